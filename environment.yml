@@ -1,0 +1,13 @@
+# scripts/setup installs from this list only what the machine lacks.
+name: agent-workbench
+channels:
+  - conda-forge
+dependencies:
+  - nodejs=24
+  - nvim=0.12
+  - git
+  # For tests and benchmarks
+  - tmux
+  - stylua=2.5
+  - selene=0.29
+  - lua-language-server=3.17

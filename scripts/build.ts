@@ -1,0 +1,44 @@
+// Bundles src/ into dist/: a few large files start much faster than hundreds of modules.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type BuildOptions, build } from "esbuild";
+
+const root = join(import.meta.dirname, "..");
+const dist = join(root, "dist");
+const buildFile = join(dist, "build.json");
+
+const shared = {
+  absWorkingDir: root,
+  outdir: dist,
+  bundle: true,
+  write: false,
+  platform: "node",
+  format: "esm",
+  target: "node22",
+  external: ["@earendil-works/pi-coding-agent"],
+} satisfies BuildOptions;
+
+// Bundled CommonJS packages call `require` for Node's own modules.
+const banner = { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' };
+
+const bundles = await Promise.all([
+  build({ ...shared, banner, entryPoints: { cli: "src/cli/main.ts" }, splitting: true }),
+  // Not split: a running daemon must not load parts of a later build.
+  build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
+  build({ ...shared, entryPoints: { "pi-extension": "src/agents/pi/extension.ts" } }),
+]);
+const files = bundles.flatMap((bundle) => bundle.outputFiles);
+const hash = createHash("sha256")
+  .update(files.map((file) => file.hash).join())
+  .digest("hex");
+
+// Rebuilding the same code keeps its time, so that it does not outdate a running daemon.
+const previous = existsSync(buildFile) ? JSON.parse(readFileSync(buildFile, "utf8")) : undefined;
+const builtAt = previous?.hash === hash ? previous.builtAt : Date.now();
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+
+mkdirSync(dist, { recursive: true });
+for (const name of readdirSync(dist)) rmSync(join(dist, name));
+for (const file of files) writeFileSync(file.path, file.contents);
+writeFileSync(buildFile, JSON.stringify({ version, builtAt, hash }));

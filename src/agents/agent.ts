@@ -1,0 +1,112 @@
+// What the daemon needs of an agent, and what it offers one. Vendor types stop behind this file.
+import type { ToolAction } from "../protocol/blocks.ts";
+import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
+import type { Request } from "../protocol/requests.ts";
+import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
+
+export interface AgentDriver {
+  readonly capabilities: AgentCapabilities;
+  start(options: StartOptions, host: AgentHost): Agent;
+  readonly saved: SavedSessions;
+}
+
+export interface StartOptions {
+  cwd: string;
+  launch: Launch;
+  /** The agent's own name for the conversation to take up. */
+  ref?: string;
+  model?: string;
+  name?: string;
+}
+
+/** One process of an agent, serving one session. */
+export interface Agent {
+  /** Rejects with the cause and the remedy when it cannot take prompts. */
+  readonly ready: Promise<void>;
+  /** Resolves once the prompt is taken. The turn goes on until the agent emits `turn_ended`. */
+  prompt(text: string): Promise<void>;
+  abort(): Promise<void>;
+  /** Resolves when the process is gone, whatever state it was in. */
+  close(): Promise<void>;
+}
+
+export interface AgentState {
+  ref?: string;
+  name?: string;
+  model?: string;
+  thinking?: string;
+  contextWindow?: number;
+}
+
+export interface AgentHost extends Gate {
+  emit(event: SessionEvent): void;
+  report(state: AgentState): void;
+  /** The process ended without being closed. */
+  died(cause: string): void;
+}
+
+/** Everything for which an agent has to wait. Each may take as long as a person does. */
+export interface Gate {
+  /** For a call that the agent carries out itself. */
+  permit(call: ToolCall): Promise<Verdict>;
+  /** For an edit that the daemon writes. */
+  edit(proposal: EditProposal): Promise<Verdict>;
+  /** Resolves with the reply, or nothing when declined. */
+  question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+}
+
+export interface ToolCall {
+  call: string;
+  name: string;
+  action: ToolAction;
+  title: string;
+  input: string;
+}
+
+export interface EditProposal {
+  call: string;
+  path: string;
+  /** The whole file as the agent wants it. */
+  text: string;
+  /** The bytes that `text` was derived from. Absent when the agent wrote it from nothing. */
+  base?: Buffer;
+}
+
+export type Question = Pick<Request, "title" | "detail" | "form" | "options">;
+
+export interface Verdict {
+  allowed: boolean;
+  /** For the model. */
+  message: string;
+  /** The model is not to be called again in this turn. */
+  endsTurn?: boolean;
+  /** What landed. */
+  patch?: string;
+}
+
+/** How much of the agent's own record of a conversation our store holds. */
+export interface Pointer {
+  ref: string;
+  cursor: number;
+  /** The turn that is open at the cursor ran here, so whatever follows of it is known already. */
+  ownTurn?: boolean;
+  /** A prompt of ours that may stand past the cursor. */
+  inFlight?: string;
+}
+
+/** Conversations that the agent keeps by itself, also when it is run without us. */
+export interface SavedSessions {
+  /** Without `cwd`, of every directory. */
+  list(cwd: string | undefined, launch: Launch): SavedSession[];
+  /** The cursor at the end of the record; 0 when there is none. */
+  end(ref: string): number;
+  read(pointer: Pointer): { events: TimedEvent[]; cursor: number; name?: string };
+}
+
+export interface SavedSession {
+  ref: string;
+  end: number;
+  updatedAt: number;
+  /** Reads the record. Gives nothing when it holds no conversation. */
+  describe(): { id: string; cwd: string; firstPrompt: string; name?: string; createdAt: number } | undefined;
+}

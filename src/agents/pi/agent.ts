@@ -1,0 +1,114 @@
+// pi behind the Agent interface.
+import { join } from "node:path";
+import * as z from "zod";
+import { installRoot } from "../../platform/install.ts";
+import { log } from "../../platform/log.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
+import type { Agent, AgentHost, StartOptions } from "../agent.ts";
+import { answerDialog, Dialog } from "./dialogs.ts";
+import { GATE_COMMAND } from "./gate-channel.ts";
+import { LiveEvents } from "./live-events.ts";
+import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
+import { type PiRecord, PiRpc } from "./rpc.ts";
+
+const State = z.object({
+  model: z.object({ id: z.string(), provider: z.string(), contextWindow: z.number() }).optional(),
+  thinkingLevel: z.string().optional(),
+  sessionFile: z.string().optional(),
+  sessionName: z.string().optional(),
+  isStreaming: z.boolean(),
+});
+const Commands = z.object({ commands: z.array(z.object({ name: z.string() })) });
+const Disposition = z.object({ disposition: z.string() });
+
+export class PiAgent implements Agent {
+  readonly ready: Promise<void>;
+  readonly #host: AgentHost;
+  readonly #events = new LiveEvents();
+  #rpc: PiRpc | undefined;
+  #closed = false;
+  #promptTaken: Promise<unknown> = Promise.resolve();
+  #inTurn = false;
+
+  constructor(options: StartOptions, host: AgentHost) {
+    this.#host = host;
+    this.ready = this.#start(options);
+  }
+
+  async prompt(message: string): Promise<void> {
+    this.#inTurn = true;
+    const taken = this.#command("prompt", { message });
+    this.#promptTaken = taken.catch(() => {});
+    try {
+      const { disposition } = Disposition.parse(await taken);
+      // An extension's command starts no run by itself, so no `agent_settled` follows.
+      if (disposition !== "handled" || (await this.#reportState()).isStreaming || !this.#inTurn) return;
+      this.#inTurn = false;
+      this.#host.emit({ type: "turn_ended", outcome: "completed" });
+    } catch (error) {
+      this.#inTurn = false;
+      const [cause = ""] = messageOf(error).split("\n");
+      throw new Refusal(cause.startsWith("No API key") ? `${cause} Run \`awb login\` to sign in.` : cause);
+    }
+  }
+
+  async abort(): Promise<void> {
+    // An abort that overtakes its prompt finds nothing to end.
+    await this.#promptTaken;
+    // pi keeps queued messages through an abort, and would send them later.
+    await this.#command("clear_queue");
+    await this.#command("abort");
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#rpc?.close();
+  }
+
+  async #start({ cwd, launch, ref, model, name }: StartOptions): Promise<void> {
+    const { command, prefix, args } = await findPi(launch);
+    if (this.#closed) throw new Refusal("pi was stopped while it started.");
+    const own = ["--mode", "rpc", "--extension", join(installRoot, "dist/pi-extension.js")];
+    const chosen = [...(ref ? ["--session", ref] : []), ...(model ? ["--model", model] : [])];
+    const rpc = new PiRpc([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env }, (record) =>
+      this.#receive(record),
+    );
+    this.#rpc = rpc;
+
+    const { commands } = Commands.parse(await rpc.command("get_commands"));
+    if (!commands.some((known) => known.name === GATE_COMMAND)) {
+      throw new Refusal(`${command} did not load the extension that asks before edits. Use pi ${MINIMUM_PI} or later.`);
+    }
+    const state = State.parse(await rpc.command("get_state"));
+    if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
+    if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
+    await this.#reportState();
+    void rpc.exited.then((cause) => this.#closed || this.#host.died(cause));
+  }
+
+  async #reportState(): Promise<z.infer<typeof State>> {
+    const state = State.parse(await this.#command("get_state"));
+    const { model, thinkingLevel: thinking, sessionFile: ref, sessionName: name } = state;
+    this.#host.report({ ref, name, thinking, model: model?.id, contextWindow: model?.contextWindow });
+    return state;
+  }
+
+  #command(type: string, fields?: object): Promise<unknown> {
+    return this.#rpc?.command(type, fields) ?? Promise.reject(new Error("pi has not started"));
+  }
+
+  #receive(record: PiRecord): void {
+    if (record.type === "extension_ui_request") {
+      const dialog = Dialog.parse(record);
+      answerDialog(dialog, this.#host)
+        .then((response) => response && this.#rpc?.send({ type: "extension_ui_response", id: dialog.id, ...response }))
+        .catch((error) => log("could not answer a dialog of pi", error));
+    } else if (record.type === "agent_start" && !this.#inTurn) {
+      this.#inTurn = true;
+      this.#host.emit({ type: "turn_started", prompt: "(started by a pi extension)" });
+    } else {
+      if (record.type === "agent_settled") this.#inTurn = false;
+      for (const event of this.#events.translate(record)) this.#host.emit(event);
+    }
+  }
+}

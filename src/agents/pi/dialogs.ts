@@ -1,0 +1,50 @@
+// pi's extension UI: our own gate's questions, and the dialogs of the user's extensions.
+import * as z from "zod";
+import { messageOf } from "../../protocol/errors.ts";
+import type { AgentHost, Verdict } from "../agent.ts";
+import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
+import { describeCall } from "./messages.ts";
+
+export const Dialog = z.object({
+  id: z.string(),
+  method: z.string(),
+  title: z.string().default(""),
+  message: z.string().optional(),
+  placeholder: z.string().optional(),
+  prefill: z.string().optional(),
+  options: z.array(z.string()).optional(),
+  timeout: z.number().optional(),
+  notifyType: z.enum(["info", "warning", "error"]).catch("info"),
+});
+
+/** Resolves with the fields of the response, or nothing when pi expects none. */
+export async function answerDialog(dialog: z.infer<typeof Dialog>, host: AgentHost): Promise<object | undefined> {
+  const { method: form, title, options, timeout } = dialog;
+  if (title === GATE_TITLE) return { value: JSON.stringify(await askGate(dialog.placeholder ?? "", host)) };
+  if (form === "notify") host.emit({ type: "notice", level: dialog.notifyType, text: dialog.message ?? "" });
+  if (form !== "select" && form !== "confirm" && form !== "input" && form !== "editor") return undefined;
+
+  const detail = dialog.message ?? dialog.prefill ?? dialog.placeholder ?? "";
+  const value = await host.question(
+    { form, title, detail, options },
+    timeout ? AbortSignal.timeout(timeout) : undefined,
+  );
+  if (value === undefined) return { cancelled: true };
+  return form === "confirm" ? { confirmed: true } : { value };
+}
+
+async function askGate(json: string, host: AgentHost): Promise<Verdict> {
+  try {
+    const question: GateQuestion = JSON.parse(json);
+    if (question.ask === "permit") return await host.permit(describeCall(question.call, question.name, question.input));
+    const { call, path, text, base64 } = question;
+    return await host.edit({
+      call,
+      path,
+      text,
+      base: base64 === undefined ? undefined : Buffer.from(base64, "base64"),
+    });
+  } catch (error) {
+    return { allowed: false, message: messageOf(error) };
+  }
+}

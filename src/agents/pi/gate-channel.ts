@@ -1,0 +1,13 @@
+// How our extension inside pi reaches the daemon: as an `input` dialog of pi's RPC with a reserved title.
+// A question then arrives in order with pi's events, ends with an abort, and needs no credential
+// that a shell command could inherit.
+
+export const GATE_TITLE = "agent-workbench:gate";
+
+/** Registered by the extension, so that the daemon can tell that it has loaded. */
+export const GATE_COMMAND = "agent-workbench-gate";
+
+/** Sent as JSON in the dialog's placeholder. The reply is a `Verdict` as JSON. */
+export type GateQuestion =
+  | { ask: "permit"; call: string; name: string; input: unknown }
+  | { ask: "edit"; call: string; path: string; text: string; base64?: string };

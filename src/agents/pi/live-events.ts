@@ -1,0 +1,104 @@
+// pi's RPC events to ours.
+import * as z from "zod";
+import type { SessionEvent } from "../../protocol/events.ts";
+import {
+  assistantEnded,
+  COMPACTED,
+  contentEvents,
+  Message,
+  ToolResult,
+  textOf,
+  toolEnded,
+  toolStarted,
+  turnEnded,
+} from "./messages.ts";
+
+/** The end of a running command's output; the whole of it comes with the result. */
+const PROGRESS_CHARACTERS = 2000;
+
+const LiveEvent = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("message_update"),
+    assistantMessageEvent: z.object({
+      type: z.string(),
+      delta: z.string().optional(),
+      id: z.string().optional(),
+      toolName: z.string().optional(),
+    }),
+  }),
+  z.object({ type: z.literal("message_end"), message: Message }),
+  z.object({
+    type: z.literal("tool_execution_start"),
+    toolCallId: z.string(),
+    toolName: z.string(),
+    args: z.unknown(),
+  }),
+  z.object({ type: z.literal("tool_execution_update"), toolCallId: z.string(), partialResult: ToolResult }),
+  z.object({ type: z.literal("tool_execution_end"), toolCallId: z.string(), result: ToolResult, isError: z.boolean() }),
+  z.object({
+    type: z.literal("auto_retry_start"),
+    attempt: z.number(),
+    maxAttempts: z.number(),
+    errorMessage: z.string(),
+  }),
+  z.object({ type: z.literal("compaction_end"), result: z.unknown().optional(), errorMessage: z.string().optional() }),
+  z.object({ type: z.literal("extension_error"), extensionPath: z.string(), error: z.string() }),
+  z.object({ type: z.literal("agent_settled"), aborted: z.boolean().optional() }),
+]);
+
+const HANDLED_TYPES = new Set<string>(LiveEvent.options.map((option) => option.shape.type.value));
+
+export class LiveEvents {
+  #streamedText = false;
+  #lastAssistant: Message | undefined;
+
+  /** Throws when a record of a known type is malformed. */
+  translate(record: { type: string }): SessionEvent[] {
+    if (!HANDLED_TYPES.has(record.type)) return [];
+    const event = LiveEvent.parse(record);
+    switch (event.type) {
+      case "message_update": {
+        const { type, delta, id, toolName } = event.assistantMessageEvent;
+        if (type === "toolcall_start" && id && toolName) return [toolStarted(id, toolName, undefined)];
+        if (!delta || (type !== "text_delta" && type !== "thinking_delta")) return [];
+        this.#streamedText = true;
+        return [{ type: "text", kind: type === "text_delta" ? "answer" : "thinking", text: delta }];
+      }
+      case "message_end":
+        return this.#messageEnded(event.message);
+      case "tool_execution_start":
+        return [toolStarted(event.toolCallId, event.toolName, event.args)];
+      case "tool_execution_update": {
+        const text = textOf(event.partialResult.content).slice(-PROGRESS_CHARACTERS);
+        return text ? [{ type: "tool_updated", call: event.toolCallId, output: { text } }] : [];
+      }
+      case "tool_execution_end":
+        return [toolEnded(event.toolCallId, event.result, event.isError)];
+      case "auto_retry_start":
+        return [warning(`Trying again (${event.attempt} of ${event.maxAttempts}) after: ${event.errorMessage}`)];
+      case "compaction_end":
+        if (event.errorMessage) return [warning(`Compaction failed: ${event.errorMessage}`)];
+        return event.result ? [COMPACTED] : [];
+      case "extension_error":
+        return [warning(`The pi extension ${event.extensionPath} failed: ${event.error}`)];
+      case "agent_settled": {
+        const last = this.#lastAssistant;
+        this.#lastAssistant = undefined;
+        return [event.aborted ? { type: "turn_ended", outcome: "aborted" } : turnEnded(last)];
+      }
+    }
+  }
+
+  #messageEnded(message: Message): SessionEvent[] {
+    if (message.display) return [{ type: "notice", level: "info", text: textOf(message.content) }];
+    if (message.role !== "assistant") return [];
+    const unstreamed = this.#streamedText ? [] : contentEvents(message.content);
+    this.#streamedText = false;
+    this.#lastAssistant = message;
+    return [...unstreamed, ...assistantEnded(message)];
+  }
+}
+
+function warning(text: string): SessionEvent {
+  return { type: "notice", level: "warning", text };
+}

@@ -1,0 +1,117 @@
+// pi's messages, and the events that they stand for. Shared by live output and saved sessions.
+import * as z from "zod";
+import type { ToolAction } from "../../protocol/blocks.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
+import { fileDiff } from "../../transcript/patch.ts";
+import type { ToolCall } from "../agent.ts";
+
+const MAX_TITLE_CHARACTERS = 100_000;
+
+const Part = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  thinking: z.string().optional(),
+  id: z.string().optional(),
+  name: z.string().optional(),
+  arguments: z.unknown().optional(),
+});
+
+export const Content = z.union([z.array(Part), z.string().transform((text) => [Part.parse({ type: "text", text })])]);
+type Content = z.infer<typeof Content>;
+
+const Usage = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  cost: z.object({ total: z.number() }).transform(({ total }) => total),
+});
+
+export const ToolResult = z.object({
+  content: Content.default([]),
+  details: z.object({ patch: z.string().optional() }).optional().catch(undefined),
+});
+
+export const Message = ToolResult.extend({
+  role: z.string(),
+  model: z.string().optional(),
+  usage: Usage.optional().catch(undefined),
+  stopReason: z.string().optional(),
+  errorMessage: z.string().optional(),
+  toolCallId: z.string().optional(),
+  isError: z.boolean().optional(),
+  display: z.boolean().optional(),
+  command: z.string().optional(),
+  output: z.string().optional(),
+  exitCode: z.number().nullish(),
+});
+export type Message = z.infer<typeof Message>;
+
+const KNOWN_TOOLS = new Map<string, [ToolAction, string]>([
+  ["read", ["read", "path"]],
+  ["ls", ["search", "path"]],
+  ["grep", ["search", "pattern"]],
+  ["find", ["search", "pattern"]],
+  ["edit", ["edit", "path"]],
+  ["write", ["edit", "path"]],
+  ["bash", ["execute", "command"]],
+]);
+
+export function textOf(content: Content): string {
+  return content.map((part) => part.text ?? `[${part.type}]`).join("\n");
+}
+
+export function describeCall(call: string, name: string, args: unknown): ToolCall {
+  const [action = "other", subject = ""] = KNOWN_TOOLS.get(name) ?? [];
+  const title = (args as Record<string, unknown> | undefined)?.[subject];
+  const input = JSON.stringify(args ?? {}, null, 2);
+  return { call, name, action, title: typeof title === "string" ? title : "", input };
+}
+
+export function toolStarted(call: string, name: string, args: unknown): SessionEvent {
+  const { input, title, action } = describeCall(call, name, args);
+  return {
+    type: "tool_started",
+    call,
+    name,
+    action,
+    title: title.slice(0, MAX_TITLE_CHARACTERS),
+    input: { text: input },
+  };
+}
+
+export function toolEnded(
+  call: string,
+  { content, details }: z.infer<typeof ToolResult>,
+  failed = false,
+): SessionEvent {
+  const diff = details?.patch ? fileDiff(details.patch) : undefined;
+  return { type: "tool_ended", call, status: failed ? "failed" : "ok", output: { text: textOf(content) }, diff };
+}
+
+/** The text and tool calls of a whole assistant message. */
+export function contentEvents(content: Content): SessionEvent[] {
+  return content.flatMap((part): SessionEvent[] => {
+    if (part.text) return [{ type: "text", kind: "answer", text: part.text }];
+    if (part.thinking) return [{ type: "text", kind: "thinking", text: part.thinking }];
+    return part.id && part.name ? [toolStarted(part.id, part.name, part.arguments)] : [];
+  });
+}
+
+export function assistantEnded({ usage, model, stopReason }: Message): SessionEvent[] {
+  const ended: SessionEvent = { type: "message_ended", usage, model };
+  if (stopReason !== "length") return [ended];
+  return [ended, { type: "notice", level: "warning", text: "The answer was cut off at the model's output limit." }];
+}
+
+/** How a turn ends when `last` is its last assistant message. */
+export function turnEnded(last: Message | undefined): SessionEvent {
+  if (last?.stopReason === "error") return { type: "turn_ended", outcome: "failed", cause: last.errorMessage };
+  return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
+}
+
+export const COMPACTED: SessionEvent = {
+  type: "notice",
+  level: "info",
+  text: "The earlier conversation was compacted into a summary for the model.",
+};

@@ -1,0 +1,71 @@
+// Reading the entries of a pi session file. We never write to one.
+import * as z from "zod";
+import { Content, Message } from "./messages.ts";
+
+const LINE_FEED = 0x0a;
+
+const Entry = z.object({
+  type: z.string(),
+  id: z.string().optional(),
+  parentId: z.string().nullish(),
+  timestamp: z.string().optional(),
+  cwd: z.string().optional(),
+  name: z.string().optional(),
+  summary: z.string().optional(),
+  message: Message.optional(),
+  content: Content.optional(),
+  display: z.boolean().optional(),
+});
+export type Entry = z.infer<typeof Entry>;
+
+const decoder = new TextDecoder();
+
+/** From `start` on: each line's entry, or nothing for a damaged line, and the offset after it. */
+export function* entriesOf(bytes: Buffer, start = 0): Generator<[Entry | undefined, number]> {
+  for (let from = start; from < bytes.length; ) {
+    const lineFeed = bytes.indexOf(LINE_FEED, from);
+    const end = lineFeed < 0 ? bytes.length : lineFeed + 1;
+    const line = decoder.decode(bytes.subarray(from, end));
+    const entry = parseEntry(line);
+    // A broken last line may be one that pi is still writing.
+    if (entry || (lineFeed >= 0 && line.trim())) yield [entry, end];
+    from = end;
+  }
+}
+
+/** The entry on the line that holds the byte at `offset`. */
+export function entryAt(bytes: Buffer, offset: number): Entry | undefined {
+  const [first] = entriesOf(bytes, offset > 0 ? bytes.lastIndexOf(LINE_FEED, offset - 1) + 1 : 0);
+  return first?.[0];
+}
+
+export function isLineBoundary(bytes: Buffer, offset: number): boolean {
+  return offset === 0 || bytes[offset - 1] === LINE_FEED || bytes[offset] === LINE_FEED;
+}
+
+function parseEntry(line: string): Entry | undefined {
+  try {
+    return Entry.parse(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * The path from the last entry back to the root, in order; `undefined` stands for a damaged line on it.
+ * With `partial`, the entries are only the end of a file, and the path stops where it leaves them.
+ */
+export function activeBranch(entries: (Entry | undefined)[], partial: boolean): (Entry | undefined)[] {
+  const indexOfId = new Map(entries.map((entry, index) => [entry?.id, index]));
+  const branch: (Entry | undefined)[] = [];
+  for (let index = entries.length - 1; index >= 0; ) {
+    const entry = entries[index];
+    branch.push(entry);
+    if (entry?.parentId === null) break;
+    const parent = entry?.parentId === undefined ? undefined : indexOfId.get(entry.parentId);
+    if (partial && entry && parent === undefined && (index === 0 || entries[index - 1])) break;
+    // With no parent to be found (version 1 files, damage), the line above is the best there is.
+    index = parent !== undefined && parent < index ? parent : index - 1;
+  }
+  return branch.reverse();
+}

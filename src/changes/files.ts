@@ -1,0 +1,90 @@
+// Reading and replacing the user's files, so that nothing but their bytes changes.
+import { randomBytes } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { Refusal } from "../protocol/errors.ts";
+
+export const MAX_EDIT_BYTES = 16 * 2 ** 20;
+
+/** The path with every link resolved, also where its end does not exist yet. */
+export function realTarget(path: string): string {
+  try {
+    return fs.realpathSync.native(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    const inRealFolder = join(realTarget(dirname(path)), basename(path));
+    if (!fs.lstatSync(inRealFolder, { throwIfNoEntry: false })?.isSymbolicLink()) return inRealFolder;
+    return realTarget(resolve(dirname(inRealFolder), fs.readlinkSync(inRealFolder)));
+  }
+}
+
+/** Null when there is no such file. */
+export function readExisting(path: string): Buffer | null {
+  const stat = fs.statSync(path, { throwIfNoEntry: false });
+  if (!stat) return null;
+  if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
+  requireEditableSize(path, stat.size);
+  return fs.readFileSync(path);
+}
+
+export function requireEditableSize(path: string, size: number): void {
+  if (size > MAX_EDIT_BYTES)
+    throw new Refusal(`${path} is over the limit of ${MAX_EDIT_BYTES / 2 ** 20} MB for edits.`);
+}
+
+export function sameBytes(a: Buffer | null, b: Buffer | null): boolean {
+  return a && b ? a.equals(b) : a === b;
+}
+
+/** Replaces the file if it still holds `expected`. Readers see the old bytes or the new, never a part. */
+export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer): void {
+  const stat = fs.statSync(path, { throwIfNoEntry: false });
+  // A rename would get past a read-only mode.
+  if (stat) fs.accessSync(path, fs.constants.W_OK);
+  else fs.mkdirSync(dirname(path), { recursive: true });
+
+  const requireUnchanged = () => {
+    if (!sameBytes(readExisting(path), expected)) throw new Refusal(`${path} changed just now. Try again.`);
+  };
+
+  const draft = join(dirname(path), `.awb-${randomBytes(6).toString("hex")}.tmp`);
+  try {
+    if (!stat || (stat.nlink === 1 && copyAttributes(stat, draft))) {
+      fs.writeFileSync(draft, bytes, { flush: true });
+      requireUnchanged();
+      fs.renameSync(draft, path);
+    } else {
+      requireUnchanged();
+      overwrite(path, expected ?? Buffer.alloc(0), bytes);
+    }
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}
+
+/** Makes an empty file with the same owner and mode. False when we may not, so that no rename can stand in. */
+function copyAttributes({ uid, gid, mode }: fs.Stats, path: string): boolean {
+  try {
+    fs.writeFileSync(path, "", { flag: "wx", mode: 0o600 });
+    fs.chownSync(path, uid, gid);
+    fs.chmodSync(path, mode);
+    return true;
+  } catch (error) {
+    if (["EPERM", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
+    throw error;
+  }
+}
+
+/** In place, which keeps hard links. Never truncated first, so the old bytes fit again if the disk fills. */
+function overwrite(path: string, old: Buffer, bytes: Buffer): void {
+  const put = (content: Buffer) => {
+    fs.writeFileSync(path, content, { flag: "r+", flush: true });
+    fs.truncateSync(path, content.length);
+  };
+  try {
+    put(bytes);
+  } catch (error) {
+    put(old);
+    throw error;
+  }
+}

@@ -1,0 +1,119 @@
+// Agents and people edit text, but files hold bytes. This carries a change of the text over to the bytes,
+// and leaves the BOM, the line ends and whatever is not UTF-8 as they were.
+import { isUtf8 } from "node:buffer";
+import { diffArrays } from "diff";
+import { Refusal } from "../protocol/errors.ts";
+
+const BOM = Buffer.from("\uFEFF");
+const REPLACEMENT = "\uFFFD";
+const DIFF_TIMEOUT_MS = 500;
+
+/** A well-formed UTF-8 sequence, in a string that holds one byte a character. */
+const SEQUENCE =
+  "[^\\x80-\\xff]|[\\xc2-\\xdf][\\x80-\\xbf]|(?:\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef][\\x80-\\xbf])[\\x80-\\xbf]" +
+  "|(?:\\xf0[\\x90-\\xbf]|[\\xf1-\\xf3][\\x80-\\xbf]|\\xf4[\\x80-\\x8f])[\\x80-\\xbf]{2}";
+const SEQUENCE_OR_FOREIGN_RUN = new RegExp(`${SEQUENCE}|(?:(?!${SEQUENCE}).)+`, "gs");
+
+interface Row {
+  /** One byte a character, without the line end. */
+  raw: string;
+  text: string;
+  end: string;
+}
+
+/** A file as people read it: LF line ends and no BOM. */
+export function readable(bytes: Buffer): string {
+  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+}
+
+/** `original`, changed just enough to read as `text`. */
+export function graft(original: Buffer, text: string): Buffer {
+  const hasBom = original.subarray(0, BOM.length).equals(BOM);
+  const before = rowsOf(original.subarray(hasBom ? BOM.length : 0));
+  const after = rowsOf(Buffer.from(hasBom ? text.replace(/^\uFEFF/, "") : text));
+
+  let output = "";
+  let end = before.find((row) => row.end)?.end ?? "\n";
+  for (const { removed, added, same } of hunks(before, after)) {
+    const raws = same || isUtf8(toBytes(joined(removed, "raw"))) ? undefined : keepForeignBytes(removed, added);
+    for (const [index, row] of added.entries()) {
+      const counterpart = removed[index];
+      end = counterpart?.end || end;
+      const raw = same ? counterpart?.raw : (raws?.[index] ?? row.raw);
+      output += raw + (row.end === "\n" ? end : row.end);
+    }
+  }
+
+  const bytes = Buffer.concat([hasBom ? BOM : Buffer.alloc(0), toBytes(output)]);
+  if (!isUtf8(original) && replacementsIn(bytes) > replacementsIn(original)) {
+    throw new Refusal(
+      "The file is not UTF-8, and this change would destroy some of its characters. Change less at once.",
+    );
+  }
+  return bytes;
+}
+
+function rowsOf(bytes: Buffer): Row[] {
+  return (bytes.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => {
+    const end = line.endsWith("\r\n") ? "\r\n" : line.endsWith("\n") ? "\n" : "";
+    const raw = line.slice(0, line.length - end.length);
+    return { raw, end, text: decode(raw) };
+  });
+}
+
+interface Hunk<T> {
+  removed: T[];
+  added: T[];
+  same: boolean;
+}
+
+/** Alternating runs of equal and unequal items. */
+function hunks<T extends { text: string }>(before: T[], after: T[]): Hunk<T>[] {
+  const texts = (items: T[]) => items.map(({ text }) => text);
+  const changes = diffArrays(texts(before), texts(after), { timeout: DIFF_TIMEOUT_MS });
+  if (!changes) return [{ removed: before, added: after, same: false }];
+  const result: Hunk<T>[] = [];
+  let from = 0;
+  let to = 0;
+  for (const change of changes) {
+    const removed = change.added ? [] : before.slice(from, from + change.count);
+    const added = change.removed ? [] : after.slice(to, to + change.count);
+    from += removed.length;
+    to += added.length;
+    const same = !change.added && !change.removed;
+    const open = !same && result.at(-1)?.same === false ? result.pop() : undefined;
+    result.push({ removed: (open?.removed ?? []).concat(removed), added: (open?.added ?? []).concat(added), same });
+  }
+  return result;
+}
+
+/** The raw form of `added`. Foreign bytes read as U+FFFD, and return wherever that was left standing. */
+function keepForeignBytes(removed: Row[], added: Row[]): string[] {
+  const units = (rows: Row[], pattern: RegExp, field: "raw" | "text") => joined(rows, field).match(pattern) ?? [];
+  const before = units(removed, SEQUENCE_OR_FOREIGN_RUN, "raw").map((raw) => ({ raw, text: decode(raw) }));
+  const after = units(added, /\uFFFD+|./gsu, "text").map((text) => ({
+    raw: Buffer.from(text).toString("latin1"),
+    text,
+  }));
+  const kept = hunks(before, after).flatMap((hunk) => (hunk.same ? hunk.removed : hunk.added));
+  return kept
+    .map(({ raw }) => raw)
+    .join("")
+    .split("\n");
+}
+
+function joined(rows: Row[], field: "raw" | "text"): string {
+  return rows.map((row) => row[field]).join("\n");
+}
+
+function toBytes(raw: string): Buffer {
+  return Buffer.from(raw, "latin1");
+}
+
+function decode(raw: string): string {
+  return /[\x80-\xff]/.test(raw) ? toBytes(raw).toString() : raw;
+}
+
+function replacementsIn(bytes: Buffer): number {
+  return bytes.toString("latin1").split(Buffer.from(REPLACEMENT).toString("latin1")).length;
+}

@@ -1,0 +1,84 @@
+// An edit between the agent's proposal and the disk.
+import { isUtf8 } from "node:buffer";
+import { isAbsolute, relative } from "node:path";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import type { EditProposal } from "../agents/agent.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Proposal } from "../protocol/requests.ts";
+import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
+import { graft, readable } from "./graft.ts";
+
+const DIFF_TIMEOUT_MS = 500;
+
+export class ProposedEdit {
+  readonly path: string;
+  /** The path as people are shown it: relative to the project when inside it. */
+  readonly name: string;
+  readonly base: Buffer | null;
+  /** What the agent asked for. */
+  readonly proposed: Buffer;
+  /** What would be written: the same, unless the user revised it. */
+  result: Buffer;
+
+  constructor(cwd: string, { path, text, base }: EditProposal) {
+    this.path = realTarget(path);
+    const inProject = relative(cwd, this.path);
+    this.name = /^\.\.(\/|$)/.test(inProject) ? this.path : inProject;
+    this.base = base ?? readExisting(this.path);
+    requireEditableSize(this.name, Math.max(Buffer.byteLength(text), this.base?.length ?? 0));
+    if (this.base?.includes(0)) throw new Refusal(`${this.name} is binary or UTF-16, so it cannot be edited as text.`);
+
+    if (!this.base?.length) this.proposed = Buffer.from(text);
+    // An agent that edited valid UTF-8 has kept every other byte itself.
+    else if (base) this.proposed = isUtf8(base) ? Buffer.from(text) : graft(base, text);
+    else this.proposed = graft(this.base, withFinalNewlineOf(this.base, text));
+    this.result = this.proposed;
+  }
+
+  get outsideProject(): boolean {
+    return isAbsolute(this.name);
+  }
+
+  get changesNothing(): boolean {
+    return sameBytes(this.base, this.result);
+  }
+
+  get revised(): boolean {
+    return !this.result.equals(this.proposed);
+  }
+
+  revise(text: string): void {
+    requireEditableSize(this.name, Buffer.byteLength(text));
+    if (text === readable(this.proposed)) this.result = this.proposed;
+    // From the base, so that a line which the user put back gets its own bytes back.
+    else this.result = graft(this.base?.length ? this.base : this.proposed, text);
+  }
+
+  view(): Proposal {
+    return { before: this.base && readable(this.base), after: readable(this.result), patch: this.patch() };
+  }
+
+  patch(before: Buffer | null = this.base, after: Buffer = this.result): string {
+    const [from, to] = [before ? readable(before) : "", readable(after)];
+    const oldName = before ? this.name : "/dev/null";
+    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
+    const patch = createTwoFilesPatch(oldName, this.name, from, to, undefined, undefined, options);
+    return patch ?? `--- ${oldName}\n+++ ${this.name}\n${rewriteHunk(from, to)}`;
+  }
+}
+
+function withFinalNewlineOf(original: Buffer, text: string): string {
+  if (original.at(-1) !== 0x0a) return text.replace(/\r?\n$/, "");
+  return text === "" || text.endsWith("\n") ? text : `${text}\n`;
+}
+
+/** For changes too large to compare in time: all lines out, all lines in. */
+function rewriteHunk(from: string, to: string): string {
+  const [removed = [], added = []] = [from, to].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
+  const signed = (sign: string, lines: string[]) =>
+    lines
+      .map((line) => (line.endsWith("\n") ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`))
+      .join("");
+  const range = ({ length }: string[]) => `${Math.min(1, length)},${length}`;
+  return `@@ -${range(removed)} +${range(added)} @@\n${signed("-", removed)}${signed("+", added)}`;
+}

@@ -1,0 +1,59 @@
+// Answers a request at the terminal.
+import { cancel, confirm, isCancel, select, text } from "@clack/prompts";
+import type { Client } from "../client/client.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Params } from "../protocol/methods.ts";
+import type { Request } from "../protocol/requests.ts";
+import { inert, print } from "./output.ts";
+
+type Reply = Omit<Params<"requests.answer">, "request">;
+
+/** False when the user leaves it pending. `signal` tells that it was answered elsewhere. */
+export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<boolean> {
+  try {
+    await show(client, request);
+    const reply = await (request.kind === "question" ? askQuestion(request, signal) : askConsent(request, signal));
+    if (reply) await client.call("requests.answer", { request: request.id, ...reply });
+    return reply !== undefined || signal.aborted;
+  } catch (error) {
+    cancel(inert(messageOf(error)));
+    return true;
+  }
+}
+
+async function show(client: Client, { id, kind, detail, warning }: Request): Promise<void> {
+  if (kind === "edit") {
+    const { patch } = await client.call("requests.proposal", { request: id });
+    for (const row of patch.trimEnd().split("\n")) {
+      print(row, row.startsWith("+") ? "green" : row.startsWith("-") ? "red" : "dim");
+    }
+  } else if (detail) {
+    print(detail, "bold");
+  }
+  if (warning) print(warning, "yellow");
+}
+
+async function askConsent({ title, grant }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+  const options = [
+    { value: "once", label: "Allow once" },
+    ...(grant ? [{ value: "session", label: "Allow the like for this session" }] : []),
+    { value: "note", label: "Deny with a note", hint: "the turn goes on" },
+    { value: "deny", label: "Deny", hint: "ends the turn" },
+  ];
+  const choice = await select({ message: inert(title), options, signal });
+  if (isCancel(choice)) return undefined;
+  if (choice === "once" || choice === "session") return { allow: true, scope: choice };
+  const note = choice === "note" ? await text({ message: "Note for the agent", signal }) : undefined;
+  return isCancel(note) ? undefined : { allow: false, note };
+}
+
+async function askQuestion({ title, form, options = [] }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+  const message = inert(title);
+  if (form === "confirm") {
+    const allow = await confirm({ message, signal });
+    return isCancel(allow) ? undefined : { allow };
+  }
+  const choices = options.map((value) => ({ value, label: inert(value) }));
+  const reply = await (form === "select" ? select({ message, options: choices, signal }) : text({ message, signal }));
+  return isCancel(reply) ? undefined : { allow: true, reply };
+}

@@ -1,0 +1,9 @@
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, printResult, shortId } from "../output.ts";
+
+export default async function abort(ref: string, options: JsonOption): Promise<number> {
+  const { session, unsent } = await withDaemon((client) => client.call("sessions.abort", { session: ref }));
+  const lines = [`Session ${shortId(session.id)} is ${session.status}.`, ...unsent.map((text) => `Not sent: ${text}`)];
+  printResult(options, { ...session, unsent }, lines.join("\n"));
+  return Exit.done;
+}

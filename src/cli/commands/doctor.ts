@@ -1,0 +1,51 @@
+import which from "which";
+import { describeModels, describePi } from "../../agents/pi/setup.ts";
+import { ownLaunch } from "../../client/connect.ts";
+import { readConfig } from "../../platform/config.ts";
+import { pathWithTools } from "../../platform/install.ts";
+import { configFile, logFile } from "../../platform/paths.ts";
+import { usableVersion } from "../../platform/programs.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import { withDaemon } from "../daemon.ts";
+import { findNeovim } from "../neovim.ts";
+import { Exit, type JsonOption, printResult, table } from "../output.ts";
+
+const MINIMUM_GIT = "2.30.0";
+
+/** Each resolves with what it found, or throws the cause and the remedy. */
+const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
+  node: async () => `${process.versions.node} (${process.execPath})`,
+  neovim: () => findNeovim().then(({ version, path }) => `${version} (${path})`),
+  async git() {
+    const path = which.sync("git", { path: pathWithTools(), nothrow: true });
+    const version = path && (await usableVersion(path, MINIMUM_GIT));
+    if (!version) throw new Refusal(`git ${MINIMUM_GIT} or later is not on PATH. Install it.`);
+    return `${version} (${path})`;
+  },
+  async config() {
+    readConfig();
+    return configFile();
+  },
+  pi: describePi,
+  model: describeModels,
+  async daemon() {
+    const { pid } = await withDaemon((client) => client.call("daemon.status", {}));
+    return `process ${pid}, log in ${logFile()}`;
+  },
+};
+
+export default async function doctor(options: JsonOption & { pi?: string }): Promise<number> {
+  const launch = { ...ownLaunch(), pi: { command: options.pi } };
+  const checks = await Promise.all(
+    Object.entries(CHECKS).map(([name, check]) =>
+      check(launch).then(
+        (detail) => ({ name, ok: true, detail }),
+        (error) => ({ name, ok: false, detail: messageOf(error) }),
+      ),
+    ),
+  );
+  const ok = checks.every((check) => check.ok);
+  printResult(options, { ok, checks }, table(checks.map((check) => [check.ok ? "✓" : "✗", check.name, check.detail])));
+  return ok ? Exit.done : Exit.failed;
+}

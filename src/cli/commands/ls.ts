@@ -1,0 +1,24 @@
+import { ownLaunch } from "../../client/connect.ts";
+import { headline } from "../../transcript/lines.ts";
+import { formatAge } from "../../transcript/wording.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
+
+export default async function ls(options: JsonOption & { all?: boolean }): Promise<number> {
+  const cwd = options.all ? undefined : process.cwd();
+  const sessions = await withDaemon((client) => client.call("sessions.list", { cwd, launch: ownLaunch() }));
+
+  // pi's ids begin with the time, so those of one minute share their start.
+  const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
+  const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title }) => [
+    sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
+    status,
+    formatAge(Date.now() - updatedAt),
+    ...(options.all ? [directory] : []),
+    headline(name ?? title, 60),
+  ]);
+  const header = ["ID", "STATUS", "UPDATED", ...(options.all ? ["DIRECTORY"] : []), "TITLE"];
+  const none = `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;
+  printResult(options, sessions, rows.length > 0 ? table([header, ...rows]) : none);
+  return Exit.done;
+}

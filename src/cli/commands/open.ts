@@ -1,0 +1,14 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { Refusal } from "../../protocol/errors.ts";
+import { runNeovim } from "../neovim.ts";
+import { Exit, hasTerminal, remark } from "../output.ts";
+
+export default async function open(directory: string): Promise<number> {
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
+    remark(`awb: "${directory}" is neither a command nor a directory. See \`awb --help\`.`);
+    return Exit.usage;
+  }
+  if (!hasTerminal()) throw new Refusal("Neovim needs a terminal. In a script, use `awb run`; see `awb --help`.");
+  return runNeovim(resolve(directory));
+}

@@ -1,0 +1,23 @@
+import type { Client } from "../../client/client.ts";
+import type { Request } from "../../protocol/requests.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, print, printJson, shortId } from "../output.ts";
+
+export default function requests({ json }: JsonOption): Promise<number> {
+  return withDaemon(async (client) => {
+    const pending = await client.call("requests.list", {});
+    if (json) printJson(pending);
+    else if (pending.length === 0) print("No request is pending.");
+    else for (const request of pending) await describe(client, request);
+    return Exit.done;
+  });
+}
+
+async function describe(client: Client, request: Request): Promise<void> {
+  const { id, session, kind, title, detail, options = [], warning, problem } = request;
+  const body = kind === "edit" ? (await client.call("requests.proposal", { request: id })).patch : detail;
+  print(`${shortId(id)}  ${title}  (session ${shortId(session)})`, "bold");
+  for (const remark of [warning, problem]) if (remark) print(`    ${remark}`, "yellow");
+  const rows = [...(body ? body.trimEnd().split("\n") : []), ...options.map((option) => `- ${option}`)];
+  for (const row of rows) print(`    ${row}`);
+}

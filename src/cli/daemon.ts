@@ -1,0 +1,15 @@
+import type { Client } from "../client/client.ts";
+import { connect } from "../client/connect.ts";
+import { remark } from "./output.ts";
+
+/** Runs `work` on a connection, starting the daemon when needed. */
+export async function withDaemon<T>(work: (client: Client) => Promise<T>): Promise<T> {
+  const client = await connect(() =>
+    remark("awb: the daemon is older than this command. It is replaced once it is idle."),
+  );
+  try {
+    return await work(client);
+  } finally {
+    client.close();
+  }
+}

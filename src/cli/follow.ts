@@ -1,0 +1,92 @@
+// Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
+import type { Client } from "../client/client.ts";
+import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import type { BlockBatch, SessionInfo } from "../protocol/sessions.ts";
+import { describeEnd } from "../transcript/wording.ts";
+import { withDaemon } from "./daemon.ts";
+import { Exit, type JsonOption, printJson, remark, shortId } from "./output.ts";
+import { TurnPrinter } from "./turn-printer.ts";
+
+export interface FollowOptions extends JsonOption {
+  fromTurn: number;
+  /** Asks about requests here, instead of exiting. */
+  interactive?: boolean;
+}
+
+export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {
+  const printer = new TurnPrinter();
+  const session = await untilSettled(client, id, printer, options).catch((error) => {
+    if (!(error instanceof Refusal && error.code === ErrorCode.disconnected)) throw error;
+    // The next daemon ends what this one left running, and records the cause.
+    return withDaemon((next) => next.call("sessions.get", { session: id }));
+  });
+  printer.endLine();
+  if (options.json) printJson(session);
+
+  if (session.status === "attention") {
+    for (const request of await client.call("requests.list", {})) {
+      if (request.session !== id) continue;
+      const ref = shortId(request.id);
+      remark(
+        `Waiting for you: ${request.title}. Run \`awb approve ${ref}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
+      );
+    }
+    return Exit.waiting;
+  }
+  const { outcome = "completed", cause } = session.lastTurn ?? {};
+  const words = describeEnd({ outcome, cause });
+  if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
+  return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;
+}
+
+async function untilSettled(
+  client: Client,
+  id: string,
+  printer: TurnPrinter,
+  options: FollowOptions,
+): Promise<SessionInfo> {
+  let change = Promise.withResolvers<unknown>();
+  let ended: SessionInfo | undefined;
+  client.on("session.changed", (session) => {
+    if (session.id !== id) return;
+    // A stopping daemon says this much, but answers no more calls.
+    if (session.status === "interrupted") ended = session;
+    change.resolve(undefined);
+  });
+  void client.closed.then(() => change.resolve(undefined));
+  await client.call("daemon.watch", {});
+  if (!options.json) await printFrom(client, id, printer, options.fromTurn);
+
+  for (;;) {
+    change = Promise.withResolvers();
+    const session = ended ?? (await client.call("sessions.get", { session: id }));
+    if (session.status === "working") {
+      await change.promise;
+      continue;
+    }
+    printer.endLine();
+    if (session.status !== "attention" || !options.interactive || !(await askNext(client, id))) return session;
+  }
+}
+
+async function printFrom(client: Client, session: string, printer: TurnPrinter, fromTurn: number): Promise<void> {
+  const show = ({ changes }: BlockBatch) => {
+    for (const change of changes)
+      if ((change.op === "put" ? change.block : change).turn >= fromTurn) printer.apply(change);
+  };
+  // Notifications that arrive in one piece with the reply are handled before it.
+  const early: BlockBatch[] = [];
+  client.on("blocks.changed", (batch) => early.push(batch));
+  for (const batch of [await client.call("sessions.subscribe", { session }), ...early]) show(batch);
+  client.on("blocks.changed", show);
+}
+
+async function askNext(client: Client, session: string): Promise<boolean> {
+  const { askAtTerminal } = await import("./ask.ts");
+  const request = (await client.call("requests.list", {})).find((pending) => pending.session === session);
+  if (!request) return true;
+  const elsewhere = new AbortController();
+  client.on("request.closed", ({ id }) => id === request.id && elsewhere.abort());
+  void client.closed.then(() => elsewhere.abort());
+  return askAtTerminal(client, request, elsewhere.signal);
+}

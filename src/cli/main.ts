@@ -1,0 +1,148 @@
+// The `awb` command: its grammar and help. Each command is loaded only when run.
+import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { currentBuild } from "../platform/install.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Capability } from "../protocol/sessions.ts";
+import { Exit, printJson, remark } from "./output.ts";
+
+const CAPABILITIES: Capability[] = ["write", "shell", "network"];
+const SESSION_ID = "a session's id, or a unique start of it";
+const REQUEST_ID = "a request's id, or a unique start of it";
+
+function capabilities(list: string, earlier: Capability[] = []): Capability[] {
+  const named = list.split(",").map((name) => {
+    const capability = CAPABILITIES.find((known) => known === name.trim());
+    if (!capability) throw new InvalidArgumentError(`Choose from ${CAPABILITIES.join(", ")}.`);
+    return capability;
+  });
+  return [...earlier, ...named];
+}
+
+function nonBlank(text: string): string {
+  if (!text.trim()) throw new InvalidArgumentError("It must not be empty.");
+  return text;
+}
+
+/** A command's module takes its arguments and then its options, and resolves with the exit code. */
+function action<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
+  return async (...args: Args) => {
+    process.exitCode = await (await load()).default(...args);
+  };
+}
+
+const program = new Command("awb")
+  .description("Work with coding agents from Neovim. Sessions live in a daemon and outlive every window.")
+  .version(currentBuild().version)
+  .exitOverride()
+  .configureOutput({
+    outputError: (text) =>
+      remark(
+        `awb: ${text
+          .replace(/^error: /, "")
+          .trim()
+          .replaceAll("\n", " ")}`,
+      ),
+  })
+  .helpCommand(true)
+  .argument("[dir]", "open Neovim there, with the workbench showing", ".")
+  .action(action(() => import("./commands/open.ts")))
+  .addHelpText(
+    "after",
+    `
+Examples:
+  awb demo                                      try it with no account
+  awb run "Fix the failing test" --allow shell  one turn; edits still ask
+  awb requests && awb approve 3fa2              answer from another terminal
+
+Exit codes: 0 done, 1 failed, 2 wrong usage, 3 the session waits on a request.`,
+  );
+
+function command(name: string, description: string): Command {
+  return program.command(name).description(description).option("--json", "print one JSON value and nothing else");
+}
+
+command("run", "run one turn in the current directory, streamed")
+  .argument("<prompt>", "what to ask", nonBlank)
+  .option("--session <id>", "continue this session instead of starting one", nonBlank)
+  .option("--agent <name>", "the agent of a new session", "pi")
+  .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
+  .option("--name <name>", "name the session", nonBlank)
+  .option("--allow <list>", `do not ask during this turn for: ${CAPABILITIES.join(",")}`, capabilities)
+  .option("--detach", "print the session's id and return at once")
+  .addHelpText(
+    "after",
+    "\nRequests are asked on a terminal; otherwise they stay pending, with exit code 3.\nCtrl-C aborts the turn.",
+  )
+  .action(action(() => import("./commands/run.ts")));
+
+command("wait", "wait until a turn ends or a request is pending")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/wait.ts")));
+
+command("ls", "list this directory's sessions, live and on disk")
+  .option("--all", "of every directory")
+  .action(action(() => import("./commands/ls.ts")));
+
+command("show", "print a whole transcript as Markdown")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/show.ts")));
+
+command("abort", "end the running turn")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/abort.ts")));
+
+command("stop", "end a session's agent and all that it started")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/stop.ts")));
+
+command("requests", "list pending requests, with their diffs and commands").action(
+  action(() => import("./commands/requests.ts")),
+);
+
+command("approve", "allow a pending request")
+  .argument("<request>", REQUEST_ID, nonBlank)
+  .option("--note <text>", "tell the agent something with it")
+  .option("--for-session", "also allow the like for the rest of the session")
+  .option("--reply <text>", "the reply, when the request is a question")
+  .action(action(() => import("./commands/approve.ts")));
+
+command("deny", "refuse a pending request")
+  .argument("<request>", REQUEST_ID, nonBlank)
+  .option("--note <text>", "tell the agent why; the turn then goes on instead of ending")
+  .action(action(() => import("./commands/deny.ts")));
+
+command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
+
+command("kill-server", "end the daemon and its agents; sessions stay stored").action(
+  action(() => import("./commands/kill-server.ts")),
+);
+
+command("doctor", "check the set-up")
+  .option("--pi <command>", "check this pi instead of the usual one")
+  .action(action(() => import("./commands/doctor.ts")));
+
+program
+  .command("login")
+  .description("sign in to a model provider, through pi")
+  .argument("[provider]", "such as anthropic or openai; asked for when left out")
+  .option("--api-key", "enter an API key instead of signing in with an account")
+  .option("--no-browser", "sign in without opening a browser, as over SSH")
+  .action(action(() => import("./commands/login.ts")));
+
+program
+  .command("demo")
+  .description("try it on a sample project, with a scripted model and no account")
+  .action(action(() => import("./commands/demo.ts")));
+
+// As with `awb show ID | head`.
+process.stdout.on("error", () => process.exit(Exit.done));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const isCommanders = error instanceof CommanderError;
+  process.exitCode = isCommanders ? error.exitCode && Exit.usage : Exit.failed;
+  if (!isCommanders) remark(`awb: ${messageOf(error)}`);
+  if (process.exitCode && process.argv.includes("--json"))
+    printJson({ error: messageOf(error).replace(/^error: /, "") });
+}

@@ -1,0 +1,63 @@
+// What the command prints. Text from agents and files passes through here, and so cannot control the terminal.
+import { styleText } from "node:util";
+
+export const Exit = { done: 0, failed: 1, usage: 2, waiting: 3 } as const;
+
+export interface JsonOption {
+  json?: boolean;
+}
+
+type Colour = Parameters<typeof styleText>[0];
+
+/** Drops colour codes, and makes every other control character visible. */
+export function inert(text: string): string {
+  return text
+    .replaceAll(/\p{Cc}(?:\[[\d;]*m)?/gu, (match) => (match.length > 1 && match[0] === "\x1b" ? "" : match))
+    .replaceAll("\r\n", "\n")
+    .replaceAll(/[^\P{Cc}\n\t]/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+export function write(text: string, colour?: Colour): void {
+  process.stdout.write(colour ? styleText(colour, inert(text)) : inert(text));
+}
+
+export function print(text: string, colour?: Colour): void {
+  write(text, colour);
+  write("\n");
+}
+
+/** On standard error, apart from the command's result. */
+export function remark(text: string): void {
+  process.stderr.write(`${inert(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  const escaped = (control: string) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  process.stdout.write(`${JSON.stringify(value, null, 2).replaceAll(/[\x7f-\x9f]/g, escaped)}\n`);
+}
+
+export function printResult({ json }: JsonOption, value: unknown, text: string): void {
+  if (json) printJson(value);
+  else print(text);
+}
+
+/** Every column but the last is padded. */
+export function table(rows: string[][]): string {
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  return rows
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}
+
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
+export function hasTerminal(): boolean {
+  return Boolean(process.stdin.isTTY && process.stdout.isTTY);
+}

@@ -1,0 +1,54 @@
+// Prints a turn as it happens: answers in full, and a line for each finished step.
+import type { Block, BlockChange } from "../protocol/blocks.ts";
+import { headline } from "../transcript/lines.ts";
+import { STATUS_MARKS, toolVerb } from "../transcript/wording.ts";
+import { print, write } from "./output.ts";
+
+const FAILURE_ROWS = 5;
+
+export class TurnPrinter {
+  /** How much of each answer has been printed. */
+  readonly #answers = new Map<number, number>();
+  readonly #printed = new Set<number>();
+  #midLine = false;
+
+  apply(change: BlockChange): void {
+    if (change.op === "put") this.#put(change.block);
+    else if (this.#answers.has(change.id)) this.#text(change.id, change.text);
+  }
+
+  endLine(): void {
+    if (this.#midLine) write("\n");
+    this.#midLine = false;
+  }
+
+  #text(id: number, text: string): void {
+    this.#answers.set(id, (this.#answers.get(id) ?? 0) + text.length);
+    if (text) this.#midLine = !text.endsWith("\n");
+    write(text);
+  }
+
+  #put(block: Block): void {
+    if (block.kind === "answer") {
+      this.#text(block.id, block.text.slice(this.#answers.get(block.id)));
+      if (block.done) this.endLine();
+      return;
+    }
+    const isFinishedTool = block.kind === "tool" && block.status !== "running" && block.status !== "waiting";
+    if (this.#printed.has(block.id) || !(isFinishedTool || block.kind === "notice")) return;
+    this.#printed.add(block.id);
+    this.endLine();
+    if (block.kind === "notice") {
+      print(`! ${block.text}`, "yellow");
+      return;
+    }
+    const { status, diff, output, title } = block;
+    const result = status !== "ok" ? `  ${status}` : diff ? `  +${diff.added} -${diff.removed}` : "";
+    print(
+      `${STATUS_MARKS[status]} ${toolVerb(block)} ${headline(title, 100)}${result}`,
+      status === "failed" ? "red" : "dim",
+    );
+    const rows = status === "failed" ? output.text.split("\n").filter((row) => row.trim()) : [];
+    for (const row of rows.slice(-FAILURE_ROWS)) print(`    ${headline(row, 300)}`, "dim");
+  }
+}

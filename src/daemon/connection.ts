@@ -1,0 +1,112 @@
+// One client: JSON-RPC in and out, and nothing served before it has shown the token.
+import type { Socket } from "node:net";
+import * as z from "zod";
+import { describeIssue } from "../platform/config.ts";
+import { splitLines, toLine } from "../platform/json-lines.ts";
+import { log } from "../platform/log.ts";
+import { logFile } from "../platform/paths.ts";
+import { ErrorCode, messageOf, Refusal } from "../protocol/errors.ts";
+import type { Notify, Peer, Subscription } from "../protocol/methods.ts";
+
+const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
+const CONGESTED_BYTES = 2 ** 20;
+/** A client this far behind has stopped reading. It can connect again. */
+const ABANDONED_BYTES = 256 * 2 ** 20;
+
+const Call = z.object({
+  id: z.union([z.number(), z.string()]).optional(),
+  method: z.string(),
+  params: z.unknown().default({}),
+});
+
+export type Dispatch = (method: string, params: unknown, connection: Connection) => unknown;
+
+export class Connection implements Peer {
+  authenticated = false;
+  watching = false;
+  readonly #socket: Socket;
+  readonly #dispatch: Dispatch;
+  readonly #subscriptions = new Map<string, Subscription>();
+
+  constructor(socket: Socket, dispatch: Dispatch) {
+    this.#socket = socket;
+    this.#dispatch = dispatch;
+    const overflow = () => {
+      const limit = `A message holds at most ${MAX_MESSAGE_BYTES / 2 ** 20} MB.`;
+      this.#fail(null, new Refusal(limit, ErrorCode.invalidRequest));
+      socket.destroySoon();
+    };
+    socket.on("data", splitLines(MAX_MESSAGE_BYTES, { line: (line) => this.#receive(line), overflow }));
+    socket.on("drain", () => {
+      for (const subscription of this.#subscriptions.values()) subscription.drained();
+    });
+    // A client may vanish at any moment; `close` follows.
+    socket.on("error", () => {});
+    socket.on("close", () => {
+      for (const key of this.#subscriptions.keys()) this.drop(key);
+    });
+  }
+
+  get congested(): boolean {
+    return this.#socket.writableLength > CONGESTED_BYTES;
+  }
+
+  readonly notify: Notify = (method, params) => this.#send({ method, params });
+
+  hold(key: string, subscription: Subscription): void {
+    this.drop(key);
+    this.#subscriptions.set(key, subscription);
+  }
+
+  held(key: string): Subscription | undefined {
+    return this.#subscriptions.get(key);
+  }
+
+  drop(key: string): void {
+    this.#subscriptions.get(key)?.close();
+    this.#subscriptions.delete(key);
+  }
+
+  #receive(line: string): void {
+    if (!this.#socket.writable) return;
+    let id: z.infer<typeof Call>["id"] | null = null;
+    try {
+      const call = Call.parse(parseJson(line));
+      id = call.id;
+      const result = this.#dispatch(call.method, call.params, this);
+      const reply = (value: unknown) => call.id !== undefined && this.#send({ id, result: value });
+      // At once where possible, so that a subscription's reply comes ahead of its notifications.
+      if (result instanceof Promise) result.then(reply, (error) => this.#fail(id, error));
+      else reply(result);
+    } catch (error) {
+      this.#fail(id, error);
+    }
+    if (!this.authenticated) this.#socket.destroySoon();
+  }
+
+  #fail(id: unknown, error: unknown): void {
+    let refusal: Refusal;
+    if (error instanceof Refusal) {
+      refusal = error;
+    } else if (error instanceof z.ZodError) {
+      refusal = new Refusal(describeIssue(error), id === null ? ErrorCode.invalidRequest : ErrorCode.invalidParams);
+    } else {
+      log("a call failed", error);
+      refusal = new Refusal(`${messageOf(error)}. See ${logFile()}.`, ErrorCode.internal);
+    }
+    if (id !== undefined) this.#send({ id, error: { code: refusal.code, message: refusal.message } });
+  }
+
+  #send(message: object): void {
+    if (this.#socket.writableLength > ABANDONED_BYTES) this.#socket.destroy();
+    if (this.#socket.writable) this.#socket.write(toLine({ jsonrpc: "2.0", ...message }));
+  }
+}
+
+function parseJson(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    throw new Refusal("The line is not JSON.", ErrorCode.parse);
+  }
+}

@@ -1,0 +1,99 @@
+// The daemon's entry: wires the features to the store and the socket.
+import { join } from "node:path";
+import compare from "semver/functions/compare.js";
+import { createGate } from "../consent/gate.ts";
+import { serveHistory } from "../history/methods.ts";
+import { currentBuild } from "../platform/install.ts";
+import { toLine } from "../platform/json-lines.ts";
+import { log } from "../platform/log.ts";
+import { stateDir } from "../platform/paths.ts";
+import type { StartReport } from "../protocol/daemon.ts";
+import { messageOf, Refusal } from "../protocol/errors.ts";
+import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
+import { Requests } from "../sessions/requests.ts";
+import { Sessions } from "../sessions/sessions.ts";
+import { Database } from "../store/database.ts";
+import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
+import { Server } from "./server.ts";
+
+async function serve(): Promise<void> {
+  const startedAt = Date.now();
+  const build = currentBuild();
+  const db = new Database(join(stateDir(), "store.db"));
+  const server = new Server();
+  const requests = new Requests(db);
+  const changed = sessionAnnouncer(server);
+  const gateContext = { db, requests, broadcast: server.broadcast };
+  const sessions = new Sessions({ db, requests, changed, gateFor: (session) => createGate(session, gateContext) });
+  const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
+
+  serveSessions(server, sessions, db);
+  serveRequests(server, requests, (id) => changed(sessions.find(id)));
+  serveHistory(server, sessions, db);
+
+  async function stop(replaced: boolean): Promise<void> {
+    if (server.closing) return;
+    server.close();
+    server.broadcast("daemon.stopping", { replaced });
+    await sessions.interruptAll("the daemon was stopped");
+    withdraw(discovery);
+    db.close();
+    log(replaced ? "replaced by a newer build" : "stopped");
+    // A moment for the last replies to leave.
+    await new Promise(setImmediate);
+    process.exit(0);
+  }
+
+  const infos = () => sessions.all().map((session) => session.info());
+  const working = () => infos().filter(({ status }) => status === "working" || status === "attention").length;
+
+  server.handle("hello", ({ build: theirs = build }) => {
+    const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
+    if (!isOutdated || working() > 0) return { daemon: isOutdated ? "outdated" : "current", version: build.version };
+    void stop(true);
+    return { daemon: "leaving", version: build.version };
+  });
+  server.handle("daemon.watch", () => null);
+  server.handle("daemon.status", () => ({
+    pid: process.pid,
+    version: build.version,
+    startedAt,
+    socket: discovery.socket,
+    state: stateDir(),
+    agents: infos().filter(({ live }) => live).length,
+    working: working(),
+    requests: requests.list().length,
+  }));
+  server.handle("daemon.stop", () => {
+    void stop(false);
+    return null;
+  });
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void stop(false));
+
+  await sessions.interruptAll("the daemon ended unexpectedly");
+  await server.listen(discovery.socket);
+  advertise(discovery);
+  log(`started ${build.version} as process ${process.pid}`);
+}
+
+function report(outcome: StartReport): void {
+  process.stdout.write(toLine(outcome));
+}
+
+// Whoever started us may leave at any moment, taking the other end of these pipes and the terminal along.
+process.stdout.on("error", () => {});
+process.stderr.on("error", () => {});
+process.on("SIGHUP", () => {});
+
+try {
+  if (await becomeResident()) {
+    // One session's fault must not take the others down.
+    process.on("uncaughtException", (error) => log("uncaught", error));
+    await serve();
+  }
+  report({ ready: true });
+} catch (error) {
+  log("could not start", error);
+  report({ error: error instanceof Refusal ? error.message : `The daemon could not start: ${messageOf(error)}` });
+  process.exit(1);
+}

@@ -1,0 +1,57 @@
+// Being the one daemon of a state folder, and being found there.
+import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { setTimeout as sleep } from "node:timers/promises";
+import { reachDaemon } from "../platform/discovery.ts";
+import { discoveryFile, logFile, stateDir } from "../platform/paths.ts";
+import type { Discovery } from "../protocol/daemon.ts";
+import { Refusal } from "../protocol/errors.ts";
+
+const MAX_SOCKET_PATH_BYTES = 100;
+const TAKEOVER_LIMIT_MS = 20_000;
+const SQLITE_BUSY = 5;
+
+/** Kept from the garbage collector, which would close it and so let go of the lock. */
+let lock: DatabaseSync | undefined;
+
+/**
+ * True when this process is now the daemon; false once another one accepts connections.
+ * The lock is SQLite's, which the system releases when its holder dies, so it is never stale.
+ */
+export async function becomeResident(): Promise<boolean> {
+  mkdirSync(stateDir(), { recursive: true, mode: 0o700 });
+  chmodSync(stateDir(), 0o700);
+  lock = new DatabaseSync(join(stateDir(), "daemon.lock"));
+  for (const deadline = Date.now() + TAKEOVER_LIMIT_MS; Date.now() < deadline; await sleep(10 + Math.random() * 20)) {
+    try {
+      lock.exec("BEGIN IMMEDIATE");
+      return true;
+    } catch (error) {
+      if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw error;
+    }
+    const other = await reachDaemon();
+    other?.socket.destroy();
+    if (other) return false;
+  }
+  throw new Refusal(`Another daemon holds ${stateDir()} but does not answer. See ${logFile()}, and end that process.`);
+}
+
+/** Beside the state where that is short enough: XDG_RUNTIME_DIR is emptied at logout, and sessions go on. */
+export function freshSocketPath(): string {
+  const preferred = join(stateDir(), "daemon.sock");
+  rmSync(preferred, { force: true });
+  if (Buffer.byteLength(preferred) <= MAX_SOCKET_PATH_BYTES) return preferred;
+  return join(mkdtempSync("/tmp/awb-"), "daemon.sock");
+}
+
+export function advertise(discovery: Discovery): void {
+  const draft = `${discoveryFile()}.new`;
+  writeFileSync(draft, JSON.stringify(discovery), { mode: 0o600 });
+  renameSync(draft, discoveryFile());
+}
+
+export function withdraw({ socket }: Discovery): void {
+  rmSync(discoveryFile(), { force: true });
+  rmSync(dirname(socket) === stateDir() ? socket : dirname(socket), { recursive: true, force: true });
+}

@@ -1,0 +1,57 @@
+// The socket, and the table of methods that features fill.
+import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync } from "node:fs";
+import { createServer } from "node:net";
+import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import { type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
+import { Connection } from "./connection.ts";
+
+export class Server implements Router {
+  readonly token: string = randomBytes(32).toString("hex");
+  readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
+  readonly #connections = new Set<Connection>();
+  closing = false;
+  readonly #listener = createServer((socket) => {
+    const connection = new Connection(socket, (...call) => this.#dispatch(...call));
+    this.#connections.add(connection);
+    socket.on("close", () => this.#connections.delete(connection));
+  });
+
+  handle<M extends Method>(method: M, handler: Handler<M>): void {
+    const { params: schema } = methods[method];
+    this.#handlers.set(method, (params, peer) => handler(schema.parse(params) as Parameters<Handler<M>>[0], peer));
+  }
+
+  readonly broadcast: Notify = (name, params) => {
+    for (const connection of this.#connections) if (connection.watching) connection.notify(name, params);
+  };
+
+  async listen(path: string): Promise<void> {
+    await once(this.#listener.listen(path), "listening");
+    chmodSync(path, 0o600);
+  }
+
+  /** Takes no more connections or calls. Open connections still get notifications. */
+  close(): void {
+    this.closing = true;
+    this.#listener.close();
+  }
+
+  #dispatch(method: string, params: unknown, connection: Connection): unknown {
+    if (method === "hello") connection.authenticated = this.#isToken((params as { token?: unknown } | null)?.token);
+    if (!connection.authenticated) {
+      throw new Refusal("Send hello with the token from daemon.json first.", ErrorCode.unauthorized);
+    }
+    if (this.closing) throw new Refusal("The daemon is stopping. Try again.", ErrorCode.disconnected);
+    if (method === "daemon.watch") connection.watching = true;
+    const handler = this.#handlers.get(method);
+    if (!handler) throw new Refusal(`This daemon has no method "${method}".`, ErrorCode.unknownMethod);
+    return handler(params, connection);
+  }
+
+  #isToken(given: unknown): boolean {
+    const digest = (text: string) => hash("sha256", text, "buffer");
+    return typeof given === "string" && timingSafeEqual(digest(given), digest(this.token));
+  }
+}

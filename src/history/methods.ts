@@ -1,0 +1,47 @@
+// Serves history views.
+import { Refusal } from "../protocol/errors.ts";
+import type { Peer, Router } from "../protocol/methods.ts";
+import { wholeText } from "../sessions/excerpts.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import type { Database } from "../store/database.ts";
+import { HistoryView } from "./view.ts";
+
+export function serveHistory(router: Router, sessions: Sessions, db: Database): void {
+  const keyOf = (session: string) => `history:${sessions.find(session).id}`;
+
+  function viewOf(session: string, peer: Peer): HistoryView {
+    const view = peer.held(keyOf(session));
+    if (view instanceof HistoryView) return view;
+    throw new Refusal("This connection has no history open for that session. Call history.open first.");
+  }
+
+  router.handle("history.open", ({ session: ref, showThinking }, peer) => {
+    // First, so that an older view is not sent what catching up imports.
+    peer.drop(keyOf(ref));
+    const session = sessions.open(ref);
+    const view = new HistoryView(session, peer, { showThinking, whole: (excerpt) => wholeText(db, excerpt) });
+    peer.hold(keyOf(ref), view);
+    return { session: session.info(), lines: view.load() };
+  });
+
+  router.handle("history.close", ({ session }, peer) => {
+    peer.drop(keyOf(session));
+    return null;
+  });
+
+  router.handle("history.show", ({ session, shown }, peer) => {
+    viewOf(session, peer).show(shown);
+    if (shown) sessions.open(session);
+    return null;
+  });
+
+  router.handle("history.fold", ({ session, fold, open }, peer) => {
+    viewOf(session, peer).fold(fold, open);
+    return null;
+  });
+
+  router.handle("history.earlier", ({ session, all }, peer) => {
+    viewOf(session, peer).loadEarlier(all);
+    return null;
+  });
+}

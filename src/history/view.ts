@@ -1,0 +1,172 @@
+// One editor's view of a session's history. Mirrors the lines in its buffer and sends only what changes.
+import { isDeepStrictEqual } from "node:util";
+import type { BlockChange, Excerpt } from "../protocol/blocks.ts";
+import type { Line, Splice } from "../protocol/history.ts";
+import type { Peer, Subscription } from "../protocol/methods.ts";
+import type { Session } from "../sessions/session.ts";
+import { counted, styled } from "../transcript/lines.ts";
+import { type RenderedTurn, renderTurn, turnOfFold } from "../transcript/turn-lines.ts";
+
+const FIRST_PAGE_TURNS = 30;
+const PAGE_TURNS = 100;
+/** Turns that are older than these when they are loaded start as one line each. */
+const OPEN_TURNS = 5;
+const EARLIER = "earlier";
+
+export interface ViewOptions {
+  showThinking: boolean;
+  whole(excerpt: Excerpt): string;
+}
+
+export class HistoryView implements Subscription {
+  readonly #session: Session;
+  readonly #peer: Peer;
+  readonly #options: ViewOptions;
+  readonly #unsubscribe: () => void;
+  readonly #turns = new Map<number, RenderedTurn>();
+  readonly #dirty = new Set<number>();
+  readonly #chosenFolds = new Map<string, boolean>();
+  readonly #shownFolds = new Map<string, boolean>();
+  #first = 0;
+  #last = 0;
+  #firstOpen = 0;
+  #lineCount = 0;
+  #shown = false;
+
+  constructor(session: Session, peer: Peer, options: ViewOptions) {
+    this.#session = session;
+    this.#peer = peer;
+    this.#options = options;
+    this.#unsubscribe = session.ledger.journal.subscribe((changes) => this.#apply(changes));
+    this.show(true);
+  }
+
+  /** Starts afresh from the last turns, and returns all lines. */
+  load(): Line[] {
+    this.#last = this.#session.ledger.journal.turns;
+    this.#first = pageStart(this.#last + 1 - FIRST_PAGE_TURNS);
+    this.#firstOpen = this.#last + 1 - OPEN_TURNS;
+    this.#turns.clear();
+    this.#dirty.clear();
+    const lines = [...this.#header(), ...this.#renderRange(this.#first, this.#last)];
+    this.#lineCount = lines.length;
+    return lines;
+  }
+
+  show(shown: boolean): void {
+    if (shown === this.#shown) return;
+    this.#shown = shown;
+    this.#session.viewers += shown ? 1 : -1;
+    if (shown && this.#session.ledger.record.unread) this.#session.ledger.update({ unread: false });
+    this.drained();
+  }
+
+  fold(fold: string, open: boolean = !this.#shownFolds.get(fold)): void {
+    if (fold === EARLIER) {
+      if (open) this.loadEarlier(false);
+      return;
+    }
+    if (!this.#shownFolds.has(fold)) return;
+    this.#chosenFolds.set(fold, open);
+    this.#dirty.add(turnOfFold(fold));
+    this.drained();
+  }
+
+  loadEarlier(all: boolean): void {
+    const [remove, before] = [this.#header().length, this.#first];
+    if (before === 0) return;
+    this.#first = all ? 0 : pageStart(before - PAGE_TURNS);
+    this.#send([{ at: 0, remove, lines: [...this.#header(), ...this.#renderRange(this.#first, before - 1)] }]);
+  }
+
+  drained(): void {
+    if (this.#dirty.size === 0 || !this.#shown || this.#peer.congested) return;
+    const { turns } = this.#session.ledger.journal;
+    if (turns - this.#last > FIRST_PAGE_TURNS) {
+      const splice = { at: 0, remove: this.#lineCount, lines: this.load() };
+      this.#peer.notify("history.changed", { session: this.#session.id, splices: [splice] });
+      return;
+    }
+    // The steps of the last turn fold away when another begins.
+    if (turns > this.#last) this.#dirty.add(this.#last);
+    this.#last = turns;
+    const dirty = [...this.#dirty].filter((turn) => turn >= this.#first).sort((a, b) => a - b);
+    this.#dirty.clear();
+    this.#send(dirty.flatMap((turn) => this.#redraw(turn)));
+  }
+
+  close(): void {
+    this.#unsubscribe();
+    this.show(false);
+  }
+
+  #apply(changes: BlockChange[]): void {
+    const [change] = changes;
+    const current = this.#turns.get(this.#last);
+    const upToDate = this.#dirty.size === 0 && this.#shown && !this.#peer.congested;
+    if (upToDate && changes.length === 1 && change?.op === "append") {
+      // Collapsed text has no stream, and nothing of it shows.
+      if (!current?.stream) return;
+      const { drop, lines } = current.stream.append(change.text);
+      current.lines.length -= drop;
+      for (const line of lines) current.lines.push(line);
+      this.#send([{ at: this.#lineCount - drop, remove: drop, lines }]);
+      return;
+    }
+    for (const each of changes) this.#dirty.add(each.op === "put" ? each.block.turn : each.turn);
+    this.drained();
+  }
+
+  #redraw(turn: number): Splice[] {
+    let at = this.#header().length;
+    for (const [other, { lines }] of this.#turns) if (other < turn) at += lines.length;
+    const before = this.#turns.get(turn)?.lines ?? [];
+    const after = this.#renderRange(turn, turn);
+
+    const shortest = Math.min(before.length, after.length);
+    let start = 0;
+    let end = 0;
+    while (start < shortest && isDeepStrictEqual(before[start], after[start])) start++;
+    while (end < shortest - start && isDeepStrictEqual(before.at(-1 - end), after.at(-1 - end))) end++;
+    const splice = {
+      at: at + start,
+      remove: before.length - start - end,
+      lines: after.slice(start, after.length - end),
+    };
+    return splice.remove > 0 || splice.lines.length > 0 ? [splice] : [];
+  }
+
+  #renderRange(first: number, last: number): Line[] {
+    const byTurn = Map.groupBy(this.#session.ledger.journal.blocks(first, last), (block) => block.turn);
+    return [...byTurn].flatMap(([turn, blocks]) => {
+      const rendered = renderTurn(turn, blocks, {
+        ...this.#options,
+        collapsed: turn < this.#firstOpen,
+        stepsFolded: turn < this.#last,
+        isOpen: (fold, byDefault) => {
+          const open = this.#chosenFolds.get(fold) ?? byDefault;
+          this.#shownFolds.set(fold, open);
+          return open;
+        },
+      });
+      this.#turns.set(turn, rendered);
+      return rendered.lines;
+    });
+  }
+
+  #header(): Line[] {
+    if (this.#first === 0) return [];
+    return [styled([[`▸ ${counted(this.#first - 1, "earlier turn")}`, "Dim"]], { fold: EARLIER })];
+  }
+
+  #send(splices: Splice[]): void {
+    if (splices.length === 0) return;
+    for (const { remove, lines } of splices) this.#lineCount += lines.length - remove;
+    this.#peer.notify("history.changed", { session: this.#session.id, splices });
+  }
+}
+
+/** Turn 0 holds only notices, so it comes with turn 1. */
+function pageStart(turn: number): number {
+  return turn <= 1 ? 0 : turn;
+}

@@ -1,0 +1,30 @@
+// The user's config file. It is read at each use, so a change needs no restart.
+import { existsSync, readFileSync } from "node:fs";
+import * as z from "zod";
+import { messageOf, Refusal } from "../protocol/errors.ts";
+import { configFile } from "./paths.ts";
+
+const Program = z.strictObject({ command: z.string().min(1).optional(), args: z.array(z.string()).default([]) });
+export type Program = z.infer<typeof Program>;
+
+const Config = z.strictObject({
+  agents: z.strictObject({ pi: Program.prefault({}) }).prefault({}),
+  idle_minutes: z.number().positive().max(10_080).default(15),
+});
+export type Config = z.infer<typeof Config>;
+
+/** The first fault in one line, such as `agents.pi.args: expected array`. */
+export function describeIssue({ issues: [issue] }: z.ZodError): string {
+  return [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
+}
+
+export function readConfig(): Config {
+  const file = configFile();
+  try {
+    const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
+    return Config.parse(JSON.parse(text.trim() || "{}"));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? describeIssue(error) : messageOf(error).replaceAll(/\s+/g, " ");
+    throw new Refusal(`${file}: ${cause}. Correct the file or remove it.`);
+  }
+}

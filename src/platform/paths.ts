@@ -1,0 +1,14 @@
+// Where our files live. lua/agent-workbench/daemon/discovery.lua finds the state folder by the same rule.
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+
+function folder(variable: string, fallback: string): string {
+  const { AWB_HOME: home, [variable]: base } = process.env;
+  if (home && isAbsolute(home)) return home;
+  return join(base && isAbsolute(base) ? base : join(homedir(), fallback), "agent-workbench");
+}
+
+export const stateDir = (): string => folder("XDG_STATE_HOME", ".local/state");
+export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"), "config.json");
+export const discoveryFile = (): string => join(stateDir(), "daemon.json");
+export const logFile = (): string => join(stateDir(), "daemon.log");

@@ -1,0 +1,90 @@
+// Blocks: the stored, displayable form of a conversation.
+import * as z from "zod";
+
+/** Text that may be long. With `blob`, `text` is only its end and `lines` counts the whole. */
+export const Excerpt = z.object({ text: z.string(), blob: z.string().optional(), lines: z.number().optional() });
+export type Excerpt = z.infer<typeof Excerpt>;
+
+export const FileDiff = z.object({ patch: Excerpt, added: z.number(), removed: z.number() });
+export type FileDiff = z.infer<typeof FileDiff>;
+
+export const Usage = z.object({
+  input: z.number(),
+  output: z.number(),
+  cacheRead: z.number(),
+  cacheWrite: z.number(),
+  cost: z.number(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const ToolAction = z.enum(["read", "search", "edit", "execute", "other"]);
+export type ToolAction = z.infer<typeof ToolAction>;
+
+export const ToolStatus = z.enum(["running", "waiting", "ok", "failed", "rejected", "cancelled"]);
+export type ToolStatus = z.infer<typeof ToolStatus>;
+
+export const Outcome = z.enum(["completed", "rejected", "aborted", "failed", "interrupted"]);
+export type Outcome = z.infer<typeof Outcome>;
+
+export const NoticeLevel = z.enum(["info", "warning", "error"]);
+
+const placed = {
+  /** Counts from 1 within a session, in display order. */
+  id: z.number(),
+  /** Counts from 1. Notices ahead of the first prompt are in turn 0. */
+  turn: z.number(),
+  /** The event that last changed this block. */
+  seq: z.number(),
+  at: z.number(),
+};
+
+export const PromptBlock = z.object({ ...placed, kind: z.literal("prompt"), text: z.string() });
+export type PromptBlock = z.infer<typeof PromptBlock>;
+
+export const TextBlock = z.object({
+  ...placed,
+  kind: z.enum(["answer", "thinking"]),
+  text: z.string(),
+  done: z.boolean(),
+});
+export type TextBlock = z.infer<typeof TextBlock>;
+
+export const ToolBlock = z.object({
+  ...placed,
+  kind: z.literal("tool"),
+  call: z.string(),
+  name: z.string(),
+  action: ToolAction,
+  /** What it acts on: a path, a command, a pattern. */
+  title: z.string(),
+  /** The arguments, as JSON. */
+  input: Excerpt,
+  status: ToolStatus,
+  output: Excerpt,
+  diff: FileDiff.optional(),
+  /** What the user said or did when answering this call's request. */
+  review: z.string().optional(),
+});
+export type ToolBlock = z.infer<typeof ToolBlock>;
+
+export const NoticeBlock = z.object({ ...placed, kind: z.literal("notice"), level: NoticeLevel, text: z.string() });
+export type NoticeBlock = z.infer<typeof NoticeBlock>;
+
+export const EndBlock = z.object({
+  ...placed,
+  kind: z.literal("end"),
+  outcome: Outcome,
+  cause: z.string().optional(),
+  durationMs: z.number(),
+  usage: Usage,
+});
+export type EndBlock = z.infer<typeof EndBlock>;
+
+export const Block = z.discriminatedUnion("kind", [PromptBlock, TextBlock, ToolBlock, NoticeBlock, EndBlock]);
+export type Block = z.infer<typeof Block>;
+
+export const BlockChange = z.discriminatedUnion("op", [
+  z.object({ op: z.literal("put"), block: Block }),
+  z.object({ op: z.literal("append"), id: z.number(), turn: z.number(), text: z.string() }),
+]);
+export type BlockChange = z.infer<typeof BlockChange>;

@@ -1,0 +1,48 @@
+// Finding, greeting and ending the daemon.
+import * as z from "zod";
+
+export const Build = z.object({ version: z.string(), builtAt: z.number() });
+export type Build = z.infer<typeof Build>;
+
+/** What a running daemon writes to its discovery file. */
+export interface Discovery {
+  pid: number;
+  socket: string;
+  token: string;
+}
+
+/** The one line that `awb serve` prints: a daemon now accepts connections, or why none does. */
+export type StartReport = { ready: true } | { error: string };
+
+export const DaemonStatus = z.object({
+  pid: z.number(),
+  version: z.string(),
+  startedAt: z.number(),
+  socket: z.string(),
+  state: z.string(),
+  agents: z.number(),
+  working: z.number(),
+  requests: z.number(),
+});
+export type DaemonStatus = z.infer<typeof DaemonStatus>;
+
+export const daemonMethods = {
+  /**
+   * Must come first. To a newer `build`, an idle daemon answers `leaving` and exits, and the client starts
+   * another; a busy one answers `outdated` and carries on.
+   */
+  hello: {
+    params: z.object({ token: z.string(), build: Build.optional() }),
+    result: z.object({ daemon: z.enum(["current", "outdated", "leaving"]), version: z.string() }),
+  },
+  /** Turns on the notifications about all sessions, requests and files. */
+  "daemon.watch": { params: z.object({}), result: z.null() },
+  "daemon.status": { params: z.object({}), result: DaemonStatus },
+  /** Ends every agent, then the daemon. The connection closes when it is done. */
+  "daemon.stop": { params: z.object({}), result: z.null() },
+};
+
+export interface DaemonNotifications {
+  /** The connection is about to close on purpose. With `replaced`, a newer daemon follows. */
+  "daemon.stopping": { replaced: boolean };
+}

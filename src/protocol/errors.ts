@@ -1,0 +1,24 @@
+export const ErrorCode = {
+  parse: -32700,
+  invalidRequest: -32600,
+  unknownMethod: -32601,
+  invalidParams: -32602,
+  internal: -32603,
+  refused: 1,
+  unauthorized: 2,
+  disconnected: 3,
+} as const;
+
+/** A failure that is the user's to mend. The message is one line: the cause, then the remedy. */
+export class Refusal extends Error {
+  readonly code: number;
+
+  constructor(message: string, code: number = ErrorCode.refused) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,39 @@
+// Events: what happened in a session, in terms that no agent owns. The log stores them for good.
+import * as z from "zod";
+import { Excerpt, FileDiff, NoticeLevel, Outcome, ToolAction, ToolStatus, Usage } from "./blocks.ts";
+
+export const SessionEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("turn_started"), prompt: z.string() }),
+  z.object({ type: z.literal("text"), kind: z.enum(["answer", "thinking"]), text: z.string() }),
+  z.object({ type: z.literal("message_ended"), usage: Usage.optional(), model: z.string().optional() }),
+  /** Comes again for the same call when its arguments arrive later than its name. */
+  z.object({
+    type: z.literal("tool_started"),
+    call: z.string(),
+    name: z.string(),
+    action: ToolAction,
+    title: z.string(),
+    input: Excerpt,
+  }),
+  z.object({
+    type: z.literal("tool_updated"),
+    call: z.string(),
+    status: ToolStatus.optional(),
+    output: Excerpt.optional(),
+    diff: FileDiff.optional(),
+    review: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal("tool_ended"),
+    call: z.string(),
+    status: ToolStatus,
+    output: Excerpt,
+    diff: FileDiff.optional(),
+  }),
+  z.object({ type: z.literal("notice"), level: NoticeLevel, text: z.string() }),
+  z.object({ type: z.literal("turn_ended"), outcome: Outcome, cause: z.string().optional() }),
+]);
+export type SessionEvent = z.infer<typeof SessionEvent>;
+
+export type TimedEvent = SessionEvent & { at: number };
+export type LoggedEvent = TimedEvent & { seq: number };

@@ -1,0 +1,40 @@
+// A session's history as styled lines, for clients that only paint.
+import * as z from "zod";
+import { SessionInfo, SessionRef } from "./sessions.ts";
+
+/** From and to are UTF-8 byte columns. With a fourth item the text is concealed behind that character, or nothing. */
+export const Span = z.tuple([z.number(), z.number(), z.string(), z.string().optional()]);
+export type Span = z.infer<typeof Span>;
+
+export const Line = z.object({
+  text: z.string(),
+  spans: z.array(Span).optional(),
+  /** A style for the row's whole width. */
+  fill: z.string().optional(),
+  /** Names what expands or collapses from this line. */
+  fold: z.string().optional(),
+});
+export type Line = z.infer<typeof Line>;
+
+/** Replaces `remove` lines from row `at`, which counts from 0. */
+export const Splice = z.object({ at: z.number(), remove: z.number(), lines: z.array(Line) });
+export type Splice = z.infer<typeof Splice>;
+
+export const historyMethods = {
+  /** The last turns; then `history.changed` notifications. One view for each connection and session. */
+  "history.open": {
+    params: SessionRef.extend({ showThinking: z.boolean().default(false) }),
+    result: z.object({ session: SessionInfo, lines: z.array(Line) }),
+  },
+  "history.close": { params: SessionRef, result: z.null() },
+  /** A hidden view is sent nothing until it is shown again. */
+  "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
+  /** Without `open`, toggles. */
+  "history.fold": { params: SessionRef.extend({ fold: z.string(), open: z.boolean().optional() }), result: z.null() },
+  /** Loads one more page of earlier turns, or all of them. */
+  "history.earlier": { params: SessionRef.extend({ all: z.boolean().default(false) }), result: z.null() },
+};
+
+export interface HistoryNotifications {
+  "history.changed": { session: string; splices: Splice[] };
+}

@@ -1,0 +1,41 @@
+// Every method and notification on the wire, and the shapes through which features serve them.
+import type * as z from "zod";
+import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
+import { type HistoryNotifications, historyMethods } from "./history.ts";
+import { type RequestNotifications, requestMethods } from "./requests.ts";
+import { type SessionNotifications, sessionMethods } from "./sessions.ts";
+
+export const methods = { ...daemonMethods, ...sessionMethods, ...requestMethods, ...historyMethods };
+
+export type Method = keyof typeof methods;
+export type Params<M extends Method> = z.input<(typeof methods)[M]["params"]>;
+export type CheckedParams<M extends Method> = z.output<(typeof methods)[M]["params"]>;
+export type Result<M extends Method> = z.output<(typeof methods)[M]["result"]>;
+
+export type Notifications = DaemonNotifications & SessionNotifications & RequestNotifications & HistoryNotifications;
+export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
+
+/** A connected client. */
+export interface Peer {
+  notify: Notify;
+  /** It has fallen behind: hold back what can be sent afresh once it has drained. */
+  readonly congested: boolean;
+  /** Keeps `subscription` under `key` until it is replaced, dropped or the client leaves. */
+  hold(key: string, subscription: Subscription): void;
+  held(key: string): Subscription | undefined;
+  drop(key: string): void;
+}
+
+export interface Subscription {
+  /** The client has read all that was sent. */
+  drained(): void;
+  close(): void;
+}
+
+export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) => Result<M> | Promise<Result<M>>;
+
+export interface Router {
+  handle<M extends Method>(method: M, handler: Handler<M>): void;
+  /** Notifies every client that called `daemon.watch`. */
+  broadcast: Notify;
+}

@@ -1,0 +1,68 @@
+// Requests: what an agent waits on a person for.
+import * as z from "zod";
+
+export const Request = z.object({
+  id: z.string(),
+  session: z.string(),
+  kind: z.enum(["edit", "command", "tool", "question"]),
+  title: z.string(),
+  /** The command, the tool's arguments, or the question's longer text. */
+  detail: z.string(),
+  /** For an edit: the file, with links resolved. */
+  path: z.string().optional(),
+  /** Why this deserves a second look. */
+  warning: z.string().optional(),
+  /** What "allow for this session" would lift. Absent when this always asks. */
+  grant: z.string().optional(),
+  /** For a question: how it is answered. */
+  form: z.enum(["select", "confirm", "input", "editor"]).optional(),
+  options: z.array(z.string()).optional(),
+  /** Why the last answer could not be carried out. */
+  problem: z.string().optional(),
+  at: z.number(),
+});
+export type Request = z.infer<typeof Request>;
+
+/** A proposed edit as people read it: LF line ends and no BOM. `before` is null for a new file. */
+export const Proposal = z.object({ before: z.string().nullable(), after: z.string(), patch: z.string() });
+export type Proposal = z.infer<typeof Proposal>;
+
+export const LineNote = z.object({
+  side: z.enum(["before", "after"]).default("after"),
+  first: z.int().min(1),
+  last: z.int().min(1),
+  text: z.string(),
+});
+export type LineNote = z.infer<typeof LineNote>;
+
+export const Answer = z.object({
+  allow: z.boolean(),
+  scope: z.enum(["once", "session"]).default("once"),
+  note: z.string().optional(),
+  lineNotes: z.array(LineNote).default([]),
+  /** The user's version of a proposed file. */
+  text: z.string().optional(),
+  /** For a question. */
+  reply: z.string().optional(),
+});
+export type Answer = z.infer<typeof Answer>;
+
+const RequestRef = z.object({ request: z.string().min(1) });
+
+export const requestMethods = {
+  /** Pending requests, oldest first. */
+  "requests.list": { params: z.object({}), result: z.array(Request) },
+  "requests.proposal": { params: RequestRef, result: Proposal },
+  /** Replaces a proposal with the user's version. It stays pending. */
+  "requests.revise": { params: RequestRef.extend({ text: z.string() }), result: z.null() },
+  /** The first answer wins. One that cannot be carried out fails, and the request stays pending. */
+  "requests.answer": { params: RequestRef.extend(Answer.shape), result: Request },
+};
+
+export interface RequestNotifications {
+  /** Also sent again when a pending request gets a `problem`. */
+  "request.opened": Request;
+  "request.closed": { id: string; session: string };
+  /** An edit landed. The paths have their links resolved. */
+  "files.changed": { session: string; paths: string[] };
+}

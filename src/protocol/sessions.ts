@@ -1,0 +1,107 @@
+// Sessions as clients see them, and the methods that list, drive and follow them.
+import * as z from "zod";
+import { Block, BlockChange, Outcome } from "./blocks.ts";
+
+export const Capability = z.enum(["write", "shell", "network"]);
+export type Capability = z.infer<typeof Capability>;
+
+/** How the calling client wants agents started. Held in memory only, because it carries secrets. */
+export const Launch = z.object({
+  env: z.record(z.string(), z.string()),
+  pi: z.object({ command: z.string().min(1).optional(), args: z.array(z.string()).optional() }).optional(),
+});
+export type Launch = z.infer<typeof Launch>;
+
+export const AgentCapabilities = z.object({
+  /** The user may change a proposed edit before it lands. */
+  reviseEdits: z.boolean(),
+});
+export type AgentCapabilities = z.infer<typeof AgentCapabilities>;
+
+export const SessionInfo = z.object({
+  id: z.string(),
+  agent: z.string(),
+  cwd: z.string(),
+  status: z.enum(["working", "attention", "idle", "interrupted", "stopped"]),
+  name: z.string().optional(),
+  /** The first line of the first prompt. */
+  title: z.string(),
+  /** Whether its agent's process runs. */
+  live: z.boolean(),
+  /** A turn ended while no editor showed the session. */
+  unread: z.boolean(),
+  /** Turns in our store: 0 for a session on disk until it is first opened. */
+  turns: z.number(),
+  lastTurn: z.object({ outcome: Outcome, cause: z.string().optional() }).optional(),
+  turnStartedAt: z.number().optional(),
+  queue: z.array(z.string()),
+  model: z.string().optional(),
+  thinking: z.string().optional(),
+  contextTokens: z.number().optional(),
+  contextWindow: z.number().optional(),
+  /** Why the agent cannot work right now, with the remedy. */
+  problem: z.string().optional(),
+  /** The agent's own session file. */
+  file: z.string().optional(),
+  capabilities: AgentCapabilities,
+  createdAt: z.number(),
+  updatedAt: z.number(),
+});
+export type SessionInfo = z.infer<typeof SessionInfo>;
+
+export const MAX_PROMPT_CHARACTERS = 2_000_000;
+
+/** Any unique prefix of a session's id. */
+export const SessionRef = z.object({ session: z.string().min(1) });
+
+const BlockBatch = z.object({
+  session: z.string(),
+  seq: z.number(),
+  /** The changes are a fresh tail, which replaces what the client holds. */
+  reset: z.boolean(),
+  changes: z.array(BlockChange),
+});
+export type BlockBatch = z.infer<typeof BlockBatch>;
+
+export const sessionMethods = {
+  "sessions.create": {
+    params: z.object({ cwd: z.string(), agent: z.string().default("pi") }),
+    result: SessionInfo,
+  },
+  /** Newest first; without `cwd`, of every directory. */
+  "sessions.list": { params: z.object({ cwd: z.string().optional(), launch: Launch }), result: z.array(SessionInfo) },
+  "sessions.get": { params: SessionRef, result: SessionInfo },
+  /** As `sessions.get`, but also among sessions on disk that were never listed. */
+  "sessions.find": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
+  /** Starts the agent ahead of a prompt. */
+  "sessions.warm": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
+  /** Answers once the prompt is stored. It waits in the queue while a turn runs. */
+  "sessions.prompt": {
+    params: SessionRef.extend({
+      text: z
+        .string()
+        .regex(/\S/, "the prompt is empty")
+        .max(MAX_PROMPT_CHARACTERS, `a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters`),
+      /** Needs no consent during this turn. */
+      allow: z.array(Capability).default([]),
+      model: z.string().optional(),
+      name: z.string().optional(),
+      launch: Launch,
+    }),
+    result: SessionInfo,
+  },
+  /** Answers once the turn has ended, with the queued prompts that were not sent. */
+  "sessions.abort": { params: SessionRef, result: z.object({ session: SessionInfo, unsent: z.array(z.string()) }) },
+  "sessions.stop": { params: SessionRef, result: SessionInfo },
+  /** The whole transcript, with nothing left in blobs. */
+  "sessions.blocks": { params: SessionRef, result: z.object({ session: SessionInfo, blocks: z.array(Block) }) },
+  /** The tail, or what changed after event `since`; then `blocks.changed` notifications. */
+  "sessions.subscribe": { params: SessionRef.extend({ since: z.number().optional() }), result: BlockBatch },
+  "sessions.unsubscribe": { params: SessionRef, result: z.null() },
+  "blobs.get": { params: z.object({ blob: z.string() }), result: z.object({ text: z.string() }) },
+};
+
+export interface SessionNotifications {
+  "session.changed": SessionInfo;
+  "blocks.changed": BlockBatch;
+}

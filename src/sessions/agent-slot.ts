@@ -1,0 +1,91 @@
+// Holds a session's agent process: at most one at a time, started on demand and released when long idle.
+import type { Agent, AgentDriver, AgentHost, StartOptions, Verdict } from "../agents/agent.ts";
+import { readConfig } from "../platform/config.ts";
+import { endProcessesOf, OWNER_VARIABLE } from "../platform/processes.ts";
+import { Refusal } from "../protocol/errors.ts";
+
+const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
+
+export class AgentSlot {
+  readonly #session: string;
+  readonly #driver: AgentDriver;
+  readonly #host: AgentHost;
+  readonly #onChange: () => void;
+  #run: { agent?: Agent; ready?: Promise<Agent> } | undefined;
+  #gone: Promise<void> = Promise.resolve();
+  #idleMs = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+
+  constructor(session: string, driver: AgentDriver, host: AgentHost, onChange: () => void) {
+    this.#session = session;
+    this.#driver = driver;
+    this.#host = host;
+    this.#onChange = onChange;
+  }
+
+  get live(): boolean {
+    return this.#run !== undefined;
+  }
+
+  /** The agent, once it can take a prompt. `options` count only if it has to be started. */
+  async acquire(options: StartOptions): Promise<Agent> {
+    clearTimeout(this.#idleTimer);
+    if (this.#run?.ready) return this.#run.ready;
+    this.#idleMs = readConfig().idle_minutes * 60_000;
+    const run: { agent?: Agent; ready?: Promise<Agent> } = {};
+    const isCurrent = () => this.#run === run;
+    this.#run = run;
+    run.ready = this.#gone.then(async () => {
+      try {
+        if (!isCurrent()) throw new Refusal("The agent was stopped while it started.");
+        const env = { ...options.launch.env, [OWNER_VARIABLE]: this.#session, PWD: options.cwd };
+        run.agent = this.#driver.start({ ...options, launch: { ...options.launch, env } }, this.#hostWhile(isCurrent));
+        await run.agent.ready;
+        return run.agent;
+      } catch (error) {
+        if (isCurrent()) void this.release();
+        throw error;
+      }
+    });
+    this.#onChange();
+    return run.ready;
+  }
+
+  releaseWhenIdle(): void {
+    clearTimeout(this.#idleTimer);
+    if (this.live) this.#idleTimer = setTimeout(() => void this.release(), this.#idleMs);
+  }
+
+  keep(): void {
+    clearTimeout(this.#idleTimer);
+  }
+
+  /** Ends the agent alone. A server that it started in the background goes on. */
+  release(): Promise<void> {
+    clearTimeout(this.#idleTimer);
+    const run = this.#run;
+    this.#run = undefined;
+    this.#gone = this.#gone.then(() => run?.agent?.close());
+    if (run) this.#onChange();
+    return this.#gone;
+  }
+
+  /** Ends the agent and everything that it started. */
+  endAll(): Promise<void> {
+    this.#gone = this.release().then(() => endProcessesOf(this.#session));
+    return this.#gone;
+  }
+
+  /** A released agent may talk on until it has exited. That must not reach the session. */
+  #hostWhile(isCurrent: () => boolean): AgentHost {
+    const host = this.#host;
+    return {
+      emit: (event) => isCurrent() && host.emit(event),
+      report: (state) => isCurrent() && host.report(state),
+      died: (cause) => isCurrent() && host.died(cause),
+      permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
+      edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),
+      question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),
+    };
+  }
+}

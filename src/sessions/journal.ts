@@ -1,0 +1,117 @@
+// A session's one ordered queue: events are numbered, reduced and stored, and only then published.
+// So nothing that a client has shown can be lost with the daemon.
+import { log } from "../platform/log.ts";
+import type { Block, BlockChange } from "../protocol/blocks.ts";
+import type { LoggedEvent, SessionEvent, TimedEvent } from "../protocol/events.ts";
+import type { Database } from "../store/database.ts";
+import { StoredTranscript } from "../store/transcripts.ts";
+import { atRest, reduce, type TranscriptState } from "../transcript/reducer.ts";
+import { shorten } from "./excerpts.ts";
+
+/** Streamed text is gathered for this long, which sets how often editors redraw. */
+const GATHER_MS = 40;
+
+export type JournalListener = (changes: BlockChange[]) => void;
+
+export class Journal {
+  readonly #db: Database;
+  readonly #stored: StoredTranscript;
+  readonly #listeners = new Set<JournalListener>();
+  #state: TranscriptState;
+  #seq: number;
+  /** The last turn's blocks, which are redrawn too often to be read from the store. */
+  #lastTurn = new Map<number, Block>();
+  #gathered: TimedEvent[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(db: Database, session: string) {
+    this.#db = db;
+    this.#stored = new StoredTranscript(db, session);
+    this.#seq = this.#stored.lastSeq();
+    const turn = this.#stored.lastTurn();
+    const blocks = this.#stored.blocks(turn, turn);
+    for (const block of blocks) this.#lastTurn.set(block.id, block);
+    this.#state = atRest(turn, blocks.at(-1)?.id);
+
+    // Unfinished text is in the log alone, so a turn that was cut short is replayed.
+    const [prompt] = blocks;
+    if (prompt?.kind !== "prompt" || blocks.some((block) => block.kind === "end")) return;
+    this.#state = atRest(turn - 1, prompt.id - 1);
+    for (const event of this.#stored.eventsFrom(prompt.seq)) [this.#state] = reduce(this.#state, event);
+  }
+
+  get seq(): number {
+    return this.#seq;
+  }
+
+  get turns(): number {
+    return this.#state.turn;
+  }
+
+  blocks(firstTurn: number, lastTurn: number = this.turns): Block[] {
+    const { turn, text } = this.#state;
+    const earlier = firstTurn < turn ? this.#stored.blocks(firstTurn, Math.min(lastTurn, turn - 1)) : [];
+    if (lastTurn < turn || firstTurn > turn) return earlier;
+    return earlier.concat([...this.#lastTurn.values()].map((block) => (block.id === text?.id ? text : block)));
+  }
+
+  /** Returns the function that ends the subscription. */
+  subscribe(listener: JournalListener): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  /** Streamed text waits for more, until the next commit at the latest. */
+  gather(event: Extract<SessionEvent, { type: "text" }>): void {
+    const last = this.#gathered.at(-1);
+    if (last?.type === "text" && last.kind === event.kind) last.text += event.text;
+    else this.#gathered.push({ ...event, at: Date.now() });
+    this.#timer ??= setTimeout(() => {
+      try {
+        this.commit([]);
+      } catch (error) {
+        log("could not store streamed text", error);
+      }
+    }, GATHER_MS);
+  }
+
+  /** Stores what was gathered, `events`, and what `alongside` writes: all of it or, if this throws, none. */
+  commit(events: TimedEvent[], alongside?: () => void): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    let state = this.#state;
+    const logged: LoggedEvent[] = [];
+    const changes: BlockChange[] = [];
+    const blocks = new Map<number, Block>();
+
+    this.#db.transaction(() => {
+      for (const event of this.#gathered.concat(events)) {
+        const numbered = { ...shorten(this.#db, event), seq: this.#seq + logged.length + 1 };
+        const [next, made] = reduce(state, numbered);
+        state = next;
+        logged.push(numbered);
+        changes.push(...made);
+      }
+      for (const change of changes) if (change.op === "put") blocks.set(change.block.id, change.block);
+      this.#stored.write(logged, blocks.values());
+      alongside?.();
+    });
+
+    if (state.turn !== this.#state.turn) this.#lastTurn = new Map();
+    for (const block of blocks.values()) if (block.turn === state.turn) this.#lastTurn.set(block.id, block);
+    this.#state = state;
+    this.#seq += logged.length;
+    this.#gathered = [];
+    if (changes.length > 0) this.#publish(changes);
+  }
+
+  #publish(changes: BlockChange[]): void {
+    for (const listener of this.#listeners) {
+      try {
+        listener(changes);
+      } catch (error) {
+        log("a subscriber failed", error);
+      }
+    }
+  }
+}

@@ -1,0 +1,69 @@
+// A session's stored state: its record and journal, kept in step with each other and with the agent's own file.
+import type { SavedSessions } from "../agents/agent.ts";
+import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
+import type { Database } from "../store/database.ts";
+import { Journal } from "./journal.ts";
+import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
+
+export class Ledger {
+  readonly #db: Database;
+  readonly #saved: SavedSessions;
+  readonly #onChange: () => void;
+  #record: SessionRecord;
+  #journal: Journal | undefined;
+
+  constructor(db: Database, record: SessionRecord, saved: SavedSessions, onChange: () => void) {
+    this.#db = db;
+    this.#record = record;
+    this.#saved = saved;
+    this.#onChange = onChange;
+  }
+
+  get record(): Readonly<SessionRecord> {
+    return this.#record;
+  }
+
+  /** Loaded on first use, so that a session that is only listed costs its record alone. */
+  get journal(): Journal {
+    this.#journal ??= new Journal(this.#db, this.#record.id);
+    return this.#journal;
+  }
+
+  update(fields: Partial<SessionRecord>): void {
+    const record = { ...this.#record, ...fields };
+    saveRecord(this.#db, record);
+    this.#record = record;
+    this.#onChange();
+  }
+
+  /** Logs `event`, and changes `fields` in the same transaction. */
+  add(event: SessionEvent, fields?: Partial<SessionRecord>): void {
+    if (event.type === "text") this.journal.gather(event);
+    else this.#commit([{ ...event, at: Date.now() }], fields);
+  }
+
+  /** Marks all that the agent has saved so far as known. */
+  pointerAtEnd(ref: string | undefined = this.#record.pointer?.ref): SessionRecord["pointer"] {
+    return ref === undefined ? undefined : { ref, cursor: this.#saved.end(ref), ownTurn: true };
+  }
+
+  /** Imports what the agent saved without us. Returns whether there was anything. */
+  catchUp(): boolean {
+    const { pointer, name } = this.#record;
+    const end = pointer ? this.#saved.end(pointer.ref) : 0;
+    if (!pointer || end === 0 || end === pointer.cursor) return false;
+    const read = this.#saved.read(pointer);
+    const ownTurn = pointer.ownTurn && read.events.length === 0;
+    this.#commit(read.events, { name: read.name ?? name, pointer: { ref: pointer.ref, cursor: read.cursor, ownTurn } });
+    return read.events.length > 0;
+  }
+
+  #commit(events: TimedEvent[], fields?: Partial<SessionRecord>): void {
+    const after = events.reduce(recordAfter, this.#record);
+    const record = fields ? { ...after, ...fields } : after;
+    const changed = record !== this.#record;
+    this.journal.commit(events, () => changed && saveRecord(this.#db, record));
+    this.#record = record;
+    if (changed) this.#onChange();
+  }
+}

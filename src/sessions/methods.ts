@@ -1,0 +1,96 @@
+// Serves sessions and requests.
+import { log } from "../platform/log.ts";
+import type { Router } from "../protocol/methods.ts";
+import type { Database } from "../store/database.ts";
+import { BlockFeed } from "./block-feed.ts";
+import { inFull } from "./excerpts.ts";
+import type { Requests } from "./requests.ts";
+import type { Session } from "./session.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** Announces a session once for all the changes of one step, so that no client sees it idle between queued turns. */
+export function sessionAnnouncer(router: Router): (session: Session) => void {
+  const changed = new Set<Session>();
+  return (session) => {
+    if (changed.has(session)) return;
+    changed.add(session);
+    queueMicrotask(() => {
+      changed.delete(session);
+      router.broadcast("session.changed", session.info());
+    });
+  };
+}
+
+export function serveSessions(router: Router, sessions: Sessions, db: Database): void {
+  router.handle("sessions.create", ({ cwd, agent }) => sessions.create(cwd, agent).info());
+  router.handle("sessions.list", ({ cwd, launch }) => sessions.list(cwd, launch));
+  router.handle("sessions.get", ({ session }) => sessions.find(session).info());
+
+  router.handle("sessions.find", ({ session, launch }) => {
+    if (!sessions.all().some(({ id }) => id.startsWith(session))) sessions.list(undefined, launch);
+    return sessions.find(session).info();
+  });
+
+  router.handle("sessions.warm", ({ session: ref, launch }) => {
+    const session = sessions.find(ref);
+    session.warm(launch).catch((error) => log(`session ${session.id}: could not start`, error));
+    return null;
+  });
+
+  router.handle("sessions.prompt", ({ session: ref, launch, name, ...prompt }) => {
+    const session = sessions.find(ref);
+    if (name) session.ledger.update({ name });
+    session.prompt(prompt, launch);
+    return session.info();
+  });
+
+  router.handle("sessions.abort", async ({ session: ref }) => {
+    const session = sessions.find(ref);
+    const unsent = await session.abort();
+    return { session: session.info(), unsent };
+  });
+
+  router.handle("sessions.stop", async ({ session: ref }) => {
+    const session = sessions.find(ref);
+    await session.stop();
+    return session.info();
+  });
+
+  router.handle("sessions.blocks", ({ session: ref }) => {
+    const session = sessions.open(ref);
+    return { session: session.info(), blocks: session.ledger.journal.blocks(0).map((block) => inFull(db, block)) };
+  });
+
+  router.handle("sessions.subscribe", ({ session: ref, since }, peer) => {
+    const session = sessions.open(ref);
+    const feed = new BlockFeed(session, peer);
+    peer.hold(`blocks:${session.id}`, feed);
+    return feed.since(since);
+  });
+
+  router.handle("sessions.unsubscribe", ({ session }, peer) => {
+    peer.drop(`blocks:${sessions.find(session).id}`);
+    return null;
+  });
+
+  router.handle("blobs.get", ({ blob }) => ({ text: db.blob(blob).toString() }));
+}
+
+export function serveRequests(router: Router, requests: Requests, announce: (session: string) => void): void {
+  requests.on("opened", (request) => {
+    router.broadcast("request.opened", request);
+    announce(request.session);
+  });
+  requests.on("closed", ({ id, session }) => {
+    router.broadcast("request.closed", { id, session });
+    announce(session);
+  });
+
+  router.handle("requests.list", () => requests.list());
+  router.handle("requests.proposal", ({ request }) => requests.proposal(request).view());
+  router.handle("requests.answer", ({ request, ...answer }) => requests.answer(request, answer));
+  router.handle("requests.revise", ({ request, text }) => {
+    requests.proposal(request).revise(text);
+    return null;
+  });
+}

@@ -1,0 +1,67 @@
+// What is stored of a session, apart from its transcript.
+import type { Pointer } from "../agents/agent.ts";
+import type { TimedEvent } from "../protocol/events.ts";
+import type { Capability, SessionInfo } from "../protocol/sessions.ts";
+import type { Database } from "../store/database.ts";
+import { headline } from "../transcript/lines.ts";
+
+export interface Prompt {
+  text: string;
+  allow: Capability[];
+  model?: string;
+}
+
+export interface SessionRecord
+  extends Omit<SessionInfo, "status" | "live" | "queue" | "problem" | "file" | "capabilities"> {
+  stopped: boolean;
+  /** Its agent may have left processes behind. */
+  spawned: boolean;
+  queue: Prompt[];
+  /** What the user allowed for the rest of the session. */
+  grants: string[];
+  pointer?: Pointer;
+}
+
+export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {
+  const now = Date.now();
+  const blank = { title: "", turns: 0, unread: false, stopped: false, spawned: false, queue: [], grants: [] };
+  return { ...blank, createdAt: now, updatedAt: now, ...fields };
+}
+
+export function titleOf(prompt: string): string {
+  return headline(prompt, 100);
+}
+
+/** The record once `event` has happened. */
+export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRecord {
+  const { at } = event;
+  switch (event.type) {
+    case "turn_started": {
+      const title = record.title || titleOf(event.prompt);
+      return { ...record, title, turns: record.turns + 1, turnStartedAt: at, updatedAt: at, stopped: false };
+    }
+    case "message_ended": {
+      const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = event.usage ?? {};
+      const contextTokens = input + output + cacheRead + cacheWrite || record.contextTokens;
+      return { ...record, contextTokens, model: event.model ?? record.model };
+    }
+    case "turn_ended":
+      return {
+        ...record,
+        turnStartedAt: undefined,
+        lastTurn: { outcome: event.outcome, cause: event.cause },
+        updatedAt: at,
+      };
+    default:
+      return record;
+  }
+}
+
+export function saveRecord(db: Database, record: SessionRecord): void {
+  const { id, cwd, updatedAt } = record;
+  db.run("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)", id, cwd, updatedAt, JSON.stringify(record));
+}
+
+export function loadRecords(db: Database): SessionRecord[] {
+  return db.documents("SELECT record AS json FROM sessions");
+}

@@ -1,0 +1,102 @@
+// The requests that wait for a person. Any client may answer; the first answer that can be carried out wins.
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { messageOf, Refusal } from "../protocol/errors.ts";
+import type { Answer, Proposal, Request } from "../protocol/requests.ts";
+import type { Database } from "../store/database.ts";
+import { byPrefix } from "./prefix.ts";
+
+export interface Reviewable {
+  view(): Proposal;
+  revise(text: string): void;
+}
+
+interface Ask<T> {
+  request: Omit<Request, "id" | "at">;
+  /** Synchronous, so that no second answer or abort can come between. A throw leaves the request pending. */
+  carryOut(answer: Answer): T;
+  proposal?: Reviewable;
+  signal?: AbortSignal;
+}
+
+interface Pending {
+  id: string;
+  request: Request;
+  proposal?: Reviewable;
+  answer(answer: Answer): void;
+  close(): void;
+}
+
+type State = "approved" | "denied" | "closed";
+
+export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request] }> {
+  readonly #db: Database;
+  readonly #pending = new Map<string, Pending>();
+
+  constructor(db: Database) {
+    super();
+    this.#db = db;
+    // Their agents went with the last daemon.
+    db.run("UPDATE requests SET state = 'closed' WHERE state = 'pending'");
+  }
+
+  /** Resolves with what the answer led to, or with nothing when the request is closed unanswered. */
+  ask<T>({ request: fields, carryOut, proposal, signal }: Ask<T>): Promise<T | undefined> {
+    return new Promise((resolve) => {
+      const id = randomBytes(6).toString("hex");
+      const request: Request = { id, ...fields, at: Date.now() };
+      this.#db.run("INSERT INTO requests VALUES (?, ?, 'pending', ?)", id, request.session, JSON.stringify(request));
+
+      const settle = (state: State, result?: T) => {
+        if (!this.#pending.delete(id)) return;
+        resolve(result);
+        this.emit("closed", request);
+        this.#db.run("UPDATE requests SET state = ? WHERE id = ?", state, id);
+      };
+      const close = () => settle("closed");
+      const answer = (given: Answer) => settle(given.allow ? "approved" : "denied", carryOut(given));
+      this.#pending.set(id, { id, request, proposal, answer, close });
+      signal?.addEventListener("abort", close);
+      this.emit("opened", request);
+    });
+  }
+
+  list(session?: string): Request[] {
+    const all = [...this.#pending.values()].map(({ request }) => request);
+    return session ? all.filter((request) => request.session === session) : all;
+  }
+
+  answer(prefix: string, answer: Answer): Request {
+    const pending = this.#find(prefix);
+    try {
+      pending.answer(answer);
+      return { ...pending.request, problem: undefined };
+    } catch (error) {
+      if (!this.#pending.has(pending.id)) throw error;
+      pending.request.problem = messageOf(error);
+      this.emit("opened", pending.request);
+      throw new Refusal(messageOf(error));
+    }
+  }
+
+  proposal(prefix: string): Reviewable {
+    const { proposal, id } = this.#find(prefix);
+    if (!proposal) throw new Refusal(`Request ${id} is not an edit, so it has no proposal.`);
+    return proposal;
+  }
+
+  closeAllOf(session: string): void {
+    for (const { request, close } of this.#pending.values()) if (request.session === session) close();
+  }
+
+  #find(prefix: string): Pending {
+    const pending = [...this.#pending.values()];
+    if (!pending.some(({ id }) => id.startsWith(prefix))) {
+      const sql = "SELECT id, state FROM requests WHERE substr(id, 1, length(?1)) = ?1";
+      const [past] = this.#db.all<{ id: string; state: State }>(sql, prefix);
+      if (past)
+        throw new Refusal(`Request ${past.id} was already ${past.state}. Run \`awb requests\` to see what waits.`);
+    }
+    return byPrefix(pending, prefix, "pending request", "awb requests");
+  }
+}

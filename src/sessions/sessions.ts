@@ -1,0 +1,107 @@
+// All sessions: ours, and those that agents saved by themselves.
+import { randomUUID } from "node:crypto";
+import { existsSync, realpathSync } from "node:fs";
+import type { SavedSession } from "../agents/agent.ts";
+import { driverOf, drivers } from "../agents/drivers.ts";
+import { readConfig } from "../platform/config.ts";
+import { log } from "../platform/log.ts";
+import type { Launch, SessionInfo } from "../protocol/sessions.ts";
+import { byPrefix } from "./prefix.ts";
+import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from "./record.ts";
+import { requireDirectory, Session, type SessionContext } from "./session.ts";
+
+export class Sessions {
+  readonly #context: SessionContext;
+  readonly #byId = new Map<string, Session>();
+
+  constructor(context: SessionContext) {
+    this.#context = context;
+    for (const record of loadRecords(context.db)) this.#byId.set(record.id, new Session(record, context));
+  }
+
+  all(): Session[] {
+    return [...this.#byId.values()];
+  }
+
+  find(prefix: string): Session {
+    return this.#byId.get(prefix) ?? byPrefix(this.all(), prefix, "session", "awb ls --all");
+  }
+
+  /** Finds it with its whole history in the store. */
+  open(prefix: string): Session {
+    const session = this.find(prefix);
+    session.catchUp();
+    return session;
+  }
+
+  create(cwd: string, agent: string): Session {
+    driverOf(agent);
+    readConfig();
+    requireDirectory(cwd);
+    return this.#add(newRecord({ id: randomUUID(), agent, cwd: resolved(cwd) }));
+  }
+
+  list(directory: string | undefined, launch: Launch): SessionInfo[] {
+    const cwd = directory && resolved(directory);
+    this.#discover(cwd, launch);
+    return this.all()
+      .map((session) => session.info())
+      .filter((info) => (!cwd || info.cwd === cwd) && (info.title || info.live))
+      .sort((a, b) => b.updatedAt - a.updatedAt);
+  }
+
+  /** Ends whatever runs, or was left running by the last daemon. */
+  async interruptAll(cause: string): Promise<void> {
+    const affected = this.all().filter(({ ledger: { record } }) => record.spawned || record.turnStartedAt);
+    await Promise.all(
+      affected.map((session) => session.interrupt(cause).catch((error) => log(`session ${session.id}`, error))),
+    );
+  }
+
+  #discover(cwd: string | undefined, launch: Launch): void {
+    const known = new Map(this.all().map((session) => [session.ledger.record.pointer?.ref, session]));
+    for (const [agent, driver] of drivers) {
+      for (const saved of driver.saved.list(cwd, launch)) {
+        const ledger = known.get(saved.ref)?.ledger;
+        if (!ledger) this.#adopt(agent, saved);
+        else if (saved.end !== ledger.record.pointer?.cursor && saved.updatedAt > ledger.record.updatedAt) {
+          ledger.update({ updatedAt: saved.updatedAt });
+        }
+      }
+    }
+  }
+
+  #adopt(agent: string, saved: SavedSession): void {
+    try {
+      const found = saved.describe();
+      if (!found) return;
+      const { id, cwd, firstPrompt, name, createdAt } = found;
+      const record = newRecord({
+        // A copied file repeats its original's id.
+        id: this.#byId.has(id) ? randomUUID() : id,
+        agent,
+        cwd: resolved(cwd),
+        title: titleOf(firstPrompt) || "(no text)",
+        name,
+        createdAt,
+        updatedAt: saved.updatedAt,
+        pointer: { ref: saved.ref, cursor: 0 },
+      });
+      this.#add(record);
+    } catch (error) {
+      log(`could not list ${saved.ref}`, error);
+    }
+  }
+
+  #add(record: SessionRecord): Session {
+    saveRecord(this.#context.db, record);
+    const session = new Session(record, this.#context);
+    this.#byId.set(record.id, session);
+    return session;
+  }
+}
+
+/** One directory is one project, through whichever link it is reached. */
+function resolved(directory: string): string {
+  return existsSync(directory) ? realpathSync(directory) : directory;
+}

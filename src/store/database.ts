@@ -1,0 +1,91 @@
+// The SQLite file: opening, migrating, transactions and blobs.
+import { createHash } from "node:crypto";
+import { closeSync, openSync } from "node:fs";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { Refusal } from "../protocol/errors.ts";
+import { migrations } from "./migrations.ts";
+
+export class Database {
+  readonly #sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+
+  constructor(file: string, steps: readonly string[] = migrations) {
+    // SQLite gives its side files this file's mode.
+    closeSync(openSync(file, "a", 0o600));
+    this.#sqlite = new DatabaseSync(file);
+    const version = Number(this.#sqlite.prepare("PRAGMA user_version").get()?.user_version);
+    if (version > steps.length) {
+      this.#sqlite.close();
+      throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
+    }
+    // A commit survives the daemon's death at once, and a power cut after the next checkpoint.
+    this.#sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    for (const [from, step] of steps.entries()) {
+      if (from >= version) this.transaction(() => this.#sqlite.exec(`${step}; PRAGMA user_version = ${from + 1}`));
+    }
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): void {
+    this.#prepared(sql).run(...values);
+  }
+
+  all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    return this.#prepared(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
+    return this.#prepared(sql).get(...values) as Row | undefined;
+  }
+
+  /** The parsed values of a query whose one column is named `json`. */
+  documents<Value>(sql: string, ...values: SQLInputValue[]): Value[] {
+    return this.all<{ json: string }>(sql, ...values).map((row) => JSON.parse(row.json));
+  }
+
+  /** All of `work` or none of it. May be nested. */
+  transaction<T>(work: () => T): T {
+    this.run("SAVEPOINT work");
+    try {
+      const result = work();
+      this.run("RELEASE work");
+      return result;
+    } catch (error) {
+      // On a full disk SQLite has rolled back by itself.
+      if (this.#sqlite.isTransaction) this.#sqlite.exec("ROLLBACK TO work; RELEASE work");
+      throw error;
+    }
+  }
+
+  /** A transaction that is on the disk when it returns, for the only copy of something about to be overwritten. */
+  durably<T>(work: () => T): T {
+    this.#sqlite.exec("PRAGMA synchronous = FULL");
+    try {
+      return this.transaction(work);
+    } finally {
+      this.#sqlite.exec("PRAGMA synchronous = NORMAL");
+    }
+  }
+
+  putBlob(bytes: Uint8Array): string {
+    const hash = createHash("sha256").update(bytes).digest("hex");
+    // An empty array is bound as NULL.
+    this.run("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", hash, bytes);
+    return hash;
+  }
+
+  blob(hash: string): Buffer {
+    const row = this.get<{ bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE hash = ?", hash);
+    if (!row) throw new Refusal(`The store has no blob ${hash}.`);
+    return Buffer.from(row.bytes);
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  #prepared(sql: string): StatementSync {
+    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}

@@ -1,0 +1,50 @@
+// The schema. Entry N takes a store from version N to N + 1. A released entry is never changed.
+
+export const migrations: readonly string[] = [
+  `
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    cwd TEXT NOT NULL,
+    updated_at INTEGER NOT NULL,
+    record TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX sessions_by_cwd ON sessions (cwd, updated_at);
+
+  CREATE TABLE events (
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    PRIMARY KEY (session, seq)
+  ) STRICT;
+
+  CREATE TABLE blocks (
+    session TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    block TEXT NOT NULL,
+    PRIMARY KEY (session, turn, id)
+  ) STRICT;
+
+  CREATE TABLE blobs (
+    hash TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+  ) STRICT;
+
+  CREATE TABLE requests (
+    id TEXT PRIMARY KEY,
+    session TEXT NOT NULL,
+    state TEXT NOT NULL,
+    request TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE edits (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    turn INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    before TEXT,
+    after TEXT NOT NULL,
+    at INTEGER NOT NULL
+  ) STRICT;
+  `,
+];

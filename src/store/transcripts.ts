@@ -1,0 +1,44 @@
+// One session's rows in the event log and the block table.
+import type { Block } from "../protocol/blocks.ts";
+import type { LoggedEvent } from "../protocol/events.ts";
+import type { Database } from "./database.ts";
+
+export class StoredTranscript {
+  readonly #db: Database;
+  readonly #session: string;
+
+  constructor(db: Database, session: string) {
+    this.#db = db;
+    this.#session = session;
+  }
+
+  write(events: Iterable<LoggedEvent>, blocks: Iterable<Block>): void {
+    for (const event of events) {
+      this.#db.run("INSERT INTO events VALUES (?, ?, ?)", this.#session, event.seq, JSON.stringify(event));
+    }
+    for (const block of blocks) {
+      const row = [this.#session, block.turn, block.id, JSON.stringify(block)];
+      this.#db.run("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", ...row);
+    }
+  }
+
+  lastSeq(): number {
+    const sql = "SELECT max(seq) AS last FROM events WHERE session = ?";
+    return this.#db.get<{ last: number | null }>(sql, this.#session)?.last ?? 0;
+  }
+
+  lastTurn(): number {
+    const sql = "SELECT max(turn) AS last FROM blocks WHERE session = ?";
+    return this.#db.get<{ last: number | null }>(sql, this.#session)?.last ?? 0;
+  }
+
+  eventsFrom(seq: number): LoggedEvent[] {
+    const sql = "SELECT event AS json FROM events WHERE session = ? AND seq >= ? ORDER BY seq";
+    return this.#db.documents(sql, this.#session, seq);
+  }
+
+  blocks(firstTurn: number, lastTurn: number): Block[] {
+    const sql = "SELECT block AS json FROM blocks WHERE session = ? AND turn BETWEEN ? AND ? ORDER BY turn, id";
+    return this.#db.documents(sql, this.#session, firstTurn, lastTurn);
+  }
+}

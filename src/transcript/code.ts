@@ -1,0 +1,57 @@
+// Syntax colours for fenced code. Made here because Neovim ships parsers for few languages,
+// and loading a syntax file stalls it.
+import { common, createLowlight } from "lowlight";
+import type { Line } from "../protocol/history.ts";
+import { type Piece, styled } from "./lines.ts";
+
+const MAX_HIGHLIGHTED_CHARACTERS = 50_000;
+
+const STYLE_OF_SCOPE: Record<string, string> = {
+  "hljs-keyword": "Keyword",
+  "hljs-selector-tag": "Keyword",
+  "hljs-string": "String",
+  "hljs-regexp": "String",
+  "hljs-comment": "Comment",
+  "hljs-number": "Constant",
+  "hljs-literal": "Constant",
+  "hljs-symbol": "Constant",
+  "hljs-title": "Function",
+  "hljs-section": "Function",
+  "hljs-name": "Function",
+  "hljs-type": "Type",
+  "hljs-built_in": "Type",
+  "hljs-attr": "Property",
+  "hljs-attribute": "Property",
+  "hljs-variable": "Property",
+  "hljs-meta": "Meta",
+  "hljs-addition": "Added",
+  "hljs-deletion": "Removed",
+};
+
+type Lowlight = ReturnType<typeof createLowlight>;
+type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
+
+let lowlight: Lowlight | undefined;
+
+/** One line for each row, or nothing when the language is unknown or the code too long. */
+export function highlightCode(language: string, rows: string[]): Line[] | undefined {
+  const code = rows.join("\n");
+  if (!language || rows.length === 0 || code.length > MAX_HIGHLIGHTED_CHARACTERS) return undefined;
+  lowlight ??= createLowlight(common);
+  if (!lowlight.registered(language)) return undefined;
+
+  const lines: Piece[][] = [[]];
+  function visit(node: SyntaxNode, inherited?: string): void {
+    if (node.type === "element") {
+      const [scope = ""] = node.properties.className as string[];
+      for (const child of node.children) visit(child, STYLE_OF_SCOPE[scope] ?? inherited);
+    } else if (node.type === "text") {
+      for (const [index, text] of node.value.split("\n").entries()) {
+        if (index > 0) lines.push([]);
+        lines.at(-1)?.push(inherited ? [text, inherited] : text);
+      }
+    }
+  }
+  for (const node of lowlight.highlight(language, code).children) visit(node);
+  return lines.map((pieces) => styled(pieces, { fill: "CodeBlock" }));
+}

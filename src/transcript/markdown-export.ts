@@ -1,0 +1,50 @@
+// A whole transcript as one Markdown document.
+import type { Block, ToolBlock } from "../protocol/blocks.ts";
+import { headline } from "./lines.ts";
+import { describeEnd, toolVerb } from "./wording.ts";
+
+export function blocksToMarkdown(blocks: Block[]): string {
+  return blocks.flatMap(paragraphs).join("\n\n");
+}
+
+function paragraphs(block: Block): string[] {
+  switch (block.kind) {
+    case "prompt":
+      return [`## Turn ${block.turn}`, quoted(block.text)];
+    case "answer":
+      return [block.text.trimEnd()];
+    case "thinking":
+      return [`<details><summary>Thinking</summary>\n\n${block.text.trimEnd()}\n\n</details>`];
+    case "tool":
+      return toolParagraphs(block);
+    case "notice":
+      return [quoted(`**${block.level}:** ${block.text}`)];
+    case "end": {
+      const words = describeEnd(block);
+      return words ? [`**${words}**`] : [];
+    }
+  }
+}
+
+function toolParagraphs(tool: ToolBlock): string[] {
+  const isCommand = tool.action === "execute";
+  return [
+    `**${toolVerb(tool)}** ${isCommand ? "" : `${headline(tool.title, 500)} `}(${tool.status})`,
+    isCommand ? fenced("sh", tool.title) : "",
+    tool.action === "other" ? fenced("json", tool.input.text) : "",
+    tool.review ? quoted(tool.review) : "",
+    fenced("diff", tool.diff?.patch.text ?? ""),
+    fenced("", tool.output.text),
+  ].filter(Boolean);
+}
+
+function quoted(text: string): string {
+  return `> ${text.trimEnd().replaceAll("\n", "\n> ")}`;
+}
+
+function fenced(language: string, text: string): string {
+  if (!text.trim()) return "";
+  const longestRun = text.matchAll(/`{3,}/g).reduce((longest, [run]) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

@@ -1,0 +1,131 @@
+// Events to blocks. Live output, replay and imported transcripts all pass through here.
+import type { Block, BlockChange, Outcome, TextBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
+import type { LoggedEvent } from "../protocol/events.ts";
+
+/** Only what is unfinished, so that an event costs the same however long the session is. */
+export interface TranscriptState {
+  readonly turn: number;
+  readonly lastBlock: number;
+  readonly running?: { readonly startedAt: number; readonly lastAt: number; readonly usage: Usage };
+  readonly text?: TextBlock;
+  readonly tools: readonly ToolBlock[];
+}
+
+const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+
+/** The state between two turns. */
+export function atRest(turn = 0, lastBlock = 0): TranscriptState {
+  return { turn, lastBlock, tools: [] };
+}
+
+export function reduce(before: TranscriptState, event: LoggedEvent): [TranscriptState, BlockChange[]] {
+  const { seq, at } = event;
+  const state = { ...before };
+  const changes: BlockChange[] = [];
+
+  const place = () => ({ id: ++state.lastBlock, turn: state.turn, seq, at });
+
+  function put<B extends Block>(block: B): B {
+    changes.push({ op: "put", block });
+    return block;
+  }
+
+  function finishText(): void {
+    if (state.text) put({ ...state.text, seq, done: true });
+    state.text = undefined;
+  }
+
+  function updateTool(tool: ToolBlock, fields: Partial<ToolBlock>): void {
+    const known = Object.entries(fields).filter(([, value]) => value !== undefined);
+    const updated = put({ ...tool, ...Object.fromEntries(known), seq });
+    state.tools = state.tools.map((other) => (other === tool ? updated : other));
+  }
+
+  function endTurn(outcome: Outcome, cause: string | undefined, endedAt: number): void {
+    if (!state.running) return;
+    finishText();
+    for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
+    const { startedAt, usage } = state.running;
+    put({ ...place(), kind: "end", outcome, cause, durationMs: endedAt - startedAt, usage });
+    state.tools = [];
+    state.running = undefined;
+  }
+
+  const tool = "call" in event ? state.tools.find(({ call }) => call === event.call) : undefined;
+
+  switch (event.type) {
+    case "turn_started":
+      endTurn("completed", undefined, state.running?.lastAt ?? at);
+      finishText();
+      state.turn++;
+      state.tools = [];
+      state.running = { startedAt: at, lastAt: at, usage: NO_USAGE };
+      put({ ...place(), kind: "prompt", text: event.prompt });
+      break;
+    case "text":
+      if (state.text?.kind === event.kind) {
+        state.text = { ...state.text, seq, text: state.text.text + event.text };
+        changes.push({ op: "append", id: state.text.id, turn: state.turn, text: event.text });
+      } else {
+        finishText();
+        state.text = put({ ...place(), kind: event.kind, text: event.text, done: false });
+      }
+      break;
+    case "message_ended":
+      finishText();
+      if (state.running && event.usage) {
+        state.running = { ...state.running, usage: addUsage(state.running.usage, event.usage) };
+      }
+      break;
+    case "tool_started": {
+      const { call, name, action, title, input } = event;
+      if (tool) {
+        updateTool(tool, { name, action, title, input });
+        break;
+      }
+      finishText();
+      const fresh = { call, name, action, title, input, output: { text: "" } };
+      state.tools = [...state.tools, put<ToolBlock>({ ...place(), ...fresh, kind: "tool", status: "running" })];
+      break;
+    }
+    case "tool_updated":
+      if (tool)
+        updateTool(tool, { status: event.status, output: event.output, diff: event.diff, review: event.review });
+      break;
+    case "tool_ended":
+      if (!tool) break;
+      updateTool(tool, {
+        status: isDecided(tool) ? tool.status : event.status,
+        output: event.output,
+        diff: event.diff,
+      });
+      state.tools = state.tools.filter(({ call }) => call !== event.call);
+      break;
+    case "notice":
+      finishText();
+      put({ ...place(), kind: "notice", level: event.level, text: event.text });
+      break;
+    case "turn_ended":
+      // An interruption may be noticed long after it happened.
+      endTurn(event.outcome, event.cause, event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at);
+      break;
+  }
+
+  if (state.running) state.running = { ...state.running, lastAt: at };
+  return [state, changes];
+}
+
+/** We rejected the call or wrote its edit ourselves, so we know better than the agent how it ended. */
+function isDecided(tool: ToolBlock): boolean {
+  return tool.status === "rejected" || tool.status === "ok";
+}
+
+function addUsage(a: Usage, b: Usage): Usage {
+  return {
+    input: a.input + b.input,
+    output: a.output + b.output,
+    cacheRead: a.cacheRead + b.cacheRead,
+    cacheWrite: a.cacheWrite + b.cacheWrite,
+    cost: a.cost + b.cost,
+  };
+}

@@ -1,0 +1,174 @@
+// A turn as lines: one row when collapsed; else question, steps and answer, with the steps folded once it is old.
+import { LRUCache } from "lru-cache";
+import type { Block, EndBlock, Excerpt, NoticeBlock, TextBlock, ToolBlock } from "../protocol/blocks.ts";
+import type { Line } from "../protocol/history.ts";
+import { BLANK, counted, headline, type Piece, rowsOf, styled } from "./lines.ts";
+import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
+import { opensByDefault, toolLines } from "./tool-lines.ts";
+import { describeEnd, formatDuration } from "./wording.ts";
+
+export interface TurnOptions {
+  /** Defaults, which the user's own folding overrides. */
+  collapsed: boolean;
+  stepsFolded: boolean;
+  showThinking: boolean;
+  isOpen(fold: string, byDefault: boolean): boolean;
+  whole(excerpt: Excerpt): string;
+}
+
+export interface RenderedTurn {
+  lines: Line[];
+  /** Continues the unfinished text that the lines end with. */
+  stream?: TextStream;
+}
+
+const NOTICE_STYLES = { info: "Dim", warning: "Warning", error: "Error" } as const;
+
+const renderedAnswers = new LRUCache<string, Line[]>({
+  maxSize: 1_000_000,
+  sizeCalculation: (_, text) => text.length + 1,
+  memoMethod: (text) => renderMarkdown(text),
+});
+
+/** The turn that a fold belongs to. */
+export function turnOfFold(fold: string): number {
+  return Number.parseInt(fold, 10);
+}
+
+export function renderTurn(turn: number, blocks: Block[], options: TurnOptions): RenderedTurn {
+  const fold = `${turn}:turn`;
+  const prompt = blocks.find((block) => block.kind === "prompt");
+  if (prompt && !options.isOpen(fold, !options.collapsed)) {
+    const title = headline(prompt.text, 80);
+    return { lines: [styled([["▸ ", "Dim"], [`${turn} `, "Dim"], title, ...troubles(blocks)], { fold })] };
+  }
+
+  const sections: Line[][] = [];
+  let afterStep = false;
+  let stream: TextStream | undefined;
+
+  // The closing answer and all that follows it always show.
+  const lastStep = blocks.findLastIndex(isStep);
+  const steps = blocks.slice(prompt ? 1 : 0, lastStep + 1);
+  const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool");
+  const stepsOpen = !hasStepsLine || options.isOpen(`${turn}:steps`, false);
+
+  for (const [index, block] of blocks.entries()) {
+    if (hasStepsLine && block === steps[0]) {
+      sections.push([BLANK, stepsLine(`${turn}:steps`, stepsOpen, steps)]);
+      afterStep = true;
+    }
+    if (!stepsOpen && index <= lastStep && block.kind !== "prompt" && block.kind !== "notice") continue;
+    const rendered = renderBlock(block, options);
+    if (rendered.lines.length === 0 && !rendered.stream) continue;
+    if (!(afterStep && isStep(block))) sections.push([BLANK]);
+    sections.push(rendered.lines);
+    stream = rendered.stream;
+    afterStep = isStep(block);
+  }
+  return { lines: sections.flat(), stream };
+}
+
+function isStep(block: Block): boolean {
+  return block.kind === "tool" || block.kind === "thinking";
+}
+
+function renderBlock(block: Block, options: TurnOptions): RenderedTurn {
+  const fold = `${block.turn}:${block.id}`;
+  switch (block.kind) {
+    case "prompt":
+      return { lines: promptLines(block.text, `${block.turn}:turn`) };
+    case "answer":
+      if (block.done) return { lines: block.text.trim() ? renderedAnswers.memo(block.text) : [] };
+      return streamed([], new MarkdownStream(), block.text);
+    case "thinking":
+      return thinkingLines(block, fold, options.isOpen(fold, options.showThinking));
+    case "tool":
+      return { lines: toolLines(block, fold, options.isOpen(fold, opensByDefault(block)), options.whole) };
+    case "notice":
+      return { lines: noticeLines(block) };
+    case "end":
+      return { lines: endLines(block) };
+  }
+}
+
+function streamed(heading: Line[], stream: TextStream, text: string): RenderedTurn {
+  return { lines: heading.concat(stream.append(text).lines), stream };
+}
+
+function promptLines(text: string, fold: string): Line[] {
+  return rowsOf(text.trimEnd()).map((row, index) =>
+    styled([[index === 0 ? "❯ " : "  ", "PromptMark"], row], { fill: "Prompt", fold }),
+  );
+}
+
+function thinkingLines({ text, done }: TextBlock, fold: string, open: boolean): RenderedTurn {
+  if (!open) {
+    const gist = done ? `thought: ${headline(text, 60)}` : "thinking…";
+    return {
+      lines: [
+        styled(
+          [
+            ["▸ ", "Dim"],
+            [gist, "Thinking"],
+          ],
+          { fold },
+        ),
+      ],
+    };
+  }
+  const heading = styled(
+    [
+      ["▾ ", "Dim"],
+      [done ? "thought" : "thinking…", "Thinking"],
+    ],
+    { fold },
+  );
+  const stream = new PlainStream((row) => styled(["    ", [row, "Thinking"]], { fold }));
+  return done ? { lines: streamed([heading], stream, text.trimEnd()).lines } : streamed([heading], stream, text);
+}
+
+function noticeLines({ level, text }: NoticeBlock): Line[] {
+  return rowsOf(text.trimEnd()).map((row, index) =>
+    styled([[`${index === 0 ? "!" : " "} ${row}`, NOTICE_STYLES[level]]]),
+  );
+}
+
+function endLines(end: EndBlock): Line[] {
+  const words = describeEnd(end);
+  if (!words) return [styled([[`── done in ${formatDuration(end.durationMs)}`, "Dim"]])];
+  const style = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
+  return rowsOf(`── ${words}`).map((row) => styled([[row, style]]));
+}
+
+function stepsLine(fold: string, open: boolean, steps: Block[]): Line {
+  const tools = steps.filter((block) => block.kind === "tool");
+  const tally = (action: ToolBlock["action"], noun: string) => {
+    const count = tools.filter((tool) => tool.action === action).length;
+    return count > 0 ? [counted(count, noun)] : [];
+  };
+  const summary = [
+    ...tally("read", "read"),
+    ...tally("search", "lookup"),
+    ...tally("edit", "edit"),
+    ...tally("execute", "command"),
+    ...tally("other", "tool call"),
+  ];
+  return styled([[`${open ? "▾" : "▸"} ${summary.join(", ")}`, "Dim"], ...troubles(steps)], { fold });
+}
+
+/** What went wrong among `blocks`, which folding them must not hide. */
+function troubles(blocks: Block[]): Piece[] {
+  const pieces: Piece[] = [];
+  for (const [status, style] of [
+    ["failed", "Error"],
+    ["rejected", "Warning"],
+  ] as const) {
+    const count = blocks.filter((block) => block.kind === "tool" && block.status === status).length;
+    if (count > 0) pieces.push("  ", [`${count} ${status}`, style]);
+  }
+  const outcome = blocks.find((block) => block.kind === "end")?.outcome;
+  if (outcome === "failed" || outcome === "interrupted") pieces.push("  ", [`turn ${outcome}`, "Error"]);
+  if (outcome === "aborted") pieces.push("  ", ["aborted", "Warning"]);
+  return pieces;
+}
