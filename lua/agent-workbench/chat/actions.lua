@@ -1,0 +1,204 @@
+-- What the chat's commands do.
+local Chat = require("agent-workbench.chat")
+local bindings = require("agent-workbench.chat.bindings")
+local daemon = require("agent-workbench.daemon")
+local layout = require("agent-workbench.chat.layout")
+local notify = require("agent-workbench.notify")
+local prompt = require("agent-workbench.chat.prompt")
+local windows = require("agent-workbench.windows")
+
+local M = {}
+
+---@class AgentWorkbench.OpenOptions
+---@field layout? "buffer"|"side"|"float"
+---@field draft? string Text to start the prompt with.
+
+---@param options? AgentWorkbench.OpenOptions
+---@return string?
+local function layout_of(options)
+  local kind = options and options.layout
+  if kind and not vim.tbl_contains({ "buffer", "side", "float" }, kind) then
+    notify.error(('There is no layout "%s". Use layout=buffer, side or float.'):format(kind))
+    return nil
+  end
+  return kind
+end
+
+---@param callback AgentWorkbench.Callback
+local function list_sessions(callback)
+  daemon.call("sessions.list", { cwd = vim.fn.getcwd(), launch = daemon.launch() }, function(sessions, problem)
+    callback(sessions and vim.tbl_filter(function(session)
+      return session.title ~= ""
+    end, sessions), problem)
+  end)
+end
+
+--- Opens a chat at once, so that what is typed meanwhile goes to its prompt, and finds its session after.
+---@param options? AgentWorkbench.OpenOptions
+---@param choose? fun(sessions: AgentWorkbench.Session[]): AgentWorkbench.Session? With none chosen, a new one starts.
+local function open(options, choose)
+  local cwd = vim.fn.getcwd()
+  ---@type AgentWorkbench.Chat
+  local chat
+
+  ---@param callback AgentWorkbench.Callback
+  local function create(callback)
+    daemon.call("sessions.create", { cwd = cwd }, function(session, problem)
+      callback(session, problem)
+      chat:warm()
+    end)
+  end
+
+  ---@param existing AgentWorkbench.Chat
+  local function yield_to(existing)
+    local typed = not prompt.is_empty(chat) and windows.text(chat.prompt)
+    vim.api.nvim_buf_set_lines(chat.prompt, 0, -1, false, {})
+    layout.open(existing)
+    layout.dismiss(chat)
+    if typed then
+      prompt.restore(existing, typed)
+    end
+  end
+
+  chat = Chat.new(not choose and create or function(callback)
+    list_sessions(function(sessions, problem)
+      local chosen = sessions and choose and choose(sessions)
+      local existing = chosen and Chat.of_session(chosen.id)
+      if existing then
+        callback(nil, "That session is open already; send the prompt again.")
+        yield_to(existing)
+        return
+      elseif chosen or problem then
+        callback(chosen, problem)
+        return
+      end
+      chat.hint = sessions[1]
+        and (":AgentWorkbenchContinue returns to “%s”."):format(sessions[1].name or sessions[1].title)
+      create(callback)
+    end)
+  end)
+  bindings.install(chat)
+  chat:attach(require("agent-workbench.requests").offer)
+  if options and options.draft then
+    prompt.restore(chat, options.draft)
+  end
+  layout.open(chat, layout_of(options))
+end
+
+---@param options? AgentWorkbench.OpenOptions
+function M.show(options)
+  local view = layout.current()
+  if view then
+    layout.open(view.chat, layout_of(options))
+    return
+  end
+  -- Work that went on while Neovim was away comes first.
+  open(options, function(sessions)
+    return vim.iter(sessions):find(function(session)
+      local unfinished = session.status == "working" or session.status == "attention"
+      return (unfinished or session == sessions[1] and session.unread) and not Chat.of_session(session.id)
+    end)
+  end)
+end
+
+---@return boolean
+function M.is_visible()
+  return layout.is_intact(layout.current())
+end
+
+---@return string?
+function M.layout()
+  local view = layout.current()
+  return view and view.kind
+end
+
+---@param options? AgentWorkbench.OpenOptions
+function M.toggle(options)
+  local view = layout.current()
+  if view and M.is_visible() and (options and options.layout or view.kind) == view.kind then
+    layout.hide(view)
+  else
+    M.show(options)
+  end
+end
+
+function M.toggle_chat()
+  M.toggle()
+end
+
+function M.toggle_layout()
+  local default = require("agent-workbench.config").get("layout.default")
+  M.show({ layout = M.layout() ~= "float" and "float" or default ~= "float" and default or "buffer" })
+end
+
+---@param options? AgentWorkbench.OpenOptions
+function M.new_session(options)
+  open(options)
+end
+
+---@param options? AgentWorkbench.OpenOptions
+function M.continue_session(options)
+  open(options, function(sessions)
+    return sessions[1] or notify.info("No earlier session here, so this one is new.")
+  end)
+end
+
+---@param session AgentWorkbench.Session
+---@return string
+local function describe(session)
+  local when = os.date("%Y-%m-%d %H:%M", math.floor(session.updatedAt / 1000))
+  local status = session.status ~= "idle" and "  [" .. session.status .. "]" or ""
+  return ("%s  %s%s"):format(when, (session.name or session.title):gsub("%c", " "), status)
+end
+
+---@param options? AgentWorkbench.OpenOptions
+function M.resume_session(options)
+  list_sessions(function(sessions, problem)
+    if problem then
+      notify.error(problem)
+      return
+    elseif #sessions == 0 then
+      notify.info("No earlier session in this directory.")
+      return
+    end
+    vim.ui.select(sessions, { prompt = "Resume session", format_item = describe }, function(picked)
+      if picked then
+        open(options, function()
+          return picked
+        end)
+      end
+    end)
+  end)
+end
+
+---@param act fun(chat: AgentWorkbench.Chat)
+---@return function
+local function on_current_chat(act)
+  return function()
+    local view = layout.current()
+    if not view or not view.chat.session then
+      notify.info("This tab has no session. :AgentWorkbench opens one.")
+      return
+    end
+    act(view.chat)
+  end
+end
+
+M.abort = on_current_chat(prompt.abort)
+
+M.stop = on_current_chat(function(chat)
+  daemon.call("sessions.stop", { session = chat.session.id })
+  layout.dismiss(chat)
+end)
+
+function M.focus_chat_prompt()
+  M.show()
+end
+
+function M.focus_chat_history()
+  M.show()
+  vim.cmd("stopinsert")
+  vim.api.nvim_set_current_win(assert(layout.current()).history_win)
+end
+
+return M

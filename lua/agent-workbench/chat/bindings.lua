@@ -1,0 +1,115 @@
+-- The keys and autocommands of a chat's two buffers.
+local config = require("agent-workbench.config")
+local daemon = require("agent-workbench.daemon")
+local keys = require("agent-workbench.keys")
+local layout = require("agent-workbench.chat.layout")
+local prompt = require("agent-workbench.chat.prompt")
+local requests = require("agent-workbench.requests")
+
+local M = {}
+
+---@param chat AgentWorkbench.Chat
+---@param modes string[]
+---@return AgentWorkbench.Binding
+local function escape_twice(chat, modes)
+  return {
+    key = config.get("abort.enabled") and "<Esc>",
+    modes = modes,
+    desc = "Twice: abort the turn",
+    run = function()
+      prompt.escape(chat)
+    end,
+  }
+end
+
+---@param chat AgentWorkbench.Chat
+local function bind_prompt(chat)
+  local function send()
+    if vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "selected" }).selected >= 0 then
+      vim.api.nvim_feedkeys(vim.keycode("<C-y>"), "ni", false)
+    elseif not prompt.is_empty(chat) then
+      prompt.send(chat)
+    elseif chat.session and chat.session.status == "attention" then
+      requests.attention()
+    end
+  end
+  local function newline()
+    vim.api.nvim_feedkeys(vim.keycode("<CR>"), "ni", false)
+  end
+  keys.bind(chat.prompt, {
+    {
+      key = { "<CR>", "<A-CR>" },
+      modes = { "n", "i" },
+      desc = "Send; when empty, open the pending request",
+      run = send,
+    },
+    { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
+    escape_twice(chat, { "n", "i" }),
+  })
+  vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+    buffer = chat.prompt,
+    callback = function()
+      layout.fit_prompt()
+      if not prompt.is_empty(chat) then
+        chat:warm()
+      end
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
+end
+
+---@param chat AgentWorkbench.Chat
+local function bind_history(chat)
+  local history = chat.history
+  ---@param open? boolean
+  ---@return function
+  local function fold(open)
+    return function()
+      local name = history:fold_at_cursor()
+      if name then
+        history:go_to_fold_start()
+        daemon.call("history.fold", { session = chat.session.id, fold = name, open = open })
+      end
+    end
+  end
+  local function load_all()
+    daemon.tell("history.earlier", { session = chat.session and chat.session.id, all = true })
+  end
+  local function to_prompt()
+    layout.open(chat)
+  end
+  keys.bind(history.buf, {
+    { key = { "<CR>", "za" }, desc = "Expand or collapse (also za)", run = fold(nil) },
+    { key = "zo", desc = "Expand", run = fold(true) },
+    { key = "zc", desc = "Collapse", run = fold(false) },
+    { key = "gA", desc = "Load all earlier turns", run = load_all },
+    { key = { "i", "a", "I", "A" }, desc = "Go to the prompt (also a)", run = to_prompt },
+    escape_twice(chat, { "n" }),
+  })
+  vim.api.nvim_create_autocmd("CursorMoved", {
+    buffer = history.buf,
+    callback = function()
+      if history:fold_at_cursor() == "earlier" then
+        -- Off the row that is about to be replaced, so that the cursor keeps its place.
+        vim.fn.cursor(2, 1)
+        daemon.tell("history.earlier", { session = chat.session.id })
+      end
+    end,
+  })
+end
+
+---@param chat AgentWorkbench.Chat
+function M.install(chat)
+  bind_prompt(chat)
+  bind_history(chat)
+  for _, buf in ipairs({ chat.prompt, chat.history.buf }) do
+    vim.api.nvim_create_autocmd("BufUnload", {
+      buffer = buf,
+      callback = vim.schedule_wrap(function()
+        layout.dismiss(chat)
+      end),
+    })
+  end
+end
+
+return M

@@ -1,0 +1,133 @@
+-- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
+local paint = require("agent-workbench.chat.paint")
+local windows = require("agent-workbench.windows")
+
+local WRITE_INTERVAL_MS = 30
+
+---@class AgentWorkbench.History
+---@field buf integer
+---@field private queued AgentWorkbench.Splice[]
+---@field private written_at integer
+---@field private placeholder boolean The buffer holds our own words, as the daemon's view has no lines.
+local History = {}
+History.__index = History
+
+---@return AgentWorkbench.History
+function History.new()
+  local buf = windows.buffer("history", true)
+  vim.bo[buf].undolevels, vim.bo[buf].modifiable = -1, false
+  vim.bo[buf].filetype = "agent-workbench-history"
+  paint.lines[buf] = { { text = "" } }
+  return setmetatable({ buf = buf, queued = {}, written_at = 0, placeholder = true }, History)
+end
+
+---@param win integer
+function History.scroll_to_end(win)
+  vim.api.nvim_win_call(win, function()
+    vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
+    vim.cmd("normal! zb")
+  end)
+end
+
+---@param buf integer
+---@param splice AgentWorkbench.Splice
+local function write(buf, splice)
+  local lines, texts = paint.lines[buf], {}
+  local count, rest, added = #lines, splice.at + splice.remove + 1, #splice.lines
+  table.move(lines, rest, count, splice.at + added + 1)
+  for index, line in ipairs(splice.lines) do
+    lines[splice.at + index], texts[index] = line, line.text
+  end
+  for index = count, count + added - splice.remove + 1, -1 do
+    lines[index] = nil
+  end
+  vim.api.nvim_buf_set_lines(buf, splice.at, rest - 1, false, texts)
+end
+
+---@private
+function History:flush()
+  local buf, splices = self.buf, self.queued
+  self.queued, self.written_at = {}, vim.uv.now()
+  if #splices == 0 or not vim.api.nvim_buf_is_loaded(buf) then
+    return
+  end
+  local count = #paint.lines[buf]
+  local followers = vim.tbl_filter(function(win)
+    if win == vim.api.nvim_get_current_win() then
+      return vim.fn.line(".") == count and vim.fn.mode() == "n"
+    end
+    return vim.fn.line(".", win) == count or vim.fn.line("w$", win) == count
+  end, vim.fn.win_findbuf(buf))
+
+  vim.bo[buf].modifiable = true
+  for _, splice in ipairs(splices) do
+    write(buf, splice.remove < 0 and { at = 0, remove = #paint.lines[buf], lines = splice.lines } or splice)
+  end
+  vim.bo[buf].modifiable = false
+
+  for _, win in ipairs(followers) do
+    History.scroll_to_end(win)
+  end
+end
+
+---@param splices AgentWorkbench.Splice[]
+function History:apply(splices)
+  if self.placeholder then
+    self.placeholder, splices[1].remove = false, -1
+  end
+  local is_due = #self.queued == 0
+  vim.list_extend(self.queued, splices)
+  local wait = self.written_at + WRITE_INTERVAL_MS - vim.uv.now()
+  if is_due and wait <= 0 then
+    self:flush()
+  elseif is_due then
+    vim.defer_fn(function()
+      self:flush()
+    end, wait)
+  end
+end
+
+--- With no lines, the buffer is left to `explain`.
+---@param lines AgentWorkbench.Line[]
+function History:replace(lines)
+  self.placeholder = #lines == 0
+  self.queued = { { at = 0, remove = -1, lines = self.placeholder and { { text = "" } } or lines } }
+  self:flush()
+end
+
+--- Shows `paragraphs`, each a text and a style, for as long as there is no history.
+---@param paragraphs [string, string][]
+function History:explain(paragraphs)
+  if not self.placeholder then
+    return
+  end
+  local lines = {}
+  for _, paragraph in ipairs(paragraphs) do
+    table.insert(lines, { text = "" })
+    for row in vim.gsplit(paragraph[1], "\n") do
+      table.insert(lines, { text = "  " .. row, spans = { { 2, 2 + #row, paragraph[2] } } })
+    end
+  end
+  self:replace(lines)
+  self.placeholder = true
+end
+
+---@return string?
+function History:fold_at_cursor()
+  return paint.lines[self.buf][vim.fn.line(".")].fold
+end
+
+--- Moves the cursor to the first line of its fold, which is the one that stays.
+function History:go_to_fold_start()
+  local lines, row = paint.lines[self.buf], vim.fn.line(".")
+  while row > 1 and lines[row - 1].fold == lines[row].fold do
+    row = row - 1
+  end
+  vim.fn.cursor(row, 1)
+end
+
+function History:forget()
+  paint.lines[self.buf] = nil
+end
+
+return History

@@ -1,0 +1,197 @@
+-- Which chat each tab shows, and keeping its windows together through ordinary window and buffer commands.
+local Chat = require("agent-workbench.chat")
+local chrome = require("agent-workbench.chat.chrome")
+local config = require("agent-workbench.config")
+local placement = require("agent-workbench.chat.placement")
+local windows = require("agent-workbench.windows")
+
+local api = vim.api
+local M = {}
+
+local MAX_PROMPT_HEIGHT = 12
+
+---@class AgentWorkbench.View
+---@field chat AgentWorkbench.Chat
+---@field kind string
+---@field history_win? integer Both windows are absent while the chat is hidden.
+---@field prompt_win? integer
+---@field covered? integer The buffer that the history took the place of.
+
+--- By tab page.
+---@type table<integer, AgentWorkbench.View>
+local views = {}
+
+---@return AgentWorkbench.View?
+function M.current()
+  return views[api.nvim_get_current_tabpage()]
+end
+
+---@param view? AgentWorkbench.View
+---@return boolean
+function M.is_intact(view)
+  return view ~= nil
+    and view.history_win ~= nil
+    and api.nvim_win_is_valid(view.history_win)
+    and api.nvim_win_is_valid(view.prompt_win)
+    and api.nvim_win_get_buf(view.history_win) == view.chat.history.buf
+    and api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
+end
+
+---@param view AgentWorkbench.View
+function M.hide(view)
+  local history_win, prompt_win, covered = view.history_win, view.prompt_win, view.covered
+  view.history_win, view.prompt_win = nil, nil
+  for _, win in ipairs({ prompt_win, history_win }) do
+    local buf = api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win)
+    if buf == view.chat.prompt or buf == view.chat.history.buf then
+      if win == api.nvim_get_current_win() then
+        vim.cmd("stopinsert")
+      end
+      local stays = view.kind == "buffer" and win == history_win
+      if stays or not pcall(api.nvim_win_close, win, true) then
+        local usable = covered and api.nvim_buf_is_valid(covered) and not Chat.all[covered]
+        vim.wo[win].winfixheight, vim.wo[win].winfixwidth = false, false
+        api.nvim_win_set_buf(win, usable and covered or api.nvim_create_buf(true, false))
+      end
+    end
+  end
+end
+
+--- Shows `chat` in this tab, with the cursor in its prompt unless `stay`.
+---@param chat AgentWorkbench.Chat
+---@param kind? string
+---@param stay? boolean
+function M.open(chat, kind, stay)
+  local view = M.current()
+  kind = kind or view and view.kind or config.get("layout.default")
+  if not (view and M.is_intact(view) and view.chat == chat and view.kind == kind) then
+    if view then
+      M.hide(view)
+    end
+    local home = placement.editing_window()
+    local covered = api.nvim_win_get_buf(home)
+    view = { chat = chat, kind = kind, covered = Chat.all[covered] and vim.fn.bufnr("#") or covered }
+    view.history_win, view.prompt_win = placement.open(kind, chat, home)
+    views[api.nvim_get_current_tabpage()] = view
+    chrome.dress(view)
+    M.fit_prompt()
+    if not stay then
+      chat.history.scroll_to_end(view.history_win)
+    end
+  end
+  if not stay then
+    api.nvim_set_current_win(view.prompt_win)
+    windows.append()
+  end
+end
+
+--- Takes `chat` out of every tab, and closes it.
+---@param chat AgentWorkbench.Chat
+function M.dismiss(chat)
+  for tab, view in pairs(views) do
+    if view.chat == chat then
+      M.hide(view)
+      views[tab] = nil
+    end
+  end
+  chat:close()
+end
+
+function M.fit_prompt()
+  local view = M.current()
+  if not view or not M.is_intact(view) then
+    return
+  end
+  local wanted = api.nvim_win_text_height(view.prompt_win, {}).all + 1
+  local height = math.max(placement.MIN_PROMPT_HEIGHT, math.min(wanted, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3)))
+  if view.kind == "float" then
+    local history, prompt = placement.floats(height)
+    api.nvim_win_set_config(view.history_win, history)
+    api.nvim_win_set_config(view.prompt_win, prompt)
+  elseif height ~= api.nvim_win_get_height(view.prompt_win) then
+    api.nvim_win_set_height(view.prompt_win, height)
+  end
+end
+
+--- Another buffer was opened in one of the chat's windows: gives it a proper place.
+---@param view AgentWorkbench.View
+---@param win integer
+local function make_room(view, win)
+  local buf, place = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
+  local chat, was_history = view.chat, win == view.history_win
+  if view.kind == "buffer" and was_history then
+    M.hide(view)
+    return
+  end
+  local home = view.kind == "buffer" and view.history_win
+    or placement.editing_window({ view.history_win, view.prompt_win })
+  ---@cast home integer
+  api.nvim_set_current_win(home)
+  vim.cmd("hide buffer " .. buf)
+  vim.fn.winrestview(place)
+  api.nvim_win_set_buf(win, was_history and chat.history.buf or chat.prompt)
+  if view.kind == "side" then
+    chrome.dress(view)
+  else
+    M.hide(view)
+  end
+end
+
+local function reconcile()
+  local view = M.current()
+  if view and view.history_win and not M.is_intact(view) then
+    if not (api.nvim_win_is_valid(view.history_win) and api.nvim_win_is_valid(view.prompt_win)) then
+      M.hide(view)
+    elseif api.nvim_buf_is_loaded(view.chat.prompt) and api.nvim_buf_is_loaded(view.chat.history.buf) then
+      local has_prompt = api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
+      make_room(view, has_prompt and view.history_win or view.prompt_win --[[@as integer]])
+    end
+  end
+  -- A history reached with :buffer or :bnext gets its prompt.
+  local entered = Chat.all[api.nvim_get_current_buf()]
+  if entered and not M.is_intact(M.current()) and not windows.is_float(0) then
+    M.open(entered, "buffer", true)
+  end
+  for buf, chat in pairs(Chat.all) do
+    chat:set_shown(vim.fn.bufwinid(buf) ~= -1)
+  end
+end
+
+local clock = assert(vim.uv.new_timer())
+
+local function refresh_all()
+  local is_counting = false
+  for _, view in pairs(views) do
+    if M.is_intact(view) then
+      chrome.refresh(view)
+      is_counting = is_counting or view.chat:is_busy()
+    end
+  end
+  if is_counting then
+    clock:start(1000, 0, vim.schedule_wrap(refresh_all))
+  end
+end
+
+Chat.on_change = refresh_all
+
+local group = api.nvim_create_augroup("agent-workbench.layout", {})
+api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "TabEnter" }, {
+  group = group,
+  callback = vim.schedule_wrap(function()
+    reconcile()
+    refresh_all()
+  end),
+})
+api.nvim_create_autocmd("VimResized", { group = group, callback = M.fit_prompt })
+-- The prompt goes first, so that :quit in the history does what it does in any other window.
+api.nvim_create_autocmd("QuitPre", {
+  group = group,
+  callback = function()
+    local view = M.current()
+    if view and M.is_intact(view) and api.nvim_get_current_win() == view.history_win then
+      api.nvim_win_close(view.prompt_win, true)
+    end
+  end,
+})
+
+return M

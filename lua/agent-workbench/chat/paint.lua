@@ -1,0 +1,54 @@
+-- Draws the daemon's style spans on the rows that are on screen. Nothing is kept for the others.
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("agent-workbench.paint")
+local set_extmark = vim.api.nvim_buf_set_extmark
+
+--- For each buffer, one entry a row.
+---@type table<integer, AgentWorkbench.Line[]>
+M.lines = {}
+
+---@type table<string, integer>
+local group_ids = vim.defaulttable(function(style)
+  return vim.api.nvim_get_hl_id_by_name("AgentWorkbench" .. style)
+end)
+
+---@param buf integer
+---@param row integer
+local function draw_row(buf, row)
+  local line = M.lines[buf][row + 1]
+  if not line then
+    return
+  end
+  if line.fill then
+    set_extmark(buf, namespace, row, 0, {
+      end_row = row + 1,
+      hl_group = group_ids[line.fill],
+      hl_eol = true,
+      ephemeral = true,
+      priority = 90,
+      strict = false,
+    })
+  end
+  for index, span in ipairs(line.spans or {}) do
+    set_extmark(buf, namespace, row, span[1], {
+      end_col = span[2],
+      hl_group = group_ids[span[3]],
+      conceal = span[4],
+      ephemeral = true,
+      priority = 100 + index,
+      strict = false,
+    })
+  end
+end
+
+vim.api.nvim_set_decoration_provider(namespace, {
+  on_win = function(_, _, buf)
+    return M.lines[buf] ~= nil
+  end,
+  on_line = function(_, _, buf, row)
+    draw_row(buf, row)
+  end,
+})
+
+return M

@@ -1,0 +1,75 @@
+-- Opens and sizes the two windows of each layout.
+local config = require("agent-workbench.config")
+local windows = require("agent-workbench.windows")
+
+local M = {}
+
+--- Rows, with the state line.
+M.MIN_PROMPT_HEIGHT = 4
+
+---@param name string
+---@param whole integer
+---@return integer
+local function size(name, whole)
+  local value = config.get(name)
+  return math.floor(value < 1 and value * whole or value)
+end
+
+--- Both floats' places, for a prompt of `prompt_height` rows.
+---@param prompt_height integer
+---@return vim.api.keyset.win_config history, vim.api.keyset.win_config prompt
+function M.floats(prompt_height)
+  local rows = vim.o.lines - vim.o.cmdheight
+  local width = math.max(1, math.min(size("layout.float.width", vim.o.columns), vim.o.columns - 2))
+  local height = math.min(size("layout.float.height", rows), rows)
+  local history_height = math.max(1, height - prompt_height - 4)
+  local row, col = math.floor((rows - height) / 2), math.floor((vim.o.columns - width) / 2) - 1
+  local shared =
+    { relative = "editor", col = col, width = width, border = config.get("layout.float.border"), zindex = 40 }
+  return vim.tbl_extend("error", shared, { row = row, height = history_height }),
+    vim.tbl_extend("error", shared, { row = row + history_height + 2, height = prompt_height })
+end
+
+--- The current window if it can show a file, else the last one used that can, else a new one.
+---@param except? integer[]
+---@return integer
+function M.editing_window(except)
+  local candidates = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }
+  for _, win in ipairs(vim.list_extend(candidates, vim.api.nvim_tabpage_list_wins(0))) do
+    local is_taken = win == 0 or vim.tbl_contains(except or {}, win)
+    if not is_taken and not windows.is_float(win) and not vim.wo[win].winfixbuf then
+      return win
+    end
+  end
+  return vim.api.nvim_open_win(vim.api.nvim_create_buf(true, false), false, { split = "left", win = -1 })
+end
+
+---@param kind string
+---@param chat AgentWorkbench.Chat
+---@param home integer The editing window.
+---@return integer history_win, integer prompt_win
+function M.open(kind, chat, home)
+  local history_buf = chat.history.buf
+  if kind == "float" then
+    local history, prompt = M.floats(M.MIN_PROMPT_HEIGHT)
+    return vim.api.nvim_open_win(history_buf, false, history), vim.api.nvim_open_win(chat.prompt, false, prompt)
+  end
+  local history_win = home
+  if kind == "side" then
+    local width = math.min(size("layout.side.width", vim.o.columns), math.floor(vim.o.columns * 0.7))
+    local place = { split = config.get("layout.side.position"), win = -1, width = math.max(1, width) }
+    history_win = vim.api.nvim_open_win(history_buf, false, place)
+    vim.wo[history_win].winfixwidth = true
+  else
+    -- With :hide, so that unsaved changes stay in their buffer whatever 'hidden' is.
+    vim.api.nvim_win_call(home, function()
+      vim.cmd("hide buffer " .. history_buf)
+    end)
+  end
+  local place = { split = "below", win = history_win, height = M.MIN_PROMPT_HEIGHT }
+  local prompt_win = vim.api.nvim_open_win(chat.prompt, false, place)
+  vim.wo[prompt_win].winfixheight = true
+  return history_win, prompt_win
+end
+
+return M

@@ -1,0 +1,123 @@
+-- The user's options, read by dotted name.
+local M = {}
+
+---@type table<string, AgentWorkbench.Option>
+local schema = {}
+for _, option in ipairs(require("agent-workbench.options")) do
+  schema[option.name] = option
+end
+
+local given = {}
+
+---@param value any
+---@return boolean
+local function is_key(value)
+  if type(value) ~= "table" then
+    return type(value) == "string" and value ~= ""
+  end
+  for _, item in ipairs(value) do
+    if not is_key(item) then
+      return false
+    end
+  end
+  return true
+end
+
+---@type table<string, fun(value: any): boolean, string>
+local KINDS = {
+  boolean = function(value)
+    return type(value) == "boolean", "true or false"
+  end,
+  string = function(value)
+    return type(value) == "string" and value ~= "", "a string"
+  end,
+  size = function(value)
+    return type(value) == "number" and value > 0, "a number above 0"
+  end,
+  count = function(value)
+    return type(value) == "number" and value >= 0 and value % 1 == 0, "a whole number"
+  end,
+  strings = function(value)
+    return vim.islist(value) and vim.iter(value):all(function(item)
+      return type(item) == "string"
+    end),
+      "a list of strings"
+  end,
+  key = function(value)
+    return value == false or is_key(value), "a key, { key, modes = … }, a list of those, or false"
+  end,
+  border = function(value)
+    return type(value) == "string" or type(value) == "table", "a border name or list"
+  end,
+}
+
+---@param name string
+---@param value any
+---@return string? problem
+local function check(name, value)
+  local kind, valid, wanted = schema[name].kind, nil, nil
+  if type(kind) == "table" then
+    valid, wanted = vim.tbl_contains(kind, value), "one of " .. table.concat(kind, ", ")
+  else
+    valid, wanted = KINDS[kind](value)
+  end
+  local shown = not valid and vim.inspect(value, { newline = " ", indent = "" })
+  return shown and ("%s must be %s, not %s. Using the default."):format(name, wanted, shown) or nil
+end
+
+--- What is wrong with the options, and which of them have no effect.
+---@return string[] problems, string[] unused
+function M.review()
+  local problems, unused = {}, {}
+  ---@param group table
+  ---@param prefix string
+  local function walk(group, prefix)
+    for key, value in pairs(group) do
+      local name = prefix .. tostring(key)
+      local is_group = vim.iter(pairs(schema)):any(function(other)
+        return vim.startswith(other, name .. ".")
+      end)
+      local is_computed = type(value) == "function" and vim.startswith(name, "layout")
+      if not schema[name] and not is_group then
+        table.insert(unused, name)
+      elseif is_group and type(value) == "table" then
+        walk(value, name .. ".")
+      elseif not is_computed then
+        problems[#problems + 1] = is_group and name .. " must be a table. Using the defaults." or check(name, value)
+      end
+    end
+  end
+  walk(given, "")
+  table.sort(unused)
+  return problems, unused
+end
+
+---@param options table
+function M.set(options)
+  given = options
+  for _, problem in ipairs((M.review())) do
+    require("agent-workbench.notify").error(problem)
+  end
+end
+
+---@param name string
+---@return any
+function M.get(name)
+  ---@type any
+  local value = given
+  for key in name:gmatch("[^.]+") do
+    if type(value) ~= "table" then
+      return schema[name].default
+    end
+    value = value[key]
+    if type(value) == "function" and vim.startswith(name, "layout") then
+      value = value()
+    end
+  end
+  if value == nil or check(name, value) then
+    return schema[name].default
+  end
+  return value
+end
+
+return M

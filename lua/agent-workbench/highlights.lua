@@ -1,0 +1,61 @@
+-- Highlight groups. The daemon's style `Name` is painted as `AgentWorkbenchName`.
+local M = {}
+
+--- A string links to that group.
+---@type table<string, string|vim.api.keyset.highlight>
+M.groups = {
+  Added = "Added",
+  Bold = { bold = true },
+  Code = "@markup.raw",
+  CodeBlock = "CursorLine",
+  Comment = "Comment",
+  Constant = "Constant",
+  Dim = "Comment",
+  Error = "DiagnosticError",
+  Function = "Function",
+  Heading = "Title",
+  Italic = { italic = true },
+  Keyword = "Keyword",
+  Link = "Underlined",
+  Marker = "Special",
+  Meta = "PreProc",
+  Note = "DiagnosticInfo",
+  Output = "Comment",
+  Prompt = "CursorLine",
+  PromptMark = "Special",
+  Property = "Identifier",
+  Quote = "Comment",
+  Removed = "Removed",
+  Strike = { strikethrough = true },
+  String = "String",
+  Success = "DiagnosticOk",
+  Thinking = "Comment",
+  Tool = "Function",
+  Type = "Type",
+  Warning = "DiagnosticWarn",
+  Working = "DiagnosticInfo",
+}
+
+local function define()
+  for name, look in pairs(M.groups) do
+    local definition = type(look) == "string" and { link = look } or look --[[@as table]]
+    vim.api.nvim_set_hl(0, "AgentWorkbench" .. name, vim.tbl_extend("force", definition, { default = true }))
+  end
+end
+
+function M.install()
+  define()
+  local group = vim.api.nvim_create_augroup("agent-workbench.highlights", {})
+  vim.api.nvim_create_autocmd("ColorScheme", { group = group, callback = define })
+end
+
+--- Text for 'winbar' or 'statusline', in which it stays text.
+---@param text string
+---@param style? string
+---@return string
+function M.bar(text, style)
+  local inert = text:gsub("%c", " "):gsub("%%", "%%%%")
+  return style and ("%%#AgentWorkbench%s#%s%%*"):format(style, inert) or inert
+end
+
+return M

@@ -1,0 +1,37 @@
+-- Brings open buffers up to date with files that an agent changed.
+local M = {}
+
+---@param buf integer
+local function reload(buf)
+  local views = {}
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    views[win] = vim.api.nvim_win_call(win, vim.fn.winsaveview)
+  end
+  -- Unlike :checktime, this asks nothing about a file that did not exist before. It can be undone.
+  vim.api.nvim_buf_call(buf, function()
+    vim.cmd("silent keepalt keepjumps edit")
+  end)
+  for win, view in pairs(views) do
+    vim.api.nvim_win_call(win, function()
+      vim.fn.winrestview(view)
+    end)
+  end
+end
+
+---@param changed { paths: string[] }
+function M.files_changed(changed)
+  for _, buf in ipairs(vim.api.nvim_list_bufs()) do
+    local name = vim.api.nvim_buf_get_name(buf)
+    local is_file = vim.api.nvim_buf_is_loaded(buf) and vim.bo[buf].buftype == "" and name ~= ""
+    if is_file and vim.tbl_contains(changed.paths, vim.uv.fs_realpath(name) or name) then
+      if vim.bo[buf].modified then
+        local short = vim.fn.fnamemodify(name, ":t")
+        require("agent-workbench.notify").warn(short .. " changed on disk; your unsaved text is kept.")
+      else
+        reload(buf)
+      end
+    end
+  end
+end
+
+return M

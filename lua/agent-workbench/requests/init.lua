@@ -1,0 +1,138 @@
+-- The pending requests, and when each is put in front of the user.
+local Chat = require("agent-workbench.chat")
+local config = require("agent-workbench.config")
+local daemon = require("agent-workbench.daemon")
+local layout = require("agent-workbench.chat.layout")
+local notify = require("agent-workbench.notify")
+local prompt = require("agent-workbench.chat.prompt")
+
+local M = {}
+
+--- What shows a request. Closing its window leaves the request pending.
+---@class AgentWorkbench.Surface
+---@field show fun(self: AgentWorkbench.Surface)
+---@field update fun(self: AgentWorkbench.Surface, request: AgentWorkbench.Request)
+---@field dispose fun(self: AgentWorkbench.Surface)
+
+--- Oldest first. A request has a surface once it has been opened.
+---@type { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }[]
+local pending = {}
+
+---@param entry { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }
+local function open(entry)
+  local module = entry.request.kind == "edit" and "proposal" or "choice"
+  entry.surface = entry.surface or require("agent-workbench.requests." .. module).new(entry.request)
+  entry.surface:show()
+end
+
+---@param session? string
+---@return { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }?
+local function first_of(session)
+  return vim.iter(pending):find(function(entry)
+    return entry.request.session == session
+  end)
+end
+
+--- Opens the session's next request if the user is only waiting in its prompt, and has not put it off.
+---@return boolean opened
+function M.offer()
+  local view = layout.current()
+  local chat = view and view.chat
+  local entry = chat and chat.session and first_of(chat.session.id)
+  if not chat or not entry or entry.surface or not config.get("attention.auto_open_on_prompt_focus") then
+    return false
+  end
+  local mode = vim.api.nvim_get_mode().mode
+  local is_waiting = vim.api.nvim_get_current_buf() == chat.prompt
+    and prompt.is_empty(chat)
+    and (mode == "i" or mode == "n")
+  if is_waiting then
+    open(entry)
+  end
+  return is_waiting
+end
+
+---@param request AgentWorkbench.Request
+local function add(request)
+  for _, entry in ipairs(pending) do
+    if entry.request.id == request.id then
+      entry.request = request
+      if entry.surface then
+        entry.surface:update(request)
+      end
+      return
+    end
+  end
+  table.insert(pending, { request = request })
+  if not M.offer() and Chat.of_session(request.session) then
+    notify.warn(vim.fn.strcharpart(request.title, 0, 30) .. " (:AgentWorkbenchAttention)")
+  end
+  vim.api.nvim_exec_autocmds("User", { pattern = "AgentWorkbenchAttentionRequested", data = request, modeline = false })
+end
+
+---@param id string
+local function remove(id)
+  for index, entry in ipairs(pending) do
+    if entry.request.id == id then
+      table.remove(pending, index)
+      if entry.surface then
+        entry.surface:dispose()
+      end
+      return
+    end
+  end
+end
+
+---@param on_synced? fun()
+local function sync(on_synced)
+  daemon.call("requests.list", {}, function(requests, problem)
+    if problem then
+      notify.error(problem)
+      return
+    end
+    for _, request in ipairs(requests) do
+      add(request)
+    end
+    if on_synced then
+      on_synced()
+    end
+  end)
+end
+
+--- This tab's session comes first; then any session's.
+function M.attention()
+  local function open_next()
+    local view = layout.current()
+    local entry = view and view.chat.session and first_of(view.chat.session.id) or pending[1]
+    if not entry then
+      notify.info("No request is pending.")
+      return
+    end
+    open(entry)
+  end
+  if daemon.is_connected() then
+    open_next()
+  else
+    sync(open_next)
+  end
+end
+
+require("agent-workbench.highlights").install()
+
+daemon.on("request.opened", add)
+daemon.on("request.closed", function(closed)
+  remove(closed.id)
+end)
+daemon.on("connected", function()
+  sync()
+end)
+daemon.on("disconnected", function()
+  while pending[1] do
+    remove(pending[1].request.id)
+  end
+end)
+daemon.on("files.changed", function(changed)
+  require("agent-workbench.reload").files_changed(changed)
+end)
+
+return M

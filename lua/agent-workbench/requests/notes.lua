@@ -1,0 +1,97 @@
+-- Notes on the lines of a proposal. They are extmarks, and so follow the user's changes.
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("agent-workbench.notes")
+
+---@class AgentWorkbench.Note
+---@field mark integer
+---@field first integer
+---@field last integer
+---@field text string
+
+---@param buf integer
+---@return AgentWorkbench.Note[]
+function M.list(buf)
+  return vim.tbl_map(function(mark)
+    local details = mark[4]
+    return {
+      mark = mark[1],
+      first = mark[2] + 1,
+      last = math.max(mark[2], details.end_row) + 1,
+      text = details.virt_text[2][1],
+    }
+  end, vim.api.nvim_buf_get_extmarks(buf, namespace, 0, -1, { details = true }))
+end
+
+---@param buf integer
+---@param line integer
+---@return AgentWorkbench.Note?
+local function note_at(buf, line)
+  return vim.iter(M.list(buf)):find(function(note)
+    return note.first <= line and line <= note.last
+  end)
+end
+
+--- Adds a note on the cursor line or the selection, or edits the one there.
+function M.edit()
+  local buf, is_visual = vim.api.nvim_get_current_buf(), vim.fn.mode() ~= "n"
+  local first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
+  local existing = note_at(buf, first)
+  if is_visual then
+    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+  elseif existing then
+    first, last = existing.first, existing.last
+  end
+  vim.ui.input({ prompt = "Note for the agent: ", default = existing and existing.text }, function(text)
+    if not text or not vim.api.nvim_buf_is_loaded(buf) then
+      return
+    end
+    if existing then
+      vim.api.nvim_buf_del_extmark(buf, namespace, existing.mark)
+    end
+    if text:find("%S") then
+      vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
+        end_row = last - 1,
+        end_col = #vim.fn.getbufoneline(buf, last),
+        virt_text = { { " ◂ ", "AgentWorkbenchNote" }, { text, "AgentWorkbenchNote" } },
+        sign_text = "│",
+        sign_hl_group = "AgentWorkbenchNote",
+        strict = false,
+      })
+    end
+  end)
+end
+
+function M.delete()
+  local note = note_at(0, vim.fn.line("."))
+  if note then
+    vim.api.nvim_buf_del_extmark(0, namespace, note.mark)
+  end
+end
+
+--- Lists the notes of `bufs`, and goes to the one picked.
+---@param bufs integer[]
+function M.pick(bufs)
+  local items = {}
+  for _, buf in ipairs(bufs) do
+    for _, note in ipairs(M.list(buf)) do
+      table.insert(items, { buf = buf, note = note })
+    end
+  end
+  if #items == 0 then
+    require("agent-workbench.notify").info("This proposal has no notes.")
+    return
+  end
+  ---@param item { note: AgentWorkbench.Note }
+  ---@return string
+  local function describe(item)
+    return ("line %d: %s"):format(item.note.first, item.note.text)
+  end
+  vim.ui.select(items, { prompt = "Notes", format_item = describe }, function(item)
+    if item and vim.fn.win_gotoid(vim.fn.bufwinid(item.buf)) == 1 then
+      vim.fn.cursor(item.note.first, 1)
+    end
+  end)
+end
+
+return M

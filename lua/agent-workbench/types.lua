@@ -1,0 +1,46 @@
+---@meta
+-- What the daemon sends. src/protocol is the authority.
+
+---@class AgentWorkbench.Session
+---@field id string
+---@field cwd string
+---@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
+---@field name? string
+---@field title string
+---@field live boolean
+---@field unread boolean
+---@field turns integer
+---@field turnStartedAt? integer
+---@field queue string[]
+---@field model? string
+---@field thinking? string
+---@field contextTokens? integer
+---@field contextWindow? integer
+---@field problem? string
+---@field updatedAt integer
+
+---@class AgentWorkbench.Request
+---@field id string
+---@field session string
+---@field kind "edit"|"command"|"tool"|"question"
+---@field title string
+---@field detail string
+---@field path? string
+---@field warning? string
+---@field grant? string
+---@field form? "select"|"confirm"|"input"|"editor"
+---@field options? string[]
+---@field problem? string
+
+---@class AgentWorkbench.Line
+---@field text string
+---@field spans? [integer, integer, string, string?][]
+---@field fill? string
+---@field fold? string
+
+---@class AgentWorkbench.Splice
+---@field at integer
+---@field remove integer
+---@field lines AgentWorkbench.Line[]
+
+---@alias AgentWorkbench.Callback fun(result: any, problem?: string)

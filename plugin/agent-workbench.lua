@@ -1,0 +1,1 @@
+require("agent-workbench.actions").define_commands()

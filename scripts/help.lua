@@ -1,0 +1,67 @@
+-- Prints doc/agent-workbench.txt from the action table, the option schema and the highlight groups.
+vim.opt.runtimepath:prepend(".")
+
+local WIDTH = 78
+local lines = {}
+
+---@param left string
+---@param tag string
+local function tagged(left, tag)
+  table.insert(lines, left .. (" "):rep(math.max(1, WIDTH - #left - #tag - 2)) .. "*" .. tag .. "*")
+end
+
+---@param title string
+---@param introduction string
+local function section(title, introduction)
+  vim.list_extend(lines, { "", ("="):rep(WIDTH) })
+  tagged(title:upper(), "agent-workbench-" .. title:lower())
+  vim.list_extend(lines, { "", introduction })
+end
+
+vim.list_extend(lines, {
+  "*agent-workbench.txt*  Work with coding agents in Neovim",
+  "",
+})
+tagged("", "agent-workbench")
+vim.list_extend(lines, {
+  "Run |:AgentWorkbench|, type a prompt and press <CR>. In every panel, ? lists",
+  "its keys. The manual is in this plugin's docs/ folder.",
+})
+
+local actions = require("agent-workbench.actions").list
+
+section("Commands", "[layout] is layout=buffer, layout=side or layout=float.")
+for _, action in ipairs(actions) do
+  if action.command then
+    local name = ":AgentWorkbench" .. action.command
+    table.insert(lines, "")
+    tagged(name .. (action.layout and " [layout]" or ""), name)
+    table.insert(lines, "    " .. action.desc .. ".")
+  end
+end
+
+section("API", 'Functions of require("agent-workbench"), besides setup({options}).')
+for _, action in ipairs(actions) do
+  table.insert(lines, "")
+  tagged(action.name .. (action.layout and "({ layout = ... })" or "()"), "agent-workbench." .. action.name .. "()")
+  table.insert(lines, "    " .. action.desc .. ".")
+end
+
+section("Options", "Nested tables given to setup(). Anything under layout may be a function.")
+for _, option in ipairs(require("agent-workbench.options")) do
+  local kind = option.kind
+  local values = type(kind) == "table" and " One of: " .. table.concat(kind, ", ") .. "." or ""
+  vim.list_extend(
+    lines,
+    { "", ("%s = %s"):format(option.name, vim.inspect(option.default)), "    " .. option.desc .. "." .. values }
+  )
+end
+
+section("Highlights", "Each is a default that a colour scheme may replace.")
+table.insert(lines, "")
+for name, look in vim.spairs(require("agent-workbench.highlights").groups) do
+  table.insert(lines, ("%-30s%s"):format("AgentWorkbench" .. name, type(look) == "table" and next(look) or look))
+end
+
+vim.list_extend(lines, { "", " vim:tw=78:ft=help:norl:" })
+io.write(table.concat(lines, "\n"), "\n")
