@@ -1,0 +1,42 @@
+// Imports point one way. Each folder of src/ lists the others that it may use.
+const base = ["protocol", "platform"];
+const allowed = {
+  protocol: [],
+  platform: ["protocol"],
+  transcript: ["protocol"],
+  store: ["protocol"],
+  demo: [],
+  client: base,
+  agents: [...base, "transcript"],
+  sessions: [...base, "transcript", "store", "agents"],
+  history: [...base, "transcript", "store", "sessions"],
+  changes: [...base, "transcript", "store", "agents"],
+  consent: [...base, "transcript", "store", "agents", "sessions", "changes"],
+  daemon: [...base, "store", "sessions", "history", "changes", "consent"],
+  cli: [...base, "client", "transcript", "demo", "agents/pi/(setup|program)\\.ts"],
+};
+
+const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(allowed).map(([folder, others]) =>
+      forbid(
+        `${folder}-imports`,
+        { path: `^src/${folder}/` },
+        { path: "^src/", pathNot: `^src/(${[folder, ...others].join("|")})(/|$)` },
+      ),
+    ),
+    forbid("unlisted-folder", { path: "^src/", pathNot: `^src/(${Object.keys(allowed).join("|")})/` }, {}),
+    forbid("protocol-uses-only-zod", { path: "^src/protocol/" }, { pathNot: "^(src/protocol|node_modules/zod)/" }),
+    forbid("vendor-types-stay-in-agents", { pathNot: "^src/agents/" }, { path: "@earendil-works" }),
+    forbid("no-test-only-packages", { path: "^src/" }, { dependencyTypes: ["npm-dev"], pathNot: "@types" }),
+    forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
+    forbid("resolvable", {}, { couldNotResolve: true }),
+  ],
+  options: {
+    doNotFollow: { path: "node_modules" },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,96 @@
+-- The Neovim half of editor.ts: used as init.lua, it acts as the user and times the main loop.
+local job = vim.json.decode(vim.env.BENCH_JOB)
+local TICK_MS = 5
+
+---@return number
+local function now()
+  return vim.uv.hrtime() / 1e6
+end
+
+---@return number
+local function cpu_ms()
+  local usage = assert(vim.uv.getrusage())
+  return (usage.utime.sec + usage.stime.sec) * 1e3 + (usage.utime.usec + usage.stime.usec) / 1e3
+end
+
+-- True once a buffer in some window has `text` among its last lines.
+---@param text string
+---@return boolean?
+local function is_shown(text)
+  for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    local lines = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(win), -41, -1, false)
+    if table.concat(lines, "\n"):find(text, 1, true) then
+      return true
+    end
+  end
+end
+
+---@param ms integer
+local function sleep(ms)
+  local thread = coroutine.running()
+  vim.defer_fn(function()
+    assert(coroutine.resume(thread))
+  end, ms)
+  coroutine.yield()
+end
+
+-- A stall is how late a timer tick ran: the time for which a key press would have waited.
+---@param action fun()
+---@param text string
+---@return table
+local function measure(action, text)
+  local start, cpu, stalls = now(), cpu_ms(), {}
+  local last, shown_at = start, nil
+  action()
+  repeat
+    sleep(TICK_MS)
+    table.insert(stalls, math.max(0, now() - last - TICK_MS))
+    last = now()
+    shown_at = shown_at or (is_shown(text) and last or nil)
+  until shown_at and last - shown_at > 500 or last - start > job.limit_ms
+  table.sort(stalls)
+  return {
+    shown_ms = shown_at and math.floor(shown_at - start) or vim.NIL,
+    stall_max_ms = math.floor(stalls[#stalls]),
+    stall_p99_ms = math.ceil(stalls[math.ceil(#stalls * 0.99)] * 10) / 10,
+    cpu_ms = math.floor(cpu_ms() - cpu),
+  }
+end
+
+---@param prompt string
+local function type_prompt(prompt)
+  vim.api.nvim_input("<C-\\><C-n>")
+  sleep(100)
+  require("agent-workbench").focus_chat_prompt()
+  sleep(100)
+  vim.api.nvim_input("<C-\\><C-n>A" .. prompt)
+  sleep(300)
+end
+
+local began = now()
+vim.opt.runtimepath:prepend(job.plugin)
+require("agent-workbench").setup({})
+
+local function act()
+  local result = { startup_ms = math.floor((now() - began) * 10) / 10 }
+  sleep(200)
+  result.resume = measure(function()
+    vim.cmd("AgentWorkbenchContinue")
+  end, job.resumed_text)
+  if job.prompt and result.resume.shown_ms ~= vim.NIL then
+    sleep(3000)
+    type_prompt(job.prompt)
+    result.stream = measure(function()
+      vim.api.nvim_input("<CR>")
+    end, job.streamed_text)
+  end
+  result.rss_mb = math.floor(vim.uv.resident_set_memory() / 2 ^ 20)
+  vim.fn.writefile({ vim.json.encode(result) }, job.out)
+  vim.cmd("qall!")
+end
+
+vim.api.nvim_create_autocmd("VimEnter", {
+  callback = function()
+    coroutine.wrap(act)()
+  end,
+})

@@ -1,0 +1,83 @@
+// Times our plugin and the floor plugin in a real terminal, with real pi: resume a saved session,
+// stream a 40 KB answer into it, then reopen it in a new Neovim.
+//
+//   scripts/bench [TURNS] [RUNS]
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { savePiSession, section } from "../test/support/saved-session.ts";
+import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
+
+const LIMIT_MS = 120_000;
+
+interface Phase {
+  shown_ms: number | null;
+  stall_p99_ms: number;
+  cpu_ms: number;
+}
+
+interface Report {
+  resume: Phase;
+  stream: Phase;
+  rss_mb: number;
+}
+
+interface Run {
+  first: Report;
+  second: Report;
+}
+
+const FIGURES: Record<string, (run: Run) => number | null> = {
+  "First resume, daemon not running (ms)": ({ first }) => first.resume.shown_ms,
+  "Reopen in a new Neovim (ms)": ({ second }) => second.resume.shown_ms,
+  "Neovim CPU while streaming (ms)": ({ first }) => first.stream.shown_ms && first.stream.cpu_ms,
+  "99th percentile stall while streaming (ms)": ({ first }) => first.stream.stall_p99_ms,
+  "Neovim memory (MB)": ({ first }) => first.rss_mb,
+};
+
+async function inNeovim(scratch: Scratch, job: object): Promise<Report> {
+  const out = join(scratch.root, `${randomUUID()}.json`);
+  const env = {
+    BENCH_JOB: JSON.stringify({ ...job, out, limit_ms: LIMIT_MS }),
+    BENCH_INIT: join(ROOT, "bench/editor.lua"),
+  };
+  const neovim = 'nvim -i NONE -u "$BENCH_INIT"; tmux wait-for -S done';
+  const session = ["new-session", "-d", "-x", "160", "-y", "50", neovim, ";", "wait-for", "done"];
+  await scratch.exec("tmux", ["-S", `${out}.tmux`, "-f", "/dev/null", ...session], { env });
+  return JSON.parse(readFileSync(out, "utf8"));
+}
+
+async function measure(plugin: string, turns: number): Promise<Run> {
+  const scratch = await createScratch();
+  try {
+    savePiSession(scratch, turns);
+    const answer = Array.from({ length: 200 }, (_, n) => section(n)).join("");
+    scratch.script("long", [{ text: `${answer}END-OF-ANSWER`, chunk: 16, delayMs: 4 }]);
+    const streaming = { resumed_text: "END-OF-HISTORY", prompt: "play:long", streamed_text: "END-OF-ANSWER" };
+    const first = await inNeovim(scratch, { plugin, ...streaming });
+    return { first, second: await inNeovim(scratch, { plugin, resumed_text: "END-OF-ANSWER" }) };
+  } finally {
+    await scratch.remove();
+  }
+}
+
+function median(values: (number | null)[]): number {
+  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
+  if (sorted.length < values.length) throw new Error(`The text did not appear within ${LIMIT_MS} ms.`);
+  return sorted[Math.floor(sorted.length / 2)] as number;
+}
+
+const [turns = 2000, runs = 3] = process.argv.slice(2).map(Number);
+const floor: Run[] = [];
+const ours: Run[] = [];
+// In turns, so that a slow spell of the machine falls on both.
+for (let run = 0; run < runs; run++) {
+  floor.push(await measure(join(ROOT, "bench/floor-plugin"), turns));
+  ours.push(await measure(ROOT, turns));
+}
+
+console.log(`| ${turns} saved turns, median of ${runs} | Floor | Agent Workbench | Ratio |\n|---|---|---|---|`);
+for (const [name, figure] of Object.entries(FIGURES)) {
+  const [base, own] = [median(floor.map(figure)), median(ours.map(figure))];
+  console.log(`| ${name} | ${base} | ${own} | ${(own / base).toFixed(2)}x |`);
+}

@@ -1,0 +1,87 @@
+// A throw-away HOME and project, with pi pointed at a scripted model. Children get nothing of ours but PATH.
+import { execFile } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../src/demo/scripted-model.ts";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+export const AWB = join(ROOT, "bin/awb");
+
+export interface Ran {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+export type Scratch = Awaited<ReturnType<typeof createScratch>>;
+
+export function put(path: string, content: string | Buffer): string {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+  return path;
+}
+
+export async function createScratch() {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
+  const [home, project] = [join(root, "home"), join(root, "project")];
+  mkdirSync(project);
+  const state = join(home, ".local/state/agent-workbench");
+  const env: Record<string, string> = {
+    PATH: [join(ROOT, ".tools/bin"), join(ROOT, "node_modules/.bin"), process.env.PATH].join(":"),
+    HOME: home,
+    LANG: "C.UTF-8",
+    TERM: "xterm-256color",
+    PI_OFFLINE: "1",
+  };
+
+  // A prompt with `play:NAME` gets that script's steps, one for each request of the turn. Any other gets "ok".
+  const scripts = new Map<string, Step[]>();
+  const modelCalls: ChatMessage[][] = [];
+  const calls = new EventEmitter();
+  const model = await startScriptedModel((messages) => {
+    modelCalls.push(messages);
+    calls.emit("call");
+    const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
+    const name = /play:([\w-]+)/.exec(turn[0] ? textOf(turn[0]) : "")?.[1] ?? "";
+    return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
+  });
+  model.configurePi(join(home, ".pi/agent"));
+
+  function exec(command: string, args: string[], options: { cwd?: string; env?: object } = {}): Promise<Ran> {
+    return new Promise((done) => {
+      const settings = { cwd: options.cwd ?? project, env: { ...env, ...options.env }, maxBuffer: 2 ** 28 };
+      execFile(command, args, settings, (error, stdout, stderr) =>
+        done({ code: Number(error?.code ?? 0), stdout, stderr }),
+      );
+    });
+  }
+  const awb = (...args: string[]) => exec(AWB, args);
+
+  return {
+    root,
+    home,
+    project,
+    state,
+    env,
+    modelCalls,
+    exec,
+    awb,
+    json: async (...args: string[]) => JSON.parse((await awb(...args, "--json")).stdout),
+    script: (name: string, steps: Step[]) => void scripts.set(name, steps),
+    write: (name: string, content: string | Buffer) => put(resolve(project, name), content),
+    read: (name: string, encoding: BufferEncoding = "utf8") => readFileSync(resolve(project, name), encoding),
+    config: (content: string) => put(join(home, ".config/agent-workbench/config.json"), content),
+    /** Everything that the model was sent in its latest request. */
+    modelSaw: () => (modelCalls.at(-1) ?? []).map(textOf).join("\n"),
+    async modelCalled(times: number) {
+      while (modelCalls.length < times) await once(calls, "call");
+    },
+    async remove() {
+      await exec(AWB, ["kill-server"], { cwd: root });
+      model.close();
+      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

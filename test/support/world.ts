@@ -1,0 +1,85 @@
+// A scratch home that is removed when the test ends, with ways to watch its daemon.
+import { execFileSync } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
+import { connectIfRunning } from "../../src/client/connect.ts";
+import { createScratch } from "./scratch.ts";
+
+const NOTIFICATIONS = ["session.changed", "blocks.changed", "history.changed", "request.opened", "request.closed"];
+
+export async function createWorld() {
+  const scratch = await createScratch();
+  onTestFinished(() => scratch.remove());
+  const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
+
+  async function connect() {
+    await scratch.awb("requests");
+    const client = await connectIfRunning(join(scratch.state, "daemon.json"));
+    onTestFinished(() => client.close());
+    const heard = [];
+    const news = new EventEmitter();
+    for (const name of NOTIFICATIONS) client.on(name, (params) => news.emit("news", heard.push({ name, params })));
+    await client.call("daemon.watch", {});
+    return Object.assign(client, {
+      heard: (name) => heard.filter((item) => item.name === name).map(({ params }) => params),
+      /** Tries `condition` now and after each notification. */
+      async until(condition) {
+        for (;;) {
+          const next = once(news, "news");
+          const result = await condition();
+          if (result) return result;
+          await next;
+        }
+      },
+    });
+  }
+
+  return {
+    ...scratch,
+    discovery,
+    connect,
+    launch: { env: scratch.env },
+
+    /** Runs a turn up to its first request. */
+    async propose(steps, ...args) {
+      scratch.script("proposal", steps);
+      const ran = await scratch.awb("run", "play:proposal", "--json", ...args);
+      expect(ran.code, ran.stderr).toBe(3);
+      const { id } = JSON.parse(ran.stdout);
+      return { id, request: (await scratch.json("requests")).find(({ session }) => session === id) };
+    },
+
+    /** Resolves once the session's stored transcript contains `text`. */
+    async shows(id, text) {
+      const client = await connect();
+      await client.call("sessions.subscribe", { session: id });
+      const visible = ({ text: own, output }) => `${own}${output?.text}`.includes(text);
+      await client.until(async () => (await client.call("sessions.blocks", { session: id })).blocks.some(visible));
+      client.close();
+    },
+
+    /** The daemon's child processes. */
+    agents: () =>
+      processTable()
+        .filter(({ parent }) => parent === discovery().pid)
+        .map(({ pid }) => pid),
+
+    async killDaemon() {
+      const client = await connect();
+      process.kill(discovery().pid, "SIGKILL");
+      await client.closed;
+    },
+  };
+}
+
+function processTable() {
+  const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).trim().split("\n");
+  const living = rows.map((row) => row.trim().split(/\s+/)).filter(([, , state]) => !state.startsWith("Z"));
+  return living.map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
+}
+
+export function isAlive(pid) {
+  return processTable().some((entry) => entry.pid === Number(pid));
+}
