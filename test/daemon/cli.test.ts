@@ -1,0 +1,123 @@
+import { chmodSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { AWB, put } from "../support/scratch.ts";
+import { bash, held } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+function expectOneLine({ code, stderr }, exit, pattern) {
+  expect(stderr).toMatch(/^awb: [^\n]+\n$/);
+  expect(stderr).toMatch(pattern);
+  expect(code).toBe(exit);
+}
+
+function program(world, name, script) {
+  const path = put(join(world.root, "bin", name), `#!/bin/sh\n${script}\n`);
+  chmodSync(path, 0o755);
+  return { path, env: { PATH: `${join(world.root, "bin")}:${world.env.PATH}` } };
+}
+
+test("wrong usage exits 2 and an unknown id 1, each with one line", async () => {
+  const world = await createWorld();
+  expectOneLine(await world.awb("run"), 2, /missing required argument/);
+  expectOneLine(await world.awb("run", " "), 2, /must not be empty/);
+  expectOneLine(await world.awb("run", "x", "--allow", "all"), 2, /write, shell, network/);
+  expectOneLine(await world.awb("lss"), 2, /neither a command nor a directory/);
+  expectOneLine(await world.awb("run", "x", "--agent", "nope"), 1, /no agent "nope".*pi/);
+  for (const name of ["show", "wait", "abort", "stop"])
+    expectOneLine(await world.awb(name, "%"), 1, /No session.*awb ls/);
+  for (const name of ["approve", "deny"])
+    expectOneLine(await world.awb(name, "%"), 1, /No pending request.*awb requests/);
+  expect(await world.json("show", "nope")).toEqual({ error: expect.stringContaining("No session") });
+  expect(await world.awb("run", "--help")).toMatchObject({ code: 0, stdout: expect.stringContaining("--allow") });
+});
+
+test("status and kill-server never start the daemon", async () => {
+  const world = await createWorld();
+  expect(await world.json("kill-server")).toEqual({ pid: null });
+  expect(await world.json("status")).toEqual({ pid: null });
+  await world.awb("ls");
+  const { pid } = await world.json("status");
+  expect(await world.json("kill-server")).toEqual({ pid });
+  expect((await world.awb("status")).code).toBe(1);
+});
+
+test("a bad config names the file and the value; one saved on Windows works", async () => {
+  const world = await createWorld();
+  world.config('{ "idle_minutes": "soon" }');
+  expectOneLine(await world.awb("run", "x"), 1, /config\.json: idle_minutes: .*number/);
+  world.config("{\n  nonsense\n}");
+  expectOneLine(await world.awb("ls"), 1, /config\.json: .*JSON/);
+  world.config('\uFEFF{\r\n"agents": { "pi": { "command": "no-such-pi" } }\r\n}\r\n');
+  expectOneLine(await world.awb("run", "x"), 1, /"no-such-pi".*agents\.pi\.command/);
+});
+
+test("with no model, run and doctor offer login and demo", async () => {
+  const world = await createWorld();
+  expect(await world.json("doctor")).toMatchObject({ ok: true });
+  rmSync(join(world.home, ".pi"), { recursive: true });
+  expectOneLine(await world.awb("run", "x"), 1, /no model.*awb login.*awb demo/);
+  expect(await world.awb("doctor")).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ +model .*awb login/) });
+});
+
+test("an unknown model and a failing one give the cause, and the session goes on", async () => {
+  const world = await createWorld();
+  expectOneLine(await world.awb("run", "x", "--model", "nope"), 1, /"nope" not found/);
+  const [{ id }] = await world.json("ls");
+  world.script("refuse", [{ status: 400 }]);
+  expectOneLine(await world.awb("run", "play:refuse", "--session", id), 1, /scripted failure/);
+  expect((await world.awb("run", "x", "--session", id, "--model", "scripted/scripted")).code).toBe(0);
+});
+
+test("an installed pi wins over the bundled one only when it is new enough", async () => {
+  const world = await createWorld();
+  for (const [version, origin] of [
+    ["0.50.0", "bundled"],
+    ["1.99.0", "installed"],
+  ]) {
+    const { env } = program(world, "pi", `[ "$1" = --version ] && echo ${version}`);
+    const { checks } = JSON.parse((await world.exec(AWB, ["doctor", "--json"], { env })).stdout);
+    expect(checks.find(({ name }) => name === "pi").detail).toContain(origin);
+  }
+});
+
+test("awb works through a link, with a useless Node first on PATH", async () => {
+  const world = await createWorld();
+  const { env } = program(world, "node", "exit 9");
+  symlinkSync(AWB, join(world.root, "bin/awb"));
+  expect(await world.exec("awb", ["run", "hello"], { env })).toMatchObject({ code: 0, stdout: "ok\n" });
+});
+
+test("text from agents cannot control the terminal", async () => {
+  const world = await createWorld();
+  world.script("evil", [{ text: "a\x1b]0;title\x07b\x9b2J", chunk: 2, ...bash("printf '\\033[2Jcleared'; false") }]);
+  const ran = await world.awb("run", "play:evil", "--allow", "shell");
+  const [{ id }] = await world.json("ls");
+  for (const { stdout } of [ran, await world.awb("show", id), await world.awb("show", id, "--json")]) {
+    expect(stdout).toContain("cleared");
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
+  }
+});
+
+test.each([
+  ["is killed", (world) => world.killDaemon(), /ended unexpectedly/],
+  ["is stopped", (world) => world.awb("kill-server"), /was stopped/],
+])("run exits 1 with the cause when the daemon %s", async (_, end, cause) => {
+  const world = await createWorld();
+  world.script("talk", [held("half").step]);
+  const running = world.awb("run", "play:talk");
+  await world.modelCalled(1);
+  await end(world);
+  expectOneLine(await running, 1, cause);
+});
+
+test("the demo plays with no model configured, and says that it is scripted", async () => {
+  const world = await createWorld();
+  rmSync(join(world.home, ".pi"), { recursive: true });
+  const { code, stdout } = await world.exec(AWB, ["demo"], { env: { TMPDIR: world.root } });
+  expect(stdout).toMatch(
+    /scripted demo[\s\S]*✓ read cart.mjs[\s\S]*✓ edit cart.mjs[\s\S]*✓ run node check.mjs[\s\S]*test passes/,
+  );
+  expect(code).toBe(0);
+  expect(await world.json("ls", "--all")).toEqual([]);
+});

@@ -1,0 +1,99 @@
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { savePiSession } from "../support/saved-session.ts";
+import { bash, edit } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+const prompts = ({ blocks }) => blocks.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
+const terminalPi = (world, ...args) => world.exec("sh", ["-c", 'pi --print "$@" < /dev/null', "pi", ...args]);
+
+test("a saved session is listed and shown whole without an agent, and goes on in the same file", async () => {
+  const world = await createWorld();
+  const { id, file } = savePiSession(world, 40);
+  expect(await world.json("ls")).toMatchObject([
+    { id, agent: "pi", cwd: world.project, title: "Fix case 0", live: false },
+  ]);
+  expect(prompts(await world.json("show", id.slice(0, 8)))).toHaveLength(40);
+  expect(world.agents()).toEqual([]);
+
+  expect(await world.json("run", "one more", "--session", id)).toMatchObject({ id, file, turns: 41 });
+  expect(world.modelSaw()).toContain("END-OF-HISTORY");
+  expect(await world.json("ls")).toHaveLength(1);
+});
+
+test("a turn reads the same whether it ran here or in pi's own terminal", async () => {
+  const world = await createWorld();
+  world.script("work", [
+    { thinking: "hm", text: "Editing.", ...edit("a.txt", "old", "new") },
+    bash("echo no; exit 3"),
+    { text: "Done." },
+  ]);
+  world.write("a.txt", "old\n");
+  await terminalPi(world, "play:work");
+  const [imported] = await world.json("ls");
+  world.write("a.txt", "old\n");
+  const live = await world.json("run", "play:work", "--allow", "write,shell");
+
+  const gist = async ({ id }) =>
+    (await world.json("show", id)).blocks.map(({ kind, text, title, status, diff, usage }) => ({
+      kind,
+      text,
+      title,
+      status,
+      diff,
+      usage,
+    }));
+  expect(await gist(imported)).toEqual(await gist(live));
+  expect(await gist(live)).toHaveLength(7);
+});
+
+test("turns run in the terminal in between are taken in once, and reach the model", async () => {
+  const world = await createWorld();
+  const { id, file } = await world.json("run", "first", "--name", "my work");
+  await terminalPi(world, "--session", file, "in the terminal");
+  await world.awb("run", "third", "--session", id);
+  expect(world.modelSaw()).toContain("in the terminal");
+  await world.awb("kill-server");
+  const shown = await world.json("show", id);
+  expect(prompts(shown)).toEqual(["first", "in the terminal", "third"]);
+  expect(shown.blocks.filter(({ kind }) => kind === "notice")).toEqual([]);
+  expect(readFileSync(file, "utf8")).toContain('"name":"my work"');
+});
+
+test("a BOM, CRLF, a damaged line and a half-written last one hide nothing whole", async () => {
+  const world = await createWorld();
+  const { id, file } = savePiSession(world, 3);
+  const lines = readFileSync(file, "utf8").trimEnd().split("\n");
+  writeFileSync(file, `\uFEFF${lines.with(7, "{damaged").join("\r\n")}\r\n{"type":"mess`);
+  const shown = await world.json("show", id);
+  expect(prompts(shown)).toEqual(["Fix case 0", "Fix case 1", "Fix case 2"]);
+  expect(shown.blocks.filter(({ kind }) => kind === "notice")).toMatchObject([
+    { turn: 2, text: expect.stringContaining("damaged") },
+  ]);
+});
+
+test("only the active branch is shown", async () => {
+  const world = await createWorld();
+  const { id, file } = savePiSession(world, 3);
+  const message = { role: "user", content: "another way" };
+  appendFileSync(file, `${JSON.stringify({ type: "message", id: "branch", parentId: "00000004", message })}\n`);
+  expect(prompts(await world.json("show", id))).toEqual(["Fix case 0", "another way"]);
+});
+
+test("directories that share a pi folder keep their own sessions", async () => {
+  const world = await createWorld();
+  savePiSession({ home: world.home, project: `${world.root}-project` }, 1);
+  world.write(join(world.home, ".pi/agent/sessions/stray.txt"), "");
+  expect(await world.json("ls")).toEqual([]);
+  expect(await world.json("ls", "--all")).toMatchObject([{ cwd: `${world.root}-project` }]);
+});
+
+test("when pi's file is deleted the history stays, and says that the model has lost it", async () => {
+  const world = await createWorld();
+  const { id, file } = await world.json("run", "first");
+  await world.awb("stop", id);
+  rmSync(file);
+  expect((await world.awb("run", "second", "--session", id)).code).toBe(0);
+  expect((await world.awb("show", id)).stdout).toMatch(/first[\s\S]*is gone/);
+});

@@ -1,0 +1,76 @@
+import { expect, test } from "vitest";
+import { startEditor } from "../support/editor.ts";
+import { createWorld } from "../support/world.ts";
+
+const WINDOWS = "return #vim.api.nvim_tabpage_list_wins(0)";
+
+async function editing(options) {
+  const world = await createWorld();
+  world.write("first.txt", "the first file\n");
+  world.write("second.txt", "the second file\n");
+  return startEditor(world, { args: ["first.txt"], init: "vim.o.number = true", ...options });
+}
+
+test.each([
+  ["buffer", /^ {2}Agent Workbench$/m, false],
+  ["side", /│ {2}Agent Workbench/, true],
+  ["float", /╭ New session ─/, true],
+])("the %s layout opens, keeps its draft, and leaves the editor as it was", async (layout, look, fileShows) => {
+  const editor = await editing();
+  await editor.open(`AgentWorkbench layout=${layout}`);
+  await editor.sees(look);
+  expect(editor.screen.text.includes("the first file")).toBe(fileShows);
+
+  await editor.type("a draft");
+  await editor.command("AgentWorkbench");
+  await editor.loses("a draft");
+  await editor.sees("1 the first file");
+  expect(await editor.lua(WINDOWS)).toBe(1);
+  await editor.open();
+  await editor.sees("a draft");
+  await editor.sees(look);
+});
+
+test.each(["buffer", "side", "float"])(
+  "in the %s layout, :edit from the prompt opens the file, and the session returns",
+  async (layout) => {
+    const editor = await editing();
+    await editor.open(`AgentWorkbench layout=${layout}`);
+    await editor.type("a draft");
+    await editor.command("edit second.txt");
+    await editor.sees(/^ +1 the second file/);
+    expect(await editor.lua("return vim.fn.bufname()")).toBe("second.txt");
+    await editor.command('lua require("agent-workbench").show()');
+    await editor.sees("a draft");
+  },
+);
+
+test("closing one window of the chat closes the other; its history buffer brings it back", async () => {
+  const editor = await editing();
+  await editor.open();
+  await editor.command("quit");
+  await editor.sees("the first file");
+  expect(await editor.lua(WINDOWS)).toBe(1);
+  await editor.command("bnext");
+  await editor.sees(/Agent Workbench[\s\S]*● ready/);
+  await editor.command("AgentWorkbenchToggleLayout");
+  await editor.sees("╭ New session");
+});
+
+test("deleting the history detaches without an error, and keeps the draft in a register", async () => {
+  const editor = await editing();
+  await editor.open();
+  await editor.type("a draft<Esc><C-w>k:bdelete<CR>");
+  await editor.sees("the first file");
+  await editor.sees("unnamed register");
+  expect(await editor.lua("return vim.fn.getreg()")).toBe("a draft");
+  await editor.open("AgentWorkbenchNewSession");
+});
+
+test("it fits a small terminal", async () => {
+  const editor = await editing({ width: 40, height: 12 });
+  for (const layout of ["side", "float", "buffer"]) {
+    await editor.open(`AgentWorkbench layout=${layout}`);
+    expect(await editor.lua('return require("agent-workbench").layout()')).toBe(layout);
+  }
+});
