@@ -47,7 +47,9 @@ local KINDS = {
     return value == false or is_key(value), "a key, { key, modes = … }, a list of those, or false"
   end,
   border = function(value)
-    return type(value) == "string" or type(value) == "table", "a border name or list"
+    local names = { "none", "single", "double", "rounded", "solid", "shadow" }
+    return vim.tbl_contains(names, value) or type(value) == "table" and #value > 0 and 8 % #value == 0,
+      "a list or one of " .. table.concat(names, ", ")
   end,
 }
 

@@ -8,6 +8,7 @@
 ---@field name? string
 ---@field title string
 ---@field live boolean
+---@field shown boolean
 ---@field unread boolean
 ---@field turns integer
 ---@field turnStartedAt? integer

@@ -1,13 +1,23 @@
 -- The buffers and windows that all of our surfaces are made of.
 local M = {}
 
+--- An unlisted scratch buffer.
 ---@param name string
----@param listed boolean
 ---@return integer
-function M.buffer(name, listed)
-  local buf = vim.api.nvim_create_buf(listed, true)
-  vim.api.nvim_buf_set_name(buf, ("agent-workbench://%d/%s"):format(buf, name))
+function M.buffer(name)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buf, ("agent-workbench://%s (%d)"):format(name, buf))
   return buf
+end
+
+--- Replaces the text, with nothing to undo: one `u` too many would empty the buffer.
+---@param buf integer
+---@param text string
+function M.fill(buf, text)
+  local modifiable, undolevels = vim.bo[buf].modifiable, vim.bo[buf].undolevels
+  vim.bo[buf].modifiable, vim.bo[buf].undolevels = true, -1
+  vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.split((text:gsub("\n$", "")), "\n"))
+  vim.bo[buf].modifiable, vim.bo[buf].undolevels, vim.bo[buf].modified = modifiable, undolevels, false
 end
 
 ---@param buf integer

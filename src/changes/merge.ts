@@ -11,15 +11,23 @@ function gitEnvironment(): NodeJS.ProcessEnv {
   return { PATH: pathWithTools(), GIT_CONFIG_NOSYSTEM: "1", GIT_CEILING_DIRECTORIES: stateDir() };
 }
 
-/** Both changes of `base` together, or nothing when they conflict. */
-export function merge(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
+const [OURS, THEIRS] = ["on disk", "proposed"];
+
+export function hasConflictMarkers(bytes: Buffer): boolean {
+  return bytes.includes(`<<<<<<< ${OURS}`) || bytes.includes(`>>>>>>> ${THEIRS}`);
+}
+
+/** Both changes of `base` together. Unless `clean`, with conflict markers. */
+export function merge(base: Buffer, ours: Buffer, theirs: Buffer): { bytes: Buffer; clean: boolean } {
   const cwd = mkdtempSync(join(stateDir(), "merge-"));
   try {
     for (const [name, bytes] of Object.entries({ ours, base, theirs })) writeFileSync(join(cwd, name), bytes);
-    const args = ["merge-file", "--stdout", "ours", "base", "theirs"];
+    const args = ["merge-file", "--stdout", "-L", OURS, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
     const { error, status, stdout } = spawnSync("git", args, { cwd, env: gitEnvironment(), maxBuffer: 2 ** 30 });
     if (error) throw new Refusal(`Could not run git to merge (${error.message}). Install git.`);
-    return status === 0 ? stdout : undefined;
+    // The exit code counts the conflicts, up to 127.
+    if (status === null || status > 127) throw new Refusal("Conflict: the file has changed, and git cannot merge it.");
+    return { bytes: stdout, clean: status === 0 };
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }

@@ -7,6 +7,8 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
 import { graft, readable } from "./graft.ts";
+import { hasConflictMarkers } from "./merge.ts";
+import type { Conflict } from "./write.ts";
 
 const DIFF_TIMEOUT_MS = 500;
 
@@ -14,7 +16,9 @@ export class ProposedEdit {
   readonly path: string;
   /** The path as people are shown it: relative to the project when inside it. */
   readonly name: string;
-  readonly base: Buffer | null;
+  base: Buffer | null;
+  /** How often a conflict has replaced `base`. */
+  basis = 0;
   /** What the agent asked for. */
   readonly proposed: Buffer;
   /** What would be written: the same, unless the user revised it. */
@@ -47,15 +51,34 @@ export class ProposedEdit {
     return !this.result.equals(this.proposed);
   }
 
-  revise(text: string): void {
+  get unresolved(): boolean {
+    return this.basis > 0 && hasConflictMarkers(this.result);
+  }
+
+  /** Goes on from what the file holds now, for the user to resolve the conflict in the proposal. */
+  rebase({ current, marked }: Conflict): void {
+    this.base = current;
+    this.result = marked;
+    this.basis++;
+  }
+
+  revise(text: string, basis: number): void {
+    if (basis !== this.basis)
+      throw new Refusal(`${this.name} changed on disk since you opened the proposal. Open it again.`);
     requireEditableSize(this.name, Buffer.byteLength(text));
-    if (text === readable(this.proposed)) this.result = this.proposed;
+    if (text === readable(this.result)) return;
+    if (basis === 0 && text === readable(this.proposed)) this.result = this.proposed;
     // From the base, so that a line which the user put back gets its own bytes back.
     else this.result = graft(this.base?.length ? this.base : this.proposed, text);
   }
 
   view(): Proposal {
-    return { before: this.base && readable(this.base), after: readable(this.result), patch: this.patch() };
+    return {
+      before: this.base && readable(this.base),
+      after: readable(this.result),
+      patch: this.patch(),
+      basis: this.basis,
+    };
   }
 
   patch(before: Buffer | null = this.base, after: Buffer = this.result): string {

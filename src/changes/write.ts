@@ -22,6 +22,19 @@ export interface Landed {
   merged: boolean;
 }
 
+/** The file has since changed in the same lines. */
+export class Conflict extends Refusal {
+  readonly current: Buffer;
+  /** Both changes, with conflict markers. */
+  readonly marked: Buffer;
+
+  constructor(current: Buffer, marked: Buffer) {
+    super("Conflict: the file has since changed on disk in the same lines. Nothing was written.");
+    this.current = current;
+    this.marked = marked;
+  }
+}
+
 /** Writes all of the edit or, throwing the cause, none of it. */
 export function writeEdit(db: Database, { session, turn, path, base, result }: Edit): Landed {
   try {
@@ -51,6 +64,6 @@ export function writeEdit(db: Database, { session, turn, path, base, result }: E
 function mergeInto(path: string, current: Buffer | null, base: Buffer | null, result: Buffer): Buffer {
   if (!current) throw new Refusal(`Conflict: ${path} was deleted after this edit was proposed. Nothing was written.`);
   const both = merge(base ?? Buffer.alloc(0), current, result);
-  if (both) return both;
-  throw new Refusal(`Conflict: ${path} has since changed on disk in the same lines. Nothing was written.`);
+  if (both.clean) return both.bytes;
+  throw new Conflict(current, both.bytes);
 }

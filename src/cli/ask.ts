@@ -8,16 +8,15 @@ import { inert, print } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
-/** False when the user leaves it pending. `signal` tells that it was answered elsewhere. */
-export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<boolean> {
+/** Ctrl-C aborts the turn. `signal` tells that the request was answered elsewhere. */
+export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
   try {
     await show(client, request);
     const reply = await (request.kind === "question" ? askQuestion(request, signal) : askConsent(request, signal));
     if (reply) await client.call("requests.answer", { request: request.id, ...reply });
-    return reply !== undefined || signal.aborted;
+    else if (!signal.aborted) await client.call("sessions.abort", { session: request.session });
   } catch (error) {
     cancel(inert(messageOf(error)));
-    return true;
   }
 }
 
@@ -33,10 +32,12 @@ async function show(client: Client, { id, kind, detail, warning }: Request): Pro
   if (warning) print(warning, "yellow");
 }
 
-async function askConsent({ title, grant }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+async function askConsent({ title, grant, kind }: Request, signal: AbortSignal): Promise<Reply | undefined> {
   const options = [
     { value: "once", label: "Allow once" },
-    ...(grant ? [{ value: "session", label: "Allow the like for this session" }] : []),
+    ...(grant
+      ? [{ value: "session", label: `Allow ${kind === "tool" ? "this tool" : `all ${kind}s`} for this session` }]
+      : []),
     { value: "note", label: "Deny with a note", hint: "the turn goes on" },
     { value: "deny", label: "Deny", hint: "ends the turn" },
   ];

@@ -65,7 +65,8 @@ async function untilSettled(
       continue;
     }
     printer.endLine();
-    if (session.status !== "attention" || !options.interactive || !(await askNext(client, id))) return session;
+    if (session.status !== "attention" || !options.interactive) return session;
+    await askNext(client, id);
   }
 }
 
@@ -81,10 +82,10 @@ async function printFrom(client: Client, session: string, printer: TurnPrinter, 
   client.on("blocks.changed", show);
 }
 
-async function askNext(client: Client, session: string): Promise<boolean> {
+async function askNext(client: Client, session: string): Promise<void> {
   const { askAtTerminal } = await import("./ask.ts");
   const request = (await client.call("requests.list", {})).find((pending) => pending.session === session);
-  if (!request) return true;
+  if (!request) return;
   const elsewhere = new AbortController();
   client.on("request.closed", ({ id }) => id === request.id && elsewhere.abort());
   void client.closed.then(() => elsewhere.abort());

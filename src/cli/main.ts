@@ -62,7 +62,7 @@ function command(name: string, description: string): Command {
 }
 
 command("run", "run one turn in the current directory, streamed")
-  .argument("<prompt>", "what to ask", nonBlank)
+  .argument("<prompt>", "what to ask, in quotes", nonBlank)
   .option("--session <id>", "continue this session instead of starting one", nonBlank)
   .option("--agent <name>", "the agent of a new session", "pi")
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)

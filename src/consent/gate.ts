@@ -1,7 +1,7 @@
 // Decides what an agent may do at once, and turns the rest into requests.
 import type { EditProposal, Gate, Question, ToolCall, Verdict } from "../agents/agent.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
-import { writeEdit } from "../changes/write.ts";
+import { Conflict, writeEdit } from "../changes/write.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Notify } from "../protocol/methods.ts";
@@ -15,6 +15,7 @@ import { landing, notesOf, rejection } from "./feedback.ts";
 
 const ALLOWED: Verdict = { allowed: true, message: "" };
 const TURN_OVER: Verdict = { allowed: false, message: "The turn ended before the user answered. Nothing was changed." };
+const RESOLVE_CONFLICT = "Conflict with the file on disk: resolve the markers, or reject.";
 
 type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
 
@@ -85,8 +86,8 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
 
     // The history shows each revision, so one outlives a request that is closed unanswered.
     const showProposal = () => update(call, { status: "waiting", diff: fileDiff(edit.patch()) });
-    function revise(text: string): void {
-      edit.revise(text);
+    function revise(text: string, basis: number): void {
+      edit.revise(text, basis);
       showProposal();
     }
     showProposal();
@@ -104,16 +105,20 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
       },
       proposal: { view: () => edit.view(), revise },
       carryOut(answer) {
-        if (answer.text !== undefined) revise(answer.text);
+        if (answer.text !== undefined) revise(answer.text, answer.basis);
         const notes = notesOf(answer, answer.lineNotes.length > 0 ? edit.view() : undefined);
         if (!answer.allow) return reject(call, `the edit of ${edit.name}`, notes, problem);
+        if (edit.unresolved) throw new Refusal(RESOLVE_CONFLICT);
         try {
           const landed = land(call, edit, notes);
           remember(grant, answer);
           return landed;
         } catch (error) {
           problem = messageOf(error);
-          throw error;
+          if (!(error instanceof Conflict)) throw error;
+          edit.rebase(error);
+          showProposal();
+          throw new Refusal(RESOLVE_CONFLICT);
         }
       },
     });

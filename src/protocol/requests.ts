@@ -24,7 +24,13 @@ export const Request = z.object({
 export type Request = z.infer<typeof Request>;
 
 /** A proposed edit as people read it: LF line ends and no BOM. `before` is null for a new file. */
-export const Proposal = z.object({ before: z.string().nullable(), after: z.string(), patch: z.string() });
+export const Proposal = z.object({
+  before: z.string().nullable(),
+  after: z.string(),
+  patch: z.string(),
+  /** Goes up when a conflict brings `before` up to date. A text made from an older one is refused. */
+  basis: z.number(),
+});
 export type Proposal = z.infer<typeof Proposal>;
 
 export const LineNote = z.object({
@@ -42,6 +48,7 @@ export const Answer = z.object({
   lineNotes: z.array(LineNote).default([]),
   /** The user's version of a proposed file. */
   text: z.string().optional(),
+  basis: z.number().default(0),
   /** For a question. */
   reply: z.string().optional(),
 });
@@ -54,7 +61,10 @@ export const requestMethods = {
   "requests.list": { params: z.object({}), result: z.array(Request) },
   "requests.proposal": { params: RequestRef, result: Proposal },
   /** Replaces a proposal with the user's version. It stays pending. */
-  "requests.revise": { params: RequestRef.extend({ text: z.string() }), result: z.null() },
+  "requests.revise": {
+    params: RequestRef.extend({ text: z.string(), basis: z.number().default(0) }),
+    result: z.null(),
+  },
   /** The first answer wins. One that cannot be carried out fails, and the request stays pending. */
   "requests.answer": { params: RequestRef.extend(Answer.shape), result: Request },
 };

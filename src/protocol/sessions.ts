@@ -28,6 +28,8 @@ export const SessionInfo = z.object({
   title: z.string(),
   /** Whether its agent's process runs. */
   live: z.boolean(),
+  /** Some editor shows it. */
+  shown: z.boolean(),
   /** A turn ended while no editor showed the session. */
   unread: z.boolean(),
   /** Turns in our store: 0 for a session on disk until it is first opened. */

@@ -89,8 +89,8 @@ export function serveRequests(router: Router, requests: Requests, announce: (ses
   router.handle("requests.list", () => requests.list());
   router.handle("requests.proposal", ({ request }) => requests.proposal(request).view());
   router.handle("requests.answer", ({ request, ...answer }) => requests.answer(request, answer));
-  router.handle("requests.revise", ({ request, text }) => {
-    requests.proposal(request).revise(text);
+  router.handle("requests.revise", ({ request, text, basis }) => {
+    requests.proposal(request).revise(text, basis);
     return null;
   });
 }

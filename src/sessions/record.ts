@@ -12,7 +12,7 @@ export interface Prompt {
 }
 
 export interface SessionRecord
-  extends Omit<SessionInfo, "status" | "live" | "queue" | "problem" | "file" | "capabilities"> {
+  extends Omit<SessionInfo, "status" | "live" | "shown" | "queue" | "problem" | "file" | "capabilities"> {
   stopped: boolean;
   /** Its agent may have left processes behind. */
   spawned: boolean;

@@ -8,7 +8,7 @@ import { byPrefix } from "./prefix.ts";
 
 export interface Reviewable {
   view(): Proposal;
-  revise(text: string): void;
+  revise(text: string, basis: number): void;
 }
 
 interface Ask<T> {

@@ -80,6 +80,7 @@ export class Session {
       ...shared,
       status,
       live: this.#slot.live,
+      shown: this.viewers > 0,
       queue: queue.map(({ text }) => text),
       problem: this.#problem,
       file: pointer?.ref,

@@ -21,7 +21,8 @@ export function styleProse(text: string): Line {
     for (const token of tokens) {
       if (!text.startsWith(token.raw, from)) return;
       const to = from + token.raw.length;
-      const emphasis = INLINE_STYLES[token.type];
+      // In talk about code, `__init__` is a name.
+      const emphasis = token.raw.startsWith("__") ? undefined : INLINE_STYLES[token.type];
       if (emphasis && "text" in token) {
         const marker = (token.raw.length - token.text.length) / 2;
         style(from, to, emphasis);

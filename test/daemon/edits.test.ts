@@ -103,6 +103,17 @@ test.each([
   ]);
 });
 
+test("a text made before a conflict cannot be accepted after it", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "old\n");
+  const { request } = await world.propose([edit("a.txt", "old", "new")]);
+  world.write("a.txt", "mine\n");
+  await world.awb("approve", request.id);
+  const stale = (await world.connect()).call("requests.answer", { request: request.id, allow: true, text: "new\n" });
+  await expect(stale).rejects.toThrow("changed on disk since you opened");
+  expect(world.read("a.txt")).toBe("mine\n");
+});
+
 test("a file that appears under a proposed new one is not overwritten", async () => {
   const world = await createWorld();
   const { request } = await world.propose([write("a.txt", "theirs\n")]);

@@ -174,3 +174,12 @@ test("checkhealth reports programs, bad options and options without effect", asy
     /layout\.default must be one of buffer, side, float[\s\S]*without effect: zen[\s\S]*OK pi: .*bundled[\s\S]*OK model/,
   );
 });
+
+test("the view follows a paragraph that is taller than the window", async () => {
+  const world = await createWorld();
+  world.script("long", [{ text: Array.from({ length: 900 }, (_, n) => `word${n}`).join(" "), chunk: 40, delayMs: 5 }]);
+  const editor = await startEditor(world, { width: 80, height: 24 });
+  await editor.open();
+  await editor.type("play:long<CR>");
+  await editor.sees(/word899\s+── done in/);
+});

@@ -57,14 +57,26 @@ test("closing one window of the chat closes the other; its history buffer brings
   await editor.sees("╭ New session");
 });
 
-test("deleting the history detaches without an error, and keeps the draft in a register", async () => {
+test("deleting the history detaches without an error, and keeps the draft for the next chat", async () => {
   const editor = await editing();
   await editor.open();
   await editor.type("a draft<Esc><C-w>k:bdelete<CR>");
   await editor.sees("the first file");
-  await editor.sees("unnamed register");
-  expect(await editor.lua("return vim.fn.getreg()")).toBe("a draft");
   await editor.open("AgentWorkbenchNewSession");
+  await editor.sees("a draft");
+});
+
+test(":edit with no file keeps the draft and the history, and :quit in the history only hides them", async () => {
+  const editor = await editing();
+  await editor.open();
+  await editor.type("hello<CR>");
+  await editor.sees("done in");
+  await editor.type("a draft<Esc>:edit<CR><C-w>k:edit<CR>:echo 'reread'<CR>");
+  await editor.sees(/❯ hello[\s\S]*a draft[\s\S]*\nreread/);
+  await editor.command("quit");
+  await editor.sees("the first file");
+  await editor.open();
+  await editor.sees("a draft");
 });
 
 test("it fits a small terminal", async () => {

@@ -103,7 +103,7 @@ test("closing the review leaves it pending with its changes, which outlive an an
   await editor.sees("new and mine");
 
   await world.awb("approve", (await world.json("requests"))[0].id);
-  await editor.sees("The end.");
+  await editor.sees(/Your unsaved version[\s\S]*new and mine/);
   expect(world.read("a.txt")).toBe("new\n");
   const unnamed =
     'return vim.iter(vim.api.nvim_list_bufs()):filter(function(b) return vim.bo[b].modified end):map(function(b) return vim.fn.getbufline(b, 1, "$") end):totable()';
@@ -143,4 +143,50 @@ test("a request does not interrupt typing, and waits for a later Neovim", async 
   await later.type("\\da");
   await later.sees("The end.");
   expect(world.read("a.txt")).toBe("new\n");
+});
+
+const SIXTY_LINES = Array.from({ length: 60 }, (_, n) => `line ${n + 1};\n`).join("");
+
+test("both sides open at the change, in line with each other", async () => {
+  const world = await createWorld();
+  world.write("a.txt", SIXTY_LINES);
+  const editor = await reviewing(world, [edit("a.txt", "line 30;", "changed")], { width: 80, height: 24 });
+  await editor.sees(/line 30; +│ +changed/);
+});
+
+test("a conflict shows the file as it is now, and is resolved in the proposal", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "old\n");
+  const editor = await reviewing(world, [edit("a.txt", "old", "new")]);
+  world.write("a.txt", "mine\n");
+  await editor.type("\\da");
+  await editor.sees(/<<<<<<< on disk\n +mine +│ +mine[\s\S]*new[\s\S]*>>>>>>> proposed/);
+  expect(world.read("a.txt")).toBe("mine\n");
+  await editor.type("ggcGmine and new<Esc>\\da");
+  await editor.sees("The end.");
+  expect(world.read("a.txt")).toBe("mine and new\n");
+});
+
+test.each(["<C-w>h:bdelete<CR>", ":edit b.txt<CR>"])(
+  "after %s the review comes back with its changes and notes",
+  async (keys) => {
+    const world = await createWorld();
+    const editor = await reviewing(world, [write("a.txt", "new\n")]);
+    await editor.type(`A and mine<Esc>\\dna note<CR>${keys}`);
+    await editor.loses("and mine");
+    await editor.command("AgentWorkbenchAttention");
+    await editor.sees(/new and mine.*a note/);
+  },
+);
+
+test("a prompt typed just as a command asks goes to the prompt, and allows nothing", async () => {
+  const world = await createWorld();
+  world.script("command", [bash("touch ran")]);
+  const editor = await startEditor(world);
+  await editor.open();
+  await editor.type("play:command<CR>");
+  await editor.sees("Run this command?");
+  await editor.type("just check the docs<CR>");
+  await editor.sees("1 queued");
+  expect(await world.json("ls")).toMatchObject([{ status: "attention", queue: ["just check the docs"] }]);
 });

@@ -94,10 +94,13 @@ function M.show(options)
   end
   -- Work that went on while Neovim was away comes first.
   open(options, function(sessions)
-    return vim.iter(sessions):find(function(session)
+    local waiting = vim.tbl_filter(function(session)
       local unfinished = session.status == "working" or session.status == "attention"
       return (unfinished or session == sessions[1] and session.unread) and not Chat.of_session(session.id)
-    end)
+    end, sessions)
+    return vim.iter(waiting):find(function(session)
+      return not session.shown
+    end) or waiting[1]
   end)
 end
 

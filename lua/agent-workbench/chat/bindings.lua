@@ -1,10 +1,12 @@
 -- The keys and autocommands of a chat's two buffers.
+local Chat = require("agent-workbench.chat")
 local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.keys")
 local layout = require("agent-workbench.chat.layout")
 local prompt = require("agent-workbench.chat.prompt")
 local requests = require("agent-workbench.requests")
+local windows = require("agent-workbench.windows")
 
 local M = {}
 
@@ -102,13 +104,29 @@ end
 function M.install(chat)
   bind_prompt(chat)
   bind_history(chat)
-  for _, buf in ipairs({ chat.prompt, chat.history.buf }) do
-    vim.api.nvim_create_autocmd("BufUnload", {
-      buffer = buf,
-      callback = vim.schedule_wrap(function()
+  -- :edit unloads a buffer and reads it again; :bdelete only unloads it.
+  ---@param unload { buf: integer }
+  local function on_unload(unload)
+    if unload.buf == chat.prompt then
+      chat.unloaded_draft = windows.text(chat.prompt)
+    end
+    vim.schedule(function()
+      if not vim.api.nvim_buf_is_loaded(unload.buf) then
         layout.dismiss(chat)
-      end),
-    })
+      end
+    end)
+  end
+  ---@param read { buf: integer }
+  local function on_read(read)
+    if read.buf == chat.prompt then
+      windows.fill(chat.prompt, chat.unloaded_draft or "")
+    elseif Chat.all[read.buf] then
+      chat.history:reread()
+    end
+  end
+  for _, buf in ipairs({ chat.prompt, chat.history.buf }) do
+    vim.api.nvim_create_autocmd("BufUnload", { buffer = buf, callback = on_unload })
+    vim.api.nvim_create_autocmd("BufReadCmd", { buffer = buf, callback = on_read })
   end
 end
 

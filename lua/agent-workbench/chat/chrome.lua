@@ -39,8 +39,14 @@ function M.refresh(view)
   title = title ~= "" and title or "New session"
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
   local hints = can_abort and "<CR> queue · <Esc><Esc> abort" or "<CR> send · <C-j> new line"
-  windows.set_options(view.prompt_win, { winbar = state_line.render(session) })
+  windows.set_options(
+    view.prompt_win,
+    { winbar = state_line.render(session, vim.api.nvim_win_get_width(view.prompt_win)) }
+  )
   if view.kind == "float" then
+    -- A float with a 'statusline' of its own would show it.
+    windows.set_options(view.history_win, { statusline = "" })
+    windows.set_options(view.prompt_win, { statusline = "" })
     vim.api.nvim_win_set_config(view.history_win, { title = " " .. title:gsub("%c", " ") .. " " })
     vim.api.nvim_win_set_config(view.prompt_win, { footer = " " .. hints .. " " })
   else

@@ -1,5 +1,5 @@
 -- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
-local paint = require("agent-workbench.chat.paint")
+local paint = require("agent-workbench.paint")
 local windows = require("agent-workbench.windows")
 
 local WRITE_INTERVAL_MS = 30
@@ -14,8 +14,8 @@ History.__index = History
 
 ---@return AgentWorkbench.History
 function History.new()
-  local buf = windows.buffer("history", true)
-  vim.bo[buf].undolevels, vim.bo[buf].modifiable = -1, false
+  local buf = windows.buffer("history")
+  vim.bo[buf].buflisted, vim.bo[buf].undolevels, vim.bo[buf].modifiable = true, -1, false
   vim.bo[buf].filetype = "agent-workbench-history"
   paint.lines[buf] = { { text = "" } }
   return setmetatable({ buf = buf, queued = {}, written_at = 0, placeholder = true }, History)
@@ -24,8 +24,10 @@ end
 ---@param win integer
 function History.scroll_to_end(win)
   vim.api.nvim_win_call(win, function()
+    -- Coming from the top fills the window. `zb` would too, but loses the cursor after a line taller than the window.
+    vim.fn.winrestview({ topline = 1, skipcol = 0 })
     vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
-    vim.cmd("normal! zb")
+    vim.fn.winline()
   end)
 end
 
@@ -124,6 +126,11 @@ function History:go_to_fold_start()
     row = row - 1
   end
   vim.fn.cursor(row, 1)
+end
+
+--- Writes all lines again, after :edit has emptied the buffer.
+function History:reread()
+  paint.fill(self.buf, paint.lines[self.buf])
 end
 
 function History:forget()

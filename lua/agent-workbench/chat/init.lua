@@ -12,6 +12,7 @@ local windows = require("agent-workbench.windows")
 ---@field history AgentWorkbench.History
 ---@field prompt integer The prompt buffer.
 ---@field session? AgentWorkbench.Session Absent until it is found: the windows open without waiting.
+---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
 ---@field hint? string Said while there is no history.
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
@@ -27,11 +28,21 @@ Chat.all = {}
 ---@type fun(chat: AgentWorkbench.Chat)
 Chat.on_change = function() end
 
+--- Unsent text whose chat has closed.
+local left_drafts = {}
+
+---@param text string
+function Chat.leave_draft(text)
+  left_drafts[#left_drafts + 1] = text:find("%S") and text or nil
+end
+
 ---@param find AgentWorkbench.Finder
 ---@return AgentWorkbench.Chat
 function Chat.new(find)
-  local prompt = windows.buffer("prompt", false)
+  local prompt = windows.buffer("prompt")
   vim.bo[prompt].filetype = "agent-workbench-prompt"
+  windows.fill(prompt, table.concat(left_drafts, "\n\n"))
+  left_drafts = {}
   local self = setmetatable({ history = History.new(), prompt = prompt, find = find, shown = true }, Chat)
   Chat.all[self.history.buf] = self
   return self
@@ -123,7 +134,7 @@ function Chat:is_busy()
   return self.session ~= nil and (self.session.status == "working" or self.session.status == "attention")
 end
 
---- Only detaches: the session goes on. A draft is left in the unnamed register.
+--- Only detaches: the session goes on. A draft waits for the next chat.
 function Chat:close()
   if not Chat.all[self.history.buf] then
     return
@@ -133,11 +144,7 @@ function Chat:close()
   if self.session then
     daemon.tell("history.close", { session = self.session.id })
   end
-  local draft = vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or ""
-  if draft:find("%S") then
-    vim.fn.setreg('"', draft)
-    notify.info("Your unsent prompt is in the unnamed register.")
-  end
+  Chat.leave_draft(vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or self.unloaded_draft or "")
   for _, buf in ipairs({ self.prompt, self.history.buf }) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_delete(buf, { force = true })

@@ -49,7 +49,10 @@ function M.hide(view)
       end
       local stays = view.kind == "buffer" and win == history_win
       if stays or not pcall(api.nvim_win_close, win, true) then
-        local usable = covered and api.nvim_buf_is_valid(covered) and not Chat.all[covered]
+        local usable = covered
+          and api.nvim_buf_is_valid(covered)
+          and vim.bo[covered].buflisted
+          and not Chat.all[covered]
         vim.wo[win].winfixheight, vim.wo[win].winfixwidth = false, false
         api.nvim_win_set_buf(win, usable and covered or api.nvim_create_buf(true, false))
       end
@@ -70,7 +73,11 @@ function M.open(chat, kind, stay)
     end
     local home = placement.editing_window()
     local covered = api.nvim_win_get_buf(home)
-    view = { chat = chat, kind = kind, covered = Chat.all[covered] and vim.fn.bufnr("#") or covered }
+    view = {
+      chat = chat,
+      kind = kind,
+      covered = (Chat.all[covered] or covered == chat.prompt) and vim.fn.bufnr("#") or covered,
+    }
     view.history_win, view.prompt_win = placement.open(kind, chat, home)
     views[api.nvim_get_current_tabpage()] = view
     chrome.dress(view)
@@ -147,8 +154,10 @@ local function reconcile()
       make_room(view, has_prompt and view.history_win or view.prompt_win --[[@as integer]])
     end
   end
-  -- A history reached with :buffer or :bnext gets its prompt.
-  local entered = Chat.all[api.nvim_get_current_buf()]
+  -- Half a chat, reached with :bnext or :tab split, gets its other half.
+  local entered = vim.iter(vim.tbl_values(Chat.all)):find(function(chat)
+    return api.nvim_get_current_buf() == chat.history.buf or api.nvim_get_current_buf() == chat.prompt
+  end)
   if entered and not M.is_intact(M.current()) and not windows.is_float(0) then
     M.open(entered, "buffer", true)
   end
@@ -183,15 +192,6 @@ api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "TabEnter" }, {
   end),
 })
 api.nvim_create_autocmd("VimResized", { group = group, callback = M.fit_prompt })
--- The prompt goes first, so that :quit in the history does what it does in any other window.
-api.nvim_create_autocmd("QuitPre", {
-  group = group,
-  callback = function()
-    local view = M.current()
-    if view and M.is_intact(view) and api.nvim_get_current_win() == view.history_win then
-      api.nvim_win_close(view.prompt_win, true)
-    end
-  end,
-})
+api.nvim_create_autocmd("WinResized", { group = group, callback = refresh_all })
 
 return M

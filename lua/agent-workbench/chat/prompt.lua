@@ -1,4 +1,5 @@
 -- Sending the prompt, and ending a turn from it.
+local Chat = require("agent-workbench.chat")
 local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.notify")
@@ -17,7 +18,7 @@ end
 ---@param text string
 function M.restore(chat, text)
   if not vim.api.nvim_buf_is_loaded(chat.prompt) then
-    vim.fn.setreg('"', text)
+    Chat.leave_draft(text)
     return
   end
   local was_empty = M.is_empty(chat)

@@ -40,25 +40,32 @@ local function context(session)
   return tokens and ("context %.1fk"):format(tokens / 1000)
 end
 
---- A 'winbar' value.
+--- A 'winbar' value. What does not fit in `width` is left out, the least useful first.
 ---@param session? AgentWorkbench.Session
+---@param width integer
 ---@return string
-function M.render(session)
-  local parts = { bar(state(session)) }
+function M.render(session, width)
+  local text, style = state(session)
+  local line, room = " " .. bar(text, style), width - vim.fn.strdisplaywidth(text) - 2
   if not session then
-    return " " .. parts[1]
+    return line
   end
-  ---@param text? string|false
-  ---@param style? string
-  local function add(text, style)
-    parts[#parts + 1] = text and bar(text, style or "Dim") or nil
+  ---@param part? string|false
+  ---@param part_style? string
+  ---@return string
+  local function if_it_fits(part, part_style)
+    local needed = part and vim.fn.strdisplaywidth(part) + 3
+    if not part or needed > room then
+      return ""
+    end
+    room = room - needed
+    return bar(" · ", "Dim") .. bar(part, part_style or "Dim")
   end
-  add(#session.queue > 0 and #session.queue .. " queued", "Working")
-  add(session.model)
-  add(session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking)
-  add(context(session))
-  local directory = bar(vim.fn.fnamemodify(session.cwd, ":~"), "Dim")
-  return " " .. table.concat(parts, bar(" · ", "Dim")) .. "  %=%<" .. directory .. " "
+  local queued = if_it_fits(#session.queue > 0 and #session.queue .. " queued", "Working")
+  local model, used = if_it_fits(session.model), if_it_fits(context(session))
+  local directory = if_it_fits(vim.fs.basename(session.cwd))
+  local thinking = if_it_fits(session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking)
+  return line .. queued .. model .. thinking .. used .. directory
 end
 
 return M

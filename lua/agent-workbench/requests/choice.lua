@@ -1,14 +1,10 @@
 -- A command, tool call or question, as a float with a list of answers.
+local Menu = require("agent-workbench.menu")
 local daemon = require("agent-workbench.daemon")
-local focus = require("agent-workbench.requests.focus")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.chat.paint")
-local windows = require("agent-workbench.windows")
 
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
----@field private win? integer
----@field private go_back? fun()
+---@field private menu? AgentWorkbench.Menu
 local Choice = {}
 Choice.__index = Choice
 
@@ -64,119 +60,28 @@ function Choice:pick(item)
   )
 end
 
----@param request AgentWorkbench.Request
----@param items AgentWorkbench.ChoiceItem[]
----@return AgentWorkbench.Line[]
-local function lines_of(request, items)
-  local lines = {}
-  ---@param text? string
-  ---@param style string
-  local function add(text, style)
-    for row in vim.gsplit(text or "", "\n", { trimempty = true }) do
-      table.insert(lines, { text = " " .. row, spans = { { 1, 1 + #row, style } } })
-    end
-  end
-  add(request.kind == "question" and request.title or nil, "Bold")
-  add(request.detail, "Bold")
-  add(request.warning, "Warning")
-  table.insert(lines, { text = "" })
-  for _, item in ipairs(items) do
-    table.insert(lines, { text = " " .. item.label })
-  end
-  return lines
-end
-
 local TITLES = { command = "Run this command?", question = "The agent asks" }
 
 function Choice:show()
-  if self:is_shown() then
-    vim.api.nvim_set_current_win(self.win)
+  if self.menu and self.menu:is_open() then
+    self.menu:focus()
     return
   end
-  self.go_back = focus.leave()
-  local items = items_of(self.request)
-  local lines = lines_of(self.request, items)
-  local first_item = #lines - #items + 1
-  local buf = windows.buffer("request", false)
-  vim.api.nvim_buf_set_lines(
-    buf,
-    0,
-    -1,
-    false,
-    vim.tbl_map(function(line)
-      return line.text
-    end, lines)
-  )
-  vim.bo[buf].modifiable, vim.bo[buf].bufhidden, vim.bo[buf].filetype = false, "wipe", "agent-workbench-request"
-  paint.lines[buf] = lines
-  vim.api.nvim_create_autocmd("BufWipeout", {
-    buffer = buf,
-    callback = function()
-      paint.lines[buf] = nil
+  local request, items = self.request, items_of(self.request)
+  self.menu = Menu.open({
+    title = TITLES[request.kind] or request.title .. "?",
+    paragraphs = {
+      { request.kind == "question" and request.title or "", "Bold" },
+      { request.detail, "Bold" },
+      { request.warning or "", "Warning" },
+    },
+    labels = vim.tbl_map(function(item)
+      return item.label
+    end, items),
+    on_choose = function(index)
+      self:pick(items[index])
     end,
   })
-
-  -- Over the prompt when there is one, so that the history stays readable.
-  local in_prompt = vim.bo.filetype == "agent-workbench-prompt"
-  local row, col = unpack(in_prompt and vim.api.nvim_win_get_position(0) or { 0, 0 })
-  local bottom = in_prompt and row + vim.api.nvim_win_get_height(0) + (windows.is_float(0) and 2 or 1)
-    or vim.o.lines - 2
-  local width = in_prompt and vim.api.nvim_win_get_width(0) + (windows.is_float(0) and 2 or 0) or vim.o.columns
-  local title = " " .. (TITLES[self.request.kind] or self.request.title:gsub("%c", " ") .. "?") .. " "
-  local win = vim.api.nvim_open_win(buf, true, {
-    relative = "editor",
-    anchor = "SW",
-    row = bottom,
-    col = col,
-    width = math.max(20, width - 2),
-    height = 1,
-    style = "minimal",
-    border = "rounded",
-    title = title,
-    zindex = 60,
-  })
-  self.win = win
-  windows.set_options(win, {
-    wrap = true,
-    cursorline = true,
-    winbar = "",
-    winhighlight = "NormalFloat:Normal,CursorLine:Visual,FloatBorder:AgentWorkbenchWarning",
-  })
-  local rows = vim.api.nvim_win_text_height(win, {}).all
-  local height = math.max(1, math.min(rows, bottom - 2))
-  local footer = rows > height and (" %d more rows above: read them first "):format(rows - height)
-    or " j k move · <CR> choose · q later "
-  vim.api.nvim_win_set_config(win, { height = height, footer = footer })
-  vim.fn.cursor(#lines, 1)
-  vim.cmd("normal! zb")
-  vim.fn.cursor(first_item, 1)
-
-  local function choose()
-    local item = items[vim.fn.line(".") - first_item + 1]
-    return item and self:pick(item)
-  end
-  keys.bind(buf, {
-    { key = "<CR>", desc = "Choose this answer", run = choose },
-    {
-      key = "<C-c>",
-      desc = items[#items].label,
-      run = function()
-        self:pick(items[#items])
-      end,
-    },
-    {
-      key = "q",
-      desc = "Answer later",
-      run = function()
-        self:dispose()
-      end,
-    },
-  })
-end
-
----@return boolean
-function Choice:is_shown()
-  return self.win ~= nil and vim.api.nvim_win_is_valid(self.win)
 end
 
 ---@param request AgentWorkbench.Request
@@ -185,13 +90,8 @@ function Choice:update(request)
 end
 
 function Choice:dispose()
-  if not self:is_shown() then
-    return
-  end
-  local had_focus = vim.api.nvim_get_current_win() == self.win
-  vim.api.nvim_win_close(self.win, true)
-  if had_focus then
-    self.go_back()
+  if self.menu then
+    self.menu:close()
   end
 end
 

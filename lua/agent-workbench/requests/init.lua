@@ -117,8 +117,6 @@ function M.attention()
   end
 end
 
-require("agent-workbench.highlights").install()
-
 daemon.on("request.opened", add)
 daemon.on("request.closed", function(closed)
   remove(closed.id)

@@ -1,5 +1,6 @@
--- A proposed edit as a two-way diff: the file on the left, and on the right the proposal, which the user may change.
-local DiffTab = require("agent-workbench.requests.diff_tab")
+-- A proposed edit as a two-way diff, and the answers to it.
+local DiffTab = require("agent-workbench.diff_tab")
+local Sides = require("agent-workbench.requests.sides")
 local bar = require("agent-workbench.highlights").bar
 local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
@@ -10,53 +11,40 @@ local windows = require("agent-workbench.windows")
 
 ---@class AgentWorkbench.Proposal: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
----@field private bufs? { before: integer, after: integer }
----@field private texts { before?: string, after: string } As the daemon holds them.
+---@field private sides AgentWorkbench.Sides
 ---@field private tab? AgentWorkbench.DiffTab
----@field private loading? boolean
 ---@field private disposed? boolean
----@field private answered? string The text that went with an answer which is under way or carried out.
+---@field private answering? boolean
+---@field private sent? string The text that went with the last answer.
 local Proposal = {}
 Proposal.__index = Proposal
 
 ---@param request AgentWorkbench.Request
 ---@return AgentWorkbench.Proposal
 function Proposal.new(request)
-  return setmetatable({ request = request }, Proposal)
-end
-
----@param buf integer
----@param text string
-local function fill(buf, text)
-  local modifiable, undolevels = vim.bo[buf].modifiable, vim.bo[buf].undolevels
-  -- Without undo, or one `u` too many would empty the proposal.
-  vim.bo[buf].modifiable, vim.bo[buf].undolevels = true, -1
-  vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.split((text:gsub("\n$", "")), "\n"))
-  vim.bo[buf].modifiable, vim.bo[buf].undolevels, vim.bo[buf].modified = modifiable, undolevels, false
-end
-
---- What the right side holds now.
----@private
----@return string
-function Proposal:text()
-  local text, held = windows.text(self.bufs.after), self.texts.after
-  if text == held:gsub("\n$", "") then
-    return held
-  end
-  return text .. (text ~= "" and (held == "" or vim.endswith(held, "\n")) and "\n" or "")
+  local self = setmetatable({ request = request }, Proposal)
+  self.sides = Sides.new(request.path or "", function(buf)
+    keys.bind(buf, self:bindings())
+  end, function()
+    self:save()
+  end)
+  return self
 end
 
 --- Saving keeps the user's version in the daemon. It is not an answer.
 ---@private
 function Proposal:save()
-  local buf, text = self.bufs.after, self:text()
+  local held, buf, text =
+    self.sides.held,
+    self.sides.bufs.after, --[[@as integer]]
+    self.sides:text()
   vim.bo[buf].modified = false
-  if self.answered or text == self.texts.after then
+  if self.answering or text == held.after then
     return
   end
-  daemon.call("requests.revise", { request = self.request.id, text = text }, function(_, problem)
+  daemon.call("requests.revise", { request = self.request.id, text = text, basis = held.basis }, function(_, problem)
     if not problem then
-      self.texts.after = text
+      held.after = text
     elseif not self.disposed and vim.api.nvim_buf_is_loaded(buf) then
       vim.bo[buf].modified = true
       notify.error(problem)
@@ -67,20 +55,16 @@ end
 ---@private
 ---@param answer table
 function Proposal:answer(answer)
-  if self.answered then
+  if self.answering then
     return
   end
-  local line_notes = {}
-  for _, side in ipairs({ "before", "after" }) do
-    for _, note in ipairs(notes.list(self.bufs[side])) do
-      table.insert(line_notes, { side = side, first = note.first, last = note.last, text = note.text })
-    end
-  end
-  self.answered = self:text()
-  local params = { request = self.request.id, text = self.answered, lineNotes = line_notes[1] and line_notes }
+  local sides = self.sides
+  self.answering, self.sent = true, sides:text()
+  local params =
+    { request = self.request.id, text = self.sent, basis = sides.held.basis, lineNotes = sides:line_notes() }
   daemon.call("requests.answer", vim.tbl_extend("error", answer, params), function(_, problem)
-    if problem then
-      self.answered = nil
+    if problem and not self.disposed then
+      self.answering = false
       notify.error(problem)
     end
   end)
@@ -109,7 +93,7 @@ function Proposal:bindings()
     edit_note = notes.edit,
     delete_note = notes.delete,
     list_notes = function()
-      notes.pick({ self.bufs.before, self.bufs.after })
+      notes.pick({ self.sides.bufs.before, self.sides.bufs.after })
     end,
     expand_context = function()
       self.tab:step_context(1)
@@ -129,65 +113,27 @@ function Proposal:bindings()
 end
 
 ---@private
-function Proposal:create_buffers()
-  local path = self.request.path --[[@as string]]
-  local name = vim.fs.basename(path)
-  self.bufs = { before = windows.buffer("before/" .. name, false), after = windows.buffer("proposed/" .. name, false) }
-  vim.bo[self.bufs.before].modifiable = false
-  vim.bo[self.bufs.after].buftype = "acwrite"
-  for side, buf in pairs(self.bufs) do
-    local function read()
-      fill(buf, self.texts[side] or "")
-    end
-    read()
-    vim.api.nvim_create_autocmd("BufReadCmd", { buffer = buf, callback = read })
-    vim.bo[buf].filetype = vim.filetype.match({ filename = path, buf = buf }) or ""
-    keys.bind(buf, self:bindings())
-  end
-  vim.api.nvim_create_autocmd("BufWriteCmd", {
-    buffer = self.bufs.after,
-    callback = function(write)
-      if write.match == vim.api.nvim_buf_get_name(write.buf) then
-        self:save()
-      else
-        notify.error("A proposal cannot be written to a file. Accept it, or yank its text.")
-      end
-    end,
-  })
-end
-
----@private
----@return boolean
-function Proposal:has_buffers()
-  return self.bufs ~= nil
-    and vim.api.nvim_buf_is_loaded(self.bufs.before)
-    and vim.api.nvim_buf_is_loaded(self.bufs.after)
-end
-
-function Proposal:show()
-  if self:is_shown() then
-    vim.api.nvim_set_current_win(self.tab.right)
-    return
-  elseif self:has_buffers() then
-    self.tab = DiffTab.open(self.bufs.before, self.bufs.after)
-    self:update(self.request)
-    return
-  elseif self.loading then
-    return
-  end
-  self.loading = true
-  daemon.call("requests.proposal", { request = self.request.id }, function(proposal, problem)
-    self.loading = false
+---@param on_loaded fun()
+function Proposal:load(on_loaded)
+  daemon.call("requests.proposal", { request = self.request.id }, function(held, problem)
     if self.disposed then
       return
     elseif problem then
       notify.error(problem)
       return
     end
-    self:release_buffers()
-    self.texts = proposal
-    self:create_buffers()
-    self:show()
+    self.sides:load(held, self.sent)
+    on_loaded()
+  end)
+end
+
+function Proposal:show()
+  self:load(function()
+    if not self:is_shown() then
+      self.tab = DiffTab.open(self.sides.bufs.before, self.sides.bufs.after)
+    end
+    vim.api.nvim_set_current_win(self.tab.right)
+    self:label()
   end)
 end
 
@@ -199,9 +145,16 @@ end
 ---@param request AgentWorkbench.Request
 function Proposal:update(request)
   self.request = request
-  if not self:is_shown() then
-    return
+  if self:is_shown() then
+    self:label()
+    -- After a conflict, both sides have changed.
+    self:load(function() end)
   end
+end
+
+---@private
+function Proposal:label()
+  local request = self.request
   local accept, reject = keys.label(config.get("diff.keys.accept")), keys.label(config.get("diff.keys.reject"))
   local trouble = request.problem or request.warning
   windows.set_options(self.tab.left, {
@@ -214,29 +167,12 @@ function Proposal:update(request)
   })
 end
 
---- Changes that the daemon does not hold stay behind, in a listed buffer.
----@private
-function Proposal:release_buffers()
-  local after = self.bufs and self.bufs.after
-  local text = after and vim.api.nvim_buf_is_loaded(after) and self:text()
-  if after and text and text ~= self.texts.after and text ~= self.answered then
-    local kept = vim.api.nvim_create_buf(true, false)
-    vim.api.nvim_buf_set_lines(kept, 0, -1, false, vim.api.nvim_buf_get_lines(after, 0, -1, false))
-    notify.warn(("The request closed. Your changes are in :buffer %d"):format(kept))
-  end
-  for _, buf in pairs(self.bufs or {}) do
-    if vim.api.nvim_buf_is_valid(buf) then
-      vim.api.nvim_buf_delete(buf, { force = true })
-    end
-  end
-end
-
 function Proposal:dispose()
   self.disposed = true
   if self.tab then
     self.tab:close()
   end
-  self:release_buffers()
+  self.sides:release(self.sent)
 end
 
 return Proposal

@@ -43,7 +43,9 @@ export class PiRpc {
       child.on("error", (error) => resolve(`pi could not be started (${error.message})`));
       child.on("exit", () => setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], PIPE_GRACE_MS));
       child.on("close", (code, signal) => {
-        const complaint = this.#lastComplaint && `: ${this.#lastComplaint.slice(0, 500)}`;
+        const complaint =
+          this.#lastComplaint &&
+          `: ${this.#lastComplaint.replace("Use --list-models", "Run `pi --list-models`").slice(0, 500)}`;
         resolve(signal ? `pi was killed by ${signal}` : `pi exited with code ${code}${complaint}`);
       });
     }).then((cause) => {

@@ -32,5 +32,5 @@ export async function signInProviders(): Promise<{ value: string; label: string;
     .getProviders()
     .filter(({ auth }) => auth.oauth || auth.apiKey?.login)
     .map(({ id, name, auth }) => ({ value: id, label: name, hint: auth.oauth ? "account" : "API key" }))
-    .sort((a, b) => a.label.localeCompare(b.label));
+    .sort((a, b) => a.hint.localeCompare(b.hint) || a.label.localeCompare(b.label));
 }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import which from "which";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { ownLaunch } from "../../client/connect.ts";
@@ -25,7 +26,7 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   },
   async config() {
     readConfig();
-    return configFile();
+    return existsSync(configFile()) ? configFile() : `none at ${configFile()}, so the defaults apply`;
   },
   pi: describePi,
   model: describeModels,

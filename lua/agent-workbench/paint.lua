@@ -1,4 +1,6 @@
--- Draws the daemon's style spans on the rows that are on screen. Nothing is kept for the others.
+-- Draws style spans on the rows that are on screen. Nothing is kept for the others.
+local windows = require("agent-workbench.windows")
+
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("agent-workbench.paint")
@@ -50,5 +52,40 @@ vim.api.nvim_set_decoration_provider(namespace, {
     draw_row(buf, row)
   end,
 })
+
+--- A read-only buffer of styled lines, which goes with its last window.
+---@param name string Also names the filetype.
+---@param lines AgentWorkbench.Line[]
+---@return integer
+function M.buffer(name, lines)
+  local buf = windows.buffer(name)
+  vim.bo[buf].modifiable, vim.bo[buf].bufhidden, vim.bo[buf].filetype = false, "wipe", "agent-workbench-" .. name
+  M.fill(buf, lines)
+  vim.api.nvim_create_autocmd("BufReadCmd", {
+    buffer = buf,
+    callback = function()
+      M.fill(buf, M.lines[buf])
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufWipeout", {
+    buffer = buf,
+    callback = function()
+      M.lines[buf] = nil
+    end,
+  })
+  return buf
+end
+
+---@param buf integer
+---@param lines AgentWorkbench.Line[]
+function M.fill(buf, lines)
+  M.lines[buf] = lines
+  local texts = vim.tbl_map(function(line)
+    return line.text .. "\n"
+  end, lines)
+  windows.fill(buf, table.concat(texts))
+end
+
+require("agent-workbench.highlights").install()
 
 return M

@@ -1,0 +1,125 @@
+-- The two buffers of a proposal: the file as it is, and the proposal, which the user may change.
+local notes = require("agent-workbench.requests.notes")
+local notify = require("agent-workbench.notify")
+local windows = require("agent-workbench.windows")
+
+---@class AgentWorkbench.Sides
+---@field bufs { before?: integer, after?: integer }
+---@field held { before?: string, after: string, basis: integer } What the daemon holds.
+---@field private path string
+---@field private bind fun(buf: integer)
+---@field private save fun()
+local Sides = {}
+Sides.__index = Sides
+
+---@param path string
+---@param bind fun(buf: integer)
+---@param save fun()
+---@return AgentWorkbench.Sides
+function Sides.new(path, bind, save)
+  return setmetatable({ bufs = {}, path = path, bind = bind, save = save }, Sides)
+end
+
+---@private
+---@param side "before"|"after"
+---@return boolean
+function Sides:has(side)
+  return self.bufs[side] ~= nil and vim.api.nvim_buf_is_loaded(self.bufs[side])
+end
+
+---@private
+---@param side "before"|"after"
+function Sides:create(side)
+  local buf = windows.buffer(("%s %s"):format(side == "after" and "proposed" or "current", vim.fs.basename(self.path)))
+  self.bufs[side] = buf
+  local function read()
+    windows.fill(buf, self.held[side] or "")
+  end
+  read()
+  vim.api.nvim_create_autocmd("BufReadCmd", { buffer = buf, callback = read })
+  vim.bo[buf].filetype = vim.filetype.match({ filename = self.path, buf = buf }) or ""
+  self.bind(buf)
+  if side == "before" then
+    vim.bo[buf].modifiable = false
+    return
+  end
+  vim.bo[buf].buftype = "acwrite"
+  vim.api.nvim_create_autocmd("BufWriteCmd", {
+    buffer = buf,
+    callback = function(write)
+      if write.match == vim.api.nvim_buf_get_name(buf) then
+        self.save()
+      else
+        vim.schedule_wrap(notify.error)("A proposal cannot be written to a file. Accept it, or yank its text.")
+      end
+    end,
+  })
+end
+
+--- Brings both buffers up to what the daemon holds. The user's unsaved changes stay while their basis does.
+---@param held { before?: string, after: string, basis: integer }
+---@param sent? string A text of the user's that the daemon has taken in.
+function Sides:load(held, sent)
+  local is_rebased = self.held and held.basis ~= self.held.basis
+  if is_rebased then
+    self:rescue(sent)
+  end
+  local keeps_changes = not is_rebased and self:has("after") and vim.bo[self.bufs.after].modified
+  local changed = not self.held or self.held.after ~= held.after or is_rebased
+  self.held = held
+  for _, side in ipairs({ "before", "after" }) do
+    if not self:has(side) then
+      self:create(side)
+    elseif changed and not (side == "after" and keeps_changes) then
+      windows.fill(self.bufs[side], held[side] or "")
+    end
+  end
+end
+
+--- What the right side holds now.
+---@return string
+function Sides:text()
+  local text, held = windows.text(self.bufs.after), self.held.after
+  if text == held:gsub("\n$", "") then
+    return held
+  end
+  return text .. (text ~= "" and (held == "" or vim.endswith(held, "\n")) and "\n" or "")
+end
+
+---@return table[]?
+function Sides:line_notes()
+  local all = {}
+  for _, side in ipairs({ "before", "after" }) do
+    for _, note in ipairs(notes.list(self.bufs[side])) do
+      table.insert(all, { side = side, first = note.first, last = note.last, text = note.text })
+    end
+  end
+  return all[1] and all
+end
+
+--- Changes that the daemon does not hold are shown in a tab of their own.
+---@private
+---@param sent? string
+function Sides:rescue(sent)
+  local text = self:has("after") and self:text()
+  if not text or text == self.held.after or text == sent then
+    return
+  end
+  local lines = vim.api.nvim_buf_get_lines(self.bufs.after, 0, -1, false)
+  vim.cmd("stopinsert | tabnew")
+  vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
+  local words = ("Your unsaved version of the proposal for %s, which was not used"):format(vim.fs.basename(self.path))
+  windows.set_options(0, { winbar = require("agent-workbench.highlights").bar(" " .. words, "Warning") })
+end
+
+---@param sent? string
+function Sides:release(sent)
+  self:rescue(sent)
+  for _, buf in pairs(self.bufs) do
+    if vim.api.nvim_buf_is_valid(buf) then
+      vim.api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+end
+
+return Sides
