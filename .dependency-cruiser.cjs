@@ -10,9 +10,12 @@ const allowed = {
   agents: [...base, "transcript"],
   sessions: [...base, "transcript", "store", "agents"],
   history: [...base, "transcript", "store", "sessions"],
-  changes: [...base, "transcript", "store", "agents"],
+  changes: [...base, "transcript", "store", "agents", "sessions"],
+  rewind: [...base, "transcript", "store", "agents", "sessions", "changes"],
+  review: [...base, "store", "sessions", "changes", "rewind"],
+  worktrees: [...base, "transcript", "store", "sessions", "changes", "rewind"],
   consent: [...base, "transcript", "store", "agents", "sessions", "changes"],
-  daemon: [...base, "store", "sessions", "history", "changes", "consent"],
+  daemon: [...base, "store", "sessions", "history", "changes", "rewind", "review", "worktrees", "consent"],
   cli: [...base, "client", "transcript", "demo", "agents/pi/(setup|program)\\.ts"],
 };
 

@@ -1,12 +1,13 @@
 // Times our plugin and the floor plugin in a real terminal, with real pi: resume a saved session,
 // stream a 40 KB answer into it, then reopen it in a new Neovim.
 //
-//   scripts/bench [TURNS] [RUNS]
+//   scripts/bench editor [TURNS] [RUNS]
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
+import { median } from "./median.ts";
 
 const LIMIT_MS = 120_000;
 
@@ -61,10 +62,10 @@ async function measure(plugin: string, turns: number): Promise<Run> {
   }
 }
 
-function median(values: (number | null)[]): number {
-  const sorted = values.filter((value) => value !== null).sort((a, b) => a - b);
-  if (sorted.length < values.length) throw new Error(`The text did not appear within ${LIMIT_MS} ms.`);
-  return sorted[Math.floor(sorted.length / 2)] as number;
+function middle(values: (number | null)[]): number {
+  const known = values.filter((value) => value !== null);
+  if (known.length < values.length) throw new Error(`The text did not appear within ${LIMIT_MS} ms.`);
+  return median(known);
 }
 
 const [turns = 2000, runs = 3] = process.argv.slice(2).map(Number);
@@ -78,6 +79,6 @@ for (let run = 0; run < runs; run++) {
 
 console.log(`| ${turns} saved turns, median of ${runs} | Floor | Agent Workbench | Ratio |\n|---|---|---|---|`);
 for (const [name, figure] of Object.entries(FIGURES)) {
-  const [base, own] = [median(floor.map(figure)), median(ours.map(figure))];
+  const [base, own] = [middle(floor.map(figure)), middle(ours.map(figure))];
   console.log(`| ${name} | ${base} | ${own} | ${(own / base).toFixed(2)}x |`);
 }

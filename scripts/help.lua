@@ -30,20 +30,26 @@ vim.list_extend(lines, {
 
 local actions = require("agent-workbench.actions").list
 
-section("Commands", "[layout] is layout=buffer, layout=side or layout=float.")
+section("Commands", "Arguments are optional, and may come in any order.")
 for _, action in ipairs(actions) do
   if action.command then
     local name = ":AgentWorkbench" .. action.command
     table.insert(lines, "")
-    tagged(name .. (action.layout and " [layout]" or ""), name)
+    tagged(name, name)
     table.insert(lines, "    " .. action.desc .. ".")
+    for _, argument in ipairs(action.takes or {}) do
+      table.insert(lines, "    Takes " .. table.concat(require("agent-workbench.actions").ARGUMENTS[argument], ", "))
+    end
   end
 end
 
 section("API", 'Functions of require("agent-workbench"), besides setup({options}).')
 for _, action in ipairs(actions) do
   table.insert(lines, "")
-  tagged(action.name .. (action.layout and "({ layout = ... })" or "()"), "agent-workbench." .. action.name .. "()")
+  tagged(
+    action.name .. (action.takes and "({ " .. table.concat(action.takes, ", ") .. " })" or "()"),
+    "agent-workbench." .. action.name .. "()"
+  )
   table.insert(lines, "    " .. action.desc .. ".")
 end
 

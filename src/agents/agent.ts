@@ -1,5 +1,5 @@
 // What the daemon needs of an agent, and what it offers one. Vendor types stop behind this file.
-import type { ToolAction } from "../protocol/blocks.ts";
+import type { Mark, ToolAction } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
@@ -43,6 +43,8 @@ export interface AgentHost extends Gate {
   report(state: AgentState): void;
   /** The process ended without being closed. */
   died(cause: string): void;
+  /** What the model has to be told along with a prompt. Each piece of news is given once. */
+  briefing(): string | undefined;
 }
 
 /** Everything for which an agent has to wait. Each may take as long as a person does. */
@@ -61,6 +63,8 @@ export interface ToolCall {
   action: ToolAction;
   title: string;
   input: string;
+  /** For a read: the file, as an absolute path. */
+  path?: string;
 }
 
 export interface EditProposal {
@@ -101,6 +105,15 @@ export interface SavedSessions {
   /** The cursor at the end of the record; 0 when there is none. */
   end(ref: string): number;
   read(pointer: Pointer): { events: TimedEvent[]; cursor: number; name?: string };
+  /** Where the record stood before a turn; nothing when the turn never reached it. A number is the cursor at the time. */
+  placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
+  /** Makes the conversation go on from `place`, losing nothing, and returns where it stood. No agent may have it open. */
+  moveTo(ref: string, place: Place): Place | undefined;
+}
+
+/** A point in an agent's own record. */
+export interface Place {
+  after: string | null;
 }
 
 export interface SavedSession {

@@ -2,7 +2,8 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { Refusal } from "../protocol/errors.ts";
+import { getSystemErrorMap } from "node:util";
+import { messageOf, Refusal } from "../protocol/errors.ts";
 
 export const MAX_EDIT_BYTES = 16 * 2 ** 20;
 
@@ -32,12 +33,18 @@ export function requireEditableSize(path: string, size: number): void {
     throw new Refusal(`${path} is over the limit of ${MAX_EDIT_BYTES / 2 ** 20} MB for edits.`);
 }
 
+/** In words, without the system call and the path. */
+export function causeOf(error: unknown): string {
+  const [code, words] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+  return code ? `${words} (${code})` : messageOf(error).replace(/\.$/, "");
+}
+
 export function sameBytes(a: Buffer | null, b: Buffer | null): boolean {
   return a && b ? a.equals(b) : a === b;
 }
 
 /** Replaces the file if it still holds `expected`. Readers see the old bytes or the new, never a part. */
-export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer): void {
+export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer, newFileMode = 0o666): void {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   // A rename would get past a read-only mode.
   if (stat) fs.accessSync(path, fs.constants.W_OK);
@@ -50,7 +57,7 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
   const draft = join(dirname(path), `.awb-${randomBytes(6).toString("hex")}.tmp`);
   try {
     if (!stat || (stat.nlink === 1 && copyAttributes(stat, draft))) {
-      fs.writeFileSync(draft, bytes, { flush: true });
+      fs.writeFileSync(draft, bytes, { flush: true, mode: newFileMode });
       requireUnchanged();
       fs.renameSync(draft, path);
     } else {

@@ -1,12 +1,11 @@
 // Agents and people edit text, but files hold bytes. This carries a change of the text over to the bytes,
 // and leaves the BOM, the line ends and whatever is not UTF-8 as they were.
 import { isUtf8 } from "node:buffer";
-import { diffArrays } from "diff";
 import { Refusal } from "../protocol/errors.ts";
+import { linesOf, runs } from "./line-diff.ts";
 
 const BOM = Buffer.from("\uFEFF");
 const REPLACEMENT = "\uFFFD";
-const DIFF_TIMEOUT_MS = 500;
 
 /** A well-formed UTF-8 sequence, in a string that holds one byte a character. */
 const SEQUENCE =
@@ -34,7 +33,7 @@ export function graft(original: Buffer, text: string): Buffer {
 
   let output = "";
   let end = before.find((row) => row.end)?.end ?? "\n";
-  for (const { removed, added, same } of hunks(before, after)) {
+  for (const { removed, added, same } of runs(before, after, ({ text }) => text)) {
     const raws = same || isUtf8(toBytes(joined(removed, "raw"))) ? undefined : keepForeignBytes(removed, added);
     for (const [index, row] of added.entries()) {
       const counterpart = removed[index];
@@ -54,37 +53,11 @@ export function graft(original: Buffer, text: string): Buffer {
 }
 
 function rowsOf(bytes: Buffer): Row[] {
-  return (bytes.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => {
+  return linesOf(bytes).map((line) => {
     const end = line.endsWith("\r\n") ? "\r\n" : line.endsWith("\n") ? "\n" : "";
     const raw = line.slice(0, line.length - end.length);
     return { raw, end, text: decode(raw) };
   });
-}
-
-interface Hunk<T> {
-  removed: T[];
-  added: T[];
-  same: boolean;
-}
-
-/** Alternating runs of equal and unequal items. */
-function hunks<T extends { text: string }>(before: T[], after: T[]): Hunk<T>[] {
-  const texts = (items: T[]) => items.map(({ text }) => text);
-  const changes = diffArrays(texts(before), texts(after), { timeout: DIFF_TIMEOUT_MS });
-  if (!changes) return [{ removed: before, added: after, same: false }];
-  const result: Hunk<T>[] = [];
-  let from = 0;
-  let to = 0;
-  for (const change of changes) {
-    const removed = change.added ? [] : before.slice(from, from + change.count);
-    const added = change.removed ? [] : after.slice(to, to + change.count);
-    from += removed.length;
-    to += added.length;
-    const same = !change.added && !change.removed;
-    const open = !same && result.at(-1)?.same === false ? result.pop() : undefined;
-    result.push({ removed: (open?.removed ?? []).concat(removed), added: (open?.added ?? []).concat(added), same });
-  }
-  return result;
 }
 
 /** The raw form of `added`. Foreign bytes read as U+FFFD, and return wherever that was left standing. */
@@ -95,7 +68,7 @@ function keepForeignBytes(removed: Row[], added: Row[]): string[] {
     raw: Buffer.from(text).toString("latin1"),
     text,
   }));
-  const kept = hunks(before, after).flatMap((hunk) => (hunk.same ? hunk.removed : hunk.added));
+  const kept = runs(before, after, ({ text }) => text).flatMap((hunk) => (hunk.same ? hunk.removed : hunk.added));
   return kept
     .map(({ raw }) => raw)
     .join("")

@@ -2,14 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathWithTools } from "../platform/install.ts";
-import { stateDir } from "../platform/paths.ts";
+import { isolated } from "../platform/git.ts";
+import { scratchDir, stateDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
-
-/** None of the user's git settings or `GIT_*` variables may shape the result. */
-function gitEnvironment(): NodeJS.ProcessEnv {
-  return { PATH: pathWithTools(), GIT_CONFIG_NOSYSTEM: "1", GIT_CEILING_DIRECTORIES: stateDir() };
-}
 
 const [OURS, THEIRS] = ["on disk", "proposed"];
 
@@ -19,11 +14,15 @@ export function hasConflictMarkers(bytes: Buffer): boolean {
 
 /** Both changes of `base` together. Unless `clean`, with conflict markers. */
 export function merge(base: Buffer, ours: Buffer, theirs: Buffer): { bytes: Buffer; clean: boolean } {
-  const cwd = mkdtempSync(join(stateDir(), "merge-"));
+  const cwd = mkdtempSync(join(scratchDir(), "merge-"));
   try {
     for (const [name, bytes] of Object.entries({ ours, base, theirs })) writeFileSync(join(cwd, name), bytes);
     const args = ["merge-file", "--stdout", "-L", OURS, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
-    const { error, status, stdout } = spawnSync("git", args, { cwd, env: gitEnvironment(), maxBuffer: 2 ** 30 });
+    const { error, status, stdout } = spawnSync("git", args, {
+      cwd,
+      env: isolated({ GIT_CEILING_DIRECTORIES: stateDir() }),
+      maxBuffer: 2 ** 30,
+    });
     if (error) throw new Refusal(`Could not run git to merge (${error.message}). Install git.`);
     // The exit code counts the conflicts, up to 127.
     if (status === null || status > 127) throw new Refusal("Conflict: the file has changed, and git cannot merge it.");

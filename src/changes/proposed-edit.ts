@@ -1,6 +1,6 @@
 // An edit between the agent's proposal and the disk.
 import { isUtf8 } from "node:buffer";
-import { isAbsolute, relative } from "node:path";
+import { isAbsolute } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { EditProposal } from "../agents/agent.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -8,6 +8,7 @@ import type { Proposal } from "../protocol/requests.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
 import { graft, readable } from "./graft.ts";
 import { hasConflictMarkers } from "./merge.ts";
+import { nameIn } from "./snapshots/project.ts";
 import type { Conflict } from "./write.ts";
 
 const DIFF_TIMEOUT_MS = 500;
@@ -19,6 +20,8 @@ export class ProposedEdit {
   base: Buffer | null;
   /** How often a conflict has replaced `base`. */
   basis = 0;
+  /** What the agent changed a part of. Absent when it wrote the whole file. */
+  readonly edited: Buffer | undefined;
   /** What the agent asked for. */
   readonly proposed: Buffer;
   /** What would be written: the same, unless the user revised it. */
@@ -26,8 +29,8 @@ export class ProposedEdit {
 
   constructor(cwd: string, { path, text, base }: EditProposal) {
     this.path = realTarget(path);
-    const inProject = relative(cwd, this.path);
-    this.name = /^\.\.(\/|$)/.test(inProject) ? this.path : inProject;
+    this.name = nameIn(cwd, this.path);
+    this.edited = base;
     this.base = base ?? readExisting(this.path);
     requireEditableSize(this.name, Math.max(Buffer.byteLength(text), this.base?.length ?? 0));
     if (this.base?.includes(0)) throw new Refusal(`${this.name} is binary or UTF-16, so it cannot be edited as text.`);

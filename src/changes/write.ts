@@ -1,13 +1,13 @@
 // The one function that writes an agent's edit.
-import { getSystemErrorMap } from "node:util";
+import { statSync } from "node:fs";
 import { Refusal } from "../protocol/errors.ts";
-import type { Database } from "../store/database.ts";
-import { readExisting, realTarget, replaceFile, sameBytes } from "./files.ts";
+import type { NewChange, TurnKey } from "./change-log.ts";
+import { causeOf, readExisting, realTarget, replaceFile, sameBytes } from "./files.ts";
 import { merge } from "./merge.ts";
+import type { Tracker } from "./tracker.ts";
+import { keep, PLAIN } from "./versions.ts";
 
 export interface Edit {
-  session: string;
-  turn: number;
   /** With links resolved, as it was shown to the user. */
   path: string;
   /** The bytes that the edit was made from; null for a new file. */
@@ -36,28 +36,33 @@ export class Conflict extends Refusal {
 }
 
 /** Writes all of the edit or, throwing the cause, none of it. */
-export function writeEdit(db: Database, { session, turn, path, base, result }: Edit): Landed {
+export function writeEdit(tracker: Tracker, key: TurnKey, { path, base, result }: Edit): Landed {
+  const { log } = tracker;
   try {
     if (realTarget(path) !== path) throw new Refusal(`${path} has become a link since the edit was proposed.`);
     const before = readExisting(path);
     const merged = !sameBytes(before, base);
     const after = merged ? mergeInto(path, before, base, result) : result;
 
-    const id = db.durably(() => {
-      const row = [session, turn, path, before && db.putBlob(before), db.putBlob(after), Date.now()];
-      const sql = "INSERT INTO edits (session, turn, path, before, after, at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id";
-      return db.get<{ id: number }>(sql, ...row)?.id ?? null;
+    const mode = before ? statSync(path).mode : PLAIN;
+    const [id, change] = log.db.durably(() => {
+      const versions = {
+        before: keep(log.db, before && { bytes: before, mode }),
+        after: keep(log.db, { bytes: after, mode }),
+      };
+      const made: NewChange = { ...key, ...versions, path, kind: "agent", at: Date.now() };
+      return [log.add(made), made] as const;
     });
     try {
       replaceFile(path, before, after);
     } catch (error) {
-      db.run("DELETE FROM edits WHERE id = ?", id);
+      log.remove(id);
       throw error;
     }
+    tracker.wrote(key.session, [change]);
     return { before, after, merged };
   } catch (error) {
-    const [code, words] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
-    throw code ? new Refusal(`Could not write ${path}: ${words} (${code}). The file is unchanged.`) : error;
+    throw error instanceof Refusal ? error : new Refusal(`Could not write ${path}: ${causeOf(error)}.`);
   }
 }
 

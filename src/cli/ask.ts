@@ -4,7 +4,7 @@ import type { Client } from "../client/client.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Request } from "../protocol/requests.ts";
-import { inert, print } from "./output.ts";
+import { inert, print, printPatch } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
@@ -22,10 +22,7 @@ export async function askAtTerminal(client: Client, request: Request, signal: Ab
 
 async function show(client: Client, { id, kind, detail, warning }: Request): Promise<void> {
   if (kind === "edit") {
-    const { patch } = await client.call("requests.proposal", { request: id });
-    for (const row of patch.trimEnd().split("\n")) {
-      print(row, row.startsWith("+") ? "green" : row.startsWith("-") ? "red" : "dim");
-    }
+    printPatch((await client.call("requests.proposal", { request: id })).patch);
   } else if (detail) {
     print(detail, "bold");
   }

@@ -1,5 +1,5 @@
 // The `awb` command: its grammar and help. Each command is loaded only when run.
-import { Command, CommanderError, InvalidArgumentError } from "commander";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Capability } from "../protocol/sessions.ts";
@@ -21,6 +21,17 @@ function capabilities(list: string, earlier: Capability[] = []): Capability[] {
 function nonBlank(text: string): string {
   if (!text.trim()) throw new InvalidArgumentError("It must not be empty.");
   return text;
+}
+
+function counting(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
+  return Number(text);
+}
+
+function fileAndLine(text: string): { file: string; line: number } {
+  const [, file, line] = /^(.+):([1-9]\d{0,8})$/s.exec(text) ?? [];
+  if (!file) throw new InvalidArgumentError("Write it as FILE:LINE, such as src/main.ts:12.");
+  return { file, line: Number(line) };
 }
 
 /** A command's module takes its arguments and then its options, and resolves with the exit code. */
@@ -68,6 +79,7 @@ command("run", "run one turn in the current directory, streamed")
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
   .option("--name <name>", "name the session", nonBlank)
   .option("--allow <list>", `do not ask during this turn for: ${CAPABILITIES.join(",")}`, capabilities)
+  .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
   .option("--detach", "print the session's id and return at once")
   .addHelpText(
     "after",
@@ -110,6 +122,37 @@ command("deny", "refuse a pending request")
   .argument("<request>", REQUEST_ID, nonBlank)
   .option("--note <text>", "tell the agent why; the turn then goes on instead of ending")
   .action(action(() => import("./commands/deny.ts")));
+
+command("diff", "print what a session changed, as a patch for git apply")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--turn <n>", "of this turn alone, counting from 1", counting)
+  .option("--stat", "list the files instead")
+  .action(action(() => import("./commands/diff.ts")));
+
+command("rewind", "take files and conversation back to before a turn; your later edits stay")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--turn <n>", "the first turn to take back, counting from 1", counting)
+  .addOption(
+    new Option("--undo", "take the last rewind, revert or merge back").conflicts(["turn", "files", "conversation"]),
+  )
+  .option("--files", "only the files")
+  .option("--conversation", "only the conversation")
+  .option("--yes", "go ahead without a preview")
+  .addHelpText("after", "\nA file that conflicts is named and left alone, and the exit code is then 1.")
+  .action(action(() => import("./commands/rewind.ts")));
+
+command("blame", "tell which session, turn and prompt wrote a line")
+  .argument("<file:line>", "such as src/main.ts:12", fileAndLine)
+  .action(action(() => import("./commands/blame.ts")));
+
+command("merge", "bring a worktree session's changes into the main checkout, uncommitted; on a conflict, none")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/merge.ts")));
+
+command("remove-worktree", "stop a session and delete its worktree; asks if work would be lost")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--force", "also with unmerged work, which is lost")
+  .action(action(() => import("./commands/remove-worktree.ts")));
 
 command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
 

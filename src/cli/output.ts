@@ -61,3 +61,9 @@ export function shortId(id: string): string {
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
+
+export function printPatch(patch: string): void {
+  for (const row of patch ? patch.trimEnd().split("\n") : []) {
+    print(row, row.startsWith("+") ? "green" : row.startsWith("-") ? "red" : "dim");
+  }
+}

@@ -1,7 +1,7 @@
 // Prints a turn as it happens: answers in full, and a line for each finished step.
 import type { Block, BlockChange } from "../protocol/blocks.ts";
 import { headline } from "../transcript/lines.ts";
-import { STATUS_MARKS, toolVerb } from "../transcript/wording.ts";
+import { receiptPhrases, STATUS_MARKS, toolVerb } from "../transcript/wording.ts";
 import { print, write } from "./output.ts";
 
 const FAILURE_ROWS = 5;
@@ -10,11 +10,12 @@ export class TurnPrinter {
   /** How much of each answer has been printed. */
   readonly #answers = new Map<number, number>();
   readonly #printed = new Set<number>();
+  readonly #steps = new Map<number, Block>();
   #midLine = false;
 
   apply(change: BlockChange): void {
     if (change.op === "put") this.#put(change.block);
-    else if (this.#answers.has(change.id)) this.#text(change.id, change.text);
+    else if (change.op === "append" && this.#answers.has(change.id)) this.#text(change.id, change.text);
   }
 
   endLine(): void {
@@ -29,6 +30,13 @@ export class TurnPrinter {
   }
 
   #put(block: Block): void {
+    if (block.kind === "prompt") this.#steps.clear();
+    if (block.kind === "tool") this.#steps.set(block.id, block);
+    if (block.kind === "end") {
+      const receipt = receiptPhrases([...this.#steps.values(), block]).map(([text]) => text);
+      this.endLine();
+      if (receipt.length > 0) print(`── ${receipt.join(", ")}`, "dim");
+    }
     if (block.kind === "answer") {
       this.#text(block.id, block.text.slice(this.#answers.get(block.id)));
       if (block.done) this.endLine();

@@ -1,14 +1,14 @@
 // Decides what an agent may do at once, and turns the rest into requests.
 import type { EditProposal, Gate, Question, ToolCall, Verdict } from "../agents/agent.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
+import { currentTurn, type Tracker } from "../changes/tracker.ts";
+import { hashOf } from "../changes/versions.ts";
 import { Conflict, writeEdit } from "../changes/write.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
-import type { Notify } from "../protocol/methods.ts";
 import type { Answer } from "../protocol/requests.ts";
 import type { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
-import type { Database } from "../store/database.ts";
 import { headline } from "../transcript/lines.ts";
 import { fileDiff } from "../transcript/patch.ts";
 import { landing, notesOf, rejection } from "./feedback.ts";
@@ -20,12 +20,11 @@ const RESOLVE_CONFLICT = "Conflict with the file on disk: resolve the markers, o
 type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
 
 export interface GateContext {
-  db: Database;
   requests: Requests;
-  broadcast: Notify;
+  tracker: Tracker;
 }
 
-export function createGate(session: Session, { db, requests, broadcast }: GateContext): Gate {
+export function createGate(session: Session, { requests, tracker }: GateContext): Gate {
   const update = (call: string, fields: ToolUpdate) => session.ledger.add({ type: "tool_updated", call, ...fields });
   const isGranted = (grant: string) => session.allowsThisTurn(grant) || session.ledger.record.grants.includes(grant);
 
@@ -40,14 +39,24 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
     return { allowed: false, message: rejection(subject, notes, problem), endsTurn: !notes };
   }
 
-  async function permit({ call, name, action, title, input }: ToolCall): Promise<Verdict> {
+  async function permit(call: ToolCall): Promise<Verdict> {
+    await tracker.settled(session);
     if (!session.active) return TURN_OVER;
-    if (action === "read" || action === "search") return ALLOWED;
+    if (call.path) tracker.reads.read(session.id, call.path);
+    if (call.action === "read" || call.action === "search") return ALLOWED;
+    const verdict = await consent(call);
+    // Only now, so that what the user edited while deciding is not taken for the call's work.
+    if (verdict.allowed) await tracker.callStarts(session, call.call);
+    return verdict.allowed && !session.active ? TURN_OVER : verdict;
+  }
+
+  async function consent({ call, name, action, title, input }: ToolCall): Promise<Verdict> {
     const isCommand = action === "execute";
     const grant = isCommand ? "shell" : `tool:${name}`;
     if (isGranted(grant)) return ALLOWED;
 
     update(call, { status: "waiting" });
+    tracker.waitsForUser(session);
     const subject = isCommand
       ? { kind: "command" as const, title: `Run ${headline(title, 80)}`, detail: title }
       : { kind: "tool" as const, title: `Use the tool ${name}`, detail: input };
@@ -65,9 +74,9 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
   }
 
   function land(call: string, edit: ProposedEdit, notes: string): Verdict {
-    const { path, base, result } = edit;
-    const landed = writeEdit(db, { session: session.id, turn: session.ledger.record.turns, path, base, result });
-    broadcast("files.changed", { session: session.id, paths: [path] });
+    const landed = writeEdit(tracker, currentTurn(session), edit);
+    // What the user or a merge added is not the agent's to write over until it has read it.
+    tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
     const patch = edit.patch(landed.before, landed.after);
     const remarks = [edit.revised && "Changed in review.", landed.merged && "Merged with a change on disk.", notes];
     update(call, { status: "ok", diff: fileDiff(patch), review: remarks.filter(Boolean).join("\n") || undefined });
@@ -75,12 +84,14 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
   }
 
   async function reviewEdit(proposal: EditProposal): Promise<Verdict> {
+    await tracker.settled(session);
     if (!session.active) return TURN_OVER;
     const { call } = proposal;
     const edit = new ProposedEdit(session.ledger.record.cwd, proposal);
     if (edit.changesNothing) {
       throw new Refusal(`${edit.name} already has this text. Its line ends, BOM and final newline are always kept.`);
     }
+    if (edit.base && !edit.edited) tracker.reads.requireFresh(session.id, edit.path, edit.name, edit.base);
     const grant = edit.outsideProject ? undefined : "write";
     if (grant && isGranted(grant)) return land(call, edit, "");
 
@@ -91,6 +102,7 @@ export function createGate(session: Session, { db, requests, broadcast }: GateCo
       showProposal();
     }
     showProposal();
+    tracker.waitsForUser(session);
 
     let problem: string | undefined;
     const verdict = await requests.ask({

@@ -1,6 +1,10 @@
 // The daemon's entry: wires the features to the store and the socket.
 import { join } from "node:path";
 import compare from "semver/functions/compare.js";
+import { serveChanges } from "../changes/methods.ts";
+import { pruneRegularly } from "../changes/prune.ts";
+import { Tracker } from "../changes/tracker.ts";
+import { changeWatcher } from "../changes/watcher.ts";
 import { createGate } from "../consent/gate.ts";
 import { serveHistory } from "../history/methods.ts";
 import { currentBuild } from "../platform/install.ts";
@@ -9,10 +13,14 @@ import { log } from "../platform/log.ts";
 import { stateDir } from "../platform/paths.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
+import { serveReview } from "../review/methods.ts";
+import { serveRewind } from "../rewind/methods.ts";
+import { Rewinder } from "../rewind/rewinder.ts";
 import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { Database } from "../store/database.ts";
+import { serveWorktrees } from "../worktrees/methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 
@@ -23,13 +31,24 @@ async function serve(): Promise<void> {
   const server = new Server();
   const requests = new Requests(db);
   const changed = sessionAnnouncer(server);
-  const gateContext = { db, requests, broadcast: server.broadcast };
-  const sessions = new Sessions({ db, requests, changed, gateFor: (session) => createGate(session, gateContext) });
+  const tracker = new Tracker(db, server.broadcast);
+  const rewinder = new Rewinder(tracker);
+  const sessions = new Sessions({
+    db,
+    requests,
+    changed,
+    changes: changeWatcher(tracker),
+    gateFor: (session) => createGate(session, { requests, tracker }),
+  });
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
   serveSessions(server, sessions, db);
   serveRequests(server, requests, (id) => changed(sessions.find(id)));
   serveHistory(server, sessions, db);
+  serveChanges(server, sessions, tracker);
+  serveReview(server, sessions, rewinder);
+  serveRewind(server, sessions, rewinder);
+  serveWorktrees(server, sessions, rewinder);
 
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
@@ -71,6 +90,7 @@ async function serve(): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void stop(false));
 
   await sessions.interruptAll("the daemon ended unexpectedly");
+  pruneRegularly(tracker);
   await server.listen(discovery.socket);
   advertise(discovery);
   log(`started ${build.version} as process ${process.pid}`);

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reachDaemon } from "../platform/discovery.ts";
-import { discoveryFile, logFile, stateDir } from "../platform/paths.ts";
+import { discoveryFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
 import type { Discovery } from "../protocol/daemon.ts";
 import { Refusal } from "../protocol/errors.ts";
 
@@ -26,6 +26,8 @@ export async function becomeResident(): Promise<boolean> {
   for (const deadline = Date.now() + TAKEOVER_LIMIT_MS; Date.now() < deadline; await sleep(10 + Math.random() * 20)) {
     try {
       lock.exec("BEGIN IMMEDIATE");
+      rmSync(scratchDir(), { recursive: true, force: true });
+      mkdirSync(scratchDir());
       return true;
     } catch (error) {
       if ((error as { errcode?: number }).errcode !== SQLITE_BUSY) throw error;

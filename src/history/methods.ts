@@ -40,6 +40,11 @@ export function serveHistory(router: Router, sessions: Sessions, db: Database): 
     return null;
   });
 
+  router.handle("history.reveal", ({ session, turn }, peer) => {
+    viewOf(session, peer).reveal(turn);
+    return null;
+  });
+
   router.handle("history.earlier", ({ session, all }, peer) => {
     viewOf(session, peer).loadEarlier(all);
     return null;

@@ -32,6 +32,7 @@ export class HistoryView implements Subscription {
   #firstOpen = 0;
   #lineCount = 0;
   #shown = false;
+  #wasCut = false;
 
   constructor(session: Session, peer: Peer, options: ViewOptions) {
     this.#session = session;
@@ -46,6 +47,8 @@ export class HistoryView implements Subscription {
     this.#last = this.#session.ledger.journal.turns;
     this.#first = pageStart(this.#last + 1 - FIRST_PAGE_TURNS);
     this.#firstOpen = this.#last + 1 - OPEN_TURNS;
+    if (this.#wasCut) this.#chosenFolds.clear();
+    this.#wasCut = false;
     this.#turns.clear();
     this.#dirty.clear();
     const lines = [...this.#header(), ...this.#renderRange(this.#first, this.#last)];
@@ -72,18 +75,28 @@ export class HistoryView implements Subscription {
     this.drained();
   }
 
+  reveal(turn: number): void {
+    this.#loadFrom(turn);
+    this.fold(`${turn}:turn`, true);
+    this.fold(`${turn}:steps`, true);
+  }
+
   loadEarlier(all: boolean): void {
+    this.#loadFrom(all ? 0 : this.#first - PAGE_TURNS);
+  }
+
+  #loadFrom(turn: number): void {
     const [remove, before] = [this.#header().length, this.#first];
-    if (before === 0) return;
-    this.#first = all ? 0 : pageStart(before - PAGE_TURNS);
+    if (pageStart(turn) >= before || this.#wasCut) return;
+    this.#first = pageStart(turn);
     this.#send([{ at: 0, remove, lines: [...this.#header(), ...this.#renderRange(this.#first, before - 1)] }]);
   }
 
   drained(): void {
     if (this.#dirty.size === 0 || !this.#shown || this.#peer.congested) return;
     const { turns } = this.#session.ledger.journal;
-    if (turns - this.#last > FIRST_PAGE_TURNS) {
-      const splice = { at: 0, remove: this.#lineCount, lines: this.load() };
+    if (this.#wasCut || turns - this.#last > FIRST_PAGE_TURNS) {
+      const splice = { at: 0, remove: this.#lineCount, lines: this.load(), all: true };
       this.#peer.notify("history.changed", { session: this.#session.id, splices: [splice] });
       return;
     }
@@ -114,6 +127,7 @@ export class HistoryView implements Subscription {
       return;
     }
     for (const each of changes) this.#dirty.add(each.op === "put" ? each.block.turn : each.turn);
+    this.#wasCut ||= changes.some(({ op }) => op === "cut");
     this.drained();
   }
 

@@ -9,6 +9,15 @@ export type Program = z.infer<typeof Program>;
 
 const Config = z.strictObject({
   agents: z.strictObject({ pi: Program.prefault({}) }).prefault({}),
+  snapshots: z
+    .strictObject({
+      max_files: z.int().positive().default(100_000),
+      max_megabytes: z.number().positive().default(1024),
+      max_seconds: z.number().positive().max(3600).default(20),
+      keep_days: z.number().positive().default(30),
+    })
+    .prefault({}),
+  worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),
   idle_minutes: z.number().positive().max(10_080).default(15),
 });
 export type Config = z.infer<typeof Config>;

@@ -10,5 +10,10 @@ function folder(variable: string, fallback: string): string {
 
 export const stateDir = (): string => folder("XDG_STATE_HOME", ".local/state");
 export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"), "config.json");
+export const snapshotsDir = (): string => join(stateDir(), "snapshots");
+/** Emptied when a daemon starts. */
+export const scratchDir = (): string => join(stateDir(), "scratch");
+/** Apart from the state, because worktrees hold the user's work. */
+export const worktreesDir = (): string => join(folder("XDG_DATA_HOME", ".local/share"), "worktrees");
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");
 export const logFile = (): string => join(stateDir(), "daemon.log");

@@ -28,6 +28,42 @@ export type Outcome = z.infer<typeof Outcome>;
 
 export const NoticeLevel = z.enum(["info", "warning", "error"]);
 
+export const ChangedFile = z.object({
+  path: z.string(),
+  oldPath: z.string().optional(),
+  status: z.enum(["added", "modified", "deleted", "renamed"]),
+  added: z.number(),
+  removed: z.number(),
+  bytes: z.number(),
+  binary: z.boolean(),
+  /** Too large to show unasked. */
+  large: z.boolean(),
+  link: z.boolean(),
+  /** Such as `100644 to 100755`, when it changed. */
+  mode: z.string().optional(),
+  /** The change in a few words, such as `+6 -3` or `binary, 4.0 MB`. */
+  size: z.string(),
+  /** Another session's command, or the user, may have made it. */
+  uncertain: z.boolean(),
+});
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** What a turn did to files, as of its end. */
+export const Receipt = z.object({
+  files: z.number(),
+  added: z.number(),
+  removed: z.number(),
+  deleted: z.number(),
+  uncaptured: z.number(),
+  /** The first few, deletions ahead. */
+  listed: z.array(ChangedFile),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+/** Lets the agent find a turn again in its own record. */
+export const Mark = z.union([z.string(), z.number()]);
+export type Mark = z.infer<typeof Mark>;
+
 const placed = {
   /** Counts from 1 within a session, in display order. */
   id: z.number(),
@@ -38,7 +74,14 @@ const placed = {
   at: z.number(),
 };
 
-export const PromptBlock = z.object({ ...placed, kind: z.literal("prompt"), text: z.string() });
+export const PromptBlock = z.object({
+  ...placed,
+  kind: z.literal("prompt"),
+  text: z.string(),
+  mark: Mark.optional(),
+  /** The turn ran without us, so its changes to files are not known. */
+  imported: z.boolean().optional(),
+});
 export type PromptBlock = z.infer<typeof PromptBlock>;
 
 export const TextBlock = z.object({
@@ -76,6 +119,7 @@ export const EndBlock = z.object({
   outcome: Outcome,
   cause: z.string().optional(),
   durationMs: z.number(),
+  receipt: Receipt.optional(),
   usage: Usage,
 });
 export type EndBlock = z.infer<typeof EndBlock>;
@@ -85,6 +129,8 @@ export type Block = z.infer<typeof Block>;
 
 export const BlockChange = z.discriminatedUnion("op", [
   z.object({ op: z.literal("put"), block: Block }),
+  /** Every block from this turn on is gone. */
+  z.object({ op: z.literal("cut"), turn: z.number() }),
   z.object({ op: z.literal("append"), id: z.number(), turn: z.number(), text: z.string() }),
 ]);
 export type BlockChange = z.infer<typeof BlockChange>;

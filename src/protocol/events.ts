@@ -1,9 +1,14 @@
 // Events: what happened in a session, in terms that no agent owns. The log stores them for good.
 import * as z from "zod";
-import { Excerpt, FileDiff, NoticeLevel, Outcome, ToolAction, ToolStatus, Usage } from "./blocks.ts";
+import { Excerpt, FileDiff, Mark, NoticeLevel, Outcome, Receipt, ToolAction, ToolStatus, Usage } from "./blocks.ts";
 
 export const SessionEvent = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("turn_started"), prompt: z.string() }),
+  z.object({
+    type: z.literal("turn_started"),
+    prompt: z.string(),
+    mark: Mark.optional(),
+    imported: z.boolean().optional(),
+  }),
   z.object({ type: z.literal("text"), kind: z.enum(["answer", "thinking"]), text: z.string() }),
   z.object({ type: z.literal("message_ended"), usage: Usage.optional(), model: z.string().optional() }),
   /** Comes again for the same call when its arguments arrive later than its name. */
@@ -31,7 +36,14 @@ export const SessionEvent = z.discriminatedUnion("type", [
     diff: FileDiff.optional(),
   }),
   z.object({ type: z.literal("notice"), level: NoticeLevel, text: z.string() }),
-  z.object({ type: z.literal("turn_ended"), outcome: Outcome, cause: z.string().optional() }),
+  z.object({
+    type: z.literal("turn_ended"),
+    outcome: Outcome,
+    cause: z.string().optional(),
+    receipt: Receipt.optional(),
+  }),
+  /** The turns from `turn` on leave the conversation. The blocks in the blob `restored` take their place. */
+  z.object({ type: z.literal("rewound"), turn: z.number(), restored: z.string().optional() }),
 ]);
 export type SessionEvent = z.infer<typeof SessionEvent>;
 

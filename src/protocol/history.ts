@@ -16,8 +16,13 @@ export const Line = z.object({
 });
 export type Line = z.infer<typeof Line>;
 
-/** Replaces `remove` lines from row `at`, which counts from 0. */
-export const Splice = z.object({ at: z.number(), remove: z.number(), lines: z.array(Line) });
+/** Replaces `remove` lines from row `at`, which counts from 0. With `all`, those are all that there were. */
+export const Splice = z.object({
+  at: z.number(),
+  remove: z.number(),
+  lines: z.array(Line),
+  all: z.boolean().optional(),
+});
 export type Splice = z.infer<typeof Splice>;
 
 export const historyMethods = {
@@ -31,6 +36,8 @@ export const historyMethods = {
   "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   /** Without `open`, toggles. */
   "history.fold": { params: SessionRef.extend({ fold: z.string(), open: z.boolean().optional() }), result: z.null() },
+  /** Loads a turn and expands it. */
+  "history.reveal": { params: SessionRef.extend({ turn: z.int().min(0) }), result: z.null() },
   /** Loads one more page of earlier turns, or all of them. */
   "history.earlier": { params: SessionRef.extend({ all: z.boolean().default(false) }), result: z.null() },
 };

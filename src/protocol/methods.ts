@@ -1,11 +1,12 @@
 // Every method and notification on the wire, and the shapes through which features serve them.
 import type * as z from "zod";
+import { changeMethods } from "./changes.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
 
-export const methods = { ...daemonMethods, ...sessionMethods, ...requestMethods, ...historyMethods };
+export const methods = { ...daemonMethods, ...sessionMethods, ...requestMethods, ...historyMethods, ...changeMethods };
 
 export type Method = keyof typeof methods;
 export type Params<M extends Method> = z.input<(typeof methods)[M]["params"]>;

@@ -73,6 +73,6 @@ export interface RequestNotifications {
   /** Also sent again when a pending request gets a `problem`. */
   "request.opened": Request;
   "request.closed": { id: string; session: string };
-  /** An edit landed. The paths have their links resolved. */
+  /** An edit, command or rewind changed these files. The paths are absolute. */
   "files.changed": { session: string; paths: string[] };
 }

@@ -18,6 +18,17 @@ export const AgentCapabilities = z.object({
 });
 export type AgentCapabilities = z.infer<typeof AgentCapabilities>;
 
+export const Worktree = z.object({
+  path: z.string(),
+  /** As it was first named. */
+  branch: z.string(),
+  /** The checkout that it was made from, the directory in it that was asked from, and the commit. */
+  main: z.string(),
+  origin: z.string(),
+  base: z.string(),
+});
+export type Worktree = z.infer<typeof Worktree>;
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -45,6 +56,9 @@ export const SessionInfo = z.object({
   problem: z.string().optional(),
   /** The agent's own session file. */
   file: z.string().optional(),
+  worktree: Worktree.optional(),
+  /** In a list: the other sessions, not stopped, that changed some of the same files. */
+  overlaps: z.array(z.string()).optional(),
   capabilities: AgentCapabilities,
   createdAt: z.number(),
   updatedAt: z.number(),
@@ -68,6 +82,11 @@ export type BlockBatch = z.infer<typeof BlockBatch>;
 export const sessionMethods = {
   "sessions.create": {
     params: z.object({ cwd: z.string(), agent: z.string().default("pi") }),
+    result: SessionInfo,
+  },
+  /** A session in a new git worktree of the repository around `cwd`. */
+  "worktree.create": {
+    params: z.object({ cwd: z.string(), agent: z.string().default("pi"), launch: Launch }),
     result: SessionInfo,
   },
   /** Newest first; without `cwd`, of every directory. */
@@ -95,6 +114,7 @@ export const sessionMethods = {
   /** Answers once the turn has ended, with the queued prompts that were not sent. */
   "sessions.abort": { params: SessionRef, result: z.object({ session: SessionInfo, unsent: z.array(z.string()) }) },
   "sessions.stop": { params: SessionRef, result: SessionInfo },
+  "sessions.turns": { params: SessionRef, result: z.array(z.object({ turn: z.number(), title: z.string() })) },
   /** The whole transcript, with nothing left in blobs. */
   "sessions.blocks": { params: SessionRef, result: z.object({ session: SessionInfo, blocks: z.array(Block) }) },
   /** The tail, or what changed after event `since`; then `blocks.changed` notifications. */

@@ -83,6 +83,7 @@ export class AgentSlot {
       emit: (event) => isCurrent() && host.emit(event),
       report: (state) => isCurrent() && host.report(state),
       died: (cause) => isCurrent() && host.died(cause),
+      briefing: () => (isCurrent() ? host.briefing() : undefined),
       permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),
       question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),

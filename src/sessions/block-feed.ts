@@ -31,7 +31,8 @@ export class BlockFeed implements Subscription {
   since(seq: number | undefined): BlockBatch {
     const firstTurn = Math.max(0, this.#journal.turns - TAIL_TURNS + 1);
     const tail = this.#journal.blocks(firstTurn);
-    const resumes = seq !== undefined && seq <= this.#journal.seq && (firstTurn === 0 || seq >= (tail[0]?.seq ?? 0));
+    const isInTail = seq !== undefined && seq <= this.#journal.seq && (firstTurn === 0 || seq >= (tail[0]?.seq ?? 0));
+    const resumes = isInTail && !this.#journal.rewoundSince(seq);
     const blocks: Block[] = resumes ? tail.filter((block) => block.seq > seq) : tail;
     const changes = blocks.map((block) => ({ op: "put" as const, block }));
     return { session: this.#session, seq: this.#journal.seq, reset: !resumes, changes };

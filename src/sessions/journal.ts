@@ -1,7 +1,7 @@
 // A session's one ordered queue: events are numbered, reduced and stored, and only then published.
 // So nothing that a client has shown can be lost with the daemon.
 import { log } from "../platform/log.ts";
-import type { Block, BlockChange } from "../protocol/blocks.ts";
+import type { Block, BlockChange, PromptBlock } from "../protocol/blocks.ts";
 import type { LoggedEvent, SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
 import { StoredTranscript } from "../store/transcripts.ts";
@@ -11,13 +11,14 @@ import { shorten } from "./excerpts.ts";
 /** Streamed text is gathered for this long, which sets how often editors redraw. */
 const GATHER_MS = 40;
 
+export type Rewound = Extract<SessionEvent, { type: "rewound" }>;
 export type JournalListener = (changes: BlockChange[]) => void;
 
 export class Journal {
   readonly #db: Database;
   readonly #stored: StoredTranscript;
   readonly #listeners = new Set<JournalListener>();
-  #state: TranscriptState;
+  #state: TranscriptState = atRest();
   #seq: number;
   /** The last turn's blocks, which are redrawn too often to be read from the store. */
   #lastTurn = new Map<number, Block>();
@@ -28,16 +29,7 @@ export class Journal {
     this.#db = db;
     this.#stored = new StoredTranscript(db, session);
     this.#seq = this.#stored.lastSeq();
-    const turn = this.#stored.lastTurn();
-    const blocks = this.#stored.blocks(turn, turn);
-    for (const block of blocks) this.#lastTurn.set(block.id, block);
-    this.#state = atRest(turn, blocks.at(-1)?.id);
-
-    // Unfinished text is in the log alone, so a turn that was cut short is replayed.
-    const [prompt] = blocks;
-    if (prompt?.kind !== "prompt" || blocks.some((block) => block.kind === "end")) return;
-    this.#state = atRest(turn - 1, prompt.id - 1);
-    for (const event of this.#stored.eventsFrom(prompt.seq)) [this.#state] = reduce(this.#state, event);
+    this.#load();
   }
 
   get seq(): number {
@@ -53,6 +45,39 @@ export class Journal {
     const earlier = firstTurn < turn ? this.#stored.blocks(firstTurn, Math.min(lastTurn, turn - 1)) : [];
     if (lastTurn < turn || firstTurn > turn) return earlier;
     return earlier.concat([...this.#lastTurn.values()].map((block) => (block.id === text?.id ? text : block)));
+  }
+
+  prompts(firstTurn = 1, lastTurn: number = this.turns): PromptBlock[] {
+    return this.#stored.prompts(firstTurn, lastTurn);
+  }
+
+  promptOf(turn: number): PromptBlock | undefined {
+    return this.prompts(turn, turn)[0];
+  }
+
+  /** Also of a turn that was rewound. */
+  promptAt(seq: number): string {
+    const event = this.#stored.event(seq);
+    return event?.type === "turn_started" ? event.prompt : "";
+  }
+
+  rewoundSince(seq: number): boolean {
+    return this.#stored.eventsFrom(seq + 1).some(({ type }) => type === "rewound");
+  }
+
+  /** Between turns only. `alongside` runs in the same transaction. */
+  replaceTurns(event: Rewound, restored: Block[], alongside: () => void): void {
+    this.commit([]);
+    const logged = { ...event, at: Date.now(), seq: this.#seq + 1 };
+    const [, changes] = reduce(this.#state, logged);
+    this.#db.transaction(() => {
+      this.#stored.removeFrom(event.turn);
+      this.#stored.write([logged], restored);
+      alongside();
+    });
+    this.#seq++;
+    this.#load();
+    this.#publish(changes.concat(restored.map((block) => ({ op: "put", block }))));
   }
 
   /** Returns the function that ends the subscription. */
@@ -103,6 +128,20 @@ export class Journal {
     this.#seq += logged.length;
     this.#gathered = [];
     if (changes.length > 0) this.#publish(changes);
+  }
+
+  #load(): void {
+    this.#lastTurn = new Map();
+    const turn = this.#stored.lastTurn();
+    const blocks = this.#stored.blocks(turn, turn);
+    for (const block of blocks) this.#lastTurn.set(block.id, block);
+    this.#state = atRest(turn, blocks.at(-1)?.id);
+
+    // Unfinished text is in the log alone, so a turn that was cut short is replayed.
+    const [prompt] = blocks;
+    if (prompt?.kind !== "prompt" || blocks.some((block) => block.kind === "end")) return;
+    this.#state = atRest(turn - 1, prompt.id - 1);
+    for (const event of this.#stored.eventsFrom(prompt.seq)) [this.#state] = reduce(this.#state, event);
   }
 
   #publish(changes: BlockChange[]): void {

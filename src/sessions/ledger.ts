@@ -1,8 +1,9 @@
 // A session's stored state: its record and journal, kept in step with each other and with the agent's own file.
 import type { SavedSessions } from "../agents/agent.ts";
+import type { Block } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
-import { Journal } from "./journal.ts";
+import { Journal, type Rewound } from "./journal.ts";
 import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
 
 export class Ledger {
@@ -56,6 +57,26 @@ export class Ledger {
     const ownTurn = pointer.ownTurn && read.events.length === 0;
     this.#commit(read.events, { name: read.name ?? name, pointer: { ref: pointer.ref, cursor: read.cursor, ownTurn } });
     return read.events.length > 0;
+  }
+
+  /** The agent's own record must have been moved to match. */
+  replaceTurns(event: Rewound, restored: Block[]): void {
+    const turns = restored.at(-1)?.turn ?? event.turn - 1;
+    const end = [...this.journal.blocks(event.turn - 1, event.turn - 1), ...restored].findLast(
+      (block) => block.kind === "end",
+    );
+    const lastTurn = end && { outcome: end.outcome, cause: end.cause };
+    const record = {
+      ...this.#record,
+      turns,
+      lastTurn,
+      contextTokens: undefined,
+      pointer: this.pointerAtEnd(),
+      updatedAt: Date.now(),
+    };
+    this.journal.replaceTurns(event, restored, () => saveRecord(this.#db, record));
+    this.#record = record;
+    this.#onChange();
   }
 
   #commit(events: TimedEvent[], fields?: Partial<SessionRecord>): void {

@@ -4,6 +4,7 @@ import type { Router } from "../protocol/methods.ts";
 import type { Database } from "../store/database.ts";
 import { BlockFeed } from "./block-feed.ts";
 import { inFull } from "./excerpts.ts";
+import { titleOf } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
@@ -55,6 +56,13 @@ export function serveSessions(router: Router, sessions: Sessions, db: Database):
     await session.stop();
     return session.info();
   });
+
+  router.handle("sessions.turns", ({ session }) =>
+    sessions
+      .open(session)
+      .ledger.journal.prompts()
+      .map(({ turn, text }) => ({ turn, title: titleOf(text) })),
+  );
 
   router.handle("sessions.blocks", ({ session: ref }) => {
     const session = sessions.open(ref);

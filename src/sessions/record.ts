@@ -12,7 +12,7 @@ export interface Prompt {
 }
 
 export interface SessionRecord
-  extends Omit<SessionInfo, "status" | "live" | "shown" | "queue" | "problem" | "file" | "capabilities"> {
+  extends Omit<SessionInfo, "status" | "live" | "shown" | "overlaps" | "queue" | "problem" | "file" | "capabilities"> {
   stopped: boolean;
   /** Its agent may have left processes behind. */
   spawned: boolean;
@@ -20,6 +20,10 @@ export interface SessionRecord
   /** What the user allowed for the rest of the session. */
   grants: string[];
   pointer?: Pointer;
+  /** The tree in which its changes are tracked: `cwd`, or the repository around it. */
+  root?: string;
+  /** What the agent is told with the next prompt. */
+  briefing?: string[];
 }
 
 export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import type { Agent, AgentDriver, AgentHost, AgentState, Gate } from "../agents/agent.ts";
 import { driverOf } from "../agents/drivers.ts";
 import { log } from "../platform/log.ts";
-import type { Outcome } from "../protocol/blocks.ts";
+import type { Outcome, Receipt } from "../protocol/blocks.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
@@ -19,7 +19,16 @@ export interface SessionContext {
   db: Database;
   requests: Requests;
   gateFor(session: Session): Gate;
+  changes: ChangeWatcher;
   changed(session: Session): void;
+}
+
+/** Whoever keeps track of what agents do to files. */
+export interface ChangeWatcher {
+  callEnded(session: Session, call: string): void;
+  /** The turn's end waits for this. */
+  turnEnds(session: Session): Promise<Receipt | undefined>;
+  overlapping(session: string): string[];
 }
 
 interface Turn {
@@ -28,6 +37,8 @@ interface Turn {
   agent?: Agent;
   /** The outcome that the user asked for. */
   ending?: Outcome;
+  /** It is over, and only its receipt is awaited. */
+  closing?: boolean;
   ended: PromiseWithResolvers<void>;
 }
 
@@ -52,8 +63,11 @@ export class Session {
       emit: (event) => this.#receive(event),
       report: (state) => this.#noteState(state),
       died: (cause) => void this.interrupt(cause),
+      briefing: () => this.#takeBriefing(),
     };
     this.#slot = new AgentSlot(record.id, this.#driver, host, changed);
+    // Left open by a killed daemon.
+    if (record.turnStartedAt !== undefined) this.#turn = { allow: [], ended: Promise.withResolvers() };
   }
 
   get id(): string {
@@ -70,7 +84,7 @@ export class Session {
   }
 
   info(): SessionInfo {
-    const { stopped, spawned: _spawned, grants: _grants, pointer, queue, ...shared } = this.ledger.record;
+    const { stopped, pointer, queue, spawned: _s, grants: _g, root: _r, briefing: _b, ...shared } = this.ledger.record;
     let status: SessionInfo["status"] = "idle";
     if (this.#context.requests.list(this.id).length > 0) status = "attention";
     else if (shared.turnStartedAt !== undefined) status = "working";
@@ -119,7 +133,7 @@ export class Session {
     if (turn) turn.ending ??= outcome;
     this.#context.requests.closeAllOf(this.id);
     if (!turn) return unsent;
-    if (!turn.agent) this.#endTurn(outcome);
+    if (!turn.agent) void this.#endTurn(outcome);
     turn.agent?.abort().catch((error) => log(`session ${this.id}: abort failed`, error));
     const timer = setTimeout(() => void this.interrupt("the agent did not react, so it was ended"), ABORT_GRACE_MS);
     await turn.ended.promise;
@@ -129,6 +143,7 @@ export class Session {
 
   async stop(): Promise<void> {
     if (this.#turn) this.#turn.ending ??= "aborted";
+    this.#dropQueue();
     this.ledger.update({ stopped: true });
     await this.interrupt("the session was stopped");
   }
@@ -137,9 +152,23 @@ export class Session {
   async interrupt(cause: string): Promise<void> {
     const ended = this.#slot.endAll();
     this.#context.requests.closeAllOf(this.id);
-    if (this.ledger.record.turnStartedAt !== undefined) this.#endTurn("interrupted", cause);
-    await ended;
+    await Promise.all([this.#endTurn("interrupted", cause, ended), ended]);
     if (!this.#slot.live) this.ledger.update({ spawned: false });
+  }
+
+  /** Runs `work` between turns. With `withoutAgent`, also while no process has the agent's record open. */
+  async whileIdle<T>(withoutAgent: boolean, work: () => T): Promise<T> {
+    do {
+      if (this.#turn) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
+      if (withoutAgent) await this.#slot.release();
+    } while (this.#turn || (withoutAgent && this.#slot.live));
+    return work();
+  }
+
+  #takeBriefing(): string | undefined {
+    const { briefing } = this.ledger.record;
+    if (briefing) this.ledger.update({ briefing: undefined });
+    return briefing?.join("\n");
   }
 
   #run({ text, allow, model }: Prompt, queue: Prompt[] = []): void {
@@ -149,32 +178,46 @@ export class Session {
     if (model) void this.#slot.release();
     this.#acquire(model)
       .then((agent) => {
-        if (this.#turn !== turn) return undefined;
+        if (this.#turn !== turn || turn.ending) return undefined;
         const current = this.ledger.pointerAtEnd();
         this.ledger.update({ pointer: current && { ...current, inFlight: text } });
         turn.agent = agent;
         return agent.prompt(text);
       })
-      .catch((error) => this.#turn === turn && this.#endTurn("failed", messageOf(error)));
+      .catch((error) => this.#fail(turn, error));
   }
 
   #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>): Turn {
-    this.ledger.add({ type: "turn_started", prompt }, fields);
+    this.ledger.add({ type: "turn_started", prompt, mark: this.ledger.record.pointer?.cursor ?? 0 }, fields);
     this.#slot.keep();
     this.#turn = { allow, ended: Promise.withResolvers() };
     return this.#turn;
   }
 
-  #endTurn(reported: Outcome, cause?: string): void {
+  #fail(turn: Turn, error: unknown): void {
+    if (this.#turn === turn) void this.#endTurn("failed", messageOf(error));
+  }
+
+  /** The receipt is made after `quiet`, when nothing of the turn changes files any more. */
+  async #endTurn(reported: Outcome, cause?: string, quiet?: Promise<void>): Promise<void> {
     const turn = this.#turn;
-    const outcome = turn?.ending ?? reported;
-    if (outcome !== "completed") this.#dropQueue();
-    this.#turn = undefined;
-    turn?.ended.resolve();
-    // After a killed daemon there is no `turn`, and the agent's file may have gone on without us.
-    const pointer = turn?.agent ? this.ledger.pointerAtEnd() : this.ledger.record.pointer;
-    this.ledger.add({ type: "turn_ended", outcome, cause }, { pointer, unread: this.viewers === 0 });
+    if (!turn || turn.closing) return turn?.ended.promise;
+    turn.closing = true;
+    // What is sent after an abort, or from here on, is meant to run.
+    if (!turn.ending && reported !== "completed") this.#dropQueue();
+    turn.ending ??= reported;
     this.#context.requests.closeAllOf(this.id);
+    await quiet;
+    const receipt = await this.#context.changes.turnEnds(this).catch((error) => void log("no receipt", error));
+
+    this.#turn = undefined;
+    turn.ended.resolve();
+    // After a killed daemon the turn has no agent, and the agent's file may have gone on without us.
+    const pointer = turn.agent ? this.ledger.pointerAtEnd() : this.ledger.record.pointer;
+    this.ledger.add(
+      { type: "turn_ended", outcome: turn.ending, cause, receipt },
+      { pointer, unread: this.viewers === 0 },
+    );
 
     const [next, ...rest] = this.ledger.record.queue;
     if (next) this.#run(next, rest);
@@ -211,16 +254,17 @@ export class Session {
 
   #receive(event: SessionEvent): void {
     if (event.type === "turn_ended") {
-      if (this.#turn?.agent) this.#endTurn(event.outcome, event.cause);
+      if (this.#turn?.agent) void this.#endTurn(event.outcome, event.cause);
     } else if (event.type === "turn_started") {
       if (this.#turn) return;
       const turn = this.#beginTurn(event.prompt, []);
       this.#acquire().then(
         (agent) => Object.assign(turn, { agent }),
-        (error) => this.#turn === turn && this.#endTurn("failed", messageOf(error)),
+        (error) => this.#fail(turn, error),
       );
-    } else if (event.type === "tool_ended" && event.status === "failed" && this.#turn?.ending) {
-      this.ledger.add({ ...event, status: "cancelled" });
+    } else if (event.type === "tool_ended") {
+      this.ledger.add(event.status === "failed" && this.#turn?.ending ? { ...event, status: "cancelled" } : event);
+      this.#context.changes.callEnded(this, event.call);
     } else {
       this.ledger.add(event);
     }

@@ -34,11 +34,16 @@ export class Sessions {
     return session;
   }
 
-  create(cwd: string, agent: string): Session {
+  /** Throws unless a session could start there. Returns the directory with its links resolved. */
+  check(cwd: string, agent: string): string {
     driverOf(agent);
     readConfig();
     requireDirectory(cwd);
-    return this.#add(newRecord({ id: randomUUID(), agent, cwd: resolved(cwd) }));
+    return resolved(cwd);
+  }
+
+  create(cwd: string, agent: string, fields?: Partial<SessionRecord>): Session {
+    return this.#add(newRecord({ id: randomUUID(), agent, cwd: this.check(cwd, agent), ...fields }));
   }
 
   list(directory: string | undefined, launch: Launch): SessionInfo[] {
@@ -46,7 +51,11 @@ export class Sessions {
     this.#discover(cwd, launch);
     return this.all()
       .map((session) => session.info())
-      .filter((info) => (!cwd || info.cwd === cwd) && (info.title || info.live))
+      .filter(
+        (info) =>
+          (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) && (info.title || info.live || info.worktree),
+      )
+      .map((info) => ({ ...info, overlaps: this.#overlaps(info) }))
       .sort((a, b) => b.updatedAt - a.updatedAt);
   }
 
@@ -56,6 +65,12 @@ export class Sessions {
     await Promise.all(
       affected.map((session) => session.interrupt(cause).catch((error) => log(`session ${session.id}`, error))),
     );
+  }
+
+  #overlaps({ id, status, turns }: SessionInfo): string[] | undefined {
+    const others = status === "stopped" || turns === 0 ? [] : this.#context.changes.overlapping(id);
+    const current = others.filter((other) => !this.#byId.get(other)?.ledger.record.stopped);
+    return current.length > 0 ? current : undefined;
   }
 
   #discover(cwd: string | undefined, launch: Launch): void {

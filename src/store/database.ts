@@ -19,7 +19,7 @@ export class Database {
       throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
     }
     // A commit survives the daemon's death at once, and a power cut after the next checkpoint.
-    this.#sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    this.#sqlite.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     for (const [from, step] of steps.entries()) {
       if (from >= version) this.transaction(() => this.#sqlite.exec(`${step}; PRAGMA user_version = ${from + 1}`));
     }
@@ -77,6 +77,11 @@ export class Database {
     const row = this.get<{ bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE hash = ?", hash);
     if (!row) throw new Refusal(`The store has no blob ${hash}.`);
     return Buffer.from(row.bytes);
+  }
+
+  /** Gives the space of deleted rows back to the disk. */
+  shrink(): void {
+    this.#sqlite.exec("PRAGMA incremental_vacuum");
   }
 
   close(): void {

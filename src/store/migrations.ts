@@ -37,14 +37,51 @@ export const migrations: readonly string[] = [
     request TEXT NOT NULL
   ) STRICT;
 
-  CREATE TABLE edits (
+  CREATE TABLE contents (
+    hash TEXT PRIMARY KEY,
+    bytes BLOB NOT NULL
+  ) STRICT;
+
+  CREATE TABLE changes (
     id INTEGER PRIMARY KEY,
     session TEXT NOT NULL,
-    turn INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
     path TEXT NOT NULL,
-    before TEXT,
-    after TEXT NOT NULL,
-    at INTEGER NOT NULL
+    kind TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    action INTEGER,
+    undone_by INTEGER,
+    change TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX changes_by_turn ON changes (session, seq);
+  CREATE INDEX changes_by_path ON changes (path);
+
+  CREATE TABLE gaps (
+    session TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    path TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (session, seq, path, reason)
+  ) STRICT;
+
+  CREATE TABLE actions (
+    id INTEGER PRIMARY KEY,
+    session TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    action TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE reads (
+    session TEXT NOT NULL,
+    path TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (session, path)
+  ) STRICT;
+
+  CREATE TABLE open_calls (
+    root TEXT PRIMARY KEY,
+    calls TEXT NOT NULL
   ) STRICT;
   `,
 ];

@@ -1,5 +1,5 @@
 // One session's rows in the event log and the block table.
-import type { Block } from "../protocol/blocks.ts";
+import type { Block, PromptBlock } from "../protocol/blocks.ts";
 import type { LoggedEvent } from "../protocol/events.ts";
 import type { Database } from "./database.ts";
 
@@ -20,6 +20,22 @@ export class StoredTranscript {
       const row = [this.#session, block.turn, block.id, JSON.stringify(block)];
       this.#db.run("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", ...row);
     }
+  }
+
+  removeFrom(turn: number): void {
+    this.#db.run("DELETE FROM blocks WHERE session = ? AND turn >= ?", this.#session, turn);
+  }
+
+  /** Each turn's first block. */
+  prompts(firstTurn: number, lastTurn: number): PromptBlock[] {
+    const sql =
+      "SELECT block AS json, min(id) FROM blocks WHERE session = ? AND turn BETWEEN max(?, 1) AND ? GROUP BY turn";
+    return this.#db.documents(sql, this.#session, firstTurn, lastTurn);
+  }
+
+  event(seq: number): LoggedEvent | undefined {
+    const sql = "SELECT event AS json FROM events WHERE session = ? AND seq = ?";
+    return this.#db.documents<LoggedEvent>(sql, this.#session, seq)[0];
   }
 
   lastSeq(): number {

@@ -1,13 +1,15 @@
 // A whole transcript as one Markdown document.
 import type { Block, ToolBlock } from "../protocol/blocks.ts";
 import { headline } from "./lines.ts";
-import { describeEnd, toolVerb } from "./wording.ts";
+import { describeEnd, receiptPhrases, toolVerb } from "./wording.ts";
 
 export function blocksToMarkdown(blocks: Block[]): string {
-  return blocks.flatMap(paragraphs).join("\n\n");
+  return [...Map.groupBy(blocks, ({ turn }) => turn).values()]
+    .flatMap((turn) => turn.flatMap((block) => paragraphs(block, turn)))
+    .join("\n\n");
 }
 
-function paragraphs(block: Block): string[] {
+function paragraphs(block: Block, turn: Block[]): string[] {
   switch (block.kind) {
     case "prompt":
       return [`## Turn ${block.turn}`, quoted(block.text)];
@@ -21,7 +23,11 @@ function paragraphs(block: Block): string[] {
       return [quoted(`**${block.level}:** ${block.text}`)];
     case "end": {
       const words = describeEnd(block);
-      return words ? [`**${words}**`] : [];
+      const receipt = receiptPhrases(turn);
+      return [
+        words ? `**${words}**` : "",
+        receipt.length > 0 ? `*${receipt.map(([text]) => text).join(", ")}*` : "",
+      ].filter(Boolean);
     }
   }
 }

@@ -1,5 +1,5 @@
 // Events to blocks. Live output, replay and imported transcripts all pass through here.
-import type { Block, BlockChange, Outcome, TextBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
+import type { Block, BlockChange, Outcome, Receipt, TextBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
 import type { LoggedEvent } from "../protocol/events.ts";
 
 /** Only what is unfinished, so that an event costs the same however long the session is. */
@@ -41,12 +41,12 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
     state.tools = state.tools.map((other) => (other === tool ? updated : other));
   }
 
-  function endTurn(outcome: Outcome, cause: string | undefined, endedAt: number): void {
+  function endTurn(outcome: Outcome, cause: string | undefined, endedAt: number, receipt?: Receipt): void {
     if (!state.running) return;
     finishText();
     for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
     const { startedAt, usage } = state.running;
-    put({ ...place(), kind: "end", outcome, cause, durationMs: endedAt - startedAt, usage });
+    put({ ...place(), kind: "end", outcome, cause, durationMs: endedAt - startedAt, usage, receipt });
     state.tools = [];
     state.running = undefined;
   }
@@ -60,7 +60,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       state.turn++;
       state.tools = [];
       state.running = { startedAt: at, lastAt: at, usage: NO_USAGE };
-      put({ ...place(), kind: "prompt", text: event.prompt });
+      put({ ...place(), kind: "prompt", text: event.prompt, mark: event.mark, imported: event.imported });
       break;
     case "text":
       if (state.text?.kind === event.kind) {
@@ -107,8 +107,15 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       break;
     case "turn_ended":
       // An interruption may be noticed long after it happened.
-      endTurn(event.outcome, event.cause, event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at);
+      endTurn(
+        event.outcome,
+        event.cause,
+        event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at,
+        event.receipt,
+      );
       break;
+    case "rewound":
+      return [atRest(event.turn - 1, state.lastBlock), [{ op: "cut", turn: event.turn }]];
   }
 
   if (state.running) state.running = { ...state.running, lastAt: at };

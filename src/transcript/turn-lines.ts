@@ -5,7 +5,7 @@ import type { Line } from "../protocol/history.ts";
 import { BLANK, counted, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
 import { opensByDefault, toolLines } from "./tool-lines.ts";
-import { describeEnd, formatDuration } from "./wording.ts";
+import { describeEnd, describeFile, formatDuration, receiptPhrases } from "./wording.ts";
 
 export interface TurnOptions {
   /** Defaults, which the user's own folding overrides. */
@@ -22,6 +22,7 @@ export interface RenderedTurn {
   stream?: TextStream;
 }
 
+const MAX_OPEN_RECEIPT_FILES = 8;
 const NOTICE_STYLES = { info: "Dim", warning: "Warning", error: "Error" } as const;
 
 const renderedAnswers = new LRUCache<string, Line[]>({
@@ -39,7 +40,7 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
   const fold = `${turn}:turn`;
   const prompt = blocks.find((block) => block.kind === "prompt");
   if (prompt && !options.isOpen(fold, !options.collapsed)) {
-    const title = headline(prompt.text, 80);
+    const title = headline(prompt.text, 60);
     return { lines: [styled([["▸ ", "Dim"], [`${turn} `, "Dim"], title, ...troubles(blocks)], { fold })] };
   }
 
@@ -59,7 +60,7 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
       afterStep = true;
     }
     if (!stepsOpen && index <= lastStep && block.kind !== "prompt" && block.kind !== "notice") continue;
-    const rendered = renderBlock(block, options);
+    const rendered = renderBlock(block, blocks, options);
     if (rendered.lines.length === 0 && !rendered.stream) continue;
     if (!(afterStep && isStep(block))) sections.push([BLANK]);
     sections.push(rendered.lines);
@@ -73,7 +74,7 @@ function isStep(block: Block): boolean {
   return block.kind === "tool" || block.kind === "thinking";
 }
 
-function renderBlock(block: Block, options: TurnOptions): RenderedTurn {
+function renderBlock(block: Block, blocks: Block[], options: TurnOptions): RenderedTurn {
   const fold = `${block.turn}:${block.id}`;
   switch (block.kind) {
     case "prompt":
@@ -88,7 +89,7 @@ function renderBlock(block: Block, options: TurnOptions): RenderedTurn {
     case "notice":
       return { lines: noticeLines(block) };
     case "end":
-      return { lines: endLines(block) };
+      return { lines: endLines(block, blocks, fold, options) };
   }
 }
 
@@ -134,11 +135,24 @@ function noticeLines({ level, text }: NoticeBlock): Line[] {
   );
 }
 
-function endLines(end: EndBlock): Line[] {
+function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOptions): Line[] {
   const words = describeEnd(end);
-  if (!words) return [styled([[`── done in ${formatDuration(end.durationMs)}`, "Dim"]])];
-  const style = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
-  return rowsOf(`── ${words}`).map((row) => styled([[row, style]]));
+  const alarm = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
+  const rows = rowsOf(`── ${words ?? `done in ${formatDuration(end.durationMs)}`}`);
+  const { listed = [], files = 0 } = end.receipt ?? {};
+  const open = files > 0 && options.isOpen(fold, !options.stepsFolded && files <= MAX_OPEN_RECEIPT_FILES);
+  const lines = rows.map((row, index) =>
+    styled([[row, words ? alarm : "Dim"], ...(index === rows.length - 1 ? receiptPieces(blocks, " · ") : [])], {
+      fold,
+    }),
+  );
+  if (!open) return lines;
+  const more = files > listed.length ? [`and ${files - listed.length} more`] : [];
+  const names = [...listed.map(describeFile), ...more].map((row) => row.replaceAll(/[\r\n]/g, " "));
+  return [
+    ...lines,
+    ...names.map((row) => styled([[`   ${row}`, row.startsWith("deleted") ? "Removed" : "Dim"]], { fold })),
+  ];
 }
 
 function stepsLine(fold: string, open: boolean, steps: Block[]): Line {
@@ -157,16 +171,13 @@ function stepsLine(fold: string, open: boolean, steps: Block[]): Line {
   return styled([[`${open ? "▾" : "▸"} ${summary.join(", ")}`, "Dim"], ...troubles(steps)], { fold });
 }
 
-/** What went wrong among `blocks`, which folding them must not hide. */
+function receiptPieces(blocks: Block[], lead: string): Piece[] {
+  return receiptPhrases(blocks).flatMap((phrase, index): Piece[] => [[index === 0 ? lead : ", ", "Dim"], phrase]);
+}
+
+/** What folding `blocks` must not hide. */
 function troubles(blocks: Block[]): Piece[] {
-  const pieces: Piece[] = [];
-  for (const [status, style] of [
-    ["failed", "Error"],
-    ["rejected", "Warning"],
-  ] as const) {
-    const count = blocks.filter((block) => block.kind === "tool" && block.status === status).length;
-    if (count > 0) pieces.push("  ", [`${count} ${status}`, style]);
-  }
+  const pieces = receiptPieces(blocks, "  ");
   const outcome = blocks.find((block) => block.kind === "end")?.outcome;
   if (outcome === "failed" || outcome === "interrupted") pieces.push("  ", [`turn ${outcome}`, "Error"]);
   if (outcome === "aborted") pieces.push("  ", ["aborted", "Warning"]);

@@ -1,5 +1,8 @@
 // Phrases that Neovim's history and the command line share.
-import type { EndBlock, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
+
+import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
+import type { Gap } from "../protocol/changes.ts";
+import { counted } from "./lines.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -34,4 +37,42 @@ export function formatAge(ms: number): string {
   if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes}m ago`;
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1024) return counted(bytes, "byte");
+  return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
+export function describeGap({ path, reason }: Gap): string {
+  return path ? `${path}: ${reason}` : reason;
+}
+
+export function describeFile({ status, oldPath, path, size, mode, uncertain }: ChangedFile): string {
+  const remarks = [size, mode && `mode ${mode}`, uncertain && "uncertain"].filter(Boolean);
+  return `${status.padEnd(8)} ${oldPath ? `${oldPath} → ` : ""}${path}  ${remarks.join(", ")}`;
+}
+
+/** What a turn did, and what went wrong in it: `4 files +6 -3`, `1 command failed`. Each with the style it calls for. */
+export function receiptPhrases(blocks: Block[]): [text: string, style: string][] {
+  const {
+    files = 0,
+    added = 0,
+    removed = 0,
+    deleted = 0,
+    uncaptured = 0,
+  } = blocks.find((block) => block.kind === "end")?.receipt ?? {};
+  const tools = blocks.filter((block) => block.kind === "tool");
+  const failed = tools.filter(({ status }) => status === "failed");
+  const commands = failed.filter(({ action }) => action === "execute").length;
+  const rejected = tools.filter(({ status }) => status === "rejected").length;
+  const phrases: [count: number, text: string, style: string][] = [
+    [files, `${counted(files, "file")} +${added} -${removed}`, "Note"],
+    [commands, `${counted(commands, "command")} failed`, "Error"],
+    [failed.length - commands, `${counted(failed.length - commands, "step")} failed`, "Error"],
+    [deleted, `${deleted} deleted`, "Warning"],
+    [rejected, `${rejected} rejected`, "Warning"],
+    [uncaptured, `${uncaptured} not captured`, "Warning"],
+  ];
+  return phrases.filter(([count]) => count > 0).map(([, text, style]) => [text, style]);
 }

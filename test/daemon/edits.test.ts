@@ -53,7 +53,9 @@ test("modes, symbolic links and hard links survive, and a copy is kept", async (
   expect(world.read("two")).toBe("short\n");
   const store = new DatabaseSync(join(world.state, "store.db"), { readOnly: true });
   const copies = store
-    .prepare("SELECT cast(bytes AS TEXT) AS text FROM edits JOIN blobs ON hash = before ORDER BY id")
+    .prepare(
+      "SELECT cast(bytes AS TEXT) AS text FROM changes JOIN contents ON hash = change ->> '$.before.hash' ORDER BY id",
+    )
     .all();
   expect(copies.map(({ text }) => text)).toEqual(["echo old\n", "a long old line\n"]);
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createConnection } from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -138,8 +138,7 @@ test("a session gets its client's environment and directory, and the environment
   await world.exec(AWB, ["run", "play:env", "--allow", "shell"], { env: { MARK: "of the client", SECRET: "hunter2" } });
   expect(world.modelSaw()).toContain(`of the client in ${world.project}`);
   await world.awb("kill-server");
-  for (const name of readdirSync(world.state))
-    expect(readFileSync(join(world.state, name), "latin1")).not.toContain("hunter2");
+  expect(await world.exec("grep", ["-r", "hunter2", world.state])).toMatchObject({ code: 1 });
 });
 
 test.each([

@@ -43,7 +43,9 @@ export async function createScratch() {
   const model = await startScriptedModel((messages) => {
     modelCalls.push(messages);
     calls.emit("call");
-    const turn = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
+    // A briefing follows its prompt as a second message of the user's.
+    const isPrompt = (message: ChatMessage) => message.role === "user" && !textOf(message).includes("Read them again");
+    const turn = messages.slice(messages.findLastIndex(isPrompt));
     const name = /play:([\w-]+)/.exec(turn[0] ? textOf(turn[0]) : "")?.[1] ?? "";
     return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
   });

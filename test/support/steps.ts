@@ -12,3 +12,5 @@ export function held(text) {
   const { promise, resolve } = Promise.withResolvers();
   return { step: { text, rest: promise }, finish: resolve };
 }
+
+export const numbered = (count) => Array.from({ length: count }, (_, n) => `line ${n + 1};\n`).join("");

@@ -1,17 +1,20 @@
 // A scratch home that is removed when the test ends, with ways to watch its daemon.
 import { execFileSync } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/client/connect.ts";
-import { createScratch } from "./scratch.ts";
+import { AWB, createScratch } from "./scratch.ts";
+import { bash } from "./steps.ts";
 
 const NOTIFICATIONS = ["session.changed", "blocks.changed", "history.changed", "request.opened", "request.closed"];
 
 export async function createWorld() {
   const scratch = await createScratch();
   onTestFinished(() => scratch.remove());
+  let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
   async function connect() {
@@ -50,6 +53,57 @@ export async function createWorld() {
       const { id } = JSON.parse(ran.stdout);
       return { id, request: (await scratch.json("requests")).find(({ session }) => session === id) };
     },
+
+    /** Runs a shell script in the project, as the user. */
+    async sh(script, cwd = scratch.project) {
+      const identity = {
+        GIT_AUTHOR_NAME: "t",
+        GIT_AUTHOR_EMAIL: "t@example.com",
+        GIT_COMMITTER_NAME: "t",
+        GIT_COMMITTER_EMAIL: "t@example.com",
+      };
+      const ran = await scratch.exec("sh", ["-ec", script], { cwd, env: { ...identity, AWB } });
+      expect(ran.code, ran.stderr).toBe(0);
+      return ran.stdout;
+    },
+
+    /** Runs a turn with everything allowed, and returns its session's id. */
+    async turn(steps, ...args) {
+      const name = `turn-${++turns}`;
+      scratch.script(name, steps);
+      const ran = await scratch.awb("run", `play:${name}`, "--allow", "write,shell", "--json", ...args);
+      expect(ran.code, ran.stderr).toBe(0);
+      return JSON.parse(ran.stdout).id;
+    },
+
+    /** Starts a turn whose command runs `first`, and `then` once `release` is called. */
+    async pausedCommand(first, then = "true") {
+      const name = `turn-${++turns}`;
+      const gate = join(scratch.root, name);
+      execFileSync("mkfifo", [gate]);
+      scratch.script(name, [bash(`${first}; echo pau''sed; cat ${gate}; ${then}`)]);
+      const { id } = await scratch.json("run", `play:${name}`, "--allow", "shell", "--detach");
+      await this.shows(id, "paused");
+      return { id, release: () => writeFile(gate, "").then(() => scratch.awb("wait", id)) };
+    },
+
+    /** A session's changed files, as `status path`. */
+    changed: async (id, ...args) =>
+      (await scratch.json("diff", id, ...args)).files.map(
+        ({ status, path, uncertain }) => `${status} ${path}${uncertain ? "?" : ""}`,
+      ),
+
+    /** Every name, mode, link and byte under `folder`. */
+    tree: (folder = scratch.project) =>
+      Object.fromEntries(
+        readdirSync(folder, { recursive: true }).map((name) => {
+          const [path, stat] = [join(folder, name), lstatSync(join(folder, name))];
+          return [
+            name,
+            `${stat.mode.toString(8)} ${stat.isFile() ? readFileSync(path, "latin1") : stat.isSymbolicLink() ? readlinkSync(path) : ""}`,
+          ];
+        }),
+      ),
 
     /** Resolves once the session's stored transcript contains `text`. */
     async shows(id, text) {

@@ -36,7 +36,9 @@ export async function answerDialog(dialog: z.infer<typeof Dialog>, host: AgentHo
 async function askGate(json: string, host: AgentHost): Promise<Verdict> {
   try {
     const question: GateQuestion = JSON.parse(json);
-    if (question.ask === "permit") return await host.permit(describeCall(question.call, question.name, question.input));
+    if (question.ask === "briefing") return { allowed: true, message: host.briefing() ?? "" };
+    if (question.ask === "permit")
+      return await host.permit({ ...describeCall(question.call, question.name, question.input), path: question.path });
     const { call, path, text, base64 } = question;
     return await host.edit({
       call,

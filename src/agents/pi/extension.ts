@@ -1,7 +1,10 @@
 // Runs inside pi. Holds every tool call until the daemon allows it, and hands edits to the daemon to write.
 import { constants } from "node:fs";
 import { access, readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
 import {
+  createBashToolDefinition,
   createEditToolDefinition,
   createWriteToolDefinition,
   type ExtensionAPI,
@@ -66,6 +69,19 @@ function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
   });
 }
 
+/** As pi reads a path in a tool's arguments or its settings. */
+function expand(cwd: string, path: string): string {
+  return resolve(cwd, path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir));
+}
+
+/** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
+function registerSequentialBash(pi: ExtensionAPI, cwd: string): void {
+  if (pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source !== "builtin") return;
+  const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
+  const options = { commandPrefix, shellPath: shellPath?.startsWith("~") ? expand(cwd, shellPath) : shellPath };
+  pi.registerTool({ ...createBashToolDefinition(cwd, options), executionMode: "sequential" });
+}
+
 export default function gate(pi: ExtensionAPI): void {
   /** What the user said when allowing a call, to go with its result. */
   const remarks = new Map<string, string>();
@@ -79,14 +95,21 @@ export default function gate(pi: ExtensionAPI): void {
   pi.on("session_start", (_, ctx) => {
     const active = pi.getActiveTools();
     registerReviewedTools(pi, ctx.cwd);
+    registerSequentialBash(pi, ctx.cwd);
     pi.setActiveTools(active);
+  });
+
+  pi.on("before_agent_start", async (_, ctx) => {
+    const { message: content } = await pass(ctx, { ask: "briefing" });
+    return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
 
   pi.on("tool_call", async ({ toolCallId: call, toolName: name, input }, ctx) => {
     const ownPath = pi.getCommands().find((command) => command.name === GATE_COMMAND)?.sourceInfo.path;
     const asksWhenWriting = pi.getAllTools().some((tool) => tool.name === name && tool.sourceInfo.path === ownPath);
-    if (asksWhenWriting) return;
-    const { message } = await pass(ctx, { ask: "permit", call, name, input });
+    if (asksWhenWriting && name !== "bash") return;
+    const path = name === "read" && "path" in input ? expand(ctx.cwd, String(input.path)) : undefined;
+    const { message } = await pass(ctx, { ask: "permit", call, name, input, path });
     if (message) remarks.set(call, message);
   });
 

@@ -7,7 +7,8 @@ export const GATE_TITLE = "agent-workbench:gate";
 /** Registered by the extension, so that the daemon can tell that it has loaded. */
 export const GATE_COMMAND = "agent-workbench-gate";
 
-/** Sent as JSON in the dialog's placeholder. The reply is a `Verdict` as JSON. */
+/** Sent as JSON in the dialog's placeholder. The reply is a `Verdict` as JSON; a briefing is its message. */
 export type GateQuestion =
-  | { ask: "permit"; call: string; name: string; input: unknown }
+  | { ask: "briefing" }
+  | { ask: "permit"; call: string; name: string; input: unknown; path?: string }
   | { ask: "edit"; call: string; path: string; text: string; base64?: string };

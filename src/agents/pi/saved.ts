@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
 import type { Pointer, SavedSession, SavedSessions } from "../agent.ts";
+import { moveTo, placeBefore } from "./branching.ts";
 import {
   assistantEnded,
   COMPACTED,
@@ -20,6 +21,8 @@ export const savedPiSessions: SavedSessions = {
   list: (cwd, launch) => sessionFolders(cwd, launch).flatMap(sessionsIn),
   end: (file) => statSync(file, { throwIfNoEntry: false })?.size ?? 0,
   read,
+  placeBefore,
+  moveTo,
 };
 
 function sessionsIn(folder: string): SavedSession[] {
@@ -90,7 +93,7 @@ function eventsOf(branch: (Entry | undefined)[]): TimedEvent[] {
       add(...entryEvents(entry));
       if (entry?.message?.role === "assistant") lastAssistant = entry.message;
     } else {
-      add({ type: "turn_started", prompt });
+      add({ type: "turn_started", prompt, mark: entry?.id, imported: true });
       inTurn = true;
       lastAssistant = undefined;
     }

@@ -1,4 +1,4 @@
-// Reading the entries of a pi session file. We never write to one.
+// Reading the entries of a pi session file.
 import * as z from "zod";
 import { Content, Message } from "./messages.ts";
 

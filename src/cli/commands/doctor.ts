@@ -1,18 +1,27 @@
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import which from "which";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { ownLaunch } from "../../client/connect.ts";
 import { readConfig } from "../../platform/config.ts";
 import { pathWithTools } from "../../platform/install.ts";
-import { configFile, logFile } from "../../platform/paths.ts";
+import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../../platform/paths.ts";
 import { usableVersion } from "../../platform/programs.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import { formatBytes } from "../../transcript/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { findNeovim } from "../neovim.ts";
 import { Exit, type JsonOption, printResult, table } from "../output.ts";
 
 const MINIMUM_GIT = "2.30.0";
+
+/** `du` still prints a total when a file vanishes under it, and none for a folder that is not there. */
+function diskUse(folder: string): Promise<number> {
+  return new Promise((resolve) =>
+    execFile("du", ["-sk", folder], (_, total) => resolve((Number.parseInt(total, 10) || 0) * 1024)),
+  );
+}
 
 /** Each resolves with what it found, or throws the cause and the remedy. */
 const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
@@ -30,6 +39,13 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   },
   pi: describePi,
   model: describeModels,
+  async disk() {
+    const [state = 0, snapshots = 0, worktrees = 0] = await Promise.all(
+      [stateDir(), snapshotsDir(), worktreesDir()].map(diskUse),
+    );
+    const kept = `changes are kept for ${readConfig().snapshots.keep_days} days`;
+    return `store ${formatBytes(Math.max(0, state - snapshots))}, snapshots ${formatBytes(snapshots)}, worktrees ${formatBytes(worktrees)}; ${kept}`;
+  },
   async daemon() {
     const { pid } = await withDaemon((client) => client.call("daemon.status", {}));
     return `process ${pid}, log in ${logFile()}`;

@@ -10,12 +10,18 @@ export default async function ls(options: JsonOption & { all?: boolean }): Promi
 
   // pi's ids begin with the time, so those of one minute share their start.
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
-  const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title }) => [
+  const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [
     sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
     status,
     formatAge(Date.now() - updatedAt),
     ...(options.all ? [directory] : []),
-    headline(name ?? title, 60),
+    [
+      headline(name ?? title, 60),
+      worktree && "[worktree]",
+      overlaps && `[shares files with ${overlaps.slice(0, 3).map(shortId).join(", ")}]`,
+    ]
+      .filter(Boolean)
+      .join("  "),
   ]);
   const header = ["ID", "STATUS", "UPDATED", ...(options.all ? ["DIRECTORY"] : []), "TITLE"];
   const none = `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;

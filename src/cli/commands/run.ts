@@ -11,6 +11,7 @@ interface RunOptions extends JsonOption {
   name?: string;
   allow?: Capability[];
   detach?: boolean;
+  worktree?: boolean;
 }
 
 export default function run(text: string, options: RunOptions): Promise<number> {
@@ -19,7 +20,7 @@ export default function run(text: string, options: RunOptions): Promise<number> 
   return withDaemon(async (client) => {
     const { id } = await (options.session
       ? client.call("sessions.find", { session: options.session, launch })
-      : client.call("sessions.create", { cwd: process.cwd(), agent }));
+      : client.call(options.worktree ? "worktree.create" : "sessions.create", { cwd: process.cwd(), agent, launch }));
     const session = await client.call("sessions.prompt", { session: id, text, allow, model, name, launch });
     if (options.detach) {
       printResult(options, session, id);

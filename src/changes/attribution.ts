@@ -1,0 +1,48 @@
+// Which part of a file's change across a command is the command's: all, less the writes that we know the author of.
+import type { FileDifference } from "./snapshots/difference.ts";
+import { sameVersion, type Version } from "./versions.ts";
+
+/** A moment at which we know what a file held. */
+export interface Sighting {
+  /** What it held just before. Unknown for an editor's save, which then explains all up to itself. */
+  before?: Version;
+  after: Version;
+  at: number;
+}
+
+export interface Segment extends FileDifference {
+  at: number;
+  origin?: string;
+}
+
+/**
+ * Takes from `sightings`, which is by relative path, all that lie before the snapshot that was begun at `takenAt`.
+ * One made while it was being taken belongs to it only if the snapshot saw it.
+ */
+export function unexplained(files: FileDifference[], sightings: Map<string, Sighting[]>, takenAt: number): Segment[] {
+  const finalOf = new Map(files.map(({ path, after }) => [path, after]));
+  const due = new Map<string, Sighting[]>();
+  for (const [path, list] of sightings) {
+    const final = finalOf.get(path);
+    const count =
+      list.findLastIndex(({ at, after }) => at < takenAt || (final !== undefined && sameVersion(after, final))) + 1;
+    due.set(path, list.splice(0, count));
+    if (list.length === 0) sightings.delete(path);
+  }
+
+  const segments: Segment[] = [];
+  for (const { path, before, after } of files) {
+    let current = before;
+    for (const sighting of [...(due.get(path) ?? []), { before: after, after, at: takenAt }]) {
+      if (sighting.before !== undefined && !sameVersion(current, sighting.before)) {
+        segments.push({ path, before: current, after: sighting.before, at: sighting.at - 1 });
+      }
+      current = sighting.after;
+    }
+  }
+
+  const deleted = new Map(segments.filter(({ after }) => !after).map(({ before, path }) => [before?.hash, path]));
+  return segments.map((segment) =>
+    segment.before ? segment : { ...segment, origin: deleted.get(segment.after?.hash) },
+  );
+}

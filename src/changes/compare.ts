@@ -1,0 +1,84 @@
+// Has git compare pairs of file contents, for its rename detection and its patch format.
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { git, isolated, nulSeparated } from "../platform/git.ts";
+import { scratchDir } from "../platform/paths.ts";
+import type { ChangedFile } from "../protocol/blocks.ts";
+import { formatBytes } from "../transcript/wording.ts";
+import { type Content, kindOf, LINK } from "./versions.ts";
+
+/** Past either, a file is summed up by its size until someone asks to see it. */
+const LARGE_LINES = 10_000;
+const LARGE_BYTES = 2 ** 20;
+
+export interface Pair {
+  /** Relative. */
+  path: string;
+  before: Content;
+  after: Content;
+  uncertain?: boolean;
+}
+
+export async function compare(pairs: Pair[], wantPatch: boolean): Promise<{ files: ChangedFile[]; patch: Buffer }> {
+  if (pairs.length === 0) return { files: [], patch: Buffer.alloc(0) };
+  const cwd = mkdtempSync(join(scratchDir(), "compare-"));
+  const options = { cwd, env: isolated({ GIT_DIR: cwd }) };
+  const diff = (...format: string[]) =>
+    git(["diff-tree", "-r", "--find-renames", ...format, "before", "after"], options);
+  try {
+    await git(["init", "--bare", "--template="], options);
+    const input = Buffer.concat([...commit("before", pairs), ...commit("after", pairs)]);
+    await git(["-c", "core.compression=0", "fast-import", "--quiet", "--depth=0"], { ...options, input });
+    const [counts, patch] = await Promise.all([
+      diff("--numstat", "-z"),
+      wantPatch ? diff("--binary") : Buffer.alloc(0),
+    ]);
+    return { files: summarise(nulSeparated(counts), new Map(pairs.map((pair) => [pair.path, pair]))), patch };
+  } finally {
+    rmSync(cwd, { recursive: true, force: true });
+  }
+}
+
+function commit(side: "before" | "after", pairs: Pair[]): Buffer[] {
+  const entries = pairs.flatMap(({ path, [side]: content }) => {
+    if (!content) return [];
+    const quoted = path.replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
+    const header = `M ${kindOf(content.mode).toString(8)} inline "${quoted}"\ndata ${content.bytes.length}\n`;
+    return [Buffer.from(header), content.bytes];
+  });
+  return [Buffer.from(`commit refs/heads/${side}\ncommitter awb <> 0 +0000\ndata 0\n`), ...entries, Buffer.from("\n")];
+}
+
+function summarise(fields: string[], pairs: Map<string, Pair>): ChangedFile[] {
+  const files: ChangedFile[] = [];
+  for (let at = 0; at < fields.length; at++) {
+    const [, plus = "", minus = "", named] = /^(\S+)\t(\S+)\t(.*)$/s.exec(fields[at] ?? "") ?? [];
+    // A rename has its two names in the fields that follow.
+    const oldPath = named ? undefined : fields[++at];
+    const path = named || (fields[++at] ?? "");
+    const [source, target] = [pairs.get(oldPath ?? path), pairs.get(path)];
+    const [before, after] = [source?.before, target?.after];
+    const [added, removed] = [Number(plus) || 0, Number(minus) || 0];
+    const bytes = (after ?? before)?.bytes.length ?? 0;
+    const modes = [before, after].map((content) => content && kindOf(content.mode).toString(8));
+    const modeChanged = before && after && modes[0] !== modes[1];
+    const binary = plus === "-";
+    const large = added + removed > LARGE_LINES || Math.max(bytes, before?.bytes.length ?? 0) > LARGE_BYTES;
+    const lines = binary ? "binary" : `+${added} -${removed}`;
+    files.push({
+      path,
+      oldPath,
+      status: oldPath ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
+      added,
+      removed,
+      bytes,
+      binary,
+      large,
+      size: binary || large ? `${lines}, ${formatBytes(bytes)}` : lines,
+      link: kindOf((after ?? before)?.mode ?? 0) === LINK,
+      mode: modeChanged ? `${modes[0]} to ${modes[1]}` : undefined,
+      uncertain: Boolean(source?.uncertain || target?.uncertain),
+    });
+  }
+  return files;
+}

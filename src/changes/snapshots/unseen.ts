@@ -1,0 +1,40 @@
+// Files that a snapshot holds no copy of. We can at least tell that they changed, and say so.
+import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { join } from "node:path";
+
+/** A `node_modules` is too large to look through around every command. */
+const MAX_STAMPS = 3000;
+
+export function tryStat(path: string): Stats | undefined {
+  try {
+    return lstatSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** For as many files in and under `paths` as the limit allows, shallow ones first: a text that changes with the file. */
+export function stampsOf(root: string, paths: string[]): Record<string, string> {
+  const stamps: Record<string, string> = Object.create(null);
+  const queue = paths.slice(0, MAX_STAMPS);
+  for (const path of queue) {
+    const stat = tryStat(join(root, path));
+    if (stat) stamps[path] = `${stat.size} ${stat.ctimeMs}`;
+    if (!stat?.isDirectory() || queue.length >= MAX_STAMPS) continue;
+    try {
+      for (const name of readdirSync(join(root, path)).slice(0, MAX_STAMPS - queue.length))
+        queue.push(join(path, name));
+    } catch {
+      // Its own stamp has to do.
+    }
+  }
+  return stamps;
+}
+
+/** The entry of `paths` that is `path` or a folder above it. Folders end in a slash. */
+export function covering(paths: { has(path: string): boolean }, path: string): string | undefined {
+  for (let end = path.indexOf("/"); end >= 0; end = path.indexOf("/", end + 1)) {
+    if (paths.has(path.slice(0, end + 1))) return path.slice(0, end + 1);
+  }
+  return paths.has(path) ? path : undefined;
+}

@@ -1,0 +1,128 @@
+// Knows every change: edits that we write, and what commands do in between two snapshots.
+import { relative } from "node:path";
+import type { Gap } from "../protocol/changes.ts";
+import type { Notify } from "../protocol/methods.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Database } from "../store/database.ts";
+import { describeGap } from "../transcript/wording.ts";
+import { ChangeLog, type TurnKey } from "./change-log.ts";
+import { realTarget } from "./files.ts";
+import { Reads } from "./reads.ts";
+import { isInside, projectRoot } from "./snapshots/project.ts";
+import type { Snapshot } from "./snapshots/repository.ts";
+import { keep, onDisk, type Version } from "./versions.ts";
+import { WatchedTree } from "./watched-tree.ts";
+
+export function currentTurn(session: Session): TurnKey {
+  const { journal } = session.ledger;
+  return { session: session.id, turn: journal.turns, seq: journal.promptOf(journal.turns)?.seq ?? 0 };
+}
+
+/** Fixed at first use, so that a session's paths keep their meaning when a repository comes or goes. */
+export async function rootOf({ ledger }: Session): Promise<string> {
+  const root = ledger.record.root ?? (await projectRoot(ledger.record.cwd));
+  if (!ledger.record.root) ledger.update({ root });
+  return root;
+}
+
+export class Tracker {
+  readonly log: ChangeLog;
+  readonly reads: Reads;
+  readonly #broadcast: Notify;
+  readonly #trees = new Map<string, WatchedTree>();
+  /** The sessions that have run a call, each with the gaps that its history has mentioned. */
+  readonly #callers = new Map<string, { session: Session; told: Set<string> }>();
+
+  constructor(db: Database, broadcast: Notify) {
+    this.log = new ChangeLog(db);
+    this.reads = new Reads(this.log);
+    this.#broadcast = broadcast;
+    type OpenCalls = { root: string; keys: TurnKey[]; snapshot: Snapshot };
+    for (const { root, keys, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
+      for (const key of keys) this.#tree(root).resume(key, snapshot);
+    }
+  }
+
+  get busy(): boolean {
+    return this.#busyTrees().length > 0;
+  }
+
+  /** Resolves once the call may run. */
+  async callStarts(session: Session, call: string): Promise<void> {
+    const key = currentTurn(session);
+    if (!this.#callers.has(session.id)) this.#callers.set(session.id, { session, told: new Set() });
+    const root = await rootOf(session);
+    if (session.active) await this.#tree(root).open(key, call);
+  }
+
+  /** Without `call`: all of the session's. */
+  async callEnded(session: Session, call?: string): Promise<void> {
+    const tree = this.#trees.get(session.ledger.record.root ?? "");
+    if (tree?.busy) await tree.close(session.id, call);
+  }
+
+  /** Resolves once the calls that have ended are accounted for. */
+  async settled(session: Session): Promise<void> {
+    await this.#trees.get(session.ledger.record.root ?? "")?.settled;
+  }
+
+  /** The session waits for a person, who is then likely to be editing. */
+  waitsForUser(session: Session): void {
+    const watch = this.#trees.get(session.ledger.record.root ?? "")?.watches.get(session.id);
+    if (watch) watch.uncertain = true;
+  }
+
+  /** We wrote these files ourselves. */
+  wrote(session: string, writes: { path: string; before: Version; after: Version }[]): void {
+    for (const { path, before, after } of writes) {
+      for (const tree of this.#watching(path))
+        tree.sight(relative(tree.repository.root, path), { before, after, at: Date.now() });
+    }
+    if (writes.length > 0) this.#broadcast("files.changed", { session, paths: writes.map(({ path }) => path) });
+  }
+
+  editorTouched(file: string, wrote: boolean): void {
+    const path = realTarget(file);
+    for (const tree of this.#watching(path)) {
+      const after = keep(this.log.db, onDisk(path));
+      tree.sight(relative(tree.repository.root, path), { before: wrote ? undefined : after, after, at: Date.now() });
+    }
+  }
+
+  #busyTrees(): WatchedTree[] {
+    return [...this.#trees.values()].filter((tree) => tree.busy);
+  }
+
+  #watching(path: string): WatchedTree[] {
+    return this.#busyTrees().filter((tree) => isInside(tree.repository.root, path));
+  }
+
+  #tree(root: string): WatchedTree {
+    const tree =
+      this.#trees.get(root) ??
+      new WatchedTree(root, this.log, {
+        changed: (session, paths, changes) => {
+          this.log.db.transaction(() => {
+            for (const { path, before, after, uncertain } of changes)
+              if (after && !uncertain) this.reads.follow(session, path, before?.hash, after.hash);
+          });
+          this.#broadcast("files.changed", { session, paths });
+        },
+        skipped: (session, gaps) => this.#tell(session, gaps),
+      });
+    this.#trees.set(root, tree);
+    return tree;
+  }
+
+  #tell(id: string, gaps: Gap[]): void {
+    const caller = this.#callers.get(id);
+    const news = gaps.map(describeGap).filter((words) => !caller?.told.has(words));
+    if (!caller || news.length === 0) return;
+    for (const words of news) caller.told.add(words);
+    caller.session.ledger.add({
+      type: "notice",
+      level: "warning",
+      text: ["Not in snapshots, so not reversible:", ...news].join("\n"),
+    });
+  }
+}

@@ -1,0 +1,169 @@
+// One project tree while commands run in it. It is snapshotted whenever one starts or ends, and what differs from
+// the snapshot before goes to the calls that ran in between.
+import { join } from "node:path";
+import { readConfig } from "../platform/config.ts";
+import { log } from "../platform/log.ts";
+import type { Gap } from "../protocol/changes.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { type Sighting, unexplained } from "./attribution.ts";
+import type { ChangeLog, NewChange, TurnKey } from "./change-log.ts";
+import { difference, skippedSummary } from "./snapshots/difference.ts";
+import { type Snapshot, SnapshotRepository } from "./snapshots/repository.ts";
+
+/** After a snapshot ran out of time, commands do not wait for another for this long. */
+const REST_MS = 10 * 60_000;
+const TOO_SLOW = "the project takes too long to snapshot";
+
+/** A session that has calls running in the tree. */
+export interface Watch {
+  key: TurnKey;
+  calls: Set<string>;
+  /** The user may have changed files too, unseen. */
+  uncertain: boolean;
+}
+
+export interface TreeListener {
+  /** Absolute paths. */
+  changed(session: string, paths: string[], changes: NewChange[]): void;
+  skipped(session: string, gaps: Gap[]): void;
+}
+
+export class WatchedTree {
+  readonly repository: SnapshotRepository;
+  readonly watches = new Map<string, Watch>();
+  readonly #log: ChangeLog;
+  readonly #listener: TreeListener;
+  readonly #sightings = new Map<string, Sighting[]>();
+  #last: Snapshot | undefined;
+  #queue: Promise<void> = Promise.resolve();
+  #queued = 0;
+  #restUntil = 0;
+
+  constructor(root: string, changeLog: ChangeLog, listener: TreeListener) {
+    this.repository = new SnapshotRepository(root);
+    this.#log = changeLog;
+    this.#listener = listener;
+  }
+
+  get busy(): boolean {
+    return this.watches.size > 0 || this.#queued > 0;
+  }
+
+  get settled(): Promise<void> {
+    return this.#queue;
+  }
+
+  sight(path: string, sighting: Sighting): void {
+    this.#sightings.set(path, [...(this.#sightings.get(path) ?? []), sighting]);
+  }
+
+  /** Takes up the calls that a killed daemon left open. Anyone may have changed the tree since. */
+  resume(key: TurnKey, snapshot: Snapshot): void {
+    this.#last = snapshot;
+    this.watches.set(key.session, { key, calls: new Set(), uncertain: true });
+  }
+
+  open(key: TurnKey, call: string): Promise<void> {
+    return this.#inOrder(async () => {
+      const watch = this.watches.get(key.session) ?? { key, calls: new Set<string>(), uncertain: false };
+      await this.#advance(watch);
+      watch.calls.add(call);
+      this.watches.set(key.session, watch);
+      if (!this.#last) return;
+      const gaps = skippedSummary(this.#last);
+      for (const gap of gaps) this.#log.addGap(key, gap);
+      this.#listener.skipped(key.session, gaps);
+    });
+  }
+
+  /** Without `call`, closes all of the session's. */
+  close(session: string, call?: string): Promise<void> {
+    return this.#inOrder(async () => {
+      const watch = this.watches.get(session);
+      if (!watch || (call !== undefined && !watch.calls.delete(call))) return;
+      await this.#advance(watch);
+      if (call === undefined || watch.calls.size === 0) this.watches.delete(session);
+    });
+  }
+
+  #inOrder(work: () => Promise<void>): Promise<void> {
+    this.#queued++;
+    this.#queue = this.#queue
+      .then(work)
+      .then(() => this.#remember())
+      .catch((error) => log(`could not follow ${this.repository.root}`, error))
+      .finally(() => this.#queued--);
+    return this.#queue;
+  }
+
+  /** So that the next daemon can tell what a command did while this one was killed. */
+  #remember(): void {
+    const { db } = this.#log;
+    const { root } = this.repository;
+    const keys = [...this.watches.values()].map(({ key }) => key);
+    if (keys.length > 0 && this.#last) {
+      db.run(
+        "INSERT OR REPLACE INTO open_calls VALUES (?, ?)",
+        root,
+        JSON.stringify({ root, keys, snapshot: this.#last }),
+      );
+    } else {
+      db.run("DELETE FROM open_calls WHERE root = ?", root);
+      this.#last = undefined;
+    }
+  }
+
+  /** A failure never holds a turn up: it is recorded as a gap, for `cause` and for all that are open. */
+  async #advance(cause: Watch): Promise<void> {
+    const previous = this.#last;
+    const watches = [...this.watches.values()];
+    this.#last = undefined;
+    try {
+      if (Date.now() < this.#restUntil) throw new Error(TOO_SLOW);
+      const { max_files: files, max_megabytes, max_seconds: seconds } = readConfig().snapshots;
+      const takenAt = Date.now();
+      const take = () => this.repository.take({ files, seconds, bytes: max_megabytes * 2 ** 20 });
+      // Once more, because git fails on a file that shrinks while it is read.
+      const snapshot = await take().catch((error) => (error.name === "AbortError" ? Promise.reject(error) : take()));
+      this.#last = snapshot;
+      if (previous && watches.length > 0) await this.#attribute(previous, snapshot, takenAt, watches);
+      else unexplained([], this.#sightings, takenAt);
+    } catch (error) {
+      const timedOut = (error as Error).name === "AbortError";
+      if (timedOut) this.#restUntil = Date.now() + REST_MS;
+      else if (Date.now() >= this.#restUntil) this.repository.discard();
+      log(`no snapshot of ${this.repository.root}`, error);
+      this.#last = undefined;
+      const gap = { reason: `a command's changes were not captured: ${timedOut ? TOO_SLOW : messageOf(error)}` };
+      for (const { key } of [cause, ...watches]) this.#log.addGap(key, gap);
+      this.#listener.skipped(cause.key.session, [gap]);
+    }
+  }
+
+  async #attribute(from: Snapshot, to: Snapshot, takenAt: number, watches: Watch[]): Promise<void> {
+    const { files, unseen } = await difference(this.#log.db, this.repository, from, to);
+    const segments = unexplained(files, this.#sightings, takenAt);
+    const absolute = (path: string) => join(this.repository.root, path);
+    const paths = [...segments, ...unseen].map(({ path }) => absolute(path));
+    if (paths.length === 0) return;
+
+    for (const watch of watches) {
+      const uncertain = watch.uncertain || watches.length > 1;
+      const changes = segments.map(
+        ({ path, origin, ...segment }): NewChange => ({
+          ...watch.key,
+          ...segment,
+          kind: "agent",
+          path: absolute(path),
+          origin: origin && absolute(origin),
+          uncertain,
+        }),
+      );
+      this.#log.db.durably(() => {
+        for (const change of changes) this.#log.add(change);
+        for (const gap of unseen) this.#log.addGap(watch.key, gap);
+      });
+      this.#listener.changed(watch.key.session, paths, changes);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { describeFile, describeGap } from "../../transcript/wording.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../output.ts";
+
+export default function diff(
+  session: string,
+  { turn, stat, json }: JsonOption & { turn?: number; stat?: boolean },
+): Promise<number> {
+  const source = { kind: "session" as const, session, turn };
+  return withDaemon(async (client) => {
+    if (json) {
+      printJson(await client.call("review.files", { source }));
+      return Exit.done;
+    }
+    const review = stat
+      ? { ...(await client.call("review.files", { source })), base64: "" }
+      : await client.call("review.patch", { source });
+    const patch = Buffer.from(review.base64, "base64");
+    if (stat) for (const file of review.files) print(describeFile(file));
+    // Into a file or a pipe go the exact bytes, which `git apply` needs.
+    else if (process.stdout.isTTY) printPatch(patch.toString());
+    else process.stdout.write(patch);
+
+    if (review.files.length === 0) remark("No changes.");
+    for (const { path, uncertain } of review.files) if (uncertain && !stat) remark(`Uncertain who changed it: ${path}`);
+    for (const gap of review.uncaptured) remark(`Not in this diff: ${describeGap(gap)}`);
+    return Exit.done;
+  });
+}

@@ -1,0 +1,12 @@
+import { ownLaunch } from "../../client/connect.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption } from "../output.ts";
+import { printPlan } from "../plan.ts";
+
+export default async function merge(session: string, options: JsonOption): Promise<number> {
+  const plan = await withDaemon((client) =>
+    client.call("worktree.merge", { session, apply: true, launch: ownLaunch() }),
+  );
+  printPlan(options, plan, plan.applied ? "done, as uncommitted changes" : "conflicts, so nothing was changed");
+  return plan.applied ? Exit.done : Exit.failed;
+}

@@ -1,0 +1,51 @@
+// A plan as clients get it, with the words that all of them show.
+import { nameIn } from "../changes/snapshots/project.ts";
+import type { Plan } from "../protocol/changes.ts";
+import { counted } from "../transcript/lines.ts";
+import { describeGap } from "../transcript/wording.ts";
+import { changesSomething, type FilePlan } from "./reversal.ts";
+
+const MAX_LISTED = 50;
+
+export function toPlan(
+  root: string,
+  { writes, conflicts }: FilePlan,
+  fields: Pick<Plan, "session" | "title" | "applied"> & Partial<Plan>,
+): Plan {
+  const plan = {
+    uncaptured: [],
+    ...fields,
+    files: writes.filter(changesSomething).map(({ path, current, wanted }) => ({
+      path: nameIn(root, path),
+      action: !wanted ? ("delete" as const) : current ? ("change" as const) : ("create" as const),
+    })),
+    conflicts: conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason })),
+  };
+  return { ...plan, summary: summaryOf(plan) };
+}
+
+function summaryOf({ files, conflicts, uncaptured, conversation }: Omit<Plan, "summary">): string[] {
+  const { removed = 0, restored = 0 } = conversation ?? {};
+  const turns = [
+    removed > 0 && `${counted(removed, "turn")} taken out`,
+    restored > 0 && `${counted(restored, "turn")} put back`,
+  ];
+  return [
+    ...(removed + restored > 0 ? [`Conversation: ${turns.filter(Boolean).join(", ")}`] : []),
+    ...(files.length === 0 ? ["Files: none change"] : []),
+    ...section(
+      "Files:",
+      files.map(({ action, path }) => `${action} ${path}`),
+    ),
+    ...section(
+      "Conflicts, left alone:",
+      conflicts.map(({ path, reason }) => `${path}: ${reason}`),
+    ),
+    ...section("Not captured, so not restored:", uncaptured.map(describeGap)),
+  ];
+}
+
+function section(heading: string, rows: string[]): string[] {
+  const more = rows.length > MAX_LISTED ? [`and ${rows.length - MAX_LISTED} more`] : [];
+  return rows.length > 0 ? [heading, ...[...rows.slice(0, MAX_LISTED), ...more].map((row) => `  ${row}`)] : [];
+}

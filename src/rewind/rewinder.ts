@@ -1,0 +1,157 @@
+// Rewind, undo and revert. Each is planned from the files as they are at that moment, and can itself be undone.
+import type { TurnKey } from "../changes/change-log.ts";
+import { seqOfTurn } from "../changes/session-diff.ts";
+import { currentTurn, rootOf, type Tracker } from "../changes/tracker.ts";
+import type { Gap, Plan } from "../protocol/changes.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Session } from "../sessions/session.ts";
+import { Actions } from "./actions.ts";
+import { placeBefore, replaceTurns } from "./conversation.ts";
+import { toPlan } from "./plan.ts";
+import { carryOut, type FilePlan, planReversal, type Writer } from "./reversal.ts";
+
+const MAX_BRIEFED_FILES = 30;
+const COMMAND_EFFECTS: Gap = { reason: "whatever commands did outside the project, or deep inside ignored folders" };
+
+export interface RewindOptions {
+  turn: number;
+  files: boolean;
+  conversation: boolean;
+  apply: boolean;
+}
+
+export class Rewinder {
+  readonly actions: Actions;
+  readonly tracker: Tracker;
+
+  constructor(tracker: Tracker) {
+    this.tracker = tracker;
+    this.actions = new Actions(tracker.log.db);
+  }
+
+  async rewind(session: Session, { turn, files, conversation, apply }: RewindOptions): Promise<Plan> {
+    const { log } = this.tracker;
+    const root = await rootOf(session);
+    return session.whileIdle(apply && conversation, () => {
+      const { journal } = session.ledger;
+      const seq = seqOfTurn(session, turn);
+      const changes = log.ofTurns(session.id, seq);
+      const place = conversation ? placeBefore(session, turn) : undefined;
+      const fields = {
+        session: session.id,
+        title: `Rewind to before turn ${turn}`,
+        applied: apply,
+        uncaptured: files ? [...log.gapsOfTurns(session.id, seq), ...unknownEffects(session, turn)] : [],
+        conversation: conversation ? { removed: journal.turns - turn + 1, restored: 0 } : undefined,
+        prompt: journal.promptOf(turn)?.text,
+      };
+      const planned = planReversal(log, files ? changes : []);
+      if (!apply || (!conversation && planned.writes.length === 0)) return toPlan(root, planned, fields);
+
+      const name = `the rewind to before turn ${turn}`;
+      const action = this.actions.push(session.id, { name });
+      const key = currentTurn(session);
+      if (conversation) this.actions.amend(action, { name, shelved: replaceTurns(log.db, session, turn, place) });
+      const done = this.write(session, planned, { ...key, action, kind: "restore" });
+      const plan = toPlan(root, done, fields);
+
+      const remaining = files ? done.conflicts : changes;
+      if (conversation)
+        brief(session, "The user rewound some later turns. These files keep their changes from them", remaining);
+      else brief(session, `The user took back your changes since turn ${turn} in these files`, done.writes);
+      return announce(session, plan, `Rewound to before turn ${turn}`);
+    });
+  }
+
+  async undo(session: Session, apply: boolean): Promise<Plan> {
+    const { log } = this.tracker;
+    const root = await rootOf(session);
+    return session.whileIdle(apply && Boolean(this.actions.last(session.id)?.shelved), () => {
+      const last = this.actions.last(session.id);
+      if (!last) throw new Refusal("This session has no rewind to undo.");
+      const { shelved } = last;
+      const removed = shelved ? Math.max(0, session.ledger.journal.turns - shelved.turn + 1) : 0;
+      const conversation = shelved && { removed, restored: shelved.count };
+      const fields = { session: session.id, title: `Undo ${last.name}`, applied: apply, conversation };
+      const planned = planReversal(log, log.ofAction(last.id));
+      if (!apply) return toPlan(root, planned, fields);
+
+      const action = this.actions.push(session.id, { name: fields.title });
+      this.actions.retire(action);
+      const done = this.write(session, planned, { ...currentTurn(session), action, kind: "restore" });
+      log.reinstate(
+        last.id,
+        done.conflicts.map(({ path }) => path),
+      );
+      // With a conflict it stays on the stack, so that the copy of that file is still within reach.
+      if (done.conflicts.length > 0) this.actions.amend(last.id, { ...last, shelved: undefined });
+      else this.actions.retire(last.id);
+
+      if (shelved) {
+        const displaced = replaceTurns(log.db, session, shelved.turn, shelved.place, shelved.blocks);
+        if (removed > 0)
+          this.actions.push(session.id, { name: "the undo that set newer turns aside", shelved: displaced });
+      }
+      if (!last.merged)
+        brief(session, "The user undid taking changes back, so these files have them again", done.writes);
+      return announce(session, toPlan(root, done, fields), `Undid ${last.name}`);
+    });
+  }
+
+  /** All or nothing. With `partly`, the plan is for one hunk, which belongs to that turn. */
+  async revert(session: Session, name: string, plan: () => FilePlan, partly?: TurnKey): Promise<Plan> {
+    const root = await rootOf(session);
+    const planned = plan();
+    const [conflict] = planned.conflicts;
+    if (conflict) throw new Refusal(`Cannot revert ${name}: ${conflict.reason}. Nothing was changed.`);
+    const action = this.actions.push(session.id, { name: `the revert of ${name}` });
+    const done = this.write(session, planned, {
+      ...(partly ?? currentTurn(session)),
+      action,
+      kind: partly ? "revert" : "restore",
+    });
+    brief(session, `The user reverted ${partly ? "part of " : ""}your changes to these files`, done.writes);
+    return toPlan(root, done, { session: session.id, title: `Revert ${name}`, applied: true });
+  }
+
+  write(session: Session, plan: FilePlan, author: Omit<Writer, "keptFolders">): FilePlan {
+    const { cwd, root = cwd, worktree } = session.ledger.record;
+    return carryOut(this.tracker, plan, {
+      ...author,
+      keptFolders: [root, cwd, ...(worktree ? [worktree.main, worktree.origin] : [])],
+    });
+  }
+}
+
+function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {
+  const blocks = journal.blocks(turn);
+  const acted = blocks.filter(
+    (block) =>
+      block.kind === "tool" && block.status !== "rejected" && block.action !== "read" && block.action !== "search",
+  );
+  const imported = new Set(
+    blocks.filter((block) => block.kind === "prompt" && block.imported).map((block) => block.turn),
+  );
+  const unwatched = [...new Set(acted.map((block) => block.turn))].filter((each) => imported.has(each));
+  return [
+    ...(unwatched.length > 0
+      ? [{ reason: `what was changed in turns that ran outside the workbench (${unwatched.slice(0, 10).join(", ")})` }]
+      : []),
+    ...(acted.some((block) => block.kind === "tool" && block.action !== "edit") ? [COMMAND_EFFECTS] : []),
+  ];
+}
+
+/** The agent gets this with its next prompt. */
+function brief({ ledger }: Session, words: string, files: { path: string }[]): void {
+  const paths = [...new Set(files.map(({ path }) => path))];
+  if (paths.length === 0) return;
+  const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";
+  const text = `${words}: ${paths.slice(0, MAX_BRIEFED_FILES).join(", ")}${more}. Read them again before you rely on them.`;
+  ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] });
+}
+
+function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
+  const level = plan.conflicts.length > 0 ? "warning" : "info";
+  ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") });
+  return plan;
+}

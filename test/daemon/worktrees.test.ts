@@ -1,0 +1,87 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { bash, edit, numbered, write } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+async function inRepository() {
+  const world = await createWorld();
+  world.write("a.txt", numbered(9));
+  await world.sh("echo b > b.txt; git init -q; git add -A; git commit -qm first");
+  return world;
+}
+const cwdOf = async (world, id) => (await world.json("ls")).find((session) => session.id === id).cwd;
+
+test("a worktree session works apart; merge brings commits, edits and new files over beside the user's own", async () => {
+  const world = await inRepository();
+  world.config(JSON.stringify({ worktree: { setup: 'echo "$AWB_MAIN_CHECKOUT" > ../set-up' } }));
+  const id = await world.turn(
+    [edit("a.txt", "line 1;", "first"), bash("git rm -q b.txt"), write("new.txt", "new\n")],
+    "--worktree",
+  );
+  const cwd = await cwdOf(world, id);
+  expect(world.read(join(cwd, "../set-up"))).toBe(`${world.project}\n`);
+  expect(await world.sh("git status --short")).toBe("");
+  await world.sh("git commit -qm drop", cwd);
+  await world.sh("echo mine >> a.txt");
+
+  expect((await world.awb("merge", id)).code).toBe(0);
+  expect(await world.sh("git status --short")).toBe(" M a.txt\n D b.txt\n?? new.txt\n");
+  expect(world.read("a.txt")).toBe(`${numbered(9).replace("line 1;", "first")}mine\n`);
+  expect(await world.json("blame", "a.txt:1")).toMatchObject({ session: id, turn: 1 });
+
+  await world.turn([edit("a.txt", "first", "again")], "--session", id);
+  expect((await world.json("merge", id)).files).toEqual([{ path: "a.txt", action: "change" }]);
+  await world.awb("rewind", id, "--undo", "--yes");
+  expect(world.read("a.txt")).toMatch(/^first/);
+  await world.awb("merge", id);
+  expect((await world.awb("remove-worktree", id)).code).toBe(0);
+  expect(existsSync(cwd)).toBe(false);
+});
+
+test("a merge with a conflict names it and changes nothing", async () => {
+  const world = await inRepository();
+  const id = await world.turn([edit("a.txt", "line 1;", "theirs"), write("new.txt", "new\n")], "--worktree");
+  await world.sh("sed -i 's/line 1;/mine/' a.txt; git commit -qam mine");
+  const before = world.tree();
+  expect(await world.awb("merge", id)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/nothing was changed[\s\S]*a\.txt: both checkouts/),
+  });
+  expect(world.tree()).toEqual(before);
+});
+
+test("with its branch renamed and an untracked file, a worktree outlives stop and resume, and is never swapped for the main checkout", async () => {
+  const world = await inRepository();
+  const id = await world.turn([], "--worktree");
+  const cwd = await cwdOf(world, id);
+  await world.sh("git branch -m renamed; echo precious > untracked", cwd);
+  await world.awb("stop", id);
+  await world.awb("kill-server");
+  await world.turn([bash("pwd; cat untracked")], "--session", id);
+  expect(world.modelSaw()).toContain(`${cwd}\nprecious`);
+
+  expect(await world.awb("remove-worktree", id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("unmerged work: untracked"),
+  });
+  expect(world.read(join(cwd, "untracked"))).toBe("precious\n");
+  rmSync(cwd, { recursive: true });
+  expect(await world.awb("run", "x", "--session", id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${cwd} does not exist`),
+  });
+});
+
+test("no repository, no commit, a failing set-up and no worktree each get a clear message", async () => {
+  const world = await createWorld();
+  const complaint = async () => (await world.awb("run", "x", "--worktree")).stderr;
+  expect(await complaint()).toContain("not in a git repository");
+  await world.sh("git init -q");
+  expect(await complaint()).toContain("no commit yet");
+  await world.sh("git commit -q --allow-empty -m first");
+  world.config('{ "worktree": { "setup": "echo no such tool >&2; false" } }');
+  expect(await complaint()).toContain("set-up command failed: no such tool");
+  expect(await world.sh("git worktree list; git branch")).toMatch(/^[^\n]*\n[^\n]*\n$/);
+  expect((await world.awb("merge", await world.turn([]))).stderr).toContain("has no worktree");
+});
