@@ -1,1 +1,1 @@
-require("agent-workbench.actions").define_commands()
+require("agent-workbench.actions").install()

@@ -5,13 +5,13 @@ local M = {}
 ---@field name string The API function, and its name in `module`.
 ---@field module string
 ---@field command? string What follows `AgentWorkbench`.
----@field layout? boolean Takes `layout=buffer|side|float`.
+---@field takes? string[] Names from `ARGUMENTS`: the fields of its options table.
 ---@field desc string
 
 ---@type AgentWorkbench.Action[]
 M.list = {
-  { name = "toggle", module = "chat.actions", command = "", layout = true, desc = "Open the chat, or hide it" },
-  { name = "show", module = "chat.actions", layout = true, desc = "Open the chat" },
+  { name = "toggle", module = "chat.actions", command = "", takes = { "layout" }, desc = "Open the chat, or hide it" },
+  { name = "show", module = "chat.actions", takes = { "layout" }, desc = "Open the chat" },
   { name = "toggle_chat", module = "chat.actions", command = "ToggleChat", desc = "Hide or show the chat" },
   {
     name = "toggle_layout",
@@ -25,21 +25,21 @@ M.list = {
     name = "continue_session",
     module = "chat.actions",
     command = "Continue",
-    layout = true,
+    takes = { "layout" },
     desc = "Open this directory's newest session",
   },
   {
     name = "resume_session",
     module = "chat.actions",
     command = "Resume",
-    layout = true,
+    takes = { "layout" },
     desc = "Pick one of this directory's sessions",
   },
   {
     name = "new_session",
     module = "chat.actions",
     command = "NewSession",
-    layout = true,
+    takes = { "layout", "worktree" },
     desc = "Start another session",
   },
   { name = "abort", module = "chat.actions", command = "Abort", desc = "End the running turn" },
@@ -47,9 +47,36 @@ M.list = {
   { name = "focus_chat_prompt", module = "chat.actions", desc = "Go to the prompt" },
   { name = "focus_chat_history", module = "chat.actions", desc = "Go to the history" },
   { name = "attention", module = "requests", command = "Attention", desc = "Open the next pending request" },
+  {
+    name = "diff_review",
+    module = "review",
+    command = "Diff",
+    takes = { "turn" },
+    desc = "Show what the session changed, or one turn",
+  },
+  {
+    name = "rewind",
+    module = "rewind",
+    command = "Rewind",
+    takes = { "turn", "undo" },
+    desc = "Go back to before a turn, after a preview",
+  },
+  { name = "blame", module = "blame", command = "Blame", desc = "Show the turn that wrote this line" },
+  {
+    name = "merge",
+    module = "rewind",
+    command = "Merge",
+    desc = "Bring a worktree session's changes into the main checkout",
+  },
 }
 
-local LAYOUT_ARGUMENTS = { "layout=buffer", "layout=side", "layout=float" }
+--- How each option is written after a command. A bare name stands for true.
+M.ARGUMENTS = {
+  layout = { "layout=buffer", "layout=side", "layout=float" },
+  turn = { "turn=N" },
+  undo = { "undo" },
+  worktree = { "worktree" },
+}
 
 ---@param action AgentWorkbench.Action
 ---@param ... any
@@ -58,26 +85,57 @@ function M.run(action, ...)
   return require("agent-workbench." .. action.module)[action.name](...)
 end
 
----@param typed string
+---@param action AgentWorkbench.Action
 ---@return string[]
-local function complete_layout(typed)
-  return vim.tbl_filter(function(argument)
-    return vim.startswith(argument, typed)
-  end, LAYOUT_ARGUMENTS)
+local function forms_of(action)
+  return vim
+    .iter(action.takes or {})
+    :map(function(name)
+      return M.ARGUMENTS[name]
+    end)
+    :flatten()
+    :totable()
 end
 
-function M.define_commands()
+---@param action AgentWorkbench.Action
+---@param words string[]
+local function run_command(action, words)
+  local options, forms = {}, forms_of(action)
+  for _, word in ipairs(words) do
+    local turn = tonumber(word:match("^turn=(%d+)$") or word:match("^%d+$"))
+    if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
+      require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
+      return
+    end
+    options[turn and "turn" or word:match("^%a+")] = turn or word:match("=(.*)") or true
+  end
+  M.run(action, options)
+end
+
+--- Defines the commands, and the one autocommand that is needed before any of them has run.
+function M.install()
   for _, action in ipairs(M.list) do
+    ---@param typed string
+    ---@return string[]
+    local function complete(typed)
+      return vim.tbl_filter(function(form)
+        return vim.startswith(form, typed)
+      end, forms_of(action))
+    end
     if action.command then
-      vim.api.nvim_create_user_command(
-        "AgentWorkbench" .. action.command,
-        function(call)
-          M.run(action, { layout = call.args ~= "" and call.args:gsub("^layout=", "") or nil })
-        end,
-        { desc = action.desc, nargs = action.layout and "?" or 0, complete = action.layout and complete_layout or nil }
-      )
+      vim.api.nvim_create_user_command("AgentWorkbench" .. action.command, function(call)
+        run_command(action, call.fargs)
+      end, { desc = action.desc, nargs = action.takes and "*" or 0, complete = action.takes and complete })
     end
   end
+  vim.api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
+    group = vim.api.nvim_create_augroup("agent-workbench.saves", {}),
+    callback = function(event)
+      if vim.bo[event.buf].buftype == "" then
+        require("agent-workbench.saves").report(event.match, event.event == "BufWritePost")
+      end
+    end,
+  })
 end
 
 return M

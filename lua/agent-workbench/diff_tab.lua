@@ -9,10 +9,9 @@ local api = vim.api
 ---@field left integer
 ---@field right integer
 ---@field private bufs table<integer, integer> By window.
----@field private tab integer
+---@field package tab integer
 ---@field private go_back fun()
 ---@field private diffopt? string The user's own value, once we have changed it.
----@field on_close? fun()
 local DiffTab = {}
 DiffTab.__index = DiffTab
 
@@ -121,9 +120,6 @@ function DiffTab:close()
   self.bufs = {}
   if had_focus and not api.nvim_tabpage_is_valid(self.tab) then
     self.go_back()
-  end
-  if self.on_close then
-    self.on_close()
   end
 end
 

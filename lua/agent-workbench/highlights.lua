@@ -26,6 +26,7 @@ M.groups = {
   Property = "Identifier",
   Quote = "Comment",
   Removed = "Removed",
+  Selected = "Visual",
   Strike = { strikethrough = true },
   String = "String",
   Success = "DiagnosticOk",

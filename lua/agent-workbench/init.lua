@@ -8,7 +8,7 @@ local M = {}
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
   require("agent-workbench.config").set(options or {})
-  actions.define_commands()
+  actions.install()
 end
 
 for _, action in ipairs(actions.list) do

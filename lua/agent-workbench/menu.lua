@@ -8,7 +8,7 @@ local api = vim.api
 
 ---@class AgentWorkbench.MenuSpec
 ---@field title string
----@field paragraphs [string, string][] Each a text and a style.
+---@field paragraphs [string, string?][] Each a text, perhaps with a style.
 ---@field labels string[] <C-c> chooses the last.
 ---@field on_choose fun(index: integer)
 
@@ -24,7 +24,7 @@ local function lines_of(spec)
   local lines = {}
   for _, paragraph in ipairs(spec.paragraphs) do
     for row in vim.gsplit(paragraph[1], "\n", { trimempty = true }) do
-      table.insert(lines, { text = " " .. row, spans = { { 1, 1 + #row, paragraph[2] } } })
+      table.insert(lines, { text = " " .. row, spans = paragraph[2] and { { 1, 1 + #row, paragraph[2] } } })
     end
   end
   table.insert(lines, { text = "" })

@@ -1,4 +1,6 @@
 -- Brings open buffers up to date with files that an agent changed.
+local notify = require("agent-workbench.notify")
+
 local M = {}
 
 ---@param buf integer
@@ -20,13 +22,19 @@ end
 
 ---@param changed { paths: string[] }
 function M.files_changed(changed)
+  local is_changed = {}
+  for _, path in ipairs(changed.paths) do
+    is_changed[path] = true
+  end
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
     local name = vim.api.nvim_buf_get_name(buf)
     local is_file = vim.api.nvim_buf_is_loaded(buf) and vim.bo[buf].buftype == "" and name ~= ""
-    if is_file and vim.tbl_contains(changed.paths, vim.uv.fs_realpath(name) or name) then
-      if vim.bo[buf].modified then
-        local short = vim.fn.fnamemodify(name, ":t")
-        require("agent-workbench.notify").warn(short .. " changed on disk; your unsaved text is kept.")
+    local target = is_file and vim.uv.fs_realpath(name)
+    if is_file and (is_changed[name] or is_changed[target]) then
+      if not target then
+        notify.warn(vim.fs.basename(name) .. " was deleted; its buffer is kept.")
+      elseif vim.bo[buf].modified then
+        notify.warn(vim.fs.basename(name) .. " changed on disk; your unsaved text is kept.")
       else
         reload(buf)
       end

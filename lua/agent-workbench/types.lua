@@ -18,6 +18,8 @@
 ---@field contextTokens? integer
 ---@field contextWindow? integer
 ---@field problem? string
+---@field worktree? { branch: string }
+---@field overlaps? string[]
 ---@field updatedAt integer
 
 ---@class AgentWorkbench.Request
@@ -33,6 +35,22 @@
 ---@field options? string[]
 ---@field problem? string
 
+---@class AgentWorkbench.ChangedFile
+---@field path string
+---@field oldPath? string
+---@field status "added"|"modified"|"deleted"|"renamed"
+---@field size string
+---@field binary boolean
+---@field large boolean
+---@field link boolean
+---@field mode? string
+---@field uncertain boolean
+
+---@class AgentWorkbench.ReviewFiles
+---@field title string
+---@field files AgentWorkbench.ChangedFile[]
+---@field uncaptured { path?: string, reason: string }[]
+
 ---@class AgentWorkbench.Line
 ---@field text string
 ---@field spans? [integer, integer, string, string?][]
@@ -42,6 +60,7 @@
 ---@class AgentWorkbench.Splice
 ---@field at integer
 ---@field remove integer
+---@field all? boolean
 ---@field lines AgentWorkbench.Line[]
 
 ---@alias AgentWorkbench.Callback fun(result: any, problem?: string)

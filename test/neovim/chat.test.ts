@@ -54,7 +54,7 @@ test("steps start collapsed and expand; a failure shows why, also once its turn 
   await editor.type("kza");
   await editor.sees("Hidden reasoning.");
   await editor.type("inext<CR>");
-  await editor.sees(/▸ 2 reads {2}1 failed\n\nDone\./);
+  await editor.sees(/▸ 2 reads {2}1 step failed\n\nDone\./);
 });
 
 test("Continue opens the newest saved session at its end with no agent, and scrolling up loads the rest", async () => {

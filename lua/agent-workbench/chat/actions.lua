@@ -11,6 +11,7 @@ local M = {}
 
 ---@class AgentWorkbench.OpenOptions
 ---@field layout? "buffer"|"side"|"float"
+---@field worktree? boolean A new session gets a git worktree of its own.
 ---@field draft? string Text to start the prompt with.
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -43,7 +44,8 @@ local function open(options, choose)
 
   ---@param callback AgentWorkbench.Callback
   local function create(callback)
-    daemon.call("sessions.create", { cwd = cwd }, function(session, problem)
+    local method = options and options.worktree and "worktree.create" or "sessions.create"
+    daemon.call(method, { cwd = cwd, launch = daemon.launch() }, function(session, problem)
       callback(session, problem)
       chat:warm()
     end)
@@ -151,7 +153,9 @@ end
 local function describe(session)
   local when = os.date("%Y-%m-%d %H:%M", math.floor(session.updatedAt / 1000))
   local status = session.status ~= "idle" and "  [" .. session.status .. "]" or ""
-  return ("%s  %s%s"):format(when, (session.name or session.title):gsub("%c", " "), status)
+  local marks = (session.worktree and "  [worktree]" or "")
+    .. (session.overlaps and "  [shares files with another session]" or "")
+  return ("%s  %s%s%s"):format(when, (session.name or session.title):gsub("%c", " "), status, marks)
 end
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -169,6 +173,34 @@ function M.resume_session(options)
         open(options, function()
           return picked
         end)
+      end
+    end)
+  end)
+end
+
+--- Shows a session, with the cursor on `turn`.
+---@param id string
+---@param turn? integer
+function M.open_turn(id, turn)
+  daemon.call("sessions.get", { session = id }, function(session, problem)
+    if problem then
+      notify.error(problem)
+      return
+    end
+    local chat = Chat.of_session(id) or Chat.new(function(callback)
+      callback(session)
+    end)
+    if not chat.session then
+      bindings.install(chat)
+      chat:attach(function() end)
+    end
+    layout.open(chat)
+    M.focus_chat_history()
+    chat:set_shown(true)
+    daemon.call("history.reveal", { session = id, turn = turn or session.turns }, function()
+      local row = vim.api.nvim_get_current_buf() == chat.history.buf and chat.history:row_of_turn(turn or session.turns)
+      if row then
+        vim.fn.winrestview({ lnum = row, col = 0, topline = row, skipcol = 0 })
       end
     end)
   end)

@@ -80,7 +80,15 @@ local function bind_history(chat)
   local function to_prompt()
     layout.open(chat)
   end
+  local function diff_turn()
+    require("agent-workbench.review").diff_review({ turn = history:turn_at_cursor() })
+  end
+  local function rewind()
+    require("agent-workbench.rewind").rewind()
+  end
   keys.bind(history.buf, {
+    { key = "D", desc = "Show what this turn changed", run = diff_turn },
+    { key = "R", desc = "Rewind to before this turn", run = rewind },
     { key = { "<CR>", "za" }, desc = "Expand or collapse (also za)", run = fold(nil) },
     { key = "zo", desc = "Expand", run = fold(true) },
     { key = "zc", desc = "Collapse", run = fold(false) },

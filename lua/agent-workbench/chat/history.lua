@@ -63,7 +63,7 @@ function History:flush()
 
   vim.bo[buf].modifiable = true
   for _, splice in ipairs(splices) do
-    write(buf, splice.remove < 0 and { at = 0, remove = #paint.lines[buf], lines = splice.lines } or splice)
+    write(buf, splice.all and { at = 0, remove = #paint.lines[buf], lines = splice.lines } or splice)
   end
   vim.bo[buf].modifiable = false
 
@@ -75,7 +75,13 @@ end
 ---@param splices AgentWorkbench.Splice[]
 function History:apply(splices)
   if self.placeholder then
-    self.placeholder, splices[1].remove = false, -1
+    self.placeholder, splices[1].all = false, true
+  end
+  -- A rewind may leave nothing, and a buffer always has a line.
+  local last = splices[#splices]
+  if last.all and #last.lines == 0 then
+    self:replace({})
+    return
   end
   local is_due = #self.queued == 0
   vim.list_extend(self.queued, splices)
@@ -93,7 +99,7 @@ end
 ---@param lines AgentWorkbench.Line[]
 function History:replace(lines)
   self.placeholder = #lines == 0
-  self.queued = { { at = 0, remove = -1, lines = self.placeholder and { { text = "" } } or lines } }
+  self.queued = { { at = 0, remove = 0, all = true, lines = self.placeholder and { { text = "" } } or lines } }
   self:flush()
 end
 
@@ -117,6 +123,29 @@ end
 ---@return string?
 function History:fold_at_cursor()
   return paint.lines[self.buf][vim.fn.line(".")].fold
+end
+
+---@return integer?
+function History:turn_at_cursor()
+  local lines = paint.lines[self.buf]
+  for row = vim.fn.line("."), 1, -1 do
+    local turn = tonumber((lines[row].fold or ""):match("^%d+"))
+    if turn then
+      return turn
+    end
+  end
+end
+
+--- The row at which `turn` starts, once all that was sent is written.
+---@param turn integer
+---@return integer?
+function History:row_of_turn(turn)
+  self:flush()
+  for row, line in ipairs(paint.lines[self.buf]) do
+    if line.fold == turn .. ":turn" then
+      return row
+    end
+  end
 end
 
 --- Moves the cursor to the first line of its fold, which is the one that stays.

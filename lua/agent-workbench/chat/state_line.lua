@@ -63,7 +63,8 @@ function M.render(session, width)
   end
   local queued = if_it_fits(#session.queue > 0 and #session.queue .. " queued", "Working")
   local model, used = if_it_fits(session.model), if_it_fits(context(session))
-  local directory = if_it_fits(vim.fs.basename(session.cwd))
+  local directory =
+    if_it_fits(session.worktree and "worktree " .. session.worktree.branch or vim.fs.basename(session.cwd))
   local thinking = if_it_fits(session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking)
   return line .. queued .. model .. thinking .. used .. directory
 end

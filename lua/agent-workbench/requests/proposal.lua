@@ -32,12 +32,10 @@ function Proposal.new(request)
 end
 
 --- Saving keeps the user's version in the daemon. It is not an answer.
----@private
+---@package
 function Proposal:save()
-  local held, buf, text =
-    self.sides.held,
-    self.sides.bufs.after, --[[@as integer]]
-    self.sides:text()
+  local held, text = self.sides.held, self.sides:text()
+  local buf = self.sides.bufs.after --[[@as integer]]
   vim.bo[buf].modified = false
   if self.answering or text == held.after then
     return
@@ -70,7 +68,7 @@ function Proposal:answer(answer)
   end)
 end
 
----@private
+---@package
 ---@return AgentWorkbench.Binding[]
 function Proposal:bindings()
   local runs = {

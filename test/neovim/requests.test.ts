@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { bash, edit, held, write } from "../support/steps.ts";
+import { bash, edit, held, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 /** An editor that shows the first proposal of `steps`. */
@@ -145,11 +145,9 @@ test("a request does not interrupt typing, and waits for a later Neovim", async 
   expect(world.read("a.txt")).toBe("new\n");
 });
 
-const SIXTY_LINES = Array.from({ length: 60 }, (_, n) => `line ${n + 1};\n`).join("");
-
 test("both sides open at the change, in line with each other", async () => {
   const world = await createWorld();
-  world.write("a.txt", SIXTY_LINES);
+  world.write("a.txt", numbered(60));
   const editor = await reviewing(world, [edit("a.txt", "line 30;", "changed")], { width: 80, height: 24 });
   await editor.sees(/line 30; +│ +changed/);
 });

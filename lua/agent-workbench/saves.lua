@@ -1,0 +1,31 @@
+-- Tells a running daemon about this editor's saves, so that none is taken for the work of an agent's command.
+-- It works before any chat was opened, and never starts a daemon.
+local Connection = require("agent-workbench.daemon.connection")
+local discovery = require("agent-workbench.daemon.discovery")
+
+local M = {}
+
+---@param path string
+---@param wrote boolean
+function M.report(path, wrote)
+  local params = { path = path, wrote = wrote }
+  local daemon = package.loaded["agent-workbench.daemon"]
+  if daemon and daemon.is_connected() then
+    daemon.tell("editor.touched", params)
+    return
+  end
+  local found = discovery.read()
+  if not found then
+    return
+  end
+  Connection.open(found.socket, function(connection)
+    if connection then
+      connection:call("hello", { token = found.token }, function() end)
+      connection:call("editor.touched", params, function()
+        connection:close()
+      end)
+    end
+  end)
+end
+
+return M
