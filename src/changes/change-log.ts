@@ -90,9 +90,9 @@ export class ChangeLog {
   /** The other sessions that changed a file which this one changed. */
   overlapping(session: string): string[] {
     const sql = `
-      SELECT DISTINCT session FROM changes WHERE session != ?1 AND kind = 'agent' AND undone_by IS NULL
-      AND path IN (SELECT path FROM changes WHERE session = ?1 AND kind = 'agent' AND undone_by IS NULL)`;
-    return this.db.all<{ session: string }>(sql, session).map((row) => row.session);
+      SELECT DISTINCT session FROM changes WHERE session != ? AND kind = 'agent' AND undone_by IS NULL
+      AND path IN (SELECT path FROM changes WHERE session = ? AND kind = 'agent' AND undone_by IS NULL)`;
+    return this.db.all<{ session: string }>(sql, session, session).map((row) => row.session);
   }
 
   #where(condition: string, ...values: (string | number)[]): Change[] {

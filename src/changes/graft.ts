@@ -6,6 +6,8 @@ import { linesOf, runs } from "./line-diff.ts";
 
 const BOM = Buffer.from("\uFEFF");
 const REPLACEMENT = "\uFFFD";
+const FOREIGN_BYTES_AT_RISK =
+  "The file is not UTF-8, and this change could destroy some of its characters. Change less at once, or use a command.";
 
 /** A well-formed UTF-8 sequence, in a string that holds one byte a character. */
 const SEQUENCE =
@@ -34,6 +36,7 @@ export function graft(original: Buffer, text: string): Buffer {
   let output = "";
   let end = before.find((row) => row.end)?.end ?? "\n";
   for (const { removed, added, same } of runs(before, after, ({ text }) => text)) {
+    if (added.length === 0 && isAmbiguous(before, removed)) throw new Refusal(FOREIGN_BYTES_AT_RISK);
     const raws = same || isUtf8(toBytes(joined(removed, "raw"))) ? undefined : keepForeignBytes(removed, added);
     for (const [index, row] of added.entries()) {
       const counterpart = removed[index];
@@ -44,12 +47,20 @@ export function graft(original: Buffer, text: string): Buffer {
   }
 
   const bytes = Buffer.concat([hasBom ? BOM : Buffer.alloc(0), toBytes(output)]);
-  if (!isUtf8(original) && replacementsIn(bytes) > replacementsIn(original)) {
-    throw new Refusal(
-      "The file is not UTF-8, and this change would destroy some of its characters. Change less at once.",
-    );
-  }
+  if (!isUtf8(original) && replacementsIn(bytes) > replacementsIn(original)) throw new Refusal(FOREIGN_BYTES_AT_RISK);
   return bytes;
+}
+
+/** Whether deleting other rows near `removed` would read the same, but leave other bytes. */
+function isAmbiguous(rows: Row[], removed: Row[]): boolean {
+  const { length } = removed;
+  const first = rows.indexOf(removed[0] as Row);
+  return [1, -1].some((step) => {
+    for (let at = step > 0 ? first : first - 1; rows[at] && rows[at]?.text === rows[at + length]?.text; at += step) {
+      if (rows[at]?.raw !== rows[at + length]?.raw) return true;
+    }
+    return false;
+  });
 }
 
 function rowsOf(bytes: Buffer): Row[] {

@@ -18,14 +18,17 @@ export class ProposedEdit {
   /** The path as people are shown it: relative to the project when inside it. */
   readonly name: string;
   base: Buffer | null;
-  /** How often a conflict has replaced `base`. */
-  basis = 0;
   /** What the agent changed a part of. Absent when it wrote the whole file. */
   readonly edited: Buffer | undefined;
   /** What the agent asked for. */
   readonly proposed: Buffer;
   /** What would be written: the same, unless the user revised it. */
   result: Buffer;
+  /** Goes up with each change of `base` or `result`. */
+  #basis = 0;
+  /** Who revised it last, and the basis that they began from. Their own revisions never outdate them. */
+  #reviser: { by: object; basis: number } | undefined;
+  #rebased = false;
 
   constructor(cwd: string, { path, text, base }: EditProposal) {
     this.path = realTarget(path);
@@ -55,32 +58,42 @@ export class ProposedEdit {
   }
 
   get unresolved(): boolean {
-    return this.basis > 0 && hasConflictMarkers(this.result);
+    return this.#rebased && hasConflictMarkers(this.result);
   }
 
   /** Goes on from what the file holds now, for the user to resolve the conflict in the proposal. */
   rebase({ current, marked }: Conflict): void {
     this.base = current;
     this.result = marked;
-    this.basis++;
+    this.#basis++;
+    this.#reviser = undefined;
+    this.#rebased = true;
   }
 
-  revise(text: string, basis: number): void {
-    if (basis !== this.basis)
-      throw new Refusal(`${this.name} changed on disk since you opened the proposal. Open it again.`);
+  revise(text: string, basis: number, by: object): void {
+    if (basis !== this.#basisFor(by)) {
+      const cause = this.#reviser ? "was changed in another editor" : "was brought up to the file on disk";
+      throw new Refusal(`The proposal ${cause} since you opened it. Look at it again.`);
+    }
     requireEditableSize(this.name, Buffer.byteLength(text));
     if (text === readable(this.result)) return;
-    if (basis === 0 && text === readable(this.proposed)) this.result = this.proposed;
+    if (!this.#rebased && text === readable(this.proposed)) this.result = this.proposed;
     // From the base, so that a line which the user put back gets its own bytes back.
     else this.result = graft(this.base?.length ? this.base : this.proposed, text);
+    this.#reviser = { by, basis };
+    this.#basis++;
   }
 
-  view(): Proposal {
+  #basisFor(viewer: object): number {
+    return this.#reviser?.by === viewer ? this.#reviser.basis : this.#basis;
+  }
+
+  view(by: object): Proposal {
     return {
       before: this.base && readable(this.base),
       after: readable(this.result),
       patch: this.patch(),
-      basis: this.basis,
+      basis: this.#basisFor(by),
     };
   }
 

@@ -33,11 +33,11 @@ function prune(tracker: Tracker): void {
     db.transaction(() => {
       // Whole turns, so that none is ever half reversible.
       const old =
-        "SELECT session, seq FROM changes WHERE kind IN ('agent', 'revert') GROUP BY session, seq HAVING max(at) < ?1";
+        "SELECT session, seq FROM changes WHERE kind IN ('agent', 'revert') GROUP BY session, seq HAVING max(at) < ?";
       db.run(
-        `INSERT OR IGNORE INTO gaps SELECT session, seq, '', ?2 FROM (${old})`,
-        cutoff,
+        `INSERT OR IGNORE INTO gaps SELECT session, seq, '', ? FROM (${old})`,
         `changes older than ${days} days were pruned`,
+        cutoff,
       );
       db.run(`DELETE FROM changes WHERE kind IN ('agent', 'revert') AND (session, seq) IN (${old})`, cutoff);
       db.run("DELETE FROM changes WHERE action IN (SELECT id FROM actions WHERE at < ?) AND kind != 'revert'", cutoff);

@@ -9,6 +9,8 @@ import { TurnPrinter } from "./turn-printer.ts";
 
 export interface FollowOptions extends JsonOption {
   fromTurn: number;
+  /** A queued prompt is dropped when the turn before it does not complete, and that is a failure. */
+  throughTurn: number;
   /** Asks about requests here, instead of exiting. */
   interactive?: boolean;
 }
@@ -36,6 +38,10 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
   const { outcome = "completed", cause } = session.lastTurn ?? {};
   const words = describeEnd({ outcome, cause });
   if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
+  if (session.turns < options.throughTurn) {
+    remark("awb: a queued prompt was not sent, because the turn before it did not complete.");
+    return Exit.failed;
+  }
   return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;
 }
 

@@ -6,6 +6,7 @@ import { hashOf } from "../changes/versions.ts";
 import { Conflict, writeEdit } from "../changes/write.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
+import type { Peer } from "../protocol/methods.ts";
 import type { Answer } from "../protocol/requests.ts";
 import type { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
@@ -97,8 +98,8 @@ export function createGate(session: Session, { requests, tracker }: GateContext)
 
     // The history shows each revision, so one outlives a request that is closed unanswered.
     const showProposal = () => update(call, { status: "waiting", diff: fileDiff(edit.patch()) });
-    function revise(text: string, basis: number): void {
-      edit.revise(text, basis);
+    function revise(text: string, basis: number, by: Peer): void {
+      edit.revise(text, basis, by);
       showProposal();
     }
     showProposal();
@@ -115,10 +116,10 @@ export function createGate(session: Session, { requests, tracker }: GateContext)
         grant,
         warning: edit.outsideProject ? "This file is outside the project." : undefined,
       },
-      proposal: { view: () => edit.view(), revise },
-      carryOut(answer) {
-        if (answer.text !== undefined) revise(answer.text, answer.basis);
-        const notes = notesOf(answer, answer.lineNotes.length > 0 ? edit.view() : undefined);
+      proposal: { view: (by) => edit.view(by), revise },
+      carryOut(answer, by) {
+        if (answer.text !== undefined) revise(answer.text, answer.basis, by);
+        const notes = notesOf(answer, answer.lineNotes.length > 0 ? edit.view(by) : undefined);
         if (!answer.allow) return reject(call, `the edit of ${edit.name}`, notes, problem);
         if (edit.unresolved) throw new Refusal(RESOLVE_CONFLICT);
         try {

@@ -28,7 +28,7 @@ export const Proposal = z.object({
   before: z.string().nullable(),
   after: z.string(),
   patch: z.string(),
-  /** Goes up when a conflict brings `before` up to date. A text made from an older one is refused. */
+  /** Goes up when a conflict or another client changes it. A text made from an older one is refused. */
   basis: z.number(),
 });
 export type Proposal = z.infer<typeof Proposal>;

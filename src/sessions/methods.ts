@@ -95,10 +95,10 @@ export function serveRequests(router: Router, requests: Requests, announce: (ses
   });
 
   router.handle("requests.list", () => requests.list());
-  router.handle("requests.proposal", ({ request }) => requests.proposal(request).view());
-  router.handle("requests.answer", ({ request, ...answer }) => requests.answer(request, answer));
-  router.handle("requests.revise", ({ request, text, basis }) => {
-    requests.proposal(request).revise(text, basis);
+  router.handle("requests.proposal", ({ request }, peer) => requests.proposal(request).view(peer));
+  router.handle("requests.answer", ({ request, ...answer }, peer) => requests.answer(request, answer, peer));
+  router.handle("requests.revise", ({ request, text, basis }, peer) => {
+    requests.proposal(request).revise(text, basis, peer);
     return null;
   });
 }

@@ -2,19 +2,20 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { messageOf, Refusal } from "../protocol/errors.ts";
+import type { Peer } from "../protocol/methods.ts";
 import type { Answer, Proposal, Request } from "../protocol/requests.ts";
 import type { Database } from "../store/database.ts";
 import { byPrefix } from "./prefix.ts";
 
 export interface Reviewable {
-  view(): Proposal;
-  revise(text: string, basis: number): void;
+  view(by: Peer): Proposal;
+  revise(text: string, basis: number, by: Peer): void;
 }
 
 interface Ask<T> {
   request: Omit<Request, "id" | "at">;
   /** Synchronous, so that no second answer or abort can come between. A throw leaves the request pending. */
-  carryOut(answer: Answer): T;
+  carryOut(answer: Answer, by: Peer): T;
   proposal?: Reviewable;
   signal?: AbortSignal;
 }
@@ -23,7 +24,7 @@ interface Pending {
   id: string;
   request: Request;
   proposal?: Reviewable;
-  answer(answer: Answer): void;
+  answer(answer: Answer, by: Peer): void;
   close(): void;
 }
 
@@ -54,7 +55,7 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
         this.#db.run("UPDATE requests SET state = ? WHERE id = ?", state, id);
       };
       const close = () => settle("closed");
-      const answer = (given: Answer) => settle(given.allow ? "approved" : "denied", carryOut(given));
+      const answer = (given: Answer, by: Peer) => settle(given.allow ? "approved" : "denied", carryOut(given, by));
       this.#pending.set(id, { id, request, proposal, answer, close });
       signal?.addEventListener("abort", close);
       this.emit("opened", request);
@@ -66,10 +67,10 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
     return session ? all.filter((request) => request.session === session) : all;
   }
 
-  answer(prefix: string, answer: Answer): Request {
+  answer(prefix: string, answer: Answer, by: Peer): Request {
     const pending = this.#find(prefix);
     try {
-      pending.answer(answer);
+      pending.answer(answer, by);
       return { ...pending.request, problem: undefined };
     } catch (error) {
       if (!this.#pending.has(pending.id)) throw error;
@@ -92,8 +93,8 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
   #find(prefix: string): Pending {
     const pending = [...this.#pending.values()];
     if (!pending.some(({ id }) => id.startsWith(prefix))) {
-      const sql = "SELECT id, state FROM requests WHERE substr(id, 1, length(?1)) = ?1";
-      const [past] = this.#db.all<{ id: string; state: State }>(sql, prefix);
+      const sql = "SELECT id, state FROM requests WHERE substr(id, 1, length(?)) = ?";
+      const [past] = this.#db.all<{ id: string; state: State }>(sql, prefix, prefix);
       if (past)
         throw new Refusal(`Request ${past.id} was already ${past.state}. Run \`awb requests\` to see what waits.`);
     }

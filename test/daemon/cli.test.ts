@@ -1,7 +1,8 @@
-import { chmodSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AWB, put } from "../support/scratch.ts";
+import which from "which";
+import { AWB, put, ROOT } from "../support/scratch.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -120,4 +121,40 @@ test("the demo plays with no model configured, and says that it is scripted", as
   );
   expect(code).toBe(0);
   expect(await world.json("ls", "--all")).toEqual([]);
+});
+
+test("set-up with nothing to install from says what is missing", async () => {
+  const world = await createWorld();
+  await world.sh(`mkdir scripts; cp "${ROOT}/scripts/setup" scripts; cp "${ROOT}/environment.yml" .`);
+  const PATH = join(world.root, "bin");
+  mkdirSync(PATH);
+  for (const name of ["dirname", "mkdir", "grep", "head", "sed", "git"])
+    symlinkSync(which.sync(name), join(PATH, name));
+  expect(await world.exec("scripts/setup", [], { env: { PATH } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/node 22\.19 or later\n {2}nvim 0\.10 or later\nInstall them, or install micromamba/),
+  });
+});
+
+test("a queued prompt that is never sent is a failure", async () => {
+  const world = await createWorld();
+  world.script("first", [held("Thinking. ").step]);
+  const { id } = await world.json("run", "play:first", "--detach");
+  const client = await world.connect();
+  const second = world.awb("run", "second", "--session", id);
+  await client.until(() => client.heard("session.changed").some(({ queue }) => queue.length > 0));
+  await world.awb("abort", id);
+  expect(await second).toMatchObject({ code: 1, stderr: expect.stringContaining("was not sent") });
+});
+
+test("an extension that asks while pi starts is named as the cause", async () => {
+  const world = await createWorld();
+  put(
+    join(world.home, ".pi/agent/extensions/eager.js"),
+    'export default (pi) => pi.on("session_start", (_, ctx) => ctx.ui.confirm("Ready?", ""));',
+  );
+  const { id } = await world.json("run", "hello", "--detach");
+  const client = await world.connect();
+  const ended = await client.until(async () => (await client.call("sessions.get", { session: id })).lastTurn);
+  expect(ended).toMatchObject({ outcome: "failed", cause: expect.stringContaining('asked "Ready?"') });
 });

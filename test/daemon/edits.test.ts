@@ -112,7 +112,7 @@ test("a text made before a conflict cannot be accepted after it", async () => {
   world.write("a.txt", "mine\n");
   await world.awb("approve", request.id);
   const stale = (await world.connect()).call("requests.answer", { request: request.id, allow: true, text: "new\n" });
-  await expect(stale).rejects.toThrow("changed on disk since you opened");
+  await expect(stale).rejects.toThrow("file on disk since you opened");
   expect(world.read("a.txt")).toBe("mine\n");
 });
 
@@ -226,4 +226,29 @@ test("the user's extensions cannot take edits past the review, and their own too
   expect(kinds).toEqual(["edit", "tool", "question"]);
   expect(readdirSync(world.project)).toEqual(["a.txt"]);
   expect(world.modelSaw()).toContain("picked blue");
+});
+
+test("an edit that matches only loosely is refused, so the rest of its line stays as it is", async () => {
+  const world = await createWorld();
+  const line = "It’s 5 m² — “ok”\n";
+  world.write("a.txt", line);
+  await world.turn([edit("a.txt", "It's 5", "It's 6")]);
+  expect(world.read("a.txt")).toBe(line);
+  expect(world.modelSaw()).toContain("copy it exactly");
+});
+
+test("one editor's stale copy of a proposal never replaces what another saved", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "old\n");
+  const { id: request } = (await world.propose([edit("a.txt", "old", "new")])).request;
+  const [first, second] = [await world.connect(), await world.connect()];
+  await first.call("requests.revise", { request, text: "mine\n" });
+  await first.call("requests.revise", { request, text: "mine again\n" });
+  await expect(second.call("requests.answer", { request, allow: true, text: "new\n" })).rejects.toThrow(
+    "another editor",
+  );
+
+  const { after, basis } = await second.call("requests.proposal", { request });
+  await second.call("requests.answer", { request, allow: true, text: after, basis });
+  expect(world.read("a.txt")).toBe("mine again\n");
 });

@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { savePiSession } from "../support/saved-session.ts";
-import { bash, edit } from "../support/steps.ts";
+import { bash, edit, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const prompts = ({ blocks }) => blocks.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
@@ -96,4 +96,15 @@ test("when pi's file is deleted the history stays, and says that the model has l
   rmSync(file);
   expect((await world.awb("run", "second", "--session", id)).code).toBe(0);
   expect((await world.awb("show", id)).stdout).toMatch(/first[\s\S]*is gone/);
+});
+
+test("a turn from a prompt template is not shown twice after the daemon was killed", async () => {
+  const world = await createWorld();
+  world.write(join(world.home, ".pi/agent/prompts/slow.md"), "play:slow");
+  world.script("slow", [held("Half").step]);
+  const { id } = await world.json("run", "first");
+  await world.awb("run", "/slow", "--session", id, "--detach");
+  await world.shows(id, "Half");
+  await world.killDaemon();
+  expect(prompts(await world.json("show", id))).toEqual(["first", "/slow"]);
 });

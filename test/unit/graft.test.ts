@@ -20,6 +20,11 @@ test("refuses to turn foreign bytes into replacement characters", () => {
   expect(() => graft(bytes("caf\xe9\nb\n"), "caf\uFFFD\nb\ncaf\uFFFD\n")).toThrow("not UTF-8");
 });
 
+test("refuses to guess which of two lines that read alike is deleted", () => {
+  expect(() => graft(bytes("# \xe4\xe0\n# \xe9\xe5\nx\n"), "# \uFFFD\uFFFD\nx\n")).toThrow("not UTF-8");
+  expect(graft(bytes("# \xe4\nx\n# \xe9\n"), "x\n# \uFFFD\n").toString("latin1")).toBe("x\n# \xe9\n");
+});
+
 test("changing one line of any bytes leaves all other bytes alone", () => {
   const line = fc.tuple(fc.uint8Array({ maxLength: 8 }), fc.constantFrom("\n", "\r\n"));
   fc.assert(

@@ -46,6 +46,7 @@ function Proposal:save()
     elseif not self.disposed and vim.api.nvim_buf_is_loaded(buf) then
       vim.bo[buf].modified = true
       notify.error(problem)
+      self:load(function() end)
     end
   end)
 end
@@ -110,7 +111,7 @@ function Proposal:bindings()
   return bindings
 end
 
----@private
+---@package
 ---@param on_loaded fun()
 function Proposal:load(on_loaded)
   daemon.call("requests.proposal", { request = self.request.id }, function(held, problem)

@@ -6,7 +6,7 @@ import { log } from "../../platform/log.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Agent, AgentHost, StartOptions } from "../agent.ts";
 import { answerDialog, Dialog } from "./dialogs.ts";
-import { GATE_COMMAND } from "./gate-channel.ts";
+import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
 import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
 import { type PiRecord, PiRpc } from "./rpc.ts";
@@ -29,6 +29,7 @@ export class PiAgent implements Agent {
   #closed = false;
   #promptTaken: Promise<unknown> = Promise.resolve();
   #inTurn = false;
+  #lastDialog = "";
 
   constructor(options: StartOptions, host: AgentHost) {
     this.#host = host;
@@ -75,7 +76,13 @@ export class PiAgent implements Agent {
     );
     this.#rpc = rpc;
 
-    const { commands } = Commands.parse(await rpc.command("get_commands"));
+    const { commands } = Commands.parse(
+      await rpc.command("get_commands").catch((error) => {
+        if (!this.#lastDialog) throw error;
+        const cause = `A pi extension asked "${this.#lastDialog}" while pi started, when pi takes no answers.`;
+        throw new Refusal(`${cause} Turn that extension off for the workbench.`);
+      }),
+    );
     if (!commands.some((known) => known.name === GATE_COMMAND)) {
       throw new Refusal(`${command} did not load the extension that asks before edits. Use pi ${MINIMUM_PI} or later.`);
     }
@@ -100,6 +107,7 @@ export class PiAgent implements Agent {
   #receive(record: PiRecord): void {
     if (record.type === "extension_ui_request") {
       const dialog = Dialog.parse(record);
+      if (dialog.title !== GATE_TITLE) this.#lastDialog = dialog.title;
       answerDialog(dialog, this.#host)
         .then((response) => response && this.#rpc?.send({ type: "extension_ui_response", id: dialog.id, ...response }))
         .catch((error) => log("could not answer a dialog of pi", error));

@@ -28,6 +28,17 @@ function landed(verdict: Verdict | undefined) {
   return { content: [{ type: "text" as const, text: verdict?.message ?? "" }], details: { diff: patch, patch } };
 }
 
+/** Where pi has to match loosely, it also flattens the quotes, dashes and spaces in the rest of those lines. */
+function requireExactMatches(text: string, edits: { oldText: string }[]): void {
+  const withLineFeeds = (any: string) => any.replaceAll(/\r\n?/g, "\n");
+  const whole = withLineFeeds(text);
+  const inexact = edits.findIndex(({ oldText }) => !whole.includes(withLineFeeds(oldText)));
+  if (inexact < 0) return;
+  throw new Error(
+    `edits[${inexact}].oldText differs from the file in quotes, dashes or spaces. Read the file and copy it exactly.`,
+  );
+}
+
 function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
   // Sequential, or a test in the same message would run before the edit is accepted.
   pi.registerTool({
@@ -43,6 +54,7 @@ function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
           return base;
         },
         async writeFile(path: string, text: string) {
+          requireExactMatches(String(base), input.edits);
           verdict = await pass(ctx, { ask: "edit", call, path, text, base64: base?.toString("base64") });
         },
       };

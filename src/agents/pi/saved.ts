@@ -66,7 +66,9 @@ function read({ ref, cursor, ownTurn, inFlight }: Pointer): ReturnType<SavedSess
     return index < 0 ? branch.length : index;
   };
   let first = ownTurn ? nextPrompt(0) : 0;
-  if (inFlight !== undefined && promptOf(branch[first]) === inFlight) first = nextPrompt(first + 1);
+  // pi saves a template or skill in its expanded form.
+  if (inFlight !== undefined && (inFlight.startsWith("/") || promptOf(branch[first]) === inFlight))
+    first = nextPrompt(first + 1);
 
   const events = eventsOf(branch.slice(first));
   const previous = cursor > 0 ? entryAt(bytes, cursor - 1) : undefined;

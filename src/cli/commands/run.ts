@@ -28,6 +28,6 @@ export default function run(text: string, options: RunOptions): Promise<number> 
     }
     process.once("SIGINT", () => client.call("sessions.abort", { session: id }).catch(() => {}));
     const fromTurn = session.turns + session.queue.length;
-    return followTurn(client, id, { json, fromTurn, interactive: hasTerminal() && !json });
+    return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive: hasTerminal() && !json });
   });
 }
