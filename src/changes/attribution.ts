@@ -34,7 +34,9 @@ export function unexplained(files: FileDifference[], sightings: Map<string, Sigh
   for (const { path, before, after } of files) {
     let current = before;
     for (const sighting of [...(due.get(path) ?? []), { before: after, after, at: takenAt }]) {
-      if (sighting.before !== undefined && !sameVersion(current, sighting.before)) {
+      // A write made while the earlier snapshot was taken may be in it already.
+      const isKnown = sameVersion(current, sighting.after);
+      if (!isKnown && sighting.before !== undefined && !sameVersion(current, sighting.before)) {
         segments.push({ path, before: current, after: sighting.before, at: sighting.at - 1 });
       }
       current = sighting.after;

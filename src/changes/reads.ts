@@ -4,6 +4,8 @@ import type { ChangeLog } from "./change-log.ts";
 import { readExisting, realTarget } from "./files.ts";
 import { hashOf } from "./versions.ts";
 
+const FORGOTTEN = "";
+
 export class Reads {
   readonly #log: ChangeLog;
 
@@ -31,10 +33,17 @@ export class Reads {
     if (before === undefined || known === before) this.#knows(session, path, after);
   }
 
+  /** After a rewind, the model may no longer remember what it read. */
+  outdate(session: string): void {
+    this.#log.db.run("UPDATE reads SET hash = ? WHERE session = ?", FORGOTTEN, session);
+  }
+
   /** Throws what the model is told when it must not replace `current`. */
   requireFresh(session: string, path: string, name: string, current: Buffer): void {
     const [known, hash] = [this.#known(session, path), hashOf(current)];
     if (known === hash) return;
+    if (known === FORGOTTEN)
+      throw new Refusal(`Write stopped. The conversation was rewound. Read ${name} again first.`);
     const others = this.#log.ofPath(path).filter((change) => change.session !== session && change.kind === "agent");
     if (known === undefined && others.length === 0) return;
     const who =

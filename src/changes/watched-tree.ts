@@ -141,7 +141,7 @@ export class WatchedTree {
   }
 
   async #attribute(from: Snapshot, to: Snapshot, takenAt: number, watches: Watch[]): Promise<void> {
-    const { files, unseen } = await difference(this.#log.db, this.repository, from, to);
+    const { files, unseen } = await difference(this.#log.db, this.repository, from, to, [...this.#sightings.keys()]);
     const segments = unexplained(files, this.#sightings, takenAt);
     const absolute = (path: string) => join(this.repository.root, path);
     const paths = [...segments, ...unseen].map(({ path }) => absolute(path));

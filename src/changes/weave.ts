@@ -46,7 +46,12 @@ export class Weave {
   /** `gap` is all between two lines that stay; its visible lines give way to `added`. */
   #theirChange(gap: Thread[], added: Thread[], previous: Thread | undefined, next: Thread | undefined): Thread[] {
     const unseen = gap.filter(({ ours }) => ours === "removed");
-    if (added.length === 0) return unseen;
+    if (added.length === 0) {
+      // Our old lines would return without what replaced them, or without the lines on both sides.
+      const isEnclosed = gap[0]?.ours !== "removed" && gap.at(-1)?.ours !== "removed";
+      this.entangled ||= unseen.length > 0 && (isEnclosed || gap.some(({ ours }) => ours === "added"));
+      return unseen;
+    }
 
     // They put back what we had removed.
     const compared = runs(unseen, added, ({ text }) => text);

@@ -1,9 +1,9 @@
 // Takes the end of a conversation away and puts it back, in our history and in what the model remembers.
 import type { Place } from "../agents/agent.ts";
 import { driverOf } from "../agents/drivers.ts";
+import type { Tracker } from "../changes/tracker.ts";
 import type { Block } from "../protocol/blocks.ts";
 import type { Session } from "../sessions/session.ts";
-import type { Database } from "../store/database.ts";
 import type { Shelved } from "./actions.ts";
 
 /** Where the agent's record stood before `turn`. Throws when that can no longer be told. */
@@ -17,7 +17,7 @@ export function placeBefore({ ledger }: Session, turn: number): Place | undefine
  * The agent must not be running.
  */
 export function replaceTurns(
-  db: Database,
+  { log: { db }, reads }: Tracker,
   { ledger }: Session,
   turn: number,
   place?: Place,
@@ -29,5 +29,6 @@ export function replaceTurns(
   const previous = pointer && place && driverOf(agent).saved.moveTo(pointer.ref, place);
   const replacement: Block[] = restored ? JSON.parse(db.blob(restored).toString()) : [];
   ledger.replaceTurns({ type: "rewound", turn, restored }, replacement);
+  reads.outdate(ledger.record.id);
   return { ...shelved, place: previous };
 }

@@ -10,6 +10,8 @@ import { tryStat } from "../changes/snapshots/unseen.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { type Content, keep, onDisk, putOnDisk, sameContent } from "../changes/versions.ts";
 
+const STRANDED = "it was renamed, and cannot go back to its old name";
+
 export interface FileWrite {
   path: string;
   current: Content;
@@ -46,7 +48,16 @@ export function planReversal(log: ChangeLog, changes: Change[], evenUncertain = 
       plan.conflicts.push({ path, reason: causeOf(error) });
     }
   }
-  return plan;
+  const stranded = plan.writes.filter((write) => isStranded(write, plan));
+  return {
+    writes: plan.writes.filter((write) => !stranded.includes(write)),
+    conflicts: [...plan.conflicts, ...stranded.map(({ path }) => ({ path, reason: STRANDED }))],
+  };
+}
+
+/** Whether it deletes a renamed file that cannot return to its old name. */
+function isStranded({ current, wanted, undoes: [first] }: FileWrite, { conflicts }: FilePlan): boolean {
+  return current !== null && !wanted && conflicts.some(({ path }) => path === first?.origin);
 }
 
 export interface Writer extends TurnKey {
@@ -78,19 +89,30 @@ export function carryOut(tracker: Tracker, plan: FilePlan, { keptFolders, ...aut
   );
 
   const done: FilePlan = { writes: [], conflicts: [...plan.conflicts] };
-  const written: Change[] = [];
+  const landed = new Map<FileWrite, Change | undefined>();
   for (const [index, write] of ordered.entries()) {
     const record = records[index];
     try {
       if (record) putOnDisk(write.path, write.current, write.wanted);
-      if (record) written.push(record);
       if (record && !write.wanted) removeEmptyFolders(dirname(write.path), keptFolders);
-      log.markUndone(write.undoes, author.action);
-      done.writes.push(write);
+      landed.set(write, record);
     } catch (error) {
       if (record) log.remove(record.id);
       done.conflicts.push({ path: write.path, reason: causeOf(error) });
     }
+  }
+
+  const written: Change[] = [];
+  for (const [write, record] of landed) {
+    if (record && isStranded(write, done)) {
+      putOnDisk(write.path, null, write.current);
+      log.remove(record.id);
+      done.conflicts.push({ path: write.path, reason: STRANDED });
+      continue;
+    }
+    if (record) written.push(record);
+    log.markUndone(write.undoes, author.action);
+    done.writes.push(write);
   }
   tracker.wrote(author.session, written);
   return done;

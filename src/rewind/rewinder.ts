@@ -1,4 +1,6 @@
 // Rewind, undo and revert. Each is planned from the files as they are at that moment, and can itself be undone.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { TurnKey } from "../changes/change-log.ts";
 import { seqOfTurn } from "../changes/session-diff.ts";
 import { currentTurn, rootOf, type Tracker } from "../changes/tracker.ts";
@@ -11,7 +13,9 @@ import { toPlan } from "./plan.ts";
 import { carryOut, type FilePlan, planReversal, type Writer } from "./reversal.ts";
 
 const MAX_BRIEFED_FILES = 30;
-const COMMAND_EFFECTS: Gap = { reason: "whatever commands did outside the project, or deep inside ignored folders" };
+const COMMAND_EFFECTS: Gap = {
+  reason: "whatever commands did outside the project, to a .git folder, or deep inside ignored folders",
+};
 
 export interface RewindOptions {
   turn: number;
@@ -51,7 +55,7 @@ export class Rewinder {
       const name = `the rewind to before turn ${turn}`;
       const action = this.actions.push(session.id, { name });
       const key = currentTurn(session);
-      if (conversation) this.actions.amend(action, { name, shelved: replaceTurns(log.db, session, turn, place) });
+      if (conversation) this.actions.amend(action, { name, shelved: replaceTurns(this.tracker, session, turn, place) });
       const done = this.write(session, planned, { ...key, action, kind: "restore" });
       const plan = toPlan(root, done, fields);
 
@@ -69,7 +73,11 @@ export class Rewinder {
     return session.whileIdle(apply && Boolean(this.actions.last(session.id)?.shelved), () => {
       const last = this.actions.last(session.id);
       if (!last) throw new Refusal("This session has no rewind to undo.");
-      const { shelved } = last;
+      const { shelved, merged } = last;
+      const { worktree } = session.ledger.record;
+      if (merged && !existsSync(worktree?.path ?? "")) {
+        throw new Refusal("The merge cannot be undone: its worktree is gone, so the main checkout has the only copy.");
+      }
       const removed = shelved ? Math.max(0, session.ledger.journal.turns - shelved.turn + 1) : 0;
       const conversation = shelved && { removed, restored: shelved.count };
       const fields = { session: session.id, title: `Undo ${last.name}`, applied: apply, conversation };
@@ -79,21 +87,21 @@ export class Rewinder {
       const action = this.actions.push(session.id, { name: fields.title });
       this.actions.retire(action);
       const done = this.write(session, planned, { ...currentTurn(session), action, kind: "restore" });
-      log.reinstate(
-        last.id,
-        done.conflicts.map(({ path }) => path),
-      );
+      const left = done.conflicts.map(({ path }) => path);
+      log.reinstate(last.id, left);
+      const stillMerged =
+        merged &&
+        Object.fromEntries(Object.entries(merged).filter(([name]) => left.includes(join(worktree?.main ?? "", name))));
       // With a conflict it stays on the stack, so that the copy of that file is still within reach.
-      if (done.conflicts.length > 0) this.actions.amend(last.id, { ...last, shelved: undefined });
+      if (left.length > 0) this.actions.amend(last.id, { name: last.name, merged: stillMerged });
       else this.actions.retire(last.id);
 
       if (shelved) {
-        const displaced = replaceTurns(log.db, session, shelved.turn, shelved.place, shelved.blocks);
+        const displaced = replaceTurns(this.tracker, session, shelved.turn, shelved.place, shelved.blocks);
         if (removed > 0)
           this.actions.push(session.id, { name: "the undo that set newer turns aside", shelved: displaced });
       }
-      if (!last.merged)
-        brief(session, "The user undid taking changes back, so these files have them again", done.writes);
+      if (!merged) brief(session, "The user undid taking changes back, so these files have them again", done.writes);
       return announce(session, toPlan(root, done, fields), `Undid ${last.name}`);
     });
   }
@@ -102,14 +110,20 @@ export class Rewinder {
   async revert(session: Session, name: string, plan: () => FilePlan, partly?: TurnKey): Promise<Plan> {
     const root = await rootOf(session);
     const planned = plan();
-    const [conflict] = planned.conflicts;
-    if (conflict) throw new Refusal(`Cannot revert ${name}: ${conflict.reason}. Nothing was changed.`);
+    function requireWhole({ conflicts: [conflict] }: FilePlan): void {
+      if (conflict) throw new Refusal(`Cannot revert ${name}: ${conflict.reason}. Nothing was changed.`);
+    }
+    requireWhole(planned);
     const action = this.actions.push(session.id, { name: `the revert of ${name}` });
     const done = this.write(session, planned, {
       ...(partly ?? currentTurn(session)),
       action,
       kind: partly ? "revert" : "restore",
     });
+    if (done.writes.length === 0) {
+      this.actions.retire(action);
+      requireWhole(done);
+    }
     brief(session, `The user reverted ${partly ? "part of " : ""}your changes to these files`, done.writes);
     return toPlan(root, done, { session: session.id, title: `Revert ${name}`, applied: true });
   }

@@ -44,16 +44,20 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
       if (planned.conflicts.length > 0) return toPlan(worktree.main, { ...planned, writes: [] }, fields);
       if (!apply || unmerged.length === 0) return toPlan(worktree.main, planned, { ...fields, applied: apply });
 
-      const merged = Object.fromEntries(unmerged.map(({ name, theirs }) => [name, keep(db, theirs)]));
-      const author = { ...currentTurn(session), action: actions.push(session.id, { name: "the merge", merged }) };
+      const name = "the merge";
+      const author = { ...currentTurn(session), action: actions.push(session.id, { name, merged: {} }) };
       const done = rewinder.write(session, planned, { ...author, kind: "merge" });
-      if (done.conflicts.length === 0) return toPlan(worktree.main, done, { ...fields, applied: true });
+      if (done.conflicts.length === 0) {
+        const merged = Object.fromEntries(unmerged.map((file) => [file.name, keep(db, file.theirs)]));
+        actions.amend(author.action, { name, merged });
+        return toPlan(worktree.main, done, { ...fields, applied: true });
+      }
 
       // A file could not be written, so the others go back.
-      rewinder.write(session, planReversal(tracker.log, tracker.log.ofAction(author.action)), {
-        ...author,
-        kind: "restore",
-      });
+      const back = planReversal(tracker.log, tracker.log.ofAction(author.action));
+      const stuck = rewinder.write(session, back, { ...author, kind: "restore" }).conflicts.map(({ path }) => path);
+      if (stuck.length > 0)
+        throw new Refusal(`The merge failed part-way, and these files keep it: ${stuck.join(", ")}.`);
       actions.retire(author.action);
       return toPlan(worktree.main, { ...done, writes: [] }, fields);
     });
@@ -64,8 +68,13 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
     const worktree = worktreeOf(session);
     const { path, main } = worktree;
     const found = existsSync(path) ? await unmergedOf(session, launch) : [];
-    const { writes, conflicts } = await session.whileIdle(false, () => planMerge(worktree, found));
-    const unmerged = [...writes.filter(changesSomething), ...conflicts].map((file) => relative(main, file.path));
+    // Also what was merged once, but is no longer in the main checkout.
+    const ever = existsSync(path) ? await unmergedIn(db, worktree, new Map(), launch) : [];
+    const files = await session.whileIdle(false, () => {
+      const { writes, conflicts } = planMerge(worktree, found);
+      return [...[...writes, ...planMerge(worktree, ever).writes].filter(changesSomething), ...conflicts];
+    });
+    const unmerged = [...new Set(files.map((file) => relative(main, file.path)))];
     if (unmerged.length > 0 && !force) return { removed: false, path, unmerged };
 
     await session.stop();

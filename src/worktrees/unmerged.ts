@@ -44,22 +44,38 @@ export async function unmergedIn(
   const baseModes = new Map<string, number>();
   for (let at = 0; at < raw.length; at += 2)
     baseModes.set(raw[at + 1] ?? "", Number.parseInt(raw[at]?.slice(1, 7) ?? "", 8));
-  const untracked = nulSeparated(await git(["ls-files", "-z", "--others", "--exclude-standard"], options));
+  const untracked = new Set(nulSeparated(await git(["ls-files", "-z", "--others", "--exclude-standard"], options)));
 
-  async function baseOf(name: string): Promise<Content> {
+  // git does not compare files that are marked assume-unchanged or skip-worktree.
+  for (const entry of nulSeparated(await git(["ls-files", "-z", "-v", "--stage"], options))) {
+    const [, mode = "", name = ""] = /^[a-zS] (\d+) [^\t]*\t(.*)/s.exec(entry) ?? [];
+    if (name && !baseModes.has(name) && existsSync(join(worktree.path, name)))
+      baseModes.set(name, Number.parseInt(mode, 8));
+  }
+
+  async function committed(name: string, theirs: Content): Promise<Content> {
     const mode = baseModes.get(name);
-    if (merged.has(name)) return load(db, merged.get(name) ?? null);
-    if (mode === GITLINK || name.endsWith("/")) throw new Refusal("it is a repository of its own");
+    if (mode === undefined) return untracked.has(name) ? null : theirs;
     // As a checkout would write it, since the other two sides come from checkouts.
     return mode
       ? { mode, bytes: await git(["cat-file", mode === LINK ? "blob" : "--filters", `${base}:${name}`], options) }
       : null;
   }
 
+  async function compare(name: string): Promise<Unmerged> {
+    if (baseModes.get(name) === GITLINK || name.endsWith("/")) throw new Refusal("it is a repository of its own");
+    if (name.includes("\uFFFD")) throw new Refusal("its name is not UTF-8");
+    const theirs = onDisk(join(worktree.path, name));
+    const original = await committed(name, theirs);
+    // A merge that the user has since discarded does not count.
+    const stands = merged.has(name) && !sameContent(onDisk(join(worktree.main, name)), original);
+    return { name, theirs, base: stands ? load(db, merged.get(name) ?? null) : original };
+  }
+
   const all: Unmerged[] = [];
   for (const name of new Set([...baseModes.keys(), ...untracked, ...merged.keys()])) {
     try {
-      const file = { name, base: await baseOf(name), theirs: onDisk(join(worktree.path, name)) };
+      const file = await compare(name);
       if (!sameContent(file.base, file.theirs)) all.push(file);
     } catch (error) {
       all.push({ name, base: null, theirs: null, problem: causeOf(error) });

@@ -1,7 +1,8 @@
+import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { savePiSession } from "../support/saved-session.ts";
-import { bash, edit, numbered, write } from "../support/steps.ts";
+import { bash, edit, numbered, read, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const prompts = async (world, id) =>
@@ -171,4 +172,43 @@ test("for any interleaving, rewind loses no line of the user's, and undo restore
     { seed: 6, numRuns: 25, endOnFailure: true },
   );
   expect(rewoundFiles).toBeGreaterThan(15);
+});
+
+test("a save that a command wipes out while it runs comes back", async () => {
+  const world = await createWorld();
+  await world.sh("echo base > a.txt; git init -q; git add -A; git commit -qm first");
+  const client = await world.connect();
+  const { id, release } = await world.pausedCommand("true", "git checkout -q .; git clean -fq");
+  await world.sh("echo mine >> a.txt; echo mine > new.txt");
+  for (const name of ["a.txt", "new.txt"])
+    await client.call("editor.touched", { path: join(world.project, name), wrote: true });
+  await release();
+  expect(await world.changed(id)).toEqual(["modified a.txt", "deleted new.txt"]);
+  await world.awb("rewind", id, "--turn", "1", "--yes");
+  expect([world.read("a.txt"), world.read("new.txt")]).toEqual(["base\nmine\n", "mine\n"]);
+});
+
+test("a renamed file that cannot return to its old name is never deleted", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; echo .env > .gitignore; echo 1 > .env; echo 2 > taken; mkdir d; echo 3 > d/blocked");
+  const id = await world.turn([bash("mv .env one; mv taken two; mv d/blocked three")]);
+  await world.sh("echo shim > taken; rmdir d; touch d");
+  const source = { kind: "session", session: id };
+  const revert = (await world.connect()).call("review.revert", { source, path: "three", oldPath: "d/blocked" });
+  await expect(revert).rejects.toThrow("Nothing was changed");
+  const { code, stdout } = await world.awb("rewind", id, "--turn", "1", "--yes");
+  expect(["one", "two", "three"].map((name) => world.read(name))).toEqual(["1\n", "2\n", "3\n"]);
+  expect(stdout).toMatch(/two: it was renamed[\s\S]*one: moved here/);
+  expect(code).toBe(1);
+});
+
+test("what the agent read in a rewound turn does not entitle it to write the whole file", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\n");
+  const id = await world.turn([read("a.txt")]);
+  world.write("a.txt", "one\nmine\n");
+  await world.turn([read("a.txt")], "--session", id);
+  await world.awb("rewind", id, "--turn", "2", "--yes");
+  await world.turn([write("a.txt", "ONE\n")], "--session", id);
+  expect(world.read("a.txt")).toBe("one\nmine\n");
 });

@@ -85,3 +85,31 @@ test("no repository, no commit, a failing set-up and no worktree each get a clea
   expect(await world.sh("git worktree list; git branch")).toMatch(/^[^\n]*\n[^\n]*\n$/);
   expect((await world.awb("merge", await world.turn([]))).stderr).toContain("has no worktree");
 });
+
+test("a merge that was discarded or partly undone counts as unmerged, and the only copy is never undone", async () => {
+  const world = await inRepository();
+  const id = await world.turn([edit("a.txt", "line 1;", "first"), write("new.txt", "new\n")], "--worktree");
+  const merged = async () => (await world.json("merge", id)).files.map(({ path }) => path);
+  await merged();
+  await world.sh("git checkout -q .; git clean -fq; echo mine >> a.txt");
+  expect((await world.awb("remove-worktree", id)).stderr).toMatch(/unmerged work: new.txt, a.txt/);
+  await world.sh("git checkout -q .");
+  expect(await merged()).toEqual(["a.txt", "new.txt"]);
+
+  await world.sh("sed -i s/first/tweaked/ a.txt");
+  await world.awb("rewind", id, "--undo", "--yes");
+  expect(await merged()).toEqual(["new.txt"]);
+  expect((await world.awb("remove-worktree", id)).code).toBe(0);
+  expect((await world.awb("rewind", id, "--undo", "--yes")).stderr).toContain("the only copy");
+  expect(world.read("new.txt")).toBe("new\n");
+});
+
+test("changes that git does not list count as unmerged work", async () => {
+  const world = await inRepository();
+  const id = await world.turn([], "--worktree");
+  await world.sh(
+    `git update-index --assume-unchanged a.txt; echo mine >> a.txt; touch "$(printf 'caf\\351')"`,
+    await cwdOf(world, id),
+  );
+  expect((await world.awb("remove-worktree", id)).stderr).toContain("unmerged work: a.txt, caf");
+});

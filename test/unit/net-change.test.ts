@@ -35,6 +35,9 @@ test.each([
   ["our line rewritten", [["abc", "aBc"]], "auc", "conflict"],
   ["a line amid ours", [["ad", "aBCd"]], "aBuCd", "conflict"],
   ["something else where we deleted", [["abc", "ac"]], "auc", "conflict"],
+  ["the block around our line deleted", [["abcde", "abCde"]], "ae", "conflict"],
+  ["the block around our deletion deleted", [["abcde", "abde"]], "ae", "conflict"],
+  ["our line moved", [["abc", "Abc"]], "bcA", "conflict"],
   ["our line deleted", [["ac", "aBc"]], "acu", "acu"],
   ["one of two changes put back by hand", [["abcde", "aBcDe"]], "abcDeu", "abcdeu"],
   ["our new file, untouched", [[null, "A"]], "A", null],
@@ -80,5 +83,5 @@ test("taking ours out keeps each line of the user's, drops each of ours, and bri
     }),
     { seed: 5, numRuns: 2000 },
   );
-  expect(reversed).toBeGreaterThan(1200);
+  expect(reversed).toBeGreaterThan(1000);
 });

@@ -1,11 +1,12 @@
 // What differs between two snapshots, copied into the store.
+import { join } from "node:path";
 import { nulSeparated } from "../../platform/git.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import type { Database } from "../../store/database.ts";
 import { counted } from "../../transcript/lines.ts";
 import { keep, type Version } from "../versions.ts";
 import type { Snapshot, SnapshotRepository } from "./repository.ts";
-import { covering } from "./unseen.ts";
+import { covering, identityOf, tryStat } from "./unseen.ts";
 
 const BATCH_BYTES = 16 * 2 ** 20;
 const BATCH_OBJECTS = 1000;
@@ -19,17 +20,27 @@ export interface FileDifference {
   after: Version;
 }
 
+interface Entry {
+  path: string;
+  oldMode: string;
+  newMode: string;
+  oldId: string;
+  newId: string;
+}
+
 export interface Difference {
   files: FileDifference[];
   /** Changed, but with no copy from one of the two moments. */
   unseen: Required<Gap>[];
 }
 
+/** The `sighted` paths are listed even when equal: a command may have undone what someone wrote meanwhile. */
 export async function difference(
   db: Database,
   repository: SnapshotRepository,
   from: Snapshot,
   to: Snapshot,
+  sighted: string[],
 ): Promise<Difference> {
   const [outBefore, outAfter] = [leftOut(from), leftOut(to)];
   const unseen = new Map<string, string>();
@@ -40,14 +51,25 @@ export async function difference(
 
   const fields =
     from.tree === to.tree ? [] : nulSeparated(await repository.git(["diff-tree", "-r", "-z", from.tree, to.tree]));
-  const entries = [];
+  const vanished = new Set(
+    Object.entries(from.stamps).flatMap(([path, stamp]) => (to.stamps[path] ? [] : stamp.split("@", 1))),
+  );
+  const entries: Entry[] = [];
+  const equal = new Set(sighted);
   for (let at = 0; at < fields.length; at += 2) {
     const [oldMode = "", newMode = "", oldId = "", newId = "", status] = (fields[at] ?? "").slice(1).split(" ");
     const path = fields[at + 1] ?? "";
+    equal.delete(path);
+    const stat = status === "A" && vanished.size > 0 ? tryStat(join(repository.root, path)) : undefined;
+    if (stat && vanished.has(identityOf(stat))) {
+      unseen.set(path, "moved here from a file that snapshots leave out");
+      continue;
+    }
     // Entering or leaving a snapshot is not being made or deleted. A rewind must never act on it.
     const isBoundary = (status === "A" && covering(outBefore, path)) || (status === "D" && outAfter.has(path));
     if (!isBoundary) entries.push({ path, oldMode, newMode, oldId, newId });
   }
+  entries.push(...(await equalEntries(repository, to, [...equal])));
 
   const hashes = await copyObjects(
     db,
@@ -62,6 +84,16 @@ export async function difference(
     return { path, before: version(oldId, oldMode), after: version(newId, newMode) };
   });
   return { files, unseen: [...unseen].map(([path, reason]) => ({ path, reason })) };
+}
+
+async function equalEntries(repository: SnapshotRepository, { tree }: Snapshot, paths: string[]): Promise<Entry[]> {
+  if (paths.length === 0) return [];
+  const rows = nulSeparated(await repository.git(["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...paths]));
+  return paths.flatMap((path) => {
+    const [mode = "0", , id = "0"] = rows.find((row) => row.endsWith(`\t${path}`))?.split(/\s/) ?? [];
+    const isLeftOut = mode === "0" && (tryStat(join(repository.root, path)) || path.split("/").includes(".git"));
+    return isLeftOut ? [] : { path, oldMode: mode, newMode: mode, oldId: id, newId: id };
+  });
 }
 
 /** What a snapshot skipped, named by top folder where there is much of it. */

@@ -13,13 +13,18 @@ export function tryStat(path: string): Stats | undefined {
   }
 }
 
+/** Stays the same through a rename. */
+export function identityOf({ ino, size }: Stats): string {
+  return `${ino} ${size}`;
+}
+
 /** For as many files in and under `paths` as the limit allows, shallow ones first: a text that changes with the file. */
 export function stampsOf(root: string, paths: string[]): Record<string, string> {
   const stamps: Record<string, string> = Object.create(null);
   const queue = paths.slice(0, MAX_STAMPS);
   for (const path of queue) {
     const stat = tryStat(join(root, path));
-    if (stat) stamps[path] = `${stat.size} ${stat.ctimeMs}`;
+    if (stat) stamps[path] = `${identityOf(stat)}@${stat.ctimeMs}`;
     if (!stat?.isDirectory() || queue.length >= MAX_STAMPS) continue;
     try {
       for (const name of readdirSync(join(root, path)).slice(0, MAX_STAMPS - queue.length))
