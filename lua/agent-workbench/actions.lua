@@ -102,7 +102,7 @@ end
 local function run_command(action, words)
   local options, forms = {}, forms_of(action)
   for _, word in ipairs(words) do
-    local turn = tonumber(word:match("^turn=(%d+)$") or word:match("^%d+$"))
+    local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
     if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
       require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
       return

@@ -118,7 +118,8 @@ function Menu.open(spec)
   keys.bind(buf, {
     { key = "<CR>", desc = "Choose this answer", run = choose },
     { key = "<C-c>", desc = spec.labels[#spec.labels], run = choose_last },
-    { key = "q", desc = "Close without an answer", run = close },
+    -- Someone who was typing presses <Esc> out of habit.
+    { key = was_typing and "q" or { "q", "<Esc>" }, desc = "Close without an answer", run = close },
   })
   return self
 end

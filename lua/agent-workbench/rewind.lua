@@ -5,8 +5,43 @@ local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.notify")
 local prompt = require("agent-workbench.chat.prompt")
 local turns = require("agent-workbench.turns")
+local windows = require("agent-workbench.windows")
 
 local M = {}
+
+--- By session: the prompt that its last rewind gave back.
+---@type table<string, string?>
+local returned = {}
+
+--- A buffer with unsaved text is not reloaded, so saving it would bring the old lines back.
+---@param plan { root: string, files: { path: string }[] }
+---@return string?
+local function unsaved_warning(plan)
+  local modified = {}
+  for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
+    modified[vim.uv.fs_realpath(info.name) or info.name] = true
+  end
+  local names = {}
+  for _, file in ipairs(plan.files) do
+    names[#names + 1] = (modified[file.path] or modified[plan.root .. "/" .. file.path]) and file.path or nil
+  end
+  return names[1] and "Unsaved, so the buffer stays as it is: " .. table.concat(names, ", ")
+end
+
+---@param plan { session: string, prompt?: string, conversation?: { restored: integer } }
+local function pass_prompt(plan)
+  local chat = Chat.of_session(plan.session)
+  local is_undone = plan.conversation and plan.conversation.restored > 0
+  if chat and (plan.prompt or is_undone) and windows.text(chat.prompt) == returned[plan.session] then
+    vim.api.nvim_buf_set_lines(chat.prompt, 0, -1, false, {})
+  end
+  if plan.prompt and chat then
+    prompt.restore(chat, plan.prompt)
+  elseif plan.prompt then
+    Chat.leave_draft(plan.prompt)
+  end
+  returned[plan.session] = plan.prompt or returned[plan.session]
+end
 
 ---@type AgentWorkbench.Callback
 local function report(plan, problem)
@@ -14,16 +49,12 @@ local function report(plan, problem)
     notify.error(problem)
     return
   end
-  local chat = Chat.of_session(plan.session)
-  if plan.prompt and chat then
-    prompt.restore(chat, plan.prompt)
-  elseif plan.prompt then
-    Chat.leave_draft(plan.prompt)
-  end
-  if #plan.conflicts > 0 then
-    notify.warn(table.concat(plan.summary, "\n"))
+  pass_prompt(plan)
+  local warning = #plan.conflicts > 0 and table.concat(plan.summary, "\n") or unsaved_warning(plan)
+  if warning then
+    notify.warn(warning)
   else
-    notify.info(("Done. Files changed: %d."):format(#plan.files))
+    notify.info(#plan.files > 0 and ("Done. Files changed: %d."):format(#plan.files) or "Done.")
   end
 end
 
@@ -43,11 +74,13 @@ local function offer(method, params, choices)
     local labels = vim.tbl_map(function(choice)
       return choice[1]
     end, offered)
+    local paragraphs = vim.tbl_map(function(row)
+      return { row, row:find("^%S") and "Bold" or nil }
+    end, plan.summary)
+    table.insert(paragraphs, { unsaved_warning(plan) or "", "Warning" })
     menu = Menu.open({
       title = plan.title,
-      paragraphs = vim.tbl_map(function(row)
-        return { row, row:find("^%S") and "Bold" or nil }
-      end, plan.summary),
+      paragraphs = paragraphs,
       labels = vim.list_extend(labels, { "Cancel" }),
       on_choose = function(index)
         menu:close()

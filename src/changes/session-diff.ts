@@ -6,6 +6,7 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 import { counted } from "../transcript/lines.ts";
+import { describeGap } from "../transcript/wording.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { compare, type Pair } from "./compare.ts";
 import { netChange, type Step } from "./net-change.ts";
@@ -14,6 +15,7 @@ import { currentTurn, rootOf } from "./tracker.ts";
 import { load, sameContent } from "./versions.ts";
 
 const MAX_RECEIPT_FILES = 20;
+const MAX_RECEIPT_GAPS = 5;
 
 /** The `seq` of a turn's prompt. */
 export function seqOfTurn({ ledger: { journal } }: Session, turn: number): number {
@@ -68,5 +70,6 @@ export async function receiptOf(log: ChangeLog, session: Session): Promise<Recei
     deleted: deleted.length,
     uncaptured: uncaptured.length,
     listed: [...deleted, ...files.filter(({ status }) => status !== "deleted")].slice(0, MAX_RECEIPT_FILES),
+    gaps: uncaptured.slice(0, MAX_RECEIPT_GAPS).map(describeGap),
   };
 }

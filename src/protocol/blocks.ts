@@ -57,6 +57,8 @@ export const Receipt = z.object({
   uncaptured: z.number(),
   /** The first few, deletions ahead. */
   listed: z.array(ChangedFile),
+  /** The first few of what was not captured, in words. */
+  gaps: z.array(z.string()).optional(),
 });
 export type Receipt = z.infer<typeof Receipt>;
 

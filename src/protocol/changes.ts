@@ -37,6 +37,8 @@ export const Plan = z.object({
   session: z.string(),
   title: z.string(),
   applied: z.boolean(),
+  /** What the paths are relative to. */
+  root: z.string(),
   files: z.array(z.object({ path: z.string(), action: z.enum(["change", "create", "delete"]) })),
   /** These are left alone. */
   conflicts: z.array(z.object({ path: z.string(), reason: z.string() })),

@@ -1,9 +1,11 @@
 // A plan as clients get it, with the words that all of them show.
+import { linesOf, runs } from "../changes/line-diff.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
+import { isText } from "../changes/versions.ts";
 import type { Plan } from "../protocol/changes.ts";
 import { counted } from "../transcript/lines.ts";
 import { describeGap } from "../transcript/wording.ts";
-import { changesSomething, type FilePlan } from "./reversal.ts";
+import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";
 
 const MAX_LISTED = 50;
 
@@ -12,19 +14,28 @@ export function toPlan(
   { writes, conflicts }: FilePlan,
   fields: Pick<Plan, "session" | "title" | "applied"> & Partial<Plan>,
 ): Plan {
+  const changing = writes.filter(changesSomething).toSorted((a, b) => a.path.localeCompare(b.path));
   const plan = {
     uncaptured: [],
     ...fields,
-    files: writes.filter(changesSomething).map(({ path, current, wanted }) => ({
+    root,
+    files: changing.map(({ path, current, wanted }) => ({
       path: nameIn(root, path),
       action: !wanted ? ("delete" as const) : current ? ("change" as const) : ("create" as const),
     })),
     conflicts: conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason })),
   };
-  return { ...plan, summary: summaryOf(plan) };
+  return { ...plan, summary: summaryOf(plan, changing.slice(0, MAX_LISTED).map(sizeOf)) };
 }
 
-function summaryOf({ files, conflicts, uncaptured, conversation }: Omit<Plan, "summary">): string[] {
+function sizeOf({ current, wanted }: FileWrite): string {
+  if (!isText(current) || !isText(wanted)) return "";
+  const changed = runs(linesOf(current?.bytes), linesOf(wanted?.bytes)).filter(({ same }) => !same);
+  const count = (side: "added" | "removed") => changed.reduce((sum, run) => sum + run[side].length, 0);
+  return changed.length > 0 ? `  +${count("added")} -${count("removed")}` : "  mode only";
+}
+
+function summaryOf({ files, conflicts, uncaptured, conversation }: Omit<Plan, "summary">, sizes: string[]): string[] {
   const { removed = 0, restored = 0 } = conversation ?? {};
   const turns = [
     removed > 0 && `${counted(removed, "turn")} taken out`,
@@ -32,10 +43,10 @@ function summaryOf({ files, conflicts, uncaptured, conversation }: Omit<Plan, "s
   ];
   return [
     ...(removed + restored > 0 ? [`Conversation: ${turns.filter(Boolean).join(", ")}`] : []),
-    ...(files.length === 0 ? ["Files: none change"] : []),
+    ...(files.length === 0 ? ["No file changes"] : []),
     ...section(
       "Files:",
-      files.map(({ action, path }) => `${action} ${path}`),
+      files.map(({ action, path }, index) => `${action} ${path}${sizes[index] ?? ""}`),
     ),
     ...section(
       "Conflicts, left alone:",

@@ -125,7 +125,8 @@ export class Rewinder {
       requireWhole(done);
     }
     brief(session, `The user reverted ${partly ? "part of " : ""}your changes to these files`, done.writes);
-    return toPlan(root, done, { session: session.id, title: `Revert ${name}`, applied: true });
+    const result = toPlan(root, done, { session: session.id, title: `Revert ${name}`, applied: true });
+    return announce(session, result, `Reverted ${name}`);
   }
 
   write(session: Session, plan: FilePlan, author: Omit<Writer, "keptFolders">): FilePlan {

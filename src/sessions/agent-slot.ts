@@ -6,6 +6,13 @@ import { Refusal } from "../protocol/errors.ts";
 
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
+/** No fault of the agent's. */
+export class StoppedWhileStarting extends Refusal {
+  constructor() {
+    super("The agent was stopped while it started.");
+  }
+}
+
 export class AgentSlot {
   readonly #session: string;
   readonly #driver: AgentDriver;
@@ -37,13 +44,14 @@ export class AgentSlot {
     this.#run = run;
     run.ready = this.#gone.then(async () => {
       try {
-        if (!isCurrent()) throw new Refusal("The agent was stopped while it started.");
+        if (!isCurrent()) throw new StoppedWhileStarting();
         const env = { ...options.launch.env, [OWNER_VARIABLE]: this.#session, PWD: options.cwd };
         run.agent = this.#driver.start({ ...options, launch: { ...options.launch, env } }, this.#hostWhile(isCurrent));
         await run.agent.ready;
         return run.agent;
       } catch (error) {
-        if (isCurrent()) void this.release();
+        if (!isCurrent()) throw new StoppedWhileStarting();
+        void this.release();
         throw error;
       }
     });

@@ -71,7 +71,7 @@ export class Journal {
     const logged = { ...event, at: Date.now(), seq: this.#seq + 1 };
     const [, changes] = reduce(this.#state, logged);
     this.#db.transaction(() => {
-      this.#stored.removeFrom(event.turn);
+      this.#stored.removeFrom(event.turn, restored[0]?.id);
       this.#stored.write([logged], restored);
       alongside();
     });

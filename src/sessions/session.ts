@@ -8,7 +8,7 @@ import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
-import { AgentSlot } from "./agent-slot.ts";
+import { AgentSlot, StoppedWhileStarting } from "./agent-slot.ts";
 import { Ledger } from "./ledger.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
@@ -117,6 +117,7 @@ export class Session {
   }
 
   prompt(prompt: Prompt, launch: Launch): void {
+    requireDirectory(this.ledger.record.cwd);
     this.#launch = launch;
     if (this.#turn) {
       this.ledger.update({ queue: [...this.ledger.record.queue, prompt] });
@@ -246,7 +247,7 @@ export class Session {
       }
       return await this.#slot.acquire({ cwd, name, model, ref: pointer?.ref, launch: this.#launch });
     } catch (error) {
-      if (!this.ledger.record.stopped && !this.#slot.live) this.#problem = messageOf(error);
+      if (!(error instanceof StoppedWhileStarting)) this.#problem = messageOf(error);
       this.#context.changed(this);
       throw error;
     }
@@ -277,5 +278,5 @@ export class Session {
 
 export function requireDirectory(path: string): void {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
-  throw new Refusal(`The directory ${path} does not exist. Restore it, or start a session in another one.`);
+  throw new Refusal(`The directory ${path} does not exist. Make it again, or start a session in another one.`);
 }

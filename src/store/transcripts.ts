@@ -22,8 +22,9 @@ export class StoredTranscript {
     }
   }
 
-  removeFrom(turn: number): void {
-    this.#db.run("DELETE FROM blocks WHERE session = ? AND turn >= ?", this.#session, turn);
+  /** With `id`, also the blocks from it on that were added to the turn before, such as the notice of a rewind. */
+  removeFrom(turn: number, id: number = Number.MAX_SAFE_INTEGER): void {
+    this.#db.run("DELETE FROM blocks WHERE session = ? AND (turn >= ? OR id >= ?)", this.#session, turn, id);
   }
 
   /** Each turn's first block. */

@@ -139,8 +139,8 @@ function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOpt
   const words = describeEnd(end);
   const alarm = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
   const rows = rowsOf(`── ${words ?? `done in ${formatDuration(end.durationMs)}`}`);
-  const { listed = [], files = 0 } = end.receipt ?? {};
-  const open = files > 0 && options.isOpen(fold, !options.stepsFolded && files <= MAX_OPEN_RECEIPT_FILES);
+  const { listed = [], files = 0, gaps = [] } = end.receipt ?? {};
+  const open = files + gaps.length > 0 && options.isOpen(fold, !options.stepsFolded && files <= MAX_OPEN_RECEIPT_FILES);
   const lines = rows.map((row, index) =>
     styled([[row, words ? alarm : "Dim"], ...(index === rows.length - 1 ? receiptPieces(blocks, " · ") : [])], {
       fold,
@@ -148,7 +148,9 @@ function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOpt
   );
   if (!open) return lines;
   const more = files > listed.length ? [`and ${files - listed.length} more`] : [];
-  const names = [...listed.map(describeFile), ...more].map((row) => row.replaceAll(/[\r\n]/g, " "));
+  const names = [...listed.map(describeFile), ...more, ...gaps.map((gap) => `not captured: ${gap}`)].map((row) =>
+    row.replaceAll(/[\r\n]/g, " "),
+  );
   return [
     ...lines,
     ...names.map((row) => styled([[`   ${row}`, row.startsWith("deleted") ? "Removed" : "Dim"]], { fold })),

@@ -82,9 +82,11 @@ test("rewinding from the history previews, returns the prompt, and can be undone
   await editor.command("AgentWorkbenchRewind undo");
   await editor.sees("1 turn put back");
   await editor.type("<CR>");
-  await editor.sees("Second answer");
+  await editor.sees(/Second answer[\s\S]*● ready.*\n\n/);
+  expect(editor.screen.text).not.toContain("Rewound to");
+  await editor.lua('local buf = vim.fn.bufadd("a.txt"); vim.fn.bufload(buf); vim.fn.setbufline(buf, 1, "typed")');
   await editor.command("AgentWorkbenchRewind 1");
-  await editor.sees("delete a.txt");
+  await editor.sees(/delete a\.txt +\+0 -1[\s\S]*Unsaved, so the buffer stays as it is: a\.txt/);
   await editor.type("<CR>");
   await editor.sees("Rewound to before turn 1");
   expect(editor.screen.text).not.toContain("First answer");

@@ -21,6 +21,7 @@ function M.at(texts, side, line)
   local options = {
     result_type = "indices",
     algorithm = algorithm,
+    linematch = tonumber(vim.o.diffopt:match("linematch:(%d+)")),
     indent_heuristic = vim.o.diffopt:find("indent%-heuristic") ~= nil,
   }
   local beside

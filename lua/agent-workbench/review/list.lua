@@ -26,8 +26,8 @@ function M.lines(review, current)
     local mark = MARKS[file.status]
     lines[index] = styled({
       { mark[1] .. " ", mark[2] },
-      { file.path .. " " },
-      { file.size, "Dim" },
+      { (file.oldPath and file.oldPath .. " → " or "") .. file.path .. " " },
+      { file.size .. (file.mode and " mode" or ""), "Dim" },
       { file.uncertain and " uncertain" or "", "Warning" },
     })
     lines[index].fill = index == current and "Selected" or nil

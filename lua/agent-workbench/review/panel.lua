@@ -100,7 +100,7 @@ function Panel:label()
   })
   windows.set_options(self.tab.right, {
     winbar = " after: %<" .. bar((file and file.path or "") .. details),
-    statusline = " do revert hunk · X file · u undo%<",
+    statusline = " revert: do X · u undo%<",
   })
 end
 
@@ -109,12 +109,15 @@ end
 ---@param how? { whole?: boolean, keep_place?: boolean }
 function Panel:show(index, how)
   how = how or {}
-  self.index, self.texts = math.max(1, math.min(index, #self.review.files)), nil
+  self.index = math.max(1, math.min(index, #self.review.files))
+  -- Keys go on working on what is shown during a refresh.
+  self.texts = how.keep_place and self.texts or nil
   local file = self:file()
   paint.fill(self.bufs.list, list.lines(self.review, self.index))
   api.nvim_win_set_cursor(self.list_win, { self.index, 0 })
   self:label()
   if not file or file.binary or file.large and not how.whole then
+    self.texts = nil
     local hint = file and not file.binary and "\n<CR> loads it." or ""
     self:put("", file and ("%s: %s%s"):format(file.status, file.size, hint) or "")
     return
