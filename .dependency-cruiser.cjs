@@ -7,6 +7,7 @@ const allowed = {
   store: ["protocol"],
   demo: [],
   client: base,
+  sandbox: base,
   agents: [...base, "transcript"],
   sessions: [...base, "transcript", "store", "agents"],
   history: [...base, "transcript", "store", "sessions"],
@@ -14,9 +15,10 @@ const allowed = {
   rewind: [...base, "transcript", "store", "agents", "sessions", "changes"],
   review: [...base, "store", "sessions", "changes", "rewind"],
   worktrees: [...base, "transcript", "store", "sessions", "changes", "rewind"],
-  consent: [...base, "transcript", "store", "agents", "sessions", "changes"],
-  daemon: [...base, "store", "sessions", "history", "changes", "rewind", "review", "worktrees", "consent"],
-  cli: [...base, "client", "transcript", "demo", "agents/pi/(setup|program)\\.ts"],
+  consent: [...base, "transcript", "store", "agents", "sessions", "changes", "sandbox"],
+  projects: [...base, "agents", "sessions", "changes", "consent"],
+  daemon: [...base, "store", "sessions", "history", "changes", "rewind", "review", "worktrees", "consent", "projects"],
+  cli: [...base, "client", "transcript", "demo", "sandbox", "agents/pi/(setup|program)\\.ts"],
 };
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });

@@ -6,6 +6,8 @@ dependencies:
   - nodejs=24
   - nvim=0.12
   - git
+  # On Linux
+  - bubblewrap
   # For tests and benchmarks
   - tmux
   - stylua=2.5

@@ -39,7 +39,7 @@ M.list = {
     name = "new_session",
     module = "chat.actions",
     command = "NewSession",
-    takes = { "layout", "worktree" },
+    takes = { "layout", "worktree", "noproject" },
     desc = "Start another session",
   },
   { name = "abort", module = "chat.actions", command = "Abort", desc = "End the running turn" },
@@ -47,6 +47,16 @@ M.list = {
   { name = "focus_chat_prompt", module = "chat.actions", desc = "Go to the prompt" },
   { name = "focus_chat_history", module = "chat.actions", desc = "Go to the history" },
   { name = "attention", module = "requests", command = "Attention", desc = "Open the next pending request" },
+  {
+    name = "set_preset",
+    module = "consent",
+    command = "Preset",
+    takes = { "preset" },
+    desc = "Choose what needs no asking",
+  },
+  { name = "grants", module = "consent", command = "Grants", desc = "List the grants, and revoke one" },
+  { name = "decisions", module = "consent", command = "Decisions", desc = "Show what was decided, and by what" },
+  { name = "roots", module = "consent", command = "Roots", desc = "List or change the session's folders" },
   {
     name = "diff_review",
     module = "review",
@@ -70,9 +80,11 @@ M.list = {
   },
 }
 
---- How each option is written after a command. A bare name stands for true.
+--- How each option is written after a command. A bare name stands for true, and a value needs no name.
 M.ARGUMENTS = {
   layout = { "layout=buffer", "layout=side", "layout=float" },
+  noproject = { "noproject" },
+  preset = { "preset=read-only", "preset=ask", "preset=accept-edits", "preset=auto" },
   turn = { "turn=N" },
   undo = { "undo" },
   worktree = { "worktree" },
@@ -101,7 +113,10 @@ end
 ---@param words string[]
 local function run_command(action, words)
   local options, forms = {}, forms_of(action)
-  for _, word in ipairs(words) do
+  for _, typed in ipairs(words) do
+    local word = vim.iter(forms):find(function(form)
+      return vim.endswith(form, "=" .. typed)
+    end) or typed
     local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
     if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
       require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
@@ -119,7 +134,7 @@ function M.install()
     ---@return string[]
     local function complete(typed)
       return vim.tbl_filter(function(form)
-        return vim.startswith(form, typed)
+        return vim.startswith(form, typed) or form:find("=" .. typed, 1, true) ~= nil
       end, forms_of(action))
     end
     if action.command then

@@ -11,23 +11,14 @@ local MAX_PROMPT_CHARACTERS = 400
 ---@param found { session: string, turn: integer, prompt: string, at: integer, uncertain: boolean, rewound: boolean }
 local function show(found)
   local when = os.date("%Y-%m-%d %H:%M", math.floor(found.at / 1000))
-  ---@type AgentWorkbench.Menu
-  local menu
-  menu = Menu.open({
-    title = ("Turn %d of session %s, %s"):format(found.turn, found.session:sub(1, 8), when),
-    paragraphs = {
-      { vim.fn.strcharpart(found.prompt, 0, MAX_PROMPT_CHARACTERS) },
-      { found.uncertain and "Uncertain: something else changed files at the same time." or "", "Warning" },
-      { found.rewound and "That turn has since been rewound out of the conversation." or "", "Warning" },
-    },
-    labels = { found.rewound and "Open the session" or "Open that turn", "Close" },
-    on_choose = function(index)
-      menu:close()
-      if index == 1 then
-        require("agent-workbench.chat.actions").open_turn(found.session, not found.rewound and found.turn or nil)
-      end
-    end,
-  })
+  local function open()
+    require("agent-workbench.chat.actions").open_turn(found.session, not found.rewound and found.turn or nil)
+  end
+  Menu.offer(("Turn %d of session %s, %s"):format(found.turn, found.session:sub(1, 8), when), {
+    { vim.fn.strcharpart(found.prompt, 0, MAX_PROMPT_CHARACTERS) },
+    { found.uncertain and "Uncertain: something else changed files at the same time." or "", "Warning" },
+    { found.rewound and "That turn has since been rewound out of the conversation." or "", "Warning" },
+  }, { { found.rewound and "Open the session" or "Open that turn", open } })
 end
 
 function M.blame()

@@ -11,6 +11,7 @@ local api = vim.api
 ---@field paragraphs [string, string?][] Each a text, perhaps with a style.
 ---@field labels string[] <C-c> chooses the last.
 ---@field on_choose fun(index: integer)
+---@field is_request? boolean It may come while the user types, so Escape leaves it open.
 
 ---@class AgentWorkbench.Menu
 ---@field private win integer
@@ -27,9 +28,9 @@ local function lines_of(spec)
       table.insert(lines, { text = " " .. row, spans = paragraph[2] and { { 1, 1 + #row, paragraph[2] } } })
     end
   end
-  table.insert(lines, { text = "" })
+  lines[#lines + 1] = lines[1] and { text = "" }
   for _, label in ipairs(spec.labels) do
-    table.insert(lines, { text = " " .. label })
+    table.insert(lines, { text = " " .. label:gsub("%c", " ") })
   end
   return lines
 end
@@ -112,16 +113,38 @@ function Menu.open(spec)
   local function close()
     self:close()
   end
-  if was_typing and rows <= height then
+  if spec.is_request and was_typing and rows <= height then
     self:give_way_to_typing(buf)
   end
   keys.bind(buf, {
     { key = "<CR>", desc = "Choose this answer", run = choose },
     { key = "<C-c>", desc = spec.labels[#spec.labels], run = choose_last },
-    -- Someone who was typing presses <Esc> out of habit.
-    { key = was_typing and "q" or { "q", "<Esc>" }, desc = "Close without an answer", run = close },
+    { key = spec.is_request and "q" or { "q", "<Esc>" }, desc = "Close without an answer", run = close },
   })
   return self
+end
+
+--- A menu that closes once something is chosen, with Cancel as its last answer.
+---@param title string
+---@param paragraphs [string, string?][]
+---@param choices [string, fun(value: any), any][] Each a label, what it runs, and with what.
+function Menu.offer(title, paragraphs, choices)
+  local labels = vim.tbl_map(function(choice)
+    return choice[1]
+  end, choices)
+  ---@type AgentWorkbench.Menu
+  local menu
+  menu = Menu.open({
+    title = title,
+    paragraphs = paragraphs,
+    labels = vim.list_extend(labels, { "Cancel" }),
+    on_choose = function(index)
+      menu:close()
+      if choices[index] then
+        choices[index][2](choices[index][3])
+      end
+    end,
+  })
 end
 
 ---@return boolean

@@ -33,6 +33,7 @@ return {
   option("diff.context.step", "count", 5, "Lines that the context keys add or take"),
   option("diff.keys.accept", "key", "<Leader>da", "Accept, with your changes and notes"),
   option("diff.keys.accept_session", "key", "<Leader>dA", "Accept, and allow edits for this session"),
+  option("diff.keys.accept_project", "key", "<Leader>dP", "Accept, and always allow edits in this project"),
   option("diff.keys.reject", "key", "<Leader>dr", "Reject; with no notes the turn ends"),
   option("diff.keys.reject_with_note", "key", "<Leader>dR", "Reject, saying why"),
   option("diff.keys.edit_note", "key", "<Leader>dn", "Add or edit a note on the line or selection"),

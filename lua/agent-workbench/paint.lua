@@ -88,4 +88,17 @@ end
 
 require("agent-workbench.highlights").install()
 
+--- One line from texts, each perhaps with a style.
+---@param pieces [string, string?][]
+---@return AgentWorkbench.Line
+function M.styled(pieces)
+  local text, spans = "", {}
+  for _, piece in ipairs(pieces) do
+    local words = piece[1]:gsub("%c", "?")
+    spans[#spans + 1] = piece[2] and { #text, #text + #words, piece[2] }
+    text = text .. words
+  end
+  return { text = text, spans = spans }
+end
+
 return M

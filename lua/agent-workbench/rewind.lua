@@ -68,27 +68,18 @@ local function offer(method, params, choices)
       notify.error(problem)
       return
     end
-    local offered = choices(plan)
-    ---@type AgentWorkbench.Menu
-    local menu
-    local labels = vim.tbl_map(function(choice)
-      return choice[1]
-    end, offered)
+    ---@param more table
+    local function apply(more)
+      daemon.call(method, vim.tbl_extend("error", params, more, { apply = true }), report)
+    end
     local paragraphs = vim.tbl_map(function(row)
       return { row, row:find("^%S") and "Bold" or nil }
     end, plan.summary)
     table.insert(paragraphs, { unsaved_warning(plan) or "", "Warning" })
-    menu = Menu.open({
-      title = plan.title,
-      paragraphs = paragraphs,
-      labels = vim.list_extend(labels, { "Cancel" }),
-      on_choose = function(index)
-        menu:close()
-        if offered[index] then
-          daemon.call(method, vim.tbl_extend("error", params, offered[index][2], { apply = true }), report)
-        end
-      end,
-    })
+    local offered = vim.tbl_map(function(choice)
+      return { choice[1], apply, choice[2] }
+    end, choices(plan))
+    Menu.offer(plan.title, paragraphs, offered)
   end)
 end
 

@@ -4,6 +4,8 @@
 ---@class AgentWorkbench.Session
 ---@field id string
 ---@field cwd string
+---@field roots { path: string, primary: boolean, available: boolean }[]
+---@field preset "read-only"|"ask"|"accept-edits"|"auto"
 ---@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
 ---@field name? string
 ---@field title string
@@ -25,12 +27,14 @@
 ---@class AgentWorkbench.Request
 ---@field id string
 ---@field session string
----@field kind "edit"|"command"|"tool"|"question"
+---@field kind "edit"|"command"|"read"|"tool"|"trust"|"question"
 ---@field title string
 ---@field detail string
 ---@field path? string
 ---@field warning? string
----@field grant? string
+---@field reasons? string[]
+---@field sandbox? string
+---@field offers? { session?: string, project?: string }
 ---@field form? "select"|"confirm"|"input"|"editor"
 ---@field options? string[]
 ---@field problem? string

@@ -1,5 +1,6 @@
 // What the daemon needs of an agent, and what it offers one. Vendor types stop behind this file.
 import type { Mark, ToolAction } from "../protocol/blocks.ts";
+import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
@@ -43,8 +44,22 @@ export interface AgentHost extends Gate {
   report(state: AgentState): void;
   /** The process ended without being closed. */
   died(cause: string): void;
-  /** What the model has to be told along with a prompt. Each piece of news is given once. */
-  briefing(): string | undefined;
+  briefing(): Briefing;
+}
+
+/** What the model has to be told along with a prompt. */
+export interface Briefing {
+  /** Given once. */
+  news?: string;
+  /** Holds for every turn, until it changes. */
+  standing?: string;
+}
+
+/** No fault of the agent's. */
+export class StoppedWhileStarting extends Refusal {
+  constructor() {
+    super("The agent was stopped while it started.");
+  }
 }
 
 /** Everything for which an agent has to wait. Each may take as long as a person does. */
@@ -55,6 +70,8 @@ export interface Gate {
   edit(proposal: EditProposal): Promise<Verdict>;
   /** Resolves with the reply, or nothing when declined. */
   question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+  /** Whether the agent may load these files of the project. Nothing when the user did not answer. */
+  trust(resources: string[], signal: AbortSignal): Promise<boolean | undefined>;
 }
 
 export interface ToolCall {
@@ -63,8 +80,19 @@ export interface ToolCall {
   action: ToolAction;
   title: string;
   input: string;
-  /** For a read: the file, as an absolute path. */
-  path?: string;
+  /** For a read or search: the absolute path, then any others that the agent may take it for. */
+  paths?: string[];
+  /** Files and folders of the agent's own, which it may read anywhere. */
+  resources?: string[];
+  /** For a command that the agent will run behind the verdict's `wrapper`. */
+  wishes?: CommandWishes;
+}
+
+/** What a command asks for beyond the usual sandbox. */
+export interface CommandWishes {
+  network: boolean;
+  writable: string[];
+  unsandboxed: boolean;
 }
 
 export interface EditProposal {
@@ -86,6 +114,8 @@ export interface Verdict {
   endsTurn?: boolean;
   /** What landed. */
   patch?: string;
+  /** For a command: the words that start the shell in a sandbox. */
+  wrapper?: string[];
 }
 
 /** How much of the agent's own record of a conversation our store holds. */
@@ -104,11 +134,17 @@ export interface SavedSessions {
   list(cwd: string | undefined, launch: Launch): SavedSession[];
   /** The cursor at the end of the record; 0 when there is none. */
   end(ref: string): number;
+  /** The mark of a turn that begins at the cursor. */
+  mark(pointer: Pointer): Mark;
   read(pointer: Pointer): { events: TimedEvent[]; cursor: number; name?: string };
-  /** Where the record stood before a turn; nothing when the turn never reached it. A number is the cursor at the time. */
+  /** Where the record stood before a turn; nothing when the turn never reached it. */
   placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
   /** Makes the conversation go on from `place`, losing nothing, and returns where it stood. No agent may have it open. */
   moveTo(ref: string, place: Place): Place | undefined;
+  /** Makes the conversation go on in another directory. No agent may have it open. */
+  relocate(ref: string, cwd: string): void;
+  /** A copy of it that goes on in `cwd`; nothing when it was never saved. */
+  fork(ref: string, id: string, cwd: string): string | undefined;
 }
 
 /** A point in an agent's own record. */

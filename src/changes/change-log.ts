@@ -1,4 +1,6 @@
 // The stored record of who changed which file from what to what.
+import { join, relative } from "node:path";
+import { isInside } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Database } from "../store/database.ts";
 import type { Version } from "./versions.ts";
@@ -74,6 +76,25 @@ export class ChangeLog {
     const sql =
       "UPDATE changes SET undone_by = NULL WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?))";
     this.db.run(sql, action, JSON.stringify(except));
+  }
+
+  /** A folder has moved, and what the session changed in it is now to be found there. */
+  relocate(session: string, from: string, to: string): void {
+    const moved = (path: string) => (isInside(from, path) ? join(to, relative(from, path)) : path);
+    this.db.transaction(() => {
+      for (const { id, ...change } of this.#where("session = ?", session)) {
+        const relocated = { ...change, path: moved(change.path), origin: change.origin && moved(change.origin) };
+        this.db.run(
+          "UPDATE changes SET path = ?, change = ? WHERE id = ?",
+          relocated.path,
+          JSON.stringify(relocated),
+          id,
+        );
+      }
+      for (const { path } of this.db.all<{ path: string }>("SELECT path FROM reads WHERE session = ?", session)) {
+        this.db.run("UPDATE OR REPLACE reads SET path = ? WHERE session = ? AND path = ?", moved(path), session, path);
+      }
+    });
   }
 
   addGap({ session, seq }: TurnKey, { path = "", reason }: Gap): void {

@@ -12,7 +12,7 @@ const LARGE_LINES = 10_000;
 const LARGE_BYTES = 2 ** 20;
 
 export interface Pair {
-  /** Relative. */
+  /** Relative. It starts with `..` in another root, and such a pair cannot go in a patch. */
   path: string;
   before: Content;
   after: Content;
@@ -33,16 +33,21 @@ export async function compare(pairs: Pair[], wantPatch: boolean): Promise<{ file
       diff("--numstat", "-z"),
       wantPatch ? diff("--binary") : Buffer.alloc(0),
     ]);
-    return { files: summarise(nulSeparated(counts), new Map(pairs.map((pair) => [pair.path, pair]))), patch };
+    return { files: summarise(nulSeparated(counts), new Map(pairs.map((pair) => [inTree(pair.path), pair]))), patch };
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
 }
 
+/** git takes no `..` in a tree. */
+function inTree(path: string): string {
+  return path.replace(/^(\.\.\/)+/, (ups) => ups.replaceAll("..", "\x01"));
+}
+
 function commit(side: "before" | "after", pairs: Pair[]): Buffer[] {
   const entries = pairs.flatMap(({ path, [side]: content }) => {
     if (!content) return [];
-    const quoted = path.replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
+    const quoted = inTree(path).replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
     const header = `M ${kindOf(content.mode).toString(8)} inline "${quoted}"\ndata ${content.bytes.length}\n`;
     return [Buffer.from(header), content.bytes];
   });
@@ -66,8 +71,8 @@ function summarise(fields: string[], pairs: Map<string, Pair>): ChangedFile[] {
     const large = added + removed > LARGE_LINES || Math.max(bytes, before?.bytes.length ?? 0) > LARGE_BYTES;
     const lines = binary ? "binary" : `+${added} -${removed}`;
     files.push({
-      path,
-      oldPath,
+      path: target?.path ?? path,
+      oldPath: oldPath && source?.path,
       status: oldPath ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
       added,
       removed,

@@ -1,6 +1,5 @@
 // An edit between the agent's proposal and the disk.
 import { isUtf8 } from "node:buffer";
-import { isAbsolute } from "node:path";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { EditProposal } from "../agents/agent.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -43,10 +42,6 @@ export class ProposedEdit {
     else if (base) this.proposed = isUtf8(base) ? Buffer.from(text) : graft(base, text);
     else this.proposed = graft(this.base, withFinalNewlineOf(this.base, text));
     this.result = this.proposed;
-  }
-
-  get outsideProject(): boolean {
-    return isAbsolute(this.name);
   }
 
   get changesNothing(): boolean {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
-import { snapshotsDir } from "../platform/paths.ts";
+import { snapshotsDir, tempDir } from "../platform/paths.ts";
 import type { Tracker } from "./tracker.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
@@ -48,6 +48,11 @@ function prune(tracker: Tracker): void {
         UNION SELECT value FROM actions, json_tree(action, '$.merged') WHERE key = 'hash' AND state != 'undone')`);
     });
   if (isDue) db.shrink();
+
+  for (const name of existsSync(tempDir()) ? readdirSync(tempDir()) : []) {
+    const isInUse = db.get("SELECT 1 FROM sessions WHERE id = ? AND updated_at >= ?", name, cutoff);
+    if (!isInUse) rmSync(tempDir(name), { recursive: true, force: true });
+  }
 
   for (const name of existsSync(snapshotsDir()) ? readdirSync(snapshotsDir()) : []) {
     const ledger = join(snapshotsDir(), name, "ledger.json");

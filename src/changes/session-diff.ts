@@ -1,5 +1,6 @@
 // What a session, or one of its turns, changed.
-import { isAbsolute } from "node:path";
+import { relative } from "node:path";
+import { isInside, tempDir } from "../platform/paths.ts";
 import type { Receipt } from "../protocol/blocks.ts";
 import type { Gap } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -9,8 +10,8 @@ import { counted } from "../transcript/lines.ts";
 import { describeGap } from "../transcript/wording.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { compare, type Pair } from "./compare.ts";
+import { realTarget } from "./files.ts";
 import { netChange, type Step } from "./net-change.ts";
-import { nameIn } from "./snapshots/project.ts";
 import { currentTurn, rootOf } from "./tracker.ts";
 import { load, sameContent } from "./versions.ts";
 
@@ -40,21 +41,15 @@ export async function sessionPairs(
   session: Session,
   seq?: number,
 ): Promise<{ pairs: Pair[]; uncaptured: Gap[] }> {
-  const changes = log.ofTurns(session.id, seq, seq);
+  const temp = realTarget(tempDir());
+  const changes = log.ofTurns(session.id, seq, seq).filter(({ path }) => !isInside(temp, path));
   const uncaptured = log.gapsOfTurns(session.id, seq, seq);
   if (changes.length === 0) return { pairs: [], uncaptured };
   const root = await rootOf(session);
-  const pairs = [...Map.groupBy(changes, ({ path }) => nameIn(root, path))]
+  const pairs = [...Map.groupBy(changes, ({ path }) => relative(root, path))]
     .map(([path, ofFile]) => pairOf(log.db, path, ofFile))
     .filter(({ before, after }) => !sameContent(before, after));
-  const outside = pairs.filter(({ path }) => isAbsolute(path));
-  return {
-    pairs: pairs.filter(({ path }) => !isAbsolute(path)),
-    uncaptured: [
-      ...uncaptured,
-      ...outside.map(({ path }) => ({ path, reason: "edited outside the project; a rewind takes it back" })),
-    ],
-  };
+  return { pairs, uncaptured };
 }
 
 /** Of the turn that is ending. */

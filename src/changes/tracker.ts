@@ -1,17 +1,19 @@
 // Knows every change: edits that we write, and what commands do in between two snapshots.
 import { relative } from "node:path";
+import { isInside } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Notify } from "../protocol/methods.ts";
+import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 import { describeGap } from "../transcript/wording.ts";
 import { ChangeLog, type TurnKey } from "./change-log.ts";
 import { realTarget } from "./files.ts";
 import { Reads } from "./reads.ts";
-import { isInside, projectRoot } from "./snapshots/project.ts";
+import { projectRoot } from "./snapshots/project.ts";
 import type { Snapshot } from "./snapshots/repository.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
-import { WatchedTree } from "./watched-tree.ts";
+import { type Caller, WatchedTree } from "./watched-tree.ts";
 
 export function currentTurn(session: Session): TurnKey {
   const { journal } = session.ledger;
@@ -20,7 +22,8 @@ export function currentTurn(session: Session): TurnKey {
 
 /** Fixed at first use, so that a session's paths keep their meaning when a repository comes or goes. */
 export async function rootOf({ ledger }: Session): Promise<string> {
-  const root = ledger.record.root ?? (await projectRoot(ledger.record.cwd));
+  const { cwd, rootless } = ledger.record;
+  const root = ledger.record.root ?? (rootless ? cwd : await projectRoot(cwd));
   if (!ledger.record.root) ledger.update({ root });
   return root;
 }
@@ -37,9 +40,9 @@ export class Tracker {
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
     this.#broadcast = broadcast;
-    type OpenCalls = { root: string; keys: TurnKey[]; snapshot: Snapshot };
-    for (const { root, keys, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
-      for (const key of keys) this.#tree(root).resume(key, snapshot);
+    type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
+    for (const { root, callers, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
+      for (const caller of callers) this.#tree(root).resume(caller, snapshot);
     }
   }
 
@@ -52,24 +55,29 @@ export class Tracker {
     const key = currentTurn(session);
     if (!this.#callers.has(session.id)) this.#callers.set(session.id, { session, told: new Set() });
     const root = await rootOf(session);
-    if (session.active) await this.#tree(root).open(key, call);
+    const folders = [root, ...availableFolders(session.ledger.record).slice(1)];
+    // One tree covers a folder inside it, or its changes would be recorded twice.
+    const outermost = folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
+    if (session.active)
+      await Promise.all([...new Set(outermost)].map((folder) => this.#tree(folder).open({ key, root }, call)));
   }
 
   /** Without `call`: all of the session's. */
   async callEnded(session: Session, call?: string): Promise<void> {
-    const tree = this.#trees.get(session.ledger.record.root ?? "");
-    if (tree?.busy) await tree.close(session.id, call);
+    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call)));
   }
 
   /** Resolves once the calls that have ended are accounted for. */
   async settled(session: Session): Promise<void> {
-    await this.#trees.get(session.ledger.record.root ?? "")?.settled;
+    await Promise.all(this.#treesOf(session).map((tree) => tree.settled));
   }
 
   /** The session waits for a person, who is then likely to be editing. */
   waitsForUser(session: Session): void {
-    const watch = this.#trees.get(session.ledger.record.root ?? "")?.watches.get(session.id);
-    if (watch) watch.uncertain = true;
+    for (const tree of this.#treesOf(session)) {
+      const watch = tree.watches.get(session.id);
+      if (watch) watch.uncertain = true;
+    }
   }
 
   /** We wrote these files ourselves. */
@@ -91,6 +99,12 @@ export class Tracker {
 
   #busyTrees(): WatchedTree[] {
     return [...this.#trees.values()].filter((tree) => tree.busy);
+  }
+
+  #treesOf({ ledger: { record } }: Session): WatchedTree[] {
+    return this.#busyTrees().filter(
+      ({ repository: { root } }) => root === record.root || record.secondary?.includes(root),
+    );
   }
 
   #watching(path: string): WatchedTree[] {

@@ -1,6 +1,6 @@
 // One project tree while commands run in it. It is snapshotted whenever one starts or ends, and what differs from
 // the snapshot before goes to the calls that ran in between.
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
 import type { Gap } from "../protocol/changes.ts";
@@ -14,9 +14,14 @@ import { type Snapshot, SnapshotRepository } from "./snapshots/repository.ts";
 const REST_MS = 10 * 60_000;
 const TOO_SLOW = "the project takes too long to snapshot";
 
-/** A session that has calls running in the tree. */
-export interface Watch {
+export interface Caller {
   key: TurnKey;
+  /** What the session's paths are relative to. */
+  root: string;
+}
+
+/** A session that has calls running in the tree. */
+export interface Watch extends Caller {
   calls: Set<string>;
   /** The user may have changed files too, unseen. */
   uncertain: boolean;
@@ -58,19 +63,19 @@ export class WatchedTree {
   }
 
   /** Takes up the calls that a killed daemon left open. Anyone may have changed the tree since. */
-  resume(key: TurnKey, snapshot: Snapshot): void {
+  resume(caller: Caller, snapshot: Snapshot): void {
     this.#last = snapshot;
-    this.watches.set(key.session, { key, calls: new Set(), uncertain: true });
+    this.watches.set(caller.key.session, { ...caller, calls: new Set(), uncertain: true });
   }
 
-  open(key: TurnKey, call: string): Promise<void> {
+  open({ key, root }: Caller, call: string): Promise<void> {
     return this.#inOrder(async () => {
-      const watch = this.watches.get(key.session) ?? { key, calls: new Set<string>(), uncertain: false };
+      const watch = this.watches.get(key.session) ?? { key, root, calls: new Set<string>(), uncertain: false };
       await this.#advance(watch);
       watch.calls.add(call);
       this.watches.set(key.session, watch);
       if (!this.#last) return;
-      const gaps = skippedSummary(this.#last);
+      const gaps = this.#seenFrom(watch, skippedSummary(this.#last));
       for (const gap of gaps) this.#log.addGap(key, gap);
       this.#listener.skipped(key.session, gaps);
     });
@@ -84,6 +89,11 @@ export class WatchedTree {
       await this.#advance(watch);
       if (call === undefined || watch.calls.size === 0) this.watches.delete(session);
     });
+  }
+
+  #seenFrom({ root }: Caller, gaps: Required<Gap>[]): Gap[] {
+    const prefix = relative(root, this.repository.root);
+    return prefix ? gaps.map(({ path, reason }) => ({ path: `${prefix}/${path}`, reason })) : gaps;
   }
 
   #inOrder(work: () => Promise<void>): Promise<void> {
@@ -100,12 +110,12 @@ export class WatchedTree {
   #remember(): void {
     const { db } = this.#log;
     const { root } = this.repository;
-    const keys = [...this.watches.values()].map(({ key }) => key);
-    if (keys.length > 0 && this.#last) {
+    const callers = [...this.watches.values()].map((watch): Caller => ({ key: watch.key, root: watch.root }));
+    if (callers.length > 0 && this.#last) {
       db.run(
         "INSERT OR REPLACE INTO open_calls VALUES (?, ?)",
         root,
-        JSON.stringify({ root, keys, snapshot: this.#last }),
+        JSON.stringify({ root, callers, snapshot: this.#last }),
       );
     } else {
       db.run("DELETE FROM open_calls WHERE root = ?", root);
@@ -161,7 +171,7 @@ export class WatchedTree {
       );
       this.#log.db.durably(() => {
         for (const change of changes) this.#log.add(change);
-        for (const gap of unseen) this.#log.addGap(watch.key, gap);
+        for (const gap of this.#seenFrom(watch, unseen)) this.#log.addGap(watch.key, gap);
       });
       this.#listener.changed(watch.key.session, paths, changes);
     }

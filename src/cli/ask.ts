@@ -4,7 +4,7 @@ import type { Client } from "../client/client.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Request } from "../protocol/requests.ts";
-import { inert, print, printPatch } from "./output.ts";
+import { inert, print, printPatch, printReasons } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
@@ -12,7 +12,9 @@ type Reply = Omit<Params<"requests.answer">, "request">;
 export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
   try {
     await show(client, request);
-    const reply = await (request.kind === "question" ? askQuestion(request, signal) : askConsent(request, signal));
+    const reply = await (request.kind === "question" || request.kind === "trust"
+      ? askQuestion(request, signal)
+      : askConsent(request, signal));
     if (reply) await client.call("requests.answer", { request: request.id, ...reply });
     else if (!signal.aborted) await client.call("sessions.abort", { session: request.session });
   } catch (error) {
@@ -20,35 +22,38 @@ export async function askAtTerminal(client: Client, request: Request, signal: Ab
   }
 }
 
-async function show(client: Client, { id, kind, detail, warning }: Request): Promise<void> {
+async function show(client: Client, request: Request): Promise<void> {
+  const { id, kind, detail } = request;
   if (kind === "edit") {
     printPatch((await client.call("requests.proposal", { request: id })).patch);
   } else if (detail) {
     print(detail, "bold");
   }
-  if (warning) print(warning, "yellow");
+  printReasons(request);
 }
 
-async function askConsent({ title, grant, kind }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+async function askConsent({ title, offers }: Request, signal: AbortSignal): Promise<Reply | undefined> {
   const options = [
     { value: "once", label: "Allow once" },
-    ...(grant
-      ? [{ value: "session", label: `Allow ${kind === "tool" ? "this tool" : `all ${kind}s`} for this session` }]
-      : []),
+    ...(offers?.session ? [{ value: "session", label: inert(`Allow ${offers.session} for this session`) }] : []),
+    ...(offers?.project ? [{ value: "project", label: inert(`Always allow ${offers.project} in this project`) }] : []),
     { value: "note", label: "Deny with a note", hint: "the turn goes on" },
     { value: "deny", label: "Deny", hint: "ends the turn" },
   ];
   const choice = await select({ message: inert(title), options, signal });
   if (isCancel(choice)) return undefined;
-  if (choice === "once" || choice === "session") return { allow: true, scope: choice };
+  if (choice === "once" || choice === "session" || choice === "project") return { allow: true, scope: choice };
   const note = choice === "note" ? await text({ message: "Note for the agent", signal }) : undefined;
   return isCancel(note) ? undefined : { allow: false, note };
 }
 
-async function askQuestion({ title, form, options = [] }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+async function askQuestion(
+  { title, kind, form, options = [] }: Request,
+  signal: AbortSignal,
+): Promise<Reply | undefined> {
   const message = inert(title);
-  if (form === "confirm") {
-    const allow = await confirm({ message, signal });
+  if (form === "confirm" || kind === "trust") {
+    const allow = await confirm({ message, signal, initialValue: kind !== "trust" });
     return isCancel(allow) ? undefined : { allow };
   }
   const choices = options.map((value) => ({ value, label: inert(value) }));

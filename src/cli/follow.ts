@@ -29,6 +29,7 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
     for (const request of await client.call("requests.list", {})) {
       if (request.session !== id) continue;
       const ref = shortId(request.id);
+      if (request.warning) remark(request.warning);
       remark(
         `Waiting for you: ${request.title}. Run \`awb approve ${ref}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
       );

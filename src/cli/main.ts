@@ -1,11 +1,12 @@
 // The `awb` command: its grammar and help. Each command is loaded only when run.
-import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
-import type { Capability } from "../protocol/sessions.ts";
+import type { Capability, Preset } from "../protocol/sessions.ts";
 import { Exit, printJson, remark } from "./output.ts";
 
 const CAPABILITIES: Capability[] = ["write", "shell", "network"];
+const PRESETS: Preset[] = ["read-only", "ask", "accept-edits", "auto"];
 const SESSION_ID = "a session's id, or a unique start of it";
 const REQUEST_ID = "a request's id, or a unique start of it";
 
@@ -79,6 +80,11 @@ command("run", "run one turn in the current directory, streamed")
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
   .option("--name <name>", "name the session", nonBlank)
   .option("--allow <list>", `do not ask during this turn for: ${CAPABILITIES.join(",")}`, capabilities)
+  .addOption(new Option("--preset <name>", "switch the session to this preset").choices(PRESETS))
+  .option("--root <dir>", "add a secondary root; may be repeated", (dir, earlier: string[] = []) => [...earlier, dir])
+  .addOption(
+    new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
+  )
   .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
   .option("--detach", "print the session's id and return at once")
   .addHelpText(
@@ -115,6 +121,8 @@ command("approve", "allow a pending request")
   .argument("<request>", REQUEST_ID, nonBlank)
   .option("--note <text>", "tell the agent something with it")
   .option("--for-session", "also allow the like for the rest of the session")
+  .addOption(new Option("--always", "also allow the like in this project from now on").conflicts("forSession"))
+  .addOption(new Option("--pattern <pattern>", "as --always, with your own command pattern").conflicts("forSession"))
   .option("--reply <text>", "the reply, when the request is a question")
   .action(action(() => import("./commands/approve.ts")));
 
@@ -123,10 +131,50 @@ command("deny", "refuse a pending request")
   .option("--note <text>", "tell the agent why; the turn then goes on instead of ending")
   .action(action(() => import("./commands/deny.ts")));
 
+command("preset", "show or switch what a session may do without asking")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .addArgument(new Argument("[name]", "the preset to switch to").choices(PRESETS))
+  .action(action(() => import("./commands/preset.ts")));
+
+command("grants", "list what is allowed for good in this directory's project and sessions")
+  .option("--session <id>", "what applies to this session", nonBlank)
+  .option("--all", "of every directory")
+  .action(action(() => import("./commands/grants.ts")));
+
+command("grant", "allow a command pattern in this directory's project")
+  .argument("<pattern>", "in quotes, such as 'npm test *'; a final * stands for any more arguments", nonBlank)
+  .option("--session <id>", "in this session's project instead", nonBlank)
+  .action(action(() => import("./commands/grant.ts")));
+
+command("revoke", "take a grant back")
+  .argument("<grant>", "a grant's id, or a unique start of it", nonBlank)
+  .action(action(() => import("./commands/revoke.ts")));
+
+command("decisions", "show what was allowed or denied here, and by which rule or client")
+  .argument("[id]", "of this session alone", nonBlank)
+  .option("--all", "of every directory")
+  .option("--limit <n>", "the last n", counting, 200)
+  .action(action(() => import("./commands/decisions.ts")));
+
+command("roots", "list or change a session's folders; a change revokes its grants")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--add <dir>", "add a secondary root", nonBlank)
+  .option("--remove <dir>", "remove a secondary root", nonBlank)
+  .option("--primary <dir>", "choose the primary root, until the session has history", nonBlank)
+  .option("--relocate <dir>", "tell where an unavailable root is now", nonBlank)
+  .option("--from <dir>", "which root to relocate, when several are unavailable", nonBlank)
+  .action(action(() => import("./commands/roots.ts")));
+
+command("fork", "start a session with another's conversation and roots, and print its id")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--primary <dir>", "with this primary root instead", nonBlank)
+  .action(action(() => import("./commands/fork.ts")));
+
 command("diff", "print what a session changed, as a patch for git apply")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "of this turn alone, counting from 1", counting)
   .option("--stat", "list the files instead")
+  .option("--root <dir>", "the patch for this folder, such as a secondary root", nonBlank)
   .action(action(() => import("./commands/diff.ts")));
 
 command("rewind", "take files and conversation back to before a turn; your later edits stay")

@@ -1,5 +1,6 @@
 // What the command prints. Text from agents and files passes through here, and so cannot control the terminal.
 import { styleText } from "node:util";
+import type { Request } from "../protocol/requests.ts";
 
 export const Exit = { done: 0, failed: 1, usage: 2, waiting: 3 } as const;
 
@@ -66,4 +67,11 @@ export function printPatch(patch: string): void {
   for (const row of patch ? patch.trimEnd().split("\n") : []) {
     print(row, row.startsWith("+") ? "green" : row.startsWith("-") ? "red" : "dim");
   }
+}
+
+/** Why a request asks, and how far its sandbox goes. */
+export function printReasons({ reasons = [], warning, sandbox }: Request, indent = ""): void {
+  for (const reason of reasons) print(`${indent}· ${reason}`);
+  for (const row of warning?.split("\n") ?? []) print(`${indent}! ${row}`, "yellow");
+  if (sandbox) print(indent + sandbox, "dim");
 }

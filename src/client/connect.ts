@@ -41,7 +41,9 @@ export async function connect(onOutdated: () => void): Promise<Client> {
     if (reached) {
       const client = new Client(reached.socket);
       // It fails when that daemon is stopping, or has just been succeeded by one with another token.
-      const greeting = await client.call("hello", { token: reached.token, build: currentBuild() }).catch(() => {});
+      const greeting = await client
+        .call("hello", { token: reached.token, build: currentBuild(), client: "awb" })
+        .catch(() => {});
       if (greeting?.daemon === "outdated") onOutdated();
       if (greeting && greeting.daemon !== "leaving") return client;
       client.close();

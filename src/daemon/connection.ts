@@ -22,6 +22,7 @@ const Call = z.object({
 export type Dispatch = (method: string, params: unknown, connection: Connection) => unknown;
 
 export class Connection implements Peer {
+  name = "an unnamed client";
   authenticated = false;
   watching = false;
   readonly #socket: Socket;

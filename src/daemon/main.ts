@@ -5,12 +5,16 @@ import { serveChanges } from "../changes/methods.ts";
 import { pruneRegularly } from "../changes/prune.ts";
 import { Tracker } from "../changes/tracker.ts";
 import { changeWatcher } from "../changes/watcher.ts";
+import { Decisions } from "../consent/decisions.ts";
 import { createGate } from "../consent/gate.ts";
+import { Grants } from "../consent/grants.ts";
+import { serveConsent } from "../consent/methods.ts";
 import { serveHistory } from "../history/methods.ts";
 import { currentBuild } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
 import { stateDir } from "../platform/paths.ts";
+import { serveProjects } from "../projects/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { serveReview } from "../review/methods.ts";
@@ -30,6 +34,7 @@ async function serve(): Promise<void> {
   const db = new Database(join(stateDir(), "store.db"));
   const server = new Server();
   const requests = new Requests(db);
+  const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
   const changed = sessionAnnouncer(server);
   const tracker = new Tracker(db, server.broadcast);
   const rewinder = new Rewinder(tracker);
@@ -38,12 +43,14 @@ async function serve(): Promise<void> {
     requests,
     changed,
     changes: changeWatcher(tracker),
-    gateFor: (session) => createGate(session, { requests, tracker }),
+    gateFor: (session) => createGate(session, records, tracker),
   });
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
   serveSessions(server, sessions, db);
   serveRequests(server, requests, (id) => changed(sessions.find(id)));
+  serveConsent(server, sessions, records);
+  serveProjects(server, sessions, records, tracker.log);
   serveHistory(server, sessions, db);
   serveChanges(server, sessions, tracker);
   serveReview(server, sessions, rewinder);
@@ -66,7 +73,8 @@ async function serve(): Promise<void> {
   const infos = () => sessions.all().map((session) => session.info());
   const working = () => infos().filter(({ status }) => status === "working" || status === "attention").length;
 
-  server.handle("hello", ({ build: theirs = build }) => {
+  server.handle("hello", ({ build: theirs = build, client }, peer) => {
+    peer.name = client ?? peer.name;
     const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
     if (!isOutdated || working() > 0) return { daemon: isOutdated ? "outdated" : "current", version: build.version };
     void stop(true);

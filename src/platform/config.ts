@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, Refusal } from "../protocol/errors.ts";
+import { Preset } from "../protocol/sessions.ts";
 import { configFile } from "./paths.ts";
 
 const Program = z.strictObject({ command: z.string().min(1).optional(), args: z.array(z.string()).default([]) });
@@ -15,6 +16,13 @@ const Config = z.strictObject({
       max_megabytes: z.number().positive().default(1024),
       max_seconds: z.number().positive().max(3600).default(20),
       keep_days: z.number().positive().default(30),
+    })
+    .prefault({}),
+  preset: Preset.default("ask"),
+  sandbox: z
+    .strictObject({
+      enabled: z.boolean().default(true),
+      writable: z.array(z.string().regex(/^~?\//, "must start with / or ~/")).default([]),
     })
     .prefault({}),
   worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createConnection, type Socket } from "node:net";
 import type { Discovery } from "../protocol/daemon.ts";
 import { discoveryFile } from "./paths.ts";
@@ -16,4 +16,11 @@ export async function reachDaemon(
   } catch {
     return undefined;
   }
+}
+
+/** Where the running daemon listens. */
+export function reachableSocket(): string | undefined {
+  return existsSync(discoveryFile())
+    ? (JSON.parse(readFileSync(discoveryFile(), "utf8")) as Discovery).socket
+    : undefined;
 }

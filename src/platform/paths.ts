@@ -1,6 +1,6 @@
 // Where our files live. lua/agent-workbench/daemon/discovery.lua finds the state folder by the same rule.
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 
 function folder(variable: string, fallback: string): string {
   const { AWB_HOME: home, [variable]: base } = process.env;
@@ -15,5 +15,14 @@ export const snapshotsDir = (): string => join(stateDir(), "snapshots");
 export const scratchDir = (): string => join(stateDir(), "scratch");
 /** Apart from the state, because worktrees hold the user's work. */
 export const worktreesDir = (): string => join(folder("XDG_DATA_HOME", ".local/share"), "worktrees");
+/** The working directory of a session that has no project. */
+export const rootlessDir = (session: string): string =>
+  join(folder("XDG_DATA_HOME", ".local/share"), "folders", session);
+/** Without `session`, the folder that holds all sessions' temporary folders. */
+export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");
 export const logFile = (): string => join(stateDir(), "daemon.log");
+
+export function isInside(outer: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(relative(outer, path));
+}

@@ -67,8 +67,11 @@ const Previewed = SessionRef.extend({ apply: z.boolean().default(false) });
 
 export const changeMethods = {
   "review.files": { params: z.object({ source: Source }), result: Review },
-  /** For `git apply`. Base64, because files need not be UTF-8. */
-  "review.patch": { params: z.object({ source: Source }), result: Review.extend({ base64: z.string() }) },
+  /** For `git apply`. Base64, because files need not be UTF-8. It holds the files under one `root`. */
+  "review.patch": {
+    params: z.object({ source: Source, root: z.string().optional() }),
+    result: Review.extend({ base64: z.string() }),
+  },
   /** Both sides as people read them. `version` names this very comparison. */
   "review.file": {
     params: FileRef,

@@ -29,10 +29,10 @@ export type DaemonStatus = z.infer<typeof DaemonStatus>;
 export const daemonMethods = {
   /**
    * Must come first. To a newer `build`, an idle daemon answers `leaving` and exits, and the client starts
-   * another; a busy one answers `outdated` and carries on.
+   * another; a busy one answers `outdated` and carries on. `client` is its name in the log of decisions.
    */
   hello: {
-    params: z.object({ token: z.string(), build: Build.optional() }),
+    params: z.object({ token: z.string(), build: Build.optional(), client: z.string().max(100).optional() }),
     result: z.object({ daemon: z.enum(["current", "outdated", "leaving"]), version: z.string() }),
   },
   /** Turns on the notifications about all sessions, requests and files. */

@@ -1,12 +1,20 @@
 // Every method and notification on the wire, and the shapes through which features serve them.
 import type * as z from "zod";
 import { changeMethods } from "./changes.ts";
+import { consentMethods } from "./consent.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
 
-export const methods = { ...daemonMethods, ...sessionMethods, ...requestMethods, ...historyMethods, ...changeMethods };
+export const methods = {
+  ...daemonMethods,
+  ...sessionMethods,
+  ...requestMethods,
+  ...historyMethods,
+  ...changeMethods,
+  ...consentMethods,
+};
 
 export type Method = keyof typeof methods;
 export type Params<M extends Method> = z.input<(typeof methods)[M]["params"]>;
@@ -18,6 +26,8 @@ export type Notify = <N extends keyof Notifications>(name: N, params: Notificati
 
 /** A connected client. */
 export interface Peer {
+  /** What it called itself in `hello`. */
+  name: string;
   notify: Notify;
   /** It has fallen behind: hold back what can be sent afresh once it has drained. */
   readonly congested: boolean;

@@ -4,16 +4,22 @@ import * as z from "zod";
 export const Request = z.object({
   id: z.string(),
   session: z.string(),
-  kind: z.enum(["edit", "command", "tool", "question"]),
+  kind: z.enum(["edit", "command", "read", "tool", "trust", "question"]),
   title: z.string(),
   /** The command, the tool's arguments, or the question's longer text. */
   detail: z.string(),
-  /** For an edit: the file, with links resolved. */
+  /** For an edit or read: the file, with links resolved. */
   path: z.string().optional(),
   /** Why this deserves a second look. */
   warning: z.string().optional(),
-  /** What "allow for this session" would lift. Absent when this always asks. */
-  grant: z.string().optional(),
+  /** The parts that make it ask, each with why. */
+  reasons: z.array(z.string()).optional(),
+  /** The paths outside the project that it names, with links resolved. */
+  outside: z.array(z.string()).optional(),
+  /** What the sandbox will let it do. */
+  sandbox: z.string().optional(),
+  /** What an answer with that scope would allow, in words. A scope that is absent cannot be chosen. */
+  offers: z.object({ session: z.string().optional(), project: z.string().optional() }).optional(),
   /** For a question: how it is answered. */
   form: z.enum(["select", "confirm", "input", "editor"]).optional(),
   options: z.array(z.string()).optional(),
@@ -43,7 +49,9 @@ export type LineNote = z.infer<typeof LineNote>;
 
 export const Answer = z.object({
   allow: z.boolean(),
-  scope: z.enum(["once", "session"]).default("once"),
+  scope: z.enum(["once", "session", "project"]).default("once"),
+  /** For the project: a command pattern in place of those offered. */
+  pattern: z.string().optional(),
   note: z.string().optional(),
   lineNotes: z.array(LineNote).default([]),
   /** The user's version of a proposed file. */

@@ -5,6 +5,10 @@ import { Block, BlockChange, Outcome } from "./blocks.ts";
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
 
+/** From the strictest on. */
+export const Preset = z.enum(["read-only", "ask", "accept-edits", "auto"]);
+export type Preset = z.infer<typeof Preset>;
+
 /** How the calling client wants agents started. Held in memory only, because it carries secrets. */
 export const Launch = z.object({
   env: z.record(z.string(), z.string()),
@@ -32,7 +36,10 @@ export type Worktree = z.infer<typeof Worktree>;
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
+  /** The primary root; with no project, a folder of the session's own. */
   cwd: z.string(),
+  roots: z.array(z.object({ path: z.string(), primary: z.boolean(), available: z.boolean() })),
+  preset: Preset,
   status: z.enum(["working", "attention", "idle", "interrupted", "stopped"]),
   name: z.string().optional(),
   /** The first line of the first prompt. */
@@ -80,8 +87,9 @@ const BlockBatch = z.object({
 export type BlockBatch = z.infer<typeof BlockBatch>;
 
 export const sessionMethods = {
+  /** Without `cwd`, a session that has no project. */
   "sessions.create": {
-    params: z.object({ cwd: z.string(), agent: z.string().default("pi") }),
+    params: z.object({ cwd: z.string().optional(), agent: z.string().default("pi") }),
     result: SessionInfo,
   },
   /** A session in a new git worktree of the repository around `cwd`. */

@@ -1,9 +1,10 @@
 // Serves the review surface, whatever its source.
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { compare, type Pair } from "../changes/compare.ts";
-import { readExisting } from "../changes/files.ts";
+import { readExisting, realTarget } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { followLine, linesOf } from "../changes/line-diff.ts";
+import { nameIn } from "../changes/snapshots/project.ts";
 import { hashOf } from "../changes/versions.ts";
 import type { Source } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -13,6 +14,7 @@ import type { Sessions } from "../sessions/sessions.ts";
 import { sessionSource } from "./session-source.ts";
 
 const NOTHING = Buffer.alloc(0);
+const ELSEWHERE = "in another folder, whose patch --root gives";
 
 function versionOf({ before, after }: Pair): string {
   return [before, after].map((content) => hashOf(content?.bytes ?? NOTHING).slice(0, 16)).join("-");
@@ -21,18 +23,23 @@ function versionOf({ before, after }: Pair): string {
 export function serveReview(router: Router, sessions: Sessions, rewinder: Rewinder): void {
   const open = ({ session, turn }: Source) => sessionSource(rewinder, sessions.open(session), turn);
 
-  async function review(source: Source, wantPatch: boolean) {
+  router.handle("review.files", async ({ source }) => {
     const { title, root, all } = await open(source);
     const { pairs, uncaptured } = await all();
-    const { files, patch } = await compare(pairs, wantPatch);
-    return { summary: { title, root, files, uncaptured }, patch };
-  }
+    return { title, root, files: (await compare(pairs, false)).files, uncaptured };
+  });
 
-  router.handle("review.files", async ({ source }) => (await review(source, false)).summary);
-
-  router.handle("review.patch", async ({ source }) => {
-    const { summary, patch } = await review(source, true);
-    return { ...summary, base64: patch.toString("base64") };
+  router.handle("review.patch", async ({ source, root: asked }) => {
+    const { title, root: own, all } = await open(source);
+    const root = asked ? realTarget(asked) : own;
+    const { pairs, uncaptured } = await all();
+    const named = pairs.map((pair) => ({ ...pair, path: nameIn(root, join(own, pair.path)) }));
+    const { files, patch } = await compare(
+      named.filter(({ path }) => !isAbsolute(path)),
+      true,
+    );
+    const elsewhere = named.filter(({ path }) => isAbsolute(path)).map(({ path }) => ({ path, reason: ELSEWHERE }));
+    return { title, root, files, uncaptured: [...uncaptured, ...elsewhere], base64: patch.toString("base64") };
   });
 
   router.handle("review.file", async ({ source, ...file }) => {

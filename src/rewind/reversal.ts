@@ -5,10 +5,10 @@ import type { Change, ChangeLog, NewChange, TurnKey } from "../changes/change-lo
 import { causeOf } from "../changes/files.ts";
 import { netChange } from "../changes/net-change.ts";
 import { stepsOf } from "../changes/session-diff.ts";
-import { isInside } from "../changes/snapshots/project.ts";
 import { tryStat } from "../changes/snapshots/unseen.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { type Content, keep, onDisk, putOnDisk, sameContent } from "../changes/versions.ts";
+import { isInside } from "../platform/paths.ts";
 
 const STRANDED = "it was renamed, and cannot go back to its old name";
 

@@ -130,10 +130,10 @@ export class Rewinder {
   }
 
   write(session: Session, plan: FilePlan, author: Omit<Writer, "keptFolders">): FilePlan {
-    const { cwd, root = cwd, worktree } = session.ledger.record;
+    const { cwd, root = cwd, worktree, secondary = [] } = session.ledger.record;
     return carryOut(this.tracker, plan, {
       ...author,
-      keptFolders: [root, cwd, ...(worktree ? [worktree.main, worktree.origin] : [])],
+      keptFolders: [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])],
     });
   }
 }

@@ -1,19 +1,20 @@
 // Holds a session's agent process: at most one at a time, started on demand and released when long idle.
-import type { Agent, AgentDriver, AgentHost, StartOptions, Verdict } from "../agents/agent.ts";
+import {
+  type Agent,
+  type AgentDriver,
+  type AgentHost,
+  type StartOptions,
+  StoppedWhileStarting,
+  type Verdict,
+} from "../agents/agent.ts";
 import { readConfig } from "../platform/config.ts";
 import { endProcessesOf, OWNER_VARIABLE } from "../platform/processes.ts";
-import { Refusal } from "../protocol/errors.ts";
 
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
-/** No fault of the agent's. */
-export class StoppedWhileStarting extends Refusal {
-  constructor() {
-    super("The agent was stopped while it started.");
-  }
-}
-
 export class AgentSlot {
+  /** Of the process that was started last. */
+  env: Record<string, string> = {};
   readonly #session: string;
   readonly #driver: AgentDriver;
   readonly #host: AgentHost;
@@ -46,6 +47,7 @@ export class AgentSlot {
       try {
         if (!isCurrent()) throw new StoppedWhileStarting();
         const env = { ...options.launch.env, [OWNER_VARIABLE]: this.#session, PWD: options.cwd };
+        this.env = env;
         run.agent = this.#driver.start({ ...options, launch: { ...options.launch, env } }, this.#hostWhile(isCurrent));
         await run.agent.ready;
         return run.agent;
@@ -91,7 +93,8 @@ export class AgentSlot {
       emit: (event) => isCurrent() && host.emit(event),
       report: (state) => isCurrent() && host.report(state),
       died: (cause) => isCurrent() && host.died(cause),
-      briefing: () => (isCurrent() ? host.briefing() : undefined),
+      briefing: () => (isCurrent() ? host.briefing() : {}),
+      trust: async (resources, signal) => (isCurrent() ? host.trust(resources, signal) : undefined),
       permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),
       question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),

@@ -12,13 +12,17 @@ export interface Prompt {
 }
 
 export interface SessionRecord
-  extends Omit<SessionInfo, "status" | "live" | "shown" | "overlaps" | "queue" | "problem" | "file" | "capabilities"> {
+  extends Omit<
+    SessionInfo,
+    "roots" | "status" | "live" | "shown" | "overlaps" | "queue" | "problem" | "file" | "capabilities"
+  > {
   stopped: boolean;
   /** Its agent may have left processes behind. */
   spawned: boolean;
   queue: Prompt[];
-  /** What the user allowed for the rest of the session. */
-  grants: string[];
+  secondary?: string[];
+  /** `cwd` is no root, but a folder of its own. */
+  rootless?: boolean;
   pointer?: Pointer;
   /** The tree in which its changes are tracked: `cwd`, or the repository around it. */
   root?: string;
@@ -28,7 +32,15 @@ export interface SessionRecord
 
 export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {
   const now = Date.now();
-  const blank = { title: "", turns: 0, unread: false, stopped: false, spawned: false, queue: [], grants: [] };
+  const blank = {
+    title: "",
+    turns: 0,
+    unread: false,
+    stopped: false,
+    spawned: false,
+    queue: [],
+    preset: "ask" as const,
+  };
   return { ...blank, createdAt: now, updatedAt: now, ...fields };
 }
 

@@ -12,7 +12,7 @@ export interface Reviewable {
   revise(text: string, basis: number, by: Peer): void;
 }
 
-interface Ask<T> {
+export interface Ask<T> {
   request: Omit<Request, "id" | "at">;
   /** Synchronous, so that no second answer or abort can come between. A throw leaves the request pending. */
   carryOut(answer: Answer, by: Peer): T;

@@ -1,6 +1,12 @@
 // A session's lifecycle: prompts become turns, and every turn ends, whatever becomes of the agent.
-import { statSync } from "node:fs";
-import type { Agent, AgentDriver, AgentHost, AgentState, Gate } from "../agents/agent.ts";
+import {
+  type Agent,
+  type AgentDriver,
+  type AgentHost,
+  type AgentState,
+  type Gate,
+  StoppedWhileStarting,
+} from "../agents/agent.ts";
 import { driverOf } from "../agents/drivers.ts";
 import { log } from "../platform/log.ts";
 import type { Outcome, Receipt } from "../protocol/blocks.ts";
@@ -8,10 +14,11 @@ import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
-import { AgentSlot, StoppedWhileStarting } from "./agent-slot.ts";
+import { AgentSlot } from "./agent-slot.ts";
 import { Ledger } from "./ledger.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
+import { describeRoots, requirePrimary, rootsOf } from "./roots.ts";
 
 const ABORT_GRACE_MS = 5000;
 
@@ -39,6 +46,7 @@ interface Turn {
   ending?: Outcome;
   /** It is over, and only its receipt is awaited. */
   closing?: boolean;
+  isAgentsLast?: boolean;
   ended: PromiseWithResolvers<void>;
 }
 
@@ -63,7 +71,7 @@ export class Session {
       emit: (event) => this.#receive(event),
       report: (state) => this.#noteState(state),
       died: (cause) => void this.interrupt(cause),
-      briefing: () => this.#takeBriefing(),
+      briefing: () => ({ news: this.#takeBriefing(), standing: describeRoots(this.ledger.record) }),
     };
     this.#slot = new AgentSlot(record.id, this.#driver, host, changed);
     // Left open by a killed daemon.
@@ -79,12 +87,28 @@ export class Session {
     return this.#turn !== undefined && this.#turn.ending === undefined;
   }
 
-  allowsThisTurn(grant: string): boolean {
-    return this.#turn?.allow.some((allowed) => allowed === grant) ?? false;
+  get allowedThisTurn(): Capability[] {
+    return this.#turn?.allow ?? [];
+  }
+
+  /** What its agent was started with. */
+  get env(): Launch["env"] {
+    return this.#slot.env;
   }
 
   info(): SessionInfo {
-    const { stopped, pointer, queue, spawned: _s, grants: _g, root: _r, briefing: _b, ...shared } = this.ledger.record;
+    const { record } = this.ledger;
+    const {
+      stopped,
+      pointer,
+      queue,
+      spawned: _,
+      secondary: _s,
+      rootless: _l,
+      root: _r,
+      briefing: _b,
+      ...shared
+    } = record;
     let status: SessionInfo["status"] = "idle";
     if (this.#context.requests.list(this.id).length > 0) status = "attention";
     else if (shared.turnStartedAt !== undefined) status = "working";
@@ -93,6 +117,7 @@ export class Session {
     return {
       ...shared,
       status,
+      roots: rootsOf(record),
       live: this.#slot.live,
       shown: this.viewers > 0,
       queue: queue.map(({ text }) => text),
@@ -107,6 +132,12 @@ export class Session {
     if (!this.#turn && this.ledger.catchUp()) void this.#slot.release();
   }
 
+  /** The next turn gets a new process. */
+  retireAgent(): void {
+    if (this.#turn) this.#turn.isAgentsLast = true;
+    else void this.#slot.release();
+  }
+
   async warm(launch: Launch): Promise<void> {
     if (this.#slot.live) return;
     this.#launch = launch;
@@ -117,7 +148,7 @@ export class Session {
   }
 
   prompt(prompt: Prompt, launch: Launch): void {
-    requireDirectory(this.ledger.record.cwd);
+    requirePrimary(this.ledger.record);
     this.#launch = launch;
     if (this.#turn) {
       this.ledger.update({ queue: [...this.ledger.record.queue, prompt] });
@@ -189,7 +220,9 @@ export class Session {
   }
 
   #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>): Turn {
-    this.ledger.add({ type: "turn_started", prompt, mark: this.ledger.record.pointer?.cursor ?? 0 }, fields);
+    const { pointer } = this.ledger.record;
+    const mark = pointer ? this.#driver.saved.mark(pointer) : 0;
+    this.ledger.add({ type: "turn_started", prompt, mark }, fields);
     this.#slot.keep();
     this.#turn = { allow, ended: Promise.withResolvers() };
     return this.#turn;
@@ -220,6 +253,7 @@ export class Session {
       { pointer, unread: this.viewers === 0 },
     );
 
+    if (turn.isAgentsLast) void this.#slot.release();
     const [next, ...rest] = this.ledger.record.queue;
     if (next) this.#run(next, rest);
     else this.#slot.releaseWhenIdle();
@@ -236,7 +270,7 @@ export class Session {
   async #acquire(model?: string): Promise<Agent> {
     const { cwd, name, pointer } = this.ledger.record;
     try {
-      requireDirectory(cwd);
+      requirePrimary(this.ledger.record);
       if (!this.#slot.live) {
         this.#problem = undefined;
         this.ledger.update({ spawned: true });
@@ -274,9 +308,4 @@ export class Session {
   #noteState({ ref, name = this.ledger.record.name, ...rest }: AgentState): void {
     this.ledger.update({ ...rest, name, pointer: this.ledger.pointerAtEnd(ref) });
   }
-}
-
-export function requireDirectory(path: string): void {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
-  throw new Refusal(`The directory ${path} does not exist. Make it again, or start a session in another one.`);
 }

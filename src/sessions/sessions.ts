@@ -1,14 +1,16 @@
 // All sessions: ours, and those that agents saved by themselves.
 import { randomUUID } from "node:crypto";
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import type { SavedSession } from "../agents/agent.ts";
 import { driverOf, drivers } from "../agents/drivers.ts";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
+import { rootlessDir } from "../platform/paths.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
 import { byPrefix } from "./prefix.ts";
 import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from "./record.ts";
-import { requireDirectory, Session, type SessionContext } from "./session.ts";
+import { requireDirectory } from "./roots.ts";
+import { Session, type SessionContext } from "./session.ts";
 
 export class Sessions {
   readonly #context: SessionContext;
@@ -38,12 +40,16 @@ export class Sessions {
   check(cwd: string, agent: string): string {
     driverOf(agent);
     readConfig();
-    requireDirectory(cwd);
-    return resolved(cwd);
+    return requireDirectory(cwd);
   }
 
-  create(cwd: string, agent: string, fields?: Partial<SessionRecord>): Session {
-    return this.#add(newRecord({ id: randomUUID(), agent, cwd: this.check(cwd, agent), ...fields }));
+  /** Without `directory`, it has no project. */
+  create(directory: string | undefined, agent: string, fields?: Partial<SessionRecord>): Session {
+    const id = randomUUID();
+    const rootless = directory === undefined || undefined;
+    if (rootless) mkdirSync(rootlessDir(id), { recursive: true, mode: 0o700 });
+    const cwd = this.check(directory ?? rootlessDir(id), agent);
+    return this.#add(newRecord({ id, agent, cwd, rootless, preset: readConfig().preset, ...fields }));
   }
 
   list(directory: string | undefined, launch: Launch): SessionInfo[] {
@@ -116,7 +122,6 @@ export class Sessions {
   }
 }
 
-/** One directory is one project, through whichever link it is reached. */
 function resolved(directory: string): string {
   return existsSync(directory) ? realpathSync(directory) : directory;
 }

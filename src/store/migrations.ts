@@ -79,6 +79,19 @@ export const migrations: readonly string[] = [
     PRIMARY KEY (session, path)
   ) STRICT;
 
+  CREATE TABLE grants (
+    id TEXT PRIMARY KEY,
+    owner TEXT NOT NULL,
+    grant TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE decisions (
+    session TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    decision TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX decisions_by_session ON decisions (session);
+
   CREATE TABLE open_calls (
     root TEXT PRIMARY KEY,
     calls TEXT NOT NULL

@@ -128,7 +128,7 @@ test("set-up with nothing to install from says what is missing", async () => {
   await world.sh(`mkdir scripts; cp "${ROOT}/scripts/setup" scripts; cp "${ROOT}/environment.yml" .`);
   const PATH = join(world.root, "bin");
   mkdirSync(PATH);
-  for (const name of ["dirname", "mkdir", "grep", "head", "sed", "git"])
+  for (const name of ["dirname", "mkdir", "grep", "head", "sed", "git", "uname"])
     symlinkSync(which.sync(name), join(PATH, name));
   expect(await world.exec("scripts/setup", [], { env: { PATH } })).toMatchObject({
     code: 1,

@@ -116,6 +116,7 @@ test("from a subfolder, with GIT_ variables set, the repository is tracked as th
     env,
   });
   const { id } = JSON.parse(ran.stdout);
+  await world.answer(id);
 
   expect(await world.changed(id)).toEqual(["added above", "modified kept.log", "added sub/made"]);
   expect((await world.json("diff", id)).uncaptured.map(({ path }) => path)).toEqual(["local", "sub/new.log"]);

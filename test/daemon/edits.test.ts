@@ -178,7 +178,7 @@ test("reading never asks; --allow lasts one turn; allowing for the session lasts
   const world = await createWorld();
   world.script("first", [write("a", "1"), read("a")]);
   const { id } = await world.json("run", "play:first", "--allow", "write");
-  const { request } = await world.propose([write("b", "2"), write("c", "3"), bash("true")], "--session", id);
+  const { request } = await world.propose([write("b", "2"), write("c", "3"), bash("touch d")], "--session", id);
   await world.awb("approve", request.id, "--for-session");
   await world.awb("wait", id);
   expect(readdirSync(world.project)).toEqual(["a", "b", "c"]);

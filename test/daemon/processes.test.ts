@@ -11,12 +11,14 @@ import { createWorld, isAlive } from "../support/world.ts";
 
 /** Starts a turn whose command has a child in another process group, and one with no environment. */
 async function busyWithCommand(world) {
-  const detach = `node -e 'const c = require("child_process").spawn("sleep", ["300"], { detached: true, stdio: "ignore" }); c.unref(); console.log(c.pid + "")'`;
-  world.script("sleep", [bash(`${detach} > pids; env -i sleep 300 & echo $! $$ >> pids; echo run''ning; wait`)]);
+  const detach = `node -e 'const c = require("child_process").spawn("sleep", [process.argv[1]], { detached: true, stdio: "ignore" }); c.unref()'`;
+  // A sandbox numbers its processes by itself, so they are known by how long they sleep.
+  const seconds = `300.${world.root.replaceAll(/./g, (letter) => letter.charCodeAt(0))}`;
+  world.script("sleep", [bash(`${detach} ${seconds}; env -i sleep ${seconds} & echo run''ning; wait`)]);
   const { id } = await world.json("run", "play:sleep", "--allow", "shell", "--detach");
   await world.shows(id, "running");
-  const pids = world.read("pids").trim().split(/\s+/);
-  expect(pids.filter(isAlive)).toHaveLength(3);
+  const pids = (await world.sh(`ps -A -ww -o pid=,args= | awk '/[s]leep ${seconds}/ { print $1 }'`)).trim().split("\n");
+  expect(pids.filter(isAlive).length).toBeGreaterThanOrEqual(3);
   return { id, pids };
 }
 
@@ -64,14 +66,18 @@ test("when the daemon is killed, the next one keeps what was shown, closes reque
   ]);
 });
 
-test("stop ends the agent's whole tree, and a prompt revives the session", async () => {
-  const world = await createWorld();
-  const { id, pids } = await busyWithCommand(world);
-  const agents = world.agents();
-  expect(await world.json("stop", id)).toMatchObject({ status: "stopped", live: false });
-  expect([...agents, ...pids].filter(isAlive)).toEqual([]);
-  expect(await world.json("run", "again", "--session", id)).toMatchObject({ status: "idle", turns: 2 });
-});
+test.each([true, false])(
+  "stop ends the agent's whole tree, and a prompt revives the session (sandbox: %s)",
+  async (enabled) => {
+    const world = await createWorld();
+    world.config(JSON.stringify({ sandbox: { enabled } }));
+    const { id, pids } = await busyWithCommand(world);
+    const agents = world.agents();
+    expect(await world.json("stop", id)).toMatchObject({ status: "stopped", live: false });
+    expect([...agents, ...pids].filter(isAlive)).toEqual([]);
+    expect(await world.json("run", "again", "--session", id)).toMatchObject({ status: "idle", turns: 2 });
+  },
+);
 
 test("abort closes a pending request, returns the queue unsent, and keeps the agent", async () => {
   const world = await createWorld();

@@ -33,7 +33,7 @@ test("killed during a snapshot, the daemon leaves every repository as it was; th
     process.kill(world.discovery().pid, "SIGKILL");
     for (const each of [watcher, inner]) each.close();
   });
-  world.script("cut", [bash("true")]);
+  world.script("cut", [bash("touch -c missing")]);
   const { id } = await world.json("run", "play:cut", "--allow", "shell", "--detach");
   await Promise.all([begun, client.closed]);
   expect(world.tree()).toEqual(before);
@@ -93,7 +93,7 @@ test("a snapshot that runs out of time is said, and the command still runs", asy
 
 test("old changes are pruned and said to be, and doctor shows the disk use", async () => {
   const world = await createWorld();
-  const id = await world.turn([write("a.txt", "1\n"), bash("true")]);
+  const id = await world.turn([write("a.txt", "1\n"), bash("touch a.txt")]);
   expect((await world.awb("doctor")).stdout).toMatch(/disk +store [\d.]+ KB, snapshots [\d.]+ KB.*30 days/);
   world.config('{ "snapshots": { "keep_days": 1e-9 } }');
   await world.awb("kill-server");

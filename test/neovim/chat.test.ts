@@ -14,7 +14,7 @@ test("Markdown is rendered and code coloured, while a yank gives the original", 
   await editor.open();
   await editor.type("play:answer 100%{x}<C-j>second line<CR>");
   await editor.sees("done in");
-  await editor.sees(/● ready · scripted · thinking medium · context 0%.*project/);
+  await editor.sees(/● ready · ask · scripted · thinking medium · context 0%.*project/);
 
   const { screen } = editor;
   expect(screen.text).toMatch(/❯ play:answer 100%\{x\}\n {2}second line\n\nPlan\n\n• use bold and code/);

@@ -4,7 +4,7 @@ export const edit = (path, oldText, newText) => ({
   tools: [{ name: "edit", args: { path, edits: [{ oldText, newText }] } }],
 });
 export const write = (path, content) => ({ tools: [{ name: "write", args: { path, content } }] });
-export const bash = (command) => ({ tools: [{ name: "bash", args: { command } }] });
+export const bash = (command, wishes) => ({ tools: [{ name: "bash", args: { command, ...wishes } }] });
 export const read = (path) => ({ tools: [{ name: "read", args: { path } }] });
 
 /** A step that streams `text` and then holds until it is given the rest. */

@@ -54,6 +54,18 @@ export async function createWorld() {
       return { id, request: (await scratch.json("requests")).find(({ session }) => session === id) };
     },
 
+    /** Answers the session's pending request, and gives its next one, if any. */
+    async answer(id, verb = "approve", ...args) {
+      const pending = async () => (await scratch.json("requests")).find(({ session }) => session === id);
+      const ran = await scratch.awb(verb, (await pending()).id, ...args);
+      expect(ran.code, ran.stderr).toBe(0);
+      return (await scratch.awb("wait", id)).code === 3 ? pending() : undefined;
+    },
+
+    /** What each tool call of a session printed. */
+    outputs: async (id) =>
+      (await scratch.json("show", id)).blocks.filter(({ kind }) => kind === "tool").map(({ output }) => output.text),
+
     /** Runs a shell script in the project, as the user. */
     async sh(script, cwd = scratch.project) {
       const identity = {
@@ -80,8 +92,9 @@ export async function createWorld() {
     async pausedCommand(first, then = "true") {
       const name = `turn-${++turns}`;
       const gate = join(scratch.root, name);
+      // Named by a substitution, since a path outside the project would ask.
       execFileSync("mkfifo", [gate]);
-      scratch.script(name, [bash(`${first}; echo pau''sed; cat ${gate}; ${then}`)]);
+      scratch.script(name, [bash(`${first}; echo pau''sed; cat $(echo ${gate}); ${then}`)]);
       const { id } = await scratch.json("run", `play:${name}`, "--allow", "shell", "--detach");
       await this.shows(id, "paused");
       return { id, release: () => writeFile(gate, "").then(() => scratch.awb("wait", id)) };

@@ -25,9 +25,9 @@ test("refuses to guess which of two lines that read alike is deleted", () => {
   expect(graft(bytes("# \xe4\nx\n# \xe9\n"), "x\n# \uFFFD\n").toString("latin1")).toBe("x\n# \xe9\n");
 });
 
-test("changing one line of any bytes leaves all other bytes alone", () => {
+test("changing one line of any bytes leaves all other bytes alone", async () => {
   const line = fc.tuple(fc.uint8Array({ maxLength: 8 }), fc.constantFrom("\n", "\r\n"));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { minLength: 1, maxLength: 12 }), fc.nat(), (lines, pick) => {
       const rows = lines.map(
         ([noise, end], n) =>

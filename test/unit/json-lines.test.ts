@@ -12,9 +12,9 @@ function collect(limit, chunks) {
   return seen;
 }
 
-test("values survive any chunking", () => {
+test("values survive any chunking", async () => {
   const values = fc.array(fc.string({ unit: "binary" }).map((text) => ({ text: `${text}\u2028😀` })));
-  fc.assert(
+  await fc.assert(
     fc.property(values, fc.integer({ min: 1, max: 40 }), (sent, size) => {
       const bytes = Buffer.from(sent.map(toLine).join(""));
       const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) =>

@@ -30,7 +30,7 @@ test("fenced code is highlighted, and Markdown in it is not", () => {
   ]);
 });
 
-test("streaming in any pieces gives the lines of the whole text", () => {
+test("streaming in any pieces gives the lines of the whole text", async () => {
   const piece = fc.constantFrom(
     "```",
     "js",
@@ -46,7 +46,7 @@ test("streaming in any pieces gives the lines of the whole text", () => {
     "> ",
     "x".repeat(3000),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(piece, { maxLength: 40 }), (pieces) => {
       const stream = new MarkdownStream();
       const lines = [];

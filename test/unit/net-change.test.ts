@@ -57,10 +57,10 @@ test("a restored last line does not run into one added after it", () => {
   ).toBe("a\nb\nu\n");
 });
 
-test("taking ours out keeps each line of the user's, drops each of ours, and brings back what we removed", () => {
+test("taking ours out keeps each line of the user's, drops each of ours, and brings back what we removed", async () => {
   const change = fc.record({ ours: fc.boolean(), at: fc.nat(), remove: fc.nat(2), add: fc.nat(2) });
   let reversed = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(change, { maxLength: 8 }), (changes) => {
       let next = 0x4e00;
       const fresh = (count) => Array.from({ length: count }, () => String.fromCodePoint(next++));

@@ -37,7 +37,7 @@ test("a newer store is refused untouched", () => {
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
-test("a journal loaded from the store equals the live one, wherever it was cut off", () => {
+test("a journal loaded from the store equals the live one, wherever it was cut off", async () => {
   const call = fc.constantFrom("a", "b");
   const output = fc.string().map((text) => ({ text }));
   const event = fc.oneof(
@@ -62,7 +62,7 @@ test("a journal loaded from the store equals the live one, wherever it was cut o
   );
   const db = new Database(storeFile());
   let sessions = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(event, { maxLength: 30 }), (events) => {
       const id = String(sessions++);
       const live = new Journal(db, id);

@@ -12,6 +12,7 @@ local M = {}
 ---@class AgentWorkbench.OpenOptions
 ---@field layout? "buffer"|"side"|"float"
 ---@field worktree? boolean A new session gets a git worktree of its own.
+---@field noproject? boolean A new session gets an empty folder instead of this directory.
 ---@field draft? string Text to start the prompt with.
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -45,10 +46,14 @@ local function open(options, choose)
   ---@param callback AgentWorkbench.Callback
   local function create(callback)
     local method = options and options.worktree and "worktree.create" or "sessions.create"
-    daemon.call(method, { cwd = cwd, launch = daemon.launch() }, function(session, problem)
-      callback(session, problem)
-      chat:warm()
-    end)
+    daemon.call(
+      method,
+      { cwd = not (options and options.noproject) and cwd or nil, launch = daemon.launch() },
+      function(session, problem)
+        callback(session, problem)
+        chat:warm()
+      end
+    )
   end
 
   ---@param existing AgentWorkbench.Chat

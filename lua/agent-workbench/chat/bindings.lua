@@ -38,6 +38,9 @@ local function bind_prompt(chat)
   local function newline()
     vim.api.nvim_feedkeys(vim.keycode("<CR>"), "ni", false)
   end
+  local function choose_preset()
+    require("agent-workbench.consent").set_preset()
+  end
   keys.bind(chat.prompt, {
     {
       key = { "<CR>", "<A-CR>" },
@@ -46,6 +49,7 @@ local function bind_prompt(chat)
       run = send,
     },
     { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
+    { key = "<C-g>p", modes = { "n", "i" }, desc = "Choose the preset", run = choose_preset },
     escape_twice(chat, { "n", "i" }),
   })
   vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {

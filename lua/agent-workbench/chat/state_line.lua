@@ -40,6 +40,14 @@ local function context(session)
   return tokens and ("context %.1fk"):format(tokens / 1000)
 end
 
+---@param session AgentWorkbench.Session
+---@return string
+local function place(session)
+  local first, more = session.roots[1], #session.roots - 1
+  local name = session.worktree and "worktree " .. session.worktree.branch or first and vim.fs.basename(first.path)
+  return (name or "no project") .. (more > 0 and " +" .. more or "")
+end
+
 --- A 'winbar' value. What does not fit in `width` is left out, the least useful first.
 ---@param session? AgentWorkbench.Session
 ---@param width integer
@@ -62,11 +70,16 @@ function M.render(session, width)
     return bar(" · ", "Dim") .. bar(part, part_style or "Dim")
   end
   local queued = if_it_fits(#session.queue > 0 and #session.queue .. " queued", "Working")
+  local preset =
+    if_it_fits(session.preset, session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil)
+  local is_whole = vim.iter(session.roots):all(function(root)
+    return root.available
+  end)
+  local lost = if_it_fits(not is_whole and "root unavailable", "Warning")
   local model, used = if_it_fits(session.model), if_it_fits(context(session))
-  local directory =
-    if_it_fits(session.worktree and "worktree " .. session.worktree.branch or vim.fs.basename(session.cwd))
+  local directory = if_it_fits(place(session))
   local thinking = if_it_fits(session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking)
-  return line .. queued .. model .. thinking .. used .. directory
+  return line .. queued .. preset .. lost .. model .. thinking .. used .. directory
 end
 
 return M

@@ -95,17 +95,21 @@ local function try(attempt)
       start_and_retry()
       return
     end
-    opened:call("hello", { token = found.token, build = discovery.build() }, function(greeting)
-      if not greeting or greeting.daemon == "leaving" then
-        opened:close()
-        start_and_retry()
-        return
+    opened:call(
+      "hello",
+      { token = found.token, build = discovery.build(), client = "Neovim " .. vim.fn.getpid() },
+      function(greeting)
+        if not greeting or greeting.daemon == "leaving" then
+          opened:close()
+          start_and_retry()
+          return
+        end
+        if greeting.daemon == "outdated" then
+          notify.warn("The daemon is outdated, but busy. `awb kill-server` replaces it.")
+        end
+        adopt(opened)
       end
-      if greeting.daemon == "outdated" then
-        notify.warn("The daemon is outdated, but busy. `awb kill-server` replaces it.")
-      end
-      adopt(opened)
-    end)
+    )
   end)
 end
 

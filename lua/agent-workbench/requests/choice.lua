@@ -14,11 +14,21 @@ Choice.__index = Choice
 ---@param request AgentWorkbench.Request
 ---@return AgentWorkbench.ChoiceItem[]
 local function items_of(request)
-  if request.kind ~= "question" then
-    local like = request.kind == "command" and "all commands" or "this tool"
+  if request.kind == "trust" then
+    return {
+      { label = "Trust them", answer = { allow = true } },
+      { label = "Go on without them", answer = { allow = false } },
+    }
+  elseif request.kind ~= "question" then
+    local offers = request.offers or {}
     local items = { { label = "Allow once", answer = { allow = true } } }
-    items[2] = request.grant
-      and { label = "Allow " .. like .. " for this session", answer = { allow = true, scope = "session" } }
+    items[#items + 1] = offers.session
+      and { label = ("Allow %s for this session"):format(offers.session), answer = { allow = true, scope = "session" } }
+    items[#items + 1] = offers.project
+      and {
+        label = ("Always allow %s in this project"):format(offers.project),
+        answer = { allow = true, scope = "project" },
+      }
     table.insert(items, { label = "Deny, saying why…", answer = { allow = false }, ask = "note" })
     table.insert(items, { label = "Deny and end the turn", answer = { allow = false } })
     return items
@@ -26,7 +36,7 @@ local function items_of(request)
     return { { label = "Yes", answer = { allow = true } }, { label = "No", answer = { allow = false } } }
   end
   local items = vim.tbl_map(function(option)
-    return { label = option:gsub("%c", " "), answer = { allow = true, reply = option } }
+    return { label = option, answer = { allow = true, reply = option } }
   end, request.options or {})
   items[#items + 1] = not request.options and { label = "Reply…", answer = { allow = true }, ask = "reply" } or nil
   table.insert(items, { label = "Cancel", answer = { allow = false } })
@@ -60,7 +70,12 @@ function Choice:pick(item)
   )
 end
 
-local TITLES = { command = "Run this command?", question = "The agent asks" }
+local TITLES = {
+  command = "Run this command?",
+  read = "Let it read this?",
+  trust = "Trust this project's agent settings?",
+  question = "The agent asks",
+}
 
 function Choice:show()
   if self.menu and self.menu:is_open() then
@@ -73,8 +88,11 @@ function Choice:show()
     paragraphs = {
       { request.kind == "question" and request.title or "", "Bold" },
       { request.detail, "Bold" },
+      { table.concat(request.reasons or {}, "\n"), "Note" },
       { request.warning or "", "Warning" },
+      { request.sandbox or "", "Dim" },
     },
+    is_request = true,
     labels = vim.tbl_map(function(item)
       return item.label
     end, items),

@@ -79,6 +79,9 @@ function Proposal:bindings()
     accept_session = function()
       self:answer({ allow = true, scope = "session" })
     end,
+    accept_project = function()
+      self:answer({ allow = true, scope = "project" })
+    end,
     reject = function()
       self:answer({ allow = false })
     end,

@@ -1,20 +1,10 @@
 -- The lines of a review's file list.
+local styled = require("agent-workbench.paint").styled
+
 local M = {}
 
 local MARKS =
   { added = { "A", "Added" }, modified = { "M", "Warning" }, deleted = { "D", "Removed" }, renamed = { "R", "Note" } }
-
----@param pieces [string, string?][]
----@return AgentWorkbench.Line
-local function styled(pieces)
-  local text, spans = "", {}
-  for _, piece in ipairs(pieces) do
-    local words = piece[1]:gsub("%c", "?")
-    spans[#spans + 1] = piece[2] and { #text, #text + #words, piece[2] }
-    text = text .. words
-  end
-  return { text = text, spans = spans }
-end
 
 --- Line N is file N; what was not captured follows.
 ---@param review AgentWorkbench.ReviewFiles

@@ -4,12 +4,13 @@ import * as z from "zod";
 import { installRoot } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import type { Agent, AgentHost, StartOptions } from "../agent.ts";
+import { type Agent, type AgentHost, type StartOptions, StoppedWhileStarting } from "../agent.ts";
 import { answerDialog, Dialog } from "./dialogs.ts";
 import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
 import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
 import { type PiRecord, PiRpc } from "./rpc.ts";
+import { undecidedResources } from "./trust.ts";
 
 const State = z.object({
   model: z.object({ id: z.string(), provider: z.string(), contextWindow: z.number() }).optional(),
@@ -26,7 +27,7 @@ export class PiAgent implements Agent {
   readonly #host: AgentHost;
   readonly #events = new LiveEvents();
   #rpc: PiRpc | undefined;
-  #closed = false;
+  readonly #closing = new AbortController();
   #promptTaken: Promise<unknown> = Promise.resolve();
   #inTurn = false;
   #lastDialog = "";
@@ -62,14 +63,23 @@ export class PiAgent implements Agent {
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
+    this.#closing.abort();
     await this.#rpc?.close();
   }
 
   async #start({ cwd, launch, ref, model, name }: StartOptions): Promise<void> {
     const { command, prefix, args } = await findPi(launch);
-    if (this.#closed) throw new Refusal("pi was stopped while it started.");
-    const own = ["--mode", "rpc", "--extension", join(installRoot, "dist/pi-extension.js")];
+    const { signal } = this.#closing;
+    const undecided = signal.aborted ? [] : undecidedResources(cwd, launch, args);
+    const isTrusted = undecided.length > 0 && (await this.#host.trust(undecided, signal));
+    if (signal.aborted || isTrusted === undefined) throw new StoppedWhileStarting();
+    const own = [
+      "--mode",
+      "rpc",
+      "--extension",
+      join(installRoot, "dist/pi-extension.js"),
+      ...(isTrusted ? ["--approve"] : []),
+    ];
     const chosen = [...(ref ? ["--session", ref] : []), ...(model ? ["--model", model] : [])];
     const rpc = new PiRpc([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env }, (record) =>
       this.#receive(record),
@@ -90,7 +100,7 @@ export class PiAgent implements Agent {
     if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
     if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
     await this.#reportState();
-    void rpc.exited.then((cause) => this.#closed || this.#host.died(cause));
+    void rpc.exited.then((cause) => signal.aborted || this.#host.died(cause));
   }
 
   async #reportState(): Promise<z.infer<typeof State>> {

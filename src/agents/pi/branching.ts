@@ -4,14 +4,16 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import type { Mark } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Place } from "../agent.ts";
+import { headerGrowth } from "./rehoming.ts";
 import { activeBranch, entriesOf, isLineBoundary } from "./session-file.ts";
 
 export function placeBefore(file: string, mark: Mark | undefined): Place | undefined {
   if (!existsSync(file)) return undefined;
   const bytes = readFileSync(file);
   const entriesFrom = (start: number) => [...entriesOf(bytes, start)].map(([entry]) => entry);
-  if (typeof mark === "number" && isLineBoundary(bytes, mark)) {
-    const prompt = activeBranch(entriesFrom(mark), mark > 0).find((entry) => entry?.message?.role === "user");
+  const offset = typeof mark === "number" ? mark && mark + headerGrowth(file) : undefined;
+  if (offset !== undefined && isLineBoundary(bytes, offset)) {
+    const prompt = activeBranch(entriesFrom(offset), offset > 0).find((entry) => entry?.message?.role === "user");
     return prompt && { after: prompt.parentId ?? null };
   }
   const prompt = mark === undefined ? undefined : entriesFrom(0).find((entry) => entry?.id === mark);

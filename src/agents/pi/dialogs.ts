@@ -1,7 +1,7 @@
 // pi's extension UI: our own gate's questions, and the dialogs of the user's extensions.
 import * as z from "zod";
 import { messageOf } from "../../protocol/errors.ts";
-import type { AgentHost, Verdict } from "../agent.ts";
+import type { AgentHost, ToolCall, Verdict } from "../agent.ts";
 import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
 import { describeCall } from "./messages.ts";
 
@@ -15,6 +15,13 @@ export const Dialog = z.object({
   options: z.array(z.string()).optional(),
   timeout: z.number().optional(),
   notifyType: z.enum(["info", "warning", "error"]).catch("info"),
+});
+
+/** A model in strict mode sends null for what it leaves out. */
+const Wishes = z.object({
+  network: z.boolean().catch(false),
+  writable: z.array(z.string()).catch([]),
+  unsandboxed: z.boolean().catch(false),
 });
 
 /** Resolves with the fields of the response, or nothing when pi expects none. */
@@ -36,9 +43,8 @@ export async function answerDialog(dialog: z.infer<typeof Dialog>, host: AgentHo
 async function askGate(json: string, host: AgentHost): Promise<Verdict> {
   try {
     const question: GateQuestion = JSON.parse(json);
-    if (question.ask === "briefing") return { allowed: true, message: host.briefing() ?? "" };
-    if (question.ask === "permit")
-      return await host.permit({ ...describeCall(question.call, question.name, question.input), path: question.path });
+    if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing() };
+    if (question.ask === "permit") return await host.permit(callOf(question));
     const { call, path, text, base64 } = question;
     return await host.edit({
       call,
@@ -49,4 +55,11 @@ async function askGate(json: string, host: AgentHost): Promise<Verdict> {
   } catch (error) {
     return { allowed: false, message: messageOf(error) };
   }
+}
+
+function callOf({ call, name, input, isOwn, paths, resources }: Extract<GateQuestion, { ask: "permit" }>): ToolCall {
+  const described = describeCall(call, name, input);
+  if (described.action === "execute")
+    return { ...described, resources, wishes: isOwn ? Wishes.parse(input) : undefined };
+  return isOwn && paths ? { ...described, paths, resources } : { ...described, action: "other" };
 }

@@ -1,27 +1,17 @@
 // Runs inside pi. Holds every tool call until the daemon allows it, and hands edits to the daemon to write.
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { access, readFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import {
-  createBashToolDefinition,
   createEditToolDefinition,
   createWriteToolDefinition,
   type ExtensionAPI,
-  type ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
-import type { Verdict } from "../agent.ts";
-import { GATE_COMMAND, GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
+import type { Briefing, Verdict } from "../agent.ts";
+import { registerSandboxedBash } from "./extension-bash.ts";
+import { expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
+import { GATE_COMMAND } from "./gate-channel.ts";
 
-/** Throws unless allowed, which is how pi blocks a call and tells the model why. */
-async function pass(ctx: ExtensionContext, question: GateQuestion): Promise<Verdict> {
-  const reply = await ctx.ui.input(GATE_TITLE, JSON.stringify(question), { signal: ctx.signal });
-  if (reply === undefined) throw new Error("The turn was aborted while this call waited for the user.");
-  const verdict: Verdict = JSON.parse(reply);
-  if (verdict.endsTurn) ctx.abort();
-  if (!verdict.allowed) throw new Error(verdict.message);
-  return verdict;
-}
+const READING_TOOLS = ["read", "ls", "grep", "find"];
 
 function landed(verdict: Verdict | undefined) {
   const patch = verdict?.patch ?? "";
@@ -81,17 +71,12 @@ function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
   });
 }
 
-/** As pi reads a path in a tool's arguments or its settings. */
-function expand(cwd: string, path: string): string {
-  return resolve(cwd, path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir));
-}
-
-/** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
-function registerSequentialBash(pi: ExtensionAPI, cwd: string): void {
-  if (pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source !== "builtin") return;
-  const { shellPath, shellCommandPrefix: commandPrefix } = pi.getSettings();
-  const options = { commandPrefix, shellPath: shellPath?.startsWith("~") ? expand(cwd, shellPath) : shellPath };
-  pi.registerTool({ ...createBashToolDefinition(cwd, options), executionMode: "sequential" });
+/** When a file is not there, pi reads one whose name is spelt as macOS would. */
+function spellingsOf(path: string): string[] {
+  const curled = (name: string) => name.replaceAll("'", "\u2019");
+  const decomposed = path.normalize("NFD");
+  const others = [path.replaceAll(/ (AM|PM)\./gi, "\u202F$1."), decomposed, curled(path), curled(decomposed)];
+  return existsSync(path) ? [path] : [...others.filter(existsSync), path];
 }
 
 export default function gate(pi: ExtensionAPI): void {
@@ -107,25 +92,30 @@ export default function gate(pi: ExtensionAPI): void {
   pi.on("session_start", (_, ctx) => {
     const active = pi.getActiveTools();
     registerReviewedTools(pi, ctx.cwd);
-    registerSequentialBash(pi, ctx.cwd);
+    registerSandboxedBash(pi, ctx.cwd, remarks);
     pi.setActiveTools(active);
   });
 
-  pi.on("before_agent_start", async (_, ctx) => {
-    const { message: content } = await pass(ctx, { ask: "briefing" });
+  pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
+    const { news: content, standing } = await pass<Verdict & Briefing>(ctx, { ask: "briefing" });
+    if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
 
   pi.on("tool_call", async ({ toolCallId: call, toolName: name, input }, ctx) => {
     const ownPath = pi.getCommands().find((command) => command.name === GATE_COMMAND)?.sourceInfo.path;
-    const asksWhenWriting = pi.getAllTools().some((tool) => tool.name === name && tool.sourceInfo.path === ownPath);
-    if (asksWhenWriting && name !== "bash") return;
-    const path = name === "read" && "path" in input ? expand(ctx.cwd, String(input.path)) : undefined;
-    const { message } = await pass(ctx, { ask: "permit", call, name, input, path });
+    const source = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo;
+    // Our own tools ask as they execute.
+    if (ownPath && source?.path === ownPath) return;
+    const isOwn = source?.source === "builtin" && READING_TOOLS.includes(name);
+    const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;
+    const { message } = await pass(ctx, { ask: "permit", call, name, input, isOwn, paths, resources: resourcesOf(pi) });
     if (message) remarks.set(call, message);
   });
 
-  pi.on("tool_result", ({ toolCallId, content, structuredContent }) => {
+  pi.on("tool_result", ({ toolCallId, toolName, content, details, structuredContent }) => {
+    const output = toolName === "bash" && (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
+    if (output) savedOutputs.push(output);
     const text = remarks.get(toolCallId);
     remarks.delete(toolCallId);
     return text ? { content: [...content, { type: "text", text }], structuredContent } : undefined;

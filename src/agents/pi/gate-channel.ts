@@ -7,8 +7,9 @@ export const GATE_TITLE = "agent-workbench:gate";
 /** Registered by the extension, so that the daemon can tell that it has loaded. */
 export const GATE_COMMAND = "agent-workbench-gate";
 
-/** Sent as JSON in the dialog's placeholder. The reply is a `Verdict` as JSON; a briefing is its message. */
+/** Sent as JSON in the dialog's placeholder. The reply is a `Verdict` as JSON; for a briefing, with a `Briefing` in it. */
 export type GateQuestion =
   | { ask: "briefing" }
-  | { ask: "permit"; call: string; name: string; input: unknown; path?: string }
+  // `isOwn`: the tool is pi's or ours, and not another extension's of the same name.
+  | { ask: "permit"; call: string; name: string; input: unknown; isOwn: boolean; paths?: string[]; resources: string[] }
   | { ask: "edit"; call: string; path: string; text: string; base64?: string };

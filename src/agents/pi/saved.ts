@@ -14,6 +14,7 @@ import {
   toolStarted,
   turnEnded,
 } from "./messages.ts";
+import { fork, headerGrowth, relocate } from "./rehoming.ts";
 import { activeBranch, type Entry, entriesOf, entryAt, isLineBoundary } from "./session-file.ts";
 import { sessionFolders } from "./session-folders.ts";
 
@@ -23,6 +24,9 @@ export const savedPiSessions: SavedSessions = {
   read,
   placeBefore,
   moveTo,
+  relocate,
+  fork,
+  mark: ({ ref, cursor }) => cursor && cursor - headerGrowth(ref),
 };
 
 function sessionsIn(folder: string): SavedSession[] {

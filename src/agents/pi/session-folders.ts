@@ -1,37 +1,49 @@
-// Where pi keeps its session files, by the same rules as pi.
+// Where pi keeps its settings and session files, by the same rules as pi.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { readConfig } from "../../platform/config.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 
-/** The folders that may hold sessions of `cwd`, or of any directory. They may hold others' too. */
-export function sessionFolders(cwd: string | undefined, { env, pi }: Launch): string[] {
+function flag({ pi }: Launch, name: string): string | undefined {
   const args = pi?.args ?? readConfig().agents.pi.args;
-  const flag = (name: string) => (args.includes(name) ? args[args.lastIndexOf(name) + 1] : undefined);
-  const expand = (path: string) =>
-    resolve(
-      cwd ?? "/",
-      path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()),
-    );
+  return args.includes(name) ? args[args.lastIndexOf(name) + 1] : undefined;
+}
 
-  const agentDir = expand(flag("--agent-dir") || env.PI_CODING_AGENT_DIR || "~/.pi/agent");
+function expand(path: string, cwd: string | undefined, { env }: Launch): string {
+  return resolve(
+    cwd ?? "/",
+    path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()),
+  );
+}
+
+export function agentFolder(cwd: string | undefined, launch: Launch): string {
+  return expand(flag(launch, "--agent-dir") || launch.env.PI_CODING_AGENT_DIR || "~/.pi/agent", cwd, launch);
+}
+
+/** The folders that may hold sessions of `cwd`, or of any directory. They may hold others' too. */
+export function sessionFolders(cwd: string | undefined, launch: Launch): string[] {
+  const agentDir = agentFolder(cwd, launch);
   const custom =
-    flag("--session-dir") ||
-    env.PI_CODING_AGENT_SESSION_DIR ||
+    flag(launch, "--session-dir") ||
+    launch.env.PI_CODING_AGENT_SESSION_DIR ||
     (cwd && sessionDirSetting(join(cwd, ".pi"))) ||
     sessionDirSetting(agentDir);
 
   const root = join(agentDir, "sessions");
   const standard = cwd ? [`--${cwd.slice(1).replaceAll(/[/\\:]/g, "-")}--`] : existsSync(root) ? readdirSync(root) : [];
-  return [...standard.map((name) => join(root, name)), ...(custom ? [expand(custom)] : [])];
+  return [...standard.map((name) => join(root, name)), ...(custom ? [expand(custom, cwd, launch)] : [])];
 }
 
 function sessionDirSetting(folder: string): string | undefined {
+  const { sessionDir } = readSettings(join(folder, "settings.json"));
+  return typeof sessionDir === "string" ? sessionDir : undefined;
+}
+
+export function readSettings(file: string): Record<string, unknown> {
   try {
-    const { sessionDir } = JSON.parse(new TextDecoder().decode(readFileSync(join(folder, "settings.json"))));
-    return typeof sessionDir === "string" ? sessionDir : undefined;
+    return JSON.parse(new TextDecoder().decode(readFileSync(file))) ?? {};
   } catch {
-    return undefined; // pi too goes on without settings that it cannot read.
+    return {}; // pi too goes on without settings that it cannot read.
   }
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { asUser, git, gitLine, nulSeparated } from "../../platform/git.ts";
-import { stateDir, worktreesDir } from "../../platform/paths.ts";
+import { isInside, stateDir, worktreesDir } from "../../platform/paths.ts";
 
 /** With no repository, there is seldom a .gitignore to say so. */
 const IGNORED_WITHOUT_REPOSITORY = ["node_modules/", ".venv/", "__pycache__/", ".cache/"];
@@ -15,10 +15,6 @@ export async function projectRoot(cwd: string): Promise<string> {
   const top = await gitLine(["rev-parse", "--show-toplevel"], inProject(cwd));
   if (!top || top === cwd || top === homedir()) return cwd;
   return (await gitLine(["check-ignore", "."], inProject(cwd))) ? cwd : top;
-}
-
-export function isInside(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
 }
 
 /** Relative to `root` when inside it. */

@@ -4,15 +4,18 @@ import { Exit, type JsonOption, printResult } from "../output.ts";
 interface ApproveOptions extends JsonOption {
   note?: string;
   forSession?: boolean;
+  always?: boolean;
+  pattern?: string;
   reply?: string;
 }
 
 export default async function approve(request: string, options: ApproveOptions): Promise<number> {
-  const { note, reply, forSession } = options;
-  const scope = forSession ? "session" : "once";
+  const { note, reply, forSession, always, pattern } = options;
+  const scope = forSession ? "session" : always || pattern !== undefined ? "project" : "once";
   const answered = await withDaemon((client) =>
-    client.call("requests.answer", { request, allow: true, scope, note, reply }),
+    client.call("requests.answer", { request, allow: true, scope, note, reply, pattern }),
   );
-  printResult(options, answered, `Approved: ${answered.title}`);
+  const lasting = scope === "once" ? "" : `\nAllowed for this ${scope}: ${pattern ?? answered.offers?.[scope]}`;
+  printResult(options, answered, `Approved: ${answered.title}${lasting}`);
   return Exit.done;
 }

@@ -1,10 +1,11 @@
+import { resolve } from "node:path";
 import { describeFile, describeGap } from "../../transcript/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../output.ts";
 
 export default function diff(
   session: string,
-  { turn, stat, json }: JsonOption & { turn?: number; stat?: boolean },
+  { turn, stat, root, json }: JsonOption & { turn?: number; stat?: boolean; root?: string },
 ): Promise<number> {
   const source = { kind: "session" as const, session, turn };
   return withDaemon(async (client) => {
@@ -14,7 +15,7 @@ export default function diff(
     }
     const review = stat
       ? { ...(await client.call("review.files", { source })), base64: "" }
-      : await client.call("review.patch", { source });
+      : await client.call("review.patch", { source, root: root && resolve(root) });
     const patch = Buffer.from(review.base64, "base64");
     if (stat) for (const file of review.files) print(describeFile(file));
     // Into a file or a pipe go the exact bytes, which `git apply` needs.

@@ -9,6 +9,7 @@ import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../..
 import { usableVersion } from "../../platform/programs.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import { findSandbox } from "../../sandbox/sandbox.ts";
 import { formatBytes } from "../../transcript/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { findNeovim } from "../neovim.ts";
@@ -39,6 +40,13 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   },
   pi: describePi,
   model: describeModels,
+  async sandbox() {
+    const found = await findSandbox();
+    if (!("missing" in found)) return found.name;
+    const words = `not sandboxed: ${found.missing}. Commands run with your full rights, and the auto preset asks`;
+    if (readConfig().sandbox.enabled) throw new Refusal(words);
+    return words;
+  },
   async disk() {
     const [state = 0, snapshots = 0, worktrees = 0] = await Promise.all(
       [stateDir(), snapshotsDir(), worktreesDir()].map(diskUse),

@@ -1,7 +1,7 @@
 import type { Client } from "../../client/client.ts";
 import type { Request } from "../../protocol/requests.ts";
 import { withDaemon } from "../daemon.ts";
-import { Exit, type JsonOption, print, printJson, shortId } from "../output.ts";
+import { Exit, type JsonOption, print, printJson, printReasons, shortId } from "../output.ts";
 
 export default function requests({ json }: JsonOption): Promise<number> {
   return withDaemon(async (client) => {
@@ -14,10 +14,13 @@ export default function requests({ json }: JsonOption): Promise<number> {
 }
 
 async function describe(client: Client, request: Request): Promise<void> {
-  const { id, session, kind, title, detail, options = [], warning, problem } = request;
+  const { id, session, kind, title, detail, options = [], problem, offers } = request;
   const body = kind === "edit" ? (await client.call("requests.proposal", { request: id })).patch : detail;
   print(`${shortId(id)}  ${title}  (session ${shortId(session)})`, "bold");
-  for (const remark of [warning, problem]) if (remark) print(`    ${remark}`, "yellow");
+  if (problem) print(`    ${problem}`, "yellow");
   const rows = [...(body ? body.trimEnd().split("\n") : []), ...options.map((option) => `- ${option}`)];
   for (const row of rows) print(`    ${row}`);
+  printReasons(request, "    ");
+  if (offers?.session) print(`    --for-session allows ${offers.session}`, "dim");
+  if (offers?.project) print(`    --always allows ${offers.project}`, "dim");
 }

@@ -1,5 +1,7 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { ownLaunch } from "../../client/connect.ts";
-import type { Capability } from "../../protocol/sessions.ts";
+import type { Capability, Preset } from "../../protocol/sessions.ts";
 import { withDaemon } from "../daemon.ts";
 import { followTurn } from "../follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult } from "../output.ts";
@@ -12,15 +14,26 @@ interface RunOptions extends JsonOption {
   allow?: Capability[];
   detach?: boolean;
   worktree?: boolean;
+  preset?: Preset;
+  root?: string[];
+  project: boolean;
 }
 
 export default function run(text: string, options: RunOptions): Promise<number> {
   const { agent, model, name, allow, json } = options;
   const launch = ownLaunch();
   return withDaemon(async (client) => {
-    const { id } = await (options.session
+    const cwd = process.cwd();
+    const { id, roots } = await (options.session
       ? client.call("sessions.find", { session: options.session, launch })
-      : client.call(options.worktree ? "worktree.create" : "sessions.create", { cwd: process.cwd(), agent, launch }));
+      : options.worktree
+        ? client.call("worktree.create", { cwd, agent, launch })
+        : client.call("sessions.create", { cwd: options.project ? cwd : undefined, agent }));
+    for (const path of new Set(options.root?.map((root) => resolve(root)))) {
+      const isListed = existsSync(path) && roots.some((root) => root.path === realpathSync(path));
+      if (!isListed) await client.call("roots.add", { session: id, path });
+    }
+    if (options.preset) await client.call("consent.preset", { session: id, preset: options.preset });
     const session = await client.call("sessions.prompt", { session: id, text, allow, model, name, launch });
     if (options.detach) {
       printResult(options, session, id);

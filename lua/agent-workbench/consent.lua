@@ -1,0 +1,138 @@
+-- Standing consent: a session's preset, its grants and roots, and the log of decisions.
+local Menu = require("agent-workbench.menu")
+local daemon = require("agent-workbench.daemon")
+local notify = require("agent-workbench.notify")
+local paint = require("agent-workbench.paint")
+local turns = require("agent-workbench.turns")
+local windows = require("agent-workbench.windows")
+
+local M = {}
+
+local PRESETS = {
+  { "read-only", "edits and commands that change anything are refused" },
+  { "ask", "edits ask, and commands unless they only read" },
+  { "accept-edits", "edits in the project land at once; commands ask" },
+  { "auto", "edits and sandboxed commands do not ask" },
+}
+local OUTCOME_STYLES = { allowed = "Success", denied = "Error", closed = "Dim", changed = "Note" }
+
+--- Calls `method` about this tab's session, and hands over the result unless it failed.
+---@param method string
+---@param act fun(result: any, session: string)
+local function about_session(method, act)
+  turns.with_session(function(session)
+    daemon.call(method, { session = session }, function(result, problem)
+      if problem then
+        notify.error(problem)
+      else
+        act(result, session)
+      end
+    end)
+  end)
+end
+
+---@param options? { preset?: string }
+function M.set_preset(options)
+  about_session("sessions.get", function(session)
+    ---@param preset string
+    local function switch(preset)
+      daemon.call("consent.preset", { session = session.id, preset = preset })
+    end
+    if options and options.preset then
+      switch(options.preset)
+      return
+    end
+    local choices = vim.tbl_map(function(preset)
+      local label = ("%s %-12s  %s"):format(preset[1] == session.preset and "●" or " ", preset[1], preset[2])
+      return { label, switch, preset[1] }
+    end, PRESETS)
+    Menu.offer("Preset", {}, choices)
+  end)
+end
+
+function M.grants()
+  about_session("grants.list", function(grants)
+    ---@param id string
+    local function revoke(id)
+      daemon.call("grants.revoke", { grant = id }, function(revoked, problem)
+        if problem then
+          notify.error(problem)
+        else
+          notify.info("Revoked: " .. revoked.allows)
+        end
+      end)
+    end
+    local choices = vim.tbl_map(function(grant)
+      return { ("Revoke for this %s: %s"):format(grant.scope, grant.allows), revoke, grant.id }
+    end, grants)
+    Menu.offer("Grants", { { #grants == 0 and "This session and its project have no grants." or "" } }, choices)
+  end)
+end
+
+function M.decisions()
+  about_session("decisions.list", function(decisions)
+    local lines = vim.tbl_map(function(decision)
+      return paint.styled({
+        { vim.fn.strftime("%H:%M:%S ", math.floor(decision.at / 1000)), "Dim" },
+        { ("%-8s"):format(decision.outcome), OUTCOME_STYLES[decision.outcome] },
+        { decision.subject },
+        { " · " .. (decision.client and "you, in " .. decision.client or decision.rule or "not answered"), "Dim" },
+      })
+    end, decisions)
+    if #lines == 0 then
+      notify.info("Nothing has been decided in this session yet.")
+      return
+    end
+    local buf = paint.buffer("decisions", lines)
+    vim.cmd("stopinsert")
+    local win = vim.api.nvim_open_win(buf, true, { split = "below", win = -1, height = math.min(#lines + 1, 15) })
+    windows.set_options(win, { winbar = "", statusline = " Decisions · q close", wrap = true, conceallevel = 0 })
+    vim.fn.cursor(#lines, 1)
+    vim.keymap.set("n", "q", "<C-w>c", { buffer = buf, nowait = true })
+  end)
+end
+
+function M.roots()
+  about_session("sessions.get", function(session)
+    ---@param change { method: string, path?: string, asks?: "path"|"to" }
+    local function apply(change)
+      local params = { session = session.id, path = change.path }
+      if not change.asks then
+        daemon.call(change.method, params)
+        return
+      end
+      vim.ui.input({ prompt = "Folder: ", completion = "dir" }, function(typed)
+        if typed and typed ~= "" then
+          params[change.asks] = vim.fn.fnamemodify(typed, ":p"):gsub("(.)/$", "%1")
+          daemon.call(change.method, params)
+        end
+      end)
+    end
+    local paragraphs = { { #session.roots == 0 and "No project." or "" } }
+    local choices = { { "Add a root…", apply, { method = "roots.add", asks = "path" } } }
+    for _, root in ipairs(session.roots) do
+      local row = ("%-10s %s%s"):format(
+        root.primary and "primary" or "secondary",
+        root.path,
+        root.available and "" or " (unavailable)"
+      )
+      table.insert(paragraphs, { row, not root.available and "Warning" or nil })
+      if not root.available then
+        table.insert(
+          choices,
+          { ("Relocate %s…"):format(root.path), apply, { method = "roots.relocate", path = root.path, asks = "to" } }
+        )
+      end
+      if not root.primary then
+        table.insert(choices, { "Remove " .. root.path, apply, { method = "roots.remove", path = root.path } })
+      end
+    end
+    if session.title == "" and not session.worktree then
+      table.insert(choices, { "Choose the primary root…", apply, { method = "roots.primary", asks = "path" } })
+    end
+    table.insert(paragraphs, { "A change revokes this session's grants.", "Dim" })
+    Menu.offer("Roots", paragraphs, choices)
+  end)
+end
+
+return M

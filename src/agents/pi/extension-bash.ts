@@ -1,0 +1,56 @@
+// Runs inside pi. Its bash tool, run in the sandbox that the daemon gives each command.
+import { createBashToolDefinition, type ExtensionAPI, getShellConfig } from "@earendil-works/pi-coding-agent";
+import { shellQuoted } from "../../platform/quoting.ts";
+import { expand, pass, resourcesOf } from "./extension-channel.ts";
+
+const DESCRIPTION = `Commands run in a sandbox: they can write only in the project and in a private /tmp that lasts for the \
+session, and they have no network. Each has its own loopback and process list, so start a server and its client in one \
+command. If a command needs more, ask for it with network, writable or unsandboxed; the user decides.`;
+
+const WISHES = {
+  network: {
+    type: "boolean",
+    description: "Ask for the network, loopback included, as for installing, fetching or pushing",
+  },
+  writable: {
+    type: "array",
+    items: { type: "string" },
+    description: "Ask to write in these paths too, such as a cache or .git",
+  },
+  unsandboxed: { type: "boolean", description: "Ask to run outside the sandbox. A last resort, as for docker" },
+};
+
+const SANDBOX_SIGNS =
+  /read-only file system|resource busy|operation not permitted|EROFS|network is unreachable|could(n't| not) (resolve|connect)|name resolution|connection refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed/i;
+const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network or writable set.";
+
+/** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
+export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Map<string, string>): void {
+  if (pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source !== "builtin") return;
+  const { shellPath: configured, shellCommandPrefix: commandPrefix } = pi.getSettings();
+  const shellPath = configured?.startsWith("~") ? expand(cwd, configured) : configured;
+  const plain = createBashToolDefinition(cwd, { commandPrefix, shellPath });
+
+  pi.registerTool({
+    ...plain,
+    description: `${plain.description} ${DESCRIPTION}`,
+    parameters: { ...plain.parameters, properties: { ...plain.parameters.properties, ...WISHES } },
+    executionMode: "sequential",
+    async execute(call, input, signal, onUpdate, ctx) {
+      // Here and not in `tool_call`, after which other extensions may still change the command.
+      const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
+      const { wrapper, message } = await pass(ctx, question);
+      const { shell, args } = getShellConfig(shellPath);
+      const tool = createBashToolDefinition(cwd, {
+        commandPrefix,
+        shellPath,
+        spawnHook: (spawn) =>
+          wrapper ? { ...spawn, command: `exec ${shellQuoted([...wrapper, shell, ...args, spawn.command])}` } : spawn,
+      });
+      if (message) remarks.set(call, message);
+      const result = await tool.execute(call, input, signal, onUpdate, ctx);
+      const mayBeConfined = wrapper && result.isError && SANDBOX_SIGNS.test(JSON.stringify(result.content));
+      return mayBeConfined ? { ...result, content: [...result.content, { type: "text", text: SANDBOX_HINT }] } : result;
+    },
+  });
+}

@@ -1,0 +1,42 @@
+// Runs inside pi. The extension's end of the gate channel.
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type ExtensionAPI, type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
+import type { Verdict } from "../agent.ts";
+import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
+
+/** Throws unless allowed, which is how pi blocks a call and tells the model why. */
+export async function pass<Reply extends Verdict = Verdict>(
+  ctx: ExtensionContext,
+  question: GateQuestion,
+): Promise<Reply> {
+  const reply = await ctx.ui.input(GATE_TITLE, JSON.stringify(question), { signal: ctx.signal });
+  if (reply === undefined) throw new Error("The turn was aborted while this call waited for the user.");
+  const verdict: Reply = JSON.parse(reply);
+  if (verdict.endsTurn) ctx.abort();
+  if (!verdict.allowed) throw new Error(verdict.message);
+  return verdict;
+}
+
+/** As pi reads a path in a tool's arguments or its settings. */
+export function expand(cwd: string, written: string): string {
+  const path = written.replaceAll(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
+  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path.replace(/^~(?=\/|$)/, homedir));
+}
+
+/** The files in which pi has put output that was too long to show. */
+export const savedOutputs: string[] = [];
+
+/** What pi itself tells the model to read: its manual, skills and saved output. */
+export function resourcesOf(pi: ExtensionAPI): string[] {
+  const skills = pi
+    .getCommands()
+    .filter(({ source }) => source === "skill")
+    .map(({ sourceInfo }) => sourceInfo.path);
+  return [
+    getPackageDir(),
+    ...skills.map((file) => (file.endsWith("/SKILL.md") ? dirname(file) : file)),
+    ...savedOutputs,
+  ];
+}

@@ -1,0 +1,35 @@
+// Whether a project has settings of its own for pi, and whether pi knows already what to do about them.
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Launch } from "../../protocol/sessions.ts";
+import { agentFolder, readSettings } from "./session-folders.ts";
+
+const RESOURCES = [
+  "settings.json",
+  "mcp.json",
+  "extensions",
+  "skills",
+  "prompts",
+  "themes",
+  "SYSTEM.md",
+  "APPEND_SYSTEM.md",
+];
+
+function upwards(folder: string): string[] {
+  return folder === "/" ? [folder] : [folder, ...upwards(dirname(folder))];
+}
+
+/** What pi would leave out for want of an answer: in RPC mode it cannot ask. */
+export function undecidedResources(cwd: string, launch: Launch, args: string[]): string[] {
+  const folder = agentFolder(cwd, launch);
+  const saved = readSettings(join(folder, "trust.json"));
+  const isDecided =
+    args.some((arg) => ["-a", "--approve", "-na", "--no-approve"].includes(arg)) ||
+    upwards(cwd).some((path) => typeof saved[path] === "boolean") ||
+    (readSettings(join(folder, "settings.json")).defaultProjectTrust ?? "ask") !== "ask";
+  if (isDecided) return [];
+  const skills = upwards(cwd)
+    .filter((path) => path !== launch.env.HOME)
+    .map((path) => join(path, ".agents/skills"));
+  return [...RESOURCES.map((name) => join(cwd, ".pi", name)), ...skills].filter(existsSync);
+}

@@ -1,0 +1,13 @@
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, printResult } from "../output.ts";
+
+export default async function grant(pattern: string, options: JsonOption & { session?: string }): Promise<number> {
+  const params = { pattern, cwd: process.cwd(), session: options.session };
+  const made = await withDaemon((client) => client.call("grants.add", params));
+  printResult(
+    options,
+    made,
+    `Allowed ${made.allows} in ${made.roots.join(" + ")}. \`awb revoke ${made.id}\` takes it back.`,
+  );
+  return Exit.done;
+}

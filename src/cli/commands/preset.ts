@@ -1,0 +1,11 @@
+import type { Preset } from "../../protocol/sessions.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, type JsonOption, printResult } from "../output.ts";
+
+export default async function preset(session: string, name: Preset | undefined, options: JsonOption): Promise<number> {
+  const info = await withDaemon((client) =>
+    name ? client.call("consent.preset", { session, preset: name }) : client.call("sessions.get", { session }),
+  );
+  printResult(options, info, info.preset);
+  return Exit.done;
+}

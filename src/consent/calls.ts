@@ -1,0 +1,104 @@
+// Decides about the calls that an agent carries out itself: reads, commands and other tools.
+import { existsSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { CommandWishes, ToolCall, Verdict } from "../agents/agent.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Request } from "../protocol/requests.ts";
+import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
+import { findSandbox } from "../sandbox/sandbox.ts";
+import { headline } from "../transcript/lines.ts";
+import { judgeCommand } from "./command.ts";
+import { confinementOf, describeConfinement } from "./confine.ts";
+import { notesOf } from "./feedback.ts";
+import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
+import { type Need, needOf } from "./rules.ts";
+import { needOfPlace } from "./territory.ts";
+
+const ALLOWED: Verdict = { allowed: true, message: "" };
+
+type Shown = Pick<Request, "kind" | "title" | "detail" | "path" | "warning" | "sandbox">;
+
+export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
+  const { session, tracker } = post;
+  await tracker.settled(session);
+  if (!session.active) return TURN_OVER;
+  const isRead = call.action === "read" || call.action === "search";
+  const { verdict, mayWrite } = isRead
+    ? { verdict: await permitRead(post, call), mayWrite: false }
+    : call.action === "execute"
+      ? await permitCommand(post, call)
+      : { verdict: await permitTool(post, call), mayWrite: true };
+  // Only now, so that what the user edited while deciding is not taken for the call's work.
+  if (verdict.allowed && mayWrite) await tracker.callStarts(session, call.call);
+  return verdict.allowed && !session.active ? TURN_OVER : verdict;
+}
+
+async function permitRead(post: Post, { call, action, paths = [], resources }: ToolCall): Promise<Verdict> {
+  const { session, clerk, tracker } = post;
+  const territory = territoryOf(post, resources);
+  const places = paths.map((path) => territory.locate(path));
+  const [{ path } = { path: session.ledger.record.cwd }] = places;
+  const inSandbox = tmpEntryOf(path) && join(territory.temp, relative("/tmp", path));
+  if (inSandbox && !existsSync(path) && existsSync(inSandbox)) {
+    throw new Refusal(`That is in the sandbox's own /tmp. Outside commands, its path is ${inSandbox}.`);
+  }
+  const title = `${action === "read" ? "Read" : "Search"} ${path}`;
+  const needs = clerk.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
+  const unmet = clerk.unmet(title, needs, "reading inside the project");
+  const verdict = await ask(post, call, title, unmet, { kind: "read", title, detail: "", path });
+  if (verdict.allowed && action === "read") tracker.reads.read(session.id, path);
+  return verdict;
+}
+
+function permitTool(post: Post, { call, name, input }: ToolCall): Promise<Verdict> {
+  const title = `Use the tool ${name}`;
+  const unmet = post.clerk.unmet(title, [needOf(`tool:${name}`, "What this tool does is not known.")], "");
+  return ask(post, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
+}
+
+async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Verdict; mayWrite: boolean }> {
+  const { session, clerk } = post;
+  const wishes: Partial<CommandWishes> = call.wishes ?? {};
+  const found = call.wishes ? await findSandbox() : { missing: "this shell tool is another extension's" };
+  const sandbox = "missing" in found ? undefined : found;
+  const territory = territoryOf(post, call.resources);
+  const setting = { cwd: session.ledger.record.cwd, env: session.env, territory, sandbox };
+  const subject = `Run ${call.title}`;
+  const judged = clerk.judging(subject, () => judgeCommand(call.title, wishes, setting));
+  // Nobody knows what another extension's tool makes of the command, or where it runs it.
+  if (!call.wishes) judged.needs.push({ ...needOf("shell", ""), project: undefined });
+
+  const confines = wishes.unsandboxed ? undefined : sandbox;
+  const rules = clerk.allowances().map(({ rule }) => rule);
+  const confinement = confines && (await confinementOf(judged, Boolean(wishes.network), rules, setting));
+  if (!session.active) return { verdict: TURN_OVER, mayWrite: false };
+  const unmet = clerk.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
+  const verdict = await ask(post, call.call, subject, unmet, {
+    kind: "command",
+    title: `Run ${headline(call.title, 80)}`,
+    detail: call.title,
+    sandbox: confinement && describeConfinement(confinement, territory.roots),
+    warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
+  });
+  return {
+    verdict: { ...verdict, wrapper: verdict.allowed && confinement ? confines.wrap(confinement) : undefined },
+    mayWrite: !confinement || confinement.writable.length > 0,
+  };
+}
+
+async function ask(post: Post, call: string, subject: string, needs: Need[], shown: Shown): Promise<Verdict> {
+  if (needs.length === 0) return ALLOWED;
+  const { session, clerk, tracker } = post;
+  updateCall(post, call, { status: "waiting" });
+  tracker.waitsForUser(session);
+  const verdict = await clerk.ask(subject, needs, {
+    request: { session: session.id, ...shown },
+    carryOut(answer) {
+      const notes = notesOf(answer);
+      if (!answer.allow) return reject(post, call, shown.kind === "command" ? "this command" : "this call", notes);
+      updateCall(post, call, { status: "running", review: notes || undefined });
+      return { allowed: true, message: notes && `The user allowed this, with a note:\n${notes}` };
+    },
+  });
+  return verdict ?? TURN_OVER;
+}

@@ -1,0 +1,129 @@
+// Weighs one session's needs against the rules in force, asks about the rest, and writes down what was decided.
+import type { Decision } from "../protocol/consent.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Answer } from "../protocol/requests.ts";
+import type { Ask, Requests } from "../sessions/requests.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Decisions } from "./decisions.ts";
+import { type Grants, projectOf } from "./grants.ts";
+import { type Allowance, describeRule, type Need, rulesOfPreset } from "./rules.ts";
+import { normalPattern } from "./shell/patterns.ts";
+
+const MAX_REASONS = 8;
+
+export interface Records {
+  requests: Requests;
+  grants: Grants;
+  decisions: Decisions;
+}
+
+function distinct<T>(items: (T | undefined)[]): T[] {
+  return [...new Set(items)].filter((item) => item !== undefined);
+}
+
+function abridged(rows: string[]): string[] {
+  return rows.length > MAX_REASONS ? [...rows.slice(0, MAX_REASONS), `and ${rows.length - MAX_REASONS} more`] : rows;
+}
+
+export class Clerk {
+  readonly #session: Session;
+  readonly #records: Records;
+
+  constructor(session: Session, records: Records) {
+    this.#session = session;
+    this.#records = records;
+  }
+
+  allowances(sandboxed = false): Allowance[] {
+    const { record } = this.#session.ledger;
+    return [
+      ...rulesOfPreset(record.preset, sandboxed).map((rule) => ({ rule, source: `the ${record.preset} preset` })),
+      ...this.#session.allowedThisTurn.map((rule) => ({ rule, source: `--allow ${rule}` })),
+      ...this.#records.grants
+        .of(record)
+        .map(({ rule, scope, allows, id }) => ({ rule, source: `${scope} grant ${id} (${allows})` })),
+    ];
+  }
+
+  /** Logs a refusal of `judge`, and passes it on. */
+  judging<T>(subject: string, judge: () => T): T {
+    try {
+      return judge();
+    } catch (error) {
+      if (error instanceof Refusal) this.log({ subject, outcome: "denied", rule: error.message });
+      throw error;
+    }
+  }
+
+  /** The needs to ask about. Throws when the preset forbids one. `harmless` is the rule when there is no need at all. */
+  unmet(subject: string, needs: Need[], harmless: string, sandboxed = false): Need[] {
+    const forbidden = this.#session.ledger.record.preset === "read-only" && needs.find(({ changes }) => changes);
+    if (forbidden) {
+      this.log({ subject, outcome: "denied", rule: "the read-only preset" });
+      throw new Refusal(`Refused, because the user has made this session read-only. ${forbidden.reason}`);
+    }
+    const allowances = this.allowances(sandboxed);
+    const sources = needs.map((need) => allowances.find(({ rule }) => need.isLiftedBy?.(rule))?.source);
+    const unmet = needs.filter((_, index) => !sources[index]);
+    if (unmet.length === 0) this.log({ subject, outcome: "allowed", rule: distinct(sources).join("; ") || harmless });
+    return unmet;
+  }
+
+  /** As `Requests.ask`, with the reasons and the lasting answers that `needs` make for. */
+  async ask<T>(subject: string, needs: Need[], { request, carryOut, ...rest }: Ask<T>): Promise<T | undefined> {
+    const lasting = (scope: "session" | "project") =>
+      needs.length > 0 && needs.every((need) => need[scope]) ? distinct(needs.map((need) => need[scope])) : undefined;
+    const offers = { session: lasting("session"), project: lasting("project") };
+    const words = (rules?: string[]) => rules && abridged(rules.map(describeRule)).join(", ");
+    const reasons = (flagged: boolean) =>
+      abridged(
+        distinct(needs.filter((need) => Boolean(need.flagged) === flagged).map(({ reason }) => reason || undefined)),
+      );
+
+    function rulesFor({ allow, scope, pattern }: Answer): string[] {
+      if (!allow || scope === "once") return [];
+      const rules = offers[scope];
+      if (!rules) throw new Refusal(`This request cannot be allowed for the ${scope}. Allow it once, or deny it.`);
+      if (pattern === undefined) return rules;
+      const patterned = rules.filter((rule) => /^(command|network):/.test(rule));
+      const own = patterned.map((rule) => `${rule.split(":")[0]}:${normalPattern(pattern)}`);
+      const fitting = own.every((rule) => needs.some((need) => need.isLiftedBy?.(rule)));
+      if (own.length === 0 || !fitting)
+        throw new Refusal(`The pattern "${pattern}" fits no part of this request that asks.`);
+      return distinct([...own, ...rules.filter((rule) => !patterned.includes(rule))]);
+    }
+
+    let isAnswered = false;
+    const result = await this.#records.requests.ask({
+      ...rest,
+      request: {
+        ...request,
+        reasons: reasons(false),
+        warning: distinct([request.warning, ...reasons(true)]).join("\n") || undefined,
+        outside: distinct(needs.map(({ outside }) => outside)),
+        offers: { session: words(offers.session), project: words(offers.project) },
+      },
+      carryOut: (answer, by) => {
+        const rules = rulesFor(answer);
+        const outcome = carryOut(answer, by);
+        isAnswered = true;
+        this.log({ subject, outcome: answer.allow ? "allowed" : "denied", client: by.name });
+        for (const rule of rules) this.grant(rule, answer.scope === "session" ? "session" : "project", by.name);
+        return outcome;
+      },
+    });
+    if (!isAnswered) this.log({ subject, outcome: "closed" });
+    return result;
+  }
+
+  grant(rule: string, scope: "session" | "project", client: string, roots?: string[]): void {
+    const { record } = this.#session.ledger;
+    this.#records.grants.add(rule, roots ?? projectOf(record), scope === "session" ? record.id : undefined);
+    this.log({ subject: `Granted for the ${scope}: ${describeRule(rule)}`, outcome: "changed", client });
+  }
+
+  log(decision: Omit<Decision, "at" | "session">): void {
+    const { record } = this.#session.ledger;
+    this.#records.decisions.add(projectOf(record)[0] as string, { ...decision, session: record.id });
+  }
+}

@@ -1,0 +1,141 @@
+// What a shell command needs consent for.
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import which from "which";
+import type { CommandWishes } from "../agents/agent.ts";
+import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { headline } from "../transcript/lines.ts";
+import { type Need, subjectOf } from "./rules.ts";
+import { analyse } from "./shell/analysis.ts";
+import type { Part, Touch } from "./shell/finding.ts";
+import { fits, patternFor } from "./shell/patterns.ts";
+import { needOfPlace, type Place, type Territory } from "./territory.ts";
+
+const DEVICE = /^\/dev\/(null|zero|u?random|std(in|out|err)|fd\/\d+)$/;
+
+export interface Setting {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  territory: Territory;
+  sandbox?: Sandbox;
+}
+
+/** A path beyond the project's ordinary files, which the sandbox has to open. */
+export interface Reach extends Place {
+  access: "read" | "write" | "remove";
+}
+
+export interface JudgedCommand {
+  needs: Need[];
+  /** The parts that are not read-only. With none, and no more wished for, the project stays read-only. */
+  acting: Part[];
+  reaches: Reach[];
+}
+
+export function judgeCommand(command: string, wishes: Partial<CommandWishes>, setting: Setting): JudgedCommand {
+  const { cwd, env, territory, sandbox } = setting;
+  const parts = analyse(command, {
+    cwd,
+    env: { ...env, TMPDIR: sandbox ? (sandbox.ownsTmp ? "/tmp" : territory.temp) : env.TMPDIR },
+    isShadowed: memoized((program) => isShadowed(program, setting)),
+    isVouchedForGit: (folder) => Boolean(sandbox) || territory.roots.includes(folder),
+  });
+
+  const wished = (wishes.writable ?? []).map(
+    (path): Touch => ({
+      path: resolve(
+        cwd,
+        path.replace(/^~(?=\/|$)/, () => territory.home),
+      ),
+      access: "write",
+    }),
+  );
+  const reaches = new Map<string, Reach>();
+  const place = memoized((key) => placeOf(JSON.parse(key), setting));
+  /** Returns whether all of them lie in the command's own temporary folder. */
+  function reach(touches: Touch[]): boolean {
+    const found = touches.flatMap((touch) => place(JSON.stringify(touch)) ?? []);
+    for (const each of found)
+      if (needOfPlace(each, each.access !== "read")) reaches.set(`${each.access} ${each.path}`, each);
+    return found.every(({ area }) => area === "temp");
+  }
+  const acting = parts.filter((part) => {
+    const isScratch = reach(part.touches);
+    return part.effect !== "reads" && !(part.effect === "writes" && isScratch);
+  });
+  reach(wished);
+
+  const needs = [
+    ...acting.flatMap(needsOfPart),
+    ...[...reaches.values()].flatMap((each) => needOfPlace(each, each.access !== "read") ?? []),
+    ...(wishes.network ? acting.map(needOfNetwork) : []),
+  ];
+  if (wishes.unsandboxed && sandbox) {
+    needs.push({ reason: "Asks to run outside the sandbox, with your full rights.", changes: true, flagged: true });
+  }
+  return { needs, acting, reaches: [...reaches.values()] };
+}
+
+function needsOfPart(part: Part): Need[] {
+  const reason = `${headline(part.text, 80)}: ${part.reason}`;
+  if (part.effect === "unparsable") return [{ reason, changes: true }];
+  const pattern = patternFor(part);
+  const own: Need = {
+    reason,
+    changes: true,
+    isLiftedBy: (rule) => rule === "shell" || fitsRule(rule, "command", part),
+    session: "shell",
+    project: pattern && `command:${pattern}`,
+  };
+  if (part.git !== "settings") return [own];
+  const settings = `${headline(part.text, 80)}: it changes git's settings. That always asks.`;
+  return [own, { reason: settings, changes: true, flagged: true }];
+}
+
+export function needOfNetwork(part: Part): Need {
+  const pattern = patternFor(part);
+  return {
+    reason: "Asks for the network.",
+    changes: true,
+    flagged: true,
+    isLiftedBy: (rule) => rule === "network" || fitsRule(rule, "network", part),
+    session: "network",
+    project: pattern && `network:${pattern}`,
+  };
+}
+
+function fitsRule(rule: string, kind: string, part: Part): boolean {
+  const pattern = subjectOf(rule, kind);
+  return pattern !== undefined && fits(pattern, part);
+}
+
+/** Nothing for a device, or a word that only looks like a path. */
+function placeOf({ path, access }: Touch, { territory, sandbox }: Setting): Reach | undefined {
+  if (DEVICE.test(path)) return undefined;
+  const writes = access === "write" || access === "remove";
+  if (!writes && !existsSync(/^\/*[^/]*/.exec(path)?.[0] ?? "/")) return undefined;
+
+  let place = territory.locate(path, access !== "remove");
+  const entry = tmpEntryOf(place.path);
+  if (sandbox?.ownsTmp && place.area === "outside" && (entry ? !existsSync(entry) : place.path === "/tmp")) {
+    place = territory.locate(territory.temp + place.path.slice("/tmp".length), access !== "remove");
+  }
+  if (access !== "unknown") return { ...place, access };
+  // A sandbox protects the guarded paths that exist, whatever the program does.
+  return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
+}
+
+function isShadowed(program: string, { cwd, env: { PATH = "" }, territory }: Setting): boolean {
+  const path = PATH.split(":").map((folder) => (isAbsolute(folder) ? folder : resolve(cwd, folder)));
+  const file = which.sync(program, { path: path.join(":"), nothrow: true });
+  return file !== null && territory.locate(file).area === "project";
+}
+
+function memoized<T>(compute: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as T;
+  };
+}

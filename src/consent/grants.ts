@@ -1,0 +1,65 @@
+// What the user has allowed for a session or a project. It is kept in our store, where no repository can supply it.
+import { randomBytes } from "node:crypto";
+import type { Grant } from "../protocol/consent.ts";
+import type { SessionRecord } from "../sessions/record.ts";
+import type { Database } from "../store/database.ts";
+import { describeRule } from "./rules.ts";
+
+/** A project is its set of roots, so a session whose roots change leaves its project's grants behind. */
+export function projectOf({ cwd, worktree, secondary = [] }: SessionRecord): string[] {
+  return [worktree?.origin ?? cwd, ...secondary.toSorted()];
+}
+
+export class Grants {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Without `session`, for the project. */
+  add(rule: string, roots: string[], session?: string): Grant {
+    const owner = session ?? JSON.stringify(roots);
+    const same = this.#where("owner = ?", owner).find((grant) => grant.rule === rule);
+    if (same) return same;
+    const id = randomBytes(4).toString("hex");
+    const grant = {
+      id,
+      scope: session ? ("session" as const) : ("project" as const),
+      session,
+      roots,
+      rule,
+      at: Date.now(),
+    };
+    this.#db.run("INSERT INTO grants VALUES (?, ?, ?)", id, owner, JSON.stringify(grant));
+    return { ...grant, allows: describeRule(rule) };
+  }
+
+  all(): Grant[] {
+    return this.#where("true");
+  }
+
+  of(record: SessionRecord): Grant[] {
+    const project = projectOf(record);
+    const isTrust = ({ rule }: Grant) => rule === "trust" || rule === "distrust";
+    return [
+      ...this.#where("owner IN (?, ?)", record.id, JSON.stringify(project)).filter((grant) => !isTrust(grant)),
+      // Trust is in the primary root alone, as only its settings are loaded.
+      ...this.#where("owner = ?", JSON.stringify(project.slice(0, 1))).filter(isTrust),
+    ];
+  }
+
+  revoke(id: string): void {
+    this.#db.run("DELETE FROM grants WHERE id = ?", id);
+  }
+
+  revokeAllOf(session: string): void {
+    this.#db.run("DELETE FROM grants WHERE owner = ?", session);
+  }
+
+  #where(condition: string, ...values: string[]): Grant[] {
+    return this.#db
+      .documents<Grant>(`SELECT grant AS json FROM grants WHERE ${condition} ORDER BY rowid`, ...values)
+      .map((grant) => ({ ...grant, allows: describeRule(grant.rule) }));
+  }
+}

@@ -1,0 +1,49 @@
+// Serves presets, grants and the log of decisions.
+import { realTarget } from "../changes/files.ts";
+import type { Router } from "../protocol/methods.ts";
+import { byPrefix } from "../sessions/prefix.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import { Clerk, type Records } from "./clerk.ts";
+import { projectOf } from "./grants.ts";
+import { normalPattern } from "./shell/patterns.ts";
+
+export function serveConsent(router: Router, sessions: Sessions, records: Records): void {
+  const { grants, decisions } = records;
+  const recordOf = (session: string) => sessions.find(session).ledger.record;
+
+  router.handle("consent.preset", ({ session: ref, preset }, peer) => {
+    const session = sessions.find(ref);
+    session.ledger.update({ preset });
+    new Clerk(session, records).log({ subject: `Preset: ${preset}`, outcome: "changed", client: peer.name });
+    return session.info();
+  });
+
+  router.handle("grants.list", ({ session, cwd }) =>
+    session ? grants.of(recordOf(session)) : grants.all().filter(({ roots }) => !cwd || roots[0] === realTarget(cwd)),
+  );
+
+  router.handle("grants.add", ({ pattern, cwd, session }, peer) => {
+    const roots = session ? projectOf(recordOf(session)) : [realTarget(cwd)];
+    const grant = grants.add(`command:${normalPattern(pattern)}`, roots);
+    const subject = `Granted for the project: ${grant.allows}`;
+    decisions.add(roots[0] as string, { session: "", subject, outcome: "changed", client: peer.name });
+    return grant;
+  });
+
+  router.handle("grants.revoke", ({ grant: ref }, peer) => {
+    const grant = byPrefix(grants.all(), ref, "grant", "awb grants --all");
+    const { id, roots, scope, allows, session = "" } = grant;
+    grants.revoke(id);
+    const subject = `Revoked for the ${scope}: ${allows}`;
+    decisions.add(roots[0] as string, { session, subject, outcome: "changed", client: peer.name });
+    // An agent reads the project's settings as it starts.
+    if (grant.rule.endsWith("trust")) {
+      for (const each of sessions.all()) if (projectOf(each.ledger.record)[0] === roots[0]) each.retireAgent();
+    }
+    return grant;
+  });
+
+  router.handle("decisions.list", ({ session, cwd, limit }) =>
+    decisions.last(limit, session && recordOf(session).id, cwd && realTarget(cwd)),
+  );
+}

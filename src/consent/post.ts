@@ -1,0 +1,41 @@
+// What the parts of one session's gate share.
+import { mkdirSync } from "node:fs";
+import type { Verdict } from "../agents/agent.ts";
+import type { Tracker } from "../changes/tracker.ts";
+import { tempDir } from "../platform/paths.ts";
+import type { SessionEvent } from "../protocol/events.ts";
+import { availableFolders } from "../sessions/roots.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Clerk } from "./clerk.ts";
+import { rejection } from "./feedback.ts";
+import { Territory } from "./territory.ts";
+
+export const TURN_OVER: Verdict = {
+  allowed: false,
+  message: "The turn ended before the user answered. Nothing was changed.",
+};
+
+export interface Post {
+  session: Session;
+  clerk: Clerk;
+  tracker: Tracker;
+}
+
+type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
+
+export function updateCall({ session }: Post, call: string, fields: ToolUpdate): void {
+  session.ledger.add({ type: "tool_updated", call, ...fields });
+}
+
+export function reject(post: Post, call: string, subject: string, notes: string, problem?: string): Verdict {
+  updateCall(post, call, { status: "rejected", review: notes || undefined });
+  // With no note, the model could only guess at another try.
+  if (!notes) queueMicrotask(() => void post.session.abort("rejected"));
+  return { allowed: false, message: rejection(subject, notes, problem), endsTurn: !notes };
+}
+
+export function territoryOf({ session }: Post, resources: string[] = []): Territory {
+  const temp = tempDir(session.id);
+  mkdirSync(temp, { recursive: true });
+  return new Territory({ roots: availableFolders(session.ledger.record), temp, resources, env: session.env });
+}

@@ -1,0 +1,58 @@
+// Rules: the one vocabulary of presets, --allow and grants. Each is a kind, perhaps with a colon and a subject.
+import type { Preset } from "../protocol/sessions.ts";
+
+/** Something that a call may not do without consent. */
+export interface Need {
+  /** Names the part of the call, and why it asks. */
+  reason: string;
+  /** It could change something, which the read-only preset forbids. */
+  changes: boolean;
+  /** For a path outside the project: where it is, with links resolved. */
+  outside?: string;
+  /** It deserves a second look. */
+  flagged?: boolean;
+  isLiftedBy?(rule: string): boolean;
+  /** The rules that a lasting answer would store. With neither, it always asks. */
+  session?: string;
+  project?: string;
+}
+
+/** A rule in force, and where it comes from in words. */
+export interface Allowance {
+  rule: string;
+  source: string;
+}
+
+export function rulesOfPreset(preset: Preset, sandboxed: boolean): string[] {
+  if (preset === "auto") return sandboxed ? ["write", "shell"] : ["write"];
+  return preset === "accept-edits" ? ["write"] : [];
+}
+
+export function subjectOf(rule: string, kind: string): string | undefined {
+  return rule.startsWith(`${kind}:`) ? rule.slice(kind.length + 1) : undefined;
+}
+
+/** A need that exactly this rule lifts. */
+export function needOf(rule: string, reason: string): Need {
+  return { reason, changes: true, isLiftedBy: (held) => held === rule, session: rule, project: rule };
+}
+
+const PLAIN_RULES: Record<string, string> = {
+  write: "all edits",
+  shell: "all commands",
+  network: "the network",
+  trust: "the project's own agent settings",
+  distrust: "none of the project's own agent settings",
+};
+
+export function describeRule(rule: string): string {
+  const [, kind = "", subject] = /^(\w+):(.*)$/s.exec(rule) ?? [];
+  const words: Record<string, string> = {
+    command: `\`${subject}\``,
+    network: `the network for \`${subject}\``,
+    read: `reading ${subject}`,
+    write: `writing ${subject}`,
+    tool: `the tool ${subject}`,
+  };
+  return words[kind] ?? PLAIN_RULES[rule] ?? rule;
+}

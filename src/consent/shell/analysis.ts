@@ -1,0 +1,265 @@
+// Takes a shell command apart, and finds what each part may do and which paths it names.
+import { statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import {
+  type Command,
+  type For,
+  forEachChild,
+  type ParsedScript,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from "unbash";
+import { type Arg, type Finding, opaque, type Part, reads, touching } from "./finding.ts";
+import { type Context, judgeAssignment, judgeInvocation } from "./invocation.ts";
+import { expand, type Scope } from "./words.ts";
+
+const MAX_CHARACTERS = 100_000;
+const MAX_STEPS = 5000;
+const MAX_FOLDERS = 8;
+
+export interface Surroundings {
+  cwd: string;
+  env: Record<string, string | undefined>;
+  isShadowed(program: string): boolean;
+  /** The folder is absolute. */
+  isVouchedForGit(folder: string): boolean;
+}
+
+/** Where the shell may be after a command: if that succeeded, and in any case. */
+interface After {
+  ok: string[];
+  any: string[];
+}
+
+class TooComplex extends Error {}
+
+const union = (a: string[], b: string[]) => [...new Set([...a, ...b])];
+const staying = ({ folders }: Scope): After => ({ ok: folders, any: folders });
+
+export function analyse(command: string, surroundings: Surroundings): Part[] {
+  const { HOME, TMPDIR } = surroundings.env;
+  const variables = new Map(Object.entries({ "?": "0", ...(HOME && { HOME }), ...(TMPDIR && { TMPDIR }) }));
+  const walk = new Walk(surroundings);
+  try {
+    if (command.length > MAX_CHARACTERS || command.includes("\0")) throw new TooComplex();
+    walk.script(parse(command), command, { folders: [surroundings.cwd], variables });
+    return walk.parts;
+  } catch (error) {
+    if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
+    return [{ text: command, effect: "unparsable", reason: "it is too long or too complex to check", touches: [] }];
+  }
+}
+
+class Walk {
+  readonly parts: Part[] = [];
+  readonly #surroundings: Surroundings;
+  #source = "";
+  #steps = 0;
+
+  constructor(surroundings: Surroundings) {
+    this.#surroundings = surroundings;
+  }
+
+  script(script: ParsedScript, source: string, scope: Scope): void {
+    const outer = this.#source;
+    this.#source = source;
+    const [error] = script.errors ?? [];
+    if (error)
+      this.#add(script, scope, { effect: "unparsable", reason: `it cannot be parsed: ${error.message}`, touches: [] });
+    else this.#list(script.commands, scope);
+    this.#source = outer;
+  }
+
+  /** `..` is left in, because after a link it leads elsewhere than it seems to. */
+  #add({ pos, end }: SyntaxNode, { folders }: Scope, finding: Finding): void {
+    const touches = finding.touches.flatMap(({ path, access }) =>
+      isAbsolute(path) ? { path, access } : folders.map((folder) => ({ path: `${folder}/${path}`, access })),
+    );
+    this.parts.push({ ...finding, touches, text: this.#source.slice(pos, end) });
+  }
+
+  #list(nodes: readonly SyntaxNode[], scope: Scope): After {
+    return nodes.reduce((after, node) => this.#node(node, { ...scope, folders: after.any }), staying(scope));
+  }
+
+  #node(node: SyntaxNode, scope: Scope): After {
+    if (++this.#steps > MAX_STEPS || scope.folders.length > MAX_FOLDERS) throw new TooComplex();
+    switch (node.type) {
+      case "Command":
+        return this.#command(node, scope);
+      case "Statement": {
+        const after = this.#node(node.command, scope);
+        return node.background ? staying(scope) : after;
+      }
+      case "CompoundList":
+        return this.#list(node.commands, scope);
+      case "BraceGroup":
+        return this.#node(node.body, scope);
+      case "Subshell":
+        this.#node(node.body, scope);
+        return staying(scope);
+      case "Redirected":
+        for (const redirection of node.redirects) this.#redirection(redirection, scope);
+        return this.#node(node.command, scope);
+      case "Pipeline": {
+        const [only, ...more] = node.commands.map((command) => this.#node(command, scope));
+        return only && more.length === 0 ? { ok: only.any, any: only.any } : staying(scope);
+      }
+      case "AndOr":
+        return node.commands.reduce((before, command, index) => {
+          const operator = node.operators[index - 1];
+          const { ok, any } = this.#node(command, { ...scope, folders: operator === "&&" ? before.ok : before.any });
+          if (!operator) return { ok, any };
+          return { ok: operator === "||" ? union(before.ok, ok) : ok, any: union(before.any, any) };
+        }, staying(scope));
+      case "If": {
+        const branches = [
+          node.clause,
+          node.then,
+          ...node.elif.flatMap(({ clause, then }) => [clause, then]),
+          node.else,
+        ];
+        const folders = branches.reduce(
+          (all, branch) => (branch ? union(all, this.#node(branch, { ...scope, folders: all }).any) : all),
+          scope.folders,
+        );
+        return { ok: folders, any: folders };
+      }
+      case "For":
+        this.#loop(node, scope);
+        return staying(scope);
+      case "TestCommand": {
+        const { expression: test } = node;
+        if (test.type !== "TestUnary" || !/^-[defLnrswxz]$/.test(test.operator)) return this.#unknown(node, scope);
+        const args = this.#word(test.operand, scope);
+        this.#add(
+          node,
+          scope,
+          args[0]?.unknown ? opaque([], "it cannot be looked into") : reads(touching(args, "read")),
+        );
+        return staying(scope);
+      }
+      default:
+        return this.#unknown(node, scope);
+    }
+  }
+
+  /** Still looks inside, for the paths that it names. */
+  #unknown(node: SyntaxNode, scope: Scope): After {
+    this.#add(node, scope, opaque([], "it cannot be looked into"));
+    this.#nested(node, scope);
+    return staying(scope);
+  }
+
+  #nested(node: SyntaxNode, scope: Scope): void {
+    forEachChild(node, (child) => {
+      if (child.type === "Script") this.script(child, child.source ?? this.#source, scope);
+      else if (child.type === "Statement") this.#node(child, scope);
+      else this.#nested(child, scope);
+    });
+  }
+
+  #loop(node: For, scope: Scope): void {
+    const name = node.name.text;
+    const args = node.wordlist?.flatMap((word) => this.#word(word, scope));
+    // An outer loop's variable would keep the inner loop's last value, and one of the environment's would reach programs.
+    const isOwn = /^[a-z][a-z\d_]*$/.test(name) && !scope.variables.has(name) && !(name in this.#surroundings.env);
+    if (!args || !isOwn || args.some(({ unknown }) => unknown)) {
+      this.#add(node, scope, opaque([], "what it loops over is known only when it runs"));
+      this.#node(node.body, scope);
+      return;
+    }
+    this.#add(
+      node,
+      scope,
+      reads(
+        touching(
+          args.filter(({ matches }) => matches),
+          "read",
+        ),
+      ),
+    );
+    for (const value of args.length > 0 ? args.flatMap(({ text, matches }) => matches ?? text) : [""]) {
+      const { any } = this.#node(node.body, { ...scope, variables: new Map(scope.variables).set(name, value) });
+      if (any.join() !== scope.folders.join()) this.#add(node, scope, opaque([], "it changes directory in a loop"));
+    }
+  }
+
+  #word(word: Word, scope: Scope): Arg[] {
+    const { args, doubt } = expand(word, scope);
+    if (doubt) this.#add(word, scope, opaque([], doubt));
+    this.#nested(word, scope);
+    return args;
+  }
+
+  #redirection(node: Redirection, scope: Scope): void {
+    if (node.descriptor?.type === "FileDescriptorVariable") this.#add(node, scope, opaque([], "it assigns a variable"));
+    if (node.type === "HereDoc") {
+      const { parts, pos, end } = node.body;
+      if (parts) this.#word({ pos, end, type: "Word", text: "", value: "", parts }, scope);
+      return;
+    }
+    const args = node.target ? this.#word(node.target, scope) : [];
+    const isCopy = node.type === "Redirect" && node.operator.endsWith("&") && /^(\d+-?|-)$/.test(args[0]?.text ?? "");
+    if (node.type === "HereString" || isCopy) return;
+    if (args.length !== 1 || args[0]?.unknown)
+      this.#add(node, scope, opaque([], "its target is known only when it runs"));
+    else if (node.operator === "<") this.#add(node, scope, reads(touching(args, "read")));
+    else this.#add(node, scope, { effect: "writes", reason: "it writes a file", touches: touching(args, "write") });
+  }
+
+  #command(node: Command, scope: Scope): After {
+    const words: Arg[] = [];
+    for (const item of [...node.prefix, ...(node.name ? [node.name] : []), ...node.suffix]) {
+      if (item.type === "Word") words.push(...this.#word(item, scope));
+      else if (item.type !== "Assignment") this.#redirection(item, scope);
+      else {
+        const finding = judgeAssignment(item.text);
+        if (finding) this.#add(item, scope, finding);
+        this.#nested(item, scope);
+      }
+    }
+    const moved = words[0]?.text === "cd" ? this.#destinations(words.slice(1), scope) : undefined;
+    if (moved) {
+      this.#add(node, scope, reads(moved.map((path) => ({ path, access: "read" }))));
+      return { ok: moved, any: moved.every(isFolder) ? moved : union(scope.folders, moved) };
+    }
+    for (const finding of judgeInvocation(words, this.#context(scope))) this.#add(node, scope, finding);
+    return staying(scope);
+  }
+
+  #destinations(args: Arg[], { folders }: Scope): string[] | undefined {
+    const { HOME, CDPATH } = this.#surroundings.env;
+    const [{ text, matches, unknown } = { text: HOME ?? "" }, ...more] = args;
+    const isSearched = CDPATH && !/^\.{0,2}(\/|$)/.test(text);
+    if (!text || text.startsWith("-") || matches || unknown || more.length > 0 || isSearched) return undefined;
+    // bash goes by the name where that exists, and else follows links.
+    return folders.flatMap((folder) => {
+      const byName = resolve(folder, text);
+      return isFolder(byName) || !text.includes("..")
+        ? byName
+        : [byName, isAbsolute(text) ? text : `${folder}/${text}`];
+    });
+  }
+
+  #context(scope: Scope): Context {
+    const { isShadowed, isVouchedForGit } = this.#surroundings;
+    // A loop's variable is not passed on.
+    const variables = new Map([...scope.variables].filter(([name]) => !/^[a-z]/.test(name)));
+    return {
+      isShadowed,
+      isVouchedForGit: (folder) => scope.folders.every((from) => isVouchedForGit(resolve(from, folder))),
+      script: (source) => this.script(parse(source), source, { ...scope, variables }),
+    };
+  }
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,121 @@
+// The programs that only read, and what would make each do more. GNU's and the BSDs' options are both meant.
+import type { Reader } from "./options.ts";
+
+const DELIMITED = String.raw`(?:[^\\\n/[]|\\[^\n]|\[\^?[^\n/\]\[\\]+\])*`;
+const ADDRESS = String.raw`(?:[+~]?\d+(?:~\d+)?|\$|/${DELIMITED}/I?)`;
+const SUBSTITUTION = ["/", "|", "#", ","].map((mark) => {
+  const [pattern, replacement] = [DELIMITED.replaceAll("/", mark), String.raw`(?:[^\\\n${mark}]|\\[^\n])*`];
+  return `s[${mark}]${pattern}[${mark}]${replacement}[${mark}][gpiI\\d]*`;
+});
+/** An address and one command, out of those that neither write, read a file nor execute. */
+const SED_STEP = new RegExp(
+  String.raw`[\s;]*(?:${ADDRESS}(?:,${ADDRESS})?)? *!? *(?:\{|(?:[pdqnNlPDhHgGx=}]|${SUBSTITUTION.join("|")}) *(?=[;\n}]|$))[\s;]*`,
+  "gy",
+);
+
+function sedOnlyPrints(script: string): boolean {
+  return script.replaceAll(SED_STEP, "") === "";
+}
+
+function awkOnlyPrints(script: string): boolean {
+  // After `print`, a `>` may be a redirection. Before it, it can only compare.
+  return (
+    !/system|getline|ENVIRON|ARG[CV]|SYMTAB|@|\\\n|print.*>/s.test(script) && !script.replaceAll("||", "").includes("|")
+  );
+}
+
+const TEXT: Reader = { text: true };
+const CHECKSUM: Reader = { strays: "-c --check" };
+const GREP: Reader = {
+  strays: "-R -S --dereference-recursive --exclude-from",
+  values: "ABCDdem",
+  files: "f",
+  script: "-e -f --regexp --file",
+};
+const AWK: Reader = {
+  acts: "-f -e -E -i -l -o -p -d -D -W --file --source --exec --include --load --pretty-print --profile --dump-variables --debug",
+  values: "Fv",
+  script: "",
+  onlyPrints: awkOnlyPrints,
+};
+const FD: Reader = {
+  acts: "-x -X -l --exec --exec-batch --list-details",
+  strays: "-L -C --follow --base-directory",
+  values: "deEtS",
+};
+
+export const READERS: ReadonlyMap<string, Reader> = new Map(
+  Object.entries({
+    awk: AWK,
+    basename: TEXT,
+    cat: {},
+    cksum: CHECKSUM,
+    cmp: { values: "in" },
+    column: { values: "cos" },
+    comm: {},
+    cut: { values: "bcdf" },
+    diff: { acts: "-l --paginate", strays: "-r --recursive", values: "CUIWx", files: "X" },
+    dirname: TEXT,
+    du: { strays: "-L --dereference --files0-from", values: "dB", files: "X" },
+    egrep: GREP,
+    expr: TEXT,
+    fd: FD,
+    fdfind: FD,
+    fgrep: GREP,
+    file: { acts: "-C -z -Z --compile --uncompress", strays: "-f -m -M --files-from --magic-file" },
+    fold: { values: "w" },
+    gawk: AWK,
+    grep: GREP,
+    head: { values: "cn" },
+    hexdump: { values: "ns", files: "f" },
+    id: TEXT,
+    jq: {
+      strays: "-f -L --from-file --library-path --run-tests",
+      script: "",
+      onlyPrints: (script: string) => !/(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(script),
+    },
+    ls: { strays: "-L --dereference" },
+    md5sum: CHECKSUM,
+    nl: { values: "bnsvw" },
+    nproc: TEXT,
+    od: { values: "AjNt" },
+    paste: { values: "d" },
+    readlink: {},
+    realpath: {},
+    rev: {},
+    rg: {
+      acts: "-z --pre --hostname-bin --search-zip",
+      strays: "-L --follow --ignore-file",
+      values: "ABCEMTdegjmrt",
+      files: "f",
+      script: "-e -f --regexp --file --files",
+    },
+    sed: {
+      acts: "-i -I -f --in-place --file",
+      values: "e",
+      script: "-e --expression",
+      onlyPrints: sedOnlyPrints,
+    },
+    seq: TEXT,
+    sha1sum: CHECKSUM,
+    sha256sum: CHECKSUM,
+    shasum: CHECKSUM,
+    sleep: TEXT,
+    sort: {
+      acts: "-o -T --output --temporary-directory --compress-program",
+      strays: "--files0-from",
+      values: "ktS",
+    },
+    stat: { values: "c" },
+    tac: { values: "s" },
+    tail: { values: "cn" },
+    tr: TEXT,
+    tree: { acts: "-o -R", strays: "-l --fromfile" },
+    uname: TEXT,
+    uniq: { values: "fsw", inputs: 1 },
+    wc: { strays: "--files0-from" },
+    which: TEXT,
+    whoami: TEXT,
+    xxd: { acts: "-r", values: "ls", inputs: 1 },
+  }),
+);

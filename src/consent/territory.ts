@@ -1,0 +1,136 @@
+// Where a path lies for a session, once links are resolved, and what consent it then needs.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { realTarget } from "../changes/files.ts";
+import { configFile, isInside, stateDir } from "../platform/paths.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { type Need, subjectOf } from "./rules.ts";
+
+/** What is written under these names runs later with the user's full rights. */
+const GUARDED_NAMES = [
+  ".git",
+  ".gitconfig",
+  ".pi",
+  ".agents",
+  ".claude",
+  ".claude.json",
+  ".codex",
+  ".gemini",
+  ".opencode",
+  "opencode.json",
+  "opencode.jsonc",
+  ".mcp.json",
+];
+
+export interface Place {
+  path: string;
+  /** `resources` are the agent's own skills, manual and saved output. */
+  area: "project" | "temp" | "resources" | "hidden" | "outside";
+  /** It is git's internals, or an agent's or our own settings. */
+  guarded: boolean;
+}
+
+export interface Bounds {
+  roots: string[];
+  temp: string;
+  resources: string[];
+  env: Record<string, string | undefined>;
+}
+
+/** A word need not be a path at all, and may then be too long or lead through a file. */
+function resolved(path: string): string {
+  try {
+    return realTarget(path);
+  } catch {
+    return path === "/" ? path : join(resolved(dirname(path)), basename(path));
+  }
+}
+
+export class Territory {
+  readonly roots: string[];
+  readonly temp: string;
+  readonly resources: string[];
+  readonly home: string;
+  readonly hidden: string = resolved(stateDir());
+  /** The guarded paths that can be named beforehand. */
+  readonly guarded: string[];
+  readonly #areas: [folder: string, area: Place["area"]][];
+
+  constructor({ roots, temp, resources, env }: Bounds) {
+    this.roots = roots;
+    this.temp = resolved(temp);
+    this.resources = resources.map(resolved);
+    this.home = resolved(env.HOME ?? homedir());
+    const piFolder = resolve(
+      roots[0] ?? "/",
+      (env.PI_CODING_AGENT_DIR || "~/.pi/agent").replace(/^~/, () => this.home),
+    );
+    const settings = [
+      ...[...roots, this.home].flatMap((folder) => GUARDED_NAMES.map((name) => join(folder, name))),
+      ...["git", "opencode"].map((name) => join(env.XDG_CONFIG_HOME || join(this.home, ".config"), name)),
+      // Each may be a link into a project of dotfiles.
+      ...["", "settings.json", "mcp.json", "extensions"].map((name) => join(piFolder, name)),
+      dirname(configFile()),
+      configFile(),
+    ];
+    this.guarded = [...new Set(settings.map(resolved))].filter(
+      // Other tools keep worktrees under their own folder, and AWB_HOME holds ours.
+      (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
+    );
+    this.#areas = [
+      [this.hidden, "hidden"],
+      [this.temp, "temp"],
+      ...roots.map((root): [string, Place["area"]] => [root, "project"]),
+    ];
+    this.#areas.sort(([a], [b]) => b.length - a.length);
+  }
+
+  /** Without `followsLast`, a link at the end of `written` is itself the place. */
+  locate(written: string, followsLast = true): Place {
+    const isName = !followsLast && !/(\/|\/\.\.?)$/.test(written);
+    // What is under /proc depends on who looks.
+    const path = written.startsWith("/proc/")
+      ? resolve("/proc", `.${resolve(written.slice("/proc".length))}`)
+      : isName
+        ? join(resolved(dirname(written)), basename(written))
+        : resolved(written);
+    const [folder = "/", known] = this.#areas.find(([each]) => isInside(each, path)) ?? [];
+    const area = known ?? (this.resources.some((each) => isInside(each, path)) ? "resources" : "outside");
+    const names = relative(folder, path).toLowerCase().split("/");
+    const guarded =
+      area !== "temp" &&
+      (names.some((name) => GUARDED_NAMES.includes(name)) || this.guarded.some((each) => isInside(each, path)));
+    return { path, area, guarded };
+  }
+}
+
+/** What reading or writing there needs beyond the consent for edits or commands as such. Throws for what is hidden. */
+export function needOfPlace({ path, area, guarded }: Place, writes: boolean): Need | undefined {
+  if (area === "hidden") throw new Refusal(`${path} belongs to the workbench, and is closed to agents.`);
+  const isOutside = area === "outside" || (area === "resources" && writes);
+  const outside = isOutside ? path : undefined;
+  if (writes && guarded) {
+    const reason = `Writes ${path}, which is git's internals or ${isOutside ? "settings outside the project" : "agent settings"}. That always asks.`;
+    return { reason, changes: true, flagged: true, outside };
+  }
+  if (!isOutside) return undefined;
+  const rule = `${writes ? "write" : "read"}:${path}`;
+  return {
+    reason: `${writes ? "Writes" : "Reads"} outside the project: ${path}`,
+    changes: writes,
+    flagged: true,
+    outside,
+    isLiftedBy(held) {
+      const granted = subjectOf(held, "write") ?? (writes ? undefined : subjectOf(held, "read"));
+      return granted !== undefined && isInside(granted, path);
+    },
+    session: rule,
+    project: rule,
+  };
+}
+
+/** `path`, or the nearest folder above it that exists. */
+export function nearestExisting(path: string): string {
+  return existsSync(path) ? path : nearestExisting(dirname(path));
+}

@@ -1,0 +1,46 @@
+// What a confined command may do, in terms that no one sandbox owns.
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { isInside } from "../platform/paths.ts";
+
+/** All paths are absolute, with links resolved. Whatever is not named can be read, and not written. */
+export interface Confinement {
+  cwd: string;
+  /** The command's own temporary folder. */
+  temp: string;
+  writable: string[];
+  /** Stays read-only, even within what is writable. */
+  readOnly: string[];
+  hidden: string[];
+  /** Must be readable, also where the sandbox would cover it. */
+  visible: string[];
+  /** The only Unix sockets of other programs that it may reach. */
+  sockets: string[];
+  network: boolean;
+}
+
+export type Mode = "visible" | "writable" | "readOnly" | "hidden";
+
+/** The mode at `path`: that of the deepest layer around it. */
+export function modeAt(layers: Map<string, Mode>, path: string): Mode | undefined {
+  return layers.get(path) ?? (path === "/" ? undefined : modeAt(layers, dirname(path)));
+}
+
+/** The paths at which the mode changes, outer ones first. */
+export function layersOf({ temp, visible, writable, readOnly, hidden }: Confinement): Map<string, Mode> {
+  const layers = new Map<string, Mode>();
+  const add = (paths: string[], mode: Mode) => {
+    for (const path of paths) if (existsSync(path)) layers.set(path, mode);
+  };
+  add([temp, ...writable.filter((path) => !readOnly.some((guarded) => isInside(guarded, path)))], "writable");
+  add(hidden, "hidden");
+  add(
+    visible.filter((path) => !layers.has(path) && modeAt(layers, path) === "hidden"),
+    "visible",
+  );
+  add(
+    readOnly.filter((path) => modeAt(layers, path) === "writable"),
+    "readOnly",
+  );
+  return new Map([...layers].sort(([a], [b]) => a.length - b.length));
+}

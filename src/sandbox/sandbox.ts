@@ -1,0 +1,80 @@
+// Confines a command, with whatever this system offers.
+import { execFile } from "node:child_process";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import which from "which";
+import { readConfig } from "../platform/config.ts";
+import { pathWithTools } from "../platform/install.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { bubblewrapArguments } from "./bubblewrap.ts";
+import type { Confinement } from "./confinement.ts";
+import { seatbeltArguments } from "./seatbelt.ts";
+
+const PROBE_TIMEOUT_MS = 10_000;
+/** They lead to programs outside the sandbox. */
+const DROPPED_VARIABLES = ["NVIM", "NVIM_LISTEN_ADDRESS", "TMUX", "TMUX_PANE", "DBUS_SESSION_BUS_ADDRESS"];
+
+export interface Sandbox {
+  name: string;
+  /** Whether commands see their temporary folder as /tmp. */
+  ownsTmp: boolean;
+  /** The words to put ahead of a command. */
+  wrap(confinement: Confinement): string[];
+}
+
+const KIND =
+  process.platform === "darwin"
+    ? { name: "the macOS sandbox", program: "/usr/bin/sandbox-exec", ownsTmp: false, argumentsFor: seatbeltArguments }
+    : { name: "bubblewrap", program: "bwrap", ownsTmp: true, argumentsFor: bubblewrapArguments };
+
+let proven: Sandbox | undefined;
+
+/** A sandbox that has been seen to work, or why there is none. */
+export async function findSandbox(): Promise<Sandbox | { missing: string }> {
+  if (!readConfig().sandbox.enabled) return { missing: "sandbox.enabled is false in the config" };
+  if (proven) return proven;
+  let missing = `${KIND.name} is not installed; scripts/setup installs it`;
+  // Not on the session's PATH, which may lead into the project.
+  for (const program of which.sync(KIND.program, { path: pathWithTools(), all: true, nothrow: true }) ?? []) {
+    const candidate = sandboxOf(program);
+    const failure = await probe(candidate);
+    if (!failure) {
+      proven = candidate;
+      return candidate;
+    }
+    missing = `${KIND.name} does not work here (${failure})`;
+  }
+  return { missing };
+}
+
+function sandboxOf(program: string): Sandbox {
+  const { name, ownsTmp, argumentsFor } = KIND;
+  return {
+    name,
+    ownsTmp,
+    wrap: (confinement) => [
+      "/usr/bin/env",
+      ...DROPPED_VARIABLES.flatMap((variable) => ["-u", variable]),
+      `TMPDIR=${ownsTmp ? "/tmp" : confinement.temp}`,
+      program,
+      ...argumentsFor(confinement),
+    ],
+  };
+}
+
+/** Resolves with the cause of a failure. */
+async function probe(sandbox: Sandbox): Promise<string | undefined> {
+  const temp = realpathSync(mkdtempSync(join(tmpdir(), "awb-probe-")));
+  try {
+    const nothing = { writable: [], readOnly: [], hidden: [], visible: [], sockets: [], network: false };
+    const [program = "", ...args] = sandbox.wrap({ ...nothing, cwd: "/", temp });
+    await promisify(execFile)(program, [...args, "/bin/sh", "-c", ":"], { timeout: PROBE_TIMEOUT_MS });
+    return undefined;
+  } catch (error) {
+    return ((error as { stderr?: string }).stderr?.trim() || messageOf(error)).split("\n")[0];
+  } finally {
+    rmSync(temp, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,48 @@
+// The folders that make up a session's project.
+import { realpathSync, statSync } from "node:fs";
+import { Refusal } from "../protocol/errors.ts";
+import type { SessionInfo } from "../protocol/sessions.ts";
+import type { SessionRecord } from "./record.ts";
+
+/** Roots are stored with their links resolved. One that has since become a link is not the folder that was attached. */
+export function isAvailable(root: string): boolean {
+  try {
+    return statSync(root).isDirectory() && realpathSync.native(root) === root;
+  } catch {
+    return false;
+  }
+}
+
+export function rootsOf({ cwd, rootless, secondary = [] }: SessionRecord): SessionInfo["roots"] {
+  const paths = rootless ? secondary : [cwd, ...secondary];
+  return paths.map((path) => ({ path, primary: path === cwd, available: isAvailable(path) }));
+}
+
+/** Where the agent may work, its own directory first. */
+export function availableFolders({ cwd, secondary = [] }: SessionRecord): string[] {
+  return [cwd, ...secondary].filter(isAvailable);
+}
+
+/** The directory with its links resolved: one directory is one project, through whichever link it is reached. */
+export function requireDirectory(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  throw new Refusal(`The directory ${path} does not exist.`);
+}
+
+export function requirePrimary({ id, cwd, worktree }: SessionRecord): void {
+  if (isAvailable(cwd)) return;
+  const remedy = worktree
+    ? "Start another session."
+    : `If it has moved, run \`awb roots ${id.slice(0, 8)} --relocate NEW\`.`;
+  throw new Refusal(`The directory ${cwd} does not exist. ${remedy}`);
+}
+
+/** What the model has to know of the project, beyond its working directory. */
+export function describeRoots(record: SessionRecord): string | undefined {
+  const others = availableFolders(record).filter((folder) => folder !== record.cwd);
+  const sentences = [
+    record.rootless && "The working directory is a scratch folder, not a project of the user's.",
+    others.length > 0 && `The project also has these folders; use absolute paths for them:\n${others.join("\n")}`,
+  ];
+  return sentences.filter(Boolean).join("\n") || undefined;
+}
