@@ -16,7 +16,7 @@ const shared = {
   platform: "node",
   format: "esm",
   target: "node22",
-  external: ["@earendil-works/pi-coding-agent"],
+  external: ["@earendil-works/pi-coding-agent", "sharp"],
 } satisfies BuildOptions;
 
 // Bundled CommonJS packages call `require` for Node's own modules.

@@ -130,7 +130,10 @@ function M.roots()
     if session.title == "" and not session.worktree then
       table.insert(choices, { "Choose the primary root…", apply, { method = "roots.primary", asks = "path" } })
     end
-    table.insert(paragraphs, { "A change revokes this session's grants.", "Dim" })
+    table.insert(
+      paragraphs,
+      { "A change revokes this session's grants, and lowers its preset to the usual one.", "Dim" }
+    )
     Menu.offer("Roots", paragraphs, choices)
   end)
 end

@@ -91,11 +91,22 @@ function Menu.open(spec)
   })
   local self = setmetatable({ win = win, go_back = go_back }, Menu)
   local colours = "NormalFloat:Normal,CursorLine:Visual,FloatBorder:AgentWorkbenchWarning"
-  windows.set_options(win, { wrap = true, cursorline = true, winbar = "", statusline = "", winhighlight = colours })
+  windows.set_options(
+    win,
+    {
+      wrap = true,
+      linebreak = true,
+      breakindent = true,
+      cursorline = true,
+      winbar = "",
+      statusline = "",
+      winhighlight = colours,
+    }
+  )
 
   local rows = api.nvim_win_text_height(win, {}).all
   local height = math.max(1, math.min(rows, bottom - 2))
-  local footer = rows > height and (" %d more rows, then the answers "):format(rows - height)
+  local footer = rows > height and (" %d rows in all; the answers are at the end "):format(rows)
     or " j k move · <CR> choose · q close "
   api.nvim_win_set_config(win, { height = height, footer = footer })
   -- What does not fit is read from its top, where <CR> chooses nothing.

@@ -1,5 +1,6 @@
 // What the daemon needs of an agent, and what it offers one. Vendor types stop behind this file.
 import type { Mark, ToolAction } from "../protocol/blocks.ts";
+import type { Choices, Settings, TreeNode } from "../protocol/controls.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Request } from "../protocol/requests.ts";
@@ -25,17 +26,39 @@ export interface Agent {
   /** Rejects with the cause and the remedy when it cannot take prompts. */
   readonly ready: Promise<void>;
   /** Resolves once the prompt is taken. The turn goes on until the agent emits `turn_ended`. */
-  prompt(text: string): Promise<void>;
+  prompt(message: Message): Promise<void>;
+  /** These two are turns as well. The command is the user's own, and its output goes to the model with the next prompt. */
+  shell(command: string): Promise<void>;
+  compact(instructions: string): Promise<void>;
+  choices(): Promise<Choices>;
+  /** `model` is one of the choices. */
+  configure(settings: Settings & { name?: string }): Promise<void>;
+  /** Goes to `place`, taking along a summary of the turns that it leaves. Resolves with the summary. */
+  summarizeTo(place: Place): Promise<string>;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
   close(): Promise<void>;
 }
 
+export interface Message {
+  text: string;
+  /** As base64. */
+  images: { mimeType: string; data: string }[];
+}
+
+/** What an agent's extensions put on the screen. With no text or lines, it is taken away. */
+export type Display =
+  | { kind: "status"; key: string; text?: string }
+  | { kind: "widget"; key: string; lines?: string[]; below: boolean }
+  | { kind: "prompt"; text: string };
+
 export interface AgentState {
   ref?: string;
   name?: string;
   model?: string;
+  provider?: string;
   thinking?: string;
+  autoCompaction?: boolean;
   contextWindow?: number;
 }
 
@@ -45,6 +68,9 @@ export interface AgentHost extends Gate {
   /** The process ended without being closed. */
   died(cause: string): void;
   briefing(): Briefing;
+  /** Asked between the steps of a turn: what the user has said meanwhile. */
+  steering(): Message | undefined;
+  display(display: Display): void;
 }
 
 /** What the model has to be told along with a prompt. */
@@ -126,6 +152,8 @@ export interface Pointer {
   ownTurn?: boolean;
   /** A prompt of ours that may stand past the cursor. */
   inFlight?: string;
+  /** Another program's turn is open at the cursor. */
+  open?: boolean;
 }
 
 /** Conversations that the agent keeps by itself, also when it is run without us. */
@@ -136,7 +164,14 @@ export interface SavedSessions {
   end(ref: string): number;
   /** The mark of a turn that begins at the cursor. */
   mark(pointer: Pointer): Mark;
-  read(pointer: Pointer): { events: TimedEvent[]; cursor: number; name?: string };
+  /** With `cwd`, looks for another program that has it open. While one is `held`, an unfinished turn stays `open`. */
+  read(
+    pointer: Pointer,
+    cwd?: string,
+  ): { events: TimedEvent[]; cursor: number; name?: string; held: boolean; open: boolean };
+  tree(ref: string): TreeNode[];
+  /** The way to the end of `node`, or to the start, for a history whose turns have these marks. */
+  route(ref: string, node: string | undefined, marks: (Mark | undefined)[]): Route;
   /** Where the record stood before a turn; nothing when the turn never reached it. */
   placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
   /** Makes the conversation go on from `place`, losing nothing, and returns where it stood. No agent may have it open. */
@@ -145,6 +180,14 @@ export interface SavedSessions {
   relocate(ref: string, cwd: string): void;
   /** A copy of it that goes on in `cwd`; nothing when it was never saved. */
   fork(ref: string, id: string, cwd: string): string | undefined;
+}
+
+export interface Route {
+  /** How many turns stay, and what follows them. */
+  kept: number;
+  events: TimedEvent[];
+  from: Place;
+  to: Place;
 }
 
 /** A point in an agent's own record. */

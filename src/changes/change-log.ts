@@ -59,6 +59,11 @@ export class ChangeLog {
     return this.#where(condition, session, firstSeq, lastSeq);
   }
 
+  pathsOf(session: string): string[] {
+    const sql = "SELECT DISTINCT path FROM changes WHERE session = ? AND kind = 'agent' AND undone_by IS NULL";
+    return this.db.all<{ path: string }>(sql, session).map(({ path }) => path);
+  }
+
   ofPath(path: string): Change[] {
     return this.#where("path = ? AND kind IN ('agent', 'merge') AND undone_by IS NULL", path);
   }

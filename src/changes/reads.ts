@@ -23,6 +23,11 @@ export class Reads {
     }
   }
 
+  /** A mention may yet be taken out of the queue, so it never replaces what the agent is known to have read. */
+  mentioned(session: string, path: string): void {
+    if (this.#known(session, realTarget(path)) === undefined) this.read(session, path);
+  }
+
   #knows(session: string, path: string, hash: string): void {
     this.#log.db.run("INSERT OR REPLACE INTO reads VALUES (?, ?, ?)", session, path, hash);
   }

@@ -57,6 +57,7 @@ const program = new Command("awb")
   })
   .helpCommand(true)
   .argument("[dir]", "open Neovim there, with the workbench showing", ".")
+  .option("--agents", "start in the overview of all sessions")
   .action(action(() => import("./commands/open.ts")))
   .addHelpText(
     "after",

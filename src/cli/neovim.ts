@@ -13,7 +13,7 @@ const MINIMUM_NEOVIM = "0.10.0";
 const OPEN_WORKBENCH = [
   "lua vim.opt.runtimepath:prepend(vim.fn.escape(vim.env.AWB_ROOT, ','))",
   "vim.cmd.runtime('plugin/agent-workbench.lua')",
-  "vim.schedule(function() require('agent-workbench').show({ draft = vim.env.AWB_DEMO_PROMPT }) end)",
+  "vim.schedule(function() local awb = require('agent-workbench'); if vim.env.AWB_OVERVIEW then vim.env.AWB_OVERVIEW = nil; awb.sessions() else awb.show({ draft = vim.env.AWB_DEMO_PROMPT }) end end)",
 ].join("; ");
 
 export async function findNeovim(): Promise<{ path: string; version: string }> {

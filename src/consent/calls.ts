@@ -7,6 +7,7 @@ import type { Request } from "../protocol/requests.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
+import { rewrittenBy } from "./checkout.ts";
 import { judgeCommand } from "./command.ts";
 import { confinementOf, describeConfinement } from "./confine.ts";
 import { notesOf } from "./feedback.ts";
@@ -64,7 +65,13 @@ async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Ver
   const territory = territoryOf(post, call.resources);
   const setting = { cwd: session.ledger.record.cwd, env: session.env, territory, sandbox };
   const subject = `Run ${call.title}`;
-  const judged = clerk.judging(subject, () => judgeCommand(call.title, wishes, setting));
+  const judge = (more: string[]) =>
+    clerk.judging(subject, () =>
+      judgeCommand(call.title, { ...wishes, writable: [...(wishes.writable ?? []), ...more] }, setting),
+    );
+  const asWritten = judge([]);
+  const rewritten = await rewrittenBy(asWritten.acting, territory);
+  const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
   // Nobody knows what another extension's tool makes of the command, or where it runs it.
   if (!call.wishes) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 

@@ -1,8 +1,9 @@
 // What a shell command needs consent for.
-import { existsSync } from "node:fs";
-import { isAbsolute, resolve } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
 import type { CommandWishes } from "../agents/agent.ts";
+import { tryStat } from "../changes/snapshots/unseen.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
@@ -12,7 +13,9 @@ import type { Part, Touch } from "./shell/finding.ts";
 import { fits, patternFor } from "./shell/patterns.ts";
 import { needOfPlace, type Place, type Territory } from "./territory.ts";
 
-const DEVICE = /^\/dev\/(null|zero|u?random|std(in|out|err)|fd\/\d+)$/;
+const DEVICE = /^\/dev\/(null|zero|u?random|std(out|err))$/;
+/** Opened for writing, these would be whatever file they were read from. */
+const INPUT = /^\/dev\/(stdin|fd\/\d+)$/;
 
 export interface Setting {
   cwd: string;
@@ -61,20 +64,32 @@ export function judgeCommand(command: string, wishes: Partial<CommandWishes>, se
     return found.every(({ area }) => area === "temp");
   }
   const acting = parts.filter((part) => {
-    const isScratch = reach(part.touches);
+    const isScratch = reach(part.touches.flatMap(withEntries));
     return part.effect !== "reads" && !(part.effect === "writes" && isScratch);
   });
   reach(wished);
 
   const needs = [
     ...acting.flatMap(needsOfPart),
-    ...[...reaches.values()].flatMap((each) => needOfPlace(each, each.access !== "read") ?? []),
+    ...[...reaches.values()].flatMap((each) => needOfPlace(each, each.access !== "read", openedFor(each)) ?? []),
     ...(wishes.network ? acting.map(needOfNetwork) : []),
   ];
   if (wishes.unsandboxed && sandbox) {
     needs.push({ reason: "Asks to run outside the sandbox, with your full rights.", changes: true, flagged: true });
   }
   return { needs, acting, reaches: [...reaches.values()] };
+}
+
+/** What the sandbox has to make writable for it: to make or remove a name, the folder. */
+export function openedFor({ path, access }: Pick<Reach, "path" | "access">): string {
+  if (access === "read") return path;
+  const changed = access === "remove" ? dirname(path) : path;
+  return existsSync(changed) ? changed : openedFor({ path: changed, access: "remove" });
+}
+
+function withEntries(touch: Touch): Touch[] {
+  const names = touch.access === "compare" && tryStat(`${touch.path}/.`) ? readdirSync(touch.path) : [];
+  return [touch, ...names.map((name) => ({ ...touch, path: `${touch.path}/${name}` }))];
 }
 
 function needsOfPart(part: Part): Need[] {
@@ -88,7 +103,7 @@ function needsOfPart(part: Part): Need[] {
     session: "shell",
     project: pattern && `command:${pattern}`,
   };
-  if (part.git !== "settings") return [own];
+  if (!part.git?.changesSettings) return [own];
   const settings = `${headline(part.text, 80)}: it changes git's settings. That always asks.`;
   return [own, { reason: settings, changes: true, flagged: true }];
 }
@@ -112,8 +127,15 @@ function fitsRule(rule: string, kind: string, part: Part): boolean {
 
 /** Nothing for a device, or a word that only looks like a path. */
 function placeOf({ path, access }: Touch, { territory, sandbox }: Setting): Reach | undefined {
-  if (DEVICE.test(path)) return undefined;
   const writes = access === "write" || access === "remove";
+  if (
+    DEVICE.test(path) ||
+    (!writes && INPUT.test(path)) ||
+    path.length > 4096 ||
+    path.split("/").some(({ length }) => length > 255)
+  )
+    return undefined;
+  if (INPUT.test(path)) return { path, area: "outside", guarded: false, access: "write" };
   if (!writes && !existsSync(/^\/*[^/]*/.exec(path)?.[0] ?? "/")) return undefined;
 
   let place = territory.locate(path, access !== "remove");
@@ -121,7 +143,7 @@ function placeOf({ path, access }: Touch, { territory, sandbox }: Setting): Reac
   if (sandbox?.ownsTmp && place.area === "outside" && (entry ? !existsSync(entry) : place.path === "/tmp")) {
     place = territory.locate(territory.temp + place.path.slice("/tmp".length), access !== "remove");
   }
-  if (access !== "unknown") return { ...place, access };
+  if (access !== "unknown") return { ...place, access: access === "compare" ? "read" : access };
   // A sandbox protects the guarded paths that exist, whatever the program does.
   return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
 }

@@ -4,15 +4,18 @@ import { basename, dirname, join } from "node:path";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
-import { asUser, gitLine } from "../platform/git.ts";
 import { configFile, isInside } from "../platform/paths.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { type JudgedCommand, needOfNetwork, type Setting } from "./command.ts";
+import { gitFoldersOf } from "./checkout.ts";
+import { type JudgedCommand, needOfNetwork, openedFor, type Setting } from "./command.ts";
 import { subjectOf } from "./rules.ts";
-import { nearestExisting } from "./territory.ts";
+import { GUARDED_NAMES } from "./territory.ts";
 
 /** In a git folder: what decides which programs git runs. */
 const GIT_SETTINGS = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
+
+/** These keep a branch's upstream in git's config, and run no program that the command names. */
+const PLAIN_GIT = /^(add|branch|checkout|commit|fetch|merge|pull|push|reset|restore|stash|switch|tag)$/;
 
 /** Assumes that all the command's needs are met. */
 export async function confinementOf(
@@ -29,29 +32,34 @@ export async function confinementOf(
   const gitSettings = [...git, ...roots.map((root) => join(root, ".git"))].flatMap((folder) =>
     GIT_SETTINGS.map((name) => join(folder, name)),
   );
-  if (acting.some((part) => part.git === "settings"))
-    opened.push(...gitSettings.filter((path) => basename(path) !== "hooks"));
+  const isPlainGit =
+    acts && acting.every(({ git: own, effect }) => effect === "runs" && PLAIN_GIT.test(own?.command ?? ""));
+  if (isPlainGit || acting.some((part) => part.git?.changesSettings)) {
+    opened.push(...gitSettings.filter((path) => basename(path).startsWith("config")));
+  }
 
   const standing = [
     ...readConfig().sandbox.writable.map((path) => realTarget(path.replace(/^~/, () => home))),
     // A granted path that has become a link is no longer what was granted.
     ...rules.flatMap((rule) => subjectOf(rule, "write") ?? []).filter((path) => territory.locate(path).path === path),
   ];
-  const named = written
-    .map(({ path, access }) => nearestExisting(access === "remove" ? dirname(path) : path))
-    .filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
+  const named = written.map(openedFor).filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
   const writable = acts ? [...roots, ...git, ...standing, ...named] : [];
   // Only what exists can be protected.
   if (writable.some((path) => isInside(path, configFile()))) mkdirSync(dirname(configFile()), { recursive: true });
 
   const network =
     acts && (wantsNetwork || acting.every((part) => rules.some((rule) => needOfNetwork(part).isLiftedBy?.(rule))));
+  const beside = [...standing, ...named].flatMap((folder) =>
+    GUARDED_NAMES.map((name) => territory.locate(join(folder, name)).path),
+  );
+  const guarded = [...territory.guarded, ...beside];
   const socket = reachableSocket();
   return {
     cwd,
     temp,
     writable,
-    readOnly: [...territory.guarded.filter((path) => !git.includes(path)), ...gitSettings].filter(
+    readOnly: [...guarded.filter((path) => !git.includes(path)), ...gitSettings].filter(
       (path) => !opened.some((open) => isInside(open, path) || isInside(path, open)),
     ),
     hidden: [
@@ -75,18 +83,11 @@ export async function confinementOf(
   };
 }
 
-/** They lie outside the root when that is a worktree, a submodule or a repository's subfolder. */
-async function gitFoldersOf(cwd: string): Promise<string[]> {
-  const args = ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"];
-  const [top, own, common] = (await gitLine(args, { cwd, env: asUser(process.env) }))?.split("\n") ?? [];
-  // A `.git` file that a command made could point at any other repository.
-  if (!top || !own || !common || (own !== join(top, ".git") && !/\/(worktrees|modules)\//.test(own))) return [];
-  return [own, realTarget(common.startsWith("/") ? common : `${cwd}/${common}`)];
-}
-
 /** In words, for the request. */
 export function describeConfinement({ writable, network }: Confinement, roots: string[]): string {
-  const more = [...new Set(writable)].filter((path) => !roots.some((root) => isInside(root, path)));
+  const more = [...new Set(writable)].filter(
+    (path) => path.endsWith("/.git") || !roots.some((root) => isInside(root, path)),
+  );
   const writes = writable.length > 0 ? `writes in ${["the project", ...more].join(", ")}` : "read-only";
   return `Sandboxed: ${writes}; ${network ? "with the network" : "no network"}.`;
 }

@@ -1,5 +1,4 @@
 // Where a path lies for a session, once links are resolved, and what consent it then needs.
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realTarget } from "../changes/files.ts";
@@ -8,7 +7,7 @@ import { Refusal } from "../protocol/errors.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
 /** What is written under these names runs later with the user's full rights. */
-const GUARDED_NAMES = [
+export const GUARDED_NAMES = [
   ".git",
   ".gitconfig",
   ".pi",
@@ -105,8 +104,9 @@ export class Territory {
   }
 }
 
-/** What reading or writing there needs beyond the consent for edits or commands as such. Throws for what is hidden. */
-export function needOfPlace({ path, area, guarded }: Place, writes: boolean): Need | undefined {
+/** What reading or writing there needs beyond the consent for edits or commands as such. Throws for what is hidden.
+ * A lasting answer has to cover all that is `opened` for it. */
+export function needOfPlace({ path, area, guarded }: Place, writes: boolean, opened: string = path): Need | undefined {
   if (area === "hidden") throw new Refusal(`${path} belongs to the workbench, and is closed to agents.`);
   const isOutside = area === "outside" || (area === "resources" && writes);
   const outside = isOutside ? path : undefined;
@@ -115,7 +115,7 @@ export function needOfPlace({ path, area, guarded }: Place, writes: boolean): Ne
     return { reason, changes: true, flagged: true, outside };
   }
   if (!isOutside) return undefined;
-  const rule = `${writes ? "write" : "read"}:${path}`;
+  const rule = `${writes ? "write" : "read"}:${opened}`;
   return {
     reason: `${writes ? "Writes" : "Reads"} outside the project: ${path}`,
     changes: writes,
@@ -123,14 +123,9 @@ export function needOfPlace({ path, area, guarded }: Place, writes: boolean): Ne
     outside,
     isLiftedBy(held) {
       const granted = subjectOf(held, "write") ?? (writes ? undefined : subjectOf(held, "read"));
-      return granted !== undefined && isInside(granted, path);
+      return granted !== undefined && isInside(granted, opened);
     },
     session: rule,
     project: rule,
   };
-}
-
-/** `path`, or the nearest folder above it that exists. */
-export function nearestExisting(path: string): string {
-  return existsSync(path) ? path : nearestExisting(dirname(path));
 }

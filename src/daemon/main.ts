@@ -10,11 +10,13 @@ import { createGate } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
 import { serveConsent } from "../consent/methods.ts";
 import { serveHistory } from "../history/methods.ts";
+import { serveOverview } from "../overview/methods.ts";
 import { currentBuild } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
-import { log } from "../platform/log.ts";
-import { stateDir } from "../platform/paths.ts";
+import { log, tracing } from "../platform/log.ts";
+import { stateDir, traceFile } from "../platform/paths.ts";
 import { serveProjects } from "../projects/methods.ts";
+import { servePrompts } from "../prompts/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { serveReview } from "../review/methods.ts";
@@ -42,6 +44,7 @@ async function serve(): Promise<void> {
     db,
     requests,
     changed,
+    suggest: (session, text) => server.broadcast("prompt.suggested", { session, text }),
     changes: changeWatcher(tracker),
     gateFor: (session) => createGate(session, records, tracker),
   });
@@ -51,6 +54,8 @@ async function serve(): Promise<void> {
   serveRequests(server, requests, (id) => changed(sessions.find(id)));
   serveConsent(server, sessions, records);
   serveProjects(server, sessions, records, tracker.log);
+  servePrompts(server, sessions, db, tracker.reads);
+  serveOverview(server, sessions, requests, tracker.log);
   serveHistory(server, sessions, db);
   serveChanges(server, sessions, tracker);
   serveReview(server, sessions, rewinder);
@@ -91,6 +96,10 @@ async function serve(): Promise<void> {
     working: working(),
     requests: requests.list().length,
   }));
+  server.handle("daemon.debug", ({ enabled = !tracing.enabled }) => {
+    tracing.enabled = enabled;
+    return { enabled, file: traceFile() };
+  });
   server.handle("daemon.stop", () => {
     void stop(false);
     return null;

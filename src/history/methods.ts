@@ -4,6 +4,7 @@ import type { Peer, Router } from "../protocol/methods.ts";
 import { wholeText } from "../sessions/excerpts.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Database } from "../store/database.ts";
+import { locationsOf, outputOf } from "./steps.ts";
 import { HistoryView } from "./view.ts";
 
 export function serveHistory(router: Router, sessions: Sessions, db: Database): void {
@@ -19,7 +20,11 @@ export function serveHistory(router: Router, sessions: Sessions, db: Database): 
     // First, so that an older view is not sent what catching up imports.
     peer.drop(keyOf(ref));
     const session = sessions.open(ref);
-    const view = new HistoryView(session, peer, { showThinking, whole: (excerpt) => wholeText(db, excerpt) });
+    const view = new HistoryView(session, peer, {
+      showThinking,
+      showSteps: false,
+      whole: (excerpt) => wholeText(db, excerpt),
+    });
     peer.hold(keyOf(ref), view);
     return { session: session.info(), lines: view.load() };
   });
@@ -39,6 +44,12 @@ export function serveHistory(router: Router, sessions: Sessions, db: Database): 
     viewOf(session, peer).fold(fold, open);
     return null;
   });
+
+  router.handle("history.expand", ({ session, what }, peer) =>
+    viewOf(session, peer).toggle(what === "thinking" ? "showThinking" : "showSteps"),
+  );
+  router.handle("history.output", ({ session, fold }) => outputOf(db, sessions.find(session), fold));
+  router.handle("history.locations", ({ session, fold }) => locationsOf(db, sessions.find(session), fold));
 
   router.handle("history.reveal", ({ session, turn }, peer) => {
     viewOf(session, peer).reveal(turn);

@@ -11,10 +11,13 @@ const FIRST_PAGE_TURNS = 30;
 const PAGE_TURNS = 100;
 /** Turns that are older than these when they are loaded start as one line each. */
 const OPEN_TURNS = 5;
+/** How often we look whether the agent has gone on in its own terminal. */
+const FOLLOW_MS = 1000;
 const EARLIER = "earlier";
 
 export interface ViewOptions {
   showThinking: boolean;
+  showSteps: boolean;
   whole(excerpt: Excerpt): string;
 }
 
@@ -22,6 +25,7 @@ export class HistoryView implements Subscription {
   readonly #session: Session;
   readonly #peer: Peer;
   readonly #options: ViewOptions;
+  #following: NodeJS.Timeout | undefined;
   readonly #unsubscribe: () => void;
   readonly #turns = new Map<number, RenderedTurn>();
   readonly #dirty = new Set<number>();
@@ -39,6 +43,7 @@ export class HistoryView implements Subscription {
     this.#peer = peer;
     this.#options = options;
     this.#unsubscribe = session.ledger.journal.subscribe((changes) => this.#apply(changes));
+    session.views++;
     this.show(true);
   }
 
@@ -60,6 +65,8 @@ export class HistoryView implements Subscription {
     if (shown === this.#shown) return;
     this.#shown = shown;
     this.#session.viewers += shown ? 1 : -1;
+    clearInterval(this.#following);
+    if (shown) this.#following = setInterval(() => this.#session.catchUp(), FOLLOW_MS);
     if (shown && this.#session.ledger.record.unread) this.#session.ledger.update({ unread: false });
     this.drained();
   }
@@ -73,6 +80,14 @@ export class HistoryView implements Subscription {
     this.#chosenFolds.set(fold, open);
     this.#dirty.add(turnOfFold(fold));
     this.drained();
+  }
+
+  toggle(option: "showThinking" | "showSteps"): boolean {
+    this.#options[option] = !this.#options[option];
+    for (const fold of this.#chosenFolds.keys()) if (!fold.endsWith(":turn")) this.#chosenFolds.delete(fold);
+    for (const turn of this.#turns.keys()) if (this.#shownFolds.get(`${turn}:turn`)) this.#dirty.add(turn);
+    this.drained();
+    return this.#options[option];
   }
 
   reveal(turn: number): void {
@@ -110,6 +125,7 @@ export class HistoryView implements Subscription {
 
   close(): void {
     this.#unsubscribe();
+    this.#session.views--;
     this.show(false);
   }
 
@@ -127,6 +143,14 @@ export class HistoryView implements Subscription {
       return;
     }
     for (const each of changes) this.#dirty.add(each.op === "put" ? each.block.turn : each.turn);
+    const step = changes.length === 1 && change?.op === "put" && this.#shown ? change.block : undefined;
+    if (step?.kind === "tool" && step.action === "search" && step.status === "ok") {
+      this.#peer.notify("history.searched", {
+        session: this.#session.id,
+        fold: `${step.turn}:${step.id}`,
+        tool: step.name,
+      });
+    }
     this.#wasCut ||= changes.some(({ op }) => op === "cut");
     this.drained();
   }

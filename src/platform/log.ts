@@ -1,16 +1,24 @@
 // The daemon's log. Tokens and environments never go in it.
 import { appendFileSync, renameSync, statSync } from "node:fs";
-import { logFile } from "./paths.ts";
+import { logFile, traceFile } from "./paths.ts";
 
 const MAX_LOG_BYTES = 5 * 2 ** 20;
 const MAX_ENTRY_CHARACTERS = 4000;
 
+/** While it is on, all that passes between the daemon and its agents goes in the trace file. */
+export const tracing = { enabled: false };
+
 export function log(message: string, error?: unknown): void {
-  const file = logFile();
-  const detail = error === undefined ? "" : `: ${error instanceof Error ? error.stack : error}`;
-  const entry = `${new Date().toISOString()} ${message}${detail}`.slice(0, MAX_ENTRY_CHARACTERS);
+  append(logFile(), error === undefined ? message : `${message}: ${error instanceof Error ? error.stack : error}`);
+}
+
+export function trace(who: string, line: string): void {
+  if (tracing.enabled) append(traceFile(), `${who} ${line.trimEnd()}`);
+}
+
+function append(file: string, text: string): void {
   try {
-    appendFileSync(file, `${entry}\n`, { mode: 0o600 });
+    appendFileSync(file, `${new Date().toISOString()} ${text.slice(0, MAX_ENTRY_CHARACTERS)}\n`, { mode: 0o600 });
     if (statSync(file).size > MAX_LOG_BYTES) renameSync(file, `${file}.old`);
   } catch {
     // A full disk must not turn a logged fault into a second one.

@@ -21,6 +21,7 @@ export const rootlessDir = (session: string): string =>
 /** Without `session`, the folder that holds all sessions' temporary folders. */
 export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");
+export const traceFile = (): string => join(stateDir(), "rpc.log");
 export const logFile = (): string => join(stateDir(), "daemon.log");
 
 export function isInside(outer: string, path: string): boolean {

@@ -1,12 +1,16 @@
 // Ends all that a session's agent started. Agents put commands in process groups of their own, which
 // outlive a killed agent, so processes are recognised by a variable that they inherit.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const OWNER_VARIABLE = "AWB_AGENT_OF";
 
-const MAX_SWEEPS = 100;
+const TICKS_PER_SECOND = 100;
+const MAX_SWEEPS = 150;
+/** Time for a program such as git to remove its lock. */
+const GRACE_SWEEPS = 25;
 const SWEEP_PAUSE_MS = 20;
 
 interface Process {
@@ -47,24 +51,43 @@ function listMacOs(mark: string): Process[] {
 }
 
 /** Marked processes, with their children and group members, which may have cleared their environment. */
-function processesOf(session: string): Set<number> {
+function processesOf(mark: string, seen: Set<number>): Set<number> {
   const list = process.platform === "darwin" ? listMacOs : listLinux;
   // A daemon that an agent's command started carries the mark too.
-  const all = list(`${OWNER_VARIABLE}=${session}`).filter(({ pid }) => pid !== process.pid);
-  const owned = new Set(all.filter(({ marked }) => marked).map(({ pid }) => pid));
+  const all = list(mark).filter(({ pid }) => pid !== process.pid);
+  const owned = new Set(all.filter(({ marked, pid }) => marked || seen.has(pid)).map(({ pid }) => pid));
   for (const pid of owned) {
+    seen.add(pid);
     for (const other of all) if (other.parent === pid || other.group === pid) owned.add(other.pid);
   }
   return owned;
 }
 
-export async function endProcessesOf(session: string): Promise<void> {
+/** Running programs of that name which no session of ours started. Only Linux tells. */
+export function foreignProcesses(name: RegExp): { cwd: string; startedAt: number }[] {
+  return (process.platform === "linux" ? readdirSync("/proc") : []).flatMap((pid) => {
+    const [, command = "", fields = ""] = /\((.*)\) (.*)/s.exec(/^\d+$/.test(pid) ? readProc(pid, "stat") : "") ?? [];
+    if (!name.test(command) || readProc(pid, "environ").includes(`${OWNER_VARIABLE}=`)) return [];
+    try {
+      const age = uptime() - Number(fields.split(" ")[19]) / TICKS_PER_SECOND;
+      return { cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
+    } catch {
+      return []; // It has exited, or is another user's.
+    }
+  });
+}
+
+/** Ends the processes that have `variable` set to `value`. */
+export async function endProcessesOf(value: string, variable: string = OWNER_VARIABLE): Promise<void> {
+  // One with no mark of its own may outlive the relative that it was known by.
+  const seen = new Set<number>();
   // Repeats, because one of them may fork between the listing and the signal.
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
+    const signal = sweep === 0 ? "SIGTERM" : sweep < GRACE_SWEEPS ? 0 : "SIGKILL";
     let signalled = false;
-    for (const pid of processesOf(session)) {
+    for (const pid of processesOf(`${variable}=${value}`, seen)) {
       try {
-        signalled = process.kill(pid, "SIGKILL");
+        signalled = process.kill(pid, signal);
       } catch {
         // Gone already, or not ours to end.
       }

@@ -1,10 +1,12 @@
 // Serves changes to a session's roots, and forks, which inherit them.
 import { randomUUID } from "node:crypto";
+import { cpSync } from "node:fs";
 import { driverOf } from "../agents/drivers.ts";
 import type { ChangeLog } from "../changes/change-log.ts";
 import { realTarget } from "../changes/files.ts";
 import { Clerk, type Records } from "../consent/clerk.ts";
 import { readConfig } from "../platform/config.ts";
+import { rootlessDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Peer, Router } from "../protocol/methods.ts";
 import { Preset, type SessionInfo } from "../protocol/sessions.ts";
@@ -102,7 +104,9 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
     return original.whileIdle(false, () => {
       const { agent, cwd: own, secondary, rootless, worktree, pointer, title, preset } = original.ledger.record;
       if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
-      const [id, cwd] = [randomUUID(), requireDirectory(primary ?? own)];
+      const id = randomUUID();
+      if (rootless && !primary) cpSync(own, rootlessDir(id), { recursive: true, verbatimSymlinks: true });
+      const cwd = requireDirectory(primary ?? (rootless ? rootlessDir(id) : own));
       const copy = pointer && driverOf(agent).saved.fork(pointer.ref, id, cwd);
       const fork = sessions.create(cwd, agent, {
         id,
@@ -112,7 +116,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
         pointer: copy ? { ref: copy, cursor: 0 } : undefined,
         ...(preset === "read-only" && { preset }),
       });
-      fork.catchUp();
+      fork.ledger.catchUp(true);
       return fork.info();
     });
   });

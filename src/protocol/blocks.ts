@@ -83,8 +83,14 @@ export const PromptBlock = z.object({
   mark: Mark.optional(),
   /** The turn ran without us, so its changes to files are not known. */
   imported: z.boolean().optional(),
+  /** The mentions and images that went with it, in words. */
+  attached: z.array(z.string()).optional(),
 });
 export type PromptBlock = z.infer<typeof PromptBlock>;
+
+/** A prompt that joined a running turn. */
+export const SteerBlock = PromptBlock.omit({ mark: true, imported: true }).extend({ kind: z.literal("steer") });
+export type SteerBlock = z.infer<typeof SteerBlock>;
 
 export const TextBlock = z.object({
   ...placed,
@@ -126,7 +132,14 @@ export const EndBlock = z.object({
 });
 export type EndBlock = z.infer<typeof EndBlock>;
 
-export const Block = z.discriminatedUnion("kind", [PromptBlock, TextBlock, ToolBlock, NoticeBlock, EndBlock]);
+export const Block = z.discriminatedUnion("kind", [
+  PromptBlock,
+  SteerBlock,
+  TextBlock,
+  ToolBlock,
+  NoticeBlock,
+  EndBlock,
+]);
 export type Block = z.infer<typeof Block>;
 
 export const BlockChange = z.discriminatedUnion("op", [

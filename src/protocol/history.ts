@@ -13,6 +13,8 @@ export const Line = z.object({
   fill: z.string().optional(),
   /** Names what expands or collapses from this line. */
   fold: z.string().optional(),
+  /** On a prompt's first line: when it was sent. */
+  at: z.number().optional(),
 });
 export type Line = z.infer<typeof Line>;
 
@@ -25,6 +27,8 @@ export const Splice = z.object({
 });
 export type Splice = z.infer<typeof Splice>;
 
+const Fold = SessionRef.extend({ fold: z.string() });
+
 export const historyMethods = {
   /** The last turns; then `history.changed` notifications. One view for each connection and session. */
   "history.open": {
@@ -35,7 +39,27 @@ export const historyMethods = {
   /** A hidden view is sent nothing until it is shown again. */
   "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   /** Without `open`, toggles. */
-  "history.fold": { params: SessionRef.extend({ fold: z.string(), open: z.boolean().optional() }), result: z.null() },
+  "history.fold": { params: Fold.extend({ open: z.boolean().optional() }), result: z.null() },
+  /** Toggles whether all thinking, or every step of the open turns, is expanded. Answers with the new state. */
+  "history.expand": { params: SessionRef.extend({ what: z.enum(["thinking", "steps"]) }), result: z.boolean() },
+  /** A step's whole output. With `path`, it is that file's text. */
+  "history.output": {
+    params: Fold,
+    result: z.object({
+      title: z.string(),
+      text: z.string(),
+      filetype: z.string().optional(),
+      path: z.string().optional(),
+    }),
+  },
+  /** The places in files that a step's output names. */
+  "history.locations": {
+    params: Fold,
+    result: z.object({
+      title: z.string(),
+      items: z.array(z.object({ path: z.string(), line: z.number(), column: z.number(), text: z.string() })),
+    }),
+  },
   /** Loads a turn and expands it. */
   "history.reveal": { params: SessionRef.extend({ turn: z.int().min(0) }), result: z.null() },
   /** Loads one more page of earlier turns, or all of them. */
@@ -44,4 +68,6 @@ export const historyMethods = {
 
 export interface HistoryNotifications {
   "history.changed": { session: string; splices: Splice[] };
+  /** A search tool has finished in a view that is shown. */
+  "history.searched": { session: string; fold: string; tool: string };
 }

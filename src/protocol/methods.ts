@@ -2,8 +2,10 @@
 import type * as z from "zod";
 import { changeMethods } from "./changes.ts";
 import { consentMethods } from "./consent.ts";
+import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
+import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
 
@@ -14,6 +16,8 @@ export const methods = {
   ...historyMethods,
   ...changeMethods,
   ...consentMethods,
+  ...controlMethods,
+  ...promptMethods,
 };
 
 export type Method = keyof typeof methods;

@@ -1,6 +1,6 @@
 // Sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
-import { Block, BlockChange, Outcome } from "./blocks.ts";
+import { Block, BlockChange, Outcome, Usage } from "./blocks.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
@@ -33,6 +33,16 @@ export const Worktree = z.object({
 });
 export type Worktree = z.infer<typeof Worktree>;
 
+/** An image, as `attachments.add` made it. */
+export const Attachment = z.object({ blob: z.string(), mimeType: z.string(), label: z.string() });
+export type Attachment = z.infer<typeof Attachment>;
+
+/** The text of a mention that only the client can give, such as `quickfix`. */
+export const Provided = z.object({ name: z.string(), text: z.string(), language: z.string().optional() });
+export type Provided = z.infer<typeof Provided>;
+
+export const Unsent = z.object({ text: z.string(), attachments: z.array(Attachment) });
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -54,8 +64,19 @@ export const SessionInfo = z.object({
   turns: z.number(),
   lastTurn: z.object({ outcome: Outcome, cause: z.string().optional() }).optional(),
   turnStartedAt: z.number().optional(),
-  queue: z.array(z.string()),
+  /** What keeps it busy between turns. */
+  activity: z.string().optional(),
+  /** Another program has its record open, so it can only be followed or forked. */
+  heldElsewhere: z.boolean(),
+  queue: z.array(z.object({ id: z.string(), title: z.string(), steer: z.boolean() })),
   model: z.string().optional(),
+  provider: z.string().optional(),
+  autoCompaction: z.boolean().optional(),
+  /** Of all its turns, rewound ones too. */
+  usage: Usage.optional(),
+  /** What the running agent's extensions show. */
+  statuses: z.array(z.object({ key: z.string(), text: z.string() })),
+  widgets: z.array(z.object({ key: z.string(), lines: z.array(z.string()), below: z.boolean() })),
   thinking: z.string().optional(),
   contextTokens: z.number().optional(),
   contextWindow: z.number().optional(),
@@ -111,6 +132,12 @@ export const sessionMethods = {
         .string()
         .regex(/\S/, "the prompt is empty")
         .max(MAX_PROMPT_CHARACTERS, `a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters`),
+      /** For `shell` the text is `!command`, and for `compact` it is `/compact` and any instructions. Each is a turn. */
+      kind: z.enum(["message", "shell", "compact"]).default("message"),
+      /** During a turn, it reaches the model after the current step instead of after the turn. */
+      steer: z.boolean().default(false),
+      attachments: z.array(Attachment).max(20).default([]),
+      provided: z.array(Provided).default([]),
       /** Needs no consent during this turn. */
       allow: z.array(Capability).default([]),
       model: z.string().optional(),
@@ -120,7 +147,10 @@ export const sessionMethods = {
     result: SessionInfo,
   },
   /** Answers once the turn has ended, with the queued prompts that were not sent. */
-  "sessions.abort": { params: SessionRef, result: z.object({ session: SessionInfo, unsent: z.array(z.string()) }) },
+  "sessions.abort": {
+    params: SessionRef,
+    result: z.object({ session: SessionInfo, unsent: z.array(z.string()), attachments: z.array(Attachment) }),
+  },
   "sessions.stop": { params: SessionRef, result: SessionInfo },
   "sessions.turns": { params: SessionRef, result: z.array(z.object({ turn: z.number(), title: z.string() })) },
   /** The whole transcript, with nothing left in blobs. */
@@ -134,4 +164,6 @@ export const sessionMethods = {
 export interface SessionNotifications {
   "session.changed": SessionInfo;
   "blocks.changed": BlockBatch;
+  /** An agent's extension offers this text as the next prompt. */
+  "prompt.suggested": { session: string; text: string };
 }

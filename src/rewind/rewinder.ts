@@ -138,7 +138,7 @@ export class Rewinder {
   }
 }
 
-function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {
+export function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {
   const blocks = journal.blocks(turn);
   const acted = blocks.filter(
     (block) =>
@@ -150,14 +150,18 @@ function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {
   const unwatched = [...new Set(acted.map((block) => block.turn))].filter((each) => imported.has(each));
   return [
     ...(unwatched.length > 0
-      ? [{ reason: `what was changed in turns that ran outside the workbench (${unwatched.slice(0, 10).join(", ")})` }]
+      ? [
+          {
+            reason: `what was changed in turns that ran outside the workbench or this session (${unwatched.slice(0, 10).join(", ")})`,
+          },
+        ]
       : []),
     ...(acted.some((block) => block.kind === "tool" && block.action !== "edit") ? [COMMAND_EFFECTS] : []),
   ];
 }
 
 /** The agent gets this with its next prompt. */
-function brief({ ledger }: Session, words: string, files: { path: string }[]): void {
+export function brief({ ledger }: Session, words: string, files: { path: string }[]): void {
   const paths = [...new Set(files.map(({ path }) => path))];
   if (paths.length === 0) return;
   const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";
@@ -165,7 +169,7 @@ function brief({ ledger }: Session, words: string, files: { path: string }[]): v
   ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] });
 }
 
-function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
+export function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
   const level = plan.conflicts.length > 0 ? "warning" : "info";
   ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") });
   return plan;

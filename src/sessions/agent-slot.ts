@@ -1,20 +1,26 @@
 // Holds a session's agent process: at most one at a time, started on demand and released when long idle.
+
+import { stripVTControlCharacters } from "node:util";
 import {
   type Agent,
   type AgentDriver,
   type AgentHost,
+  type Display,
   type StartOptions,
   StoppedWhileStarting,
   type Verdict,
 } from "../agents/agent.ts";
 import { readConfig } from "../platform/config.ts";
 import { endProcessesOf, OWNER_VARIABLE } from "../platform/processes.ts";
+import type { SessionInfo } from "../protocol/sessions.ts";
 
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
 export class AgentSlot {
   /** Of the process that was started last. */
   env: Record<string, string> = {};
+  statuses: SessionInfo["statuses"] = [];
+  widgets: SessionInfo["widgets"] = [];
   readonly #session: string;
   readonly #driver: AgentDriver;
   readonly #host: AgentHost;
@@ -75,6 +81,7 @@ export class AgentSlot {
     clearTimeout(this.#idleTimer);
     const run = this.#run;
     this.#run = undefined;
+    [this.statuses, this.widgets] = [[], []];
     this.#gone = this.#gone.then(() => run?.agent?.close());
     if (run) this.#onChange();
     return this.#gone;
@@ -86,6 +93,26 @@ export class AgentSlot {
     return this.#gone;
   }
 
+  #display(display: Display): void {
+    if (display.kind === "prompt") {
+      this.#host.display(display);
+      return;
+    }
+    const { key } = display;
+    const inPlace = <T extends { key: string }>(all: T[], item: T | undefined) =>
+      [...all.filter((other) => other.key !== key), ...(item ? [item] : [])].sort((a, b) => a.key.localeCompare(b.key));
+    if (display.kind === "status") {
+      this.statuses = inPlace(
+        this.statuses,
+        display.text ? { key, text: stripVTControlCharacters(display.text) } : undefined,
+      );
+    } else {
+      const lines = display.lines?.map(stripVTControlCharacters);
+      this.widgets = inPlace(this.widgets, lines && { key, lines, below: display.below });
+    }
+    this.#onChange();
+  }
+
   /** A released agent may talk on until it has exited. That must not reach the session. */
   #hostWhile(isCurrent: () => boolean): AgentHost {
     const host = this.#host;
@@ -94,6 +121,8 @@ export class AgentSlot {
       report: (state) => isCurrent() && host.report(state),
       died: (cause) => isCurrent() && host.died(cause),
       briefing: () => (isCurrent() ? host.briefing() : {}),
+      steering: () => (isCurrent() ? host.steering() : undefined),
+      display: (display) => isCurrent() && this.#display(display),
       trust: async (resources, signal) => (isCurrent() ? host.trust(resources, signal) : undefined),
       permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),

@@ -7,6 +7,8 @@ import { Journal, type Rewound } from "./journal.ts";
 import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
 
 export class Ledger {
+  /** As of the last catching up. */
+  heldElsewhere = false;
   readonly #db: Database;
   readonly #saved: SavedSessions;
   readonly #onChange: () => void;
@@ -48,15 +50,23 @@ export class Ledger {
     return ref === undefined ? undefined : { ref, cursor: this.#saved.end(ref), ownTurn: true };
   }
 
-  /** Imports what the agent saved without us. Returns whether there was anything. */
-  catchUp(): boolean {
-    const { pointer, name } = this.#record;
+  /** Imports what the agent saved without us. Returns whether there was anything. A copy that we made is `ours` alone. */
+  catchUp(ours = false): boolean {
+    const { pointer, name, cwd } = this.#record;
     const end = pointer ? this.#saved.end(pointer.ref) : 0;
-    if (!pointer || end === 0 || end === pointer.cursor) return false;
-    const read = this.#saved.read(pointer);
-    const ownTurn = pointer.ownTurn && read.events.length === 0;
-    this.#commit(read.events, { name: read.name ?? name, pointer: { ref: pointer.ref, cursor: read.cursor, ownTurn } });
-    return read.events.length > 0;
+    if (!pointer || end === 0 || (end === pointer.cursor && pointer.ownTurn)) return false;
+    const { events, cursor, held, open, ...read } = this.#saved.read(pointer, ours ? undefined : cwd);
+    if (held !== this.heldElsewhere) this.#onChange();
+    this.heldElsewhere = held;
+    if (cursor === pointer.cursor && events.length === 0) return false;
+    const ownTurn = ours || (pointer.ownTurn && events.length === 0);
+    this.import(events, { name: read.name ?? name, pointer: { ref: pointer.ref, cursor, ownTurn, open } });
+    return events.length > 0;
+  }
+
+  /** Another program's turn may be left open, but is none that we run. */
+  import(events: TimedEvent[], fields?: Partial<SessionRecord>): void {
+    this.#commit(events, { ...fields, turnStartedAt: undefined });
   }
 
   /** The agent's own record must have been moved to match. */

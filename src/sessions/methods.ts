@@ -1,5 +1,5 @@
 // Serves sessions and requests.
-import { log } from "../platform/log.ts";
+import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Database } from "../store/database.ts";
 import { BlockFeed } from "./block-feed.ts";
@@ -22,6 +22,21 @@ export function sessionAnnouncer(router: Router): (session: Session) => void {
   };
 }
 
+/** The choice that is `typed`, ends in it after a slash, or alone contains it. */
+function oneOf(choices: string[], typed: string, noun: string): string {
+  const tests = [
+    (choice: string) => choice === typed,
+    (choice: string) => choice.endsWith(`/${typed}`),
+    (choice: string) => choice.includes(typed),
+  ];
+  const [first, ...more] = tests.map((test) => choices.filter(test)).find(({ length }) => length > 0) ?? [];
+  if (first && more.length === 0) return first;
+  const listed = (first ? [first, ...more] : choices).slice(0, 8).join(", ");
+  throw new Refusal(
+    `${first ? `"${typed}" fits more than one ${noun}` : `There is no ${noun} "${typed}"`}. Try: ${listed}`,
+  );
+}
+
 export function serveSessions(router: Router, sessions: Sessions, db: Database): void {
   router.handle("sessions.create", ({ cwd, agent }) => sessions.create(cwd, agent).info());
   router.handle("sessions.list", ({ cwd, launch }) => sessions.list(cwd, launch));
@@ -32,23 +47,35 @@ export function serveSessions(router: Router, sessions: Sessions, db: Database):
     return sessions.find(session).info();
   });
 
-  router.handle("sessions.warm", ({ session: ref, launch }) => {
-    const session = sessions.find(ref);
-    session.warm(launch).catch((error) => log(`session ${session.id}: could not start`, error));
+  router.handle("sessions.warm", ({ session, launch }) => {
+    // A failure shows in the session's state.
+    sessions
+      .find(session)
+      .withAgent(launch, async () => {})
+      .catch(() => {});
     return null;
   });
 
-  router.handle("sessions.prompt", ({ session: ref, launch, name, ...prompt }) => {
+  router.handle("agent.choices", ({ session, launch }) =>
+    sessions.find(session).withAgent(launch, (agent) => agent.choices()),
+  );
+
+  router.handle("agent.configure", async ({ session: ref, launch, model, thinking, autoCompaction }) => {
     const session = sessions.find(ref);
-    if (name) session.ledger.update({ name });
-    session.prompt(prompt, launch);
+    await session.withAgent(launch, async (agent) => {
+      if (model) await agent.configure({ model: oneOf((await agent.choices()).models, model, "model") });
+      const level = thinking && oneOf((await agent.choices()).thinking, thinking, "thinking level");
+      await agent.configure({ thinking: level, autoCompaction });
+    });
     return session.info();
   });
 
-  router.handle("sessions.abort", async ({ session: ref }) => {
+  router.handle("sessions.rename", async ({ session: ref, name }) => {
     const session = sessions.find(ref);
-    const unsent = await session.abort();
-    return { session: session.info(), unsent };
+    session.ledger.update({ name });
+    // Otherwise the agent is told when it next starts.
+    if (session.info().live) await session.withAgent({ env: session.env }, (agent) => agent.configure({ name }));
+    return session.info();
   });
 
   router.handle("sessions.stop", async ({ session: ref }) => {

@@ -1,21 +1,22 @@
 // What is stored of a session, apart from its transcript.
 import type { Pointer } from "../agents/agent.ts";
 import type { TimedEvent } from "../protocol/events.ts";
-import type { Capability, SessionInfo } from "../protocol/sessions.ts";
+import type { CheckedParams } from "../protocol/methods.ts";
+import type { SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { headline } from "../transcript/lines.ts";
+import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
+import type { Presence } from "./info.ts";
 
-export interface Prompt {
-  text: string;
-  allow: Capability[];
-  model?: string;
+export interface Prompt extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided"> {
+  id: string;
+  /** A blob with the text of its mentions, and a label for each. */
+  context?: string;
+  labels: string[];
 }
 
 export interface SessionRecord
-  extends Omit<
-    SessionInfo,
-    "roots" | "status" | "live" | "shown" | "overlaps" | "queue" | "problem" | "file" | "capabilities"
-  > {
+  extends Omit<SessionInfo, keyof Presence | "roots" | "status" | "overlaps" | "queue" | "file"> {
   stopped: boolean;
   /** Its agent may have left processes behind. */
   spawned: boolean;
@@ -59,7 +60,12 @@ export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRe
     case "message_ended": {
       const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = event.usage ?? {};
       const contextTokens = input + output + cacheRead + cacheWrite || record.contextTokens;
-      return { ...record, contextTokens, model: event.model ?? record.model };
+      return {
+        ...record,
+        contextTokens,
+        usage: addUsage(record.usage ?? NO_USAGE, event.usage ?? NO_USAGE),
+        model: event.model ?? record.model,
+      };
     }
     case "turn_ended":
       return {

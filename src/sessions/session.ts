@@ -15,10 +15,12 @@ import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { AgentSlot } from "./agent-slot.ts";
+import { infoOf } from "./info.ts";
 import { Ledger } from "./ledger.ts";
+import { labelsOf, Queue } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
-import { describeRoots, requirePrimary, rootsOf } from "./roots.ts";
+import { describeRoots, requirePrimary } from "./roots.ts";
 
 const ABORT_GRACE_MS = 5000;
 
@@ -28,6 +30,7 @@ export interface SessionContext {
   gateFor(session: Session): Gate;
   changes: ChangeWatcher;
   changed(session: Session): void;
+  suggest(session: string, prompt: string): void;
 }
 
 /** Whoever keeps track of what agents do to files. */
@@ -54,23 +57,30 @@ export class Session {
   readonly ledger: Ledger;
   /** How many editors show it. */
   viewers = 0;
+  /** How many have it open, shown or not. */
+  views = 0;
+  readonly queue: Queue;
   readonly #context: SessionContext;
   readonly #driver: AgentDriver;
   readonly #slot: AgentSlot;
   #turn: Turn | undefined;
   #launch: Launch = { env: {} };
   #problem: string | undefined;
+  #activity: string | undefined;
 
   constructor(record: SessionRecord, context: SessionContext) {
     const changed = () => context.changed(this);
     this.#context = context;
     this.#driver = driverOf(record.agent);
     this.ledger = new Ledger(context.db, record, this.#driver.saved, changed);
+    this.queue = new Queue(context.db, this.ledger);
     const host: AgentHost = {
       ...context.gateFor(this),
       emit: (event) => this.#receive(event),
       report: (state) => this.#noteState(state),
       died: (cause) => void this.interrupt(cause),
+      steering: () => (this.active ? this.queue.steer() : undefined),
+      display: (display) => display.kind === "prompt" && context.suggest(this.id, display.text),
       briefing: () => ({ news: this.#takeBriefing(), standing: describeRoots(this.ledger.record) }),
     };
     this.#slot = new AgentSlot(record.id, this.#driver, host, changed);
@@ -97,39 +107,16 @@ export class Session {
   }
 
   info(): SessionInfo {
-    const { record } = this.ledger;
-    const {
-      stopped,
-      pointer,
-      queue,
-      spawned: _,
-      secondary: _s,
-      rootless: _l,
-      root: _r,
-      briefing: _b,
-      ...shared
-    } = record;
-    let status: SessionInfo["status"] = "idle";
-    if (this.#context.requests.list(this.id).length > 0) status = "attention";
-    else if (shared.turnStartedAt !== undefined) status = "working";
-    else if (stopped) status = "stopped";
-    else if (shared.lastTurn?.outcome === "interrupted") status = "interrupted";
-    return {
-      ...shared,
-      status,
-      roots: rootsOf(record),
-      live: this.#slot.live,
-      shown: this.viewers > 0,
-      queue: queue.map(({ text }) => text),
-      problem: this.#problem,
-      file: pointer?.ref,
-      capabilities: this.#driver.capabilities,
-    };
+    const { record, heldElsewhere } = this.ledger;
+    const { live, statuses, widgets } = this.#slot;
+    const presence = { live, statuses, widgets, heldElsewhere, shown: this.viewers > 0, activity: this.#activity };
+    const rest = { problem: this.#problem, capabilities: this.#driver.capabilities };
+    return infoOf(record, { ...presence, ...rest }, this.#context.requests.list(this.id).length > 0);
   }
 
   /** Takes in turns that were run without us. An idle agent would not know of them, so it is let go. */
   catchUp(): void {
-    if (!this.#turn && this.ledger.catchUp()) void this.#slot.release();
+    if (!this.#turn && !this.#activity && this.ledger.catchUp()) void this.#slot.release();
   }
 
   /** The next turn gets a new process. */
@@ -138,32 +125,44 @@ export class Session {
     else void this.#slot.release();
   }
 
-  async warm(launch: Launch): Promise<void> {
-    if (this.#slot.live) return;
-    this.#launch = launch;
+  /** Throws while another program has the agent's record open: it must never get a second writer. */
+  requireOwnRecord(): void {
     this.catchUp();
-    // A failure shows as the session's `problem`.
-    await this.#acquire().catch(() => {});
-    if (!this.#turn) this.#slot.releaseWhenIdle();
+    if (!this.ledger.heldElsewhere) return;
+    const remedy = `Quit that, or fork it: :AgentWorkbenchFork or \`awb fork ${this.id}\`.`;
+    throw new Refusal(`This session is open in another ${this.ledger.record.agent}. ${remedy}`);
+  }
+
+  /** Starts the agent when needed. A failure to start also shows as the session's `problem`. */
+  async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
+    this.requireOwnRecord();
+    if (!this.#slot.live) this.#launch = launch;
+    try {
+      return await work(await this.#acquire());
+    } finally {
+      if (!this.#turn) this.#slot.releaseWhenIdle();
+    }
+  }
+
+  releaseAgent(): Promise<void> {
+    return this.#slot.release();
   }
 
   prompt(prompt: Prompt, launch: Launch): void {
     requirePrimary(this.ledger.record);
+    this.requireOwnRecord();
     this.#launch = launch;
-    if (this.#turn) {
-      this.ledger.update({ queue: [...this.ledger.record.queue, prompt] });
-    } else {
-      this.catchUp();
-      this.#run(prompt);
-    }
+    if (this.#turn || this.#activity) this.queue.add(prompt);
+    else this.#run(prompt);
   }
 
   /** Resolves, once the turn has ended, with the prompts that were queued behind it. */
-  async abort(outcome: "aborted" | "rejected" = "aborted"): Promise<string[]> {
+  async abort(outcome: "aborted" | "rejected" = "aborted"): Promise<Prompt[]> {
     const turn = this.#turn;
-    const unsent = this.#dropQueue();
+    const unsent = this.queue.drop();
     if (turn) turn.ending ??= outcome;
     this.#context.requests.closeAllOf(this.id);
+    if (this.#activity) await this.#slot.release();
     if (!turn) return unsent;
     if (!turn.agent) void this.#endTurn(outcome);
     turn.agent?.abort().catch((error) => log(`session ${this.id}: abort failed`, error));
@@ -175,7 +174,7 @@ export class Session {
 
   async stop(): Promise<void> {
     if (this.#turn) this.#turn.ending ??= "aborted";
-    this.#dropQueue();
+    this.queue.drop();
     this.ledger.update({ stopped: true });
     await this.interrupt("the session was stopped");
   }
@@ -191,10 +190,36 @@ export class Session {
   /** Runs `work` between turns. With `withoutAgent`, also while no process has the agent's record open. */
   async whileIdle<T>(withoutAgent: boolean, work: () => T): Promise<T> {
     do {
-      if (this.#turn) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
+      this.#requireIdle();
+      if (withoutAgent) this.requireOwnRecord();
       if (withoutAgent) await this.#slot.release();
-    } while (this.#turn || (withoutAgent && this.#slot.live));
+    } while (this.#turn || this.#activity || (withoutAgent && this.#slot.live));
     return work();
+  }
+
+  /** Runs `work`, which may take long, between turns. Prompts queue behind it, and an abort ends the agent. */
+  async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
+    this.#requireIdle();
+    this.#activity = activity;
+    this.#context.changed(this);
+    try {
+      return await work();
+    } finally {
+      this.#activity = undefined;
+      this.#context.changed(this);
+      this.#runNext();
+    }
+  }
+
+  #requireIdle(): void {
+    if (this.#turn || this.#activity)
+      throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
+  }
+
+  #runNext(): void {
+    const [next, ...rest] = this.ledger.record.queue;
+    if (next) this.#run(next, rest);
+    else this.#slot.releaseWhenIdle();
   }
 
   #takeBriefing(): string | undefined {
@@ -203,10 +228,11 @@ export class Session {
     return briefing?.join("\n");
   }
 
-  #run({ text, allow, model }: Prompt, queue: Prompt[] = []): void {
+  #run(prompt: Prompt, queue: Prompt[] = []): void {
+    const { text, kind, allow, model } = prompt;
     const { pointer } = this.ledger.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight });
+    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight }, labelsOf([prompt]));
     if (model) void this.#slot.release();
     this.#acquire(model)
       .then((agent) => {
@@ -214,15 +240,18 @@ export class Session {
         const current = this.ledger.pointerAtEnd();
         this.ledger.update({ pointer: current && { ...current, inFlight: text } });
         turn.agent = agent;
-        return agent.prompt(text);
+        if (kind === "shell") return agent.shell(text.replace(/^!/, ""));
+        return kind === "compact"
+          ? agent.compact(text.replace(/^\/compact\s*/, ""))
+          : agent.prompt(this.queue.messageOf([prompt]));
       })
       .catch((error) => this.#fail(turn, error));
   }
 
-  #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>): Turn {
+  #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, attached?: string[]): Turn {
     const { pointer } = this.ledger.record;
     const mark = pointer ? this.#driver.saved.mark(pointer) : 0;
-    this.ledger.add({ type: "turn_started", prompt, mark }, fields);
+    this.ledger.add({ type: "turn_started", prompt, mark, attached }, fields);
     this.#slot.keep();
     this.#turn = { allow, ended: Promise.withResolvers() };
     return this.#turn;
@@ -238,7 +267,7 @@ export class Session {
     if (!turn || turn.closing) return turn?.ended.promise;
     turn.closing = true;
     // What is sent after an abort, or from here on, is meant to run.
-    if (!turn.ending && reported !== "completed") this.#dropQueue();
+    if (!turn.ending && reported !== "completed") this.queue.drop();
     turn.ending ??= reported;
     this.#context.requests.closeAllOf(this.id);
     await quiet;
@@ -254,21 +283,13 @@ export class Session {
     );
 
     if (turn.isAgentsLast) void this.#slot.release();
-    const [next, ...rest] = this.ledger.record.queue;
-    if (next) this.#run(next, rest);
-    else this.#slot.releaseWhenIdle();
+    this.#runNext();
   }
 
-  /** The history keeps their text, in case no client takes them back. */
-  #dropQueue(): string[] {
-    const texts = this.ledger.record.queue.map(({ text }) => text);
-    const text = texts.map((unsent) => `Not sent: ${unsent}`).join("\n");
-    if (text) this.ledger.add({ type: "notice", level: "warning", text }, { queue: [] });
-    return texts;
-  }
-
-  async #acquire(model?: string): Promise<Agent> {
-    const { cwd, name, pointer } = this.ledger.record;
+  async #acquire(asked?: string): Promise<Agent> {
+    const { cwd, name, pointer, turns, provider, model: chosen } = this.ledger.record;
+    // The agent saves nothing before the first answer, not even the choice of model.
+    const model = asked ?? (turns === 0 && provider ? `${provider}/${chosen}` : undefined);
     try {
       requirePrimary(this.ledger.record);
       if (!this.#slot.live) {

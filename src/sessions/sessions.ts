@@ -54,14 +54,15 @@ export class Sessions {
 
   list(directory: string | undefined, launch: Launch): SessionInfo[] {
     const cwd = directory && resolved(directory);
-    this.#discover(cwd, launch);
+    this.discover(cwd, launch);
     return this.all()
       .map((session) => session.info())
       .filter(
         (info) =>
-          (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) && (info.title || info.live || info.worktree),
+          (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) &&
+          (info.title || info.name || info.live || info.worktree),
       )
-      .map((info) => ({ ...info, overlaps: this.#overlaps(info) }))
+      .map((info) => ({ ...info, overlaps: this.overlapsOf(info) }))
       .sort((a, b) => b.updatedAt - a.updatedAt);
   }
 
@@ -73,13 +74,13 @@ export class Sessions {
     );
   }
 
-  #overlaps({ id, status, turns }: SessionInfo): string[] | undefined {
+  overlapsOf({ id, status, turns }: SessionInfo): string[] | undefined {
     const others = status === "stopped" || turns === 0 ? [] : this.#context.changes.overlapping(id);
     const current = others.filter((other) => !this.#byId.get(other)?.ledger.record.stopped);
     return current.length > 0 ? current : undefined;
   }
 
-  #discover(cwd: string | undefined, launch: Launch): void {
+  discover(cwd: string | undefined, launch: Launch): void {
     const known = new Map(this.all().map((session) => [session.ledger.record.pointer?.ref, session]));
     for (const [agent, driver] of drivers) {
       for (const saved of driver.saved.list(cwd, launch)) {

@@ -92,6 +92,12 @@ export const migrations: readonly string[] = [
   ) STRICT;
   CREATE INDEX decisions_by_session ON decisions (session);
 
+  CREATE TABLE prompts (
+    cwd TEXT NOT NULL,
+    text TEXT NOT NULL,
+    UNIQUE (cwd, text)
+  ) STRICT;
+
   CREATE TABLE open_calls (
     root TEXT PRIMARY KEY,
     calls TEXT NOT NULL

@@ -34,6 +34,13 @@ export class StoredTranscript {
     return this.#db.documents(sql, this.#session, firstTurn, lastTurn);
   }
 
+  countsByKind(): Map<string, number> {
+    const sql = "SELECT block ->> 'kind' AS kind, count(*) AS count FROM blocks WHERE session = ? GROUP BY kind";
+    return new Map(
+      this.#db.all<{ kind: string; count: number }>(sql, this.#session).map(({ kind, count }) => [kind, count]),
+    );
+  }
+
   event(seq: number): LoggedEvent | undefined {
     const sql = "SELECT event AS json FROM events WHERE session = ? AND seq = ?";
     return this.#db.documents<LoggedEvent>(sql, this.#session, seq)[0];

@@ -1,4 +1,6 @@
 // A whole transcript as one Markdown document.
+
+import { stripVTControlCharacters } from "node:util";
 import type { Block, ToolBlock } from "../protocol/blocks.ts";
 import { headline } from "./lines.ts";
 import { describeEnd, receiptPhrases, toolVerb } from "./wording.ts";
@@ -12,7 +14,9 @@ export function blocksToMarkdown(blocks: Block[]): string {
 function paragraphs(block: Block, turn: Block[]): string[] {
   switch (block.kind) {
     case "prompt":
-      return [`## Turn ${block.turn}`, quoted(block.text)];
+      return [`## Turn ${block.turn}`, quoted(block.text), ...attachedIn(block)];
+    case "steer":
+      return [quoted(block.text), ...attachedIn(block)];
     case "answer":
       return [block.text.trimEnd()];
     case "thinking":
@@ -32,6 +36,10 @@ function paragraphs(block: Block, turn: Block[]): string[] {
   }
 }
 
+function attachedIn({ attached }: { attached?: string[] }): string[] {
+  return attached ? [`*With ${attached.join("; ")}*`] : [];
+}
+
 function toolParagraphs(tool: ToolBlock): string[] {
   const isCommand = tool.action === "execute";
   return [
@@ -40,7 +48,7 @@ function toolParagraphs(tool: ToolBlock): string[] {
     tool.action === "other" ? fenced("json", tool.input.text) : "",
     tool.review ? quoted(tool.review) : "",
     fenced("diff", tool.diff?.patch.text ?? ""),
-    fenced("", tool.output.text),
+    fenced("", stripVTControlCharacters(tool.output.text)),
   ].filter(Boolean);
 }
 

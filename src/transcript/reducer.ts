@@ -11,7 +11,7 @@ export interface TranscriptState {
   readonly tools: readonly ToolBlock[];
 }
 
-const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
+export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
 
 /** The state between two turns. */
 export function atRest(turn = 0, lastBlock = 0): TranscriptState {
@@ -60,7 +60,18 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       state.turn++;
       state.tools = [];
       state.running = { startedAt: at, lastAt: at, usage: NO_USAGE };
-      put({ ...place(), kind: "prompt", text: event.prompt, mark: event.mark, imported: event.imported });
+      put({
+        ...place(),
+        kind: "prompt",
+        text: event.prompt,
+        mark: event.mark,
+        imported: event.imported,
+        attached: event.attached,
+      });
+      break;
+    case "steered":
+      finishText();
+      put({ ...place(), kind: "steer", text: event.text, attached: event.attached });
       break;
     case "text":
       if (state.text?.kind === event.kind) {
@@ -127,7 +138,7 @@ function isDecided(tool: ToolBlock): boolean {
   return tool.status === "rejected" || tool.status === "ok";
 }
 
-function addUsage(a: Usage, b: Usage): Usage {
+export function addUsage(a: Usage, b: Usage): Usage {
   return {
     input: a.input + b.input,
     output: a.output + b.output,

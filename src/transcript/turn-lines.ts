@@ -1,6 +1,16 @@
 // A turn as lines: one row when collapsed; else question, steps and answer, with the steps folded once it is old.
 import { LRUCache } from "lru-cache";
-import type { Block, EndBlock, Excerpt, NoticeBlock, TextBlock, ToolBlock } from "../protocol/blocks.ts";
+import type {
+  Block,
+  EndBlock,
+  Excerpt,
+  NoticeBlock,
+  PromptBlock,
+  SteerBlock,
+  TextBlock,
+  ToolBlock,
+} from "../protocol/blocks.ts";
+import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
 import { BLANK, counted, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
@@ -12,6 +22,7 @@ export interface TurnOptions {
   collapsed: boolean;
   stepsFolded: boolean;
   showThinking: boolean;
+  showSteps: boolean;
   isOpen(fold: string, byDefault: boolean): boolean;
   whole(excerpt: Excerpt): string;
 }
@@ -23,6 +34,7 @@ export interface RenderedTurn {
 }
 
 const MAX_OPEN_RECEIPT_FILES = 8;
+const ALWAYS_SHOWN: Block["kind"][] = ["prompt", "steer", "notice"];
 const NOTICE_STYLES = { info: "Dim", warning: "Warning", error: "Error" } as const;
 
 const renderedAnswers = new LRUCache<string, Line[]>({
@@ -51,15 +63,15 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
   // The closing answer and all that follows it always show.
   const lastStep = blocks.findLastIndex(isStep);
   const steps = blocks.slice(prompt ? 1 : 0, lastStep + 1);
-  const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool");
-  const stepsOpen = !hasStepsLine || options.isOpen(`${turn}:steps`, false);
+  const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool" && !isUsers(block));
+  const stepsOpen = !hasStepsLine || options.isOpen(`${turn}:steps`, options.showSteps);
 
   for (const [index, block] of blocks.entries()) {
     if (hasStepsLine && block === steps[0]) {
       sections.push([BLANK, stepsLine(`${turn}:steps`, stepsOpen, steps)]);
       afterStep = true;
     }
-    if (!stepsOpen && index <= lastStep && block.kind !== "prompt" && block.kind !== "notice") continue;
+    if (!stepsOpen && index <= lastStep && !ALWAYS_SHOWN.includes(block.kind)) continue;
     const rendered = renderBlock(block, blocks, options);
     if (rendered.lines.length === 0 && !rendered.stream) continue;
     if (!(afterStep && isStep(block))) sections.push([BLANK]);
@@ -70,6 +82,11 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
   return { lines: sections.flat(), stream };
 }
 
+/** A `!command` is run for its output. */
+function isUsers({ call, output }: ToolBlock): boolean {
+  return call === USER_CALL && !output.blob;
+}
+
 function isStep(block: Block): boolean {
   return block.kind === "tool" || block.kind === "thinking";
 }
@@ -78,14 +95,23 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
   const fold = `${block.turn}:${block.id}`;
   switch (block.kind) {
     case "prompt":
-      return { lines: promptLines(block.text, `${block.turn}:turn`) };
+      return { lines: promptLines(block, "❯ ", `${block.turn}:turn`) };
+    case "steer":
+      return { lines: promptLines(block, "↳ ", `${block.turn}:turn`) };
     case "answer":
       if (block.done) return { lines: block.text.trim() ? renderedAnswers.memo(block.text) : [] };
       return streamed([], new MarkdownStream(), block.text);
     case "thinking":
       return thinkingLines(block, fold, options.isOpen(fold, options.showThinking));
     case "tool":
-      return { lines: toolLines(block, fold, options.isOpen(fold, opensByDefault(block)), options.whole) };
+      return {
+        lines: toolLines(
+          block,
+          fold,
+          options.isOpen(fold, options.showSteps || isUsers(block) || opensByDefault(block)),
+          options.whole,
+        ),
+      };
     case "notice":
       return { lines: noticeLines(block) };
     case "end":
@@ -97,10 +123,15 @@ function streamed(heading: Line[], stream: TextStream, text: string): RenderedTu
   return { lines: heading.concat(stream.append(text).lines), stream };
 }
 
-function promptLines(text: string, fold: string): Line[] {
-  return rowsOf(text.trimEnd()).map((row, index) =>
-    styled([[index === 0 ? "❯ " : "  ", "PromptMark"], row], { fill: "Prompt", fold }),
-  );
+function promptLines({ text, attached = [], at }: PromptBlock | SteerBlock, mark: string, fold: string): Line[] {
+  const rows = rowsOf(text.trimEnd()).map((row, index) => ({
+    ...styled([[index === 0 ? mark : "  ", "PromptMark"], row], { fill: "Prompt", fold }),
+    ...(index === 0 && { at }),
+  }));
+  return [
+    ...rows,
+    ...attached.map((label) => styled([[`  + ${headline(label, 200)}`, "Dim"]], { fill: "Prompt", fold })),
+  ];
 }
 
 function thinkingLines({ text, done }: TextBlock, fold: string, open: boolean): RenderedTurn {

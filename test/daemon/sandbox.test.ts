@@ -154,3 +154,58 @@ test("where no sandbox works, the request and doctor say so, and auto asks", asy
   await world.answer(id);
   expect(Object.keys(world.tree())).toEqual(["M"]);
 });
+
+test("a grant for one outside file does not open its folder", async () => {
+  const world = await createWorld();
+  const notes = put(join(world.root, "elsewhere/notes"), "");
+  const { id } = await world.propose([bash(`echo x >> ${notes}`), bash(`rm ${notes}`)], "--preset", "auto");
+  expect(await world.answer(id, "approve", "--for-session")).toMatchObject({
+    offers: { session: `writing ${join(world.root, "elsewhere")}` },
+  });
+});
+
+test("git never switches half a checkout: the rest of it, and tracked settings that differ, are asked for", async () => {
+  const world = await createWorld();
+  await world.sh(`git init -qb main; mkdir sub .claude; echo 1 | tee top sub/own .claude/s; git add -A; git commit -qm 1
+    git checkout -qb plain; echo 2 > top; git commit -qam 2; git checkout -qb settings; echo 2 > .claude/s; git commit -qam 3
+    git checkout -q main`);
+  world.script("switch", [
+    bash("git checkout -q plain"),
+    bash("git checkout -qb new -t main && git branch -m newer"),
+    bash("git checkout -q settings"),
+  ]);
+  const { stdout } = await world.exec(AWB, ["run", "play:switch", "--preset", "auto", "--json"], {
+    cwd: join(world.project, "sub"),
+  });
+  const { id } = JSON.parse(stdout);
+  expect(await world.json("requests")).toMatchObject([{ outside: [world.project] }]);
+  expect(await world.answer(id, "approve", "--for-session")).toMatchObject({
+    detail: "git checkout -q settings",
+    warning: expect.stringContaining(".claude"),
+  });
+  await world.answer(id);
+  expect(await world.sh("git status --short; cat top .claude/s; git config branch.newer.merge")).toBe(
+    "2\n2\nrefs/heads/main\n",
+  );
+});
+
+test("a command cannot point git at another repository to have that opened", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; git init -q ../other");
+  world.write("point.sh", `echo ${world.root}/other/.git > .git/commondir`);
+  world.write("write.sh", "touch ../other/.git/M");
+  await world.turn([bash("git add .; sh point.sh"), bash("git add .; sh write.sh")]);
+  expect(existsSync(join(world.root, "other/.git/M"))).toBe(false);
+});
+
+test("an abort lets git remove its lock", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; git config user.name t; git config user.email t@example.com; touch a; git add a");
+  chmodSync(world.write(".git/hooks/pre-commit", "#!/bin/sh\necho in the hook; sleep 300"), 0o755);
+  world.script("slow", [bash("git commit -am 1")]);
+  const { id } = await world.json("run", "play:slow", "--preset", "auto", "--detach");
+  await world.shows(id, "in the hook");
+  expect(existsSync(join(world.project, ".git/index.lock"))).toBe(true);
+  expect(await world.json("abort", id)).toMatchObject({ lastTurn: { outcome: "aborted" }, live: true });
+  expect(existsSync(join(world.project, ".git/index.lock"))).toBe(false);
+});

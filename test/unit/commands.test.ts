@@ -97,6 +97,10 @@ const TABLE = {
     bash -c 'ls src | wc -l'
     set -euo pipefail; ls
     printf '%s\n' a b
+    git log --grep /usr; git grep -n /etc/
+    [[ -f a.txt && ! -d src ]]
+    node --version
+    xxd -l 16 a.txt; diff src near
     cat .git/config`),
   runs: rows(String.raw`
     touch M
@@ -152,6 +156,10 @@ const TABLE = {
     tree -o M
     xxd a.txt M
     jq -n env
+    jq -n --arg a b env
+    xxd -ps a.txt M
+    sed -n -l p '1e touch M' a.txt
+    awk --field-separator x 'BEGIN { system(1) }'
     date -s tomorrow
     git commit -m "/etc is fine; ../too"
     git commit -m "$(cat <<'E'⏎Fix it⏎E⏎)"
@@ -192,6 +200,7 @@ const TABLE = {
     export X=1; ls
     ls() { true; }; ls
     git -c core.pager=x log
+    git rebase --exec 'touch M' main
     cd odd; sort *
     find . -exec cat {} +
     for PATH in bin; do ls; done
@@ -224,6 +233,10 @@ const TABLE = {
     for f in a.txt links/out; do cat "$f"; done
     echo ../outside/*
     cat /proc/self/environ
+    grep --label -m . ../outside/secret
+    diff -N links src
+    echo x < a.txt > /dev/stdin
+    cd src < missing; cat ../outside/secret
     echo x > ../out
     echo x > links/out
     cp a.txt ..
@@ -246,6 +259,13 @@ const TABLE = {
 
 test.each(Object.entries(TABLE))("commands of the kind “%s”", (kind, commands) => {
   expect(commands.map((command) => [command, classify(command)])).toEqual(commands.map((command) => [command, kind]));
+});
+
+test("huge words, scripts and globs are judged like any other", () => {
+  expect(classify(`python3 -c '${"ab/".repeat(30_000)}'`)).toBe("runs");
+  expect(classify(`sed '${" ".repeat(1900)}w x' a.txt`)).toBe("runs");
+  expect(classify(`ls src/${"*a".repeat(50)}`)).toBe("reads");
+  expect(classify(`for f in ${"a ".repeat(3000)}; do cat "$f"; done`)).toBe("opaque");
 });
 
 test("our state is closed, however it is named", () => {
@@ -277,6 +297,8 @@ test.each([
   ["rm a.txt", "rm a.txt", "rm 'a.txt'", "rm a.txt b.txt"],
   ["rm '*'", "rm '*'", "rm '*'", "rm a.txt"],
   ["git commit -m x", "git commit *", "git commit -am y", "git -c a=b commit"],
+  ["gh pr view 1", "gh pr view *", "gh pr view 2", "gh pr merge 1"],
+  ["uv run python x.py", "uv run python x.py", "uv run python x.py", "uv run python -c 1"],
   ["make test", "make test *", "make test", "make test > M"],
   ["cargo build", "cargo build *", "cargo build -q", "RUSTC=x cargo build"],
   ["go test", "go test *", "go test ./...", "go test $(cat a.txt)"],

@@ -83,15 +83,18 @@ function Choice:show()
     return
   end
   local request, items = self.request, items_of(self.request)
+  local paragraphs = {
+    { request.kind == "question" and request.title or "", "Bold" },
+    { table.concat(request.reasons or {}, "\n"), "Note" },
+    { request.warning or "", "Warning" },
+    { request.sandbox or "", "Dim" },
+  }
+  -- A long command must not push the reasons off the screen.
+  local is_long = #request.detail > 400 or select(2, request.detail:gsub("\n", "")) > 5
+  table.insert(paragraphs, is_long and #paragraphs + 1 or 2, { request.detail, "Bold" })
   self.menu = Menu.open({
     title = TITLES[request.kind] or request.title .. "?",
-    paragraphs = {
-      { request.kind == "question" and request.title or "", "Bold" },
-      { request.detail, "Bold" },
-      { table.concat(request.reasons or {}, "\n"), "Note" },
-      { request.warning or "", "Warning" },
-      { request.sandbox or "", "Dim" },
-    },
+    paragraphs = paragraphs,
     is_request = true,
     labels = vim.tbl_map(function(item)
       return item.label

@@ -3,11 +3,21 @@ import { join } from "node:path";
 import * as z from "zod";
 import { installRoot } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
+import { Choices, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import { type Agent, type AgentHost, type StartOptions, StoppedWhileStarting } from "../agent.ts";
+import { USER_CALL } from "../../protocol/events.ts";
+import {
+  type Agent,
+  type AgentHost,
+  type Message,
+  type Place,
+  type StartOptions,
+  StoppedWhileStarting,
+} from "../agent.ts";
 import { answerDialog, Dialog } from "./dialogs.ts";
 import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
+import { toolEnded, toolStarted } from "./messages.ts";
 import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
 import { type PiRecord, PiRpc } from "./rpc.ts";
 import { undecidedResources } from "./trust.ts";
@@ -18,9 +28,21 @@ const State = z.object({
   sessionFile: z.string().optional(),
   sessionName: z.string().optional(),
   isStreaming: z.boolean(),
+  autoCompactionEnabled: z.boolean().optional(),
 });
-const Commands = z.object({ commands: z.array(z.object({ name: z.string() })) });
+const Commands = Choices.pick({ commands: true });
+const Models = z.object({ models: z.array(z.object({ id: z.string(), provider: z.string() })) });
+const Levels = z.object({ levels: z.array(z.string()) });
+const Ran = z.object({ output: z.string(), exitCode: z.number().nullish(), cancelled: z.boolean().optional() });
+const Entries = z.object({
+  entries: z.array(z.object({ id: z.string(), type: z.string(), summary: z.string().optional() })),
+});
+const Prompts = z.object({ messages: z.array(z.object({ entryId: z.string() })) });
 const Disposition = z.object({ disposition: z.string() });
+
+function fieldsOf({ text, images }: Message): object {
+  return { message: text, images: images.map((image) => ({ type: "image", ...image })) };
+}
 
 export class PiAgent implements Agent {
   readonly ready: Promise<void>;
@@ -37,9 +59,9 @@ export class PiAgent implements Agent {
     this.ready = this.#start(options);
   }
 
-  async prompt(message: string): Promise<void> {
+  async prompt(message: Message): Promise<void> {
     this.#inTurn = true;
-    const taken = this.#command("prompt", { message });
+    const taken = this.#command("prompt", fieldsOf(message));
     this.#promptTaken = taken.catch(() => {});
     try {
       const { disposition } = Disposition.parse(await taken);
@@ -54,12 +76,57 @@ export class PiAgent implements Agent {
     }
   }
 
+  async shell(command: string): Promise<void> {
+    this.#events.shellOutput = "";
+    this.#host.emit(toolStarted(USER_CALL, "bash", { command }));
+    const { output, exitCode, cancelled } = Ran.parse(await this.#command("bash", { command }));
+    const text = exitCode ? `${output}\nCommand exited with code ${exitCode}` : output;
+    this.#host.emit(toolEnded(USER_CALL, { content: [{ type: "text", text }] }, exitCode !== 0));
+    this.#host.emit({ type: "turn_ended", outcome: cancelled ? "aborted" : "completed" });
+  }
+
+  async compact(instructions: string): Promise<void> {
+    await this.#command("compact", { customInstructions: instructions || undefined });
+    this.#host.emit({ type: "turn_ended", outcome: "completed" });
+  }
+
+  async choices(): Promise<Choices> {
+    const [models, levels, commands] = await Promise.all(
+      ["get_available_models", "get_available_thinking_levels", "get_commands"].map((type) => this.#command(type)),
+    );
+    return {
+      models: Models.parse(models).models.map(({ provider, id }) => `${provider}/${id}`),
+      thinking: Levels.parse(levels).levels,
+      commands: Commands.parse(commands).commands.filter(({ name }) => name !== GATE_COMMAND),
+    };
+  }
+
+  async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {
+    const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model ?? "") ?? [];
+    if (model) await this.#command("set_model", { provider, modelId });
+    if (thinking) await this.#command("set_thinking_level", { level: thinking });
+    if (autoCompaction !== undefined) await this.#command("set_auto_compaction", { enabled: autoCompaction });
+    if (name) await this.#command("set_session_name", { name });
+    await this.#reportState();
+  }
+
+  async summarizeTo({ after }: Place): Promise<string> {
+    const entries = async () => Entries.parse(await this.#command("get_entries")).entries;
+    const { length } = await entries();
+    // pi goes to just before a prompt that it is sent to.
+    const target = after ?? Prompts.parse(await this.#command("get_fork_messages")).messages[0]?.entryId;
+    await this.#command("prompt", { message: `/${GATE_COMMAND} ${target}` });
+    const made = (await entries()).slice(length).find(({ type }) => type === "branch_summary");
+    if (!made?.summary) throw new Refusal("pi made no summary, so the conversation stays where it was.");
+    return made.summary;
+  }
+
   async abort(): Promise<void> {
     // An abort that overtakes its prompt finds nothing to end.
     await this.#promptTaken;
     // pi keeps queued messages through an abort, and would send them later.
     await this.#command("clear_queue");
-    await this.#command("abort");
+    await Promise.all([this.#command("abort_bash"), this.#command("abort")]);
   }
 
   async close(): Promise<void> {
@@ -105,9 +172,28 @@ export class PiAgent implements Agent {
 
   async #reportState(): Promise<z.infer<typeof State>> {
     const state = State.parse(await this.#command("get_state"));
-    const { model, thinkingLevel: thinking, sessionFile: ref, sessionName: name } = state;
-    this.#host.report({ ref, name, thinking, model: model?.id, contextWindow: model?.contextWindow });
+    const {
+      model,
+      thinkingLevel: thinking,
+      sessionFile: ref,
+      sessionName: name,
+      autoCompactionEnabled: autoCompaction,
+    } = state;
+    this.#host.report({
+      ref,
+      name,
+      thinking,
+      autoCompaction,
+      model: model?.id,
+      provider: model?.provider,
+      contextWindow: model?.contextWindow,
+    });
     return state;
+  }
+
+  async #steer(): Promise<void> {
+    const message = this.#host.steering();
+    if (message) await this.#command("steer", fieldsOf(message));
   }
 
   #command(type: string, fields?: object): Promise<unknown> {
@@ -117,8 +203,8 @@ export class PiAgent implements Agent {
   #receive(record: PiRecord): void {
     if (record.type === "extension_ui_request") {
       const dialog = Dialog.parse(record);
-      if (dialog.title !== GATE_TITLE) this.#lastDialog = dialog.title;
-      answerDialog(dialog, this.#host)
+      if (dialog.title && dialog.title !== GATE_TITLE) this.#lastDialog = dialog.title;
+      answerDialog(dialog, this.#host, () => this.#steer())
         .then((response) => response && this.#rpc?.send({ type: "extension_ui_response", id: dialog.id, ...response }))
         .catch((error) => log("could not answer a dialog of pi", error));
     } else if (record.type === "agent_start" && !this.#inTurn) {

@@ -5,6 +5,7 @@ import type { Mark } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Place } from "../agent.ts";
 import { headerGrowth } from "./rehoming.ts";
+import { startsTurn } from "./saved-events.ts";
 import { activeBranch, entriesOf, isLineBoundary } from "./session-file.ts";
 
 export function placeBefore(file: string, mark: Mark | undefined): Place | undefined {
@@ -13,7 +14,7 @@ export function placeBefore(file: string, mark: Mark | undefined): Place | undef
   const entriesFrom = (start: number) => [...entriesOf(bytes, start)].map(([entry]) => entry);
   const offset = typeof mark === "number" ? mark && mark + headerGrowth(file) : undefined;
   if (offset !== undefined && isLineBoundary(bytes, offset)) {
-    const prompt = activeBranch(entriesFrom(offset), offset > 0).find((entry) => entry?.message?.role === "user");
+    const prompt = activeBranch(entriesFrom(offset), offset > 0).find(startsTurn);
     return prompt && { after: prompt.parentId ?? null };
   }
   const prompt = mark === undefined ? undefined : entriesFrom(0).find((entry) => entry?.id === mark);

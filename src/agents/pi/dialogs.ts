@@ -13,6 +13,12 @@ export const Dialog = z.object({
   placeholder: z.string().optional(),
   prefill: z.string().optional(),
   options: z.array(z.string()).optional(),
+  statusKey: z.string().default(""),
+  statusText: z.string().optional(),
+  widgetKey: z.string().default(""),
+  widgetLines: z.array(z.string()).optional(),
+  widgetPlacement: z.string().optional(),
+  text: z.string().default(""),
   timeout: z.number().optional(),
   notifyType: z.enum(["info", "warning", "error"]).catch("info"),
 });
@@ -25,10 +31,20 @@ const Wishes = z.object({
 });
 
 /** Resolves with the fields of the response, or nothing when pi expects none. */
-export async function answerDialog(dialog: z.infer<typeof Dialog>, host: AgentHost): Promise<object | undefined> {
+export async function answerDialog(
+  dialog: z.infer<typeof Dialog>,
+  host: AgentHost,
+  steer: () => Promise<void>,
+): Promise<object | undefined> {
   const { method: form, title, options, timeout } = dialog;
-  if (title === GATE_TITLE) return { value: JSON.stringify(await askGate(dialog.placeholder ?? "", host)) };
+  if (title === GATE_TITLE) return { value: JSON.stringify(await askGate(dialog.placeholder ?? "", host, steer)) };
   if (form === "notify") host.emit({ type: "notice", level: dialog.notifyType, text: dialog.message ?? "" });
+  if (form === "setStatus") host.display({ kind: "status", key: dialog.statusKey, text: dialog.statusText });
+  if (form === "set_editor_text") host.display({ kind: "prompt", text: dialog.text });
+  if (form === "setWidget") {
+    const below = dialog.widgetPlacement === "belowEditor";
+    host.display({ kind: "widget", key: dialog.widgetKey, lines: dialog.widgetLines, below });
+  }
   if (form !== "select" && form !== "confirm" && form !== "input" && form !== "editor") return undefined;
 
   const detail = dialog.message ?? dialog.prefill ?? dialog.placeholder ?? "";
@@ -40,10 +56,11 @@ export async function answerDialog(dialog: z.infer<typeof Dialog>, host: AgentHo
   return form === "confirm" ? { confirmed: true } : { value };
 }
 
-async function askGate(json: string, host: AgentHost): Promise<Verdict> {
+async function askGate(json: string, host: AgentHost, steer: () => Promise<void>): Promise<Verdict> {
   try {
     const question: GateQuestion = JSON.parse(json);
     if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing() };
+    if (question.ask === "steering") return await steer().then(() => ({ allowed: true, message: "" }));
     if (question.ask === "permit") return await host.permit(callOf(question));
     const { call, path, text, base64 } = question;
     return await host.edit({

@@ -1,5 +1,7 @@
 // Runs inside pi. Its bash tool, run in the sandbox that the daemon gives each command.
+import { randomUUID } from "node:crypto";
 import { createBashToolDefinition, type ExtensionAPI, getShellConfig } from "@earendil-works/pi-coding-agent";
+import { endProcessesOf } from "../../platform/processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
 import { expand, pass, resourcesOf } from "./extension-channel.ts";
 
@@ -22,7 +24,10 @@ const WISHES = {
 
 const SANDBOX_SIGNS =
   /read-only file system|resource busy|operation not permitted|EROFS|network is unreachable|could(n't| not) (resolve|connect)|name resolution|connection refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed/i;
-const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network or writable set.";
+/** git reports these, and then succeeds. */
+const QUIET_SIGNS = /(error|warning): .{0,200}(Read-only file system|resource busy)/;
+const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network, or with writable (such as .git).";
+const CALL_VARIABLE = "AWB_CALL";
 
 /** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
 export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Map<string, string>): void {
@@ -41,15 +46,31 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
       const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
       const { wrapper, message } = await pass(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
+      const mark = randomUUID();
       const tool = createBashToolDefinition(cwd, {
         commandPrefix,
         shellPath,
-        spawnHook: (spawn) =>
-          wrapper ? { ...spawn, command: `exec ${shellQuoted([...wrapper, shell, ...args, spawn.command])}` } : spawn,
+        spawnHook: (spawn) => ({
+          ...spawn,
+          env: { ...spawn.env, [CALL_VARIABLE]: mark },
+          command: wrapper ? `exec ${shellQuoted([...wrapper, shell, ...args, spawn.command])}` : spawn.command,
+        }),
       });
       if (message) remarks.set(call, message);
-      const result = await tool.execute(call, input, signal, onUpdate, ctx);
-      const mayBeConfined = wrapper && result.isError && SANDBOX_SIGNS.test(JSON.stringify(result.content));
+      // pi would kill the command outright, and leave git's lock in the user's repository.
+      const killing = new AbortController();
+      let ending: Promise<void> | undefined;
+      const end = () => {
+        ending = endProcessesOf(mark, CALL_VARIABLE).then(() => killing.abort());
+      };
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", end);
+      const result = await tool.execute(call, input, killing.signal, onUpdate, ctx).finally(() => {
+        signal?.removeEventListener("abort", end);
+        return ending;
+      });
+      const mayBeConfined =
+        wrapper && (result.isError ? SANDBOX_SIGNS : QUIET_SIGNS).test(JSON.stringify(result.content));
       return mayBeConfined ? { ...result, content: [...result.content, { type: "text", text: SANDBOX_HINT }] } : result;
     },
   });

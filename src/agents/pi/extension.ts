@@ -85,7 +85,9 @@ export default function gate(pi: ExtensionAPI): void {
 
   pi.registerCommand(GATE_COMMAND, {
     description: "Marks that Agent Workbench reviews tool calls",
-    async handler() {},
+    async handler(target, ctx) {
+      if (target) await ctx.navigateTree(target, { summarize: true });
+    },
   });
 
   // Not while loading: pi refuses to start when two extensions then claim one tool.
@@ -100,6 +102,11 @@ export default function gate(pi: ExtensionAPI): void {
     const { news: content, standing } = await pass<Verdict & Briefing>(ctx, { ask: "briefing" });
     if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
+  });
+
+  // pi looks at its steering queue right after this.
+  pi.on("turn_end", async ({ toolResults }, ctx) => {
+    if (toolResults.length > 0) await pass(ctx, { ask: "steering" }).catch(() => {});
   });
 
   pi.on("tool_call", async ({ toolCallId: call, toolName: name, input }, ctx) => {

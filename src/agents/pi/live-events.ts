@@ -1,6 +1,6 @@
 // pi's RPC events to ours.
 import * as z from "zod";
-import type { SessionEvent } from "../../protocol/events.ts";
+import { type SessionEvent, USER_CALL } from "../../protocol/events.ts";
 import {
   assistantEnded,
   COMPACTED,
@@ -11,6 +11,7 @@ import {
   toolEnded,
   toolStarted,
   turnEnded,
+  warning,
 } from "./messages.ts";
 
 /** The end of a running command's output; the whole of it comes with the result. */
@@ -41,6 +42,8 @@ const LiveEvent = z.discriminatedUnion("type", [
     maxAttempts: z.number(),
     errorMessage: z.string(),
   }),
+  z.object({ type: z.literal("compaction_start") }),
+  z.object({ type: z.literal("bash_execution_update"), delta: z.string() }),
   z.object({ type: z.literal("compaction_end"), result: z.unknown().optional(), errorMessage: z.string().optional() }),
   z.object({ type: z.literal("extension_error"), extensionPath: z.string(), error: z.string() }),
   z.object({ type: z.literal("agent_settled"), aborted: z.boolean().optional() }),
@@ -49,6 +52,8 @@ const LiveEvent = z.discriminatedUnion("type", [
 const HANDLED_TYPES = new Set<string>(LiveEvent.options.map((option) => option.shape.type.value));
 
 export class LiveEvents {
+  /** The end of what the user's own command has printed. */
+  shellOutput = "";
   #streamedText = false;
   #lastAssistant: Message | undefined;
 
@@ -76,6 +81,11 @@ export class LiveEvents {
         return [toolEnded(event.toolCallId, event.result, event.isError)];
       case "auto_retry_start":
         return [warning(`Trying again (${event.attempt} of ${event.maxAttempts}) after: ${event.errorMessage}`)];
+      case "bash_execution_update":
+        this.shellOutput = (this.shellOutput + event.delta).slice(-PROGRESS_CHARACTERS);
+        return [{ type: "tool_updated", call: USER_CALL, output: { text: this.shellOutput } }];
+      case "compaction_start":
+        return [{ type: "notice", level: "info", text: "Compacting the conversation…" }];
       case "compaction_end":
         if (event.errorMessage) return [warning(`Compaction failed: ${event.errorMessage}`)];
         return event.result ? [COMPACTED] : [];
@@ -97,8 +107,4 @@ export class LiveEvents {
     this.#lastAssistant = message;
     return [...unstreamed, ...assistantEnded(message)];
   }
-}
-
-function warning(text: string): SessionEvent {
-  return { type: "notice", level: "warning", text };
 }

@@ -115,3 +115,7 @@ export const COMPACTED: SessionEvent = {
   level: "info",
   text: "The earlier conversation was compacted into a summary for the model.",
 };
+
+export function warning(text: string): SessionEvent {
+  return { type: "notice", level: "warning", text };
+}

@@ -3,7 +3,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { splitLines, toLine } from "../../platform/json-lines.ts";
-import { log } from "../../platform/log.ts";
+import { log, trace } from "../../platform/log.ts";
 import { Refusal } from "../../protocol/errors.ts";
 
 const MAX_RECORD_BYTES = 128 * 2 ** 20;
@@ -56,7 +56,9 @@ export class PiRpc {
   }
 
   send(record: object): void {
-    this.#child.stdin.write(toLine(record));
+    const line = toLine(record);
+    trace(`to pi ${this.#child.pid}`, line);
+    this.#child.stdin.write(line);
   }
 
   /** Resolves with the response's `data`. */
@@ -82,6 +84,7 @@ export class PiRpc {
   }
 
   #read(line: string, onRecord: (record: PiRecord) => void): void {
+    trace(`from pi ${this.#child.pid}`, line);
     let record: PiRecord;
     try {
       // Noise that ends without a line feed lands in front of the next record.

@@ -4,11 +4,11 @@ import { Refusal } from "../../protocol/errors.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, remark } from "../output.ts";
 
-export default async function open(directory: string): Promise<number> {
+export default async function open(directory: string, { agents }: { agents?: boolean }): Promise<number> {
   if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
     remark(`awb: "${directory}" is neither a command nor a directory. See \`awb --help\`.`);
     return Exit.usage;
   }
   if (!hasTerminal()) throw new Refusal("Neovim needs a terminal. In a script, use `awb run`; see `awb --help`.");
-  return runNeovim(resolve(directory));
+  return runNeovim(resolve(directory), { ...process.env, AWB_OVERVIEW: agents ? "1" : undefined });
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
 import { withDaemon } from "../daemon.ts";
-import { Exit, type JsonOption, printResult, table } from "../output.ts";
+import { Exit, type JsonOption, printResult, remark, table } from "../output.ts";
 
 type RootsOptions = JsonOption & Partial<Record<"add" | "remove" | "primary" | "relocate" | "from", string>>;
 
@@ -15,7 +15,8 @@ function theUnavailable({ roots }: SessionInfo): string {
 
 export default function roots(session: string, options: RootsOptions): Promise<number> {
   return withDaemon(async (client) => {
-    let info = await client.call("sessions.get", { session });
+    const before = await client.call("sessions.get", { session });
+    let info = before;
     if (options.relocate) {
       const path = options.from ? resolve(options.from) : theUnavailable(info);
       info = await client.call("roots.relocate", { session, path, to: resolve(options.relocate) });
@@ -24,6 +25,7 @@ export default function roots(session: string, options: RootsOptions): Promise<n
       const path = options[change];
       if (path) info = await client.call(`roots.${change}`, { session, path: resolve(path) });
     }
+    if (info !== before) remark(`The session's grants are revoked, and its preset is ${info.preset}.`);
     const rows = info.roots.map(({ path, primary, available }) => [
       primary ? "primary" : "secondary",
       available ? path : `${path} (unavailable)`,

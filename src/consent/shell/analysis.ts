@@ -9,6 +9,7 @@ import {
   parse,
   type Redirection,
   type SyntaxNode,
+  type TestExpression,
   type Word,
 } from "unbash";
 import { type Arg, type Finding, opaque, type Part, reads, touching } from "./finding.ts";
@@ -17,6 +18,8 @@ import { expand, type Scope } from "./words.ts";
 
 const MAX_CHARACTERS = 100_000;
 const MAX_STEPS = 5000;
+const MAX_NAMES = 20_000;
+const MAX_ROUNDS = 200;
 const MAX_FOLDERS = 8;
 
 export interface Surroundings {
@@ -44,7 +47,7 @@ export function analyse(command: string, surroundings: Surroundings): Part[] {
   const walk = new Walk(surroundings);
   try {
     if (command.length > MAX_CHARACTERS || command.includes("\0")) throw new TooComplex();
-    walk.script(parse(command), command, { folders: [surroundings.cwd], variables });
+    walk.script(parse(command), command, { folders: [surroundings.cwd], variables, budget: { names: MAX_NAMES } });
     return walk.parts;
   } catch (error) {
     if (!(error instanceof TooComplex || error instanceof RangeError)) throw error;
@@ -130,19 +133,24 @@ class Walk {
       case "For":
         this.#loop(node, scope);
         return staying(scope);
-      case "TestCommand": {
-        const { expression: test } = node;
-        if (test.type !== "TestUnary" || !/^-[defLnrswxz]$/.test(test.operator)) return this.#unknown(node, scope);
-        const args = this.#word(test.operand, scope);
-        this.#add(
-          node,
-          scope,
-          args[0]?.unknown ? opaque([], "it cannot be looked into") : reads(touching(args, "read")),
-        );
+      case "TestCommand":
+        this.#test(node.expression, scope);
         return staying(scope);
-      }
       default:
         return this.#unknown(node, scope);
+    }
+  }
+
+  #test(test: TestExpression, scope: Scope): void {
+    if (test.type === "TestLogical") {
+      for (const operand of test.operands) this.#test(operand, scope);
+    } else if (test.type === "TestNot") {
+      this.#test(test.operand, scope);
+    } else if (test.type === "TestUnary" && /^-[defLnrswxz]$/.test(test.operator)) {
+      const args = this.#word(test.operand, scope);
+      this.#add(test, scope, args[0]?.unknown ? opaque([], "it cannot be looked into") : reads(touching(args, "read")));
+    } else {
+      this.#unknown(test, scope);
     }
   }
 
@@ -166,8 +174,9 @@ class Walk {
     const args = node.wordlist?.flatMap((word) => this.#word(word, scope));
     // An outer loop's variable would keep the inner loop's last value, and one of the environment's would reach programs.
     const isOwn = /^[a-z][a-z\d_]*$/.test(name) && !scope.variables.has(name) && !(name in this.#surroundings.env);
-    if (!args || !isOwn || args.some(({ unknown }) => unknown)) {
-      this.#add(node, scope, opaque([], "what it loops over is known only when it runs"));
+    const values = args?.flatMap(({ text, matches }) => matches ?? text) ?? [];
+    if (!args || !isOwn || args.some(({ unknown }) => unknown) || values.length > MAX_ROUNDS) {
+      this.#add(node, scope, opaque([], "what it loops over cannot be checked beforehand"));
       this.#node(node.body, scope);
       return;
     }
@@ -181,7 +190,7 @@ class Walk {
         ),
       ),
     );
-    for (const value of args.length > 0 ? args.flatMap(({ text, matches }) => matches ?? text) : [""]) {
+    for (const value of values.length > 0 ? values : [""]) {
       const { any } = this.#node(node.body, { ...scope, variables: new Map(scope.variables).set(name, value) });
       if (any.join() !== scope.folders.join()) this.#add(node, scope, opaque([], "it changes directory in a loop"));
     }
@@ -224,7 +233,10 @@ class Walk {
     const moved = words[0]?.text === "cd" ? this.#destinations(words.slice(1), scope) : undefined;
     if (moved) {
       this.#add(node, scope, reads(moved.map((path) => ({ path, access: "read" }))));
-      return { ok: moved, any: moved.every(isFolder) ? moved : union(scope.folders, moved) };
+      return {
+        ok: moved,
+        any: node.redirects.length === 0 && moved.every(isFolder) ? moved : union(scope.folders, moved),
+      };
     }
     for (const finding of judgeInvocation(words, this.#context(scope))) this.#add(node, scope, finding);
     return staying(scope);

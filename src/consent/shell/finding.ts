@@ -11,8 +11,9 @@ export interface Arg {
 
 export interface Touch {
   path: string;
-  /** `remove` acts on the name itself, not on where a link leads. `unknown` is a word that merely looks like a path. */
-  access: "read" | "write" | "remove" | "unknown";
+  /** `remove` acts on the name itself, not on where a link leads. `unknown` is a word that merely looks like a path.
+   * `compare` also follows the links in a folder. */
+  access: "read" | "compare" | "write" | "remove" | "unknown";
 }
 
 export interface Finding {
@@ -23,8 +24,8 @@ export interface Finding {
   touches: Touch[];
   /** The word that makes a reading program act. A pattern has to name it. */
   trigger?: Arg;
-  /** What it may change in a `.git` folder. */
-  git?: "state" | "settings";
+  /** For a git command that may change the repository. Its folder is the first of the touches. */
+  git?: { command: string; words: string[]; changesSettings: boolean };
 }
 
 /** A simple command, a redirection, or a piece that cannot be seen through. Its paths are absolute. */

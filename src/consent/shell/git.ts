@@ -1,6 +1,6 @@
 // Judges a git command.
 import { type Arg, type Finding, mentioned, opaque, reads, runs, touching } from "./finding.ts";
-import { findOption, split } from "./options.ts";
+import { findOption, judgeReader, split } from "./options.ts";
 
 const READING = new Set(
   `blame cat-file check-attr check-ignore cherry count-objects describe diff diff-files diff-index diff-tree for-each-ref grep
@@ -8,6 +8,8 @@ const READING = new Set(
     /\s+/,
   ),
 );
+/** These read from the repository alone, whatever they are given. */
+const HISTORY = /^(log|show|shortlog|rev-list)$/;
 const ACTING_OPTIONS = "-O --output --ext-diff --textconv --filters --open-files-in-pager --help --show-signature";
 const HARMLESS_GLOBALS = new Set(["--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs"]);
 const LISTING_OPTION =
@@ -36,7 +38,7 @@ function changesSettings(command: string, args: Arg[]): boolean {
   if (command === "remote") return /^(add|remove|rm|rename|set-url|set-branches)$/.test(args[0]?.text ?? "");
   if (command === "submodule")
     return /^(add|init|deinit|sync|set-url)$/.test(args[0]?.text ?? "") || Boolean(findOption(args, "--init"));
-  return /^(push|branch|checkout|switch)$/.test(command) && Boolean(findOption(args, "-u --set-upstream-to --track"));
+  return false;
 }
 
 /** `isVouchedFor` tells whether git may read in that folder, whose settings could make it run programs. */
@@ -48,7 +50,10 @@ export function judgeGit(words: Arg[], isVouchedFor: (folder: string) => boolean
     const value = option === "-C" ? rest.shift() : undefined;
     if (value && !value.matches) folder = value.text.startsWith("/") ? value.text : `${folder}/${value.text}`;
     else if (!HARMLESS_GLOBALS.has(option))
-      return { ...opaque(words, `${option} can make git run other programs`), git: "state" };
+      return {
+        ...opaque(words, `${option} can make git run other programs`),
+        git: { command: "", words: [], changesSettings: false },
+      };
   }
   const [{ text: command, matches } = { text: "--version" }, ...args] = rest;
   const within = (finding: Finding): Finding => ({
@@ -72,11 +77,18 @@ export function judgeGit(words: Arg[], isVouchedFor: (folder: string) => boolean
     if (acting) return within(runs(args, `${acting.text} makes it write or execute`, acting));
     if (!isVouchedFor(folder))
       return within(runs(args, "with no sandbox, that folder's git settings could run programs"));
-    return within(reads(mentioned(args, "read")));
+    if (command === "grep") return within(judgeReader({ values: "ABCem", files: "f", script: "-e -f" }, args));
+    return within(reads(HISTORY.test(command) ? [] : mentioned(args, "read")));
   }
   const { operands, long } = split(args, "m");
+  const runner = findOption(long, "--exec --upload-pack --receive-pack");
+  if (runner)
+    return within({
+      ...opaque(args, `${runner.text} makes git run another program`),
+      git: { command, words: args.map(({ text }) => text), changesSettings: false },
+    });
   return within({
     ...runs([...operands, ...long], "it may change the repository"),
-    git: changesSettings(command, args) ? "settings" : "state",
+    git: { command, words: args.map(({ text }) => text), changesSettings: changesSettings(command, args) },
   });
 }

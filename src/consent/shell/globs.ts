@@ -1,19 +1,24 @@
-// The files that a glob stands for. Where bash is subtle, more rather than fewer.
+// The files that a glob stands for. Where bash is subtle, more rather than fewer: every wildcard counts as `*`.
 import { lstatSync, readdirSync } from "node:fs";
 import { isAbsolute } from "node:path";
 
-const MAX_NAMES = 20_000;
+/** Stands for an unquoted wildcard among a word's characters. */
+export const WILDCARD = "\0";
 
-/** A word's characters, with the unquoted wildcards among them as these two. */
-export const [ANY_TEXT, ANY_CHARACTER] = ["\0*", "\0?"];
+/** How many more names one command may have us look at. */
+export interface Budget {
+  names: number;
+}
 
-function expressionOf(segment: string): RegExp {
-  const source = segment.replaceAll(/\0[*?]|[\\^$.*+?()[\]{}|]/g, (special) => {
-    if (special.length === 1) return `\\${special}`;
-    // In the C locale one character of ours is up to four of bash's.
-    return special === ANY_TEXT ? ".*" : ".?";
-  });
-  return new RegExp(`^${source.replaceAll(/(\.\*)+/g, ".*")}$`, "su");
+function fits(name: string, [first = "", ...pieces]: string[]): boolean {
+  const last = pieces.pop() ?? "";
+  let at = first.length;
+  for (const piece of pieces) {
+    const found = name.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
 }
 
 function attempt<T>(read: () => T): T | undefined {
@@ -25,27 +30,26 @@ function attempt<T>(read: () => T): T | undefined {
 }
 
 /** Nothing when there are too many to look at. */
-export function matchesOf(glob: string, cwd: string): string[] | undefined {
+export function matchesOf(glob: string, cwd: string, budget: Budget): string[] | undefined {
   const absolute = (path: string) => (isAbsolute(path) ? path : `${cwd}/${path}`);
   let found = [""];
-  let seen = 0;
   const segments = glob.split("/");
   for (const [index, segment] of segments.entries()) {
     const end = index < segments.length - 1 ? "/" : "";
-    if (!segment.includes("\0")) {
+    if (!segment.includes(WILDCARD)) {
       found = found.map((folder) => folder + segment + end);
       continue;
     }
-    // Many wildcards make matching take exponential time.
-    if (segment.split("\0").length > 7) return undefined;
-    const expression = expressionOf(segment);
     const wantsHidden = segment.startsWith(".");
     const next: string[] = [];
     for (const folder of found) {
+      if (budget.names < 0) return undefined;
       const names = ["..", ...(attempt(() => readdirSync(absolute(folder))) ?? [])];
-      seen += names.length;
-      const fitting = names.filter((name) => (wantsHidden || !name.startsWith(".")) && expression.test(name));
-      if (seen > MAX_NAMES || fitting.some((name) => name.includes("\uFFFD"))) return undefined;
+      budget.names -= names.length;
+      const fitting = names.filter(
+        (name) => (wantsHidden || !name.startsWith(".")) && fits(name, segment.split(WILDCARD)),
+      );
+      if (budget.names < 0 || fitting.some((name) => name.includes("\uFFFD"))) return undefined;
       next.push(...fitting.map((name) => folder + name + end));
     }
     found = next;

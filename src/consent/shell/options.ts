@@ -15,6 +15,8 @@ export interface Reader {
   script?: string;
   /** Whether a script does nothing but print. */
   onlyPrints?(script: string): boolean;
+  /** All its harmless options. Needed where the value of an unknown one could be taken for the script, or hide it. */
+  known?: RegExp;
   /** Operands are text, not files. */
   text?: boolean;
   /** An operand past these is a file to write. */
@@ -70,6 +72,9 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
   const disguised = args.find(({ text, matches }) => matches && text.startsWith("-"));
   if (disguised) return opaque(args, `${disguised.text} matches files whose names would be taken for options`);
 
+  const unknown = reader.known && args.find(({ text }) => /^-./s.test(text) && !reader.known?.test(text));
+  if (unknown) return runs(args, `${unknown.text} is not known to be harmless`, unknown);
+
   const { operands, long, values } = split(args, valued);
   const globs = args.filter(({ matches }) => matches);
   const count = operands.length + globs.reduce((sum, { matches = [] }) => sum + matches.length - 2, 0);
@@ -86,5 +91,7 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
   }
   const named = values.filter(({ letter }) => files.includes(letter)).map(({ value }) => value);
   const paths = touching([...(reader.text ? [] : operands), ...named, ...globs], "read");
-  return reads([...paths, ...mentioned(long, "read")]);
+  // A long option may take the next option for its value, and then any word may be a file.
+  const isShifty = long.some((arg) => !arg.text.includes("=") && args[args.indexOf(arg) + 1]?.text.startsWith("-"));
+  return reads([...paths, ...mentioned(isShifty && !reader.text ? args : long, "read")]);
 }

@@ -56,14 +56,17 @@ export function patternFor({ effect, args, trigger }: Part): string | undefined 
   const [program = "", second = "", third = ""] = words;
   const isName = (word: string) => /^[a-z][\w:-]*$/i.test(word);
   if (trigger) return written({ words, open: false });
-  if (LEADS_ON.test(second) && /^[\w@.]/.test(third)) return written({ words: words.slice(0, 3), open: true });
+  if (LEADS_ON.test(second) && EXACT.test(third)) return written({ words, open: false });
+  if ((LEADS_ON.test(second) || /^(gh|glab|aws|gcloud|kubectl)$/.test(program)) && /^[\w@.]/.test(third))
+    return written({ words: words.slice(0, 3), open: true });
   if (EXACT.test(program)) {
     const runsScript =
       /sh$|node|python|perl|ruby|php|lua/.test(program) && /^[\w./][^\s]*\.\w+$/.test(second) && program !== "ssh";
     return written(runsScript ? { words: words.slice(0, 2), open: true } : { words, open: false });
   }
   if (/^(mkdir|touch|cp)$/.test(program)) return written({ words: [program], open: true });
-  if (isName(second) && !LEADS_ON.test(second)) return written({ words: [program, second], open: true });
+  if (isName(second) && !LEADS_ON.test(second) && program !== "gh")
+    return written({ words: [program, second], open: true });
   // A leading option may stand ahead of a subcommand, which `program *` would allow along with all others.
   const isWide = /^(git|npm|npx|pnpm|yarn|bun|bunx|cargo|go|make|docker|uv|uvx|pip3?|gh|kubectl)$/.test(program);
   return written(isWide ? { words, open: false } : { words: [program], open: true });

@@ -6,6 +6,8 @@ import { READERS } from "./readers.ts";
 /** They print their arguments or ignore them, so it does not matter what those are. */
 const PRINTERS = new Set(["echo", "true", "false", ":", "pwd", "exit"]);
 const RUNNERS = new Set(["eval", "source", ".", "xargs", "sudo", "doas", "su", "watch", "parallel", "trap", "alias"]);
+/** Not those, such as yarn or cargo, that would run a version which the project supplies. */
+const VERSIONED = /^(node|npm|python3?|ruby|perl|gcc|clang|make|nvim|bash)$/;
 /** These change what later commands mean. */
 const SHELL_STATE = new Set(
   "export declare typeset local readonly read mapfile readarray let unset shopt hash enable getopts pushd popd".split(
@@ -77,7 +79,13 @@ export function unlessUnknown(args: Arg[], finding: Finding): Finding {
 function judgeKnown(name: string, args: Arg[]): Finding {
   const reader = READERS.get(name);
   if (name === "sed" && findOption(args, "-i --in-place", "e")) return judgeInPlace(args);
-  if (reader) return judgeReader(reader, args);
+  if (reader) {
+    const finding = judgeReader(reader, args);
+    return name === "diff"
+      ? { ...finding, touches: finding.touches.map(({ path }) => ({ path, access: "compare" })) }
+      : finding;
+  }
+  if (VERSIONED.test(name) && args.length === 1 && args[0]?.text === "--version") return reads();
   if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name]?.(args) as Finding;
   const [last, others] = (Object.hasOwn(WRITERS, name) && WRITERS[name]) || [];
   if (!last || !others) return runs(args, "it is not known to be read-only");

@@ -1,6 +1,7 @@
 // The programs that only read, and what would make each do more. GNU's and the BSDs' options are both meant.
 import type { Reader } from "./options.ts";
 
+const MAX_SCRIPT_CHARACTERS = 2000;
 const DELIMITED = String.raw`(?:[^\\\n/[]|\\[^\n]|\[\^?[^\n/\]\[\\]+\])*`;
 const ADDRESS = String.raw`(?:[+~]?\d+(?:~\d+)?|\$|/${DELIMITED}/I?)`;
 const SUBSTITUTION = ["/", "|", "#", ","].map((mark) => {
@@ -9,18 +10,20 @@ const SUBSTITUTION = ["/", "|", "#", ","].map((mark) => {
 });
 /** An address and one command, out of those that neither write, read a file nor execute. */
 const SED_STEP = new RegExp(
-  String.raw`[\s;]*(?:${ADDRESS}(?:,${ADDRESS})?)? *!? *(?:\{|(?:[pdqnNlPDhHgGx=}]|${SUBSTITUTION.join("|")}) *(?=[;\n}]|$))[\s;]*`,
+  String.raw`(?:${ADDRESS}(?:,${ADDRESS})? ?)?(?:! ?)?(?:\{|(?:[pdqnNlPDhHgGx=}]|${SUBSTITUTION.join("|")}) *(?=[;\n}]|$))[\s;]*`,
   "gy",
 );
 
 function sedOnlyPrints(script: string): boolean {
-  return script.replaceAll(SED_STEP, "") === "";
+  return script.length < MAX_SCRIPT_CHARACTERS && script.trim().replaceAll(SED_STEP, "") === "";
 }
 
 function awkOnlyPrints(script: string): boolean {
   // After `print`, a `>` may be a redirection. Before it, it can only compare.
   return (
-    !/system|getline|ENVIRON|ARG[CV]|SYMTAB|@|\\\n|print.*>/s.test(script) && !script.replaceAll("||", "").includes("|")
+    script.length < MAX_SCRIPT_CHARACTERS &&
+    !/system|getline|ENVIRON|ARG[CV]|SYMTAB|@|\\\n|print.*>/s.test(script) &&
+    !script.replaceAll("||", "").includes("|")
   );
 }
 
@@ -33,8 +36,8 @@ const GREP: Reader = {
   script: "-e -f --regexp --file",
 };
 const AWK: Reader = {
-  acts: "-f -e -E -i -l -o -p -d -D -W --file --source --exec --include --load --pretty-print --profile --dump-variables --debug",
   values: "Fv",
+  known: /^-[Fv]/,
   script: "",
   onlyPrints: awkOnlyPrints,
 };
@@ -70,7 +73,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     hexdump: { values: "ns", files: "f" },
     id: TEXT,
     jq: {
-      strays: "-f -L --from-file --library-path --run-tests",
+      known: /^-[CMRSacejnrs]+$|^--(raw-output|compact-output|slurp|sort-keys|exit-status|null-input|tab)$/,
       script: "",
       onlyPrints: (script: string) => !/(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(script),
     },
@@ -93,6 +96,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     sed: {
       acts: "-i -I -f --in-place --file",
       values: "e",
+      known: /^-[nErsuz]*(e.*)?$|^--(quiet|silent|regexp-extended)$/s,
       script: "-e --expression",
       onlyPrints: sedOnlyPrints,
     },
@@ -116,6 +120,6 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     wc: { strays: "--files0-from" },
     which: TEXT,
     whoami: TEXT,
-    xxd: { acts: "-r", values: "ls", inputs: 1 },
+    xxd: { known: /^-([bipu]|[cgls]\d*)$/, values: "cgls", inputs: 1 },
   }),
 );

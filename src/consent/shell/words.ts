@@ -1,7 +1,7 @@
 // Expands a word as bash would, as far as that can be done without running anything.
 import type { ParsedScript, Word, WordPart } from "unbash";
 import type { Arg } from "./finding.ts";
-import { ANY_CHARACTER, ANY_TEXT, matchesOf } from "./globs.ts";
+import { type Budget, matchesOf, WILDCARD } from "./globs.ts";
 
 const MAX_ALTERNATIVES = 64;
 
@@ -9,10 +9,11 @@ export interface Scope {
   /** Every directory that the shell may be in. */
   folders: string[];
   variables: ReadonlyMap<string, string>;
+  budget: Budget;
 }
 
 /** With a `doubt`, the word cannot be vouched for even as something to print. */
-export function expand(word: Word, { folders, variables }: Scope): { args: Arg[]; doubt?: string } {
+export function expand(word: Word, { folders, variables, budget }: Scope): { args: Arg[]; doubt?: string } {
   const unknown = (doubt?: string) => ({ args: [{ text: word.text, unknown: true }], doubt });
   const { pos, end } = word;
   const parts: readonly WordPart[] = word.parts ?? [{ type: "Literal", pos, end, text: word.text, value: word.value }];
@@ -27,7 +28,7 @@ export function expand(word: Word, { folders, variables }: Scope): { args: Arg[]
           ? undefined
           : [part.value];
       case "Glob":
-        return /[$`/]/.test(part.text) ? undefined : [part.kind === "star" ? ANY_TEXT : ANY_CHARACTER];
+        return /[$`/]/.test(part.text) ? undefined : [WILDCARD];
       case "BraceExpansion":
         return /^\{[\w./+-]*(,[\w./+-]*)+\}$/.test(part.text) ? part.text.slice(1, -1).split(",") : undefined;
       case "DoubleQuoted":
@@ -80,11 +81,13 @@ export function expand(word: Word, { folders, variables }: Scope): { args: Arg[]
   for (const text of texts) {
     // An empty alternative leaves no word behind.
     if (text === "" && hasBraces) return unknown();
-    const found = text.includes("\0") ? folders.map((folder) => matchesOf(text, folder)) : [];
+    const found = text.includes(WILDCARD) ? folders.map((folder) => matchesOf(text, folder, budget)) : [];
     if (found.includes(undefined)) return unknown("it matches too many files to check");
     const matches = found.flatMap((each) => each ?? []);
     const literal =
-      text.includes("\0") && texts.length === 1 && !/[$~]/.test(word.text) ? word.value : text.replaceAll("\0", "");
+      text.includes(WILDCARD) && texts.length === 1 && !/[$~]/.test(word.text)
+        ? word.value
+        : text.replaceAll(WILDCARD, "*");
     if (!literal.startsWith("-") && matches.some((match) => match.startsWith("-")))
       return unknown("it matches a file whose name would be taken for an option");
     args.push({ text: literal, matches: matches.length > 0 ? [...matches, literal] : undefined });

@@ -1,0 +1,77 @@
+// The entries of a pi session file as our events.
+import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
+import {
+  assistantEnded,
+  COMPACTED,
+  contentEvents,
+  type Message,
+  textOf,
+  toolEnded,
+  toolStarted,
+  turnEnded,
+  warning,
+} from "./messages.ts";
+import type { Entry } from "./session-file.ts";
+
+/** `open` tells that the last turn is unfinished, and so has no end. `wasOpen` is the same of what came before. */
+export function eventsOf(branch: (Entry | undefined)[], wasOpen = false): { events: TimedEvent[]; open: boolean } {
+  const events: TimedEvent[] = [];
+  let at = Date.now();
+  let inTurn = wasOpen;
+  let lastAssistant: Message | undefined;
+  const add = (...added: SessionEvent[]) => events.push(...added.map((event) => ({ ...event, at })));
+
+  for (const entry of branch) {
+    const prompt = promptOf(entry);
+    if (prompt !== undefined && inTurn) add(turnEnded(lastAssistant));
+    if (!entry || entry.message || entry.summary || entry.display) at = timeOf(entry) ?? at;
+    if (prompt === undefined) {
+      add(...entryEvents(entry));
+      if (entry?.message?.role === "assistant") lastAssistant = entry.message;
+    } else {
+      add({ type: "turn_started", prompt, mark: entry?.id, imported: true });
+      inTurn = true;
+      lastAssistant = undefined;
+    }
+  }
+  const open = inTurn && (!lastAssistant || lastAssistant.stopReason === "toolUse");
+  if (inTurn && !open) add(turnEnded(lastAssistant));
+  return { events, open };
+}
+
+export function cutShort(events: TimedEvent[]): TimedEvent[] {
+  const at = events.at(-1)?.at ?? Date.now();
+  return [...events, { type: "turn_ended", outcome: "interrupted", cause: "pi's session file ends here", at }];
+}
+
+function entryEvents(entry: Entry | undefined): SessionEvent[] {
+  if (!entry) return [warning("A damaged line of pi's session file is left out here.")];
+  if (entry.type === "compaction") return [COMPACTED];
+  if (entry.summary) return [{ type: "notice", level: "info", text: `From an abandoned branch: ${entry.summary}` }];
+  const { message } = entry;
+  const shown = entry.display ? entry.content : message?.display && message.content;
+  if (shown) return [{ type: "notice", level: "info", text: textOf(shown) }];
+  if (message?.role === "assistant") return [...contentEvents(message.content), ...assistantEnded(message)];
+  if (message?.toolCallId) return [toolEnded(message.toolCallId, message, message.isError)];
+  if (message?.role !== "bashExecution") return [];
+  const call = entry.id ?? "";
+  const result = { content: [{ type: "text", text: message.output ?? "" }] };
+  return [toolStarted(call, "bash", { command: message.command }), toolEnded(call, result, message.exitCode !== 0)];
+}
+
+/** As it was typed: without the text of its mentions, and without its images. */
+export function promptOf(entry: Entry | undefined): string | undefined {
+  if (entry?.message?.role !== "user") return undefined;
+  const { content } = entry.message;
+  const words = content.filter(({ text }) => text);
+  return textOf(words.length > 0 ? words : content).split('\n\n<mention name="', 1)[0];
+}
+
+/** Whether a turn of ours could begin with it. */
+export function startsTurn(entry: Entry | undefined): boolean {
+  return entry?.type === "compaction" || entry?.message?.role === "user" || entry?.message?.role === "bashExecution";
+}
+
+export function timeOf(entry: Entry | undefined): number | undefined {
+  return Date.parse(entry?.timestamp ?? "") || undefined;
+}

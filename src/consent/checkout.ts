@@ -1,0 +1,75 @@
+// What git needs opened beyond the project's ordinary files. Short of it, git changes half a checkout and reports success.
+import { join, relative } from "node:path";
+import { readExisting, realTarget } from "../changes/files.ts";
+import { asUser, gitLine } from "../platform/git.ts";
+import type { Part } from "./shell/finding.ts";
+import { GUARDED_NAMES, type Territory } from "./territory.ts";
+
+/** What these bring in can be told from the revisions that they name. */
+const FORESEEABLE = /^(checkout|switch|restore|reset|stash|merge|rebase|cherry-pick)$/;
+const UNFORESEEABLE = /^(pull|revert|am|bisect)$/;
+const MAX_REVISIONS = 6;
+
+const gitIn = (cwd: string, ...args: string[]) =>
+  gitLine(["-c", "core.fsmonitor=", ...args], { cwd, env: asUser(process.env) });
+
+/** They lie outside the root when that is a worktree, a submodule or a repository's subfolder. */
+export async function gitFoldersOf(cwd: string): Promise<string[]> {
+  const [top, own, shared] =
+    (await gitIn(cwd, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"))?.split("\n") ?? [];
+  if (!top || !own || !shared) return [];
+  const common = realTarget(shared.startsWith("/") ? shared : `${cwd}/${shared}`);
+  // A command could have made the files that point at them, so each has to point back.
+  const isWorktree =
+    own.startsWith(`${common}/worktrees/`) && String(readExisting(join(own, "gitdir"))).trim() === join(top, ".git");
+  if (isWorktree) return [own, common];
+  const checkout =
+    own === join(top, ".git") ? ".." : await gitIn(cwd, "config", "--file", join(own, "config"), "core.worktree");
+  return checkout && realTarget(`${own}/${checkout}`) === top ? [own] : [];
+}
+
+/** The rest of the checkout, and tracked agent settings, where these parts may rewrite them. */
+export async function rewrittenBy(parts: Part[], territory: Territory): Promise<string[]> {
+  const paths: string[] = [];
+  for (const {
+    git,
+    touches: [folder],
+  } of parts) {
+    if (!git || !folder || !(FORESEEABLE.test(git.command) || UNFORESEEABLE.test(git.command))) continue;
+    const { path: cwd, area } = territory.locate(folder.path);
+    const top = area === "project" ? await gitIn(cwd, "rev-parse", "--show-toplevel") : undefined;
+    if (!top) continue;
+    if (territory.locate(top).area !== "project") paths.push(top);
+
+    const candidates = [top, ...territory.roots].flatMap((root) =>
+      GUARDED_NAMES.map((name) => relative(top, join(root, name))),
+    );
+    const settings = [...new Set(candidates)].filter((name) => !name.startsWith("../") && !name.endsWith(".git"));
+    const named = git.words.flatMap((word) =>
+      word === "-" ? "@{-1}" : word.startsWith("-") ? [] : [word, `origin/${word}`],
+    );
+    const revisions = git.command === "stash" ? ["refs/stash"] : named.length > 0 ? named : ["@{upstream}"];
+    const isOpenEnded =
+      UNFORESEEABLE.test(git.command) ||
+      revisions.length > MAX_REVISIONS ||
+      git.words.some((word) => /^--(continue|skip|abort)$/.test(word));
+    const discards = /^(stash|reset|restore)$/.test(git.command) || git.words.some((word) => /^(--|\.|-f|--force|--autostash)$/.test(word));
+    const listings = await Promise.all(
+      isOpenEnded
+        ? [gitIn(top, "ls-files", "--", ...settings)]
+        : [
+            discards ? gitIn(top, "diff", "--name-only", "HEAD", "--", ...settings) : undefined,
+            ...revisions.map((revision) =>
+              gitIn(top, "log", "--format=", "--name-only", `HEAD...${revision}`, "--", ...settings),
+            ),
+          ],
+    );
+    const files = listings.flatMap((listing) => listing?.split("\n") ?? []).map((file) => file.replace(/^"/, ""));
+    paths.push(
+      ...settings
+        .filter((name) => files.some((file) => `${file}/`.startsWith(`${name}/`)))
+        .map((name) => join(top, name)),
+    );
+  }
+  return paths;
+}

@@ -1,0 +1,112 @@
+// Turns a prompt's @mentions into text for the model.
+import { readdirSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import { causeOf, readExisting } from "../changes/files.ts";
+import { readable } from "../changes/graft.ts";
+import { asUser, git, gitLine } from "../platform/git.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Completion } from "../protocol/prompts.ts";
+import type { Launch, Provided } from "../protocol/sessions.ts";
+import { counted } from "../transcript/lines.ts";
+import { formatBytes } from "../transcript/wording.ts";
+
+const MAX_BYTES = 256 * 1024;
+const MAX_MENTIONS = 50;
+const MENTION = /(?<=^|[\s([])@(?:"([^"\n]+)"(#L\d+(?:-L?\d+)?)?|(\S+))/g;
+
+export const GIT_MENTIONS: Completion[] = [
+  { word: "git-diff", description: "Uncommitted changes" },
+  { word: "git-log", description: "The last 20 commits" },
+];
+
+export interface Mention extends Provided {
+  /** A file that the model now has whole. */
+  path?: string;
+}
+
+/** How `path` is written as a mention. */
+export function mentionOf(path: string): string {
+  return /[\s#]/.test(path) ? `@"${path}"` : `@${path}`;
+}
+
+/** A word that names nothing is left as it is: it may be a decorator or a handle. */
+export async function findMentions(
+  text: string,
+  cwd: string,
+  provided: Provided[],
+  { env }: Launch,
+): Promise<Mention[]> {
+  const found = new Map<string, Mention>();
+  for (const [, quoted, range = "", bare = ""] of text.matchAll(MENTION)) {
+    // Punctuation after it belongs to the sentence, unless a file really ends so.
+    for (const name of quoted ? [quoted + range] : new Set([bare, bare.replace(/[.,;:!?)\]'"]+$/, "")])) {
+      const mention =
+        found.get(name) ??
+        provided.find((each) => each.name === name) ??
+        (await fromGit(name, cwd, env)) ??
+        fromDisk(name, cwd, env.HOME);
+      if (!mention) continue;
+      found.set(name, mention);
+      break;
+    }
+    if (found.size > MAX_MENTIONS) throw new Refusal(`A prompt holds at most ${MAX_MENTIONS} mentions.`);
+  }
+  return [...found.values()];
+}
+
+async function fromGit(name: string, cwd: string, env: Launch["env"]): Promise<Mention | undefined> {
+  if (!GIT_MENTIONS.some(({ word }) => word === name)) return undefined;
+  const options = { cwd, env: asUser(env) };
+  if (!(await gitLine(["rev-parse", "--verify", "HEAD"], options))) {
+    throw new Refusal(`@${name} needs a git repository with a commit, and ${cwd} is in none.`);
+  }
+  const isDiff = name === "git-diff";
+  const args = isDiff
+    ? ["diff", "--no-ext-diff", "--no-color", "HEAD", "--"]
+    : ["log", "--no-color", "--oneline", "-20"];
+  return { name, text: (await git(args, options)).toString(), language: isDiff ? "diff" : undefined };
+}
+
+function fromDisk(name: string, cwd: string, home = "~"): Mention | undefined {
+  const [, written = name, first, last = first] = /^(.+)#L(\d+)(?:-L?(\d+))?$/s.exec(name) ?? [];
+  const path = resolve(
+    cwd,
+    written.replace(/^~(?=\/)/, () => home),
+  );
+  try {
+    if (!written) return undefined;
+    if (statSync(path).isDirectory()) {
+      const entries = readdirSync(path, { withFileTypes: true });
+      return { name, text: entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\n") };
+    }
+  } catch {
+    return undefined;
+  }
+  try {
+    const bytes = readExisting(path) ?? Buffer.alloc(0);
+    if (bytes.includes(0)) return { name, text: `A binary file of ${formatBytes(bytes.length)}.` };
+    if (!first) return { name, text: readable(bytes), path: bytes.length <= MAX_BYTES ? path : undefined };
+    const lines = readable(bytes).replace(/\n$/, "").split("\n");
+    const [from = 1, to] = [Number(first), Number(last)].sort((a, b) => a - b);
+    if (from < 1 || from > lines.length) throw new Refusal(`the file has ${counted(lines.length, "line")}`);
+    return { name, text: lines.slice(from - 1, to).join("\n") };
+  } catch (error) {
+    throw new Refusal(`Cannot mention @${name}: ${causeOf(error)}.`);
+  }
+}
+
+/** What follows the prompt, and a label for each mention. */
+export function expanded(mentions: Mention[]): { context: string; labels: string[] } {
+  const each = mentions.map(({ name, text, language }) => {
+    const bytes = Buffer.from(text);
+    const cut =
+      bytes.length > MAX_BYTES ? `cut to ${formatBytes(MAX_BYTES)} of ${formatBytes(bytes.length)}` : undefined;
+    const attributes = Object.entries({ name, language, note: cut }).filter(([, value]) => value);
+    const tag = `<mention ${attributes.map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(" ")}>`;
+    return {
+      context: `\n\n${tag}\n${bytes.subarray(0, MAX_BYTES)}\n</mention>`,
+      label: `@${name}, ${cut ?? (text ? counted(text.trimEnd().split("\n").length, "line") : "empty")}`,
+    };
+  });
+  return { context: each.map(({ context }) => context).join(""), labels: each.map(({ label }) => label) };
+}

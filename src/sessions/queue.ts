@@ -1,0 +1,66 @@
+// The prompts that wait for a session's running turn. They stay ours until the agent can act on them, so each can be taken back.
+import type { Message } from "../agents/agent.ts";
+import type { Database } from "../store/database.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Prompt } from "./record.ts";
+
+export function labelsOf(prompts: Prompt[]): string[] | undefined {
+  const labels = prompts.flatMap((prompt) => [...prompt.labels, ...prompt.attachments.map(({ label }) => label)]);
+  return labels.length > 0 ? labels : undefined;
+}
+
+export class Queue {
+  readonly #db: Database;
+  readonly #ledger: Ledger;
+
+  constructor(db: Database, ledger: Ledger) {
+    this.#db = db;
+    this.#ledger = ledger;
+  }
+
+  /** Steering goes ahead of follow-ups. A command cannot steer, since it is not for the model. */
+  add(prompt: Prompt): void {
+    const steer = prompt.steer && prompt.kind === "message" && !prompt.text.startsWith("/") && !prompt.model;
+    const queue = [...this.#ledger.record.queue, { ...prompt, steer }];
+    this.#ledger.update({ queue: queue.sort((a, b) => Number(b.steer) - Number(a.steer)) });
+  }
+
+  take(isWanted: (prompt: Prompt) => boolean): Prompt[] {
+    const { queue } = this.#ledger.record;
+    const taken = queue.filter(isWanted);
+    if (taken.length > 0) this.#ledger.update({ queue: queue.filter((prompt) => !isWanted(prompt)) });
+    return taken;
+  }
+
+  /** Moves the steering prompts into the running turn, as one message. */
+  steer(): Message | undefined {
+    const { queue } = this.#ledger.record;
+    const steering = queue.filter(({ steer }) => steer);
+    if (steering.length === 0) return undefined;
+    const text = steering.map((prompt) => prompt.text).join("\n\n");
+    const pointer = this.#ledger.pointerAtEnd();
+    this.#ledger.add(
+      { type: "steered", text, attached: labelsOf(steering) },
+      { queue: queue.filter(({ steer }) => !steer), pointer: pointer && { ...pointer, inFlight: text } },
+    );
+    return this.messageOf(steering);
+  }
+
+  /** The history keeps their text, in case no client takes them back. */
+  drop(): Prompt[] {
+    const { queue } = this.#ledger.record;
+    const text = queue.map((unsent) => `Not sent: ${unsent.text}`).join("\n");
+    if (text) this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] });
+    return queue;
+  }
+
+  messageOf(prompts: Prompt[]): Message {
+    const contexts = prompts.map(({ context }) => (context ? this.#db.blob(context).toString() : ""));
+    return {
+      text: prompts.map(({ text }) => text).join("\n\n") + contexts.join(""),
+      images: prompts
+        .flatMap(({ attachments }) => attachments)
+        .map(({ blob, mimeType }) => ({ mimeType, data: this.#db.blob(blob).toString("base64") })),
+    };
+  }
+}
