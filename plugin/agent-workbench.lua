@@ -1,1 +1,1 @@
-require("agent-workbench.actions").install()
+require("agent-workbench.install")

@@ -30,12 +30,15 @@ vim.list_extend(lines, {
 
 local actions = require("agent-workbench.actions").list
 
-section("Commands", "Arguments are optional, and may come in any order.")
+section(
+  "Commands",
+  "Arguments are optional, and may come in any order. Each command also has a\ndeprecated name, with Pi in place of AgentWorkbench, unless a plugin owns that."
+)
 for _, action in ipairs(actions) do
   if action.command then
     local name = ":AgentWorkbench" .. action.command
     table.insert(lines, "")
-    tagged(name, name)
+    tagged(name .. (action.text and " [" .. action.text .. "]" or ""), name)
     table.insert(lines, "    " .. action.desc .. ".")
     for _, argument in ipairs(action.takes or {}) do
       table.insert(lines, "    Takes " .. table.concat(require("agent-workbench.actions").ARGUMENTS[argument], ", "))
@@ -43,24 +46,40 @@ for _, action in ipairs(actions) do
   end
 end
 
-section("API", 'Functions of require("agent-workbench"), besides setup({options}).')
+section(
+  "API",
+  'Functions of require("agent-workbench"), besides setup({options}), with their\nmaps for Normal and Visual mode.'
+)
 for _, action in ipairs(actions) do
   table.insert(lines, "")
   tagged(
-    action.name .. (action.takes and "({ " .. table.concat(action.takes, ", ") .. " })" or "()"),
+    action.name
+      .. "("
+      .. (action.takes and "{ " .. table.concat(action.takes, ", ") .. " }" or action.text and "[" .. action.text .. "]" or action.params or "")
+      .. ")",
     "agent-workbench." .. action.name .. "()"
   )
   table.insert(lines, "    " .. action.desc .. ".")
+  local plug = require("agent-workbench.actions").plug(action)
+  lines[#lines + 1] = plug and "    " .. plug
+end
+
+section("Events", "Patterns of |User| autocommands.")
+for name, meaning in vim.spairs(require("agent-workbench.events").NAMES) do
+  table.insert(lines, "")
+  tagged("AgentWorkbench" .. name, "AgentWorkbench" .. name)
+  table.insert(lines, "    " .. meaning .. ".")
 end
 
 section("Options", "Nested tables given to setup(). Anything under layout may be a function.")
 for _, option in ipairs(require("agent-workbench.options")) do
   local kind = option.kind
-  local values = type(kind) == "table" and " One of: " .. table.concat(kind, ", ") .. "." or ""
-  vim.list_extend(
-    lines,
-    { "", ("%s = %s"):format(option.name, vim.inspect(option.default)), "    " .. option.desc .. "." .. values }
-  )
+  local values = type(kind) == "table" and " One of: " .. table.concat(vim.tbl_map(tostring, kind), ", ") .. "." or ""
+  vim.list_extend(lines, {
+    "",
+    ("%s = %s"):format(option.name, vim.inspect(option.default, { newline = " ", indent = "" })),
+    "    " .. option.desc .. "." .. values,
+  })
 end
 
 section("Highlights", "Each is a default that a colour scheme may replace.")

@@ -1,84 +1,125 @@
--- Every action, as data. Commands, the Lua API and :help are made from this table, and nothing else loads until one runs.
+-- Every action, as data. Commands, <Plug> maps, the Lua API, key help and :help are made from this table.
 local M = {}
 
 ---@class AgentWorkbench.Action
 ---@field name string The API function, and its name in `module`.
 ---@field module string
 ---@field command? string What follows `AgentWorkbench`.
----@field takes? string[] Names from `ARGUMENTS`: the fields of its options table.
 ---@field desc string
+---@field takes? string[] Names from `ARGUMENTS`: the fields of its options table.
+---@field text? string It takes the rest of the command line instead, which this names.
+---@field complete? string
+---@field params? string Its parameters, when only Lua can give them. It then has no map.
+---@field query? boolean It only returns something, so it has no map.
+---@field range? boolean
 
 ---@type AgentWorkbench.Action[]
-M.list = {
-  { name = "toggle", module = "chat.actions", command = "", takes = { "layout" }, desc = "Open the chat, or hide it" },
-  { name = "show", module = "chat.actions", takes = { "layout" }, desc = "Open the chat" },
-  { name = "toggle_chat", module = "chat.actions", command = "ToggleChat", desc = "Hide or show the chat" },
-  {
-    name = "toggle_layout",
-    module = "chat.actions",
-    command = "ToggleLayout",
-    desc = "Switch to or from the float layout",
-  },
-  { name = "is_visible", module = "chat.actions", desc = "Whether this tab shows the chat" },
-  { name = "layout", module = "chat.actions", desc = "This tab's layout, or nil" },
-  {
-    name = "continue_session",
-    module = "chat.actions",
-    command = "Continue",
-    takes = { "layout" },
-    desc = "Open this directory's newest session",
-  },
-  {
-    name = "resume_session",
-    module = "chat.actions",
-    command = "Resume",
-    takes = { "layout" },
-    desc = "Pick one of this directory's sessions",
-  },
-  {
-    name = "new_session",
-    module = "chat.actions",
-    command = "NewSession",
-    takes = { "layout", "worktree", "noproject" },
-    desc = "Start another session",
-  },
-  { name = "abort", module = "chat.actions", command = "Abort", desc = "End the running turn" },
-  { name = "stop", module = "chat.actions", command = "Stop", desc = "End the agent and close its chat" },
-  { name = "focus_chat_prompt", module = "chat.actions", desc = "Go to the prompt" },
-  { name = "focus_chat_history", module = "chat.actions", desc = "Go to the history" },
-  { name = "attention", module = "requests", command = "Attention", desc = "Open the next pending request" },
-  {
-    name = "set_preset",
-    module = "consent",
-    command = "Preset",
-    takes = { "preset" },
-    desc = "Choose what needs no asking",
-  },
-  { name = "grants", module = "consent", command = "Grants", desc = "List the grants, and revoke one" },
-  { name = "decisions", module = "consent", command = "Decisions", desc = "Show what was decided, and by what" },
-  { name = "roots", module = "consent", command = "Roots", desc = "List or change the session's folders" },
-  {
-    name = "diff_review",
-    module = "review",
-    command = "Diff",
-    takes = { "turn" },
-    desc = "Show what the session changed, or one turn",
-  },
-  {
-    name = "rewind",
-    module = "rewind",
-    command = "Rewind",
-    takes = { "turn", "undo" },
-    desc = "Go back to before a turn, after a preview",
-  },
-  { name = "blame", module = "blame", command = "Blame", desc = "Show the turn that wrote this line" },
-  {
-    name = "merge",
-    module = "rewind",
-    command = "Merge",
-    desc = "Bring a worktree session's changes into the main checkout",
-  },
-}
+M.list = {}
+---@type table<string, AgentWorkbench.Action>
+M.by_name = {}
+
+local module = ""
+
+---@param name string
+---@param command? string
+---@param desc string
+---@param more? table
+local function add(name, command, desc, more)
+  local action = more or {}
+  action.name, action.module, action.command, action.desc = name, module, command, desc
+  M.list[#M.list + 1], M.by_name[name] = action, action
+end
+
+module = "chat.open"
+add("toggle", "", "Open the chat, or hide it", { takes = { "layout" } })
+add("show", nil, "Open the chat", { takes = { "layout" } })
+add("toggle_chat", "ToggleChat", "Hide or show the chat")
+add("toggle_layout", "ToggleLayout", "Switch to or from the float layout")
+add("is_visible", nil, "Whether this tab shows the chat", { query = true })
+add("layout", nil, "This tab's layout, or nil", { query = true })
+add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
+add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
+add("new_session", "NewSession", "Start another session", { takes = { "layout", "worktree", "noproject" } })
+add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
+add("fork_session", "Fork", "Go on in a copy of the session")
+
+module = "session.controls"
+add("abort", "Abort", "End the running turn")
+add("abort_retry", nil, "End a turn that waits to try again")
+add("abort_bash", "AbortBash", "End the running !command")
+add("stop", "Stop", "End the agent and close its chat")
+add("set_session_name", "SessionName", "Name the session, or show its name", { text = "name" })
+add("session_stats", "SessionStats", "Show messages, tokens, cache, cost and context")
+add("compact", "Compact", "Sum the conversation up for the model", { text = "instructions" })
+add("toggle_auto_compaction", "ToggleAutoCompaction", "Turn the agent's automatic compaction on or off")
+add("invoke", nil, "Send a slash command", { params = "{command}" })
+add("changed_files", nil, "The files that the session changed", { query = true })
+add("toggle_debug", "ToggleDebug", "Log what passes between the daemon and agents")
+
+module = "session.models"
+add("select_model", "SelectModel", "Pick a model from the shortlist, or name one", { text = "model" })
+add("select_model_all", "SelectModelAll", "Pick from all models")
+add("cycle_model", "CycleModel", "Go to the next model of the shortlist")
+add("select_thinking_level", "SelectThinking", "Pick a thinking level, or name one", { text = "level" })
+add("cycle_thinking_level", "CycleThinking", "Go to the next thinking level")
+
+module = "session.tree"
+add("tree", "Tree", "Go on from any turn, on any branch")
+module = "session.overview"
+add("sessions", "Sessions", "Show the sessions of all projects")
+
+module = "requests"
+add("attention", "Attention", "Open the next pending request")
+add("attention_count", nil, "How many requests wait in a tab, by default this one", { params = "[tab]" })
+add("has_attention", nil, "Whether a request waits in a tab", { params = "[tab]" })
+add("attention_total", nil, "How many requests wait in all", { query = true })
+add("attention_state", nil, "{ total_count, current_count, tabs = { { tab, count } } }", { query = true })
+
+module = "consent"
+add("set_preset", "Preset", "Choose what needs no asking", { takes = { "preset" } })
+add("grants", "Grants", "List the grants, and revoke one")
+add("decisions", "Decisions", "Show what was decided, and by what")
+add("roots", "Roots", "List or change the session's folders")
+
+module = "review"
+add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
+module = "rewind"
+add("rewind", "Rewind", "Go back to before a turn, after a preview", { takes = { "turn", "undo" } })
+add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
+module = "blame"
+add("blame", "Blame", "Show the turn that wrote this line")
+
+module = "prompt.mentions"
+add("send_mention", "SendMention", "Mention this file or selection in the prompt", { range = true })
+module = "prompt.images"
+add("attach_image", "AttachImage", "Attach an image file", { text = "path", complete = "file" })
+add("paste_image", "PasteImage", "Attach the image on the clipboard")
+module = "prompt.zen"
+add("toggle_zen", "Zen", "Write the prompt in a large window")
+
+module = "chat.navigation"
+add("focus_chat_prompt", nil, "Go to the prompt")
+add("focus_chat_history", nil, "Go to the history")
+add("focus_chat_attachments", nil, "Go to the queue and attachments")
+add("scroll_chat_history", nil, "Scroll the history", { params = '"up"|"down", [lines]' })
+add("scroll_chat_history_to_bottom", nil, "Scroll the history to its end")
+add("scroll_chat_history_to_first_agent_response", nil, "Scroll to the latest turn's first answer")
+add("scroll_chat_history_to_last_agent_response", nil, "Scroll to the latest answer")
+add("goto_file_under_cursor", nil, "Open the path, mention or line reference")
+add("load_history", "LoadHistory", "Load all earlier turns")
+add("toggle_thinking", "ToggleThinking", "Expand or collapse all thinking")
+add("toggle_history_blocks", nil, "Expand or collapse all steps")
+add("toggle_startup_details", "ToggleStartupDetails", "Show or hide the agent's skills, templates and commands")
+
+module = "workspace"
+add("new_workspace", "NewWorkspace", "Open a tab for a directory", { text = "directory", complete = "dir" })
+add("workspaces", "Workspaces", "Pick a workspace")
+add("move_buffer", "MoveBuffer", "Move this buffer to another workspace", { text = "tab" })
+add("workspace_list", nil, "{ { tab, index, cwd, name, current, sessions, status, buffers } }", { query = true })
+module = "workspace.bar"
+add("workspace_tabline", nil, "The workspace bar, as a value for 'tabline'", { query = true })
+module = "workspace.sidebar"
+add("workspace_sidebar", "WorkspaceSidebar", "Show or hide workspaces with their sessions and buffers")
 
 --- How each option is written after a command. A bare name stands for true, and a value needs no name.
 M.ARGUMENTS = {
@@ -90,67 +131,20 @@ M.ARGUMENTS = {
   worktree = { "worktree" },
 }
 
----@param action AgentWorkbench.Action
+--- Nothing else of the plugin loads until an action runs.
+---@param name string
 ---@param ... any
 ---@return any
-function M.run(action, ...)
-  return require("agent-workbench." .. action.module)[action.name](...)
+function M.run(name, ...)
+  return require("agent-workbench." .. M.by_name[name].module)[name](...)
 end
 
 ---@param action AgentWorkbench.Action
----@return string[]
-local function forms_of(action)
-  return vim
-    .iter(action.takes or {})
-    :map(function(name)
-      return M.ARGUMENTS[name]
-    end)
-    :flatten()
-    :totable()
-end
-
----@param action AgentWorkbench.Action
----@param words string[]
-local function run_command(action, words)
-  local options, forms = {}, forms_of(action)
-  for _, typed in ipairs(words) do
-    local word = vim.iter(forms):find(function(form)
-      return vim.endswith(form, "=" .. typed)
-    end) or typed
-    local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
-    if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
-      require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
-      return
-    end
-    options[turn and "turn" or word:match("^%a+")] = turn or word:match("=(.*)") or true
-  end
-  M.run(action, options)
-end
-
---- Defines the commands, and the one autocommand that is needed before any of them has run.
-function M.install()
-  for _, action in ipairs(M.list) do
-    ---@param typed string
-    ---@return string[]
-    local function complete(typed)
-      return vim.tbl_filter(function(form)
-        return vim.startswith(form, typed) or form:find("=" .. typed, 1, true) ~= nil
-      end, forms_of(action))
-    end
-    if action.command then
-      vim.api.nvim_create_user_command("AgentWorkbench" .. action.command, function(call)
-        run_command(action, call.fargs)
-      end, { desc = action.desc, nargs = action.takes and "*" or 0, complete = action.takes and complete })
-    end
-  end
-  vim.api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
-    group = vim.api.nvim_create_augroup("agent-workbench.saves", {}),
-    callback = function(event)
-      if vim.bo[event.buf].buftype == "" then
-        require("agent-workbench.saves").report(event.match, event.event == "BufWritePost")
-      end
-    end,
-  })
+---@return string?
+function M.plug(action)
+  -- A map's name holds at most 50 bytes.
+  local name = action.name:gsub("^scroll_chat_history_", ""):gsub("_", "-")
+  return not (action.query or action.params) and "<Plug>(agent-workbench-" .. name .. ")" or nil
 end
 
 return M

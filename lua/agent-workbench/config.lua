@@ -3,8 +3,14 @@ local M = {}
 
 ---@type table<string, AgentWorkbench.Option>
 local schema = {}
+--- The names that have options under them.
+---@type table<string, boolean>
+local groups = {}
 for _, option in ipairs(require("agent-workbench.options")) do
   schema[option.name] = option
+  for dot in option.name:gmatch("()%.") do
+    groups[option.name:sub(1, dot - 1)] = true
+  end
 end
 
 local given = {}
@@ -43,6 +49,15 @@ local KINDS = {
     end),
       "a list of strings"
   end,
+  list = function(value)
+    return vim.islist(value), "a list"
+  end,
+  table = function(value)
+    return type(value) == "table", "a table"
+  end,
+  ["function"] = function(value)
+    return vim.is_callable(value), "a function"
+  end,
   key = function(value)
     return value == false or is_key(value), "a key, { key, modes = … }, a list of those, or false"
   end,
@@ -59,7 +74,7 @@ local KINDS = {
 local function check(name, value)
   local kind, valid, wanted = schema[name].kind, nil, nil
   if type(kind) == "table" then
-    valid, wanted = vim.tbl_contains(kind, value), "one of " .. table.concat(kind, ", ")
+    valid, wanted = vim.tbl_contains(kind, value), "one of " .. table.concat(vim.tbl_map(tostring, kind), ", ")
   else
     valid, wanted = KINDS[kind](value)
   end
@@ -76,15 +91,14 @@ function M.review()
   local function walk(group, prefix)
     for key, value in pairs(group) do
       local name = prefix .. tostring(key)
-      local is_group = vim.iter(pairs(schema)):any(function(other)
-        return vim.startswith(other, name .. ".")
-      end)
-      local is_computed = type(value) == "function" and vim.startswith(name, "layout")
+      local is_group = groups[name]
+      local is_switch = type(value) == "boolean" and schema[name .. ".enabled"]
+      local is_computed = type(value) == "function" and name:find("layout", 1, true) ~= nil
       if not schema[name] and not is_group then
         table.insert(unused, name)
       elseif is_group and type(value) == "table" then
         walk(value, name .. ".")
-      elseif not is_computed then
+      elseif not is_computed and not is_switch then
         problems[#problems + 1] = is_group and name .. " must be a table. Using the defaults." or check(name, value)
       end
     end
@@ -109,10 +123,11 @@ function M.get(name)
   local value = given
   for key in name:gmatch("[^.]+") do
     if type(value) ~= "table" then
-      return schema[name].default
+      -- `group = false` is short for `group = { enabled = false }`.
+      return not (key == "enabled" and value == false) and schema[name].default
     end
     value = value[key]
-    if type(value) == "function" and vim.startswith(name, "layout") then
+    if type(value) == "function" and name:find("layout", 1, true) then
       value = value()
     end
   end

@@ -1,6 +1,7 @@
 -- Standing consent: a session's preset, its grants and roots, and the log of decisions.
 local Menu = require("agent-workbench.menu")
 local daemon = require("agent-workbench.daemon")
+local keys = require("agent-workbench.keys")
 local notify = require("agent-workbench.notify")
 local paint = require("agent-workbench.paint")
 local turns = require("agent-workbench.turns")
@@ -18,16 +19,10 @@ local OUTCOME_STYLES = { allowed = "Success", denied = "Error", closed = "Dim", 
 
 --- Calls `method` about this tab's session, and hands over the result unless it failed.
 ---@param method string
----@param act fun(result: any, session: string)
+---@param act fun(result: any)
 local function about_session(method, act)
   turns.with_session(function(session)
-    daemon.call(method, { session = session }, function(result, problem)
-      if problem then
-        notify.error(problem)
-      else
-        act(result, session)
-      end
-    end)
+    daemon.ask(method, { session = session }, act)
   end)
 end
 
@@ -54,12 +49,8 @@ function M.grants()
   about_session("grants.list", function(grants)
     ---@param id string
     local function revoke(id)
-      daemon.call("grants.revoke", { grant = id }, function(revoked, problem)
-        if problem then
-          notify.error(problem)
-        else
-          notify.info("Revoked: " .. revoked.allows)
-        end
+      daemon.ask("grants.revoke", { grant = id }, function(revoked)
+        notify.info("Revoked: " .. revoked.allows)
       end)
     end
     local choices = vim.tbl_map(function(grant)
@@ -84,11 +75,11 @@ function M.decisions()
       return
     end
     local buf = paint.buffer("decisions", lines)
-    vim.cmd("stopinsert")
+    windows.stop_insert()
     local win = vim.api.nvim_open_win(buf, true, { split = "below", win = -1, height = math.min(#lines + 1, 15) })
     windows.set_options(win, { winbar = "", statusline = " Decisions · q close", wrap = true, conceallevel = 0 })
     vim.fn.cursor(#lines, 1)
-    vim.keymap.set("n", "q", "<C-w>c", { buffer = buf, nowait = true })
+    keys.bind(buf, { keys.CLOSE })
   end)
 end
 

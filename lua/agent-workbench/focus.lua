@@ -8,7 +8,7 @@ local M = {}
 function M.leave()
   local win = vim.api.nvim_get_current_win()
   local was_typing = vim.api.nvim_get_mode().mode == "i" and vim.bo.filetype == "agent-workbench-prompt"
-  vim.cmd("stopinsert")
+  windows.stop_insert()
   local function go_back()
     if vim.api.nvim_win_is_valid(win) then
       vim.api.nvim_set_current_win(win)

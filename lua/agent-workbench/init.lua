@@ -7,13 +7,24 @@ local M = {}
 
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
-  require("agent-workbench.config").set(options or {})
-  actions.install()
+  require("agent-workbench.install")
+  local config = require("agent-workbench.config")
+  config.set(options or {})
+  if options and options.auto_start_session == true then
+    local show = vim.schedule_wrap(function()
+      M.show()
+    end)
+    if vim.v.vim_did_enter == 1 then
+      show()
+    else
+      vim.api.nvim_create_autocmd("UIEnter", { once = true, callback = show })
+    end
+  end
 end
 
-for _, action in ipairs(actions.list) do
-  M[action.name] = function(...)
-    return actions.run(action, ...)
+for name in pairs(actions.by_name) do
+  M[name] = function(...)
+    return actions.run(name, ...)
   end
 end
 

@@ -7,6 +7,42 @@ local M = {}
 ---@field desc string
 ---@field run function
 
+---@type AgentWorkbench.Binding
+M.CLOSE = {
+  key = "q",
+  desc = "Close",
+  run = function()
+    vim.cmd("silent! close")
+  end,
+}
+
+--- A key for an entry of the action table, which also describes it.
+---@param key string|table|false
+---@param name string
+---@param modes? string|string[]
+---@return AgentWorkbench.Binding
+function M.action(key, name, modes)
+  local actions = require("agent-workbench.actions")
+  local function run()
+    actions.run(name)
+  end
+  return { key = key, modes = modes, desc = actions.by_name[name].desc, run = run }
+end
+
+--- At the edge of the editor, the move goes on to the next tmux pane.
+---@param buf integer
+local function bind_window_moves(buf)
+  for letter, flag in pairs({ h = "-L", j = "-D", k = "-U", l = "-R" }) do
+    vim.keymap.set("n", "<C-" .. letter .. ">", function()
+      local before = vim.api.nvim_get_current_win()
+      vim.cmd.wincmd(letter)
+      if vim.api.nvim_get_current_win() == before and vim.env.TMUX then
+        vim.system({ "tmux", "select-pane", flag, "-t", vim.env.TMUX_PANE })
+      end
+    end, { buffer = buf, desc = "Move to the next window or tmux pane" })
+  end
+end
+
 ---@param key string|table|false
 ---@param modes string|string[]
 ---@return { lhs: string, modes: string|string[] }[]
@@ -40,13 +76,9 @@ local function show_help(bindings)
   local buf = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
-  local row, col = math.floor((vim.o.lines - #lines) / 2) - 2, math.floor((vim.o.columns - width) / 2) - 1
-  local place = { relative = "editor", row = row, col = col, width = width, height = #lines, zindex = 70 }
-  local win = vim.api.nvim_open_win(
-    buf,
-    true,
-    vim.tbl_extend("error", place, { style = "minimal", border = "rounded", title = " Keys " })
-  )
+  local place = require("agent-workbench.windows").centred(width, #lines, "Keys")
+  place.zindex = 70
+  local win = vim.api.nvim_open_win(buf, true, place)
   local function close()
     pcall(vim.api.nvim_win_close, win, true)
   end
@@ -63,6 +95,9 @@ function M.bind(buf, bindings)
     for _, key in ipairs(expand(binding.key, binding.modes or "n")) do
       vim.keymap.set(key.modes, key.lhs, binding.run, { buffer = buf, nowait = true, desc = binding.desc })
     end
+  end
+  if require("agent-workbench.config").get("tmux_navigation") then
+    bind_window_moves(buf)
   end
   vim.keymap.set("n", "?", function()
     show_help(bindings)

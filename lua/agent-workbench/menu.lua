@@ -61,7 +61,7 @@ function Menu:give_way_to_typing(buf)
           vim.cmd("silent! normal! " .. character)
         else
           self:close()
-          vim.cmd("stopinsert")
+          windows.stop_insert()
           api.nvim_feedkeys("A" .. moves .. character, "ni", false)
         end
       end, { buffer = buf, nowait = true })
@@ -85,24 +85,21 @@ function Menu.open(spec)
     width = width,
     height = 1,
     style = "minimal",
-    border = "rounded",
+    border = require("agent-workbench.config").get("dialog.border"),
     title = " " .. spec.title:gsub("%c", " ") .. " ",
     zindex = 60,
   })
   local self = setmetatable({ win = win, go_back = go_back }, Menu)
   local colours = "NormalFloat:Normal,CursorLine:Visual,FloatBorder:AgentWorkbenchWarning"
-  windows.set_options(
-    win,
-    {
-      wrap = true,
-      linebreak = true,
-      breakindent = true,
-      cursorline = true,
-      winbar = "",
-      statusline = "",
-      winhighlight = colours,
-    }
-  )
+  windows.set_options(win, {
+    wrap = true,
+    linebreak = true,
+    breakindent = true,
+    cursorline = true,
+    winbar = "",
+    statusline = "",
+    winhighlight = colours,
+  })
 
   local rows = api.nvim_win_text_height(win, {}).all
   local height = math.max(1, math.min(rows, bottom - 2))
@@ -148,7 +145,7 @@ function Menu.offer(title, paragraphs, choices)
   menu = Menu.open({
     title = title,
     paragraphs = paragraphs,
-    labels = vim.list_extend(labels, { "Cancel" }),
+    labels = vim.list_extend(labels, { choices[1] and "Cancel" or "Close" }),
     on_choose = function(index)
       menu:close()
       if choices[index] then

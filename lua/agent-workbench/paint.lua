@@ -1,4 +1,5 @@
 -- Draws style spans on the rows that are on screen. Nothing is kept for the others.
+local config = require("agent-workbench.config")
 local windows = require("agent-workbench.windows")
 
 local M = {}
@@ -9,6 +10,10 @@ local set_extmark = vim.api.nvim_buf_set_extmark
 --- For each buffer, one entry a row.
 ---@type table<integer, AgentWorkbench.Line[]>
 M.lines = {}
+
+--- The buffers whose Markdown another plugin draws.
+---@type table<integer, boolean>
+M.leaves_prose = {}
 
 ---@type table<string, integer>
 local group_ids = vim.defaulttable(function(style)
@@ -32,7 +37,12 @@ local function draw_row(buf, row)
       strict = false,
     })
   end
-  for index, span in ipairs(line.spans or {}) do
+  local format = line.at and config.get("timestamp_format")
+  if format then
+    local time = { { vim.fn.strftime(format, math.floor(line.at / 1000)), "AgentWorkbenchDim" } }
+    set_extmark(buf, namespace, row, 0, { virt_text = time, hl_mode = "combine", ephemeral = true })
+  end
+  for index, span in ipairs((line.fold or not M.leaves_prose[buf]) and line.spans or {}) do
     set_extmark(buf, namespace, row, span[1], {
       end_col = span[2],
       hl_group = group_ids[span[3]],

@@ -22,7 +22,7 @@ end
 
 ---@param changed { paths: string[] }
 function M.files_changed(changed)
-  local is_changed = {}
+  local is_changed, mode = {}, require("agent-workbench.config").get("reload.mode")
   for _, path in ipairs(changed.paths) do
     is_changed[path] = true
   end
@@ -35,8 +35,11 @@ function M.files_changed(changed)
         notify.warn(vim.fs.basename(name) .. " was deleted; its buffer is kept.")
       elseif vim.bo[buf].modified then
         notify.warn(vim.fs.basename(name) .. " changed on disk; your unsaved text is kept.")
-      else
+      elseif mode then
         reload(buf)
+        if mode == "notify" then
+          notify.info(vim.fs.basename(name) .. " was reloaded.")
+        end
       end
     end
   end

@@ -3,7 +3,7 @@ local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.notify")
-local prompt = require("agent-workbench.chat.prompt")
+local prompt = require("agent-workbench.prompt")
 local turns = require("agent-workbench.turns")
 local windows = require("agent-workbench.windows")
 
@@ -33,12 +33,12 @@ local function pass_prompt(plan)
   local chat = Chat.of_session(plan.session)
   local is_undone = plan.conversation and plan.conversation.restored > 0
   if chat and (plan.prompt or is_undone) and windows.text(chat.prompt) == returned[plan.session] then
-    vim.api.nvim_buf_set_lines(chat.prompt, 0, -1, false, {})
+    chat:set_text("")
   end
   if plan.prompt and chat then
     prompt.restore(chat, plan.prompt)
   elseif plan.prompt then
-    Chat.leave_draft(plan.prompt)
+    require("agent-workbench.prompt.drafts").leave(vim.fn.getcwd(), plan.prompt)
   end
   returned[plan.session] = plan.prompt or returned[plan.session]
 end
@@ -62,7 +62,7 @@ end
 ---@param method string
 ---@param params table
 ---@param choices fun(plan: table): [string, table][]
-local function offer(method, params, choices)
+function M.offer(method, params, choices)
   daemon.call(method, params, function(plan, problem)
     if problem then
       notify.error(problem)
@@ -70,7 +70,7 @@ local function offer(method, params, choices)
     end
     ---@param more table
     local function apply(more)
-      daemon.call(method, vim.tbl_extend("error", params, more, { apply = true }), report)
+      daemon.call(method, vim.tbl_extend("force", params, more, { apply = true }), report)
     end
     local paragraphs = vim.tbl_map(function(row)
       return { row, row:find("^%S") and "Bold" or nil }
@@ -86,7 +86,7 @@ end
 ---@param session string
 ---@param turn integer
 function M.to(session, turn)
-  offer("rewind.to", { session = session, turn = turn }, function()
+  M.offer("rewind.to", { session = session, turn = turn }, function()
     return {
       { "Rewind files and conversation", {} },
       { "Rewind the files only", { conversation = false } },
@@ -97,7 +97,7 @@ end
 
 ---@param session string
 function M.undo(session)
-  offer("rewind.undo", { session = session }, function()
+  M.offer("rewind.undo", { session = session }, function()
     return { { "Undo it", {} } }
   end)
 end
@@ -123,7 +123,7 @@ end
 
 function M.merge()
   turns.with_session(function(session)
-    offer("worktree.merge", { session = session, launch = daemon.launch() }, function(plan)
+    M.offer("worktree.merge", { session = session, launch = daemon.launch() }, function(plan)
       return #plan.conflicts == 0 and { { "Merge, as uncommitted changes", {} } } or {}
     end)
   end)

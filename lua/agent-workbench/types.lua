@@ -14,15 +14,28 @@
 ---@field unread boolean
 ---@field turns integer
 ---@field turnStartedAt? integer
----@field queue string[]
+---@field lastTurn? { outcome: string }
+---@field turnKind? "message"|"shell"|"compact"
+---@field activity? string
+---@field heldElsewhere boolean
+---@field queue { id: string, title: string, steer: boolean }[]
+---@field provider? string
+---@field autoCompaction? boolean
+---@field usage? { input: integer, output: integer, cacheRead: integer, cacheWrite: integer, cost: number }
+---@field statuses { key: string, text: string }[]
+---@field widgets AgentWorkbench.Widget[]
 ---@field model? string
 ---@field thinking? string
 ---@field contextTokens? integer
 ---@field contextWindow? integer
 ---@field problem? string
----@field worktree? { branch: string }
+---@field worktree? { branch: string, origin: string }
 ---@field overlaps? string[]
 ---@field updatedAt integer
+
+---@alias AgentWorkbench.Widget { key: string, lines: string[], below: boolean }
+---@alias AgentWorkbench.Attachment { blob: string, mimeType: string, label: string }
+---@alias AgentWorkbench.Draft { text: string, attachments: AgentWorkbench.Attachment[] }
 
 ---@class AgentWorkbench.Request
 ---@field id string
@@ -60,6 +73,7 @@
 ---@field spans? [integer, integer, string, string?][]
 ---@field fill? string
 ---@field fold? string
+---@field at? integer
 
 ---@class AgentWorkbench.Splice
 ---@field at integer

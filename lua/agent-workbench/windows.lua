@@ -1,13 +1,91 @@
 -- The buffers and windows that all of our surfaces are made of.
 local M = {}
 
+M.SCHEME = "agent-workbench://"
+
 --- An unlisted scratch buffer.
 ---@param name string
 ---@return integer
 function M.buffer(name)
   local buf = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_name(buf, ("agent-workbench://%s (%d)"):format(name, buf))
+  vim.b[buf].agent_workbench = true
+  M.rename(buf, ("%s (%d)"):format(name, buf))
   return buf
+end
+
+---@param buf integer
+---@param name string
+function M.rename(buf, name)
+  local old, new = vim.api.nvim_buf_get_name(buf), M.SCHEME .. name
+  if old == new then
+    return
+  end
+  -- Another buffer may have the new name from a restored session, and renaming leaves one behind with the old.
+  ---@param unwanted string
+  local function wipe(unwanted)
+    for _, other in ipairs(vim.api.nvim_list_bufs()) do
+      if other ~= buf and unwanted ~= "" and vim.api.nvim_buf_get_name(other) == unwanted then
+        vim.api.nvim_buf_delete(other, { force = true })
+      end
+    end
+  end
+  wipe(new)
+  vim.api.nvim_buf_set_name(buf, new)
+  wipe(old)
+end
+
+--- Window options for a list or a transcript.
+M.PLAIN = {
+  number = false,
+  relativenumber = false,
+  signcolumn = "no",
+  foldcolumn = "0",
+  statuscolumn = "",
+  colorcolumn = "",
+  foldenable = false,
+  cursorline = false,
+  list = false,
+  spell = false,
+  wrap = true,
+  linebreak = true,
+  breakindent = true,
+  fillchars = "eob: ",
+  winhighlight = "NormalFloat:Normal,FloatBorder:AgentWorkbenchDim,WinBar:Normal,WinBarNC:Normal",
+}
+
+--- Types `keys` ahead of whatever is waiting, with no mapping.
+---@param keys string
+function M.feed(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), "ni", false)
+end
+
+--- A size option: cells, or below 1 a share of `whole`.
+---@param name string
+---@param whole integer
+---@return integer
+function M.size(name, whole)
+  local value = require("agent-workbench.config").get(name)
+  return math.max(1, math.min(math.floor(value < 1 and value * whole or value), whole))
+end
+
+--- The place of a float in the middle of the screen.
+---@param width integer
+---@param height integer
+---@param title string
+---@return vim.api.keyset.win_config
+function M.centred(width, height, title)
+  local rows = vim.o.lines - vim.o.cmdheight
+  width, height = math.max(1, math.min(width, vim.o.columns - 2)), math.max(1, math.min(height, rows - 2))
+  return {
+    relative = "editor",
+    row = math.floor((rows - height - 2) / 2),
+    col = math.floor((vim.o.columns - width - 2) / 2),
+    width = width,
+    height = height,
+    style = "minimal",
+    border = require("agent-workbench.config").get("dialog.border"),
+    title = " " .. title:gsub("%c", " ") .. " ",
+  }
 end
 
 --- Replaces the text, with nothing to undo: one `u` too many would empty the buffer.
@@ -43,10 +121,30 @@ function M.is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
+--- Insert mode ends only once the running callback has returned, and :startinsert cannot call that off.
+---@type "stopping"|"resuming"|nil
+local insert_ending
+
+function M.stop_insert()
+  vim.cmd("stopinsert")
+  if vim.api.nvim_get_mode().mode:find("^i") and not insert_ending then
+    local function on_left()
+      if insert_ending == "resuming" then
+        M.feed("A")
+      end
+      insert_ending = nil
+    end
+    vim.api.nvim_create_autocmd("ModeChanged", { pattern = "i*:n*", once = true, callback = on_left })
+    insert_ending = "stopping"
+  end
+  insert_ending = insert_ending and "stopping"
+end
+
 --- Enters Insert mode at the end of the current buffer.
 function M.append()
   vim.api.nvim_win_set_cursor(0, { vim.api.nvim_buf_line_count(0), 0 })
-  vim.cmd("startinsert!")
+  vim.cmd(insert_ending and "" or "startinsert!")
+  insert_ending = insert_ending and "resuming"
 end
 
 return M

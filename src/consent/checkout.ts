@@ -53,7 +53,9 @@ export async function rewrittenBy(parts: Part[], territory: Territory): Promise<
       UNFORESEEABLE.test(git.command) ||
       revisions.length > MAX_REVISIONS ||
       git.words.some((word) => /^--(continue|skip|abort)$/.test(word));
-    const discards = /^(stash|reset|restore)$/.test(git.command) || git.words.some((word) => /^(--|\.|-f|--force|--autostash)$/.test(word));
+    const discards =
+      /^(stash|reset|restore)$/.test(git.command) ||
+      git.words.some((word) => /^(--|\.|-f|--force|--autostash)$/.test(word));
     const listings = await Promise.all(
       isOpenEnded
         ? [gitIn(top, "ls-files", "--", ...settings)]

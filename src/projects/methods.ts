@@ -117,6 +117,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
         ...(preset === "read-only" && { preset }),
       });
       fork.ledger.catchUp(true);
+      fork.ledger.update({ name: `${original.ledger.record.name ?? title} (fork)` });
       return fork.info();
     });
   });

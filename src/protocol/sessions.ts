@@ -41,6 +41,8 @@ export type Attachment = z.infer<typeof Attachment>;
 export const Provided = z.object({ name: z.string(), text: z.string(), language: z.string().optional() });
 export type Provided = z.infer<typeof Provided>;
 
+export const PromptKind = z.enum(["message", "shell", "compact"]);
+
 export const Unsent = z.object({ text: z.string(), attachments: z.array(Attachment) });
 
 export const SessionInfo = z.object({
@@ -64,6 +66,8 @@ export const SessionInfo = z.object({
   turns: z.number(),
   lastTurn: z.object({ outcome: Outcome, cause: z.string().optional() }).optional(),
   turnStartedAt: z.number().optional(),
+  /** Of the running turn. */
+  turnKind: PromptKind.optional(),
   /** What keeps it busy between turns. */
   activity: z.string().optional(),
   /** Another program has its record open, so it can only be followed or forked. */
@@ -133,7 +137,7 @@ export const sessionMethods = {
         .regex(/\S/, "the prompt is empty")
         .max(MAX_PROMPT_CHARACTERS, `a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters`),
       /** For `shell` the text is `!command`, and for `compact` it is `/compact` and any instructions. Each is a turn. */
-      kind: z.enum(["message", "shell", "compact"]).default("message"),
+      kind: PromptKind.default("message"),
       /** During a turn, it reaches the model after the current step instead of after the turn. */
       steer: z.boolean().default(false),
       attachments: z.array(Attachment).max(20).default([]),

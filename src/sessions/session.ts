@@ -232,7 +232,7 @@ export class Session {
     const { text, kind, allow, model } = prompt;
     const { pointer } = this.ledger.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight }, labelsOf([prompt]));
+    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight, turnKind: kind }, labelsOf([prompt]));
     if (model) void this.#slot.release();
     this.#acquire(model)
       .then((agent) => {
@@ -279,7 +279,7 @@ export class Session {
     const pointer = turn.agent ? this.ledger.pointerAtEnd() : this.ledger.record.pointer;
     this.ledger.add(
       { type: "turn_ended", outcome: turn.ending, cause, receipt },
-      { pointer, unread: this.viewers === 0 },
+      { pointer, turnKind: undefined, unread: this.viewers === 0 },
     );
 
     if (turn.isAgentsLast) void this.#slot.release();

@@ -167,11 +167,12 @@ test("a prompt that cannot be sent stays in the prompt, beside the cause", async
 
 test("checkhealth reports programs, bad options and options without effect", async () => {
   const world = await createWorld();
-  const options = '(function() vim.notify = function() end; return { layout = { default = "wide" }, zen = {} } end)()';
+  const options =
+    '(function() vim.notify = function() end; return { layout = { default = "wide" }, labels = {} } end)()';
   const editor = await startEditor(world, { options, width: 200 });
   await editor.command("checkhealth agent-workbench");
   await editor.sees(
-    /layout\.default must be one of buffer, side, float[\s\S]*without effect: zen[\s\S]*OK pi: .*bundled[\s\S]*OK model/,
+    /layout\.default must be one of buffer, side, float[\s\S]*without effect: labels[\s\S]*OK pi: .*bundled[\s\S]*OK model/,
   );
 });
 

@@ -139,6 +139,8 @@ test("a request does not interrupt typing, and waits for a later Neovim", async 
 
   const later = await startEditor(world);
   await later.command("AgentWorkbench");
+  await later.sees(/needs you.*\nhalf a thought/);
+  await later.command("AgentWorkbenchAttention");
   await later.sees(/accept .* reject/);
   await later.type("\\da");
   await later.sees("The end.");
@@ -186,5 +188,5 @@ test("a prompt typed just as a command asks goes to the prompt, and allows nothi
   await editor.sees("Run this command?");
   await editor.type("just check the docs<CR>");
   await editor.sees("1 queued");
-  expect(await world.json("ls")).toMatchObject([{ status: "attention", queue: ["just check the docs"] }]);
+  expect(await world.json("ls")).toMatchObject([{ status: "attention", queue: [{ title: "just check the docs" }] }]);
 });

@@ -7,6 +7,8 @@ import { onTestFinished } from "vitest";
 import { put, ROOT } from "./scratch.ts";
 
 const WAIT_LIMIT_MS = 25_000;
+const COUNT_TURNS = `vim.g.turns_ended = 0
+vim.api.nvim_create_autocmd("User", { pattern = "AgentWorkbenchTurnEnded", command = "let g:turns_ended += 1" })`;
 const silent = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
 
 /** The cells of Neovim's one composed grid. */
@@ -69,7 +71,7 @@ export async function startEditor(
   world,
   { options = "{}", init = "", args = [], width = 120, height = 40, env = {} } = {},
 ) {
-  const config = `vim.opt.runtimepath:prepend(${JSON.stringify(ROOT)})\nrequire("agent-workbench").setup(${options})\n${init}`;
+  const config = `vim.opt.runtimepath:prepend(${JSON.stringify(ROOT)})\nrequire("agent-workbench").setup(${options})\n${COUNT_TURNS}\n${init}`;
   const initFile = put(join(world.root, "init.lua"), config);
   const child = spawn(process.env.AWB_TEST_NVIM ?? "nvim", ["--embed", "-i", "NONE", "-n", "-u", initFile, ...args], {
     cwd: world.project,
@@ -118,6 +120,23 @@ export async function startEditor(
         () => screen.mode === "insert" && /● (ready|working)|interrupted|stopped/.test(screen.text),
         "the chat opens",
       );
+    },
+    /** Sends a prompt from the chat that has the cursor, and waits for its turn to end. */
+    async ask(prompt) {
+      const ended = () => editor.lua("return vim.g.turns_ended");
+      const before = await ended();
+      await editor.type(`${prompt}<CR>`);
+      await until(
+        async () => (await ended()) > before && screen.text.includes("● ready"),
+        `the turn of ${prompt} ends`,
+      );
+    },
+    /** Calls a function of the Lua API. */
+    api: (call) => nvim.lua(`return require("agent-workbench").${call}`, []),
+    paste: (text) => nvim.request("nvim_paste", [text, false, -1]),
+    async kill() {
+      child.kill("SIGKILL");
+      await exited;
     },
     async quit() {
       await editor.command("qa!");

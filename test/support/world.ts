@@ -6,7 +6,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/client/connect.ts";
-import { AWB, createScratch } from "./scratch.ts";
+import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
 
 const NOTIFICATIONS = ["session.changed", "blocks.changed", "history.changed", "request.opened", "request.closed"];
@@ -52,6 +52,14 @@ export async function createWorld() {
       expect(ran.code, ran.stderr).toBe(3);
       const { id } = JSON.parse(ran.stdout);
       return { id, request: (await scratch.json("requests")).find(({ session }) => session === id) };
+    },
+
+    /** Changes one of pi's settings files. */
+    piSettings(name, change) {
+      const path = join(scratch.home, ".pi/agent", name);
+      const settings = JSON.parse(readFileSync(path, "utf8"));
+      change(settings);
+      put(path, JSON.stringify(settings));
     },
 
     /** Answers the session's pending request, and gives its next one, if any. */

@@ -4,8 +4,8 @@ local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.keys")
 local layout = require("agent-workbench.chat.layout")
-local prompt = require("agent-workbench.chat.prompt")
-local requests = require("agent-workbench.requests")
+local navigation = require("agent-workbench.chat.navigation")
+local prompt = require("agent-workbench.prompt")
 local windows = require("agent-workbench.windows")
 
 local M = {}
@@ -25,46 +25,6 @@ local function escape_twice(chat, modes)
 end
 
 ---@param chat AgentWorkbench.Chat
-local function bind_prompt(chat)
-  local function send()
-    if vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "selected" }).selected >= 0 then
-      vim.api.nvim_feedkeys(vim.keycode("<C-y>"), "ni", false)
-    elseif not prompt.is_empty(chat) then
-      prompt.send(chat)
-    elseif chat.session and chat.session.status == "attention" then
-      requests.attention()
-    end
-  end
-  local function newline()
-    vim.api.nvim_feedkeys(vim.keycode("<CR>"), "ni", false)
-  end
-  local function choose_preset()
-    require("agent-workbench.consent").set_preset()
-  end
-  keys.bind(chat.prompt, {
-    {
-      key = { "<CR>", "<A-CR>" },
-      modes = { "n", "i" },
-      desc = "Send; when empty, open the pending request",
-      run = send,
-    },
-    { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
-    { key = "<C-g>p", modes = { "n", "i" }, desc = "Choose the preset", run = choose_preset },
-    escape_twice(chat, { "n", "i" }),
-  })
-  vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
-    buffer = chat.prompt,
-    callback = function()
-      layout.fit_prompt()
-      if not prompt.is_empty(chat) then
-        chat:warm()
-      end
-    end,
-  })
-  vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
-end
-
----@param chat AgentWorkbench.Chat
 local function bind_history(chat)
   local history = chat.history
   ---@param open? boolean
@@ -77,9 +37,6 @@ local function bind_history(chat)
         daemon.call("history.fold", { session = chat.session.id, fold = name, open = open })
       end
     end
-  end
-  local function load_all()
-    daemon.tell("history.earlier", { session = chat.session and chat.session.id, all = true })
   end
   local function to_prompt()
     layout.open(chat)
@@ -96,7 +53,11 @@ local function bind_history(chat)
     { key = { "<CR>", "za" }, desc = "Expand or collapse (also za)", run = fold(nil) },
     { key = "zo", desc = "Expand", run = fold(true) },
     { key = "zc", desc = "Collapse", run = fold(false) },
-    { key = "gA", desc = "Load all earlier turns", run = load_all },
+    { key = "<Tab>", desc = "Show this step's whole output in a split", run = navigation.show_output },
+    { key = "Q", desc = "Put the places that this step found in the quickfix list", run = navigation.to_quickfix },
+    keys.action({ "gf", "gF" }, "goto_file_under_cursor"),
+    keys.action("gA", "load_history"),
+    keys.action("zi", "toggle_history_blocks"),
     { key = { "i", "a", "I", "A" }, desc = "Go to the prompt (also a)", run = to_prompt },
     escape_twice(chat, { "n" }),
   })
@@ -114,7 +75,7 @@ end
 
 ---@param chat AgentWorkbench.Chat
 function M.install(chat)
-  bind_prompt(chat)
+  require("agent-workbench.prompt.bindings").install(chat, escape_twice(chat, { "n", "i" }))
   bind_history(chat)
   -- :edit unloads a buffer and reads it again; :bdelete only unloads it.
   ---@param unload { buf: integer }

@@ -1,44 +1,69 @@
--- How a chat's windows look: their options, title, state line and key hints.
+-- How a chat's windows look: their options, sizes, title, state line and key hints.
 local bar = require("agent-workbench.highlights").bar
 local config = require("agent-workbench.config")
+local placement = require("agent-workbench.chat.placement")
 local state_line = require("agent-workbench.chat.state_line")
 local windows = require("agent-workbench.windows")
 
 local M = {}
 
-local PLAIN = {
-  number = false,
-  relativenumber = false,
-  signcolumn = "no",
-  foldcolumn = "0",
-  statuscolumn = "",
-  colorcolumn = "",
-  foldenable = false,
-  cursorline = false,
-  list = false,
-  spell = false,
-  wrap = true,
-  linebreak = true,
-  breakindent = true,
-  fillchars = "eob: ",
-  winhighlight = "NormalFloat:Normal,FloatBorder:AgentWorkbenchDim,WinBar:Normal,WinBarNC:Normal",
-}
+local MAX_PROMPT_HEIGHT = 12
+local MAX_TRAY_HEIGHT = 6
 
 ---@param view AgentWorkbench.View
 function M.dress(view)
-  windows.set_options(view.prompt_win, PLAIN)
-  windows.set_options(view.history_win, PLAIN)
+  windows.set_options(view.prompt_win, windows.PLAIN)
+  windows.set_options(view.history_win, windows.PLAIN)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })
   M.refresh(view)
+  require("agent-workbench.chat.engine").attach(view.chat.history.buf)
+end
+
+--- Sizes the prompt to its text, and opens, sizes or closes the tray over it.
+---@param view AgentWorkbench.View
+function M.fit(view)
+  local api, chat = vim.api, view.chat
+  local wanted = api.nvim_win_text_height(view.prompt_win, {}).all + 1
+  local height = math.max(placement.MIN_PROMPT_HEIGHT, math.min(wanted, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3)))
+  local rows = math.min(require("agent-workbench.prompt.tray").fill(chat), MAX_TRAY_HEIGHT, math.floor(vim.o.lines / 6))
+  local history, prompt, tray = placement.floats(height, rows)
+  local has_tray = view.tray_win ~= nil and api.nvim_win_is_valid(view.tray_win)
+  if has_tray and rows == 0 then
+    local had_focus = api.nvim_get_current_win() == view.tray_win
+    api.nvim_win_close(view.tray_win, true)
+    if had_focus then
+      api.nvim_set_current_win(view.prompt_win)
+    end
+  elseif not has_tray and rows > 0 then
+    local place = view.kind == "float" and tray or { split = "below", win = view.history_win, height = rows }
+    view.tray_win = api.nvim_open_win(chat.tray, false, place)
+    windows.set_options(view.tray_win, windows.PLAIN)
+    local hints = view.kind == "float" and "" or " e edit · dd drop%<"
+    windows.set_options(
+      view.tray_win,
+      { wrap = false, winfixheight = true, winfixbuf = true, winbar = "", statusline = hints }
+    )
+  end
+  for win, place in pairs({
+    [view.history_win] = history,
+    [view.prompt_win] = prompt,
+    [rows > 0 and view.tray_win or -1] = tray,
+  }) do
+    if win ~= -1 and view.kind == "float" then
+      api.nvim_win_set_config(win, place)
+    elseif win ~= -1 and win ~= view.history_win and api.nvim_win_get_height(win) ~= place.height then
+      api.nvim_win_set_height(win, place.height)
+    end
+  end
 end
 
 ---@param view AgentWorkbench.View
 function M.refresh(view)
   local session = view.chat.session
-  local title = session and (session.name or session.title) or ""
-  title = title ~= "" and title or "New session"
+  local title = require("agent-workbench.text").title_of(session)
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
-  local hints = can_abort and "<CR> queue · <Esc><Esc> abort" or "<CR> send · <C-j> new line"
+  local hints = can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
+    or "<CR> send · <C-j> new line · @ files · / commands"
   windows.set_options(
     view.prompt_win,
     { winbar = state_line.render(session, vim.api.nvim_win_get_width(view.prompt_win)) }

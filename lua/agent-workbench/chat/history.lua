@@ -1,4 +1,5 @@
 -- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
+local engine = require("agent-workbench.chat.engine")
 local paint = require("agent-workbench.paint")
 local windows = require("agent-workbench.windows")
 
@@ -70,6 +71,7 @@ function History:flush()
   for _, win in ipairs(followers) do
     History.scroll_to_end(win)
   end
+  engine.redraw(buf)
 end
 
 ---@param splices AgentWorkbench.Splice[]
@@ -146,6 +148,21 @@ function History:row_of_turn(turn)
       return row
     end
   end
+end
+
+--- The rows at which the latest turn's answers start.
+---@return integer[]
+function History:answer_rows()
+  self:flush()
+  local lines, rows = paint.lines[self.buf], {}
+  local is_prose = false
+  for row, line in ipairs(lines) do
+    local starts = not is_prose and not line.fold and line.text ~= "" and not line.text:find("^[! ] ")
+    rows = line.at and {} or rows
+    rows[#rows + 1] = starts and row or nil
+    is_prose = not line.fold and (is_prose or starts)
+  end
+  return rows
 end
 
 --- Moves the cursor to the first line of its fold, which is the one that stays.

@@ -2,6 +2,11 @@
 local History = require("agent-workbench.chat.history")
 local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
+local drafts = require("agent-workbench.prompt.drafts")
+local events = require("agent-workbench.events")
+local text = require("agent-workbench.text")
+local welcome = require("agent-workbench.chat.welcome")
+local widgets = require("agent-workbench.chat.widgets")
 local notify = require("agent-workbench.notify")
 local windows = require("agent-workbench.windows")
 
@@ -13,6 +18,16 @@ local windows = require("agent-workbench.windows")
 ---@field prompt integer The prompt buffer.
 ---@field session? AgentWorkbench.Session Absent until it is found: the windows open without waiting.
 ---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
+---@field cwd string The workspace's directory when the chat was made.
+---@field attachments AgentWorkbench.Attachment[]
+---@field attaching? integer How many images the daemon is still preparing.
+---@field files string[] What the session changed, kept at hand for `changed_files()`.
+---@field tray? integer The buffer that lists widgets, the queue and attachments.
+---@field blocks table<string, boolean> The widgets that `on_widget` has turned into blocks.
+---@field place? table Where the history was being read when it was hidden.
+---@field recall? { entries: string[], index: integer } Entry 0 is what was being typed.
+---@field shows_details boolean
+---@field commands? { name: string, description?: string, source: string }[]
 ---@field hint? string Said while there is no history.
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
@@ -28,24 +43,30 @@ Chat.all = {}
 ---@type fun(chat: AgentWorkbench.Chat)
 Chat.on_change = function() end
 
---- Unsent text whose chat has closed.
-local left_drafts = {}
-
----@param text string
-function Chat.leave_draft(text)
-  left_drafts[#left_drafts + 1] = text:find("%S") and text or nil
-end
-
 ---@param find AgentWorkbench.Finder
 ---@return AgentWorkbench.Chat
 function Chat.new(find)
-  local prompt = windows.buffer("prompt")
+  local prompt, cwd = windows.buffer("prompt"), vim.fn.getcwd()
   vim.bo[prompt].filetype = "agent-workbench-prompt"
-  windows.fill(prompt, table.concat(left_drafts, "\n\n"))
-  left_drafts = {}
-  local self = setmetatable({ history = History.new(), prompt = prompt, find = find, shown = true }, Chat)
+  local self = setmetatable({ history = History.new(), prompt = prompt, cwd = cwd, find = find, shown = true }, Chat)
+  local draft = drafts.adopt(cwd, prompt)
+  windows.fill(prompt, draft.text)
+  self.attachments, self.files, self.blocks = draft.attachments, {}, {}
+  self.shows_details = config.get("expand_startup_details")
   Chat.all[self.history.buf] = self
   return self
+end
+
+--- The chat that a history, prompt or tray belongs to.
+---@param buf integer
+---@return AgentWorkbench.Chat?
+function Chat.of_buffer(buf)
+  buf = buf == 0 and vim.api.nvim_get_current_buf() or buf
+  for history, chat in pairs(Chat.all) do
+    if buf == history or buf == chat.prompt or buf == chat.tray then
+      return chat
+    end
+  end
 end
 
 ---@param id string
@@ -94,23 +115,62 @@ function Chat:load()
     end
     self.history:replace(view.lines)
     self:update(view.session)
+    self:list_files()
     if not self.shown then
       daemon.tell("history.show", { session = view.session.id, shown = false })
     end
   end)
 end
 
+---@package
+function Chat:list_files()
+  daemon.call("sessions.files", { session = self.session.id }, function(files)
+    self.files = files or self.files
+  end)
+end
+
 ---@param session AgentWorkbench.Session
 function Chat:update(session)
+  local before = self.session or session
   self.session = session
-  local welcome = {
-    { "Agent Workbench", "Heading" },
-    { "Ask below. Edits and commands wait for your answer.\nThe session goes on when you leave Neovim.", "Dim" },
-  }
-  welcome[#welcome + 1] = self.hint and { self.hint, "Note" }
-  welcome[#welcome + 1] = session.problem and { session.problem, "Error" }
-  self.history:explain(welcome)
+  if vim.api.nvim_buf_is_loaded(self.history.buf) then
+    windows.rename(self.history.buf, session.id .. "/" .. text.fitted(text.title_of(session), 30):gsub("/", " "))
+  end
+  welcome.show(self)
+  widgets.follow(self, before.widgets)
   Chat.on_change(self)
+  events.emit("SessionChanged", session)
+  if before.turnStartedAt and before.turnStartedAt ~= session.turnStartedAt then
+    events.emit("TurnEnded", session)
+    if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
+      local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
+      notify.about(outcome == "completed" and notify.info or notify.warn, session, "ended its turn: " .. outcome)
+    end
+  end
+  if session.turnStartedAt and session.turnStartedAt ~= before.turnStartedAt then
+    events.emit("TurnStarted", session)
+  end
+end
+
+---@return AgentWorkbench.Draft
+function Chat:draft()
+  local is_loaded = vim.api.nvim_buf_is_loaded(self.prompt)
+  return { text = is_loaded and windows.text(self.prompt) or self.unloaded_draft or "", attachments = self.attachments }
+end
+
+--- The prompt's text or attachments have changed.
+function Chat:edited()
+  drafts.save_soon(self.cwd, self.prompt, function()
+    return self:draft()
+  end)
+  Chat.on_change(self)
+end
+
+--- Can be undone.
+---@param typed string
+function Chat:set_text(typed)
+  vim.api.nvim_buf_set_lines(self.prompt, 0, -1, false, vim.split(typed, "\n"))
+  self:edited()
 end
 
 --- The daemon sends nothing for a chat that no window shows.
@@ -144,12 +204,13 @@ function Chat:close()
   if self.session then
     daemon.tell("history.close", { session = self.session.id })
   end
-  Chat.leave_draft(vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or self.unloaded_draft or "")
-  for _, buf in ipairs({ self.prompt, self.history.buf }) do
+  drafts.release(self.cwd, self.prompt, self:draft())
+  for _, buf in ipairs({ self.prompt, self.history.buf, self.tray }) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_delete(buf, { force = true })
     end
   end
+  events.emit("SessionClosed", self.session)
 end
 
 daemon.on("history.changed", function(changed)
@@ -164,6 +225,15 @@ daemon.on("session.changed", function(session)
   if chat then
     chat:update(session)
   end
+end)
+
+daemon.on("files.changed", function(changed)
+  local chat = Chat.of_session(changed.session)
+  if chat then
+    chat:list_files()
+  end
+  require("agent-workbench.reload").files_changed(changed)
+  events.emit("FilesChanged", changed)
 end)
 
 daemon.on("connected", function()

@@ -2,19 +2,20 @@
 local Chat = require("agent-workbench.chat")
 local chrome = require("agent-workbench.chat.chrome")
 local config = require("agent-workbench.config")
+local buffers = require("agent-workbench.workspace.buffers")
+local notify = require("agent-workbench.notify")
 local placement = require("agent-workbench.chat.placement")
 local windows = require("agent-workbench.windows")
 
 local api = vim.api
 local M = {}
 
-local MAX_PROMPT_HEIGHT = 12
-
 ---@class AgentWorkbench.View
 ---@field chat AgentWorkbench.Chat
 ---@field kind string
 ---@field history_win? integer Both windows are absent while the chat is hidden.
 ---@field prompt_win? integer
+---@field tray_win? integer
 ---@field covered? integer The buffer that the history took the place of.
 
 --- By tab page.
@@ -41,17 +42,20 @@ end
 function M.hide(view)
   local history_win, prompt_win, covered = view.history_win, view.prompt_win, view.covered
   view.history_win, view.prompt_win = nil, nil
+  if view.tray_win then
+    pcall(api.nvim_win_close, view.tray_win, true)
+  end
   for _, win in ipairs({ prompt_win, history_win }) do
     local buf = api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win)
     if buf == view.chat.prompt or buf == view.chat.history.buf then
       if win == api.nvim_get_current_win() then
-        vim.cmd("stopinsert")
+        windows.stop_insert()
       end
       local stays = view.kind == "buffer" and win == history_win
       if stays or not pcall(api.nvim_win_close, win, true) then
         local usable = covered
           and api.nvim_buf_is_valid(covered)
-          and vim.bo[covered].buflisted
+          and buffers.is_listed(covered)
           and not Chat.all[covered]
         vim.wo[win].winfixheight, vim.wo[win].winfixwidth = false, false
         api.nvim_win_set_buf(win, usable and covered or api.nvim_create_buf(true, false))
@@ -81,8 +85,14 @@ function M.open(chat, kind, stay)
     view.history_win, view.prompt_win = placement.open(kind, chat, home)
     views[api.nvim_get_current_tabpage()] = view
     chrome.dress(view)
-    M.fit_prompt()
-    if not stay then
+    chrome.fit(view)
+    buffers.add(chat.history.buf)
+    local place = chat.place
+    if place then
+      api.nvim_win_call(view.history_win, function()
+        vim.fn.winrestview(place)
+      end)
+    else
       chat.history.scroll_to_end(view.history_win)
     end
   end
@@ -104,20 +114,26 @@ function M.dismiss(chat)
   chat:close()
 end
 
-function M.fit_prompt()
+--- The next chat in this tab is a new one.
+function M.forget()
+  views[api.nvim_get_current_tabpage()] = nil
+end
+
+--- Runs `act` on this tab's chat, once that has its session.
+---@param act fun(chat: AgentWorkbench.Chat)
+function M.with_chat(act)
   local view = M.current()
-  if not view or not M.is_intact(view) then
+  if not view then
+    notify.info("This tab has no session. :AgentWorkbench opens one.")
     return
   end
-  local wanted = api.nvim_win_text_height(view.prompt_win, {}).all + 1
-  local height = math.max(placement.MIN_PROMPT_HEIGHT, math.min(wanted, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3)))
-  if view.kind == "float" then
-    local history, prompt = placement.floats(height)
-    api.nvim_win_set_config(view.history_win, history)
-    api.nvim_win_set_config(view.prompt_win, prompt)
-  elseif height ~= api.nvim_win_get_height(view.prompt_win) then
-    api.nvim_win_set_height(view.prompt_win, height)
-  end
+  view.chat:attach(function(problem)
+    if problem then
+      notify.error(problem)
+    else
+      act(view.chat)
+    end
+  end)
 end
 
 --- Another buffer was opened in one of the chat's windows: gives it a proper place.
@@ -126,7 +142,13 @@ end
 local function make_room(view, win)
   local buf, place = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local chat, was_history = view.chat, win == view.history_win
-  if view.kind == "buffer" and was_history then
+  local other = Chat.all[buf]
+  if other and other ~= chat then
+    api.nvim_win_set_buf(win, was_history and chat.history.buf or chat.prompt)
+    M.open(other, view.kind, true)
+    api.nvim_set_current_win(assert(M.current())[was_history and "history_win" or "prompt_win"])
+    return
+  elseif view.kind == "buffer" and was_history then
     M.hide(view)
     return
   end
@@ -155,11 +177,18 @@ local function reconcile()
     end
   end
   -- Half a chat, reached with :bnext or :tab split, gets its other half.
-  local entered = vim.iter(vim.tbl_values(Chat.all)):find(function(chat)
-    return api.nvim_get_current_buf() == chat.history.buf or api.nvim_get_current_buf() == chat.prompt
-  end)
-  if entered and not M.is_intact(M.current()) and not windows.is_float(0) then
-    M.open(entered, "buffer", true)
+  local entered, shown = Chat.of_buffer(0), M.current()
+  if entered and not windows.is_float(0) then
+    if not shown or not M.is_intact(shown) then
+      M.open(entered, "buffer", true)
+    elseif shown.chat ~= entered then
+      local alternate = vim.fn.bufnr("#")
+      api.nvim_win_set_buf(
+        0,
+        alternate > 0 and not Chat.of_buffer(alternate) and alternate or api.nvim_create_buf(true, false)
+      )
+      M.open(entered, shown.kind, true)
+    end
   end
   for buf, chat in pairs(Chat.all) do
     chat:set_shown(vim.fn.bufwinid(buf) ~= -1)
@@ -168,30 +197,52 @@ end
 
 local clock = assert(vim.uv.new_timer())
 
-local function refresh_all()
-  local is_counting = false
-  for _, view in pairs(views) do
-    if M.is_intact(view) then
-      chrome.refresh(view)
-      is_counting = is_counting or view.chat:is_busy()
-    end
+local function refresh()
+  local view = M.current()
+  if view and M.is_intact(view) then
+    chrome.refresh(view)
+    chrome.fit(view)
   end
-  if is_counting then
-    clock:start(1000, 0, vim.schedule_wrap(refresh_all))
+  if view and M.is_intact(view) and view.chat:is_busy() then
+    clock:start(1000, 0, vim.schedule_wrap(refresh))
   end
 end
 
-Chat.on_change = refresh_all
+function Chat.on_change(chat)
+  local view = M.current()
+  if view and view.chat == chat then
+    refresh()
+  end
+end
 
 local group = api.nvim_create_augroup("agent-workbench.layout", {})
 api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "TabEnter" }, {
   group = group,
   callback = vim.schedule_wrap(function()
     reconcile()
-    refresh_all()
+    refresh()
   end),
 })
-api.nvim_create_autocmd("VimResized", { group = group, callback = M.fit_prompt })
-api.nvim_create_autocmd("WinResized", { group = group, callback = refresh_all })
+api.nvim_create_autocmd("VimResized", { group = group, callback = refresh })
+-- The heights are left as the user set them, until the prompt next changes.
+api.nvim_create_autocmd("WinResized", {
+  group = group,
+  callback = function()
+    local view = M.current()
+    if view and M.is_intact(view) then
+      chrome.refresh(view)
+    end
+  end,
+})
+api.nvim_create_autocmd("BufWinLeave", {
+  group = group,
+  callback = function(event)
+    local chat, win = Chat.all[event.buf], vim.fn.bufwinid(event.buf)
+    if chat and win ~= -1 and vim.w[win].agent_workbench_preview == nil then
+      local place = api.nvim_win_call(win, vim.fn.winsaveview)
+      chat.place = place.lnum < api.nvim_buf_line_count(event.buf) and place or nil
+    end
+  end,
+})
 
 return M

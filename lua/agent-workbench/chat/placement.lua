@@ -7,27 +7,24 @@ local M = {}
 --- Rows, with the state line.
 M.MIN_PROMPT_HEIGHT = 4
 
----@param name string
----@param whole integer
----@return integer
-local function size(name, whole)
-  local value = config.get(name)
-  return math.floor(value < 1 and value * whole or value)
-end
+local size = windows.size
 
---- Both floats' places, for a prompt of `prompt_height` rows.
+--- The floats' places, for a prompt and a tray of these heights.
 ---@param prompt_height integer
----@return vim.api.keyset.win_config history, vim.api.keyset.win_config prompt
-function M.floats(prompt_height)
+---@param tray_height integer
+---@return vim.api.keyset.win_config history, vim.api.keyset.win_config prompt, vim.api.keyset.win_config tray
+function M.floats(prompt_height, tray_height)
   local rows = vim.o.lines - vim.o.cmdheight
   local width = math.max(1, math.min(size("layout.float.width", vim.o.columns), vim.o.columns - 2))
-  local height = math.min(size("layout.float.height", rows), rows)
-  local history_height = math.max(1, height - prompt_height - 4)
+  local height = size("layout.float.height", rows)
+  local between = tray_height > 0 and tray_height + 2 or 0
+  local history_height = math.max(1, height - prompt_height - between - 4)
   local row, col = math.floor((rows - height) / 2), math.floor((vim.o.columns - width) / 2) - 1
   local shared =
     { relative = "editor", col = col, width = width, border = config.get("layout.float.border"), zindex = 40 }
   return vim.tbl_extend("error", shared, { row = row, height = history_height }),
-    vim.tbl_extend("error", shared, { row = row + history_height + 2, height = prompt_height })
+    vim.tbl_extend("error", shared, { row = row + history_height + between + 2, height = prompt_height }),
+    vim.tbl_extend("error", shared, { row = row + history_height + 2, height = math.max(1, tray_height) })
 end
 
 --- The current window if it can show a file, else the last one used that can, else a new one.
@@ -51,7 +48,7 @@ end
 function M.open(kind, chat, home)
   local history_buf = chat.history.buf
   if kind == "float" then
-    local history, prompt = M.floats(M.MIN_PROMPT_HEIGHT)
+    local history, prompt = M.floats(M.MIN_PROMPT_HEIGHT, 0)
     return vim.api.nvim_open_win(history_buf, false, history), vim.api.nvim_open_win(chat.prompt, false, prompt)
   end
   local history_win = home

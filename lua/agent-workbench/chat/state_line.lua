@@ -1,27 +1,24 @@
 -- The line over the prompt.
 local bar = require("agent-workbench.highlights").bar
+local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
+local text = require("agent-workbench.text")
 
 local M = {}
 
----@param since integer Milliseconds since the epoch.
----@return string
-local function elapsed(since)
-  local seconds = math.max(0, os.time() - math.floor(since / 1000))
-  return seconds < 60 and seconds .. "s" or ("%dm %ds"):format(seconds / 60, seconds % 60)
-end
+--- Each gives a text, or nothing to be left out, and a style.
+---@type table<string, fun(session: AgentWorkbench.Session): string|false|nil, string?>
+local COMPONENTS = {}
 
----@param session? AgentWorkbench.Session
----@return string text, string style
-local function state(session)
-  if not session then
-    return "○ connecting", "Dim"
-  elseif not daemon.is_connected() then
+function COMPONENTS.state(session)
+  if not daemon.is_connected() then
     return "○ daemon not running", "Warning"
   elseif session.status == "attention" then
     return "● needs you: <CR> opens", "Warning"
   elseif session.status == "working" then
-    return "● working " .. elapsed(session.turnStartedAt), "Working"
+    return "● " .. (session.activity or ("working " .. text.elapsed(session.turnStartedAt))), "Working"
+  elseif session.heldElsewhere then
+    return "○ open elsewhere: /fork goes on here", "Warning"
   elseif session.problem then
     return "✗ agent unavailable", "Error"
   elseif session.status == "idle" then
@@ -30,56 +27,116 @@ local function state(session)
   return "○ " .. session.status, "Warning"
 end
 
----@param session AgentWorkbench.Session
----@return string?
-local function context(session)
-  local tokens, window = session.contextTokens, session.contextWindow
-  if tokens and window and window > 0 then
-    return ("context %d%%"):format(100 * tokens / window)
-  end
-  return tokens and ("context %.1fk"):format(tokens / 1000)
+function COMPONENTS.queue(session)
+  return #session.queue > 0 and #session.queue .. " queued", "Working"
 end
 
----@param session AgentWorkbench.Session
----@return string
-local function place(session)
+function COMPONENTS.preset(session)
+  return session.preset, session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil
+end
+
+function COMPONENTS.extensions(session)
+  local texts = vim.tbl_map(function(status)
+    return status.text
+  end, session.statuses)
+  return texts[1] and text.fitted(table.concat(texts, " · "), 40), "Note"
+end
+
+function COMPONENTS.model(session)
+  return session.model
+end
+
+function COMPONENTS.thinking(session)
+  return session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking
+end
+
+function COMPONENTS.context(session)
+  local tokens, window = session.contextTokens, session.contextWindow
+  if tokens and window and window > 0 then
+    return ("context %d%%"):format(100 * tokens / window), tokens > 0.8 * window and "Warning" or nil
+  end
+  return tokens and "context " .. text.tokens(tokens)
+end
+
+function COMPONENTS.directory(session)
+  for _, root in ipairs(session.roots) do
+    if not root.available then
+      return vim.fs.basename(root.path) .. " unavailable", "Warning"
+    end
+  end
   local first, more = session.roots[1], #session.roots - 1
   local name = session.worktree and "worktree " .. session.worktree.branch or first and vim.fs.basename(first.path)
   return (name or "no project") .. (more > 0 and " +" .. more or "")
 end
 
---- A 'winbar' value. What does not fit in `width` is left out, the least useful first.
+function COMPONENTS.tokens(session)
+  local usage = session.usage
+  return usage and ("↑%s ↓%s"):format(text.tokens(usage.input), text.tokens(usage.output))
+end
+
+function COMPONENTS.cache(session)
+  local usage = session.usage
+  return usage and usage.cacheRead > 0 and "cache " .. text.tokens(usage.cacheRead)
+end
+
+function COMPONENTS.cost(session)
+  return session.usage and session.usage.cost > 0 and ("$%.2f"):format(session.usage.cost)
+end
+
+function COMPONENTS.compaction(session)
+  return session.autoCompaction and "auto-compact"
+end
+
+function COMPONENTS.attention(session)
+  local others = require("agent-workbench.requests").attention_total() - (session.status == "attention" and 1 or 0)
+  return others > 0 and others .. " more waiting", "Warning"
+end
+
+--- The user's own components name a highlight group. Anything else in a layout, such as a separator, is passed over.
+---@param entry any
+---@param session AgentWorkbench.Session
+---@return string? words, string? group
+local function evaluate(entry, session)
+  local given = config.get("statusline.components")[entry]
+  local own = type(entry) == "function" and entry or type(given) == "function" and given
+  if own then
+    local ran, words, group = pcall(own, session)
+    return type(words) == "string" and words ~= "" and words or nil, ran and group or not ran and "ErrorMsg" or nil
+  elseif not COMPONENTS[entry] then
+    return nil, nil
+  end
+  local words, style = COMPONENTS[entry](session)
+  local icon = type(given) == "table" and type(given.icon) == "string" and given.icon .. " " or ""
+  return words and icon .. words or nil, "AgentWorkbench" .. (style or "Dim")
+end
+
+--- A 'winbar' value. What does not fit in `width` is left out, the later parts first.
 ---@param session? AgentWorkbench.Session
 ---@param width integer
 ---@return string
 function M.render(session, width)
-  local text, style = state(session)
-  local line, room = " " .. bar(text, style), width - vim.fn.strdisplaywidth(text) - 2
-  if not session then
-    return line
+  if not config.get("statusline.enabled") then
+    return ""
+  elseif not session then
+    return " " .. bar("○ connecting", "Dim")
   end
-  ---@param part? string|false
-  ---@param part_style? string
+  local room = width + 1
+  ---@param side string
   ---@return string
-  local function if_it_fits(part, part_style)
-    local needed = part and vim.fn.strdisplaywidth(part) + 3
-    if not part or needed > room then
-      return ""
+  local function rendered(side)
+    local parts = {}
+    for _, entry in ipairs(config.get("statusline.layout." .. side)) do
+      local words, group = evaluate(entry, session)
+      local needed = words and vim.fn.strwidth(words) + 3
+      if words and (needed <= room or side == "left" and #parts == 0) then
+        room = room - needed
+        table.insert(parts, ("%%#%s#%s%%*"):format(group or "AgentWorkbenchDim", bar(words)))
+      end
     end
-    room = room - needed
-    return bar(" · ", "Dim") .. bar(part, part_style or "Dim")
+    return table.concat(parts, bar(" · ", "Dim"))
   end
-  local queued = if_it_fits(#session.queue > 0 and #session.queue .. " queued", "Working")
-  local preset =
-    if_it_fits(session.preset, session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil)
-  local is_whole = vim.iter(session.roots):all(function(root)
-    return root.available
-  end)
-  local lost = if_it_fits(not is_whole and "root unavailable", "Warning")
-  local model, used = if_it_fits(session.model), if_it_fits(context(session))
-  local directory = if_it_fits(place(session))
-  local thinking = if_it_fits(session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking)
-  return line .. queued .. preset .. lost .. model .. thinking .. used .. directory
+  local right = rendered("right")
+  return " " .. rendered("left") .. "%<%=" .. right
 end
 
 return M

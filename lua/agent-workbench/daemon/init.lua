@@ -42,6 +42,9 @@ local function finish_connecting(problem)
   waiting, connecting = {}, false
   if connection then
     M.call("daemon.watch", {})
+    if config.get("debug") then
+      M.call("daemon.debug", { enabled = true })
+    end
     emit("connected")
   elseif #calls == 0 then
     notify.error(problem or "")
@@ -143,6 +146,20 @@ function M.call(method, params, callback)
   end
   table.insert(waiting, { method = method, params = params, callback = callback or report_problem })
   M.connect()
+end
+
+--- As `call`, but `act` gets only a success. A failure is shown to the user.
+---@param method string
+---@param params table
+---@param act fun(result: any)
+function M.ask(method, params, act)
+  M.call(method, params, function(result, problem)
+    if problem then
+      notify.error(problem)
+    else
+      act(result)
+    end
+  end)
 end
 
 --- For what matters only to the daemon that runs now: starts none, and ignores failure.

@@ -58,16 +58,12 @@ function Choice:pick(item)
     daemon.call("requests.answer", answer)
     return
   end
-  local default = request.form == "editor" and request.detail or nil
-  vim.ui.input(
-    { prompt = item.ask == "note" and "Note for the agent: " or "Reply: ", default = default },
-    function(text)
-      if text then
-        answer[item.ask] = text
-        daemon.call("requests.answer", answer)
-      end
+  vim.ui.input({ prompt = item.ask == "note" and "Note for the agent: " or "Reply: " }, function(text)
+    if text then
+      answer[item.ask] = text
+      daemon.call("requests.answer", answer)
     end
-  )
+  end)
 end
 
 local TITLES = {

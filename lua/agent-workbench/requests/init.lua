@@ -4,7 +4,7 @@ local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.notify")
-local prompt = require("agent-workbench.chat.prompt")
+local prompt = require("agent-workbench.prompt")
 
 local M = {}
 
@@ -20,7 +20,7 @@ local pending = {}
 
 ---@param entry { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }
 local function open(entry)
-  local module = entry.request.kind == "edit" and "proposal" or "choice"
+  local module = entry.request.kind == "edit" and "proposal" or entry.request.form == "editor" and "editor" or "choice"
   entry.surface = entry.surface or require("agent-workbench.requests." .. module).new(entry.request)
   entry.surface:show()
 end
@@ -64,10 +64,11 @@ local function add(request)
     end
   end
   table.insert(pending, { request = request })
-  if not M.offer() and Chat.of_session(request.session) then
-    notify.warn(vim.fn.strcharpart(request.title, 0, 30) .. " (:AgentWorkbenchAttention)")
+  local chat = Chat.of_session(request.session)
+  if not M.offer() and chat then
+    notify.about(notify.warn, chat.session, "needs :AgentWorkbenchAttention")
   end
-  vim.api.nvim_exec_autocmds("User", { pattern = "AgentWorkbenchAttentionRequested", data = request, modeline = false })
+  require("agent-workbench.events").emit("AttentionRequested", request)
 end
 
 ---@param id string
@@ -108,13 +109,52 @@ function M.attention()
       notify.info("No request is pending.")
       return
     end
-    open(entry)
+    local chat = Chat.of_session(entry.request.session)
+    if view and view.chat == chat or entry.surface and entry.request.kind == "edit" then
+      open(entry)
+      return
+    end
+    -- A request makes sense only beside its conversation.
+    daemon.ask("sessions.get", { session = entry.request.session }, function(session)
+      require("agent-workbench.chat.open").switch_to(session)
+      if vim.tbl_contains(pending, entry) then
+        open(entry)
+      end
+    end)
   end
   if daemon.is_connected() then
     open_next()
   else
     sync(open_next)
   end
+end
+
+---@param tab? integer
+---@return integer
+function M.attention_count(tab)
+  local chats = require("agent-workbench.workspace").chats_of(tab or 0)
+  return #vim.tbl_filter(function(entry)
+    return vim.tbl_contains(chats, Chat.of_session(entry.request.session))
+  end, pending)
+end
+
+---@param tab? integer
+---@return boolean
+function M.has_attention(tab)
+  return M.attention_count(tab) > 0
+end
+
+---@return integer
+function M.attention_total()
+  return #pending
+end
+
+---@return { total_count: integer, current_count: integer, tabs: { tab: integer, count: integer }[] }
+function M.attention_state()
+  local tabs = vim.tbl_map(function(tab)
+    return { tab = tab, count = M.attention_count(tab) }
+  end, vim.api.nvim_list_tabpages())
+  return { total_count = #pending, current_count = M.attention_count(), tabs = tabs }
 end
 
 daemon.on("request.opened", add)
@@ -128,9 +168,6 @@ daemon.on("disconnected", function()
   while pending[1] do
     remove(pending[1].request.id)
   end
-end)
-daemon.on("files.changed", function(changed)
-  require("agent-workbench.reload").files_changed(changed)
 end)
 
 return M

@@ -106,7 +106,8 @@ function Sides:rescue(sent)
     return
   end
   local lines = vim.api.nvim_buf_get_lines(self.bufs.after, 0, -1, false)
-  vim.cmd("stopinsert | tabnew")
+  windows.stop_insert()
+  vim.cmd("tabnew")
   vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
   local words = ("Your unsaved version of the proposal for %s, which was not used"):format(vim.fs.basename(self.path))
   windows.set_options(0, { winbar = require("agent-workbench.highlights").bar(" " .. words, "Warning") })

@@ -4,7 +4,6 @@ local daemon = require("agent-workbench.daemon")
 local hunks = require("agent-workbench.review.hunks")
 local keys = require("agent-workbench.keys")
 local notify = require("agent-workbench.notify")
-local placement = require("agent-workbench.chat.placement")
 local turns = require("agent-workbench.turns")
 
 local M = {}
@@ -29,15 +28,7 @@ local function go_to_line(panel)
       return
     end
     panel.tab:close()
-    vim.cmd("stopinsert")
-    local chat = require("agent-workbench.chat.layout").current()
-    if chat and chat.kind ~= "side" then
-      require("agent-workbench.chat.layout").hide(chat)
-    end
-    vim.api.nvim_set_current_win(placement.editing_window(chat and { chat.history_win, chat.prompt_win }))
-    local buf = vim.fn.bufadd(place.path)
-    vim.bo[buf].buflisted = true
-    vim.cmd(("hide buffer +%d %d"):format(place.line, buf))
+    require("agent-workbench.chat.navigation").edit(place.path, place.line)
   end)
 end
 

@@ -37,7 +37,8 @@ function Panel.open(source, review, bind)
     self.bind(buf)
   end
   self.tab = DiffTab.open(bufs.before, bufs.after)
-  local width = math.max(20, math.min(44, math.floor(vim.o.columns / 4)))
+  local width =
+    math.max(20, math.min(windows.size("diff_review.list_width", vim.o.columns), math.floor(vim.o.columns / 4)))
   self.list_win = api.nvim_open_win(bufs.list, false, { split = "left", win = -1, width = width })
   api.nvim_win_call(self.list_win, vim.cmd.diffoff)
   local plain =

@@ -1,11 +1,13 @@
--- What the chat's commands do.
+-- Opening, hiding and choosing the chat.
 local Chat = require("agent-workbench.chat")
 local bindings = require("agent-workbench.chat.bindings")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.notify")
-local prompt = require("agent-workbench.chat.prompt")
+local prompt = require("agent-workbench.prompt")
+local text = require("agent-workbench.text")
 local windows = require("agent-workbench.windows")
+local workspace = require("agent-workbench.workspace")
 
 local M = {}
 
@@ -13,7 +15,9 @@ local M = {}
 ---@field layout? "buffer"|"side"|"float"
 ---@field worktree? boolean A new session gets a git worktree of its own.
 ---@field noproject? boolean A new session gets an empty folder instead of this directory.
+---@field name? string For a new session.
 ---@field draft? string Text to start the prompt with.
+---@field stay? boolean The cursor stays where it is.
 
 ---@param options? AgentWorkbench.OpenOptions
 ---@return string?
@@ -30,7 +34,7 @@ end
 local function list_sessions(callback)
   daemon.call("sessions.list", { cwd = vim.fn.getcwd(), launch = daemon.launch() }, function(sessions, problem)
     callback(sessions and vim.tbl_filter(function(session)
-      return session.title ~= ""
+      return session.title ~= "" or session.name ~= nil
     end, sessions), problem)
   end)
 end
@@ -52,6 +56,9 @@ local function open(options, choose)
       function(session, problem)
         callback(session, problem)
         chat:warm()
+        if session and options and options.name then
+          daemon.call("sessions.rename", { session = session.id, name = options.name })
+        end
       end
     )
   end
@@ -59,7 +66,7 @@ local function open(options, choose)
   ---@param existing AgentWorkbench.Chat
   local function yield_to(existing)
     local typed = not prompt.is_empty(chat) and windows.text(chat.prompt)
-    vim.api.nvim_buf_set_lines(chat.prompt, 0, -1, false, {})
+    chat:set_text("")
     layout.open(existing)
     layout.dismiss(chat)
     if typed then
@@ -89,7 +96,7 @@ local function open(options, choose)
   if options and options.draft then
     prompt.restore(chat, options.draft)
   end
-  layout.open(chat, layout_of(options))
+  layout.open(chat, layout_of(options), options and options.stay)
 end
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -97,6 +104,11 @@ function M.show(options)
   local view = layout.current()
   if view then
     layout.open(view.chat, layout_of(options))
+    return
+  end
+  local kept = workspace.chats_of(0)[1]
+  if kept and kept.cwd == vim.fn.getcwd() then
+    layout.open(kept, layout_of(options))
     return
   end
   -- Work that went on while Neovim was away comes first.
@@ -160,7 +172,14 @@ local function describe(session)
   local status = session.status ~= "idle" and "  [" .. session.status .. "]" or ""
   local marks = (session.worktree and "  [worktree]" or "")
     .. (session.overlaps and "  [shares files with another session]" or "")
-  return ("%s  %s%s%s"):format(when, (session.name or session.title):gsub("%c", " "), status, marks)
+  local preview = session.name and session.title ~= "" and session.name .. ": " .. session.title
+    or text.title_of(session)
+  return ("%s  %s%s%s"):format(
+    when,
+    text.fitted(preview, math.max(20, vim.o.columns - 24 - #status - #marks)),
+    status,
+    marks
+  )
 end
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -183,27 +202,45 @@ function M.resume_session(options)
   end)
 end
 
+--- A chat for a session that has none in this editor.
+---@param id string
+---@return AgentWorkbench.Chat
+function M.chat_of(id)
+  local chat = Chat.new(function(callback)
+    daemon.call("sessions.get", { session = id }, callback)
+  end)
+  bindings.install(chat)
+  chat:attach(require("agent-workbench.requests").offer)
+  return chat
+end
+
+--- Shows a session in its own workspace, which is made when there is none.
+---@param session AgentWorkbench.Session
+---@return AgentWorkbench.Chat
+function M.switch_to(session)
+  local chat = Chat.of_session(session.id)
+  local directory = session.worktree and session.worktree.origin or session.roots[1] and session.roots[1].path
+  workspace.enter(chat, directory)
+  chat = chat or M.chat_of(session.id)
+  layout.open(chat)
+  return chat
+end
+
 --- Shows a session, with the cursor on `turn`.
 ---@param id string
 ---@param turn? integer
 function M.open_turn(id, turn)
-  daemon.call("sessions.get", { session = id }, function(session, problem)
+  local chat = Chat.of_session(id) or M.chat_of(id)
+  layout.open(chat)
+  require("agent-workbench.chat.navigation").focus_chat_history()
+  chat:attach(function(problem)
     if problem then
-      notify.error(problem)
       return
     end
-    local chat = Chat.of_session(id) or Chat.new(function(callback)
-      callback(session)
-    end)
-    if not chat.session then
-      bindings.install(chat)
-      chat:attach(function() end)
-    end
-    layout.open(chat)
-    M.focus_chat_history()
     chat:set_shown(true)
-    daemon.call("history.reveal", { session = id, turn = turn or session.turns }, function()
-      local row = vim.api.nvim_get_current_buf() == chat.history.buf and chat.history:row_of_turn(turn or session.turns)
+    turn = turn or chat.session.turns
+    daemon.call("history.reveal", { session = id, turn = turn }, function()
+      local row = vim.api.nvim_get_current_buf() == chat.history.buf and chat.history:row_of_turn(turn)
       if row then
         vim.fn.winrestview({ lnum = row, col = 0, topline = row, skipcol = 0 })
       end
@@ -211,34 +248,50 @@ function M.open_turn(id, turn)
   end)
 end
 
----@param act fun(chat: AgentWorkbench.Chat)
----@return function
-local function on_current_chat(act)
-  return function()
-    local view = layout.current()
-    if not view or not view.chat.session then
-      notify.info("This tab has no session. :AgentWorkbench opens one.")
+function M.replace_session()
+  layout.with_chat(function(chat)
+    if chat:is_busy() then
+      notify.warn("The session is busy. Abort it first, or start another beside it with /new.")
       return
     end
-    act(view.chat)
+    daemon.call("sessions.stop", { session = chat.session.id })
+    local typed = windows.text(chat.prompt)
+    chat:set_text("")
+    open({ draft = typed:find("%S") and typed or nil })
+    layout.dismiss(chat)
+  end)
+end
+
+function M.fork_session()
+  layout.with_chat(function(chat)
+    daemon.ask("sessions.fork", { session = chat.session.id }, function(fork)
+      local forked = M.chat_of(fork.id)
+      layout.open(forked)
+      prompt.restore(forked, windows.text(chat.prompt))
+      chat:set_text("")
+    end)
+  end)
+end
+
+--- A busy session is left where it is. An idle one stays among the tab's buffers.
+local function follow_directory()
+  local view, cwd = layout.current(), vim.fn.getcwd(-1, 0)
+  if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
+    return
+  elseif view.chat:is_busy() then
+    vim.schedule_wrap(notify.about)(notify.info, view.chat.session, "is busy, so it stays")
+  elseif layout.is_intact(view) then
+    local was_in_chat = Chat.of_buffer(0) ~= nil
+    vim.schedule_wrap(open)({ stay = not was_in_chat })
+  else
+    layout.forget()
   end
 end
 
-M.abort = on_current_chat(prompt.abort)
-
-M.stop = on_current_chat(function(chat)
-  daemon.call("sessions.stop", { session = chat.session.id })
-  layout.dismiss(chat)
-end)
-
-function M.focus_chat_prompt()
-  M.show()
-end
-
-function M.focus_chat_history()
-  M.show()
-  vim.cmd("stopinsert")
-  vim.api.nvim_set_current_win(assert(layout.current()).history_win)
-end
+vim.api.nvim_create_autocmd("DirChanged", {
+  group = vim.api.nvim_create_augroup("agent-workbench.directory", {}),
+  pattern = { "global", "tabpage" },
+  callback = follow_directory,
+})
 
 return M

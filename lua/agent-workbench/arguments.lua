@@ -1,0 +1,53 @@
+-- What is typed after a command, as the arguments of its action.
+local actions = require("agent-workbench.actions")
+
+local M = {}
+
+---@param action AgentWorkbench.Action
+---@return string[]
+local function forms_of(action)
+  local forms = {}
+  for _, name in ipairs(action.takes or {}) do
+    vim.list_extend(forms, actions.ARGUMENTS[name])
+  end
+  return forms
+end
+
+---@param action AgentWorkbench.Action
+---@param typed string
+---@return string[]
+function M.complete(action, typed)
+  return vim.tbl_filter(function(form)
+    return vim.startswith(form, typed) or form:find("=" .. typed, 1, true) ~= nil
+  end, forms_of(action))
+end
+
+---@param action AgentWorkbench.Action
+---@param call { args: string, fargs: string[] }
+function M.run(action, call)
+  if action.text then
+    actions.run(
+      action.name,
+      call.args ~= "" and (action.complete and table.concat(call.fargs, " ") or call.args) or nil
+    )
+    return
+  elseif not action.takes then
+    actions.run(action.name, action.range and call or nil)
+    return
+  end
+  local options, forms = {}, forms_of(action)
+  for _, typed in ipairs(call.fargs) do
+    local word = vim.iter(forms):find(function(form)
+      return vim.endswith(form, "=" .. typed)
+    end) or typed
+    local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
+    if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
+      require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
+      return
+    end
+    options[turn and "turn" or word:match("^%a+")] = turn or word:match("=(.*)") or true
+  end
+  actions.run(action.name, options)
+end
+
+return M

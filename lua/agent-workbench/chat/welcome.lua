@@ -1,0 +1,52 @@
+-- What a chat says while it has no history, and the agent's startup details.
+local daemon = require("agent-workbench.daemon")
+local text = require("agent-workbench.text")
+
+local M = {}
+
+local SOURCES = { { "skill", "Skills" }, { "prompt", "Templates" }, { "extension", "Commands" } }
+
+--- A paragraph for each kind of thing that the agent has loaded. Unless `in_full`, they are only counted.
+---@param commands { name: string, description?: string, source: string }[]
+---@param in_full boolean
+---@return string[]
+function M.details(commands, in_full)
+  local paragraphs = {}
+  for _, source in ipairs(SOURCES) do
+    local rows = {}
+    for _, command in ipairs(commands) do
+      rows[#rows + 1] = command.source == source[1]
+          and ("  /%s  %s"):format(command.name, text.fitted(command.description or "", 50))
+        or nil
+    end
+    local heading = ("%s: %d"):format(source[2], #rows)
+    paragraphs[#paragraphs + 1] = rows[1] and (in_full and heading .. "\n" .. table.concat(rows, "\n") or heading)
+  end
+  return paragraphs
+end
+
+---@param chat AgentWorkbench.Chat
+function M.show(chat)
+  local session = chat.session --[[@as AgentWorkbench.Session]]
+  if session.turns > 0 then
+    return
+  elseif session.live and session.model and not chat.commands then
+    chat.commands = {}
+    daemon.call("agent.choices", { session = session.id, launch = daemon.launch() }, function(choices)
+      chat.commands = choices and choices.commands or {}
+      M.show(chat)
+    end)
+  end
+  local details =
+    table.concat(M.details(chat.commands or {}, chat.shows_details), chat.shows_details and "\n" or " · ")
+  local paragraphs = {
+    { "Agent Workbench", "Heading" },
+    { "Ask below. <Esc> and then ? lists the keys.\nThe session goes on when you leave Neovim.", "Dim" },
+  }
+  paragraphs[#paragraphs + 1] = details ~= "" and { details, "Dim" } or nil
+  paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
+  paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }
+  chat.history:explain(paragraphs)
+end
+
+return M

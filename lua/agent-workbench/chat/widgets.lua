@@ -1,0 +1,42 @@
+-- Lets `on_widget` turn an extension's widget into a block of the history.
+local config = require("agent-workbench.config")
+
+local M = {}
+
+local namespace = vim.api.nvim_create_namespace("agent-workbench.blocks")
+
+---@param chat AgentWorkbench.Chat
+---@param widget AgentWorkbench.Widget
+---@return boolean
+local function make_block(chat, widget)
+  local block = config.get("on_widget")(widget.key, widget.lines, widget.below and "belowEditor" or "aboveEditor")
+  if type(block) ~= "table" then
+    return false
+  end
+  local lines = vim.tbl_map(function(line)
+    return type(line) == "string" and { { line } } or line
+  end, block.content or {})
+  local buf = chat.history.buf
+  vim.api.nvim_buf_set_extmark(buf, namespace, vim.api.nvim_buf_line_count(buf) - 1, 0, { virt_lines = lines })
+  return true
+end
+
+--- `before` is what the session's widgets were until now.
+---@param chat AgentWorkbench.Chat
+---@param before AgentWorkbench.Widget[]
+function M.follow(chat, before)
+  for _, widget in ipairs(config.get("on_widget") and chat.session.widgets or {}) do
+    local is_known = vim.iter(before):any(function(old)
+      return vim.deep_equal(old, widget)
+    end)
+    if not is_known or chat.blocks[widget.key] == nil then
+      local ran, result = pcall(make_block, chat, widget)
+      chat.blocks[widget.key] = ran and result
+      if not ran then
+        require("agent-workbench.notify").error("on_widget failed: " .. tostring(result))
+      end
+    end
+  end
+end
+
+return M

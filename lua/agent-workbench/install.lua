@@ -1,0 +1,67 @@
+-- Defines the commands, the <Plug> maps, and the few autocommands that are needed before any of them has run.
+local actions = require("agent-workbench.actions")
+
+local api = vim.api
+local group = api.nvim_create_augroup("agent-workbench", {})
+
+---@param action AgentWorkbench.Action
+---@param name string
+---@param desc string
+local function define(action, name, desc)
+  ---@param typed string
+  ---@return string[]
+  local function complete(typed)
+    return require("agent-workbench.arguments").complete(action, typed)
+  end
+  api.nvim_create_user_command(name, function(call)
+    require("agent-workbench.arguments").run(action, call)
+  end, {
+    desc = desc,
+    range = action.range,
+    bar = not action.text or action.complete ~= nil,
+    nargs = (action.takes or action.text) and "*" or 0,
+    complete = action.takes and complete or action.complete,
+  })
+end
+
+for _, action in ipairs(actions.list) do
+  if action.command then
+    define(action, "AgentWorkbench" .. action.command, action.desc)
+  end
+  local plug = actions.plug(action)
+  if plug then
+    local run = ("<Cmd>lua require('agent-workbench').%s()<CR>"):format(action.name)
+    api.nvim_set_keymap("", plug, run, { noremap = true, desc = action.desc })
+  end
+end
+
+--- Once all plugins have loaded, so that one which owns such a name keeps it.
+local function define_aliases()
+  for _, action in ipairs(actions.list) do
+    if action.command and vim.fn.exists(":Pi" .. action.command) ~= 2 then
+      define(action, "Pi" .. action.command, "Deprecated: use :AgentWorkbench" .. action.command)
+    end
+  end
+end
+
+if vim.v.vim_did_enter == 1 then
+  define_aliases()
+else
+  api.nvim_create_autocmd("VimEnter", { group = group, callback = define_aliases })
+end
+
+api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
+  group = group,
+  callback = function(event)
+    if vim.bo[event.buf].buftype == "" then
+      require("agent-workbench.saves").report(event.match, event.event == "BufWritePost")
+    end
+  end,
+})
+
+api.nvim_create_autocmd("SessionLoadPost", {
+  group = group,
+  callback = function()
+    require("agent-workbench.restore").after_session()
+  end,
+})

@@ -1,0 +1,102 @@
+-- The keys and autocommands of a prompt buffer.
+local completion = require("agent-workbench.completion")
+local config = require("agent-workbench.config")
+local keys = require("agent-workbench.keys")
+local prompt = require("agent-workbench.prompt")
+local recall = require("agent-workbench.prompt.recall")
+local requests = require("agent-workbench.requests")
+local windows = require("agent-workbench.windows")
+
+local M = {}
+
+local BOTH = { "n", "i" }
+
+--- A key that does what it always does, unless `act` returns true.
+---@param key string
+---@param modes string|string[]
+---@param desc string
+---@param act fun(): boolean?
+---@return AgentWorkbench.Binding
+local function overlay(key, modes, desc, act)
+  local function run()
+    if not act() then
+      windows.feed((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key)
+    end
+  end
+  return { key = key, modes = modes, desc = desc, run = run }
+end
+
+---@param chat AgentWorkbench.Chat
+---@param escape AgentWorkbench.Binding
+function M.install(chat, escape)
+  ---@param follow_up boolean
+  ---@return function
+  local function send(follow_up)
+    return function()
+      if completion.accept() then
+        return
+      elseif not prompt.is_empty(chat) or #chat.attachments > 0 then
+        prompt.send(chat, follow_up)
+      elseif chat.session and chat.session.status == "attention" then
+        requests.attention()
+      end
+    end
+  end
+  ---@param step integer
+  ---@param only_at_edge? boolean
+  ---@return fun(): boolean?
+  local function recalling(step, only_at_edge)
+    return function()
+      local is_at_edge = vim.fn.line(".") == (step > 0 and 1 or vim.fn.line("$"))
+      return vim.fn.pumvisible() == 0 and (is_at_edge or not only_at_edge) and recall.step(chat, step)
+    end
+  end
+  ---@return boolean?
+  local function overview()
+    if windows.text(chat.prompt) == "" then
+      require("agent-workbench.session.overview").glance()
+      return true
+    end
+  end
+  local function newline()
+    windows.feed("<CR>")
+  end
+  keys.bind(chat.prompt, {
+    {
+      key = "<CR>",
+      modes = BOTH,
+      desc = "Send, or steer a running turn; when empty, open the request",
+      run = send(false),
+    },
+    { key = "<A-CR>", modes = BOTH, desc = "Send after the running turn", run = send(true) },
+    { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
+    escape,
+    overlay("<C-p>", BOTH, "Earlier prompt", recalling(1)),
+    overlay("<C-n>", BOTH, "Later prompt", recalling(-1)),
+    overlay("<Up>", BOTH, "On the first line, earlier prompt", recalling(1, true)),
+    overlay("<Down>", BOTH, "On the last line, later prompt", recalling(-1, true)),
+    overlay("<Left>", BOTH, "When empty, all sessions", overview),
+    overlay("<Tab>", "i", "Next completion", completion.select_next),
+    keys.action("<C-S-a>", "sessions", BOTH),
+    keys.action("<C-g>p", "set_preset", BOTH),
+    keys.action("<C-g>q", "focus_chat_attachments", BOTH),
+    keys.action("<C-g>v", "paste_image", BOTH),
+    keys.action(config.get("zen.keys.toggle"), "toggle_zen"),
+    keys.action("gf", "goto_file_under_cursor"),
+  })
+  vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI", "TextChangedP" }, {
+    buffer = chat.prompt,
+    callback = function()
+      chat:edited()
+      if not prompt.is_empty(chat) then
+        chat:warm()
+      end
+      completion.follow(chat)
+    end,
+  })
+  vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
+  require("agent-workbench.prompt.images").catch_drops()
+  completion.install(chat)
+end
+
+return M

@@ -1,0 +1,100 @@
+-- The @mentions whose text only the editor has, and mentioning the current file. The daemon expands the rest.
+local config = require("agent-workbench.config")
+
+local M = {}
+
+---@alias AgentWorkbench.Provider { description?: string, lang?: string, fn: fun(): any }
+
+---@param items { bufnr: integer, lnum: integer, col: integer, text: string }[]
+---@return string
+local function listed(items)
+  return table.concat(
+    vim.tbl_map(function(item)
+      local name = item.bufnr > 0 and vim.fn.fnamemodify(vim.api.nvim_buf_get_name(item.bufnr), ":.")
+      return (name and ("%s:%d:%d: "):format(name, item.lnum, item.col) or "") .. item.text
+    end, items),
+    "\n"
+  )
+end
+
+---@return table<string, AgentWorkbench.Provider>
+local function providers()
+  local all = {
+    ["lsp-errors"] = {
+      description = "Errors that diagnostics report",
+      fn = function()
+        return listed(vim.diagnostic.toqflist(vim.diagnostic.get(nil, { severity = vim.diagnostic.severity.ERROR })))
+      end,
+    },
+    quickfix = {
+      description = "The quickfix list",
+      fn = function()
+        return listed(vim.fn.getqflist())
+      end,
+    },
+  }
+  for name, provider in pairs(config.get("mention_providers")) do
+    all[tostring(name)] = type(provider) == "table" and provider or { fn = provider }
+  end
+  return all
+end
+
+---@return { word: string, description?: string }[]
+function M.completions()
+  local items = {}
+  for name, provider in vim.spairs(providers()) do
+    table.insert(items, { word = name, description = provider.description })
+  end
+  return items
+end
+
+--- Runs the providers that `text` mentions. If one fails, gives the cause instead.
+---@param text string
+---@return table[]? provided, string? problem
+function M.provided(text)
+  local provided = {}
+  for name, provider in pairs(providers()) do
+    if (" " .. text .. " "):find("[%s(%[]@" .. vim.pesc(name) .. "[.,;:!?)%]'\"]*%s") then
+      local ran, result = pcall(provider.fn)
+      if not ran then
+        return nil, ("The provider of @%s failed: %s"):format(name, result)
+      end
+      result = type(result) == "table" and table.concat(result, "\n") or tostring(result or "")
+      table.insert(provided, { name = name, text = result, language = provider.lang })
+    end
+  end
+  return provided
+end
+
+---@param call? { range: integer, line1: integer, line2: integer }
+function M.send_mention(call)
+  local path = vim.fn.expand("%:p")
+  if vim.bo.buftype ~= "" or path == "" then
+    require("agent-workbench.notify").info("Put the cursor in a file first.")
+    return
+  end
+  local first, last
+  if vim.fn.mode():find("[vV\22]") then
+    first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
+    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+  elseif call and (call.range or 0) > 0 then
+    first, last = call.line1, call.line2
+  end
+  require("agent-workbench.chat.open").show()
+  local chat = assert(require("agent-workbench.chat.layout").current()).chat
+  local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
+  local name = vim.startswith(path, root) and path:sub(#root + 1) or path
+  local lines = not first and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
+  local typed = chat:draft().text
+  chat:set_text(
+    ("%s%s@%s%s "):format(
+      typed,
+      typed:find("%S$") and " " or "",
+      name:find("[%s#]") and '"' .. name .. '"' or name,
+      lines
+    )
+  )
+  require("agent-workbench.windows").append()
+end
+
+return M

@@ -1,0 +1,44 @@
+-- :mksession keeps only the names of our buffers. This puts the sessions back into their windows.
+local windows = require("agent-workbench.windows")
+
+local api = vim.api
+local M = {}
+
+local is_due = false
+
+local function restore()
+  is_due = false
+  local chats, current = {}, api.nvim_get_current_win()
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    local name = api.nvim_buf_is_valid(buf) and api.nvim_buf_get_name(buf) or ""
+    if vim.startswith(name, windows.SCHEME) and not vim.b[buf].agent_workbench then
+      local id = name:match("^agent%-workbench://(%x+%-[%x-]+)/")
+      for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+        local tab, is_side = api.nvim_win_get_tabpage(win), vim.wo[win].winfixwidth
+        chats[#chats + 1] = id and { id = id, tab = tab, win = win, kind = is_side and "side" or "buffer" }
+        if id and not is_side or #api.nvim_tabpage_list_wins(tab) == 1 then
+          api.nvim_win_set_buf(win, api.nvim_create_buf(false, true))
+        end
+      end
+      api.nvim_buf_delete(buf, { force = true })
+    end
+  end
+  for _, saved in ipairs(chats) do
+    if vim.fn.win_gotoid(saved.win) == 1 or pcall(api.nvim_set_current_tabpage, saved.tab) then
+      local open = require("agent-workbench.chat.open")
+      local chat = require("agent-workbench.chat").of_session(saved.id) or open.chat_of(saved.id)
+      require("agent-workbench.chat.layout").open(chat, saved.kind, true)
+    end
+  end
+  vim.fn.win_gotoid(current)
+end
+
+--- Called once for each buffer.
+function M.after_session()
+  if not is_due then
+    is_due = true
+    vim.schedule(restore)
+  end
+end
+
+return M

@@ -1,0 +1,47 @@
+-- Going on from any turn of the conversation, on any branch.
+local daemon = require("agent-workbench.daemon")
+local layout = require("agent-workbench.chat.layout")
+local text = require("agent-workbench.text")
+
+local M = {}
+
+---@param node { title: string, depth: integer, startsBranch: boolean, active: boolean }
+---@return string
+local function describe(node)
+  local indent = node.depth == 0 and "" or ("│ "):rep(node.depth - 1) .. (node.startsBranch and "├ " or "│ ")
+  return text.fitted(indent .. (node.active and "● " or "○ ") .. node.title, vim.o.columns - 8)
+end
+
+---@param plan { files: table[], conversation: { removed: integer } }
+---@return [string, table][]
+local function choices_for(plan)
+  local choices = { { "Go there; the files stay as they are", { files = false } } }
+  if plan.conversation.removed > 0 then
+    table.insert(choices, { "Go there with a summary of what is left", { files = false, summarize = true } })
+  end
+  if #plan.files > 0 then
+    table.insert(choices, { "Go there, and rewind these files", {} })
+    table.insert(choices, { "Go there with a summary, and rewind these files", { summarize = true } })
+  end
+  return choices
+end
+
+function M.tree()
+  layout.with_chat(function(chat)
+    daemon.ask("tree.list", { session = chat.session.id }, function(nodes)
+      if #nodes == 0 then
+        require("agent-workbench.notify").info("This session has no turn yet.")
+        return
+      end
+      table.insert(nodes, 1, { title = "(the start)", depth = 0, active = true })
+      vim.ui.select(nodes, { prompt = "Go on after", format_item = describe }, function(node)
+        if node then
+          local params = { session = chat.session.id, node = node.id, files = true, launch = daemon.launch() }
+          require("agent-workbench.rewind").offer("tree.go", params, choices_for)
+        end
+      end)
+    end)
+  end)
+end
+
+return M

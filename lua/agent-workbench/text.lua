@@ -1,0 +1,62 @@
+-- Short words about sessions, the same in every panel.
+local M = {}
+
+--- A mark and a style for each status.
+M.MARKS = {
+  attention = { "!", "Warning" },
+  working = { "●", "Working" },
+  unread = { "•", "Success" },
+  interrupted = { "✗", "Error" },
+  stopped = { "○", "Dim" },
+  idle = { "·", "Dim" },
+}
+
+--- On one line, cut to `width` cells. With `padded`, exactly that wide.
+---@param text string
+---@param width integer
+---@param padded? boolean
+---@return string
+function M.fitted(text, width, padded)
+  text = vim.fn.strcharpart((text:gsub("%c", " ")), 0, math.max(1, width) + 1)
+  if vim.fn.strwidth(text) > width then
+    repeat
+      text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
+    until text == "" or vim.fn.strwidth(text) < width
+    text = text .. "…"
+  end
+  return padded and text .. (" "):rep(width - vim.fn.strwidth(text)) or text
+end
+
+---@param session? AgentWorkbench.Session
+---@return string
+function M.title_of(session)
+  local title = session and (session.name or session.title) or ""
+  return title ~= "" and title or "New session"
+end
+
+--- Its status, or `unread` for one that ended unseen.
+---@param session? AgentWorkbench.Session
+---@return string
+function M.status_of(session)
+  return session and (session.status == "idle" and session.unread and "unread" or session.status) or "idle"
+end
+
+---@param since integer Milliseconds since the epoch.
+---@return string
+function M.elapsed(since)
+  local seconds = math.max(0, os.time() - math.floor(since / 1000))
+  if seconds < 3600 then
+    return seconds < 60 and seconds .. "s" or ("%dm %ds"):format(seconds / 60, seconds % 60)
+  end
+  return seconds < 86400 and ("%dh %dm"):format(seconds / 3600, seconds / 60 % 60) or ("%dd"):format(seconds / 86400)
+end
+
+---@param count number
+---@return string
+function M.tokens(count)
+  return count < 1000 and tostring(count)
+    or count < 1e6 and ("%.1fk"):format(count / 1e3)
+    or ("%.1fM"):format(count / 1e6)
+end
+
+return M

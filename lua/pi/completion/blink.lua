@@ -1,0 +1,2 @@
+-- Deprecated: use "agent-workbench.completion.blink".
+return require("agent-workbench.legacy")("pi.completion.blink", "agent-workbench.completion.blink")
