@@ -2,16 +2,8 @@
 local job = vim.json.decode(vim.env.BENCH_JOB)
 local TICK_MS = 5
 
----@return number
-local function now()
-  return vim.uv.hrtime() / 1e6
-end
-
----@return number
-local function cpu_ms()
-  local usage = assert(vim.uv.getrusage())
-  return (usage.utime.sec + usage.stime.sec) * 1e3 + (usage.utime.usec + usage.stime.usec) / 1e3
-end
+local timing = dofile(vim.fs.dirname(vim.env.BENCH_INIT) .. "/timing.lua")
+local now, cpu_ms, sleep = timing.now, timing.cpu_ms, timing.sleep
 
 -- True once a buffer in some window has `text` among its last lines.
 ---@param text string
@@ -23,15 +15,6 @@ local function is_shown(text)
       return true
     end
   end
-end
-
----@param ms integer
-local function sleep(ms)
-  local thread = coroutine.running()
-  vim.defer_fn(function()
-    assert(coroutine.resume(thread))
-  end, ms)
-  coroutine.yield()
 end
 
 -- A stall is how late a timer tick ran: the time for which a key press would have waited.
@@ -67,12 +50,11 @@ local function type_prompt(prompt)
   sleep(300)
 end
 
-local began = now()
 vim.opt.runtimepath:prepend(job.plugin)
 require("agent-workbench").setup({})
 
-local function act()
-  local result = { startup_ms = math.floor((now() - began) * 10) / 10 }
+timing.report(function()
+  local result = {}
   sleep(200)
   result.resume = measure(function()
     vim.cmd("AgentWorkbenchContinue")
@@ -85,12 +67,5 @@ local function act()
     end, job.streamed_text)
   end
   result.rss_mb = math.floor(vim.uv.resident_set_memory() / 2 ^ 20)
-  vim.fn.writefile({ vim.json.encode(result) }, job.out)
-  vim.cmd("qall!")
-end
-
-vim.api.nvim_create_autocmd("VimEnter", {
-  callback = function()
-    coroutine.wrap(act)()
-  end,
-})
+  return result
+end)

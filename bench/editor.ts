@@ -2,14 +2,11 @@
 // stream a 40 KB answer into it, then reopen it in a new Neovim.
 //
 //   scripts/bench editor [TURNS] [RUNS]
-import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { savePiSession, section } from "../test/support/saved-session.ts";
-import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
+import { createScratch, ROOT } from "../test/support/scratch.ts";
 import { median } from "./median.ts";
-
-const LIMIT_MS = 120_000;
+import { inNeovim, LIMIT_MS } from "./neovim.ts";
 
 interface Phase {
   shown_ms: number | null;
@@ -36,18 +33,6 @@ const FIGURES: Record<string, (run: Run) => number | null> = {
   "Neovim memory (MB)": ({ first }) => first.rss_mb,
 };
 
-async function inNeovim(scratch: Scratch, job: object): Promise<Report> {
-  const out = join(scratch.root, `${randomUUID()}.json`);
-  const env = {
-    BENCH_JOB: JSON.stringify({ ...job, out, limit_ms: LIMIT_MS }),
-    BENCH_INIT: join(ROOT, "bench/editor.lua"),
-  };
-  const neovim = 'nvim -i NONE -u "$BENCH_INIT"; tmux wait-for -S done';
-  const session = ["new-session", "-d", "-x", "160", "-y", "50", neovim, ";", "wait-for", "done"];
-  await scratch.exec("tmux", ["-S", `${out}.tmux`, "-f", "/dev/null", ...session], { env });
-  return JSON.parse(readFileSync(out, "utf8"));
-}
-
 async function measure(plugin: string, turns: number): Promise<Run> {
   const scratch = await createScratch();
   try {
@@ -55,8 +40,8 @@ async function measure(plugin: string, turns: number): Promise<Run> {
     const answer = Array.from({ length: 200 }, (_, n) => section(n)).join("");
     scratch.script("long", [{ text: `${answer}END-OF-ANSWER`, chunk: 16, delayMs: 4 }]);
     const streaming = { resumed_text: "END-OF-HISTORY", prompt: "play:long", streamed_text: "END-OF-ANSWER" };
-    const first = await inNeovim(scratch, { plugin, ...streaming });
-    return { first, second: await inNeovim(scratch, { plugin, resumed_text: "END-OF-ANSWER" }) };
+    const first = await inNeovim<Report>(scratch, "editor", { plugin, ...streaming });
+    return { first, second: await inNeovim<Report>(scratch, "editor", { plugin, resumed_text: "END-OF-ANSWER" }) };
   } finally {
     await scratch.remove();
   }

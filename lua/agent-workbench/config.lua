@@ -13,7 +13,7 @@ for _, option in ipairs(require("agent-workbench.options")) do
   end
 end
 
-local given = {}
+local plugin = require("agent-workbench")
 
 ---@param value any
 ---@return boolean
@@ -103,14 +103,12 @@ function M.review()
       end
     end
   end
-  walk(given, "")
+  walk(plugin._options, "")
   table.sort(unused)
   return problems, unused
 end
 
----@param options table
-function M.set(options)
-  given = options
+function M.report()
   for _, problem in ipairs((M.review())) do
     require("agent-workbench.notify").error(problem)
   end
@@ -120,7 +118,7 @@ end
 ---@return any
 function M.get(name)
   ---@type any
-  local value = given
+  local value = plugin._options
   for key in name:gmatch("[^.]+") do
     if type(value) ~= "table" then
       -- `group = false` is short for `group = { enabled = false }`.

@@ -35,9 +35,10 @@ end
 ---@return AgentWorkbench.DiffTab
 function DiffTab.open(before, after)
   local self = setmetatable({ go_back = focus.leave(), bufs = {} }, DiffTab)
+  local origin = vim.t.agent_workbench_origin or api.nvim_get_current_tabpage()
   vim.cmd("tab sbuffer " .. before)
   self.tab, self.left = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
-  vim.t.agent_workbench_panel = "diff"
+  vim.t.agent_workbench_panel, vim.t.agent_workbench_origin = "diff", origin
   vim.cmd("diffthis | rightbelow vertical sbuffer " .. after .. " | diffthis")
   self.right = api.nvim_get_current_win()
   for _, win in ipairs({ self.left, self.right }) do

@@ -2,14 +2,18 @@
 local actions = require("agent-workbench.actions")
 
 ---@class AgentWorkbench
+---@field _options table As given to `setup`.
 ---@field [string] function
-local M = {}
+local M = { _options = {} }
 
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
   require("agent-workbench.install")
-  local config = require("agent-workbench.config")
-  config.set(options or {})
+  M._options = options or {}
+  -- Checked later, to keep the schema out of Neovim's start-up.
+  vim.schedule(function()
+    require("agent-workbench.config").report()
+  end)
   if options and options.auto_start_session == true then
     local show = vim.schedule_wrap(function()
       M.show()

@@ -2,11 +2,29 @@ local M = {}
 
 local PREFIX = "Agent Workbench: "
 
+local STYLES = { [vim.log.levels.INFO] = "Note", [vim.log.levels.WARN] = "Warning", [vim.log.levels.ERROR] = "Error" }
+
+---@param message string
+---@param level integer
+local function announce(message, level)
+  vim.notify(PREFIX .. message, level, { title = "Agent Workbench" })
+end
+
+--- To someone who is typing a prompt, a short message is shown over it.
 ---@param level integer
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    vim.notify(PREFIX .. message, level, { title = "Agent Workbench" })
+    local is_typing = vim.bo.filetype == "agent-workbench-prompt" and vim.fn.mode() == "i"
+    local chat = is_typing
+      and #message < 2 * vim.fn.winwidth(0)
+      and not message:find("\n")
+      and require("agent-workbench.chat").of_buffer(0)
+    if chat then
+      chat:tell(message, STYLES[level])
+    else
+      announce(message, level)
+    end
   end
 end
 
@@ -15,15 +33,15 @@ M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
 
 --- For news that the user did not ask for: a line too long for the screen would stop their typing with a prompt.
----@param tell fun(message: string)
+---@param level "INFO"|"WARN"
 ---@param session AgentWorkbench.Session
 ---@param news string
-function M.about(tell, session, news)
+function M.about(level, session, news)
   local text = require("agent-workbench.text")
   local room = vim.v.echospace - #PREFIX
   local name = text.fitted(text.title_of(session), math.max(8, room - #news - 3))
   vim.cmd.redraw()
-  tell(text.fitted(("“%s” %s"):format(name, news), room))
+  announce(text.fitted(("“%s” %s"):format(name, news), room), vim.log.levels[level])
 end
 
 return M

@@ -125,7 +125,8 @@ export class HistoryView implements Subscription {
 
   close(): void {
     this.#unsubscribe();
-    this.#session.views--;
+    // An agent that was only warmed up for this chat has no use now.
+    if (--this.#session.views === 0 && !this.#session.ledger.record.title) this.#session.retireAgent();
     this.show(false);
   }
 

@@ -58,7 +58,12 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
     const shelved = replaceTurns(tracker, session, kept + 1, summary === undefined ? to : undefined);
     const action = actions.push(session.id, { name: "the move in the tree", shelved: { ...shelved, place: from } });
     ledger.import(events);
-    if (summary) ledger.add({ type: "notice", level: "info", text: `From an abandoned branch: ${summary}` });
+    if (summary)
+      ledger.add({
+        type: "notice",
+        level: "info",
+        text: `With this move, the model was given a summary of what it left: ${summary}`,
+      });
     const done = rewinder.write(session, planReversal(tracker.log, files ? changes : []), {
       ...key,
       action,

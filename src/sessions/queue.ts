@@ -49,7 +49,9 @@ export class Queue {
   /** The history keeps their text, in case no client takes them back. */
   drop(): Prompt[] {
     const { queue } = this.#ledger.record;
-    const text = queue.map((unsent) => `Not sent: ${unsent.text}`).join("\n");
+    const text = queue
+      .map((unsent) => [`Not sent: ${unsent.text}`, ...unsent.attachments.map(({ label }) => label)].join(" + "))
+      .join("\n");
     if (text) this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] });
     return queue;
   }

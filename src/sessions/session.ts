@@ -182,6 +182,7 @@ export class Session {
   /** Ends the turn, the requests and every process of the session. Also mends what a killed daemon left. */
   async interrupt(cause: string): Promise<void> {
     const ended = this.#slot.endAll();
+    if (!this.#turn) this.queue.drop();
     this.#context.requests.closeAllOf(this.id);
     await Promise.all([this.#endTurn("interrupted", cause, ended), ended]);
     if (!this.#slot.live) this.ledger.update({ spawned: false });
@@ -295,8 +296,9 @@ export class Session {
       if (!this.#slot.live) {
         this.#problem = undefined;
         this.ledger.update({ spawned: true });
-        if (pointer?.cursor && this.#driver.saved.end(pointer.ref) === 0) {
-          const text = `${pointer.ref} is gone, so the model starts without the turns above.`;
+        const hadTurns = pointer?.cursor || this.ledger.record.lastTurn?.outcome === "completed";
+        if (pointer && hadTurns && this.#driver.saved.end(pointer.ref) === 0) {
+          const text = `${pointer.ref} is gone or was never saved, so the model starts without the turns above.`;
           this.ledger.add({ type: "notice", level: "warning", text });
         }
       }

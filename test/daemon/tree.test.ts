@@ -78,3 +78,34 @@ test("a session that a terminal pi is writing is followed or forked, and never g
     (await world.json("show", id)).blocks.filter(({ kind }) => kind === "end").map(({ outcome }) => outcome),
   ).toEqual(Array(3).fill("completed"));
 });
+
+test("in the tree, steering is part of its turn, and a !command is a turn of its own", async () => {
+  const world = await createWorld();
+  const { step, finish } = held("Starting");
+  world.script("work", [{ ...step, ...bash("ls") }]);
+  const { id: session } = await world.json("run", "play:work", "--detach");
+  const client = await world.connect();
+  const send = (text, more) => client.call("sessions.prompt", { session, text, launch: world.launch, ...more });
+  await send("go left", { steer: true });
+  await send("!echo hu''sh", { kind: "shell" });
+  await send("last");
+  finish("");
+  await world.awb("wait", session);
+  const nodes = await client.call("tree.list", { session });
+  expect(nodes.map(({ title }) => title)).toEqual(["play:work", "!echo hu''sh", "last"]);
+
+  await client.call("tree.go", { session, node: nodes[0].id, apply: true, launch: world.launch });
+  await world.awb("run", "again", "--session", session);
+  expect(await prompts(world, session)).toEqual(["play:work", "again"]);
+  expect(world.modelSaw()).toMatch(/go left\nok\nagain$/);
+});
+
+test("an extension cannot move the model to another conversation unseen", async () => {
+  const world = await createWorld();
+  const source = 'export default (pi) => pi.registerCommand("fresh", { handler: (_, ctx) => ctx.newSession() });';
+  world.write(`${world.home}/.pi/agent/extensions/fresh.js`, source);
+  const { id } = await world.json("run", "one");
+  expect((await world.awb("run", "/fresh", "--session", id)).stdout).toContain("tried to switch sessions");
+  await world.awb("run", "two", "--session", id);
+  expect(world.modelSaw()).toMatch(/\none\nok\ntwo$/);
+});

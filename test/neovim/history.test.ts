@@ -25,6 +25,8 @@ test("gf opens paths, mentions and line references", async () => {
     await editor.type(`<Esc><C-w>kgg/\\<lt>${word} <CR>Wlgf`);
     await editor.until(async () => (await editor.lua(PLACE)) === place, place);
   }
+  await editor.type("<C-o>");
+  await editor.sees(/five[\s\S]*● ready/);
 });
 
 test("search results go to the quickfix list, and a step's whole output opens in a split", async () => {

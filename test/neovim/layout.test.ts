@@ -86,3 +86,20 @@ test("it fits a small terminal", async () => {
     expect(await editor.lua('return require("agent-workbench").layout()')).toBe(layout);
   }
 });
+
+test.each(["buffer", "side"])(
+  "in the %s layout, :only keeps the chat, and buffer commands work from the prompt",
+  async (layout) => {
+    const editor = await editing();
+    await editor.open(`AgentWorkbench ${layout}`);
+    await editor.command("only");
+    await editor.sees(/^ {2}Agent Workbench$[\s\S]*● ready/m);
+    for (const command of ["bnext", "bprevious"]) {
+      await editor.api("focus_chat_prompt()");
+      await editor.loses("the first file");
+      await editor.command(command);
+      await editor.sees("the first file");
+      expect(await editor.lua(WINDOWS)).toBe(1);
+    }
+  },
+);

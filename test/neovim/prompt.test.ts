@@ -93,7 +93,8 @@ test("a draft survives a crash, and goes to neither another workspace nor an edi
   await second.open();
   await second.sees(/● ready.*other/);
   expect(second.screen.text).not.toContain("precious");
-  await second.command("tabfirst | AgentWorkbenchNewSession");
+  await second.command("tabfirst | AgentWorkbenchStop");
+  await second.open();
   await second.sees("precious words");
 });
 
@@ -135,7 +136,7 @@ test("a selection, diagnostics, the quickfix list and custom providers can be me
     /line 2;\nline 3;\n<[\s\S]*a\.txt:1:1: an error[\s\S]*a\.txt:4:0: an entry[\s\S]*the ticket/,
   );
   await editor.type("@broken <CR>");
-  await editor.sees(/\n@broken\n[\s\S]*The provider of @broken failed: no/);
+  await editor.sees(/The provider of @broken failed: no[\s\S]*\n@broken\n/);
 });
 
 test("images come from a path, the clipboard or a drop, and can be removed", async () => {
@@ -178,4 +179,32 @@ test("!command runs unasked, shows its output, reaches the model with the next p
   await editor.sees("── Aborted");
   await editor.ask("iso?");
   expect(world.modelSaw()).toContain("42");
+});
+
+test("a queued !command that returns with other text is no command any more", async () => {
+  const world = await createWorld();
+  world.script("talk", [held("never ending").step]);
+  const editor = await startEditor(world);
+  await editor.open();
+  await editor.type("play:talk<CR>!echo hi<A-CR>touch up the README<A-CR><Esc><Esc>");
+  await editor.sees(/● ready.*\n !echo hi\n\ntouch up/);
+  await editor.ask("");
+  expect(world.tree()).toEqual({});
+});
+
+test("quitting loses neither a draft under a recalled prompt, nor a prompt that no daemon has taken yet", async () => {
+  const world = await createWorld();
+  const first = await startEditor(world);
+  await first.type(":AgentWorkbench<CR>sent in haste<CR><Esc>");
+  await first.quit();
+  const second = await startEditor(world);
+  await second.open();
+  await second.sees("sent in haste");
+  await second.ask("");
+  await second.type("precious<Up>");
+  await second.sees(/● ready.*\nsent in haste/);
+  await second.quit();
+  const third = await startEditor(world);
+  await third.open();
+  await third.sees("precious");
 });

@@ -155,7 +155,12 @@ test("a hidden session's request takes no focus, is announced by name, and one c
   const { step, finish } = held("Soon");
   const last = held("Ending");
   world.script("work", [{ ...step, ...bash("touch M") }, last.step]);
-  const editor = await startEditor(world, { args: ["a.txt"], width: 80, height: 24 });
+  const editor = await startEditor(world, {
+    args: ["a.txt"],
+    width: 80,
+    height: 24,
+    init: "vim.cmd('autocmd User AgentWorkbenchAttentionRequested let g:asked = 1')",
+  });
   await editor.open();
   await editor.type("play:work<CR>");
   await editor.sees("Soon");
@@ -163,6 +168,7 @@ test("a hidden session's request takes no focus, is announced by name, and one c
   await editor.loses("Soon");
   finish("");
   await editor.sees("“play:work” needs :AgentWorkbenchAttention");
+  expect(await editor.lua("return vim.g.asked")).toBe(1);
   expect(await editor.api("attention_state()")).toMatchObject({
     total_count: 1,
     current_count: 0,

@@ -25,7 +25,11 @@ function M.fit(view)
   local api, chat = vim.api, view.chat
   local wanted = api.nvim_win_text_height(view.prompt_win, {}).all + 1
   local height = math.max(placement.MIN_PROMPT_HEIGHT, math.min(wanted, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3)))
-  local rows = math.min(require("agent-workbench.prompt.tray").fill(chat), MAX_TRAY_HEIGHT, math.floor(vim.o.lines / 6))
+  local rows = math.min(
+    require("agent-workbench.prompt.tray").fill(chat, api.nvim_win_get_width(view.prompt_win)),
+    MAX_TRAY_HEIGHT,
+    math.floor(vim.o.lines / 6)
+  )
   local history, prompt, tray = placement.floats(height, rows)
   local has_tray = view.tray_win ~= nil and api.nvim_win_is_valid(view.tray_win)
   if has_tray and rows == 0 then
@@ -38,7 +42,7 @@ function M.fit(view)
     local place = view.kind == "float" and tray or { split = "below", win = view.history_win, height = rows }
     view.tray_win = api.nvim_open_win(chat.tray, false, place)
     windows.set_options(view.tray_win, windows.PLAIN)
-    local hints = view.kind == "float" and "" or " e edit · dd drop%<"
+    local hints = view.kind == "float" and "" or [[ %{v:lua.require'agent-workbench.prompt.tray'.hints()}%<]]
     windows.set_options(
       view.tray_win,
       { wrap = false, winfixheight = true, winfixbuf = true, winbar = "", statusline = hints }

@@ -21,6 +21,9 @@ local windows = require("agent-workbench.windows")
 ---@field cwd string The workspace's directory when the chat was made.
 ---@field attachments AgentWorkbench.Attachment[]
 ---@field attaching? integer How many images the daemon is still preparing.
+---@field sending { text: string, attachments?: AgentWorkbench.Attachment[] }[] Not yet acknowledged.
+---@field notice? { message: string, style: string, over: string } Shown until the prompt is no longer `over`.
+---@field sent_at? integer
 ---@field files string[] What the session changed, kept at hand for `changed_files()`.
 ---@field tray? integer The buffer that lists widgets, the queue and attachments.
 ---@field blocks table<string, boolean> The widgets that `on_widget` has turned into blocks.
@@ -46,12 +49,18 @@ Chat.on_change = function() end
 ---@param find AgentWorkbench.Finder
 ---@return AgentWorkbench.Chat
 function Chat.new(find)
+  local history = History.new()
   local prompt, cwd = windows.buffer("prompt"), vim.fn.getcwd()
   vim.bo[prompt].filetype = "agent-workbench-prompt"
-  local self = setmetatable({ history = History.new(), prompt = prompt, cwd = cwd, find = find, shown = true }, Chat)
-  local draft = drafts.adopt(cwd, prompt)
+  local self = setmetatable({ history = history, prompt = prompt, cwd = cwd, find = find, shown = true }, Chat)
+  local has_company = vim.iter(pairs(Chat.all)):any(function(_, other)
+    return other.cwd == cwd
+  end)
+  local draft = drafts.adopt(cwd, prompt, not has_company)
+  self.notice = draft.text ~= "" and { message = "An unsent draft was restored.", style = "Note", over = draft.text }
+    or nil
   windows.fill(prompt, draft.text)
-  self.attachments, self.files, self.blocks = draft.attachments, {}, {}
+  self.attachments, self.sending, self.files, self.blocks = draft.attachments, {}, {}, {}
   self.shows_details = config.get("expand_startup_details")
   Chat.all[self.history.buf] = self
   return self
@@ -144,7 +153,7 @@ function Chat:update(session)
     events.emit("TurnEnded", session)
     if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
       local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
-      notify.about(outcome == "completed" and notify.info or notify.warn, session, "ended its turn: " .. outcome)
+      notify.about(outcome == "completed" and "INFO" or "WARN", session, "ended its turn: " .. outcome)
     end
   end
   if session.turnStartedAt and session.turnStartedAt ~= before.turnStartedAt then
@@ -152,17 +161,38 @@ function Chat:update(session)
   end
 end
 
+--- All that would be lost with the editor: also what the daemon has yet to take, and what a recalled prompt covers.
 ---@return AgentWorkbench.Draft
 function Chat:draft()
-  local is_loaded = vim.api.nvim_buf_is_loaded(self.prompt)
-  return { text = is_loaded and windows.text(self.prompt) or self.unloaded_draft or "", attachments = self.attachments }
+  local texts, attachments = {}, vim.list_slice(self.attachments)
+  for _, sent in ipairs(self.sending) do
+    table.insert(texts, sent.text)
+    vim.list_extend(attachments, sent.attachments or {})
+  end
+  texts[#texts + 1] = self.recall and self.recall.index > 0 and self.recall.entries[0] or nil
+  texts[#texts + 1] = vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or self.unloaded_draft
+  texts = vim.tbl_filter(function(each)
+    return each:find("%S") ~= nil
+  end, texts)
+  return { text = table.concat(texts, "\n\n"):gsub("^[!/]", texts[2] and " %0" or "%0"), attachments = attachments }
 end
 
 --- The prompt's text or attachments have changed.
 function Chat:edited()
+  if not Chat.all[self.history.buf] then
+    return
+  end
   drafts.save_soon(self.cwd, self.prompt, function()
     return self:draft()
   end)
+  Chat.on_change(self)
+end
+
+--- A message in the command line would not outlast Insert mode's own.
+---@param message string
+---@param style string
+function Chat:tell(message, style)
+  self.notice = { message = message, style = style, over = windows.text(self.prompt) }
   Chat.on_change(self)
 end
 
@@ -191,7 +221,8 @@ end
 
 ---@return boolean
 function Chat:is_busy()
-  return self.session ~= nil and (self.session.status == "working" or self.session.status == "attention")
+  return #self.sending > 0
+    or self.session ~= nil and (self.session.status == "working" or self.session.status == "attention")
 end
 
 --- Only detaches: the session goes on. A draft waits for the next chat.

@@ -16,6 +16,7 @@ local M = {}
 ---@field history_win? integer Both windows are absent while the chat is hidden.
 ---@field prompt_win? integer
 ---@field tray_win? integer
+---@field is_only? boolean :only was used in one of its windows.
 ---@field covered? integer The buffer that the history took the place of.
 
 --- By tab page.
@@ -119,10 +120,10 @@ function M.forget()
   views[api.nvim_get_current_tabpage()] = nil
 end
 
---- Runs `act` on this tab's chat, once that has its session.
+--- Runs `act` on this tab's chat, once that has its session. A diff counts as the tab that it was opened from.
 ---@param act fun(chat: AgentWorkbench.Chat)
 function M.with_chat(act)
-  local view = M.current()
+  local view = M.current() or views[vim.t.agent_workbench_origin]
   if not view then
     notify.info("This tab has no session. :AgentWorkbench opens one.")
     return
@@ -143,7 +144,15 @@ local function make_room(view, win)
   local buf, place = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local chat, was_history = view.chat, win == view.history_win
   local other = Chat.all[buf]
-  if other and other ~= chat then
+  if other == chat then
+    -- :bprevious from the prompt, whose number follows the history's.
+    api.nvim_win_set_buf(win, chat.prompt)
+    vim.fn.win_execute(view.history_win, "silent! bprevious")
+    if not M.is_intact(view) then
+      make_room(view, view.history_win)
+    end
+    return
+  elseif other then
     api.nvim_win_set_buf(win, was_history and chat.history.buf or chat.prompt)
     M.open(other, view.kind, true)
     api.nvim_set_current_win(assert(M.current())[was_history and "history_win" or "prompt_win"])
@@ -171,6 +180,13 @@ local function reconcile()
   if view and view.history_win and not M.is_intact(view) then
     if not (api.nvim_win_is_valid(view.history_win) and api.nvim_win_is_valid(view.prompt_win)) then
       M.hide(view)
+      if
+        view.is_only
+        and api.nvim_buf_is_loaded(view.chat.prompt)
+        and api.nvim_buf_is_loaded(view.chat.history.buf)
+      then
+        M.open(view.chat, "buffer", true)
+      end
     elseif api.nvim_buf_is_loaded(view.chat.prompt) and api.nvim_buf_is_loaded(view.chat.history.buf) then
       local has_prompt = api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
       make_room(view, has_prompt and view.history_win or view.prompt_win --[[@as integer]])
@@ -231,6 +247,16 @@ api.nvim_create_autocmd("WinResized", {
     local view = M.current()
     if view and M.is_intact(view) then
       chrome.refresh(view)
+    end
+  end,
+})
+api.nvim_create_autocmd("WinClosed", {
+  group = group,
+  callback = function(event)
+    local view, closed, current = M.current(), tonumber(event.match), api.nvim_get_current_win()
+    local own = view and { view.history_win, view.prompt_win } or {}
+    if view and closed ~= current and vim.tbl_contains(own, closed) and vim.tbl_contains(own, current) then
+      view.is_only = true
     end
   end,
 })

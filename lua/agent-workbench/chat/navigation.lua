@@ -125,10 +125,14 @@ function M.show_buffer(buf)
   windows.stop_insert()
   local view = layout.current()
   if view and view.kind ~= "side" then
+    -- Straight from the history, so that <C-o> leads back to it.
+    view.covered = view.kind == "buffer" and layout.is_intact(view) and buf or view.covered
     layout.hide(view)
   end
   api.nvim_set_current_win(placement.editing_window(view and { view.history_win, view.prompt_win }))
-  vim.cmd("hide buffer " .. buf)
+  if api.nvim_get_current_buf() ~= buf then
+    vim.cmd("hide buffer " .. buf)
+  end
 end
 
 ---@param path string
@@ -221,7 +225,10 @@ function M.to_quickfix()
     if #found.items > 0 then
       set_quickfix(found)
     end
-    notify.info(#found.items > 0 and ("%d in the quickfix list."):format(#found.items) or "This step names no file.")
+    notify.info(
+      #found.items > 0 and ("%d in the quickfix list."):format(#found.items)
+        or "No line of this step's output starts with a file's name."
+    )
   end)
 end
 

@@ -6,7 +6,6 @@ local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.notify")
 local prompt = require("agent-workbench.prompt")
 local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
 local workspace = require("agent-workbench.workspace")
 
 local M = {}
@@ -39,9 +38,19 @@ local function list_sessions(callback)
   end)
 end
 
+--- This tab's newest chat for a directory.
+---@param cwd string
+---@return AgentWorkbench.Chat?
+local function chat_in(cwd)
+  return vim.iter(workspace.chats_of(0)):rfind(function(chat)
+    return chat.cwd == cwd
+  end)
+end
+
 --- Opens a chat at once, so that what is typed meanwhile goes to its prompt, and finds its session after.
 ---@param options? AgentWorkbench.OpenOptions
 ---@param choose? fun(sessions: AgentWorkbench.Session[]): AgentWorkbench.Session? With none chosen, a new one starts.
+---@return AgentWorkbench.Chat
 local function open(options, choose)
   local cwd = vim.fn.getcwd()
   ---@type AgentWorkbench.Chat
@@ -55,7 +64,9 @@ local function open(options, choose)
       { cwd = not (options and options.noproject) and cwd or nil, launch = daemon.launch() },
       function(session, problem)
         callback(session, problem)
-        chat:warm()
+        if not (options and options.stay) then
+          chat:warm()
+        end
         if session and options and options.name then
           daemon.call("sessions.rename", { session = session.id, name = options.name })
         end
@@ -65,13 +76,9 @@ local function open(options, choose)
 
   ---@param existing AgentWorkbench.Chat
   local function yield_to(existing)
-    local typed = not prompt.is_empty(chat) and windows.text(chat.prompt)
-    chat:set_text("")
+    prompt.move(chat, existing)
     layout.open(existing)
     layout.dismiss(chat)
-    if typed then
-      prompt.restore(existing, typed)
-    end
   end
 
   chat = Chat.new(not choose and create or function(callback)
@@ -97,6 +104,7 @@ local function open(options, choose)
     prompt.restore(chat, options.draft)
   end
   layout.open(chat, layout_of(options), options and options.stay)
+  return chat
 end
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -106,8 +114,8 @@ function M.show(options)
     layout.open(view.chat, layout_of(options))
     return
   end
-  local kept = workspace.chats_of(0)[1]
-  if kept and kept.cwd == vim.fn.getcwd() then
+  local kept = chat_in(vim.fn.getcwd())
+  if kept then
     layout.open(kept, layout_of(options))
     return
   end
@@ -255,9 +263,7 @@ function M.replace_session()
       return
     end
     daemon.call("sessions.stop", { session = chat.session.id })
-    local typed = windows.text(chat.prompt)
-    chat:set_text("")
-    open({ draft = typed:find("%S") and typed or nil })
+    prompt.move(chat, open())
     layout.dismiss(chat)
   end)
 end
@@ -267,22 +273,32 @@ function M.fork_session()
     daemon.ask("sessions.fork", { session = chat.session.id }, function(fork)
       local forked = M.chat_of(fork.id)
       layout.open(forked)
-      prompt.restore(forked, windows.text(chat.prompt))
-      chat:set_text("")
+      prompt.move(chat, forked)
     end)
   end)
 end
 
---- A busy session is left where it is. An idle one stays among the tab's buffers.
+--- A busy session is left where it is. An idle one stays among the tab's buffers, unless it was never used.
 local function follow_directory()
   local view, cwd = layout.current(), vim.fn.getcwd(-1, 0)
   if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
     return
-  elseif view.chat:is_busy() then
-    vim.schedule_wrap(notify.about)(notify.info, view.chat.session, "is busy, so it stays")
+  elseif view.chat.session and view.chat:is_busy() then
+    vim.schedule_wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
   elseif layout.is_intact(view) then
     local was_in_chat = Chat.of_buffer(0) ~= nil
-    vim.schedule_wrap(open)({ stay = not was_in_chat })
+    local old = view.chat
+    vim.schedule(function()
+      local kept = chat_in(cwd)
+      if kept then
+        layout.open(kept, nil, not was_in_chat)
+      else
+        open({ stay = not was_in_chat })
+      end
+      if old.session and old.session.title == "" and not old.session.name then
+        layout.dismiss(old)
+      end
+    end)
   else
     layout.forget()
   end

@@ -53,7 +53,7 @@ function M.open(kind, chat, home)
   end
   local history_win = home
   if kind == "side" then
-    local width = math.min(size("layout.side.width", vim.o.columns), math.floor(vim.o.columns * 0.7))
+    local width = math.min(size("layout.side.width", vim.o.columns), math.floor(vim.o.columns * 0.6))
     local place = { split = config.get("layout.side.position"), win = -1, width = math.max(1, width) }
     history_win = vim.api.nvim_open_win(history_buf, false, place)
     vim.wo[history_win].winfixwidth = true

@@ -43,7 +43,9 @@ function M.show(chat)
     { "Agent Workbench", "Heading" },
     { "Ask below. <Esc> and then ? lists the keys.\nThe session goes on when you leave Neovim.", "Dim" },
   }
-  paragraphs[#paragraphs + 1] = details ~= "" and { details, "Dim" } or nil
+  paragraphs[#paragraphs + 1] = details ~= ""
+      and { chat.shows_details and details or details .. " (/ lists them)", "Dim" }
+    or nil
   paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
   paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }
   chat.history:explain(paragraphs)

@@ -100,15 +100,16 @@ end
 --- A draft that a closed chat or a finished editor left in `cwd`, which is from now on kept under `key`.
 ---@param cwd string
 ---@param key integer
+---@param from_others boolean
 ---@return AgentWorkbench.Draft
-function M.adopt(cwd, key)
+function M.adopt(cwd, key, from_others)
   save_all()
   local own = table.remove(left[cwd])
   if own then
     os.rename(path_of(cwd, own.key), path_of(cwd, key))
     return own.draft
   end
-  for _, orphan in ipairs(config.get("prompt.draft.enabled") and orphans_of(cwd) or {}) do
+  for _, orphan in ipairs(from_others and config.get("prompt.draft.enabled") and orphans_of(cwd) or {}) do
     local parsed, draft = pcall(function()
       return vim.json.decode(vim.fn.readfile(orphan)[1])
     end)

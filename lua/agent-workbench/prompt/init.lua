@@ -13,6 +13,13 @@ function M.is_empty(chat)
   return not windows.text(chat.prompt):find("%S")
 end
 
+--- Joined to other text, a command would run that too. After a space it is no command.
+---@param text string
+---@return string
+local function as_prose(text)
+  return (text:gsub("^[!/]", " %0"))
+end
+
 --- Puts `text` ahead of whatever has been typed since.
 ---@param chat AgentWorkbench.Chat
 ---@param text string
@@ -25,6 +32,7 @@ function M.restore(chat, text, attachments)
   local was_empty = M.is_empty(chat)
   vim.list_extend(chat.attachments, attachments or {})
   if text ~= "" then
+    text = was_empty and text or as_prose(text)
     vim.api.nvim_buf_set_lines(chat.prompt, 0, was_empty and -1 or 0, false, vim.split(text, "\n"))
   end
   chat:edited()
@@ -39,6 +47,10 @@ end
 function M.submit(chat, fields)
   ---@param problem? string
   local function give_back(problem)
+    chat.sending = vim.tbl_filter(function(other)
+      return other ~= fields
+    end, chat.sending)
+    chat:edited()
     if problem then
       M.restore(chat, fields.text, fields.attachments)
       notify.error(problem)
@@ -49,7 +61,8 @@ function M.submit(chat, fields)
     give_back(failure)
     return
   end
-  chat.place = nil
+  chat.place, chat.sent_at = nil, vim.uv.now()
+  table.insert(chat.sending, fields)
   for _, win in ipairs(vim.fn.win_findbuf(chat.history.buf)) do
     chat.history.scroll_to_end(win)
   end
@@ -102,11 +115,31 @@ function M.abort(chat)
     notify.info("No turn is running.")
     return
   end
-  daemon.ask("sessions.abort", { session = chat.session.id }, function(aborted)
+  ---@param aborted { unsent: string[], attachments: AgentWorkbench.Attachment[] }
+  local function take_back(aborted)
     if #aborted.unsent > 0 then
-      M.restore(chat, table.concat(aborted.unsent, "\n\n"), aborted.attachments)
+      M.restore(
+        chat,
+        aborted.unsent[2] and as_prose(table.concat(aborted.unsent, "\n\n")) or aborted.unsent[1],
+        aborted.attachments
+      )
+    end
+  end
+  chat:attach(function(problem)
+    if not problem then
+      daemon.ask("sessions.abort", { session = chat.session.id }, take_back)
     end
   end)
+end
+
+--- What was being written goes along to another chat.
+---@param from AgentWorkbench.Chat
+---@param to AgentWorkbench.Chat
+function M.move(from, to)
+  local text, attachments = not M.is_empty(from) and windows.text(from.prompt) or "", from.attachments
+  from.attachments = {}
+  from:set_text("")
+  M.restore(to, text, attachments)
 end
 
 local escaped_at = -math.huge

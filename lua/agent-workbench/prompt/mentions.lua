@@ -55,11 +55,13 @@ function M.provided(text)
   local provided = {}
   for name, provider in pairs(providers()) do
     if (" " .. text .. " "):find("[%s(%[]@" .. vim.pesc(name) .. "[.,;:!?)%]'\"]*%s") then
-      local ran, result = pcall(provider.fn)
+      local ran, result = pcall(function()
+        local value = provider.fn()
+        return type(value) == "table" and table.concat(value, "\n") or tostring(value or "")
+      end)
       if not ran then
         return nil, ("The provider of @%s failed: %s"):format(name, result)
       end
-      result = type(result) == "table" and table.concat(result, "\n") or tostring(result or "")
       table.insert(provided, { name = name, text = result, language = provider.lang })
     end
   end
@@ -85,7 +87,7 @@ function M.send_mention(call)
   local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
   local name = vim.startswith(path, root) and path:sub(#root + 1) or path
   local lines = not first and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
-  local typed = chat:draft().text
+  local typed = require("agent-workbench.windows").text(chat.prompt)
   chat:set_text(
     ("%s%s@%s%s "):format(
       typed,

@@ -33,7 +33,7 @@ end
 ---@param text string
 ---@return boolean
 function M.run(text)
-  local word, rest = vim.trim(text):match("^/(%S+)%s*(.*)$")
+  local word, rest = text:match("^/(%S+)%s*(.-)%s*$")
   local name = COMMANDS[word]
   if not name or rest ~= "" and not actions.by_name[name].text then
     return false

@@ -1,4 +1,4 @@
--- The list over the prompt: extensions' widgets, queued prompts and attachments.
+-- The list over the prompt: a notice, extensions' widgets, queued prompts and attachments.
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.keys")
 local paint = require("agent-workbench.paint")
@@ -10,13 +10,22 @@ local M = {}
 ---@field attachment? integer
 
 ---@param chat AgentWorkbench.Chat
+---@param width integer
 ---@return AgentWorkbench.TrayLine[]
-local function lines_of(chat)
+local function lines_of(chat, width)
   local lines = {}
   ---@param pieces [string, string?][]
   ---@param fields? table
   local function add(pieces, fields)
     table.insert(lines, vim.tbl_extend("error", paint.styled(pieces), fields or {}))
+  end
+  chat.notice = chat.notice and chat.notice.over == require("agent-workbench.windows").text(chat.prompt) and chat.notice
+    or nil
+  local rest = chat.notice and chat.notice.message or ""
+  while rest ~= "" do
+    local row = vim.fn.matchstr(rest, ([[\v^.{1,%d}(\s|$)|^.{1,%d}]]):format(width - 2, width - 1))
+    add({ { " " .. row, chat.notice.style } })
+    rest = rest:sub(#row + 1)
   end
   for _, widget in ipairs(chat.session and chat.session.widgets or {}) do
     for _, row in ipairs(not chat.blocks[widget.key] and widget.lines or {}) do
@@ -68,11 +77,21 @@ local function create(chat)
   })
 end
 
+--- For its status line.
+---@return string
+function M.hints()
+  local lines = paint.lines[vim.api.nvim_get_current_buf()] or {} --[[@as AgentWorkbench.TrayLine[] ]]
+  local last, unseen = lines[#lines] or {}, #lines - vim.fn.winheight(0)
+  return (unseen > 0 and unseen .. " more · " or "")
+    .. ((last.queued or last.attachment) and "<C-g>q, then e edit · dd drop" or "")
+end
+
 --- Brings the buffer up to date, and returns how many rows it has.
 ---@param chat AgentWorkbench.Chat
+---@param width integer
 ---@return integer
-function M.fill(chat)
-  local lines = lines_of(chat)
+function M.fill(chat, width)
+  local lines = lines_of(chat, math.max(10, width))
   if #lines > 0 and not (chat.tray and vim.api.nvim_buf_is_loaded(chat.tray)) then
     create(chat)
   end

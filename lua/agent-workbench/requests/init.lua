@@ -8,6 +8,9 @@ local prompt = require("agent-workbench.prompt")
 
 local M = {}
 
+--- Someone who has just sent a prompt may be about to type the next.
+local SETTLE_MS = 1000
+
 --- What shows a request. Closing its window leaves the request pending.
 ---@class AgentWorkbench.Surface
 ---@field show fun(self: AgentWorkbench.Surface)
@@ -63,10 +66,19 @@ local function add(request)
       return
     end
   end
-  table.insert(pending, { request = request })
+  local entry = { request = request }
+  table.insert(pending, entry)
   local chat = Chat.of_session(request.session)
-  if not M.offer() and chat then
-    notify.about(notify.warn, chat.session, "needs :AgentWorkbenchAttention")
+  local function present()
+    if vim.tbl_contains(pending, entry) and not entry.surface and not M.offer() and chat then
+      notify.about("WARN", chat.session, "needs :AgentWorkbenchAttention")
+    end
+  end
+  local wait = (chat and chat.sent_at or -SETTLE_MS) + SETTLE_MS - vim.uv.now()
+  if wait > 0 then
+    vim.defer_fn(present, wait)
+  else
+    present()
   end
   require("agent-workbench.events").emit("AttentionRequested", request)
 end

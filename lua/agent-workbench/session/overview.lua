@@ -62,6 +62,9 @@ end
 ---@param self AgentWorkbench.Overview
 ---@param on_drawn? fun()
 local function refresh(self, on_drawn)
+  if current ~= self then
+    return
+  end
   local filter = vim.trim(windows.text(self.input))
   daemon.call(
     "sessions.overview",
@@ -203,9 +206,7 @@ local function show(closes_on_escape)
   current = self
   keys.bind(input, bindings_of(self, closes_on_escape))
   local function update()
-    if current == self then
-      refresh(self)
-    end
+    refresh(self)
   end
   api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = input, callback = update })
   api.nvim_create_autocmd({ "WinLeave", "BufWinLeave" }, {

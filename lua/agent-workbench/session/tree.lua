@@ -28,6 +28,10 @@ end
 
 function M.tree()
   layout.with_chat(function(chat)
+    if chat:is_busy() then
+      require("agent-workbench.notify").warn("A turn is running. Wait for it or abort it first.")
+      return
+    end
     daemon.ask("tree.list", { session = chat.session.id }, function(nodes)
       if #nodes == 0 then
         require("agent-workbench.notify").info("This session has no turn yet.")

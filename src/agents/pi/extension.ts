@@ -5,6 +5,7 @@ import {
   createEditToolDefinition,
   createWriteToolDefinition,
   type ExtensionAPI,
+  type ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
 import type { Briefing, Verdict } from "../agent.ts";
 import { registerSandboxedBash } from "./extension-bash.ts";
@@ -103,6 +104,14 @@ export default function gate(pi: ExtensionAPI): void {
     if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
+
+  // The model would go on in one conversation while the history showed another.
+  function staying(_: unknown, ctx: ExtensionContext) {
+    ctx.ui.notify("An extension tried to switch sessions, which was refused. Use /new, /resume or /fork.", "warning");
+    return { cancel: true };
+  }
+  pi.on("session_before_switch", staying);
+  pi.on("session_before_fork", staying);
 
   // pi looks at its steering queue right after this.
   pi.on("turn_end", async ({ toolResults }, ctx) => {

@@ -21,8 +21,12 @@ export function eventsOf(branch: (Entry | undefined)[], wasOpen = false): { even
   let lastAssistant: Message | undefined;
   const add = (...added: SessionEvent[]) => events.push(...added.map((event) => ({ ...event, at })));
 
-  for (const entry of branch) {
+  for (const [index, entry] of branch.entries()) {
     const prompt = promptOf(entry);
+    if (prompt !== undefined && inTurn && isSteering(entry, branch[index - 1])) {
+      add({ type: "steered", text: prompt });
+      continue;
+    }
     if (prompt !== undefined && inTurn) add(turnEnded(lastAssistant));
     if (!entry || entry.message || entry.summary || entry.display) at = timeOf(entry) ?? at;
     if (prompt === undefined) {
@@ -65,6 +69,11 @@ export function promptOf(entry: Entry | undefined): string | undefined {
   const { content } = entry.message;
   const words = content.filter(({ text }) => text);
   return textOf(words.length > 0 ? words : content).split('\n\n<mention name="', 1)[0];
+}
+
+/** A prompt that came between two steps. */
+export function isSteering(entry: Entry | undefined, parent: Entry | undefined): boolean {
+  return entry?.message?.role === "user" && parent?.message?.role === "toolResult";
 }
 
 /** Whether a turn of ours could begin with it. */

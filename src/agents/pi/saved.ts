@@ -6,7 +6,7 @@ import { moveTo, placeBefore } from "./branching.ts";
 import { warning } from "./messages.ts";
 import { hasOtherWriter } from "./other-writer.ts";
 import { fork, headerGrowth, relocate } from "./rehoming.ts";
-import { cutShort, eventsOf, promptOf, timeOf } from "./saved-events.ts";
+import { cutShort, eventsOf, promptOf, startsTurn, timeOf } from "./saved-events.ts";
 import { activeBranch, entriesOf, entryAt, isLineBoundary } from "./session-file.ts";
 import { sessionFolders } from "./session-folders.ts";
 import { route, tree } from "./tree.ts";
@@ -69,12 +69,12 @@ function read(
   const branch = activeBranch(entries, cursor > 0);
 
   const nextPrompt = (from: number) => {
-    const index = branch.findIndex((entry, at) => at >= from && promptOf(entry) !== undefined);
+    const index = branch.findIndex((entry, at) => at >= from && entry?.message && startsTurn(entry));
     return index < 0 ? branch.length : index;
   };
   let first = ownTurn ? nextPrompt(0) : 0;
-  // pi saves a template or skill in its expanded form.
-  if (inFlight !== undefined && (inFlight.startsWith("/") || promptOf(branch[first]) === inFlight))
+  // pi saves a template or skill in its expanded form, and a command as no prompt at all.
+  if (inFlight !== undefined && (/^[/!]/.test(inFlight) || promptOf(branch[first]) === inFlight))
     first = nextPrompt(first + 1);
 
   const { events, open } = eventsOf(branch.slice(first), wasOpen);

@@ -6,7 +6,7 @@ import { Refusal } from "../../protocol/errors.ts";
 import { headline } from "../../transcript/lines.ts";
 import type { Route } from "../agent.ts";
 import { headerGrowth } from "./rehoming.ts";
-import { cutShort, eventsOf, promptOf, startsTurn } from "./saved-events.ts";
+import { cutShort, eventsOf, isSteering, promptOf, startsTurn } from "./saved-events.ts";
 import { activeBranch, type Entry, entriesOf } from "./session-file.ts";
 
 function load(file: string) {
@@ -15,15 +15,23 @@ function load(file: string) {
     : [];
   const entries = lines.map(([entry]) => entry);
   const whole = entries.filter((entry) => entry !== undefined);
-  // For each entry, the prompt that it follows.
+  const byId = new Map(whole.map((entry) => [entry.id, entry]));
+  // For each entry, the one that began its turn.
   const turnOf = new Map<string | null | undefined, Entry | undefined>();
-  for (const entry of whole) turnOf.set(entry.id, promptOf(entry) === undefined ? turnOf.get(entry.parentId) : entry);
+  for (const entry of whole) {
+    const isNode = titleOf(entry) !== undefined && !isSteering(entry, byId.get(entry.parentId ?? ""));
+    turnOf.set(entry.id, isNode ? entry : turnOf.get(entry.parentId));
+  }
   return { lines, entries, whole, turnOf, active: new Set(activeBranch(entries, false)) };
+}
+
+function titleOf(entry: Entry): string | undefined {
+  return entry.message?.role === "bashExecution" ? `!${entry.message.command}` : promptOf(entry);
 }
 
 export function tree(file: string): TreeNode[] {
   const { whole, turnOf, active } = load(file);
-  const prompts = whole.filter((entry) => promptOf(entry) !== undefined);
+  const prompts = whole.filter((entry) => turnOf.get(entry.id) === entry);
   const children = Map.groupBy(prompts, ({ parentId }) => turnOf.get(parentId));
   const nodes: TreeNode[] = [];
   // No recursion: a session may be thousands of turns deep.
@@ -33,7 +41,7 @@ export function tree(file: string): TreeNode[] {
     if (entry)
       nodes.push({
         id: entry.id ?? "",
-        title: headline(promptOf(entry) ?? "", 100),
+        title: headline(titleOf(entry) ?? "", 100),
         depth,
         startsBranch,
         active: active.has(entry),
@@ -46,24 +54,23 @@ export function tree(file: string): TreeNode[] {
 
 export function route(file: string, node: string | undefined, marks: (Mark | undefined)[]): Route {
   const { lines, entries, whole, turnOf, active } = load(file);
-  const isOwn = (entry: Entry) => turnOf.get(entry.id)?.id === node && (entry.message || entry.type === "compaction");
-  const end = node === undefined ? undefined : whole.findLast(isOwn);
+  const own = whole.filter((entry) => node !== undefined && turnOf.get(entry.id)?.id === node && entry.message);
+  const end = own.findLast((entry) => active.has(entry)) ?? own.at(-1);
   if (node !== undefined && !end) throw new Refusal(`There is no turn "${node}" in ${file}.`);
   const branch = end ? activeBranch(entries.slice(0, entries.indexOf(end) + 1), false) : [];
   const onBranch = new Set(branch);
 
-  // The first entry that is left behind, and with it the turn of ours that it belongs to.
   const growth = headerGrowth(file);
-  const left = lines.findIndex(([entry]) => active.has(entry) && !onBranch.has(entry) && startsTurn(entry));
-  const leftAt = (lines[left]?.[1] ?? Number.POSITIVE_INFINITY) - growth;
-  const endOf = new Map(lines.map(([entry, offset]) => [entry?.id, offset - growth]));
-  const lastBefore = marks.findLastIndex((mark) =>
-    typeof mark === "number" ? mark < leftAt : (endOf.get(mark) ?? 0) <= leftAt,
-  );
-  const joined = branch.findIndex((entry) => !active.has(entry) && promptOf(entry) !== undefined);
+  const starts = lines.filter(([entry]) => startsTurn(entry));
+  const left = marks.findIndex((mark) => {
+    const [start] =
+      starts.find(([entry, after]) => (typeof mark === "number" ? after - growth > mark : entry?.id === mark)) ?? [];
+    return start && active.has(start) && !onBranch.has(start);
+  });
+  const joined = branch.findIndex((entry) => entry && !active.has(entry) && turnOf.get(entry.id) === entry);
   const { events, open } = eventsOf(joined < 0 ? [] : branch.slice(joined));
   return {
-    kept: left < 0 ? marks.length : Math.max(0, lastBefore),
+    kept: left < 0 ? marks.length : left,
     events: open ? cutShort(events) : events,
     from: { after: whole.at(-1)?.id ?? null },
     to: { after: end?.id ?? null },
