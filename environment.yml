@@ -10,6 +10,7 @@ dependencies:
   - bubblewrap
   # For tests and benchmarks
   - tmux
+  - ripgrep
   - stylua=2.5
   - selene=0.29
   - lua-language-server=3.17

@@ -40,6 +40,7 @@ add("layout", nil, "This tab's layout, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
 add("new_session", "NewSession", "Start another session", { takes = { "layout", "worktree", "noproject" } })
+module = "chat.succession"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
 add("fork_session", "Fork", "Go on in a copy of the session")
 

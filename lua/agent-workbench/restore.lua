@@ -35,6 +35,10 @@ end
 
 --- Called once for each buffer.
 function M.after_session()
+  -- Neovim 0.10 announces each of our buffers, and would then wait for a key.
+  if vim.startswith(api.nvim_buf_get_name(0), windows.SCHEME) then
+    vim.cmd.redraw()
+  end
   if not is_due then
     is_due = true
     vim.schedule(restore)

@@ -68,3 +68,14 @@ test("one action loads all turns; times, steps and the state line follow the opt
   await editor.api("focus_chat_history()");
   await editor.until(async () => (await editor.lua("return vim.fn.getline(1)")) === "▸ 1 Fix case 0");
 });
+
+test("what pi's grep tool finds becomes the quickfix list by itself", async () => {
+  const world = await createWorld();
+  world.write("src/a.ts", numbered(30));
+  world.script("find", [{ tools: [{ name: "grep", args: { pattern: "line 17", path: "src" } }] }]);
+  const editor = await startEditor(world, { options: '{ cli = { args = { "--tools", "grep" } } }' });
+  await editor.open();
+  await editor.ask("play:find");
+  await editor.command("cfirst");
+  await editor.until(async () => (await editor.lua(PLACE)) === "a.ts:17");
+});

@@ -102,3 +102,15 @@ test("a saved Vim session brings the chat back, with no error", async () => {
   expect(await next.lua("return { vim.v.errmsg, #vim.api.nvim_tabpage_list_wins(0) }")).toEqual(["", 3]);
   expect(next.screen.text).toContain("the first file");
 });
+
+test("the sidebar takes its room from the files, not from a chat at the side", async () => {
+  const { editor } = await withTwoProjects({ width: 200 });
+  await editor.open("AgentWorkbench side");
+  const chat = await editor.lua("return vim.api.nvim_get_current_win()");
+  await editor.command("AgentWorkbenchWorkspaceSidebar");
+  await editor.sees("▾ 1 project");
+  expect(await editor.lua("return vim.api.nvim_win_get_width(...)", chat)).toBe(80);
+  await editor.type("q");
+  await editor.loses("▾ 1 project");
+  expect(await editor.lua("return vim.api.nvim_win_get_width(...)", chat)).toBe(80);
+});

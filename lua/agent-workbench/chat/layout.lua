@@ -39,8 +39,19 @@ function M.is_intact(view)
     and api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
 end
 
+--- At the end, the history is followed instead.
+---@param chat AgentWorkbench.Chat
+---@param win integer
+local function keep_place(chat, win)
+  if api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win) == chat.history.buf then
+    local place = api.nvim_win_call(win, vim.fn.winsaveview)
+    chat.place = place.lnum < api.nvim_buf_line_count(chat.history.buf) and place or nil
+  end
+end
+
 ---@param view AgentWorkbench.View
 function M.hide(view)
+  keep_place(view.chat, view.history_win or -1)
   local history_win, prompt_win, covered = view.history_win, view.prompt_win, view.covered
   view.history_win, view.prompt_win = nil, nil
   if view.tray_win then
@@ -263,10 +274,9 @@ api.nvim_create_autocmd("WinClosed", {
 api.nvim_create_autocmd("BufWinLeave", {
   group = group,
   callback = function(event)
-    local chat, win = Chat.all[event.buf], vim.fn.bufwinid(event.buf)
-    if chat and win ~= -1 and vim.w[win].agent_workbench_preview == nil then
-      local place = api.nvim_win_call(win, vim.fn.winsaveview)
-      chat.place = place.lnum < api.nvim_buf_line_count(event.buf) and place or nil
+    local view = M.current()
+    if view and view.chat.history.buf == event.buf then
+      keep_place(view.chat, view.history_win or -1)
     end
   end,
 })

@@ -38,20 +38,11 @@ local function list_sessions(callback)
   end)
 end
 
---- This tab's newest chat for a directory.
----@param cwd string
----@return AgentWorkbench.Chat?
-local function chat_in(cwd)
-  return vim.iter(workspace.chats_of(0)):rfind(function(chat)
-    return chat.cwd == cwd
-  end)
-end
-
 --- Opens a chat at once, so that what is typed meanwhile goes to its prompt, and finds its session after.
 ---@param options? AgentWorkbench.OpenOptions
 ---@param choose? fun(sessions: AgentWorkbench.Session[]): AgentWorkbench.Session? With none chosen, a new one starts.
 ---@return AgentWorkbench.Chat
-local function open(options, choose)
+function M.start(options, choose)
   local cwd = vim.fn.getcwd()
   ---@type AgentWorkbench.Chat
   local chat
@@ -114,13 +105,13 @@ function M.show(options)
     layout.open(view.chat, layout_of(options))
     return
   end
-  local kept = chat_in(vim.fn.getcwd())
+  local kept = workspace.chat_in(vim.fn.getcwd())
   if kept then
     layout.open(kept, layout_of(options))
     return
   end
   -- Work that went on while Neovim was away comes first.
-  open(options, function(sessions)
+  M.start(options, function(sessions)
     local waiting = vim.tbl_filter(function(session)
       local unfinished = session.status == "working" or session.status == "attention"
       return (unfinished or session == sessions[1] and session.unread) and not Chat.of_session(session.id)
@@ -163,12 +154,12 @@ end
 
 ---@param options? AgentWorkbench.OpenOptions
 function M.new_session(options)
-  open(options)
+  M.start(options)
 end
 
 ---@param options? AgentWorkbench.OpenOptions
 function M.continue_session(options)
-  open(options, function(sessions)
+  M.start(options, function(sessions)
     return sessions[1] or notify.info("No earlier session here, so this one is new.")
   end)
 end
@@ -202,7 +193,7 @@ function M.resume_session(options)
     end
     vim.ui.select(sessions, { prompt = "Resume session", format_item = describe }, function(picked)
       if picked then
-        open(options, function()
+        M.start(options, function()
           return picked
         end)
       end
@@ -256,58 +247,12 @@ function M.open_turn(id, turn)
   end)
 end
 
-function M.replace_session()
-  layout.with_chat(function(chat)
-    if chat:is_busy() then
-      notify.warn("The session is busy. Abort it first, or start another beside it with /new.")
-      return
-    end
-    daemon.call("sessions.stop", { session = chat.session.id })
-    prompt.move(chat, open())
-    layout.dismiss(chat)
-  end)
-end
-
-function M.fork_session()
-  layout.with_chat(function(chat)
-    daemon.ask("sessions.fork", { session = chat.session.id }, function(fork)
-      local forked = M.chat_of(fork.id)
-      layout.open(forked)
-      prompt.move(chat, forked)
-    end)
-  end)
-end
-
---- A busy session is left where it is. An idle one stays among the tab's buffers, unless it was never used.
-local function follow_directory()
-  local view, cwd = layout.current(), vim.fn.getcwd(-1, 0)
-  if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
-    return
-  elseif view.chat.session and view.chat:is_busy() then
-    vim.schedule_wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
-  elseif layout.is_intact(view) then
-    local was_in_chat = Chat.of_buffer(0) ~= nil
-    local old = view.chat
-    vim.schedule(function()
-      local kept = chat_in(cwd)
-      if kept then
-        layout.open(kept, nil, not was_in_chat)
-      else
-        open({ stay = not was_in_chat })
-      end
-      if old.session and old.session.title == "" and not old.session.name then
-        layout.dismiss(old)
-      end
-    end)
-  else
-    layout.forget()
-  end
-end
-
 vim.api.nvim_create_autocmd("DirChanged", {
   group = vim.api.nvim_create_augroup("agent-workbench.directory", {}),
   pattern = { "global", "tabpage" },
-  callback = follow_directory,
+  callback = function()
+    require("agent-workbench.chat.succession").follow_directory()
+  end,
 })
 
 return M

@@ -110,7 +110,9 @@ api.nvim_create_autocmd({ "BufDelete", "BufWipeout" }, {
     end
   end,
 })
-api.nvim_create_autocmd({ "TabEnter", "TabClosed" }, { group = group, callback = inherit })
+api.nvim_create_autocmd("TabEnter", { group = group, callback = inherit })
+-- In Neovim 0.10 the tab is still valid during the event.
+api.nvim_create_autocmd("TabClosed", { group = group, callback = vim.schedule_wrap(inherit) })
 -- So that a session which is saved on leaving has them all.
 api.nvim_create_autocmd("ExitPre", {
   group = group,

@@ -33,6 +33,15 @@ function M.chats_of(tab)
     :totable()
 end
 
+--- This tab's newest chat for a directory.
+---@param cwd string
+---@return AgentWorkbench.Chat?
+function M.chat_in(cwd)
+  return vim.iter(M.chats_of(0)):rfind(function(chat)
+    return chat.cwd == cwd
+  end)
+end
+
 ---@return AgentWorkbench.Workspace[]
 function M.workspace_list()
   local list = {}

@@ -100,7 +100,6 @@ local function preview()
     or vim.o.columns - own_width - place.width - 2
   place.focusable = false
   shown.preview = api.nvim_open_win(chat.history.buf, false, place)
-  vim.w[shown.preview].agent_workbench_preview = true
   windows.set_options(shown.preview, windows.PLAIN)
   windows.set_options(
     shown.preview,
@@ -148,11 +147,33 @@ local function fold(is_folded)
   draw()
 end
 
+--- A window at the edge takes its room from its neighbour, even from a chat at the side, whose width is fixed.
+---@param change fun()
+local function keeping_fixed_widths(change)
+  local widths = {}
+  for _, win in ipairs(api.nvim_list_wins()) do
+    widths[win] = vim.wo[win].winfixwidth and api.nvim_win_get_width(win) or nil
+  end
+  change()
+  local own = is_open(shown.win) and api.nvim_win_get_width(shown.win)
+  for win, width in pairs(widths) do
+    if api.nvim_win_is_valid(win) and width + (own or 0) + 20 < vim.o.columns then
+      local left = api.nvim_win_call(win, function()
+        return vim.fn.win_getid(vim.fn.winnr("h"))
+      end)
+      local missing = width - api.nvim_win_get_width(win)
+      vim.fn.win_move_separator(left, left == win and missing or -missing)
+    end
+  end
+end
+
 local function close()
   close_preview()
   local win = shown.win
   shown.win = nil
-  pcall(api.nvim_win_close, win, true)
+  keeping_fixed_widths(function()
+    pcall(api.nvim_win_close, win, true)
+  end)
 end
 
 ---@type [string, string, fun(line: AgentWorkbench.SidebarLine)][]
@@ -229,8 +250,13 @@ local function open(focused)
     create_buffer()
   end
   local width = math.min(windows.size("workspace_sidebar.width", vim.o.columns), math.floor(vim.o.columns / 2))
-  shown.win =
-    api.nvim_open_win(shown.buf, focused, { split = config.get("workspace_sidebar.position"), win = -1, width = width })
+  keeping_fixed_widths(function()
+    shown.win = api.nvim_open_win(
+      shown.buf,
+      focused,
+      { split = config.get("workspace_sidebar.position"), win = -1, width = width }
+    )
+  end)
   windows.set_options(shown.win, windows.PLAIN)
   local own = { wrap = false, cursorline = true, winfixwidth = true, winfixbuf = true, winbar = "" }
   windows.set_options(shown.win, vim.tbl_extend("error", own, { statusline = " Workspaces · ? keys%<" }))
