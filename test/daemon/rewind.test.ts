@@ -98,7 +98,7 @@ test("turns that ran in pi's own terminal rewind as conversation, and their file
   const world = await createWorld();
   const { id } = savePiSession(world, 3);
   await world.awb("ls");
-  expect((await rewind(world, id, 2)).summary.join("\n")).toContain("ran outside the workbench (2, 3)");
+  expect((await rewind(world, id, 2)).summary.join("\n")).toContain("outside the workbench or this session (2, 3)");
   await world.turn([], "--session", id);
   expect(world.modelSaw()).toContain("Fix case 0");
   expect(world.modelSaw()).not.toContain("Fix case 1");

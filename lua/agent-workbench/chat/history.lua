@@ -47,7 +47,7 @@ local function write(buf, splice)
   vim.api.nvim_buf_set_lines(buf, splice.at, rest - 1, false, texts)
 end
 
----@private
+--- Writes what is waiting for its moment.
 function History:flush()
   local buf, splices = self.buf, self.queued
   self.queued, self.written_at = {}, vim.uv.now()

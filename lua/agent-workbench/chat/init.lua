@@ -150,6 +150,8 @@ function Chat:update(session)
   Chat.on_change(self)
   events.emit("SessionChanged", session)
   if before.turnStartedAt and before.turnStartedAt ~= session.turnStartedAt then
+    -- Whoever hears of the end finds all of the turn in the buffer.
+    self.history:flush()
     events.emit("TurnEnded", session)
     if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
       local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
