@@ -63,11 +63,7 @@ end
 ---@param params table
 ---@param choices fun(plan: table): [string, table][]
 function M.offer(method, params, choices)
-  daemon.call(method, params, function(plan, problem)
-    if problem then
-      notify.error(problem)
-      return
-    end
+  daemon.ask(method, params, function(plan)
     ---@param more table
     local function apply(more)
       daemon.call(method, vim.tbl_extend("force", params, more, { apply = true }), report)

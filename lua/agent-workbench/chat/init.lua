@@ -117,11 +117,7 @@ end
 ---@package
 function Chat:load()
   local params = { session = self.session.id, showThinking = config.get("show_thinking") }
-  daemon.call("history.open", params, function(view, problem)
-    if problem then
-      notify.error(problem)
-      return
-    end
+  daemon.ask("history.open", params, function(view)
     self.history:replace(view.lines)
     self:update(view.session)
     self:list_files()

@@ -98,11 +98,7 @@ end
 
 ---@param on_synced? fun()
 local function sync(on_synced)
-  daemon.call("requests.list", {}, function(requests, problem)
-    if problem then
-      notify.error(problem)
-      return
-    end
+  daemon.ask("requests.list", {}, function(requests)
     for _, request in ipairs(requests) do
       add(request)
     end

@@ -22,11 +22,7 @@ end
 ---@param panel AgentWorkbench.Panel
 local function go_to_line(panel)
   local line = vim.fn.line(".", panel.tab.right)
-  daemon.call("review.locate", panel:reference({ line = line }), function(place, problem)
-    if problem then
-      notify.error(problem)
-      return
-    end
+  daemon.ask("review.locate", panel:reference({ line = line }), function(place)
     panel.tab:close()
     require("agent-workbench.chat.navigation").edit(place.path, place.line)
   end)
@@ -148,11 +144,7 @@ end
 
 ---@param source table
 function M.open(source)
-  daemon.call("review.files", { source = source }, function(review, problem)
-    if problem then
-      notify.error(problem)
-      return
-    end
+  daemon.ask("review.files", { source = source }, function(review)
     if current then
       current.tab:close()
     end

@@ -1,6 +1,7 @@
 // The files that a glob stands for. Where bash is subtle, more rather than fewer: every wildcard counts as `*`.
-import { lstatSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { tryStat } from "../../changes/snapshots/unseen.ts";
 
 /** Stands for an unquoted wildcard among a word's characters. */
 export const WILDCARD = "\0";
@@ -21,11 +22,11 @@ function fits(name: string, [first = "", ...pieces]: string[]): boolean {
   return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
 }
 
-function attempt<T>(read: () => T): T | undefined {
+function namesIn(folder: string): string[] {
   try {
-    return read();
+    return readdirSync(folder);
   } catch {
-    return undefined;
+    return [];
   }
 }
 
@@ -44,7 +45,7 @@ export function matchesOf(glob: string, cwd: string, budget: Budget): string[] |
     const next: string[] = [];
     for (const folder of found) {
       if (budget.names < 0) return undefined;
-      const names = ["..", ...(attempt(() => readdirSync(absolute(folder))) ?? [])];
+      const names = ["..", ...namesIn(absolute(folder))];
       budget.names -= names.length;
       const fitting = names.filter(
         (name) => (wantsHidden || !name.startsWith(".")) && fits(name, segment.split(WILDCARD)),
@@ -54,5 +55,5 @@ export function matchesOf(glob: string, cwd: string, budget: Budget): string[] |
     }
     found = next;
   }
-  return found.filter((path) => attempt(() => lstatSync(absolute(path))));
+  return found.filter((path) => tryStat(absolute(path)));
 }
