@@ -63,7 +63,8 @@ test("the sidebar folds, previews a session of another workspace live, opens and
   await editor.type("ljp");
   await editor.sees("So far");
   finish(", and on");
-  await editor.sees("So far, and on");
+  // Until its end is seen too, the turn would count as unread.
+  await editor.sees(/So far, and on[\s\S]*done in/);
   expect(await editor.lua("return vim.fn.getcwd()")).toBe(world.root);
 
   await editor.type("j<CR>");
