@@ -1,9 +1,11 @@
 // What a shell command needs consent for.
+
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
 import type { CommandWishes } from "../agents/agent.ts";
 import { tryStat } from "../changes/snapshots/unseen.ts";
+import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
@@ -47,10 +49,7 @@ export function judgeCommand(command: string, wishes: Partial<CommandWishes>, se
 
   const wished = (wishes.writable ?? []).map(
     (path): Touch => ({
-      path: resolve(
-        cwd,
-        path.replace(/^~(?=\/|$)/, () => territory.home),
-      ),
+      path: resolve(cwd, withHome(path, territory.home)),
       access: "write",
     }),
   );

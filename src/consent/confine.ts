@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
-import { configFile, isInside } from "../platform/paths.ts";
+import { configFile, isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { gitFoldersOf } from "./checkout.ts";
 import { type JudgedCommand, needOfNetwork, openedFor, type Setting } from "./command.ts";
@@ -39,7 +39,7 @@ export async function confinementOf(
   }
 
   const standing = [
-    ...readConfig().sandbox.writable.map((path) => realTarget(path.replace(/^~/, () => home))),
+    ...readConfig().sandbox.writable.map((path) => realTarget(withHome(path, home))),
     // A granted path that has become a link is no longer what was granted.
     ...rules.flatMap((rule) => subjectOf(rule, "write") ?? []).filter((path) => territory.locate(path).path === path),
   ];

@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realTarget } from "../changes/files.ts";
-import { configFile, isInside, stateDir } from "../platform/paths.ts";
+import { configFile, isInside, stateDir, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
@@ -61,10 +61,7 @@ export class Territory {
     this.temp = resolved(temp);
     this.resources = resources.map(resolved);
     this.home = resolved(env.HOME ?? homedir());
-    const piFolder = resolve(
-      roots[0] ?? "/",
-      (env.PI_CODING_AGENT_DIR || "~/.pi/agent").replace(/^~/, () => this.home),
-    );
+    const piFolder = resolve(roots[0] ?? "/", withHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", this.home));
     const settings = [
       ...[...roots, this.home].flatMap((folder) => GUARDED_NAMES.map((name) => join(folder, name))),
       ...["git", "opencode"].map((name) => join(env.XDG_CONFIG_HOME || join(this.home, ".config"), name)),

@@ -27,3 +27,8 @@ export const logFile = (): string => join(stateDir(), "daemon.log");
 export function isInside(outer: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(outer, path));
 }
+
+/** Expands a leading `~`. */
+export function withHome(path: string, home: string = homedir()): string {
+  return path.replace(/^~(?=\/|$)/, () => home);
+}

@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { causeOf, readExisting } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { asUser, git, gitLine } from "../platform/git.ts";
+import { withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Completion } from "../protocol/prompts.ts";
 import type { Launch, Provided } from "../protocol/sessions.ts";
@@ -13,6 +14,8 @@ import { formatBytes } from "../transcript/wording.ts";
 const MAX_BYTES = 256 * 1024;
 const MAX_MENTIONS = 50;
 const MENTION = /(?<=^|[\s([])@(?:"([^"\n]+)"(#L\d+(?:-L?\d+)?)?|(\S+))/g;
+/** Quoted code or output must not pull files in. */
+const FENCED = /^(`{3,})[^`\n]*\n.*?^\1$/gms;
 
 export const GIT_MENTIONS: Completion[] = [
   { word: "git-diff", description: "Uncommitted changes" },
@@ -37,7 +40,7 @@ export async function findMentions(
   { env }: Launch,
 ): Promise<Mention[]> {
   const found = new Map<string, Mention>();
-  for (const [, quoted, range = "", bare = ""] of text.matchAll(MENTION)) {
+  for (const [, quoted, range = "", bare = ""] of text.replaceAll(FENCED, "").matchAll(MENTION)) {
     // Punctuation after it belongs to the sentence, unless a file really ends so.
     for (const name of quoted ? [quoted + range] : new Set([bare, bare.replace(/[.,;:!?)\]'"]+$/, "")])) {
       const mention =
@@ -69,10 +72,7 @@ async function fromGit(name: string, cwd: string, env: Launch["env"]): Promise<M
 
 function fromDisk(name: string, cwd: string, home = "~"): Mention | undefined {
   const [, written = name, first, last = first] = /^(.+)#L(\d+)(?:-L?(\d+))?$/s.exec(name) ?? [];
-  const path = resolve(
-    cwd,
-    written.replace(/^~(?=\/)/, () => home),
-  );
+  const path = resolve(cwd, withHome(written, home));
   try {
     if (!written) return undefined;
     if (statSync(path).isDirectory()) {

@@ -11,7 +11,7 @@ test("mentions add files, lines, folders and git state once each, capped; other 
   world.write("big.txt", "x".repeat(300_000));
   await world.sh("git init -q; git add -A; git commit -qm 'the subject'; echo added >> a.txt");
   const prompt =
-    'See @"src/größe 1.md", (@a.txt#L10-11) @a.txt#L42. @src @git-diff @git-diff @git-log @big.txt me@a.txt @Override';
+    'See @"src/größe 1.md", (@a.txt#L10-11) @a.txt#L42. @src @git-diff @git-diff @git-log @big.txt me@a.txt @Override\n```\nquoted @a.txt#L7\n```';
   const { id } = await world.json("run", prompt);
   const saw = world.modelSaw();
   for (const text of [
@@ -23,6 +23,7 @@ test("mentions add files, lines, folders and git state once each, capped; other 
   ])
     expect(saw).toContain(text);
   expect(saw.match(/\+added/g)).toHaveLength(1);
+  expect(saw).not.toContain('L7">');
   expect(/x{1000,}/.exec(saw)[0]).toHaveLength(256 * 1024);
 
   const [first] = (await world.json("show", id)).blocks;

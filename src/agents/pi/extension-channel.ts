@@ -1,8 +1,9 @@
 // Runs inside pi. The extension's end of the gate channel.
-import { homedir } from "node:os";
+
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type ExtensionAPI, type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
+import { withHome } from "../../platform/paths.ts";
 import type { Verdict } from "../agent.ts";
 import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
 
@@ -22,7 +23,7 @@ export async function pass<Reply extends Verdict = Verdict>(
 /** As pi reads a path in a tool's arguments or its settings. */
 export function expand(cwd: string, written: string): string {
   const path = written.replaceAll(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
-  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : path.replace(/^~(?=\/|$)/, homedir));
+  return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : withHome(path));
 }
 
 /** The files in which pi has put output that was too long to show. */

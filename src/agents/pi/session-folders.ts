@@ -1,8 +1,9 @@
 // Where pi keeps its settings and session files, by the same rules as pi.
+
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { readConfig } from "../../platform/config.ts";
+import { withHome } from "../../platform/paths.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 
 function flag({ pi }: Launch, name: string): string | undefined {
@@ -11,10 +12,7 @@ function flag({ pi }: Launch, name: string): string | undefined {
 }
 
 function expand(path: string, cwd: string | undefined, { env }: Launch): string {
-  return resolve(
-    cwd ?? "/",
-    path.replace(/^~(?=\/|$)/, () => env.HOME ?? homedir()),
-  );
+  return resolve(cwd ?? "/", withHome(path, env.HOME));
 }
 
 export function agentFolder(cwd: string | undefined, launch: Launch): string {
