@@ -18,6 +18,7 @@ const allowed = {
   consent: [...base, "transcript", "store", "agents", "sessions", "changes", "sandbox"],
   prompts: [...base, "transcript", "store", "sessions", "changes"],
   overview: [...base, "transcript", "store", "sessions", "changes"],
+  shell: [...base, "transcript", "sessions"],
   projects: [...base, "agents", "sessions", "changes", "consent"],
   daemon: [
     ...base,
@@ -32,6 +33,7 @@ const allowed = {
     "projects",
     "prompts",
     "overview",
+    "shell",
   ],
   cli: [...base, "client", "transcript", "demo", "sandbox", "agents/pi/(setup|program)\\.ts"],
 };

@@ -11,6 +11,9 @@ dependencies:
   # For tests and benchmarks
   - tmux
   - ripgrep
+  - fish
+  - zsh
+  - bash
   - stylua=2.5
   - selene=0.29
   - lua-language-server=3.17

@@ -16,7 +16,8 @@ const shared = {
   platform: "node",
   format: "esm",
   target: "node22",
-  external: ["@earendil-works/pi-coding-agent", "sharp"],
+  external: ["@earendil-works/pi-coding-agent", "sharp", "@lydell/node-pty"],
+  loader: { ".bash": "text", ".zsh": "text", ".fish": "text" },
 } satisfies BuildOptions;
 
 // Bundled CommonJS packages call `require` for Node's own modules.
@@ -26,7 +27,10 @@ const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { cli: "src/cli/main.ts" }, splitting: true }),
   // Not split: a running daemon must not load parts of a later build.
   build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
-  build({ ...shared, entryPoints: { "pi-extension": "src/agents/pi/extension.ts" } }),
+  build({
+    ...shared,
+    entryPoints: { "pi-extension": "src/agents/pi/extension.ts", "pty-host": "src/shell/pty-host.ts" },
+  }),
 ]);
 const files = bundles.flatMap((bundle) => bundle.outputFiles);
 const hash = createHash("sha256")

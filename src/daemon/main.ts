@@ -25,6 +25,7 @@ import { Rewinder } from "../rewind/rewinder.ts";
 import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import { Sessions } from "../sessions/sessions.ts";
+import { serveWorksheets } from "../shell/methods.ts";
 import { Database } from "../store/database.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
@@ -61,12 +62,13 @@ async function serve(): Promise<void> {
   serveReview(server, sessions, rewinder);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
+  const worksheets = serveWorksheets(server, sessions);
 
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
     server.close();
     server.broadcast("daemon.stopping", { replaced });
-    await sessions.interruptAll("the daemon was stopped");
+    await Promise.all([sessions.interruptAll("the daemon was stopped"), worksheets.endAll()]);
     withdraw(discovery);
     db.close();
     log(replaced ? "replaced by a newer build" : "stopped");
@@ -81,7 +83,8 @@ async function serve(): Promise<void> {
   server.handle("hello", ({ build: theirs = build, client }, peer) => {
     peer.name = client ?? peer.name;
     const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
-    if (!isOutdated || working() > 0) return { daemon: isOutdated ? "outdated" : "current", version: build.version };
+    const isBusy = working() > 0 || worksheets.anyBusy();
+    if (!isOutdated || isBusy) return { daemon: isOutdated ? "outdated" : "current", version: build.version };
     void stop(true);
     return { daemon: "leaving", version: build.version };
   });

@@ -8,6 +8,7 @@ import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
+import { type WorksheetNotifications, worksheetMethods } from "./worksheet.ts";
 
 export const methods = {
   ...daemonMethods,
@@ -18,6 +19,7 @@ export const methods = {
   ...consentMethods,
   ...controlMethods,
   ...promptMethods,
+  ...worksheetMethods,
 };
 
 export type Method = keyof typeof methods;
@@ -25,7 +27,11 @@ export type Params<M extends Method> = z.input<(typeof methods)[M]["params"]>;
 export type CheckedParams<M extends Method> = z.output<(typeof methods)[M]["params"]>;
 export type Result<M extends Method> = z.output<(typeof methods)[M]["result"]>;
 
-export type Notifications = DaemonNotifications & SessionNotifications & RequestNotifications & HistoryNotifications;
+export type Notifications = DaemonNotifications &
+  SessionNotifications &
+  RequestNotifications &
+  HistoryNotifications &
+  WorksheetNotifications;
 export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
 
 /** A connected client. */

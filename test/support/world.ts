@@ -9,7 +9,15 @@ import { connectIfRunning } from "../../src/client/connect.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
 
-const NOTIFICATIONS = ["session.changed", "blocks.changed", "history.changed", "request.opened", "request.closed"];
+const NOTIFICATIONS = [
+  "session.changed",
+  "blocks.changed",
+  "history.changed",
+  "request.opened",
+  "request.closed",
+  "worksheet.changed",
+  "terminal.output",
+];
 
 export async function createWorld() {
   const scratch = await createScratch();

@@ -1,0 +1,103 @@
+// The shell worksheet, and the terminals that the daemon keeps.
+import * as z from "zod";
+import { Line, Splice } from "./history.ts";
+import { Completion } from "./prompts.ts";
+import { Launch, SessionRef } from "./sessions.ts";
+
+export const TerminalSize = z.object({ columns: z.int().min(2).max(1000), rows: z.int().min(1).max(1000) });
+export type TerminalSize = z.infer<typeof TerminalSize>;
+
+export const WorksheetLine = Line.extend({
+  /** On a cell's first line. Its command takes `rows` lines; `note` tells how it ended, in `style`. */
+  cell: z
+    .object({
+      id: z.number(),
+      cwd: z.string(),
+      rows: z.number(),
+      /** The user entered it. Others hold what the shell printed of its own accord. */
+      entered: z.boolean(),
+      running: z.boolean(),
+      status: z.number().optional(),
+      note: z.string(),
+      style: z.string(),
+    })
+    .optional(),
+});
+export type WorksheetLine = z.infer<typeof WorksheetLine>;
+
+export const WorksheetSplice = Splice.extend({ lines: z.array(WorksheetLine) });
+export type WorksheetSplice = z.infer<typeof WorksheetSplice>;
+
+export const WorksheetInfo = z.object({
+  id: z.string(),
+  cwd: z.string(),
+  /** Both are absent while no shell runs. */
+  shell: z.string().optional(),
+  terminal: z.string().optional(),
+  runningSince: z.number().optional(),
+  /** The running program is on the alternate screen. */
+  fullScreen: z.boolean(),
+  /** The running program does not show what is typed. */
+  hidden: z.boolean(),
+  /** Why no shell could be started. */
+  problem: z.string().optional(),
+});
+export type WorksheetInfo = z.infer<typeof WorksheetInfo>;
+
+/** How a shell is started when one is needed. `shell` is a name or a path; by default `$SHELL`. */
+export const ShellWishes = z.object({ launch: Launch, shell: z.string().min(1).optional(), size: TerminalSize });
+export type ShellWishes = z.infer<typeof ShellWishes>;
+
+const WorksheetRef = z.object({ worksheet: z.string() });
+const CellRef = WorksheetRef.extend({ cell: z.number() });
+const TerminalRef = z.object({ terminal: z.string() });
+
+export const worksheetMethods = {
+  /**
+   * The session's worksheet, else one of the same directory that no client has open, else a new one.
+   * `worksheet.changed` notifications follow.
+   */
+  "worksheet.open": {
+    params: SessionRef.extend(ShellWishes.shape),
+    result: z.object({ worksheet: WorksheetInfo, lines: z.array(WorksheetLine) }),
+  },
+  /** Only detaches: the shell goes on. */
+  "worksheet.close": { params: WorksheetRef, result: z.null() },
+  /** Ends the shell and its jobs, and forgets the cells. */
+  "worksheet.end": { params: WorksheetRef, result: z.null() },
+  /**
+   * Starts a cell, or gives the running program a line. An `incomplete` command has not run.
+   * With `as`, the text is refused unless it would be a command, or input that is not shown.
+   */
+  "worksheet.enter": {
+    params: WorksheetRef.extend({
+      ...ShellWishes.shape,
+      text: z.string(),
+      as: z.enum(["command", "secret"]).optional(),
+    }),
+    result: z.enum(["started", "fed", "incomplete"]),
+  },
+  /** Does nothing unless a cell runs. */
+  "worksheet.press": { params: WorksheetRef.extend({ key: z.enum(["interrupt", "end-of-input"]) }), result: z.null() },
+  /** What could replace the end of `text` from the UTF-8 byte `start` on. Nothing while a cell runs. */
+  "worksheet.complete": {
+    params: WorksheetRef.extend({ text: z.string() }),
+    result: z.object({ start: z.number(), items: z.array(Completion) }),
+  },
+  /** A file with a cell's whole output so far. It lasts as long as the cell. */
+  "worksheet.output": { params: CellRef, result: z.object({ path: z.string() }) },
+  /** A cell as Markdown for a prompt. */
+  "worksheet.quote": { params: CellRef, result: z.string() },
+
+  /** `terminal.output` notifications follow, of which the first draws the whole screen. */
+  "terminal.attach": { params: TerminalRef.extend({ size: TerminalSize }), result: z.null() },
+  "terminal.detach": { params: TerminalRef, result: z.null() },
+  "terminal.write": { params: TerminalRef.extend({ data: z.string() }), result: z.null() },
+  "terminal.resize": { params: TerminalRef.extend({ size: TerminalSize }), result: z.null() },
+};
+
+export interface WorksheetNotifications {
+  "worksheet.changed": { worksheet: WorksheetInfo; splices: WorksheetSplice[] };
+  "worksheet.ended": { worksheet: string };
+  "terminal.output": { terminal: string; data: string };
+}
