@@ -98,6 +98,10 @@ add("paste_image", "PasteImage", "Attach the image on the clipboard")
 module = "prompt.zen"
 add("toggle_zen", "Zen", "Write the prompt in a large window")
 
+module = "worksheet"
+add("focus_terminal", "Worksheet", "Open the shell worksheet, and run a command", { text = "command" })
+add("end_worksheet", "WorksheetEnd", "End the worksheet's shell and jobs, and forget its cells")
+
 module = "chat.navigation"
 add("focus_chat_prompt", nil, "Go to the prompt")
 add("focus_chat_history", nil, "Go to the history")

@@ -7,7 +7,7 @@ local M = {}
 ---@return fun(), boolean
 function M.leave()
   local win = vim.api.nvim_get_current_win()
-  local was_typing = vim.api.nvim_get_mode().mode == "i" and vim.bo.filetype == "agent-workbench-prompt"
+  local was_typing = vim.api.nvim_get_mode().mode == "i" and windows.is_in_input()
   windows.stop_insert()
   local function go_back()
     if vim.api.nvim_win_is_valid(win) then

@@ -21,6 +21,7 @@ M.groups = {
   Meta = "PreProc",
   Note = "DiagnosticInfo",
   Output = "Comment",
+  Path = "Directory",
   Prompt = "CursorLine",
   PromptMark = "Special",
   Property = "Identifier",

@@ -29,6 +29,21 @@ function M.action(key, name, modes)
   return { key = key, modes = modes, desc = actions.by_name[name].desc, run = run }
 end
 
+--- A key that does what it always does, unless `act` returns true.
+---@param key string
+---@param modes string|string[]
+---@param desc string
+---@param act fun(): boolean?
+---@return AgentWorkbench.Binding
+function M.overlay(key, modes, desc, act)
+  local function run()
+    if not act() then
+      require("agent-workbench.windows").feed((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key)
+    end
+  end
+  return { key = key, modes = modes, desc = desc, run = run }
+end
+
 --- At the edge of the editor, the move goes on to the next tmux pane.
 ---@param buf integer
 local function bind_window_moves(buf)
@@ -90,7 +105,8 @@ end
 
 ---@param buf integer
 ---@param bindings AgentWorkbench.Binding[]
-function M.bind(buf, bindings)
+---@param help_key? string Where `?` is needed for searching.
+function M.bind(buf, bindings, help_key)
   for _, binding in ipairs(bindings) do
     for _, key in ipairs(expand(binding.key, binding.modes or "n")) do
       vim.keymap.set(key.modes, key.lhs, binding.run, { buffer = buf, nowait = true, desc = binding.desc })
@@ -99,7 +115,7 @@ function M.bind(buf, bindings)
   if require("agent-workbench.config").get("tmux_navigation") then
     bind_window_moves(buf)
   end
-  vim.keymap.set("n", "?", function()
+  vim.keymap.set("n", help_key or "?", function()
     show_help(bindings)
   end, { buffer = buf, desc = "List keys" })
 end

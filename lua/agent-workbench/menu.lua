@@ -38,7 +38,7 @@ end
 --- Over the prompt when the cursor is in one, so that the history stays readable.
 ---@return integer bottom, integer col, integer width
 local function place()
-  if vim.bo.filetype ~= "agent-workbench-prompt" then
+  if not windows.is_in_input() then
     return vim.o.lines - vim.o.cmdheight, 0, vim.o.columns - 2
   end
   local row, col = unpack(api.nvim_win_get_position(0))

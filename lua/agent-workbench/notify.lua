@@ -15,7 +15,7 @@ end
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    local is_typing = vim.bo.filetype == "agent-workbench-prompt" and vim.fn.mode() == "i"
+    local is_typing = vim.fn.mode() == "i" and require("agent-workbench.windows").is_in_input()
     local chat = is_typing
       and #message < 2 * vim.fn.winwidth(0)
       and not message:find("\n")

@@ -78,6 +78,7 @@ return {
   option("prompt.image_compress.max_dimension", "count", 1568, "Pixels on the longer side"),
   option("prompt.image_compress.format", { "keep", "png", "jpeg", "webp" }, "keep", "What is sent"),
   option("prompt.image_compress.quality", "count", 85, "Of JPEG and WebP, up to 100"),
+  option("worksheet.shell", "string", nil, "fish, bash or zsh, by name or path; by default $SHELL"),
   option("abort.enabled", "boolean", true, "<Esc> twice aborts the turn"),
   option("abort.timeout", "count", 1000, "Milliseconds allowed between the two"),
   option("attention.auto_open_on_prompt_focus", "boolean", true, "Requests open while you are in an empty prompt"),

@@ -38,9 +38,11 @@ local function draw_row(buf, row)
     })
   end
   local format = line.at and config.get("timestamp_format")
-  if format then
-    local time = { { vim.fn.strftime(format, math.floor(line.at / 1000)), "AgentWorkbenchDim" } }
-    set_extmark(buf, namespace, row, 0, { virt_text = time, hl_mode = "combine", ephemeral = true })
+  local cell = line --[[@as AgentWorkbench.WorksheetLine]].cell
+  local aside = format and { vim.fn.strftime(format, math.floor(line.at / 1000)), "AgentWorkbenchDim" }
+    or cell and { cell.note, "AgentWorkbench" .. cell.style }
+  if aside then
+    set_extmark(buf, namespace, row, 0, { virt_text = { aside }, hl_mode = "combine", ephemeral = true })
   end
   for index, span in ipairs((line.fold or not M.leaves_prose[buf]) and line.spans or {}) do
     set_extmark(buf, namespace, row, span[1], {
@@ -94,6 +96,22 @@ function M.fill(buf, lines)
     return line.text .. "\n"
   end, lines)
   windows.fill(buf, table.concat(texts))
+end
+
+--- Changes the buffer and its lines alike.
+---@param buf integer
+---@param splice AgentWorkbench.Splice
+function M.splice(buf, splice)
+  local lines, texts = M.lines[buf], {}
+  local count, rest, added = #lines, splice.at + splice.remove + 1, #splice.lines
+  table.move(lines, rest, count, splice.at + added + 1)
+  for index, line in ipairs(splice.lines) do
+    lines[splice.at + index], texts[index] = line, line.text
+  end
+  for index = count, count + added - splice.remove + 1, -1 do
+    lines[index] = nil
+  end
+  vim.api.nvim_buf_set_lines(buf, splice.at, rest - 1, false, texts)
 end
 
 require("agent-workbench.highlights").install()

@@ -75,6 +75,19 @@
 ---@field fold? string
 ---@field at? integer
 
+---@class AgentWorkbench.WorksheetLine: AgentWorkbench.Line
+---@field cell? { id: integer, cwd: string, rows: integer, entered: boolean, running: boolean, note: string, style: string }
+
+---@class AgentWorkbench.WorksheetInfo
+---@field id string
+---@field cwd string
+---@field shell? string
+---@field terminal? string
+---@field runningSince? integer
+---@field fullScreen boolean
+---@field hidden boolean
+---@field problem? string
+
 ---@class AgentWorkbench.Splice
 ---@field at integer
 ---@field remove integer

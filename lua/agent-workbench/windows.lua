@@ -121,6 +121,30 @@ function M.is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
+--- Scrolls so that as much as possible shows above the cursor.
+---@param win integer
+function M.fill_to_cursor(win)
+  vim.api.nvim_win_call(win, function()
+    -- Coming from the top fills the window. `zb` would too, but loses the cursor after a line taller than the window.
+    vim.fn.winrestview({ topline = 1, skipcol = 0 })
+    vim.fn.winline()
+  end)
+end
+
+---@param win integer
+function M.scroll_to_end(win)
+  vim.api.nvim_win_call(win, function()
+    vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
+  end)
+  M.fill_to_cursor(win)
+end
+
+--- Whether the cursor is in a prompt or a worksheet.
+---@return boolean
+function M.is_in_input()
+  return vim.bo.filetype == "agent-workbench-prompt" or vim.bo.filetype == "agent-workbench-worksheet"
+end
+
 --- Insert mode ends only once the running callback has returned, and :startinsert cannot call that off.
 ---@type "stopping"|"resuming"|nil
 local insert_ending
@@ -140,9 +164,21 @@ function M.stop_insert()
   insert_ending = insert_ending and "stopping"
 end
 
+--- Enters Terminal mode in the current buffer, from whichever mode.
+function M.enter_terminal()
+  if vim.api.nvim_get_mode().mode ~= "t" then
+    M.feed([[<C-\><C-n>i]])
+  end
+end
+
 --- Enters Insert mode at the end of the current buffer.
 function M.append()
   vim.api.nvim_win_set_cursor(0, { vim.api.nvim_buf_line_count(0), 0 })
+  -- The end of Terminal mode calls a :startinsert off.
+  if vim.api.nvim_get_mode().mode == "t" then
+    M.feed("A")
+    return
+  end
   vim.cmd(insert_ending and "" or "startinsert!")
   insert_ending = insert_ending and "resuming"
 end

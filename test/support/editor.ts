@@ -133,6 +133,7 @@ export async function startEditor(
     },
     /** Calls a function of the Lua API. */
     api: (call) => nvim.lua(`return require("agent-workbench").${call}`, []),
+    resize: (columns, rows) => nvim.uiTryResize(columns, rows),
     paste: (text) => nvim.request("nvim_paste", [text, false, -1]),
     async kill() {
       child.kill("SIGKILL");

@@ -9,22 +9,43 @@ local M = {}
 
 local MAX_PROMPT_HEIGHT = 12
 local MAX_TRAY_HEIGHT = 6
+local WORKSHEET_SHARE = 0.65
 
 ---@param view AgentWorkbench.View
 function M.dress(view)
   windows.set_options(view.prompt_win, windows.PLAIN)
   windows.set_options(view.history_win, windows.PLAIN)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })
+  local worksheet = view.chat:worksheet_in(view.input)
+  if worksheet then
+    require("agent-workbench.worksheet.look").dress(worksheet, view.prompt_win)
+  end
   M.refresh(view)
   require("agent-workbench.chat.engine").attach(view.chat.history.buf)
 end
 
---- Sizes the prompt to its text, and opens, sizes or closes the tray over it.
+--- A prompt is as high as its text.
+---@param view AgentWorkbench.View
+---@return integer
+local function input_height(view)
+  local height = vim.api.nvim_win_get_height(view.prompt_win)
+  if view.input == view.chat.prompt then
+    height = vim.api.nvim_win_text_height(view.prompt_win, {}).all + 1
+    height = math.min(height, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3))
+  elseif view.kind == "float" then
+    height = math.floor(WORKSHEET_SHARE * windows.size("layout.float.height", vim.o.lines))
+  elseif not view.is_sized then
+    height = math.floor(WORKSHEET_SHARE * (height + vim.api.nvim_win_get_height(view.history_win)))
+    view.is_sized = true
+  end
+  return math.max(placement.MIN_PROMPT_HEIGHT, height)
+end
+
+--- Sizes the prompt, and opens, sizes or closes the tray over it.
 ---@param view AgentWorkbench.View
 function M.fit(view)
   local api, chat = vim.api, view.chat
-  local wanted = api.nvim_win_text_height(view.prompt_win, {}).all + 1
-  local height = math.max(placement.MIN_PROMPT_HEIGHT, math.min(wanted, MAX_PROMPT_HEIGHT, math.floor(vim.o.lines / 3)))
+  local height = input_height(view)
   local rows = math.min(
     require("agent-workbench.prompt.tray").fill(chat, api.nvim_win_get_width(view.prompt_win)),
     MAX_TRAY_HEIGHT,
@@ -68,10 +89,13 @@ function M.refresh(view)
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
   local hints = can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
     or "<CR> send · <C-j> new line · @ files · / commands"
-  windows.set_options(
-    view.prompt_win,
-    { winbar = state_line.render(session, vim.api.nvim_win_get_width(view.prompt_win)) }
-  )
+  local worksheet = view.chat:worksheet_in(view.input)
+  if worksheet then
+    hints = require("agent-workbench.worksheet.look").refresh(worksheet, view.prompt_win)
+  else
+    local width = vim.api.nvim_win_get_width(view.prompt_win)
+    windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })
+  end
   if view.kind == "float" then
     -- A float with a 'statusline' of its own would show it.
     windows.set_options(view.history_win, { statusline = "" })

@@ -22,31 +22,6 @@ function History.new()
   return setmetatable({ buf = buf, queued = {}, written_at = 0, placeholder = true }, History)
 end
 
----@param win integer
-function History.scroll_to_end(win)
-  vim.api.nvim_win_call(win, function()
-    -- Coming from the top fills the window. `zb` would too, but loses the cursor after a line taller than the window.
-    vim.fn.winrestview({ topline = 1, skipcol = 0 })
-    vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
-    vim.fn.winline()
-  end)
-end
-
----@param buf integer
----@param splice AgentWorkbench.Splice
-local function write(buf, splice)
-  local lines, texts = paint.lines[buf], {}
-  local count, rest, added = #lines, splice.at + splice.remove + 1, #splice.lines
-  table.move(lines, rest, count, splice.at + added + 1)
-  for index, line in ipairs(splice.lines) do
-    lines[splice.at + index], texts[index] = line, line.text
-  end
-  for index = count, count + added - splice.remove + 1, -1 do
-    lines[index] = nil
-  end
-  vim.api.nvim_buf_set_lines(buf, splice.at, rest - 1, false, texts)
-end
-
 --- Writes what is waiting for its moment.
 function History:flush()
   local buf, splices = self.buf, self.queued
@@ -64,12 +39,12 @@ function History:flush()
 
   vim.bo[buf].modifiable = true
   for _, splice in ipairs(splices) do
-    write(buf, splice.all and { at = 0, remove = #paint.lines[buf], lines = splice.lines } or splice)
+    paint.splice(buf, splice.all and { at = 0, remove = #paint.lines[buf], lines = splice.lines } or splice)
   end
   vim.bo[buf].modifiable = false
 
   for _, win in ipairs(followers) do
-    History.scroll_to_end(win)
+    windows.scroll_to_end(win)
   end
   engine.redraw(buf)
 end

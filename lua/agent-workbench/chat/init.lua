@@ -22,10 +22,11 @@ local windows = require("agent-workbench.windows")
 ---@field attachments AgentWorkbench.Attachment[]
 ---@field attaching? integer How many images the daemon is still preparing.
 ---@field sending { text: string, attachments?: AgentWorkbench.Attachment[] }[] Not yet acknowledged.
----@field notice? { message: string, style: string, over: string } Shown until the prompt is no longer `over`.
+---@field notice? { message: string, style: string, over: string } Shown until `typed()` is no longer `over`.
 ---@field sent_at? integer
 ---@field files string[] What the session changed, kept at hand for `changed_files()`.
 ---@field tray? integer The buffer that lists widgets, the queue and attachments.
+---@field worksheet? AgentWorkbench.Worksheet
 ---@field blocks table<string, boolean> The widgets that `on_widget` has turned into blocks.
 ---@field place? table Where the history was being read when it was hidden.
 ---@field recall? { entries: string[], index: integer } Entry 0 is what was being typed.
@@ -66,13 +67,13 @@ function Chat.new(find)
   return self
 end
 
---- The chat that a history, prompt or tray belongs to.
+--- The chat that a history, prompt, tray or worksheet belongs to.
 ---@param buf integer
 ---@return AgentWorkbench.Chat?
 function Chat.of_buffer(buf)
   buf = buf == 0 and vim.api.nvim_get_current_buf() or buf
   for history, chat in pairs(Chat.all) do
-    if buf == history or buf == chat.prompt or buf == chat.tray then
+    if buf == history or buf == chat.prompt or buf == chat.tray or chat:worksheet_in(buf) then
       return chat
     end
   end
@@ -186,11 +187,24 @@ function Chat:edited()
   Chat.on_change(self)
 end
 
+--- Changes whenever the user writes anything in this chat.
+---@return string
+function Chat:typed()
+  return windows.text(self.prompt) .. (self.worksheet and self.worksheet.sheet:input() or "")
+end
+
+--- The worksheet, if `buf` is its buffer.
+---@param buf integer
+---@return AgentWorkbench.Worksheet?
+function Chat:worksheet_in(buf)
+  return self.worksheet and self.worksheet.sheet.buf == buf and self.worksheet or nil
+end
+
 --- A message in the command line would not outlast Insert mode's own.
 ---@param message string
 ---@param style string
 function Chat:tell(message, style)
-  self.notice = { message = message, style = style, over = windows.text(self.prompt) }
+  self.notice = { message = message, style = style, over = self:typed() }
   Chat.on_change(self)
 end
 
@@ -230,6 +244,9 @@ function Chat:close()
   end
   Chat.all[self.history.buf] = nil
   self.history:forget()
+  if self.worksheet then
+    self.worksheet:close()
+  end
   if self.session then
     daemon.tell("history.close", { session = self.session.id })
   end

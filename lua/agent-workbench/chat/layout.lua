@@ -15,6 +15,8 @@ local M = {}
 ---@field kind string
 ---@field history_win? integer Both windows are absent while the chat is hidden.
 ---@field prompt_win? integer
+---@field input integer What the prompt's window shows: the prompt or the worksheet.
+---@field is_sized? boolean The worksheet has had its height, which is now the user's to change.
 ---@field tray_win? integer
 ---@field is_only? boolean :only was used in one of its windows.
 ---@field covered? integer The buffer that the history took the place of.
@@ -36,7 +38,7 @@ function M.is_intact(view)
     and api.nvim_win_is_valid(view.history_win)
     and api.nvim_win_is_valid(view.prompt_win)
     and api.nvim_win_get_buf(view.history_win) == view.chat.history.buf
-    and api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
+    and api.nvim_win_get_buf(view.prompt_win) == view.input
 end
 
 --- At the end, the history is followed instead.
@@ -59,7 +61,7 @@ function M.hide(view)
   end
   for _, win in ipairs({ prompt_win, history_win }) do
     local buf = api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win)
-    if buf == view.chat.prompt or buf == view.chat.history.buf then
+    if buf == view.input or buf == view.chat.history.buf then
       if win == api.nvim_get_current_win() then
         windows.stop_insert()
       end
@@ -92,9 +94,10 @@ function M.open(chat, kind, stay)
     view = {
       chat = chat,
       kind = kind,
-      covered = (Chat.all[covered] or covered == chat.prompt) and vim.fn.bufnr("#") or covered,
+      input = view and view.chat == chat and view.input or chat.prompt,
+      covered = (Chat.all[covered] or Chat.of_buffer(covered) == chat) and vim.fn.bufnr("#") or covered,
     }
-    view.history_win, view.prompt_win = placement.open(kind, chat, home)
+    view.history_win, view.prompt_win = placement.open(kind, chat.history.buf, view.input, home)
     views[api.nvim_get_current_tabpage()] = view
     chrome.dress(view)
     chrome.fit(view)
@@ -105,12 +108,38 @@ function M.open(chat, kind, stay)
         vim.fn.winrestview(place)
       end)
     else
-      chat.history.scroll_to_end(view.history_win)
+      windows.scroll_to_end(view.history_win)
     end
   end
   if not stay then
     api.nvim_set_current_win(view.prompt_win)
     windows.append()
+  end
+end
+
+--- Puts the prompt or the worksheet in the prompt's window.
+---@param view AgentWorkbench.View
+---@param input integer
+function M.set_input(view, input)
+  local is_change = view.input ~= input
+  view.input, view.is_sized = input, view.is_sized and not is_change
+  if is_change and view.prompt_win and api.nvim_win_is_valid(view.prompt_win) then
+    api.nvim_win_set_buf(view.prompt_win, input)
+    if M.is_intact(view) then
+      chrome.dress(view)
+      chrome.fit(view)
+      windows.scroll_to_end(view.prompt_win)
+    end
+  end
+end
+
+--- The prompt returns wherever `input` is shown.
+---@param input integer
+function M.withdraw_input(input)
+  for _, view in pairs(views) do
+    if view.input == input then
+      M.set_input(view, view.chat.prompt)
+    end
   end
 end
 
@@ -155,16 +184,19 @@ local function make_room(view, win)
   local buf, place = api.nvim_win_get_buf(win), api.nvim_win_call(win, vim.fn.winsaveview)
   local chat, was_history = view.chat, win == view.history_win
   local other = Chat.all[buf]
-  if other == chat then
+  if not was_history and (buf == chat.prompt or chat:worksheet_in(buf)) then
+    M.set_input(view, buf)
+    return
+  elseif other == chat then
     -- :bprevious from the prompt, whose number follows the history's.
-    api.nvim_win_set_buf(win, chat.prompt)
+    api.nvim_win_set_buf(win, view.input)
     vim.fn.win_execute(view.history_win, "silent! bprevious")
     if not M.is_intact(view) then
       make_room(view, view.history_win)
     end
     return
   elseif other then
-    api.nvim_win_set_buf(win, was_history and chat.history.buf or chat.prompt)
+    api.nvim_win_set_buf(win, was_history and chat.history.buf or view.input)
     M.open(other, view.kind, true)
     api.nvim_set_current_win(assert(M.current())[was_history and "history_win" or "prompt_win"])
     return
@@ -178,7 +210,7 @@ local function make_room(view, win)
   api.nvim_set_current_win(home)
   vim.cmd("hide buffer " .. buf)
   vim.fn.winrestview(place)
-  api.nvim_win_set_buf(win, was_history and chat.history.buf or chat.prompt)
+  api.nvim_win_set_buf(win, was_history and chat.history.buf or view.input)
   if view.kind == "side" then
     chrome.dress(view)
   else
@@ -199,7 +231,7 @@ local function reconcile()
         M.open(view.chat, "buffer", true)
       end
     elseif api.nvim_buf_is_loaded(view.chat.prompt) and api.nvim_buf_is_loaded(view.chat.history.buf) then
-      local has_prompt = api.nvim_win_get_buf(view.prompt_win) == view.chat.prompt
+      local has_prompt = api.nvim_win_get_buf(view.prompt_win) == view.input
       make_room(view, has_prompt and view.history_win or view.prompt_win --[[@as integer]])
     end
   end
@@ -230,7 +262,8 @@ local function refresh()
     chrome.refresh(view)
     chrome.fit(view)
   end
-  if view and M.is_intact(view) and view.chat:is_busy() then
+  local worksheet = view and view.chat:worksheet_in(view.input)
+  if view and M.is_intact(view) and (view.chat:is_busy() or worksheet and worksheet:is_running()) then
     clock:start(1000, 0, vim.schedule_wrap(refresh))
   end
 end

@@ -13,13 +13,17 @@ local api = vim.api
 local M = {}
 
 function M.focus_chat_prompt()
+  local view = layout.current()
+  if view then
+    layout.set_input(view, view.chat.prompt)
+  end
   require("agent-workbench.chat.open").show()
 end
 
 ---@param name "history_win"|"tray_win"
 local function focus(name)
   if not layout.is_intact(layout.current()) then
-    M.focus_chat_prompt()
+    require("agent-workbench.chat.open").show()
   end
   local win = assert(layout.current())[name]
   if win and api.nvim_win_is_valid(win) then
@@ -58,7 +62,7 @@ end
 
 function M.scroll_chat_history_to_bottom()
   in_history(function(view)
-    view.chat.history.scroll_to_end(view.history_win)
+    windows.scroll_to_end(view.history_win)
   end)
 end
 
@@ -164,12 +168,15 @@ local function candidates()
   end
   -- On a step's heading the path may have spaces, and the cursor may be anywhere.
   found[#found + 1] = row:match("^%S+ %S+ %a+ (.-)  ") or row:match("^%S+ %S+ %a+ (.+)$")
+  table.insert(found, vim.trim(row))
   return found
 end
 
 function M.goto_file_under_cursor()
   local chat = Chat.of_buffer(0)
-  local root = chat and chat.session and chat.session.cwd or vim.fn.getcwd()
+  local worksheet = chat and chat:worksheet_in(api.nvim_get_current_buf())
+  local roots = worksheet and require("agent-workbench.worksheet.cells").directories(worksheet)
+    or { chat and chat.session and chat.session.cwd or vim.fn.getcwd() }
   for _, reference in ipairs(candidates()) do
     local bare = reference:gsub("[.:!?]+$", "")
     local name, line, column = bare:match("^(.-):(%d+):?(%d*)")
@@ -178,10 +185,12 @@ function M.goto_file_under_cursor()
     end
     name = name or bare
     for _, written in ipairs({ name, (name:gsub("^@", "")), (name:gsub("^[ab]/", "")) }) do
-      local path = written:find("^[/~]") and vim.fn.fnamemodify(written, ":p") or root .. "/" .. written
-      if written ~= "" and vim.uv.fs_stat(path) then
-        M.edit(path, tonumber(line), tonumber(column or ""))
-        return
+      for _, root in ipairs(roots) do
+        local path = written:find("^[/~]") and vim.fn.fnamemodify(written, ":p") or root .. "/" .. written
+        if written ~= "" and vim.uv.fs_stat(path) then
+          M.edit(path, tonumber(line), tonumber(column or ""))
+          return
+        end
       end
     end
   end
@@ -195,20 +204,30 @@ local function about_step(method, act)
   daemon.ask(method, { session = chat.session.id, fold = chat.history:fold_at_cursor() or "0:turn" }, act)
 end
 
+--- Shows a buffer of output, which goes with its window.
+---@param buf integer
+---@param title string
+---@param filetype? string
+function M.present_output(buf, title, filetype)
+  vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
+  local place = windows.is_float(0) and windows.centred(vim.o.columns - 4, vim.o.lines - 4, title)
+    or { split = "above" }
+  local win = api.nvim_open_win(buf, true, place)
+  vim.bo[buf].filetype = filetype or "agent-workbench-output"
+  local statusline = " " .. require("agent-workbench.highlights").bar(title) .. "%<%= q close "
+  windows.set_options(win, { conceallevel = 0, winbar = "", statusline = windows.is_float(win) and "" or statusline })
+  keys.bind(buf, { keys.CLOSE })
+end
+
 function M.show_output()
   about_step("history.output", function(output)
     local buf = windows.buffer("output")
     windows.fill(buf, output.text)
-    vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
-    local place = windows.is_float(0) and windows.centred(vim.o.columns - 4, vim.o.lines - 4, output.title)
-      or { split = "above" }
-    local win = api.nvim_open_win(buf, true, place)
-    vim.bo[buf].filetype = output.filetype
-      or output.path and vim.filetype.match({ filename = output.path })
-      or "agent-workbench-output"
-    local title = " " .. require("agent-workbench.highlights").bar(output.title) .. "%<%= q close "
-    windows.set_options(win, { conceallevel = 0, winbar = "", statusline = windows.is_float(win) and "" or title })
-    keys.bind(buf, { keys.CLOSE })
+    M.present_output(
+      buf,
+      output.title,
+      output.filetype or output.path and vim.filetype.match({ filename = output.path })
+    )
   end)
 end
 

@@ -42,14 +42,14 @@ function M.editing_window(except)
 end
 
 ---@param kind string
----@param chat AgentWorkbench.Chat
+---@param history_buf integer
+---@param input integer The buffer for the prompt's window.
 ---@param home integer The editing window.
 ---@return integer history_win, integer prompt_win
-function M.open(kind, chat, home)
-  local history_buf = chat.history.buf
+function M.open(kind, history_buf, input, home)
   if kind == "float" then
     local history, prompt = M.floats(M.MIN_PROMPT_HEIGHT, 0)
-    return vim.api.nvim_open_win(history_buf, false, history), vim.api.nvim_open_win(chat.prompt, false, prompt)
+    return vim.api.nvim_open_win(history_buf, false, history), vim.api.nvim_open_win(input, false, prompt)
   end
   local history_win = home
   if kind == "side" then
@@ -64,7 +64,7 @@ function M.open(kind, chat, home)
     end)
   end
   local place = { split = "below", win = history_win, height = M.MIN_PROMPT_HEIGHT }
-  local prompt_win = vim.api.nvim_open_win(chat.prompt, false, place)
+  local prompt_win = vim.api.nvim_open_win(input, false, place)
   vim.wo[prompt_win].winfixheight = true
   return history_win, prompt_win
 end

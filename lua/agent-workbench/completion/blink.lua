@@ -23,23 +23,20 @@ end
 ---@param callback fun(response: table)
 function Source.get_completions(_, context, callback)
   local row, column = context.cursor[1] - 1, context.cursor[2]
-  require("agent-workbench.completion").find(
-    assert(require("agent-workbench.chat").of_buffer(0)),
-    function(start, found)
-      local range = { start = { line = row, character = start }, ["end"] = { line = row, character = column } }
-      local items = {}
-      for index, item in ipairs(found) do
-        items[index] = {
-          label = item.word,
-          labelDetails = { description = item.description },
-          kind = item.description and KINDS.Keyword or item.word:find('/"?$') and KINDS.Folder or KINDS.File,
-          sortText = ("%04d"):format(index),
-          textEdit = { newText = item.word, range = range },
-        }
-      end
-      callback({ items = items, is_incomplete_forward = true, is_incomplete_backward = true })
+  require("agent-workbench.completion").completers[vim.api.nvim_get_current_buf()](function(start, found)
+    local range = { start = { line = row, character = start }, ["end"] = { line = row, character = column } }
+    local items = {}
+    for index, item in ipairs(found) do
+      items[index] = {
+        label = item.word,
+        labelDetails = { description = item.description },
+        kind = item.description and KINDS.Keyword or item.word:find('/"?$') and KINDS.Folder or KINDS.File,
+        sortText = ("%04d"):format(index),
+        textEdit = { newText = item.word, range = range },
+      }
     end
-  )
+    callback({ items = items, is_incomplete_forward = true, is_incomplete_backward = true })
+  end)
 end
 
 return Source

@@ -1,47 +1,24 @@
--- Completion in the prompt, with Neovim's own popup. The daemon finds the items, so typing never waits for them.
-local daemon = require("agent-workbench.daemon")
+-- Completion in the prompt and the worksheet, with Neovim's own popup. The daemon finds the items, so typing never waits for them.
 local windows = require("agent-workbench.windows")
 
 local M = {}
+
+--- Calls back with what could complete the text before the cursor, and the byte column, from 0, at which that starts.
+---@alias AgentWorkbench.Completer fun(callback: fun(start: integer, items: { word: string, description?: string }[]))
+
+--- By buffer.
+---@type table<integer, AgentWorkbench.Completer>
+M.completers = {}
 
 --- The text for which the popup was last brought up to date.
 ---@type string?
 local settled
 local is_asking = false
-local uses_blink = false
 
---- The line up to the cursor, after a line end where it is not the first: only a prompt's start is a command.
+--- The line up to the cursor.
 ---@return string
 local function typed()
-  return (vim.fn.line(".") > 1 and "\n" or "") .. vim.fn.getline("."):sub(1, vim.fn.col(".") - 1)
-end
-
---- Calls back with the byte column, from 0, at which the items start.
----@param chat AgentWorkbench.Chat
----@param callback fun(start: integer, items: { word: string, description?: string }[])
-function M.find(chat, callback)
-  local text = typed()
-  if not (text:find("^/") or text:find("@[^%s]*$") or text:find('@"[^"]*$')) then
-    callback(0, {})
-    return
-  end
-  chat:attach(function(problem)
-    local params = not problem
-      and {
-        session = chat.session.id,
-        text = text,
-        commands = require("agent-workbench.prompt.slash").completions(),
-        mentions = require("agent-workbench.prompt.mentions").completions(),
-        launch = daemon.launch(),
-      }
-    if not params then
-      callback(0, {})
-      return
-    end
-    daemon.call("prompts.complete", params, function(found)
-      callback(found and found.start - (text:find("^\n") or 0) or 0, found and found.items or {})
-    end)
-  end)
+  return vim.fn.getline("."):sub(1, vim.fn.col(".") - 1)
 end
 
 ---@param start integer
@@ -65,20 +42,20 @@ local function has_selection()
 end
 
 --- One question at a time: the answer to a stale one leads to the next.
----@param chat AgentWorkbench.Chat
-function M.follow(chat)
-  local is_typing = vim.fn.mode() == "i" and vim.api.nvim_get_current_buf() == chat.prompt
-  if uses_blink or is_asking or not is_typing or typed() == settled or has_selection() then
+function M.follow()
+  local buf = vim.api.nvim_get_current_buf()
+  local is_typing = vim.fn.mode() == "i" and M.completers[buf]
+  if vim.b.completion or is_asking or not is_typing or typed() == settled or has_selection() then
     return
   end
   local asked = typed()
   is_asking = true
-  M.find(chat, function(start, items)
+  M.completers[buf](function(start, items)
     is_asking = false
-    if vim.fn.mode() ~= "i" or vim.api.nvim_get_current_buf() ~= chat.prompt or has_selection() then
+    if vim.fn.mode() ~= "i" or vim.api.nvim_get_current_buf() ~= buf or has_selection() then
       return
     elseif typed() ~= asked then
-      M.follow(chat)
+      M.follow()
       return
     end
     settled = asked
@@ -123,19 +100,27 @@ function M.select_next()
   return vim.fn.pumvisible() == 1
 end
 
---- Two popups would fight. blink.cmp completes here if it has our source, and otherwise stays out.
----@param chat AgentWorkbench.Chat
-function M.install(chat)
+--- Two popups would fight. blink.cmp completes here if it may and has our source, and otherwise stays out.
+---@param buf integer
+---@param completer AgentWorkbench.Completer
+---@param offers_blink? boolean
+function M.install(buf, completer, offers_blink)
+  M.completers[buf] = completer
+  local function forget()
+    M.completers[buf] = nil
+  end
+  vim.api.nvim_create_autocmd("BufWipeout", { buffer = buf, callback = forget })
   local function choose()
-    local providers = vim.tbl_get(package.loaded, "blink.cmp.config", "sources", "providers") or {}
-    uses_blink = vim.iter(pairs(providers)):any(function(_, provider)
-      return provider.module == "agent-workbench.completion.blink" or provider.module == "pi.completion.blink"
-    end)
-    vim.b[chat.prompt].completion = uses_blink
+    local providers = offers_blink and vim.tbl_get(package.loaded, "blink.cmp.config", "sources", "providers") or {}
+    if vim.api.nvim_buf_is_valid(buf) then
+      vim.b[buf].completion = vim.iter(pairs(providers)):any(function(_, provider)
+        return provider.module == "agent-workbench.completion.blink" or provider.module == "pi.completion.blink"
+      end)
+    end
   end
   choose()
   -- It is often loaded only on entering Insert mode.
-  vim.api.nvim_create_autocmd("InsertEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(choose) })
+  vim.api.nvim_create_autocmd("InsertEnter", { buffer = buf, callback = vim.schedule_wrap(choose) })
 end
 
 return M

@@ -11,21 +11,6 @@ local M = {}
 
 local BOTH = { "n", "i" }
 
---- A key that does what it always does, unless `act` returns true.
----@param key string
----@param modes string|string[]
----@param desc string
----@param act fun(): boolean?
----@return AgentWorkbench.Binding
-local function overlay(key, modes, desc, act)
-  local function run()
-    if not act() then
-      windows.feed((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key)
-    end
-  end
-  return { key = key, modes = modes, desc = desc, run = run }
-end
-
 ---@param chat AgentWorkbench.Chat
 ---@param escape AgentWorkbench.Binding
 function M.install(chat, escape)
@@ -71,15 +56,16 @@ function M.install(chat, escape)
     { key = "<A-CR>", modes = BOTH, desc = "Send after the running turn", run = send(true) },
     { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
     escape,
-    overlay("<C-p>", BOTH, "Earlier prompt", recalling(1)),
-    overlay("<C-n>", BOTH, "Later prompt", recalling(-1)),
-    overlay("<Up>", BOTH, "On the first line, earlier prompt", recalling(1, true)),
-    overlay("<Down>", BOTH, "On the last line, later prompt", recalling(-1, true)),
-    overlay("<Left>", BOTH, "When empty, all sessions", overview),
-    overlay("<Tab>", "i", "Next completion", completion.select_next),
+    keys.overlay("<C-p>", BOTH, "Earlier prompt", recalling(1)),
+    keys.overlay("<C-n>", BOTH, "Later prompt", recalling(-1)),
+    keys.overlay("<Up>", BOTH, "On the first line, earlier prompt", recalling(1, true)),
+    keys.overlay("<Down>", BOTH, "On the last line, later prompt", recalling(-1, true)),
+    keys.overlay("<Left>", BOTH, "When empty, all sessions", overview),
+    keys.overlay("<Tab>", "i", "Next completion", completion.select_next),
     keys.action("<C-S-a>", "sessions", BOTH),
     keys.action("<C-g>p", "set_preset", BOTH),
     keys.action("<C-g>q", "focus_chat_attachments", BOTH),
+    keys.action("<C-g>t", "focus_terminal", BOTH),
     keys.action("<C-g>v", "paste_image", BOTH),
     keys.action(config.get("zen.keys.toggle"), "toggle_zen"),
     keys.action("gf", "goto_file_under_cursor"),
@@ -91,12 +77,12 @@ function M.install(chat, escape)
       if not prompt.is_empty(chat) then
         chat:warm()
       end
-      completion.follow(chat)
+      completion.follow()
     end,
   })
   vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
   require("agent-workbench.prompt.images").catch_drops()
-  completion.install(chat)
+  completion.install(chat.prompt, require("agent-workbench.completion.prompt").completer(chat), true)
 end
 
 return M

@@ -107,7 +107,8 @@ function M.catch_drops()
   ---@param phase -1|1|2|3
   ---@return boolean
   local function catching(lines, phase)
-    local is_ours = phase <= 1 and #lines == 1 and Chat.of_buffer(0) and config.get("prompt.paste_image")
+    local is_in_chat = Chat.of_buffer(0) and vim.bo.filetype ~= "agent-workbench-worksheet"
+    local is_ours = phase <= 1 and #lines == 1 and is_in_chat and config.get("prompt.paste_image")
     local path = is_ours and dropped_image(lines[1])
     if path then
       M.attach_image(path)

@@ -64,7 +64,7 @@ function M.submit(chat, fields)
   chat.place, chat.sent_at = nil, vim.uv.now()
   table.insert(chat.sending, fields)
   for _, win in ipairs(vim.fn.win_findbuf(chat.history.buf)) do
-    chat.history.scroll_to_end(win)
+    windows.scroll_to_end(win)
   end
   chat:attach(function(problem)
     if problem then
@@ -84,10 +84,7 @@ end
 ---@param follow_up? boolean
 function M.send(chat, follow_up)
   local text, attachments = windows.text(chat.prompt), chat.attachments
-  if vim.startswith(text, "!!") then
-    notify.warn("!! is kept for a local shell. !command runs one through the agent.")
-    return
-  elseif (chat.attaching or 0) > 0 then
+  if (chat.attaching or 0) > 0 then
     notify.info("An image is still being attached.")
     return
   end
@@ -99,7 +96,9 @@ function M.send(chat, follow_up)
   if vim.api.nvim_get_current_buf() == chat.prompt then
     windows.append()
   end
-  if text:find("^!%s*%S") then
+  if vim.startswith(text, "!!") then
+    require("agent-workbench.worksheet").focus_terminal(text:sub(3))
+  elseif text:find("^!%s*%S") then
     M.submit(chat, { text = text, kind = "shell" })
   elseif not require("agent-workbench.prompt.slash").run(text) then
     chat.attachments = {}

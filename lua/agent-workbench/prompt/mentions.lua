@@ -82,7 +82,7 @@ function M.send_mention(call)
   elseif call and (call.range or 0) > 0 then
     first, last = call.line1, call.line2
   end
-  require("agent-workbench.chat.open").show()
+  require("agent-workbench.chat.navigation").focus_chat_prompt()
   local chat = assert(require("agent-workbench.chat.layout").current()).chat
   local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
   local name = vim.startswith(path, root) and path:sub(#root + 1) or path

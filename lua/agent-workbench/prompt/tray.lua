@@ -19,8 +19,7 @@ local function lines_of(chat, width)
   local function add(pieces, fields)
     table.insert(lines, vim.tbl_extend("error", paint.styled(pieces), fields or {}))
   end
-  chat.notice = chat.notice and chat.notice.over == require("agent-workbench.windows").text(chat.prompt) and chat.notice
-    or nil
+  chat.notice = chat.notice and chat.notice.over == chat:typed() and chat.notice or nil
   local rest = chat.notice and chat.notice.message or ""
   while rest ~= "" do
     local row = vim.fn.matchstr(rest, ([[\v^.{1,%d}(\s|$)|^.{1,%d}]]):format(width - 2, width - 1))
@@ -52,7 +51,7 @@ local function take(chat, to_edit)
     daemon.ask("queue.take", { session = chat.session.id, item = line.queued }, function(taken)
       if to_edit then
         require("agent-workbench.prompt").restore(chat, taken.text, taken.attachments)
-        require("agent-workbench.chat.layout").open(chat)
+        require("agent-workbench.chat.navigation").focus_chat_prompt()
       else
         vim.fn.setreg('"', taken.text)
       end

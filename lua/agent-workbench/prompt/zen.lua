@@ -29,7 +29,7 @@ function M.toggle_zen()
   if M.close() then
     return
   elseif vim.bo.filetype ~= "agent-workbench-prompt" then
-    require("agent-workbench.chat.open").show()
+    require("agent-workbench.chat.navigation").focus_chat_prompt()
   end
   local place = windows.centred(windows.size("zen.prompt.width", vim.o.columns), vim.o.lines - 4, "Prompt")
   place.footer, place.zindex = " <CR> send · <C-j> new line · <C-g>z back ", 45

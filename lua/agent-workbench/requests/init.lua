@@ -46,9 +46,10 @@ function M.offer()
     return false
   end
   local mode = vim.api.nvim_get_mode().mode
-  local is_waiting = vim.api.nvim_get_current_buf() == chat.prompt
-    and prompt.is_empty(chat)
-    and (mode == "i" or mode == "n")
+  local buf = vim.api.nvim_get_current_buf()
+  local worksheet = chat:worksheet_in(buf)
+  local is_idle = buf == chat.prompt and prompt.is_empty(chat) or worksheet ~= nil and worksheet:is_unattended()
+  local is_waiting = is_idle and (mode == "i" or mode == "n")
   if is_waiting then
     open(entry)
   end

@@ -105,7 +105,7 @@ local function preview()
     shown.preview,
     { conceallevel = 2, concealcursor = "nc", statusline = "", winbar = "", smoothscroll = true }
   )
-  chat.history.scroll_to_end(shown.preview)
+  windows.scroll_to_end(shown.preview)
 end
 
 ---@param line AgentWorkbench.SidebarLine

@@ -1,0 +1,58 @@
+-- What can be done with the cell under the cursor, or from the input with the last one.
+local daemon = require("agent-workbench.daemon")
+local navigation = require("agent-workbench.chat.navigation")
+local notify = require("agent-workbench.notify")
+local windows = require("agent-workbench.windows")
+
+local M = {}
+
+---@param worksheet AgentWorkbench.Worksheet
+---@param method string
+---@param act fun(result: any, command: string)
+local function about_cell(worksheet, method, act)
+  local line = worksheet.sheet.lines[worksheet.sheet:cell_row() or 0]
+  if not line or not worksheet.info then
+    notify.info(line and "The daemon is not running." or "There is no cell yet.")
+    return
+  end
+  daemon.ask(method, { worksheet = worksheet.info.id, cell = line.cell.id }, function(result)
+    act(result, line.text)
+  end)
+end
+
+--- Puts it in the prompt, unsent.
+---@param worksheet AgentWorkbench.Worksheet
+function M.quote(worksheet)
+  about_cell(worksheet, "worksheet.quote", function(quoted)
+    local prompt = require("agent-workbench.prompt")
+    prompt.restore(worksheet.chat, quoted .. (prompt.is_empty(worksheet.chat) and "\n" or ""))
+    navigation.focus_chat_prompt()
+  end)
+end
+
+---@param worksheet AgentWorkbench.Worksheet
+function M.show_output(worksheet)
+  about_cell(worksheet, "worksheet.output", function(output, command)
+    local buf = windows.buffer("output")
+    vim.bo[buf].undolevels = -1
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("silent noautocmd keepalt read ++enc=utf-8 ++ff=unix " .. vim.fn.fnameescape(output.path))
+    end)
+    vim.api.nvim_buf_set_lines(buf, 0, 1, false, {})
+    navigation.present_output(buf, command)
+  end)
+end
+
+--- Where the cell began and where it ended, since its paths may start from either.
+---@param worksheet AgentWorkbench.Worksheet
+---@return string[]
+function M.directories(worksheet)
+  local lines, found = worksheet.sheet.lines, {}
+  for row = not worksheet.sheet:is_in_input() and worksheet.sheet:cell_row() or #lines + 1, #lines do
+    found[#found + 1] = #found < 2 and lines[row].cell and lines[row].cell.cwd or nil
+  end
+  found[#found + 1] = #found < 2 and worksheet.info and worksheet.info.cwd or nil
+  return found
+end
+
+return M

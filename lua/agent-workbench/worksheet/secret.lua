@@ -1,0 +1,68 @@
+-- While the program hides its input, typing moves to inputsecret(): no buffer, register or history then has it.
+local text = require("agent-workbench.text")
+
+local M = {}
+
+---@param worksheet AgentWorkbench.Worksheet
+---@param start string
+local function ask(worksheet, start)
+  local sheet = worksheet.sheet
+  -- Takes the place of a paste in the `.` register.
+  vim.cmd("noautocmd normal! GA ")
+  sheet:set_input(worksheet.open_text)
+  local last = sheet.lines[#sheet.lines]
+  local label = last and not last.cell and vim.trim(last.text) or ""
+  local answered, secret = pcall(vim.fn.inputsecret, {
+    prompt = text.fitted(label ~= "" and label or "Hidden input:", math.floor(vim.o.columns / 2)) .. " ",
+    default = (start:gsub("\n+$", "")),
+    cancelreturn = vim.NIL,
+  })
+  vim.api.nvim_echo({}, false, {})
+  if answered and secret ~= vim.NIL and worksheet.chat.worksheet == worksheet then
+    worksheet.open_text = ""
+    sheet:set_input("")
+    worksheet:enter(secret, "secret")
+  end
+end
+
+---@param worksheet AgentWorkbench.Worksheet
+function M.install(worksheet)
+  local sheet, start = worksheet.sheet, ""
+  local ASK = "<Plug>(agent-workbench-secret)"
+  vim.keymap.set({ "n", "i" }, ASK, function()
+    local typed = start
+    start = ""
+    ask(worksheet, typed)
+  end, { buffer = sheet.buf })
+  -- Ahead of the keys that wait, so that they follow it there.
+  ---@param typed string
+  local function divert(typed)
+    start = typed
+    vim.api.nvim_feedkeys(vim.keycode(ASK), "i", false)
+  end
+
+  vim.api.nvim_create_autocmd("InsertCharPre", {
+    buffer = sheet.buf,
+    callback = function()
+      if worksheet.info and worksheet.info.hidden then
+        divert(sheet:input() .. vim.v.char)
+        vim.v.char = ""
+      end
+    end,
+  })
+  -- What is pasted has no InsertCharPre.
+  vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+    buffer = sheet.buf,
+    callback = function()
+      if not (worksheet.info and worksheet.info.hidden) then
+        return
+      elseif #sheet:input() > #worksheet.open_text then
+        divert(sheet:input())
+        sheet:set_input(worksheet.open_text)
+      end
+      worksheet.open_text = sheet:input()
+    end,
+  })
+end
+
+return M
