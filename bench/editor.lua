@@ -1,9 +1,7 @@
 -- The Neovim half of editor.ts: used as init.lua, it acts as the user and times the main loop.
 local job = vim.json.decode(vim.env.BENCH_JOB)
-local TICK_MS = 5
-
 local timing = dofile(vim.fs.dirname(vim.env.BENCH_INIT) .. "/timing.lua")
-local now, cpu_ms, sleep = timing.now, timing.cpu_ms, timing.sleep
+local sleep = timing.sleep
 
 -- True once a buffer in some window has `text` among its last lines.
 ---@param text string
@@ -17,27 +15,13 @@ local function is_shown(text)
   end
 end
 
--- A stall is how late a timer tick ran: the time for which a key press would have waited.
 ---@param action fun()
 ---@param text string
 ---@return table
 local function measure(action, text)
-  local start, cpu, stalls = now(), cpu_ms(), {}
-  local last, shown_at = start, nil
-  action()
-  repeat
-    sleep(TICK_MS)
-    table.insert(stalls, math.max(0, now() - last - TICK_MS))
-    last = now()
-    shown_at = shown_at or (is_shown(text) and last or nil)
-  until shown_at and last - shown_at > 500 or last - start > job.limit_ms
-  table.sort(stalls)
-  return {
-    shown_ms = shown_at and math.floor(shown_at - start) or vim.NIL,
-    stall_max_ms = math.floor(stalls[#stalls]),
-    stall_p99_ms = math.ceil(stalls[math.ceil(#stalls * 0.99)] * 10) / 10,
-    cpu_ms = math.floor(cpu_ms() - cpu),
-  }
+  return timing.watch(action, function()
+    return is_shown(text)
+  end)
 end
 
 ---@param prompt string
