@@ -76,6 +76,7 @@
 ---@field at? integer
 
 ---@class AgentWorkbench.WorksheetLine: AgentWorkbench.Line
+---@field continued? boolean
 ---@field cell? { id: integer, cwd: string, rows: integer, entered: boolean, running: boolean, note: string, style: string }
 
 ---@class AgentWorkbench.WorksheetInfo

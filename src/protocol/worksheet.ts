@@ -8,6 +8,8 @@ export const TerminalSize = z.object({ columns: z.int().min(2).max(1000), rows: 
 export type TerminalSize = z.infer<typeof TerminalSize>;
 
 export const WorksheetLine = Line.extend({
+  /** A later line of a command. */
+  continued: z.boolean().optional(),
   /** On a cell's first line. Its command takes `rows` lines; `note` tells how it ended, in `style`. */
   cell: z
     .object({
@@ -73,12 +75,16 @@ export const worksheetMethods = {
     params: WorksheetRef.extend({
       ...ShellWishes.shape,
       text: z.string(),
-      as: z.enum(["command", "secret"]).optional(),
+      /** A `secret` is sent only while the program seems to hide input; `unechoed`, whenever echo is off. */
+      as: z.enum(["command", "secret", "unechoed"]).optional(),
     }),
     result: z.enum(["started", "fed", "incomplete"]),
   },
   /** Does nothing unless a cell runs. */
-  "worksheet.press": { params: WorksheetRef.extend({ key: z.enum(["interrupt", "end-of-input"]) }), result: z.null() },
+  "worksheet.press": {
+    params: WorksheetRef.extend({ key: z.enum(["interrupt", "suspend", "end-of-input"]) }),
+    result: z.null(),
+  },
   /** What could replace the end of `text` from the UTF-8 byte `start` on. Nothing while a cell runs. */
   "worksheet.complete": {
     params: WorksheetRef.extend({ text: z.string() }),

@@ -109,7 +109,7 @@ export class Cell {
     const running = !this.#ending;
     return [
       { ...first, cell: { id: this.id, cwd, rows: rows.length, entered, running, status, note: this.#note(), style } },
-      ...rest,
+      ...rest.map((line) => ({ ...line, continued: true })),
     ];
   }
 

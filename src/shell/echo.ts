@@ -2,7 +2,7 @@
 import type { Modes } from "./pty.ts";
 import type { Shell } from "./shell.ts";
 
-const ASKS_SECRET = /pass(word|phrase|code)|\bpin\b|secret|token/i;
+const ASKS_SECRET = /pass(word|phrase|code)|\b(pin|secret|token|key|hidden)\b(?!\S*[$#%>]\s*$)/i;
 const PROMPT_END = /[>$#%❯»λ→)\]]\s*$|^\.{3,}:?\s*$/;
 /** fish's line editor draws dots for it, and looks like any other. */
 const FISH_SILENT_READ = /\bread\b[^|;\n]*\s(-[a-zA-Z]*s|--silent)/;

@@ -7,7 +7,7 @@ import type { Terminal } from "./terminal.ts";
 import { WorksheetView } from "./view.ts";
 import type { Worksheet } from "./worksheet.ts";
 
-const KEYS = { interrupt: "\x03", "end-of-input": "\x04" };
+const KEYS = { interrupt: "\x03", suspend: "\x1a", "end-of-input": "\x04" };
 
 export interface Worksheets {
   anyBusy(): boolean;
@@ -80,7 +80,10 @@ export function serveWorksheets(router: Router, sessions: Sessions): Worksheets 
     return null;
   });
   router.handle("terminal.write", ({ terminal, data }) => {
-    terminalOf(terminal).write(withoutReplies(data));
+    const target = terminalOf(terminal);
+    // The client's terminal may not know yet that the program which asked for focus reports has left.
+    const isFocusReport = data === "\x1b[I" || data === "\x1b[O";
+    if (!isFocusReport || target.screen.modes.sendFocusMode) target.write(withoutReplies(data));
     return null;
   });
   router.handle("terminal.resize", ({ terminal, size }) => {

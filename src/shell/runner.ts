@@ -10,6 +10,8 @@ const START_SLOW_MS = 8000;
 const START_CHECK_MS = 250;
 /** An interrupt can be lost while a line editor sets itself up. */
 const ABANDON_EVERY_MS = 100;
+/** A shell that has taken a command and stays silent this long is shown as running, so that it can be given input. */
+const SILENCE_MS = 3000;
 
 export interface Sheet {
   /** It is not shown until it is added. */
@@ -29,6 +31,7 @@ export class Runner {
   #isShown = false;
   #request: (PromiseWithResolvers<Outcome> & { command: string; isSent: boolean }) | undefined;
   #abandoning: NodeJS.Timeout | undefined;
+  #silence: NodeJS.Timeout | undefined;
   readonly #startCheck: NodeJS.Timeout;
   readonly #sheet: Sheet;
   readonly #recorder: Recorder;
@@ -82,6 +85,7 @@ export class Runner {
   }
 
   #settle(outcome: Outcome | Refusal): void {
+    clearTimeout(this.#silence);
     if (outcome instanceof Refusal) this.#request?.reject(outcome);
     else this.#request?.resolve(outcome);
     if (this.#request && !this.hasExited) this.shell.withdraw();
@@ -101,6 +105,10 @@ export class Runner {
     if (!this.#request) return;
     this.#next({}, this.shell.hasJobs, this.#request.command);
     this.#phase = "loaded";
+    this.#silence = setTimeout(() => {
+      this.#stopAbandoning();
+      this.#started();
+    }, SILENCE_MS);
   }
 
   #started(): void {
@@ -120,12 +128,16 @@ export class Runner {
   }
 
   #ended(status: number): void {
-    const wasAbandoned = this.#abandoning !== undefined;
-    clearInterval(this.#abandoning);
+    const wasAbandoned = this.#stopAbandoning();
     clearInterval(this.#startCheck);
-    this.#abandoning = undefined;
-    if (this.#phase === "idle") return;
-    if (this.#phase === "starting") this.#next({}, true);
+    if (this.#phase === "idle" && !wasAbandoned) return;
+    if (this.#phase === "idle") {
+      if (this.#isShown) this.#next({});
+      this.cell = this.#sheet.create({ text: "typed ahead", entered: false, cwd: this.shell.cwd });
+      this.#show();
+      this.#next({ status: 1, remark: "it was incomplete, and did not run" });
+      if (this.#request?.isSent) this.#settle(new Refusal("What was typed ahead was incomplete. Enter it all again."));
+    } else if (this.#phase === "starting") this.#next({}, true);
     else if (this.#phase === "running") {
       // fish runs a comment, and then reports the status of the command before it.
       const isComment = !/^\s*[^\s#]/m.test(this.cell.heading.text);
@@ -145,8 +157,15 @@ export class Runner {
     this.#phase = "idle";
   }
 
-  #exited(status: number): void {
+  #stopAbandoning(): boolean {
+    const wasAbandoning = this.#abandoning !== undefined;
     clearInterval(this.#abandoning);
+    this.#abandoning = undefined;
+    return wasAbandoning;
+  }
+
+  #exited(status: number): void {
+    this.#stopAbandoning();
     clearInterval(this.#startCheck);
     const { name } = this.shell.dialect;
     if (this.#phase === "idle") {

@@ -18,7 +18,7 @@ const MAX_COMMAND_BYTES = 64 * 1024;
 const MAX_INPUT_LINE_BYTES = 4000;
 /** A PTY does not announce a change of modes. It is asked once output has settled, and at intervals after. */
 const ECHO_SETTLE_MS = 40;
-const ECHO_POLL_MS = 500;
+const ECHO_POLL_MS = 300;
 const READY_WAIT_MS = 1000;
 
 export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
@@ -33,6 +33,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
   #isHidden = false;
   #hasEnded = false;
   #echoCheck: NodeJS.Timeout | undefined;
+  #echoCheckedAt = 0;
   /** The shell has one line editor, so whatever uses it takes turns. */
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -88,10 +89,13 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
       throw new Refusal(`A cell holds at most ${MAX_COMMAND_BYTES / 1024} KB. Put more in a file.`);
     }
     if (text.includes("\0")) throw new Refusal("A shell cannot take a NUL byte.");
+    const isSecret = as === "secret" || as === "unechoed";
+    // What the program left unread would run as a command.
+    if (isSecret && /[\r\n]/.test(text)) throw new Refusal("Hidden input is one line at a time, so it was not sent.");
     return this.#inTurn(async () => {
       if (this.#live?.isRunning && as === "command") throw new Refusal("A command is still running.");
-      if (this.#live?.isRunning && (await this.#feed(this.#live, text, as === "secret"))) return "fed";
-      if (as === "secret") throw new Refusal("Nothing waits for hidden input any more, so it was not sent.");
+      if (this.#live?.isRunning && (await this.#feed(this.#live, text, as))) return "fed";
+      if (isSecret) throw new Refusal("Nothing waits for hidden input any more, so it was not sent.");
       if (!text.trim()) return "fed";
       return this.#run(text.replaceAll("\r\n", "\n").replace(/\n+$/, ""), wishes);
     });
@@ -157,10 +161,11 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
   }
 
   /** False when the program has ended meanwhile, or no longer hides a secret. */
-  async #feed(runner: Runner, text: string, isSecret: boolean): Promise<boolean> {
+  async #feed(runner: Runner, text: string, as: CheckedParams<"worksheet.enter">["as"]): Promise<boolean> {
     const { shell } = runner;
     const modes = await shell.terminal.modes();
-    if (!runner.isRunning || (isSecret && !hidesInput(modes, shell, runner.cell.heading.text))) return false;
+    const isExposed = as === "secret" ? !hidesInput(modes, shell, runner.cell.heading.text) : as && modes.echo;
+    if (!runner.isRunning || isExposed) return false;
     if (modes.canonical && text.split("\n").some((line) => Buffer.byteLength(line) > MAX_INPUT_LINE_BYTES)) {
       throw new Refusal(`A terminal takes lines of at most ${MAX_INPUT_LINE_BYTES} bytes. Use a file or a pipe.`);
     }
@@ -179,14 +184,20 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     clearTimeout(this.#echoCheck);
     const runner = this.#live;
     if (!runner?.isRunning) return;
-    this.#echoCheck = setTimeout(async () => {
-      if (!this.isOpen) return;
-      this.#checkEchoIn(ECHO_POLL_MS);
-      const modes = await runner.shell.terminal.modes();
-      const isHidden = runner.isRunning && hidesInput(modes, runner.shell, runner.cell.heading.text);
-      if (isHidden === this.#isHidden) return;
-      this.#isHidden = isHidden;
-      this.emit("changed");
-    }, ms);
+    // Output that never settles must not put it off for good.
+    const isOverdue = Date.now() - Math.max(this.#echoCheckedAt, runner.cell.startedAt) > ECHO_POLL_MS;
+    this.#echoCheck = setTimeout(
+      async () => {
+        if (!this.isOpen) return;
+        this.#echoCheckedAt = Date.now();
+        this.#checkEchoIn(ECHO_POLL_MS);
+        const modes = await runner.shell.terminal.modes();
+        const isHidden = runner.isRunning && hidesInput(modes, runner.shell, runner.cell.heading.text);
+        if (isHidden === this.#isHidden) return;
+        this.#isHidden = isHidden;
+        this.emit("changed");
+      },
+      isOverdue ? 0 : ms,
+    );
   }
 }

@@ -57,9 +57,15 @@ describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
     expect(await sheet.words("cat größe\\ 1/i")).toEqual(["größe\\ 1/inner.txt"]);
     expect((await sheet.run("echo after")).output).toBe("after");
 
+    expect(Object.keys(world.tree(world.home)).filter((name) => /(?<!shell-.*)(history|compdump)/.test(name))).toEqual(
+      [],
+    );
+    await sheet.run(`source ~/${dialect.rc}`);
+    await sheet.run("echo private");
+
     await sheet.call("end");
+    expect((await world.exec("grep", ["-rl", "echo private", world.home])).stdout).toBe("");
     expect(world.read(join(world.home, dialect.rc))).toBe(dialect.config);
-    expect(Object.keys(world.tree(world.home)).filter((name) => /history|compdump/.test(name))).toEqual([]);
   });
 
   test("hard commands end with a status or show that they wait", async () => {
@@ -113,6 +119,7 @@ describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
 
     await sheet.start(dialect.readSecret);
     await sheet.until((cell, info) => cell.output.includes("Key") && info.hidden);
+    await expect(sheet.enter("one\nhunter2", "secret")).rejects.toThrow("one line");
     await sheet.enter("hunter2", "secret");
     expect((await sheet.ended()).output).toContain("7 letters");
     await expect(sheet.enter("hunter2", "secret")).rejects.toThrow("not sent");
@@ -125,9 +132,28 @@ describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
     await sheet.enter("first\necho ahead");
     await sheet.until((cell) => cell.command === "echo ahead" && cell.output === "ahead" && !cell.running);
 
+    await sheet.start("sh -c 'echo again; read one'");
+    await sheet.prints("again");
+    await sheet.enter(`first\nif false${shell === "fish" ? "" : "; then"}`);
+    await sheet.ended();
+    if (shell === "fish") await expect(sheet.enter("echo body")).rejects.toThrow("incomplete");
+    await sheet.until(() => sheet.cells().at(-1).note.includes("incomplete"));
+
     await sheet.run("cd sub");
     expect((await sheet.run("exit 4")).status).toBe(4);
     expect((await sheet.run("ls")).output).toBe("file");
     expect(sheet.cells().at(-2).note).toContain(`${shell} exited; the next cell starts a new one`);
   });
+});
+
+test("bash keeps $_, hides a secret amid other output, and goes on with its errors redirected", async () => {
+  const sheet = await openWorksheet(await createWorld());
+  await sheet.run("echo made");
+  expect((await sheet.run("echo $_")).output).toBe("made");
+  await sheet.start("(while :; do printf '\\r'; sleep .01; done) & read -s key; kill $!");
+  await sheet.until((_, info) => info.hidden);
+  await sheet.enter("hunter2", "secret");
+  await sheet.ended();
+  await sheet.run("exec 2>errors.log");
+  expect((await sheet.run("echo $key")).output).toMatch(/hunter2$/);
 });

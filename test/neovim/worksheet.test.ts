@@ -72,9 +72,9 @@ test("the live shell completes, and an unfinished command goes on in the input",
   await editor.run("function greet_me -d 'Says hello'; end;");
   await editor.type("gree");
   await editor.sees(/greet_me +Says hello/);
-  await editor.type("<C-u>cat ");
-  await editor.sees("notes.txt");
-  await editor.type("<Tab><CR><CR>");
+  await editor.type("<C-u>cat n<Tab>");
+  await editor.sees("❯ cat notes.txt");
+  await editor.type("<CR><CR>");
   await editor.sees("the notes");
   await editor.sees("● worksheet");
 
@@ -94,13 +94,13 @@ test("the live shell completes, and an unfinished command goes on in the input",
 test("a running command takes input, hides secrets, and outlives Neovim and a request", async () => {
   const world = await createWorld();
   const first = await inWorksheet(world, "zsh");
-  await first.type("printf 'Key: '; read -s key; echo $#key letters<CR>");
+  await first.type("printf 'Key: '; read -s key; echo $#key letters<CR>draft");
   await first.sees("input hidden");
   await first.type("hunter2");
   await first.sees("Key: *******");
   await first.type("<CR>");
-  await first.sees(/7 letters[\s\S]*❯/);
-  await first.type("printf 'Again: '; read -s key; echo $#key pasted<CR>");
+  await first.sees(/7 letters[\s\S]*❯ draft/);
+  await first.type("<Esc>Sprintf 'Again: '; read -s key; echo $#key pasted<CR>");
   await first.sees("input hidden");
   await first.paste("swordfish");
   await first.sees("Again: *********");

@@ -212,11 +212,16 @@ function M.present_output(buf, title, filetype)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
   local place = windows.is_float(0) and windows.centred(vim.o.columns - 4, vim.o.lines - 4, title)
     or { split = "above" }
+  local origin = api.nvim_get_current_win()
   local win = api.nvim_open_win(buf, true, place)
   vim.bo[buf].filetype = filetype or "agent-workbench-output"
   local statusline = " " .. require("agent-workbench.highlights").bar(title) .. "%<%= q close "
   windows.set_options(win, { conceallevel = 0, winbar = "", statusline = windows.is_float(win) and "" or statusline })
-  keys.bind(buf, { keys.CLOSE })
+  local function close()
+    keys.CLOSE.run()
+    vim.fn.win_gotoid(origin)
+  end
+  keys.bind(buf, { { key = "q", desc = "Close", run = close } })
 end
 
 function M.show_output()

@@ -14,6 +14,9 @@ M.completers = {}
 ---@type string?
 local settled
 local is_asking = false
+--- The text whose first item is selected as soon as it comes.
+---@type string?
+local insisted
 
 --- The line up to the cursor.
 ---@return string
@@ -61,10 +64,19 @@ function M.follow()
     settled = asked
     if #items > 0 then
       show(start, items)
+      if insisted == asked then
+        M.select_next()
+      end
     else
       M.hide()
     end
+    insisted = nil
   end)
+end
+
+function M.insist()
+  settled, insisted = nil, typed()
+  M.follow()
 end
 
 function M.hide()

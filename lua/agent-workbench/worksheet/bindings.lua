@@ -6,6 +6,7 @@ local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
 local keys = require("agent-workbench.keys")
 local requests = require("agent-workbench.requests")
+local secret = require("agent-workbench.worksheet.secret")
 local windows = require("agent-workbench.windows")
 
 local api = vim.api
@@ -42,7 +43,8 @@ local function recall(worksheet, step, only_at_edge)
   if vim.fn.pumvisible() == 1 or not sheet:is_in_input() or only_at_edge and not is_at_edge then
     return false
   end
-  local recalled = worksheet.recall or { entries = sheet:commands(), index = 0 }
+  local recalled = worksheet.recall
+    or { entries = worksheet:is_running() and vim.list_slice(worksheet.fed) or sheet:commands(), index = 0 }
   if recalled.entries[recalled.index + step] then
     recalled.entries[recalled.index], recalled.index = sheet:input(), recalled.index + step
     worksheet.recall, worksheet.open_text = recalled, recalled.entries[recalled.index]
@@ -69,6 +71,20 @@ local function completer(worksheet)
   end
 end
 
+--- A tab is typed only as indentation, or for a running program.
+---@param worksheet AgentWorkbench.Worksheet
+---@return boolean
+local function complete(worksheet)
+  local is_after_word = vim.fn.getline("."):sub(1, vim.fn.col(".") - 1):find("%S") ~= nil
+  if completion.select_next() then
+    return true
+  elseif is_after_word and not worksheet:is_running() then
+    completion.insist()
+    return true
+  end
+  return false
+end
+
 ---@param worksheet AgentWorkbench.Worksheet
 local function bind_keys(worksheet)
   ---@param act function
@@ -86,12 +102,14 @@ local function bind_keys(worksheet)
   keys.bind(worksheet.sheet.buf, {
     { key = "<CR>", modes = BOTH, desc = "Run, or give the program a line; on a cell, fold it", run = doing(submit) },
     { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line (also <S-CR>)", run = newline },
-    keys.overlay("<Tab>", "i", "Next completion", completion.select_next),
+    keys.overlay("<Tab>", "i", "Next completion", doing(complete)),
     keys.overlay("<C-p>", BOTH, "Earlier command", doing(recall, 1)),
     keys.overlay("<C-n>", BOTH, "Later command", doing(recall, -1)),
     keys.overlay("<Up>", "i", "On the first line, earlier command", doing(recall, 1, true)),
     keys.overlay("<Down>", "i", "On the last line, later command", doing(recall, -1, true)),
     keys.overlay("<C-c>", BOTH, "Interrupt the running command", doing(worksheet.press, "interrupt")),
+    { key = "<C-z>", modes = "i", desc = "Suspend the running command", run = doing(worksheet.press, "suspend") },
+    { key = "<C-g>s", modes = BOTH, desc = "Type a secret for the program", run = doing(secret.ask) },
     { key = "<C-g>d", modes = BOTH, desc = "End the program's input", run = doing(worksheet.press, "end-of-input") },
     { key = "<C-g>t", modes = BOTH, desc = "Open the program in a terminal", run = doing(float.open) },
     { key = "<C-s>", modes = BOTH, desc = "Put this cell, or the last, in the prompt", run = doing(cells.quote) },
@@ -106,7 +124,7 @@ function M.install(worksheet)
   local sheet, chat = worksheet.sheet, worksheet.chat
   bind_keys(worksheet)
   require("agent-workbench.worksheet.guard").install(sheet)
-  require("agent-workbench.worksheet.secret").install(worksheet)
+  secret.install(worksheet)
   completion.install(sheet.buf, completer(worksheet))
 
   ---@param events string|string[]

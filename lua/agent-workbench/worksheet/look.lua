@@ -13,8 +13,10 @@ M.MARK_WIDTH = 2
 ---@return string
 function M.mark(input_mark)
   local lines = paint.lines[vim.api.nvim_get_current_buf()] or {} --[[@as AgentWorkbench.WorksheetLine[] ]]
-  local cell = (lines[vim.v.lnum] or {}).cell
-  local mark = vim.v.lnum == #lines + 1 and input_mark or cell and cell.entered and "❯"
+  local line = lines[vim.v.lnum] or { continued = true }
+  local mark = vim.v.lnum == #lines + 1 and input_mark
+    or line.cell and line.cell.entered and "❯"
+    or line.continued and "·"
   return mark and vim.v.virtnum == 0 and "%#AgentWorkbenchPromptMark#" .. mark .. " " or "  "
 end
 

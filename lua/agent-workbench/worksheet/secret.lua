@@ -5,7 +5,8 @@ local M = {}
 
 ---@param worksheet AgentWorkbench.Worksheet
 ---@param start string
-local function ask(worksheet, start)
+---@param as "secret"|"unechoed"
+local function ask(worksheet, start, as)
   local sheet = worksheet.sheet
   -- Takes the place of a paste in the `.` register.
   vim.cmd("noautocmd normal! GA ")
@@ -18,11 +19,30 @@ local function ask(worksheet, start)
     cancelreturn = vim.NIL,
   })
   vim.api.nvim_echo({}, false, {})
-  if answered and secret ~= vim.NIL and worksheet.chat.worksheet == worksheet then
-    worksheet.open_text = ""
-    sheet:set_input("")
-    worksheet:enter(secret, "secret")
+  if not answered then
+    worksheet:press("interrupt")
+  elseif secret ~= vim.NIL and worksheet.chat.worksheet == worksheet then
+    worksheet:enter(secret, as)
   end
+end
+
+--- For a program that hides its input in a way that looks like a line editor.
+---@param worksheet AgentWorkbench.Worksheet
+function M.ask(worksheet)
+  worksheet.open_text = worksheet.sheet:input()
+  ask(worksheet, "", "unechoed")
+end
+
+--- What was inserted into `before` to make `after`.
+---@param before string
+---@param after string
+---@return string
+local function inserted(before, after)
+  local same = 0
+  while same < #before and before:byte(same + 1) == after:byte(same + 1) do
+    same = same + 1
+  end
+  return after:sub(same + 1, same + #after - #before)
 end
 
 ---@param worksheet AgentWorkbench.Worksheet
@@ -32,7 +52,7 @@ function M.install(worksheet)
   vim.keymap.set({ "n", "i" }, ASK, function()
     local typed = start
     start = ""
-    ask(worksheet, typed)
+    ask(worksheet, typed, "secret")
   end, { buffer = sheet.buf })
   -- Ahead of the keys that wait, so that they follow it there.
   ---@param typed string
@@ -45,7 +65,7 @@ function M.install(worksheet)
     buffer = sheet.buf,
     callback = function()
       if worksheet.info and worksheet.info.hidden then
-        divert(sheet:input() .. vim.v.char)
+        divert(vim.v.char)
         vim.v.char = ""
       end
     end,
@@ -57,7 +77,7 @@ function M.install(worksheet)
       if not (worksheet.info and worksheet.info.hidden) then
         return
       elseif #sheet:input() > #worksheet.open_text then
-        divert(sheet:input())
+        divert(inserted(worksheet.open_text, sheet:input()))
         sheet:set_input(worksheet.open_text)
       end
       worksheet.open_text = sheet:input()

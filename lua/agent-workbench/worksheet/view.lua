@@ -14,8 +14,9 @@ local paint = require("agent-workbench.paint")
 ---@field float? AgentWorkbench.TerminalFloat
 ---@field is_float_put_off? boolean The user has left the full-screen program running.
 ---@field recall? { entries: string[], index: integer }
+---@field fed string[] The lines that the running program was given, the latest first.
 ---@field open_text string The input from before the program began to hide it.
----@field package outbox { text: string, as?: "command"|"secret" }[] The first is with the daemon.
+---@field package outbox { text: string, as?: "command"|"secret"|"unechoed" }[] The first is with the daemon.
 ---@field package last_id? string
 ---@field package is_opening? boolean
 local Worksheet = {}
@@ -24,7 +25,7 @@ Worksheet.__index = Worksheet
 ---@param chat AgentWorkbench.Chat
 ---@return AgentWorkbench.Worksheet
 function Worksheet.new(chat)
-  return setmetatable({ chat = chat, sheet = Sheet.new(), outbox = {}, open_text = "" }, Worksheet)
+  return setmetatable({ chat = chat, sheet = Sheet.new(), outbox = {}, fed = {}, open_text = "" }, Worksheet)
 end
 
 ---@return { columns: integer, rows: integer }
@@ -68,7 +69,7 @@ end
 function Worksheet:give_back(problem)
   local texts = {}
   for _, entry in ipairs(self.outbox) do
-    texts[#texts + 1] = entry.as ~= "secret" and entry.text or nil
+    texts[#texts + 1] = (entry.as or "command") == "command" and entry.text or nil
   end
   self.outbox = {}
   if texts[1] then
@@ -128,7 +129,11 @@ function Worksheet:send_next()
       return
     end
     table.remove(self.outbox, 1)
-    if outcome == "incomplete" and self.outbox[1] then
+    if outcome == "started" then
+      self.fed = {}
+    elseif outcome == "fed" and not entry.as and entry.text ~= "" then
+      table.insert(self.fed, 1, entry.text)
+    elseif outcome == "incomplete" and self.outbox[1] then
       self.outbox[1].text = entry.text .. "\n" .. self.outbox[1].text
     elseif outcome == "incomplete" then
       self.sheet:set_input(entry.text .. "\n" .. self.sheet:input())
@@ -139,7 +144,7 @@ function Worksheet:send_next()
 end
 
 ---@param text string
----@param as? "command"|"secret"
+---@param as? "command"|"secret"|"unechoed"
 function Worksheet:enter(text, as)
   self.recall, self.chat.sent_at = nil, vim.uv.now()
   table.insert(self.outbox, { text = text, as = as })
@@ -162,7 +167,7 @@ function Worksheet:is_unattended()
 end
 
 --- Returns whether there is a program to take it, or about to be one.
----@param key "interrupt"|"end-of-input"
+---@param key "interrupt"|"suspend"|"end-of-input"
 ---@return boolean
 function Worksheet:press(key)
   local is_wanted = self.info ~= nil and (self:is_running() or #self.outbox > 0)
@@ -207,6 +212,10 @@ daemon.on("worksheet.changed", function(changed)
       worksheet.sheet:apply(changed.splices)
     end
     worksheet:update(changed.worksheet)
+    -- The hidden field holds the screen still.
+    if vim.fn.getcmdtype() == "@" then
+      vim.cmd.redraw()
+    end
   end)
 end)
 daemon.on("worksheet.ended", function(ended)

@@ -55,16 +55,20 @@ __awb_complete() {
 # All is set again at each prompt, since a command may have loaded a theme or other keys.
 __awb_prompt() {
   local status=$? keymap jobs=$(builtin jobs -p)
+  HISTFILE=$__awb_dir/history
   [[ -o vi ]] || set -o emacs
   bind 'set enable-bracketed-paste on'
   bind 'set show-mode-in-prompt off'
+  # The argument keeps `$_` for the next command.
   for keymap in emacs vi-insert vi-command; do
-    bind -m $keymap -x '"\e[23~": __awb_complete'
-    bind -m $keymap -x '"\e[24;7~": __awb_load'
+    bind -m $keymap -x '"\e[23~": __awb_complete "$_"'
+    bind -m $keymap -x '"\e[24;7~": __awb_load "$_"'
     bind -m $keymap '"\e[24;8~": accept-line'
     bind -m $keymap '"\e[24~": "\e[24;7~\e[24;8~"'
   done
-  PS0="\e]133;C;aid=${__awb_dir##*/}\a"
+  # A prompt goes to standard error, which may be redirected.
+  shopt -s promptvars
+  PS0='$(__awb_mark C)'
   PS1="\[\e]133;B;aid=${__awb_dir##*/}\a\]"
   PS2="\[\e]133;A;k=s;aid=${__awb_dir##*/}\a\]"
   export -n PS0 PS1 PS2

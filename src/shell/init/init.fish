@@ -14,6 +14,13 @@ end
 function __awb_run
     read -lz text <$__awb_dir/command
     test -n "$text"; or return
+    # Input that a program left unread is the start of a command, of which this may be the body.
+    if string match -qr '\S' -- (commandline)
+        commandline --replace ''
+        __awb_mark 'A;k=s'
+        __awb_ended
+        return
+    end
     __awb_mark loaded
     commandline --replace -- $text
     commandline --is-valid

@@ -2,7 +2,6 @@
 if [[ -n $__awb_zdotdir ]]; then ZDOTDIR=$__awb_zdotdir; else unset ZDOTDIR; fi
 [[ -r ${ZDOTDIR:-$HOME}/.zshrc ]] && source "${ZDOTDIR:-$HOME}/.zshrc"
 
-HISTFILE=$__awb_dir/history
 setopt interactive_comments no_bang_hist no_correct no_correct_all no_prompt_sp
 zmodload zsh/parameter zsh/zutil
 
@@ -71,6 +70,7 @@ __awb_started() {
 __awb_prompt() {
   local __awb_status=$? keymap
   emulate -L zsh
+  HISTFILE=$__awb_dir/history
   zle -N __awb_run
   zle -N __awb_complete
   for keymap in main vicmd; do
