@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
+import { describeTools } from "../src/protocol/tools.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
@@ -29,6 +30,7 @@ const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
   build({
     ...shared,
+    define: { OWN_TOOLS: JSON.stringify(describeTools()) },
     entryPoints: { "pi-extension": "src/agents/pi/extension.ts", "pty-host": "src/shell/pty-host.ts" },
   }),
 ]);

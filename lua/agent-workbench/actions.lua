@@ -8,6 +8,7 @@ local M = {}
 ---@field desc string
 ---@field takes? string[] Names from `ARGUMENTS`: the fields of its options table.
 ---@field text? string It takes the rest of the command line instead, which this names.
+---@field words? string[] That text is a list of words, of which the first may be one of these.
 ---@field complete? string
 ---@field params? string Its parameters, when only Lua can give them. It then has no map.
 ---@field query? boolean It only returns something, so it has no map.
@@ -82,7 +83,13 @@ add("grants", "Grants", "List the grants, and revoke one")
 add("decisions", "Decisions", "Show what was decided, and by what")
 add("roots", "Roots", "List or change the session's folders")
 
+module = "editor.pointing"
+add("clear_highlights", "ClearHighlights", "Remove what agents have highlighted")
 module = "review"
+add("review", "Review", "Review the working tree, or another source", {
+  text = "source",
+  words = { "working", "staged", "branch", "pr", "commits", "commit", "range", "patch", "git", "session", "turn" },
+})
 add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
 module = "rewind"
 add("rewind", "Rewind", "Go back to before a turn, after a preview", { takes = { "turn", "undo" } })

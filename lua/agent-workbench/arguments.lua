@@ -17,15 +17,20 @@ end
 ---@param typed string
 ---@return string[]
 function M.complete(action, typed)
-  return vim.tbl_filter(function(form)
+  local forms = vim.tbl_filter(function(form)
     return vim.startswith(form, typed) or form:find("=" .. typed, 1, true) ~= nil
-  end, forms_of(action))
+  end, action.words or forms_of(action))
+  local is_later_word = action.words and vim.fn.getcmdline():find("%S%s+%S+%s")
+  return is_later_word and vim.fn.getcompletion(typed, "file") or forms
 end
 
 ---@param action AgentWorkbench.Action
 ---@param call { args: string, fargs: string[] }
 function M.run(action, call)
-  if action.text then
+  if action.words then
+    actions.run(action.name, call.fargs)
+    return
+  elseif action.text then
     actions.run(
       action.name,
       call.args ~= "" and (action.complete and table.concat(call.fargs, " ") or call.args) or nil

@@ -20,7 +20,7 @@ local function define(action, name, desc)
     range = action.range,
     bar = not action.text or action.complete ~= nil,
     nargs = (action.takes or action.text) and "*" or 0,
-    complete = action.takes and complete or action.complete,
+    complete = (action.takes or action.words) and complete or action.complete,
   })
 end
 
@@ -54,7 +54,7 @@ api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
   group = group,
   callback = function(event)
     if vim.bo[event.buf].buftype == "" then
-      require("agent-workbench.saves").report(event.match, event.event == "BufWritePost")
+      require("agent-workbench.editor.saves").report(event.match, event.event == "BufWritePost")
     end
   end,
 })

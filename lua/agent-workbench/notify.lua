@@ -34,7 +34,7 @@ M.error = at(vim.log.levels.ERROR)
 
 --- For news that the user did not ask for: a line too long for the screen would stop their typing with a prompt.
 ---@param level "INFO"|"WARN"
----@param session AgentWorkbench.Session
+---@param session { name?: string, title: string }
 ---@param news string
 function M.about(level, session, news)
   local text = require("agent-workbench.text")

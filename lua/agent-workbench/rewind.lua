@@ -13,8 +13,8 @@ local M = {}
 ---@type table<string, string?>
 local returned = {}
 
---- A buffer with unsaved text is not reloaded, so saving it would bring the old lines back.
----@param plan { root: string, files: { path: string }[] }
+--- Other changes are merged into a buffer with unsaved text, but saving one would bring a deleted file back.
+---@param plan { root: string, files: { path: string, action: string }[] }
 ---@return string?
 local function unsaved_warning(plan)
   local modified = {}
@@ -23,7 +23,10 @@ local function unsaved_warning(plan)
   end
   local names = {}
   for _, file in ipairs(plan.files) do
-    names[#names + 1] = (modified[file.path] or modified[plan.root .. "/" .. file.path]) and file.path or nil
+    names[#names + 1] = file.action == "delete"
+        and (modified[file.path] or modified[plan.root .. "/" .. file.path])
+        and file.path
+      or nil
   end
   return names[1] and "Unsaved, so the buffer stays as it is: " .. table.concat(names, ", ")
 end

@@ -27,7 +27,7 @@ function M.fitted(text, width, padded)
   return padded and text .. (" "):rep(width - vim.fn.strwidth(text)) or text
 end
 
----@param session? AgentWorkbench.Session
+---@param session? { name?: string, title: string }
 ---@return string
 function M.title_of(session)
   local title = session and (session.name or session.title) or ""

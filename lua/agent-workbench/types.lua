@@ -44,6 +44,7 @@
 ---@field title string
 ---@field detail string
 ---@field path? string
+---@field buffer? "edit"|"merge"
 ---@field warning? string
 ---@field reasons? string[]
 ---@field sandbox? string
@@ -52,7 +53,11 @@
 ---@field options? string[]
 ---@field problem? string
 
----@class AgentWorkbench.ChangedFile
+---@class AgentWorkbench.ReviewFile
+---@field stamp string
+---@field staged? boolean
+---@field unmerged? boolean
+---@field viewed? boolean
 ---@field path string
 ---@field oldPath? string
 ---@field status "added"|"modified"|"deleted"|"renamed"
@@ -63,9 +68,28 @@
 ---@field mode? string
 ---@field uncertain boolean
 
----@class AgentWorkbench.ReviewFiles
+---@class AgentWorkbench.Comment
+---@field id string
+---@field path string
+---@field staged? boolean
+---@field side "before"|"after"
+---@field first integer
+---@field last integer
+---@field quote string
+---@field text string
+---@field reply? string
+---@field author "user"|"agent"
+---@field resolved boolean
+---@field outdated boolean
+
+---@class AgentWorkbench.Review
+---@field id string
+---@field source { kind: string, session?: string }
 ---@field title string
----@field files AgentWorkbench.ChangedFile[]
+---@field root string
+---@field problem? string
+---@field comments AgentWorkbench.Comment[]
+---@field files AgentWorkbench.ReviewFile[]
 ---@field uncaptured { path?: string, reason: string }[]
 
 ---@class AgentWorkbench.Line

@@ -94,7 +94,17 @@ end
 function M.fill(buf, text)
   local modifiable, undolevels = vim.bo[buf].modifiable, vim.bo[buf].undolevels
   vim.bo[buf].modifiable, vim.bo[buf].undolevels = true, -1
+  -- In diff mode, Neovim 0.12 may read lines that have just gone.
+  local diffed = vim.tbl_filter(function(win)
+    return vim.wo[win].diff
+  end, vim.fn.win_findbuf(buf))
+  for _, win in ipairs(diffed) do
+    M.set_options(win, { diff = false })
+  end
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, vim.split((text:gsub("\n$", "")), "\n"))
+  for _, win in ipairs(diffed) do
+    M.set_options(win, { diff = true })
+  end
   vim.bo[buf].modifiable, vim.bo[buf].undolevels, vim.bo[buf].modified = modifiable, undolevels, false
 end
 

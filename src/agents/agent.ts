@@ -94,6 +94,10 @@ export interface Gate {
   permit(call: ToolCall): Promise<Verdict>;
   /** For an edit that the daemon writes. */
   edit(proposal: EditProposal): Promise<Verdict>;
+  /** Runs one of our own tools. Its output is the verdict's message. */
+  tool(call: OwnToolCall): Promise<Verdict>;
+  /** The file's text in an editor where it has unsaved changes. */
+  unsaved(path: string): Promise<string | undefined>;
   /** Resolves with the reply, or nothing when declined. */
   question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
   /** Whether the agent may load these files of the project. Nothing when the user did not answer. */
@@ -114,6 +118,12 @@ export interface ToolCall {
   wishes?: CommandWishes;
 }
 
+export interface OwnToolCall {
+  call: string;
+  name: string;
+  input: unknown;
+}
+
 /** What a command asks for beyond the usual sandbox. */
 export interface CommandWishes {
   network: boolean;
@@ -128,6 +138,8 @@ export interface EditProposal {
   text: string;
   /** The bytes that `text` was derived from. Absent when the agent wrote it from nothing. */
   base?: Buffer;
+  /** `base` is an editor's unsaved text. */
+  unsaved?: boolean;
 }
 
 export type Question = Pick<Request, "title" | "detail" | "form" | "options">;
@@ -142,6 +154,8 @@ export interface Verdict {
   patch?: string;
   /** For a command: the words that start the shell in a sandbox. */
   wrapper?: string[];
+  /** For a read: the text to give in place of the file's. */
+  unsaved?: string;
 }
 
 /** How much of the agent's own record of a conversation our store holds. */

@@ -25,6 +25,8 @@ export interface NewChange extends TurnKey {
   at: number;
   /** It may be another session's or the user's. */
   uncertain?: boolean;
+  /** It was made in an editor's buffer, and reaches the disk only with the user's save. */
+  unsaved?: boolean;
   /** The file that its lines came from, by a rename or merge. */
   origin?: string;
   /** The rewind, revert or merge that made it. */

@@ -9,7 +9,7 @@ import { type Content, kindOf, LINK } from "./versions.ts";
 
 /** Past either, a file is summed up by its size until someone asks to see it. */
 const LARGE_LINES = 10_000;
-const LARGE_BYTES = 2 ** 20;
+export const LARGE_BYTES = 2 ** 20;
 
 export interface Pair {
   /** Relative. It starts with `..` in another root, and such a pair cannot go in a patch. */
@@ -62,28 +62,47 @@ function summarise(fields: string[], pairs: Map<string, Pair>): ChangedFile[] {
     const oldPath = named ? undefined : fields[++at];
     const path = named || (fields[++at] ?? "");
     const [source, target] = [pairs.get(oldPath ?? path), pairs.get(path)];
-    const [before, after] = [source?.before, target?.after];
-    const [added, removed] = [Number(plus) || 0, Number(minus) || 0];
-    const bytes = (after ?? before)?.bytes.length ?? 0;
-    const modes = [before, after].map((content) => content && kindOf(content.mode).toString(8));
-    const modeChanged = before && after && modes[0] !== modes[1];
-    const binary = plus === "-";
-    const large = added + removed > LARGE_LINES || Math.max(bytes, before?.bytes.length ?? 0) > LARGE_BYTES;
-    const lines = binary ? "binary" : `+${added} -${removed}`;
-    files.push({
-      path: target?.path ?? path,
-      oldPath: oldPath && source?.path,
-      status: oldPath ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
-      added,
-      removed,
-      bytes,
-      binary,
-      large,
-      size: binary || large ? `${lines}, ${formatBytes(bytes)}` : lines,
-      link: kindOf((after ?? before)?.mode ?? 0) === LINK,
-      mode: modeChanged ? `${modes[0]} to ${modes[1]}` : undefined,
-      uncertain: Boolean(source?.uncertain || target?.uncertain),
+    const side = (pair?: Pair, content?: Content) =>
+      pair && content ? { path: pair.path, mode: kindOf(content.mode), bytes: content.bytes.length } : undefined;
+    const counts = { added: Number(plus) || 0, removed: Number(minus) || 0, binary: plus === "-" };
+    const file = describeChange({
+      before: side(source, source?.before),
+      after: side(target, target?.after),
+      ...counts,
     });
+    files.push({ ...file, uncertain: Boolean(source?.uncertain || target?.uncertain) });
   }
   return files;
+}
+
+interface Outline {
+  path: string;
+  mode: number;
+  bytes: number;
+}
+
+type Outlined = Pick<ChangedFile, "added" | "removed" | "binary"> & { before?: Outline; after?: Outline };
+
+export function describeChange({ before, after, added, removed, binary }: Outlined): ChangedFile {
+  const { path = "", bytes = 0, mode } = after ?? before ?? {};
+  const oldPath = before?.path === path ? undefined : before?.path;
+  const large = added + removed > LARGE_LINES || Math.max(bytes, before?.bytes ?? 0) > LARGE_BYTES;
+  const lines = binary ? "binary" : `+${added} -${removed}`;
+  return {
+    path,
+    oldPath,
+    status: oldPath ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
+    added,
+    removed,
+    bytes,
+    binary,
+    large,
+    size: binary || large ? `${lines}, ${formatBytes(bytes)}` : lines,
+    link: mode === LINK,
+    mode:
+      before && after && before.mode !== after.mode
+        ? `${before.mode.toString(8)} to ${after.mode.toString(8)}`
+        : undefined,
+    uncertain: false,
+  };
 }

@@ -5,19 +5,26 @@ import { join } from "node:path";
 import { isolated } from "../platform/git.ts";
 import { scratchDir, stateDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { netChange } from "./net-change.ts";
+import { PLAIN } from "./versions.ts";
 
-const [OURS, THEIRS] = ["on disk", "proposed"];
+const [ON_DISK, UNSAVED, THEIRS] = ["on disk", "your unsaved text", "proposed"];
 
 export function hasConflictMarkers(bytes: Buffer): boolean {
-  return bytes.includes(`<<<<<<< ${OURS}`) || bytes.includes(`>>>>>>> ${THEIRS}`);
+  return [`<<<<<<< ${ON_DISK}`, `<<<<<<< ${UNSAVED}`, `>>>>>>> ${THEIRS}`].some((marker) => bytes.includes(marker));
 }
 
 /** Both changes of `base` together. Unless `clean`, with conflict markers. */
-export function merge(base: Buffer, ours: Buffer, theirs: Buffer): { bytes: Buffer; clean: boolean } {
+export function merge(
+  base: Buffer,
+  ours: Buffer,
+  theirs: Buffer,
+  label: string = ON_DISK,
+): { bytes: Buffer; clean: boolean } {
   const cwd = mkdtempSync(join(scratchDir(), "merge-"));
   try {
     for (const [name, bytes] of Object.entries({ ours, base, theirs })) writeFileSync(join(cwd, name), bytes);
-    const args = ["merge-file", "--stdout", "-L", OURS, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
+    const args = ["merge-file", "--stdout", "-L", label, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
     const { error, status, stdout } = spawnSync("git", args, {
       cwd,
       env: isolated({ GIT_CEILING_DIRECTORIES: stateDir() }),
@@ -30,4 +37,16 @@ export function merge(base: Buffer, ours: Buffer, theirs: Buffer): { bytes: Buff
   } finally {
     rmSync(cwd, { recursive: true, force: true });
   }
+}
+
+/** For a buffer, in which the user's line and the agent's are often neighbours: git takes that for a conflict. */
+export function mergeTexts(base: string, unsaved: string, changed: string): { text: string; clean: boolean } {
+  if (base === unsaved || changed === unsaved) return { text: changed, clean: true };
+  const content = (text: string) => ({ bytes: Buffer.from(text), mode: PLAIN });
+  const [was, ours, theirs] = [content(base), content(unsaved), content(changed)];
+  const { bytes, clean } = merge(was.bytes, ours.bytes, theirs.bytes, UNSAVED);
+  const woven = clean || !base ? undefined : netChange([{ before: theirs, after: was }], ours);
+  return woven?.without && !woven.conflict
+    ? { text: `${woven.without.bytes}`, clean: true }
+    : { text: `${bytes}`, clean };
 }

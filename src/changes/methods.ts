@@ -1,4 +1,4 @@
-// Serves blame, and takes in what editors say about their saves.
+// Serves blame, and announces changed files.
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { authorOf } from "./blame.ts";
@@ -20,8 +20,5 @@ export function serveChanges(router: Router, sessions: Sessions, tracker: Tracke
     };
   });
 
-  router.handle("editor.touched", ({ path, wrote }) => {
-    tracker.editorTouched(path, wrote);
-    return null;
-  });
+  tracker.on("changed", (changed) => router.broadcast("files.changed", changed));
 }

@@ -93,12 +93,16 @@ export class ProposedEdit {
   }
 
   patch(before: Buffer | null = this.base, after: Buffer = this.result): string {
-    const [from, to] = [before ? readable(before) : "", readable(after)];
-    const oldName = before ? this.name : "/dev/null";
-    const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
-    const patch = createTwoFilesPatch(oldName, this.name, from, to, undefined, undefined, options);
-    return patch ?? `--- ${oldName}\n+++ ${this.name}\n${rewriteHunk(from, to)}`;
+    return unifiedDiff(this.name, before && readable(before), readable(after));
   }
+}
+
+/** `from` is null for a new file. */
+export function unifiedDiff(name: string, from: string | null, to: string): string {
+  const oldName = from === null ? "/dev/null" : name;
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
+  const patch = createTwoFilesPatch(oldName, name, from ?? "", to, undefined, undefined, options);
+  return patch ?? `--- ${oldName}\n+++ ${name}\n${rewriteHunk(from ?? "", to)}`;
 }
 
 function withFinalNewlineOf(original: Buffer, text: string): string {

@@ -1,4 +1,4 @@
-// Keeps the record of changes from growing without end.
+// Keeps the record of changes and reviews from growing without end.
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig } from "../platform/config.ts";
@@ -7,6 +7,7 @@ import { snapshotsDir, tempDir } from "../platform/paths.ts";
 import type { Tracker } from "./tracker.ts";
 
 const DAY_MS = 24 * 60 * 60_000;
+const KEEP_REVIEW_DAYS = 30;
 
 export function pruneRegularly(tracker: Tracker): void {
   function attempt(): void {
@@ -27,8 +28,13 @@ function prune(tracker: Tracker): void {
   const days = readConfig().snapshots.keep_days;
   const cutoff = Date.now() - days * DAY_MS;
 
+  const reviewCutoff = Date.now() - KEEP_REVIEW_DAYS * DAY_MS;
+  const pruned = ["comments", "viewed", "discards"].flatMap((table) =>
+    db.all(`DELETE FROM ${table} WHERE at < ? RETURNING 1`, reviewCutoff),
+  );
+
   // Most days there is nothing to do, and the daemon should start fast.
-  const isDue = db.get("SELECT 1 FROM changes WHERE at < ? LIMIT 1", cutoff);
+  const isDue = pruned.length > 0 || db.get("SELECT 1 FROM changes WHERE at < ? LIMIT 1", cutoff);
   if (isDue)
     db.transaction(() => {
       // Whole turns, so that none is ever half reversible.
@@ -45,6 +51,8 @@ function prune(tracker: Tracker): void {
       db.run(`
       DELETE FROM contents WHERE hash NOT IN (
         SELECT value FROM changes, json_tree(change) WHERE key = 'hash'
+        UNION SELECT value FROM comments, json_tree(comment) WHERE key = 'hash'
+        UNION SELECT value FROM discards, json_tree(discard) WHERE key = 'hash'
         UNION SELECT value FROM actions, json_tree(action, '$.merged') WHERE key = 'hash' AND state != 'undone')`);
     });
   if (isDue) db.shrink();

@@ -13,10 +13,11 @@ export class Reads {
     this.#log = changeLog;
   }
 
-  read(session: string, path: string): void {
+  /** With `unsaved`, that is what it was given in place of the file. */
+  read(session: string, path: string, unsaved?: string): void {
     try {
       const real = realTarget(path);
-      const bytes = readExisting(real);
+      const bytes = unsaved === undefined ? readExisting(real) : Buffer.from(unsaved);
       if (bytes) this.#knows(session, real, hashOf(bytes));
     } catch {
       // What cannot be read here cannot be written whole either.
@@ -24,8 +25,8 @@ export class Reads {
   }
 
   /** A mention may yet be taken out of the queue, so it never replaces what the agent is known to have read. */
-  mentioned(session: string, path: string): void {
-    if (this.#known(session, realTarget(path)) === undefined) this.read(session, path);
+  mentioned(session: string, path: string, unsaved?: string): void {
+    if (this.#known(session, realTarget(path)) === undefined) this.read(session, path, unsaved);
   }
 
   #knows(session: string, path: string, hash: string): void {
@@ -41,6 +42,10 @@ export class Reads {
   /** After a rewind, the model may no longer remember what it read. */
   outdate(session: string): void {
     this.#log.db.run("UPDATE reads SET hash = ? WHERE session = ?", FORGOTTEN, session);
+  }
+
+  isFresh(session: string, path: string, current: Buffer): boolean {
+    return this.#known(session, path) === hashOf(current);
   }
 
   /** Throws what the model is told when it must not replace `current`. */

@@ -1,8 +1,8 @@
 // Knows every change: edits that we write, and what commands do in between two snapshots.
+import { EventEmitter } from "node:events";
 import { relative } from "node:path";
 import { isInside } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
-import type { Notify } from "../protocol/methods.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
@@ -28,18 +28,17 @@ export async function rootOf({ ledger }: Session): Promise<string> {
   return root;
 }
 
-export class Tracker {
+export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths: string[] }] }> {
   readonly log: ChangeLog;
   readonly reads: Reads;
-  readonly #broadcast: Notify;
   readonly #trees = new Map<string, WatchedTree>();
   /** The sessions that have run a call, each with the gaps that its history has mentioned. */
   readonly #callers = new Map<string, { session: Session; told: Set<string> }>();
 
-  constructor(db: Database, broadcast: Notify) {
+  constructor(db: Database) {
+    super();
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
-    this.#broadcast = broadcast;
     type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
     for (const { root, callers, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
       for (const caller of callers) this.#tree(root).resume(caller, snapshot);
@@ -81,12 +80,12 @@ export class Tracker {
   }
 
   /** We wrote these files ourselves. */
-  wrote(session: string, writes: { path: string; before: Version; after: Version }[]): void {
+  wrote(session: string | undefined, writes: { path: string; before: Version; after: Version }[]): void {
     for (const { path, before, after } of writes) {
       for (const tree of this.#watching(path))
         tree.sight(relative(tree.repository.root, path), { before, after, at: Date.now() });
     }
-    if (writes.length > 0) this.#broadcast("files.changed", { session, paths: writes.map(({ path }) => path) });
+    if (writes.length > 0) this.emit("changed", { session, paths: writes.map(({ path }) => path) });
   }
 
   editorTouched(file: string, wrote: boolean): void {
@@ -120,7 +119,7 @@ export class Tracker {
             for (const { path, before, after, uncertain } of changes)
               if (after && !uncertain) this.reads.follow(session, path, before?.hash, after.hash);
           });
-          this.#broadcast("files.changed", { session, paths });
+          this.emit("changed", { session, paths });
         },
         skipped: (session, gaps) => this.#tell(session, gaps),
       });

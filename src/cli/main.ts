@@ -178,6 +178,24 @@ command("diff", "print what a session changed, as a patch for git apply")
   .option("--root <dir>", "the patch for this folder, such as a secondary root", nonBlank)
   .action(action(() => import("./commands/diff.ts")));
 
+command("review", "review changes in Neovim, with comments that the agent can read")
+  .argument("[source...]", "what to review; by default, the working tree")
+  .allowUnknownOption()
+  .addHelpText(
+    "after",
+    `
+Sources:
+  working, staged            what is not committed, untracked files included; what is staged
+  branch [BASE]              this branch's commits since it left BASE
+  pr [N]                     a GitHub pull request, through gh
+  commits [N], commit REV    the last N commits; one commit
+  A..B, A...B                a range
+  patch FILE                 a patch file
+  git ARGS...                whatever git diff ARGS... compares
+  session [ID [N]], turn N   what a session, or its turn N, changed`,
+  )
+  .action(action(() => import("./commands/review.ts")));
+
 command("rewind", "take files and conversation back to before a turn; your later edits stay")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "the first turn to take back, counting from 1", counting)
@@ -212,6 +230,11 @@ command("kill-server", "end the daemon and its agents; sessions stay stored").ac
 command("doctor", "check the set-up")
   .option("--pi <command>", "check this pi instead of the usual one")
   .action(action(() => import("./commands/doctor.ts")));
+
+program
+  .command("mcp")
+  .description("serve the editor and review tools to another agent, as MCP over standard input and output")
+  .action(action(() => import("./commands/mcp.ts")));
 
 program
   .command("login")

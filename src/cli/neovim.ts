@@ -13,7 +13,9 @@ const MINIMUM_NEOVIM = "0.10.0";
 const OPEN_WORKBENCH = [
   "lua vim.opt.runtimepath:prepend(vim.fn.escape(vim.env.AWB_ROOT, ','))",
   "vim.cmd.runtime('plugin/agent-workbench.lua')",
-  "vim.schedule(function() local awb = require('agent-workbench'); if vim.env.AWB_OVERVIEW then vim.env.AWB_OVERVIEW = nil; awb.sessions() else awb.show({ draft = vim.env.AWB_DEMO_PROMPT }) end end)",
+  "local opening = vim.json.decode(vim.env.AWB_OPEN)",
+  "vim.env.AWB_OPEN = nil",
+  "vim.schedule(function() require('agent-workbench')[opening[1]](opening[2]) end)",
 ].join("; ");
 
 export async function findNeovim(): Promise<{ path: string; version: string }> {
@@ -26,9 +28,18 @@ export async function findNeovim(): Promise<{ path: string; version: string }> {
   );
 }
 
-export async function runNeovim(cwd: string, env: NodeJS.ProcessEnv = process.env): Promise<number> {
+/** `opening` is a function of the Lua API, and its argument. */
+export async function runNeovim(
+  cwd: string,
+  opening: [string, unknown?],
+  env: NodeJS.ProcessEnv = process.env,
+): Promise<number> {
   const { path } = await findNeovim();
-  const options = { cwd, env: { ...env, PWD: cwd, AWB_ROOT: installRoot }, stdio: "inherit" as const };
+  const options = {
+    cwd,
+    env: { ...env, PWD: cwd, AWB_ROOT: installRoot, AWB_OPEN: JSON.stringify(opening) },
+    stdio: "inherit" as const,
+  };
   const [code] = await once(spawn(path, ["-c", OPEN_WORKBENCH], options), "exit");
   return code === 0 ? Exit.done : Exit.failed;
 }

@@ -17,6 +17,9 @@ import { needOfPlace } from "./territory.ts";
 
 const ALLOWED: Verdict = { allowed: true, message: "" };
 
+const UNSAVED_READ = "[This is the user's Neovim buffer, which has unsaved changes. The file on disk differs.]";
+const UNSAVED_UNREAD = "[This is the file on disk. The user has unsaved changes in a Neovim that does not answer.]";
+
 type Shown = Pick<Request, "kind" | "title" | "detail" | "path" | "warning" | "sandbox">;
 
 export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
@@ -47,8 +50,11 @@ async function permitRead(post: Post, { call, action, paths = [], resources }: T
   const needs = clerk.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
   const unmet = clerk.unmet(title, needs, "reading inside the project");
   const verdict = await ask(post, call, title, unmet, { kind: "read", title, detail: "", path });
-  if (verdict.allowed && action === "read") tracker.reads.read(session.id, path);
-  return verdict;
+  if (!verdict.allowed || action !== "read") return verdict;
+  const unsaved = await post.editors.unsaved(session, path);
+  tracker.reads.read(session.id, path, unsaved?.text);
+  const remark = unsaved && (unsaved.text === undefined ? UNSAVED_UNREAD : UNSAVED_READ);
+  return { ...verdict, message: [remark, verdict.message].filter(Boolean).join("\n"), unsaved: unsaved?.text };
 }
 
 function permitTool(post: Post, { call, name, input }: ToolCall): Promise<Verdict> {
@@ -93,7 +99,7 @@ async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Ver
   };
 }
 
-async function ask(post: Post, call: string, subject: string, needs: Need[], shown: Shown): Promise<Verdict> {
+export async function ask(post: Post, call: string, subject: string, needs: Need[], shown: Shown): Promise<Verdict> {
   if (needs.length === 0) return ALLOWED;
   const { session, clerk, tracker } = post;
   updateCall(post, call, { status: "waiting" });

@@ -1,84 +1,67 @@
 // Takes an agent's edit through review to the disk.
+import { isUtf8 } from "node:buffer";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
+import { readExisting } from "../changes/files.ts";
+import { graft, readable } from "../changes/graft.ts";
+import { mergeTexts } from "../changes/merge.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
-import { currentTurn } from "../changes/tracker.ts";
 import { hashOf } from "../changes/versions.ts";
-import { Conflict, writeEdit } from "../changes/write.ts";
-import { messageOf, Refusal } from "../protocol/errors.ts";
-import type { Peer } from "../protocol/methods.ts";
-import { fileDiff } from "../transcript/patch.ts";
-import { landing, notesOf } from "./feedback.ts";
-import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
-import { type Need, needOf } from "./rules.ts";
-import { needOfPlace } from "./territory.ts";
+import { writeEdit } from "../changes/write.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { editBuffer } from "./buffer-edits.ts";
+import { type Post, TURN_OVER, territoryOf } from "./post.ts";
+import { askAbout, landed, needsOfWriting } from "./proposals.ts";
+import type { Need } from "./rules.ts";
 
-const RESOLVE_CONFLICT = "Conflict with the file on disk: resolve the markers, or reject.";
+const TOUCHES_UNSAVED: Need = {
+  reason: "It changes lines that you have not saved. That always asks.",
+  changes: true,
+  flagged: true,
+};
+const BESIDE_UNSAVED =
+  "On disk the file has your change alone. In the user's Neovim it is merged with their unsaved changes.";
 
-export async function reviewEdit(post: Post, proposal: EditProposal): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
+export async function reviewEdit(post: Post, given: EditProposal): Promise<Verdict> {
+  const { session, clerk, tracker, editors } = post;
   await tracker.settled(session);
+  const { path } = territoryOf(post).locate(given.path);
+  const unsaved = await editors.unsaved(session, path);
   if (!session.active) return TURN_OVER;
-  const place = territoryOf(post).locate(proposal.path);
-  const subject = `Write ${place.path}`;
-  const special = clerk.judging(subject, () => needOfPlace(place, true));
+  const needs = needsOfWriting(post, path);
 
-  const edit = new ProposedEdit(session.ledger.record.cwd, { ...proposal, path: place.path });
-  if (edit.path !== place.path) throw new Refusal(`${place.path} leads elsewhere. Name the file itself.`);
+  const held = unsaved?.text === undefined ? undefined : Buffer.from(unsaved.text);
+  const hasReadHeld = !given.base && held && tracker.reads.isFresh(session.id, path, held);
+  const seen = given.unsaved ? given.base : hasReadHeld ? held : undefined;
+  const proposal = seen ? withoutUnsaved({ ...given, path }, `${seen}`) : { ...given, path };
+  if (!proposal) {
+    if (!unsaved) throw new Refusal(`The user's unsaved changes to ${path} are gone. Read it again.`);
+    return editBuffer(post, unsaved.editor, { ...given, path, base: seen }, [TOUCHES_UNSAVED]);
+  }
+
+  const edit = new ProposedEdit(session.ledger.record.cwd, proposal);
+  if (edit.path !== path) throw new Refusal(`${path} leads elsewhere. Name the file itself.`);
   if (edit.changesNothing) {
     throw new Refusal(`${edit.name} already has this text. Its line ends, BOM and final newline are always kept.`);
   }
   if (edit.base && !edit.edited) tracker.reads.requireFresh(session.id, edit.path, edit.name, edit.base);
-  const needs = place.area === "temp" ? [] : [special ?? needOf("write", "")];
-  const unmet = clerk.unmet(subject, needs, "writing in its temporary folder");
-  return unmet.length === 0 ? land(post, proposal.call, edit, "") : askAbout(post, proposal.call, edit, unmet);
-}
 
-function land(post: Post, call: string, edit: ProposedEdit, notes: string): Verdict {
-  const { session, tracker } = post;
-  const landed = writeEdit(tracker, currentTurn(session), edit);
-  // What the user or a merge added is not the agent's to write over until it has read it.
-  tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
-  const patch = edit.patch(landed.before, landed.after);
-  const remarks = [edit.revised && "Changed in review.", landed.merged && "Merged with a change on disk.", notes];
-  updateCall(post, call, {
-    status: "ok",
-    diff: fileDiff(patch),
-    review: remarks.filter(Boolean).join("\n") || undefined,
-  });
-  return { allowed: true, message: landing(edit, landed, notes), patch };
-}
-
-async function askAbout(post: Post, call: string, edit: ProposedEdit, needs: Need[]): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
-  // The history shows each revision, so one outlives a request that is closed unanswered.
-  const showProposal = () => updateCall(post, call, { status: "waiting", diff: fileDiff(edit.patch()) });
-  function revise(text: string, basis: number, by: Peer): void {
-    edit.revise(text, basis, by);
-    showProposal();
+  function land(notes: string): Verdict {
+    const written = writeEdit(tracker, post.turn(), edit);
+    // What the user or a merge added is not the agent's to write over until it has read it.
+    const [from, to] = seen ? [seen, Buffer.from(given.text)] : [edit.edited, edit.proposed];
+    tracker.reads.follow(session.id, path, from && hashOf(from), hashOf(to));
+    const verdict = landed(post, given.call, edit, written, notes);
+    return unsaved ? { ...verdict, message: `${verdict.message}\n\n${BESIDE_UNSAVED}` } : verdict;
   }
-  showProposal();
-  tracker.waitsForUser(session);
+  const unmet = clerk.unmet(`Write ${path}`, needs, "writing in its temporary folder");
+  return unmet.length === 0 ? land("") : askAbout(post, given.call, edit, unmet, land);
+}
 
-  let problem: string | undefined;
-  const title = `${edit.base ? "Edit" : "Create"} ${edit.name}`;
-  const verdict = await clerk.ask(`Write ${edit.path}`, needs, {
-    request: { session: session.id, kind: "edit", title, detail: "", path: edit.path },
-    proposal: { view: (by) => edit.view(by), revise },
-    carryOut(answer, by) {
-      if (answer.text !== undefined) revise(answer.text, answer.basis, by);
-      const notes = notesOf(answer, answer.lineNotes.length > 0 ? edit.view(by) : undefined);
-      if (!answer.allow) return reject(post, call, `the edit of ${edit.name}`, notes, problem);
-      if (edit.unresolved) throw new Refusal(RESOLVE_CONFLICT);
-      try {
-        return land(post, call, edit, notes);
-      } catch (error) {
-        problem = messageOf(error);
-        if (!(error instanceof Conflict)) throw error;
-        edit.rebase(error);
-        showProposal();
-        throw new Refusal(RESOLVE_CONFLICT);
-      }
-    },
-  });
-  return verdict ?? TURN_OVER;
+/** An edit of the unsaved text `seen` as an edit of the file. Nothing when the two changes cannot be told apart. */
+function withoutUnsaved({ call, path, text }: EditProposal, seen: string): EditProposal | undefined {
+  const base = readExisting(path);
+  if (!base) return undefined;
+  const alone = mergeTexts(seen, readable(base), text);
+  if (!alone.clean || mergeTexts(readable(base), seen, alone.text).text !== text) return undefined;
+  return { call, path, base, text: isUtf8(base) ? `${graft(base, alone.text)}` : alone.text };
 }

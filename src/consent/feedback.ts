@@ -24,7 +24,7 @@ export function rejection(subject: string, notes: string, problem?: string): str
 export function landing(edit: ProposedEdit, { merged, after }: Landed, notes: string): string {
   const reasons = [
     edit.revised && "the user changed your proposal before accepting it",
-    merged && "the file had changed on disk, and both changes were merged",
+    merged && "the file had changed meanwhile, and both changes were merged",
   ].filter(Boolean);
   const difference = reasons.length > 0 ? edit.patch(edit.proposed, after) : "";
   const shown = difference.length > MAX_PATCH_CHARACTERS ? "Too long to show: read the file again." : difference;

@@ -1,16 +1,15 @@
 // Everything that an agent waits on consent for, as one session's gate.
 import type { Gate, Question } from "../agents/agent.ts";
-import type { Tracker } from "../changes/tracker.ts";
+import { realTarget } from "../changes/files.ts";
 import { Refusal } from "../protocol/errors.ts";
-import type { Session } from "../sessions/session.ts";
 import { permit } from "./calls.ts";
-import { Clerk, type Records } from "./clerk.ts";
+import type { Records } from "./clerk.ts";
 import { reviewEdit } from "./edits.ts";
 import { projectOf } from "./grants.ts";
+import type { Post } from "./post.ts";
 
-export function createGate(session: Session, records: Records, tracker: Tracker): Gate {
-  const clerk = new Clerk(session, records);
-  const post = { session, clerk, tracker };
+export function createGate(post: Post, records: Records): Omit<Gate, "tool"> {
+  const { session, clerk, editors } = post;
 
   function question(asked: Question, signal?: AbortSignal): Promise<string | undefined> {
     return records.requests.ask({
@@ -46,5 +45,11 @@ export function createGate(session: Session, records: Records, tracker: Tracker)
     });
   }
 
-  return { permit: (call) => permit(post, call), edit: (proposal) => reviewEdit(post, proposal), question, trust };
+  return {
+    permit: (call) => permit(post, call),
+    edit: (proposal) => reviewEdit(post, proposal),
+    unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
+    question,
+    trust,
+  };
 }

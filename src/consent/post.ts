@@ -1,12 +1,14 @@
 // What the parts of one session's gate share.
 import { mkdirSync } from "node:fs";
 import type { Verdict } from "../agents/agent.ts";
-import type { Tracker } from "../changes/tracker.ts";
+import type { TurnKey } from "../changes/change-log.ts";
+import { currentTurn, type Tracker } from "../changes/tracker.ts";
+import type { Editors } from "../editor/editors.ts";
 import { tempDir } from "../platform/paths.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
-import type { Clerk } from "./clerk.ts";
+import { Clerk, type Records } from "./clerk.ts";
 import { rejection } from "./feedback.ts";
 import { Territory } from "./territory.ts";
 
@@ -19,11 +21,22 @@ export interface Post {
   session: Session;
   clerk: Clerk;
   tracker: Tracker;
+  editors: Editors;
+  /** Whether the agent may still act. */
+  isActive(): boolean;
+  /** The turn that a call shows in, and that its changes count towards. */
+  turn(): TurnKey;
+}
+
+export function createPost(session: Session, records: Records, tracker: Tracker, editors: Editors): Post {
+  const clerk = new Clerk(session, records);
+  return { session, clerk, tracker, editors, isActive: () => session.active, turn: () => currentTurn(session) };
 }
 
 type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
 
-export function updateCall({ session }: Post, call: string, fields: ToolUpdate): void {
+export function updateCall({ session, turn }: Post, call: string, fields: ToolUpdate): void {
+  turn();
   session.ledger.add({ type: "tool_updated", call, ...fields });
 }
 

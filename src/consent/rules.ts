@@ -41,6 +41,7 @@ const PLAIN_RULES: Record<string, string> = {
   write: "all edits",
   shell: "all commands",
   network: "the network",
+  unnamed: "reading buffers that have no file",
   trust: "the project's own agent settings",
   distrust: "none of the project's own agent settings",
 };

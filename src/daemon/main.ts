@@ -1,6 +1,7 @@
 // The daemon's entry: wires the features to the store and the socket.
 import { join } from "node:path";
 import compare from "semver/functions/compare.js";
+import type { Gate } from "../agents/agent.ts";
 import { serveChanges } from "../changes/methods.ts";
 import { pruneRegularly } from "../changes/prune.ts";
 import { Tracker } from "../changes/tracker.ts";
@@ -9,6 +10,9 @@ import { Decisions } from "../consent/decisions.ts";
 import { createGate } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
 import { serveConsent } from "../consent/methods.ts";
+import { createPost } from "../consent/post.ts";
+import { Editors } from "../editor/editors.ts";
+import { serveEditors } from "../editor/methods.ts";
 import { serveHistory } from "../history/methods.ts";
 import { serveOverview } from "../overview/methods.ts";
 import { currentBuild } from "../platform/install.ts";
@@ -19,14 +23,18 @@ import { serveProjects } from "../projects/methods.ts";
 import { servePrompts } from "../prompts/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
-import { serveReview } from "../review/methods.ts";
+import { serveReviews, serveSessionDiffs } from "../review/methods.ts";
+import { Reviews } from "../review/reviews.ts";
 import { serveRewind } from "../rewind/methods.ts";
 import { Rewinder } from "../rewind/rewinder.ts";
 import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
 import { Requests } from "../sessions/requests.ts";
+import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { serveWorksheets } from "../shell/methods.ts";
 import { Database } from "../store/database.ts";
+import { serveGuests } from "../tools/guests.ts";
+import { runTool } from "../tools/run.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
@@ -39,7 +47,9 @@ async function serve(): Promise<void> {
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
   const changed = sessionAnnouncer(server);
-  const tracker = new Tracker(db, server.broadcast);
+  const tracker = new Tracker(db);
+  const editors = new Editors();
+  const postOf = (session: Session) => createPost(session, records, tracker, editors);
   const rewinder = new Rewinder(tracker);
   const sessions = new Sessions({
     db,
@@ -47,19 +57,26 @@ async function serve(): Promise<void> {
     changed,
     suggest: (session, text) => server.broadcast("prompt.suggested", { session, text }),
     changes: changeWatcher(tracker),
-    gateFor: (session) => createGate(session, records, tracker),
+    gateFor: (session): Gate => ({
+      ...createGate(postOf(session), records),
+      tool: (call) => runTool(postOf(session), reviews, call),
+    }),
   });
+  const reviews = new Reviews(sessions, rewinder);
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
   serveSessions(server, sessions, db);
   serveRequests(server, requests, (id) => changed(sessions.find(id)));
   serveConsent(server, sessions, records);
   serveProjects(server, sessions, records, tracker.log);
-  servePrompts(server, sessions, db, tracker.reads);
+  servePrompts(server, sessions, db, tracker.reads, editors);
   serveOverview(server, sessions, requests, tracker.log);
-  serveHistory(server, sessions, db);
+  serveHistory(server, sessions, db, (peer, session) => editors.showed(peer, session));
   serveChanges(server, sessions, tracker);
-  serveReview(server, sessions, rewinder);
+  serveEditors(server, editors, requests, tracker);
+  serveSessionDiffs(server, sessions, tracker);
+  serveReviews(server, sessions, reviews);
+  serveGuests(server, sessions, postOf, reviews);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
   const worksheets = serveWorksheets(server, sessions);

@@ -7,7 +7,12 @@ import type { Database } from "../store/database.ts";
 import { locationsOf, outputOf } from "./steps.ts";
 import { HistoryView } from "./view.ts";
 
-export function serveHistory(router: Router, sessions: Sessions, db: Database): void {
+export function serveHistory(
+  router: Router,
+  sessions: Sessions,
+  db: Database,
+  onShown: (peer: Peer, session: string) => void,
+): void {
   const keyOf = (session: string) => `history:${sessions.find(session).id}`;
 
   function viewOf(session: string, peer: Peer): HistoryView {
@@ -26,6 +31,7 @@ export function serveHistory(router: Router, sessions: Sessions, db: Database): 
       whole: (excerpt) => wholeText(db, excerpt),
     });
     peer.hold(keyOf(ref), view);
+    onShown(peer, session.id);
     return { session: session.info(), lines: view.load() };
   });
 
@@ -36,7 +42,7 @@ export function serveHistory(router: Router, sessions: Sessions, db: Database): 
 
   router.handle("history.show", ({ session, shown }, peer) => {
     viewOf(session, peer).show(shown);
-    if (shown) sessions.open(session);
+    if (shown) onShown(peer, sessions.open(session).id);
     return null;
   });
 

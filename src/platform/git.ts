@@ -5,6 +5,9 @@ import { buffer, text } from "node:stream/consumers";
 import { Refusal } from "../protocol/errors.ts";
 import { pathWithTools } from "./install.ts";
 
+/** Of what a hook printed. */
+const MAX_COMPLAINT = 1000;
+
 export interface GitOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
@@ -34,7 +37,9 @@ export async function git(args: string[], { input, ...options }: GitOptions): Pr
     once(child, "close"),
   ]);
   if (code === 0) return output;
-  const reason = /^(?:fatal|error): (.*)/m.exec(complaint)?.[1] ?? `exit code ${code}`;
+  const reason =
+    /^(?:fatal|error): (.*)/m.exec(complaint)?.[1] ??
+    (`${output}${complaint}`.trim().slice(-MAX_COMPLAINT) || `exit code ${code}`);
   throw new Refusal(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))} failed: ${reason}`);
 }
 

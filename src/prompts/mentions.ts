@@ -1,7 +1,7 @@
 // Turns a prompt's @mentions into text for the model.
 import { readdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { causeOf, readExisting } from "../changes/files.ts";
+import { causeOf, readExisting, realTarget } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { asUser, git, gitLine } from "../platform/git.ts";
 import { withHome } from "../platform/paths.ts";
@@ -25,7 +25,11 @@ export const GIT_MENTIONS: Completion[] = [
 export interface Mention extends Provided {
   /** A file that the model now has whole. */
   path?: string;
+  /** The file's whole text in an editor that has not saved it. */
+  unsaved?: string;
 }
+
+type FindUnsaved = (path: string) => Promise<string | undefined>;
 
 /** How `path` is written as a mention. */
 export function mentionOf(path: string): string {
@@ -38,6 +42,7 @@ export async function findMentions(
   cwd: string,
   provided: Provided[],
   { env }: Launch,
+  findUnsaved: FindUnsaved,
 ): Promise<Mention[]> {
   const found = new Map<string, Mention>();
   for (const [, quoted, range = "", bare = ""] of text.replaceAll(FENCED, "").matchAll(MENTION)) {
@@ -47,7 +52,7 @@ export async function findMentions(
         found.get(name) ??
         provided.find((each) => each.name === name) ??
         (await fromGit(name, cwd, env)) ??
-        fromDisk(name, cwd, env.HOME);
+        (await fromFile(name, cwd, findUnsaved, env.HOME));
       if (!mention) continue;
       found.set(name, mention);
       break;
@@ -70,12 +75,14 @@ async function fromGit(name: string, cwd: string, env: Launch["env"]): Promise<M
   return { name, text: (await git(args, options)).toString(), language: isDiff ? "diff" : undefined };
 }
 
-function fromDisk(name: string, cwd: string, home = "~"): Mention | undefined {
+async function fromFile(name: string, cwd: string, findUnsaved: FindUnsaved, home = "~"): Promise<Mention | undefined> {
   const [, written = name, first, last = first] = /^(.+)#L(\d+)(?:-L?(\d+))?$/s.exec(name) ?? [];
   const path = resolve(cwd, withHome(written, home));
+  let unsaved: string | undefined;
   try {
     if (!written) return undefined;
-    if (statSync(path).isDirectory()) {
+    unsaved = await findUnsaved(realTarget(path));
+    if (unsaved === undefined && statSync(path).isDirectory()) {
       const entries = readdirSync(path, { withFileTypes: true });
       return { name, text: entries.map((entry) => entry.name + (entry.isDirectory() ? "/" : "")).join("\n") };
     }
@@ -83,13 +90,13 @@ function fromDisk(name: string, cwd: string, home = "~"): Mention | undefined {
     return undefined;
   }
   try {
-    const bytes = readExisting(path) ?? Buffer.alloc(0);
+    const bytes = unsaved === undefined ? (readExisting(path) ?? Buffer.alloc(0)) : Buffer.from(unsaved);
     if (bytes.includes(0)) return { name, text: `A binary file of ${formatBytes(bytes.length)}.` };
-    if (!first) return { name, text: readable(bytes), path: bytes.length <= MAX_BYTES ? path : undefined };
+    if (!first) return { name, unsaved, text: readable(bytes), path: bytes.length <= MAX_BYTES ? path : undefined };
     const lines = readable(bytes).replace(/\n$/, "").split("\n");
     const [from = 1, to] = [Number(first), Number(last)].sort((a, b) => a - b);
     if (from < 1 || from > lines.length) throw new Refusal(`the file has ${counted(lines.length, "line")}`);
-    return { name, text: lines.slice(from - 1, to).join("\n") };
+    return { name, unsaved, text: lines.slice(from - 1, to).join("\n") };
   } catch (error) {
     throw new Refusal(`Cannot mention @${name}: ${causeOf(error)}.`);
   }
@@ -97,15 +104,16 @@ function fromDisk(name: string, cwd: string, home = "~"): Mention | undefined {
 
 /** What follows the prompt, and a label for each mention. */
 export function expanded(mentions: Mention[]): { context: string; labels: string[] } {
-  const each = mentions.map(({ name, text, language }) => {
+  const each = mentions.map(({ name, text, language, unsaved }) => {
     const bytes = Buffer.from(text);
     const cut =
       bytes.length > MAX_BYTES ? `cut to ${formatBytes(MAX_BYTES)} of ${formatBytes(bytes.length)}` : undefined;
-    const attributes = Object.entries({ name, language, note: cut }).filter(([, value]) => value);
+    const source = unsaved !== undefined && "the user's Neovim buffer, with unsaved changes";
+    const attributes = Object.entries({ name, language, source, note: cut }).filter(([, value]) => value);
     const tag = `<mention ${attributes.map(([key, value]) => `${key}=${JSON.stringify(value)}`).join(" ")}>`;
     return {
       context: `\n\n${tag}\n${bytes.subarray(0, MAX_BYTES)}\n</mention>`,
-      label: `@${name}, ${cut ?? (text ? counted(text.trimEnd().split("\n").length, "line") : "empty")}`,
+      label: `@${name}, ${cut ?? (text ? counted(text.trimEnd().split("\n").length, "line") : "empty")}${source ? ", unsaved" : ""}`,
     };
   });
   return { context: each.map(({ context }) => context).join(""), labels: each.map(({ label }) => label) };

@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { realTarget } from "../changes/files.ts";
 import type { Reads } from "../changes/reads.ts";
+import type { Editors } from "../editor/editors.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -18,7 +19,7 @@ function remember(db: Database, cwd: string, text: string): void {
   db.run(`DELETE FROM prompts WHERE rowid IN (${oldest})`, cwd, KEPT_PROMPTS);
 }
 
-export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads): void {
+export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads, editors: Editors): void {
   /** Finding mentions takes time, and neither a later prompt nor an abort may overtake it. */
   const preparing = new Map<string, Promise<unknown>>();
   function inOrder<T>(session: string, work: () => Promise<T>): Promise<T> {
@@ -36,7 +37,8 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
       const { cwd, worktree } = session.ledger.record;
       const { text, kind, attachments } = fields;
       for (const { blob } of attachments) db.blob(blob);
-      const mentions = kind === "message" ? await findMentions(text, cwd, provided, launch) : [];
+      const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
+      const mentions = kind === "message" ? await findMentions(text, cwd, provided, launch, findUnsaved) : [];
       const { context, labels } = expanded(mentions);
       if (name) session.ledger.update({ name });
       const id = randomBytes(4).toString("hex");
@@ -44,7 +46,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
         { ...fields, id, labels, context: context ? db.putBlob(Buffer.from(context)) : undefined },
         launch,
       );
-      for (const { path } of mentions) if (path) reads.mentioned(session.id, path);
+      for (const { path, unsaved } of mentions) if (path) reads.mentioned(session.id, path, unsaved);
       remember(db, worktree?.origin ?? cwd, text);
       return session.info();
     });

@@ -4,10 +4,13 @@ import { changeMethods } from "./changes.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
+import { type EditorNotifications, editorMethods } from "./editor.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
+import { type ReviewNotifications, reviewMethods } from "./review.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
+import { toolMethods } from "./tools.ts";
 import { type WorksheetNotifications, worksheetMethods } from "./worksheet.ts";
 
 export const methods = {
@@ -16,6 +19,9 @@ export const methods = {
   ...requestMethods,
   ...historyMethods,
   ...changeMethods,
+  ...reviewMethods,
+  ...editorMethods,
+  ...toolMethods,
   ...consentMethods,
   ...controlMethods,
   ...promptMethods,
@@ -31,6 +37,8 @@ export type Notifications = DaemonNotifications &
   SessionNotifications &
   RequestNotifications &
   HistoryNotifications &
+  ReviewNotifications &
+  EditorNotifications &
   WorksheetNotifications;
 export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
 

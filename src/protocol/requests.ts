@@ -10,6 +10,8 @@ export const Request = z.object({
   detail: z.string(),
   /** For an edit or read: the file, with links resolved. */
   path: z.string().optional(),
+  /** For an edit: it goes to the editor's buffer, and not to the disk. With `merge`, it is on the disk already. */
+  buffer: z.enum(["edit", "merge"]).optional(),
   /** Why this deserves a second look. */
   warning: z.string().optional(),
   /** The parts that make it ask, each with why. */
@@ -81,6 +83,6 @@ export interface RequestNotifications {
   /** Also sent again when a pending request gets a `problem`. */
   "request.opened": Request;
   "request.closed": { id: string; session: string };
-  /** An edit, command or rewind changed these files. The paths are absolute. */
-  "files.changed": { session: string; paths: string[] };
+  /** An edit, command, rewind or discard changed these files. The paths are absolute. */
+  "files.changed": { session?: string; paths: string[] };
 }

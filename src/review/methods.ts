@@ -1,38 +1,59 @@
 // Serves the review surface, whatever its source.
 import { isAbsolute, join } from "node:path";
-import { compare, type Pair } from "../changes/compare.ts";
+import { compare } from "../changes/compare.ts";
 import { readExisting, realTarget } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
-import { followLine, linesOf } from "../changes/line-diff.ts";
+import { followLine } from "../changes/line-diff.ts";
+import { seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
-import { hashOf } from "../changes/versions.ts";
-import type { Source } from "../protocol/changes.ts";
+import { rootOf, type Tracker } from "../changes/tracker.ts";
 import { Refusal } from "../protocol/errors.ts";
-import type { Router } from "../protocol/methods.ts";
-import type { Rewinder } from "../rewind/rewinder.ts";
+import type { Peer, Router, Subscription } from "../protocol/methods.ts";
+import type { Part } from "../protocol/review.ts";
+import { requireDirectory } from "../sessions/roots.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import { sessionSource } from "./session-source.ts";
+import { rowsOf } from "./anchor.ts";
+import { promptOf } from "./prompt.ts";
+import { Repository } from "./repository.ts";
+import { type Review, textOf } from "./review.ts";
+import type { Reviews } from "./reviews.ts";
+import { titleOf } from "./session-source.ts";
+import { NOTHING, pieceOf, versionOf } from "./source.ts";
+import { sourceOf } from "./words.ts";
 
-const NOTHING = Buffer.alloc(0);
 const ELSEWHERE = "in another folder, whose patch --root gives";
+const RECENT_COMMITS = 50;
 
-function versionOf({ before, after }: Pair): string {
-  return [before, after].map((content) => hashOf(content?.bytes ?? NOTHING).slice(0, 16)).join("-");
+function following(review: Review, peer: Peer): Subscription {
+  let sent = review.state;
+  function send(): void {
+    if (peer.congested || sent === review.state) return;
+    sent = review.state;
+    peer.notify("review.changed", sent);
+  }
+  review.on("changed", send);
+  return { drained: send, close: () => review.off("changed", send) };
 }
 
-export function serveReview(router: Router, sessions: Sessions, rewinder: Rewinder): void {
-  const open = ({ session, turn }: Source) => sessionSource(rewinder, sessions.open(session), turn);
+function unable({ state }: Review, verb: string): Refusal {
+  return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review the working tree for that.`);
+}
+
+export function serveSessionDiffs(router: Router, sessions: Sessions, { log }: Tracker): void {
+  async function open({ session: ref, turn }: { session: string; turn?: number }) {
+    const session = sessions.open(ref);
+    const changes = await sessionPairs(log, session, turn && seqOfTurn(session, turn));
+    return { title: titleOf(session, turn), root: await rootOf(session), ...changes };
+  }
 
   router.handle("review.files", async ({ source }) => {
-    const { title, root, all } = await open(source);
-    const { pairs, uncaptured } = await all();
-    return { title, root, files: (await compare(pairs, false)).files, uncaptured };
+    const { pairs, ...rest } = await open(source);
+    return { ...rest, files: (await compare(pairs, false)).files };
   });
 
   router.handle("review.patch", async ({ source, root: asked }) => {
-    const { title, root: own, all } = await open(source);
+    const { title, root: own, pairs, uncaptured } = await open(source);
     const root = asked ? realTarget(asked) : own;
-    const { pairs, uncaptured } = await all();
     const named = pairs.map((pair) => ({ ...pair, path: nameIn(root, join(own, pair.path)) }));
     const { files, patch } = await compare(
       named.filter(({ path }) => !isAbsolute(path)),
@@ -41,25 +62,95 @@ export function serveReview(router: Router, sessions: Sessions, rewinder: Rewind
     const elsewhere = named.filter(({ path }) => isAbsolute(path)).map(({ path }) => ({ path, reason: ELSEWHERE }));
     return { title, root, files, uncaptured: [...uncaptured, ...elsewhere], base64: patch.toString("base64") };
   });
+}
 
-  router.handle("review.file", async ({ source, ...file }) => {
-    const pair = (await open(source)).one(file);
-    const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NOTHING));
-    return { before, after, version: versionOf(pair) };
+export function serveReviews(router: Router, sessions: Sessions, reviews: Reviews): void {
+  const done = (work: Promise<unknown>) => work.then(() => null);
+
+  router.handle("review.open", async ({ source, session, follow, launch, ...params }, peer) => {
+    const cwd = requireDirectory(params.cwd);
+    function meant(): string {
+      const id = session ?? sessions.list(cwd, launch).find(({ title }) => title)?.id;
+      if (!id) throw new Refusal("There is no session in this directory.");
+      return id;
+    }
+    const review = await reviews.open(Array.isArray(source) ? sourceOf(source, cwd, meant) : source, cwd, launch);
+    if (follow) {
+      peer.hold(`review:${review.state.id}`, following(review, peer));
+      reviews.attend(review);
+    }
+    return review.state;
   });
+  router.handle("review.close", ({ review }, peer) => {
+    peer.drop(`review:${review}`);
+    return null;
+  });
+  router.handle("review.refresh", ({ review }) => done(reviews.find(review).refresh()));
+  router.handle("review.commits", async ({ cwd, launch }) =>
+    (await Repository.around(cwd, launch)).recentCommits(RECENT_COMMITS),
+  );
 
-  router.handle("review.locate", async ({ source, line, ...file }) => {
-    const { root, one } = await open(source);
-    const path = join(root, file.path);
+  router.handle("review.file", async ({ review, ...file }) => {
+    const pair = await reviews.find(review).find(file).load();
+    const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NOTHING));
+    return { before, after, version: versionOf(pair), note: pair.note };
+  });
+  router.handle("review.locate", async ({ review: id, line, ...file }) => {
+    const review = reviews.find(id);
+    const path = join(review.state.root, file.path);
     const current = readExisting(path);
     if (!current) throw new Refusal(`${file.path} does not exist now.`);
-    return { path, line: followLine(linesOf(one(file).after?.bytes), linesOf(current), line - 1).index + 1 };
+    const shown = rowsOf(await textOf(review.find(file), "after"));
+    return { path, line: followLine(shown, rowsOf(readable(current)), line - 1).index + 1 };
   });
 
-  router.handle("review.revert", async ({ source, hunk, ...file }) => {
-    const { one, revertFile, revertHunk } = await open(source);
-    if (!hunk) return revertFile(file);
-    if (versionOf(one(file)) !== hunk.version) throw new Refusal(`${file.path} has changed again. Refresh the diff.`);
-    return revertHunk(file, hunk);
+  const annotating = (id: string, change: (review: Review) => void) =>
+    done(reviews.find(id).annotate(() => change(reviews.find(id))));
+  router.handle("review.view", ({ review: id, viewed, ...file }) =>
+    annotating(id, (review) => review.notes.view(review.find(file).file, viewed)),
+  );
+  router.handle("review.amend", ({ review, comment, ...fields }) =>
+    annotating(review, ({ notes }) => notes.amend(comment, fields)),
+  );
+  router.handle("review.uncomment", ({ review, comment }) => annotating(review, ({ notes }) => notes.remove(comment)));
+  router.handle("review.comment", ({ review, shown, last, ...fields }) =>
+    reviews.find(review).comment({ ...fields, last: last ?? fields.first, author: "user" }, shown),
+  );
+  router.handle("review.prompt", async ({ review: id, session }) => {
+    const review = reviews.find(id);
+    await review.annotate(() => {});
+    reviews.attend(review, sessions.find(session).id);
+    return promptOf(review.state);
+  });
+
+  /** Only on what the user has seen. */
+  async function change(verb: "revert" | "stage", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
+    const review = reviews.find(id);
+    const act = review.source[verb];
+    if (!act) throw unable(review, verb === "stage" ? "staged" : "discarded");
+    await review.refresh();
+    await review.refresh(async () => {
+      const entry = review.find(file);
+      const pair = hunk && (await entry.load());
+      const isSeen = pair ? versionOf(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
+      if (!isSeen) throw new Refusal(`${file.path} has changed again. Look at it once more.`);
+      await act(entry, pair && pieceOf(pair, hunk));
+    });
+    return null;
+  }
+  router.handle("review.revert", (part) => change("revert", part));
+  router.handle("review.stage", (part) => change("stage", part));
+  router.handle("review.undo", async ({ review: id }) => {
+    const review = reviews.find(id);
+    if (!review.source.undo) throw unable(review, "undone");
+    return (await review.refresh(review.source.undo)) ?? "";
+  });
+  router.handle("review.commit", async ({ review: id, message }) => {
+    const review = reviews.find(id);
+    if (!review.source.commit) throw unable(review, "committed");
+    // Not in turn with the rest: a hook may take minutes.
+    const made = await review.source.commit(message);
+    await review.refresh();
+    return made;
   });
 }

@@ -1,6 +1,6 @@
 // Rewind, undo and revert. Each is planned from the files as they are at that moment, and can itself be undone.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import type { TurnKey } from "../changes/change-log.ts";
 import { seqOfTurn } from "../changes/session-diff.ts";
 import { currentTurn, rootOf, type Tracker } from "../changes/tracker.ts";
@@ -10,7 +10,7 @@ import type { Session } from "../sessions/session.ts";
 import { Actions } from "./actions.ts";
 import { placeBefore, replaceTurns } from "./conversation.ts";
 import { toPlan } from "./plan.ts";
-import { carryOut, type FilePlan, planReversal, type Writer } from "./reversal.ts";
+import { carryOut, changesSomething, type FilePlan, planReversal, type Writer } from "./reversal.ts";
 
 const MAX_BRIEFED_FILES = 30;
 const COMMAND_EFFECTS: Gap = {
@@ -41,15 +41,17 @@ export class Rewinder {
       const seq = seqOfTurn(session, turn);
       const changes = log.ofTurns(session.id, seq);
       const place = conversation ? placeBefore(session, turn) : undefined;
+      const planned = planReversal(log, files ? changes : []);
       const fields = {
         session: session.id,
         title: `Rewind to before turn ${turn}`,
         applied: apply,
-        uncaptured: files ? [...log.gapsOfTurns(session.id, seq), ...unknownEffects(session, turn)] : [],
+        uncaptured: files
+          ? [...log.gapsOfTurns(session.id, seq), ...stillUnsaved(root, planned), ...unknownEffects(session, turn)]
+          : [],
         conversation: conversation ? { removed: journal.turns - turn + 1, restored: 0 } : undefined,
         prompt: journal.promptOf(turn)?.text,
       };
-      const planned = planReversal(log, files ? changes : []);
       if (!apply || (!conversation && planned.writes.length === 0)) return toPlan(root, planned, fields);
 
       const name = `the rewind to before turn ${turn}`;
@@ -136,6 +138,15 @@ export class Rewinder {
       keptFolders: [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])],
     });
   }
+}
+
+function stillUnsaved(root: string, { writes }: FilePlan): Gap[] {
+  return writes
+    .filter((write) => !changesSomething(write) && write.undoes.some(({ unsaved }) => unsaved))
+    .map(({ path }) => ({
+      path: relative(root, path),
+      reason: "the edit was made in a buffer and not saved; u undoes it there",
+    }));
 }
 
 export function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {

@@ -126,6 +126,8 @@ export class AgentSlot {
       trust: async (resources, signal) => (isCurrent() ? host.trust(resources, signal) : undefined),
       permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),
+      tool: async (call) => (isCurrent() ? host.tool(call) : RELEASED),
+      unsaved: (path) => host.unsaved(path),
       question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),
     };
   }

@@ -18,12 +18,15 @@ export interface Ask<T> {
   carryOut(answer: Answer, by: Peer): T;
   proposal?: Reviewable;
   signal?: AbortSignal;
+  /** No agent waits for it, so only an answer or `signal` closes it. */
+  outlivesTurn?: boolean;
 }
 
 interface Pending {
   id: string;
   request: Request;
   proposal?: Reviewable;
+  outlivesTurn?: boolean;
   answer(answer: Answer, by: Peer): void;
   close(): void;
 }
@@ -42,7 +45,7 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
   }
 
   /** Resolves with what the answer led to, or with nothing when the request is closed unanswered. */
-  ask<T>({ request: fields, carryOut, proposal, signal }: Ask<T>): Promise<T | undefined> {
+  ask<T>({ request: fields, carryOut, proposal, signal, outlivesTurn }: Ask<T>): Promise<T | undefined> {
     return new Promise((resolve) => {
       const id = randomBytes(6).toString("hex");
       const request: Request = { id, ...fields, at: Date.now() };
@@ -56,7 +59,7 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
       };
       const close = () => settle("closed");
       const answer = (given: Answer, by: Peer) => settle(given.allow ? "approved" : "denied", carryOut(given, by));
-      this.#pending.set(id, { id, request, proposal, answer, close });
+      this.#pending.set(id, { id, request, proposal, outlivesTurn, answer, close });
       signal?.addEventListener("abort", close);
       this.emit("opened", request);
     });
@@ -87,7 +90,8 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
   }
 
   closeAllOf(session: string): void {
-    for (const { request, close } of this.#pending.values()) if (request.session === session) close();
+    for (const { request, outlivesTurn, close } of this.#pending.values())
+      if (request.session === session && !outlivesTurn) close();
   }
 
   #find(prefix: string): Pending {

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Line } from "../protocol/history.ts";
 import type { WorksheetLine } from "../protocol/worksheet.ts";
 import { highlightCode } from "../transcript/code.ts";
-import { counted, rowsOf, styled } from "../transcript/lines.ts";
+import { counted, fenced, rowsOf, styled } from "../transcript/lines.ts";
 import { formatDuration } from "../transcript/wording.ts";
 import { HUNK_HEADER, highlightJson, highlightLine } from "./highlight.ts";
 import { Output } from "./output.ts";
@@ -90,13 +90,9 @@ export class Cell {
       ...(left > 0 ? [`[${counted(left, "earlier line")} left out]`] : []),
       ...lines.slice(-MAX_QUOTED_LINES),
     ].join("\n");
-    const fence = (text.match(/`{3,}/g) ?? []).reduce(
-      (best, run) => (run.length < best.length ? best : `${run}\``),
-      "```",
-    );
     const status = this.#ending?.status;
     const outcome = this.#ending ? (status === undefined ? "" : `, exit status ${status}`) : ", still running";
-    return `From my shell in ${this.heading.cwd}${outcome}:\n${fence}console\n${text}\n${fence}`;
+    return `From my shell in ${this.heading.cwd}${outcome}:\n${fenced(text, "console")}`;
   }
 
   #renderHeading(): WorksheetLine[] {

@@ -98,6 +98,29 @@ export const migrations: readonly string[] = [
     UNIQUE (cwd, text)
   ) STRICT;
 
+  CREATE TABLE comments (
+    id TEXT PRIMARY KEY,
+    scope TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    comment TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX comments_by_scope ON comments (scope);
+
+  CREATE TABLE viewed (
+    scope TEXT NOT NULL,
+    file TEXT NOT NULL,
+    stamp TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (scope, file)
+  ) STRICT;
+
+  CREATE TABLE discards (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    root TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    discard TEXT NOT NULL
+  ) STRICT;
+
   CREATE TABLE open_calls (
     root TEXT PRIMARY KEY,
     calls TEXT NOT NULL

@@ -194,7 +194,9 @@ test("a renamed file that cannot return to its old name is never deleted", async
   const id = await world.turn([bash("mv .env one; mv taken two; mv d/blocked three")]);
   await world.sh("echo shim > taken; rmdir d; touch d");
   const source = { kind: "session", session: id };
-  const revert = (await world.connect()).call("review.revert", { source, path: "three", oldPath: "d/blocked" });
+  const client = await world.connect();
+  const review = await client.call("review.open", { source, cwd: world.project, launch: world.launch });
+  const revert = client.call("review.revert", { review: review.id, path: "three" });
   await expect(revert).rejects.toThrow("Nothing was changed");
   const { code, stdout } = await world.awb("rewind", id, "--turn", "1", "--yes");
   expect(["one", "two", "three"].map((name) => world.read(name))).toEqual(["1\n", "2\n", "3\n"]);

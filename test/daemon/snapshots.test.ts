@@ -50,7 +50,13 @@ test("what a command did while the daemon died is kept, as uncertain", async () 
   const { id } = await world.pausedCommand("rm a.txt");
   await world.killDaemon();
   expect(await world.changed(id)).toEqual(["deleted a.txt?"]);
-  await (await world.connect()).call("review.revert", { source: { kind: "session", session: id }, path: "a.txt" });
+  const client = await world.connect();
+  const review = await client.call("review.open", {
+    source: ["session", id],
+    cwd: world.project,
+    launch: world.launch,
+  });
+  await client.call("review.revert", { review: review.id, path: "a.txt" });
   expect(world.read("a.txt")).toBe("precious\n");
 });
 

@@ -80,20 +80,6 @@ test("a failed write keeps the review and the user's changes, and names the caus
   expect(world.read("folder/a.txt")).toBe("new and mine\n");
 });
 
-test("an unsaved buffer is left as it is, and the user is told", async () => {
-  const world = await createWorld();
-  world.write("a.txt", "1\n2\nold\n");
-  const init = 'vim.cmd.edit("a.txt"); vim.fn.setline(1, "unsaved")';
-  const editor = await reviewing(world, [edit("a.txt", "old", "new")], {
-    init: `${init}; vim.notify = function(text) vim.g.told = text end`,
-  });
-  await editor.type("\\da");
-  await editor.sees("The end.");
-  expect(await editor.lua('return vim.fn.getbufline("a.txt", 1, "$")')).toEqual(["unsaved", "2", "old"]);
-  expect(await editor.lua("return vim.g.told")).toContain("a.txt changed on disk");
-  expect(world.read("a.txt")).toBe("1\n2\nnew\n");
-});
-
 test("closing the review leaves it pending with its changes, which outlive an answer from elsewhere", async () => {
   const world = await createWorld();
   const editor = await reviewing(world, [write("a.txt", "new\n")]);

@@ -14,3 +14,5 @@ export function held(text) {
 }
 
 export const numbered = (count) => Array.from({ length: count }, (_, n) => `line ${n + 1};\n`).join("");
+
+export const tool = (name, args = {}) => ({ tools: [{ name, args }] });

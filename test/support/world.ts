@@ -15,6 +15,7 @@ const NOTIFICATIONS = [
   "history.changed",
   "request.opened",
   "request.closed",
+  "review.changed",
   "worksheet.changed",
   "terminal.output",
 ];

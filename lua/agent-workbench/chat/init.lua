@@ -274,12 +274,10 @@ daemon.on("session.changed", function(session)
 end)
 
 daemon.on("files.changed", function(changed)
-  local chat = Chat.of_session(changed.session)
+  local chat = changed.session and Chat.of_session(changed.session)
   if chat then
     chat:list_files()
   end
-  require("agent-workbench.reload").files_changed(changed)
-  events.emit("FilesChanged", changed)
 end)
 
 daemon.on("connected", function()

@@ -41,6 +41,7 @@ local function finish_connecting(problem)
   local calls = waiting
   waiting, connecting = {}, false
   if connection then
+    require("agent-workbench.editor")
     M.call("daemon.watch", {})
     if config.get("debug") then
       M.call("daemon.debug", { enabled = true })

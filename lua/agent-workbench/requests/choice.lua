@@ -4,12 +4,13 @@ local daemon = require("agent-workbench.daemon")
 
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
+---@field private extra? AgentWorkbench.ChoiceItem
 ---@field private menu? AgentWorkbench.Menu
 local Choice = {}
 Choice.__index = Choice
 
 --- With `ask`, the answer's field of that name is typed in first.
----@alias AgentWorkbench.ChoiceItem { label: string, answer: table, ask?: "note"|"reply" }
+---@alias AgentWorkbench.ChoiceItem { label: string, answer?: table, ask?: "note"|"reply", run?: fun() }
 
 ---@param request AgentWorkbench.Request
 ---@return AgentWorkbench.ChoiceItem[]
@@ -44,14 +45,19 @@ local function items_of(request)
 end
 
 ---@param request AgentWorkbench.Request
+---@param extra? AgentWorkbench.ChoiceItem
 ---@return AgentWorkbench.Choice
-function Choice.new(request)
-  return setmetatable({ request = request }, Choice)
+function Choice.new(request, extra)
+  return setmetatable({ request = request, extra = extra }, Choice)
 end
 
 ---@private
 ---@param item AgentWorkbench.ChoiceItem
 function Choice:pick(item)
+  if item.run then
+    item.run()
+    return
+  end
   local request = self.request
   local answer = vim.tbl_extend("error", item.answer, { request = request.id })
   if not item.ask then
@@ -79,6 +85,9 @@ function Choice:show()
     return
   end
   local request, items = self.request, items_of(self.request)
+  if self.extra then
+    table.insert(items, 2, self.extra)
+  end
   local paragraphs = {
     { request.kind == "question" and request.title or "", "Bold" },
     { table.concat(request.reasons or {}, "\n"), "Note" },

@@ -23,7 +23,11 @@ local pending = {}
 
 ---@param entry { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }
 local function open(entry)
-  local module = entry.request.kind == "edit" and "proposal" or entry.request.form == "editor" and "editor" or "choice"
+  local request = entry.request
+  local module = request.buffer == "edit" and "preview"
+    or request.kind == "edit" and "proposal"
+    or request.form == "editor" and "editor"
+    or "choice"
   entry.surface = entry.surface or require("agent-workbench.requests." .. module).new(entry.request)
   entry.surface:show()
 end
@@ -56,6 +60,18 @@ function M.offer()
   return is_waiting
 end
 
+--- Other sessions are their own editors' business, unless the request is about a buffer of this one.
+---@param request AgentWorkbench.Request
+---@param chat? AgentWorkbench.Chat
+local function announce(request, chat)
+  if request.buffer and require("agent-workbench.editor.buffers").find(request.path) then
+    local news = request.buffer == "merge" and "has a conflict:" or "has a proposal:"
+    notify.about("WARN", { title = vim.fs.basename(request.path) }, news .. " :AgentWorkbenchAttention")
+  elseif chat then
+    notify.about("WARN", chat.session, "needs :AgentWorkbenchAttention")
+  end
+end
+
 ---@param request AgentWorkbench.Request
 local function add(request)
   for _, entry in ipairs(pending) do
@@ -71,8 +87,8 @@ local function add(request)
   table.insert(pending, entry)
   local chat = Chat.of_session(request.session)
   local function present()
-    if vim.tbl_contains(pending, entry) and not entry.surface and not M.offer() and chat then
-      notify.about("WARN", chat.session, "needs :AgentWorkbenchAttention")
+    if vim.tbl_contains(pending, entry) and not entry.surface and not M.offer() then
+      announce(request, chat)
     end
   end
   local wait = (chat and chat.sent_at or -SETTLE_MS) + SETTLE_MS - vim.uv.now()
@@ -119,7 +135,7 @@ function M.attention()
       return
     end
     local chat = Chat.of_session(entry.request.session)
-    if view and view.chat == chat or entry.surface and entry.request.kind == "edit" then
+    if view and view.chat == chat or entry.request.buffer or entry.surface and entry.request.kind == "edit" then
       open(entry)
       return
     end

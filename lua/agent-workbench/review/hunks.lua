@@ -1,5 +1,7 @@
--- The hunk under the cursor, as the daemon wants it named.
+-- The hunks of two texts as Neovim's diff mode shows them, and as the daemon wants them named.
 local M = {}
+
+---@alias AgentWorkbench.Hunk table<"before"|"after", { start: integer, count: integer }>
 
 -- Its newer name, from Neovim 0.12.
 local diff = vim.text.diff or rawget(vim, "diff")
@@ -13,22 +15,36 @@ local function range(start, count)
 end
 
 ---@param texts { before: string, after: string }
----@param side "before"|"after"
----@param line integer
----@return { before: table, after: table }?
-function M.at(texts, side, line)
-  local algorithm = vim.o.diffopt:match("algorithm:(%a+)")
+---@return AgentWorkbench.Hunk[]
+function M.all(texts)
   local options = {
     result_type = "indices",
-    algorithm = algorithm,
+    algorithm = vim.o.diffopt:match("algorithm:(%a+)"),
     linematch = tonumber(vim.o.diffopt:match("linematch:(%d+)")),
     indent_heuristic = vim.o.diffopt:find("indent%-heuristic") ~= nil,
   }
+  return vim.tbl_map(function(indices)
+    return { before = range(indices[1], indices[2]), after = range(indices[3], indices[4]) }
+  end, diff(texts.before, texts.after, options) --[[@as integer[][] ]])
+end
+
+--- With the hunks that touch it: 'linematch' cuts one change into several.
+---@param texts { before: string, after: string }
+---@param side "before"|"after"
+---@param line integer
+---@return AgentWorkbench.Hunk?
+function M.at(texts, side, line)
+  local whole = {}
+  for _, hunk in ipairs(M.all(texts)) do
+    local last = whole[#whole]
+    if last and last.before.start + last.before.count == hunk.before.start then
+      last.before.count, last.after.count = last.before.count + hunk.before.count, last.after.count + hunk.after.count
+    else
+      table.insert(whole, hunk)
+    end
+  end
   local beside
-  for _, indices in
-    ipairs(diff(texts.before, texts.after, options) --[[@as integer[][] ]])
-  do
-    local hunk = { before = range(indices[1], indices[2]), after = range(indices[3], indices[4]) }
+  for _, hunk in ipairs(whole) do
     local start, count = hunk[side].start, hunk[side].count
     if start <= line and line < start + count then
       return hunk
@@ -37,6 +53,25 @@ function M.at(texts, side, line)
     beside = count == 0 and (line == start or line == start - 1) and hunk or beside
   end
   return beside
+end
+
+--- The line of the other side that stands beside `line`, or the nearest above.
+---@param hunks AgentWorkbench.Hunk[]
+---@param side "before"|"after"
+---@param line integer
+---@return integer
+function M.beside(hunks, side, line)
+  local offset = 0
+  for _, hunk in ipairs(hunks) do
+    local own, other = hunk[side], hunk[side == "after" and "before" or "after"]
+    if line < own.start then
+      break
+    elseif line < own.start + own.count then
+      return math.max(1, other.start + math.min(line - own.start, other.count - 1))
+    end
+    offset = other.start + other.count - own.start - own.count
+  end
+  return line + offset
 end
 
 return M

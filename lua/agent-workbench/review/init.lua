@@ -1,111 +1,76 @@
 -- Opens reviews, and gives them their keys.
 local Panel = require("agent-workbench.review.panel")
+local changes = require("agent-workbench.review.changes")
+local comments = require("agent-workbench.review.comments")
 local daemon = require("agent-workbench.daemon")
-local hunks = require("agent-workbench.review.hunks")
 local keys = require("agent-workbench.keys")
-local notify = require("agent-workbench.notify")
+local layout = require("agent-workbench.chat.layout")
 local turns = require("agent-workbench.turns")
 
 local M = {}
-
-local REFRESH_DELAY_MS = 100
 
 ---@type AgentWorkbench.Panel?
 local current
 
 ---@param panel AgentWorkbench.Panel
----@return boolean
-local function in_list(panel)
-  return vim.api.nvim_get_current_win() == panel.list_win
-end
-
----@param panel AgentWorkbench.Panel
-local function go_to_line(panel)
-  local line = vim.fn.line(".", panel.tab.right)
-  daemon.ask("review.locate", panel:reference({ line = line }), function(place)
-    panel.tab:close()
-    require("agent-workbench.chat.navigation").edit(place.path, place.line)
-  end)
-end
-
----@param panel AgentWorkbench.Panel
 local function enter(panel)
-  local file = panel:file()
-  if in_list(panel) then
-    panel:show(vim.fn.line("."))
+  if not panel:side() then
+    panel:show(panel:index_at_cursor() or panel.index)
     vim.api.nvim_set_current_win(panel.tab.right)
   elseif panel.texts then
-    go_to_line(panel)
-  elseif file then
+    daemon.ask("review.locate", panel:reference({ line = vim.fn.line(".", panel.tab.right) }), function(place)
+      panel:step_out()
+      require("agent-workbench.chat.navigation").edit(place.path, place.line)
+    end)
+  elseif panel:file() then
     panel:show(panel.index, { whole = true })
   end
 end
 
 ---@param panel AgentWorkbench.Panel
----@param hunk? table
-local function revert(panel, hunk)
-  daemon.call("review.revert", panel:reference({ hunk = hunk }), function(plan, problem)
-    local conflict = plan and plan.conflicts[1]
-    if problem or conflict then
-      notify.error(problem or conflict.path .. ": " .. conflict.reason)
-    else
-      notify.info("Reverted. u undoes it.")
-    end
-    panel:refresh()
-  end)
-end
-
----@param panel AgentWorkbench.Panel
-local function revert_hunk(panel)
-  local side = vim.api.nvim_get_current_win() == panel.tab.left and "before" or "after"
-  local hunk = panel.texts and not in_list(panel) and hunks.at(panel.texts, side, vim.fn.line("."))
-  if hunk then
-    revert(panel, vim.tbl_extend("error", hunk, { version = panel.texts.version }))
-  else
-    notify.info("The cursor is on no change.")
-  end
-end
-
----@param panel AgentWorkbench.Panel
-local function revert_file(panel)
-  if in_list(panel) and vim.fn.line(".") ~= panel.index then
-    if not panel.review.files[vim.fn.line(".")] then
-      return
-    end
-    panel:show(vim.fn.line("."))
-  end
-  if panel:file() then
-    revert(panel)
-  end
-end
-
----@param panel AgentWorkbench.Panel
-local function choose_turn(panel)
-  turns.pick(panel.source.session, { prompt = "Show the changes of", first = "the whole session" }, function(turn)
-    M.open({ kind = "session", session = panel.source.session, turn = turn })
-  end)
-end
-
 ---@param step integer
----@return fun(panel: AgentWorkbench.Panel)
-local function move_file(step)
-  return function(panel)
+local function move_file(panel, step)
+  panel:show(panel.index + step * vim.v.count1)
+end
+
+--- Past the file's last hunk, on to the next file.
+---@param panel AgentWorkbench.Panel
+---@param step integer
+local function move_hunk(panel, step)
+  vim.api.nvim_set_current_win(panel:side() and vim.api.nvim_get_current_win() or panel.tab.right)
+  local line = vim.fn.line(".")
+  vim.cmd("silent! normal! " .. vim.v.count1 .. (step > 0 and "]c" or "[c"))
+  if vim.fn.line(".") == line and panel.review.files[panel.index + step] then
     panel:show(panel.index + step)
   end
 end
 
----@param motion string
----@return fun(panel: AgentWorkbench.Panel)
-local function move_hunk(motion)
-  return function(panel)
-    vim.api.nvim_set_current_win(panel.tab.right)
-    vim.cmd("silent! normal! " .. motion)
+---@param panel AgentWorkbench.Panel
+local function toggle_viewed(panel)
+  local file = panel:file_at_cursor()
+  if file then
+    daemon.call(
+      "review.view",
+      { review = panel.review.id, path = file.path, staged = file.staged, viewed = not file.viewed }
+    )
+    panel:show(assert(panel:index_of(file)) + (file.viewed and 0 or 1))
   end
 end
 
 ---@param panel AgentWorkbench.Panel
-local function undo(panel)
-  require("agent-workbench.rewind").undo(panel.source.session)
+local function choose_source(panel)
+  require("agent-workbench.review.sources").pick(
+    panel.cwd,
+    panel.review.source.session or panel.session,
+    function(words)
+      M.open(words, panel.cwd)
+    end
+  )
+end
+
+---@param panel AgentWorkbench.Panel
+local function refresh(panel)
+  daemon.call("review.refresh", { review = panel.review.id })
 end
 
 ---@param panel AgentWorkbench.Panel
@@ -113,18 +78,32 @@ local function close(panel)
   panel.tab:close()
 end
 
----@type [string, string, fun(panel: AgentWorkbench.Panel)][]
+--- The key, what it does, and a function of the panel and of one more argument.
+---@type [string|table, string, function, any?][]
 local KEYS = {
   { "<CR>", "Show this file; in the diff, go to this line", enter },
-  { "]f", "Next file", move_file(1) },
-  { "[f", "Previous file", move_file(-1) },
-  { "]h", "Next hunk", move_hunk("]c") },
-  { "[h", "Previous hunk", move_hunk("[c") },
-  { "do", "Revert this hunk", revert_hunk },
-  { "X", "Revert this file", revert_file },
-  { "u", "Undo the last revert or rewind", undo },
-  { "s", "Choose a turn, or the whole session", choose_turn },
-  { "r", "Refresh", Panel.refresh },
+  { "]f", "Next file", move_file, 1 },
+  { "[f", "Previous file", move_file, -1 },
+  { "]h", "Next hunk", move_hunk, 1 },
+  { "[h", "Previous hunk", move_hunk, -1 },
+  { "<Tab>", "Mark the file as viewed and go on; or unmark it", toggle_viewed },
+  { { "a", modes = { "n", "x" } }, "Comment on this line or selection", comments.add },
+  { "e", "Edit this comment", comments.edit },
+  { "x", "Delete this comment", comments.delete },
+  { "R", "Resolve this comment, or reopen it", comments.resolve },
+  { "]c", "Next comment", comments.move, 1 },
+  { "[c", "Previous comment", comments.move, -1 },
+  { "C", "Browse the comments", comments.browse },
+  { "Q", "Put the open comments in the quickfix list", comments.to_quickfix },
+  { "<C-s>", "Send the open comments to the agent", comments.send },
+  { "-", "Stage or unstage this hunk", changes.stage },
+  { "_", "Stage or unstage this file", changes.stage, true },
+  { "do", "Discard or revert this hunk", changes.revert },
+  { "X", "Discard or revert this file", changes.revert, true },
+  { "u", "Undo the last discard or revert", changes.undo },
+  { "cc", "Commit what is staged", changes.commit },
+  { "s", "Choose another source", choose_source },
+  { "r", "Refresh", refresh },
   { "q", "Close", close },
 }
 
@@ -135,21 +114,45 @@ local function bind(panel, buf)
     buf,
     vim.tbl_map(function(entry)
       local function run()
-        entry[3](panel)
+        entry[3](panel, entry[4])
       end
       return { key = entry[1], desc = entry[2], run = run }
     end, KEYS)
   )
 end
 
----@param source table
-function M.open(source)
-  daemon.ask("review.files", { source = source }, function(review)
-    if current then
-      current.tab:close()
+---@return AgentWorkbench.Panel?
+local function open_panel()
+  return current and current.tab:is_open() and current or nil
+end
+
+---@param source table Its words, or the daemon's own form.
+---@param cwd? string
+function M.open(source, cwd)
+  local view, shown = layout.current(), open_panel()
+  local session = view and view.chat.session and view.chat.session.id or shown and shown.session
+  local params =
+    { source = source, cwd = cwd or vim.fn.getcwd(), session = session, follow = true, launch = daemon.launch() }
+  daemon.ask("review.open", params, function(review)
+    shown = open_panel()
+    if shown and shown.review.id == review.id then
+      require("agent-workbench.windows").stop_insert()
+      vim.api.nvim_set_current_win(shown.tab.right)
+      shown:update(review)
+      return
+    elseif shown then
+      shown.tab:close()
     end
-    current = Panel.open(source, review, bind)
+    current = Panel.open(review, bind)
+    current.cwd, current.session = params.cwd, session
   end)
+end
+
+---@param source? string|string[] As after `awb review`.
+function M.review(source)
+  M.open(
+    type(source) == "string" and vim.split(source, "%s+", { trimempty = true }) or source --[[@as string[] ]] or {}
+  )
 end
 
 ---@param options? { turn?: integer }
@@ -159,18 +162,22 @@ function M.diff_review(options)
   end)
 end
 
-local refresh_timer = assert(vim.uv.new_timer())
+daemon.on("review.changed", function(review)
+  local panel = open_panel()
+  if panel and panel.review.id == review.id then
+    panel:update(review)
+  end
+end)
 
-daemon.on("files.changed", function(changed)
-  local panel = current
-  if panel and panel.tab:is_open() and changed.session == panel.source.session then
-    refresh_timer:start(
-      REFRESH_DELAY_MS,
-      0,
-      vim.schedule_wrap(function()
-        panel:refresh()
-      end)
-    )
+daemon.on("connected", function()
+  local panel = open_panel()
+  if panel then
+    local params = { source = panel.review.source, cwd = panel.cwd, follow = true, launch = daemon.launch() }
+    daemon.ask("review.open", params, function(review)
+      if panel.tab:is_open() then
+        panel:update(review)
+      end
+    end)
   end
 end)
 

@@ -6,32 +6,50 @@ local M = {}
 local MARKS =
   { added = { "A", "Added" }, modified = { "M", "Warning" }, deleted = { "D", "Removed" }, renamed = { "R", "Note" } }
 
---- Line N is file N; what was not captured follows.
----@param review AgentWorkbench.ReviewFiles
----@param current integer
----@return AgentWorkbench.Line[]
-function M.lines(review, current)
-  local lines = {}
+--- Staged files and what was not captured follow under headings. Returns the lines, and the row of each file.
+---@param review AgentWorkbench.Review
+---@return AgentWorkbench.Line[], integer[]
+function M.lines(review)
+  local lines, rows, open = {}, {}, {}
+  ---@param words string
+  local function heading(words)
+    lines[#lines + 1] = lines[1] and styled({})
+    table.insert(lines, styled({ { words, "Heading" } }))
+  end
+  for _, comment in ipairs(review.comments) do
+    local key = comment.path .. tostring(comment.staged)
+    open[key] = not comment.resolved and (open[key] or 0) + 1 or open[key]
+  end
   for index, file in ipairs(review.files) do
-    local mark = MARKS[file.status]
-    lines[index] = styled({
+    if file.staged and review.source.kind ~= "staged" and not (review.files[index - 1] or {}).staged then
+      heading("Staged")
+    end
+    local mark, count =
+      file.unmerged and { "U", "Error" } or MARKS[file.status], open[file.path .. tostring(file.staged)]
+    rows[index] = #lines + 1
+    lines[rows[index]] = styled({
       { mark[1] .. " ", mark[2] },
-      { (file.oldPath and file.oldPath .. " → " or "") .. file.path .. " " },
+      { (file.oldPath and file.oldPath .. " → " or "") .. file.path .. " ", file.viewed and "Dim" or nil },
       { file.size .. (file.mode and " mode" or ""), "Dim" },
       { file.uncertain and " uncertain" or "", "Warning" },
+      { count and " ●" .. count or "", "Note" },
+      { file.viewed and " ✓" or "", "Success" },
     })
-    lines[index].fill = index == current and "Selected" or nil
   end
   if #lines == 0 then
-    lines[1] = styled({ { "No changes.", "Dim" } })
+    lines[1] = styled({ { "No changes. s chooses another source.", "Dim" } })
   end
   if #review.uncaptured > 0 then
-    vim.list_extend(lines, { styled({}), styled({ { "Not in this diff:", "Warning" } }) })
+    heading("Not in this diff:")
   end
   for _, gap in ipairs(review.uncaptured) do
     table.insert(lines, styled({ { gap.path and gap.path .. " " or "" }, { gap.reason, "Dim" } }))
   end
-  return lines
+  if review.problem then
+    heading("Out of date:")
+    table.insert(lines, styled({ { review.problem, "Error" } }))
+  end
+  return lines, rows
 end
 
 return M

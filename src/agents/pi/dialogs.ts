@@ -62,11 +62,14 @@ async function askGate(json: string, host: AgentHost, steer: () => Promise<void>
     if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing() };
     if (question.ask === "steering") return await steer().then(() => ({ allowed: true, message: "" }));
     if (question.ask === "permit") return await host.permit(callOf(question));
-    const { call, path, text, base64 } = question;
+    if (question.ask === "tool") return await host.tool(question);
+    if (question.ask === "unsaved") return { allowed: true, message: "", unsaved: await host.unsaved(question.path) };
+    const { call, path, text, base64, unsaved } = question;
     return await host.edit({
       call,
       path,
       text,
+      unsaved,
       base: base64 === undefined ? undefined : Buffer.from(base64, "base64"),
     });
   } catch (error) {

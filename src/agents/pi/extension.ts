@@ -1,75 +1,30 @@
 // Runs inside pi. Holds every tool call until the daemon allows it, and hands edits to the daemon to write.
-import { constants, existsSync } from "node:fs";
-import { access, readFile } from "node:fs/promises";
-import {
-  createEditToolDefinition,
-  createWriteToolDefinition,
-  type ExtensionAPI,
-  type ExtensionContext,
-} from "@earendil-works/pi-coding-agent";
+import { existsSync } from "node:fs";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ToolDescription } from "../../protocol/tools.ts";
 import type { Briefing, Verdict } from "../agent.ts";
 import { registerSandboxedBash } from "./extension-bash.ts";
 import { expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
+import { readUnsaved, registerReviewedTools } from "./extension-files.ts";
 import { GATE_COMMAND } from "./gate-channel.ts";
 
 const READING_TOOLS = ["read", "ls", "grep", "find"];
 
-function landed(verdict: Verdict | undefined) {
-  const patch = verdict?.patch ?? "";
-  return { content: [{ type: "text" as const, text: verdict?.message ?? "" }], details: { diff: patch, patch } };
-}
+/** Filled in by the build, so that pi need not load zod. */
+declare const OWN_TOOLS: ToolDescription[];
 
-/** Where pi has to match loosely, it also flattens the quotes, dashes and spaces in the rest of those lines. */
-function requireExactMatches(text: string, edits: { oldText: string }[]): void {
-  const withLineFeeds = (any: string) => any.replaceAll(/\r\n?/g, "\n");
-  const whole = withLineFeeds(text);
-  const inexact = edits.findIndex(({ oldText }) => !whole.includes(withLineFeeds(oldText)));
-  if (inexact < 0) return;
-  throw new Error(
-    `edits[${inexact}].oldText differs from the file in quotes, dashes or spaces. Read the file and copy it exactly.`,
-  );
-}
-
-function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
-  // Sequential, or a test in the same message would run before the edit is accepted.
-  pi.registerTool({
-    ...createEditToolDefinition(cwd),
-    executionMode: "sequential",
-    async execute(call, input, signal, onUpdate, ctx) {
-      let base: Buffer | undefined;
-      let verdict: Verdict | undefined;
-      const operations = {
-        access: (path: string) => access(path, constants.R_OK),
-        async readFile(path: string) {
-          base = await readFile(path);
-          return base;
-        },
-        async writeFile(path: string, text: string) {
-          requireExactMatches(String(base), input.edits);
-          verdict = await pass(ctx, { ask: "edit", call, path, text, base64: base?.toString("base64") });
-        },
-      };
-      await createEditToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
-      return landed(verdict);
-    },
-  });
-
-  pi.registerTool({
-    ...createWriteToolDefinition(cwd),
-    executionMode: "sequential",
-    async execute(call, input, signal, onUpdate, ctx) {
-      let verdict: Verdict | undefined;
-      const operations = {
-        // Folders too are made only once the edit is accepted.
-        async mkdir() {},
-        async writeFile(path: string, text: string) {
-          verdict = await pass(ctx, { ask: "edit", call, path, text });
-        },
-      };
-      await createWriteToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
-      return { content: landed(verdict).content, details: undefined };
-    },
-  });
+function registerOwnTools(pi: ExtensionAPI): void {
+  for (const tool of OWN_TOOLS) {
+    pi.registerTool({
+      ...tool,
+      label: tool.name,
+      executionMode: "sequential",
+      async execute(call, input, _signal, _onUpdate, ctx) {
+        const { message: text, patch } = await pass(ctx, { ask: "tool", call, name: tool.name, input });
+        return { content: [{ type: "text", text }], details: { patch } };
+      },
+    });
+  }
 }
 
 /** When a file is not there, pi reads one whose name is spelt as macOS would. */
@@ -83,6 +38,8 @@ function spellingsOf(path: string): string[] {
 export default function gate(pi: ExtensionAPI): void {
   /** What the user said when allowing a call, to go with its result. */
   const remarks = new Map<string, string>();
+  /** What a read is to give in place of the file. */
+  const unsavedTexts = new Map<string, string>();
 
   pi.registerCommand(GATE_COMMAND, {
     description: "Marks that Agent Workbench reviews tool calls",
@@ -97,6 +54,7 @@ export default function gate(pi: ExtensionAPI): void {
     registerReviewedTools(pi, ctx.cwd);
     registerSandboxedBash(pi, ctx.cwd, remarks);
     pi.setActiveTools(active);
+    registerOwnTools(pi);
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
@@ -125,15 +83,28 @@ export default function gate(pi: ExtensionAPI): void {
     if (ownPath && source?.path === ownPath) return;
     const isOwn = source?.source === "builtin" && READING_TOOLS.includes(name);
     const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;
-    const { message } = await pass(ctx, { ask: "permit", call, name, input, isOwn, paths, resources: resourcesOf(pi) });
+    const { message, unsaved } = await pass(ctx, {
+      ask: "permit",
+      call,
+      name,
+      input,
+      isOwn,
+      paths,
+      resources: resourcesOf(pi),
+    });
     if (message) remarks.set(call, message);
+    if (unsaved !== undefined) unsavedTexts.set(call, unsaved);
   });
 
-  pi.on("tool_result", ({ toolCallId, toolName, content, details, structuredContent }) => {
+  pi.on("tool_result", async (event, ctx) => {
+    const { toolCallId, toolName, details } = event;
     const output = toolName === "bash" && (details as { fullOutputPath?: string } | undefined)?.fullOutputPath;
     if (output) savedOutputs.push(output);
-    const text = remarks.get(toolCallId);
+    const [text, unsaved] = [remarks.get(toolCallId), unsavedTexts.get(toolCallId)];
     remarks.delete(toolCallId);
-    return text ? { content: [...content, { type: "text", text }], structuredContent } : undefined;
+    unsavedTexts.delete(toolCallId);
+    const { content, structuredContent, isError } =
+      unsaved === undefined ? event : await readUnsaved(event, unsaved, ctx);
+    return text ? { content: [...content, { type: "text", text }], structuredContent, isError } : undefined;
   });
 }

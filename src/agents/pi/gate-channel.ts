@@ -13,4 +13,6 @@ export type GateQuestion =
   | { ask: "steering" }
   // `isOwn`: the tool is pi's or ours, and not another extension's of the same name.
   | { ask: "permit"; call: string; name: string; input: unknown; isOwn: boolean; paths?: string[]; resources: string[] }
-  | { ask: "edit"; call: string; path: string; text: string; base64?: string };
+  | { ask: "edit"; call: string; path: string; text: string; base64?: string; unsaved?: boolean }
+  | { ask: "unsaved"; path: string }
+  | { ask: "tool"; call: string; name: string; input: unknown };

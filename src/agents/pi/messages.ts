@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
+import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
 import type { ToolCall } from "../agent.ts";
 
@@ -62,10 +63,11 @@ export function textOf(content: Content): string {
 }
 
 export function describeCall(call: string, name: string, args: unknown): ToolCall {
-  const [action = "other", subject = ""] = KNOWN_TOOLS.get(name) ?? [];
+  const action = actionOfOwnTool(name);
+  const [known = "other", subject = ""] = KNOWN_TOOLS.get(name) ?? (action ? [action, "path"] : []);
   const title = (args as Record<string, unknown> | undefined)?.[subject];
   const input = JSON.stringify(args ?? {}, null, 2);
-  return { call, name, action, title: typeof title === "string" ? title : "", input };
+  return { call, name, action: known, title: typeof title === "string" ? title : "", input };
 }
 
 export function toolStarted(call: string, name: string, args: unknown): SessionEvent {

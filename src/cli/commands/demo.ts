@@ -12,7 +12,11 @@ export default async function demo(): Promise<number> {
   // These reach the child as well, and its exit leads to the clean-up below.
   for (const signal of ["SIGINT", "SIGHUP"]) process.on(signal, () => {});
   try {
-    if (hasTerminal()) return await runNeovim(stage.project, { ...stage.env, AWB_DEMO_PROMPT: DEMO_PROMPT });
+    if (hasTerminal())
+      return await runNeovim(stage.project, ["show", { draft: DEMO_PROMPT }], {
+        ...stage.env,
+        AWB_DEMO_PROMPT: DEMO_PROMPT,
+      });
     print(`With no terminal for Neovim, the scripted demo plays here with everything allowed.\n\n❯ ${DEMO_PROMPT}\n`);
     const args = ["run", DEMO_PROMPT, "--allow", "write,shell"];
     const [code] = await once(

@@ -10,5 +10,5 @@ export default async function open(directory: string, { agents }: { agents?: boo
     return Exit.usage;
   }
   if (!hasTerminal()) throw new Refusal("Neovim needs a terminal. In a script, use `awb run`; see `awb --help`.");
-  return runNeovim(resolve(directory), { ...process.env, AWB_OVERVIEW: agents ? "1" : undefined });
+  return runNeovim(resolve(directory), [agents ? "sessions" : "show"]);
 }

@@ -1,0 +1,122 @@
+-- This editor as the daemon's agents see it: reports its state, answers calls, and follows changes on disk.
+local buffers = require("agent-workbench.editor.buffers")
+local daemon = require("agent-workbench.daemon")
+local notify = require("agent-workbench.notify")
+local state = require("agent-workbench.editor.state")
+local unsaved = require("agent-workbench.editor.unsaved")
+
+local api = vim.api
+local M = {}
+
+local DEBOUNCE_MS, HEARTBEAT_MS = 150, 5000
+
+local debounce, heartbeat = assert(vim.uv.new_timer()), assert(vim.uv.new_timer())
+
+local function report()
+  if daemon.is_connected() then
+    daemon.tell("editor.report", { state = state.snapshot() })
+  end
+end
+
+local function report_soon()
+  if not debounce:is_active() then
+    debounce:start(DEBOUNCE_MS, 0, vim.schedule_wrap(report))
+  end
+end
+
+---@param buf integer
+---@param session? string
+function M.merge(buf, session)
+  report()
+  daemon.call("editor.merge", { path = buffers.path(buf), session = session }, function(_, problem)
+    if problem then
+      notify.warn(problem)
+    end
+  end)
+end
+
+---@param changed { session?: string, paths: string[] }
+local function follow_files(changed)
+  local is_changed, mode = {}, require("agent-workbench.config").get("reload.mode")
+  for _, path in ipairs(changed.paths) do
+    is_changed[path] = true
+  end
+  for _, buf in ipairs(buffers.all()) do
+    local name = api.nvim_buf_get_name(buf)
+    if is_changed[name] or is_changed[buffers.path(buf) or ""] then
+      local short = vim.fs.basename(name)
+      if not vim.uv.fs_stat(name) then
+        notify.warn(short .. " was deleted; its buffer is kept.")
+      elseif vim.bo[buf].modified and unsaved.can_merge(buf) then
+        M.merge(buf, changed.session)
+      elseif vim.bo[buf].modified then
+        notify.warn(short .. " changed on disk; your unsaved text is kept.")
+      elseif mode then
+        require("agent-workbench.editor.reload").reload(buf)
+        if mode == "notify" then
+          notify.info(short .. " was reloaded.")
+        end
+      end
+    end
+  end
+  require("agent-workbench.events").emit("FilesChanged", changed)
+end
+
+---@param call { call: integer, method: string, params: table, deadline?: number }
+local function answer(call)
+  local seconds, microseconds = vim.uv.gettimeofday()
+  if call.deadline and seconds * 1000 + microseconds / 1000 > call.deadline then
+    return
+  end
+  local ok, result = pcall(require("agent-workbench.editor.calls")[call.method], call.params)
+  -- Ahead of the reply, so that the next call finds what this one did.
+  report()
+  local reply = { call = call.call }
+  reply[ok and "result" or "error"] = result
+  daemon.tell("editor.reply", reply)
+end
+
+local group = api.nvim_create_augroup("agent-workbench.editor", {})
+
+---@param events string|string[]
+---@param act fun(event: { buf: integer, event: string, match: string })
+---@param pattern? string
+local function on(events, act, pattern)
+  api.nvim_create_autocmd(events, { group = group, pattern = pattern, callback = act })
+end
+
+on({ "BufReadPost", "BufNewFile", "BufWritePost" }, function(event)
+  if event.event ~= "BufWritePost" or event.match == api.nvim_buf_get_name(event.buf) then
+    buffers.forget_path(event.buf)
+    unsaved.note(event.buf)
+    vim.schedule(report)
+  end
+end)
+on({ "BufUnload", "BufFilePost" }, function(event)
+  unsaved.forget(event.buf)
+  report_soon()
+end)
+on("ModeChanged", state.keep_selection, "[vV\22]*:[^vV\22]*")
+on("WinLeave", function()
+  state.file_window()
+end)
+on(
+  { "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter", "WinEnter", "TextChanged", "DirChanged", "FocusGained" },
+  report_soon
+)
+on("WinScrolled", function()
+  return buffers.is_file(api.nvim_get_current_buf()) and report_soon() or nil
+end)
+
+for _, buf in ipairs(buffers.all()) do
+  unsaved.adopt(buf)
+end
+state.recall_selection()
+heartbeat:start(HEARTBEAT_MS, HEARTBEAT_MS, vim.schedule_wrap(report))
+daemon.on("connected", report)
+-- Conflicts and proposals for these buffers are announced, also with no chat open.
+require("agent-workbench.requests")
+daemon.on("editor.call", answer)
+daemon.on("files.changed", follow_files)
+
+return M

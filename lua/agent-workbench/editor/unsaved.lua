@@ -1,0 +1,149 @@
+-- Changing a buffer under the user's hands, and taking in a change on disk without losing what they have typed.
+local buffers = require("agent-workbench.editor.buffers")
+local reload = require("agent-workbench.editor.reload")
+local windows = require("agent-workbench.windows")
+
+local api = vim.api
+local M = {}
+
+--- Keeping a copy of a larger buffer would slow its every save.
+local MAX_BASE_BYTES = 2 * 2 ^ 20
+
+--- By buffer: the file as the buffer last knew it, and as it was handed to the daemon for merging.
+---@type table<integer, { base: string, disk?: string }>
+local known = {}
+local is_reloading = false
+
+--- An encoding that the user chose would not be detected again.
+---@param buf integer
+---@return string
+local function encoding_of(buf)
+  local encoding = vim.bo[buf].fileencoding
+  return encoding ~= "" and encoding ~= "utf-8" and " ++enc=" .. encoding or ""
+end
+
+--- Decoded as the buffer would decode it.
+---@param buf integer
+---@return string?
+local function read_disk(buf)
+  local name = api.nvim_buf_get_name(buf)
+  if vim.fn.filereadable(name) == 0 or vim.fn.getfsize(name) > MAX_BASE_BYTES then
+    return nil
+  end
+  local scratch = api.nvim_create_buf(false, true)
+  api.nvim_buf_call(scratch, function()
+    vim.cmd(("silent noautocmd keepalt read ++edit%s %s"):format(encoding_of(buf), vim.fn.fnameescape(name)))
+  end)
+  api.nvim_buf_set_lines(scratch, 0, 1, false, {})
+  local text = buffers.text(scratch)
+  api.nvim_buf_delete(scratch, { force = true })
+  return text
+end
+
+--- The buffer has just been read or written.
+---@param buf integer
+function M.note(buf)
+  if not is_reloading then
+    local is_small = buffers.is_file(buf) and buffers.size(buf) <= MAX_BASE_BYTES
+    local base = is_small and (not vim.bo[buf].modified and buffers.text(buf) or read_disk(buf))
+    known[buf] = base and { base = base } or nil
+  end
+end
+
+--- For a buffer from before we were loaded. If its file has changed under unsaved text, what that was made from is gone.
+---@param buf integer
+function M.adopt(buf)
+  local has_changed = false
+  local name = api.nvim_buf_get_name(buf)
+  if vim.bo[buf].modified and vim.fn.filereadable(name) == 0 then
+    known[buf] = { base = "" }
+    return
+  elseif vim.bo[buf].modified then
+    local function on_changed()
+      has_changed, vim.v.fcs_choice = true, ""
+    end
+    local probe = api.nvim_create_autocmd("FileChangedShell", { buffer = buf, callback = on_changed })
+    vim.cmd.checktime({ range = { buf } })
+    api.nvim_del_autocmd(probe)
+  end
+  if not has_changed then
+    M.note(buf)
+  end
+end
+
+---@param buf integer
+function M.forget(buf)
+  known[buf] = is_reloading and known[buf] or nil
+end
+
+---@param buf integer
+---@return boolean
+function M.can_merge(buf)
+  return known[buf] ~= nil and vim.fn.getfsize(api.nvim_buf_get_name(buf)) <= MAX_BASE_BYTES
+end
+
+--- Nothing while the file is as the buffer knows it.
+---@param buf integer
+---@return { base: string, disk: string }?
+function M.sides(buf)
+  local sides = known[buf]
+  if sides then
+    sides.disk = read_disk(buf)
+  end
+  return sides and sides.disk and sides or nil
+end
+
+--- Only reading the file again stops `:w` from warning that it has changed. The reading is then taken back.
+---@param buf integer
+local function accept_disk(buf)
+  local sides, lines = known[buf], api.nvim_buf_get_lines(buf, 0, -1, false)
+  if not sides or not sides.disk then
+    return
+  end
+  local undoreload, read = vim.o.undoreload, nil
+  is_reloading, vim.o.undoreload = true, -1
+  reload.keeping_views(buf, function()
+    pcall(buffers.unasked, function()
+      local before = vim.fn.changenr()
+      vim.cmd("silent keepalt keepjumps edit!" .. encoding_of(buf))
+      read = buffers.text(buf)
+      vim.cmd(vim.fn.changenr() > before and "silent undo!" or "")
+    end)
+    -- With undo off, or after a plugin's error, the text is put back by hand.
+    if not vim.deep_equal(api.nvim_buf_get_lines(buf, 0, -1, false), lines) then
+      vim.bo[buf].modifiable = true
+      api.nvim_buf_set_lines(buf, 0, -1, false, lines)
+    end
+  end)
+  is_reloading, vim.o.undoreload = false, undoreload
+  vim.bo[buf].modified = buffers.text(buf) ~= read
+  known[buf] = { base = sides.disk }
+  if read and read ~= sides.disk then
+    require("agent-workbench.editor").merge(buf)
+  end
+end
+
+--- As one undo step. With `merged`, the buffer then holds the file that `sides` gave.
+---@param buf integer
+---@param splices { at: integer, remove: integer, lines: string[] }[]
+---@param merged boolean
+function M.splice(buf, splices, merged)
+  local function end_undo_step()
+    api.nvim_buf_call(buf, function()
+      vim.cmd("let &l:undolevels = &l:undolevels")
+    end)
+  end
+  end_undo_step()
+  for _, splice in ipairs(splices) do
+    api.nvim_buf_set_lines(buf, splice.at, splice.at + splice.remove, false, splice.lines)
+  end
+  end_undo_step()
+  if merged then
+    accept_disk(buf)
+  end
+  if api.nvim_get_current_buf() == buf and api.nvim_get_mode().mode == "i" then
+    windows.feed("<C-g>u")
+  end
+end
+
+return M

@@ -1,0 +1,90 @@
+-- Staging, discarding, reverting and committing from a review.
+local Menu = require("agent-workbench.menu")
+local daemon = require("agent-workbench.daemon")
+local hunks = require("agent-workbench.review.hunks")
+local notify = require("agent-workbench.notify")
+
+local M = {}
+
+--- In the list, or in a file that is only summed up, a hunk's key takes the whole file.
+---@param panel AgentWorkbench.Panel
+---@param is_whole? boolean
+---@return table?
+local function part_of(panel, is_whole)
+  local side, file = panel:side(), panel:file_at_cursor()
+  if not file then
+    notify.info("The cursor is on no file.")
+    return nil
+  elseif is_whole or not side or file.binary or file.large and not panel.texts then
+    return { review = panel.review.id, path = file.path, staged = file.staged, stamp = file.stamp }
+  end
+  local hunk = panel.texts and hunks.at(panel.texts, side, vim.fn.line("."))
+  if not hunk then
+    notify.info("The cursor is on no change.")
+  end
+  return hunk and panel:reference({ hunk = vim.tbl_extend("error", hunk, { version = panel.texts.version }) })
+end
+
+---@param panel AgentWorkbench.Panel
+---@param is_whole? boolean
+function M.stage(panel, is_whole)
+  local part = part_of(panel, is_whole)
+  if part then
+    daemon.call("review.stage", part)
+  end
+end
+
+--- A session's change is the agent's own, so only a discard asks first.
+---@param panel AgentWorkbench.Panel
+---@param is_whole? boolean
+function M.revert(panel, is_whole)
+  local part, kind = part_of(panel, is_whole), panel.review.source.kind
+  local function revert()
+    daemon.ask("review.revert", part --[[@as table]], function()
+      notify.info((kind == "session" and "Reverted" or "Discarded") .. ". u undoes it.")
+    end)
+  end
+  if part and kind == "worktree" and not part.staged then
+    local is_new = (panel:file_at_cursor() or {}).status == "added"
+    local question = is_new and "Delete %s?"
+      or part.hunk and "Discard this hunk of %s?"
+      or "Discard all unstaged changes of %s?"
+    Menu.offer(
+      question:format(part.path),
+      { { "A copy is kept for 30 days, and u brings it back.", "Dim" } },
+      { { "Discard", revert } }
+    )
+  elseif part then
+    revert()
+  end
+end
+
+---@param panel AgentWorkbench.Panel
+function M.undo(panel)
+  if panel.review.source.session then
+    require("agent-workbench.rewind").undo(panel.review.source.session)
+  else
+    daemon.ask("review.undo", { review = panel.review.id }, notify.info)
+  end
+end
+
+---@param panel AgentWorkbench.Panel
+function M.commit(panel)
+  local staged = vim.tbl_filter(function(file)
+    return file.staged
+  end, panel.review.files)
+  if not staged[1] then
+    notify.info("Nothing is staged in this review.")
+    return
+  end
+  require("agent-workbench.review.compose").open("Commit message", "", function(message, callback)
+    daemon.call("review.commit", { review = panel.review.id, message = message }, function(made, problem)
+      callback(made, problem)
+      if made then
+        notify.info(require("agent-workbench.text").fitted("Committed " .. made, vim.v.echospace - 20))
+      end
+    end)
+  end)
+end
+
+return M

@@ -1,0 +1,71 @@
+-- A float for writing a comment or a commit message. Text that was not sent is there again next time.
+local keys = require("agent-workbench.keys")
+local notify = require("agent-workbench.notify")
+local windows = require("agent-workbench.windows")
+
+local api = vim.api
+local M = {}
+
+--- By title.
+---@type table<string, string?>
+local drafts = {}
+
+---@param title string
+---@param text string
+---@param send fun(text: string, callback: AgentWorkbench.Callback)
+function M.open(title, text, send)
+  local buf, origin = windows.buffer("message"), api.nvim_get_current_win()
+  windows.fill(buf, drafts[title] or text)
+  vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
+  local place = windows.centred(76, 8, title)
+  place.footer = " <CR> save · <C-j> new line · <Esc> q close "
+  local win = api.nvim_open_win(buf, true, place)
+  windows.set_options(win, {
+    winbar = "",
+    statusline = "",
+    wrap = true,
+    linebreak = true,
+    diff = false,
+    scrollbind = false,
+    cursorbind = false,
+    foldenable = false,
+  })
+  api.nvim_create_autocmd("BufWinLeave", {
+    buffer = buf,
+    callback = function()
+      drafts[title] = windows.text(buf) ~= text and windows.text(buf) or nil
+    end,
+  })
+
+  local function close()
+    if api.nvim_get_current_win() == win then
+      windows.stop_insert()
+      vim.fn.win_gotoid(origin)
+    end
+    pcall(api.nvim_win_close, win, true)
+  end
+  --- Closes at once, so that the next keys are the review's.
+  local function submit()
+    local written = windows.text(buf)
+    close()
+    if written:find("%S") then
+      send(written, function(_, problem)
+        drafts[title] = problem and written or nil
+        if problem then
+          notify.error(problem .. "\nYour text is kept for the next try.")
+        end
+      end)
+    end
+  end
+  local function newline()
+    windows.feed("<CR>")
+  end
+  keys.bind(buf, {
+    { key = "<CR>", modes = { "n", "i" }, desc = "Save", run = submit },
+    { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line", run = newline },
+    { key = { "q", { "<C-c>", modes = { "n", "i" } } }, desc = "Close, keeping the text for next time", run = close },
+  })
+  windows.append()
+end
+
+return M

@@ -1,0 +1,20 @@
+import { Refusal } from "../protocol/errors.ts";
+import type { SavedSessions } from "./agent.ts";
+
+function unable(): never {
+  throw new Refusal("This agent cannot go back or branch in its conversation. Its files can still be rewound.");
+}
+
+/** For an agent whose own record of a conversation is closed to us. */
+export const NOTHING_SAVED: SavedSessions = {
+  list: () => [],
+  end: () => 0,
+  mark: () => 0,
+  read: ({ cursor }) => ({ events: [], cursor, held: false, open: false }),
+  tree: unable,
+  route: unable,
+  placeBefore: unable,
+  moveTo: unable,
+  relocate: unable,
+  fork: unable,
+};

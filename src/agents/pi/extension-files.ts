@@ -1,0 +1,100 @@
+// Runs inside pi. Its file tools, with the daemon doing the writing and unsaved text taking the file's place.
+import { constants } from "node:fs";
+import { access, readFile } from "node:fs/promises";
+import {
+  createEditToolDefinition,
+  createReadToolDefinition,
+  createWriteToolDefinition,
+  type ExtensionAPI,
+  type ExtensionContext,
+  type ReadToolInput,
+  type ToolResultEvent,
+} from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../../protocol/errors.ts";
+import type { Verdict } from "../agent.ts";
+import { expand, pass } from "./extension-channel.ts";
+
+function landed(verdict: Verdict | undefined) {
+  const patch = verdict?.patch ?? "";
+  return { content: [{ type: "text" as const, text: verdict?.message ?? "" }], details: { diff: patch, patch } };
+}
+
+/** Where pi has to match loosely, it also flattens the quotes, dashes and spaces in the rest of those lines. */
+function requireExactMatches(text: string, edits: { oldText: string }[]): void {
+  const withLineFeeds = (any: string) => any.replaceAll(/\r\n?/g, "\n");
+  const whole = withLineFeeds(text);
+  const inexact = edits.findIndex(({ oldText }) => !whole.includes(withLineFeeds(oldText)));
+  if (inexact < 0) return;
+  throw new Error(
+    `edits[${inexact}].oldText differs from the file in quotes, dashes or spaces. Read the file and copy it exactly.`,
+  );
+}
+
+export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
+  // Sequential, or a test in the same message would run before the edit is accepted.
+  pi.registerTool({
+    ...createEditToolDefinition(cwd),
+    executionMode: "sequential",
+    async execute(call, input, signal, onUpdate, ctx) {
+      async function proposeFrom(
+        unsaved?: string,
+      ): Promise<{ path: string; text: string; base64: string; unsaved: boolean }> {
+        let [base, path, text] = [Buffer.from(unsaved ?? ""), "", ""];
+        const operations = {
+          access: async (file: string) => (unsaved === undefined ? access(file, constants.R_OK) : undefined),
+          async readFile(file: string) {
+            if (unsaved === undefined) base = await readFile(file);
+            return base;
+          },
+          async writeFile(file: string, proposed: string) {
+            requireExactMatches(String(base), input.edits);
+            [path, text] = [file, proposed];
+          },
+        };
+        await createEditToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
+        return { path, text, base64: base.toString("base64"), unsaved: unsaved !== undefined };
+      }
+      // The model may have read the buffer, or the file before the user began to type.
+      const { unsaved } = await pass(ctx, { ask: "unsaved", path: expand(cwd, input.path) });
+      const proposal = await proposeFrom(unsaved).catch((error) =>
+        unsaved === undefined ? Promise.reject(error) : proposeFrom().catch(() => Promise.reject(error)),
+      );
+      return landed(await pass(ctx, { ask: "edit", call, ...proposal }));
+    },
+  });
+
+  pi.registerTool({
+    ...createWriteToolDefinition(cwd),
+    executionMode: "sequential",
+    async execute(call, input, signal, onUpdate, ctx) {
+      let verdict: Verdict | undefined;
+      const operations = {
+        // Folders too are made only once the edit is accepted.
+        async mkdir() {},
+        async writeFile(path: string, text: string) {
+          verdict = await pass(ctx, { ask: "edit", call, path, text });
+        },
+      };
+      await createWriteToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
+      return { content: landed(verdict).content, details: undefined };
+    },
+  });
+}
+
+/** What pi's own `read` would have given, had the file held `text`. */
+export async function readUnsaved({ toolCallId, input }: ToolResultEvent, text: string, ctx: ExtensionContext) {
+  const operations = { async access() {}, readFile: async () => Buffer.from(text) };
+  const tool = createReadToolDefinition(ctx.cwd, { operations });
+  try {
+    return {
+      ...(await tool.execute(toolCallId, input as ReadToolInput, ctx.signal, undefined, ctx as never)),
+      isError: false,
+    };
+  } catch (error) {
+    return {
+      content: [{ type: "text" as const, text: messageOf(error) }],
+      structuredContent: undefined,
+      isError: true,
+    };
+  }
+}

@@ -1,0 +1,53 @@
+import { once } from "node:events";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Client } from "../../client/client.ts";
+import { connect } from "../../client/connect.ts";
+import { currentBuild } from "../../platform/install.ts";
+import { TOOLS } from "../../protocol/tools.ts";
+import { Exit } from "../output.ts";
+
+export default async function mcp(): Promise<number> {
+  const server = new McpServer({ name: "agent-workbench", version: currentBuild().version });
+  let connection: Promise<Client> | undefined;
+
+  /** Made at the first call, and again after the daemon has gone. */
+  function daemon(): Promise<Client> {
+    const forget = () => {
+      connection = undefined;
+    };
+    if (!connection) {
+      connection = connect(() => {});
+      connection.then(({ closed }) => closed).then(forget, forget);
+    }
+    return connection;
+  }
+
+  for (const [name, { description, input, changes }] of Object.entries(TOOLS)) {
+    const settings = {
+      description,
+      inputSchema: input,
+      annotations: { destructiveHint: changes, openWorldHint: false },
+    };
+    server.registerTool(name, settings, async (given: unknown, { signal }: { signal: AbortSignal }) => {
+      const client = await daemon();
+      signal.addEventListener("abort", () => client.call("tools.cancel", {}).catch(() => {}));
+      const caller = server.server.getClientVersion()?.name.slice(0, 100) ?? "An agent";
+      const { text, failed } = await client.call("tools.call", {
+        name,
+        input: given,
+        cwd: process.cwd(),
+        client: caller,
+      });
+      return { content: [{ type: "text" as const, text }], isError: failed };
+    });
+  }
+
+  await server.connect(new StdioServerTransport());
+  await once(process.stdin, "end");
+  await connection?.then(
+    (client) => client.close(),
+    () => {},
+  );
+  return Exit.done;
+}

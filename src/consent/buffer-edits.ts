@@ -1,0 +1,80 @@
+// Takes an agent's edit through review into an editor's buffer, where it stays unsaved.
+import { isUtf8 } from "node:buffer";
+import { statSync } from "node:fs";
+import type { EditProposal, Verdict } from "../agents/agent.ts";
+import { readExisting } from "../changes/files.ts";
+import { graft } from "../changes/graft.ts";
+import { ProposedEdit } from "../changes/proposed-edit.ts";
+import { hashOf, keep, PLAIN } from "../changes/versions.ts";
+import { Conflict } from "../changes/write.ts";
+import type { Editor } from "../editor/editor.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { type Post, TURN_OVER } from "./post.ts";
+import { askAbout, landed, needsOfWriting } from "./proposals.ts";
+import type { Need } from "./rules.ts";
+
+const TYPED_SINCE: Need = {
+  reason: "You have typed in the same lines since. Resolve the markers, or reject.",
+  changes: true,
+  flagged: true,
+};
+const FOR_MODEL = "The change is in the user's Neovim buffer and not saved, so commands do not see it yet.";
+
+/** `proposal.base` is the buffer's text. `also` is needed beyond the consent to write. */
+export async function editBuffer(
+  post: Post,
+  editor: Editor,
+  proposal: EditProposal,
+  also: Need[] = [],
+): Promise<Verdict> {
+  const { session, clerk, tracker } = post;
+  const edit = new ProposedEdit(session.ledger.record.cwd, proposal);
+  if (edit.changesNothing) throw new Refusal(`The buffer of ${edit.name} already has this text.`);
+  let needs = clerk.unmet(
+    `Edit the buffer of ${edit.path}`,
+    [...needsOfWriting(post, edit.path), ...also],
+    "writing in its temporary folder",
+  );
+  for (;;) {
+    let notes = "";
+    function accept(given: string): Verdict {
+      notes = given;
+      return { allowed: true, message: "" };
+    }
+    const verdict = needs.length > 0 ? await askAbout(post, proposal.call, edit, needs, accept, "edit") : undefined;
+    if (verdict && !verdict.allowed) return verdict;
+    if (!post.isActive()) return TURN_OVER;
+    try {
+      const change = await editor.change(edit.path, `${edit.base}`, `${edit.result}`);
+      record(post, edit.path, change);
+      tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
+      const [before, after] = [Buffer.from(change.before), Buffer.from(change.after)];
+      const result = landed(
+        post,
+        proposal.call,
+        edit,
+        { before, after, merged: !after.equals(edit.result) },
+        notes,
+        "In the buffer, unsaved.",
+      );
+      return { ...result, message: `${result.message}\n\n${FOR_MODEL}` };
+    } catch (error) {
+      if (!(error instanceof Conflict)) throw error;
+      edit.rebase(error);
+      needs = [TYPED_SINCE];
+    }
+  }
+}
+
+/** As the file would be once saved, so that blame and rewind find the lines then. */
+function record(post: Post, path: string, { before, after }: { before: string; after: string }): void {
+  const { log } = post.tracker;
+  const disk = readExisting(path);
+  const mode = disk ? statSync(path).mode : PLAIN;
+  const version = (text: string) =>
+    keep(log.db, { bytes: disk && isUtf8(disk) ? graft(disk, text) : Buffer.from(text), mode });
+  log.db.transaction(() => {
+    const versions = { before: disk || before ? version(before) : null, after: version(after) };
+    log.add({ ...post.turn(), ...versions, path, kind: "agent", unsaved: true, at: Date.now() });
+  });
+}

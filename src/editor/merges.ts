@@ -1,0 +1,93 @@
+// Brings a change on disk into a buffer that has unsaved text. A conflict becomes a request.
+import { basename, dirname } from "node:path";
+import { ProposedEdit } from "../changes/proposed-edit.ts";
+import { Conflict } from "../changes/write.ts";
+import { log } from "../platform/log.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Requests } from "../sessions/requests.ts";
+import type { Editor } from "./editor.ts";
+import type { Editors } from "./editors.ts";
+
+export class Merges {
+  readonly #editors: Editors;
+  readonly #requests: Requests;
+  readonly #asking = new Set<{ editor: Editor; path: string; withdraw(): void }>();
+
+  constructor(editors: Editors, requests: Requests) {
+    this.#editors = editors;
+    this.#requests = requests;
+  }
+
+  merge(editor: Editor, path: string, session?: string): Promise<void> {
+    return this.#inTurn(path, async () => {
+      const sides = await editor.call("sides", { path }, 0);
+      if (!sides) return;
+      for (const each of this.#asking) if (each.editor === editor && each.path === path) each.withdraw();
+      await this.#change(editor, path, sides.base, sides.disk, session);
+    });
+  }
+
+  #inTurn(path: string, work: () => Promise<void>): Promise<void> {
+    const { merging } = this.#editors;
+    const result = (merging.get(path) ?? Promise.resolve()).then(work);
+    const last: Promise<unknown> = result
+      .catch(() => {})
+      .then(() => merging.get(path) === last && merging.delete(path));
+    merging.set(path, last);
+    return result;
+  }
+
+  async #change(editor: Editor, path: string, base: string, result: string, session?: string): Promise<void> {
+    try {
+      await editor.change(path, base, result, true);
+    } catch (error) {
+      if (!(error instanceof Conflict)) throw error;
+      if (!session)
+        throw new Refusal(
+          `${basename(path)} changed on disk in lines that you have changed too. Your unsaved text is kept.`,
+        );
+      this.#ask(editor, path, error, session).catch((failure) => log(`could not merge ${path}`, failure));
+    }
+  }
+
+  async #ask(editor: Editor, path: string, conflict: Conflict, session: string): Promise<void> {
+    const edit = new ProposedEdit(dirname(path), {
+      call: "",
+      path,
+      text: `${conflict.marked}`,
+      base: conflict.current,
+    });
+    edit.rebase(conflict);
+    const withdrawn = new AbortController();
+    const asking = { editor, path, withdraw: () => withdrawn.abort() };
+    // Saved, reloaded or closed: the user has settled it.
+    const check = () => editor.fileAt(path)?.modified || asking.withdraw();
+    this.#asking.add(asking);
+    editor.on("reported", check);
+    const isAccepted = await this.#requests.ask({
+      request: {
+        session,
+        kind: "edit",
+        buffer: "merge",
+        title: `Merge into your unsaved ${edit.name}`,
+        detail: "",
+        path,
+        warning:
+          "It changed on disk in lines that you have changed too. Resolve the markers, or reject to keep your text.",
+      },
+      proposal: edit,
+      signal: withdrawn.signal,
+      outlivesTurn: true,
+      carryOut(answer, by) {
+        if (answer.allow && answer.text !== undefined) edit.revise(answer.text, answer.basis, by);
+        if (answer.allow && edit.unresolved)
+          throw new Refusal("Resolve the conflict markers first, or reject to keep your text.");
+        return answer.allow;
+      },
+    });
+    this.#asking.delete(asking);
+    editor.off("reported", check);
+    if (isAccepted)
+      await this.#inTurn(path, () => this.#change(editor, path, `${edit.base}`, `${edit.result}`, session));
+  }
+}

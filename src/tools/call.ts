@@ -1,0 +1,84 @@
+// One call of one of our tools, with the consent that it needs.
+import { resolve } from "node:path";
+import type { Verdict } from "../agents/agent.ts";
+import { nameIn } from "../changes/snapshots/project.ts";
+import { ask } from "../consent/calls.ts";
+import { type Post, territoryOf } from "../consent/post.ts";
+import { type Need, needOf } from "../consent/rules.ts";
+import { needOfPlace } from "../consent/territory.ts";
+import type { Editor } from "../editor/editor.ts";
+import { withHome } from "../platform/paths.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Request } from "../protocol/requests.ts";
+import type { ToolInput, ToolName } from "../protocol/tools.ts";
+import type { Reviews } from "../review/reviews.ts";
+
+export type Handlers<Name extends ToolName> = {
+  [Each in Name]: (input: ToolInput<Each>, call: Call) => Promise<string | object | Outcome>;
+};
+
+/** A verdict, as against the tool's output. Thrown, it ends the call. */
+export class Outcome {
+  readonly verdict: Verdict;
+
+  constructor(verdict: Verdict) {
+    this.verdict = verdict;
+  }
+}
+
+export class Call {
+  readonly id: string;
+  readonly post: Post;
+  readonly reviews: Reviews;
+  /** What the user said while allowing it. */
+  readonly remarks: string[] = [];
+
+  constructor(id: string, post: Post, reviews: Reviews) {
+    this.id = id;
+    this.post = post;
+    this.reviews = reviews;
+  }
+
+  get editor(): Editor {
+    return this.post.editors.ofSession(this.post.session);
+  }
+
+  /** With links resolved. */
+  locate(written: string): string {
+    if (/^[\w+.-]+:\/\//.test(written)) throw new Refusal(`${written} is a plugin's buffer, which is off limits.`);
+    const { session } = this.post;
+    return territoryOf(this.post).locate(resolve(session.ledger.record.cwd, withHome(written, session.env.HOME))).path;
+  }
+
+  nameOf(path: string): string {
+    return nameIn(this.post.session.ledger.record.cwd, path);
+  }
+
+  /** Whether its text may be shown without asking. */
+  mayRead(path: string | undefined): boolean {
+    const place = path ? territoryOf(this.post).locate(path) : undefined;
+    if (place?.area === "hidden") return false;
+    const rules = this.post.clerk.allowances();
+    return this.#needsOfReading(path).every((need) => rules.some(({ rule }) => need.isLiftedBy?.(rule)));
+  }
+
+  /** Without `path`, a buffer that has no file. */
+  async permitReading(path: string | undefined): Promise<void> {
+    const title = `Read ${path ?? "a buffer that has no file"}`;
+    const needs = this.post.clerk.judging(title, () => this.#needsOfReading(path));
+    await this.permit(needs, { kind: "read", title, detail: "", path });
+  }
+
+  async permit(needs: Need[], shown: Pick<Request, "kind" | "title" | "detail" | "path">): Promise<void> {
+    const unmet = this.post.clerk.unmet(shown.title, needs, "inside the project");
+    const verdict = await ask(this.post, this.id, shown.title, unmet, shown);
+    if (!verdict.allowed) throw new Outcome(verdict);
+    if (verdict.message) this.remarks.push(verdict.message);
+  }
+
+  #needsOfReading(path: string | undefined): Need[] {
+    if (!path) return [{ ...needOf("unnamed", "It may hold anything."), changes: false }];
+    const need = needOfPlace(territoryOf(this.post).locate(path), false);
+    return need ? [need] : [];
+  }
+}

@@ -1,0 +1,115 @@
+// Serves our tools to agents that run elsewhere. A call that asks or edits is a turn in a session that stands for the agent.
+import { randomUUID } from "node:crypto";
+import { GUEST } from "../agents/drivers.ts";
+import { receiptOf } from "../changes/session-diff.ts";
+import type { Post } from "../consent/post.ts";
+import type { CheckedParams, Peer, Result, Router, Subscription } from "../protocol/methods.ts";
+import { actionOfOwnTool } from "../protocol/tools.ts";
+import type { Reviews } from "../review/reviews.ts";
+import { requireDirectory } from "../sessions/roots.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import { runTool } from "./run.ts";
+
+const KEY = "guest";
+type Params = CheckedParams<"tools.call">;
+
+class Guest implements Subscription {
+  hasLeft = false;
+  readonly post: Post;
+  readonly #reviews: Reviews;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(post: Post, reviews: Reviews) {
+    this.post = post;
+    this.#reviews = reviews;
+  }
+
+  call(params: Params): Promise<Result<"tools.call">> {
+    const result = this.#queue.then(() => this.#run(params));
+    this.#queue = result.catch(() => {});
+    return result;
+  }
+
+  drained(): void {}
+
+  close(): void {
+    this.hasLeft = true;
+    void this.post.session.abort();
+  }
+
+  async #run({ name, input, client }: Params): Promise<Result<"tools.call">> {
+    const { session, tracker } = this.post;
+    const { ledger } = session;
+    const call = randomUUID();
+    let hasTurn = false;
+    const turn = () => {
+      if (!hasTurn) {
+        const title = String((input as { path?: unknown } | undefined)?.path ?? "");
+        ledger.add(
+          { type: "turn_started", prompt: `(${client} called ${name})` },
+          { name: ledger.record.name ?? `${client} through MCP` },
+        );
+        ledger.add({
+          type: "tool_started",
+          call,
+          name,
+          action: actionOfOwnTool(name) ?? "other",
+          title,
+          input: { text: JSON.stringify(input ?? {}, null, 2) },
+        });
+      }
+      hasTurn = true;
+      return this.post.turn();
+    };
+    const verdict = await runTool({ ...this.post, turn, isActive: () => !this.hasLeft }, this.#reviews, {
+      call,
+      name,
+      input,
+    });
+    if (hasTurn) {
+      ledger.add({
+        type: "tool_ended",
+        call,
+        status: verdict.allowed ? "ok" : "failed",
+        output: { text: verdict.message },
+      });
+      const receipt = await receiptOf(tracker.log, session).catch(() => undefined);
+      ledger.add({ type: "turn_ended", outcome: verdict.endsTurn ? "rejected" : "completed", receipt });
+    }
+    return { text: verdict.message, failed: !verdict.allowed };
+  }
+}
+
+export function serveGuests(
+  router: Router,
+  sessions: Sessions,
+  postOf: (session: Session) => Post,
+  reviews: Reviews,
+): void {
+  const bySession = new Map<string, Guest>();
+
+  function guestOf(peer: Peer, directory: string): Guest {
+    const known = peer.held(KEY);
+    if (known instanceof Guest) return known;
+    const cwd = requireDirectory(directory);
+    // Most guests only look, and would each leave an empty session behind.
+    const unused = sessions
+      .all()
+      .find(
+        ({ id, ledger: { record } }) =>
+          record.agent === GUEST && record.cwd === cwd && record.turns === 0 && bySession.get(id)?.hasLeft !== false,
+      );
+    const guest = new Guest(postOf(unused ?? sessions.create(cwd, GUEST)), reviews);
+    bySession.set(guest.post.session.id, guest);
+    peer.hold(KEY, guest);
+    return guest;
+  }
+
+  router.handle("tools.call", (params, peer) => guestOf(peer, params.cwd).call(params));
+  router.handle("tools.cancel", async (_, peer) => {
+    const guest = peer.held(KEY);
+    if (guest instanceof Guest) await guest.post.session.abort();
+    return null;
+  });
+}

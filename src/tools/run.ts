@@ -1,0 +1,35 @@
+// Runs one of our tools for an agent.
+import type { OwnToolCall, Verdict } from "../agents/agent.ts";
+import { type Post, TURN_OVER } from "../consent/post.ts";
+import { describeIssue } from "../platform/config.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { isToolName, TOOLS, type ToolName } from "../protocol/tools.ts";
+import type { Reviews } from "../review/reviews.ts";
+import { bufferTools } from "./buffer-tools.ts";
+import { Call, type Handlers, Outcome } from "./call.ts";
+import { reviewTools } from "./review-tools.ts";
+import { viewTools } from "./view-tools.ts";
+
+const MAX_OUTPUT_CHARACTERS = 60_000;
+const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools };
+
+export async function runTool(post: Post, reviews: Reviews, { call: id, name, input }: OwnToolCall): Promise<Verdict> {
+  if (!isToolName(name)) return { allowed: false, message: `There is no tool ${name}.` };
+  if (!post.isActive()) return TURN_OVER;
+  // A model in strict mode sends null for what it leaves out.
+  const given = Object.entries(input ?? {}).filter(([, value]) => value !== null);
+  const parsed = TOOLS[name].input.safeParse(Object.fromEntries(given));
+  if (!parsed.success) return { allowed: false, message: describeIssue(parsed.error) };
+
+  const call = new Call(id, post, reviews);
+  try {
+    const output = await HANDLERS[name](parsed.data as never, call);
+    if (output instanceof Outcome) return output.verdict;
+    const text = typeof output === "string" ? output : JSON.stringify(output, null, 1);
+    const cut =
+      text.length > MAX_OUTPUT_CHARACTERS ? [`[Cut at ${MAX_OUTPUT_CHARACTERS} characters. Ask for less.]`] : [];
+    return { allowed: true, message: [text.slice(0, MAX_OUTPUT_CHARACTERS), ...cut, ...call.remarks].join("\n") };
+  } catch (error) {
+    return error instanceof Outcome ? error.verdict : { allowed: false, message: messageOf(error) };
+  }
+}
