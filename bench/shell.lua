@@ -32,7 +32,7 @@ end
 
 ---@return integer
 local function interrupt_ms()
-  local worksheet = assert(require("agent-workbench.chat.layout").current().chat.worksheet)
+  local worksheet = assert(require("agent-workbench.chat.layout").current().chat.worksheet, "no worksheet")
   return timing.watch(typing("<C-c>"), function()
     return not worksheet:is_running()
   end).shown_ms

@@ -71,9 +71,7 @@ local function answer(call)
   local ok, result = pcall(require("agent-workbench.editor.calls")[call.method], call.params)
   -- Ahead of the reply, so that the next call finds what this one did.
   report()
-  local reply = { call = call.call }
-  reply[ok and "result" or "error"] = result
-  daemon.tell("editor.reply", reply)
+  daemon.tell("editor.reply", { call = call.call, [ok and "result" or "error"] = result })
 end
 
 local group = api.nvim_create_augroup("agent-workbench.editor", {})
@@ -105,7 +103,9 @@ on(
   report_soon
 )
 on("WinScrolled", function()
-  return buffers.is_file(api.nvim_get_current_buf()) and report_soon() or nil
+  if buffers.is_file(api.nvim_get_current_buf()) then
+    report_soon()
+  end
 end)
 
 for _, buf in ipairs(buffers.all()) do

@@ -90,7 +90,7 @@ function M.sides(buf)
   if sides then
     sides.disk = read_disk(buf)
   end
-  return sides and sides.disk and sides or nil
+  return sides and sides.disk and { base = sides.base, disk = sides.disk } or nil
 end
 
 --- Only reading the file again stops `:w` from warning that it has changed. The reading is then taken back.

@@ -66,7 +66,7 @@ end
 local function announce(request, chat)
   if request.buffer and require("agent-workbench.editor.buffers").find(request.path) then
     local news = request.buffer == "merge" and "has a conflict:" or "has a proposal:"
-    notify.about("WARN", { title = vim.fs.basename(request.path) }, news .. " :AgentWorkbenchAttention")
+    notify.about("WARN", { title = vim.fs.basename(request.path) or "" }, news .. " :AgentWorkbenchAttention")
   elseif chat then
     notify.about("WARN", chat.session, "needs :AgentWorkbenchAttention")
   end

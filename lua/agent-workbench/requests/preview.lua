@@ -23,12 +23,12 @@ function Preview.new(request)
   return setmetatable({ request = request }, Preview)
 end
 
---- Returns the first line that changes.
+--- Returns the first line that changes, and how many lines are drawn above the buffer's first.
 ---@param buf integer
 ---@param proposal { before: string, after: string }
----@return integer
+---@return integer, integer
 local function draw(buf, proposal)
-  local after, all = vim.split(proposal.after, "\n"), hunks.all(proposal)
+  local after, all = vim.split(proposal.after, "\n"), hunks.whole(proposal)
   for _, hunk in ipairs(all) do
     local first, last = hunk.before.start, hunk.before.start + hunk.before.count - 1
     for row = first, last do
@@ -38,7 +38,6 @@ local function draw(buf, proposal)
     local added = vim.tbl_map(function(line)
       return { { line .. (" "):rep(vim.o.columns), "AgentWorkbenchPreviewAdded" } }
     end, vim.list_slice(after, hunk.after.start, hunk.after.start + hunk.after.count - 1))
-    -- Lines above the first of a buffer are out of sight until the window is scrolled.
     api.nvim_buf_set_extmark(
       buf,
       namespace,
@@ -47,7 +46,11 @@ local function draw(buf, proposal)
       { virt_lines = added, virt_lines_above = last == 0, strict = false }
     )
   end
-  return all[1] and all[1].before.start or 1
+  local first = all[1]
+  if not first then
+    return 1, 0
+  end
+  return first.before.start, first.before.start + first.before.count == 1 and first.after.count or 0
 end
 
 ---@private
@@ -78,9 +81,11 @@ function Preview:show_in_place(proposal)
   end
   self:clear()
   self.buf = buf
-  require("agent-workbench.editor.pointing").reveal(buf, draw(buf, proposal), 1, true)
+  local line, above = draw(buf, proposal)
+  require("agent-workbench.editor.pointing").reveal(buf, line, 1, true)
+  -- Lines above the first of a buffer are out of sight until the window is scrolled.
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
-    vim.fn.win_execute(win, "if line('w0') == 1 | call winrestview(#{topfill: winheight(0) / 2}) | endif")
+    vim.fn.win_execute(win, ("if line('w0') == 1 | call winrestview(#{topfill: %d}) | endif"):format(above))
   end
   local function as_diff()
     self:show_diff()

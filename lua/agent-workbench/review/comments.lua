@@ -9,7 +9,7 @@ local M = {}
 ---@param comment AgentWorkbench.Comment
 ---@return string
 local function describe(comment)
-  return ("%s:%d  %s"):format(comment.path, comment.first, margin.describe(comment)):gsub("%c", " ") --[[@as string]]
+  return (("%s:%d  %s"):format(comment.path, comment.first, margin.describe(comment)):gsub("%c", " "))
 end
 
 ---@param panel AgentWorkbench.Panel

@@ -28,12 +28,10 @@ function M.all(texts)
   end, diff(texts.before, texts.after, options) --[[@as integer[][] ]])
 end
 
---- With the hunks that touch it: 'linematch' cuts one change into several.
+--- With those that touch joined: 'linematch' cuts one change into several.
 ---@param texts { before: string, after: string }
----@param side "before"|"after"
----@param line integer
----@return AgentWorkbench.Hunk?
-function M.at(texts, side, line)
+---@return AgentWorkbench.Hunk[]
+function M.whole(texts)
   local whole = {}
   for _, hunk in ipairs(M.all(texts)) do
     local last = whole[#whole]
@@ -43,8 +41,16 @@ function M.at(texts, side, line)
       table.insert(whole, hunk)
     end
   end
+  return whole
+end
+
+---@param texts { before: string, after: string }
+---@param side "before"|"after"
+---@param line integer
+---@return AgentWorkbench.Hunk?
+function M.at(texts, side, line)
   local beside
-  for _, hunk in ipairs(whole) do
+  for _, hunk in ipairs(M.whole(texts)) do
     local start, count = hunk[side].start, hunk[side].count
     if start <= line and line < start + count then
       return hunk
