@@ -8,6 +8,7 @@ local api = vim.api
 ---@class AgentWorkbench.DiffTab
 ---@field left integer
 ---@field right integer
+---@field arrange fun() Called when the screen's size has changed.
 ---@field private bufs table<integer, integer> By window.
 ---@field package tab integer
 ---@field private go_back fun()
@@ -34,7 +35,7 @@ end
 ---@param after integer
 ---@return AgentWorkbench.DiffTab
 function DiffTab.open(before, after)
-  local self = setmetatable({ go_back = focus.leave(), bufs = {} }, DiffTab)
+  local self = setmetatable({ go_back = focus.leave(), bufs = {}, arrange = function() end }, DiffTab)
   local origin = vim.t.agent_workbench_origin or api.nvim_get_current_tabpage()
   vim.cmd("tab sbuffer " .. before)
   self.tab, self.left = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
@@ -57,7 +58,8 @@ function DiffTab.open(before, after)
   end)
   api.nvim_create_autocmd("VimResized", {
     callback = function()
-      if api.nvim_get_current_tabpage() == self.tab then
+      if api.nvim_get_current_tabpage() == self.tab and self:is_open() then
+        self.arrange()
         vim.cmd("wincmd =")
       end
       return not self:is_open()

@@ -1,16 +1,14 @@
 // An edit between the agent's proposal and the disk.
 import { isUtf8 } from "node:buffer";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { EditProposal } from "../agents/agent.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
+import { unifiedDiff } from "../transcript/patch.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
 import { graft, readable } from "./graft.ts";
 import { hasConflictMarkers } from "./merge.ts";
 import { nameIn } from "./snapshots/project.ts";
 import type { Conflict } from "./write.ts";
-
-const DIFF_TIMEOUT_MS = 500;
 
 export class ProposedEdit {
   readonly path: string;
@@ -97,26 +95,7 @@ export class ProposedEdit {
   }
 }
 
-/** `from` is null for a new file. */
-export function unifiedDiff(name: string, from: string | null, to: string): string {
-  const oldName = from === null ? "/dev/null" : name;
-  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
-  const patch = createTwoFilesPatch(oldName, name, from ?? "", to, undefined, undefined, options);
-  return patch ?? `--- ${oldName}\n+++ ${name}\n${rewriteHunk(from ?? "", to)}`;
-}
-
 function withFinalNewlineOf(original: Buffer, text: string): string {
   if (original.at(-1) !== 0x0a) return text.replace(/\r?\n$/, "");
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
-}
-
-/** For changes too large to compare in time: all lines out, all lines in. */
-function rewriteHunk(from: string, to: string): string {
-  const [removed = [], added = []] = [from, to].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
-  const signed = (sign: string, lines: string[]) =>
-    lines
-      .map((line) => (line.endsWith("\n") ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`))
-      .join("");
-  const range = ({ length }: string[]) => `${Math.min(1, length)},${length}`;
-  return `@@ -${range(removed)} +${range(added)} @@\n${signed("-", removed)}${signed("+", added)}`;
 }

@@ -5,6 +5,8 @@ import { readExisting, realTarget } from "./files.ts";
 import { hashOf } from "./versions.ts";
 
 const FORGOTTEN = "";
+/** After a file's path, where no other file can be. */
+const MENTIONED = "/mentioned";
 
 export class Reads {
   readonly #log: ChangeLog;
@@ -27,6 +29,7 @@ export class Reads {
   /** A mention may yet be taken out of the queue, so it never replaces what the agent is known to have read. */
   mentioned(session: string, path: string, unsaved?: string): void {
     if (this.#known(session, realTarget(path)) === undefined) this.read(session, path, unsaved);
+    else if (unsaved !== undefined) this.#knows(session, realTarget(path) + MENTIONED, hashOf(Buffer.from(unsaved)));
   }
 
   #knows(session: string, path: string, hash: string): void {
@@ -44,8 +47,9 @@ export class Reads {
     this.#log.db.run("UPDATE reads SET hash = ? WHERE session = ?", FORGOTTEN, session);
   }
 
-  isFresh(session: string, path: string, current: Buffer): boolean {
-    return this.#known(session, path) === hashOf(current);
+  /** In a read, or perhaps in a mention. */
+  hasSeen(session: string, path: string, unsaved: Buffer): boolean {
+    return [path, path + MENTIONED].some((key) => this.#known(session, key) === hashOf(unsaved));
   }
 
   /** Throws what the model is told when it must not replace `current`. */

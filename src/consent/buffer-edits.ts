@@ -3,9 +3,10 @@ import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
-import { graft } from "../changes/graft.ts";
+import { graft, readable } from "../changes/graft.ts";
+import { runs } from "../changes/line-diff.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
-import { hashOf, keep, PLAIN } from "../changes/versions.ts";
+import { hashOf, keep, load, PLAIN } from "../changes/versions.ts";
 import { Conflict } from "../changes/write.ts";
 import type { Editor } from "../editor/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -13,6 +14,11 @@ import { type Post, TURN_OVER } from "./post.ts";
 import { askAbout, landed, needsOfWriting } from "./proposals.ts";
 import type { Need } from "./rules.ts";
 
+export const TOUCHES_UNSAVED: Need = {
+  reason: "It changes lines that you have not saved. That always asks.",
+  changes: true,
+  flagged: true,
+};
 const TYPED_SINCE: Need = {
   reason: "You have typed in the same lines since. Resolve the markers, or reject.",
   changes: true,
@@ -64,6 +70,23 @@ export async function editBuffer(
       needs = [TYPED_SINCE];
     }
   }
+}
+
+/** Whether it takes away a line that neither the file holds nor this session put there. */
+export function dropsUnsaved(
+  { session, tracker: { log } }: Post,
+  path: string,
+  before: string,
+  after: string,
+): boolean {
+  const lines = (bytes?: Buffer) => (bytes ? readable(bytes).split("\n") : []);
+  const removed = (from: string[], to: string[]) => runs(from, to).flatMap((run) => (run.same ? [] : run.removed));
+  const own = log
+    .ofPath(path)
+    .filter((change) => change.unsaved && change.session === session.id)
+    .flatMap((change) => removed(lines(load(log.db, change.after)?.bytes), lines(load(log.db, change.before)?.bytes)));
+  const elsewhere = new Set(["", ...lines(readExisting(path) ?? undefined), ...own]);
+  return removed(before.split("\n"), after.split("\n")).some((line) => !elsewhere.has(line));
 }
 
 /** As the file would be once saved, so that blame and rewind find the lines then. */

@@ -8,18 +8,12 @@ import { ProposedEdit } from "../changes/proposed-edit.ts";
 import { hashOf } from "../changes/versions.ts";
 import { writeEdit } from "../changes/write.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { editBuffer } from "./buffer-edits.ts";
+import { editBuffer, TOUCHES_UNSAVED } from "./buffer-edits.ts";
 import { type Post, TURN_OVER, territoryOf } from "./post.ts";
 import { askAbout, landed, needsOfWriting } from "./proposals.ts";
-import type { Need } from "./rules.ts";
 
-const TOUCHES_UNSAVED: Need = {
-  reason: "It changes lines that you have not saved. That always asks.",
-  changes: true,
-  flagged: true,
-};
 const BESIDE_UNSAVED =
-  "On disk the file has your change alone. In the user's Neovim it is merged with their unsaved changes.";
+  "On disk the file has your change alone. The user has unsaved changes to it in Neovim: yours is merged into them, or on a conflict the user is asked.";
 
 export async function reviewEdit(post: Post, given: EditProposal): Promise<Verdict> {
   const { session, clerk, tracker, editors } = post;
@@ -30,7 +24,7 @@ export async function reviewEdit(post: Post, given: EditProposal): Promise<Verdi
   const needs = needsOfWriting(post, path);
 
   const held = unsaved?.text === undefined ? undefined : Buffer.from(unsaved.text);
-  const hasReadHeld = !given.base && held && tracker.reads.isFresh(session.id, path, held);
+  const hasReadHeld = !given.base && held && tracker.reads.hasSeen(session.id, path, held);
   const seen = given.unsaved ? given.base : hasReadHeld ? held : undefined;
   const proposal = seen ? withoutUnsaved({ ...given, path }, `${seen}`) : { ...given, path };
   if (!proposal) {

@@ -4,12 +4,25 @@ import { causeOf } from "../changes/files.ts";
 import { netChange } from "../changes/net-change.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { type Content, keep, load, onDisk, putOnDisk, type Version } from "../changes/versions.ts";
-import { Refusal } from "../protocol/errors.ts";
+import { messageOf, Refusal } from "../protocol/errors.ts";
 
 interface Discard {
   path: string;
   before: Version;
   after: Version;
+}
+
+function wayBack(
+  path: string,
+  before: Content,
+  after: Content,
+): { current?: Content; without?: Content; conflict?: string } {
+  try {
+    const current = onDisk(path);
+    return { current, ...netChange([{ before, after }], current) };
+  } catch (error) {
+    return { conflict: messageOf(error).replace(/\.$/, "") };
+  }
 }
 
 export class Discards {
@@ -40,8 +53,8 @@ export class Discards {
     const sql = "SELECT json_set(discard, '$.id', id) AS json FROM discards WHERE root = ? ORDER BY id DESC LIMIT 1";
     const [last] = db.documents<Discard & { id: number }>(sql, root);
     if (!last) throw new Refusal("There is no discard to undo.");
-    const [name, copy, current] = [relative(root, last.path), load(db, last.before), onDisk(last.path)];
-    const { without, conflict } = netChange([{ before: copy, after: load(db, last.after) }], current);
+    const [name, copy] = [relative(root, last.path), load(db, last.before)];
+    const { current = null, without = null, conflict } = wayBack(last.path, copy, load(db, last.after));
     const aside = `.discarded-${last.id}`;
     if (!conflict) this.#write(last.path, current, without);
     else if (copy) this.#write(last.path + aside, null, copy);

@@ -18,7 +18,7 @@ import { Repository } from "./repository.ts";
 import { type Review, textOf } from "./review.ts";
 import type { Reviews } from "./reviews.ts";
 import { titleOf } from "./session-source.ts";
-import { NOTHING, pieceOf, versionOf } from "./source.ts";
+import { NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
 import { sourceOf } from "./words.ts";
 
 const ELSEWHERE = "in another folder, whose patch --root gives";
@@ -93,7 +93,7 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   router.handle("review.file", async ({ review, ...file }) => {
     const pair = await reviews.find(review).find(file).load();
     const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NOTHING));
-    return { before, after, version: versionOf(pair), note: pair.note };
+    return { before, after, version: versionOf(pair), note: pair.note ?? unseenChange(pair) };
   });
   router.handle("review.locate", async ({ review: id, line, ...file }) => {
     const review = reviews.find(id);

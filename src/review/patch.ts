@@ -4,6 +4,11 @@ import { messageOf, Refusal } from "../protocol/errors.ts";
 
 const MAX_FILLER_LINES = 200_000;
 const MAIL_START = /^From [0-9a-f]{40,64} /m;
+const UNREADABLE: [RegExp, string][] = [
+  [/^\uFFFD\uFFFD.\0/, "is UTF-16. Save it as UTF-8"],
+  [/^\p{Cc}\[[\d;]*m(diff|---) /mu, "has colour codes. Make it again with --no-color"],
+  [/^\*\*\* .*\n--- .*\n\*{15}/m, "is a context diff. Make it again with diff -u"],
+];
 
 export interface FilePatch {
   oldPath?: string;
@@ -41,6 +46,8 @@ function pathsOf({
 }
 
 export function readPatch(text: string, name: string): FilePatch[] {
+  const unreadable = UNREADABLE.find(([sign]) => sign.test(text.slice(0, 2000)));
+  if (unreadable) throw new Refusal(`${name} ${unreadable[1]}.`);
   const files = new Map<string | undefined, FilePatch>();
   for (const section of sectionsOf(text)) {
     let steps: StructuredPatch[];
@@ -91,6 +98,8 @@ export function wholeSides({ steps }: FilePatch, candidates: string[]): [string,
 export function partialSides({ steps }: FilePatch): [string, string] {
   const [before, after]: [string[], string[]] = [[], []];
   for (const { newStart, lines } of steps.flatMap(({ hunks }) => hunks)) {
+    if (after.length >= Math.max(1, newStart))
+      for (const side of [before, after]) side.push("── another change of this file ──\n");
     while (after.length < Math.min(newStart - 1, MAX_FILLER_LINES)) for (const side of [before, after]) side.push("\n");
     for (const line of lines) {
       if (!/^[+\\]/.test(line)) before.push(`${line.slice(1)}\n`);

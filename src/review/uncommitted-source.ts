@@ -25,6 +25,11 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
 
   async function stage({ file }: Entry, piece?: Piece): Promise<void> {
     const paths = [file.path, ...(file.oldPath ? [file.oldPath] : [])];
+    if (!file.staged && file.status === "deleted") {
+      // `git add` would also take in a folder that now has its name.
+      await repository.git(["update-index", "--force-remove", "--", file.path]);
+      return;
+    }
     if (!piece || piece.after.mode === SUBMODULE) {
       const verb = file.staged ? ["reset", "--quiet"] : ["add", "--all", "--force"];
       await repository.git(["--literal-pathspecs", ...verb, "--", ...paths]);
@@ -32,7 +37,10 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
     }
     if (file.unmerged) throw new Refusal(`${file.path} has a merge conflict, so it is staged as a whole.`);
     const { bytes, mode } = swapped(piece, file.staged ? "after" : "before");
-    const filters = file.staged ? "--no-filters" : `--path=${file.path}`;
+    // Where the index holds the file as it is checked out, git too leaves its line ends alone.
+    const isRaw =
+      file.staged || (await repository.git(["cat-file", "blob", `:0:${file.path}`])).equals(piece.before.bytes);
+    const filters = isRaw ? "--no-filters" : `--path=${file.path}`;
     const object = await repository.git(["hash-object", "-w", "--stdin", filters], { input: bytes });
     const input = `${kindOf(mode).toString(8)} ${object.toString().trim()}\t${file.path}\0`;
     await repository.git(["update-index", "-z", "--index-info"], { input });

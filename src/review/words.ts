@@ -18,6 +18,7 @@ export function sourceOf(words: string[], cwd: string, session: () => string): S
   if (first.startsWith("-")) return { kind: "git", args: words };
   const turn = rest.filter((word) => word !== "turn");
   const patch = (file: string) => ({ kind: "patch", file: resolve(cwd, file) });
+  if (first === "patch" && second) return { kind: "patch", file: resolve(cwd, words.slice(1).join(" ")) };
   const bare = () =>
     isFile(resolve(cwd, first))
       ? patch(first)
@@ -33,7 +34,7 @@ export function sourceOf(words: string[], cwd: string, session: () => string): S
     ["commits", () => ({ kind: "commits", count: Number(second ?? 1) })],
     ["commit", () => ({ kind: "commit", revision: second ?? "HEAD" })],
     ["range", () => ({ kind: "range", range: second })],
-    ["patch", () => second !== undefined && patch(second)],
+    ["patch", () => false],
     ["turn", () => ({ kind: "session", session: session(), turn: Number(second) })],
     ["session", () => ({ kind: "session", session: second ?? session(), turn: turn[0] && Number(turn[0]) })],
   ]);

@@ -1,10 +1,10 @@
 // The tools that change, save and close buffers.
 import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
-import { unifiedDiff } from "../changes/proposed-edit.ts";
-import { editBuffer } from "../consent/buffer-edits.ts";
+import { dropsUnsaved, editBuffer, TOUCHES_UNSAVED } from "../consent/buffer-edits.ts";
 import { needsOfWriting } from "../consent/proposals.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { unifiedDiff } from "../transcript/patch.ts";
 import { type Handlers, Outcome } from "./call.ts";
 import { pathOf } from "./view-tools.ts";
 
@@ -40,10 +40,10 @@ export const bufferTools: Handlers<"nvim_edit_buffer" | "nvim_save_buffer" | "nv
     // Whether a text is found tells what the file holds.
     await call.permitReading(path);
     await post.editors.unsaved(post.session, path);
-    const text = (await editor.call("read", { path, load: true }))?.text ?? "";
-    return new Outcome(
-      await editBuffer(post, editor, { call: call.id, path, base: Buffer.from(text), text: replaced(text, edits) }),
-    );
+    const { text: before = "", modified } = (await editor.call("read", { path, load: true })) ?? {};
+    const text = replaced(before, edits);
+    const also = modified && dropsUnsaved(post, path, before, text) ? [TOUCHES_UNSAVED] : [];
+    return new Outcome(await editBuffer(post, editor, { call: call.id, path, base: Buffer.from(before), text }, also));
   },
 
   async nvim_save_buffer({ path: written }, call) {

@@ -1,12 +1,12 @@
 // The tools that read and annotate the user's review.
 import { join } from "node:path";
 import { readable } from "../changes/graft.ts";
-import { unifiedDiff } from "../changes/proposed-edit.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment } from "../protocol/review.ts";
 import type { Review } from "../review/review.ts";
 import type { Entry } from "../review/source.ts";
+import { unifiedDiff } from "../transcript/patch.ts";
 import { describeFile } from "../transcript/wording.ts";
 import type { Call, Handlers } from "./call.ts";
 
@@ -43,7 +43,9 @@ function describeComment({ id, path, side, first, last, author, resolved, outdat
 }
 
 function summary({ state: { title, root, files, comments }, isFollowed }: Review): string {
-  const listed = files.slice(0, MAX_LISTED_FILES).map((file) => describeFile(file) + (file.staged ? ", staged" : ""));
+  const listed = files
+    .slice(0, MAX_LISTED_FILES)
+    .map((file) => describeFile(file).replaceAll("\n", "\\n") + (file.staged ? ", staged" : ""));
   return [
     `${title}, in ${root}.${isFollowed ? "" : " The user does not have this review open now."}`,
     `Comments: ${comments.length}`,

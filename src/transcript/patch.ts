@@ -1,3 +1,4 @@
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { FileDiff } from "../protocol/blocks.ts";
 
 /** A unified patch of one file, with its lines counted. */
@@ -5,4 +6,25 @@ export function fileDiff(patch: string): FileDiff {
   const hunks = patch.slice(Math.max(0, patch.search(/^@@ /m)));
   const count = (lineStart: RegExp) => hunks.match(lineStart)?.length ?? 0;
   return { patch: { text: patch }, added: count(/\n\+/g), removed: count(/\n-/g) };
+}
+
+const DIFF_TIMEOUT_MS = 500;
+
+/** `from` is null for a new file. */
+export function unifiedDiff(name: string, from: string | null, to: string): string {
+  const oldName = from === null ? "/dev/null" : name;
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY, timeout: DIFF_TIMEOUT_MS };
+  const patch = createTwoFilesPatch(oldName, name, from ?? "", to, undefined, undefined, options);
+  return patch ?? `--- ${oldName}\n+++ ${name}\n${rewriteHunk(from ?? "", to)}`;
+}
+
+/** For changes too large to compare in time: all lines out, all lines in. */
+function rewriteHunk(from: string, to: string): string {
+  const [removed = [], added = []] = [from, to].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
+  const signed = (sign: string, lines: string[]) =>
+    lines
+      .map((line) => (line.endsWith("\n") ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`))
+      .join("");
+  const range = ({ length }: string[]) => `${Math.min(1, length)},${length}`;
+  return `@@ -${range(removed)} +${range(added)} @@\n${signed("-", removed)}${signed("+", added)}`;
 }

@@ -187,3 +187,32 @@ test("comments follow their code, go out of date with it, and are pruned when le
   db.close();
   expect(places(await world.json("review"))).toBe("range 6-9,moved 23-23");
 });
+
+test("a hunk keeps the BOM and line ends, a deletion takes no folder along, and an undo always finds a place", async () => {
+  const world = await createWorld();
+  world.write("bom", "\uFEFFa\nb\n");
+  world.write("crlf", "a\r\nb\r\nc\r\nd\r\n");
+  world.write("ends", "a\nb\n");
+  world.write("conf", "x\n");
+  await world.sh(`${INIT}; git add .; git commit -qm one; echo '* text=auto' > .git/info/attributes; echo .env > .git/info/exclude
+    rm conf; mkdir conf; echo secret > conf/.env; echo t > thing`);
+  world.write("bom", "\uFEFFnew\na\nb\n");
+  world.write("crlf", "A\r\nb\r\nc\r\nD\r\n");
+  world.write("ends", "A\r\nb\r\nc");
+  const review = await openReview(world);
+  const whole = (path) => ({ path, stamp: review.state().files.find((file) => file.path === path).stamp });
+
+  expect((await review.call("file", { path: "ends" })).note).toBe("LF → CRLF, final newline → no final newline");
+  await review.call("revert", await review.lineHunk({ path: "ends" }, 1));
+  const insertion = await review.lineHunk({ path: "bom" }, 1);
+  await review.call("revert", { path: "bom", hunk: { ...insertion.hunk, before: { start: 1, count: 0 } } });
+  expect([world.read("ends"), world.read("bom")]).toEqual(["a\r\nb\r\nc", "\uFEFFa\nb\n"]);
+  await review.call("stage", await review.lineHunk({ path: "crlf" }, 1));
+  await review.call("stage", whole("conf"));
+  expect(await world.sh("git ls-files; git cat-file blob :crlf")).toBe("bom\ncrlf\nends\nA\r\nb\r\nc\r\nd\r\n");
+
+  await review.call("revert", whole("thing"));
+  mkdirSync(join(world.project, "thing"));
+  const [, aside] = /is in (\S+)\.$/.exec(await review.call("undo"));
+  expect(world.read(aside)).toBe("t\n");
+});

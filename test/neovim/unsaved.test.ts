@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { bash, edit, numbered, read, write } from "../support/steps.ts";
+import { bash, edit, numbered, read, tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 /** Neovim is in a.txt, with " mine" typed at the end of line 1. */
@@ -74,4 +74,21 @@ test("a conflict with unsaved text is a request, and neither side is lost", asyn
   await editor.command("write");
   await editor.sees("B written");
   expect(world.read("a.txt")).toBe(`rewritten\n${theirs}`);
+});
+
+test("a changed encoding, lines that only the buffer has, and a deleted file's buffer are all kept", async () => {
+  const { world, editor, holds } = await typing(Buffer.from(`${numbered(10)}é\n`, "latin1"));
+  await editor.type("<Esc><C-w>h:set fenc=utf-8<CR>A日本<Esc>");
+  const typed = `${mine(numbered(10)).replace("mine", "mine日本")}é\n`.replace("line 9;", "nine");
+  const id = await world.turn([bash("sed -i 's/line 9;/nine/' a.txt")]);
+  await holds(typed);
+
+  const steps = [tool("nvim_edit_buffer", { edits: [{ oldText: " mine", newText: "" }] })];
+  const { request } = await world.propose(steps, "--session", id, "--allow", "write");
+  expect(request.warning).toContain("not saved");
+  await world.answer(id, "deny");
+  await world.turn([tool("nvim_save_buffer")], "--session", id);
+  expect(world.read("a.txt")).toBe(typed);
+  await world.turn([bash("rm a.txt"), tool("nvim_close_buffer", { path: "a.txt" })], "--session", id);
+  expect((await world.outputs(id)).at(-1)).toMatch(/stays open/);
 });

@@ -106,6 +106,9 @@ function M.save(params)
   api.nvim_buf_call(buf, function()
     vim.cmd("silent write ++p")
   end)
+  if vim.bo[buf].modified then
+    error("Neovim could not write all of the buffer, which keeps its text. Tell the user.", 0)
+  end
 end
 
 ---@param params { path: string }
@@ -113,6 +116,8 @@ function M.close(params)
   local buf = opened(params.path)
   if vim.bo[buf].modified then
     error("The buffer has unsaved changes, so it stays open.", 0)
+  elseif buffers.size(buf) > 1 and not vim.uv.fs_stat(params.path) then
+    error("The file is gone, and the buffer is its only copy, so it stays open.", 0)
   elseif buf == api.nvim_get_current_buf() and api.nvim_get_mode().mode ~= "n" then
     error("The user is working in that buffer, so it stays open.", 0)
   end

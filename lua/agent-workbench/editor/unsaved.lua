@@ -10,15 +10,28 @@ local M = {}
 local MAX_BASE_BYTES = 2 * 2 ^ 20
 
 --- By buffer: the file as the buffer last knew it, and as it was handed to the daemon for merging.
----@type table<integer, { base: string, disk?: string }>
+---@type table<integer, { base: string, disk?: string, format?: table }>
 local known = {}
 local is_reloading = false
 
---- An encoding that the user chose would not be detected again.
+--- How the buffer would be written.
+---@param buf integer
+---@return table<string, string|boolean>
+local function format_of(buf)
+  local options = vim.bo[buf]
+  return {
+    fileencoding = options.fileencoding,
+    fileformat = options.fileformat,
+    bomb = options.bomb,
+    endofline = options.endofline,
+  }
+end
+
+--- An encoding that the file was read with would not be detected again.
 ---@param buf integer
 ---@return string
 local function encoding_of(buf)
-  local encoding = vim.bo[buf].fileencoding
+  local encoding = (known[buf] and known[buf].format or format_of(buf)).fileencoding
   return encoding ~= "" and encoding ~= "utf-8" and " ++enc=" .. encoding or ""
 end
 
@@ -44,9 +57,10 @@ end
 ---@param buf integer
 function M.note(buf)
   if not is_reloading then
+    known[buf] = nil
     local is_small = buffers.is_file(buf) and buffers.size(buf) <= MAX_BASE_BYTES
     local base = is_small and (not vim.bo[buf].modified and buffers.text(buf) or read_disk(buf))
-    known[buf] = base and { base = base } or nil
+    known[buf] = base and { base = base, format = format_of(buf) } or nil
   end
 end
 
@@ -100,7 +114,7 @@ local function accept_disk(buf)
   if not sides or not sides.disk then
     return
   end
-  local undoreload, read = vim.o.undoreload, nil
+  local undoreload, read, chosen = vim.o.undoreload, nil, format_of(buf)
   is_reloading, vim.o.undoreload = true, -1
   reload.keeping_views(buf, function()
     pcall(buffers.unasked, function()
@@ -116,8 +130,14 @@ local function accept_disk(buf)
     end
   end)
   is_reloading, vim.o.undoreload = false, undoreload
-  vim.bo[buf].modified = buffers.text(buf) ~= read
-  known[buf] = { base = sides.disk }
+  known[buf] = { base = sides.disk, format = format_of(buf) }
+  -- What the user has set since the file was read is unsaved work too.
+  for name, value in pairs(chosen) do
+    if sides.format and sides.format[name] ~= value then
+      vim.bo[buf][name] = value
+    end
+  end
+  vim.bo[buf].modified = buffers.text(buf) ~= read or not vim.deep_equal(format_of(buf), known[buf].format)
   if read and read ~= sides.disk then
     require("agent-workbench.editor").merge(buf)
   end

@@ -64,7 +64,9 @@ function M.undo(panel)
   if panel.review.source.session then
     require("agent-workbench.rewind").undo(panel.review.source.session)
   else
-    daemon.ask("review.undo", { review = panel.review.id }, notify.info)
+    daemon.ask("review.undo", { review = panel.review.id }, function(done)
+      notify.info((done:gsub("%c", "?")))
+    end)
   end
 end
 

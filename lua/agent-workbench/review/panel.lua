@@ -25,6 +25,22 @@ local api = vim.api
 local Panel = {}
 Panel.__index = Panel
 
+---@return integer
+local function list_width()
+  return math.max(20, math.min(windows.size("diff_review.list_width", vim.o.columns), math.floor(vim.o.columns / 4)))
+end
+
+--- Those that fit `win` whole.
+---@param win integer
+---@param hints string
+---@return string
+local function fitting(win, hints)
+  while vim.fn.strwidth(hints) > api.nvim_win_get_width(win) and hints:find(" · ") do
+    hints = hints:match("^(.*) · ")
+  end
+  return hints .. "%<"
+end
+
 ---@param review AgentWorkbench.Review
 ---@param bind fun(panel: AgentWorkbench.Panel, buf: integer)
 ---@return AgentWorkbench.Panel
@@ -46,9 +62,7 @@ function Panel.open(review, bind)
     end,
   })
   self.tab = DiffTab.open(bufs.before, bufs.after)
-  local width =
-    math.max(20, math.min(windows.size("diff_review.list_width", vim.o.columns), math.floor(vim.o.columns / 4)))
-  self.list_win = api.nvim_open_win(bufs.list, false, { split = "left", win = -1, width = width })
+  self.list_win = api.nvim_open_win(bufs.list, false, { split = "left", win = -1, width = list_width() })
   api.nvim_win_call(self.list_win, vim.cmd.diffoff)
   local plain =
     { number = false, relativenumber = false, signcolumn = "no", foldcolumn = "0", list = false, spell = false }
@@ -63,6 +77,11 @@ function Panel.open(review, bind)
   })
   vim.cmd("wincmd =")
   self.tab:hold(self.list_win)
+  function self.tab.arrange()
+    api.nvim_win_set_width(self.list_win, list_width())
+    vim.cmd("wincmd =")
+    self:label()
+  end
   self:list()
   self:show(1)
   return self
@@ -176,11 +195,11 @@ function Panel:label()
   )
   windows.set_options(self.tab.left, {
     winbar = " before: %<" .. bar(file and (file.oldPath or file.path) or ""),
-    statusline = " ]h [h hunk · a comment · <C-s> send%<",
+    statusline = fitting(self.tab.left, " a comment · <C-s> send · ]h [h hunk"),
   })
   windows.set_options(self.tab.right, {
     winbar = " after: %<" .. bar((file and file.path or "") .. details .. note),
-    statusline = (hints[kind] or " <Tab> viewed · s source") .. "%<",
+    statusline = fitting(self.tab.right, hints[kind] or " <Tab> viewed · s source"),
   })
 end
 
@@ -211,6 +230,7 @@ function Panel:show(index, how)
     local side = self:side() or "after"
     local win, old = side == "after" and self.tab.right or self.tab.left, self.texts
     local place = api.nvim_win_call(win, vim.fn.winsaveview)
+    local was_at_top = place.topline == 1
     self.texts = texts
     self:put(texts and texts.before or "", texts and texts.after or problem, texts and file.path)
     self.tab:go_to_first_change()
@@ -222,6 +242,9 @@ function Panel:show(index, how)
       place.lnum, place.topline = place.lnum + moved, math.max(1, place.topline + moved)
       api.nvim_win_call(win, function()
         vim.fn.winrestview(place)
+        if was_at_top and place.lnum < api.nvim_win_get_height(win) / 2 then
+          vim.fn.winrestview({ topline = 1, topfill = vim.fn.diff_filler(1) })
+        end
       end)
     end
     if how.on_shown then
