@@ -56,7 +56,11 @@ module.exports = {
     ),
     forbid("unlisted-folder", { path: "^src/", pathNot: `^src/(${Object.keys(allowed).join("|")})/` }, {}),
     forbid("protocol-uses-only-zod", { path: "^src/protocol/" }, { pathNot: "^(src/protocol|node_modules/zod)/" }),
-    forbid("vendor-types-stay-in-agents", { pathNot: "^src/agents/" }, { path: "@earendil-works" }),
+    forbid(
+      "vendor-types-stay-in-agents",
+      { pathNot: "^src/agents/" },
+      { path: "@earendil-works|@agentclientprotocol" },
+    ),
     forbid("no-test-only-packages", { path: "^src/" }, { dependencyTypes: ["npm-dev"], pathNot: "@types" }),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
     forbid("resolvable", {}, { couldNotResolve: true }),

@@ -17,7 +17,7 @@ const shared = {
   platform: "node",
   format: "esm",
   target: "node22",
-  external: ["@earendil-works/pi-coding-agent", "sharp", "@lydell/node-pty"],
+  external: ["@earendil-works/pi-coding-agent", "@agentclientprotocol/sdk", "sharp", "@lydell/node-pty"],
   loader: { ".bash": "text", ".zsh": "text", ".fish": "text" },
 } satisfies BuildOptions;
 

@@ -40,7 +40,8 @@ add("is_visible", nil, "Whether this tab shows the chat", { query = true })
 add("layout", nil, "This tab's layout, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
-add("new_session", "NewSession", "Start another session", { takes = { "layout", "worktree", "noproject" } })
+add("new_session", "NewSession", "Start another session", { takes = { "layout", "agent", "worktree", "noproject" } })
+add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
 module = "chat.succession"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
 add("fork_session", "Fork", "Go on in a copy of the session")
@@ -64,6 +65,7 @@ add("select_model_all", "SelectModelAll", "Pick from all models")
 add("cycle_model", "CycleModel", "Go to the next model of the shortlist")
 add("select_thinking_level", "SelectThinking", "Pick a thinking level, or name one", { text = "level" })
 add("cycle_thinking_level", "CycleThinking", "Go to the next thinking level")
+add("select_mode", "SelectMode", "Pick one of the agent's own modes, or name one", { text = "mode" })
 
 module = "session.tree"
 add("tree", "Tree", "Go on from any turn, on any branch")
@@ -135,6 +137,7 @@ add("workspace_sidebar", "WorkspaceSidebar", "Show or hide workspaces with their
 
 --- How each option is written after a command. A bare name stands for true, and a value needs no name.
 M.ARGUMENTS = {
+  agent = { "agent=pi", "agent=claude", "agent=codex", "agent=gemini", "agent=opencode" },
   layout = { "layout=buffer", "layout=side", "layout=float" },
   noproject = { "noproject" },
   preset = { "preset=read-only", "preset=ask", "preset=accept-edits", "preset=auto" },

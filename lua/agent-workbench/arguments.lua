@@ -46,7 +46,9 @@ function M.run(action, call)
       return vim.endswith(form, "=" .. typed)
     end) or typed
     local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
-    if word == "turn=N" or not vim.tbl_contains(forms, turn and "turn=N" or word) then
+    -- The config may add agents.
+    local form = turn and "turn=N" or word:find("^agent=.") and "agent=pi" or word
+    if word == "turn=N" or not vim.tbl_contains(forms, form) then
       require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
       return
     end

@@ -16,6 +16,7 @@ local function option(name, kind, default, desc)
 end
 
 return {
+  option("agent", "string", "pi", "The agent of new sessions"),
   option("cli.bin", "string", nil, "The pi command, in place of an installed or the bundled one"),
   option("cli.args", "strings", nil, "More arguments for pi"),
   option("agent_dir", "string", nil, "pi's settings folder"),
@@ -34,12 +35,20 @@ return {
   option("timestamp_format", "string", nil, "As for strftime(); shows when each prompt was sent"),
   option("render.engine", { "builtin", "markview", "render-markdown" }, "builtin", "What draws answers"),
   option("statusline.enabled", "boolean", true, "The state line over the prompt"),
-  option(
-    "statusline.layout.left",
-    "list",
-    { "state", "queue", "preset", "extensions", "model", "thinking", "context", "directory", "tokens", "cost" },
-    "Names of components, or functions of the session that return a text and a highlight group"
-  ),
+  option("statusline.layout.left", "list", {
+    "state",
+    "queue",
+    "preset",
+    "extensions",
+    "agent",
+    "mode",
+    "model",
+    "thinking",
+    "context",
+    "directory",
+    "tokens",
+    "cost",
+  }, "Names of components, or functions of the session that return a text and a highlight group"),
   option(
     "statusline.layout.right",
     "list",

@@ -85,12 +85,13 @@ end
 ---@param session string
 ---@param turn integer
 function M.to(session, turn)
-  M.offer("rewind.to", { session = session, turn = turn }, function()
-    return {
-      { "Rewind files and conversation", {} },
-      { "Rewind the files only", { conversation = false } },
-      { "Rewind the conversation only", { files = false } },
-    }
+  M.offer("rewind.to", { session = session, turn = turn }, function(plan)
+    return not plan.conversation and { { "Rewind the files", {} } }
+      or {
+        { "Rewind files and conversation", {} },
+        { "Rewind the files only", { conversation = false } },
+        { "Rewind the conversation only", { files = false } },
+      }
   end)
 end
 

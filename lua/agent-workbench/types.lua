@@ -3,6 +3,9 @@
 
 ---@class AgentWorkbench.Session
 ---@field id string
+---@field agent string
+---@field capabilities { prompts: boolean, rewindConversation: boolean }
+---@field mode? string
 ---@field cwd string
 ---@field roots { path: string, primary: boolean, available: boolean }[]
 ---@field preset "read-only"|"ask"|"accept-edits"|"auto"
@@ -45,6 +48,7 @@
 ---@field detail string
 ---@field path? string
 ---@field buffer? "edit"|"merge"
+---@field fixed? boolean
 ---@field warning? string
 ---@field reasons? string[]
 ---@field sandbox? string

@@ -6,8 +6,13 @@ import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
 
+/** Of a call, in the history. */
+export const MAX_TITLE_CHARACTERS = 100_000;
+
 export interface AgentDriver {
   readonly capabilities: AgentCapabilities;
+  /** Why it takes no prompts. */
+  readonly refusal?: string;
   start(options: StartOptions, host: AgentHost): Agent;
   readonly saved: SavedSessions;
 }
@@ -19,13 +24,15 @@ export interface StartOptions {
   ref?: string;
   model?: string;
   name?: string;
+  /** What the session had last, for an agent that does not keep it. */
+  previous: Pick<Settings, "model" | "thinking" | "mode">;
 }
 
 /** One process of an agent, serving one session. */
 export interface Agent {
   /** Rejects with the cause and the remedy when it cannot take prompts. */
   readonly ready: Promise<void>;
-  /** Resolves once the prompt is taken. The turn goes on until the agent emits `turn_ended`. */
+  /** Rejects when the prompt fails. Otherwise the turn goes on until the agent emits `turn_ended`. */
   prompt(message: Message): Promise<void>;
   /** These two are turns as well. The command is the user's own, and its output goes to the model with the next prompt. */
   shell(command: string): Promise<void>;
@@ -54,6 +61,10 @@ export type Display =
 
 export interface AgentState {
   ref?: string;
+  /** In place of `ref`, where the agent's record is closed to us. */
+  conversation?: string;
+  mode?: string;
+  contextTokens?: number;
   name?: string;
   model?: string;
   provider?: string;
@@ -88,10 +99,16 @@ export class StoppedWhileStarting extends Refusal {
   }
 }
 
-/** Everything for which an agent has to wait. Each may take as long as a person does. */
+/** Everything for which an agent has to wait. A question may take as long as a person does. */
 export interface Gate {
   /** For a call that the agent carries out itself. */
   permit(call: ToolCall): Promise<Verdict>;
+  /** For an agent that may act without asking: resolves once what it does in this turn can be told. */
+  standBy(): Promise<void>;
+  /** Such an agent has announced a call that may write. */
+  unasked(call: ToolCall): void;
+  /** The MCP server that offers our tools to this session. */
+  toolServer(): { command: string; args: string[]; env: Record<string, string> };
   /** For an edit that the daemon writes. */
   edit(proposal: EditProposal): Promise<Verdict>;
   /** Runs one of our own tools. Its output is the verdict's message. */
@@ -116,6 +133,18 @@ export interface ToolCall {
   resources?: string[];
   /** For a command that the agent will run behind the verdict's `wrapper`. */
   wishes?: CommandWishes;
+  /** `title` is a shell command that the agent runs as it stands, with no sandbox. */
+  isPlainCommand?: boolean;
+  /** For an edit that the agent writes itself. */
+  edits?: FileEdit[];
+}
+
+/** `oldText` is the whole file or a part of it. Without it, `newText` is the whole. */
+export interface FileEdit {
+  path: string;
+  oldText?: string;
+  newText: string;
+  everywhere: boolean;
 }
 
 export interface OwnToolCall {

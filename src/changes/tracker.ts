@@ -9,11 +9,12 @@ import type { Database } from "../store/database.ts";
 import { describeGap } from "../transcript/wording.ts";
 import { ChangeLog, type TurnKey } from "./change-log.ts";
 import { realTarget } from "./files.ts";
+import { NamedFiles } from "./named-files.ts";
 import { Reads } from "./reads.ts";
 import { projectRoot } from "./snapshots/project.ts";
 import type { Snapshot } from "./snapshots/repository.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
-import { type Caller, WatchedTree } from "./watched-tree.ts";
+import { type Caller, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
 
 export function currentTurn(session: Session): TurnKey {
   const { journal } = session.ledger;
@@ -31,6 +32,7 @@ export async function rootOf({ ledger }: Session): Promise<string> {
 export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths: string[] }] }> {
   readonly log: ChangeLog;
   readonly reads: Reads;
+  readonly #named: NamedFiles;
   readonly #trees = new Map<string, WatchedTree>();
   /** The sessions that have run a call, each with the gaps that its history has mentioned. */
   readonly #callers = new Map<string, { session: Session; told: Set<string> }>();
@@ -39,6 +41,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     super();
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
+    this.#named = new NamedFiles(this.log);
     type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
     for (const { root, callers, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
       for (const caller of callers) this.#tree(root).resume(caller, snapshot);
@@ -49,8 +52,28 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     return this.#busyTrees().length > 0;
   }
 
-  /** Resolves once the call may run. */
-  async callStarts(session: Session, call: string): Promise<void> {
+  /** Resolves once the call may run. The `files` that it names are followed also where snapshots do not reach. */
+  async callStarts(session: Session, call: string, files: string[] = []): Promise<void> {
+    await this.#open(session, call);
+    this.#named.expect(currentTurn(session), call, files);
+  }
+
+  /** For the turn of an agent that may act without asking. */
+  standBy(session: Session): Promise<void> {
+    return this.#open(session);
+  }
+
+  /** Such a call may be running from now on. */
+  callIsAnnounced(session: Session, call: string, mayWrite: boolean): void {
+    for (const { unasked } of this.#watchesOf(session)) unasked?.[mayWrite ? "add" : "delete"](call);
+  }
+
+  /** So it has not run yet. */
+  callAsks(session: Session, call: string): void {
+    this.callIsAnnounced(session, call, false);
+  }
+
+  async #open(session: Session, call?: string): Promise<void> {
     const key = currentTurn(session);
     if (!this.#callers.has(session.id)) this.#callers.set(session.id, { session, told: new Set() });
     const root = await rootOf(session);
@@ -62,8 +85,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   }
 
   /** Without `call`: all of the session's. */
-  async callEnded(session: Session, call?: string): Promise<void> {
-    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call)));
+  async callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<void> {
+    const changed = this.#named.take(session.id, call);
+    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call, unrun)));
+    if (!unrun) this.wrote(session.id, this.#named.record(changed));
   }
 
   /** Resolves once the calls that have ended are accounted for. */
@@ -73,10 +98,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** The session waits for a person, who is then likely to be editing. */
   waitsForUser(session: Session): void {
-    for (const tree of this.#treesOf(session)) {
-      const watch = tree.watches.get(session.id);
-      if (watch) watch.uncertain = true;
-    }
+    for (const watch of this.#watchesOf(session)) watch.uncertain ||= isActing(watch);
   }
 
   /** We wrote these files ourselves. */
@@ -104,6 +126,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     return this.#busyTrees().filter(
       ({ repository: { root } }) => root === record.root || record.secondary?.includes(root),
     );
+  }
+
+  #watchesOf(session: Session): Watch[] {
+    return this.#treesOf(session).flatMap((tree) => tree.watches.get(session.id) ?? []);
   }
 
   #watching(path: string): WatchedTree[] {

@@ -25,6 +25,15 @@ export interface Watch extends Caller {
   calls: Set<string>;
   /** The user may have changed files too, unseen. */
   uncertain: boolean;
+  /**
+   * Of an agent that may act without asking: the calls that it has announced, and may be running. Such a watch lasts
+   * for the whole turn, since a snapshot taken on that news could come too late. With no call, it is given no changes.
+   */
+  unasked?: Set<string>;
+}
+
+export function isActing({ calls, unasked }: Watch): boolean {
+  return !unasked || calls.size + unasked.size > 0;
 }
 
 export interface TreeListener {
@@ -68,11 +77,13 @@ export class WatchedTree {
     this.watches.set(caller.key.session, { ...caller, calls: new Set(), uncertain: true });
   }
 
-  open({ key, root }: Caller, call: string): Promise<void> {
+  /** Without `call`, stands by for the rest of the turn. */
+  open({ key, root }: Caller, call?: string): Promise<void> {
     return this.#inOrder(async () => {
-      const watch = this.watches.get(key.session) ?? { key, root, calls: new Set<string>(), uncertain: false };
+      const watch: Watch = this.watches.get(key.session) ?? { key, root, calls: new Set<string>(), uncertain: false };
       await this.#advance(watch);
-      watch.calls.add(call);
+      if (call === undefined) watch.unasked = new Set();
+      else watch.calls.add(call);
       this.watches.set(key.session, watch);
       if (!this.#last) return;
       const gaps = this.#seenFrom(watch, skippedSummary(this.#last));
@@ -81,13 +92,15 @@ export class WatchedTree {
     });
   }
 
-  /** Without `call`, closes all of the session's. */
-  close(session: string, call?: string): Promise<void> {
+  /** Without `call`, closes all of the session's. One that is `unrun` has changed nothing. */
+  close(session: string, call?: string, unrun?: "unrun"): Promise<void> {
     return this.#inOrder(async () => {
       const watch = this.watches.get(session);
-      if (!watch || (call !== undefined && !watch.calls.delete(call))) return;
-      await this.#advance(watch);
-      if (call === undefined || watch.calls.size === 0) this.watches.delete(session);
+      if (!watch || (call !== undefined && !watch.calls.has(call) && !watch.unasked?.has(call))) return;
+      if (!unrun) await this.#advance(watch);
+      for (const calls of [watch.calls, watch.unasked]) calls?.delete(call ?? "");
+      if (call === undefined || (watch.calls.size === 0 && !watch.unasked)) this.watches.delete(session);
+      else if (!isActing(watch)) watch.uncertain = false;
     });
   }
 
@@ -126,7 +139,7 @@ export class WatchedTree {
   /** A failure never holds a turn up: it is recorded as a gap, for `cause` and for all that are open. */
   async #advance(cause: Watch): Promise<void> {
     const previous = this.#last;
-    const watches = [...this.watches.values()];
+    const watches = [...this.watches.values()].filter(isActing);
     this.#last = undefined;
     try {
       if (Date.now() < this.#restUntil) throw new Error(TOO_SLOW);
@@ -158,7 +171,7 @@ export class WatchedTree {
     if (paths.length === 0) return;
 
     for (const watch of watches) {
-      const uncertain = watch.uncertain || watches.length > 1;
+      const uncertain = watch.uncertain || watches.length > 1 || Boolean(watch.unasked?.size);
       const changes = segments.map(
         ({ path, origin, ...segment }): NewChange => ({
           ...watch.key,

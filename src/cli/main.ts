@@ -77,7 +77,7 @@ function command(name: string, description: string): Command {
 command("run", "run one turn in the current directory, streamed")
   .argument("<prompt>", "what to ask, in quotes", nonBlank)
   .option("--session <id>", "continue this session instead of starting one", nonBlank)
-  .option("--agent <name>", "the agent of a new session", "pi")
+  .option("--agent <name>", "of a new session: pi, claude, codex, gemini, opencode, or one from the config", "pi")
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
   .option("--name <name>", "name the session", nonBlank)
   .option("--allow <list>", `do not ask during this turn for: ${CAPABILITIES.join(",")}`, capabilities)

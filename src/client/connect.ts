@@ -1,5 +1,6 @@
 // Reaching the daemon, and starting it when none runs.
 import { spawn } from "node:child_process";
+import { createConnection } from "node:net";
 import { reachDaemon } from "../platform/discovery.ts";
 import { awbCommand, currentBuild } from "../platform/install.ts";
 import { logFile } from "../platform/paths.ts";
@@ -23,6 +24,12 @@ export async function connectIfRunning(discoveryFile?: string): Promise<Client |
     () => client,
     () => void client.close(),
   );
+}
+
+export async function connectTo(socket: string, token: string): Promise<Client> {
+  const client = new Client(createConnection(socket));
+  await client.call("hello", { token });
+  return client;
 }
 
 /** Resolves with the daemon's process id once it is gone, or with nothing when none ran. */

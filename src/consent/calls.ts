@@ -3,41 +3,52 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { CommandWishes, ToolCall, Verdict } from "../agents/agent.ts";
 import { Refusal } from "../protocol/errors.ts";
-import type { Request } from "../protocol/requests.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
+import { ask } from "./ask.ts";
 import { rewrittenBy } from "./checkout.ts";
 import { judgeCommand } from "./command.ts";
 import { confinementOf, describeConfinement } from "./confine.ts";
-import { notesOf } from "./feedback.ts";
-import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
-import { type Need, needOf } from "./rules.ts";
+import { permitEdits } from "./foreign-edits.ts";
+import { type Post, TURN_OVER, territoryOf } from "./post.ts";
+import { needOf } from "./rules.ts";
 import { needOfPlace } from "./territory.ts";
-
-const ALLOWED: Verdict = { allowed: true, message: "" };
 
 const UNSAVED_READ = "[This is the user's Neovim buffer, which has unsaved changes. The file on disk differs.]";
 const UNSAVED_UNREAD = "[This is the file on disk. The user has unsaved changes in a Neovim that does not answer.]";
 
-type Shown = Pick<Request, "kind" | "title" | "detail" | "path" | "warning" | "sandbox">;
-
 export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
   const { session, tracker } = post;
+  tracker.callAsks(session, call.call);
   await tracker.settled(session);
   if (!session.active) return TURN_OVER;
+  if (call.action === "edit" && call.edits) return permitEdits(post, call);
   const isRead = call.action === "read" || call.action === "search";
-  const { verdict, mayWrite } = isRead
-    ? { verdict: await permitRead(post, call), mayWrite: false }
+  const { verdict, writes } = isRead
+    ? { verdict: await permitRead(post, call), writes: false }
     : call.action === "execute"
       ? await permitCommand(post, call)
-      : { verdict: await permitTool(post, call), mayWrite: true };
+      : { verdict: await permitTool(post, call), writes: true };
   // Only now, so that what the user edited while deciding is not taken for the call's work.
-  if (verdict.allowed && mayWrite) await tracker.callStarts(session, call.call);
+  if (verdict.allowed && writes) await tracker.callStarts(session, call.call);
   return verdict.allowed && !session.active ? TURN_OVER : verdict;
 }
 
-async function permitRead(post: Post, { call, action, paths = [], resources }: ToolCall): Promise<Verdict> {
+/** Whether a call that goes past the gate has to be looked out for. */
+export function mayWrite(post: Post, { title, isPlainCommand }: ToolCall): boolean {
+  const { ledger, env } = post.session;
+  try {
+    return (
+      !isPlainCommand ||
+      judgeCommand(title, {}, { cwd: ledger.record.cwd, env, territory: territoryOf(post) }).acting.length > 0
+    );
+  } catch {
+    return true;
+  }
+}
+
+async function permitRead(post: Post, { call, action, paths = [], resources, edits }: ToolCall): Promise<Verdict> {
   const { session, clerk, tracker } = post;
   const territory = territoryOf(post, resources);
   const places = paths.map((path) => territory.locate(path));
@@ -50,7 +61,8 @@ async function permitRead(post: Post, { call, action, paths = [], resources }: T
   const needs = clerk.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
   const unmet = clerk.unmet(title, needs, "reading inside the project");
   const verdict = await ask(post, call, title, unmet, { kind: "read", title, detail: "", path });
-  if (!verdict.allowed || action !== "read") return verdict;
+  // Only an agent whose edits we write can be given other text than the file's.
+  if (!verdict.allowed || action !== "read" || edits) return verdict;
   const unsaved = await post.editors.unsaved(session, path);
   tracker.reads.read(session.id, path, unsaved?.text);
   const remark = unsaved && (unsaved.text === undefined ? UNSAVED_UNREAD : UNSAVED_READ);
@@ -63,10 +75,13 @@ function permitTool(post: Post, { call, name, input }: ToolCall): Promise<Verdic
   return ask(post, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
 }
 
-async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Verdict; mayWrite: boolean }> {
+async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Verdict; writes: boolean }> {
   const { session, clerk } = post;
+  const { agent } = session.ledger.record;
   const wishes: Partial<CommandWishes> = call.wishes ?? {};
-  const found = call.wishes ? await findSandbox() : { missing: "this shell tool is another extension's" };
+  const found = call.wishes
+    ? await findSandbox()
+    : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
   const sandbox = "missing" in found ? undefined : found;
   const territory = territoryOf(post, call.resources);
   const setting = { cwd: session.ledger.record.cwd, env: session.env, territory, sandbox };
@@ -79,12 +94,12 @@ async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Ver
   const rewritten = await rewrittenBy(asWritten.acting, territory);
   const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
   // Nobody knows what another extension's tool makes of the command, or where it runs it.
-  if (!call.wishes) judged.needs.push({ ...needOf("shell", ""), project: undefined });
+  if (!call.wishes && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
   const confines = wishes.unsandboxed ? undefined : sandbox;
   const rules = clerk.allowances().map(({ rule }) => rule);
   const confinement = confines && (await confinementOf(judged, Boolean(wishes.network), rules, setting));
-  if (!session.active) return { verdict: TURN_OVER, mayWrite: false };
+  if (!session.active) return { verdict: TURN_OVER, writes: false };
   const unmet = clerk.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(post, call.call, subject, unmet, {
     kind: "command",
@@ -95,23 +110,6 @@ async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Ver
   });
   return {
     verdict: { ...verdict, wrapper: verdict.allowed && confinement ? confines.wrap(confinement) : undefined },
-    mayWrite: !confinement || confinement.writable.length > 0,
+    writes: !confinement || confinement.writable.length > 0,
   };
-}
-
-export async function ask(post: Post, call: string, subject: string, needs: Need[], shown: Shown): Promise<Verdict> {
-  if (needs.length === 0) return ALLOWED;
-  const { session, clerk, tracker } = post;
-  updateCall(post, call, { status: "waiting" });
-  tracker.waitsForUser(session);
-  const verdict = await clerk.ask(subject, needs, {
-    request: { session: session.id, ...shown },
-    carryOut(answer) {
-      const notes = notesOf(answer);
-      if (!answer.allow) return reject(post, call, shown.kind === "command" ? "this command" : "this call", notes);
-      updateCall(post, call, { status: "running", review: notes || undefined });
-      return { allowed: true, message: notes && `The user allowed this, with a note:\n${notes}` };
-    },
-  });
-  return verdict ?? TURN_OVER;
 }

@@ -2,14 +2,14 @@
 import type { Gate, Question } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { permit } from "./calls.ts";
+import { mayWrite, permit } from "./calls.ts";
 import type { Records } from "./clerk.ts";
 import { reviewEdit } from "./edits.ts";
 import { projectOf } from "./grants.ts";
 import type { Post } from "./post.ts";
 
-export function createGate(post: Post, records: Records): Omit<Gate, "tool"> {
-  const { session, clerk, editors } = post;
+export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "toolServer"> {
+  const { session, clerk, editors, tracker } = post;
 
   function question(asked: Question, signal?: AbortSignal): Promise<string | undefined> {
     return records.requests.ask({
@@ -47,6 +47,8 @@ export function createGate(post: Post, records: Records): Omit<Gate, "tool"> {
 
   return {
     permit: (call) => permit(post, call),
+    standBy: () => tracker.standBy(session),
+    unasked: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(post, call)),
     edit: (proposal) => reviewEdit(post, proposal),
     unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
     question,

@@ -24,6 +24,7 @@ export type Dispatch = (method: string, params: unknown, connection: Connection)
 export class Connection implements Peer {
   name = "an unnamed client";
   authenticated = false;
+  toolsOf?: string;
   watching = false;
   readonly #socket: Socket;
   readonly #dispatch: Dispatch;

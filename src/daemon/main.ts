@@ -15,7 +15,7 @@ import { Editors } from "../editor/editors.ts";
 import { serveEditors } from "../editor/methods.ts";
 import { serveHistory } from "../history/methods.ts";
 import { serveOverview } from "../overview/methods.ts";
-import { currentBuild } from "../platform/install.ts";
+import { awbCommand, currentBuild } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
 import { log, tracing } from "../platform/log.ts";
 import { stateDir, traceFile } from "../platform/paths.ts";
@@ -60,6 +60,11 @@ async function serve(): Promise<void> {
     gateFor: (session): Gate => ({
       ...createGate(postOf(session), records),
       tool: (call) => runTool(postOf(session), reviews, call),
+      toolServer: () => ({
+        command: awbCommand,
+        args: ["mcp"],
+        env: { AWB_TOOLS_SOCKET: discovery.socket, AWB_TOOLS_TOKEN: server.toolToken(session.id) },
+      }),
     }),
   });
   const reviews = new Reviews(sessions, rewinder);
@@ -101,7 +106,8 @@ async function serve(): Promise<void> {
     peer.name = client ?? peer.name;
     const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
     const isBusy = working() > 0 || worksheets.anyBusy();
-    if (!isOutdated || isBusy) return { daemon: isOutdated ? "outdated" : "current", version: build.version };
+    if (!isOutdated || isBusy || peer.toolsOf)
+      return { daemon: isOutdated ? "outdated" : "current", version: build.version };
     void stop(true);
     return { daemon: "leaving", version: build.version };
   });

@@ -1,5 +1,5 @@
 // The socket, and the table of methods that features fill.
-import { hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
@@ -27,6 +27,11 @@ export class Server implements Router {
     for (const connection of this.#connections) if (connection.watching) connection.notify(name, params);
   };
 
+  /** With it, a client can call the tools of `session`, and nothing else. */
+  toolToken(session: string): string {
+    return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;
+  }
+
   async listen(path: string): Promise<void> {
     await once(this.#listener.listen(path), "listening");
     chmodSync(path, 0o600);
@@ -39,9 +44,17 @@ export class Server implements Router {
   }
 
   #dispatch(method: string, params: unknown, connection: Connection): unknown {
-    if (method === "hello") connection.authenticated = this.#isToken((params as { token?: unknown } | null)?.token);
+    if (method === "hello") {
+      const given = (params as { token?: unknown } | null)?.token;
+      const [, session] = /^(.+)\./.exec(String(given)) ?? [];
+      connection.toolsOf = session;
+      connection.authenticated = isSame(given, session === undefined ? this.token : this.toolToken(session));
+    }
     if (!connection.authenticated) {
       throw new Refusal("Send hello with the token from daemon.json first.", ErrorCode.unauthorized);
+    }
+    if (connection.toolsOf && method !== "hello" && !method.startsWith("tools.")) {
+      throw new Refusal("This token is good for a session's tools only.", ErrorCode.unauthorized);
     }
     if (this.closing) throw new Refusal("The daemon is stopping. Try again.", ErrorCode.disconnected);
     if (method === "daemon.watch") connection.watching = true;
@@ -49,9 +62,9 @@ export class Server implements Router {
     if (!handler) throw new Refusal(`This daemon has no method "${method}".`, ErrorCode.unknownMethod);
     return handler(params, connection);
   }
+}
 
-  #isToken(given: unknown): boolean {
-    const digest = (text: string) => hash("sha256", text, "buffer");
-    return typeof given === "string" && timingSafeEqual(digest(given), digest(this.token));
-  }
+function isSame(given: unknown, token: string): boolean {
+  const digest = (text: string) => hash("sha256", text, "buffer");
+  return typeof given === "string" && timingSafeEqual(digest(given), digest(token));
 }

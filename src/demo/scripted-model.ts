@@ -1,68 +1,68 @@
 // A model server on loopback that plays a script, so that real agents run with no account.
-// It speaks OpenAI's chat completions. The demo, the tests and the benchmarks all use it.
+// The demo, the tests and the benchmarks all use it.
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
+import { DIALECTS, type Step } from "./model-dialects.ts";
+
+export type { Step };
 
 export interface ChatMessage {
   role: string;
-  content: string | { text?: string }[] | null;
-}
-
-/** The model's reply to one request. */
-export interface Step {
-  thinking?: string;
-  text?: string;
-  /** The stream waits for this after `text`, and goes on with what it resolves to. */
-  rest?: Promise<string>;
-  tools?: { name: string; args: object }[];
-  /** Characters in each piece, and the pause before each. */
-  chunk?: number;
-  delayMs?: number;
-  /** Fails the request with this HTTP status instead. */
-  status?: number;
+  content: string | { type?: string; text?: string; content?: ChatMessage["content"] }[] | null;
 }
 
 export interface ScriptedModel {
+  url: string;
   /** Writes a pi settings folder that knows this model alone. */
   configurePi(agentDir: string, modelName?: string): void;
   close(): void;
 }
 
 export function textOf({ content }: ChatMessage): string {
-  return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
+  if (typeof content === "string") return content;
+  return (content ?? []).map((part) => part.text ?? textOf({ role: "tool", content: part.content ?? null })).join("\n");
 }
 
-export async function startScriptedModel(script: (messages: ChatMessage[]) => Step): Promise<ScriptedModel> {
+/** A request with no tools is one that the agent makes for itself, as for a title. */
+export async function startScriptedModel(
+  script: (messages: ChatMessage[], hasTools: boolean) => Step,
+): Promise<ScriptedModel> {
   let calls = 0;
   const server = createServer(async (request, response) => {
     try {
-      const step = script(((await json(request)) as { messages: ChatMessage[] }).messages);
+      const dialect = DIALECTS.get(request.url?.split("?")[0]);
+      if (!dialect) {
+        response.writeHead(404).end();
+        return;
+      }
+      const { messages, tools = [] } = (await json(request)) as { messages: ChatMessage[]; tools?: unknown[] };
+      const step = script(messages, tools.length > 0);
       if (step.status) {
         response.writeHead(step.status).end(JSON.stringify({ error: { message: "scripted failure" } }));
         return;
       }
       response.writeHead(200, { "content-type": "text/event-stream" });
-      for await (const frame of frames(step, () => `call_${calls++}`)) {
+      for await (const frame of dialect(step, () => `call_${calls++}`)) {
         if (response.destroyed) return;
-        response.write(`data: ${JSON.stringify({ id: "scripted", object: "chat.completion.chunk", ...frame })}\n\n`);
+        response.write(frame);
       }
-      response.end("data: [DONE]\n\n");
+      response.end();
     } catch (error) {
       response.destroy(error as Error);
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
   return {
+    url,
     configurePi(agentDir, modelName = "scripted") {
       const models = [{ id: modelName, reasoning: true, input: ["text", "image"], contextWindow: 100_000_000 }];
-      const scripted = { baseUrl, api: "openai-completions", apiKey: "none", models };
+      const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "none", models };
       mkdirSync(agentDir, { recursive: true });
       writeFileSync(join(agentDir, "models.json"), JSON.stringify({ providers: { scripted } }));
       writeFileSync(
@@ -74,33 +74,5 @@ export async function startScriptedModel(script: (messages: ChatMessage[]) => St
       server.closeAllConnections();
       server.close();
     },
-  };
-}
-
-async function* frames(step: Step, nextCallId: () => string): AsyncGenerator<object> {
-  const { chunk = 16, delayMs = 0, tools = [] } = step;
-  const delta = (fields: object, finish: string | null = null) => ({
-    choices: [{ index: 0, delta: fields, finish_reason: finish }],
-  });
-
-  async function* pieces(field: string, text = ""): AsyncGenerator<object> {
-    const characters = [...text];
-    for (let at = 0; at < characters.length; at += chunk) {
-      if (delayMs) await sleep(delayMs);
-      yield delta({ [field]: characters.slice(at, at + chunk).join("") });
-    }
-  }
-
-  yield* pieces("reasoning_content", step.thinking);
-  yield* pieces("content", step.text);
-  yield* pieces("content", await step.rest);
-  for (const [index, { name, args }] of tools.entries()) {
-    yield delta({
-      tool_calls: [{ index, id: nextCallId(), type: "function", function: { name, arguments: JSON.stringify(args) } }],
-    });
-  }
-  yield {
-    ...delta({}, tools.length > 0 ? "tool_calls" : "stop"),
-    usage: { prompt_tokens: 100, completion_tokens: 20, total_tokens: 120 },
   };
 }

@@ -8,8 +8,25 @@ import { configFile } from "./paths.ts";
 const Program = z.strictObject({ command: z.string().min(1).optional(), args: z.array(z.string()).default([]) });
 export type Program = z.infer<typeof Program>;
 
+const AcpEntry = z
+  .strictObject({
+    command: z.string().min(1),
+    args: z.array(z.string()),
+    env: z.record(z.string(), z.string()),
+    /** The mode in which it asks before it acts. */
+    mode: z.string(),
+    /** The commands that a user is told to run. */
+    install: z.string(),
+    login: z.string(),
+  })
+  .partial();
+export type AcpEntry = z.infer<typeof AcpEntry>;
+
 const Config = z.strictObject({
-  agents: z.strictObject({ pi: Program.prefault({}) }).prefault({}),
+  agents: z
+    .object({ pi: Program.prefault({}) })
+    .catchall(AcpEntry)
+    .prefault({}),
   snapshots: z
     .strictObject({
       max_files: z.int().positive().default(100_000),

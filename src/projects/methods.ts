@@ -1,7 +1,7 @@
 // Serves changes to a session's roots, and forks, which inherit them.
 import { randomUUID } from "node:crypto";
 import { cpSync } from "node:fs";
-import { driverOf } from "../agents/drivers.ts";
+import { driverOf, requireRewinding } from "../agents/drivers.ts";
 import type { ChangeLog } from "../changes/change-log.ts";
 import { realTarget } from "../changes/files.ts";
 import { Clerk, type Records } from "../consent/clerk.ts";
@@ -103,6 +103,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
     const original = sessions.open(ref);
     return original.whileIdle(false, () => {
       const { agent, cwd: own, secondary, rootless, worktree, pointer, title, preset } = original.ledger.record;
+      requireRewinding(agent, "fork");
       if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
       const id = randomUUID();
       if (rootless && !primary) cpSync(own, rootlessDir(id), { recursive: true, verbatimSymlinks: true });

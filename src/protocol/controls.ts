@@ -2,20 +2,39 @@
 import * as z from "zod";
 import { Usage } from "./blocks.ts";
 import { Plan } from "./changes.ts";
-import { Launch, SessionInfo, SessionRef } from "./sessions.ts";
+import { Refusal } from "./errors.ts";
+import { AgentCapabilities, Launch, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Choices = z.object({
-  /** Each as `provider/id`. */
+  /** For pi, each as `provider/id`. */
   models: z.array(z.string()),
   thinking: z.array(z.string()),
+  modes: z.array(z.string()),
   commands: z.array(z.object({ name: z.string(), description: z.string().optional(), source: z.string() })),
 });
 export type Choices = z.infer<typeof Choices>;
+
+/** The choice that is `typed`, ends in it after a slash, or alone contains it. */
+export function oneOf(choices: string[], typed: string, noun: string): string {
+  const tests = [
+    (choice: string) => choice === typed,
+    (choice: string) => choice.endsWith(`/${typed}`),
+    (choice: string) => choice.includes(typed),
+  ];
+  const [first, ...more] = tests.map((test) => choices.filter(test)).find(({ length }) => length > 0) ?? [];
+  if (first && more.length === 0) return first;
+  if (choices.length === 0) throw new Refusal(`This agent has no ${noun} to choose.`);
+  const listed = (first ? [first, ...more] : choices).slice(0, 8).join(", ");
+  throw new Refusal(
+    `${first ? `"${typed}" fits more than one ${noun}` : `There is no ${noun} "${typed}"`}. Try: ${listed}`,
+  );
+}
 
 export const Settings = z.object({
   /** Any part of a model's `provider/id` that only it has. */
   model: z.string().optional(),
   thinking: z.string().optional(),
+  mode: z.string().optional(),
   autoCompaction: z.boolean().optional(),
 });
 export type Settings = z.infer<typeof Settings>;
@@ -42,6 +61,11 @@ export const OverviewRow = SessionInfo.extend({
 export type OverviewRow = z.infer<typeof OverviewRow>;
 
 export const controlMethods = {
+  /** The agents that a session can start with. */
+  "agents.list": {
+    params: z.object({ launch: Launch }),
+    result: z.array(z.object({ name: z.string(), missing: z.string().optional(), capabilities: AgentCapabilities })),
+  },
   /** These two start the agent when needed. */
   "agent.choices": { params: SessionRef.extend({ launch: Launch }), result: Choices },
   "agent.configure": { params: SessionRef.extend({ ...Settings.shape, launch: Launch }), result: SessionInfo },

@@ -46,6 +46,8 @@ export type Notify = <N extends keyof Notifications>(name: N, params: Notificati
 export interface Peer {
   /** What it called itself in `hello`. */
   name: string;
+  /** Its token is good only for the tools of this session. */
+  readonly toolsOf?: string;
   notify: Notify;
   /** It has fallen behind: hold back what can be sent afresh once it has drained. */
   readonly congested: boolean;

@@ -12,6 +12,8 @@ export const Request = z.object({
   path: z.string().optional(),
   /** For an edit: it goes to the editor's buffer, and not to the disk. With `merge`, it is on the disk already. */
   buffer: z.enum(["edit", "merge"]).optional(),
+  /** For an edit: the agent writes it itself, so the proposal cannot be changed. */
+  fixed: z.boolean().optional(),
   /** Why this deserves a second look. */
   warning: z.string().optional(),
   /** The parts that make it ask, each with why. */

@@ -17,8 +17,16 @@ export const Launch = z.object({
 export type Launch = z.infer<typeof Launch>;
 
 export const AgentCapabilities = z.object({
+  /** Otherwise the session is read-only. */
+  prompts: z.boolean(),
   /** The user may change a proposed edit before it lands. */
   reviseEdits: z.boolean(),
+  /** Its commands run in our sandbox. */
+  sandbox: z.boolean(),
+  /** Its conversation can be rewound, branched and forked. */
+  rewindConversation: z.boolean(),
+  /** A prompt can join the running turn. */
+  steer: z.boolean(),
 });
 export type AgentCapabilities = z.infer<typeof AgentCapabilities>;
 
@@ -82,6 +90,10 @@ export const SessionInfo = z.object({
   statuses: z.array(z.object({ key: z.string(), text: z.string() })),
   widgets: z.array(z.object({ key: z.string(), lines: z.array(z.string()), below: z.boolean() })),
   thinking: z.string().optional(),
+  /** The agent's own, such as `plan`. */
+  mode: z.string().optional(),
+  /** The agent's id for the conversation, where it has no `file`. */
+  conversation: z.string().optional(),
   contextTokens: z.number().optional(),
   contextWindow: z.number().optional(),
   /** Why the agent cannot work right now, with the remedy. */

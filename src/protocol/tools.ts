@@ -82,6 +82,14 @@ export function actionOfOwnTool(name: string): "edit" | "read" | undefined {
   return isToolName(name) ? (TOOLS[name].changes ? "edit" : "read") : undefined;
 }
 
+export const TOOL_SERVER_NAME = "agent-workbench";
+
+/** Which of our tools an agent means by a name that it has prefixed with the MCP server's. */
+export function ownToolOf(prefixed: string): ToolName | undefined {
+  const [, name = ""] = /^(?:mcp__)?agent[-_]workbench[_/.]+(\w+)$/.exec(prefixed) ?? [];
+  return isToolName(name) ? name : undefined;
+}
+
 export interface ToolDescription {
   name: string;
   description: string;
@@ -102,13 +110,20 @@ export function describeTools(): ToolDescription[] {
 
 export const toolMethods = {
   /**
-   * For an agent that we do not run. What it asks for and changes is kept in a session of its own, named after `client`,
-   * for as long as the connection lasts.
+   * With a session's tool token, in that session. Otherwise what the agent asks for and changes is kept in a session of its
+   * own, named after `client`, for as long as the connection lasts. `id` is for cancelling it.
    */
   "tools.call": {
-    params: z.object({ name: z.string(), input: z.unknown(), cwd: z.string(), client: z.string().max(100) }),
+    params: z.object({
+      name: z.string(),
+      input: z.unknown(),
+      cwd: z.string(),
+      client: z.string().max(100),
+      id: z.string().optional(),
+      bench: z.string().optional(),
+    }),
     result: z.object({ text: z.string(), failed: z.boolean() }),
   },
-  /** Withdraws the request that the running call waits on. */
-  "tools.cancel": { params: z.object({}), result: z.null() },
+  /** Drops a call that has not begun, or withdraws the request that it waits on. */
+  "tools.cancel": { params: z.object({ id: z.string().optional() }), result: z.null() },
 };

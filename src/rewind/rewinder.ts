@@ -38,13 +38,14 @@ export class Rewinder {
     const root = await rootOf(session);
     return session.whileIdle(apply && conversation, () => {
       const { journal } = session.ledger;
+      const { agent, capabilities } = session.info();
       const seq = seqOfTurn(session, turn);
       const changes = log.ofTurns(session.id, seq);
       const place = conversation ? placeBefore(session, turn) : undefined;
       const planned = planReversal(log, files ? changes : []);
       const fields = {
         session: session.id,
-        title: `Rewind to before turn ${turn}`,
+        title: `Rewind to before turn ${turn}${capabilities.rewindConversation ? "" : ` (files only: ${agent} keeps its conversation)`}`,
         applied: apply,
         uncaptured: files
           ? [...log.gapsOfTurns(session.id, seq), ...stillUnsaved(root, planned), ...unknownEffects(session, turn)]

@@ -1,5 +1,5 @@
 // Moves a conversation to any turn of the agent's own record, on this branch or another.
-import { driverOf } from "../agents/drivers.ts";
+import { driverOf, requireRewinding } from "../agents/drivers.ts";
 import { seqOfTurn } from "../changes/session-diff.ts";
 import { currentTurn, rootOf } from "../changes/tracker.ts";
 import type { Plan } from "../protocol/changes.ts";
@@ -21,6 +21,7 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
 
   return session.exclusively("moving in the tree", async () => {
     const { agent, pointer } = ledger.record;
+    requireRewinding(agent, "branch");
     if (!pointer) throw new Refusal("This session has no turn yet.");
     const marks = ledger.journal.prompts().map(({ mark }) => mark);
     const { kept, events, from, to } = driverOf(agent).saved.route(pointer.ref, node, marks);

@@ -127,6 +127,9 @@ export class AgentSlot {
       permit: async (call) => (isCurrent() ? host.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? host.edit(proposal) : RELEASED),
       tool: async (call) => (isCurrent() ? host.tool(call) : RELEASED),
+      standBy: async () => (isCurrent() ? host.standBy() : undefined),
+      unasked: (call) => isCurrent() && host.unasked(call),
+      toolServer: () => host.toolServer(),
       unsaved: (path) => host.unsaved(path),
       question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),
     };

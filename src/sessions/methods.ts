@@ -1,6 +1,10 @@
 // Serves sessions and requests.
-import { Refusal } from "../protocol/errors.ts";
+import { findAcpAgent } from "../agents/acp/catalog.ts";
+import { agentNames, driverOf, requireAgent } from "../agents/drivers.ts";
+import { oneOf } from "../protocol/controls.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
+import type { Launch } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { BlockFeed } from "./block-feed.ts";
 import { inFull } from "./excerpts.ts";
@@ -22,23 +26,28 @@ export function sessionAnnouncer(router: Router): (session: Session) => void {
   };
 }
 
-/** The choice that is `typed`, ends in it after a slash, or alone contains it. */
-function oneOf(choices: string[], typed: string, noun: string): string {
-  const tests = [
-    (choice: string) => choice === typed,
-    (choice: string) => choice.endsWith(`/${typed}`),
-    (choice: string) => choice.includes(typed),
-  ];
-  const [first, ...more] = tests.map((test) => choices.filter(test)).find(({ length }) => length > 0) ?? [];
-  if (first && more.length === 0) return first;
-  const listed = (first ? [first, ...more] : choices).slice(0, 8).join(", ");
-  throw new Refusal(
-    `${first ? `"${typed}" fits more than one ${noun}` : `There is no ${noun} "${typed}"`}. Try: ${listed}`,
-  );
+function whyMissing(agent: string, launch: Launch): string | undefined {
+  try {
+    // pi is bundled.
+    if (agent !== "pi") findAcpAgent(agent, launch);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 export function serveSessions(router: Router, sessions: Sessions, db: Database): void {
-  router.handle("sessions.create", ({ cwd, agent }) => sessions.create(cwd, agent).info());
+  router.handle("agents.list", ({ launch }) =>
+    agentNames().map((name) => ({
+      name,
+      missing: whyMissing(name, launch),
+      capabilities: driverOf(name).capabilities,
+    })),
+  );
+  router.handle("sessions.create", ({ cwd, agent }) => {
+    requireAgent(agent);
+    return sessions.create(cwd, agent).info();
+  });
   router.handle("sessions.list", ({ cwd, launch }) => sessions.list(cwd, launch));
   router.handle("sessions.get", ({ session }) => sessions.find(session).info());
 
@@ -60,12 +69,16 @@ export function serveSessions(router: Router, sessions: Sessions, db: Database):
     sessions.find(session).withAgent(launch, (agent) => agent.choices()),
   );
 
-  router.handle("agent.configure", async ({ session: ref, launch, model, thinking, autoCompaction }) => {
+  router.handle("agent.configure", async ({ session: ref, launch, model, thinking, mode, autoCompaction }) => {
     const session = sessions.find(ref);
     await session.withAgent(launch, async (agent) => {
       if (model) await agent.configure({ model: oneOf((await agent.choices()).models, model, "model") });
       const level = thinking && oneOf((await agent.choices()).thinking, thinking, "thinking level");
-      await agent.configure({ thinking: level, autoCompaction });
+      await agent.configure({
+        thinking: level,
+        mode: mode && oneOf((await agent.choices()).modes, mode, "mode"),
+        autoCompaction,
+      });
     });
     return session.info();
   });

@@ -149,10 +149,12 @@ export class Session {
   }
 
   prompt(prompt: Prompt, launch: Launch): void {
+    const { refusal, capabilities } = this.#driver;
+    if (refusal) throw new Refusal(refusal);
     requirePrimary(this.ledger.record);
     this.requireOwnRecord();
     this.#launch = launch;
-    if (this.#turn || this.#activity) this.queue.add(prompt);
+    if (this.#turn || this.#activity) this.queue.add({ ...prompt, steer: prompt.steer && capabilities.steer });
     else this.#run(prompt);
   }
 
@@ -288,7 +290,7 @@ export class Session {
   }
 
   async #acquire(asked?: string): Promise<Agent> {
-    const { cwd, name, pointer, turns, provider, model: chosen } = this.ledger.record;
+    const { cwd, name, pointer, conversation, turns, provider, model: chosen, thinking, mode } = this.ledger.record;
     // The agent saves nothing before the first answer, not even the choice of model.
     const model = asked ?? (turns === 0 && provider ? `${provider}/${chosen}` : undefined);
     try {
@@ -302,7 +304,8 @@ export class Session {
           this.ledger.add({ type: "notice", level: "warning", text });
         }
       }
-      return await this.#slot.acquire({ cwd, name, model, ref: pointer?.ref, launch: this.#launch });
+      const [ref, previous] = [pointer?.ref ?? conversation, { model: chosen, thinking, mode }];
+      return await this.#slot.acquire({ cwd, name, model, ref, previous, launch: this.#launch });
     } catch (error) {
       if (!(error instanceof StoppedWhileStarting)) this.#problem = messageOf(error);
       this.#context.changed(this);

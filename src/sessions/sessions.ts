@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import type { SavedSession } from "../agents/agent.ts";
-import { driverOf, drivers } from "../agents/drivers.ts";
+import { drivers, requireAgent } from "../agents/drivers.ts";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
 import { rootlessDir } from "../platform/paths.ts";
@@ -38,8 +38,7 @@ export class Sessions {
 
   /** Throws unless a session could start there. Returns the directory with its links resolved. */
   check(cwd: string, agent: string): string {
-    driverOf(agent);
-    readConfig();
+    requireAgent(agent);
     return requireDirectory(cwd);
   }
 
@@ -48,7 +47,7 @@ export class Sessions {
     const id = randomUUID();
     const rootless = directory === undefined || undefined;
     if (rootless) mkdirSync(rootlessDir(id), { recursive: true, mode: 0o700 });
-    const cwd = this.check(directory ?? rootlessDir(id), agent);
+    const cwd = requireDirectory(directory ?? rootlessDir(id));
     return this.#add(newRecord({ id, agent, cwd, rootless, preset: readConfig().preset, ...fields }));
   }
 

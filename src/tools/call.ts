@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
-import { ask } from "../consent/calls.ts";
+import { ask } from "../consent/ask.ts";
 import { type Post, territoryOf } from "../consent/post.ts";
 import { type Need, needOf } from "../consent/rules.ts";
 import { needOfPlace } from "../consent/territory.ts";

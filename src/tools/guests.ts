@@ -9,6 +9,7 @@ import type { Reviews } from "../review/reviews.ts";
 import { requireDirectory } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
+import { callForOwnAgent } from "./own-agents.ts";
 import { runTool } from "./run.ts";
 
 const KEY = "guest";
@@ -18,6 +19,8 @@ class Guest implements Subscription {
   hasLeft = false;
   readonly post: Post;
   readonly #reviews: Reviews;
+  /** The running one first. */
+  readonly #calls: { id?: string; isCancelled: boolean }[] = [];
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(post: Post, reviews: Reviews) {
@@ -26,9 +29,19 @@ class Guest implements Subscription {
   }
 
   call(params: Params): Promise<Result<"tools.call">> {
-    const result = this.#queue.then(() => this.#run(params));
+    const call = { id: params.id, isCancelled: false };
+    this.#calls.push(call);
+    const result = this.#queue
+      .then(() => (call.isCancelled ? { text: "Cancelled.", failed: true } : this.#run(params)))
+      .finally(() => this.#calls.shift());
     this.#queue = result.catch(() => {});
     return result;
+  }
+
+  async cancel(id: string | undefined): Promise<void> {
+    const call = this.#calls.find((each) => each.id === id);
+    if (call) call.isCancelled = true;
+    if (call && call === this.#calls[0]) await this.post.session.abort();
   }
 
   drained(): void {}
@@ -106,10 +119,14 @@ export function serveGuests(
     return guest;
   }
 
-  router.handle("tools.call", (params, peer) => guestOf(peer, params.cwd).call(params));
-  router.handle("tools.cancel", async (_, peer) => {
+  router.handle("tools.call", (params, peer) =>
+    peer.toolsOf
+      ? callForOwnAgent(postOf(sessions.find(peer.toolsOf)), reviews, params)
+      : guestOf(peer, params.cwd).call(params),
+  );
+  router.handle("tools.cancel", async ({ id }, peer) => {
     const guest = peer.held(KEY);
-    if (guest instanceof Guest) await guest.post.session.abort();
+    if (guest instanceof Guest) await guest.cancel(id);
     return null;
   });
 }

@@ -117,7 +117,7 @@ export async function startEditor(
     async open(command = "AgentWorkbench") {
       await editor.command(command);
       await until(
-        () => screen.mode === "insert" && /● (ready|working)|interrupted|stopped/.test(screen.text),
+        () => screen.mode === "insert" && /● (ready|working)|interrupted|stopped|○ read-only/.test(screen.text),
         "the chat opens",
       );
     },

@@ -40,13 +40,16 @@ export async function createScratch() {
   const scripts = new Map<string, Step[]>();
   const modelCalls: ChatMessage[][] = [];
   const calls = new EventEmitter();
-  const model = await startScriptedModel((messages) => {
+  const model = await startScriptedModel((messages, hasTools) => {
+    if (!hasTools && env.ANTHROPIC_BASE_URL) return { text: "A title" };
     modelCalls.push(messages);
     calls.emit("call");
     // A briefing follows its prompt as a second message of the user's.
-    const isPrompt = (message: ChatMessage) => message.role === "user" && !textOf(message).includes("Read them again");
+    const isPrompt = (message: ChatMessage) =>
+      message.role === "user" &&
+      (/play:/.test(textOf(message)) || !/Read them again|"tool_result"/.test(JSON.stringify(message)));
     const turn = messages.slice(messages.findLastIndex(isPrompt));
-    const name = /play:([\w-]+)/.exec(turn[0] ? textOf(turn[0]) : "")?.[1] ?? "";
+    const name = /.*play:([\w-]+)/s.exec(turn[0] ? textOf(turn[0]) : "")?.[1] ?? "";
     return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
   });
   model.configurePi(join(home, ".pi/agent"));
@@ -68,6 +71,7 @@ export async function createScratch() {
     state,
     env,
     modelCalls,
+    modelUrl: model.url,
     exec,
     awb,
     json: async (...args: string[]) => JSON.parse((await awb(...args, "--json")).stdout),

@@ -12,6 +12,7 @@ local M = {}
 
 ---@class AgentWorkbench.OpenOptions
 ---@field layout? "buffer"|"side"|"float"
+---@field agent? string For a new session.
 ---@field worktree? boolean A new session gets a git worktree of its own.
 ---@field noproject? boolean A new session gets an empty folder instead of this directory.
 ---@field name? string For a new session.
@@ -50,19 +51,19 @@ function M.start(options, choose)
   ---@param callback AgentWorkbench.Callback
   local function create(callback)
     local method = options and options.worktree and "worktree.create" or "sessions.create"
-    daemon.call(
-      method,
-      { cwd = not (options and options.noproject) and cwd or nil, launch = daemon.launch() },
-      function(session, problem)
-        callback(session, problem)
-        if not (options and options.stay) then
-          chat:warm()
-        end
-        if session and options and options.name then
-          daemon.call("sessions.rename", { session = session.id, name = options.name })
-        end
+    daemon.call(method, {
+      cwd = not (options and options.noproject) and cwd or nil,
+      agent = options and options.agent or require("agent-workbench.config").get("agent"),
+      launch = daemon.launch(),
+    }, function(session, problem)
+      callback(session, problem)
+      if not (options and options.stay) then
+        chat:warm()
       end
-    )
+      if session and options and options.name then
+        daemon.call("sessions.rename", { session = session.id, name = options.name })
+      end
+    end)
   end
 
   ---@param existing AgentWorkbench.Chat
@@ -155,6 +156,23 @@ end
 ---@param options? AgentWorkbench.OpenOptions
 function M.new_session(options)
   M.start(options)
+end
+
+function M.select_agent()
+  daemon.ask("agents.list", { launch = daemon.launch() }, function(agents)
+    ---@param agent { name: string, missing?: string }
+    ---@return string
+    local function label(agent)
+      return agent.name .. (agent.missing and "  (not installed)" or "")
+    end
+    vim.ui.select(agents, { prompt = "New session with", format_item = label }, function(agent)
+      if agent and agent.missing then
+        notify.error(agent.missing)
+      elseif agent then
+        M.start({ agent = agent.name })
+      end
+    end)
+  end)
 end
 
 ---@param options? AgentWorkbench.OpenOptions

@@ -17,6 +17,8 @@ function COMPONENTS.state(session)
     return "● needs you: <CR> opens", "Warning"
   elseif session.status == "working" then
     return "● " .. (session.activity or ("working " .. text.elapsed(session.turnStartedAt))), "Working"
+  elseif not session.capabilities.prompts then
+    return "○ read-only", "Note"
   elseif session.heldElsewhere then
     return "○ open elsewhere: /fork goes on here", "Warning"
   elseif session.problem then
@@ -32,7 +34,8 @@ function COMPONENTS.queue(session)
 end
 
 function COMPONENTS.preset(session)
-  return session.preset, session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil
+  return session.agent ~= "claude-code" and session.preset,
+    session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil
 end
 
 function COMPONENTS.extensions(session)
@@ -42,12 +45,23 @@ function COMPONENTS.extensions(session)
   return texts[1] and text.fitted(table.concat(texts, " · "), 40), "Note"
 end
 
+function COMPONENTS.agent(session)
+  return session.agent ~= "pi" and session.agent
+end
+
+function COMPONENTS.mode(session)
+  return session.mode and session.mode ~= "default" and "mode " .. session.mode, "Note"
+end
+
 function COMPONENTS.model(session)
-  return session.model
+  return session.model ~= "default" and session.model
 end
 
 function COMPONENTS.thinking(session)
-  return session.thinking and session.thinking ~= "off" and "thinking " .. session.thinking
+  return session.thinking
+    and session.thinking ~= "off"
+    and session.thinking ~= "default"
+    and "thinking " .. session.thinking
 end
 
 function COMPONENTS.context(session)

@@ -16,7 +16,7 @@ function M.replace_session()
       return
     end
     daemon.call("sessions.stop", { session = chat.session.id })
-    prompt.move(chat, open.start())
+    prompt.move(chat, open.start({ agent = chat.session.capabilities.prompts and chat.session.agent or nil }))
     layout.dismiss(chat)
   end)
 end

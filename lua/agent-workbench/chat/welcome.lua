@@ -4,6 +4,8 @@ local text = require("agent-workbench.text")
 
 local M = {}
 
+local LIMITS =
+  "%s runs commands outside the sandbox,\ntakes no changed proposal,\nand rewinds files but not its conversation."
 local SOURCES = { { "skill", "Skills" }, { "prompt", "Templates" }, { "extension", "Commands" } }
 
 --- A paragraph for each kind of thing that the agent has loaded. Unless `in_full`, they are only counted.
@@ -45,6 +47,10 @@ function M.show(chat)
   }
   paragraphs[#paragraphs + 1] = details ~= ""
       and { chat.shows_details and details or details .. " (/ lists them)", "Dim" }
+    or nil
+  paragraphs[#paragraphs + 1] = session.agent ~= "pi"
+      and session.capabilities.prompts
+      and { LIMITS:format(session.agent), "Note" }
     or nil
   paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
   paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }

@@ -10,6 +10,7 @@ local COMMANDS = {
   agents = "sessions",
   compact = "compact",
   fork = "fork_session",
+  mode = "select_mode",
   model = "select_model",
   name = "set_session_name",
   new = "new_session",

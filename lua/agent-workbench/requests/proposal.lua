@@ -125,6 +125,7 @@ function Proposal:load(on_loaded)
       return
     end
     self.sides:load(held, self.sent)
+    vim.bo[self.sides.bufs.after].modifiable = not self.request.fixed
     on_loaded()
   end)
 end
@@ -165,7 +166,8 @@ function Proposal:label()
   })
   windows.set_options(self.tab.right, {
     winbar = " " .. bar(accept .. " accept", "Success") .. "  " .. bar(reject .. " reject", "Error") .. "  ? keys%<",
-    statusline = " Proposal: change it as you like %m%<",
+    statusline = request.fixed and " Proposal: this agent cannot take a changed one%<"
+      or " Proposal: change it as you like %m%<",
   })
 end
 

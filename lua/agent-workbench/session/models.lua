@@ -1,4 +1,4 @@
--- Choosing a model and a thinking level.
+-- Choosing a model, a thinking level and a mode.
 local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -26,7 +26,9 @@ local function shortlist(models)
   return kept[1] and kept or models
 end
 
----@param field "model"|"thinking"
+local NOUNS = { model = "Model", thinking = "Thinking level", mode = "Mode" }
+
+---@param field "model"|"thinking"|"mode"
 ---@param how { value?: string, cycle?: boolean, all?: boolean } With neither a value nor `cycle`, the user picks.
 local function choose(field, how)
   layout.with_chat(function(chat)
@@ -43,8 +45,14 @@ local function choose(field, how)
     end
     daemon.ask("agent.choices", params, function(choices)
       local session = chat.session --[[@as AgentWorkbench.Session]]
-      local values = field == "thinking" and choices.thinking or how.all and choices.models or shortlist(choices.models)
-      local current = field == "thinking" and session.thinking or ("%s/%s"):format(session.provider, session.model)
+      local models = how.all and choices.models or shortlist(choices.models)
+      local values = ({ model = models, thinking = choices.thinking, mode = choices.modes })[field]
+      local current = (field == "model" and session.provider and session.provider .. "/" or "")
+        .. (session[field] or "")
+      if #values == 0 then
+        notify.info(("%s has no %s to choose."):format(session.agent, NOUNS[field]:lower()))
+        return
+      end
       local following = values[(vim.fn.index(values, current) + 1) % #values + 1]
       ---@param value string
       ---@return string
@@ -52,11 +60,7 @@ local function choose(field, how)
         return value .. (value == current and "  (current)" or "")
       end
       if not how.cycle then
-        vim.ui.select(
-          values,
-          { prompt = field == "model" and "Model" or "Thinking level", format_item = describe },
-          set
-        )
+        vim.ui.select(values, { prompt = NOUNS[field], format_item = describe }, set)
       elseif following == current then
         notify.info("There is none but " .. current .. ".")
       else
@@ -82,6 +86,11 @@ end
 ---@param level? string
 function M.select_thinking_level(level)
   choose("thinking", { value = level })
+end
+
+---@param mode? string
+function M.select_mode(mode)
+  choose("mode", { value = mode })
 end
 
 function M.cycle_thinking_level()

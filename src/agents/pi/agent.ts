@@ -97,6 +97,7 @@ export class PiAgent implements Agent {
     return {
       models: Models.parse(models).models.map(({ provider, id }) => `${provider}/${id}`),
       thinking: Levels.parse(levels).levels,
+      modes: [],
       commands: Commands.parse(commands).commands.filter(({ name }) => name !== GATE_COMMAND),
     };
   }

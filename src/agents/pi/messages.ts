@@ -4,9 +4,7 @@ import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
-import type { ToolCall } from "../agent.ts";
-
-const MAX_TITLE_CHARACTERS = 100_000;
+import { MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
 
 const Part = z.object({
   type: z.string(),

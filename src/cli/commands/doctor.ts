@@ -40,6 +40,10 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   },
   pi: describePi,
   model: describeModels,
+  async agents(launch) {
+    const agents = await withDaemon((client) => client.call("agents.list", { launch }));
+    return agents.map(({ name, missing }) => (missing ? `${name} (not installed)` : name)).join(", ");
+  },
   async sandbox() {
     const found = await findSandbox();
     if (!("missing" in found)) return found.name;

@@ -1,0 +1,49 @@
+// The files that an agent has said it will write. Snapshots would miss those that are ignored or outside the project.
+import { log } from "../platform/log.ts";
+import type { ChangeLog, NewChange, TurnKey } from "./change-log.ts";
+import { keep, onDisk } from "./versions.ts";
+
+export class NamedFiles {
+  readonly #log: ChangeLog;
+  #expected: { call: string; change: NewChange }[] = [];
+
+  constructor(changeLog: ChangeLog) {
+    this.#log = changeLog;
+  }
+
+  expect(key: TurnKey, call: string, paths: string[]): void {
+    const { db } = this.#log;
+    for (const path of paths) {
+      try {
+        const before = db.durably(() => keep(db, onDisk(path)));
+        this.#expected.push({ call, change: { ...key, path, before, after: before, kind: "agent", at: Date.now() } });
+      } catch (error) {
+        log(`no copy of ${path}`, error);
+      }
+    }
+  }
+
+  /** What that call, or without one all of the session's, has made of them. */
+  take(session: string, call?: string): NewChange[] {
+    const taken = this.#expected.filter((each) => each.change.session === session && (call ?? each.call) === each.call);
+    this.#expected = this.#expected.filter((each) => !taken.includes(each));
+    return taken.flatMap(({ change }) => {
+      try {
+        const after = keep(this.#log.db, onDisk(change.path));
+        return after?.hash === change.before?.hash ? [] : { ...change, after };
+      } catch (error) {
+        log(`no copy of ${change.path}`, error);
+        return [];
+      }
+    });
+  }
+
+  /** Records and returns those that no snapshot has accounted for. */
+  record(changes: NewChange[]): NewChange[] {
+    const unseen = changes.filter(
+      ({ path, session, at }) => !this.#log.ofPath(path).some((other) => other.session === session && other.at >= at),
+    );
+    for (const change of unseen) this.#log.db.durably(() => this.#log.add(change));
+    return unseen;
+  }
+}

@@ -1,0 +1,109 @@
+// Edits that the agent writes itself once allowed. They are shown whole, but cannot be changed or merged.
+import type { FileEdit, ToolCall, Verdict } from "../agents/agent.ts";
+import { readExisting, sameBytes } from "../changes/files.ts";
+import { readable } from "../changes/graft.ts";
+import { nameIn } from "../changes/snapshots/project.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { Proposal } from "../protocol/requests.ts";
+import { fileDiff, unifiedDiff } from "../transcript/patch.ts";
+import { ALLOWED, allowedWith, ask } from "./ask.ts";
+import { notesOf } from "./feedback.ts";
+import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
+import { needsOfWriting } from "./proposals.ts";
+import { needOf } from "./rules.ts";
+
+interface ForeignEdit extends Proposal {
+  path: string;
+  name: string;
+  base: Buffer | null;
+}
+
+/** Nothing when it cannot be told what the file would hold. */
+function textAfter(before: string | null, { oldText, newText, everywhere }: FileEdit): string | undefined {
+  const [from = "", to = ""] = [oldText ?? "", newText].map((text) => readable(Buffer.from(text)));
+  if (!from || from === before) return to;
+  const parts = before?.split(from) ?? [];
+  return parts.length === 2 || (parts.length > 2 && everywhere) ? parts.join(to) : undefined;
+}
+
+function wholeFiles(post: Post, edits: FileEdit[]): ForeignEdit[] | undefined {
+  const byPath = new Map<string, ForeignEdit>();
+  for (const edit of edits) {
+    const { path } = territoryOf(post).locate(edit.path);
+    const base = readExisting(path);
+    const before = base && readable(base);
+    const after = textAfter(byPath.get(path)?.after ?? before, edit);
+    if (after === undefined) return undefined;
+    const name = nameIn(post.session.ledger.record.cwd, path);
+    byPath.set(path, { path, name, base, before, after, patch: unifiedDiff(name, before, after), basis: 0 });
+  }
+  return byPath.size > 0 ? [...byPath.values()] : undefined;
+}
+
+export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> {
+  const { session, tracker } = post;
+  const named = [...(call.edits ?? []).map(({ path }) => path), ...(call.paths ?? [])];
+  const paths = [...new Set(named.map((path) => territoryOf(post).locate(path).path))];
+  const needs = paths.flatMap((path) => needsOfWriting(post, path));
+  const files = wholeFiles(post, call.edits ?? []);
+  const messages: string[] = [];
+
+  if (!files || paths.some((path) => !files.some((file) => file.path === path))) {
+    const title = `Change ${paths.join(", ") || "files"} with ${call.name}`;
+    const unknown = paths.length > 0 ? [] : [needOf(`tool:${call.name}`, "It does not say which files.")];
+    const unmet = post.clerk.unmet(title, [...needs, ...unknown], "writing in its temporary folder");
+    const warning = "The agent gave no diff that fits the files.";
+    const verdict = await ask(post, call.call, title, unmet, { kind: "tool", title, detail: call.input, warning });
+    if (!verdict.allowed) return verdict;
+    messages.push(verdict.message);
+  } else {
+    updateCall(post, call.call, { diff: fileDiff(files.map(({ patch }) => patch).join("")) });
+    for (const file of files) {
+      const verdict = await askAboutFile(post, call.call, file);
+      if (!verdict.allowed) return verdict;
+      messages.push(verdict.message);
+    }
+  }
+
+  await tracker.callStarts(session, call.call, paths);
+  // The agent may have made the whole new file before it asked, and would write it over what was saved meanwhile.
+  const outdated = files?.find(({ path, base }) => !sameBytes(base, readExisting(path)));
+  if (outdated) {
+    await tracker.callEnded(session, call.call, "unrun");
+    throw new Refusal(
+      `${outdated.name} changed after this edit was proposed, so it was not made. Read the file again.`,
+    );
+  }
+  return { allowed: true, message: messages.filter(Boolean).join("\n") };
+}
+
+async function askAboutFile(
+  post: Post,
+  call: string,
+  { path, name, base, ...proposal }: ForeignEdit,
+): Promise<Verdict> {
+  const { session, clerk, tracker } = post;
+  const unmet = clerk.unmet(`Write ${path}`, needsOfWriting(post, path), "writing in its temporary folder");
+  if (unmet.length === 0) return ALLOWED;
+  function revise(text: string): void {
+    if (text === proposal.after) return;
+    const { agent } = session.ledger.record;
+    throw new Refusal(
+      `${agent} writes its edits itself, so a proposal cannot be changed. Reject it with a note instead.`,
+    );
+  }
+  updateCall(post, call, { status: "waiting" });
+  tracker.waitsForUser(session);
+  const title = `${base ? "Edit" : "Create"} ${name}`;
+  const verdict = await clerk.ask(`Write ${path}`, unmet, {
+    request: { session: session.id, kind: "edit", title, detail: "", path, fixed: true },
+    proposal: { view: () => proposal, revise },
+    carryOut(answer) {
+      const notes = notesOf(answer, proposal);
+      if (!answer.allow) return reject(post, call, `the edit of ${name}`, notes);
+      revise(answer.text ?? proposal.after);
+      return allowedWith(post, call, notes);
+    },
+  });
+  return verdict ?? TURN_OVER;
+}

@@ -1,0 +1,26 @@
+// Serves our tools to the agents that we run and that call them through `awb mcp`.
+import { randomUUID } from "node:crypto";
+import type { Post } from "../consent/post.ts";
+import type { CheckedParams, Result } from "../protocol/methods.ts";
+import type { Reviews } from "../review/reviews.ts";
+import { runTool } from "./run.ts";
+
+/** By session: the calls that are being served. */
+const taken = new Set<string>();
+
+export async function callForOwnAgent(
+  post: Post,
+  reviews: Reviews,
+  { name, input }: CheckedParams<"tools.call">,
+): Promise<Result<"tools.call">> {
+  const { id, ledger } = post.session;
+  // MCP does not carry the id under which the agent has announced the call.
+  const announced = ledger.journal
+    .blocks(ledger.journal.turns)
+    .filter((block) => block.kind === "tool")
+    .find((block) => block.name === name && block.status === "running" && !taken.has(id + block.call));
+  const call = announced?.call ?? randomUUID();
+  taken.add(id + call);
+  const verdict = await runTool(post, reviews, { call, name, input }).finally(() => taken.delete(id + call));
+  return { text: verdict.message, failed: !verdict.allowed };
+}

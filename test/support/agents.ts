@@ -1,0 +1,39 @@
+// Points the real Claude Code, claude-agent-acp and opencode of test/agents at a world's scripted model.
+import { join } from "node:path";
+import { put, ROOT } from "./scratch.ts";
+
+const PACKAGES = join(ROOT, "test/agents/node_modules");
+const PLATFORM = `${process.platform}-${process.arch}`;
+const KEY = "scripted";
+
+export function addAgents(world) {
+  // The packages' install scripts would only link these programs.
+  const folders = [`@anthropic-ai/claude-code-${PLATFORM}`, `opencode-${PLATFORM}/bin`, ".bin"];
+  const provider = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: `${world.modelUrl}/v1`, apiKey: KEY },
+    models: { one: {}, two: {} },
+  };
+  const offline = ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"];
+  Object.assign(world.env, {
+    PATH: [...folders.map((folder) => join(PACKAGES, folder)), world.env.PATH].join(":"),
+    ANTHROPIC_BASE_URL: world.modelUrl,
+    ANTHROPIC_API_KEY: KEY,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    // opencode would fetch a package as it starts.
+    npm_config_registry: world.modelUrl,
+    OPENCODE_CONFIG_CONTENT: JSON.stringify({
+      enabled_providers: ["scripted"],
+      provider: { scripted: provider },
+      model: "scripted/one",
+    }),
+    ...Object.fromEntries(offline.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+  });
+  const firstRunDone = {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [KEY] },
+    projects: { [world.project]: { hasTrustDialogAccepted: true } },
+  };
+  put(join(world.home, ".claude.json"), JSON.stringify(firstRunDone));
+  return world;
+}
