@@ -21,6 +21,10 @@ const allowed = {
   prompts: [...base, "transcript", "store", "sessions", "changes", "editor"],
   overview: [...base, "transcript", "store", "sessions", "changes"],
   shell: [...base, "transcript", "sessions"],
+  watch: [...base, "store", "agents", "sessions"],
+  bench: [...base, "agents", "sessions", "watch"],
+  timeline: [...base, "transcript", "store", "sessions", "changes", "shell/rows\\.ts"],
+  search: [...base, "store", "sessions"],
   projects: [...base, "agents", "sessions", "changes", "consent"],
   daemon: [
     ...base,
@@ -38,9 +42,22 @@ const allowed = {
     "shell",
     "editor",
     "tools",
+    "watch",
+    "bench",
+    "timeline",
+    "search",
     "agents/agent\\.ts",
   ],
-  cli: [...base, "client", "transcript", "demo", "sandbox", "agents/pi/(setup|program)\\.ts"],
+  cli: [
+    ...base,
+    "client",
+    "transcript",
+    "demo",
+    "sandbox",
+    "agents/pi/(setup|program)\\.ts",
+    "bench/(tmux|profile|harnesses|registry)\\.ts",
+    "agents/claude-code/whereabouts\\.ts",
+  ],
 };
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });

@@ -31,7 +31,11 @@ const bundles = await Promise.all([
   build({
     ...shared,
     define: { OWN_TOOLS: JSON.stringify(describeTools()) },
-    entryPoints: { "pi-extension": "src/agents/pi/extension.ts", "pty-host": "src/shell/pty-host.ts" },
+    entryPoints: {
+      "pi-extension": "src/agents/pi/extension.ts",
+      "pi-bench-extension": "src/agents/pi/bench-extension.ts",
+      "pty-host": "src/shell/pty-host.ts",
+    },
   }),
 ]);
 const files = bundles.flatMap((bundle) => bundle.outputFiles);

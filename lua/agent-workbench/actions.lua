@@ -71,6 +71,25 @@ module = "session.tree"
 add("tree", "Tree", "Go on from any turn, on any branch")
 module = "session.overview"
 add("sessions", "Sessions", "Show the sessions of all projects")
+module = "session.search"
+add("search", "Search", "Find text in all sessions, and open the turn", { text = "text" })
+
+module = "timeline"
+add("timeline", "Timeline", "Show or hide the timeline with its panes")
+add("toggle_scrubber", "Scrubber", "Show or hide the scrubber")
+add("toggle_agent_terminal", "AgentTerm", "Show or hide what the agent's commands printed")
+add("agent_view", "AgentView", "Show the file that the agent read or edited")
+add("toggle_tool_calls", "Tools", "Show or hide the list of tool calls")
+add("toggle_tool_info", "ToolInfo", "Show or hide other tools' parameters and results")
+add("playhead_first", nil, "Go to the first step")
+add("playhead_previous", nil, "Go to the previous step")
+add("playhead_next", nil, "Go to the next step")
+add("playhead_play", nil, "Play or pause")
+add("playhead_live", nil, "Follow live")
+add("tool_info_first", nil, "Go to the first Tool Info step")
+add("tool_info_previous", nil, "Go to the previous Tool Info step")
+add("tool_info_next", nil, "Go to the next Tool Info step")
+add("tool_info_last", nil, "Go to the last Tool Info step")
 
 module = "requests"
 add("attention", "Attention", "Open the next pending request")

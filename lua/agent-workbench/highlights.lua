@@ -6,6 +6,7 @@ local M = {}
 M.groups = {
   Added = "Added",
   Bold = { bold = true },
+  Changed = "DiffChange",
   Code = "@markup.raw",
   CodeBlock = "CursorLine",
   Comment = "Comment",

@@ -70,6 +70,11 @@ export class ChangeLog {
     return this.#where("path = ? AND kind IN ('agent', 'merge') AND undone_by IS NULL", path);
   }
 
+  /** Also those that were taken back. */
+  ofFileInTurn(session: string, seq: number, path: string): Change[] {
+    return this.#where("path = ? AND session = ? AND seq = ? AND kind = 'agent'", path, session, seq);
+  }
+
   ofAction(action: number): Change[] {
     return this.#where("action = ? AND undone_by IS NULL", action);
   }

@@ -221,6 +221,30 @@ command("remove-worktree", "stop a session and delete its worktree; asks if work
   .option("--force", "also with unmerged work, which is lost")
   .action(action(() => import("./commands/remove-worktree.ts")));
 
+command("watch", "follow a Claude Code transcript as a read-only session")
+  .argument("<file>", "a .jsonl file, usually under ~/.claude/projects", nonBlank)
+  .action(action(() => import("./commands/watch.ts")));
+
+command("search", "find text in the prompts, answers and tool output of all sessions")
+  .argument("<text...>", "plain text, in any case; after -- if it starts with a dash")
+  .option("--limit <n>", "at most n matches", counting, 100)
+  .action(action(() => import("./commands/search.ts")));
+
+command("bench", "open Neovim beside an agent's own terminal program, in tmux")
+  .addArgument(new Argument("[ls]", "list the benches instead").choices(["ls"]))
+  .option("-w, --workspace <dir>", "where to work", ".")
+  .option("-m, --model-harness <name>", "claude, pi, or one from the config; by default the first configured", nonBlank)
+  .option("--name <name>", "by default the workspace's; a taken one gets a number", nonBlank)
+  .option("-s, --session <id>", "resume this session of the harness", nonBlank)
+  .option("--watch-only", "only Neovim, following the session given with -s")
+  .option("--no-attach", "create or focus it, and return")
+  .action(action(() => import("./commands/bench.ts")));
+
+command("reset-nvim", "install the benches' own Neovim profile afresh; your own is never changed")
+  .option("--lazy", "with LazyVim")
+  .addOption(new Option("--clone", "as a copy of your own").conflicts("lazy"))
+  .action(action(() => import("./commands/reset-nvim.ts")));
+
 command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
 
 command("kill-server", "end the daemon and its agents; sessions stay stored").action(

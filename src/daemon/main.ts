@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import compare from "semver/functions/compare.js";
 import type { Gate } from "../agents/agent.ts";
+import { serveBenches } from "../bench/methods.ts";
 import { serveChanges } from "../changes/methods.ts";
 import { pruneRegularly } from "../changes/prune.ts";
 import { Tracker } from "../changes/tracker.ts";
@@ -27,14 +28,17 @@ import { serveReviews, serveSessionDiffs } from "../review/methods.ts";
 import { Reviews } from "../review/reviews.ts";
 import { serveRewind } from "../rewind/methods.ts";
 import { Rewinder } from "../rewind/rewinder.ts";
+import { serveSearch } from "../search/methods.ts";
 import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { serveWorksheets } from "../shell/methods.ts";
 import { Database } from "../store/database.ts";
+import { serveTimelines } from "../timeline/methods.ts";
 import { serveGuests } from "../tools/guests.ts";
 import { runTool } from "../tools/run.ts";
+import { serveWatches, Watches } from "../watch/watches.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
@@ -46,7 +50,11 @@ async function serve(): Promise<void> {
   const server = new Server();
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
-  const changed = sessionAnnouncer(server);
+  const announce = sessionAnnouncer(server);
+  function changed(session: Session): void {
+    announce(session);
+    indexLater();
+  }
   const tracker = new Tracker(db);
   const editors = new Editors();
   const postOf = (session: Session) => createPost(session, records, tracker, editors);
@@ -55,6 +63,7 @@ async function serve(): Promise<void> {
     db,
     requests,
     changed,
+    wanted: (session): void => void watches.wake(session),
     suggest: (session, text) => server.broadcast("prompt.suggested", { session, text }),
     changes: changeWatcher(tracker),
     gateFor: (session): Gate => ({
@@ -68,9 +77,18 @@ async function serve(): Promise<void> {
     }),
   });
   const reviews = new Reviews(sessions, rewinder);
+  const watches = new Watches(db, sessions);
+  async function catchUp(session: Session): Promise<void> {
+    session.catchUp();
+    await watches.wake(session);
+  }
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
-  serveSessions(server, sessions, db);
+  const indexLater = serveSearch(server, sessions, db, catchUp);
+  serveSessions(server, sessions, db, catchUp);
+  serveWatches(server, watches);
+  serveTimelines(server, sessions, tracker.log);
+  const benches = serveBenches(server, sessions, watches);
   serveRequests(server, requests, (id) => changed(sessions.find(id)));
   serveConsent(server, sessions, records);
   serveProjects(server, sessions, records, tracker.log);
@@ -81,7 +99,7 @@ async function serve(): Promise<void> {
   serveEditors(server, editors, requests, tracker);
   serveSessionDiffs(server, sessions, tracker);
   serveReviews(server, sessions, reviews);
-  serveGuests(server, sessions, postOf, reviews);
+  serveGuests(server, sessions, postOf, reviews, (bench) => benches.editorOf(bench));
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
   const worksheets = serveWorksheets(server, sessions);
@@ -100,7 +118,10 @@ async function serve(): Promise<void> {
   }
 
   const infos = () => sessions.all().map((session) => session.info());
-  const working = () => infos().filter(({ status }) => status === "working" || status === "attention").length;
+  const working = () =>
+    infos().filter(
+      ({ status, capabilities }) => (status === "working" && capabilities.prompts) || status === "attention",
+    ).length;
 
   server.handle("hello", ({ build: theirs = build, client }, peer) => {
     peer.name = client ?? peer.name;

@@ -22,11 +22,24 @@ const AcpEntry = z
   .partial();
 export type AcpEntry = z.infer<typeof AcpEntry>;
 
+const Harness = z
+  .strictObject({
+    command: z.string().min(1),
+    args: z.array(z.string()),
+    /** The arguments ahead of a session's id. */
+    resume: z.array(z.string()),
+    /** Which program it is, so that its sessions can be followed. */
+    follows: z.enum(["claude", "pi"]),
+  })
+  .partial();
+export type Harness = z.infer<typeof Harness>;
+
 const Config = z.strictObject({
   agents: z
     .object({ pi: Program.prefault({}) })
     .catchall(AcpEntry)
     .prefault({}),
+  harnesses: z.record(z.string(), Harness).default({}),
   snapshots: z
     .strictObject({
       max_files: z.int().positive().default(100_000),

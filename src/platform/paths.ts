@@ -10,6 +10,12 @@ function folder(variable: string, fallback: string): string {
 
 export const stateDir = (): string => folder("XDG_STATE_HOME", ".local/state");
 export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"), "config.json");
+/** Of a Neovim profile with that NVIM_APPNAME. */
+export function neovimConfigDir(name: string): string {
+  const base = process.env.XDG_CONFIG_HOME;
+  return join(base && isAbsolute(base) ? base : join(homedir(), ".config"), name);
+}
+export const benchesDir = (): string => join(stateDir(), "benches");
 export const snapshotsDir = (): string => join(stateDir(), "snapshots");
 /** Emptied when a daemon starts. */
 export const scratchDir = (): string => join(stateDir(), "scratch");

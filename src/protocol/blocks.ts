@@ -113,6 +113,10 @@ export const ToolBlock = z.object({
   status: ToolStatus,
   output: Excerpt,
   diff: FileDiff.optional(),
+  /** The file that `diff` applies to, where our own record of changes lacks it. */
+  original: Excerpt.optional(),
+  /** Which subagent made the call. */
+  subagent: z.string().optional(),
   /** What the user said or did when answering this call's request. */
   review: z.string().optional(),
 });

@@ -24,6 +24,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
     action: ToolAction,
     title: z.string(),
     input: Excerpt,
+    subagent: z.string().optional(),
   }),
   z.object({
     type: z.literal("tool_updated"),
@@ -39,6 +40,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
     status: ToolStatus,
     output: Excerpt,
     diff: FileDiff.optional(),
+    original: Excerpt.optional(),
   }),
   z.object({ type: z.literal("notice"), level: NoticeLevel, text: z.string() }),
   z.object({

@@ -1,5 +1,6 @@
 // Every method and notification on the wire, and the shapes through which features serve them.
 import type * as z from "zod";
+import { type BenchNotifications, benchMethods } from "./bench.ts";
 import { changeMethods } from "./changes.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
@@ -9,7 +10,9 @@ import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
+import { type SearchNotifications, searchMethods } from "./search.ts";
 import { type SessionNotifications, sessionMethods } from "./sessions.ts";
+import { type TimelineNotifications, timelineMethods } from "./timeline.ts";
 import { toolMethods } from "./tools.ts";
 import { type WorksheetNotifications, worksheetMethods } from "./worksheet.ts";
 
@@ -26,6 +29,9 @@ export const methods = {
   ...controlMethods,
   ...promptMethods,
   ...worksheetMethods,
+  ...timelineMethods,
+  ...searchMethods,
+  ...benchMethods,
 };
 
 export type Method = keyof typeof methods;
@@ -39,6 +45,9 @@ export type Notifications = DaemonNotifications &
   HistoryNotifications &
   ReviewNotifications &
   EditorNotifications &
+  TimelineNotifications &
+  SearchNotifications &
+  BenchNotifications &
   WorksheetNotifications;
 export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
 

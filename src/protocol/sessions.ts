@@ -139,6 +139,8 @@ export const sessionMethods = {
   "sessions.get": { params: SessionRef, result: SessionInfo },
   /** As `sessions.get`, but also among sessions on disk that were never listed. */
   "sessions.find": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
+  /** Follows a Claude Code transcript as a read-only session. Answers once caught up. */
+  "sessions.watch": { params: z.object({ file: z.string().startsWith("/") }), result: SessionInfo },
   /** Starts the agent ahead of a prompt. */
   "sessions.warm": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
   /** Answers once the prompt is stored. It waits in the queue while a turn runs. */

@@ -7,11 +7,12 @@ const MAX_INLINE_CHARACTERS = 8000;
 const KEPT_CHARACTERS = 1000;
 
 function mapExcerpts<T extends Block | SessionEvent>(holder: T, change: (excerpt: Excerpt) => Excerpt): T {
-  const { input, output, diff } = holder as Partial<Extract<Block, { kind: "tool" }>>;
+  const { input, output, diff, original } = holder as Partial<Extract<Block, { kind: "tool" }>>;
   return {
     ...holder,
     ...(input && { input: change(input) }),
     ...(output && { output: change(output) }),
+    ...(original && { original: change(original) }),
     ...(diff && { diff: { ...diff, patch: change(diff.patch) } }),
   };
 }
@@ -28,6 +29,6 @@ export function wholeText(db: Database, { text, blob }: Excerpt): string {
   return blob ? db.blob(blob).toString() : text;
 }
 
-export function inFull(db: Database, block: Block): Block {
+export function inFull<B extends Block>(db: Database, block: B): B {
   return mapExcerpts(block, (excerpt) => ({ text: wholeText(db, excerpt) }));
 }

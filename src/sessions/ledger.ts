@@ -65,8 +65,8 @@ export class Ledger {
   }
 
   /** Another program's turn may be left open, but is none that we run. */
-  import(events: TimedEvent[], fields?: Partial<SessionRecord>): void {
-    this.#commit(events, { ...fields, turnStartedAt: undefined });
+  import(events: TimedEvent[], fields?: Partial<SessionRecord>, alongside?: () => void): void {
+    this.#commit(events, { ...fields, turnStartedAt: undefined }, alongside);
   }
 
   /** The agent's own record must have been moved to match. */
@@ -89,11 +89,14 @@ export class Ledger {
     this.#onChange();
   }
 
-  #commit(events: TimedEvent[], fields?: Partial<SessionRecord>): void {
+  #commit(events: TimedEvent[], fields?: Partial<SessionRecord>, alongside?: () => void): void {
     const after = events.reduce(recordAfter, this.#record);
     const record = fields ? { ...after, ...fields } : after;
     const changed = record !== this.#record;
-    this.journal.commit(events, () => changed && saveRecord(this.#db, record));
+    this.journal.commit(events, () => {
+      if (changed) saveRecord(this.#db, record);
+      alongside?.();
+    });
     this.#record = record;
     if (changed) this.#onChange();
   }

@@ -36,7 +36,12 @@ function whyMissing(agent: string, launch: Launch): string | undefined {
   }
 }
 
-export function serveSessions(router: Router, sessions: Sessions, db: Database): void {
+export function serveSessions(
+  router: Router,
+  sessions: Sessions,
+  db: Database,
+  catchUp: (session: Session) => Promise<void>,
+): void {
   router.handle("agents.list", ({ launch }) =>
     agentNames().map((name) => ({
       name,
@@ -104,8 +109,9 @@ export function serveSessions(router: Router, sessions: Sessions, db: Database):
       .map(({ turn, text }) => ({ turn, title: titleOf(text) })),
   );
 
-  router.handle("sessions.blocks", ({ session: ref }) => {
-    const session = sessions.open(ref);
+  router.handle("sessions.blocks", async ({ session: ref }) => {
+    const session = sessions.find(ref);
+    await catchUp(session);
     return { session: session.info(), blocks: session.ledger.journal.blocks(0).map((block) => inFull(db, block)) };
   });
 

@@ -30,6 +30,8 @@ export interface SessionContext {
   gateFor(session: Session): Gate;
   changes: ChangeWatcher;
   changed(session: Session): void;
+  /** Someone wants the session up to date. */
+  wanted(session: Session): void;
   suggest(session: string, prompt: string): void;
 }
 
@@ -67,6 +69,7 @@ export class Session {
   #launch: Launch = { env: {} };
   #problem: string | undefined;
   #activity: string | undefined;
+  #foreignActivity: string | undefined;
 
   constructor(record: SessionRecord, context: SessionContext) {
     const changed = () => context.changed(this);
@@ -109,14 +112,28 @@ export class Session {
   info(): SessionInfo {
     const { record, heldElsewhere } = this.ledger;
     const { live, statuses, widgets } = this.#slot;
-    const presence = { live, statuses, widgets, heldElsewhere, shown: this.viewers > 0, activity: this.#activity };
+    const presence = {
+      live,
+      statuses,
+      widgets,
+      heldElsewhere,
+      shown: this.viewers > 0,
+      activity: this.#activity ?? this.#foreignActivity,
+    };
     const rest = { problem: this.#problem, capabilities: this.#driver.capabilities };
     return infoOf(record, { ...presence, ...rest }, this.#context.requests.list(this.id).length > 0);
   }
 
   /** Takes in turns that were run without us. An idle agent would not know of them, so it is let go. */
   catchUp(): void {
+    this.#context.wanted(this);
     if (!this.#turn && !this.#activity && this.ledger.catchUp()) void this.#slot.release();
+  }
+
+  /** What its agent is doing in a terminal of its own. */
+  noteForeignActivity(activity: string | undefined): void {
+    if (activity !== this.#foreignActivity) this.#context.changed(this);
+    this.#foreignActivity = activity;
   }
 
   /** The next turn gets a new process. */

@@ -51,6 +51,12 @@ export class Sessions {
     return this.#add(newRecord({ id, agent, cwd, rootless, preset: readConfig().preset, ...fields }));
   }
 
+  /** Adds one that began without us. */
+  adopt({ id, cwd, ...fields }: Pick<SessionRecord, "agent" | "cwd"> & Partial<SessionRecord>): Session {
+    // A copied file repeats its original's id.
+    return this.#add(newRecord({ ...fields, id: id && !this.#byId.has(id) ? id : randomUUID(), cwd: resolved(cwd) }));
+  }
+
   list(directory: string | undefined, launch: Launch): SessionInfo[] {
     const cwd = directory && resolved(directory);
     this.discover(cwd, launch);
@@ -86,7 +92,7 @@ export class Sessions {
     for (const [agent, driver] of drivers) {
       for (const saved of driver.saved.list(cwd, launch)) {
         const ledger = known.get(saved.ref)?.ledger;
-        if (!ledger) this.#adopt(agent, saved);
+        if (!ledger) this.#adoptSaved(agent, saved);
         else if (saved.end !== ledger.record.pointer?.cursor && saved.updatedAt > ledger.record.updatedAt) {
           ledger.update({ updatedAt: saved.updatedAt });
         }
@@ -94,23 +100,21 @@ export class Sessions {
     }
   }
 
-  #adopt(agent: string, saved: SavedSession): void {
+  #adoptSaved(agent: string, saved: SavedSession): void {
     try {
       const found = saved.describe();
       if (!found) return;
       const { id, cwd, firstPrompt, name, createdAt } = found;
-      const record = newRecord({
-        // A copied file repeats its original's id.
-        id: this.#byId.has(id) ? randomUUID() : id,
+      this.adopt({
+        id,
         agent,
-        cwd: resolved(cwd),
+        cwd,
         title: titleOf(firstPrompt) || "(no text)",
         name,
         createdAt,
         updatedAt: saved.updatedAt,
         pointer: { ref: saved.ref, cursor: 0 },
       });
-      this.#add(record);
     } catch (error) {
       log(`could not list ${saved.ref}`, error);
     }

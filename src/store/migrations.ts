@@ -18,12 +18,26 @@ export const migrations: readonly string[] = [
   ) STRICT;
 
   CREATE TABLE blocks (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
     session TEXT NOT NULL,
     turn INTEGER NOT NULL,
     id INTEGER NOT NULL,
     block TEXT NOT NULL,
-    PRIMARY KEY (session, turn, id)
+    UNIQUE (session, turn, id)
   ) STRICT;
+  CREATE VIRTUAL TABLE block_text USING fts5 (text, tokenize = 'trigram case_sensitive 1', content = '', detail = none);
+
+  CREATE TABLE watches (
+    session TEXT PRIMARY KEY,
+    file TEXT NOT NULL UNIQUE,
+    progress TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE watched_ids (
+    session TEXT NOT NULL,
+    ids TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX watched_ids_by_session ON watched_ids (session);
 
   CREATE TABLE blobs (
     hash TEXT PRIMARY KEY,

@@ -1,7 +1,9 @@
 // One session's rows in the event log and the block table.
-import type { Block, PromptBlock } from "../protocol/blocks.ts";
+import type { Block, PromptBlock, ToolBlock } from "../protocol/blocks.ts";
 import type { LoggedEvent } from "../protocol/events.ts";
 import type { Database } from "./database.ts";
+
+export type ToolHeading = Pick<ToolBlock, "turn" | "id" | "name" | "action" | "title" | "status" | "subagent">;
 
 export class StoredTranscript {
   readonly #db: Database;
@@ -18,7 +20,7 @@ export class StoredTranscript {
     }
     for (const block of blocks) {
       const row = [this.#session, block.turn, block.id, JSON.stringify(block)];
-      this.#db.run("INSERT OR REPLACE INTO blocks VALUES (?, ?, ?, ?)", ...row);
+      this.#db.run("INSERT OR REPLACE INTO blocks (session, turn, id, block) VALUES (?, ?, ?, ?)", ...row);
     }
   }
 
@@ -29,9 +31,25 @@ export class StoredTranscript {
 
   /** Each turn's first block. */
   prompts(firstTurn: number, lastTurn: number): PromptBlock[] {
+    if (firstTurn === lastTurn && firstTurn > 0) {
+      // Grouping would read the whole turn.
+      const first = "SELECT block AS json FROM blocks WHERE session = ? AND turn = ? ORDER BY id LIMIT 1";
+      return this.#db.documents(first, this.#session, firstTurn);
+    }
     const sql =
       "SELECT block AS json, min(id) FROM blocks WHERE session = ? AND turn BETWEEN max(?, 1) AND ? GROUP BY turn";
     return this.#db.documents(sql, this.#session, firstTurn, lastTurn);
+  }
+
+  toolHeadings(): ToolHeading[] {
+    const sql = `SELECT json_remove(block, '$.input', '$.output', '$.diff', '$.original') AS json FROM blocks
+      WHERE session = ? AND block ->> 'kind' = 'tool' ORDER BY turn, id`;
+    return this.#db.documents(sql, this.#session);
+  }
+
+  block(turn: number, id: number): Block | undefined {
+    const sql = "SELECT block AS json FROM blocks WHERE session = ? AND turn = ? AND id = ?";
+    return this.#db.documents<Block>(sql, this.#session, turn, id)[0];
   }
 
   countsByKind(): Map<string, number> {

@@ -99,6 +99,7 @@ export function serveGuests(
   sessions: Sessions,
   postOf: (session: Session) => Post,
   reviews: Reviews,
+  editorOfBench: (bench: string) => Peer | undefined,
 ): void {
   const bySession = new Map<string, Guest>();
 
@@ -119,11 +120,13 @@ export function serveGuests(
     return guest;
   }
 
-  router.handle("tools.call", (params, peer) =>
-    peer.toolsOf
-      ? callForOwnAgent(postOf(sessions.find(peer.toolsOf)), reviews, params)
-      : guestOf(peer, params.cwd).call(params),
-  );
+  router.handle("tools.call", (params, peer) => {
+    if (peer.toolsOf) return callForOwnAgent(postOf(sessions.find(peer.toolsOf)), reviews, params);
+    const guest = guestOf(peer, params.cwd);
+    const editor = params.bench && editorOfBench(params.bench);
+    if (editor) guest.post.editors.showed(editor, guest.post.session.id);
+    return guest.call(params);
+  });
   router.handle("tools.cancel", async ({ id }, peer) => {
     const guest = peer.held(KEY);
     if (guest instanceof Guest) await guest.cancel(id);

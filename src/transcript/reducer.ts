@@ -89,13 +89,13 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       }
       break;
     case "tool_started": {
-      const { call, name, action, title, input } = event;
+      const { call, name, action, title, input, subagent } = event;
       if (tool) {
         updateTool(tool, { name, action, title, input });
         break;
       }
       finishText();
-      const fresh = { call, name, action, title, input, output: { text: "" } };
+      const fresh = { call, name, action, title, input, subagent, output: { text: "" } };
       state.tools = [...state.tools, put<ToolBlock>({ ...place(), ...fresh, kind: "tool", status: "running" })];
       break;
     }
@@ -109,6 +109,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         status: isDecided(tool) ? tool.status : event.status,
         output: event.output,
         diff: event.diff,
+        original: event.original,
       });
       state.tools = state.tools.filter(({ call }) => call !== event.call);
       break;

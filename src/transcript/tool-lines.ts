@@ -62,6 +62,7 @@ function heading(tool: ToolBlock, fold: string, open: boolean): Line {
     [open ? "▾ " : "▸ ", "Dim"],
     [STATUS_MARKS[tool.status], style],
     " ",
+    [tool.subagent ? `${headline(tool.subagent, 30)} ↳ ` : "", "Note"],
     [headline(toolVerb(tool), TITLE_LENGTH), "Tool"],
     ` ${headline(tool.title, TITLE_LENGTH)}`,
   ];

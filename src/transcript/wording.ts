@@ -13,7 +13,7 @@ export const STATUS_MARKS: Record<ToolStatus, string> = {
   cancelled: "-",
 };
 
-export function toolVerb({ action, name }: ToolBlock): string {
+export function toolVerb({ action, name }: Pick<ToolBlock, "action" | "name">): string {
   return action === "execute" ? "run" : name;
 }
 

@@ -6,7 +6,7 @@ import { attach } from "neovim";
 import { onTestFinished } from "vitest";
 import { put, ROOT } from "./scratch.ts";
 
-const WAIT_LIMIT_MS = 25_000;
+const WAIT_LIMIT_MS = Number(process.env.AWB_TEST_WAIT_MS ?? 25_000);
 const COUNT_TURNS = `vim.g.turns_ended = 0
 vim.api.nvim_create_autocmd("User", { pattern = "AgentWorkbenchTurnEnded", command = "let g:turns_ended += 1" })`;
 const silent = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
@@ -133,6 +133,13 @@ export async function startEditor(
     },
     /** Calls a function of the Lua API. */
     api: (call) => nvim.lua(`return require("agent-workbench").${call}`, []),
+    /** Presses and releases the left button on the first cell of `text`, or `offset` cells further. */
+    async click(text, offset = 0) {
+      const rows = screen.text.split("\n");
+      const row = rows.findLastIndex((line) => line.includes(text));
+      const column = [...rows[row].split(text)[0]].length + offset;
+      for (const action of ["press", "release"]) await nvim.inputMouse("left", action, "", 0, row, column);
+    },
     resize: (columns, rows) => nvim.uiTryResize(columns, rows),
     paste: (text) => nvim.request("nvim_paste", [text, false, -1]),
     async kill() {

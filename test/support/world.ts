@@ -18,6 +18,7 @@ const NOTIFICATIONS = [
   "review.changed",
   "worksheet.changed",
   "terminal.output",
+  "timeline.changed",
 ];
 
 export async function createWorld() {

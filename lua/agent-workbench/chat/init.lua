@@ -226,7 +226,7 @@ end
 
 --- Starts the agent, so that it is ready when the prompt is.
 function Chat:warm()
-  if self.session and not self.session.live and not self.session.problem then
+  if self.session and self.session.capabilities.prompts and not self.session.live and not self.session.problem then
     daemon.tell("sessions.warm", { session = self.session.id, launch = daemon.launch() })
   end
 end

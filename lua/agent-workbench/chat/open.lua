@@ -114,8 +114,9 @@ function M.show(options)
   -- Work that went on while Neovim was away comes first.
   M.start(options, function(sessions)
     local waiting = vim.tbl_filter(function(session)
-      local unfinished = session.status == "working" or session.status == "attention"
-      return (unfinished or session == sessions[1] and session.unread) and not Chat.of_session(session.id)
+      local is_news = session.status == "attention"
+        or session.capabilities.prompts and (session.status == "working" or session == sessions[1] and session.unread)
+      return is_news and not Chat.of_session(session.id)
     end, sessions)
     return vim.iter(waiting):find(function(session)
       return not session.shown

@@ -20,7 +20,8 @@ local function kind_of(win)
     return "file"
   end
   local panel = vim.bo[buf].filetype:match("^agent%-workbench%-(.*)")
-  return panel or vim.b[buf].agent_workbench and "diff" or "other"
+  local mark = vim.b[buf].agent_workbench
+  return panel or mark == true and "diff" or mark or "other"
 end
 
 ---@param win integer
@@ -117,6 +118,8 @@ function M.snapshot()
   local active = mode:find("^[vV\22]") and selection(vim.fn.getpos("v"), vim.fn.getpos("."), mode) or nil
   local state = { cwd = vim.fn.getcwd(), mode = mode, current = current(), files = {}, windows = {}, panels = {} }
   state.focus = kind_of(api.nvim_get_current_win())
+  local timeline = package.loaded["agent-workbench.timeline.playhead"]
+  state.playhead = timeline and timeline.at
   state.selection = (active or last_selection)
     and vim.tbl_extend("error", active or last_selection, { active = active ~= nil })
   for _, buf in ipairs(buffers.all()) do

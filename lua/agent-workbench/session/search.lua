@@ -1,0 +1,52 @@
+-- Searching all sessions.
+local daemon = require("agent-workbench.daemon")
+local notify = require("agent-workbench.notify")
+local text = require("agent-workbench.text")
+
+local M = {}
+
+---@param match { title: string, turn: integer, snippet: string }
+---@return string
+local function describe(match)
+  return text.fitted(
+    ("%s  turn %d: %s"):format(text.fitted(match.title, 24, true), match.turn, match.snippet),
+    math.max(40, vim.o.columns - 8)
+  )
+end
+
+---@param match? { session: string, turn: integer }
+local function open(match)
+  if match then
+    daemon.ask("sessions.get", { session = match.session }, function(session)
+      require("agent-workbench.chat.open").switch_to(session)
+      require("agent-workbench.chat.open").open_turn(match.session, match.turn)
+    end)
+  end
+end
+
+---@param words? string
+function M.search(words)
+  if not words then
+    vim.ui.input({ prompt = "Search all sessions: " }, function(typed)
+      if typed and typed:find("%S") then
+        M.search(typed)
+      end
+    end)
+    return
+  end
+  daemon.ask("search.query", { text = words, launch = daemon.launch() }, function(matches)
+    vim.api.nvim_echo({}, false, {})
+    if #matches == 0 then
+      notify.info("Nothing found.")
+    else
+      vim.ui.select(matches, { prompt = "Matches", format_item = describe }, open)
+    end
+  end)
+end
+
+daemon.on("search.progress", function(progress)
+  vim.cmd.redraw()
+  vim.api.nvim_echo({ { ("Indexing %s: %d of %d"):format(progress.what, progress.done, progress.total) } }, false, {})
+end)
+
+return M

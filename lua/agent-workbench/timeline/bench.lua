@@ -1,0 +1,29 @@
+-- Makes this editor a bench's: its timeline goes wherever the agent in the next pane does.
+local daemon = require("agent-workbench.daemon")
+local playhead = require("agent-workbench.timeline.playhead")
+local timeline = require("agent-workbench.timeline")
+
+local M = {}
+
+---@param bench string
+function M.start(bench)
+  timeline.is_bench = true
+  daemon.on("bench.changed", function(changed)
+    playhead.follow(changed.session.id)
+  end)
+  local function follow()
+    daemon.call("bench.follow", { bench = bench, launch = daemon.launch() })
+  end
+  daemon.on("connected", follow)
+  if daemon.is_connected() then
+    follow()
+  end
+  daemon.connect()
+  if vim.fn.argc() == 0 then
+    timeline.timeline()
+  else
+    timeline.toggle_scrubber()
+  end
+end
+
+return M

@@ -1,0 +1,158 @@
+-- The timeline's actions, and keeping its panes on the tab's session and in their places.
+local calls = require("agent-workbench.timeline.calls")
+local controls = require("agent-workbench.timeline.controls")
+local info = require("agent-workbench.timeline.info")
+local playhead = require("agent-workbench.timeline.playhead")
+local scrubber = require("agent-workbench.timeline.scrubber")
+local slots = require("agent-workbench.timeline.slots")
+local terminal = require("agent-workbench.timeline.terminal")
+local view = require("agent-workbench.timeline.view")
+
+local api = vim.api
+local M = {}
+
+--- A bench's agent decides the session, also while it has none.
+M.is_bench = false
+
+playhead.panes = { scrubber, calls, terminal, info, view }
+
+--- For this tab's session; with none, for the one on show, or else the directory's newest.
+---@param act fun()
+local function with_timeline(act)
+  ---@param session? string
+  local function run(session)
+    playhead.follow(session)
+    act()
+    playhead.refresh()
+  end
+  local is_showing = vim.iter(playhead.panes):any(function(pane)
+    return pane.is_open()
+  end)
+  if M.is_bench or is_showing and not require("agent-workbench.chat.layout").current() then
+    run(playhead.session)
+  else
+    require("agent-workbench.turns").with_session(run)
+  end
+end
+
+--- The scrubber comes with the first of the others.
+---@param pane { open: fun() }
+local function show(pane)
+  with_timeline(function()
+    if pane ~= scrubber and not scrubber.is_open() and not vim.t.agent_workbench_scrubber_hidden then
+      scrubber.open()
+    end
+    pane.open()
+  end)
+end
+
+---@param pane { name: string, open: fun() }
+local function toggle(pane)
+  local win = slots.window(pane.name)
+  if win then
+    slots.close(win)
+  else
+    show(pane)
+  end
+end
+
+function M.toggle_scrubber()
+  vim.t.agent_workbench_scrubber_hidden = scrubber.is_open()
+  toggle(scrubber)
+end
+
+function M.toggle_agent_terminal()
+  toggle(terminal)
+end
+
+function M.toggle_tool_info()
+  toggle(info)
+end
+
+function M.toggle_tool_calls()
+  local has_yielded = vim.t.agent_workbench_calls_yielded
+  vim.t.agent_workbench_calls_yielded = nil
+  if not has_yielded then
+    toggle(calls)
+  end
+end
+
+function M.agent_view()
+  show(view)
+end
+
+function M.timeline()
+  if scrubber.is_open() then
+    for _, pane in ipairs({ calls, terminal, info, scrubber }) do
+      slots.close(slots.window(pane.name))
+    end
+    if view.is_open() then
+      view.close()
+    end
+    return
+  end
+  with_timeline(function()
+    view.open()
+    for _, pane in ipairs({ scrubber, terminal, calls }) do
+      if not pane.is_open() then
+        pane.open()
+      end
+    end
+  end)
+end
+
+for _, button in ipairs(controls.BUTTONS) do
+  M["playhead_" .. button.name] = function()
+    with_timeline(function()
+      controls.press(button.name)
+    end)
+  end
+end
+for _, name in ipairs({ "first", "previous", "next", "last" }) do
+  M["tool_info_" .. name] = function()
+    with_timeline(function()
+      playhead.seek(name, "info")
+    end)
+  end
+end
+
+--- A file tree takes the sidebar for as long as it is open, and another plugin's terminal the drawer.
+local function share_slots()
+  if calls.is_open() and slots.has_explorer() then
+    vim.t.agent_workbench_calls_yielded = true
+    slots.close(slots.window(calls.name))
+  elseif vim.t.agent_workbench_calls_yielded and not slots.has_explorer() then
+    vim.t.agent_workbench_calls_yielded = nil
+    calls.open()
+  end
+  if slots.other_terminal() then
+    slots.close(slots.window(terminal.name) or slots.window(info.name))
+  end
+  local win = slots.window(scrubber.name)
+  if win and (api.nvim_win_get_width(win) < vim.o.columns or api.nvim_win_get_height(win) > 1) then
+    slots.arrange()
+  end
+end
+
+local function reconcile()
+  if vim.fn.getcmdwintype() ~= "" then
+    return
+  end
+  share_slots()
+  local chat = require("agent-workbench.chat.layout").current()
+  local session = chat and chat.chat.session
+  playhead.follow(playhead.session and not M.is_bench and session and session.id or playhead.session)
+end
+
+api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "FileType", "TabEnter", "VimResized" }, {
+  group = api.nvim_create_augroup("agent-workbench.timeline", {}),
+  callback = vim.schedule_wrap(reconcile),
+})
+require("agent-workbench.daemon").on("session.changed", function(session)
+  local chat = require("agent-workbench.chat.layout").current()
+  if session.id ~= playhead.session and chat and chat.chat.session and chat.chat.session.id == session.id then
+    reconcile()
+  end
+end)
+
+return M

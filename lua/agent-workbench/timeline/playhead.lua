@@ -1,0 +1,108 @@
+-- The timeline that this editor follows, and fetching what its open panes show.
+local daemon = require("agent-workbench.daemon")
+
+local M = {}
+
+---@class AgentWorkbench.Playhead
+---@field session string
+---@field step integer
+---@field steps integer
+---@field live boolean
+---@field playing boolean
+---@field turn integer
+---@field title string
+
+---@class AgentWorkbench.TimelinePane
+---@field is_open fun(): boolean
+---@field wants? fun(params: table) Adds to the parameters of `timeline.frame`.
+---@field draw fun(frame: table)
+
+---@type string?
+M.session = nil
+---@type AgentWorkbench.Playhead?
+M.at = nil
+---@type AgentWorkbench.TimelinePane[]
+M.panes = {}
+
+---@type "fetching"|"outdated"|nil
+local state
+
+--- One frame is under way at a time, so a held key skips steps instead of queueing them.
+function M.refresh()
+  local open = vim.tbl_filter(function(pane)
+    return pane.is_open()
+  end, M.panes)
+  if state or not M.at or #open == 0 or not daemon.is_connected() then
+    state = state and "outdated"
+    return
+  end
+  local params = { session = M.session }
+  for _, pane in ipairs(open) do
+    if pane.wants then
+      pane.wants(params)
+    end
+  end
+  state = "fetching"
+  daemon.call("timeline.frame", params, function(frame)
+    local is_outdated = state == "outdated"
+    state = nil
+    if frame and params.session == M.session then
+      M.at = is_outdated and M.at or frame.playhead
+      for _, pane in ipairs(open) do
+        if pane.is_open() then
+          pane.draw(frame)
+        end
+      end
+    end
+    if is_outdated then
+      M.refresh()
+    end
+  end)
+end
+
+---@param playhead AgentWorkbench.Playhead
+local function moved(playhead)
+  if playhead.session == M.session then
+    M.at = playhead
+    M.refresh()
+  end
+end
+
+--- Without `session`, follows none.
+---@param session? string
+function M.follow(session)
+  if session == M.session then
+    M.refresh()
+    return
+  elseif M.session then
+    daemon.tell("timeline.close", { session = M.session })
+  end
+  M.session, M.at = session, nil
+  if session then
+    daemon.ask("timeline.open", { session = session }, moved)
+  end
+end
+
+---@param to integer|string
+---@param kind? "terminal"|"file"|"info"
+function M.seek(to, kind)
+  if M.session then
+    daemon.call("timeline.seek", { session = M.session, to = to, kind = kind })
+  end
+end
+
+function M.play()
+  local interval = require("agent-workbench.config").get("timeline.interval_ms")
+  if M.session then
+    daemon.call("timeline.play", { session = M.session, intervalMs = interval })
+  end
+end
+
+daemon.on("timeline.changed", moved)
+daemon.on("connected", function()
+  if M.session and M.at then
+    daemon.ask("timeline.open", { session = M.session }, moved)
+  end
+end)
+
+return M

@@ -1,0 +1,237 @@
+// The rows of a Claude Code transcript as our events. The format is internal, so what is unknown is passed over.
+import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
+import type { Outcome } from "../../protocol/blocks.ts";
+import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
+import { type ToolStarted, toolEnded, toolStarted } from "./tools.ts";
+
+const Part = z.object({
+  type: z.string(),
+  text: z.string().optional(),
+  thinking: z.string().optional(),
+  id: z.string().optional(),
+  name: z.string().optional(),
+  input: z.unknown().optional(),
+  tool_use_id: z.string().optional(),
+  is_error: z.boolean().optional(),
+  content: z.unknown().optional(),
+});
+const tokens = z.number().catch(0);
+const Message = z.object({
+  id: z.string().optional(),
+  model: z.string().optional(),
+  content: z.union([z.array(Part), z.string().transform((text) => [Part.parse({ type: "text", text })])]),
+  stop_reason: z.string().nullish(),
+  usage: z
+    .object({
+      input_tokens: tokens,
+      output_tokens: tokens,
+      cache_read_input_tokens: tokens,
+      cache_creation_input_tokens: tokens,
+    })
+    .nullish(),
+});
+type Message = z.infer<typeof Message>;
+type Row = Record<string, unknown>;
+
+/** What has to be kept between two readings. */
+export interface ConversationState {
+  cwd?: string;
+  name?: string;
+  at?: number;
+  /** `answered`: the model has had its last word, though more rows of that message may follow. */
+  turn?: "open" | "answered";
+  message?: string;
+  /** The call of the user's own `!command`. */
+  shell?: string;
+  /** Subagents outlive turns, so their calls are shown only together with the result. */
+  pending: Record<string, ToolStarted>;
+}
+
+const stringOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+const tagged = (text: string, tag: string) => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
+
+function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return stringOr(content) ?? "";
+  return content.map((part) => stringOr(part?.text) ?? `[${part?.type}]`).join("\n");
+}
+
+export function timeOf(row: Row | undefined): number {
+  return Date.parse(stringOr(row?.timestamp) ?? "") || 0;
+}
+
+export class Conversation {
+  readonly events: TimedEvent[] = [];
+  /** The ids that were added to `seen`. */
+  readonly news: string[] = [];
+  readonly #state: ConversationState;
+  readonly #seen: Set<string>;
+
+  constructor(state: ConversationState, seen: Set<string>) {
+    this.#state = state;
+    this.#seen = seen;
+  }
+
+  /** Without `row`, a damaged line. `subagent` names the one whose row it is. */
+  take(row: Row | undefined, subagent?: string): void {
+    if (!row) {
+      this.gap("a line is damaged or too long");
+      return;
+    }
+    const [id, parent] = [stringOr(row.uuid), stringOr(row.parentUuid)];
+    if (id && !this.#isNew(id)) return;
+    const state = this.#state;
+    if (id) state.at = timeOf(row) || state.at;
+    if (parent && !this.#seen.has(parent) && this.#isNew(`missing ${parent}`)) this.gap("a record is missing");
+    if (!subagent) state.cwd ??= stringOr(row.cwd);
+
+    if (row.type === "user" || row.type === "assistant") {
+      const message = Message.safeParse(row.message).data;
+      if (!message) this.gap("a message cannot be read");
+      else if (subagent) this.#subagentSays(row, message, subagent);
+      else if (row.type === "user") this.#userSays(row, message);
+      else this.#modelSays(row, message);
+    } else if (!subagent) {
+      this.#bookkeeping(row);
+    }
+  }
+
+  /** The transcript has no more for now. */
+  rest(): void {
+    if (this.#state.turn === "answered") this.#endTurn("completed");
+  }
+
+  gap(cause: string): void {
+    const last = this.events.at(-1);
+    if (last?.type !== "notice" || !last.text.startsWith("Gap"))
+      this.#add({ type: "notice", level: "warning", text: `Gap in the transcript: ${cause}.` });
+  }
+
+  #isNew(id: string): boolean {
+    if (this.#seen.has(id)) return false;
+    this.#seen.add(id);
+    this.news.push(id);
+    return true;
+  }
+
+  #add(event: SessionEvent): void {
+    this.events.push({ ...event, at: this.#state.at ?? Date.now() });
+  }
+
+  #info(text: string): void {
+    if (text.trim()) this.#add({ type: "notice", level: "info", text });
+  }
+
+  #startTurn(prompt: string): void {
+    this.#add({ type: "turn_started", prompt, imported: true });
+    this.#state.turn = "open";
+  }
+
+  #endTurn(outcome: Outcome, cause?: string): void {
+    if (this.#state.turn) this.#add({ type: "turn_ended", outcome, cause });
+    this.#state.turn = undefined;
+  }
+
+  #bookkeeping({ type, subtype, customTitle, attachment }: Row): void {
+    const { type: attached, prompt, commandMode }: Row = Object(attachment);
+    if (type === "custom-title") this.#state.name = stringOr(customTitle);
+    else if (subtype === "turn_duration") this.#endTurn("completed");
+    else if (subtype === "compact_boundary")
+      this.#info("The earlier conversation was compacted into a summary for the model.");
+    else if (attached === "queued_command" && commandMode === "prompt")
+      this.#add({ type: "steered", text: textOf(prompt) });
+  }
+
+  #results(row: Row, { content }: Message): SessionEvent[] {
+    return content.flatMap(({ tool_use_id: call, content: output, is_error: failed = false }) =>
+      call ? toolEnded(call, textOf(output), failed, row.toolUseResult, this.#state.cwd) : [],
+    );
+  }
+
+  #calls({ content }: Message): ToolStarted[] {
+    return content.flatMap(({ id, name, input }) =>
+      id && name && this.#isNew(`call ${id}`) ? toolStarted(id, name, input, this.#state.cwd) : [],
+    );
+  }
+
+  #userSays(row: Row, message: Message): void {
+    const results = this.#results(row, message);
+    for (const result of results) this.#add(result);
+    if (results.length > 0 || row.isMeta || row.isCompactSummary) return;
+    const text = textOf(message.content);
+    const [, tag] = /^<([\w-]+)>/.exec(text) ?? [];
+    const state = this.#state;
+    if (text.startsWith("[Request interrupted by user")) {
+      this.#endTurn("aborted");
+    } else if (tag === "task-notification") {
+      if (state.turn === "open") this.#info(tagged(text, "summary") ?? "");
+      else this.#startTurn(`(${tagged(text, "summary") ?? "a background task ended"})`);
+    } else if (tag === "bash-input") {
+      const command = tagged(text, tag) ?? "";
+      state.shell = `user ${row.uuid}`;
+      this.#startTurn(`!${command}`);
+      this.#add(toolStarted(state.shell, "Bash", { command }));
+    } else if (tag === "bash-stdout") {
+      this.#add(
+        toolEnded(state.shell ?? "", `${tagged(text, tag) ?? ""}${tagged(text, "bash-stderr") ?? ""}`, false, {}),
+      );
+    } else if (tag === "local-command-stdout") {
+      this.#info(stripVTControlCharacters(tagged(text, tag) ?? ""));
+    } else if (tag === "command-name") {
+      this.#info(`${tagged(text, tag)} ${tagged(text, "command-args") ?? ""}`.trim());
+    } else {
+      // A skill begins with its `command-message`, and goes to the model.
+      this.#startTurn(
+        tag === "command-message"
+          ? `${tagged(text, "command-name")} ${tagged(text, "command-args") ?? ""}`.trim()
+          : text,
+      );
+    }
+  }
+
+  #modelSays(row: Row, message: Message): void {
+    const state = this.#state;
+    const { id, model, usage, content } = message;
+    if (row.isApiErrorMessage && state.turn) {
+      this.#endTurn("failed", textOf(content));
+      return;
+    }
+    for (const { text, thinking } of content) {
+      if (text || thinking)
+        this.#add({ type: "text", kind: text ? "answer" : "thinking", text: text || thinking || "" });
+    }
+    const calls = this.#calls(message);
+    for (const call of calls) this.#add(call);
+    // Each row of a message repeats its usage.
+    const counted = usage && (!id || id !== state.message) ? usage : undefined;
+    if (counted || calls.length === 0) {
+      this.#add({
+        type: "message_ended",
+        model: model?.startsWith("<") ? undefined : model,
+        usage: counted && {
+          input: counted.input_tokens,
+          output: counted.output_tokens,
+          cacheRead: counted.cache_read_input_tokens,
+          cacheWrite: counted.cache_creation_input_tokens,
+          cost: 0,
+        },
+      });
+    }
+    state.message = id;
+    state.turn &&= message.stop_reason === "end_turn" && content.some(({ text }) => text) ? "answered" : "open";
+  }
+
+  #subagentSays(row: Row, message: Message, subagent: string): void {
+    const { pending } = this.#state;
+    for (const call of this.#calls(message)) pending[call.call] = { ...call, subagent };
+    for (const result of this.#results(row, message)) {
+      const started = "call" in result && Object.hasOwn(pending, result.call) ? pending[result.call] : undefined;
+      if (!started) continue;
+      delete pending[started.call];
+      this.#add(started);
+      this.#add(result);
+    }
+    const words = row.type === "assistant" ? message.content.flatMap(({ text }) => text ?? []).join("\n") : "";
+    if (words.trim()) this.#info(`${subagent}: ${words}`);
+  }
+}

@@ -1,0 +1,61 @@
+// Reads the whole records of a file that another program is appending to.
+import { hash } from "node:crypto";
+import { closeSync, openSync, readSync } from "node:fs";
+
+const LINE_FEED = 0x0a;
+const FIRST_READ_BYTES = 16 * 1024;
+const USUAL_READ_BYTES = 2 ** 19;
+const SEAL_BYTES = 256;
+export const MAX_RECORD_BYTES = 64 * 2 ** 20;
+
+/** Without `value`, the line is damaged or too long. */
+export interface Line {
+  value?: Record<string, unknown>;
+  end: number;
+}
+
+function readAt(file: string, position: number, length: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Changes when the file no longer begins, or no longer ends at `offset`, as it did. */
+export function sealOf(file: string, offset: number): string {
+  const length = Math.min(offset, SEAL_BYTES);
+  return hash("sha1", Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]));
+}
+
+function parse(text: string): Line["value"] {
+  try {
+    return text.startsWith("{") ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** From `offset` on. A last line that is not yet whole is left for later. */
+export function* linesFrom(file: string, offset: number): Generator<Line, undefined> {
+  let [position, length, isTooLong] = [offset, FIRST_READ_BYTES, false];
+  for (;;) {
+    const bytes = readAt(file, position, length);
+    let start = 0;
+    for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
+      const text = isTooLong ? "?" : bytes.toString("utf8", start, end).trim();
+      [start, isTooLong] = [end + 1, false];
+      yield { value: text ? parse(text) : {}, end: position + start };
+    }
+    if (bytes.length < length) {
+      const value = isTooLong ? undefined : parse(bytes.toString("utf8", start).trim());
+      if (value) yield { value, end: position + bytes.length };
+      return undefined;
+    }
+    if (start === 0 && length >= MAX_RECORD_BYTES) [start, isTooLong] = [length, true];
+    position += start;
+    length = start === 0 ? length * 4 : Math.min(length * 4, USUAL_READ_BYTES);
+  }
+}

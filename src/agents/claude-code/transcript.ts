@@ -1,0 +1,108 @@
+// A Claude Code transcript with those of its subagents, read a batch at a time in the order of events.
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { TimedEvent } from "../../protocol/events.ts";
+import { Conversation, type ConversationState, timeOf } from "./conversation.ts";
+import { linesFrom, sealOf } from "./records.ts";
+
+/** Small enough that other sessions do not notice. */
+const BATCH_BYTES = 2 ** 21;
+const BATCH_EVENTS = 1000;
+const HEAD_LINES = 200;
+
+export interface Progress extends ConversationState {
+  offset: number;
+  seal?: string;
+  /** The offset in each subagent's file. */
+  subagents: Record<string, number>;
+  /** The offset at which a half-written line was last seen, and whether the history tells of it. */
+  torn?: { offset: number; size: number; told: boolean };
+}
+
+export interface Batch {
+  events: TimedEvent[];
+  /** The ids of its records. */
+  ids: string[];
+  progress: Progress;
+  isLast: boolean;
+}
+
+export const START: Progress = { offset: 0, subagents: {}, pending: {} };
+
+/** Nothing for a file that is no transcript. */
+export function headOf(file: string): { first?: string; cwd?: string } | undefined {
+  const rows = linesFrom(file, 0).take(HEAD_LINES);
+  let [isTranscript, isEmpty] = [false, true];
+  for (const { value } of rows) {
+    const { uuid, sessionId, cwd, type } = value ?? {};
+    if (typeof uuid === "string" && type) return { first: uuid, cwd: typeof cwd === "string" ? cwd : undefined };
+    [isTranscript, isEmpty] = [isTranscript || sessionId !== undefined, false];
+  }
+  return isTranscript || isEmpty ? {} : undefined;
+}
+
+/** Whether the file still holds what was read of it. */
+export function continues(file: string, { offset, seal }: Progress): boolean {
+  return offset === 0 || (statSync(file).size >= offset && sealOf(file, offset) === seal);
+}
+
+function labelOf(file: string): string {
+  try {
+    const { description, agentType } = JSON.parse(readFileSync(file.replace(/\.jsonl$/, ".meta.json"), "utf8"));
+    return String(description || agentType || "subagent");
+  } catch {
+    return "subagent";
+  }
+}
+
+function subagentFiles(file: string): string[] {
+  const folder = join(file.replace(/\.jsonl$/, ""), "subagents");
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => /^agent-.*\.jsonl$/.test(name)).map((name) => join(folder, name));
+}
+
+/** Adds the ids of what it reads to `seen`, and passes over those that are there. Nothing when there is no news. */
+export function readBatch(file: string, before: Progress, seen: Set<string>): Batch | undefined {
+  const { size, mtimeMs } = statSync(file);
+  const grown = subagentFiles(file).flatMap((path) => {
+    const [offset = 0, end] = [before.subagents[basename(path)], statSync(path).size];
+    return end === offset ? [] : { path, label: labelOf(path), offset: end < offset ? 0 : offset };
+  });
+  const isStillTorn = before.torn?.offset === before.offset && before.torn.size === size;
+  if (grown.length === 0 && (size === before.offset || (isStillTorn && before.torn?.told))) return undefined;
+
+  const progress = structuredClone(before);
+  const conversation = new Conversation(progress, seen);
+  let sources = [{ path: file, label: undefined, offset: before.offset }, ...grown].map((source) => {
+    const lines = linesFrom(source.path, source.offset);
+    return { ...source, lines, next: lines.next().value };
+  });
+  const isSubagentsOwn = basename(file).startsWith("agent-");
+  let read = 0;
+  while (read < BATCH_BYTES && conversation.events.length < BATCH_EVENTS) {
+    sources = sources.filter(({ next }) => next);
+    const source = sources.reduce(
+      (a, b) => (a === b || timeOf(a?.next?.value) <= timeOf(b.next?.value) ? a : b),
+      sources[0],
+    );
+    if (!source?.next) break;
+    const { value, end } = source.next;
+    conversation.take(value, source.label ?? (value?.isSidechain && !isSubagentsOwn ? "subagent" : undefined));
+    read += end - source.offset;
+    [source.offset, source.next] = [end, source.lines.next().value];
+    if (source.label) progress.subagents[basename(source.path)] = end;
+    else progress.offset = end;
+  }
+
+  const isLast = sources.every(({ next }) => !next);
+  if (isLast) conversation.rest();
+  if (isLast && progress.offset < size) {
+    // A line that is being written is whole a moment later.
+    const told = isStillTorn || before.offset === 0 || Date.now() - mtimeMs > 1000;
+    const wasTold = before.torn?.told && before.torn.offset === progress.offset;
+    if (told && !wasTold) conversation.gap("the last line is half-written, and is read when it is whole");
+    progress.torn = { offset: progress.offset, size, told: told || wasTold === true };
+  }
+  progress.seal = sealOf(file, progress.offset);
+  return { events: conversation.events, ids: conversation.news, progress, isLast };
+}

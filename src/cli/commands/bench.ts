@@ -1,0 +1,129 @@
+import { randomBytes } from "node:crypto";
+import { realpathSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { claudeFolder } from "../../agents/claude-code/whereabouts.ts";
+import { commandOf, findHarness } from "../../bench/harnesses.ts";
+import { PROFILE_NAME, prepareProfile } from "../../bench/profile.ts";
+import { type Bench, liveBenches, piRecordOf, saveBench } from "../../bench/registry.ts";
+import { attach, benchIds, focusWindow, HOST_SESSION, openWindow, socketName } from "../../bench/tmux.ts";
+import type { Client } from "../../client/client.ts";
+import { ownLaunch } from "../../client/connect.ts";
+import { installRoot } from "../../platform/install.ts";
+import { startToken } from "../../platform/lineage.ts";
+import { discoveryFile } from "../../platform/paths.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { SessionInfo } from "../../protocol/sessions.ts";
+import { withDaemon } from "../daemon.ts";
+import { findNeovim } from "../neovim.ts";
+import { Exit, hasTerminal, type JsonOption, printResult, remark, shortId, table } from "../output.ts";
+
+interface BenchOptions extends JsonOption {
+  workspace: string;
+  modelHarness?: string;
+  name?: string;
+  session?: string;
+  watchOnly?: boolean;
+  attach: boolean;
+}
+
+type Running = Bench & { current?: SessionInfo };
+
+async function running(client: Client): Promise<Running[]> {
+  const withSession = async (bench: Bench) => ({
+    ...bench,
+    current: (await client.call("bench.session", { bench: bench.id, launch: ownLaunch() })) ?? undefined,
+  });
+  return Promise.all(liveBenches(await benchIds()).map(withSession));
+}
+
+function shown({ id, name, workspace, harness, watchOnly, window, current }: Running) {
+  return {
+    id,
+    name,
+    workspace,
+    harness,
+    watchOnly,
+    session: current?.id ?? null,
+    tmux: { socket: socketName(), session: HOST_SESSION, window },
+  };
+}
+
+function isOn({ current, resumed }: Running, session: string | undefined): boolean {
+  if (!session || !current) return resumed === session;
+  return current.conversation === session || current.id.startsWith(session);
+}
+
+async function open(client: Client, options: BenchOptions): Promise<Running & { created: boolean }> {
+  const { session, watchOnly = false } = options;
+  if (!statSync(options.workspace, { throwIfNoEntry: false })?.isDirectory())
+    throw new Refusal(`${options.workspace} is not a directory.`);
+  const workspace = realpathSync(options.workspace);
+  const harness = findHarness(options.modelHarness);
+  const askedName = (options.name ?? (basename(workspace) || "root")).replaceAll(/\p{Cc}/gu, " ");
+  const others = await running(client);
+  const match = others.find(
+    (other) =>
+      other.workspace === workspace &&
+      other.watchOnly === watchOnly &&
+      (watchOnly || other.harness === harness.name) &&
+      isOn(other, session) &&
+      (session || !options.name || [other.name, other.askedName].includes(askedName)),
+  );
+  if (match) return { ...match, created: false };
+
+  const current = session && watchOnly ? await client.call("bench.find", { session, launch: ownLaunch() }) : undefined;
+  const words = watchOnly ? undefined : await commandOf(harness, session);
+  const editor = [(await findNeovim()).path];
+  const id = randomBytes(6).toString("hex");
+  let name = askedName;
+  for (let number = 2; others.some((other) => other.name === name); number++) name = `${askedName}-${number}`;
+  prepareProfile();
+  const env = {
+    ...process.env,
+    PWD: workspace,
+    NVIM_APPNAME: PROFILE_NAME,
+    AWB_ROOT: installRoot,
+    AWB_BENCH: id,
+    AWB_DAEMON_JSON: discoveryFile(),
+    AWB_TMUX_SOCKET: socketName(),
+    AWB_TMUX_SESSION: HOST_SESSION,
+    AWB_PI_RECORD: piRecordOf(id),
+  };
+  const { window, harnessPid: pid } = await openWindow({ id, name, cwd: workspace, env, editor, harness: words });
+  const bench: Bench = {
+    ...{ id, name, askedName, workspace, watchOnly, window },
+    harness: current?.agent ?? harness.name,
+    follows: harness.follows,
+    resumed: session,
+    watched: current?.id,
+    pane: pid ? { pid, start: startToken(pid) } : undefined,
+    claude: claudeFolder(process.env),
+    createdAt: Date.now(),
+  };
+  saveBench(bench);
+  return { ...bench, current, created: true };
+}
+
+export default async function bench(list: "ls" | undefined, options: BenchOptions): Promise<number> {
+  if (list) {
+    const benches = (await withDaemon(running)).map(shown);
+    const rows = benches.map((each) => [
+      each.name,
+      each.watchOnly ? "watch-only" : each.harness,
+      shortId(each.session ?? "-"),
+      each.workspace,
+    ]);
+    printResult(options, benches, table(rows) || "No bench is running.");
+    return Exit.done;
+  }
+  if (options.watchOnly && !options.session) {
+    remark("awb: --watch-only needs the session to watch: -s ID.");
+    return Exit.usage;
+  }
+  const opened = await withDaemon((client) => open(client, options));
+  await focusWindow(opened.window);
+  const words = `${opened.created ? "Started" : "Focused"} the bench ${opened.name}. To attach: tmux -L ${socketName()} attach`;
+  if (options.attach && !options.json && hasTerminal()) await attach();
+  else printResult(options, { ...shown(opened), created: opened.created }, words);
+  return Exit.done;
+}

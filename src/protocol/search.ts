@@ -1,0 +1,36 @@
+// Full-text search of all sessions.
+import * as z from "zod";
+import { Launch } from "./sessions.ts";
+
+export const Match = z.object({
+  session: z.string(),
+  turn: z.number(),
+  snippet: z.string(),
+  block: z.number(),
+  kind: z.string(),
+  agent: z.string(),
+  /** The session's name or title. */
+  title: z.string(),
+  cwd: z.string(),
+  at: z.number(),
+});
+export type Match = z.infer<typeof Match>;
+
+export const searchMethods = {
+  /**
+   * Blocks with the exact text, and then those with all its words, each newest first. Case does not count.
+   * With `launch`, sessions on disk are taken in first. Until all is indexed, the caller gets `search.progress`.
+   */
+  "search.query": {
+    params: z.object({
+      text: z.string().trim().min(1, "the search is empty").max(1000, "a search holds at most 1000 characters"),
+      limit: z.int().min(1).max(10_000).default(100),
+      launch: Launch.optional(),
+    }),
+    result: z.array(Match),
+  },
+};
+
+export interface SearchNotifications {
+  "search.progress": { what: "sessions" | "blocks"; done: number; total: number };
+}
