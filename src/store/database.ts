@@ -18,6 +18,8 @@ export class Database {
       this.#sqlite.close();
       throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
     }
+    // Most rows are a few kilobytes, and would spill out of smaller pages.
+    this.#sqlite.exec("PRAGMA page_size = 16384");
     // A commit survives the daemon's death at once, and a power cut after the next checkpoint.
     this.#sqlite.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
     for (const [from, step] of steps.entries()) {

@@ -118,10 +118,11 @@ end
 
 --- A file tree takes the sidebar for as long as it is open, and another plugin's terminal the drawer.
 local function share_slots()
-  if calls.is_open() and slots.has_explorer() then
-    vim.t.agent_workbench_calls_yielded = true
+  local yielded_to = vim.t.agent_workbench_calls_yielded
+  if calls.is_open() and slots.explorer() then
+    vim.t.agent_workbench_calls_yielded = slots.explorer()
     slots.close(slots.window(calls.name))
-  elseif vim.t.agent_workbench_calls_yielded and not slots.has_explorer() then
+  elseif yielded_to and not api.nvim_win_is_valid(yielded_to) and not slots.explorer() then
     vim.t.agent_workbench_calls_yielded = nil
     calls.open()
   end

@@ -27,11 +27,11 @@ function M.window(name)
   return window_of({ "agent-workbench-" .. name })
 end
 
----@return boolean
-function M.has_explorer()
+---@return integer?
+function M.explorer()
   return window_of(EXPLORERS, function(win)
     return api.nvim_win_get_position(win)[2] < vim.o.columns / 2 and api.nvim_win_get_width(win) < vim.o.columns / 2
-  end) ~= nil
+  end)
 end
 
 ---@return integer?

@@ -16,7 +16,7 @@ const Part = z.object({
   is_error: z.boolean().optional(),
   content: z.unknown().optional(),
 });
-const tokens = z.number().catch(0);
+const tokens = z.number().nullish();
 const Message = z.object({
   id: z.string().optional(),
   model: z.string().optional(),
@@ -209,10 +209,10 @@ export class Conversation {
         type: "message_ended",
         model: model?.startsWith("<") ? undefined : model,
         usage: counted && {
-          input: counted.input_tokens,
-          output: counted.output_tokens,
-          cacheRead: counted.cache_read_input_tokens,
-          cacheWrite: counted.cache_creation_input_tokens,
+          input: counted.input_tokens ?? 0,
+          output: counted.output_tokens ?? 0,
+          cacheRead: counted.cache_read_input_tokens ?? 0,
+          cacheWrite: counted.cache_creation_input_tokens ?? 0,
           cost: 0,
         },
       });

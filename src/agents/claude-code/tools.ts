@@ -83,7 +83,7 @@ export function toolEnded(call: string, text: string, failed: boolean, details: 
     const status = text.startsWith("The user doesn't want to proceed") ? "rejected" : "failed";
     return { type: "tool_ended", call, status, output: { text } };
   }
-  const result = Result.parse(details);
+  const result = Result.parse(details ?? {});
   const patch = patchOf(result, cwd);
   return {
     type: "tool_ended",

@@ -6,7 +6,7 @@ import { Conversation, type ConversationState, timeOf } from "./conversation.ts"
 import { linesFrom, sealOf } from "./records.ts";
 
 /** Small enough that other sessions do not notice. */
-const BATCH_BYTES = 2 ** 21;
+const BATCH_BYTES = 2 ** 22;
 const BATCH_EVENTS = 1000;
 const HEAD_LINES = 200;
 
