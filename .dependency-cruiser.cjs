@@ -25,6 +25,9 @@ const allowed = {
   bench: [...base, "agents", "sessions", "watch"],
   timeline: [...base, "transcript", "store", "sessions", "changes", "shell/rows\\.ts"],
   search: [...base, "store", "sessions"],
+  desk: base,
+  files: [...base, "transcript", "sessions", "changes", "editor", "prompts/file-names\\.ts"],
+  artifacts: [...base, "transcript", "sessions", "changes"],
   projects: [...base, "agents", "sessions", "changes", "consent"],
   daemon: [
     ...base,
@@ -46,6 +49,9 @@ const allowed = {
     "bench",
     "timeline",
     "search",
+    "desk",
+    "files",
+    "artifacts",
     "agents/agent\\.ts",
   ],
   cli: [
@@ -71,6 +77,7 @@ module.exports = {
         { path: "^src/", pathNot: `^src/(${[folder, ...others].join("|")})(/|$)` },
       ),
     ),
+    forbid("desk-uses-only-the-protocol", { path: "^desk/" }, { path: "^src/", pathNot: "^src/protocol/" }),
     forbid("unlisted-folder", { path: "^src/", pathNot: `^src/(${Object.keys(allowed).join("|")})/` }, {}),
     forbid("protocol-uses-only-zod", { path: "^src/protocol/" }, { pathNot: "^(src/protocol|node_modules/zod)/" }),
     forbid(
@@ -78,7 +85,7 @@ module.exports = {
       { pathNot: "^src/agents/" },
       { path: "@earendil-works|@agentclientprotocol" },
     ),
-    forbid("no-test-only-packages", { path: "^src/" }, { dependencyTypes: ["npm-dev"], pathNot: "@types" }),
+    forbid("no-test-only-packages", { path: "^(src|desk)/" }, { dependencyTypes: ["npm-dev"], pathNot: "@types" }),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
     forbid("resolvable", {}, { couldNotResolve: true }),
   ],

@@ -1,6 +1,6 @@
-// Bundles src/ into dist/: a few large files start much faster than hundreds of modules.
+// Bundles src/ and desk/ into dist/: a few large files start much faster than hundreds of modules.
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { describeTools } from "../src/protocol/tools.ts";
@@ -37,6 +37,19 @@ const bundles = await Promise.all([
       "pty-host": "src/shell/pty-host.ts",
     },
   }),
+  build({
+    absWorkingDir: root,
+    outdir: join(dist, "desk"),
+    entryPoints: ["desk/main.tsx", "desk/index.html", "desk/icon.svg"],
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    write: false,
+    splitting: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+    define: { "process.env.NODE_ENV": '"production"' },
+  }),
 ]);
 const files = bundles.flatMap((bundle) => bundle.outputFiles);
 const hash = createHash("sha256")
@@ -48,7 +61,7 @@ const previous = existsSync(buildFile) ? JSON.parse(readFileSync(buildFile, "utf
 const builtAt = previous?.hash === hash ? previous.builtAt : Date.now();
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-mkdirSync(dist, { recursive: true });
-for (const name of readdirSync(dist)) rmSync(join(dist, name));
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(join(dist, "desk"), { recursive: true });
 for (const file of files) writeFileSync(file.path, file.contents);
 writeFileSync(buildFile, JSON.stringify({ version, builtAt, hash }));

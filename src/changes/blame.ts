@@ -1,6 +1,6 @@
 // From a line back through the recorded changes, to the one that wrote it.
 import { Refusal } from "../protocol/errors.ts";
-import { counted } from "../transcript/lines.ts";
+import { counted } from "../protocol/wording.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { readExisting, realTarget } from "./files.ts";
 import { readable } from "./graft.ts";

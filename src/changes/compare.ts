@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { git, isolated, nulSeparated } from "../platform/git.ts";
 import { scratchDir } from "../platform/paths.ts";
 import type { ChangedFile } from "../protocol/blocks.ts";
-import { formatBytes } from "../transcript/wording.ts";
+import { formatBytes } from "../protocol/wording.ts";
 import { type Content, kindOf, LINK } from "./versions.ts";
 
 /** Past either, a file is summed up by its size until someone asks to see it. */

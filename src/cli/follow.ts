@@ -2,7 +2,7 @@
 import type { Client } from "../client/client.ts";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { BlockBatch, SessionInfo } from "../protocol/sessions.ts";
-import { describeEnd } from "../transcript/wording.ts";
+import { describeEnd } from "../protocol/wording.ts";
 import { withDaemon } from "./daemon.ts";
 import { Exit, type JsonOption, printJson, remark, shortId } from "./output.ts";
 import { TurnPrinter } from "./turn-printer.ts";

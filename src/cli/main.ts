@@ -245,6 +245,12 @@ command("reset-nvim", "install the benches' own Neovim profile afresh; your own 
   .addOption(new Option("--clone", "as a copy of your own").conflicts("lazy"))
   .action(action(() => import("./commands/reset-nvim.ts")));
 
+command("desk", "serve the desk on this machine, and open it in your browser")
+  .option("--no-open", "only print the link, which signs in once")
+  .option("--port <port>", "by default the last one, or any that is free", counting)
+  .addOption(new Option("--stop", "stop serving it, and sign every browser out").conflicts("port"))
+  .action(action(() => import("./commands/desk.ts")));
+
 command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
 
 command("kill-server", "end the daemon and its agents; sessions stay stored").action(

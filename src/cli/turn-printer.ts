@@ -1,7 +1,7 @@
 // Prints a turn as it happens: answers in full, and a line for each finished step.
 import type { Block, BlockChange } from "../protocol/blocks.ts";
+import { receiptPhrases, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
-import { receiptPhrases, STATUS_MARKS, toolVerb } from "../transcript/wording.ts";
 import { print, write } from "./output.ts";
 
 const FAILURE_ROWS = 5;

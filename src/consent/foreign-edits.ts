@@ -59,7 +59,7 @@ export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> 
   } else {
     updateCall(post, call.call, { diff: fileDiff(files.map(({ patch }) => patch).join("")) });
     for (const file of files) {
-      const verdict = await askAboutFile(post, call.call, file);
+      const verdict = await askAboutFile(post, call.call, file, files);
       if (!verdict.allowed) return verdict;
       messages.push(verdict.message);
     }
@@ -81,6 +81,7 @@ async function askAboutFile(
   post: Post,
   call: string,
   { path, name, base, ...proposal }: ForeignEdit,
+  patch: ForeignEdit[],
 ): Promise<Verdict> {
   const { session, clerk, tracker } = post;
   const unmet = clerk.unmet(`Write ${path}`, needsOfWriting(post, path), "writing in its temporary folder");
@@ -95,8 +96,10 @@ async function askAboutFile(
   updateCall(post, call, { status: "waiting" });
   tracker.waitsForUser(session);
   const title = `${base ? "Edit" : "Create"} ${name}`;
+  const names = patch.map((file) => file.name).join(", ");
+  const warning = patch.length > 1 ? `One patch changes ${names}. If you reject one file, none is written.` : undefined;
   const verdict = await clerk.ask(`Write ${path}`, unmet, {
-    request: { session: session.id, kind: "edit", title, detail: "", path, fixed: true },
+    request: { session: session.id, kind: "edit", title, detail: "", path, warning, fixed: true },
     proposal: { view: () => proposal, revise },
     carryOut(answer) {
       const notes = notesOf(answer, proposal);

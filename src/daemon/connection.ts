@@ -1,12 +1,12 @@
 // One client: JSON-RPC in and out, and nothing served before it has shown the token.
-import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import * as z from "zod";
 import { describeIssue } from "../platform/config.ts";
 import { splitLines, toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
 import { logFile } from "../platform/paths.ts";
 import { ErrorCode, messageOf, Refusal } from "../protocol/errors.ts";
-import type { Notify, Peer, Subscription } from "../protocol/methods.ts";
+import type { Admission, Notify, Peer, Subscription } from "../protocol/methods.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const CONGESTED_BYTES = 2 ** 20;
@@ -23,20 +23,19 @@ export type Dispatch = (method: string, params: unknown, connection: Connection)
 
 export class Connection implements Peer {
   name = "an unnamed client";
-  authenticated = false;
-  toolsOf?: string;
+  admission?: Admission;
   watching = false;
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #dispatch: Dispatch;
   readonly #subscriptions = new Map<string, Subscription>();
 
-  constructor(socket: Socket, dispatch: Dispatch) {
+  constructor(socket: Duplex, dispatch: Dispatch) {
     this.#socket = socket;
     this.#dispatch = dispatch;
     const overflow = () => {
       const limit = `A message holds at most ${MAX_MESSAGE_BYTES / 2 ** 20} MB.`;
       this.#fail(null, new Refusal(limit, ErrorCode.invalidRequest));
-      socket.destroySoon();
+      this.#hangUp();
     };
     socket.on("data", splitLines(MAX_MESSAGE_BYTES, { line: (line) => this.#receive(line), overflow }));
     socket.on("drain", () => {
@@ -47,6 +46,10 @@ export class Connection implements Peer {
     socket.on("close", () => {
       for (const key of this.#subscriptions.keys()) this.drop(key);
     });
+  }
+
+  get toolsOf(): string | undefined {
+    return this.admission?.toolsOf;
   }
 
   get congested(): boolean {
@@ -83,7 +86,11 @@ export class Connection implements Peer {
     } catch (error) {
       this.#fail(id, error);
     }
-    if (!this.authenticated) this.#socket.destroySoon();
+    if (!this.admission) this.#hangUp();
+  }
+
+  #hangUp(): void {
+    this.#socket.end(() => this.#socket.destroy());
   }
 
   #fail(id: unknown, error: unknown): void {

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import compare from "semver/functions/compare.js";
 import type { Gate } from "../agents/agent.ts";
+import { serveArtifacts } from "../artifacts/methods.ts";
 import { serveBenches } from "../bench/methods.ts";
 import { serveChanges } from "../changes/methods.ts";
 import { pruneRegularly } from "../changes/prune.ts";
@@ -12,8 +13,10 @@ import { createGate } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
 import { serveConsent } from "../consent/methods.ts";
 import { createPost } from "../consent/post.ts";
+import { serveDesk } from "../desk/methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveEditors } from "../editor/methods.ts";
+import { serveFiles } from "../files/methods.ts";
 import { serveHistory } from "../history/methods.ts";
 import { serveOverview } from "../overview/methods.ts";
 import { awbCommand, currentBuild } from "../platform/install.ts";
@@ -33,7 +36,7 @@ import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/meth
 import { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
-import { serveWorksheets } from "../shell/methods.ts";
+import { serveShells } from "../shell/methods.ts";
 import { Database } from "../store/database.ts";
 import { serveTimelines } from "../timeline/methods.ts";
 import { serveGuests } from "../tools/guests.ts";
@@ -102,13 +105,16 @@ async function serve(): Promise<void> {
   serveGuests(server, sessions, postOf, reviews, (bench) => benches.editorOf(bench));
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
-  const worksheets = serveWorksheets(server, sessions);
+  serveFiles(server, sessions, editors);
+  serveArtifacts(server, sessions, tracker.log);
+  const shells = serveShells(server, sessions);
+  const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
     server.close();
     server.broadcast("daemon.stopping", { replaced });
-    await Promise.all([sessions.interruptAll("the daemon was stopped"), worksheets.endAll()]);
+    await Promise.all([sessions.interruptAll("the daemon was stopped"), shells.endAll()]);
     withdraw(discovery);
     db.close();
     log(replaced ? "replaced by a newer build" : "stopped");
@@ -126,7 +132,7 @@ async function serve(): Promise<void> {
   server.handle("hello", ({ build: theirs = build, client }, peer) => {
     peer.name = client ?? peer.name;
     const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
-    const isBusy = working() > 0 || worksheets.anyBusy();
+    const isBusy = working() > 0 || shells.anyBusy();
     if (!isOutdated || isBusy || peer.toolsOf)
       return { daemon: isOutdated ? "outdated" : "current", version: build.version };
     void stop(true);
@@ -156,6 +162,7 @@ async function serve(): Promise<void> {
   await sessions.interruptAll("the daemon ended unexpectedly");
   pruneRegularly(tracker);
   await server.listen(discovery.socket);
+  await resumeDesk();
   advertise(discovery);
   log(`started ${build.version} as process ${process.pid}`);
 }

@@ -3,20 +3,26 @@ import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
 import { createServer } from "node:net";
+import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
-import { type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
+import { type Admission, type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
 import { Connection } from "./connection.ts";
+
+type Admit = (token: string) => Admission | undefined;
 
 export class Server implements Router {
   readonly token: string = randomBytes(32).toString("hex");
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
   readonly #connections = new Set<Connection>();
   closing = false;
-  readonly #listener = createServer((socket) => {
-    const connection = new Connection(socket, (...call) => this.#dispatch(...call));
+  readonly #listener = createServer((socket) => this.accept(socket, (token) => this.#admit(token)));
+
+  /** Serves a client on any stream. `admit` judges the token of its `hello`. */
+  accept(stream: Duplex, admit: Admit): void {
+    const connection = new Connection(stream, (...call) => this.#dispatch(admit, ...call));
     this.#connections.add(connection);
-    socket.on("close", () => this.#connections.delete(connection));
-  });
+    stream.on("close", () => this.#connections.delete(connection));
+  }
 
   handle<M extends Method>(method: M, handler: Handler<M>): void {
     const { params: schema } = methods[method];
@@ -43,14 +49,14 @@ export class Server implements Router {
     this.#listener.close();
   }
 
-  #dispatch(method: string, params: unknown, connection: Connection): unknown {
-    if (method === "hello") {
-      const given = (params as { token?: unknown } | null)?.token;
-      const [, session] = /^(.+)\./.exec(String(given)) ?? [];
-      connection.toolsOf = session;
-      connection.authenticated = isSame(given, session === undefined ? this.token : this.toolToken(session));
-    }
-    if (!connection.authenticated) {
+  #admit(token: string): Admission | undefined {
+    const [, toolsOf] = /^(.+)\./.exec(token) ?? [];
+    return isSame(token, toolsOf === undefined ? this.token : this.toolToken(toolsOf)) ? { toolsOf } : undefined;
+  }
+
+  #dispatch(admit: Admit, method: string, params: unknown, connection: Connection): unknown {
+    if (method === "hello") connection.admission = admit(String(Object(params).token));
+    if (!connection.admission) {
       throw new Refusal("Send hello with the token from daemon.json first.", ErrorCode.unauthorized);
     }
     if (connection.toolsOf && method !== "hello" && !method.startsWith("tools.")) {
@@ -60,11 +66,12 @@ export class Server implements Router {
     if (method === "daemon.watch") connection.watching = true;
     const handler = this.#handlers.get(method);
     if (!handler) throw new Refusal(`This daemon has no method "${method}".`, ErrorCode.unknownMethod);
-    return handler(params, connection);
+    const { launch } = connection.admission;
+    return handler(launch ? { launch: launch(), ...Object(params) } : params, connection);
   }
 }
 
-function isSame(given: unknown, token: string): boolean {
+function isSame(given: string, token: string): boolean {
   const digest = (text: string) => hash("sha256", text, "buffer");
-  return typeof given === "string" && timingSafeEqual(digest(given), digest(token));
+  return timingSafeEqual(digest(given), digest(token));
 }

@@ -46,12 +46,12 @@ export class Editors {
   }
 
   /** The one that last showed it; or else the last used of those that work in its project. */
-  ofSession(session: Session): Editor {
+  ofSession(session: Session, remedy = "Use the ordinary file tools instead."): Editor {
     const { id, cwd } = session.ledger.record;
     const editor = this.#byPreference(session).find(
       ({ peer, state }) => this.#shownAt.get(peer)?.has(id) || isInside(cwd, state.cwd) || isInside(state.cwd, cwd),
     );
-    if (!editor) throw new Refusal(`No Neovim is attached in ${cwd}. Use the ordinary file tools instead.`);
+    if (!editor) throw new Refusal(`No Neovim is attached in ${cwd}. ${remedy}`);
     return editor;
   }
 

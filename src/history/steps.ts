@@ -5,12 +5,12 @@ import { stripVTControlCharacters } from "node:util";
 import type { Block } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Result } from "../protocol/methods.ts";
+import { toolVerb } from "../protocol/wording.ts";
 import { inFull } from "../sessions/excerpts.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 import { headline } from "../transcript/lines.ts";
 import { turnOfFold } from "../transcript/turn-lines.ts";
-import { toolVerb } from "../transcript/wording.ts";
 
 const MAX_ROWS = 5000;
 

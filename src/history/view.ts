@@ -3,16 +3,16 @@ import { isDeepStrictEqual } from "node:util";
 import type { BlockChange, Excerpt } from "../protocol/blocks.ts";
 import type { Line, Splice } from "../protocol/history.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
+import { counted } from "../protocol/wording.ts";
 import type { Session } from "../sessions/session.ts";
-import { counted, styled } from "../transcript/lines.ts";
+import { startShowing } from "../sessions/showing.ts";
+import { styled } from "../transcript/lines.ts";
 import { type RenderedTurn, renderTurn, turnOfFold } from "../transcript/turn-lines.ts";
 
 const FIRST_PAGE_TURNS = 30;
 const PAGE_TURNS = 100;
 /** Turns that are older than these when they are loaded start as one line each. */
 const OPEN_TURNS = 5;
-/** How often we look whether the agent has gone on in its own terminal. */
-const FOLLOW_MS = 1000;
 const EARLIER = "earlier";
 
 export interface ViewOptions {
@@ -25,7 +25,7 @@ export class HistoryView implements Subscription {
   readonly #session: Session;
   readonly #peer: Peer;
   readonly #options: ViewOptions;
-  #following: NodeJS.Timeout | undefined;
+  #stopShowing: (() => void) | undefined;
   readonly #unsubscribe: () => void;
   readonly #turns = new Map<number, RenderedTurn>();
   readonly #dirty = new Set<number>();
@@ -64,10 +64,8 @@ export class HistoryView implements Subscription {
   show(shown: boolean): void {
     if (shown === this.#shown) return;
     this.#shown = shown;
-    this.#session.viewers += shown ? 1 : -1;
-    clearInterval(this.#following);
-    if (shown) this.#following = setInterval(() => this.#session.catchUp(), FOLLOW_MS);
-    if (shown && this.#session.ledger.record.unread) this.#session.ledger.update({ unread: false });
+    this.#stopShowing?.();
+    this.#stopShowing = shown ? startShowing(this.#session) : undefined;
     this.drained();
   }
 

@@ -3,12 +3,12 @@ import type { ChangeLog } from "../changes/change-log.ts";
 import { GROUPS, type OverviewRow } from "../protocol/controls.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
+import { toolVerb } from "../protocol/wording.ts";
 import type { Requests } from "../sessions/requests.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { StoredTranscript } from "../store/transcripts.ts";
 import { headline } from "../transcript/lines.ts";
 import { NO_USAGE } from "../transcript/reducer.ts";
-import { toolVerb } from "../transcript/wording.ts";
 
 function groupOf({ status, unread, live, shown }: SessionInfo, isOpen: boolean): OverviewRow["group"] {
   if (status === "attention") return "Needs you";
@@ -52,6 +52,10 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
   });
 
   router.handle("sessions.files", ({ session }) => changeLog.pathsOf(sessions.find(session).id));
+
+  router.handle("sessions.usage", ({ session }) =>
+    new StoredTranscript(changeLog.db, sessions.open(session).id).usageByTurn(),
+  );
 
   router.handle("sessions.stats", ({ session: ref }) => {
     const session = sessions.open(ref).info();

@@ -56,6 +56,7 @@ const Config = z.strictObject({
     })
     .prefault({}),
   worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),
+  desk: z.strictObject({ editor: z.array(z.string()).min(1).optional() }).prefault({}),
   idle_minutes: z.number().positive().max(10_080).default(15),
 });
 export type Config = z.infer<typeof Config>;

@@ -27,6 +27,7 @@ export const rootlessDir = (session: string): string =>
 /** Without `session`, the folder that holds all sessions' temporary folders. */
 export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");
+export const deskFile = (): string => join(stateDir(), "desk.json");
 export const traceFile = (): string => join(stateDir(), "rpc.log");
 export const logFile = (): string => join(stateDir(), "daemon.log");
 

@@ -1,11 +1,11 @@
 // Makes an image fit for a model before it is sent: one that a provider refuses would fail every later turn too.
 import { readFile, stat } from "node:fs/promises";
 import { causeOf } from "../changes/files.ts";
+import type { Attachment } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { ImageOptions } from "../protocol/prompts.ts";
-import type { Attachment } from "../protocol/sessions.ts";
+import { formatBytes } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
-import { formatBytes } from "../transcript/wording.ts";
 
 const MAX_INPUT_BYTES = 40 * 2 ** 20;
 /** As base64, this stays under the 5 MB that the strictest providers take. */

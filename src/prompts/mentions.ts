@@ -8,8 +8,7 @@ import { withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Completion } from "../protocol/prompts.ts";
 import type { Launch, Provided } from "../protocol/sessions.ts";
-import { counted } from "../transcript/lines.ts";
-import { formatBytes } from "../transcript/wording.ts";
+import { counted, formatBytes } from "../protocol/wording.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_MENTIONS = 50;

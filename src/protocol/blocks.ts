@@ -66,6 +66,10 @@ export type Receipt = z.infer<typeof Receipt>;
 export const Mark = z.union([z.string(), z.number()]);
 export type Mark = z.infer<typeof Mark>;
 
+/** An image, as `attachments.add` made it. */
+export const Attachment = z.object({ blob: z.string(), mimeType: z.string(), label: z.string() });
+export type Attachment = z.infer<typeof Attachment>;
+
 const placed = {
   /** Counts from 1 within a session, in display order. */
   id: z.number(),
@@ -85,6 +89,7 @@ export const PromptBlock = z.object({
   imported: z.boolean().optional(),
   /** The mentions and images that went with it, in words. */
   attached: z.array(z.string()).optional(),
+  images: z.array(Attachment).optional(),
 });
 export type PromptBlock = z.infer<typeof PromptBlock>;
 

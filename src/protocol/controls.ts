@@ -80,6 +80,8 @@ export const controlMethods = {
       usage: Usage,
     }),
   },
+  /** Of each finished turn. */
+  "sessions.usage": { params: SessionRef, result: z.array(Usage.extend({ turn: z.number() })) },
   /** Absolute paths. */
   "sessions.files": { params: SessionRef, result: z.array(z.string()) },
   /** Of all directories, in the order of the groups. With `launch`, sessions on disk are looked for first. */

@@ -1,9 +1,22 @@
 // Events: what happened in a session, in terms that no agent owns. The log stores them for good.
 import * as z from "zod";
-import { Excerpt, FileDiff, Mark, NoticeLevel, Outcome, Receipt, ToolAction, ToolStatus, Usage } from "./blocks.ts";
+import {
+  Attachment,
+  Excerpt,
+  FileDiff,
+  Mark,
+  NoticeLevel,
+  Outcome,
+  Receipt,
+  ToolAction,
+  ToolStatus,
+  Usage,
+} from "./blocks.ts";
 
 /** The `call` of a command that the user ran through the agent. */
 export const USER_CALL = "user";
+
+const attachments = { attached: z.array(z.string()).optional(), images: z.array(Attachment).optional() };
 
 export const SessionEvent = z.discriminatedUnion("type", [
   z.object({
@@ -11,9 +24,9 @@ export const SessionEvent = z.discriminatedUnion("type", [
     prompt: z.string(),
     mark: Mark.optional(),
     imported: z.boolean().optional(),
-    attached: z.array(z.string()).optional(),
+    ...attachments,
   }),
-  z.object({ type: z.literal("steered"), text: z.string(), attached: z.array(z.string()).optional() }),
+  z.object({ type: z.literal("steered"), text: z.string(), ...attachments }),
   z.object({ type: z.literal("text"), kind: z.enum(["answer", "thinking"]), text: z.string() }),
   z.object({ type: z.literal("message_ended"), usage: Usage.optional(), model: z.string().optional() }),
   /** Comes again for the same call when its arguments arrive later than its name. */

@@ -1,17 +1,20 @@
 // Every method and notification on the wire, and the shapes through which features serve them.
 import type * as z from "zod";
+import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
 import { changeMethods } from "./changes.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
+import { deskMethods } from "./desk.ts";
 import { type EditorNotifications, editorMethods } from "./editor.ts";
+import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
 import { type SearchNotifications, searchMethods } from "./search.ts";
-import { type SessionNotifications, sessionMethods } from "./sessions.ts";
+import { type Launch, type SessionNotifications, sessionMethods } from "./sessions.ts";
 import { type TimelineNotifications, timelineMethods } from "./timeline.ts";
 import { toolMethods } from "./tools.ts";
 import { type WorksheetNotifications, worksheetMethods } from "./worksheet.ts";
@@ -32,6 +35,9 @@ export const methods = {
   ...timelineMethods,
   ...searchMethods,
   ...benchMethods,
+  ...deskMethods,
+  ...fileMethods,
+  ...artifactMethods,
 };
 
 export type Method = keyof typeof methods;
@@ -48,6 +54,7 @@ export type Notifications = DaemonNotifications &
   TimelineNotifications &
   SearchNotifications &
   BenchNotifications &
+  FileNotifications &
   WorksheetNotifications;
 export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
 
@@ -73,6 +80,13 @@ export interface Subscription {
 }
 
 export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) => Result<M> | Promise<Result<M>>;
+
+/** Who a connection's token shows it to be. */
+export interface Admission {
+  toolsOf?: string;
+  /** Stands in wherever its calls leave `launch` out. */
+  launch?(): Launch;
+}
 
 export interface Router {
   handle<M extends Method>(method: M, handler: Handler<M>): void;

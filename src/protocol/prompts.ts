@@ -1,6 +1,7 @@
 // Writing a prompt: attachments, completion, earlier prompts, and the queue.
 import * as z from "zod";
-import { Attachment, Launch, SessionRef, Unsent } from "./sessions.ts";
+import { Attachment } from "./blocks.ts";
+import { Launch, SessionRef, Unsent } from "./sessions.ts";
 
 export const Completion = z.object({ word: z.string(), description: z.string().optional() });
 export type Completion = z.infer<typeof Completion>;

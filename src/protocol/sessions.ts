@@ -1,6 +1,6 @@
 // Sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
-import { Block, BlockChange, Outcome, Usage } from "./blocks.ts";
+import { Attachment, Block, BlockChange, Outcome, Usage } from "./blocks.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
@@ -40,10 +40,6 @@ export const Worktree = z.object({
   base: z.string(),
 });
 export type Worktree = z.infer<typeof Worktree>;
-
-/** An image, as `attachments.add` made it. */
-export const Attachment = z.object({ blob: z.string(), mimeType: z.string(), label: z.string() });
-export type Attachment = z.infer<typeof Attachment>;
 
 /** The text of a mention that only the client can give, such as `quickfix`. */
 export const Provided = z.object({ name: z.string(), text: z.string(), language: z.string().optional() });
@@ -175,6 +171,13 @@ export const sessionMethods = {
   "sessions.blocks": { params: SessionRef, result: z.object({ session: SessionInfo, blocks: z.array(Block) }) },
   /** The tail, or what changed after event `since`; then `blocks.changed` notifications. */
   "sessions.subscribe": { params: SessionRef.extend({ since: z.number().optional() }), result: BlockBatch },
+  /** Earlier turns, to go with a subscription. */
+  "sessions.page": {
+    params: SessionRef.extend({ first: z.int().min(0), last: z.int().min(0) }),
+    result: z.array(Block),
+  },
+  /** While a client shows a session, its turns do not become unread. */
+  "sessions.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   "sessions.unsubscribe": { params: SessionRef, result: z.null() },
   "blobs.get": { params: z.object({ blob: z.string() }), result: z.object({ text: z.string() }) },
 };

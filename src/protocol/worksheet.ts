@@ -95,8 +95,15 @@ export const worksheetMethods = {
   /** A cell as Markdown for a prompt. */
   "worksheet.quote": { params: CellRef, result: z.string() },
 
+  /** The user's shell in the session's directory. It lasts until it exits or is closed. */
+  "terminal.open": { params: SessionRef.extend({ size: TerminalSize, launch: Launch }), result: TerminalRef },
+  "terminal.list": { params: SessionRef, result: z.array(z.string()) },
+  "terminal.close": { params: TerminalRef, result: z.null() },
   /** `terminal.output` notifications follow, of which the first draws the whole screen. */
-  "terminal.attach": { params: TerminalRef.extend({ size: TerminalSize }), result: z.null() },
+  "terminal.attach": {
+    params: TerminalRef.extend({ size: TerminalSize, scrollback: z.boolean().default(false) }),
+    result: z.null(),
+  },
   "terminal.detach": { params: TerminalRef, result: z.null() },
   "terminal.write": { params: TerminalRef.extend({ data: z.string() }), result: z.null() },
   "terminal.resize": { params: TerminalRef.extend({ size: TerminalSize }), result: z.null() },
@@ -106,4 +113,5 @@ export interface WorksheetNotifications {
   "worksheet.changed": { worksheet: WorksheetInfo; splices: WorksheetSplice[] };
   "worksheet.ended": { worksheet: string };
   "terminal.output": { terminal: string; data: string };
+  "terminal.exited": { terminal: string; status: number };
 }

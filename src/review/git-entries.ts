@@ -6,7 +6,7 @@ import { MAX_EDIT_BYTES } from "../changes/files.ts";
 import { kindOf, LINK } from "../changes/versions.ts";
 import { nulSeparated } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { formatBytes } from "../transcript/wording.ts";
+import { formatBytes } from "../protocol/wording.ts";
 import { type Blob, type Repository, SUBMODULE } from "./repository.ts";
 
 import { type Entry, MAX_FILES } from "./source.ts";

@@ -1,7 +1,7 @@
 // Commits, ranges, branches and `git diff` arguments as things to review.
 import { Refusal } from "../protocol/errors.ts";
 import type { Source } from "../protocol/review.ts";
-import { counted } from "../transcript/lines.ts";
+import { counted } from "../protocol/wording.ts";
 import { diffEntries, LISTING } from "./git-entries.ts";
 import type { Repository } from "./repository.ts";
 import { POLL_MS, type ReviewSource } from "./source.ts";

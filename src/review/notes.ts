@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { keep, load, PLAIN, type Version } from "../changes/versions.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment, ReviewFile } from "../protocol/review.ts";
+import { counted } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
-import { counted } from "../transcript/lines.ts";
 import { rowsOf } from "./anchor.ts";
 
 const MAX_QUOTED_LINES = 20;

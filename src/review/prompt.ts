@@ -1,7 +1,7 @@
 // A review's open comments as a prompt.
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment, ReviewState } from "../protocol/review.ts";
-import { counted, fenced } from "../transcript/lines.ts";
+import { counted, fenced } from "../protocol/wording.ts";
 
 function describe({ id, path, side, first, last, outdated, author, text, quote }: Comment): string {
   const remarks = [

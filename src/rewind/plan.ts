@@ -3,8 +3,7 @@ import { linesOf, runs } from "../changes/line-diff.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
 import { isText } from "../changes/versions.ts";
 import type { Plan } from "../protocol/changes.ts";
-import { counted } from "../transcript/lines.ts";
-import { describeGap } from "../transcript/wording.ts";
+import { counted, describeGap } from "../protocol/wording.ts";
 import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";
 
 const MAX_LISTED = 50;

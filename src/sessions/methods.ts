@@ -12,6 +12,7 @@ import { titleOf } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
+import { startShowing } from "./showing.ts";
 
 /** Announces a session once for all the changes of one step, so that no client sees it idle between queued turns. */
 export function sessionAnnouncer(router: Router): (session: Session) => void {
@@ -120,6 +121,17 @@ export function serveSessions(
     const feed = new BlockFeed(session, peer);
     peer.hold(`blocks:${session.id}`, feed);
     return feed.since(since);
+  });
+
+  router.handle("sessions.page", ({ session, first, last }) =>
+    sessions.open(session).ledger.journal.blocks(first, last),
+  );
+
+  router.handle("sessions.show", ({ session: ref, shown }, peer) => {
+    const session = sessions.find(ref);
+    if (shown) peer.hold(`shown:${session.id}`, { drained() {}, close: startShowing(session) });
+    else peer.drop(`shown:${session.id}`);
+    return null;
   });
 
   router.handle("sessions.unsubscribe", ({ session }, peer) => {

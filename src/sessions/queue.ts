@@ -1,12 +1,14 @@
 // The prompts that wait for a session's running turn. They stay ours until the agent can act on them, so each can be taken back.
 import type { Message } from "../agents/agent.ts";
+import type { PromptBlock } from "../protocol/blocks.ts";
 import type { Database } from "../store/database.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Prompt } from "./record.ts";
 
-export function labelsOf(prompts: Prompt[]): string[] | undefined {
+export function attachedTo(prompts: Prompt[]): Pick<PromptBlock, "attached" | "images"> {
   const labels = prompts.flatMap((prompt) => [...prompt.labels, ...prompt.attachments.map(({ label }) => label)]);
-  return labels.length > 0 ? labels : undefined;
+  const images = prompts.flatMap(({ attachments }) => attachments);
+  return { attached: labels.length > 0 ? labels : undefined, images: images.length > 0 ? images : undefined };
 }
 
 export class Queue {
@@ -40,7 +42,7 @@ export class Queue {
     const text = steering.map((prompt) => prompt.text).join("\n\n");
     const pointer = this.#ledger.pointerAtEnd();
     this.#ledger.add(
-      { type: "steered", text, attached: labelsOf(steering) },
+      { type: "steered", text, ...attachedTo(steering) },
       { queue: queue.filter(({ steer }) => !steer), pointer: pointer && { ...pointer, inFlight: text } },
     );
     return this.messageOf(steering);

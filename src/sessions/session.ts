@@ -17,7 +17,7 @@ import type { Database } from "../store/database.ts";
 import { AgentSlot } from "./agent-slot.ts";
 import { infoOf } from "./info.ts";
 import { Ledger } from "./ledger.ts";
-import { labelsOf, Queue } from "./queue.ts";
+import { attachedTo, Queue } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import { describeRoots, requirePrimary } from "./roots.ts";
@@ -57,7 +57,7 @@ interface Turn {
 
 export class Session {
   readonly ledger: Ledger;
-  /** How many editors show it. */
+  /** How many clients show it. */
   viewers = 0;
   /** How many have it open, shown or not. */
   views = 0;
@@ -252,7 +252,7 @@ export class Session {
     const { text, kind, allow, model } = prompt;
     const { pointer } = this.ledger.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight, turnKind: kind }, labelsOf([prompt]));
+    const turn = this.#beginTurn(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
     if (model) void this.#slot.release();
     this.#acquire(model)
       .then((agent) => {
@@ -268,10 +268,10 @@ export class Session {
       .catch((error) => this.#fail(turn, error));
   }
 
-  #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, attached?: string[]): Turn {
+  #beginTurn(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, sent: Prompt[] = []): Turn {
     const { pointer } = this.ledger.record;
     const mark = pointer ? this.#driver.saved.mark(pointer) : 0;
-    this.ledger.add({ type: "turn_started", prompt, mark, attached }, fields);
+    this.ledger.add({ type: "turn_started", prompt, mark, ...attachedTo(sent) }, fields);
     this.#slot.keep();
     this.#turn = { allow, ended: Promise.withResolvers() };
     return this.#turn;

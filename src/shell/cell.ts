@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Line } from "../protocol/history.ts";
+import { counted, fenced, formatDuration } from "../protocol/wording.ts";
 import type { WorksheetLine } from "../protocol/worksheet.ts";
 import { highlightCode } from "../transcript/code.ts";
-import { counted, fenced, rowsOf, styled } from "../transcript/lines.ts";
-import { formatDuration } from "../transcript/wording.ts";
+import { rowsOf, styled } from "../transcript/lines.ts";
 import { HUNK_HEADER, highlightJson, highlightLine } from "./highlight.ts";
 import { Output } from "./output.ts";
 import type { OutputLine } from "./recorder.ts";

@@ -2,31 +2,29 @@
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import { ScreenFeed, withoutReplies } from "./screen-feed.ts";
-import type { Terminal } from "./terminal.ts";
+import { serveTerminals } from "./terminal-methods.ts";
 import { WorksheetView } from "./view.ts";
 import type { Worksheet } from "./worksheet.ts";
 
 const KEYS = { interrupt: "\x03", suspend: "\x1a", "end-of-input": "\x04" };
 
-export interface Worksheets {
+export interface Shells {
   anyBusy(): boolean;
   endAll(): Promise<unknown>;
 }
 
-export function serveWorksheets(router: Router, sessions: Sessions): Worksheets {
+export function serveShells(router: Router, sessions: Sessions): Shells {
   const all = new Map<string, Worksheet>();
+  const plain = serveTerminals(
+    router,
+    sessions,
+    (id) => all.values().find((each) => each.terminal?.id === id)?.terminal,
+  );
 
   function find(id: string): Worksheet {
     const worksheet = all.get(id);
     if (!worksheet) throw new Refusal("That worksheet has ended. Open it again.");
     return worksheet;
-  }
-
-  function terminalOf(id: string): Terminal {
-    const terminal = all.values().find((each) => each.terminal?.id === id)?.terminal;
-    if (!terminal) throw new Refusal("That terminal has closed.");
-    return terminal;
   }
 
   async function end(worksheet: Worksheet): Promise<void> {
@@ -70,29 +68,8 @@ export function serveWorksheets(router: Router, sessions: Sessions): Worksheets 
   }));
   router.handle("worksheet.quote", ({ worksheet, cell }) => find(worksheet).cells.find(cell).quote());
 
-  router.handle("terminal.attach", ({ terminal: id, size }, peer) => {
-    terminalOf(id).resize(size);
-    peer.hold(`terminal:${id}`, new ScreenFeed(terminalOf(id), peer));
-    return null;
-  });
-  router.handle("terminal.detach", ({ terminal }, peer) => {
-    peer.drop(`terminal:${terminal}`);
-    return null;
-  });
-  router.handle("terminal.write", ({ terminal, data }) => {
-    const target = terminalOf(terminal);
-    // The client's terminal may not know yet that the program which asked for focus reports has left.
-    const isFocusReport = data === "\x1b[I" || data === "\x1b[O";
-    if (!isFocusReport || target.screen.modes.sendFocusMode) target.write(withoutReplies(data));
-    return null;
-  });
-  router.handle("terminal.resize", ({ terminal, size }) => {
-    terminalOf(terminal).resize(size);
-    return null;
-  });
-
   return {
-    anyBusy: () => all.values().some(({ isBusy }) => isBusy),
-    endAll: () => Promise.all([...all.values()].map(end)),
+    anyBusy: () => plain().length > 0 || all.values().some(({ isBusy }) => isBusy),
+    endAll: () => Promise.all([...all.values().map(end), ...plain().map((terminal) => terminal.end())]),
   };
 }

@@ -2,7 +2,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { appendFile, copyFile, truncate, writeFile } from "node:fs/promises";
 import { log } from "../platform/log.ts";
-import { counted } from "../transcript/lines.ts";
+import { counted } from "../protocol/wording.ts";
 import type { OutputLine } from "./recorder.ts";
 
 const MAX_LINES = 2000;

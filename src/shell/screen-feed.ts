@@ -3,6 +3,7 @@ import type { Peer, Subscription } from "../protocol/methods.ts";
 import type { Terminal } from "./terminal.ts";
 
 const FRAME_MS = 16;
+const SCROLLBACK_FRAME_MS = 150;
 const MAX_FRAME_LENGTH = 32 * 1024;
 
 /** A terminal's answers about its kind, cursor, modes, keyboard and colours, less their leading escape. */
@@ -24,11 +25,13 @@ export function withoutReplies(data: string): string {
 export class ScreenFeed implements Subscription {
   readonly #terminal: Terminal;
   readonly #peer: Peer;
+  readonly #withScrollback: boolean;
   /** Absent when the whole screen is due. */
   #unsent: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(terminal: Terminal, peer: Peer) {
+  constructor(terminal: Terminal, peer: Peer, withScrollback: boolean) {
+    this.#withScrollback = withScrollback;
     this.#terminal = terminal;
     this.#peer = peer;
     terminal.on("output", this.#add);
@@ -36,15 +39,18 @@ export class ScreenFeed implements Subscription {
   }
 
   drained(): void {
-    this.#timer ??= setTimeout(() => {
-      this.#timer = undefined;
-      if (this.#peer.congested || this.#unsent === "") return;
-      this.#peer.notify("terminal.output", {
-        terminal: this.#terminal.id,
-        data: this.#unsent ?? this.#terminal.snapshot(),
-      });
-      this.#unsent = "";
-    }, FRAME_MS);
+    this.#timer ??= setTimeout(
+      () => {
+        this.#timer = undefined;
+        if (this.#peer.congested || this.#unsent === "") return;
+        this.#peer.notify("terminal.output", {
+          terminal: this.#terminal.id,
+          data: this.#unsent ?? this.#terminal.snapshot(this.#withScrollback),
+        });
+        this.#unsent = "";
+      },
+      this.#withScrollback && this.#unsent === undefined ? SCROLLBACK_FRAME_MS : FRAME_MS,
+    );
   }
 
   close(): void {

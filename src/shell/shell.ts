@@ -12,6 +12,7 @@ import { basename, join } from "node:path";
 import { scratchDir } from "../platform/paths.ts";
 import type { ShellWishes } from "../protocol/worksheet.ts";
 import type { Dialect, FoundShell } from "./dialects.ts";
+import { shellEnvironment } from "./environment.ts";
 import { Terminal } from "./terminal.ts";
 
 const RUN_KEY = "\x1b[24~";
@@ -23,15 +24,7 @@ const PROMPT_WAIT_MS = 300;
 const COMPLETION_LIMIT_MS = 2000;
 const BRACKETED_PASTE = 2004;
 
-/** They describe the editor or its terminal. */
-const NOT_INHERITED = /^(VIM|VIMRUNTIME|MYVIMRC|COLUMNS|LINES|TERMCAP|TERM_PROGRAM(_VERSION)?)$/;
-const SETTINGS = {
-  TERM: "xterm-256color",
-  COLORTERM: "truecolor",
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  AWB_WORKSHEET: "1",
-};
+const SETTINGS = { PAGER: "cat", GIT_PAGER: "cat", AWB_WORKSHEET: "1" };
 
 interface Events {
   loaded: [];
@@ -60,7 +53,7 @@ export class Shell extends EventEmitter<Events> {
     this.cwd = cwd;
     this.#folder = mkdtempSync(join(scratchDir(), "shell-"));
     for (const [name, text] of Object.entries({ ...dialect.files, command: "", cwd })) this.#put(name, text);
-    const inherited = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !NOT_INHERITED.test(name)));
+    const inherited = shellEnvironment(launch.env);
     const { args, env } = dialect.start(this.#folder, inherited);
     this.terminal = new Terminal({ file, args, cwd, size, env: { ...inherited, ...SETTINGS, ...env } });
 

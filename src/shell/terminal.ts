@@ -77,8 +77,8 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
   }
 
   /** What makes another terminal of this size look and behave the same. */
-  snapshot(): string {
-    return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: 0 })}${[...this.#modes.values()].join("")}`;
+  snapshot(withScrollback = false): string {
+    return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 })}${[...this.#modes.values()].join("")}`;
   }
 
   /** As closing a terminal's window does. */

@@ -1,5 +1,5 @@
 // One session's rows in the event log and the block table.
-import type { Block, PromptBlock, ToolBlock } from "../protocol/blocks.ts";
+import type { Block, PromptBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
 import type { LoggedEvent } from "../protocol/events.ts";
 import type { Database } from "./database.ts";
 
@@ -57,6 +57,12 @@ export class StoredTranscript {
     return new Map(
       this.#db.all<{ kind: string; count: number }>(sql, this.#session).map(({ kind, count }) => [kind, count]),
     );
+  }
+
+  usageByTurn(): (Usage & { turn: number })[] {
+    const sql = `SELECT json_set(block -> 'usage', '$.turn', turn) AS json FROM blocks
+      WHERE session = ? AND block ->> 'kind' = 'end' ORDER BY turn`;
+    return this.#db.documents(sql, this.#session);
   }
 
   event(seq: number): LoggedEvent | undefined {

@@ -3,7 +3,8 @@ import { stripVTControlCharacters } from "node:util";
 import type { ToolBlock } from "../protocol/blocks.ts";
 import type { Line } from "../protocol/history.ts";
 import type { StepKind } from "../protocol/timeline.ts";
-import { BLANK, counted, headline, rowsOf, styled } from "../transcript/lines.ts";
+import { counted } from "../protocol/wording.ts";
+import { BLANK, headline, rowsOf, styled } from "../transcript/lines.ts";
 import type { Step } from "./timeline.ts";
 
 const MAX_ROWS = 2000;

@@ -2,11 +2,11 @@
 import { EventEmitter } from "node:events";
 import type { BlockChange, ToolBlock } from "../protocol/blocks.ts";
 import type { Playhead, StepKind } from "../protocol/timeline.ts";
+import { toolVerb } from "../protocol/wording.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 import { StoredTranscript, type ToolHeading } from "../store/transcripts.ts";
 import { headline } from "../transcript/lines.ts";
-import { toolVerb } from "../transcript/wording.ts";
 
 const GATHER_MS = 40;
 

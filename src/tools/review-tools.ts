@@ -4,10 +4,10 @@ import { readable } from "../changes/graft.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment } from "../protocol/review.ts";
+import { describeFile } from "../protocol/wording.ts";
 import type { Review } from "../review/review.ts";
 import type { Entry } from "../review/source.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
-import { describeFile } from "../transcript/wording.ts";
 import type { Call, Handlers } from "./call.ts";
 
 const MAX_LISTED_FILES = 300;

@@ -34,9 +34,13 @@ type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
 let lowlight: Lowlight | undefined;
 
 /** One line for each row, or nothing when the language is unknown or the code too long. */
-export function highlightCode(language: string, rows: string[]): Line[] | undefined {
+export function highlightCode(
+  language: string,
+  rows: string[],
+  limit: number = MAX_HIGHLIGHTED_CHARACTERS,
+): Line[] | undefined {
   const code = rows.join("\n");
-  if (!language || rows.length === 0 || code.length > MAX_HIGHLIGHTED_CHARACTERS) return undefined;
+  if (!language || rows.length === 0 || code.length > limit) return undefined;
   lowlight ??= createLowlight(common);
   if (!lowlight.registered(language)) return undefined;
 

@@ -45,16 +45,3 @@ export function headline(text: string, length: number): string {
   const kept = [...first].slice(0, length).join("");
   return kept === trimmed ? kept : `${kept.trimEnd()}…`;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/** A Markdown block that no fence inside `text` can end. */
-export function fenced(text: string, language = ""): string {
-  const fence = (text.match(/`{3,}/g) ?? []).reduce(
-    (best, run) => (run.length < best.length ? best : `${run}\``),
-    "```",
-  );
-  return `${fence}${language}\n${text}\n${fence}`;
-}

@@ -2,8 +2,8 @@
 
 import { stripVTControlCharacters } from "node:util";
 import type { Block, ToolBlock } from "../protocol/blocks.ts";
+import { describeEnd, receiptPhrases, toolVerb } from "../protocol/wording.ts";
 import { headline } from "./lines.ts";
-import { describeEnd, receiptPhrases, toolVerb } from "./wording.ts";
 
 export function blocksToMarkdown(blocks: Block[]): string {
   return [...Map.groupBy(blocks, ({ turn }) => turn).values()]

@@ -67,11 +67,12 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         mark: event.mark,
         imported: event.imported,
         attached: event.attached,
+        images: event.images,
       });
       break;
     case "steered":
       finishText();
-      put({ ...place(), kind: "steer", text: event.text, attached: event.attached });
+      put({ ...place(), kind: "steer", text: event.text, attached: event.attached, images: event.images });
       break;
     case "text":
       if (state.text?.kind === event.kind) {

@@ -2,8 +2,8 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Excerpt, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
 import type { Line } from "../protocol/history.ts";
-import { counted, headline, type Piece, rowsOf, styled } from "./lines.ts";
-import { STATUS_MARKS, toolVerb } from "./wording.ts";
+import { counted, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
+import { headline, type Piece, rowsOf, styled } from "./lines.ts";
 
 const INDENT = "    ";
 const TITLE_LENGTH = 120;

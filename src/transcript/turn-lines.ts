@@ -12,10 +12,10 @@ import type {
 } from "../protocol/blocks.ts";
 import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
-import { BLANK, counted, headline, type Piece, rowsOf, styled } from "./lines.ts";
+import { counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
+import { BLANK, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
 import { opensByDefault, toolLines } from "./tool-lines.ts";
-import { describeEnd, describeFile, formatDuration, receiptPhrases } from "./wording.ts";
 
 export interface TurnOptions {
   /** Defaults, which the user's own folding overrides. */

@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { nulSeparated } from "../../platform/git.ts";
 import type { Gap } from "../../protocol/changes.ts";
+import { counted } from "../../protocol/wording.ts";
 import type { Database } from "../../store/database.ts";
-import { counted } from "../../transcript/lines.ts";
 import { keep, type Version } from "../versions.ts";
 import type { Snapshot, SnapshotRepository } from "./repository.ts";
 import { covering, identityOf, tryStat } from "./unseen.ts";

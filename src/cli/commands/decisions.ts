@@ -1,5 +1,5 @@
+import { formatAge } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
-import { formatAge } from "../../transcript/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 

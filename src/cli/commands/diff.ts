@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { describeFile, describeGap } from "../../transcript/wording.ts";
+import { describeFile, describeGap } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../output.ts";
 

@@ -9,8 +9,8 @@ import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../..
 import { usableVersion } from "../../platform/programs.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import { formatBytes } from "../../protocol/wording.ts";
 import { findSandbox } from "../../sandbox/sandbox.ts";
-import { formatBytes } from "../../transcript/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { findNeovim } from "../neovim.ts";
 import { Exit, type JsonOption, printResult, table } from "../output.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { counted } from "../../transcript/lines.ts";
+import { counted } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId } from "../output.ts";
 

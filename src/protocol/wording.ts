@@ -1,8 +1,7 @@
-// Phrases that Neovim's history and the command line share.
+// Phrases that Neovim's history, the desk and the command line share.
 
-import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
-import type { Gap } from "../protocol/changes.ts";
-import { counted } from "./lines.ts";
+import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "./blocks.ts";
+import type { Gap } from "./changes.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -75,4 +74,17 @@ export function receiptPhrases(blocks: Block[]): [text: string, style: string][]
     [uncaptured, `${uncaptured} not captured`, "Warning"],
   ];
   return phrases.filter(([count]) => count > 0).map(([, text, style]) => [text, style]);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A Markdown block that no fence inside `text` can end. */
+export function fenced(text: string, language = ""): string {
+  const fence = (text.match(/`{3,}/g) ?? []).reduce(
+    (best, run) => (run.length < best.length ? best : `${run}\``),
+    "```",
+  );
+  return `${fence}${language}\n${text}\n${fence}`;
 }

@@ -1,0 +1,92 @@
+// The three lanes.
+import { KeyRound, MessagesSquare } from "lucide-react";
+import { type CSSProperties, lazy, type ReactNode, Suspense, useEffect } from "react";
+import { handleKey, theme } from "./commands.ts";
+import { Conversation } from "./conversation/conversation.tsx";
+import { useLink } from "./daemon/connection.ts";
+import { SessionsLane } from "./sessions/lane.tsx";
+import { newSession } from "./sessions/new-session.tsx";
+import { useLane } from "./state/lanes.ts";
+import { useSessions } from "./state/sessions.ts";
+import { Stored, useStored } from "./state/stored.ts";
+import { adoptTerminals, works } from "./state/tabs.ts";
+import { Dialog } from "./ui/dialog.tsx";
+import { Empty } from "./ui/empty.tsx";
+import { Resizer } from "./ui/resizer.tsx";
+import { Toasts } from "./ui/toasts.tsx";
+
+const Panel = lazy(() => import("./panel/panel.tsx"));
+const sessionsWidth = new Stored("sessions-width", 260);
+
+function Welcome(): ReactNode {
+  const isMissing = useSessions(({ current, loaded }) => loaded && current);
+  return (
+    <main className="conversation">
+      <Empty icon={MessagesSquare} title={isMissing ? "There is no such session" : "Choose a session, or start one"}>
+        <p>
+          These are the same sessions that Neovim and <code>awb</code> show. They go on when you close this window.
+        </p>
+        <button type="button" className="primary" onClick={() => newSession()}>
+          Start a session
+        </button>
+      </Empty>
+    </main>
+  );
+}
+
+function Lanes(): ReactNode {
+  const session = useSessions(({ byId, current = "" }) => byId[current]?.id);
+  const [epoch, lane, width] = [useLink((link) => link.epoch), useLane(), useStored(sessionsWidth)];
+  const work = useStored(works, session);
+  useEffect(() => {
+    if (epoch && session) void adoptTerminals(session);
+  }, [epoch, session]);
+  const shown = !session ? "sessions" : lane === "panel" && work.mode === "hidden" ? "conversation" : lane;
+  const widths = { "--sessions": `${width}px`, "--panel": `${work.width}px` } as CSSProperties;
+  return (
+    <div className="lanes" data-lane={shown} data-panel={work.mode} style={widths}>
+      <SessionsLane />
+      <Resizer
+        label="Width of the sessions"
+        side="left"
+        width={width}
+        limits={[200, 420]}
+        resize={(to) => sessionsWidth.set(to)}
+      />
+      {session ? <Conversation key={session} id={session} /> : <Welcome />}
+      <Suspense>{session && work.tabs.length > 0 && <Panel key={session} session={session} />}</Suspense>
+    </div>
+  );
+}
+
+export function App(): ReactNode {
+  const { epoch, signedOut, info } = useLink();
+  const scheme = useStored(theme);
+  useEffect(() => {
+    document.documentElement.style.colorScheme = scheme;
+  }, [scheme]);
+  useEffect(() => {
+    addEventListener("keydown", handleKey, true);
+    return () => removeEventListener("keydown", handleKey, true);
+  }, []);
+  if (signedOut)
+    return (
+      <Empty icon={KeyRound} title="This browser is not signed in">
+        <p>
+          Run <code>awb desk</code> for a new link. Each link works once, within ten minutes.
+        </p>
+      </Empty>
+    );
+  return (
+    <>
+      {info && !epoch && (
+        <p className="banner offline" role="status">
+          Reconnecting… What you type is kept. If the daemon has stopped, <code>awb desk</code> starts it.
+        </p>
+      )}
+      {info && <Lanes />}
+      <Dialog />
+      <Toasts />
+    </>
+  );
+}

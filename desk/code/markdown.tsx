@@ -1,0 +1,146 @@
+// Markdown as elements. Nothing in it is ever taken for HTML, and no image is fetched.
+import { decodeHTMLStrict } from "entities/decode";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { createContext, Fragment, memo, type ReactNode, useContext, useMemo, useRef } from "react";
+import { useCall } from "../daemon/use-call.ts";
+import { CopyButton } from "../ui/copy.tsx";
+import { numbered, Styled } from "./styled.tsx";
+
+/** More text can still change what these last tokens are. */
+const UNSETTLED_TOKENS = 3;
+
+export const OpenPath = createContext<(path: string, line?: number) => void>(() => {});
+
+function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  const open = useContext(OpenPath);
+  if (/^(https?|mailto):/i.test(href))
+    return (
+      <a href={href} title={href} target="_blank" rel="noreferrer">
+        {children}
+      </a>
+    );
+  const [, path, line] = /^([^:#]+)(?:(?::|#L)(\d+).*|#.*)?$/.exec(href) ?? [];
+  if (!path) return children;
+  const follow = () => open(path.replaceAll("%20", " "), Number(line) || undefined);
+  return (
+    <button type="button" className="link" title={href} onClick={follow}>
+      {children}
+    </button>
+  );
+}
+
+function CodeBlock({ code: { text, lang = "" }, done }: { code: Tokens.Code; done: boolean }): ReactNode {
+  const [language = ""] = lang.split(/\s/);
+  const { data } = useCall("code.highlight", done && language !== "" && { text, language });
+  const lines =
+    data &&
+    numbered(data).map(([number, line]) => (
+      <Fragment key={number}>
+        <Styled line={line} />
+        {"\n"}
+      </Fragment>
+    ));
+  return (
+    <div className="code-block">
+      <CopyButton label="Copy the code" text={text} />
+      <pre>{lines ?? text}</pre>
+    </div>
+  );
+}
+
+function Table({ table: { header, rows } }: { table: Tokens.Table }): ReactNode {
+  const cells = (row: Tokens.TableCell[], Cell: "th" | "td") =>
+    numbered(row).map(([key, { align, tokens }]) => (
+      <Cell key={key} style={{ textAlign: align ?? "left" }}>
+        {all(tokens)}
+      </Cell>
+    ));
+  return (
+    <table>
+      <thead>
+        <tr>{cells(header, "th")}</tr>
+      </thead>
+      <tbody>
+        {numbered(rows).map(([key, row]) => (
+          <tr key={key}>{cells(row, "td")}</tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function element(token: MarkedToken, done: boolean): ReactNode {
+  const inner = "tokens" in token && token.tokens && all(token.tokens, done);
+  switch (token.type) {
+    case "paragraph":
+      return <p>{inner}</p>;
+    case "heading": {
+      const Heading = `h${Math.min(token.depth + 1, 6)}` as "h2";
+      return <Heading>{inner}</Heading>;
+    }
+    case "blockquote":
+      return <blockquote>{inner}</blockquote>;
+    case "list":
+      return token.ordered ? (
+        <ol start={Number(token.start)}>{all(token.items, done)}</ol>
+      ) : (
+        <ul>{all(token.items, done)}</ul>
+      );
+    case "list_item":
+      return <li>{inner}</li>;
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "code":
+      return <CodeBlock code={token} done={done} />;
+    case "table":
+      return <Table table={token} />;
+    case "hr":
+      return <hr />;
+    case "br":
+      return <br />;
+    case "strong":
+      return <strong>{inner}</strong>;
+    case "em":
+      return <em>{inner}</em>;
+    case "del":
+      return <del>{inner}</del>;
+    case "codespan":
+      return <code>{token.text}</code>;
+    case "link":
+      return <Link href={token.href}>{inner}</Link>;
+    case "image":
+      return <Link href={token.href}>[Image: {token.text || token.href}]</Link>;
+    case "html":
+      return token.block ? <p className="verbatim">{token.raw}</p> : token.raw;
+    case "escape":
+      return token.text;
+    case "text":
+      return inner || decodeHTMLStrict(token.text);
+    default:
+      return null;
+  }
+}
+
+const Piece = memo(
+  ({ token, done }: { token: Token; done: boolean }) => element(token as MarkedToken, done),
+  (a, b) => a.done === b.done && (a.token === b.token || (a.token.raw === b.token.raw && !b.token.raw.includes("]"))),
+);
+
+function all(tokens: Token[], done = true): ReactNode {
+  return numbered(tokens).map(([key, token]) => <Piece key={key} token={token} done={done || key < tokens.length} />);
+}
+
+/** While it streams, only its end is parsed again. */
+export function Markdown({ text, done = true }: { text: string; done?: boolean }): ReactNode {
+  const settled = useRef({ text: "", tokens: [] as Token[] });
+  const tokens = useMemo(() => {
+    const source = text.replaceAll("\r\n", "\n");
+    if (done || !source.startsWith(settled.current.text)) return Lexer.lex(source);
+    const { text: head, tokens: known } = settled.current;
+    const fresh = Lexer.lex(source.slice(head.length));
+    const settling = fresh.slice(0, -UNSETTLED_TOKENS);
+    settled.current = { text: head + settling.map(({ raw }) => raw).join(""), tokens: [...known, ...settling] };
+    return [...known, ...fresh];
+  }, [text, done]);
+  return <div className="markdown">{all(tokens, done)}</div>;
+}

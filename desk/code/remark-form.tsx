@@ -1,0 +1,49 @@
+import type { ReactNode } from "react";
+import { Stored, useStored } from "../state/stored.ts";
+import { submitOnControlEnter } from "../ui/keys.ts";
+
+export const unsentTexts = new Stored("unsent", "");
+
+interface Props {
+  /** What is typed is kept under this until it is saved or cancelled. */
+  id: string;
+  label: string;
+  action: string;
+  save(text: string): unknown;
+  close?(): void;
+}
+
+export function RemarkForm({ id, label, action, save, close }: Props): ReactNode {
+  const text = useStored(unsentTexts, id);
+  function finish(): void {
+    unsentTexts.set("", id);
+    close?.();
+  }
+  return (
+    <form
+      className="remark-form"
+      onSubmit={async (event) => {
+        event.preventDefault();
+        await save(text);
+        finish();
+      }}
+    >
+      <textarea
+        aria-label={label}
+        placeholder={label}
+        required
+        value={text}
+        onChange={({ target }) => unsentTexts.set(target.value, id)}
+        onKeyDown={submitOnControlEnter}
+      />
+      <button type="submit" className="primary">
+        {action}
+      </button>
+      {close && (
+        <button type="button" onClick={finish}>
+          Cancel
+        </button>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,60 @@
+// Choosing lines by their numbers: with a click or the arrow keys, and Shift to extend.
+import { type HTMLAttributes, type ReactNode, useState } from "react";
+import type { Side } from "../../src/protocol/review.ts";
+import { moveFocus } from "../ui/keys.ts";
+
+export interface Lines {
+  side: Side;
+  first: number;
+  last: number;
+}
+
+export function describeLines({ first, last }: Pick<Lines, "first" | "last">): string {
+  return first === last ? `line ${first}` : `lines ${first}-${last}`;
+}
+
+export function holds(lines: Lines | undefined, side: Side, line: number | undefined): boolean {
+  return lines?.side === side && line !== undefined && line >= lines.first && line <= lines.last;
+}
+
+/** `isEntry` makes it the one that Tab reaches. */
+export function LineNumber({ side, line, isEntry }: { side: Side; line?: number; isEntry?: boolean }): ReactNode {
+  if (!line) return <span className="number" />;
+  const label = `${side === "before" ? "Old line" : "Line"} ${line}`;
+  return (
+    <button
+      type="button"
+      className="number"
+      data-side={side}
+      data-line={line}
+      aria-label={label}
+      tabIndex={isEntry ? 0 : -1}
+    />
+  );
+}
+
+type Choose = (lines: Lines | undefined) => void;
+
+/** The handlers go on the element around the numbers. */
+export function useLineChoice(): [Lines | undefined, Choose, HTMLAttributes<HTMLElement>] {
+  const [chosen, choose] = useState<Lines & { anchor?: number }>();
+  function take({ dataset }: HTMLElement, extend: boolean): void {
+    const [side, line] = [dataset.side as Side, Number(dataset.line)];
+    if (!line) return;
+    const anchor = extend && chosen?.side === side ? (chosen.anchor ?? chosen.first) : line;
+    choose({ side, anchor, first: Math.min(anchor, line), last: Math.max(anchor, line) });
+  }
+  return [
+    chosen,
+    choose,
+    {
+      onClick: (event) => take(event.target as HTMLElement, event.shiftKey),
+      onKeyDown(event) {
+        const side = event.shiftKey && chosen ? `[data-side=${chosen.side}]` : "";
+        const next = moveFocus(event, `button.number${side}`);
+        if (next) take(next, event.shiftKey);
+        else if (event.key === "Escape") choose(undefined);
+      },
+    },
+  ];
+}

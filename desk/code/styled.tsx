@@ -1,0 +1,27 @@
+import type { ReactNode } from "react";
+import type { Line } from "../../src/protocol/history.ts";
+
+const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
+
+export function Styled({ line }: { line?: Line }): ReactNode {
+  if (!line?.spans) return line?.text;
+  const bytes = encoder.encode(line.text);
+  const part = (from: number, to?: number) => decoder.decode(bytes.subarray(from, to));
+  const pieces: ReactNode[] = [];
+  let at = 0;
+  for (const [from, to, style] of line.spans) {
+    pieces.push(
+      part(at, from),
+      <span key={from} className={`is-${style}`}>
+        {part(from, to)}
+      </span>,
+    );
+    at = to;
+  }
+  return [...pieces, part(at)];
+}
+
+/** For lists whose items are known by their place, such as lines. Numbers count from 1. */
+export function numbered<T>(items: readonly T[]): [number: number, item: T][] {
+  return items.map((item, index) => [index + 1, item]);
+}

@@ -1,0 +1,118 @@
+// Every command, for the palette, the menus and the keys.
+import type { SessionInfo } from "../src/protocol/sessions.ts";
+import { undoRewind } from "./conversation/rewind.tsx";
+import { toggleStrip } from "./conversation/strips.ts";
+import { TAB_KINDS } from "./panel/kinds.ts";
+import { abort, choose, fork, isBusy, rename, stop } from "./sessions/actions.tsx";
+import { toggleNotifications } from "./sessions/attention.ts";
+import { newSession } from "./sessions/new-session.tsx";
+import { editRoots } from "./sessions/roots.tsx";
+import { showLane } from "./state/lanes.ts";
+import { baseName, nameOf, projectOf, select, useSessions } from "./state/sessions.ts";
+import { Stored } from "./state/stored.ts";
+import { closeTab, openTab, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
+import { type Choice, pick } from "./ui/picker.tsx";
+import { notify } from "./ui/toasts.tsx";
+
+const MAX_LISTED_SESSIONS = 100;
+
+export const theme = new Stored("theme", "light dark");
+
+export function chooseTheme(): void {
+  const themes = { System: theme.initial, Light: "light", Dark: "dark" };
+  pick(
+    "Theme",
+    Object.entries(themes).map(([label, scheme]) => ({ label, run: () => theme.set(scheme) })),
+  );
+}
+
+export function goToRequest(): void {
+  const { requests, current } = useSessions.getState();
+  const next = requests.find(({ session }) => session === current) ?? requests[0];
+  if (!next) notify("Nothing needs you.");
+  else select(next.session);
+  requestAnimationFrame(() => document.querySelector<HTMLElement>(".request")?.focus());
+}
+
+export function sessionCommands(session: SessionInfo): Choice[] {
+  const { id, capabilities } = session;
+  const all: [boolean, Choice][] = [
+    [true, { label: "Rename the session", run: () => rename(session) }],
+    [capabilities.rewindConversation, { label: "Fork the session", run: () => fork(session) }],
+    [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
+    [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
+    [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],
+    [session.mode !== undefined, { label: "Choose the mode", run: () => choose(session, "mode") }],
+    [true, { label: "Show or hide the timeline", run: () => toggleStrip("timeline") }],
+    [true, { label: "Show or hide tokens and cost", run: () => toggleStrip("usage") }],
+    [capabilities.prompts, { label: "Undo the last rewind or revert", run: () => undoRewind(id) }],
+    [capabilities.prompts && isBusy(session), { label: "Abort the turn", run: () => abort(session) }],
+    [capabilities.prompts, { label: "Stop the session", run: () => stop(session) }],
+  ];
+  return all.filter(([applies]) => applies).map(([, choice]) => choice);
+}
+
+export function tabCommands(session: string, prefix = ""): Choice[] {
+  return Object.entries(TAB_KINDS).map(([kind, { label }]) => ({
+    label: prefix + label,
+    run: () => openTab(session, { kind: kind as TabKind }),
+  }));
+}
+
+function panelCommands(session: string): Choice[] {
+  const { tabs, active, mode } = works.get(session);
+  const tab = tabs.find(({ id }) => id === active);
+  function focusPanel(): void {
+    if (mode === "hidden") togglePanel(session);
+    showLane("panel", true);
+  }
+  return [
+    ...tabCommands(session, "Open a tab: "),
+    { label: "Go to the work panel", hint: "Alt 3", run: focusPanel },
+    { label: "Show or hide the work panel", hint: "Alt P", run: () => togglePanel(session) },
+    { label: "Expand or shrink the work panel", hint: "Alt M", run: () => toggleExpanded(session) },
+    ...(tab && mode !== "hidden" ? [{ label: "Close the tab", hint: "Alt W", run: () => closeTab(session, tab) }] : []),
+  ];
+}
+
+function commands(): Choice[] {
+  const { byId, current = "" } = useSessions.getState();
+  const session = byId[current];
+  return [
+    { label: "New session", hint: "Alt N", run: () => newSession() },
+    { label: "Go to what needs you", hint: "Alt A", run: goToRequest },
+    ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
+    { label: "Search sessions", hint: "Alt 1", run: () => showLane("sessions", true) },
+    { label: "Go to the prompt", hint: "Alt 2", run: () => showLane("conversation", true) },
+    { label: "Choose the theme", run: chooseTheme },
+    { label: "Turn desktop notifications on or off", run: toggleNotifications },
+  ];
+}
+
+export function openPalette(): void {
+  const sessions = Object.values(useSessions.getState().byId).filter(({ title, name }) => title || name);
+  const recent = sessions.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, MAX_LISTED_SESSIONS);
+  const visits = recent.map((each) => ({
+    id: each.id,
+    label: `Session: ${nameOf(each)}`,
+    hint: baseName(projectOf(each) ?? ""),
+    run: () => select(each.id),
+  }));
+  pick("Commands", [...commands(), ...visits]);
+}
+
+/** In a terminal only Alt with a digit is ours, as the way out: the shell has uses for the other keys. */
+export function handleKey(event: KeyboardEvent): void {
+  const key = event.code.replace(/^(Key|Digit)/, "");
+  const isTerminals = (event.target as Element).closest(".xterm") && !event.metaKey && !/^\d$/.test(key);
+  if (isTerminals || event.shiftKey || document.querySelector("dialog[open]")) return;
+  const hasControl = event.ctrlKey || event.metaKey;
+  const isPalette = hasControl && !event.altKey && event.key === "k";
+  const run = isPalette
+    ? openPalette
+    : event.altKey && !hasControl && commands().find(({ hint }) => hint === `Alt ${key}`)?.run;
+  if (!run) return;
+  event.preventDefault();
+  event.stopPropagation();
+  run();
+}

@@ -1,0 +1,60 @@
+// The list of mentions or commands that fit what is before the cursor.
+import { type KeyboardEvent, type ReactNode, type TextareaHTMLAttributes, useId, useState } from "react";
+import { useCall } from "../daemon/use-call.ts";
+import { SLASHES } from "./sending.ts";
+
+const COMMANDS = SLASHES.map(({ word, description }) => ({ word, description }));
+const MAY_COMPLETE = /^\/\S*( \S*)?$|@("[^"\n]*|\S*)$/;
+
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
+
+interface Completing {
+  list: ReactNode;
+  attributes: TextareaHTMLAttributes<HTMLTextAreaElement>;
+  /** Whether the key was the list's. */
+  takes(event: KeyboardEvent): boolean;
+}
+
+/** `replace` is given what `head` should become. */
+export function useCompletion(session: string, head: string, replace: (head: string) => void): Completing {
+  const id = useId();
+  const [state, setState] = useState({ head, index: 0, closed: false });
+  const { index, closed } = state.head === head ? state : { index: 0, closed: false };
+  const isWanted = !closed && MAY_COMPLETE.test(head.slice(-300));
+  const { data } = useCall("prompts.complete", isWanted && { session, text: head, commands: COMMANDS });
+  const items = data?.items ?? [];
+  const kept = () => new TextDecoder().decode(new TextEncoder().encode(head).subarray(0, data?.start));
+  const accept = (word: string) => replace(kept() + word + (word.endsWith("/") ? "" : " "));
+
+  function takes({ key, shiftKey }: KeyboardEvent): boolean {
+    const item = items[index];
+    if (!item || shiftKey) return false;
+    const step = { ArrowDown: 1, ArrowUp: items.length - 1 }[key];
+    if (step !== undefined) setState({ head, index: (index + step) % items.length, closed: false });
+    else if (key === "Escape") setState({ head, index, closed: true });
+    else if (key === "Tab" || (key === "Enter" && kept() + item.word !== head)) accept(item.word);
+    else return false;
+    return true;
+  }
+
+  const list = items.length > 0 && (
+    <div className="completions" id={id} role="listbox" aria-label="Completions">
+      {items.map(({ word, description }, at) => (
+        <button
+          key={word}
+          ref={at === index ? reveal : undefined}
+          id={`${id}-${at}`}
+          type="button"
+          role="option"
+          tabIndex={-1}
+          aria-selected={at === index}
+          onClick={() => accept(word)}
+        >
+          <code>{word}</code>
+          <small className="clip">{description}</small>
+        </button>
+      ))}
+    </div>
+  );
+  return { list, takes, attributes: list ? { "aria-controls": id, "aria-activedescendant": `${id}-${index}` } : {} };
+}

@@ -1,0 +1,189 @@
+// Writing a prompt, with the queue above it and the session's settings below.
+import { ArrowUp, Folder, ImagePlus, ListPlus, Pencil, Square, X } from "lucide-react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import { call, on } from "../daemon/connection.ts";
+import { abort, choose, isBusy } from "../sessions/actions.tsx";
+import { editRoots } from "../sessions/roots.tsx";
+import { addToDraft, drafts } from "../state/drafts.ts";
+import { baseName, projectOf } from "../state/sessions.ts";
+import { useStored } from "../state/stored.ts";
+import { IconButton } from "../ui/icon-button.tsx";
+import { useCompletion } from "./completion.tsx";
+import { attach, sendDraft } from "./sending.ts";
+
+const PRESETS: Record<Preset, string> = {
+  "read-only": "Read only",
+  ask: "Ask",
+  "accept-edits": "Accept edits",
+  auto: "Auto",
+};
+
+function Queue({ session: { id, queue } }: { session: SessionInfo }): ReactNode {
+  async function takeBack(item: string): Promise<void> {
+    const { text, attachments } = await call("queue.take", { session: id, item });
+    addToDraft(id, text, attachments);
+  }
+  return queue.map((item) => (
+    <div key={item.id} className="bar queued">
+      <span className="chip">{item.steer ? "steering" : "queued"}</span>
+      <span className="grow clip">{item.title}</span>
+      <IconButton icon={Pencil} label={`Take back: ${item.title}`} onClick={() => takeBack(item.id)} />
+    </div>
+  ));
+}
+
+function Settings({ session }: { session: SessionInfo }): ReactNode {
+  const { id, roots, preset, model, agent, mode } = session;
+  const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
+  return (
+    <>
+      <button
+        type="button"
+        className={`quiet${roots.every(({ available }) => available) ? "" : " is-Warning"}`}
+        aria-label={`Project roots: ${project}`}
+        onClick={() => editRoots(id)}
+      >
+        <Folder />
+        <span className="clip">{project}</span>
+      </button>
+      <button
+        type="button"
+        className="quiet"
+        aria-label={`Model: ${model ?? agent}`}
+        onClick={() => choose(session, "model")}
+      >
+        <span className="clip">{model ?? agent}</span>
+      </button>
+      {mode && (
+        <button
+          type="button"
+          className="quiet wide"
+          aria-label={`Mode: ${mode}`}
+          onClick={() => choose(session, "mode")}
+        >
+          {mode}
+        </button>
+      )}
+      <select
+        className="quiet"
+        aria-label="Consent preset"
+        value={preset}
+        onChange={({ target }) => call("consent.preset", { session: id, preset: target.value as Preset })}
+      >
+        {Object.entries(PRESETS).map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </>
+  );
+}
+
+export function Composer({ session }: { session: SessionInfo }): ReactNode {
+  const { id, capabilities } = session;
+  const draft = useStored(drafts, id);
+  const [input, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
+  const isSending = useRef(false);
+  const [cursor, setCursor] = useState(0);
+  const canSteer = isBusy(session) && capabilities.steer;
+  const isEmpty = !draft.text.trim();
+
+  useEffect(() => on("prompt.suggested", (offer) => offer.session === id && addToDraft(id, offer.text)), [id]);
+
+  const completion = useCompletion(id, draft.text.slice(0, cursor), (head) => {
+    flushSync(() => drafts.set({ ...draft, text: head + draft.text.slice(cursor) }, id));
+    input.current?.focus();
+    input.current?.setSelectionRange(head.length, head.length);
+    setCursor(head.length);
+  });
+
+  async function send(steer: boolean): Promise<void> {
+    if (isEmpty || isSending.current) return;
+    isSending.current = true;
+    await sendDraft(session, steer).finally(() => {
+      isSending.current = false;
+    });
+    document.querySelector(".feed")?.scrollTo(0, 0);
+  }
+
+  function press(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    if (completion.takes(event)) event.preventDefault();
+    else if (event.key === "Enter" && !event.shiftKey) {
+      event.preventDefault();
+      void send(!event.altKey);
+    }
+  }
+
+  return (
+    <div className="composer">
+      {completion.list}
+      <Queue session={session} />
+      {draft.attachments.map(({ blob, label }) => (
+        <span key={blob} className="chip">
+          {label}
+          <IconButton
+            icon={X}
+            label={`Remove ${label}`}
+            onClick={() =>
+              drafts.set({ ...draft, attachments: draft.attachments.filter((each) => each.blob !== blob) }, id)
+            }
+          />
+        </span>
+      ))}
+      <textarea
+        ref={input}
+        data-focus="conversation"
+        aria-label="Prompt"
+        placeholder={
+          canSteer
+            ? "Enter steers this turn; Alt Enter queues the next"
+            : isBusy(session)
+              ? "Queue a prompt"
+              : `Ask ${session.agent}`
+        }
+        value={draft.text}
+        onChange={({ target }) => {
+          drafts.set({ ...draft, text: target.value }, id);
+          setCursor(target.selectionStart);
+        }}
+        onSelect={({ currentTarget }) => setCursor(currentTarget.selectionStart)}
+        onKeyDown={press}
+        onPaste={({ clipboardData }) => attach(id, clipboardData.files)}
+        onDrop={(event) => {
+          if (event.dataTransfer.files.length > 0) event.preventDefault();
+          attach(id, event.dataTransfer.files);
+        }}
+        {...completion.attributes}
+      />
+      <div className="bar">
+        <input
+          ref={picker}
+          hidden
+          type="file"
+          accept="image/*"
+          multiple
+          onChange={({ target }) => {
+            attach(id, target.files);
+            target.value = "";
+          }}
+        />
+        <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
+        <Settings session={session} />
+        <span className="grow" />
+        {isBusy(session) && <IconButton icon={Square} label="Abort" onClick={() => abort(session)} />}
+        {canSteer && !isEmpty && <IconButton icon={ListPlus} label="Queue" onClick={() => send(false)} />}
+        <IconButton
+          icon={ArrowUp}
+          className="primary"
+          label={canSteer ? "Steer" : isBusy(session) ? "Queue" : "Send"}
+          disabled={isEmpty}
+          onClick={() => send(true)}
+        />
+      </div>
+    </div>
+  );
+}

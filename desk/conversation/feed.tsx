@@ -1,0 +1,92 @@
+// The loaded turns, the gaps between them, and the requests that wait.
+import { ArrowDown, Sparkles } from "lucide-react";
+import { Fragment, type ReactNode, useEffect, useRef, useState } from "react";
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { counted } from "../../src/protocol/wording.ts";
+import { loadTurns, useFeed } from "../state/feed.ts";
+import { useSessions } from "../state/sessions.ts";
+import { Empty } from "../ui/empty.tsx";
+import { IconButton } from "../ui/icon-button.tsx";
+import { RequestCard } from "./request-card.tsx";
+import { Turn } from "./turn.tsx";
+
+const PAGE_TURNS = 20;
+const AWAY_PIXELS = 300;
+
+function Gap({ session, first, last }: { session: string; first: number; last: number }): ReactNode {
+  const load = () => loadTurns(session, Math.max(first, last - PAGE_TURNS + 1), last);
+  return (
+    <button type="button" className="fold" onClick={load}>
+      {counted(last - first + 1, "earlier turn")}
+    </button>
+  );
+}
+
+export function Feed({ session }: { session: SessionInfo }): ReactNode {
+  const { id, capabilities } = session;
+  const feed = useFeed();
+  const requests = useSessions((state) => state.requests).filter((request) => request.session === id);
+  const target = useSessions((state) => state.target);
+  const scroller = useRef<HTMLDivElement>(null);
+  const [isAway, setAway] = useState(false);
+  const isLoaded = feed.session === id && feed.seq !== undefined;
+  const turns = isLoaded ? [...feed.turns].sort(([a], [b]) => a - b) : [];
+  const hasTarget = target !== undefined && isLoaded && feed.turns.has(target.turn);
+
+  useEffect(() => {
+    if (!target || !isLoaded) return;
+    const place = target.block ? `[data-block="${target.block}"]` : `[data-turn="${target.turn}"]`;
+    if (hasTarget) scroller.current?.querySelector(place)?.scrollIntoView({ block: target.block ? "center" : "start" });
+    else void loadTurns(id, Math.max(0, target.turn - 1), target.turn + 2);
+  }, [id, target, isLoaded, hasTarget]);
+
+  return (
+    <div className="feed-frame">
+      {/* Laid out from the bottom, so it stays at the end by itself and does not move when earlier turns come. */}
+      <div
+        className="feed"
+        ref={scroller}
+        onScroll={({ currentTarget }) => setAway(currentTarget.scrollTop < -AWAY_PIXELS)}
+      >
+        <div className="column">
+          {isLoaded && turns.length === 0 && requests.length === 0 && (
+            <Empty icon={Sparkles} title={capabilities.prompts ? "What shall we work on?" : "Nothing has happened yet"}>
+              {capabilities.prompts && (
+                <p>
+                  Type <kbd>@</kbd> to mention a file and <kbd>/</kbd> for commands, or paste an image.
+                </p>
+              )}
+            </Empty>
+          )}
+          {turns.map(([turn, blocks], index) => {
+            const first = (turns[index - 1]?.[0] ?? 0) + 1;
+            return (
+              <Fragment key={turn}>
+                {first < turn && <Gap session={id} first={first} last={turn - 1} />}
+                <Turn
+                  session={id}
+                  turn={turn}
+                  blocks={blocks}
+                  canRewind={capabilities.prompts}
+                  target={target?.turn === turn ? target.block : undefined}
+                />
+              </Fragment>
+            );
+          })}
+          {requests.map((request) => (
+            <RequestCard key={request.id} request={request} version={feed.seq} />
+          ))}
+          {session.status === "working" && <p className="status working">{session.activity ?? "working"}</p>}
+        </div>
+      </div>
+      {isAway && (
+        <IconButton
+          icon={ArrowDown}
+          className="to-end"
+          label="Go to the end"
+          onClick={() => scroller.current?.scrollTo(0, 0)}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+// A proposed edit: its diff with notes on lines, or its text to be changed.
+import { X } from "lucide-react";
+import type { ReactNode } from "react";
+import type { LineNote, Proposal, Request } from "../../src/protocol/requests.ts";
+import { Diff } from "../code/diff.tsx";
+import { RemarkForm } from "../code/remark-form.tsx";
+import { describeLines } from "../code/selection.tsx";
+import { numbered } from "../code/styled.tsx";
+import { call } from "../daemon/connection.ts";
+import { Stored, useStored } from "../state/stored.ts";
+import { IconButton } from "../ui/icon-button.tsx";
+
+interface Revision {
+  lineNotes: LineNote[];
+  edited?: { text: string; basis: number };
+}
+
+export const revisions = new Stored<Revision>("revision", { lineNotes: [] });
+
+export function ProposalView({
+  request: { id, path = "", fixed },
+  proposal,
+}: {
+  request: Request;
+  proposal: Proposal;
+}): ReactNode {
+  const { lineNotes, edited } = useStored(revisions, id);
+  const update = (fields: Partial<Revision>) => revisions.set({ ...revisions.get(id), ...fields }, id);
+
+  if (edited) {
+    const keep = () => call("requests.revise", { request: id, ...edited }).then(() => update({ edited: undefined }));
+    return (
+      <>
+        <textarea
+          className="proposal mono"
+          aria-label="The proposed file"
+          spellCheck={false}
+          value={edited.text}
+          onChange={({ target }) => update({ edited: { ...edited, text: target.value } })}
+        />
+        <div className="bar">
+          <button type="button" className="link" onClick={keep}>
+            Keep my changes and show the diff
+          </button>
+          <button type="button" className="link" onClick={() => update({ edited: undefined })}>
+            Drop my changes
+          </button>
+        </div>
+      </>
+    );
+  }
+
+  const remarks = numbered(lineNotes).map(([number, note]) => ({
+    ...note,
+    id: `${number}`,
+    content: (
+      <div className="bar">
+        <span className="grow verbatim">{note.text}</span>
+        <IconButton
+          icon={X}
+          label="Remove the note"
+          onClick={() => update({ lineNotes: lineNotes.filter((other) => other !== note) })}
+        />
+      </div>
+    ),
+  }));
+  return (
+    <>
+      <div className="proposal">
+        <Diff
+          path={path}
+          before={proposal.before ?? ""}
+          after={proposal.after}
+          remarks={remarks}
+          compose={(lines, close) => (
+            <RemarkForm
+              id={`${id} lines`}
+              label={`Note on ${describeLines(lines)}`}
+              action="Add the note"
+              close={close}
+              save={(text) => update({ lineNotes: [...lineNotes, { ...lines, text }] })}
+            />
+          )}
+        />
+      </div>
+      <small>
+        Choose a line's number to leave a note.{" "}
+        {fixed ? (
+          "This agent cannot take a changed proposal."
+        ) : (
+          <button
+            type="button"
+            className="link"
+            onClick={() => update({ edited: { text: proposal.after, basis: proposal.basis } })}
+          >
+            Change the proposal
+          </button>
+        )}
+      </small>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+// The playhead that all clients share. The conversation opens the step that it is on.
+import { ChevronFirst, ChevronLeft, ChevronRight, Pause, Play } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { Playhead } from "../../src/protocol/timeline.ts";
+import { call, type DeskParams, on, tell } from "../daemon/connection.ts";
+import { useEpoch } from "../daemon/use-call.ts";
+import { useSessions } from "../state/sessions.ts";
+import { IconButton } from "../ui/icon-button.tsx";
+
+export function Scrubber({ session }: { session: string }): ReactNode {
+  const epoch = useEpoch();
+  const [playhead, setPlayhead] = useState<Playhead>();
+  const { step = 0, steps = 0, live = true, playing, turn = 0, block, title } = playhead ?? {};
+
+  useEffect(() => {
+    if (!epoch) return undefined;
+    const stop = on("timeline.changed", (moved) => moved.session === session && setPlayhead(moved));
+    void call("timeline.open", { session }).then(setPlayhead);
+    return () => {
+      stop();
+      tell("timeline.close", { session });
+    };
+  }, [epoch, session]);
+
+  useEffect(() => {
+    if (live || !block) return undefined;
+    useSessions.setState({ target: { turn, block } });
+    return () => useSessions.setState({ target: undefined });
+  }, [live, turn, block]);
+
+  const seek = (to: DeskParams<"timeline.seek">["to"]) => call("timeline.seek", { session, to });
+  async function goLive(): Promise<void> {
+    await seek("live");
+    document.querySelector(".feed")?.scrollTo(0, 0);
+  }
+  return (
+    <fieldset className="strip bar" aria-label="Timeline" disabled={steps === 0}>
+      <IconButton icon={ChevronFirst} label="First step" onClick={() => seek("first")} />
+      <IconButton icon={ChevronLeft} label="Previous step" onClick={() => seek("previous")} />
+      <IconButton
+        icon={playing ? Pause : Play}
+        label={playing ? "Pause" : "Play"}
+        onClick={() => call("timeline.play", { session })}
+      />
+      <IconButton icon={ChevronRight} label="Next step" onClick={() => seek("next")} />
+      <input
+        type="range"
+        className="grow"
+        aria-label="Step"
+        aria-valuetext={`${step}: ${title}`}
+        min={1}
+        max={steps}
+        value={step}
+        onChange={({ target }) => seek(target.valueAsNumber)}
+      />
+      <small>{steps > 0 ? `${step}/${steps}` : "No tool calls yet"}</small>
+      <button type="button" className="quiet" aria-pressed={live} onClick={goLive}>
+        Live
+      </button>
+    </fieldset>
+  );
+}

@@ -1,0 +1,64 @@
+import { useEffect, useState } from "react";
+import type { Excerpt } from "../../src/protocol/blocks.ts";
+import { ErrorCode } from "../../src/protocol/errors.ts";
+import type { Method, Result } from "../../src/protocol/methods.ts";
+import { call, type DeskParams, on, tell, useLink } from "./connection.ts";
+
+export const useEpoch = (): number => useLink(({ epoch }) => epoch);
+
+export interface Loaded<T> {
+  data?: T;
+  error?: string;
+}
+
+/** Calls unless `params` is absent, and again after a reconnection or with a new `version`. The last result stays meanwhile. */
+export function useCall<M extends Method>(
+  method: M,
+  params: DeskParams<M> | undefined | false,
+  version: string | number = 0,
+): Loaded<Result<M>> {
+  const epoch = useEpoch();
+  const key = params ? JSON.stringify(params) : "";
+  const [loaded, setLoaded] = useState<Loaded<Result<M>> & { key?: string; version?: unknown }>({});
+  useEffect(() => {
+    if (!epoch || !key) return undefined;
+    let isWanted = true;
+    call(method, JSON.parse(key)).then(
+      (data) => isWanted && setLoaded({ key, version, data }),
+      ({ message, code }) => isWanted && code !== ErrorCode.disconnected && setLoaded({ key, version, error: message }),
+    );
+    return () => {
+      isWanted = false;
+    };
+  }, [epoch, method, key, version]);
+  return loaded.key === key ? loaded : {};
+}
+
+/** Its end stands in until all of it has come. */
+export function useWhole({ text, blob }: Excerpt): string {
+  return useCall("blobs.get", blob !== undefined && { blob }).data?.text ?? text;
+}
+
+/** Goes up when a file or folder changes, and when git may see it differently. */
+export function useDiskVersion(session: string, path: string): number {
+  const epoch = useEpoch();
+  const [version, setVersion] = useState(0);
+  useEffect(() => {
+    if (!epoch) return undefined;
+    const key = crypto.randomUUID();
+    const bump = () => setVersion((last) => last + 1);
+    const stops = [
+      on("files.touched", (touched) => touched.key === key && bump()),
+      on("files.changed", ({ paths }) => paths.some((changed) => changed.startsWith(path)) && bump()),
+      on("review.changed", bump),
+    ];
+    addEventListener("focus", bump);
+    tell("files.follow", { session, path, key });
+    return () => {
+      for (const stop of stops) stop();
+      removeEventListener("focus", bump);
+      tell("files.unfollow", { key });
+    };
+  }, [epoch, session, path]);
+  return version;
+}

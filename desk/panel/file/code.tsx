@@ -1,0 +1,97 @@
+// A file's lines, with git's marks beside them, and asking about some of them.
+import { MessageSquareQuote } from "lucide-react";
+import { memo, type ReactNode, useEffect, useMemo, useRef } from "react";
+import type { Difference, FileContent } from "../../../src/protocol/files.ts";
+import type { Line } from "../../../src/protocol/history.ts";
+import { fenced } from "../../../src/protocol/wording.ts";
+import { describeLines, holds, LineNumber, useLineChoice } from "../../code/selection.tsx";
+import { numbered, Styled } from "../../code/styled.tsx";
+import { addToDraft } from "../../state/drafts.ts";
+import { baseName } from "../../state/sessions.ts";
+
+function marksOf(changes: Difference[]): Map<number, string> {
+  const marks = new Map<number, string>();
+  for (const { before, after } of changes) {
+    if (after.count === 0) marks.set(Math.max(1, after.start - 1), "deleted");
+    for (let line = after.start; line < after.start + after.count; line++)
+      marks.set(line, before.count ? "modified" : "added");
+  }
+  return marks;
+}
+
+const Row = memo(
+  ({ number, line, mark, isChosen }: { number: number; line: Line; mark?: string; isChosen: boolean }) => (
+    <div className={isChosen ? "chosen" : ""} data-row={number} data-mark={mark}>
+      <LineNumber side="after" line={number} isEntry={number === 1} />
+      <code>
+        <Styled line={line} />
+      </code>
+    </div>
+  ),
+);
+
+const rowOf = (node?: Node | null) =>
+  Number((node instanceof Element ? node : node?.parentElement)?.closest<HTMLElement>("[data-row]")?.dataset.row);
+
+interface Props {
+  session: string;
+  file: FileContent;
+  line?: number;
+  onLine(line: number): void;
+}
+
+export function Code({ session, file: { path, lines, changes }, line, onLine }: Props): ReactNode {
+  const [chosen, choose, handlers] = useLineChoice();
+  const marks = useMemo(() => marksOf(changes), [changes]);
+  const element = useRef<HTMLDivElement>(null);
+
+  useEffect(
+    () => element.current?.querySelector(`[data-row="${line}"]`)?.scrollIntoView({ block: "center" }) && undefined,
+    [line],
+  );
+  useEffect(() => onLine(chosen?.first ?? line ?? 1), [onLine, chosen, line]);
+  useEffect(() => {
+    function takeSelection(): void {
+      const selection = getSelection();
+      if (!selection || selection.isCollapsed || !element.current?.contains(selection.anchorNode)) return;
+      const { startContainer, endContainer, endOffset } = selection.getRangeAt(0);
+      const [first, end] = [rowOf(startContainer), rowOf(endContainer)];
+      if (first && end) choose({ side: "after", first, last: Math.max(first, endOffset === 0 ? end - 1 : end) });
+    }
+    document.addEventListener("selectionchange", takeSelection);
+    return () => document.removeEventListener("selectionchange", takeSelection);
+  }, [choose]);
+
+  function ask(first: number, last: number): void {
+    const snippet = lines
+      .slice(first - 1, last)
+      .map(({ text }) => text)
+      .join("\n");
+    const language = /\.(\w+)$/.exec(baseName(path))?.[1];
+    addToDraft(session, `${path}:${first === last ? first : `${first}-${last}`}\n${fenced(snippet, language)}\n`);
+    choose(undefined);
+  }
+
+  return (
+    <>
+      <div className="scroll source" ref={element} {...handlers}>
+        {numbered(lines).map(([number, each]) => (
+          <Row
+            key={number}
+            number={number}
+            line={each}
+            mark={marks.get(number)}
+            isChosen={holds(chosen, "after", number) || (!chosen && number === line)}
+          />
+        ))}
+        {lines.length === 0 && <p className="dim">The file is empty.</p>}
+      </div>
+      {chosen && (
+        <button type="button" className="primary floating" onClick={() => ask(chosen.first, chosen.last)}>
+          <MessageSquareQuote />
+          Ask about {describeLines(chosen)}
+        </button>
+      )}
+    </>
+  );
+}

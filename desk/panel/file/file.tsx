@@ -1,0 +1,151 @@
+// One file, read-only, with the ways out to a real editor.
+import { Binary, Ellipsis, Files, PanelLeft } from "lucide-react";
+import { Fragment, type ReactNode, useState } from "react";
+import type { FileContent } from "../../../src/protocol/files.ts";
+import { formatBytes } from "../../../src/protocol/wording.ts";
+import { Markdown, OpenPath } from "../../code/markdown.tsx";
+import { call } from "../../daemon/connection.ts";
+import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
+import { baseName } from "../../state/sessions.ts";
+import { useStored } from "../../state/stored.ts";
+import { openTab, previewFile, type TabProps, updateWork, works } from "../../state/tabs.ts";
+import { copy } from "../../ui/copy.tsx";
+import { Empty, Problem } from "../../ui/empty.tsx";
+import { IconButton } from "../../ui/icon-button.tsx";
+import { pick } from "../../ui/picker.tsx";
+import { notify } from "../../ui/toasts.tsx";
+import { Code } from "./code.tsx";
+
+const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/"));
+
+async function browse(session: string, path: string): Promise<void> {
+  const { entries } = await call("files.list", { session, path, ignored: works.get(session).ignored });
+  const choices = entries.map((entry) => ({
+    label: baseName(entry.path) + (entry.folder ? "/" : ""),
+    run: () => (entry.folder ? browse(session, entry.path) : previewFile(session, entry.path)),
+  }));
+  pick(baseName(path), choices);
+}
+
+/** A folder's crumb lists what is in it, and the file's lists what is beside it. */
+function Breadcrumbs({ session, file: { path, root } }: { session: string; file: FileContent }): ReactNode {
+  const places = [path];
+  for (let at = path; at.length > root.length; at = folderOf(at)) places.unshift(folderOf(at));
+  return (
+    <nav className="crumbs grow" aria-label="Breadcrumbs">
+      {places.map((place, index) => (
+        <Fragment key={place}>
+          {index > 0 && "/"}
+          <button
+            type="button"
+            className="quiet"
+            onClick={() => browse(session, place === path ? folderOf(path) : place)}
+          >
+            <span className="clip">{baseName(place)}</span>
+          </button>
+        </Fragment>
+      ))}
+    </nav>
+  );
+}
+
+function TreeToggle({ session }: { session: string }): ReactNode {
+  const { tree } = useStored(works, session);
+  return (
+    <IconButton
+      icon={PanelLeft}
+      label="File tree"
+      aria-pressed={tree}
+      onClick={() => updateWork(session, { tree: !tree })}
+    />
+  );
+}
+
+function OpenFile({ session, path, line }: { session: string; path: string; line?: number }): ReactNode {
+  const { data, error } = useCall("files.read", { session, path }, useDiskVersion(session, path));
+  const [file, setFile] = useState(data);
+  if (data && data !== file && (data.kind !== "missing" || !file)) setFile(data);
+  const [isSource, setSource] = useState(line !== undefined);
+  const [cursor, setCursor] = useState(1);
+  const isMarkdown = /\.(md|markdown)$/i.test(path) && file?.kind === "code";
+
+  const open = (place: "neovim" | "editor" | "folder") =>
+    call("files.open", { session, path, line: cursor, in: place });
+  const actions = [
+    { label: "Open in an external editor", run: () => open("editor") },
+    { label: "Reveal in its folder", run: () => open("folder") },
+    { label: "Copy the path", run: () => copy(path) },
+    {
+      label: "Review its uncommitted changes",
+      run: () => openTab(session, { kind: "review", source: "working", path }),
+    },
+  ];
+  const follow = (link: string, at?: number) =>
+    previewFile(session, link.startsWith("/") ? link : `${folderOf(path)}/${link.replace(/^\.\//, "")}`, at);
+
+  return (
+    <>
+      <div className="bar tools">
+        <TreeToggle session={session} />
+        {file ? <Breadcrumbs session={session} file={file} /> : <span className="grow" />}
+        {isMarkdown && (
+          <button type="button" className="quiet" onClick={() => setSource(!isSource)}>
+            {isSource ? "Preview" : "Source"}
+          </button>
+        )}
+        <button
+          type="button"
+          className="quiet"
+          aria-label="Open in Neovim"
+          onClick={() => open("neovim").then(() => notify("Opened in Neovim."))}
+        >
+          Neovim
+        </button>
+        <IconButton icon={Ellipsis} label="File actions" onClick={() => pick(baseName(path), actions)} />
+      </div>
+      <Problem text={error} />
+      {data?.kind === "missing" && (
+        <p className="banner warning" role="status">
+          {file?.kind === "missing"
+            ? "This file does not exist."
+            : "Stale: this file has been deleted. This is what it last held."}
+        </p>
+      )}
+      {file?.kind === "binary" && (
+        <Empty icon={Binary} title="A binary file">
+          <p>{formatBytes(file.bytes)}</p>
+        </Empty>
+      )}
+      {file?.kind === "large" && (
+        <>
+          <p className="banner">At {formatBytes(file.bytes)} this file is shown plain, and only up to 1 MB.</p>
+          <pre className="scroll plain">{file.start}</pre>
+        </>
+      )}
+      {file?.kind === "code" &&
+        (isMarkdown && !isSource ? (
+          <div className="scroll padded">
+            <OpenPath value={follow}>
+              <Markdown text={file.lines.map(({ text }) => text).join("\n")} />
+            </OpenPath>
+          </div>
+        ) : (
+          <Code session={session} file={file} line={line} onLine={setCursor} />
+        ))}
+    </>
+  );
+}
+
+export function FileTab({ session, tab: { path, line } }: TabProps): ReactNode {
+  if (path) return <OpenFile session={session} path={path} line={line} />;
+  return (
+    <>
+      <div className="bar tools">
+        <TreeToggle session={session} />
+      </div>
+      <Empty icon={Files} title="Open a file">
+        <p>Click one in the tree for a preview, or double-click to keep it.</p>
+      </Empty>
+    </>
+  );
+}

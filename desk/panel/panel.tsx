@@ -1,0 +1,71 @@
+// The work panel. A tab that is not on show stays alive, hidden.
+import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
+import { useStored } from "../state/stored.ts";
+import { type TabKind, type TabProps, updateWork, works } from "../state/tabs.ts";
+import { Resizer } from "../ui/resizer.tsx";
+import { ArtifactsTab } from "./artifacts.tsx";
+import { BrowserTab } from "./browser.tsx";
+import { ConsoleTab } from "./console.tsx";
+import { FileTab } from "./file/file.tsx";
+import { Tree } from "./file/tree.tsx";
+import { ReviewTab } from "./review/review.tsx";
+import { TabStrip } from "./tab-strip.tsx";
+
+/** The least that the other two lanes need. */
+const OTHERS_WIDTH = 580;
+
+const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
+  file: FileTab,
+  review: ReviewTab,
+  terminal: lazy(() => import("./terminal.tsx")),
+  browser: BrowserTab,
+  console: ConsoleTab,
+  artifacts: ArtifactsTab,
+};
+
+export default function Panel({ session }: { session: string }): ReactNode {
+  const { tabs, active, mode, width, tree } = useStored(works, session);
+  const shown = mode === "hidden" ? undefined : tabs.find(({ id }) => id === active);
+  const [seen, setSeen] = useState(new Set<string>());
+  const shownId = shown?.id;
+  useEffect(() => setSeen((ids) => (shownId ? new Set([...ids, shownId]) : ids)), [shownId]);
+  return (
+    <>
+      <Resizer
+        label="Width of the work panel"
+        side="right"
+        width={width}
+        limits={[340, innerWidth - OTHERS_WIDTH]}
+        resize={(to) => updateWork(session, { width: to })}
+      />
+      <aside className="panel" aria-label="Work panel">
+        <TabStrip session={session} />
+        <div className="panel-body">
+          {tree && tabs.some(({ kind }) => kind === "file") && (
+            <Tree session={session} hidden={shown?.kind !== "file"} current={shown?.path} />
+          )}
+          {/* In a fixed order, because moving a frame in the page reloads it. */}
+          {tabs
+            .filter((tab) => tab === shown || seen.has(tab.id))
+            .sort((a, b) => (a.id < b.id ? -1 : 1))
+            .map((tab) => {
+              const View = VIEWS[tab.kind];
+              return (
+                <div
+                  key={tab.id}
+                  className={`tab-view${tab === shown ? "" : " behind"}`}
+                  role="tabpanel"
+                  aria-labelledby={encodeURI(tab.id)}
+                  inert={tab !== shown}
+                >
+                  <Suspense>
+                    <View session={session} tab={tab} />
+                  </Suspense>
+                </div>
+              );
+            })}
+        </div>
+      </aside>
+    </>
+  );
+}

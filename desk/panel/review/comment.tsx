@@ -1,0 +1,63 @@
+import { Check, Pencil, Trash2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Comment } from "../../../src/protocol/review.ts";
+import { RemarkForm, unsentTexts } from "../../code/remark-form.tsx";
+import { describeLines } from "../../code/selection.tsx";
+import { call } from "../../daemon/connection.ts";
+import { confirm } from "../../ui/dialog.tsx";
+import { IconButton } from "../../ui/icon-button.tsx";
+
+/** One that `isAdrift` is not under its lines, so it quotes them. */
+export function CommentView({
+  review,
+  comment,
+  isAdrift,
+}: {
+  review: string;
+  comment: Comment;
+  isAdrift?: boolean;
+}): ReactNode {
+  const { id, author, text, resolved, outdated, reply, quote } = comment;
+  const [isEditing, setEditing] = useState(false);
+  const ref = { review, comment: id };
+  function edit(): void {
+    unsentTexts.set(text, id);
+    setEditing(true);
+  }
+  if (isEditing)
+    return (
+      <RemarkForm
+        id={id}
+        label="Comment"
+        action="Save"
+        close={() => setEditing(false)}
+        save={(changed) => call("review.amend", { ...ref, text: changed })}
+      />
+    );
+  return (
+    <div className={resolved ? "dim" : ""}>
+      <div className="bar">
+        <small className="grow">
+          {author === "agent" ? "The agent" : "You"}, on {describeLines(comment)}
+          {outdated && " · outdated"}
+          {resolved && " · resolved"}
+        </small>
+        <IconButton
+          icon={Check}
+          label="Resolved"
+          aria-pressed={resolved}
+          onClick={() => call("review.amend", { ...ref, resolved: !resolved })}
+        />
+        <IconButton icon={Pencil} label="Edit the comment" onClick={edit} />
+        <IconButton
+          icon={Trash2}
+          label="Delete the comment"
+          onClick={() => confirm("Delete the comment?", text, "Delete", () => call("review.uncomment", ref))}
+        />
+      </div>
+      {isAdrift && <pre className="output">{quote}</pre>}
+      <p className="verbatim">{text}</p>
+      {reply && <p className="verbatim">↳ {reply}</p>}
+    </div>
+  );
+}

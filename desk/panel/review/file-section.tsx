@@ -1,0 +1,168 @@
+// One file of a review. Its diff is fetched when it is opened.
+import { ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2 } from "lucide-react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
+import type { Hunk, ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
+import { Diff } from "../../code/diff.tsx";
+import { Counts } from "../../code/output.tsx";
+import { RemarkForm } from "../../code/remark-form.tsx";
+import { describeLines } from "../../code/selection.tsx";
+import { call } from "../../daemon/connection.ts";
+import { useCall } from "../../daemon/use-call.ts";
+import { useSessions } from "../../state/sessions.ts";
+import { previewFile } from "../../state/tabs.ts";
+import { confirm } from "../../ui/dialog.tsx";
+import { Problem } from "../../ui/empty.tsx";
+import { IconButton } from "../../ui/icon-button.tsx";
+import { CommentView } from "./comment.tsx";
+
+const LONG_DIFF_LINES = 400;
+
+export const isUncommitted = ({ source }: ReviewState): boolean =>
+  source.kind === "worktree" || source.kind === "staged";
+
+interface FileProps {
+  review: ReviewState;
+  file: ReviewFile;
+}
+
+/** The stamp or the hunk's version makes the daemon refuse what has changed since it was shown. */
+function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { hunk?: Hunk }): ReactNode {
+  const part = { review: review.id, path, staged, stamp, hunk };
+  const what = hunk ? `the change at line ${hunk.after.start} of ${path}` : path;
+  const discard = () =>
+    confirm(`Discard ${what}?`, "A copy is kept, so this can be undone.", "Discard", () => call("review.revert", part));
+  return (
+    <>
+      {isUncommitted(review) && (
+        <IconButton
+          icon={staged ? Minus : Plus}
+          label={`${staged ? "Unstage" : "Stage"} ${what}`}
+          onClick={() => call("review.stage", part)}
+        />
+      )}
+      {(review.source.kind === "session" || (isUncommitted(review) && !staged)) && (
+        <IconButton icon={Trash2} label={`Discard ${what}`} onClick={discard} />
+      )}
+    </>
+  );
+}
+
+function Changes({ review, file, split }: FileProps & { split: boolean }): ReactNode {
+  const { path, staged, stamp } = file;
+  const ref = { review: review.id, path, staged };
+  const { data, error } = useCall("review.file", !file.binary && ref, stamp);
+  const comments = review.comments.filter((each) => each.path === path && Boolean(each.staged) === Boolean(staged));
+  const remarks = comments
+    .filter(({ outdated }) => !outdated)
+    .map((each) => ({ ...each, content: <CommentView review={review.id} comment={each} /> }));
+  const hasHunks = file.status === "modified" && (isUncommitted(review) || review.source.kind === "session");
+  return (
+    <>
+      <Problem text={error} />
+      {(file.binary || data?.note) && <p className="banner">{data?.note ?? file.size}</p>}
+      {comments
+        .filter(({ outdated }) => outdated)
+        .map((each) => (
+          <div key={each.id} className="remark">
+            <CommentView review={review.id} comment={each} isAdrift />
+          </div>
+        ))}
+      {data && (
+        <Diff
+          {...data}
+          path={path}
+          split={split}
+          remarks={remarks}
+          actionsOf={
+            hasHunks
+              ? (change) => <Actions review={review} file={file} hunk={{ ...change, version: data.version }} />
+              : undefined
+          }
+          compose={(lines, close) => (
+            <RemarkForm
+              id={`${review.id} ${path}`}
+              label={`Comment on ${describeLines(lines)}`}
+              action="Comment"
+              close={close}
+              save={(text) => call("review.comment", { ...ref, ...lines, text, shown: data[lines.side] })}
+            />
+          )}
+        />
+      )}
+    </>
+  );
+}
+
+export function FileSection({
+  review,
+  file,
+  split,
+  isWanted,
+  startsOpen,
+}: FileProps & { split: boolean; isWanted: boolean; startsOpen: boolean }): ReactNode {
+  const {
+    path,
+    oldPath,
+    status,
+    staged,
+    viewed = false,
+    added,
+    removed,
+    large,
+    binary,
+    size,
+    mode,
+    uncertain,
+    unmerged,
+  } = file;
+  const [chosen, setChosen] = useState<boolean>();
+  const element = useRef<HTMLElement>(null);
+  const session = useSessions(({ current }) => current ?? "");
+  const isOpen = chosen ?? (!viewed && (isWanted || (startsOpen && !large && added + removed <= LONG_DIFF_LINES)));
+  useEffect(() => {
+    if (isWanted) element.current?.scrollIntoView();
+  }, [isWanted]);
+  function mark(): Promise<unknown> {
+    setChosen(undefined);
+    return call("review.view", { review: review.id, path, staged, viewed: !viewed });
+  }
+  const remarks = [staged && "staged", unmerged && "conflict", uncertain && "uncertain", mode && `mode ${mode}`];
+  return (
+    <section ref={element} className="review-file" aria-label={staged ? `${path}, staged` : path}>
+      <header className="bar">
+        <button type="button" className="quiet toggle grow" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>
+          <ChevronRight className="chevron" />
+          <span className={`badge ${status}`} role="img" aria-label={status}>
+            {status[0]?.toUpperCase()}
+          </span>
+          <code className="clip">
+            {oldPath && `${oldPath} → `}
+            {path}
+          </code>
+        </button>
+        {remarks.map(
+          (text) =>
+            text && (
+              <span key={text} className="chip">
+                {text}
+              </span>
+            ),
+        )}
+        {binary || large ? <small>{size}</small> : <Counts added={added} removed={removed} />}
+        <label className="check">
+          <input type="checkbox" checked={viewed} onChange={mark} />
+          <small>Viewed</small>
+        </label>
+        {status !== "deleted" && (
+          <IconButton
+            icon={SquareArrowOutUpRight}
+            label={`Open ${path}`}
+            onClick={() => previewFile(session, `${review.root}/${path}`)}
+          />
+        )}
+        <Actions review={review} file={file} />
+      </header>
+      {isOpen && <Changes review={review} file={file} split={split} />}
+    </section>
+  );
+}

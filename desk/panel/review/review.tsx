@@ -1,0 +1,171 @@
+// A review of any source, which every client shares.
+import { CircleCheck, Columns2, Undo2 } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import type { ReviewState } from "../../../src/protocol/review.ts";
+import { counted, describeGap } from "../../../src/protocol/wording.ts";
+import { RemarkForm } from "../../code/remark-form.tsx";
+import { undoRewind } from "../../conversation/rewind.tsx";
+import { call, on, tell } from "../../daemon/connection.ts";
+import { type Loaded, useEpoch } from "../../daemon/use-call.ts";
+import { addToDraft } from "../../state/drafts.ts";
+import { useSessions } from "../../state/sessions.ts";
+import { useStored } from "../../state/stored.ts";
+import { type TabProps, updateTab, updateWork, works } from "../../state/tabs.ts";
+import { askText } from "../../ui/dialog.tsx";
+import { Empty, Problem } from "../../ui/empty.tsx";
+import { IconButton } from "../../ui/icon-button.tsx";
+import { notify } from "../../ui/toasts.tsx";
+import { CommentView } from "./comment.tsx";
+import { FileSection, isUncommitted } from "./file-section.tsx";
+
+const PAGE_FILES = 100;
+const OPEN_FILES = 10;
+const SOURCES = {
+  session: "This session",
+  working: "Working tree",
+  staged: "Staged",
+  branch: "Branch",
+  "commits 1": "Last commit",
+  pr: "Pull request",
+};
+
+function useReview(session: string, source: string): Loaded<ReviewState> {
+  const epoch = useEpoch();
+  const cwd = useSessions(({ byId }) => byId[session]?.cwd ?? "");
+  const [loaded, setLoaded] = useState<Loaded<ReviewState> & { source?: string }>({});
+  useEffect(() => {
+    if (!epoch) return undefined;
+    let stop = () => {};
+    let isWanted = true;
+    call("review.open", { source: source.split(/\s+/), cwd, session, follow: true }).then(
+      (data) => {
+        if (!isWanted) return;
+        setLoaded({ source, data });
+        const unlisten = on(
+          "review.changed",
+          (changed) => changed.id === data.id && setLoaded({ source, data: changed }),
+        );
+        stop = () => {
+          unlisten();
+          tell("review.close", { review: data.id });
+        };
+      },
+      ({ message }) => isWanted && setLoaded({ source, error: message }),
+    );
+    return () => {
+      isWanted = false;
+      stop();
+    };
+  }, [epoch, session, source, cwd]);
+  return loaded.source === source ? loaded : {};
+}
+
+function Files({ review, split, wanted }: { review: ReviewState; split: boolean; wanted?: string }): ReactNode {
+  const { id, root, files, comments, uncaptured } = review;
+  const [limit, setLimit] = useState(PAGE_FILES);
+  const isWanted = (path: string) => wanted === path || wanted === `${root}/${path}`;
+  const strays = comments.filter((comment) => !comment.resolved && !files.some(({ path }) => path === comment.path));
+  return (
+    <div className="scroll">
+      {uncaptured.map(describeGap).map((gap) => (
+        <p key={gap} className="banner warning">
+          Not captured: {gap}
+        </p>
+      ))}
+      {files.length === 0 && (
+        <Empty icon={CircleCheck} title="No changes">
+          <p>Nothing differs in “{review.title}”. Choose another source above.</p>
+        </Empty>
+      )}
+      {files.map(
+        (file, index) =>
+          (index < limit || isWanted(file.path)) && (
+            <FileSection
+              key={`${file.staged} ${file.path}`}
+              review={review}
+              file={file}
+              split={split}
+              isWanted={isWanted(file.path)}
+              startsOpen={index < OPEN_FILES}
+            />
+          ),
+      )}
+      {files.length > limit && (
+        <button type="button" className="fold" onClick={() => setLimit(limit * 4)}>
+          {counted(files.length - limit, "more file")}
+        </button>
+      )}
+      {strays.map((comment) => (
+        <div key={comment.id} className="remark">
+          <code>{comment.path}</code>
+          <CommentView review={id} comment={comment} isAdrift />
+        </div>
+      ))}
+    </div>
+  );
+}
+
+export function ReviewTab({ session, tab }: TabProps): ReactNode {
+  const { source = "session" } = tab;
+  const { split } = useStored(works, session);
+  const { data: review, error } = useReview(session, source);
+  const open = review?.comments.filter(({ resolved }) => !resolved).length ?? 0;
+  const staged = review?.files.filter((file) => file.staged).length ?? 0;
+
+  const setSource = async (words: string) => updateTab(session, tab.id, { source: words.trim(), path: undefined });
+  const askSource = () =>
+    askText(
+      "Review something else",
+      "Such as turn 2, branch main, commit REV, A..B, pr 12, patch FILE or git ARGS",
+      source,
+      setSource,
+    );
+  const undo = ({ id, source: { kind } }: ReviewState) =>
+    kind === "session" ? undoRewind(session) : call("review.undo", { review: id }).then(notify);
+  return (
+    <>
+      <div className="bar tools wrap">
+        <select
+          aria-label="Source"
+          value={source}
+          onChange={({ target: { value } }) => (value ? setSource(value) : askSource())}
+        >
+          {Object.entries({ [source]: source, ...SOURCES }).map(([words, label]) => (
+            <option key={words} value={words}>
+              {label}
+            </option>
+          ))}
+          <option value="">Something else…</option>
+        </select>
+        <small className="grow">{review ? counted(review.files.length, "file") : !error && "Loading…"}</small>
+        {review && open > 0 && (
+          <button
+            type="button"
+            onClick={async () => addToDraft(session, await call("review.prompt", { review: review.id, session }))}
+          >
+            Draft a prompt from {counted(open, "comment")}
+          </button>
+        )}
+        {review && (isUncommitted(review) || review.source.kind === "session") && (
+          <IconButton icon={Undo2} label="Undo the last discard" onClick={() => undo(review)} />
+        )}
+        <IconButton
+          icon={Columns2}
+          label="Split view"
+          aria-pressed={split}
+          onClick={() => updateWork(session, { split: !split })}
+        />
+      </div>
+      <Problem text={error ?? review?.problem} />
+      {review && <Files key={review.id} review={review} split={split} wanted={tab.path} />}
+      {review && staged > 0 && (
+        <RemarkForm
+          id={`commit ${review.root}`}
+          label="Commit message"
+          action={`Commit ${counted(staged, "file")}`}
+          save={async (message) => notify(`Committed ${await call("review.commit", { review: review.id, message })}`)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,96 @@
+// A live shell. The daemon holds it, so it outlasts this page.
+import { FitAddon } from "@xterm/addon-fit";
+import { Terminal } from "@xterm/xterm";
+import { SquareTerminal } from "lucide-react";
+import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
+import { ErrorCode, messageOf } from "../../src/protocol/errors.ts";
+import { call, on, tell } from "../daemon/connection.ts";
+import { useEpoch } from "../daemon/use-call.ts";
+import { closeTab, type TabProps, updateTab, works } from "../state/tabs.ts";
+import { Empty } from "../ui/empty.tsx";
+
+function Screen({ terminal, onEnd }: { terminal: string; onEnd(reason: string): void }): ReactNode {
+  const epoch = useEpoch();
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const parent = element.current;
+    if (!epoch || !parent) return undefined;
+    const { fontFamily, backgroundColor: background, color: foreground } = getComputedStyle(parent);
+    const screen = new Terminal({
+      fontFamily,
+      fontSize: 13,
+      theme: { background, foreground },
+      minimumContrastRatio: 4.5,
+    });
+    const fit = new FitAddon();
+    screen.loadAddon(fit);
+    screen.open(parent);
+    fit.fit();
+    // Not on a reconnection, while the user may be typing elsewhere.
+    if (!document.activeElement?.matches("input, textarea")) screen.focus();
+    const size = () => ({ columns: screen.cols, rows: screen.rows });
+    screen.onData((data) => tell("terminal.write", { terminal, data }));
+    screen.onResize(() => tell("terminal.resize", { terminal, size: size() }));
+    const observer = new ResizeObserver(() => parent.clientWidth > 0 && fit.fit());
+    observer.observe(parent);
+    const stops = [
+      on("terminal.output", (output) => output.terminal === terminal && screen.write(output.data)),
+      on("terminal.exited", (exit) => exit.terminal === terminal && onEnd(`It exited with status ${exit.status}.`)),
+    ];
+    call("terminal.attach", { terminal, size: size(), scrollback: true }).catch(
+      ({ code, message }) => code !== ErrorCode.disconnected && onEnd(message),
+    );
+    return () => {
+      for (const stop of stops) stop();
+      observer.disconnect();
+      tell("terminal.detach", { terminal });
+      screen.dispose();
+    };
+  }, [epoch, terminal, onEnd]);
+  return (
+    <div className="terminal-frame">
+      <div ref={element} />
+    </div>
+  );
+}
+
+export default function TerminalTab({ session, tab }: TabProps): ReactNode {
+  const { id, terminal } = tab;
+  const [ended, setEnded] = useState<string>();
+  const onEnd = useCallback(
+    (reason: string) => {
+      setEnded(reason);
+      updateTab(session, id, { terminal: undefined });
+    },
+    [session, id],
+  );
+
+  useEffect(() => {
+    // Another window that shows the same tab leaves the starting to this one.
+    if (terminal || ended || !document.hasFocus()) return;
+    call("terminal.open", { session, size: { columns: 80, rows: 24 } }).then(
+      (opened) =>
+        works.get(session).tabs.some((each) => each.id === id)
+          ? updateTab(session, id, opened)
+          : tell("terminal.close", opened),
+      (error) => setEnded(messageOf(error)),
+    );
+  }, [session, id, terminal, ended]);
+
+  if (terminal) return <Screen terminal={terminal} onEnd={onEnd} />;
+  return (
+    ended && (
+      <Empty icon={SquareTerminal} title="No shell is running">
+        <p>{ended}</p>
+        <div className="bar">
+          <button type="button" className="primary" onClick={() => setEnded(undefined)}>
+            Start a shell
+          </button>
+          <button type="button" onClick={() => closeTab(session, tab)}>
+            Close the tab
+          </button>
+        </div>
+      </Empty>
+    )
+  );
+}

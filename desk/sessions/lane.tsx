@@ -1,0 +1,173 @@
+// The sessions lane: all sessions by project, and the search.
+import { Bell, BellOff, Command, GitBranch, Plus, SunMoon } from "lucide-react";
+import { memo, type ReactNode, useEffect, useState } from "react";
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { formatAge } from "../../src/protocol/wording.ts";
+import { chooseTheme, openPalette } from "../commands.ts";
+import { useCall } from "../daemon/use-call.ts";
+import { drafts } from "../state/drafts.ts";
+import { baseName, nameOf, projectOf, select, useSessions, withTilde } from "../state/sessions.ts";
+import { useStored } from "../state/stored.ts";
+import { Problem } from "../ui/empty.tsx";
+import { IconButton } from "../ui/icon-button.tsx";
+import { moveFocus } from "../ui/keys.ts";
+import { isBusy } from "./actions.tsx";
+import { notifying, toggleNotifications } from "./attention.ts";
+import { newSession } from "./new-session.tsx";
+import { Status } from "./status.tsx";
+
+const FIRST_ROWS = 8;
+const SEARCH_PAUSE_MS = 200;
+
+const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; isCurrent: boolean; age: string }) => (
+  <button
+    type="button"
+    className={`session${session.unread ? " unread" : ""}`}
+    aria-current={isCurrent}
+    onClick={() => select(session.id)}
+  >
+    <span className="clip">{nameOf(session)}</span>
+    {session.unread && <span className="dot" role="img" aria-label="unread" />}
+    <small>
+      {session.status !== "idle" && <Status session={session} />}
+      {session.worktree && <GitBranch aria-label="in a worktree" />}
+      <span className="clip">
+        {session.agent} · {age}
+      </span>
+    </small>
+  </button>
+));
+
+function Project({ path, sessions, now }: { path: string; sessions: SessionInfo[]; now: number }): ReactNode {
+  const current = useSessions((state) => state.current);
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  const shown = sessions.filter((each, index) => index < limit || each.id === current || isBusy(each) || each.unread);
+  const name = baseName(path) || "No project";
+  return (
+    <section aria-label={name}>
+      <header className="bar">
+        <h2 className="clip grow" title={withTilde(path)}>
+          {name}
+        </h2>
+        <IconButton icon={Plus} label={`New session in ${name}`} onClick={() => newSession(path)} />
+      </header>
+      {shown.map((each) => (
+        <SessionRow
+          key={each.id}
+          session={each}
+          isCurrent={each.id === current}
+          age={formatAge(now - each.updatedAt)}
+        />
+      ))}
+      {shown.length < sessions.length && (
+        <button type="button" className="link" onClick={() => setLimit(limit * 4)}>
+          {sessions.length - shown.length} more
+        </button>
+      )}
+    </section>
+  );
+}
+
+function Matches({ typed }: { typed: string }): ReactNode {
+  const [text, setText] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(() => setText(typed), SEARCH_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const { data, error } = useCall("search.query", text !== "" && { text, limit: 50 });
+  return (
+    <section aria-label="Matches">
+      <header className="bar">
+        <h2>In conversations</h2>
+      </header>
+      <Problem text={error} />
+      {!error && !data?.length && <p className="dim">{data ? "Nothing found." : "Searching…"}</p>}
+      {data?.map(({ session, turn, block, title, snippet }) => (
+        <button
+          key={`${session} ${block}`}
+          type="button"
+          className="session"
+          onClick={() => select(session, { turn, block })}
+        >
+          <span className="snippet">{snippet}</span>
+          <small>
+            <span className="clip">
+              turn {turn} · {title}
+            </span>
+          </small>
+        </button>
+      ))}
+    </section>
+  );
+}
+
+function useMinute(): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 60_000);
+    return () => clearInterval(timer);
+  }, []);
+  return now;
+}
+
+export function SessionsLane(): ReactNode {
+  const { byId, current, loaded } = useSessions();
+  const [query, setQuery] = useState("");
+  const [isNotifying, now, typed] = [useStored(notifying), useMinute(), query.trim()];
+  const sessions = Object.values(byId)
+    .filter(
+      (each) =>
+        each.title ||
+        each.name ||
+        each.worktree ||
+        isBusy(each) ||
+        each.id === current ||
+        drafts.get(each.id) !== drafts.initial,
+    )
+    .filter((each) => `${nameOf(each)} ${baseName(projectOf(each) ?? "")}`.toLowerCase().includes(typed.toLowerCase()))
+    .sort((a, b) => b.updatedAt - a.updatedAt);
+  // By name, so that no project jumps from under the pointer.
+  const projects = [...Map.groupBy(sessions, (each) => projectOf(each) ?? "")].sort(([a], [b]) =>
+    baseName(a).localeCompare(baseName(b)),
+  );
+  return (
+    <nav className="sessions" aria-label="Sessions" onKeyDown={(event) => moveFocus(event, "input, .session")}>
+      <header className="bar top">
+        <img src="/icon.svg" alt="" width="20" height="20" />
+        <strong className="grow clip">Agent Workbench</strong>
+        <IconButton icon={Plus} label="New session" onClick={() => newSession()} />
+      </header>
+      <input
+        type="search"
+        data-focus="sessions"
+        aria-label="Search sessions"
+        placeholder="Search"
+        value={query}
+        onChange={({ target }) => setQuery(target.value)}
+      />
+      <div className="scroll">
+        {projects.map(([path, own]) => (
+          <Project key={path} path={path} sessions={own} now={now} />
+        ))}
+        {typed ? (
+          <Matches typed={typed} />
+        ) : (
+          loaded && projects.length === 0 && <p className="dim">Sessions appear here, wherever you start them.</p>
+        )}
+      </div>
+      <footer className="bar">
+        <button type="button" className="quiet grow" onClick={openPalette}>
+          <Command />
+          Commands<kbd>Ctrl K</kbd>
+        </button>
+        <IconButton
+          icon={isNotifying ? Bell : BellOff}
+          label="Desktop notifications"
+          aria-pressed={isNotifying}
+          onClick={toggleNotifications}
+        />
+        <IconButton icon={SunMoon} label="Theme" onClick={chooseTheme} />
+      </footer>
+    </nav>
+  );
+}

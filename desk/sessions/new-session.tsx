@@ -1,0 +1,65 @@
+import { type ReactNode, useId, useState } from "react";
+import { call, useLink } from "../daemon/connection.ts";
+import { useCall } from "../daemon/use-call.ts";
+import { projectOf, selectNew, useSessions, withHome, withTilde } from "../state/sessions.ts";
+import { DialogForm, showDialog } from "../ui/dialog.tsx";
+
+function NewSession({ folder }: { folder: string }): ReactNode {
+  const agents = useCall("agents.list", {}).data?.filter(({ capabilities }) => capabilities.prompts);
+  const [agent, setAgent] = useState("pi");
+  const chosen = agents?.find(({ name }) => name === agent);
+  const known = new Set(Object.values(useSessions.getState().byId).flatMap((session) => projectOf(session) ?? []));
+  const list = useId();
+
+  async function create(field: (name: string) => string): Promise<void> {
+    const cwd = withHome(field("folder"));
+    if (cwd && !cwd.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
+    if (!cwd && field("worktree")) throw new Error("A worktree needs a project folder.");
+    selectNew(
+      await (field("worktree")
+        ? call("worktree.create", { cwd, agent })
+        : call("sessions.create", { cwd: cwd || undefined, agent })),
+    );
+  }
+
+  return (
+    <DialogForm action="Start" submit={create} disabled={Boolean(chosen?.missing)}>
+      <label>
+        Project folder
+        <input name="folder" list={list} defaultValue={withTilde(folder)} placeholder="Leave it empty for no project" />
+      </label>
+      <datalist id={list}>
+        {[...known].map((path) => (
+          <option key={path} value={withTilde(path)} />
+        ))}
+      </datalist>
+      <label>
+        Agent
+        <select value={agent} onChange={({ target }) => setAgent(target.value)}>
+          {(agents ?? [{ name: "pi", missing: undefined }]).map(({ name, missing }) => (
+            <option key={name} value={name}>
+              {name}
+              {missing && " (not installed)"}
+            </option>
+          ))}
+        </select>
+      </label>
+      {chosen?.missing && <p className="banner">{chosen.missing}</p>}
+      {chosen && !chosen.missing && !chosen.capabilities.sandbox && (
+        <p className="dim">
+          Its commands are not sandboxed, its proposals cannot be changed, and only its files can be rewound.
+        </p>
+      )}
+      <label className="check">
+        <input type="checkbox" name="worktree" />
+        In a git worktree of its own
+      </label>
+    </DialogForm>
+  );
+}
+
+export function newSession(folder?: string): void {
+  const { byId, current = "" } = useSessions.getState();
+  const shown = byId[current] && projectOf(byId[current]);
+  showDialog("New session", <NewSession folder={folder ?? shown ?? useLink.getState().info?.cwd ?? ""} />);
+}

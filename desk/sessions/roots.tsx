@@ -1,0 +1,84 @@
+// Attaching, removing and relocating a session's roots.
+import { Folder } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { messageOf } from "../../src/protocol/errors.ts";
+import { call } from "../daemon/connection.ts";
+import { useSessions, withHome, withTilde } from "../state/sessions.ts";
+import { askText, closeDialog, showDialog } from "../ui/dialog.tsx";
+import { Problem } from "../ui/empty.tsx";
+
+function Roots({ session }: { session: string }): ReactNode {
+  const { roots = [], turns } = useSessions(({ byId }) => byId[session]) ?? {};
+  const [typed, setTyped] = useState("");
+  const [error, setError] = useState<string>();
+  const change = (method: "roots.add" | "roots.remove" | "roots.primary", path: string) =>
+    call(method, { session, path }).then(
+      () => {
+        setError(undefined);
+        setTyped("");
+      },
+      (cause) => setError(messageOf(cause)),
+    );
+  const relocate = (path: string) =>
+    askText("Relocate the root", "Where it is now", path, (to) =>
+      call("roots.relocate", { session, path, to: withHome(to) }),
+    );
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        void change("roots.add", withHome(typed));
+      }}
+    >
+      <div className="bar">
+        <input
+          className="grow"
+          aria-label="Folder to attach"
+          placeholder="~/path/to/folder"
+          required
+          value={typed}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+        <button type="submit">Attach</button>
+      </div>
+      {roots.map(({ path, primary, available }) => (
+        <div key={path} className="bar">
+          <Folder />
+          <span className="grow path">{withTilde(path)}</span>
+          {primary && <span className="chip">primary</span>}
+          {!available && (
+            <>
+              <span className="chip warning">unavailable</span>
+              <button type="button" onClick={() => relocate(path)}>
+                Relocate…
+              </button>
+            </>
+          )}
+          {!primary && turns === 0 && (
+            <button type="button" onClick={() => change("roots.primary", path)}>
+              Make primary
+            </button>
+          )}
+          {!primary && (
+            <button type="button" onClick={() => change("roots.remove", path)}>
+              Remove
+            </button>
+          )}
+        </div>
+      ))}
+      <p className="dim">
+        Changing the roots revokes this session's grants. The primary root is fixed once there is history.
+      </p>
+      <Problem text={error} />
+      <footer>
+        <button type="button" onClick={closeDialog}>
+          Done
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export function editRoots(session: string): void {
+  showDialog("Project roots", <Roots session={session} />);
+}

@@ -1,0 +1,18 @@
+import type { ReactNode } from "react";
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
+
+export const STATUS_WORDS: Record<SessionInfo["status"], string> = {
+  working: "working",
+  attention: "needs you",
+  idle: "ready",
+  interrupted: "interrupted",
+  stopped: "stopped",
+};
+
+export function Status({ session: { status, capabilities } }: { session: SessionInfo }): ReactNode {
+  return (
+    <span className={`status ${status}`}>
+      {status === "idle" && !capabilities.prompts ? "read-only" : STATUS_WORDS[status]}
+    </span>
+  );
+}

@@ -1,0 +1,65 @@
+// The loaded turns of the session on show.
+import { useEffect } from "react";
+import { create } from "zustand";
+import type { Block, BlockChange } from "../../src/protocol/blocks.ts";
+import type { BlockBatch } from "../../src/protocol/sessions.ts";
+import { call, on, tell } from "../daemon/connection.ts";
+import { useEpoch } from "../daemon/use-call.ts";
+
+/** A turn's array is replaced only when that turn changes. */
+type Turns = ReadonlyMap<number, Block[]>;
+
+export const useFeed = create<{ session?: string; seq?: number; turns: Turns }>(() => ({ turns: new Map() }));
+
+function applied(before: Turns, changes: BlockChange[]): Turns {
+  const turns = new Map(before);
+  for (const change of changes) {
+    if (change.op === "cut") {
+      for (const turn of turns.keys()) if (turn >= change.turn) turns.delete(turn);
+      continue;
+    }
+    const { turn, id } = change.op === "put" ? change.block : change;
+    const known = turns.get(turn) ?? [];
+    const blocks = known === before.get(turn) ? [...known] : known;
+    const index = blocks.findLastIndex((block) => block.id <= id);
+    const old = blocks[index]?.id === id ? blocks[index] : undefined;
+    if (change.op === "put") blocks.splice(old ? index : index + 1, old ? 1 : 0, change.block);
+    else if (old && "text" in old) blocks[index] = { ...old, text: old.text + change.text };
+    turns.set(turn, blocks);
+  }
+  return turns;
+}
+
+function receive({ session, seq, reset, changes }: BlockBatch): void {
+  const feed = useFeed.getState();
+  if (session !== feed.session) return;
+  useFeed.setState({ seq, turns: applied(reset ? new Map() : feed.turns, changes) });
+  // A rewind may go back past all that is loaded.
+  if (changes.some(({ op }) => op === "cut")) void call("sessions.subscribe", { session }).then(receive);
+}
+
+on("blocks.changed", receive);
+
+export async function loadTurns(session: string, first: number, last: number): Promise<void> {
+  const blocks = await call("sessions.page", { session, first: first <= 1 ? 0 : first, last });
+  const { session: shown, turns } = useFeed.getState();
+  if (shown === session) useFeed.setState({ turns: new Map([...Map.groupBy(blocks, ({ turn }) => turn), ...turns]) });
+}
+
+/** Follows `session`, and keeps it read while the page can be seen. */
+export function useFollowing(session: string): void {
+  const epoch = useEpoch();
+  useEffect(() => {
+    if (useFeed.getState().session !== session) useFeed.setState({ session, seq: undefined, turns: new Map() });
+    if (!epoch) return undefined;
+    const show = () => tell("sessions.show", { session, shown: !document.hidden });
+    void call("sessions.subscribe", { session, since: useFeed.getState().seq }).then(receive);
+    show();
+    document.addEventListener("visibilitychange", show);
+    return () => {
+      document.removeEventListener("visibilitychange", show);
+      tell("sessions.unsubscribe", { session });
+      tell("sessions.show", { session, shown: false });
+    };
+  }, [epoch, session]);
+}

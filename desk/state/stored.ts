@@ -1,0 +1,49 @@
+// Values that outlast a reload, and are the same in all of this browser's windows.
+import { create } from "zustand";
+import { notify } from "../ui/toasts.tsx";
+
+const useValues = create<Record<string, unknown>>(() => ({}));
+const parsed = (json: string | null): unknown => JSON.parse(json ?? "null") ?? undefined;
+const PREFIX = "desk:";
+
+for (const key of Object.keys(localStorage))
+  if (key.startsWith(PREFIX)) useValues.setState({ [key]: parsed(localStorage.getItem(key)) });
+addEventListener("storage", ({ key, newValue }) => {
+  if (key?.startsWith(PREFIX)) useValues.setState({ [key]: parsed(newValue) });
+});
+
+/** One value, or one for each `id`. Setting `initial` frees its space. */
+export class Stored<T> {
+  readonly #prefix: string;
+  readonly initial: T;
+
+  constructor(name: string, initial: T) {
+    this.#prefix = `${PREFIX}${name}:`;
+    this.initial = initial;
+  }
+
+  get(id = ""): T {
+    return (useValues.getState()[this.#prefix + id] as T | undefined) ?? this.initial;
+  }
+
+  set(value: T, id = ""): void {
+    const [key, json] = [this.#prefix + id, JSON.stringify(value)];
+    const isInitial = json === JSON.stringify(this.initial);
+    useValues.setState({ [key]: isInitial ? undefined : value });
+    try {
+      if (isInitial) localStorage.removeItem(key);
+      else localStorage.setItem(key, json);
+    } catch {
+      notify("The browser's storage is full, so this will not outlast a reload.", "error");
+    }
+  }
+
+  ids(): string[] {
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+    return keys.map((key) => key.slice(this.#prefix.length));
+  }
+}
+
+export function useStored<T>(stored: Stored<T>, id = ""): T {
+  return useValues(() => stored.get(id));
+}

@@ -1,0 +1,119 @@
+// Each session's work panel: its tabs, and the rules of preview, pinning and eviction.
+import { call } from "../daemon/connection.ts";
+import { showLane } from "./lanes.ts";
+import { Stored } from "./stored.ts";
+
+const MAX_UNPINNED = 8;
+
+export type TabKind = "file" | "review" | "terminal" | "browser" | "console" | "artifacts";
+
+export interface Tab {
+  id: string;
+  kind: TabKind;
+  usedAt: number;
+  pinned?: boolean;
+  /** The next preview takes its place. */
+  preview?: boolean;
+  /** Of a file; in a review, the file to go to. */
+  path?: string;
+  line?: number;
+  /** A review's words, as after `awb review`. */
+  source?: string;
+  /** The running shell. */
+  terminal?: string;
+  url?: string;
+  /** Without one, the latest. */
+  turn?: number;
+  artifact?: string;
+}
+
+export interface Work {
+  tabs: Tab[];
+  active?: string;
+  mode: "hidden" | "shown" | "expanded";
+  width: number;
+  tree: boolean;
+  ignored: boolean;
+  split: boolean;
+}
+
+export interface TabProps {
+  tab: Tab;
+  session: string;
+}
+
+export const works = new Stored<Work>("work", {
+  tabs: [],
+  mode: "hidden",
+  width: 620,
+  tree: true,
+  ignored: false,
+  split: false,
+});
+
+export const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
+
+export function updateWork(session: string, fields: Partial<Work>): void {
+  const work = { ...works.get(session), ...fields };
+  const unpinned = work.tabs.filter((tab) => !isPinned(tab)).sort((a, b) => b.usedAt - a.usedAt);
+  const evicted = unpinned.slice(MAX_UNPINNED);
+  works.set({ ...work, tabs: work.tabs.filter((tab) => !evicted.includes(tab)) }, session);
+}
+
+export function updateTab(session: string, id: string, fields: Partial<Tab>): void {
+  updateWork(session, { tabs: works.get(session).tabs.map((tab) => (tab.id === id ? { ...tab, ...fields } : tab)) });
+}
+
+export function activate(session: string, id: string): void {
+  const { mode, tabs } = works.get(session);
+  const used = tabs.map((tab) => (tab.id === id ? { ...tab, usedAt: Date.now() } : tab));
+  updateWork(session, { tabs: used, active: id, mode: mode === "hidden" ? "shown" : mode });
+  showLane("panel");
+}
+
+/** Goes to the tab that shows the same thing, if there is one. Terminals and browsers are always new. */
+export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): void {
+  const { kind, path } = wanted;
+  const { tabs } = works.get(session);
+  const id =
+    kind === "file" ? `file:${path ?? ""}` : kind === "terminal" || kind === "browser" ? crypto.randomUUID() : kind;
+  const known = tabs.find((tab) => tab.id === id);
+  const tab = { ...known, ...wanted, id, usedAt: Date.now(), preview: wanted.preview && (!known || known.preview) };
+  const isGivingWay = (other: Tab) => kind === "file" && (other.id === "file:" || (tab.preview && other.preview));
+  const replaced = known ?? tabs.find(isGivingWay);
+  updateWork(session, { tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab] });
+  activate(session, id);
+}
+
+export function previewFile(session: string, path: string, line?: number): void {
+  openTab(session, { kind: "file", path, line, preview: true });
+}
+
+export async function closeTab(session: string, { id, terminal }: Tab): Promise<void> {
+  if (terminal) await call("terminal.close", { terminal });
+  const { tabs: all, active, mode } = works.get(session);
+  const tabs = all.filter((tab) => tab.id !== id);
+  const latest = tabs.toSorted((a, b) => b.usedAt - a.usedAt)[0];
+  updateWork(session, { tabs, active: active === id ? latest?.id : active, mode: latest ? mode : "hidden" });
+}
+
+export function togglePanel(session: string): void {
+  const { mode, tabs, active } = works.get(session);
+  if (mode !== "hidden") updateWork(session, { mode: "hidden" });
+  else if (tabs.length > 0 && active) activate(session, active);
+  else openTab(session, { kind: "file" });
+}
+
+export function toggleExpanded(session: string): void {
+  if (works.get(session).mode === "hidden") togglePanel(session);
+  updateWork(session, { mode: works.get(session).mode === "expanded" ? "shown" : "expanded" });
+}
+
+/** Gives a tab to each running shell that has none, such as one that another browser began. */
+export async function adoptTerminals(session: string): Promise<void> {
+  const running = await call("terminal.list", { session });
+  const { tabs, active } = works.get(session);
+  const orphans = running.filter((terminal) => !tabs.some((tab) => tab.terminal === terminal));
+  const added = orphans.map((terminal): Tab => ({ id: terminal, kind: "terminal", terminal, usedAt: 0 }));
+  if (added.length > 0) updateWork(session, { tabs: [...tabs, ...added], active: active ?? orphans[0] });
+}

@@ -1,0 +1,95 @@
+// One modal dialog at a time.
+import { type ReactNode, useState } from "react";
+import { create } from "zustand";
+import { messageOf } from "../../src/protocol/errors.ts";
+import { Problem } from "./empty.tsx";
+
+const useDialog = create<{ id: number; title?: string; content?: ReactNode }>(() => ({ id: 0 }));
+
+export function showDialog(title: string, content: ReactNode): void {
+  closeDialog();
+  useDialog.setState(({ id }) => ({ id: id + 1, title, content }));
+}
+
+export function closeDialog(): void {
+  // Closing it, unlike removing it, gives the focus back.
+  document.querySelector("dialog")?.close();
+}
+
+const showModal = (dialog: HTMLDialogElement | null) => dialog?.showModal();
+
+export function Dialog(): ReactNode {
+  const { id, title, content } = useDialog();
+  const forget = () => useDialog.getState().id === id && useDialog.setState({ content: undefined });
+  return (
+    content && (
+      <dialog key={id} ref={showModal} aria-label={title} closedby="any" onClose={forget}>
+        <h2>{title}</h2>
+        {content}
+      </dialog>
+    )
+  );
+}
+
+interface FormProps {
+  action: string;
+  danger?: boolean;
+  disabled?: boolean;
+  /** The dialog closes when this succeeds, and otherwise says why. */
+  submit(field: (name: string) => string): Promise<unknown>;
+  children?: ReactNode;
+}
+
+export function DialogForm({ action, danger, disabled, submit, children }: FormProps): ReactNode {
+  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  async function run(form: HTMLFormElement): Promise<void> {
+    const data = new FormData(form);
+    setState({ busy: true });
+    try {
+      await submit((name) => String(data.get(name) ?? ""));
+      form.closest("dialog")?.close();
+    } catch (error) {
+      setState({ error: messageOf(error) });
+    }
+  }
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        void run(event.currentTarget);
+      }}
+    >
+      {children}
+      <Problem text={state.error} />
+      <footer>
+        <button type="button" onClick={closeDialog}>
+          Cancel
+        </button>
+        <button type="submit" className={danger ? "danger" : "primary"} disabled={disabled || state.busy}>
+          {action}
+        </button>
+      </footer>
+    </form>
+  );
+}
+
+export function confirm(title: string, text: string, action: string, run: () => Promise<unknown>): void {
+  showDialog(
+    title,
+    <DialogForm action={action} danger submit={run}>
+      <p>{text}</p>
+    </DialogForm>,
+  );
+}
+
+export function askText(title: string, label: string, value: string, run: (text: string) => Promise<unknown>): void {
+  showDialog(
+    title,
+    <DialogForm action="Save" submit={(field) => run(field("text"))}>
+      <label>
+        {label}
+        <input name="text" defaultValue={value} required onFocus={({ target }) => target.select()} />
+      </label>
+    </DialogForm>,
+  );
+}

@@ -1,0 +1,46 @@
+// A list to filter and choose from: the command palette, and every menu.
+import { Command } from "cmdk";
+import type { ReactNode } from "react";
+import { closeDialog, showDialog } from "./dialog.tsx";
+
+export interface Choice {
+  label: string;
+  hint?: string;
+  /** Tells choices with the same label apart. */
+  id?: string;
+  run(): unknown;
+}
+
+function score(_: string, typed: string, [label = ""]: string[] = []): number {
+  const [text, wanted] = [label.toLowerCase(), typed.toLowerCase()];
+  return text.startsWith(wanted) ? 1 : wanted.split(/\s+/).every((word) => text.includes(word)) ? 0.5 : 0;
+}
+
+function Picker({ title, choices }: { title: string; choices: Choice[] }): ReactNode {
+  return (
+    <Command label={title} filter={score} loop vimBindings={false}>
+      <Command.Input placeholder="Type to filter" />
+      <Command.List>
+        <Command.Empty>Nothing fits.</Command.Empty>
+        {choices.map(({ label, hint, id = label, run }) => (
+          <Command.Item
+            key={id}
+            value={id}
+            keywords={[label]}
+            onSelect={() => {
+              closeDialog();
+              run();
+            }}
+          >
+            <span className="clip">{label}</span>
+            <small>{hint}</small>
+          </Command.Item>
+        ))}
+      </Command.List>
+    </Command>
+  );
+}
+
+export function pick(title: string, choices: Choice[]): void {
+  showDialog(title, <Picker title={title} choices={choices} />);
+}

@@ -1,0 +1,66 @@
+// Reading a session's project, and code made ready for showing. No path may lead out of the session's roots.
+import * as z from "zod";
+import { Line } from "./history.ts";
+import { Hunk } from "./review.ts";
+import { Launch, SessionRef } from "./sessions.ts";
+
+/** Modified, added, deleted or untracked. A folder has `M` for any change in it. */
+export const Badge = z.enum(["M", "A", "D", "?"]);
+export type Badge = z.infer<typeof Badge>;
+
+export const FileEntry = z.object({
+  path: z.string(),
+  folder: z.boolean(),
+  ignored: z.boolean(),
+  badge: Badge.optional(),
+});
+export type FileEntry = z.infer<typeof FileEntry>;
+
+export const Difference = Hunk.omit({ version: true });
+export type Difference = z.infer<typeof Difference>;
+
+export const FileContent = z.object({
+  /** Absolute, with links resolved; and the root that holds it. */
+  path: z.string(),
+  root: z.string(),
+  kind: z.enum(["code", "large", "binary", "missing"]),
+  bytes: z.number(),
+  /** Of code: its lines, and how they differ from the last commit. */
+  lines: z.array(Line),
+  changes: z.array(Difference),
+  /** Of a large file: its start. */
+  start: z.string().optional(),
+});
+export type FileContent = z.infer<typeof FileContent>;
+
+/** Absolute, or from the primary root. */
+const Path = z.string().min(1);
+const FileRef = SessionRef.extend({ path: Path, launch: Launch });
+
+export const fileMethods = {
+  /** Folders first. `more` counts those past the limit. */
+  "files.list": {
+    params: FileRef.extend({ ignored: z.boolean().default(false) }),
+    result: z.object({ entries: z.array(FileEntry), more: z.number() }),
+  },
+  /** Absolute paths of the files that fit best. */
+  "files.find": { params: SessionRef.extend({ text: z.string().max(200) }), result: z.array(z.string()) },
+  "files.read": { params: FileRef, result: FileContent },
+  /** `files.touched` follows whenever the file or folder changes, until `files.unfollow` with the same `key`. */
+  "files.follow": { params: SessionRef.extend({ path: Path, key: z.string() }), result: z.null() },
+  "files.unfollow": { params: z.object({ key: z.string() }), result: z.null() },
+  "files.open": {
+    params: FileRef.extend({ line: z.int().min(1).default(1), in: z.enum(["neovim", "editor", "folder"]) }),
+    result: z.null(),
+  },
+  /** `language` may be a file's name. Lines are plain when it is unknown or the text is long. */
+  "code.highlight": { params: z.object({ text: z.string(), language: z.string() }), result: z.array(Line) },
+  "code.compare": {
+    params: z.object({ before: z.string(), after: z.string(), language: z.string() }),
+    result: z.object({ before: z.array(Line), after: z.array(Line), changes: z.array(Difference) }),
+  },
+};
+
+export interface FileNotifications {
+  "files.touched": { key: string };
+}
