@@ -131,6 +131,21 @@ function M.is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
+--- Neovim gives a closed window's rows to the one below, even if its height is fixed. The result takes them back.
+---@return fun()
+function M.note_fixed_heights()
+  local wins = vim.api.nvim_tabpage_list_wins(0)
+  local heights = vim.tbl_map(vim.api.nvim_win_get_height, wins)
+  return function()
+    for index = #wins, 1, -1 do
+      local win = wins[index]
+      if vim.api.nvim_win_is_valid(win) and vim.wo[win].winfixheight and not M.is_float(win) then
+        vim.api.nvim_win_set_height(win, heights[index])
+      end
+    end
+  end
+end
+
 --- Scrolls so that as much as possible shows above the cursor.
 ---@param win integer
 function M.fill_to_cursor(win)

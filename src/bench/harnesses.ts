@@ -9,13 +9,15 @@ import { benchesDir, configFile, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { TOOL_SERVER_NAME } from "../protocol/tools.ts";
 
+export type NamedHarness = Harness & { name: string };
+
 const BUILT_IN: Record<string, Harness> = {
   claude: { command: "claude", resume: ["--resume"], follows: "claude" },
   pi: { resume: ["--session"], follows: "pi" },
 };
 
 /** Without `asked`, the first of the config, or else Claude Code. */
-export function findHarness(asked?: string): Harness & { name: string } {
+export function findHarness(asked?: string): NamedHarness {
   const [own, known] = [new Map(Object.entries(readConfig().harnesses)), new Map(Object.entries(BUILT_IN))];
   const names = [...new Set([...own.keys(), ...known.keys()])];
   const name = asked ?? (names[0] as string);
@@ -31,7 +33,7 @@ function mcpConfig(): string {
   return file;
 }
 
-async function programOf({ name, command, follows }: Harness & { name: string }): Promise<string[]> {
+async function programOf({ name, command, follows }: NamedHarness): Promise<string[]> {
   if (!command && follows === "pi") {
     const pi = await findPi({ env: process.env as Record<string, string> });
     return [pi.command, ...pi.prefix, ...pi.args];
@@ -47,7 +49,7 @@ async function programOf({ name, command, follows }: Harness & { name: string })
   );
 }
 
-export async function commandOf(harness: Harness & { name: string }, session?: string): Promise<string[]> {
+export async function commandOf(harness: NamedHarness, session?: string): Promise<string[]> {
   const { name, args = [], resume, follows } = harness;
   if (session && !resume)
     throw new Refusal(`The harness "${name}" cannot resume. Set harnesses.${name}.resume in ${configFile()}.`);

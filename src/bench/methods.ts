@@ -19,6 +19,8 @@ const ACTIVITIES: Record<string, string> = {
 interface Sighting {
   session?: Session;
   activity?: string;
+  /** The agent is in a session that it has not saved yet. */
+  isBlank?: boolean;
 }
 
 export function serveBenches(
@@ -31,14 +33,16 @@ export function serveBenches(
   async function claudeIn({ pane, claude }: Bench): Promise<Sighting> {
     const record = pane && startToken(pane.pid) === pane.start ? recordUnder(claude, pane.pid) : undefined;
     const file = record && findTranscript(claude, record.sessionId);
-    return file ? { session: await watches.watch(file), activity: ACTIVITIES[record.status ?? ""] } : {};
+    return file
+      ? { session: await watches.watch(file), activity: ACTIVITIES[record.status ?? ""] }
+      : { isBlank: record !== undefined };
   }
 
   function piIn({ id, workspace }: Bench, launch: Launch): Sighting {
     const file = existsSync(piRecordOf(id)) ? readFileSync(piRecordOf(id), "utf8") : "";
     const known = () => sessions.all().find(({ ledger }) => ledger.record.pointer?.ref === file);
     if (existsSync(file) && !known()) sessions.discover(workspace, launch);
-    return { session: known() };
+    return { session: known(), isBlank: file !== "" && !known() };
   }
 
   async function look(id: string, launch: Launch): Promise<Sighting> {
@@ -60,14 +64,18 @@ export function serveBenches(
     let current: Session | undefined;
     let isOver = false;
     async function poll(): Promise<void> {
-      const { session = current, activity } = await look(bench, launch).catch((error): Sighting => {
+      const {
+        isBlank,
+        session = isBlank ? undefined : current,
+        activity,
+      } = await look(bench, launch).catch((error): Sighting => {
         log(`bench ${bench}`, error);
         return {};
       });
       if (isOver) return;
-      if (session && session !== current) {
+      if (session !== current) {
         current?.noteForeignActivity(undefined);
-        peer.notify("bench.changed", { bench, session: session.info() });
+        peer.notify("bench.changed", { bench, session: session?.info() });
       }
       current = session;
       current?.noteForeignActivity(activity);

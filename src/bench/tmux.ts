@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import which from "which";
 import { pathWithTools } from "../platform/install.ts";
 import { stateDir } from "../platform/paths.ts";
+import { shellQuoted } from "../platform/quoting.ts";
 import { Refusal } from "../protocol/errors.ts";
 
 export const HOST_SESSION = "awb";
@@ -41,6 +42,13 @@ async function tmux(commands: string[][], env: NodeJS.ProcessEnv = process.env):
 function ask(command: string[]): Promise<string[]> {
   program();
   return tmux([command]).catch(() => []);
+}
+
+/** Later panes get the environment of the first bench, so each asks its window which bench it is in. */
+function ownBenchShell(): string {
+  const script =
+    'AWB_BENCH=$("$0" display-message -p -t "$TMUX_PANE" "#{@awb_bench}"); export AWB_BENCH; exec "$SHELL"';
+  return shellQuoted(["exec", "/bin/sh", "-c", script, program()]);
 }
 
 export function benchIds(): Promise<string[]> {
@@ -79,6 +87,7 @@ export async function openWindow({
     [
       ["start-server"],
       ...Object.entries(SETTINGS).map((setting) => ["set-option", "-g", ...setting]),
+      ["set-option", "-g", "default-command", ownBenchShell()],
       ["set-option", "-g", "update-environment", variables.join(" ")],
       [
         "new-session",

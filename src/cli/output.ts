@@ -55,8 +55,9 @@ export function table(rows: string[][]): string {
     .join("\n");
 }
 
+/** pi's ids begin with the time, so those of one minute share their first eight characters. */
 export function shortId(id: string): string {
-  return id.slice(0, 8);
+  return id.slice(0, id[14] === "7" ? 13 : 8);
 }
 
 export function hasTerminal(): boolean {

@@ -1,8 +1,10 @@
 // Edits that the agent writes itself once allowed. They are shown whole, but cannot be changed or merged.
+import { isUtf8 } from "node:buffer";
 import type { FileEdit, ToolCall, Verdict } from "../agents/agent.ts";
-import { readExisting, sameBytes } from "../changes/files.ts";
+import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { nameIn } from "../changes/snapshots/project.ts";
+import { tryStat } from "../changes/snapshots/unseen.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { fileDiff, unifiedDiff } from "../transcript/patch.ts";
@@ -18,11 +20,20 @@ interface ForeignEdit extends Proposal {
   base: Buffer | null;
 }
 
+const changedMeanwhile = (name: string) =>
+  new Refusal(`${name} changed after this edit was proposed, so it was not made. Read the file again.`);
+
+function stampOf(path: string): string {
+  const stat = tryStat(path);
+  return stat?.isFile() ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : "";
+}
+
 /** Nothing when it cannot be told what the file would hold. */
-function textAfter(before: string | null, { oldText, newText, everywhere }: FileEdit): string | undefined {
+function textAfter(before: string | null, { path, oldText, newText, everywhere }: FileEdit): string | undefined {
   const [from = "", to = ""] = [oldText ?? "", newText].map((text) => readable(Buffer.from(text)));
   if (!from || from === before) return to;
   const parts = before?.split(from) ?? [];
+  if (parts.length === 1) throw changedMeanwhile(path);
   return parts.length === 2 || (parts.length > 2 && everywhere) ? parts.join(to) : undefined;
 }
 
@@ -31,6 +42,8 @@ function wholeFiles(post: Post, edits: FileEdit[]): ForeignEdit[] | undefined {
   for (const edit of edits) {
     const { path } = territoryOf(post).locate(edit.path);
     const base = readExisting(path);
+    if (base && !isUtf8(base))
+      throw new Refusal(`${path} is not UTF-8, and this tool could destroy its other bytes. Change it another way.`);
     const before = base && readable(base);
     const after = textAfter(byPath.get(path)?.after ?? before, edit);
     if (after === undefined) return undefined;
@@ -46,6 +59,7 @@ export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> 
   const paths = [...new Set(named.map((path) => territoryOf(post).locate(path).path))];
   const needs = paths.flatMap((path) => needsOfWriting(post, path));
   const files = wholeFiles(post, call.edits ?? []);
+  const stamps = paths.map(stampOf);
   const messages: string[] = [];
 
   if (!files || paths.some((path) => !files.some((file) => file.path === path))) {
@@ -67,12 +81,10 @@ export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> 
 
   await tracker.callStarts(session, call.call, paths);
   // The agent may have made the whole new file before it asked, and would write it over what was saved meanwhile.
-  const outdated = files?.find(({ path, base }) => !sameBytes(base, readExisting(path)));
+  const outdated = paths.find((path, index) => stampOf(path) !== stamps[index]);
   if (outdated) {
     await tracker.callEnded(session, call.call, "unrun");
-    throw new Refusal(
-      `${outdated.name} changed after this edit was proposed, so it was not made. Read the file again.`,
-    );
+    throw changedMeanwhile(outdated);
   }
   return { allowed: true, message: messages.filter(Boolean).join("\n") };
 }

@@ -15,6 +15,8 @@ const AcpEntry = z
     env: z.record(z.string(), z.string()),
     /** The mode in which it asks before it acts. */
     mode: z.string(),
+    /** A project's files and folders that it loads settings from. */
+    settings: z.array(z.string()),
     /** The commands that a user is told to run. */
     install: z.string(),
     login: z.string(),

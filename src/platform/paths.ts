@@ -1,6 +1,6 @@
 // Where our files live. lua/agent-workbench/daemon/discovery.lua finds the state folder by the same rule.
 import { homedir } from "node:os";
-import { isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 
 function folder(variable: string, fallback: string): string {
   const { AWB_HOME: home, [variable]: base } = process.env;
@@ -33,6 +33,11 @@ export const logFile = (): string => join(stateDir(), "daemon.log");
 
 export function isInside(outer: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(outer, path));
+}
+
+/** The folder, and each one above it. */
+export function upwards(folder: string): string[] {
+  return folder === "/" ? [folder] : [folder, ...upwards(dirname(folder))];
 }
 
 /** Expands a leading `~`. */

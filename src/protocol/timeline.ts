@@ -29,8 +29,8 @@ export type StepLine = z.infer<typeof StepLine>;
 
 export const FileView = z.object({
   step: z.number(),
-  /** What was read; the whole file after an edit; or the edit's patch, where that file cannot be rebuilt exactly. */
-  kind: z.enum(["read", "file", "diff"]),
+  /** What was read; the whole file after an edit; where that cannot be rebuilt exactly, its patch; with none, its arguments. */
+  kind: z.enum(["read", "file", "diff", "arguments"]),
   path: z.string(),
   text: z.string(),
   /** The number in the file of the text's first line. */

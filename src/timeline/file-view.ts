@@ -50,8 +50,9 @@ function rebuilt(log: ChangeLog, { id, ledger }: Session, block: ToolBlock, patc
 }
 
 function editView(log: ChangeLog, session: Session, block: ToolBlock): Omit<FileView, "step" | "path" | "first"> {
-  const raw = { kind: "diff" as const, text: block.diff?.patch.text ?? block.input.text, changed: [] };
-  if (block.status !== "ok" || !block.diff) return raw;
+  if (!block.diff) return { kind: "arguments", text: block.input.text, changed: [] };
+  const raw = { kind: "diff" as const, text: block.diff.patch.text, changed: [] };
+  if (block.status !== "ok") return raw;
   try {
     const [patch, ...others] = parsePatch(raw.text);
     const text = patch && others.length === 0 && rebuilt(log, session, block, patch);

@@ -1,7 +1,7 @@
 // Copies one Claude Code transcript into its session as it grows.
 import { existsSync } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
-import { continues, headOf, type Progress, readBatch } from "../agents/claude-code/transcript.ts";
+import { continues, headOf, knownEnd, type Progress, readBatch } from "../agents/claude-code/transcript.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 
@@ -27,8 +27,9 @@ export class Follower {
         const { first } = headOf(this.file) ?? { first: "" };
         // It may be between being emptied and being written again.
         if (first === undefined) break;
-        if (!this.#ids().has(first)) return "replaced";
-        this.#progress = { ...this.#progress, offset: 0 };
+        const offset = this.#ids().has(first) ? knownEnd(this.file, this.#ids()) : undefined;
+        if (offset === undefined) return "replaced";
+        this.#progress = { ...this.#progress, offset };
       }
       if (this.#takeBatch()) break;
       await breathe();

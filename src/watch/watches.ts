@@ -34,7 +34,8 @@ export class Watches {
 
   /** Resolves once caught up. */
   async watch(path: string): Promise<Session> {
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw new Refusal(`There is no file ${path}.`);
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (!found?.isFile()) throw new Refusal(found ? `${path} is not a regular file.` : `There is no file ${path}.`);
     return this.#catchUp(realpathSync(path));
   }
 

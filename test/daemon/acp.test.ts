@@ -150,6 +150,27 @@ test("what an agent does in a mode that does not ask is still known, and its too
   await expect(connectTo(world.discovery().socket, `other${token}`)).rejects.toThrow("token");
 });
 
+test("a project's settings need trust, and an edit that could lose bytes is refused", async () => {
+  const world = addAgents(await createWorld());
+  world.write("opencode.json", "{}");
+  const file = world.write("latin.txt", Buffer.from("caf\xe9\nlast\n", "latin1"));
+  const { turn, answer } = await drive(world, "opencode");
+  const { read, edit } = DIALECTS.opencode;
+  const trust = await turn([read(file), edit(file, "last", "LAST")]);
+  expect(trust).toMatchObject({ kind: "trust", detail: join(world.project, "opencode.json") });
+  expect(await answer(trust)).toEqual({ outcome: "completed" });
+  expect([world.read("latin.txt", "latin1"), world.modelSaw()]).toEqual([
+    "caf\xe9\nlast\n",
+    expect.stringContaining("not UTF-8"),
+  ]);
+
+  await world.awb("revoke", (await world.json("grants"))[0].id);
+  const again = await drive(world, "opencode");
+  expect(await again.answer(await again.turn([]), { allow: false })).toMatchObject({
+    cause: expect.stringContaining("do not trust"),
+  });
+});
+
 test("an agent that is missing, unknown, signed out or without its asking mode says what to do", async () => {
   const world = await createWorld();
   const run = async (agent) => (await world.awb("run", "hi", "--agent", agent)).stderr;

@@ -76,6 +76,27 @@ test("a file that is cut short goes on as its session, and one that is replaced 
   ]);
 });
 
+test("damage hides no whole record, and no leftover of another conversation joins", async () => {
+  const world = await createWorld();
+  const [rows, other] = [claudeRows(world.project), claudeRows(world.project)];
+  const torn = (row) => row.slice(0, 40);
+  const start = `${torn(rows.prompt("Lost"))}\n${rows.answer("Orphan")}`;
+  const [use, result] = rows.bash("ls", "listed").split("\n");
+  const rest = `${torn(use)}\n${result}\n${torn(rows.answer("Cut"))}${rows.prompt("Whole")}`;
+  world.write("t/subagents/agent-old.jsonl", other.bash("echo old", "old"));
+  const file = world.write("t.jsonl", start + rest);
+  const { id } = await world.json("watch", file);
+  expect(gist(await world.json("show", id)).filter((text) => !/^(Gap|end|$)/.test(text))).toEqual([
+    "(the prompt is missing)",
+    "Orphan",
+    "Whole",
+  ]);
+  expect(await world.outputs(id)).toEqual(["listed"]);
+
+  world.write("t.jsonl", start + other.prompt("Other"));
+  expect((await world.json("watch", file)).id).not.toBe(id);
+});
+
 test("a transcript gives the same turns however its bytes arrive", async () => {
   const world = await createWorld();
   const rows = claudeRows("/p");

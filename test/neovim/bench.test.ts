@@ -73,6 +73,12 @@ test("a pi in a bench is followed too", async () => {
   await terminal.sees("scripted");
   await terminal.say("play:work");
   await terminal.sees(/│from pi[\s\S]*1\/1/);
+  const [{ session }] = await world.json("bench", "ls");
+  await terminal.say("/new");
+  await terminal.sees(/No command so far[\s\S]*0\/0/);
+  expect((await world.awb("bench", "-s", "nonesuch")).stderr).toContain("nonesuch");
+  expect(await world.json("bench", "-s", session)).toMatchObject({ harness: "pi", created: true });
+  await terminal.sees(/│from pi[\s\S]*1\/1/);
 });
 
 test("benches are focused or numbered, get their caller's environment, and leave the user's profile alone", async () => {
@@ -91,6 +97,10 @@ test("benches are focused or numbered, get their caller's environment, and leave
   expect(await tmux("list-windows", "-a", "-F", "#S #W #{window_panes} #{window_active} #{pane_current_path}")).toBe(
     `awb #W; 2 0 ${world.project}\nawb #W;-2 2 1 ${odd}\n`,
   );
+  await tmux("split-window", "-t", second.tmux.window);
+  await tmux("send-keys", "-t", second.tmux.window, 'echo $AWB_BENCH > "$HOME/id"; tmux wait-for -S split', "Enter");
+  await tmux("wait-for", "split");
+  expect(readFileSync(join(world.home, "id"), "utf8")).toBe(`${second.id}\n`);
   for (const [args, cause] of [
     ["-m nope", "mine, claude, pi"],
     ["-s x", "cannot resume"],

@@ -90,3 +90,26 @@ test("pi's own steps are on the timeline, and a search opens the turn", async ()
   await editor.type("1<CR>");
   await editor.until(async () => (await editor.lua('return vim.fn.getline(".")')) === "❯ play:turn-1");
 });
+
+test("the timeline follows the chat, keeps its sizes, and does not keep Neovim open", async () => {
+  const world = await createWorld();
+  const rows = claudeRows(world.project);
+  await world.awb("watch", world.write("t.jsonl", rows.prompt("Go") + rows.bash("make", "built")));
+  const editor = await startEditor(world);
+  const height = () =>
+    editor.lua('return vim.fn.winheight(require("agent-workbench.timeline.slots").window("terminal"))');
+  await editor.command("AgentWorkbenchTimeline");
+  await editor.sees(/built[\s\S]*1\/1/);
+  const before = await height();
+  await editor.open("AgentWorkbenchNewSession");
+  await editor.sees("0/0");
+  await editor.command("AgentWorkbenchSearch built");
+  await editor.sees(/turn 1: built/);
+  await editor.type("1<CR>");
+  await editor.sees(/❯ Go[\s\S]*1\/1/);
+  expect(await height()).toBe(before);
+
+  await editor.command("AgentWorkbench");
+  await editor.loses("❯ Go");
+  await editor.quit("q");
+});

@@ -12,7 +12,7 @@ export function addAgents(world) {
   const provider = {
     npm: "@ai-sdk/openai-compatible",
     options: { baseURL: `${world.modelUrl}/v1`, apiKey: KEY },
-    models: { one: {}, two: {} },
+    models: { one: {}, two: {}, "gpt-5": {} },
   };
   const offline = ["MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"];
   Object.assign(world.env, {

@@ -146,8 +146,8 @@ export async function startEditor(
       child.kill("SIGKILL");
       await exited;
     },
-    async quit() {
-      await editor.command("qa!");
+    async quit(command = "qa!") {
+      await editor.command(command);
       await exited;
     },
   };

@@ -56,6 +56,7 @@ function M.hide(view)
   keep_place(view.chat, view.history_win or -1)
   local history_win, prompt_win, covered = view.history_win, view.prompt_win, view.covered
   view.history_win, view.prompt_win = nil, nil
+  local restore_heights = windows.note_fixed_heights()
   if view.tray_win then
     pcall(api.nvim_win_close, view.tray_win, true)
   end
@@ -76,6 +77,7 @@ function M.hide(view)
       end
     end
   end
+  restore_heights()
 end
 
 --- Shows `chat` in this tab, with the cursor in its prompt unless `stay`.

@@ -9,7 +9,7 @@ local M = {}
 function M.start(bench)
   timeline.is_bench = true
   daemon.on("bench.changed", function(changed)
-    playhead.follow(changed.session.id)
+    playhead.follow(changed.session and changed.session.id)
   end)
   local function follow()
     daemon.call("bench.follow", { bench = bench, launch = daemon.launch() })

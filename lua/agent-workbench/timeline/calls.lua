@@ -21,11 +21,12 @@ function M.wants(params)
   params.calls = { rows = #paint.lines[buf], revision = held and held.session == params.session and held.revision or 0 }
 end
 
----@param frame { calls: AgentWorkbench.Splice, playhead: { session: string, revision: integer } }
+---@param frame { calls?: AgentWorkbench.Splice, playhead?: { session: string, revision: integer } }
 function M.draw(frame)
   local win = assert(slots.window(M.name))
-  local buf, splice = api.nvim_win_get_buf(win), frame.calls
+  local buf = api.nvim_win_get_buf(win)
   local rows = #paint.lines[buf]
+  local splice = frame.calls or { at = 0, remove = rows, lines = {} }
   -- It was opened anew since the frame was asked for.
   if splice.at + splice.remove ~= rows then
     return

@@ -67,7 +67,9 @@ end
 function M.bindings(kind)
   return vim.tbl_map(function(button)
     local function run()
-      M.press(button.name, kind)
+      for _ = 1, (button.name == "next" or button.name == "previous") and vim.v.count1 or 1 do
+        M.press(button.name, kind)
+      end
     end
     return { key = config.get("timeline.keys." .. button.name), desc = button.desc, run = run }
   end, M.BUTTONS)

@@ -83,9 +83,7 @@ end
 
 function M.timeline()
   if scrubber.is_open() then
-    for _, pane in ipairs({ calls, terminal, info, scrubber }) do
-      slots.close(slots.window(pane.name))
-    end
+    slots.close_all()
     if view.is_open() then
       view.close()
     end
@@ -145,15 +143,38 @@ local function reconcile()
   playhead.follow(playhead.session and not M.is_bench and session and session.id or playhead.session)
 end
 
-api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "FileType", "TabEnter", "VimResized" }, {
-  group = api.nvim_create_augroup("agent-workbench.timeline", {}),
+local group = api.nvim_create_augroup("agent-workbench.timeline", {})
+api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "FileType", "TabEnter" }, {
+  group = group,
   callback = vim.schedule_wrap(reconcile),
 })
-require("agent-workbench.daemon").on("session.changed", function(session)
-  local chat = require("agent-workbench.chat.layout").current()
-  if session.id ~= playhead.session and chat and chat.chat.session and chat.chat.session.id == session.id then
-    reconcile()
-  end
-end)
+api.nvim_create_autocmd("VimResized", {
+  group = group,
+  callback = vim.schedule_wrap(function()
+    if vim.fn.getcmdwintype() == "" then
+      slots.arrange()
+      reconcile()
+    end
+  end),
+})
+-- The panes alone must not keep Neovim or a tab open.
+api.nvim_create_autocmd("QuitPre", {
+  group = group,
+  callback = function()
+    if vim.fn.getcmdwintype() == "" and vim.deep_equal(slots.others(), { api.nvim_get_current_win() }) then
+      slots.close_all()
+    end
+  end,
+})
+-- A chat gets its session some time after its windows.
+api.nvim_create_autocmd("User", {
+  group = group,
+  pattern = "AgentWorkbenchSessionChanged",
+  callback = function(event)
+    if playhead.session and event.data.id ~= playhead.session then
+      vim.schedule(reconcile)
+    end
+  end,
+})
 
 return M

@@ -80,6 +80,12 @@ function M.follow(session)
   M.session, M.at = session, nil
   if session then
     daemon.ask("timeline.open", { session = session }, moved)
+    return
+  end
+  for _, pane in ipairs(M.panes) do
+    if pane.is_open() then
+      pane.draw({})
+    end
   end
 end
 

@@ -39,6 +39,11 @@ function M.other_terminal()
   return window_of(TERMINALS)
 end
 
+---@return integer
+function M.drawer_height()
+  return windows.size("timeline.drawer_height", vim.o.lines)
+end
+
 --- The last window cannot close, so it gets an empty buffer.
 ---@param win? integer
 function M.close(win)
@@ -48,18 +53,32 @@ function M.close(win)
   end
 end
 
+M.NAMES = { "tool-calls", "terminal", "tool-info", "scrubber" }
+
+--- This tab's windows that are neither floats nor in a slot.
+---@return integer[]
+function M.others()
+  local own = vim.iter(M.NAMES):map(M.window):totable()
+  return vim.tbl_filter(function(win)
+    return not windows.is_float(win) and not vim.list_contains(own, win)
+  end, api.nvim_tabpage_list_wins(0))
+end
+
+function M.close_all()
+  for _, name in ipairs(M.NAMES) do
+    M.close(M.window(name))
+  end
+end
+
 --- Moves each window back to its edge, and gives it its size.
 function M.arrange()
   local drawer, sidebar, scrubber =
     M.window("terminal") or M.window("tool-info"), M.window("tool-calls"), M.window("scrubber")
-  if
-    not vim.iter(api.nvim_tabpage_list_wins(0)):any(function(win)
-      return not windows.is_float(win) and not vim.list_contains({ drawer or 0, sidebar or 0, scrubber or 0 }, win)
-    end)
-  then
+  if #M.others() == 0 then
     vim.cmd("topleft new")
   end
-  local height = drawer and api.nvim_win_get_height(drawer)
+  local height = drawer
+    and math.min(api.nvim_win_get_height(drawer), math.max(M.drawer_height(), math.floor(vim.o.lines * 0.4)))
   if sidebar then
     vim.fn.win_execute(sidebar, "noautocmd wincmd H")
   end
@@ -92,7 +111,7 @@ function M.open(name, bindings)
   end
   local buf = paint.buffer(name, {})
   keys.bind(buf, bindings)
-  local height = is_drawer and windows.size("timeline.drawer_height", vim.o.lines) or 1
+  local height = is_drawer and M.drawer_height() or 1
   local place = name == "tool-calls" and { split = "left", win = -1 } or { split = "below", win = -1, height = height }
   local win = api.nvim_open_win(buf, false, place)
   windows.set_options(win, windows.PLAIN)

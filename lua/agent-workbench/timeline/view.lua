@@ -8,10 +8,12 @@ local api = vim.api
 local M = {}
 
 local namespace = api.nvim_create_namespace("agent-workbench.agent-view")
-local KINDS = { read = "as read", file = "after the edit", diff = "the edit's patch" }
+local KINDS =
+  { read = "as read", file = "after the edit", diff = "the edit's patch", arguments = "the edit's arguments" }
+local FILETYPES = { diff = "diff", arguments = "json" }
 
 ---@class AgentWorkbench.FileView
----@field kind "read"|"file"|"diff"
+---@field kind "read"|"file"|"diff"|"arguments"
 ---@field path string
 ---@field text string
 ---@field first integer
@@ -71,7 +73,8 @@ function M.draw(frame)
   local first = file and file.first or 1
   windows.set_options(win, {
     winbar = " " .. bar("Agent View", "Heading") .. "  %<" .. (title or ""),
-    number = file ~= nil and file.kind ~= "diff",
+    number = file ~= nil and not FILETYPES[file.kind],
+    statusline = " g? keys",
     statuscolumn = first > 1 and ("%%=%%{v:virtnum ? '' : v:lnum + %d} "):format(first - 1) or "",
   })
   if file and vim.deep_equal(file, shown) then
@@ -79,7 +82,7 @@ function M.draw(frame)
   end
   shown = file
   windows.fill(buf, file and file.text or "No file has been read or edited so far.")
-  local filetype = file and (file.kind == "diff" and "diff" or vim.filetype.match({ filename = file.path })) or ""
+  local filetype = file and (FILETYPES[file.kind] or vim.filetype.match({ filename = file.path })) or ""
   if vim.bo[buf].filetype ~= filetype then
     vim.treesitter.stop(buf)
     vim.bo[buf].filetype = filetype

@@ -7,7 +7,7 @@ import { type Choices, oneOf, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import { TOOL_SERVER_NAME } from "../../protocol/tools.ts";
 import { type Agent, type AgentHost, type Message, type StartOptions, StoppedWhileStarting } from "../agent.ts";
-import { findAcpAgent } from "./catalog.ts";
+import { findAcpAgent, projectSettings } from "./catalog.ts";
 import { type Link, loadSdk, openLink } from "./link.ts";
 import type { Setting } from "./settings.ts";
 import { AcpUpdates } from "./updates.ts";
@@ -28,7 +28,7 @@ export class AcpAgent implements Agent {
   #link!: Link;
   #sessionId = "";
   #takesImages = false;
-  #isClosed = false;
+  readonly #closing = new AbortController();
   #isAborted = false;
   /** A permission's answer has no room for words, so these follow as a prompt of their own. */
   #remarks: string[] = [];
@@ -98,7 +98,7 @@ export class AcpAgent implements Agent {
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#closing.abort();
     await this.#link?.child.close();
   }
 
@@ -146,7 +146,8 @@ export class AcpAgent implements Agent {
           this.#host.emit({ type: "tool_updated", call: call.id, status: "rejected", review: refused });
           return { allowed: false, message: refused, endsTurn: false };
         });
-    if (message) this.#remarks.push(message);
+    // A prompt that starts with a path would be taken for a slash command.
+    if (message) this.#remarks.push(message.replace(/^\//, "Note: /"));
     // Never "always": the agent would stop asking, and keep that in settings of its own.
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
     this.#isAborted ||= endsTurn === true;
@@ -164,11 +165,20 @@ export class AcpAgent implements Agent {
     }
   }
 
+  async #requireTrust(settings: string[]): Promise<void> {
+    const isTrusted = settings.length === 0 || (await this.#host.trust(settings, this.#closing.signal));
+    if (isTrusted === undefined) throw new StoppedWhileStarting();
+    if (isTrusted) return;
+    const remedy = "Use pi, or be asked again: `awb grants`, then `awb revoke`.";
+    throw new Refusal(`${this.#name} cannot start without loading ${settings[0]}, which you do not trust. ${remedy}`);
+  }
+
   async #start(options: StartOptions): Promise<void> {
     const { cwd, launch, model, previous } = options;
     const entry = findAcpAgent(this.#name, launch);
+    await this.#requireTrust(projectSettings(entry, cwd, launch));
     const sdk = await loadSdk();
-    if (this.#isClosed) throw new StoppedWhileStarting();
+    if (this.#closing.signal.aborted) throw new StoppedWhileStarting();
     this.#link = openLink(
       sdk,
       this.#name,
@@ -200,7 +210,7 @@ export class AcpAgent implements Agent {
     await this.#set({ ...previous, ...(model && { model: oneOf(settings.choices("model"), model, "model") }) });
     this.#updates.isLive = true;
     this.#updates.reportSettings();
-    void this.#link.child.exited.then((cause) => this.#isClosed || this.#host.died(cause));
+    void this.#link.child.exited.then((cause) => this.#closing.signal.aborted || this.#host.died(cause));
   }
 
   async #openSession(protocolVersion: number, { cwd, ref }: StartOptions): Promise<void> {

@@ -1,7 +1,9 @@
 // The ACP agents that we know by name, and those of the user's config.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import which from "which";
 import { type AcpEntry, readConfig } from "../../platform/config.ts";
-import { configFile, withHome } from "../../platform/paths.ts";
+import { configFile, upwards, withHome } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 
@@ -9,12 +11,14 @@ const BUILT_IN: Record<string, AcpEntry> = {
   claude: {
     command: "claude-agent-acp",
     mode: "default",
+    settings: [".claude/settings.json", ".claude/settings.local.json", ".claude/agents", ".mcp.json"],
     install: "npm install -g @agentclientprotocol/claude-agent-acp",
     login: "claude /login",
   },
   codex: {
     command: "codex-acp",
     mode: "read-only",
+    settings: [".codex"],
     install: "npm install -g @agentclientprotocol/codex-acp",
     login: "codex login",
   },
@@ -22,13 +26,16 @@ const BUILT_IN: Record<string, AcpEntry> = {
     command: "gemini",
     args: ["--acp"],
     mode: "default",
+    settings: [".gemini"],
     install: "npm install -g @google/gemini-cli",
     login: "gemini",
   },
   opencode: {
     command: "opencode",
     args: ["acp"],
-    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask" }) },
+    // Its subagents' questions never reach us, so they would wait for ever.
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", task: "deny" }) },
+    settings: ["opencode.json", "opencode.jsonc", ".opencode"],
     install: "npm install -g opencode-ai",
     login: "opencode auth login",
   },
@@ -53,4 +60,10 @@ export function findAcpAgent(name: string, { env }: Launch): AcpEntry & { progra
   if (program) return { ...entry, program };
   const remedy = entry.install ? `Install it with \`${entry.install}\`, or set` : "Correct";
   throw new Refusal(`The agent "${name}" needs ${entry.command}, which is not on PATH. ${remedy} ${setting}.`);
+}
+
+/** Over ACP, agents load these without asking, though they can run code and turn the asking off. */
+export function projectSettings({ settings = [] }: AcpEntry, cwd: string, { env }: Launch): string[] {
+  const folders = upwards(cwd).filter((folder) => folder !== env.HOME);
+  return folders.flatMap((folder) => settings.map((name) => join(folder, name))).filter(existsSync);
 }

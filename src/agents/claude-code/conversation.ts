@@ -41,12 +41,15 @@ export interface ConversationState {
   at?: number;
   /** `answered`: the model has had its last word, though more rows of that message may follow. */
   turn?: "open" | "answered";
+  hasTurns?: boolean;
   message?: string;
   /** The call of the user's own `!command`. */
   shell?: string;
   /** Subagents outlive turns, so their calls are shown only together with the result. */
   pending: Record<string, ToolStarted>;
 }
+
+const INTERRUPTED = "[Request interrupted by user";
 
 const stringOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 const tagged = (text: string, tag: string) => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
@@ -58,6 +61,10 @@ function textOf(content: unknown): string {
 
 export function timeOf(row: Row | undefined): number {
   return Date.parse(stringOr(row?.timestamp) ?? "") || 0;
+}
+
+export function isOfOtherSession({ uuid, sessionId }: Row, seen: Set<string>): boolean {
+  return Boolean(uuid && sessionId) && !seen.has(`session ${sessionId}`);
 }
 
 export class Conversation {
@@ -79,6 +86,9 @@ export class Conversation {
       return;
     }
     const [id, parent] = [stringOr(row.uuid), stringOr(row.parentUuid)];
+    // The files of another conversation's subagents may have been left behind.
+    if (subagent && isOfOtherSession(row, this.#seen)) return;
+    if (id && row.sessionId) this.#isNew(`session ${row.sessionId}`);
     if (id && !this.#isNew(id)) return;
     const state = this.#state;
     if (id) state.at = timeOf(row) || state.at;
@@ -125,6 +135,7 @@ export class Conversation {
   #startTurn(prompt: string): void {
     this.#add({ type: "turn_started", prompt, imported: true });
     this.#state.turn = "open";
+    this.#state.hasTurns = true;
   }
 
   #endTurn(outcome: Outcome, cause?: string): void {
@@ -156,12 +167,14 @@ export class Conversation {
 
   #userSays(row: Row, message: Message): void {
     const results = this.#results(row, message);
+    for (const { tool_use_id: call } of message.content)
+      if (call && this.#isNew(`call ${call}`)) this.#add(toolStarted(call, "unknown", {}));
     for (const result of results) this.#add(result);
     if (results.length > 0 || row.isMeta || row.isCompactSummary) return;
     const text = textOf(message.content);
     const [, tag] = /^<([\w-]+)>/.exec(text) ?? [];
     const state = this.#state;
-    if (text.startsWith("[Request interrupted by user")) {
+    if (text.startsWith(INTERRUPTED)) {
       this.#endTurn("aborted");
     } else if (tag === "task-notification") {
       if (state.turn === "open") this.#info(tagged(text, "summary") ?? "");
@@ -192,6 +205,7 @@ export class Conversation {
   #modelSays(row: Row, message: Message): void {
     const state = this.#state;
     const { id, model, usage, content } = message;
+    if (!state.hasTurns) this.#startTurn("(the prompt is missing)");
     if (row.isApiErrorMessage && state.turn) {
       this.#endTurn("failed", textOf(content));
       return;
@@ -230,6 +244,13 @@ export class Conversation {
       delete pending[started.call];
       this.#add(started);
       this.#add(result);
+    }
+    if (row.type === "user" && textOf(message.content).startsWith(INTERRUPTED)) {
+      for (const started of Object.values(pending).filter((call) => call.subagent === subagent)) {
+        delete pending[started.call];
+        this.#add(started);
+        this.#add({ type: "tool_ended", call: started.call, status: "cancelled", output: { text: "" } });
+      }
     }
     const words = row.type === "assistant" ? message.content.flatMap(({ text }) => text ?? []).join("\n") : "";
     if (words.trim()) this.#info(`${subagent}: ${words}`);

@@ -46,8 +46,12 @@ export function* linesFrom(file: string, offset: number): Generator<Line, undefi
     let start = 0;
     for (let end = bytes.indexOf(LINE_FEED); end >= 0; end = bytes.indexOf(LINE_FEED, start)) {
       const text = isTooLong ? "?" : bytes.toString("utf8", start, end).trim();
+      const value = text ? parse(text) : {};
+      // After a crash, the next record follows the torn one on the same line.
+      const rescued = value ? undefined : parse(text.slice(text.lastIndexOf('{"parentUuid"')));
+      if (rescued) yield { end: position + start };
       [start, isTooLong] = [end + 1, false];
-      yield { value: text ? parse(text) : {}, end: position + start };
+      yield { value: value ?? rescued, end: position + start };
     }
     if (bytes.length < length) {
       const value = isTooLong ? undefined : parse(bytes.toString("utf8", start).trim());

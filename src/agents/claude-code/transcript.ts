@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { TimedEvent } from "../../protocol/events.ts";
-import { Conversation, type ConversationState, timeOf } from "./conversation.ts";
+import { Conversation, type ConversationState, isOfOtherSession, timeOf } from "./conversation.ts";
 import { linesFrom, sealOf } from "./records.ts";
 
 /** Small enough that other sessions do not notice. */
@@ -44,6 +44,18 @@ export function headOf(file: string): { first?: string; cwd?: string } | undefin
 /** Whether the file still holds what was read of it. */
 export function continues(file: string, { offset, seal }: Progress): boolean {
   return offset === 0 || (statSync(file).size >= offset && sealOf(file, offset) === seal);
+}
+
+/** In a file that was written anew: the end of what is known. Nothing when it also holds another conversation. */
+export function knownEnd(file: string, seen: Set<string>): number | undefined {
+  let [offset, isKnown] = [0, true];
+  for (const { value, end } of linesFrom(file, 0)) {
+    if (typeof value?.uuid !== "string") continue;
+    if (isOfOtherSession(value, seen)) return undefined;
+    isKnown &&= seen.has(value.uuid);
+    if (isKnown) offset = end;
+  }
+  return offset;
 }
 
 function labelOf(file: string): string {

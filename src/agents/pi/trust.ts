@@ -1,6 +1,7 @@
 // Whether a project has settings of its own for pi, and whether pi knows already what to do about them.
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { upwards } from "../../platform/paths.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { agentFolder, readSettings } from "./session-folders.ts";
 
@@ -14,10 +15,6 @@ const RESOURCES = [
   "SYSTEM.md",
   "APPEND_SYSTEM.md",
 ];
-
-function upwards(folder: string): string[] {
-  return folder === "/" ? [folder] : [folder, ...upwards(dirname(folder))];
-}
 
 /** What pi would leave out for want of an answer: in RPC mode it cannot ask. */
 export function undecidedResources(cwd: string, launch: Launch, args: string[]): string[] {

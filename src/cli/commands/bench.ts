@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { realpathSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { claudeFolder } from "../../agents/claude-code/whereabouts.ts";
-import { commandOf, findHarness } from "../../bench/harnesses.ts";
+import { commandOf, findHarness, type NamedHarness } from "../../bench/harnesses.ts";
 import { PROFILE_NAME, prepareProfile } from "../../bench/profile.ts";
 import { type Bench, liveBenches, piRecordOf, saveBench } from "../../bench/registry.ts";
 import { attach, benchIds, focusWindow, HOST_SESSION, openWindow, socketName } from "../../bench/tmux.ts";
@@ -50,7 +50,19 @@ function shown({ id, name, workspace, harness, watchOnly, window, current }: Run
 
 function isOn({ current, resumed }: Running, session: string | undefined): boolean {
   if (!session || !current) return resumed === session;
-  return current.conversation === session || current.id.startsWith(session);
+  return current.id === session;
+}
+
+/** One that can resume the session, which must then have no other writer. */
+function harnessFor(session: SessionInfo, asked: NamedHarness, { modelHarness }: BenchOptions): NamedHarness {
+  const needed = session.agent.replace(/^claude-code$/, "claude");
+  if (session.live)
+    throw new Refusal(
+      `That session's agent is running. End it with \`awb stop ${shortId(session.id)}\`, or use --watch-only.`,
+    );
+  if (asked.follows === needed) return asked;
+  if (modelHarness) throw new Refusal(`The harness "${modelHarness}" cannot resume a session of ${session.agent}.`);
+  return findHarness(needed);
 }
 
 async function open(client: Client, options: BenchOptions): Promise<Running & { created: boolean }> {
@@ -58,7 +70,10 @@ async function open(client: Client, options: BenchOptions): Promise<Running & { 
   if (!statSync(options.workspace, { throwIfNoEntry: false })?.isDirectory())
     throw new Refusal(`${options.workspace} is not a directory.`);
   const workspace = realpathSync(options.workspace);
-  const harness = findHarness(options.modelHarness);
+  const asked = findHarness(options.modelHarness);
+  const isFollowed = session && (watchOnly || asked.follows);
+  const current = isFollowed ? await client.call("bench.find", { session, launch: ownLaunch() }) : undefined;
+  const harness = current && !watchOnly ? harnessFor(current, asked, options) : asked;
   const askedName = (options.name ?? (basename(workspace) || "root")).replaceAll(/\p{Cc}/gu, " ");
   const others = await running(client);
   const match = others.find(
@@ -66,13 +81,12 @@ async function open(client: Client, options: BenchOptions): Promise<Running & { 
       other.workspace === workspace &&
       other.watchOnly === watchOnly &&
       (watchOnly || other.harness === harness.name) &&
-      isOn(other, session) &&
+      isOn(other, current?.id ?? session) &&
       (session || !options.name || [other.name, other.askedName].includes(askedName)),
   );
   if (match) return { ...match, created: false };
 
-  const current = session && watchOnly ? await client.call("bench.find", { session, launch: ownLaunch() }) : undefined;
-  const words = watchOnly ? undefined : await commandOf(harness, session);
+  const words = watchOnly ? undefined : await commandOf(harness, current?.file ?? current?.conversation ?? session);
   const editor = [(await findNeovim()).path];
   const id = randomBytes(6).toString("hex");
   let name = askedName;
@@ -92,10 +106,10 @@ async function open(client: Client, options: BenchOptions): Promise<Running & { 
   const { window, harnessPid: pid } = await openWindow({ id, name, cwd: workspace, env, editor, harness: words });
   const bench: Bench = {
     ...{ id, name, askedName, workspace, watchOnly, window },
-    harness: current?.agent ?? harness.name,
+    harness: watchOnly && current ? current.agent : harness.name,
     follows: harness.follows,
-    resumed: session,
-    watched: current?.id,
+    resumed: current?.id ?? session,
+    watched: watchOnly ? current?.id : undefined,
     pane: pid ? { pid, start: startToken(pid) } : undefined,
     claude: claudeFolder(process.env),
     createdAt: Date.now(),

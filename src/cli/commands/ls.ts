@@ -8,7 +8,6 @@ export default async function ls(options: JsonOption & { all?: boolean }): Promi
   const cwd = options.all ? undefined : process.cwd();
   const sessions = await withDaemon((client) => client.call("sessions.list", { cwd, launch: ownLaunch() }));
 
-  // pi's ids begin with the time, so those of one minute share their start.
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [
     sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,

@@ -1,0 +1,52 @@
+// A signed-in page of the desk. A script error or a breach of the content policy fails the test.
+import { afterAll, expect, onTestFinished } from "vitest";
+import { launchChromium } from "./chromium.ts";
+
+let browser: ReturnType<typeof launchChromium> | undefined;
+afterAll(async () => (await browser)?.close());
+
+export async function openDesk(world, session?: string, options = {}) {
+  browser ??= launchChromium();
+  const { url } = await world.json("desk", "--no-open");
+  const context = await (await browser).newContext({ viewport: { width: 1500, height: 900 }, ...options });
+  context.setDefaultTimeout(Number(process.env.AWB_TEST_WAIT_MS ?? 25_000));
+  const page = await context.newPage();
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === "fail") console.log(await page.locator("body").ariaSnapshot());
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  await page.goto(url);
+  const button = (name, within = page) => within.getByRole("button", { name, exact: true });
+  await page.getByRole("navigation", { name: "Sessions" }).waitFor();
+  if (session) await page.goto(`${new URL(url).origin}/#session=${session}`);
+  const shown = (text, within) => within.getByText(text).filter({ visible: true }).first();
+  const prompt = page.getByRole("textbox", { name: "Prompt" });
+  if (session) await page.getByRole("heading", { level: 1 }).waitFor();
+  return {
+    page,
+    url,
+    button,
+    prompt,
+    dialog: page.getByRole("dialog"),
+    view: page.locator(".tab-view:not(.behind)"),
+    press: (name, within = page) => button(name, within).click(),
+    sees: (text, within = page) => shown(text, within).waitFor(),
+    loses: (text, within = page) => shown(text, within).waitFor({ state: "detached" }),
+    pick: (name) => page.getByRole("dialog").getByRole("option", { name }).first().click(),
+    async send(text, key = "Enter") {
+      await prompt.fill(text);
+      await prompt.press(key);
+      await page.waitForFunction(() => document.querySelector("[aria-label=Prompt]").value === "");
+    },
+    async command(label) {
+      await page.keyboard.press("Control+k");
+      await page.getByRole("dialog").getByRole("combobox").fill(label);
+      await page.locator("[cmdk-item][aria-selected=true]", { hasText: label }).waitFor();
+      await page.keyboard.press("Enter");
+    },
+  };
+}
