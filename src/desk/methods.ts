@@ -16,7 +16,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   const { builtAt } = currentBuild();
   const access = new Access();
   let server: DeskServer | undefined;
-  let launch: Launch = { env: process.env as Record<string, string> };
+  let launch: Launch = { env: { ...process.env } as Record<string, string> };
   let last: Promise<unknown> = Promise.resolve();
 
   function inTurn<T>(work: () => Promise<T>): Promise<T> {

@@ -68,7 +68,7 @@ test("files are served from a session's roots alone, whatever they hold", async 
   world.write("../secret", "secret");
   world.write("odd [x] é/dos.txt", "\uFEFFone\r\ntwo\r\n");
   await world.sh(`git init -q; git add .; git commit -qm one; ln -s ../secret link; ln -s .. up; mkfifo pipe
-    printf 'a\\0b' > blob; seq 100000 > big; printf 'three\\r\\n' >> odd*/dos.txt`);
+    printf 'a\\0b' > blob; seq 100000 > big; printf 'three\\r\\n' >> 'odd [x] é/dos.txt'`);
   const client = await world.connect();
   const { id: session } = await client.call("sessions.create", { cwd: world.project });
   const call = (method, path) =>

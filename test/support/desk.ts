@@ -15,7 +15,7 @@ export async function openDesk(world, session?: string, options = {}) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
   onTestFinished(async ({ task }) => {
-    if (task.result?.state === "fail") console.log(await page.locator("body").ariaSnapshot());
+    if (task.result?.errors?.length) console.log(await page.locator("body").ariaSnapshot());
     await context.close();
     expect(faults).toEqual([]);
   });

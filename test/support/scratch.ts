@@ -36,7 +36,7 @@ export async function createScratch() {
     PI_OFFLINE: "1",
   };
 
-  // A prompt with `play:NAME` gets that script's steps, one for each request of the turn. Any other gets "ok".
+  // A prompt that is NAME, or has `play:NAME`, gets that script's steps, one for each request of the turn. Any other gets "ok".
   const scripts = new Map<string, Step[]>();
   const modelCalls: ChatMessage[][] = [];
   const calls = new EventEmitter();
@@ -49,7 +49,8 @@ export async function createScratch() {
       message.role === "user" &&
       (/play:/.test(textOf(message)) || !/Read them again|"tool_result"/.test(JSON.stringify(message)));
     const turn = messages.slice(messages.findLastIndex(isPrompt));
-    const name = /.*play:([\w-]+)/s.exec(turn[0] ? textOf(turn[0]) : "")?.[1] ?? "";
+    const prompt = turn[0] ? textOf(turn[0]) : "";
+    const name = /.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
     return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
   });
   model.configurePi(join(home, ".pi/agent"));
