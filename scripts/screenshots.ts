@@ -59,7 +59,9 @@ try {
   await page.keyboard.type(`${AWB}\n`);
   await page.locator(".xterm").getByText("ready").waitFor();
   await page.keyboard.press("Control+c");
-  await page.keyboard.type(":edit cart.mjs | AgentWorkbenchContinue layout=side\n");
+  await page.keyboard.type(":edit cart.mjs\n");
+  await page.locator(".xterm").getByText("The price of everything").waitFor();
+  await page.keyboard.type(":AgentWorkbenchContinue layout=side\n");
   await page.locator(".xterm").getByText("done in").waitFor();
   await save("neovim", page.locator(".terminal-frame"));
   await press("Shrink the panel");
@@ -75,6 +77,8 @@ try {
   await save("desk-dark", page);
   await page.setViewportSize({ width: 390, height: 760 });
   await press("Back to the conversation");
+  await page.locator(".feed").evaluate((feed) => feed.scrollTo(0, 0));
+  await page.locator(".to-end").waitFor({ state: "detached" });
   await save("desk-phone", page);
 } finally {
   await browser.close();

@@ -45,8 +45,9 @@ export function Diff({ path, before, after, split = false, remarks, compose, act
     const look = !line ? "blank" : !row.changed ? "" : side === "before" ? "removed" : "added";
     return (
       <div className={`half ${look}${holds(chosen, side, line) ? " chosen" : ""}`}>
-        {!split && <span className="number" data-line={side === "after" ? row.before : undefined} />}
+        {!split && side === "after" && <span className="number spare" data-line={row.before} />}
         <LineNumber side={side} line={line} isEntry={row === entry} />
+        {!split && side === "before" && <span className="number spare" />}
         <code>{line && <Styled line={data?.[side][line - 1]} />}</code>
       </div>
     );

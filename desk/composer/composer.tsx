@@ -1,5 +1,5 @@
 // Writing a prompt, with the queue above it and the session's settings below.
-import { ArrowUp, Folder, ImagePlus, ListPlus, Pencil, Square, X } from "lucide-react";
+import { ArrowUp, CircleStop, Folder, ImagePlus, ListPlus, Pencil, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
@@ -174,7 +174,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
         <IconButton icon={ImagePlus} label="Attach an image" onClick={() => picker.current?.click()} />
         <Settings session={session} />
         <span className="grow" />
-        {isBusy(session) && <IconButton icon={Square} label="Abort" onClick={() => abort(session)} />}
+        {isBusy(session) && <IconButton icon={CircleStop} label="Abort" onClick={() => abort(session)} />}
         {canSteer && !isEmpty && <IconButton icon={ListPlus} label="Queue" onClick={() => send(false)} />}
         <IconButton
           icon={ArrowUp}

@@ -6,12 +6,11 @@ import { counted } from "../../src/protocol/wording.ts";
 import { loadTurns, useFeed } from "../state/feed.ts";
 import { useSessions } from "../state/sessions.ts";
 import { Empty } from "../ui/empty.tsx";
-import { IconButton } from "../ui/icon-button.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { Turn } from "./turn.tsx";
 
 const PAGE_TURNS = 20;
-const AWAY_PIXELS = 300;
+const AWAY_PIXELS = 60;
 
 function Gap({ session, first, last }: { session: string; first: number; last: number }): ReactNode {
   const load = () => loadTurns(session, Math.max(first, last - PAGE_TURNS + 1), last);
@@ -80,12 +79,14 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
         </div>
       </div>
       {isAway && (
-        <IconButton
-          icon={ArrowDown}
-          className="to-end"
-          label="Go to the end"
+        <button
+          type="button"
+          className={`to-end${requests.length > 0 ? " is-Warning" : ""}`}
           onClick={() => scroller.current?.scrollTo(0, 0)}
-        />
+        >
+          <ArrowDown />
+          {requests.length > 0 ? "Needs you" : "Latest"}
+        </button>
       )}
     </div>
   );
