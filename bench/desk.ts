@@ -28,7 +28,7 @@ try {
   const sessions = [SHORT_TURNS, turns].map((count) => savePiSession(scratch, count).id);
   for (const id of sessions) await scratch.awb("show", id);
   const { url } = await scratch.json("desk", "--no-open");
-  const context = await browser.newContext();
+  const context = await browser.newContext({ bypassCSP: true });
   const first = await context.newPage();
   await first.goto(url);
   await first.getByRole("navigation").waitFor();

@@ -172,7 +172,7 @@ test("sessions are grouped, searched, marked unread, forked and stopped, and the
   await press("Desktop notifications");
   await sees("notifications are on");
   await world.sh('"$AWB" run Elsewhere', lib);
-  await page.waitForFunction("window.told?.[0] === 'Elsewhere'");
+  await page.waitForFunction(() => window.told?.[0] === "Elsewhere");
   await lane.getByRole("region", { name: "lib" }).getByRole("img", { name: "unread" }).click();
   await lane.getByRole("img", { name: "unread" }).waitFor({ state: "detached" });
 
