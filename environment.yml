@@ -1,4 +1,5 @@
 # scripts/setup installs from this list only what the machine lacks.
+# scripts/test adds the oldest Node and Neovim that we support, in .tools/oldest.
 name: agent-workbench
 channels:
   - conda-forge

@@ -2,12 +2,23 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type BuildOptions, build } from "esbuild";
+import { type BuildOptions, build, type Plugin } from "esbuild";
 import { describeTools } from "../src/protocol/tools.ts";
 
 const root = join(import.meta.dirname, "..");
 const dist = join(root, "dist");
 const buildFile = join(dist, "build.json");
+
+/** Importing one of Node's modules loads all that it could ever need, which is a third of the start-up. */
+const lazyBuiltins: Plugin = {
+  name: "lazy-builtins",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));
+    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}")`,
+    }));
+  },
+};
 
 const shared = {
   absWorkingDir: root,
@@ -17,6 +28,10 @@ const shared = {
   platform: "node",
   format: "esm",
   target: "node22",
+  plugins: [lazyBuiltins],
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
   external: ["@earendil-works/pi-coding-agent", "@agentclientprotocol/sdk", "sharp", "@lydell/node-pty"],
   loader: { ".bash": "text", ".zsh": "text", ".fish": "text" },
 } satisfies BuildOptions;
@@ -37,6 +52,8 @@ const bundles = await Promise.all([
       "pty-host": "src/shell/pty-host.ts",
     },
   }),
+  // Any Node must get as far as being told that it is too old.
+  build({ ...shared, plugins: [], target: "node18", entryPoints: { awb: "src/cli/launcher.ts" } }),
   build({
     absWorkingDir: root,
     outdir: join(dist, "desk"),

@@ -154,6 +154,9 @@ add("workspace_tabline", nil, "The workspace bar, as a value for 'tabline'", { q
 module = "workspace.sidebar"
 add("workspace_sidebar", "WorkspaceSidebar", "Show or hide workspaces with their sessions and buffers")
 
+module = "build"
+add("build", "Build", "Install the daemon's packages and build it, in the background")
+
 --- How each option is written after a command. A bare name stands for true, and a value needs no name.
 M.ARGUMENTS = {
   agent = { "agent=pi", "agent=claude", "agent=codex", "agent=gemini", "agent=opencode" },

@@ -4,9 +4,7 @@ import { remark } from "./output.ts";
 
 /** Runs `work` on a connection, starting the daemon when needed. */
 export async function withDaemon<T>(work: (client: Client) => Promise<T>): Promise<T> {
-  const client = await connect(() =>
-    remark("awb: the daemon is older than this command. It is replaced once it is idle."),
-  );
+  const client = await connect((text) => remark(`awb: ${text}`));
   try {
     return await work(client);
   } finally {

@@ -42,7 +42,7 @@ export async function stopDaemon(discoveryFile?: string): Promise<number | undef
   return pid;
 }
 
-export async function connect(onOutdated: () => void): Promise<Client> {
+export async function connect(warn: (text: string) => void): Promise<Client> {
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const reached = await reachDaemon();
     if (reached) {
@@ -51,16 +51,17 @@ export async function connect(onOutdated: () => void): Promise<Client> {
       const greeting = await client
         .call("hello", { token: reached.token, build: currentBuild(), client: "awb" })
         .catch(() => {});
-      if (greeting?.daemon === "outdated") onOutdated();
+      if (greeting?.daemon === "outdated")
+        warn("the daemon is older than this command. It is replaced once it is idle.");
       if (greeting && greeting.daemon !== "leaving") return client;
       client.close();
     }
-    await startDaemon();
+    await startDaemon(warn);
   }
   throw new Refusal(`The daemon started but cannot be reached. See ${logFile()}.`);
 }
 
-async function startDaemon(): Promise<void> {
+async function startDaemon(warn: (text: string) => void): Promise<void> {
   const daemon = spawn(awbCommand, ["serve"], { cwd: "/", detached: true, stdio: ["ignore", "pipe", "ignore"] });
   const report = await new Promise<StartReport>((resolve) => {
     daemon.stdout.once("data", (line) => resolve(JSON.parse(String(line))));
@@ -70,4 +71,5 @@ async function startDaemon(): Promise<void> {
   daemon.stdout.destroy();
   daemon.unref();
   if ("error" in report) throw new Refusal(report.error);
+  if (report.warning) warn(report.warning);
 }

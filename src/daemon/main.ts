@@ -37,7 +37,7 @@ import { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { serveShells } from "../shell/methods.ts";
-import { Database } from "../store/database.ts";
+import { openStore } from "../store/recovery.ts";
 import { serveTimelines } from "../timeline/methods.ts";
 import { serveGuests } from "../tools/guests.ts";
 import { runTool } from "../tools/run.ts";
@@ -46,10 +46,12 @@ import { serveWorktrees } from "../worktrees/methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 
-async function serve(): Promise<void> {
+/** Resolves with what the user should be warned of. */
+async function serve(): Promise<string | undefined> {
   const startedAt = Date.now();
   const build = currentBuild();
-  const db = new Database(join(stateDir(), "store.db"));
+  const { db, warning } = openStore(join(stateDir(), "store.db"));
+  if (warning) log(warning);
   const server = new Server();
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
@@ -165,6 +167,7 @@ async function serve(): Promise<void> {
   await resumeDesk();
   advertise(discovery);
   log(`started ${build.version} as process ${process.pid}`);
+  return warning;
 }
 
 function report(outcome: StartReport): void {
@@ -177,12 +180,13 @@ process.stderr.on("error", () => {});
 process.on("SIGHUP", () => {});
 
 try {
+  let warning: string | undefined;
   if (await becomeResident()) {
     // One session's fault must not take the others down.
     process.on("uncaughtException", (error) => log("uncaught", error));
-    await serve();
+    warning = await serve();
   }
-  report({ ready: true });
+  report({ ready: true, warning });
 } catch (error) {
   log("could not start", error);
   report({ error: error instanceof Refusal ? error.message : `The daemon could not start: ${messageOf(error)}` });

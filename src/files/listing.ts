@@ -9,7 +9,6 @@ import type { Launch } from "../protocol/sessions.ts";
 
 const MAX_ENTRIES = 2000;
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal"];
-const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 type Mark = Badge | "ignored";
 
@@ -53,6 +52,7 @@ export async function listFolder(folder: string, withIgnored: boolean, launch: L
   const isFolder = new Map([...marks].map(([name, each]) => [name, each.isFolder]));
   for (const entry of found)
     isFolder.set(entry.name, entry.isSymbolicLink() ? leadsToFolder(join(folder, entry.name)) : entry.isDirectory());
+  const byName = new Intl.Collator(undefined, { numeric: true }).compare;
   const entries = [...isFolder]
     .filter(([name]) => name && name !== ".git")
     .map(([name, isItFolder]): FileEntry => {

@@ -36,7 +36,7 @@ const Harness = z
   .partial();
 export type Harness = z.infer<typeof Harness>;
 
-const Config = z.strictObject({
+export const Config = z.strictObject({
   agents: z
     .object({ pi: Program.prefault({}) })
     .catchall(AcpEntry)

@@ -12,7 +12,7 @@ export interface Discovery {
 }
 
 /** The one line that `awb serve` prints: a daemon now accepts connections, or why none does. */
-export type StartReport = { ready: true } | { error: string };
+export type StartReport = { ready: true; warning?: string } | { error: string };
 
 export const DaemonStatus = z.object({
   pid: z.number(),

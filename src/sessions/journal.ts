@@ -100,6 +100,11 @@ export class Journal {
     }, GATHER_MS);
   }
 
+  /** They are stored by the next commit that succeeds. */
+  hold(events: TimedEvent[]): void {
+    this.#gathered.push(...events);
+  }
+
   /** Stores what was gathered, `events`, and what `alongside` writes: all of it or, if this throws, none. */
   commit(events: TimedEvent[], alongside?: () => void): void {
     clearTimeout(this.#timer);

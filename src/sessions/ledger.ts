@@ -14,6 +14,7 @@ export class Ledger {
   readonly #onChange: () => void;
   #record: SessionRecord;
   #journal: Journal | undefined;
+  #failures: unknown[] | undefined;
 
   constructor(db: Database, record: SessionRecord, saved: SavedSessions, onChange: () => void) {
     this.#db = db;
@@ -34,9 +35,25 @@ export class Ledger {
 
   update(fields: Partial<SessionRecord>): void {
     const record = { ...this.#record, ...fields };
-    saveRecord(this.#db, record);
+    this.#store(() => saveRecord(this.#db, record), []);
     this.#record = record;
     this.#onChange();
+  }
+
+  /**
+   * For what has happened whether or not it can be stored, as on a full disk. It then holds in memory,
+   * and is stored with the next event that can be. Returns the failure.
+   */
+  regardless(work: () => void): unknown {
+    const failures: unknown[] = [];
+    const outer = this.#failures;
+    this.#failures = failures;
+    try {
+      work();
+    } finally {
+      this.#failures = outer;
+    }
+    return failures[0];
   }
 
   /** Logs `event`, and changes `fields` in the same transaction. */
@@ -89,14 +106,25 @@ export class Ledger {
     this.#onChange();
   }
 
+  #store(write: () => void, events: TimedEvent[]): void {
+    try {
+      write();
+    } catch (error) {
+      if (!this.#failures) throw error;
+      this.#failures.push(error);
+      this.journal.hold(events);
+    }
+  }
+
   #commit(events: TimedEvent[], fields?: Partial<SessionRecord>, alongside?: () => void): void {
     const after = events.reduce(recordAfter, this.#record);
     const record = fields ? { ...after, ...fields } : after;
     const changed = record !== this.#record;
-    this.journal.commit(events, () => {
+    const save = () => {
       if (changed) saveRecord(this.#db, record);
       alongside?.();
-    });
+    };
+    this.#store(() => this.journal.commit(events, save), events);
     this.#record = record;
     if (changed) this.#onChange();
   }

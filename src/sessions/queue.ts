@@ -54,7 +54,8 @@ export class Queue {
     const text = queue
       .map((unsent) => [`Not sent: ${unsent.text}`, ...unsent.attachments.map(({ label }) => label)].join(" + "))
       .join("\n");
-    if (text) this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] });
+    if (text)
+      this.#ledger.regardless(() => this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] }));
     return queue;
   }
 

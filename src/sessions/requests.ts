@@ -1,6 +1,7 @@
 // The requests that wait for a person. Any client may answer; the first answer that can be carried out wins.
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
+import { log } from "../platform/log.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Peer } from "../protocol/methods.ts";
 import type { Answer, Proposal, Request } from "../protocol/requests.ts";
@@ -55,7 +56,11 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
         if (!this.#pending.delete(id)) return;
         resolve(result);
         this.emit("closed", request);
-        this.#db.run("UPDATE requests SET state = ? WHERE id = ?", state, id);
+        try {
+          this.#db.run("UPDATE requests SET state = ? WHERE id = ?", state, id);
+        } catch (error) {
+          log(`request ${id} was ${state}, which could not be stored`, error);
+        }
       };
       const close = () => settle("closed");
       const answer = (given: Answer, by: Peer) => settle(given.allow ? "approved" : "denied", carryOut(given, by));

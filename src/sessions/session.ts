@@ -79,8 +79,8 @@ export class Session {
     this.queue = new Queue(context.db, this.ledger);
     const host: AgentHost = {
       ...context.gateFor(this),
-      emit: (event) => this.#receive(event),
-      report: (state) => this.#noteState(state),
+      emit: (event) => this.#orInterrupt(() => this.#receive(event)),
+      report: (state) => this.#orInterrupt(() => this.#noteState(state)),
       died: (cause) => void this.interrupt(cause),
       steering: () => (this.active ? this.queue.steer() : undefined),
       display: (display) => display.kind === "prompt" && context.suggest(this.id, display.text),
@@ -194,7 +194,7 @@ export class Session {
   async stop(): Promise<void> {
     if (this.#turn) this.#turn.ending ??= "aborted";
     this.queue.drop();
-    this.ledger.update({ stopped: true });
+    this.ledger.regardless(() => this.ledger.update({ stopped: true }));
     await this.interrupt("the session was stopped");
   }
 
@@ -204,7 +204,7 @@ export class Session {
     if (!this.#turn) this.queue.drop();
     this.#context.requests.closeAllOf(this.id);
     await Promise.all([this.#endTurn("interrupted", cause, ended), ended]);
-    if (!this.#slot.live) this.ledger.update({ spawned: false });
+    if (!this.#slot.live) this.ledger.regardless(() => this.ledger.update({ spawned: false }));
   }
 
   /** Runs `work` between turns. With `withoutAgent`, also while no process has the agent's record open. */
@@ -297,10 +297,11 @@ export class Session {
     turn.ended.resolve();
     // After a killed daemon the turn has no agent, and the agent's file may have gone on without us.
     const pointer = turn.agent ? this.ledger.pointerAtEnd() : this.ledger.record.pointer;
-    this.ledger.add(
-      { type: "turn_ended", outcome: turn.ending, cause, receipt },
-      { pointer, turnKind: undefined, unread: this.viewers === 0 },
+    const ended = { type: "turn_ended" as const, outcome: turn.ending, cause, receipt };
+    const unstored = this.ledger.regardless(() =>
+      this.ledger.add(ended, { pointer, turnKind: undefined, unread: this.viewers === 0 }),
     );
+    if (unstored) this.queue.drop();
 
     if (turn.isAgentsLast) void this.#slot.release();
     this.#runNext();
@@ -328,6 +329,12 @@ export class Session {
       this.#context.changed(this);
       throw error;
     }
+  }
+
+  /** An agent must not go on when what it does cannot be recorded. */
+  #orInterrupt(record: () => void): void {
+    const failure = this.ledger.regardless(record);
+    if (failure) void this.interrupt(messageOf(failure));
   }
 
   #receive(event: SessionEvent): void {

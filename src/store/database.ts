@@ -3,17 +3,20 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync } from "node:fs";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { Refusal } from "../protocol/errors.ts";
+import { explained } from "./faults.ts";
 import { migrations } from "./migrations.ts";
 
 export class Database {
+  readonly #file: string;
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(file: string, steps: readonly string[] = migrations) {
     // SQLite gives its side files this file's mode.
     closeSync(openSync(file, "a", 0o600));
+    this.#file = file;
     this.#sqlite = new DatabaseSync(file);
-    const version = Number(this.#sqlite.prepare("PRAGMA user_version").get()?.user_version);
+    const version = Number(this.get<{ user_version: number }>("PRAGMA user_version")?.user_version);
     if (version > steps.length) {
       this.#sqlite.close();
       throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
@@ -28,15 +31,15 @@ export class Database {
   }
 
   run(sql: string, ...values: SQLInputValue[]): void {
-    this.#prepared(sql).run(...values);
+    this.#using(sql, (statement) => statement.run(...values));
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#prepared(sql).all(...values) as Row[];
+    return this.#using(sql, (statement) => statement.all(...values)) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#prepared(sql).get(...values) as Row | undefined;
+    return this.#using(sql, (statement) => statement.get(...values)) as Row | undefined;
   }
 
   /** The parsed values of a query whose one column is named `json`. */
@@ -90,9 +93,13 @@ export class Database {
     this.#sqlite.close();
   }
 
-  #prepared(sql: string): StatementSync {
-    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+  #using<T>(sql: string, use: (statement: StatementSync) => T): T {
+    try {
+      const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+      this.#statements.set(sql, statement);
+      return use(statement);
+    } catch (error) {
+      throw explained(error, this.#file);
+    }
   }
 }

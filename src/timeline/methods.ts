@@ -8,7 +8,6 @@ import type { Playhead, StepKind } from "../protocol/timeline.ts";
 import { inFull } from "../sessions/excerpts.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { fileView } from "./file-view.ts";
-import { REPLAYED_COMMANDS, replay } from "./replay.ts";
 import { infoLines, stepRow } from "./step-lines.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -73,6 +72,8 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
   });
 
   router.handle("timeline.frame", async ({ session, calls, terminal, file, info }) => {
+    // The terminal emulator is slow to load, and many a daemon never needs it.
+    const { REPLAYED_COMMANDS, replay } = await import("./replay.ts");
     const timeline = timelineOf(session);
     const latest = (kind: StepKind, isWanted?: boolean) =>
       isWanted ? stepsOf(timeline, kind).next().value : undefined;

@@ -3,6 +3,7 @@ local M = {}
 
 local root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
 
+M.root = root
 M.awb = root .. "/bin/awb"
 
 ---@param path string
@@ -53,7 +54,11 @@ function M.start(on_started)
       detach = true,
       stdout = vim.schedule_wrap(function(_, line)
         if line then
-          report(vim.json.decode(line).error)
+          local outcome = vim.json.decode(line)
+          if outcome.warning then
+            require("agent-workbench.notify").warn(outcome.warning)
+          end
+          report(outcome.error)
         end
       end),
     },

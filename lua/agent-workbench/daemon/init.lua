@@ -120,7 +120,14 @@ end
 function M.connect()
   if not connection and not connecting and vim.v.exiting == vim.NIL then
     connecting = true
-    try(1)
+    local unbuilt = require("agent-workbench.build").problem()
+    if unbuilt then
+      vim.schedule(function()
+        finish_connecting(unbuilt)
+      end)
+    else
+      try(1)
+    end
   end
 end
 

@@ -6,6 +6,7 @@ import {
   COMPACTED,
   contentEvents,
   Message,
+  modelFault,
   ToolResult,
   textOf,
   toolEnded,
@@ -80,7 +81,9 @@ export class LiveEvents {
       case "tool_execution_end":
         return [toolEnded(event.toolCallId, event.result, event.isError)];
       case "auto_retry_start":
-        return [warning(`Trying again (${event.attempt} of ${event.maxAttempts}) after: ${event.errorMessage}`)];
+        return [
+          warning(`Trying again (${event.attempt} of ${event.maxAttempts}) after: ${modelFault(event.errorMessage)}`),
+        ];
       case "bash_execution_update":
         this.shellOutput = (this.shellOutput + event.delta).slice(-PROGRESS_CHARACTERS);
         return [{ type: "tool_updated", call: USER_CALL, output: { text: this.shellOutput } }];

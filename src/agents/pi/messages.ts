@@ -104,9 +104,18 @@ export function assistantEnded({ usage, model, stopReason }: Message): SessionEv
   return [ended, { type: "notice", level: "warning", text: "The answer was cut off at the model's output limit." }];
 }
 
+/** pi passes on the provider's status and body as they came. */
+export function modelFault(raw = "no cause given"): string {
+  const [, status, body = ""] = /^(\d{3}):? (.*)/s.exec(raw) ?? [];
+  if (!status) return raw === "terminated" ? "the connection to the model was lost" : raw;
+  const words = /"message": ?"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body;
+  return `the model's provider answered ${status}${status === "429" ? " (rate limit or quota)" : ""}: ${words}`;
+}
+
 /** How a turn ends when `last` is its last assistant message. */
 export function turnEnded(last: Message | undefined): SessionEvent {
-  if (last?.stopReason === "error") return { type: "turn_ended", outcome: "failed", cause: last.errorMessage };
+  if (last?.stopReason === "error")
+    return { type: "turn_ended", outcome: "failed", cause: modelFault(last.errorMessage) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
 }
 

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import which from "which";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { ownLaunch } from "../../client/connect.ts";
@@ -56,7 +56,9 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
       [stateDir(), snapshotsDir(), worktreesDir()].map(diskUse),
     );
     const kept = `changes are kept for ${readConfig().snapshots.keep_days} days`;
-    return `store ${formatBytes(Math.max(0, state - snapshots))}, snapshots ${formatBytes(snapshots)}, worktrees ${formatBytes(worktrees)}; ${kept}`;
+    const damaged = existsSync(stateDir()) ? readdirSync(stateDir()).filter((name) => name.startsWith("damaged-")) : [];
+    const aside = damaged.length > 0 ? `; kept aside in ${stateDir()}: ${damaged.join(", ")}` : "";
+    return `store ${formatBytes(Math.max(0, state - snapshots))}, snapshots ${formatBytes(snapshots)}, worktrees ${formatBytes(worktrees)}; ${kept}${aside}`;
   },
   async daemon() {
     const { pid } = await withDaemon((client) => client.call("daemon.status", {}));

@@ -1,0 +1,121 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import { expect, test } from "vitest";
+import { claudeRows } from "../support/claude-transcript.ts";
+import { AWB, put } from "../support/scratch.ts";
+import { bash, held, write } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+/** Starts the daemon with mounts of its own. */
+async function daemonWith(world, ...mounts) {
+  const daemon = spawn("bwrap", ["--dev-bind", "/", "/", ...mounts, AWB, "serve"], { env: world.env });
+  await once(daemon.stdout, "data");
+}
+const failure = (pattern) => ({ code: 1, stderr: expect.stringMatching(pattern) });
+
+test("a full disk ends the turn with its cause, changes no file, and passes once there is room", async () => {
+  const world = await createWorld();
+  const small = join(world.root, "small");
+  for (const folder of [small, world.state]) mkdirSync(folder, { recursive: true });
+  symlinkSync(join(small, "store.db"), join(world.state, "store.db"));
+  await daemonWith(world, "--size", `${8 * 2 ** 20}`, "--tmpfs", small);
+  const filler = `/proc/${world.discovery().pid}/root${small}/filler`;
+  world.write("a.txt", "mine\n");
+  const other = await world.turn([{ text: "Earlier" }]);
+  const { step, finish } = held("So far");
+  world.script("work", [{ ...step, ...write("a.txt", "theirs\n") }]);
+  const { id } = await world.json("run", "play:work", "--allow", "write", "--detach");
+  await world.shows(id, "So far");
+  await world.awb("run", "Queued", "--session", id, "--detach");
+
+  expect(() => writeFileSync(filler, Buffer.alloc(2 ** 24))).toThrow("ENOSPC");
+  finish(", and on");
+  expect(await world.awb("wait", id)).toMatchObject(failure(/Interrupted: The disk .* is full/));
+  expect(await world.awb("run", "Refused", "--session", other)).toMatchObject(failure(/is full/));
+  expect([world.read("a.txt"), (await world.awb("show", other)).stdout]).toEqual([
+    "mine\n",
+    expect.stringContaining("Earlier"),
+  ]);
+
+  rmSync(filler);
+  for (const session of [id, other]) expect((await world.awb("run", "Again", "--session", session)).code).toBe(0);
+  expect((await world.awb("show", id)).stdout).toMatch(
+    /So far, and on[\s\S]*Not sent: Queued[\s\S]*is full[\s\S]*Again/,
+  );
+});
+
+test("a read-only project, a deleted directory and a failing model each say so, and other sessions go on", async () => {
+  const world = await createWorld();
+  world.piSettings("settings.json", (settings) =>
+    Object.assign(settings, { retry: { maxRetries: 1, baseDelayMs: 1, provider: { maxRetries: 0 } } }),
+  );
+  await daemonWith(world, "--ro-bind", world.project, world.project);
+  const id = await world.turn([write("a.txt", "x"), bash("touch b")]);
+  expect(await world.outputs(id)).toEqual([
+    expect.stringMatching(/read-only file system/),
+    expect.stringMatching(/Read-only file system/),
+  ]);
+
+  const doomed = join(put(join(world.root, "doomed/x"), ""), "..");
+  const gone = JSON.parse(await world.sh('"$AWB" run hi --json', doomed)).id;
+  rmSync(doomed, { recursive: true });
+  expect(await world.awb("run", "hi", "--session", gone)).toMatchObject(failure(/doomed does not exist/));
+
+  world.script("limit", [{ status: 429 }]);
+  expect(await world.awb("run", "play:limit", "--session", id)).toMatchObject(
+    failure(/429 \(rate limit or quota\): scripted failure\n$/),
+  );
+  const cut = Promise.withResolvers();
+  world.script("drop", [{ text: "Half an ans", rest: cut.promise }]);
+  await world.awb("run", "play:drop", "--session", id, "--detach");
+  await world.shows(id, "Half an ans");
+  cut.reject(new Error("dropped"));
+  expect(await world.awb("wait", id)).toMatchObject(failure(/connection/i));
+  expect(await world.awb("run", "hi", "--session", id)).toMatchObject({ code: 0, stdout: "ok\n" });
+});
+
+test("a damaged store is kept aside and what can be read of it is saved; a newer one is left untouched", async () => {
+  const world = await createWorld();
+  const store = join(world.state, "store.db");
+  const watch = async (name, turns) => {
+    const rows = claudeRows(world.project);
+    const text = Array.from(
+      { length: turns },
+      (_, n) => rows.prompt(`${name} ${n} ${"x".repeat(3000)}`) + rows.answer("Done"),
+    );
+    return (await world.json("watch", world.write(name, text.join("")))).id;
+  };
+  const [first, hurt, last] = [await watch("first", 1), await watch("hurt", 60), await watch("last", 1)];
+  await world.awb("kill-server");
+  const bytes = readFileSync(store);
+  const page = bytes.readUInt16BE(16);
+  const start = Math.floor(bytes.indexOf('"text":"hurt 30 ') / page) * page;
+  writeFileSync(store, bytes.fill(0xff, start, start + page));
+  const aside = () =>
+    readdirSync(world.state)
+      .filter((name) => name.startsWith("damaged-"))
+      .map((name) => readFileSync(join(world.state, name, "store.db")));
+
+  expect(await world.awb("show", hurt)).toMatchObject(failure(/is damaged. Run `awb kill-server`/));
+  expect((await world.awb("show", first)).code).toBe(0);
+  await world.awb("kill-server");
+  expect((await world.awb("ls")).stderr).toMatch(/kept as .*damaged-.*saved from it: 3/);
+  expect((await world.awb("show", hurt)).stdout).toMatch(/hurt 0 [\s\S]*hurt 59 /);
+  expect([(await world.json("search", "last 0"))[0].session, aside()[0].includes("hurt 31")]).toEqual([last, true]);
+
+  await world.awb("kill-server");
+  writeFileSync(store, "not a database at all");
+  expect(await world.awb("ls")).toMatchObject({ code: 0, stderr: expect.stringContaining("saved from it: 0") });
+  expect(aside()[1].toString()).toBe("not a database at all");
+
+  await world.awb("kill-server");
+  const newer = new DatabaseSync(store);
+  newer.exec("PRAGMA user_version = 999");
+  newer.close();
+  const before = readFileSync(store);
+  expect(await world.awb("ls")).toMatchObject(failure(/newer Agent Workbench/));
+  expect(readFileSync(store).equals(before)).toBe(true);
+});
