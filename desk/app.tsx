@@ -1,21 +1,22 @@
 // The three lanes.
 import { KeyRound, MessagesSquare } from "lucide-react";
-import { type CSSProperties, lazy, type ReactNode, Suspense, useEffect } from "react";
+import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";
 import { Conversation } from "./conversation/conversation.tsx";
 import { useLink } from "./daemon/connection.ts";
+import { Panel } from "./panel/panel.tsx";
 import { SessionsLane } from "./sessions/lane.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { useLane } from "./state/lanes.ts";
 import { useSessions } from "./state/sessions.ts";
 import { Stored, useStored } from "./state/stored.ts";
 import { adoptTerminals, works } from "./state/tabs.ts";
+import { Boundary } from "./ui/boundary.tsx";
 import { Dialog } from "./ui/dialog.tsx";
 import { Empty } from "./ui/empty.tsx";
 import { Resizer } from "./ui/resizer.tsx";
 import { Toasts } from "./ui/toasts.tsx";
 
-const Panel = lazy(() => import("./panel/panel.tsx"));
 const sessionsWidth = new Stored("sessions-width", 260);
 
 function Welcome(): ReactNode {
@@ -53,8 +54,14 @@ function Lanes(): ReactNode {
         limits={[200, 420]}
         resize={(to) => sessionsWidth.set(to)}
       />
-      {session ? <Conversation key={session} id={session} /> : <Welcome />}
-      <Suspense>{session && work.tabs.length > 0 && <Panel key={session} session={session} />}</Suspense>
+      {session ? (
+        <Boundary key={session}>
+          <Conversation id={session} />
+        </Boundary>
+      ) : (
+        <Welcome />
+      )}
+      <Boundary key={`panel ${session}`}>{session && work.tabs.length > 0 && <Panel session={session} />}</Boundary>
     </div>
   );
 }

@@ -66,12 +66,22 @@ function panelCommands(session: string): Choice[] {
     if (mode === "hidden") togglePanel(session);
     showLane("panel", true);
   }
+  const refocus = () => showLane(works.get(session).mode === "hidden" ? "conversation" : "panel", true);
   return [
     ...tabCommands(session, "Open a tab: "),
     { label: "Go to the work panel", hint: "Alt 3", run: focusPanel },
-    { label: "Show or hide the work panel", hint: "Alt P", run: () => togglePanel(session) },
+    {
+      label: "Show or hide the work panel",
+      hint: "Alt P",
+      run: () => {
+        togglePanel(session);
+        refocus();
+      },
+    },
     { label: "Expand or shrink the work panel", hint: "Alt M", run: () => toggleExpanded(session) },
-    ...(tab && mode !== "hidden" ? [{ label: "Close the tab", hint: "Alt W", run: () => closeTab(session, tab) }] : []),
+    ...(tab && mode !== "hidden"
+      ? [{ label: "Close the tab", hint: "Alt W", run: () => closeTab(session, tab).then(refocus) }]
+      : []),
   ];
 }
 
@@ -105,7 +115,9 @@ export function openPalette(): void {
 export function handleKey(event: KeyboardEvent): void {
   const key = event.code.replace(/^(Key|Digit)/, "");
   const isTerminals = (event.target as Element).closest(".xterm") && !event.metaKey && !/^\d$/.test(key);
-  if (isTerminals || event.shiftKey || document.querySelector("dialog[open]")) return;
+  // On a Mac, Option types characters such as @ and #.
+  const isTyping = event.altKey && /^[@#|[\]{}\\~]$/.test(event.key);
+  if (isTyping || isTerminals || event.shiftKey || document.querySelector("dialog[open]")) return;
   const hasControl = event.ctrlKey || event.metaKey;
   const isPalette = hasControl && !event.altKey && event.key === "k";
   const run = isPalette

@@ -23,15 +23,19 @@ interface Props {
   after: string;
   split?: boolean;
   remarks: Remark[];
-  /** Shown under the lines that the user has chosen. */
-  compose(lines: Lines, close: () => void): ReactNode;
+  /** Shown under the lines that the user has chosen. `text` is their side as it is shown. */
+  compose(lines: Lines, close: () => void, text: string): ReactNode;
   actionsOf?(change: Difference): ReactNode;
 }
 
 export function Diff({ path, before, after, split = false, remarks, compose, actionsOf }: Props): ReactNode {
-  const { data, error } = useCall("code.compare", { before, after, language: path });
   const [opened, setOpened] = useState<Lines[]>([]);
   const [chosen, choose, handlers] = useLineChoice();
+  // The lines must not move under a remark that is being written.
+  const [shown, setShown] = useState({ before, after });
+  const isCurrent = shown.before === before && shown.after === after;
+  if (!isCurrent && !chosen) setShown({ before, after });
+  const { data, error } = useCall("code.compare", { ...shown, language: path });
   const remarksAt = (lines: Partial<Record<Side, number>>) => remarks.filter(({ side, last }) => lines[side] === last);
   const isShown = (old: number, now: number) =>
     opened.some((lines) => holds(lines, "after", now)) || remarksAt({ before: old, after: now }).length > 0;
@@ -64,7 +68,7 @@ export function Diff({ path, before, after, split = false, remarks, compose, act
     }
     return (
       <Fragment key={`${row.before} ${row.after}`}>
-        {row.starts && actionsOf && <div className="hunk-actions">{actionsOf(row.starts)}</div>}
+        {row.starts && isCurrent && actionsOf && <div className="hunk-actions">{actionsOf(row.starts)}</div>}
         <div className="row">
           {split ? (
             <>
@@ -81,7 +85,7 @@ export function Diff({ path, before, after, split = false, remarks, compose, act
           </div>
         ))}
         {chosen && row[chosen.side] === chosen.last && (
-          <div className="remark">{compose(chosen, () => choose(undefined))}</div>
+          <div className="remark composing">{compose(chosen, () => choose(undefined), shown[chosen.side])}</div>
         )}
       </Fragment>
     );

@@ -3,6 +3,7 @@ import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createContext, Fragment, memo, type ReactNode, useContext, useMemo, useRef } from "react";
 import { useCall } from "../daemon/use-call.ts";
+import { Boundary } from "../ui/boundary.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { numbered, Styled } from "./styled.tsx";
 
@@ -87,7 +88,7 @@ function element(token: MarkedToken, done: boolean): ReactNode {
         <ul>{all(token.items, done)}</ul>
       );
     case "list_item":
-      return <li>{inner}</li>;
+      return <li className={token.task ? "task" : undefined}>{inner}</li>;
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "code":
@@ -131,11 +132,12 @@ function all(tokens: Token[], done = true): ReactNode {
 }
 
 /** While it streams, only its end is parsed again. */
-export function Markdown({ text, done = true }: { text: string; done?: boolean }): ReactNode {
+function Parsed({ text, done }: { text: string; done: boolean }): ReactNode {
   const settled = useRef({ text: "", tokens: [] as Token[] });
   const tokens = useMemo(() => {
     const source = text.replaceAll("\r\n", "\n");
-    if (done || !source.startsWith(settled.current.text)) return Lexer.lex(source);
+    // A link may be defined far from its use.
+    if ((done && /^ {0,3}\[.+\]:/m.test(source)) || !source.startsWith(settled.current.text)) return Lexer.lex(source);
     const { text: head, tokens: known } = settled.current;
     const fresh = Lexer.lex(source.slice(head.length));
     const settling = fresh.slice(0, -UNSETTLED_TOKENS);
@@ -143,4 +145,12 @@ export function Markdown({ text, done = true }: { text: string; done?: boolean }
     return [...known, ...fresh];
   }, [text, done]);
   return <div className="markdown">{all(tokens, done)}</div>;
+}
+
+export function Markdown({ text, done = true }: { text: string; done?: boolean }): ReactNode {
+  return (
+    <Boundary fallback={<p className="verbatim">{text}</p>}>
+      <Parsed text={text} done={done} />
+    </Boundary>
+  );
 }

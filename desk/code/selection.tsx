@@ -48,7 +48,11 @@ export function useLineChoice(): [Lines | undefined, Choose, HTMLAttributes<HTML
     chosen,
     choose,
     {
-      onClick: (event) => take(event.target as HTMLElement, event.shiftKey),
+      onClick({ target, currentTarget, shiftKey }) {
+        take(target as HTMLElement, shiftKey);
+        if ((target as HTMLElement).dataset.side)
+          requestAnimationFrame(() => currentTarget.querySelector<HTMLElement>(".composing textarea")?.focus());
+      },
       onKeyDown(event) {
         const side = event.shiftKey && chosen ? `[data-side=${chosen.side}]` : "";
         const next = moveFocus(event, `button.number${side}`);

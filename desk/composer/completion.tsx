@@ -1,6 +1,7 @@
 // The list of mentions or commands that fit what is before the cursor.
 import { type KeyboardEvent, type ReactNode, type TextareaHTMLAttributes, useId, useState } from "react";
 import { useCall } from "../daemon/use-call.ts";
+import { Path } from "../ui/path.tsx";
 import { SLASHES } from "./sending.ts";
 
 const COMMANDS = SLASHES.map(({ word, description }) => ({ word, description }));
@@ -50,7 +51,7 @@ export function useCompletion(session: string, head: string, replace: (head: str
           aria-selected={at === index}
           onClick={() => accept(word)}
         >
-          <code>{word}</code>
+          <Path path={word} />
           <small className="clip">{description}</small>
         </button>
       ))}

@@ -13,12 +13,18 @@ import { IconButton } from "../ui/icon-button.tsx";
 import { useCompletion } from "./completion.tsx";
 import { attach, sendDraft } from "./sending.ts";
 
+const DOUBLE_ESCAPE_MS = 1000;
 const PRESETS: Record<Preset, string> = {
   "read-only": "Read only",
   ask: "Ask",
   "accept-edits": "Accept edits",
   auto: "Auto",
 };
+
+async function recall(session: SessionInfo): Promise<void> {
+  const [last] = await call("prompts.recent", { cwd: projectOf(session) ?? session.cwd, limit: 1 });
+  if (last) addToDraft(session.id, last);
+}
 
 function Queue({ session: { id, queue } }: { session: SessionInfo }): ReactNode {
   async function takeBack(item: string): Promise<void> {
@@ -86,7 +92,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
   const { id, capabilities } = session;
   const draft = useStored(drafts, id);
   const [input, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
-  const isSending = useRef(false);
+  const [isSending, escapedAt] = [useRef(false), useRef(0)];
   const [cursor, setCursor] = useState(0);
   const canSteer = isBusy(session) && capabilities.steer;
   const isEmpty = !draft.text.trim();
@@ -115,6 +121,14 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
     else if (event.key === "Enter" && !event.shiftKey) {
       event.preventDefault();
       void send(!event.altKey);
+    } else if (event.key === "Escape") {
+      if (isBusy(session) && event.timeStamp - escapedAt.current < DOUBLE_ESCAPE_MS) void abort(session);
+      escapedAt.current = event.timeStamp;
+    } else if (event.key === "ArrowUp" && !draft.text) {
+      void recall(session);
+    } else if (event.key === "PageUp" || event.key === "PageDown") {
+      event.preventDefault();
+      document.querySelector(".feed")?.scrollBy(0, (innerHeight / 2) * (event.key === "PageUp" ? -1 : 1));
     }
   }
 

@@ -8,6 +8,7 @@ import { useSessions } from "../state/sessions.ts";
 import { Empty } from "../ui/empty.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { Turn } from "./turn.tsx";
+import { UnsentReplies } from "./unsent-replies.tsx";
 
 const PAGE_TURNS = 20;
 const AWAY_PIXELS = 60;
@@ -35,7 +36,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
   useEffect(() => {
     if (!target || !isLoaded) return;
     const place = target.block ? `[data-block="${target.block}"]` : `[data-turn="${target.turn}"]`;
-    if (hasTarget) scroller.current?.querySelector(place)?.scrollIntoView({ block: target.block ? "center" : "start" });
+    if (hasTarget) scroller.current?.querySelector(place)?.scrollIntoView();
     else void loadTurns(id, Math.max(0, target.turn - 1), target.turn + 2);
   }, [id, target, isLoaded, hasTarget]);
 
@@ -75,6 +76,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
           {requests.map((request) => (
             <RequestCard key={request.id} request={request} version={feed.seq} />
           ))}
+          <UnsentReplies session={id} />
           {session.status === "working" && <p className="status working">{session.activity ?? "working"}</p>}
         </div>
       </div>

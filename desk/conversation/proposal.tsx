@@ -1,34 +1,26 @@
 // A proposed edit: its diff with notes on lines, or its text to be changed.
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { LineNote, Proposal, Request } from "../../src/protocol/requests.ts";
+import type { Proposal, Request } from "../../src/protocol/requests.ts";
+import { countsOf } from "../../src/protocol/wording.ts";
 import { Diff } from "../code/diff.tsx";
+import { Counts } from "../code/output.tsx";
 import { RemarkForm } from "../code/remark-form.tsx";
 import { describeLines } from "../code/selection.tsx";
 import { numbered } from "../code/styled.tsx";
 import { call } from "../daemon/connection.ts";
-import { Stored, useStored } from "../state/stored.ts";
+import { amend, keyOf, type Reply, replies, textOf } from "../state/replies.ts";
+import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 
-interface Revision {
-  lineNotes: LineNote[];
-  edited?: { text: string; basis: number };
-}
-
-export const revisions = new Stored<Revision>("revision", { lineNotes: [] });
-
-export function ProposalView({
-  request: { id, path = "", fixed },
-  proposal,
-}: {
-  request: Request;
-  proposal: Proposal;
-}): ReactNode {
-  const { lineNotes, edited } = useStored(revisions, id);
-  const update = (fields: Partial<Revision>) => revisions.set({ ...revisions.get(id), ...fields }, id);
+export function ProposalView({ request, proposal }: { request: Request; proposal: Proposal }): ReactNode {
+  const { id, path = "", fixed } = request;
+  const { lineNotes, edited } = useStored(replies, keyOf(request));
+  const update = (fields: Partial<Reply>) => amend(request, fields);
 
   if (edited) {
-    const keep = () => call("requests.revise", { request: id, ...edited }).then(() => update({ edited: undefined }));
+    const keep = () =>
+      call("requests.revise", { request: id, ...textOf(edited, proposal) }).then(() => update({ edited: undefined }));
     return (
       <>
         <textarea
@@ -74,7 +66,7 @@ export function ProposalView({
           remarks={remarks}
           compose={(lines, close) => (
             <RemarkForm
-              id={`${id} lines`}
+              id={keyOf(request)}
               label={`Note on ${describeLines(lines)}`}
               action="Add the note"
               close={close}
@@ -84,14 +76,14 @@ export function ProposalView({
         />
       </div>
       <small>
-        Choose a line's number to leave a note.{" "}
+        <Counts {...countsOf(proposal.patch)} />. Choose a line's number to leave a note.{" "}
         {fixed ? (
           "This agent cannot take a changed proposal."
         ) : (
           <button
             type="button"
             className="link"
-            onClick={() => update({ edited: { text: proposal.after, basis: proposal.basis } })}
+            onClick={() => update({ edited: { text: proposal.after, from: proposal.after } })}
           >
             Change the proposal
           </button>

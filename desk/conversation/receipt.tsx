@@ -5,6 +5,7 @@ import type { Block, EndBlock } from "../../src/protocol/blocks.ts";
 import { counted, describeEnd, formatDuration, receiptPhrases } from "../../src/protocol/wording.ts";
 import { openTab } from "../state/tabs.ts";
 import { IconButton } from "../ui/icon-button.tsx";
+import { Path } from "../ui/path.tsx";
 import { rewind } from "./rewind.tsx";
 
 const LISTED_FILES = 8;
@@ -34,28 +35,29 @@ export function Receipt({ session, end, blocks, canRewind }: Props): ReactNode {
             {text}
           </small>
         ))}
-        <span className="grow" />
-        {Boolean(receipt?.files) && (
-          <button type="button" className="quiet" onClick={() => review()}>
-            <FileDiff />
-            Review
-          </button>
-        )}
-        {blocks.some((block) => block.kind === "tool" && block.action === "execute") && (
+        <span className="bar actions">
+          {Boolean(receipt?.files) && (
+            <button type="button" className="quiet" onClick={() => review()}>
+              <FileDiff />
+              Review
+            </button>
+          )}
+          {blocks.some((block) => block.kind === "tool" && block.action === "execute") && (
+            <IconButton
+              icon={SquareTerminal}
+              label={`Console of turn ${turn}`}
+              onClick={() => openTab(session, { kind: "console", turn })}
+            />
+          )}
           <IconButton
-            icon={SquareTerminal}
-            label={`Console of turn ${turn}`}
-            onClick={() => openTab(session, { kind: "console", turn })}
+            icon={Package}
+            label={`Artifacts of turn ${turn}`}
+            onClick={() => openTab(session, { kind: "artifacts", turn, artifact: undefined })}
           />
-        )}
-        <IconButton
-          icon={Package}
-          label={`Artifacts of turn ${turn}`}
-          onClick={() => openTab(session, { kind: "artifacts", turn, artifact: undefined })}
-        />
-        {canRewind && (
-          <IconButton icon={Undo2} label={`Rewind to before turn ${turn}`} onClick={() => rewind(session, turn)} />
-        )}
+          {canRewind && (
+            <IconButton icon={Undo2} label={`Rewind to before turn ${turn}`} onClick={() => rewind(session, turn)} />
+          )}
+        </span>
       </div>
       {receipt?.listed.slice(0, LISTED_FILES).map(({ path, status, size, uncertain }) => (
         <div key={path} className="bar changed">
@@ -63,7 +65,7 @@ export function Receipt({ session, end, blocks, canRewind }: Props): ReactNode {
             {status[0]?.toUpperCase()}
           </span>
           <button type="button" className="link mono clip" onClick={() => review(path)}>
-            {path}
+            <Path path={path} />
           </button>
           <small>
             {size}
@@ -71,7 +73,11 @@ export function Receipt({ session, end, blocks, canRewind }: Props): ReactNode {
           </small>
         </div>
       ))}
-      {unlisted > 0 && <small>and {counted(unlisted, "more file")}</small>}
+      {unlisted > 0 && (
+        <button type="button" className="link" onClick={() => review()}>
+          <small>and {counted(unlisted, "more file")}</small>
+        </button>
+      )}
       {receipt?.gaps?.map((gap) => (
         <small key={gap} className="is-Warning changed">
           Not captured: {gap}

@@ -1,12 +1,15 @@
 // A request that waits, with every answer that it can take.
-import { type ReactNode, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { Answer, Request } from "../../src/protocol/requests.ts";
 import { unsentTexts } from "../code/remark-form.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
+import { showLane } from "../state/lanes.ts";
+import { amend, keyOf, replies, textOf } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
 import { Problem } from "../ui/empty.tsx";
-import { ProposalView, revisions } from "./proposal.tsx";
+import { ProposalView } from "./proposal.tsx";
+import { forgetReply } from "./unsent-replies.tsx";
 
 const HEADINGS: Partial<Record<Request["kind"], string>> = {
   command: "Run this command?",
@@ -46,7 +49,8 @@ function answersTo(request: Request, typed: string): [label: string, answer: Par
 /** With a new `version`, another client may have changed the proposal. */
 export function RequestCard({ request, version }: { request: Request; version?: number }): ReactNode {
   const { id, kind, title, detail, form, reasons, warning, sandbox, problem } = request;
-  const typed = useStored(unsentTexts, id);
+  const key = keyOf(request);
+  const typed = useStored(replies, key).note;
   const [isBusy, setBusy] = useState(false);
   const proposal = useCall("requests.proposal", kind === "edit" && { request: id }, `${version} ${problem}`);
   const heading = HEADINGS[kind] ?? title;
@@ -54,21 +58,29 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   const takesText = kind === "question" ? form === "input" || form === "editor" : kind !== "trust";
 
   async function send(answer: Partial<Answer>): Promise<void> {
-    const { lineNotes, edited } = revisions.get(id);
+    const { lineNotes, edited } = replies.get(key);
+    const note = [answer.note, unsentTexts.get(key)].filter(Boolean).join("\n") || undefined;
+    const accepted = answer.allow &&
+      proposal.data && { shown: proposal.data.after, ...(edited && textOf(edited, proposal.data)) };
+    const isByKeyboard =
+      document.querySelector(".request:focus-visible, .request :focus-visible") && matchMedia("(hover)").matches;
     setBusy(true);
-    await call("requests.answer", {
-      request: id,
-      allow: false,
-      lineNotes,
-      ...(answer.allow && edited),
-      ...answer,
-    }).finally(() => setBusy(false));
-    unsentTexts.set("", id);
-    revisions.set(revisions.initial, id);
+    await call("requests.answer", { request: id, allow: false, lineNotes, ...accepted, ...answer, note }).finally(() =>
+      setBusy(false),
+    );
+    forgetReply(key);
+    if (isByKeyboard) showLane("conversation", true);
+  }
+
+  const answers = answersTo(request, typed);
+  const isReady = !isBusy && (kind !== "edit" || proposal.data !== undefined);
+  function press({ key: pressed, ctrlKey, metaKey, target }: KeyboardEvent): void {
+    const isInLineNote = (target as Element).closest("form");
+    if (pressed === "Enter" && (ctrlKey || metaKey) && isReady && !isInLineNote && answers[0]) void send(answers[0][1]);
   }
 
   return (
-    <section className="request" aria-label={heading} tabIndex={-1}>
+    <section className="request" aria-label={heading} tabIndex={-1} onKeyDown={press}>
       <h2>{heading}</h2>
       {detail && <pre className="output command">{detail}</pre>}
       {proposal.data && <ProposalView request={request} proposal={proposal.data} />}
@@ -85,16 +97,17 @@ export function RequestCard({ request, version }: { request: Request; version?: 
           aria-label={label}
           placeholder={label}
           value={typed}
-          onChange={({ target }) => unsentTexts.set(target.value, id)}
+          onChange={({ target }) => amend(request, { note: target.value })}
         />
       )}
       <div className="bar wrap">
-        {answersTo(request, typed).map(([text, answer], index) => (
+        {answers.map(([text, answer], index) => (
           <button
             key={text}
             type="button"
             className={index === 0 ? "primary" : ""}
-            disabled={isBusy || (answer.allow && kind === "edit" && !proposal.data)}
+            title={index === 0 ? "Ctrl Enter" : undefined}
+            disabled={answer.allow ? !isReady : isBusy}
             onClick={() => send(answer)}
           >
             {text}

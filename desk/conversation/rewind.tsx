@@ -19,6 +19,18 @@ function Preview({ data, error }: Loaded<Plan>): ReactNode {
   );
 }
 
+/** After a refusal, the plan is fetched again. */
+function usePlanVersion(): [version: number, refresh: (error: unknown) => never] {
+  const [version, setVersion] = useState(0);
+  return [
+    version,
+    (error) => {
+      setVersion(version + 1);
+      throw error;
+    },
+  ];
+}
+
 function report({ conflicts }: Plan, done: string): void {
   const left = conflicts.map(({ path, reason }) => `${path}: ${reason}`).join("\n");
   if (left) notify(`${counted(conflicts.length, "file")} could not be changed.\n${left}`, "error");
@@ -28,9 +40,12 @@ function report({ conflicts }: Plan, done: string): void {
 function Rewind({ session, turn }: { session: string; turn: number }): ReactNode {
   const canForget = useSessions(({ byId }) => byId[session]?.capabilities.rewindConversation ?? false);
   const [parts, setParts] = useState({ files: true, conversation: canForget });
-  const plan = useCall("rewind.to", (parts.files || parts.conversation) && { session, turn, ...parts });
+  const [version, refresh] = usePlanVersion();
+  const plan = useCall("rewind.to", (parts.files || parts.conversation) && { session, turn, ...parts }, version);
   async function apply(): Promise<void> {
-    const done = await call("rewind.to", { session, turn, ...parts, apply: true });
+    const done = await call("rewind.to", { session, turn, ...parts, apply: true, shown: plan.data?.summary }).catch(
+      refresh,
+    );
     if (done.prompt) addToDraft(session, done.prompt);
     report(done, "Rewound. The session's menu can undo it.");
   }
@@ -55,8 +70,10 @@ function Rewind({ session, turn }: { session: string; turn: number }): ReactNode
 }
 
 function Undo({ session }: { session: string }): ReactNode {
-  const plan = useCall("rewind.undo", { session });
-  const apply = async () => report(await call("rewind.undo", { session, apply: true }), "Undone.");
+  const [version, refresh] = usePlanVersion();
+  const plan = useCall("rewind.undo", { session }, version);
+  const apply = async () =>
+    report(await call("rewind.undo", { session, apply: true, shown: plan.data?.summary }).catch(refresh), "Undone.");
   return (
     <DialogForm action="Undo" disabled={!plan.data} submit={apply}>
       <Preview {...plan} />

@@ -54,6 +54,7 @@ export function Scrubber({ session }: { session: string }): ReactNode {
         onChange={({ target }) => seek(target.valueAsNumber)}
       />
       <small>{steps > 0 ? `${step}/${steps}` : "No tool calls yet"}</small>
+      {steps > 0 && <small className="clip step">{title}</small>}
       <button type="button" className="quiet" aria-pressed={live} onClick={goLive}>
         Live
       </button>

@@ -6,6 +6,7 @@ import { counted, toolVerb } from "../../src/protocol/wording.ts";
 import { OpenPath } from "../code/markdown.tsx";
 import { Counts, Output, Patch } from "../code/output.tsx";
 import { useWhole } from "../daemon/use-call.ts";
+import { Path } from "../ui/path.tsx";
 
 const SMALL_DIFF_LINES = 20;
 const PREVIEW_ROWS = 5;
@@ -62,9 +63,9 @@ export function ToolCard({ tool, isTarget }: { tool: ToolBlock; isTarget: boolea
           {!isFile && <code className="clip">{title}</code>}
         </button>
         {isFile && (
-          <span className="grow clip">
+          <span className="grow bar">
             <button type="button" className="link mono" onClick={() => openPath(path, Number(line) || undefined)}>
-              {title}
+              <Path path={title} />
             </button>
           </span>
         )}

@@ -40,7 +40,7 @@ export function UsageChart({ session: { id, turns, status } }: { session: Sessio
             {name}
           </button>
         ))}
-        <small className="grow">
+        <small className="total">
           {describe(data)} in all{data.length > MAX_BARS && `; the last ${MAX_BARS} turns are drawn`}
         </small>
         {MEASURES[measure].map((name) => (
@@ -72,6 +72,12 @@ export function UsageChart({ session: { id, turns, status } }: { session: Sessio
           })
         )}
       </div>
+      {most > 0 && (
+        <small>
+          Turns {shown[0]?.turn} to {shown.at(-1)?.turn}. The tallest bar is{" "}
+          {measure === "Cost" ? dollars(most) : `${compact(most)} tokens`}.
+        </small>
+      )}
     </figure>
   );
 }

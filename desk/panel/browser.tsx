@@ -9,9 +9,12 @@ function addressOf(typed: string): string {
   const url = URL.parse(
     /^\w+:\/\//.test(typed) ? typed : `http://${/^\d+(\/|$)/.test(typed) ? "localhost:" : ""}${typed}`,
   );
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Error(`"${typed}" is no web address. Try localhost:3000.`);
+  if (!url || /\s/.test(typed) || !/^https?:$/.test(url.protocol))
+    throw new Error(`"${typed}" is no web address. Try localhost:3000.`);
   return url.href;
 }
+
+const takeFocus = (input: HTMLElement | null) => input?.focus();
 
 function canFrame(url: string): boolean {
   const { hostname, port } = new URL(url);
@@ -38,6 +41,7 @@ export function BrowserTab({ session, tab: { id, url } }: TabProps): ReactNode {
       >
         <input
           className="grow"
+          ref={url ? undefined : takeFocus}
           aria-label="Address"
           placeholder="localhost:3000"
           required

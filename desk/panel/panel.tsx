@@ -2,6 +2,7 @@
 import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { useStored } from "../state/stored.ts";
 import { type TabKind, type TabProps, updateWork, works } from "../state/tabs.ts";
+import { Boundary } from "../ui/boundary.tsx";
 import { Resizer } from "../ui/resizer.tsx";
 import { ArtifactsTab } from "./artifacts.tsx";
 import { BrowserTab } from "./browser.tsx";
@@ -23,7 +24,7 @@ const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
   artifacts: ArtifactsTab,
 };
 
-export default function Panel({ session }: { session: string }): ReactNode {
+export function Panel({ session }: { session: string }): ReactNode {
   const { tabs, active, mode, width, tree } = useStored(works, session);
   const shown = mode === "hidden" ? undefined : tabs.find(({ id }) => id === active);
   const [seen, setSeen] = useState(new Set<string>());
@@ -58,9 +59,11 @@ export default function Panel({ session }: { session: string }): ReactNode {
                   aria-labelledby={encodeURI(tab.id)}
                   inert={tab !== shown}
                 >
-                  <Suspense>
-                    <View session={session} tab={tab} />
-                  </Suspense>
+                  <Boundary>
+                    <Suspense>
+                      <View session={session} tab={tab} />
+                    </Suspense>
+                  </Boundary>
                 </div>
               );
             })}

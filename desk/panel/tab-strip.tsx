@@ -1,4 +1,4 @@
-import { ChevronLeft, Maximize2, Minimize2, PanelRightClose, Pin, Plus, X } from "lucide-react";
+import { ChevronDown, ChevronLeft, Maximize2, Minimize2, PanelRightClose, Pin, Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { tabCommands } from "../commands.ts";
 import { showLane } from "../state/lanes.ts";
@@ -8,6 +8,7 @@ import {
   activate,
   closeTab,
   isPinned,
+  type Tab,
   type TabProps,
   toggleExpanded,
   togglePanel,
@@ -20,13 +21,16 @@ import { pick } from "../ui/picker.tsx";
 import { FileIcon } from "./file/icon.tsx";
 import { TAB_KINDS } from "./kinds.ts";
 
+const FEW_TABS = 3;
+
+const labelOf = ({ kind, path }: Tab) => (kind === "file" && path ? baseName(path) : TAB_KINDS[kind].label);
 const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ inline: "nearest", block: "nearest" });
 
 function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean }): ReactNode {
   const { id, kind, preview, terminal } = tab;
   const path = kind === "file" ? tab.path : undefined;
-  const { label: kindLabel, icon: Icon } = TAB_KINDS[kind];
-  const label = path ? baseName(path) : kindLabel;
+  const { icon: Icon } = TAB_KINDS[kind];
+  const label = labelOf(tab);
   const pin = (pinned: boolean) => updateTab(session, id, { pinned, preview: false });
   const tabIndex = isActive ? 0 : -1;
   return (
@@ -62,6 +66,7 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
 
 export function TabStrip({ session }: { session: string }): ReactNode {
   const { tabs, active, mode } = useStored(works, session);
+  const visits = tabs.map((tab) => ({ id: tab.id, label: labelOf(tab), run: () => activate(session, tab.id) }));
   const isExpanded = mode === "expanded";
   return (
     <header className="bar top">
@@ -81,6 +86,9 @@ export function TabStrip({ session }: { session: string }): ReactNode {
           <TabButton key={tab.id} session={session} tab={tab} isActive={tab.id === active} />
         ))}
       </div>
+      {tabs.length > FEW_TABS && (
+        <IconButton icon={ChevronDown} label={`All ${tabs.length} tabs`} onClick={() => pick("Tabs", visits)} />
+      )}
       <IconButton icon={Plus} label="Open a tab" onClick={() => pick("Open a tab", tabCommands(session))} />
       <span className="grow" />
       <IconButton

@@ -2,14 +2,22 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { SquareTerminal } from "lucide-react";
-import { type ReactNode, useCallback, useEffect, useRef, useState } from "react";
+import { type ReactNode, type RefObject, useCallback, useEffect, useRef, useState } from "react";
 import { ErrorCode, messageOf } from "../../src/protocol/errors.ts";
 import { call, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
 import { closeTab, type TabProps, updateTab, works } from "../state/tabs.ts";
 import { Empty } from "../ui/empty.tsx";
 
-function Screen({ terminal, onEnd }: { terminal: string; onEnd(reason: string): void }): ReactNode {
+function Screen({
+  terminal,
+  wantsFocus,
+  onEnd,
+}: {
+  terminal: string;
+  wantsFocus: RefObject<boolean>;
+  onEnd(reason: string): void;
+}): ReactNode {
   const epoch = useEpoch();
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -26,8 +34,8 @@ function Screen({ terminal, onEnd }: { terminal: string; onEnd(reason: string): 
     screen.loadAddon(fit);
     screen.open(parent);
     fit.fit();
-    // Not on a reconnection, while the user may be typing elsewhere.
-    if (!document.activeElement?.matches("input, textarea")) screen.focus();
+    if (wantsFocus.current) screen.focus();
+    wantsFocus.current = false;
     const size = () => ({ columns: screen.cols, rows: screen.rows });
     screen.onData((data) => tell("terminal.write", { terminal, data }));
     screen.onResize(() => tell("terminal.resize", { terminal, size: size() }));
@@ -46,7 +54,7 @@ function Screen({ terminal, onEnd }: { terminal: string; onEnd(reason: string): 
       tell("terminal.detach", { terminal });
       screen.dispose();
     };
-  }, [epoch, terminal, onEnd]);
+  }, [epoch, terminal, wantsFocus, onEnd]);
   return (
     <div className="terminal-frame">
       <div ref={element} />
@@ -56,7 +64,9 @@ function Screen({ terminal, onEnd }: { terminal: string; onEnd(reason: string): 
 
 export default function TerminalTab({ session, tab }: TabProps): ReactNode {
   const { id, terminal } = tab;
-  const [ended, setEnded] = useState<string>();
+  // Another window that shows the same tab leaves the starting to the one that is used.
+  const [ended, setEnded] = useState(terminal || document.hasFocus() ? undefined : "Start one here.");
+  const wantsFocus = useRef(false);
   const onEnd = useCallback(
     (reason: string) => {
       setEnded(reason);
@@ -66,8 +76,8 @@ export default function TerminalTab({ session, tab }: TabProps): ReactNode {
   );
 
   useEffect(() => {
-    // Another window that shows the same tab leaves the starting to this one.
-    if (terminal || ended || !document.hasFocus()) return;
+    if (terminal || ended) return;
+    wantsFocus.current = true;
     call("terminal.open", { session, size: { columns: 80, rows: 24 } }).then(
       (opened) =>
         works.get(session).tabs.some((each) => each.id === id)
@@ -77,7 +87,7 @@ export default function TerminalTab({ session, tab }: TabProps): ReactNode {
     );
   }, [session, id, terminal, ended]);
 
-  if (terminal) return <Screen terminal={terminal} onEnd={onEnd} />;
+  if (terminal) return <Screen terminal={terminal} wantsFocus={wantsFocus} onEnd={onEnd} />;
   return (
     ended && (
       <Empty icon={SquareTerminal} title="No shell is running">

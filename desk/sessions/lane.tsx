@@ -68,6 +68,24 @@ function Project({ path, sessions, now }: { path: string; sessions: SessionInfo[
   );
 }
 
+function Snippet({ text, wanted }: { text: string; wanted: string }): ReactNode {
+  const at = text.toLowerCase().indexOf(wanted.toLowerCase());
+  const end = at + wanted.length;
+  return (
+    <span className="snippet">
+      {at < 0 ? (
+        text
+      ) : (
+        <>
+          {text.slice(0, at)}
+          <mark>{text.slice(at, end)}</mark>
+          {text.slice(end)}
+        </>
+      )}
+    </span>
+  );
+}
+
 function Matches({ typed }: { typed: string }): ReactNode {
   const [text, setText] = useState("");
   useEffect(() => {
@@ -89,7 +107,7 @@ function Matches({ typed }: { typed: string }): ReactNode {
           className="session"
           onClick={() => select(session, { turn, block })}
         >
-          <span className="snippet">{snippet}</span>
+          <Snippet text={snippet} wanted={text} />
           <small>
             <span className="clip">
               turn {turn} · {title}

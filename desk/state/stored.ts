@@ -1,5 +1,6 @@
 // Values that outlast a reload, and are the same in all of this browser's windows.
 import { create } from "zustand";
+import { useShallow } from "zustand/react/shallow";
 import { notify } from "../ui/toasts.tsx";
 
 const useValues = create<Record<string, unknown>>(() => ({}));
@@ -39,11 +40,16 @@ export class Stored<T> {
   }
 
   ids(): string[] {
-    const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+    const values = useValues.getState();
+    const keys = Object.keys(values).filter((key) => key.startsWith(this.#prefix) && values[key] !== undefined);
     return keys.map((key) => key.slice(this.#prefix.length));
   }
 }
 
 export function useStored<T>(stored: Stored<T>, id = ""): T {
   return useValues(() => stored.get(id));
+}
+
+export function useStoredIds<T>(stored: Stored<T>): string[] {
+  return useValues(useShallow(() => stored.ids()));
 }

@@ -16,7 +16,10 @@ export function closeDialog(): void {
   document.querySelector("dialog")?.close();
 }
 
-const showModal = (dialog: HTMLDialogElement | null) => dialog?.showModal();
+function showModal(dialog: HTMLDialogElement | null): void {
+  dialog?.showModal();
+  dialog?.querySelector("input")?.focus();
+}
 
 export function Dialog(): ReactNode {
   const { id, title, content } = useDialog();

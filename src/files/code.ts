@@ -6,7 +6,6 @@ import type { Line } from "../protocol/history.ts";
 import { highlightCode } from "../transcript/code.ts";
 
 export const MAX_CODE_BYTES = 256 * 1024;
-/** Highlighting holds the daemon up, for about a millisecond a thousand characters. */
 const MAX_HIGHLIGHTED_CHARACTERS = 120_000;
 
 export function rowsOfText(text: string): string[] {

@@ -13,7 +13,13 @@ import { differences, highlighted, MAX_CODE_BYTES, rowsOfText } from "./code.ts"
 const MAX_SHOWN_BYTES = 2 ** 20;
 const MAX_CODE_LINES = 8000;
 
-export async function readFile(place: Place, { env }: Launch): Promise<FileContent> {
+async function committedText(path: string, { env }: Launch): Promise<string | undefined> {
+  const ask = (what: string) =>
+    git(["cat-file", what, `HEAD:./${basename(path)}`], { cwd: dirname(path), env: asUser(env) });
+  return Number(await ask("-s")) <= MAX_SHOWN_BYTES ? readable(await ask("blob")) : undefined;
+}
+
+export async function readFile(place: Place, launch: Launch): Promise<FileContent> {
   const { path } = place;
   const stat = statSync(path, { throwIfNoEntry: false });
   const plain = { ...place, bytes: stat?.size ?? 0, lines: [], changes: [] };
@@ -24,12 +30,7 @@ export async function readFile(place: Place, { env }: Launch): Promise<FileConte
   const text = readable(bytes);
   if (stat.size > MAX_CODE_BYTES || rowsOfText(text).length > MAX_CODE_LINES)
     return { ...plain, kind: "large", start: text };
-  const changes = await git(["cat-file", "blob", `HEAD:./${basename(path)}`], {
-    cwd: dirname(path),
-    env: asUser(env),
-  }).then(
-    (committed) => differences(readable(committed), text),
-    () => [],
-  );
+  const committed = await committedText(path, launch).catch(() => undefined);
+  const changes = committed === undefined ? [] : differences(committed, text);
   return { ...plain, kind: "code", lines: highlighted(text, path), changes };
 }

@@ -2,6 +2,8 @@
 import * as z from "zod";
 import { Launch, SessionRef } from "./sessions.ts";
 
+/** The `summary` of the preview. It is refused if the plan is no longer that. */
+const shown = z.array(z.string()).optional();
 const Turn = z.int().min(1);
 
 /** Something that may have changed, of which we hold no copy. */
@@ -44,10 +46,15 @@ const Previewed = SessionRef.extend({ apply: z.boolean().default(false) });
 export const changeMethods = {
   /** Without `apply`, these three only preview. */
   "rewind.to": {
-    params: Previewed.extend({ turn: Turn, files: z.boolean().default(true), conversation: z.boolean().default(true) }),
+    params: Previewed.extend({
+      shown,
+      turn: Turn,
+      files: z.boolean().default(true),
+      conversation: z.boolean().default(true),
+    }),
     result: Plan,
   },
-  "rewind.undo": { params: Previewed, result: Plan },
+  "rewind.undo": { params: Previewed.extend({ shown }), result: Plan },
   "worktree.merge": { params: Previewed.extend({ launch: Launch }), result: Plan },
   /** Removes nothing while there is `unmerged` work, unless forced. */
   "worktree.remove": {

@@ -77,8 +77,9 @@ export const requestMethods = {
     params: RequestRef.extend({ text: z.string(), basis: z.number().default(0) }),
     result: z.null(),
   },
-  /** The first answer wins. One that cannot be carried out fails, and the request stays pending. */
-  "requests.answer": { params: RequestRef.extend(Answer.shape), result: Request },
+  /** The first answer wins. One that cannot be carried out fails, and the request stays pending.
+   * With `shown`, it also fails unless that is still the proposal's `after`. */
+  "requests.answer": { params: RequestRef.extend({ ...Answer.shape, shown: z.string().optional() }), result: Request },
 };
 
 export interface RequestNotifications {

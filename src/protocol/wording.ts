@@ -88,3 +88,10 @@ export function fenced(text: string, language = ""): string {
   );
   return `${fence}${language}\n${text}\n${fence}`;
 }
+
+/** The lines that a unified patch adds and removes. */
+export function countsOf(patch: string): { added: number; removed: number } {
+  const hunks = patch.slice(Math.max(0, patch.search(/^@@ /m)));
+  const count = (lineStart: RegExp) => hunks.match(lineStart)?.length ?? 0;
+  return { added: count(/\n\+/g), removed: count(/\n-/g) };
+}

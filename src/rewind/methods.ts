@@ -1,21 +1,31 @@
 // Serves rewind, undo and the tree.
+import { isDeepStrictEqual } from "node:util";
 import { driverOf, requireRewinding } from "../agents/drivers.ts";
+import type { Plan } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Rewinder } from "./rewinder.ts";
 import { goTo } from "./tree.ts";
 
+async function asShown(
+  shown: string[] | undefined,
+  apply: boolean,
+  run: (apply: boolean) => Plan | Promise<Plan>,
+): Promise<Plan> {
+  if (shown && !isDeepStrictEqual(shown, (await run(false)).summary))
+    throw new Refusal("The plan has changed since it was shown. Look at it again.");
+  return run(apply);
+}
+
 export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewinder): void {
-  router.handle("rewind.to", ({ session: ref, ...options }) => {
+  router.handle("rewind.to", ({ session: ref, shown, ...options }) => {
     if (!options.files && !options.conversation) throw new Refusal("Rewind the files, the conversation, or both.");
     const session = sessions.open(ref);
     const { agent, capabilities } = session.info();
     if (!options.files) requireRewinding(agent, "rewind");
-    return rewinder.rewind(session, {
-      ...options,
-      conversation: options.conversation && capabilities.rewindConversation,
-    });
+    const conversation = options.conversation && capabilities.rewindConversation;
+    return asShown(shown, options.apply, (apply) => rewinder.rewind(session, { ...options, conversation, apply }));
   });
   router.handle("tree.list", ({ session }) => {
     const { agent, pointer } = sessions.open(session).ledger.record;
@@ -23,5 +33,7 @@ export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewind
     return pointer ? driverOf(agent).saved.tree(pointer.ref) : [];
   });
   router.handle("tree.go", (options) => goTo(rewinder, sessions.open(options.session), options));
-  router.handle("rewind.undo", ({ session, apply }) => rewinder.undo(sessions.open(session), apply));
+  router.handle("rewind.undo", ({ session, shown, apply }) =>
+    asShown(shown, apply, (isReal) => rewinder.undo(sessions.open(session), isReal)),
+  );
 }

@@ -2,7 +2,7 @@
 import { findAcpAgent } from "../agents/acp/catalog.ts";
 import { agentNames, driverOf, requireAgent } from "../agents/drivers.ts";
 import { oneOf } from "../protocol/controls.ts";
-import { messageOf } from "../protocol/errors.ts";
+import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Launch } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
@@ -154,7 +154,11 @@ export function serveRequests(router: Router, requests: Requests, announce: (ses
 
   router.handle("requests.list", () => requests.list());
   router.handle("requests.proposal", ({ request }, peer) => requests.proposal(request).view(peer));
-  router.handle("requests.answer", ({ request, ...answer }, peer) => requests.answer(request, answer, peer));
+  router.handle("requests.answer", ({ request, shown, ...answer }, peer) => {
+    if (shown !== undefined && shown !== requests.proposal(request).view(peer).after)
+      throw new Refusal("The proposal has changed since it was shown. Look at it again.");
+    return requests.answer(request, answer, peer);
+  });
   router.handle("requests.revise", ({ request, text, basis }, peer) => {
     requests.proposal(request).revise(text, basis, peer);
     return null;

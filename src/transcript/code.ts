@@ -1,10 +1,14 @@
 // Syntax colours for fenced code. Made here because Neovim ships parsers for few languages,
 // and loading a syntax file stalls it.
+import { createContext, Script } from "node:vm";
 import { common, createLowlight } from "lowlight";
 import type { Line } from "../protocol/history.ts";
 import { type Piece, styled } from "./lines.ts";
 
 const MAX_HIGHLIGHTED_CHARACTERS = 50_000;
+/** Some grammars take seconds on long runs of words, and the whole daemon would wait. */
+const DEADLINE_MS = 400;
+const SAFE_CHARACTERS = 2000;
 
 const STYLE_OF_SCOPE: Record<string, string> = {
   "hljs-keyword": "Keyword",
@@ -33,6 +37,21 @@ type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
 
 let lowlight: Lowlight | undefined;
 
+let sandbox: object | undefined;
+
+function parse(parser: Lowlight, language: string, code: string): SyntaxNode[] | undefined {
+  const run = () => parser.highlight(language, code).children;
+  if (code.length <= SAFE_CHARACTERS) return run();
+  try {
+    sandbox ??= createContext();
+    return new Script("run()").runInContext(Object.assign(sandbox, { run }), { timeout: DEADLINE_MS });
+  } catch {
+    // It may have been stopped while it compiled a grammar.
+    lowlight = undefined;
+    return undefined;
+  }
+}
+
 /** One line for each row, or nothing when the language is unknown or the code too long. */
 export function highlightCode(
   language: string,
@@ -42,7 +61,8 @@ export function highlightCode(
   const code = rows.join("\n");
   if (!language || rows.length === 0 || code.length > limit) return undefined;
   lowlight ??= createLowlight(common);
-  if (!lowlight.registered(language)) return undefined;
+  const nodes = lowlight.registered(language) && parse(lowlight, language, code);
+  if (!nodes) return undefined;
 
   const lines: Piece[][] = [[]];
   function visit(node: SyntaxNode, inherited?: string): void {
@@ -56,6 +76,6 @@ export function highlightCode(
       }
     }
   }
-  for (const node of lowlight.highlight(language, code).children) visit(node);
+  for (const node of nodes) visit(node);
   return lines.map((pieces) => styled(pieces, { fill: "CodeBlock" }));
 }

@@ -221,3 +221,29 @@ test("a patch of several files is applied wholly or not at all", async () => {
   await sees("2 files +2 -1");
   expect([world.read("a.txt"), world.read("b.txt")]).toEqual(["two\n", "new\n"]);
 });
+
+test("nothing is applied that was not shown, nothing typed is lost, and no text blanks the page", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\n");
+  const id = await world.turn([{ text: `${">".repeat(6000)} deep` }]);
+  const { page, press, sees, dialog, prompt } = await openDesk(world, id);
+  await sees(/> deep/);
+  await press("Rewind to before turn 1");
+  await sees("1 turn", dialog);
+  await world.turn([bash("touch made")], "--session", id);
+  await press("Rewind", dialog);
+  await sees("The plan has changed", dialog);
+  await sees("made", dialog);
+  await press("Cancel");
+
+  const { request } = await world.propose([edit("a.txt", "one", "two")], "--session", id);
+  const other = await world.connect();
+  await expect(other.call("requests.answer", { request: request.id, allow: true, shown: "else\n" })).rejects.toThrow(
+    "changed",
+  );
+  await press("Change the proposal");
+  await page.getByLabel("The proposed file").fill("mine\n");
+  await world.awb("abort", id);
+  await press("Move it to the prompt");
+  expect([await prompt.inputValue(), world.read("a.txt")]).toEqual([expect.stringContaining("mine"), "one\n"]);
+});

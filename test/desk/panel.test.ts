@@ -67,6 +67,8 @@ test("tabs are previews, pinned or evicted, and a terminal lives until its tab i
   const { page, press, sees, view, command } = await openDesk(world, id);
   const tabs = () => page.getByRole("tab").allInnerTexts();
   const item = (name) => page.getByRole("treeitem", { name, exact: true });
+  await page.keyboard.press("Alt+2");
+  await prompted(page);
   await command("Open a tab: Terminal");
   await sees(/project[$#]/, view);
   await page.keyboard.type("echo pid $$ in $PWD\n");
@@ -117,7 +119,8 @@ test("a review is commented on, staged by hunk, discarded, undone and committed"
   await press("Split view");
   await view.locator(".row", { hasText: /line 30;thirty/ }).waitFor();
   await press("Line 30");
-  await view.getByLabel("Comment on line 30").fill("Use digits");
+  await view.locator("textarea:focus").waitFor();
+  await page.keyboard.type("Use digits");
   await page.keyboard.press("Control+Enter");
   await press("Draft a prompt from 1 comment");
   await prompted(page);

@@ -76,6 +76,8 @@ test("files are served from a session's roots alone, whatever they hold", async 
   for (const path of ["../secret", "link", "up/secret", join(world.root, "secret"), "up"])
     for (const method of ["read", "list", "follow", "open"])
       await expect(call(method, path)).rejects.toThrow("outside");
+  const slow = await client.call("code.highlight", { text: "ab12".repeat(28_000), language: "toml" });
+  expect(slow.map(({ spans }) => spans)).toEqual([undefined]);
   await expect(call("read", "pipe")).rejects.toThrow("not a regular file");
   expect(await call("read", "odd [x] é/dos.txt")).toMatchObject({
     lines: [{ text: "one" }, { text: "two" }, { text: "three" }],

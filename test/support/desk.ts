@@ -44,7 +44,8 @@ export async function openDesk(world, session?: string, options = {}) {
     },
     async command(label) {
       await page.keyboard.press("Control+k");
-      await page.getByRole("dialog").getByRole("combobox").fill(label);
+      await page.getByRole("dialog").waitFor();
+      await page.keyboard.type(label);
       await page.locator("[cmdk-item][aria-selected=true]", { hasText: label }).waitFor();
       await page.keyboard.press("Enter");
     },

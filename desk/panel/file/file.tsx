@@ -16,6 +16,8 @@ import { pick } from "../../ui/picker.tsx";
 import { notify } from "../../ui/toasts.tsx";
 import { Code } from "./code.tsx";
 
+const SHOWN_CRUMBS = 2;
+
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/"));
 
 async function browse(session: string, path: string): Promise<void> {
@@ -33,8 +35,9 @@ function Breadcrumbs({ session, file: { path, root } }: { session: string; file:
   for (let at = path; at.length > root.length; at = folderOf(at)) places.unshift(folderOf(at));
   return (
     <nav className="crumbs grow" aria-label="Breadcrumbs">
-      {places.map((place, index) => (
+      {[root, ...places.slice(1).slice(-SHOWN_CRUMBS)].map((place, index) => (
         <Fragment key={place}>
+          {index === 1 && places.length > SHOWN_CRUMBS + 1 && "/…"}
           {index > 0 && "/"}
           <button
             type="button"

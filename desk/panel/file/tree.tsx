@@ -107,6 +107,7 @@ export function Tree({ session, hidden, current }: { session: string; hidden: bo
           className="grow"
           aria-label="Filter files"
           placeholder="Filter"
+          onKeyDown={({ key }) => key === "Enter" && found.data?.[0] && previewFile(session, found.data[0])}
           value={text}
           onChange={({ target }) => setText(target.value)}
         />

@@ -18,7 +18,7 @@ export function CommentView({
   isAdrift?: boolean;
 }): ReactNode {
   const { id, author, text, resolved, outdated, reply, quote } = comment;
-  const [isEditing, setEditing] = useState(false);
+  const [isEditing, setEditing] = useState(unsentTexts.get(id) !== "");
   const ref = { review, comment: id };
   function edit(): void {
     unsentTexts.set(text, id);

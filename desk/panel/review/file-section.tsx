@@ -13,6 +13,7 @@ import { previewFile } from "../../state/tabs.ts";
 import { confirm } from "../../ui/dialog.tsx";
 import { Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
+import { Path } from "../../ui/path.tsx";
 import { CommentView } from "./comment.tsx";
 
 const LONG_DIFF_LINES = 400;
@@ -78,13 +79,13 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
               ? (change) => <Actions review={review} file={file} hunk={{ ...change, version: data.version }} />
               : undefined
           }
-          compose={(lines, close) => (
+          compose={(lines, close, shown) => (
             <RemarkForm
               id={`${review.id} ${path}`}
               label={`Comment on ${describeLines(lines)}`}
               action="Comment"
               close={close}
-              save={(text) => call("review.comment", { ...ref, ...lines, text, shown: data[lines.side] })}
+              save={(text) => call("review.comment", { ...ref, ...lines, text, shown })}
             />
           )}
         />
@@ -135,10 +136,7 @@ export function FileSection({
           <span className={`badge ${status}`} role="img" aria-label={status}>
             {status[0]?.toUpperCase()}
           </span>
-          <code className="clip">
-            {oldPath && `${oldPath} → `}
-            {path}
-          </code>
+          <Path path={oldPath ? `${oldPath} → ${path}` : path} />
         </button>
         {remarks.map(
           (text) =>

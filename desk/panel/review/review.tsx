@@ -105,6 +105,10 @@ function Files({ review, split, wanted }: { review: ReviewState; split: boolean;
   );
 }
 
+async function stageAll({ id, files }: ReviewState): Promise<void> {
+  for (const { path, stamp, staged } of files) if (!staged) await call("review.stage", { review: id, path, stamp });
+}
+
 export function ReviewTab({ session, tab }: TabProps): ReactNode {
   const { source = "session" } = tab;
   const { split } = useStored(works, session);
@@ -137,7 +141,16 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           ))}
           <option value="">Something else…</option>
         </select>
-        <small className="grow">{review ? counted(review.files.length, "file") : !error && "Loading…"}</small>
+        <small className="grow">
+          {review
+            ? counted(review.files.length, "file") + (staged > 0 ? `, ${staged} staged` : "")
+            : !error && "Loading…"}
+        </small>
+        {review && isUncommitted(review) && staged < review.files.length && (
+          <button type="button" onClick={() => stageAll(review)}>
+            Stage all
+          </button>
+        )}
         {review && open > 0 && (
           <button
             type="button"
