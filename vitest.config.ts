@@ -1,5 +1,22 @@
 import { defineConfig } from "vitest/config";
 
+const shared = { testTimeout: 60_000, hookTimeout: 30_000 };
+
 export default defineConfig({
-  test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 30_000, maxWorkers: 2 },
+  test: {
+    maxWorkers: 3,
+    projects: [
+      { test: { ...shared, name: "all", include: ["test/**/*.test.ts"] } },
+      {
+        test: {
+          ...shared,
+          name: "nvim-0.10",
+          include: ["test/neovim/*.test.ts"],
+          // These start the Neovim on PATH.
+          exclude: ["**/{bench,terminal}.test.ts"],
+          env: { AWB_TEST_NVIM: `${import.meta.dirname}/.tools/oldest/bin/nvim` },
+        },
+      },
+    ],
+  },
 });

@@ -4,7 +4,7 @@
 import { launchChromium } from "../test/support/chromium.ts";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median } from "./figures.ts";
 
 const [turns = 2000, runs = 7] = process.argv.slice(2).map(Number);
 const SHORT_TURNS = 20;

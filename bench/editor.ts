@@ -5,7 +5,7 @@
 import { join } from "node:path";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median } from "./figures.ts";
 import { inNeovim, LIMIT_MS } from "./neovim.ts";
 
 interface Phase {

@@ -9,7 +9,7 @@ import { splitLines } from "../src/platform/json-lines.ts";
 import { claudeRows } from "../test/support/claude-transcript.ts";
 import { section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median, medianOf, printRow, timed } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [megabytes = 200] = process.argv.slice(2).map(Number);
@@ -48,18 +48,6 @@ function writeTranscript(scratch: Scratch, isDone: (turns: number, bytes: number
   return file;
 }
 
-async function timed(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-async function medianOf(runs: number, work: () => Promise<unknown>): Promise<number> {
-  const times: number[] = [];
-  for (let run = 0; run < runs; run++) times.push(await timed(work));
-  return median(times);
-}
-
 async function inScratch<T>(work: (scratch: Scratch, client: Client) => Promise<T>): Promise<T> {
   const scratch = await createScratch();
   try {
@@ -68,11 +56,6 @@ async function inScratch<T>(work: (scratch: Scratch, client: Client) => Promise<
   } finally {
     await scratch.remove();
   }
-}
-
-function row(name: string, base: number, own: number): void {
-  const figure = (value: number) => value.toFixed(value < 20 ? 1 : 0);
-  console.log(`| ${name} | ${figure(base)} | ${figure(own)} | ${(own / base).toFixed(2)}x |`);
 }
 
 function seeking(steps: number): Promise<number> {
@@ -99,9 +82,9 @@ function importing(name: string, bookkeeping: number): Promise<void> {
     });
     while (took === undefined) slowest = Math.max(slowest, await timed(() => client.call("requests.list", {})));
     await watching;
-    row(`Importing ${megabytes} MB, ${name} (ms); parsing its lines`, parsing, took);
-    row("The slowest other call meanwhile (ms); the import", took, slowest);
-    row("The daemon's peak memory (MB); before", before, peak());
+    printRow(`Importing ${megabytes} MB, ${name} (ms); parsing its lines`, parsing, took);
+    printRow("The slowest other call meanwhile (ms); the import", took, slowest);
+    printRow("The daemon's peak memory (MB); before", before, peak());
   });
 }
 
@@ -113,18 +96,18 @@ function searching(blocks: number): Promise<void> {
     const indexing = await timed(() => client.call("search.query", { text: "anything", launch }));
     for (const text of ["case7777", "of case 4242", "parses", "no such words"]) {
       const ripgrep = await medianOf(5, () => scratch.exec("rg", ["-iFc", text, file]));
-      row(
+      printRow(
         `Searching ${blocks} blocks for "${text}" (ms); ripgrep`,
         ripgrep,
         await medianOf(5, () => client.call("search.query", { text, launch })),
       );
-      if (text === "case7777") row("Indexing them, once (ms); ripgrep", ripgrep, indexing);
+      if (text === "case7777") printRow("Indexing them, once (ms); ripgrep", ripgrep, indexing);
     }
   });
 }
 
 console.log("| Measured; its baseline | Baseline | Measured | Ratio |\n|---|---|---|---|");
-row("A seek among 5000 steps (ms); among 50", await seeking(50), await seeking(5000));
+printRow("A seek among 5000 steps (ms); among 50", await seeking(50), await seeking(5000));
 await importing("three quarters bookkeeping", 48_000);
 await importing("all conversation", 0);
 await searching(100_000);

@@ -2,7 +2,7 @@
 //
 //   scripts/bench shell [RUNS]
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [runs = 3] = process.argv.slice(2).map(Number);

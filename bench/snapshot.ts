@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SnapshotRepository } from "../src/changes/snapshots/repository.ts";
 import { put } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median } from "./figures.ts";
 
 const [files = 50_000, runs = 11] = process.argv.slice(2).map(Number);
 const root = realpathSync(mkdtempSync(join(tmpdir(), "awb-bench-")));

@@ -5,7 +5,7 @@ import { linkSync } from "node:fs";
 import { join } from "node:path";
 import { section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./median.ts";
+import { median } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const FILES = 50_000;

@@ -122,7 +122,7 @@ test("a transcript gives the same turns however its bytes arrive", async () => {
     fc.nat(600),
     fc.nat(1500).map((back) => bytes.length - back),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(cut, { maxLength: 6 }), (cuts) => void expect(eventsAfter(cuts)).toEqual(whole)),
     { seed: 8, numRuns: 60 },
   );

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
@@ -11,8 +11,8 @@ test("every action has its function, and every command is used in a test", async
     return { action.name, type(require("agent-workbench." .. action.module)[action.name]), action.command or false }
   end, require("agent-workbench.actions").list)`);
   expect(actions.filter(([, type]) => type !== "function")).toEqual([]);
-  const tests = readdirSync(import.meta.dirname)
-    .map((name) => readFileSync(join(import.meta.dirname, name), "utf8"))
+  const tests = globSync(join(ROOT, "test/{neovim,install}/*.ts"))
+    .map((path) => readFileSync(path, "utf8"))
     .join();
   expect(actions.filter(([, , command]) => command && !new RegExp(`AgentWorkbench${command}\\b`).test(tests))).toEqual(
     [],

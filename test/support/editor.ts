@@ -69,9 +69,18 @@ class Screen extends EventEmitter {
 
 export async function startEditor(
   world,
-  { options = "{}", init = "", args = [], width = 120, height = 40, env = {} } = {},
+  {
+    options = "{}",
+    init = "",
+    args = [],
+    width = 120,
+    height = 40,
+    env = {},
+    plugin = ROOT,
+    waitMs = WAIT_LIMIT_MS,
+  } = {},
 ) {
-  const config = `vim.opt.runtimepath:prepend(${JSON.stringify(ROOT)})\nrequire("agent-workbench").setup(${options})\n${COUNT_TURNS}\n${init}`;
+  const config = `vim.opt.runtimepath:prepend(${JSON.stringify(plugin)})\nrequire("agent-workbench").setup(${options})\n${COUNT_TURNS}\n${init}`;
   const initFile = put(join(world.root, "init.lua"), config);
   const child = spawn(process.env.AWB_TEST_NVIM ?? "nvim", ["--embed", "-i", "NONE", "-n", "-u", initFile, ...args], {
     cwd: world.project,
@@ -93,7 +102,7 @@ export async function startEditor(
 
   /** Tries `condition` now and after each redraw. */
   async function until(condition, what = String(condition)) {
-    const signal = AbortSignal.timeout(WAIT_LIMIT_MS);
+    const signal = AbortSignal.timeout(waitMs);
     for (;;) {
       const redrawn = once(screen, "flush", { signal }).then(
         () => true,

@@ -9,6 +9,9 @@ import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../s
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const AWB = join(ROOT, "bin/awb");
 
+/** The oldest Node and Neovim that we support. */
+export const OLDEST = join(ROOT, ".tools/oldest/bin");
+
 export interface Ran {
   code: number;
   stdout: string;

@@ -37,7 +37,7 @@ test("a newer store is refused untouched", () => {
   expect(readFileSync(file).equals(before)).toBe(true);
 });
 
-test("a journal loaded from the store equals the live one, wherever it was cut off", async () => {
+test("a journal loaded from the store equals the live one, wherever it was cut off and however it was chunked", async () => {
   const call = fc.constantFrom("a", "b");
   const output = fc.string().map((text) => ({ text }));
   const event = fc.oneof(
@@ -66,8 +66,17 @@ test("a journal loaded from the store equals the live one, wherever it was cut o
     fc.property(fc.array(event, { maxLength: 30 }), (events) => {
       const id = String(sessions++);
       const live = new Journal(db, id);
-      for (const each of [{ type: "turn_started", prompt: "go" }, ...events]) live.commit([{ ...each, at: 1 }]);
+      const all = [{ type: "turn_started", prompt: "go" }, ...events].map((each) => ({ ...each, at: 1 }));
+      for (const each of all) live.commit([each]);
       expect(new Journal(db, id).blocks(0)).toEqual(live.blocks(0));
+
+      const [whole, pieces] = [new Journal(db, `${id} whole`), new Journal(db, `${id} pieces`)];
+      whole.commit(all);
+      expect(whole.blocks(0)).toEqual(live.blocks(0));
+      for (const each of all)
+        pieces.commit(each.type === "text" ? [...each.text].map((text) => ({ ...each, text })) : [each]);
+      const unnumbered = (journal) => journal.blocks(0).map(({ seq: _, ...block }) => block);
+      expect(unnumbered(pieces)).toEqual(unnumbered(live));
     }),
     { seed: 4, numRuns: 200 },
   );

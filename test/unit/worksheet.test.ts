@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { withoutReplies } from "../../src/shell/screen-feed.ts";
 import { splicesBetween } from "../../src/shell/view.ts";
 
-test("splices turn one list of lines into another, and carry only the new ones", () => {
-  fc.assert(
+test("splices turn one list of lines into another, and carry only the new ones", async () => {
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom("old", "new", "both")), (kinds) => {
       const lines = kinds.map((kind, index) => ({ text: `${kind} ${index}` }));
       const [before, after] = ["new", "old"].map((other) => lines.filter(({ text }) => !text.startsWith(other)));

@@ -1,0 +1,25 @@
+// Taking figures, and printing them as the tables of docs/performance.md.
+export function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+export async function medianOf(runs: number, work: () => Promise<unknown>): Promise<number> {
+  const times: number[] = [];
+  for (let run = 0; run < runs; run++) times.push(await timed(work));
+  return median(times);
+}
+
+export function printHeader(title = "Measured; its baseline"): void {
+  console.log(`| ${title} | Baseline | Measured | Ratio |\n|---|---|---|---|`);
+}
+
+export function printRow(name: string, base: number, own: number): void {
+  const figure = (value: number) => value.toFixed(value < 20 ? 1 : 0);
+  console.log(`| ${name} | ${figure(base)} | ${figure(own)} | ${(own / base).toFixed(2)}x |`);
+}

@@ -1,0 +1,115 @@
+// Each way of installing runs the main job, outside this checkout.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { startEditor } from "../support/editor.ts";
+import { OLDEST, ROOT } from "../support/scratch.ts";
+import { edit } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+const LIMIT_MS = 300_000;
+const NPM = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
+const folder = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
+const origin = join(folder, "origin");
+
+/** npm needs this machine's settings to reach its registry. */
+const sh = (script, cwd) =>
+  promisify(execFile)("sh", ["-ec", script], { cwd, env: { ...process.env, ...NPM, ROOT, origin } });
+
+// Of the working tree, so that what is not committed yet is tested too.
+beforeAll(() =>
+  sh(
+    `mkdir origin; git -C "$ROOT" ls-files -zco --exclude-standard | tar -C "$ROOT" --null -T - --ignore-failed-read -c | tar -xC origin
+    cd origin; git init -q; git add .; git -c user.name=t -c user.email=t@example.com commit -qm all`,
+    folder,
+  ),
+);
+afterAll(() => rmSync(folder, { recursive: true, force: true }), LIMIT_MS);
+
+/** With nothing of this checkout's packages on PATH, so that the bundled pi runs. */
+async function worldApart() {
+  const world = await createWorld();
+  world.env.PATH = world.env.PATH.split(":")
+    .filter((entry) => !entry.includes("node_modules"))
+    .join(":");
+  return world;
+}
+
+async function mainJob(world, editor, plugin) {
+  const awb = async (...args) => JSON.parse((await world.exec(join(plugin, "bin/awb"), [...args, "--json"])).stdout);
+  world.write("greet.js", "helo\n");
+  world.script("fix", [edit("greet.js", "helo", "hello"), { text: "All fixed." }]);
+  await editor.open();
+  await editor.type("play:fix<CR>");
+  await editor.sees(/helo.*│.*hello/);
+  await editor.type("\\da");
+  await editor.sees(/All fixed[\s\S]*done in/);
+  expect(world.read("greet.js")).toBe("hello\n");
+  const { checks } = await awb("doctor");
+  expect(checks.find(({ name }) => name === "pi").detail).toContain("bundled");
+  expect(await world.sh(`ps -o args= -p ${world.discovery().pid}`)).toContain(folder);
+  const { url } = await awb("desk", "--no-open");
+  expect((await fetch(new URL("/main.js", url))).status).toBe(200);
+  return checks;
+}
+
+test(
+  "the packed tarball, on Node 22.19",
+  async () => {
+    await sh(
+      `mkdir packed; cp -r "$origin" source; cp -r "$ROOT/dist" source; ln -s "$ROOT/node_modules" source; cd source
+    npm pack --silent --pack-destination ../packed; cd ../packed; npm install --prefix . ./*.tgz`,
+      folder,
+    );
+    const plugin = join(folder, "packed/node_modules/agent-workbench");
+    expect(readdirSync(plugin)).not.toContain("src");
+    const world = await worldApart();
+    world.env.PATH = `${OLDEST}:${world.env.PATH}`;
+    const checks = await mainJob(world, await startEditor(world, { plugin }), plugin);
+    expect(checks[0].detail).toMatch(/^22\.19\./);
+  },
+  LIMIT_MS,
+);
+
+test(
+  "npm install from a git URL",
+  async () => {
+    await sh('mkdir fetched; cd fetched; npm install --prefix . "git+file://$origin"', folder);
+    const plugin = join(folder, "fetched/node_modules/agent-workbench");
+    const world = await worldApart();
+    await mainJob(world, await startEditor(world, { plugin }), plugin);
+  },
+  LIMIT_MS,
+);
+
+test(
+  "a plain clone says that it is not built, and builds while the editor goes on",
+  async () => {
+    await sh('git clone -q "$origin" "my plugin"', folder);
+    const plugin = join(folder, "my plugin");
+    const world = await worldApart();
+    const builder = await startEditor(world, {
+      plugin,
+      env: { ...process.env, ...NPM, AWB_HOME: join(world.root, "unused") },
+      waitMs: LIMIT_MS,
+    });
+    await builder.command("AgentWorkbench");
+    await builder.sees("not built yet. Run :AgentWorkbenchBuild");
+    await builder.command("AgentWorkbenchBuild");
+    await builder.sees("Building…");
+    await builder.command("echo 6 * 7");
+    await builder.sees("42");
+    await builder.sees("Built.");
+    await builder.kill();
+    await mainJob(world, await startEditor(world, { plugin }), plugin);
+
+    await sh("touch src/daemon/main.ts", plugin);
+    const updated = await startEditor(world, { plugin });
+    await updated.command("AgentWorkbench");
+    await updated.sees("The build is outdated");
+  },
+  LIMIT_MS,
+);
