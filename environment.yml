@@ -11,6 +11,7 @@ dependencies:
   - bubblewrap
   # For tests and benchmarks
   - tmux
+  - jq
   - ripgrep
   - fish
   - zsh
