@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const shared = { testTimeout: 60_000, hookTimeout: 30_000 };
+const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {

@@ -45,12 +45,16 @@ const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
   build({
     ...shared,
+    entryPoints: { "pi-bench-extension": "src/agents/pi/bench-extension.ts", "pty-host": "src/shell/pty-host.ts" },
+  }),
+  // Named .ts, it gets the running pi's own modules. As .js it would load a second pi, which doubles the start-up.
+  build({
+    ...shared,
     define: { OWN_TOOLS: JSON.stringify(describeTools()) },
-    entryPoints: {
-      "pi-extension": "src/agents/pi/extension.ts",
-      "pi-bench-extension": "src/agents/pi/bench-extension.ts",
-      "pty-host": "src/shell/pty-host.ts",
-    },
+    entryPoints: { "pi-extension": "src/agents/pi/extension.ts" },
+    outExtension: { ".js": ".ts" },
+    minifyWhitespace: false,
+    minifySyntax: false,
   }),
   // Any Node must get as far as being told that it is too old.
   build({ ...shared, plugins: [], target: "node18", entryPoints: { awb: "src/cli/launcher.ts" } }),

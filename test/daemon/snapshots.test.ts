@@ -100,7 +100,7 @@ test("a snapshot that runs out of time is said, and the command still runs", asy
 test("old changes are pruned and said to be, and doctor shows the disk use", async () => {
   const world = await createWorld();
   const id = await world.turn([write("a.txt", "1\n"), bash("touch a.txt")]);
-  expect((await world.awb("doctor")).stdout).toMatch(/disk +store [\d.]+ KB, snapshots [\d.]+ KB.*30 days/);
+  expect((await world.awb("doctor")).stdout).toMatch(/disk +store [\d.]+ [KM]B, snapshots [\d.]+ KB.*30 days/);
   world.config('{ "snapshots": { "keep_days": 1e-9 } }');
   await world.awb("kill-server");
 

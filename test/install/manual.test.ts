@@ -41,8 +41,8 @@ test("the manual's config, Lua and scripts run", async () => {
   }
   await editor.sees(/● ready[\s\S]*0 waiting|0 waiting[\s\S]*● ready/);
   await editor.command('lua require("agent-workbench").focus_chat_prompt()');
-  await editor.type("Hello<CR>");
-  await editor.sees("Hello: completed");
+  await editor.ask("Hello");
+  expect(await editor.lua('return vim.fn.execute("messages")')).toContain("Hello: completed");
   await editor.kill();
 
   expect((await world.exec("node", ["-e", ...examples("js")])).stdout).toContain('"id":2,"result":[]');

@@ -10,25 +10,25 @@ test("all panes follow one playhead, by keys, mouse and play, and share their sl
   const rows = claudeRows(world.project);
   const steps = [
     rows.prompt("Go"),
-    rows.read("a.lua", "-- captured\nold\n"),
+    rows.read("a.txt", "-- captured\nold\n"),
     rows.bash("make", "one\n10%\r\x1b[32m100%\x1b[0m\nwrong\n\x1b[1A\x1b[2Kright\n"),
-    rows.call("Grep", { pattern: "needle" }, "a.lua:1"),
-    rows.edit("a.lua", "old", "new", "-- whole\nold\ntail\n"),
+    rows.call("Grep", { pattern: "needle" }, "a.txt:1"),
+    rows.edit("a.txt", "old", "new", "-- whole\nold\ntail\n"),
     rows.bash("clear; ls", "\x1b[H\x1b[2J\x1b[3Jfresh\n"),
     rows.call("WebFetch", { url: "nowhere" }, "no route", undefined, true),
-    rows.edit("b.lua", "left", "right"),
+    rows.edit("b.txt", "left", "right"),
   ];
   const file = world.write("t.jsonl", steps.join(""));
-  world.write("a.lua", "on disk now\n");
+  world.write("a.txt", "on disk now\n");
   const { id } = await world.json("watch", file);
   const editor = await startEditor(world, { options: "{ timeline = { interval_ms = 30 } }" });
   const kinds = () => editor.lua('return require("agent-workbench.editor.state").snapshot().panels');
 
   await editor.command("AgentWorkbenchTimeline");
-  await editor.sees(/b\.lua {2}the edit's patch[\s\S]*-left[\s\S]*\$ clear; ls.*\n.*fresh[\s\S]*7\/7/);
+  await editor.sees(/b\.txt {2}the edit's patch[\s\S]*-left[\s\S]*\$ clear; ls.*\n.*fresh[\s\S]*7\/7/);
   expect(editor.screen.text).not.toContain("100%");
   expect(editor.screen.lookOf("WebFetch")).not.toEqual(editor.screen.lookOf("Grep"));
-  await editor.click("Edit a.lua");
+  await editor.click("Edit a.txt");
   await editor.sees(
     /after the edit[\s\S]*-- whole.*\n.*new.*\n.*tail[\s\S]*\$ make.*\n.*one.*\n.*│100%.*\n.*right[\s\S]*4\/7/,
   );

@@ -53,7 +53,7 @@ export async function createScratch() {
       (/play:/.test(textOf(message)) || !/Read them again|"tool_result"/.test(JSON.stringify(message)));
     const turn = messages.slice(messages.findLastIndex(isPrompt));
     const prompt = turn[0] ? textOf(turn[0]) : "";
-    const name = /.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
+    const name = /^.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
     return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
   });
   model.configurePi(join(home, ".pi/agent"));

@@ -145,7 +145,7 @@ export class PiAgent implements Agent {
       "--mode",
       "rpc",
       "--extension",
-      join(installRoot, "dist/pi-extension.js"),
+      join(installRoot, "dist/pi-extension.ts"),
       ...(isTrusted ? ["--approve"] : []),
     ];
     const chosen = [...(ref ? ["--session", ref] : []), ...(model ? ["--model", model] : [])];
