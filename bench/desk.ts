@@ -4,7 +4,7 @@
 import { launchChromium } from "../test/support/chromium.ts";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch } from "../test/support/scratch.ts";
-import { median } from "./figures.ts";
+import { median, printHeader, printRow } from "./figures.ts";
 
 const [turns = 2000, runs = 7] = process.argv.slice(2).map(Number);
 const SHORT_TURNS = 20;
@@ -58,13 +58,13 @@ try {
   await page.waitForFunction(shows(`Turn ${turns + 2} `));
 
   const [short = 0, long = 0] = times.map(median);
-  console.log("| Measured; its baseline | Baseline | Measured | Ratio |\n|---|---|---|---|");
+  printHeader();
   for (const [name, base, own] of [
     [`Loading the page on ${turns} turns (ms); on ${SHORT_TURNS}`, short, long],
     ["Longest stall while 40 KB streams (ms); a long task", 50, Number(await page.evaluate("window.longest"))],
     ["Compressed script of the first load (KB); the budget", 300, kilobytes],
   ] as const) {
-    console.log(`| ${name} | ${base.toFixed(0)} | ${own.toFixed(0)} | ${(own / base).toFixed(2)}x |`);
+    printRow(name, base, own);
   }
 } finally {
   await browser.close();

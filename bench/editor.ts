@@ -5,7 +5,7 @@
 import { join } from "node:path";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./figures.ts";
+import { median, printHeader, printRow } from "./figures.ts";
 import { inNeovim, LIMIT_MS } from "./neovim.ts";
 
 interface Phase {
@@ -56,14 +56,20 @@ function middle(values: (number | null)[]): number {
 const [turns = 2000, runs = 3] = process.argv.slice(2).map(Number);
 const floor: Run[] = [];
 const ours: Run[] = [];
+const longer: Run[] = [];
 // In turns, so that a slow spell of the machine falls on both.
 for (let run = 0; run < runs; run++) {
   floor.push(await measure(join(ROOT, "bench/floor-plugin"), turns));
   ours.push(await measure(ROOT, turns));
+  longer.push(await measure(ROOT, turns * 10));
 }
 
-console.log(`| ${turns} saved turns, median of ${runs} | Floor | Agent Workbench | Ratio |\n|---|---|---|---|`);
-for (const [name, figure] of Object.entries(FIGURES)) {
-  const [base, own] = [middle(floor.map(figure)), middle(ours.map(figure))];
-  console.log(`| ${name} | ${base} | ${own} | ${(own / base).toFixed(2)}x |`);
+for (const [title, base, own] of [
+  [`${turns} saved turns; the floor plugin`, floor, ours],
+  [`${turns * 10} saved turns; ${turns}`, ours, longer],
+] as const) {
+  printHeader(title);
+  for (const [name, figure] of Object.entries(FIGURES))
+    printRow(name, middle(base.map(figure)), middle(own.map(figure)));
+  console.log();
 }

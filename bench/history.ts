@@ -9,7 +9,7 @@ import { splitLines } from "../src/platform/json-lines.ts";
 import { claudeRows } from "../test/support/claude-transcript.ts";
 import { section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
-import { median, medianOf, printRow, timed } from "./figures.ts";
+import { median, medianOf, printHeader, printRow, timed } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [megabytes = 200] = process.argv.slice(2).map(Number);
@@ -106,7 +106,7 @@ function searching(blocks: number): Promise<void> {
   });
 }
 
-console.log("| Measured; its baseline | Baseline | Measured | Ratio |\n|---|---|---|---|");
+printHeader();
 printRow("A seek among 5000 steps (ms); among 50", await seeking(50), await seeking(5000));
 await importing("three quarters bookkeeping", 48_000);
 await importing("all conversation", 0);

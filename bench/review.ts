@@ -2,7 +2,7 @@
 //
 //   scripts/bench review [FILES] [RUNS]
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./figures.ts";
+import { median, printHeader, printRow } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [files = 2000, runs = 5] = process.argv.slice(2).map(Number);
@@ -32,13 +32,13 @@ try {
   for (let run = 0; run < runs; run++) reports.push(await inNeovim(scratch, "review", { plugin: ROOT, files }));
   const of = (figure: keyof Report) => median(reports.map((report) => report[figure]));
   const allowed = 2 * of("git_ms") + 100;
-  console.log(`| ${files} changed files, median of ${runs} | Baseline | Review | Ratio |\n|---|---|---|---|`);
+  printHeader(`${files} changed files, median of ${runs}`);
   for (const [name, base, own] of [
     ["Listed in Neovim (ms); `git diff --numstat`", of("git_ms"), of("shown_ms")],
     ["The same; twice git's time plus 100 ms", allowed, of("shown_ms")],
     ["Longest stall (ms); opening one of the files", of("edit_stall_ms"), of("stall_max_ms")],
   ] as const) {
-    console.log(`| ${name} | ${base.toFixed(0)} | ${own.toFixed(0)} | ${(own / base).toFixed(2)}x |`);
+    printRow(name, base, own);
   }
 } finally {
   await scratch.remove();

@@ -2,7 +2,7 @@
 //
 //   scripts/bench shell [RUNS]
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./figures.ts";
+import { median, printHeader, printRow } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [runs = 3] = process.argv.slice(2).map(Number);
@@ -28,9 +28,9 @@ try {
     ],
     ["The daemon after 30 s of `yes` (MB); after 10 s", of(worksheet, "early_mb"), of(worksheet, "late_mb")],
   ];
-  console.log("| Measured; its baseline | Baseline | Measured | Ratio |\n|---|---|---|---|");
+  printHeader();
   for (const [name, base, own] of rows) {
-    console.log(`| ${name} | ${base.toFixed(0)} | ${own.toFixed(0)} | ${(own / base).toFixed(2)}x |`);
+    printRow(name, base, own);
   }
 } finally {
   await scratch.remove();

@@ -5,7 +5,7 @@ import { linkSync } from "node:fs";
 import { join } from "node:path";
 import { section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT } from "../test/support/scratch.ts";
-import { median } from "./figures.ts";
+import { median, printHeader, printRow } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const FILES = 50_000;
@@ -48,12 +48,12 @@ try {
     return ms;
   }
 
-  console.log("| Measured; its baseline | Baseline (ms) | Measured (ms) | Ratio |\n|---|---|---|---|");
+  printHeader();
   for (const [name, baseline, measured, repeats] of COMPARISONS) {
     const pairs: [number, number][] = [];
     for (let run = 0; run < runs * repeats; run++) pairs.push([await time(baseline), await time(measured)]);
     const [base, own] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
-    console.log(`| ${name} | ${base.toFixed(1)} | ${own.toFixed(1)} | ${(own / base).toFixed(2)}x |`);
+    printRow(name, base, own);
   }
 } finally {
   await scratch.remove();

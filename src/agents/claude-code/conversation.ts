@@ -29,7 +29,8 @@ const Message = z.object({
       cache_read_input_tokens: tokens,
       cache_creation_input_tokens: tokens,
     })
-    .nullish(),
+    .nullish()
+    .catch(undefined),
 });
 type Message = z.infer<typeof Message>;
 type Row = Record<string, unknown>;
