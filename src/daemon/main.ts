@@ -43,6 +43,7 @@ import { serveGuests } from "../tools/guests.ts";
 import { runTool } from "../tools/run.ts";
 import { serveWatches, Watches } from "../watch/watches.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
+import { shrinkWhenIdle } from "./idle-memory.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 
@@ -163,6 +164,7 @@ async function serve(): Promise<string | undefined> {
 
   await sessions.interruptAll("the daemon ended unexpectedly");
   pruneRegularly(tracker);
+  shrinkWhenIdle();
   await server.listen(discovery.socket);
   await resumeDesk();
   advertise(discovery);

@@ -123,7 +123,7 @@ export class Journal {
         changes.push(...made);
       }
       for (const change of changes) if (change.op === "put") blocks.set(change.block.id, change.block);
-      this.#stored.write(logged, blocks.values());
+      this.#stored.write(worthKeeping(logged), blocks.values());
       alongside?.();
     });
 
@@ -158,4 +158,10 @@ export class Journal {
       }
     }
   }
+}
+
+/** Only an unfinished turn is ever replayed. An import that kept its whole turns in the log would store them twice. */
+function worthKeeping(events: LoggedEvent[]): LoggedEvent[] {
+  const last = events.findLastIndex((event) => event.type === "turn_started" && event.imported);
+  return events.filter(({ type }, index) => index >= last || type === "turn_started");
 }
