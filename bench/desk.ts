@@ -9,10 +9,11 @@ import { median, printHeader, printRow } from "./figures.ts";
 const [turns = 2000, runs = 7] = process.argv.slice(2).map(Number);
 const SHORT_TURNS = 20;
 
-/** The longest that a timer of 5 ms was late, which is about the longest task. */
+/** Counts tasks over 50 ms, and notes the most that a timer of 5 ms was late, which may span several tasks. */
 const WATCH_TASKS = `{
   let last = performance.now();
-  window.longest = 0;
+  window.longest = window.longTasks = 0;
+  new PerformanceObserver((list) => (window.longTasks += list.getEntries().length)).observe({ type: "longtask" });
   setInterval(() => {
     window.longest = Math.max(window.longest, performance.now() - last - 5);
     last = performance.now();
@@ -66,6 +67,7 @@ try {
   ] as const) {
     printRow(name, base, own);
   }
+  console.log(`\nTasks over 50 ms while streaming: ${await page.evaluate("window.longTasks")}`);
 } finally {
   await browser.close();
   await scratch.remove();
