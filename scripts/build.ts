@@ -85,4 +85,8 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(join(dist, "desk"), { recursive: true });
 for (const file of files) writeFileSync(file.path, file.contents);
+// Neovim finds help only by this index, which npm does not make as a plugin manager would.
+const tags = readFileSync(join(root, "doc/agent-workbench.txt"), "utf8").match(/(?<=^|\s)\*[^\s*|]+\*(?=\s)/g) ?? [];
+const rows = tags.map((tag) => `${tag.slice(1, -1)}\tagent-workbench.txt\t/${tag}\n`);
+writeFileSync(join(root, "doc/tags"), rows.sort().join(""));
 writeFileSync(buildFile, JSON.stringify({ version, builtAt, hash }));

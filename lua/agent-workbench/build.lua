@@ -45,7 +45,10 @@ function M.build()
     vim.schedule_wrap(function(ended)
       is_building = false
       if ended.code == 0 then
-        notify.info("Built. :AgentWorkbench opens the chat.")
+        notify.info("Built.")
+        for _, chat in pairs(require("agent-workbench.chat").all) do
+          chat:attach(require("agent-workbench.requests").offer)
+        end
       else
         notify.error("The build failed:\n" .. vim.trim(ended.stderr):sub(-1500))
       end

@@ -87,6 +87,8 @@ export async function openWindow({
     [
       ["start-server"],
       ...Object.entries(SETTINGS).map((setting) => ["set-option", "-g", ...setting]),
+      // Quietly, as tmux before 3.2 lacks it.
+      ["set-option", "-gq", "extended-keys", "on"],
       ["set-option", "-g", "default-command", ownBenchShell()],
       ["set-option", "-g", "update-environment", variables.join(" ")],
       [

@@ -1,8 +1,8 @@
 // Reading and replacing the user's files, so that nothing but their bytes changes.
-import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { withDraft } from "../platform/drafts.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 
 export const MAX_EDIT_BYTES = 16 * 2 ** 20;
@@ -54,8 +54,7 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
     if (!sameBytes(readExisting(path), expected)) throw new Refusal(`${path} changed just now. Try again.`);
   };
 
-  const draft = join(dirname(path), `.awb-${randomBytes(6).toString("hex")}.tmp`);
-  try {
+  withDraft(path, (draft) => {
     if (!stat || (stat.nlink === 1 && copyAttributes(stat, draft))) {
       fs.writeFileSync(draft, bytes, { flush: true, mode: newFileMode });
       requireUnchanged();
@@ -64,9 +63,7 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
       requireUnchanged();
       overwrite(path, expected ?? Buffer.alloc(0), bytes);
     }
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
+  });
 }
 
 /** Makes an empty file with the same owner and mode. False when we may not, so that no rename can stand in. */

@@ -1,6 +1,5 @@
 // The daemon's entry: wires the features to the store and the socket.
 import { join } from "node:path";
-import compare from "semver/functions/compare.js";
 import type { Gate } from "../agents/agent.ts";
 import { serveArtifacts } from "../artifacts/methods.ts";
 import { serveBenches } from "../bench/methods.ts";
@@ -21,8 +20,8 @@ import { serveHistory } from "../history/methods.ts";
 import { serveOverview } from "../overview/methods.ts";
 import { awbCommand, currentBuild } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
-import { log, tracing } from "../platform/log.ts";
-import { stateDir, traceFile } from "../platform/paths.ts";
+import { log } from "../platform/log.ts";
+import { stateDir } from "../platform/paths.ts";
 import { serveProjects } from "../projects/methods.ts";
 import { servePrompts } from "../prompts/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
@@ -44,13 +43,12 @@ import { runTool } from "../tools/run.ts";
 import { serveWatches, Watches } from "../watch/watches.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
 import { shrinkWhenIdle } from "./idle-memory.ts";
+import { serveDaemon } from "./methods.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 
 /** Resolves with what the user should be warned of. */
 async function serve(): Promise<string | undefined> {
-  const startedAt = Date.now();
-  const build = currentBuild();
   const { db, warning } = openStore(join(stateDir(), "store.db"));
   if (warning) log(warning);
   const server = new Server();
@@ -126,40 +124,7 @@ async function serve(): Promise<string | undefined> {
     process.exit(0);
   }
 
-  const infos = () => sessions.all().map((session) => session.info());
-  const working = () =>
-    infos().filter(
-      ({ status, capabilities }) => (status === "working" && capabilities.prompts) || status === "attention",
-    ).length;
-
-  server.handle("hello", ({ build: theirs = build, client }, peer) => {
-    peer.name = client ?? peer.name;
-    const isOutdated = (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0;
-    const isBusy = working() > 0 || shells.anyBusy();
-    if (!isOutdated || isBusy || peer.toolsOf)
-      return { daemon: isOutdated ? "outdated" : "current", version: build.version };
-    void stop(true);
-    return { daemon: "leaving", version: build.version };
-  });
-  server.handle("daemon.watch", () => null);
-  server.handle("daemon.status", () => ({
-    pid: process.pid,
-    version: build.version,
-    startedAt,
-    socket: discovery.socket,
-    state: stateDir(),
-    agents: infos().filter(({ live }) => live).length,
-    working: working(),
-    requests: requests.list().length,
-  }));
-  server.handle("daemon.debug", ({ enabled = !tracing.enabled }) => {
-    tracing.enabled = enabled;
-    return { enabled, file: traceFile() };
-  });
-  server.handle("daemon.stop", () => {
-    void stop(false);
-    return null;
-  });
+  serveDaemon(server, { sessions, requests, shells, socket: discovery.socket, stop });
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void stop(false));
 
   await sessions.interruptAll("the daemon ended unexpectedly");
@@ -168,7 +133,7 @@ async function serve(): Promise<string | undefined> {
   await server.listen(discovery.socket);
   await resumeDesk();
   advertise(discovery);
-  log(`started ${build.version} as process ${process.pid}`);
+  log(`started ${currentBuild().version} as process ${process.pid}`);
   return warning;
 }
 

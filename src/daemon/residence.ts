@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reachDaemon } from "../platform/discovery.ts";
+import { removeDraft } from "../platform/drafts.ts";
 import { discoveryFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
 import type { Discovery } from "../protocol/daemon.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -26,6 +27,7 @@ export async function becomeResident(): Promise<boolean> {
   for (const deadline = Date.now() + TAKEOVER_LIMIT_MS; Date.now() < deadline; await sleep(10 + Math.random() * 20)) {
     try {
       lock.exec("BEGIN IMMEDIATE");
+      removeDraft();
       rmSync(scratchDir(), { recursive: true, force: true });
       mkdirSync(scratchDir());
       return true;

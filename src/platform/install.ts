@@ -6,6 +6,7 @@ import type { Build } from "../protocol/daemon.ts";
 
 export const installRoot: string = dirname(findPackageJSON(import.meta.url) as string);
 export const awbCommand: string = join(installRoot, "bin/awb");
+export const buildFile: string = join(installRoot, "dist/build.json");
 
 /** PATH as `env` has it, then the programs that scripts/setup installed. */
 export function pathWithTools(env: NodeJS.ProcessEnv = process.env): string {
@@ -13,6 +14,6 @@ export function pathWithTools(env: NodeJS.ProcessEnv = process.env): string {
 }
 
 export function currentBuild(): Build {
-  const { version, builtAt } = JSON.parse(readFileSync(join(installRoot, "dist/build.json"), "utf8"));
+  const { version, builtAt } = JSON.parse(readFileSync(buildFile, "utf8"));
   return { version, builtAt };
 }

@@ -15,6 +15,8 @@ export type Rewound = Extract<SessionEvent, { type: "rewound" }>;
 export type JournalListener = (changes: BlockChange[]) => void;
 
 export class Journal {
+  /** It holds events that could not be stored. */
+  isBehind = false;
   readonly #db: Database;
   readonly #stored: StoredTranscript;
   readonly #listeners = new Set<JournalListener>();
@@ -103,6 +105,7 @@ export class Journal {
   /** They are stored by the next commit that succeeds. */
   hold(events: TimedEvent[]): void {
     this.#gathered.push(...events);
+    this.isBehind = true;
   }
 
   /** Stores what was gathered, `events`, and what `alongside` writes: all of it or, if this throws, none. */
@@ -132,6 +135,7 @@ export class Journal {
     this.#state = state;
     this.#seq += logged.length;
     this.#gathered = [];
+    this.isBehind = false;
     if (changes.length > 0) this.#publish(changes);
   }
 
@@ -162,6 +166,7 @@ export class Journal {
 
 /** Only an unfinished turn is ever replayed. An import that kept its whole turns in the log would store them twice. */
 function worthKeeping(events: LoggedEvent[]): LoggedEvent[] {
-  const last = events.findLastIndex((event) => event.type === "turn_started" && event.imported);
-  return events.filter(({ type }, index) => index >= last || type === "turn_started");
+  const isImported = (event: LoggedEvent) => event.type === "turn_started" && event.imported;
+  const [first, last] = [events.findIndex(isImported), events.findLastIndex(isImported)];
+  return events.filter(({ type }, index) => index < first || index >= last || type === "turn_started");
 }

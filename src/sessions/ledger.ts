@@ -33,9 +33,15 @@ export class Ledger {
     return this.#journal;
   }
 
+  get isBehind(): boolean {
+    return this.#journal?.isBehind ?? false;
+  }
+
   update(fields: Partial<SessionRecord>): void {
     const record = { ...this.#record, ...fields };
-    this.#store(() => saveRecord(this.#db, record), []);
+    const save = () => saveRecord(this.#db, record);
+    // A record that is stored without the events that led to it would hide them from the next daemon.
+    this.#store(() => (this.isBehind ? this.journal.commit([], save) : save()), []);
     this.#record = record;
     this.#onChange();
   }

@@ -100,6 +100,10 @@ export class Session {
     return this.#turn !== undefined && this.#turn.ending === undefined;
   }
 
+  get #isBusy(): boolean {
+    return this.#turn !== undefined || this.#activity !== undefined;
+  }
+
   get allowedThisTurn(): Capability[] {
     return this.#turn?.allow ?? [];
   }
@@ -127,7 +131,7 @@ export class Session {
   /** Takes in turns that were run without us. An idle agent would not know of them, so it is let go. */
   catchUp(): void {
     this.#context.wanted(this);
-    if (!this.#turn && !this.#activity && this.ledger.catchUp()) void this.#slot.release();
+    if (!this.#isBusy && this.ledger.catchUp()) void this.#slot.release();
   }
 
   /** What its agent is doing in a terminal of its own. */
@@ -171,7 +175,7 @@ export class Session {
     requirePrimary(this.ledger.record);
     this.requireOwnRecord();
     this.#launch = launch;
-    if (this.#turn || this.#activity) this.queue.add({ ...prompt, steer: prompt.steer && capabilities.steer });
+    if (this.#isBusy) this.queue.add({ ...prompt, steer: prompt.steer && capabilities.steer });
     else this.#run(prompt);
   }
 
@@ -213,7 +217,7 @@ export class Session {
       this.#requireIdle();
       if (withoutAgent) this.requireOwnRecord();
       if (withoutAgent) await this.#slot.release();
-    } while (this.#turn || this.#activity || (withoutAgent && this.#slot.live));
+    } while (this.#isBusy || (withoutAgent && this.#slot.live));
     return work();
   }
 
@@ -232,14 +236,17 @@ export class Session {
   }
 
   #requireIdle(): void {
-    if (this.#turn || this.#activity)
-      throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
+    if (this.#isBusy) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
   }
 
   #runNext(): void {
     const [next, ...rest] = this.ledger.record.queue;
-    if (next) this.#run(next, rest);
-    else this.#slot.releaseWhenIdle();
+    try {
+      if (next) this.#run(next, rest);
+      else this.#slot.releaseWhenIdle();
+    } catch (error) {
+      void this.interrupt(messageOf(error));
+    }
   }
 
   #takeBriefing(): string | undefined {

@@ -74,7 +74,8 @@ export class Sessions {
   /** Ends whatever runs, or was left running by the last daemon. */
   async interruptAll(cause: string): Promise<void> {
     const affected = this.all().filter(
-      ({ ledger: { record } }) => record.spawned || record.turnStartedAt || record.queue.length > 0,
+      ({ ledger: { record, isBehind } }) =>
+        record.spawned || record.turnStartedAt || record.queue.length > 0 || isBehind,
     );
     await Promise.all(
       affected.map((session) => session.interrupt(cause).catch((error) => log(`session ${session.id}`, error))),

@@ -6,6 +6,11 @@ import { Refusal } from "../protocol/errors.ts";
 import { explained } from "./faults.ts";
 import { migrations } from "./migrations.ts";
 
+export function requireKnownVersion(file: string, version: number, steps: readonly string[] = migrations): void {
+  if (version > steps.length)
+    throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
+}
+
 export class Database {
   readonly #file: string;
   readonly #sqlite: DatabaseSync;
@@ -17,10 +22,8 @@ export class Database {
     this.#file = file;
     this.#sqlite = new DatabaseSync(file);
     const version = Number(this.get<{ user_version: number }>("PRAGMA user_version")?.user_version);
-    if (version > steps.length) {
-      this.#sqlite.close();
-      throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
-    }
+    if (version > steps.length) this.#sqlite.close();
+    requireKnownVersion(file, version, steps);
     // Most rows are a few kilobytes, and would spill out of smaller pages.
     this.#sqlite.exec("PRAGMA page_size = 16384");
     // A commit survives the daemon's death at once, and a power cut after the next checkpoint.

@@ -1,5 +1,5 @@
 // What SQLite's failures mean to the user.
-import { writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 
 const [READONLY, IOERR, CORRUPT, FULL, NOTADB] = [8, 10, 11, 13, 26];
@@ -7,13 +7,17 @@ const [READONLY, IOERR, CORRUPT, FULL, NOTADB] = [8, 10, 11, 13, 26];
 /** While this file exists, the store is checked at the next start. */
 export const doubtOf = (file: string): string => `${file}.doubted`;
 
+const codeOf = (error: unknown) => Number((error as { errcode?: number }).errcode) & 0xff;
+
+export const isDamage = (error: unknown): boolean => [CORRUPT, NOTADB].includes(codeOf(error));
+
 export function explained(error: unknown, file: string): unknown {
-  const code = Number((error as { errcode?: number }).errcode) & 0xff;
+  const code = codeOf(error);
   if (code === FULL) return new Refusal(`The disk that holds ${file} is full. Free some space, and go on.`);
   if (code === IOERR || code === READONLY)
     return new Refusal(`Cannot use ${file}: ${messageOf(error)}. Check that its disk has room and can be written.`);
-  if (code !== CORRUPT && code !== NOTADB) return error;
-  writeFileSync(doubtOf(file), "");
+  if (!isDamage(error)) return error;
+  appendFileSync(doubtOf(file), "");
   return new Refusal(
     `${file} is damaged. Run \`awb kill-server\`: the next start keeps it aside and saves what it can.`,
   );

@@ -1,9 +1,9 @@
 // Opening a store that may be damaged. A damaged one is kept aside, and never deleted.
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { DatabaseSync, type SQLInputValue } from "node:sqlite";
-import { Database } from "./database.ts";
-import { doubtOf } from "./faults.ts";
+import { DatabaseSync, type DatabaseSyncOptions, type SQLInputValue } from "node:sqlite";
+import { Database, requireKnownVersion } from "./database.ts";
+import { doubtOf, explained, isDamage } from "./faults.ts";
 
 /** The store itself last: the log of one store must never be left beside another. */
 const PARTS = ["-shm", "-wal", ""];
@@ -13,12 +13,14 @@ const TABLES = `SELECT name FROM sqlite_schema
 
 /** The rows that come before any damage. Reading alone leaves the file as it is. */
 function* readableRows(file: string, sql: string): Generator<Record<string, SQLInputValue>> {
-  const store = new DatabaseSync(file, { readOnly: true });
+  const store = new DatabaseSync(file, { readOnly: true, defensive: false } as DatabaseSyncOptions);
   try {
+    // Otherwise a file that is shorter than its header says cannot be read at all.
+    store.exec("PRAGMA writable_schema = ON");
     const statement = store.prepare(sql);
     yield* statement.iterate();
-  } catch {
-    // The damage begins here.
+  } catch (error) {
+    if (!isDamage(error)) throw explained(error, file);
   } finally {
     store.close();
   }
@@ -36,10 +38,22 @@ function salvage(from: string, db: Database): void {
   }
 }
 
-function keepAside(file: string): string {
-  const folder = join(dirname(file), `damaged-${new Date().toISOString().replaceAll(":", "")}`);
-  mkdirSync(folder, { mode: 0o700 });
-  const kept = join(folder, basename(file));
+function isDamaged(file: string): boolean {
+  if (!existsSync(file)) return false;
+  const [header] = readableRows(file, "PRAGMA user_version");
+  requireKnownVersion(file, Number(header?.user_version ?? 0));
+  const [verdict] = readableRows(file, "PRAGMA integrity_check(1)");
+  return verdict?.integrity_check !== "ok";
+}
+
+/** Returns where the damaged store is. The doubt names that from then on, so a salvage that is cut short goes on. */
+function keepAside(file: string): string | undefined {
+  const noted = readFileSync(doubtOf(file), "utf8");
+  if (noted && existsSync(noted)) return noted;
+  if (!isDamaged(file)) return undefined;
+  const kept = noted || join(dirname(file), `damaged-${new Date().toISOString().replaceAll(":", "")}`, basename(file));
+  mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
+  writeFileSync(doubtOf(file), kept);
   for (const part of PARTS) if (existsSync(file + part)) renameSync(file + part, kept + part);
   return kept;
 }
@@ -55,13 +69,10 @@ export function openStore(file: string): { db: Database; warning?: string } {
   } catch (error) {
     if (!existsSync(doubtOf(file))) throw error;
   }
-  const [verdict] = existsSync(file) ? readableRows(file, "PRAGMA integrity_check(1)") : [{ integrity_check: "ok" }];
-  const kept = verdict?.integrity_check === "ok" ? undefined : keepAside(file);
-  rmSync(doubtOf(file));
+  const kept = keepAside(file);
   const db = new Database(file);
-  if (!kept) return { db };
-  db.transaction(() => salvage(kept, db));
+  if (kept) db.transaction(() => salvage(kept, db));
+  rmSync(doubtOf(file));
   const saved = db.get<{ count: number }>("SELECT count(*) AS count FROM sessions")?.count;
-  const warning = `The store was damaged, and is kept as ${kept}. Sessions saved from it: ${saved}. Those of pi are also in pi's own files.`;
-  return { db, warning };
+  return { db, warning: kept && `The store was damaged, and is kept as ${kept}. Sessions saved from it: ${saved}.` };
 }

@@ -8,7 +8,6 @@ import { asUser, git, gitLine } from "../platform/git.ts";
 import { configFile, worktreesDir } from "../platform/paths.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Launch, Worktree } from "../protocol/sessions.ts";
-import { headline } from "../transcript/lines.ts";
 
 const SETUP_LIMIT_MINUTES = 10;
 
@@ -48,8 +47,9 @@ export async function createWorktree(
     await git(["worktree", "remove", "--force", path], options);
     await git(["branch", "-D", branch], options);
     const { killed, code, stderr = "" } = error as { killed?: boolean; code?: number; stderr?: string };
-    const lastWords = stderr.trim().split("\n").at(-1) || (code ? `exit code ${code}` : messageOf(error));
-    const cause = killed ? `it ran for over ${SETUP_LIMIT_MINUTES} minutes` : headline(lastWords, 300);
+    const lastWords =
+      stderr.trim().slice(-600).replaceAll(/\s+/g, " ") || (code ? `exit code ${code}` : messageOf(error));
+    const cause = killed ? `it ran for over ${SETUP_LIMIT_MINUTES} minutes` : lastWords;
     throw new Refusal(`The worktree's set-up command failed: ${cause}. Check worktree.setup in ${configFile()}.`);
   }
   return { worktree: { path, branch, main, origin, base }, cwd };

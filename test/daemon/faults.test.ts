@@ -1,6 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
@@ -41,6 +50,8 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
   ]);
 
   rmSync(filler);
+  await world.awb("stop", id);
+  expect(readFileSync(join(filler, "../store.db-wal")).includes("Not sent: Queued")).toBe(true);
   for (const session of [id, other]) expect((await world.awb("run", "Again", "--session", session)).code).toBe(0);
   expect((await world.awb("show", id)).stdout).toMatch(
     /So far, and on[\s\S]*Not sent: Queued[\s\S]*is full[\s\S]*Again/,
@@ -107,15 +118,20 @@ test("a damaged store is kept aside and what can be read of it is saved; a newer
   expect([(await world.json("search", "last 0"))[0].session, aside()[0].includes("hurt 31")]).toEqual([last, true]);
 
   await world.awb("kill-server");
+  truncateSync(store, statSync(store).size - page);
+  expect((await world.awb("ls")).stderr).toContain("saved from it: 3");
+  await world.awb("kill-server");
   writeFileSync(store, "not a database at all");
   expect(await world.awb("ls")).toMatchObject({ code: 0, stderr: expect.stringContaining("saved from it: 0") });
-  expect(aside()[1].toString()).toBe("not a database at all");
+  expect(aside()[2].toString()).toBe("not a database at all");
 
   await world.awb("kill-server");
   const newer = new DatabaseSync(store);
   newer.exec("PRAGMA user_version = 999");
   newer.close();
   const before = readFileSync(store);
+  expect(await world.awb("ls")).toMatchObject(failure(/newer Agent Workbench/));
+  writeFileSync(`${store}.doubted`, "");
   expect(await world.awb("ls")).toMatchObject(failure(/newer Agent Workbench/));
   expect(readFileSync(store).equals(before)).toBe(true);
 });

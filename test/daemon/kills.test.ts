@@ -7,7 +7,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { AWB } from "../support/scratch.ts";
 import { bash, edit, numbered, read } from "../support/steps.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, isAlive } from "../support/world.ts";
 
 const KILLS = Number(process.env.AWB_KILLS ?? 6);
 const ROUNDS_A_WORLD = 25;
@@ -102,18 +102,22 @@ test.each(batches.map((batch) => [batch[0].round, batch]))(
       expect(big === `${FILLER}${written}END\n`, where).toBe(true);
       const logged = world.read("log.txt").split("\n");
       expect(new Set(logged).size, where).toBe(logged.length);
+      if (victim === "client")
+        expect([logged.includes(mark.trim()), told.includes(`queued ${round}.`)], where).toEqual([true, true]);
       expect(readdirSync(world.project), where).toEqual(["big.txt", "log.txt"]);
       const store = new DatabaseSync(join(world.state, "store.db"), { readOnly: true });
       expect(store.prepare("PRAGMA integrity_check").get().integrity_check, where).toBe("ok");
       store.close();
+      if (victim !== "client" && agent) expect(isAlive(agent), where).toBe(false);
       for (const each of [client, after]) each.close();
     }
 
     const rewound = await world.awb("rewind", session, "--turn", "1", "--files", "--yes");
-    expect(
-      [world.read("big.txt") === `${FILLER}END\n`, world.read("log.txt")],
-      rewound.stdout + rewound.stderr,
-    ).toEqual([true, ""]);
+    expect(world.read("big.txt") === `${FILLER}END\n`, rewound.stdout).toBe(true);
+    // Anyone may have changed a file while a command ran with no daemon, so that one is left alone.
+    expect(world.read("log.txt") === "" || rewound.stdout.includes("log.txt: it is uncertain"), rewound.stdout).toBe(
+      true,
+    );
     await world.awb("kill-server");
     expect(processesIn(world)).toEqual([]);
   },

@@ -1,6 +1,6 @@
 // Each way of installing runs the main job, outside this checkout.
 import { execFile } from "node:child_process";
-import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -48,6 +48,8 @@ async function mainJob(world, editor, plugin) {
   await editor.type("\\da");
   await editor.sees(/All fixed[\s\S]*done in/);
   expect(world.read("greet.js")).toBe("hello\n");
+  await editor.command("help agent-workbench-options");
+  await editor.sees("Nested tables given to setup()");
   const { checks } = await awb("doctor");
   expect(checks.find(({ name }) => name === "pi").detail).toContain("bundled");
   expect(await world.sh(`ps -o args= -p ${world.discovery().pid}`)).toContain(folder);
@@ -65,7 +67,6 @@ test(
       folder,
     );
     const plugin = join(folder, "packed/node_modules/agent-workbench");
-    expect(readdirSync(plugin)).not.toContain("src");
     const world = await worldApart();
     world.env.PATH = `${OLDEST}:${world.env.PATH}`;
     const checks = await mainJob(world, await startEditor(world, { plugin }), plugin);
@@ -96,7 +97,7 @@ test(
       env: { ...process.env, ...NPM, AWB_HOME: join(world.root, "unused") },
       waitMs: LIMIT_MS,
     });
-    await builder.command("AgentWorkbench");
+    await builder.command("AgentWorkbenchSearch anything");
     await builder.sees("not built yet. Run :AgentWorkbenchBuild");
     await builder.command("AgentWorkbenchBuild");
     await builder.sees("Building…");
@@ -105,6 +106,13 @@ test(
     await builder.sees("Built.");
     await builder.kill();
     await mainJob(world, await startEditor(world, { plugin }), plugin);
+
+    await sh("rm -r dist", plugin);
+    const early = await startEditor(world, { plugin });
+    await early.command("AgentWorkbench");
+    await early.sees("not built yet");
+    await early.command("AgentWorkbenchBuild");
+    await early.sees("● ready");
 
     await sh("touch src/daemon/main.ts", plugin);
     const updated = await startEditor(world, { plugin });

@@ -61,14 +61,17 @@ function protocol() {
     .join("")
     .match(/interface \w+Notifications \{.*?\n\}/gs)
     .join("")
-    .matchAll(/"(\w+\.\w+)":/g);
+    .matchAll(/"(\w+\.\w+)": (.*)/g);
   return [
     ...Object.entries(methods).flatMap(([name, { params, result }]) => [
       `methods ${name}`,
       ...of(params, `${name} takes`, "input"),
       ...of(result, `${name} gives`, "output"),
     ]),
-    ...[...notifications].map(([, name]) => `notifications ${name}`),
+    ...[...notifications].flatMap(([, name, type]) => [
+      `notifications ${name}`,
+      ...(type.match(/\w+(?=\??:)|^\w+/g) ?? []).map((field) => `${name} tells ${field}`),
+    ]),
     ...describeTools().flatMap(({ name, parameters }) => [
       `tools ${name}`,
       ...fieldsOf(parameters, `${name} takes `, true),
@@ -76,6 +79,17 @@ function protocol() {
     ...of(Config, "config", "input"),
   ];
 }
+
+/** Two levels deep; the protocol has the rest. */
+const pathsIn = (value, depth = 2) =>
+  Array.isArray(value)
+    ? pathsIn(value[0], depth)
+    : depth > 0 && value instanceof Object
+      ? Object.entries(value).flatMap(([name, inner]) => [
+          name,
+          ...pathsIn(inner, depth - 1).map((path) => `${name}.${path}`),
+        ])
+      : [];
 
 async function commandLine(world) {
   const words = async (...typed) => (await world.awb("complete", "--", ...typed)).stdout.match(/^\S+/gm);
@@ -91,7 +105,7 @@ async function commandLine(world) {
     watch ${transcript}, desk --no-open, reset-nvim, doctor, status, kill-server`;
   for (const args of calls.split(",").map((call) => call.trim().split(" "))) {
     const printed = await world.json(...args);
-    found.push(...Object.keys(printed[0] ?? printed).map((field) => `awb ${args[0]} prints ${field}`));
+    found.push(...pathsIn(printed).map((field) => `awb ${args[0]} prints ${field}`));
   }
   return found;
 }

@@ -73,9 +73,12 @@ function M.start(options, choose)
     layout.dismiss(chat)
   end
 
+  local has_failed = false
   chat = Chat.new(not choose and create or function(callback)
     list_sessions(function(sessions, problem)
-      local chosen = sessions and choose and choose(sessions)
+      -- After a failure the chat has stood as a new session, and a prompt typed there is meant for one.
+      local chosen = sessions and choose and not has_failed and choose(sessions) or nil
+      has_failed = problem ~= nil
       local existing = chosen and Chat.of_session(chosen.id)
       if existing then
         callback(nil, "That session is open already; send the prompt again.")

@@ -8,6 +8,7 @@ local COMMANDS = {
   abort = "abort",
   ["agent-view"] = "sessions",
   agents = "sessions",
+  clear = "replace_session",
   compact = "compact",
   fork = "fork_session",
   mode = "select_mode",

@@ -1,0 +1,59 @@
+// The daemon's own methods: greeting, status and ending.
+import { existsSync } from "node:fs";
+import compare from "semver/functions/compare.js";
+import { buildFile, currentBuild } from "../platform/install.ts";
+import { tracing } from "../platform/log.ts";
+import { stateDir, traceFile } from "../platform/paths.ts";
+import type { Router } from "../protocol/methods.ts";
+import type { Requests } from "../sessions/requests.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import type { Shells } from "../shell/methods.ts";
+
+interface Parts {
+  sessions: Sessions;
+  requests: Requests;
+  shells: Shells;
+  socket: string;
+  stop(replaced: boolean): Promise<void>;
+}
+
+export function serveDaemon(router: Router, { sessions, requests, shells, socket, stop }: Parts): void {
+  const [startedAt, build] = [Date.now(), currentBuild()];
+  const infos = () => sessions.all().map((session) => session.info());
+  const working = () =>
+    infos().filter(
+      ({ status, capabilities }) => (status === "working" && capabilities.prompts) || status === "attention",
+    ).length;
+
+  router.handle("hello", ({ build: theirs, client }, peer) => {
+    peer.name = client ?? peer.name;
+    // One that has been uninstalled can start no agent, and gives way to any other.
+    const isOutdated =
+      theirs &&
+      (!existsSync(buildFile) || (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0);
+    const isBusy = working() > 0 || shells.anyBusy();
+    if (!isOutdated || isBusy || peer.toolsOf)
+      return { daemon: isOutdated ? "outdated" : "current", version: build.version };
+    void stop(true);
+    return { daemon: "leaving", version: build.version };
+  });
+  router.handle("daemon.watch", () => null);
+  router.handle("daemon.status", () => ({
+    pid: process.pid,
+    version: build.version,
+    startedAt,
+    socket,
+    state: stateDir(),
+    agents: infos().filter(({ live }) => live).length,
+    working: working(),
+    requests: requests.list().length,
+  }));
+  router.handle("daemon.debug", ({ enabled = !tracing.enabled }) => {
+    tracing.enabled = enabled;
+    return { enabled, file: traceFile() };
+  });
+  router.handle("daemon.stop", () => {
+    void stop(false);
+    return null;
+  });
+}
