@@ -148,6 +148,8 @@ end
 ---@param request AgentWorkbench.Request
 function Proposal:update(request)
   self.request = request
+  -- This comes ahead of the refusal itself, and whoever reads it may answer again at once.
+  self.answering = self.answering and not request.problem
   if self:is_shown() then
     self:label()
     -- After a conflict, both sides have changed.
