@@ -1,6 +1,6 @@
 // Each way of installing runs the main job, outside this checkout.
 import { execFile } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -27,7 +27,7 @@ beforeAll(() =>
     folder,
   ),
 );
-afterAll(() => rmSync(folder, { recursive: true, force: true }), LIMIT_MS);
+afterAll(() => sh("rm -rf ./*", folder).then(() => rmdirSync(folder)), LIMIT_MS);
 
 /** With nothing of this checkout's packages on PATH, so that the bundled pi runs. */
 async function worldApart() {
@@ -62,7 +62,7 @@ test(
   "the packed tarball, on Node 22.19",
   async () => {
     await sh(
-      `mkdir packed; cp -r "$origin" source; cp -r "$ROOT/dist" source; ln -s "$ROOT/node_modules" source; cd source
+      `mkdir packed; cp -r "$origin" source; ln -s "$ROOT/node_modules" source; cd source
     npm pack --silent --pack-destination ../packed; cd ../packed; npm install --prefix . ./*.tgz`,
       folder,
     );

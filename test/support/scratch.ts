@@ -4,6 +4,7 @@ import { EventEmitter, once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { stopDaemon } from "../../src/client/connect.ts";
 import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../src/demo/scripted-model.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
@@ -89,7 +90,7 @@ export async function createScratch() {
       while (modelCalls.length < times) await once(calls, "call");
     },
     async remove() {
-      await exec(AWB, ["kill-server"], { cwd: root });
+      await stopDaemon(join(state, "daemon.json")).catch(() => {});
       model.close();
       rmSync(root, { recursive: true, force: true, maxRetries: 5 });
     },

@@ -28,8 +28,8 @@ export async function createWorld() {
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
   async function connect() {
-    await scratch.awb("requests");
-    const client = await connectIfRunning(join(scratch.state, "daemon.json"));
+    const reach = () => connectIfRunning(join(scratch.state, "daemon.json"));
+    const client = (await reach()) ?? (await scratch.awb("requests").then(reach));
     onTestFinished(() => client.close());
     const heard = [];
     const news = new EventEmitter();
@@ -49,6 +49,14 @@ export async function createWorld() {
     });
   }
 
+  /** The session's request, once it has stopped working. */
+  async function nextRequest(session) {
+    const client = await connect();
+    await client.until(async () => (await client.call("sessions.get", { session })).status !== "working");
+    const requests = await client.call("requests.list", {}).finally(() => client.close());
+    return requests.find((request) => request.session === session);
+  }
+
   return {
     ...scratch,
     discovery,
@@ -61,7 +69,7 @@ export async function createWorld() {
       const ran = await scratch.awb("run", "play:proposal", "--json", ...args);
       expect(ran.code, ran.stderr).toBe(3);
       const { id } = JSON.parse(ran.stdout);
-      return { id, request: (await scratch.json("requests")).find(({ session }) => session === id) };
+      return { id, request: await nextRequest(id) };
     },
 
     /** Changes one of pi's settings files. */
@@ -74,10 +82,9 @@ export async function createWorld() {
 
     /** Answers the session's pending request, and gives its next one, if any. */
     async answer(id, verb = "approve", ...args) {
-      const pending = async () => (await scratch.json("requests")).find(({ session }) => session === id);
-      const ran = await scratch.awb(verb, (await pending()).id, ...args);
+      const ran = await scratch.awb(verb, (await nextRequest(id)).id, ...args);
       expect(ran.code, ran.stderr).toBe(0);
-      return (await scratch.awb("wait", id)).code === 3 ? pending() : undefined;
+      return nextRequest(id);
     },
 
     /** What each tool call of a session printed. */
