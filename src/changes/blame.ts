@@ -4,23 +4,19 @@ import { counted } from "../protocol/wording.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { readExisting, realTarget } from "./files.ts";
 import { readable } from "./graft.ts";
-import { followLine } from "./line-diff.ts";
+import { followLine, rowsOfFile } from "./line-diff.ts";
 import { load, type Version } from "./versions.ts";
 
 /** Line ends do not count here: converting them does not make a line anyone else's. */
-function rowsOf(text: string): string[] {
-  return text === "" ? [] : text.replace(/\n$/, "").split("\n");
-}
-
 export function authorOf(log: ChangeLog, file: string, line: number, unsaved?: string): Change | undefined {
   const path = realTarget(file);
   const bytes = unsaved === undefined ? readExisting(path) : Buffer.from(unsaved);
   if (!bytes) throw new Refusal(`${file} does not exist.`);
-  let rows = rowsOf(readable(bytes));
+  let rows = rowsOfFile(readable(bytes));
   if (line > rows.length) throw new Refusal(`${file} has no line ${line}: it has ${counted(rows.length, "line")}.`);
   let index = line - 1;
 
-  const rowsIn = (version: Version) => rowsOf(readable(load(log.db, version)?.bytes ?? Buffer.alloc(0)));
+  const rowsIn = (version: Version) => rowsOfFile(readable(load(log.db, version)?.bytes ?? Buffer.alloc(0)));
   let changes = log.ofPath(path);
   for (let change = changes.pop(); change; change = changes.pop()) {
     const after = rowsIn(change.after);

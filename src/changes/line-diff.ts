@@ -14,6 +14,16 @@ export function linesOf(bytes: Buffer | undefined): string[] {
   return bytes?.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
+/** Lines without their ends. As in an editor's buffer, an empty text has one. */
+export function rowsOf(text: string): string[] {
+  return text.replace(/\n$/, "").split("\n");
+}
+
+/** As `rowsOf`, but an empty file has none. */
+export function rowsOfFile(text: string): string[] {
+  return text ? rowsOf(text) : [];
+}
+
 /** A line that once was the last gets an end when another now follows it. */
 export function joinLines(lines: string[]): Buffer {
   const end = lines[0]?.endsWith("\r\n") ? "\r\n" : "\n";

@@ -55,7 +55,7 @@ interface Handlers {
 }
 
 /** Read at once: a running daemon must not serve parts of a later build. */
-function readAssets(): Map<string, { type?: string; bytes: Buffer }> {
+function readAssets(): Map<string, { type?: string; bytes: Buffer; zipped?: Buffer }> {
   const folder = join(installRoot, "dist/desk");
   return new Map(
     readdirSync(folder).map((name) => [
@@ -87,7 +87,8 @@ export async function listen(port: number, { exchange, accept }: Handlers): Prom
       const isZipped = headers["accept-encoding"]?.includes("gzip");
       const encoding = isZipped ? { "content-encoding": "gzip" } : {};
       response.writeHead(200, { ...HEADERS, ...encoding, "content-type": `${asset.type}; charset=utf-8` });
-      response.end(isZipped ? gzipSync(asset.bytes, { level: 4 }) : asset.bytes);
+      if (isZipped) asset.zipped ??= gzipSync(asset.bytes, { level: 4 });
+      response.end(isZipped ? asset.zipped : asset.bytes);
     } else {
       say(404, "There is no such page.");
     }

@@ -1,8 +1,10 @@
 // Turns the desk on and off.
+
 import { homedir } from "node:os";
 import type { Duplex } from "node:stream";
 import { currentBuild } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
+import { oneAtATime } from "../platform/one-at-a-time.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Admission, Router } from "../protocol/methods.ts";
 import type { Launch } from "../protocol/sessions.ts";
@@ -17,13 +19,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   const access = new Access();
   let server: DeskServer | undefined;
   let launch: Launch = { env: { ...process.env } as Record<string, string> };
-  let last: Promise<unknown> = Promise.resolve();
-
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = last.then(work);
-    last = result.catch(() => {});
-    return result;
-  }
+  const inTurn = oneAtATime();
 
   async function start(port: number): Promise<DeskServer> {
     const { listen } = await import("./http.ts");

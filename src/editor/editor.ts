@@ -1,6 +1,6 @@
 // One attached editor: its latest state, and calls to it.
 import { EventEmitter } from "node:events";
-import { runs } from "../changes/line-diff.ts";
+import { rowsOf, runs } from "../changes/line-diff.ts";
 import { mergeTexts } from "../changes/merge.ts";
 import { Conflict } from "../changes/write.ts";
 import type { BufferSplice, EditorCalls, WorkspaceState } from "../protocol/editor.ts";
@@ -14,7 +14,7 @@ const CALL_LIMIT_MS = 10_000;
 const REPLY_GRACE_MS = 500;
 
 function splicesBetween(before: string, after: string): BufferSplice[] {
-  const [from = [], to = []] = [before, after].map((text) => text.replace(/\n$/, "").split("\n"));
+  const [from = [], to = []] = [before, after].map(rowsOf);
   let at = 0;
   return runs(from, to).flatMap(({ removed, added, same }) => {
     at += added.length;

@@ -1,6 +1,6 @@
 // Text as styled lines, and where two texts differ.
 import { basename } from "node:path";
-import { runs } from "../changes/line-diff.ts";
+import { rowsOfFile, runs } from "../changes/line-diff.ts";
 import type { Difference } from "../protocol/files.ts";
 import type { Line } from "../protocol/history.ts";
 import { highlightCode } from "../transcript/code.ts";
@@ -8,12 +8,8 @@ import { highlightCode } from "../transcript/code.ts";
 export const MAX_CODE_BYTES = 256 * 1024;
 const MAX_HIGHLIGHTED_CHARACTERS = 120_000;
 
-export function rowsOfText(text: string): string[] {
-  return text ? text.replace(/\n$/, "").split("\n") : [];
-}
-
 export function highlighted(text: string, languageOrFile: string): Line[] {
-  const rows = rowsOfText(text);
+  const rows = rowsOfFile(text);
   const language = basename(languageOrFile).split(".").at(-1)?.toLowerCase() ?? "";
   const lines = highlightCode(language, rows, MAX_HIGHLIGHTED_CHARACTERS);
   return lines?.map(({ text, spans }) => ({ text, spans })) ?? rows.map((row) => ({ text: row }));

@@ -1,14 +1,16 @@
 // A file as the desk shows it.
+
 import { createReadStream, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { readable } from "../changes/graft.ts";
+import { rowsOfFile } from "../changes/line-diff.ts";
 import { asUser, git } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { FileContent } from "../protocol/files.ts";
 import type { Launch } from "../protocol/sessions.ts";
 import type { Place } from "./bounds.ts";
-import { differences, highlighted, MAX_CODE_BYTES, rowsOfText } from "./code.ts";
+import { differences, highlighted, MAX_CODE_BYTES } from "./code.ts";
 
 const MAX_SHOWN_BYTES = 2 ** 20;
 const MAX_CODE_LINES = 8000;
@@ -28,7 +30,7 @@ export async function readFile(place: Place, launch: Launch): Promise<FileConten
   const bytes = await buffer(createReadStream(path, { end: MAX_SHOWN_BYTES - 1 }));
   if (bytes.includes(0)) return { ...plain, kind: "binary" };
   const text = readable(bytes);
-  if (stat.size > MAX_CODE_BYTES || rowsOfText(text).length > MAX_CODE_LINES)
+  if (stat.size > MAX_CODE_BYTES || rowsOfFile(text).length > MAX_CODE_LINES)
     return { ...plain, kind: "large", start: text };
   const committed = await committedText(path, launch).catch(() => undefined);
   const changes = committed === undefined ? [] : differences(committed, text);

@@ -2,19 +2,20 @@
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 
+function xdgFolder(variable: string, fallback: string): string {
+  const base = process.env[variable];
+  return base && isAbsolute(base) ? base : join(homedir(), fallback);
+}
+
 function folder(variable: string, fallback: string): string {
-  const { AWB_HOME: home, [variable]: base } = process.env;
-  if (home && isAbsolute(home)) return home;
-  return join(base && isAbsolute(base) ? base : join(homedir(), fallback), "agent-workbench");
+  const home = process.env.AWB_HOME;
+  return home && isAbsolute(home) ? home : join(xdgFolder(variable, fallback), "agent-workbench");
 }
 
 export const stateDir = (): string => folder("XDG_STATE_HOME", ".local/state");
 export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"), "config.json");
 /** Of a Neovim profile with that NVIM_APPNAME. */
-export function neovimConfigDir(name: string): string {
-  const base = process.env.XDG_CONFIG_HOME;
-  return join(base && isAbsolute(base) ? base : join(homedir(), ".config"), name);
-}
+export const neovimConfigDir = (name: string): string => join(xdgFolder("XDG_CONFIG_HOME", ".config"), name);
 export const benchesDir = (): string => join(stateDir(), "benches");
 export const snapshotsDir = (): string => join(stateDir(), "snapshots");
 /** Emptied when a daemon starts. */

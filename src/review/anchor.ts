@@ -1,5 +1,5 @@
 // Where the lines that a comment is about have gone.
-import { runs } from "../changes/line-diff.ts";
+import { rowsOf, runs } from "../changes/line-diff.ts";
 
 export interface Lines {
   first: number;
@@ -7,10 +7,6 @@ export interface Lines {
 }
 
 export type Place = Lines & { outdated: boolean };
-
-export function rowsOf(text: string): string[] {
-  return text.replace(/\n$/, "").split("\n");
-}
 
 function occurrences(block: string[], rows: string[]): number[] {
   return rows.flatMap((_, at) => (block.every((row, offset) => rows[at + offset] === row) ? [at] : []));

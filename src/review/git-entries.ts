@@ -1,8 +1,10 @@
 // Lists what a git diff command finds, without loading any of it.
+
 import { lstatSync, readFileSync, type Stats } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import { describeChange, LARGE_BYTES } from "../changes/compare.ts";
 import { MAX_EDIT_BYTES } from "../changes/files.ts";
+import { rowsOfFile } from "../changes/line-diff.ts";
 import { kindOf, LINK } from "../changes/versions.ts";
 import { nulSeparated } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -125,7 +127,7 @@ function countLines(path: string): Pick<Row, "added" | "binary"> | undefined {
   try {
     const text = readFileSync(path, "latin1");
     const binary = text.includes("\0");
-    return { binary, added: binary || !text ? 0 : text.replace(/\n$/, "").split("\n").length };
+    return { binary, added: binary ? 0 : rowsOfFile(text).length };
   } catch {
     return undefined; // Opening it in the review names the cause.
   }

@@ -1,11 +1,11 @@
 // The stored comments and viewed marks of one scope of review.
 import { randomBytes } from "node:crypto";
+import { rowsOf } from "../changes/line-diff.ts";
 import { keep, load, PLAIN, type Version } from "../changes/versions.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment, ReviewFile } from "../protocol/review.ts";
 import { counted } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
-import { rowsOf } from "./anchor.ts";
 
 const MAX_QUOTED_LINES = 20;
 const MAX_QUOTED_CHARACTERS = 4000;

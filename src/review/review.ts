@@ -1,10 +1,12 @@
 // One review: its files and comments, kept up to date while a client follows it.
+
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { readable } from "../changes/graft.ts";
 import { tryStat } from "../changes/snapshots/unseen.ts";
 import { onDisk } from "../changes/versions.ts";
+import { oneAtATime } from "../platform/one-at-a-time.ts";
 import type { Gap } from "../protocol/changes.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Comment, ReviewFile, ReviewState, Side, Source } from "../protocol/review.ts";
@@ -27,7 +29,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
   #uncaptured: Gap[] = [];
   /** By comment, with the stamp of the file that it was found in. */
   #places = new Map<string, Place>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(id: string, named: Source, source: ReviewSource, notes: Notes) {
@@ -77,12 +79,6 @@ export class Review extends EventEmitter<{ changed: [] }> {
     clearTimeout(this.#timer);
     if (ms === undefined) return;
     this.#timer = setTimeout(() => this.isFollowed && this.refresh().catch(() => {}), ms);
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
   }
 
   async #list(): Promise<void> {

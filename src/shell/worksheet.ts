@@ -1,7 +1,9 @@
 // A worksheet: its cells, and the shell that it starts whenever it needs one.
+
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
 import { existsSync } from "node:fs";
+import { oneAtATime } from "../platform/one-at-a-time.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { CheckedParams, Result } from "../protocol/methods.ts";
 import type { ShellWishes, WorksheetInfo, WorksheetLine } from "../protocol/worksheet.ts";
@@ -35,7 +37,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
   #echoCheck: NodeJS.Timeout | undefined;
   #echoCheckedAt = 0;
   /** The shell has one line editor, so whatever uses it takes turns. */
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(session: string, directory: string) {
     super();
@@ -122,12 +124,6 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     await this.terminal?.end();
     clearTimeout(this.#echoCheck);
     this.cells.dispose();
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
-    return result;
   }
 
   async #start(wishes: ShellWishes): Promise<Runner> {

@@ -1,8 +1,10 @@
 // Serves our tools to agents that run elsewhere. A call that asks or edits is a turn in a session that stands for the agent.
+
 import { randomUUID } from "node:crypto";
 import { GUEST } from "../agents/drivers.ts";
 import { receiptOf } from "../changes/session-diff.ts";
 import type { Post } from "../consent/post.ts";
+import { oneAtATime } from "../platform/one-at-a-time.ts";
 import type { CheckedParams, Peer, Result, Router, Subscription } from "../protocol/methods.ts";
 import { actionOfOwnTool } from "../protocol/tools.ts";
 import type { Reviews } from "../review/reviews.ts";
@@ -21,7 +23,7 @@ class Guest implements Subscription {
   readonly #reviews: Reviews;
   /** The running one first. */
   readonly #calls: { id?: string; isCancelled: boolean }[] = [];
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = oneAtATime();
 
   constructor(post: Post, reviews: Reviews) {
     this.post = post;
@@ -31,11 +33,13 @@ class Guest implements Subscription {
   call(params: Params): Promise<Result<"tools.call">> {
     const call = { id: params.id, isCancelled: false };
     this.#calls.push(call);
-    const result = this.#queue
-      .then(() => (call.isCancelled ? { text: "Cancelled.", failed: true } : this.#run(params)))
-      .finally(() => this.#calls.shift());
-    this.#queue = result.catch(() => {});
-    return result;
+    return this.#inTurn(async () => {
+      try {
+        return call.isCancelled ? { text: "Cancelled.", failed: true } : await this.#run(params);
+      } finally {
+        this.#calls.shift();
+      }
+    });
   }
 
   async cancel(id: string | undefined): Promise<void> {

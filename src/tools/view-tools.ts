@@ -1,8 +1,8 @@
 // The tools that look at the editor, and point at things in it.
 import { existsSync } from "node:fs";
+import { rowsOf } from "../changes/line-diff.ts";
 import { WorkspaceState } from "../protocol/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { rowsOf } from "../review/anchor.ts";
 import type { Call, Handlers } from "./call.ts";
 
 const CONTEXT_LINES = 15;
