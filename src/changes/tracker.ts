@@ -87,7 +87,8 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   /** Without `call`: all of the session's. */
   async callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<void> {
     const changed = this.#named.take(session.id, call);
-    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call, unrun)));
+    const named = changed.map(({ path }) => path);
+    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call, unrun, named)));
     if (!unrun) this.wrote(session.id, this.#named.record(changed));
   }
 

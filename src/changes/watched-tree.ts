@@ -92,12 +92,12 @@ export class WatchedTree {
     });
   }
 
-  /** Without `call`, closes all of the session's. One that is `unrun` has changed nothing. */
-  close(session: string, call?: string, unrun?: "unrun"): Promise<void> {
+  /** Without `call`, closes all of the session's. One that is `unrun` has changed nothing. `named` are the files that it was allowed to write. */
+  close(session: string, call?: string, unrun?: "unrun", named: string[] = []): Promise<void> {
     return this.#inOrder(async () => {
       const watch = this.watches.get(session);
       if (!watch || (call !== undefined && !watch.calls.has(call) && !watch.unasked?.has(call))) return;
-      if (!unrun) await this.#advance(watch);
+      if (!unrun) await this.#advance(watch, named);
       for (const calls of [watch.calls, watch.unasked]) calls?.delete(call ?? "");
       if (call === undefined || (watch.calls.size === 0 && !watch.unasked)) this.watches.delete(session);
       else if (!isActing(watch)) watch.uncertain = false;
@@ -137,7 +137,7 @@ export class WatchedTree {
   }
 
   /** A failure never holds a turn up: it is recorded as a gap, for `cause` and for all that are open. */
-  async #advance(cause: Watch): Promise<void> {
+  async #advance(cause: Watch, named: string[] = []): Promise<void> {
     const previous = this.#last;
     const watches = [...this.watches.values()].filter(isActing);
     this.#last = undefined;
@@ -149,7 +149,7 @@ export class WatchedTree {
       // Once more, because git fails on a file that shrinks while it is read.
       const snapshot = await take().catch((error) => (error.name === "AbortError" ? Promise.reject(error) : take()));
       this.#last = snapshot;
-      if (previous && watches.length > 0) await this.#attribute(previous, snapshot, takenAt, watches);
+      if (previous && watches.length > 0) await this.#attribute(previous, snapshot, takenAt, watches, named);
       else unexplained([], this.#sightings, takenAt);
     } catch (error) {
       const timedOut = (error as Error).name === "AbortError";
@@ -163,7 +163,7 @@ export class WatchedTree {
     }
   }
 
-  async #attribute(from: Snapshot, to: Snapshot, takenAt: number, watches: Watch[]): Promise<void> {
+  async #attribute(from: Snapshot, to: Snapshot, takenAt: number, watches: Watch[], named: string[]): Promise<void> {
     const { files, unseen } = await difference(this.#log.db, this.repository, from, to, [...this.#sightings.keys()]);
     const segments = unexplained(files, this.#sightings, takenAt);
     const absolute = (path: string) => join(this.repository.root, path);
@@ -171,7 +171,9 @@ export class WatchedTree {
     if (paths.length === 0) return;
 
     for (const watch of watches) {
-      const uncertain = watch.uncertain || watches.length > 1 || Boolean(watch.unasked?.size);
+      // The next call may be announced while this snapshot is taken, which casts no doubt on a reviewed edit.
+      const isUncertain = (path: string) =>
+        watch.uncertain || watches.length > 1 || (Boolean(watch.unasked?.size) && !named.includes(absolute(path)));
       const changes = segments.map(
         ({ path, origin, ...segment }): NewChange => ({
           ...watch.key,
@@ -179,7 +181,7 @@ export class WatchedTree {
           kind: "agent",
           path: absolute(path),
           origin: origin && absolute(origin),
-          uncertain,
+          uncertain: isUncertain(path),
         }),
       );
       this.#log.db.durably(() => {

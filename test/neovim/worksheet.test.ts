@@ -105,7 +105,9 @@ test("a running command takes input, hides secrets, and outlives Neovim and a re
   await first.paste("swordfish");
   await first.sees("Again: *********");
   await first.type("<CR>");
-  await first.sees("9 pasted");
+  // Until the command is known to have ended, what is typed still counts as hidden input.
+  await first.sees(/pasted ✓.*\n.*9 pasted/);
+  await first.loses("input hidden");
   await first.type("<Esc>");
   const traces = "return vim.fn.execute({ 'silent! undo', 'registers', 'history all', 'messages', '%print' })";
   expect(await first.lua(traces)).not.toMatch(/unter|swordfish/);

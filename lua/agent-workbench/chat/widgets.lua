@@ -16,6 +16,8 @@ local function make_block(chat, widget)
   local lines = vim.tbl_map(function(line)
     return type(line) == "string" and { { line } } or line
   end, block.content or {})
+  -- Lines that still wait to be written would take the mark along.
+  chat.history:flush()
   local buf = chat.history.buf
   vim.api.nvim_buf_set_extmark(buf, namespace, vim.api.nvim_buf_line_count(buf) - 1, 0, { virt_lines = lines })
   return true
