@@ -82,7 +82,6 @@ export function serveBenches(
       setTimeout(poll, POLL_MS);
     }
     peer.hold("bench", {
-      drained() {},
       close() {
         isOver = true;
         current?.noteForeignActivity(undefined);

@@ -1,6 +1,8 @@
 // A file for each bench, which `awb bench` writes and the daemon reads. So benches need no daemon to live.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn, writeWhole } from "../platform/disk.ts";
 import { benchesDir } from "../platform/paths.ts";
 
 /** A bench's file is written a moment after its window is made. */
@@ -34,8 +36,7 @@ export const piRecordOf = (id: string): string => join(benchesDir(), `${id}.pi`)
 
 export function saveBench(bench: Bench): void {
   mkdirSync(benchesDir(), { recursive: true, mode: 0o700 });
-  writeFileSync(`${fileOf(bench.id)}.new`, JSON.stringify(bench));
-  renameSync(`${fileOf(bench.id)}.new`, fileOf(bench.id));
+  writeWhole(fileOf(bench.id), JSON.stringify(bench));
 }
 
 export function loadBench(id: string): Bench | undefined {
@@ -44,8 +45,9 @@ export function loadBench(id: string): Bench | undefined {
 
 /** Those of `live`, oldest first. The files of the others are removed. */
 export function liveBenches(live: string[]): Bench[] {
-  const names = existsSync(benchesDir()) ? readdirSync(benchesDir()) : [];
-  const all = names.flatMap((name) => (name.endsWith(".bench") && loadBench(name.replace(".bench", ""))) || []);
+  const all = namesIn(benchesDir()).flatMap(
+    (name) => (name.endsWith(".bench") && loadBench(name.replace(".bench", ""))) || [],
+  );
   for (const { id, createdAt } of all) {
     if (live.includes(id) || Date.now() - createdAt < YOUNG_MS) continue;
     for (const file of [fileOf(id), piRecordOf(id)]) rmSync(file, { force: true });

@@ -1,7 +1,8 @@
 // Has git compare pairs of file contents, for its rename detection and its patch format.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { git, isolated, nulSeparated } from "../platform/git.ts";
+import { git, initBare, isolated, nulSeparated } from "../platform/git.ts";
 import { scratchDir } from "../platform/paths.ts";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import { formatBytes } from "../protocol/wording.ts";
@@ -26,7 +27,7 @@ export async function compare(pairs: Pair[], wantPatch: boolean): Promise<{ file
   const diff = (...format: string[]) =>
     git(["diff-tree", "-r", "--find-renames", ...format, "before", "after"], options);
   try {
-    await git(["init", "--bare", "--template="], options);
+    await initBare(cwd);
     const input = Buffer.concat([...commit("before", pairs), ...commit("after", pairs)]);
     await git(["-c", "core.compression=0", "fast-import", "--quiet", "--depth=0"], { ...options, input });
     const [counts, patch] = await Promise.all([

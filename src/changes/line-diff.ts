@@ -1,5 +1,7 @@
 // Comparing files line by line, byte for byte.
+
 import { diffArrays } from "diff";
+import { endedLines } from "../transcript/lines.ts";
 
 const DIFF_TIMEOUT_MS = 500;
 
@@ -11,7 +13,7 @@ export interface Run<T> {
 
 /** Lines with their ends, one byte a character. */
 export function linesOf(bytes: Buffer | undefined): string[] {
-  return bytes?.toString("latin1").match(/[^\n]*\n|[^\n]+/g) ?? [];
+  return endedLines(bytes?.toString("latin1") ?? "");
 }
 
 /** Lines without their ends. As in an editor's buffer, an empty text has one. */

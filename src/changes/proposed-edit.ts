@@ -1,13 +1,14 @@
 // An edit between the agent's proposal and the disk.
+
 import { isUtf8 } from "node:buffer";
 import type { EditProposal } from "../agents/agent.ts";
+import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
 import { graft, readable } from "./graft.ts";
 import { hasConflictMarkers } from "./merge.ts";
-import { nameIn } from "./snapshots/project.ts";
 import type { Conflict } from "./write.ts";
 
 export class ProposedEdit {

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
 import type { CommandWishes } from "../agents/agent.ts";
-import { tryStat } from "../changes/snapshots/unseen.ts";
+import { tryStat } from "../platform/disk.ts";
 import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";

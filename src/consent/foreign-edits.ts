@@ -1,10 +1,11 @@
 // Edits that the agent writes itself once allowed. They are shown whole, but cannot be changed or merged.
+
 import { isUtf8 } from "node:buffer";
 import type { FileEdit, ToolCall, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
-import { nameIn } from "../changes/snapshots/project.ts";
-import { tryStat } from "../changes/snapshots/unseen.ts";
+import { tryStat } from "../platform/disk.ts";
+import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { fileDiff, unifiedDiff } from "../transcript/patch.ts";

@@ -36,6 +36,7 @@ export function createPost(session: Session, records: Records, tracker: Tracker,
 type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
 
 export function updateCall({ session, turn }: Post, call: string, fields: ToolUpdate): void {
+  // A guest's turn begins only once there is something to show.
   turn();
   session.ledger.add({ type: "tool_updated", call, ...fields });
 }

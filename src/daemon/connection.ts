@@ -39,7 +39,7 @@ export class Connection implements Peer {
     };
     socket.on("data", splitLines(MAX_MESSAGE_BYTES, { line: (line) => this.#receive(line), overflow }));
     socket.on("drain", () => {
-      for (const subscription of this.#subscriptions.values()) subscription.drained();
+      for (const subscription of this.#subscriptions.values()) subscription.drained?.();
     });
     // A client may vanish at any moment; `close` follows.
     socket.on("error", () => {});

@@ -1,9 +1,11 @@
 // Being the one daemon of a state folder, and being found there.
-import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+import { chmodSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reachDaemon } from "../platform/discovery.ts";
+import { writeWhole } from "../platform/disk.ts";
 import { removeDraft } from "../platform/drafts.ts";
 import { discoveryFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
 import type { Discovery } from "../protocol/daemon.ts";
@@ -50,9 +52,7 @@ export function freshSocketPath(): string {
 }
 
 export function advertise(discovery: Discovery): void {
-  const draft = `${discoveryFile()}.new`;
-  writeFileSync(draft, JSON.stringify(discovery), { mode: 0o600 });
-  renameSync(draft, discoveryFile());
+  writeWhole(discoveryFile(), JSON.stringify(discovery));
 }
 
 export function withdraw({ socket }: Discovery): void {

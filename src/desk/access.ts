@@ -1,8 +1,10 @@
 // Who may use the desk. Only hashes of credentials are kept, so reading our file lets no one in.
+
 import { hash, randomBytes } from "node:crypto";
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import * as z from "zod";
+import { writeWhole } from "../platform/disk.ts";
 import { deskFile } from "../platform/paths.ts";
 
 const CODE_LIFE_MS = 10 * 60_000;
@@ -51,8 +53,7 @@ export class Access {
   }
 
   #save(saved: Saved): void {
-    writeFileSync(`${deskFile()}.new`, JSON.stringify(saved), { mode: 0o600 });
-    renameSync(`${deskFile()}.new`, deskFile());
+    writeWhole(deskFile(), JSON.stringify(saved));
     this.saved = saved;
   }
 }

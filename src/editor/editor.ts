@@ -93,8 +93,6 @@ export class Editor extends EventEmitter<{ reported: [] }> implements Subscripti
     }
   }
 
-  drained(): void {}
-
   close(): void {
     this.hasLeft = true;
     for (const call of this.#calls.values()) call.reject(new Refusal("That Neovim has closed."));

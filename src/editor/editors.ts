@@ -1,5 +1,7 @@
 // The attached editors, and which of them a session's agent talks to.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
 import { isInside } from "../platform/paths.ts";
 import type { WorkspaceState } from "../protocol/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -18,8 +20,8 @@ export interface Unsaved {
 }
 
 export class Editors {
-  /** By path: the last of the merges that are under way. */
-  readonly merging = new Map<string, Promise<unknown>>();
+  /** By path. */
+  readonly merging = new OneAtATimeByKey();
   #all: Editor[] = [];
   readonly #shownAt = new WeakMap<Peer, Map<string, number>>();
   #showings = 0;
@@ -63,8 +65,9 @@ export class Editors {
       try {
         let held = await editor.call("read", { path }, READ_LIMIT_MS);
         // The agent's last change may still be on its way into the buffer.
-        if (this.merging.has(path)) {
-          await Promise.race([this.merging.get(path), sleep(READ_LIMIT_MS)]);
+        const merging = this.merging.pending(path);
+        if (merging) {
+          await Promise.race([merging, sleep(READ_LIMIT_MS)]);
           held = await editor.call("read", { path }, READ_LIMIT_MS);
         }
         if (held?.modified) return { editor, text: held.text };

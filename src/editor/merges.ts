@@ -19,22 +19,12 @@ export class Merges {
   }
 
   merge(editor: Editor, path: string, session?: string): Promise<void> {
-    return this.#inTurn(path, async () => {
+    return this.#editors.merging.run(path, async () => {
       const sides = await editor.call("sides", { path }, 0);
       if (!sides) return;
       for (const each of this.#asking) if (each.editor === editor && each.path === path) each.withdraw();
       await this.#change(editor, path, sides.base, sides.disk, session);
     });
-  }
-
-  #inTurn(path: string, work: () => Promise<void>): Promise<void> {
-    const { merging } = this.#editors;
-    const result = (merging.get(path) ?? Promise.resolve()).then(work);
-    const last: Promise<unknown> = result
-      .catch(() => {})
-      .then(() => merging.get(path) === last && merging.delete(path));
-    merging.set(path, last);
-    return result;
   }
 
   async #change(editor: Editor, path: string, base: string, result: string, session?: string): Promise<void> {
@@ -88,6 +78,8 @@ export class Merges {
     this.#asking.delete(asking);
     editor.off("reported", check);
     if (isAccepted)
-      await this.#inTurn(path, () => this.#change(editor, path, `${edit.base}`, `${edit.result}`, session));
+      await this.#editors.merging.run(path, () =>
+        this.#change(editor, path, `${edit.base}`, `${edit.result}`, session),
+      );
   }
 }

@@ -1,7 +1,8 @@
 // One folder's entries, with what git says of them.
-import { statSync } from "node:fs";
+
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import { isFolder } from "../platform/disk.ts";
 import { asUser, git, gitLine, nulSeparated } from "../platform/git.ts";
 import type { Badge, FileEntry } from "../protocol/files.ts";
 import type { Result } from "../protocol/methods.ts";
@@ -35,25 +36,17 @@ async function marksIn(cwd: string, { env }: Launch): Promise<Map<string, { mark
   return marks;
 }
 
-function leadsToFolder(link: string): boolean {
-  try {
-    return statSync(link).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
 export async function listFolder(folder: string, withIgnored: boolean, launch: Launch): Promise<Result<"files.list">> {
   const [found, marks] = await Promise.all([
     readdir(folder, { withFileTypes: true }).catch((error) => (error.code === "ENOENT" ? [] : Promise.reject(error))),
     marksIn(folder, launch),
   ]);
   // What git names and the disk lacks has been deleted, and is still listed.
-  const isFolder = new Map([...marks].map(([name, each]) => [name, each.isFolder]));
+  const kinds = new Map([...marks].map(([name, each]) => [name, each.isFolder]));
   for (const entry of found)
-    isFolder.set(entry.name, entry.isSymbolicLink() ? leadsToFolder(join(folder, entry.name)) : entry.isDirectory());
+    kinds.set(entry.name, entry.isSymbolicLink() ? isFolder(join(folder, entry.name)) : entry.isDirectory());
   const byName = new Intl.Collator(undefined, { numeric: true }).compare;
-  const entries = [...isFolder]
+  const entries = [...kinds]
     .filter(([name]) => name && name !== ".git")
     .map(([name, isItFolder]): FileEntry => {
       const { mark } = marks.get(name) ?? marks.get("") ?? {};

@@ -38,7 +38,7 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   router.handle("files.follow", ({ key, ...params }, peer) => {
     const { path } = placeOf(params);
     const tell = () => peer.notify("files.touched", { key });
-    peer.hold(`file:${key}`, { drained() {}, close: () => unwatchFile(path, tell) });
+    peer.hold(`file:${key}`, { close: () => unwatchFile(path, tell) });
     watchFile(path, { interval: POLL_MS }, tell);
     return null;
   });

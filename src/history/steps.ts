@@ -1,7 +1,8 @@
 // One step's output, whole or as places in files.
-import { statSync } from "node:fs";
+
 import { dirname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { isFile } from "../platform/disk.ts";
 import type { Block } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Result } from "../protocol/methods.ts";
@@ -33,14 +34,6 @@ export function outputOf(db: Database, session: Session, fold: string): Result<"
   };
 }
 
-function kindAt(path: string): "file" | "folder" | undefined {
-  try {
-    return statSync(path).isDirectory() ? "folder" : "file";
-  } catch {
-    return undefined;
-  }
-}
-
 /** Rows such as `path:line:text`, and rows that are the path of a file. */
 export function locationsOf(db: Database, session: Session, fold: string): Result<"history.locations"> {
   const { title, text } = outputOf(db, session, fold);
@@ -48,12 +41,12 @@ export function locationsOf(db: Database, session: Session, fold: string): Resul
   // A search tool gives paths from where it searched.
   const within = block?.kind === "tool" && block.action === "search" ? JSON.parse(block.input.text).path : undefined;
   const searched = resolve(session.ledger.record.cwd, typeof within === "string" ? within : ".");
-  const base = kindAt(searched) === "file" ? dirname(searched) : searched;
+  const base = isFile(searched) ? dirname(searched) : searched;
   const items = text.split(/\r?\n/, MAX_ROWS).flatMap((row) => {
     const [, name = row, line = "1", column = "1", rest = ""] =
       /^(.+?):(\d+)(?::(\d+)(?=:))?(?::(.*))?$/.exec(row) ?? [];
     const path = resolve(base, name.trim());
-    return kindAt(path) === "file" ? { path, line: Number(line), column: Number(column), text: rest.trim() } : [];
+    return isFile(path) ? { path, line: Number(line), column: Number(column), text: rest.trim() } : [];
   });
   return { title, items };
 }

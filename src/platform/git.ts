@@ -43,6 +43,11 @@ export async function git(args: string[], { input, ...options }: GitOptions): Pr
   throw new Refusal(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))} failed: ${reason}`);
 }
 
+/** Makes an existing folder an empty repository of our own. */
+export async function initBare(cwd: string): Promise<void> {
+  await git(["init", "--bare", "--template="], { cwd, env: isolated({ GIT_DIR: cwd }) });
+}
+
 /** The one line that git prints, or nothing when it fails. */
 export function gitLine(args: string[], options: GitOptions): Promise<string | undefined> {
   return git(args, options).then(

@@ -1,15 +1,12 @@
 // Which process is which, and who started it.
+
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { statOf } from "./proc.ts";
 
 /** Nothing when it is not alive. */
-function describe(pid: number): { parent: number; start: string } | undefined {
+function describe(pid: number): { parent: number; start: string | number } | undefined {
+  if (process.platform === "linux") return statOf(pid);
   try {
-    if (process.platform === "linux") {
-      const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
-      const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-      return fields[0] === "Z" ? undefined : { parent: Number(fields[1]), start: fields[19] ?? "" };
-    }
     const row = execFileSync("/bin/ps", ["-o", "ppid=,lstart=", "-p", `${pid}`], { env: { LC_ALL: "C", TZ: "UTC" } });
     const [, parent, start = ""] = /^\s*(\d+)\s+(.*\S)/.exec(`${row}`) ?? [];
     return { parent: Number(parent), start };
@@ -20,7 +17,7 @@ function describe(pid: number): { parent: number; start: string } | undefined {
 
 /** Tells a process from an earlier one with the same id. */
 export function startToken(pid: number): string | undefined {
-  return describe(pid)?.start;
+  return describe(pid)?.start.toString();
 }
 
 export function descendsFrom(pid: number, ancestor: number): boolean {

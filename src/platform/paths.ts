@@ -36,6 +36,11 @@ export function isInside(outer: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(outer, path));
 }
 
+/** Relative to `root` when inside it. */
+export function nameIn(root: string, path: string): string {
+  return isInside(root, path) ? relative(root, path) : path;
+}
+
 /** The folder, and each one above it. */
 export function upwards(folder: string): string[] {
   return folder === "/" ? [folder] : [folder, ...upwards(dirname(folder))];

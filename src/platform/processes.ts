@@ -1,9 +1,11 @@
 // Ends all that a session's agent started. Agents put commands in process groups of their own, which
 // outlive a killed agent, so processes are recognised by a variable that they inherit.
+
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
+import { allStats, environmentOf } from "./proc.ts";
 
 export const OWNER_VARIABLE = "AWB_AGENT_OF";
 
@@ -20,22 +22,8 @@ interface Process {
   marked: boolean;
 }
 
-function readProc(pid: string, name: string): string {
-  try {
-    return readFileSync(`/proc/${pid}/${name}`, "latin1");
-  } catch {
-    return ""; // It has exited, or is another user's.
-  }
-}
-
 function listLinux(mark: string): Process[] {
-  return readdirSync("/proc").flatMap((pid) => {
-    const stat = /^\d+$/.test(pid) ? readProc(pid, "stat") : "";
-    const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    if (!state || state === "Z") return [];
-    const marked = readProc(pid, "environ").split("\0").includes(mark);
-    return [{ pid: Number(pid), parent: Number(parent), group: Number(group), marked }];
-  });
+  return allStats().map((stat) => ({ ...stat, marked: environmentOf(stat.pid).includes(mark) }));
 }
 
 function listMacOs(mark: string): Process[] {
@@ -64,12 +52,11 @@ function processesOf(mark: string, seen: Set<number>): Set<number> {
 }
 
 /** Running programs of that name which no session of ours started. Only Linux tells. */
-export function foreignProcesses(name: RegExp): { cwd: string; startedAt: number }[] {
-  return (process.platform === "linux" ? readdirSync("/proc") : []).flatMap((pid) => {
-    const [, command = "", fields = ""] = /\((.*)\) (.*)/s.exec(/^\d+$/.test(pid) ? readProc(pid, "stat") : "") ?? [];
-    if (!name.test(command) || readProc(pid, "environ").includes(`${OWNER_VARIABLE}=`)) return [];
+export function foreignProcesses(named: RegExp): { cwd: string; startedAt: number }[] {
+  return allStats().flatMap(({ pid, name, start }) => {
+    if (!named.test(name) || environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=`))) return [];
     try {
-      const age = uptime() - Number(fields.split(" ")[19]) / TICKS_PER_SECOND;
+      const age = uptime() - start / TICKS_PER_SECOND;
       return { cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
     } catch {
       return []; // It has exited, or is another user's.

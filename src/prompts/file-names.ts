@@ -1,9 +1,10 @@
 // The names in a project that fit what is being typed.
+
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import fuzzysort from "fuzzysort";
 import { LRUCache } from "lru-cache";
-import { asUser, git, isolated, nulSeparated } from "../platform/git.ts";
+import { asUser, git, initBare, isolated, nulSeparated } from "../platform/git.ts";
 import { scratchDir } from "../platform/paths.ts";
 
 const LISTING_LIMIT_MS = 5000;
@@ -15,7 +16,7 @@ let emptyRepository: Promise<string> | undefined;
 
 async function makeEmptyRepository(): Promise<string> {
   const cwd = mkdtempSync(join(scratchDir(), "names-"));
-  await git(["init", "--bare", "--template="], { cwd, env: isolated({ GIT_DIR: cwd }) });
+  await initBare(cwd);
   return cwd;
 }
 

@@ -1,8 +1,10 @@
 // Serves the writing and sending of prompts.
+
 import { randomBytes } from "node:crypto";
 import { realTarget } from "../changes/files.ts";
 import type { Reads } from "../changes/reads.ts";
 import type { Editors } from "../editor/editors.ts";
+import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -21,19 +23,11 @@ function remember(db: Database, cwd: string, text: string): void {
 
 export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads, editors: Editors): void {
   /** Finding mentions takes time, and neither a later prompt nor an abort may overtake it. */
-  const preparing = new Map<string, Promise<unknown>>();
-  function inOrder<T>(session: string, work: () => Promise<T>): Promise<T> {
-    const result = (preparing.get(session) ?? Promise.resolve()).then(work);
-    preparing.set(
-      session,
-      result.catch(() => {}),
-    );
-    return result;
-  }
+  const preparing = new OneAtATimeByKey();
 
   router.handle("sessions.prompt", ({ session: ref, launch, name, provided, ...fields }) => {
     const session = sessions.find(ref);
-    return inOrder(session.id, async () => {
+    return preparing.run(session.id, async () => {
       const { cwd, worktree } = session.ledger.record;
       const { text, kind, attachments } = fields;
       for (const { blob } of attachments) db.blob(blob);
@@ -54,7 +48,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
 
   router.handle("sessions.abort", async ({ session: ref }) => {
     const session = sessions.find(ref);
-    await preparing.get(session.id);
+    await preparing.pending(session.id);
     const unsent = await session.abort();
     return {
       session: session.info(),

@@ -75,7 +75,7 @@ export interface Peer {
 
 export interface Subscription {
   /** The client has read all that was sent. */
-  drained(): void;
+  drained?(): void;
   close(): void;
 }
 

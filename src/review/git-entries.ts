@@ -1,11 +1,12 @@
 // Lists what a git diff command finds, without loading any of it.
 
-import { lstatSync, readFileSync, type Stats } from "node:fs";
+import { readFileSync, type Stats } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import { describeChange, LARGE_BYTES } from "../changes/compare.ts";
 import { MAX_EDIT_BYTES } from "../changes/files.ts";
 import { rowsOfFile } from "../changes/line-diff.ts";
 import { kindOf, LINK } from "../changes/versions.ts";
+import { tryStat } from "../platform/disk.ts";
 import { nulSeparated } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { formatBytes } from "../protocol/wording.ts";
@@ -26,11 +27,7 @@ interface Row {
 }
 
 function statOf({ root }: Repository, { path, object }: Blob): Stats | undefined {
-  try {
-    return object ? undefined : lstatSync(`${root}/${path}`);
-  } catch {
-    return undefined; // It has gone since git looked.
-  }
+  return object ? undefined : tryStat(`${root}/${path}`);
 }
 
 function blobOf(path: string, mode: string, object: string): Blob | undefined {

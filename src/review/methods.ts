@@ -1,12 +1,13 @@
 // Serves the review surface, whatever its source.
+
 import { isAbsolute, join } from "node:path";
 import { compare } from "../changes/compare.ts";
 import { readExisting, realTarget } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { followLine, rowsOf } from "../changes/line-diff.ts";
 import { seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
-import { nameIn } from "../changes/snapshots/project.ts";
 import { rootOf, type Tracker } from "../changes/tracker.ts";
+import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Peer, Router, Subscription } from "../protocol/methods.ts";
 import type { Part } from "../protocol/review.ts";

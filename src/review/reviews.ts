@@ -30,7 +30,7 @@ export class Reviews {
   constructor(sessions: Sessions, rewinder: Rewinder) {
     this.#sessions = sessions;
     this.#rewinder = rewinder;
-    rewinder.tracker.on("changed", () => this.filesChanged());
+    rewinder.tracker.on("changed", () => this.#filesChanged());
   }
 
   find(id: string): Review {
@@ -70,7 +70,7 @@ export class Reviews {
   }
 
   /** Reviews that are cheap to list need not wait for their next look. */
-  filesChanged(): void {
+  #filesChanged(): void {
     for (const review of this.#byId.values()) if (review.source.isLocal) review.refreshIn(SETTLE_MS);
   }
 

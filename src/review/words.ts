@@ -1,15 +1,12 @@
 // A source as people write it, the same after `awb review` and `:AgentWorkbenchReview`.
-import { statSync } from "node:fs";
+
 import { resolve } from "node:path";
+import { isFile } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { Source } from "../protocol/review.ts";
 
 const USAGE =
   "Try: working, staged, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N.";
-
-function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-}
 
 /** `session` gives the one that is meant when none is named. */
 export function sourceOf(words: string[], cwd: string, session: () => string): Source {

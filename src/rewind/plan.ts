@@ -1,7 +1,8 @@
 // A plan as clients get it, with the words that all of them show.
+
 import { linesOf, runs } from "../changes/line-diff.ts";
-import { nameIn } from "../changes/snapshots/project.ts";
 import { isText } from "../changes/versions.ts";
+import { nameIn } from "../platform/paths.ts";
 import type { Plan } from "../protocol/changes.ts";
 import { counted, describeGap } from "../protocol/wording.ts";
 import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";

@@ -1,13 +1,14 @@
 // Plans the taking back of changes against the files as they are now, and carries such a plan out.
+
 import { rmdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Change, ChangeLog, NewChange, TurnKey } from "../changes/change-log.ts";
 import { causeOf } from "../changes/files.ts";
 import { netChange } from "../changes/net-change.ts";
 import { stepsOf } from "../changes/session-diff.ts";
-import { tryStat } from "../changes/snapshots/unseen.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { type Content, keep, onDisk, putOnDisk, sameContent } from "../changes/versions.ts";
+import { tryStat } from "../platform/disk.ts";
 import { isInside } from "../platform/paths.ts";
 
 const STRANDED = "it was renamed, and cannot go back to its old name";

@@ -129,7 +129,7 @@ export function serveSessions(
 
   router.handle("sessions.show", ({ session: ref, shown }, peer) => {
     const session = sessions.find(ref);
-    if (shown) peer.hold(`shown:${session.id}`, { drained() {}, close: startShowing(session) });
+    if (shown) peer.hold(`shown:${session.id}`, { close: startShowing(session) });
     else peer.drop(`shown:${session.id}`);
     return null;
   });

@@ -1,5 +1,7 @@
 // The folders that make up a session's project.
+
 import { realpathSync, statSync } from "node:fs";
+import { isFolder } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import type { SessionRecord } from "./record.ts";
@@ -25,7 +27,7 @@ export function availableFolders({ cwd, secondary = [] }: SessionRecord): string
 
 /** The directory with its links resolved: one directory is one project, through whichever link it is reached. */
 export function requireDirectory(path: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  if (isFolder(path)) return realpathSync.native(path);
   throw new Refusal(`The directory ${path} does not exist.`);
 }
 

@@ -1,13 +1,13 @@
 // One call of one of our tools, with the consent that it needs.
+
 import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
-import { nameIn } from "../changes/snapshots/project.ts";
 import { ask } from "../consent/ask.ts";
 import { type Post, territoryOf } from "../consent/post.ts";
 import { type Need, needOf } from "../consent/rules.ts";
 import { needOfPlace } from "../consent/territory.ts";
 import type { Editor } from "../editor/editor.ts";
-import { withHome } from "../platform/paths.ts";
+import { nameIn, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { ToolInput, ToolName } from "../protocol/tools.ts";

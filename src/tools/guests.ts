@@ -48,8 +48,6 @@ class Guest implements Subscription {
     if (call && call === this.#calls[0]) await this.post.session.abort();
   }
 
-  drained(): void {}
-
   close(): void {
     this.hasLeft = true;
     void this.post.session.abort();

@@ -5,7 +5,7 @@ import type { CheckedParams, Result } from "../protocol/methods.ts";
 import type { Reviews } from "../review/reviews.ts";
 import { runTool } from "./run.ts";
 
-/** By session: the calls that are being served. */
+/** The calls that are being served, each as its session's id and its own. */
 const taken = new Set<string>();
 
 export async function callForOwnAgent(

@@ -1,7 +1,8 @@
 // The tools that read and annotate the user's review.
+
 import { join } from "node:path";
 import { readable } from "../changes/graft.ts";
-import { nameIn } from "../changes/snapshots/project.ts";
+import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment } from "../protocol/review.ts";
 import { describeFile } from "../protocol/wording.ts";

@@ -38,6 +38,11 @@ export function rowsOf(text: string): string[] {
   });
 }
 
+/** Each with its line end, if it has one. */
+export function endedLines(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
 /** The first line that has text, cut to `length` characters, with an ellipsis where anything is left out. */
 export function headline(text: string, length: number): string {
   const trimmed = text.trim();

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import type { Block, ToolBlock } from "../protocol/blocks.ts";
-import { describeEnd, receiptPhrases, toolVerb } from "../protocol/wording.ts";
+import { describeEnd, fenced, receiptPhrases, toolVerb } from "../protocol/wording.ts";
 import { headline } from "./lines.ts";
 
 export function blocksToMarkdown(blocks: Block[]): string {
@@ -44,11 +44,11 @@ function toolParagraphs(tool: ToolBlock): string[] {
   const isCommand = tool.action === "execute";
   return [
     `**${toolVerb(tool)}** ${isCommand ? "" : `${headline(tool.title, 500)} `}(${tool.status})`,
-    isCommand ? fenced("sh", tool.title) : "",
-    tool.action === "other" ? fenced("json", tool.input.text) : "",
+    isCommand ? codeBlock("sh", tool.title) : "",
+    tool.action === "other" ? codeBlock("json", tool.input.text) : "",
     tool.review ? quoted(tool.review) : "",
-    fenced("diff", tool.diff?.patch.text ?? ""),
-    fenced("", stripVTControlCharacters(tool.output.text)),
+    codeBlock("diff", tool.diff?.patch.text ?? ""),
+    codeBlock("", stripVTControlCharacters(tool.output.text)),
   ].filter(Boolean);
 }
 
@@ -56,9 +56,6 @@ function quoted(text: string): string {
   return `> ${text.trimEnd().replaceAll("\n", "\n> ")}`;
 }
 
-function fenced(language: string, text: string): string {
-  if (!text.trim()) return "";
-  const longestRun = text.matchAll(/`{3,}/g).reduce((longest, [run]) => Math.max(longest, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+function codeBlock(language: string, text: string): string {
+  return text.trim() && fenced(text.replace(/\n$/, ""), language);
 }

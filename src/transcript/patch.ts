@@ -1,6 +1,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { FileDiff } from "../protocol/blocks.ts";
 import { countsOf } from "../protocol/wording.ts";
+import { endedLines } from "./lines.ts";
 
 /** A unified patch of one file, with its lines counted. */
 export function fileDiff(patch: string): FileDiff {
@@ -19,7 +20,7 @@ export function unifiedDiff(name: string, from: string | null, to: string): stri
 
 /** For changes too large to compare in time: all lines out, all lines in. */
 function rewriteHunk(from: string, to: string): string {
-  const [removed = [], added = []] = [from, to].map((text) => text.match(/[^\n]*\n|[^\n]+/g) ?? []);
+  const [removed = [], added = []] = [from, to].map(endedLines);
   const signed = (sign: string, lines: string[]) =>
     lines
       .map((line) => (line.endsWith("\n") ? sign + line : `${sign}${line}\n\\ No newline at end of file\n`))

@@ -1,12 +1,15 @@
 // An agent that speaks the Agent Client Protocol, behind the Agent interface.
+
 import type * as acp from "@agentclientprotocol/sdk";
 import type * as unstable from "@agentclientprotocol/sdk/unstable";
 import { currentBuild } from "../../platform/install.ts";
 import { configFile } from "../../platform/paths.ts";
 import { type Choices, oneOf, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
+import type { SessionEvent } from "../../protocol/events.ts";
 import { TOOL_SERVER_NAME } from "../../protocol/tools.ts";
 import { type Agent, type AgentHost, type Message, type StartOptions, StoppedWhileStarting } from "../agent.ts";
+import { CUT_OFF, warning } from "../notices.ts";
 import { findAcpAgent, projectSettings } from "./catalog.ts";
 import { type Link, loadSdk, openLink } from "./link.ts";
 import type { Setting } from "./settings.ts";
@@ -14,10 +17,10 @@ import { AcpUpdates } from "./updates.ts";
 
 const START_LIMIT_MS = 60_000;
 const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
-const SHORT_STOPS: Partial<Record<acp.StopReason, string>> = {
-  max_tokens: "The answer was cut off at the model's output limit.",
-  max_turn_requests: "The agent reached its limit of steps for one turn.",
-  refusal: "The model refused to go on.",
+const SHORT_STOPS: Partial<Record<acp.StopReason, SessionEvent>> = {
+  max_tokens: CUT_OFF,
+  max_turn_requests: warning("The agent reached its limit of steps for one turn."),
+  refusal: warning("The model refused to go on."),
 };
 
 export class AcpAgent implements Agent {
@@ -58,8 +61,8 @@ export class AcpAgent implements Agent {
       stop = await this.#send(prompt);
       prompt = this.#remarks.splice(0).map((remark) => ({ type: "text", text: remark }));
     }
-    const warning = SHORT_STOPS[stop];
-    if (warning) this.#host.emit({ type: "notice", level: "warning", text: warning });
+    const notice = SHORT_STOPS[stop];
+    if (notice) this.#host.emit(notice);
     this.#host.emit({ type: "turn_ended", outcome: stop === "cancelled" ? "aborted" : "completed" });
   }
 
@@ -234,7 +237,7 @@ export class AcpAgent implements Agent {
         // Any other failure may pass, and must not cost the conversation.
         if (!/no way to|not found|no (such )?(session|conversation)/i.test(messageOf(error))) throw error;
         const text = `${this.#name} cannot resume, so the model starts without the turns above: ${messageOf(error)}`;
-        this.#host.emit({ type: "notice", level: "warning", text });
+        this.#host.emit(warning(text));
       }
     }
     const opened = await link.request("session/new", place);

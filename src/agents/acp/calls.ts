@@ -1,7 +1,8 @@
 // ACP's tool calls, which arrive a few fields at a time, as our calls and events.
-import { isAbsolute, relative, resolve } from "node:path";
+
+import { isAbsolute, resolve } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk";
-import { isInside } from "../../platform/paths.ts";
+import { nameIn } from "../../platform/paths.ts";
 import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool, ownToolOf } from "../../protocol/tools.ts";
@@ -112,7 +113,7 @@ export class AcpCall {
   }
 
   #short(path: string): string {
-    return isAbsolute(path) && isInside(this.#cwd, path) ? relative(this.#cwd, path) || "." : path;
+    return isAbsolute(path) ? nameIn(this.#cwd, path) || "." : path;
   }
 }
 

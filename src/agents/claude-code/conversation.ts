@@ -1,8 +1,10 @@
 // The rows of a Claude Code transcript as our events. The format is internal, so what is unknown is passed over.
+
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import type { Outcome } from "../../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
+import { COMPACTED, warning } from "../notices.ts";
 import { type ToolStarted, toolEnded, toolStarted } from "./tools.ts";
 
 const Part = z.object({
@@ -114,8 +116,7 @@ export class Conversation {
 
   gap(cause: string): void {
     const last = this.events.at(-1);
-    if (last?.type !== "notice" || !last.text.startsWith("Gap"))
-      this.#add({ type: "notice", level: "warning", text: `Gap in the transcript: ${cause}.` });
+    if (last?.type !== "notice" || !last.text.startsWith("Gap")) this.#add(warning(`Gap in the transcript: ${cause}.`));
   }
 
   #isNew(id: string): boolean {
@@ -148,8 +149,7 @@ export class Conversation {
     const { type: attached, prompt, commandMode }: Row = Object(attachment);
     if (type === "custom-title") this.#state.name = stringOr(customTitle);
     else if (subtype === "turn_duration") this.#endTurn("completed");
-    else if (subtype === "compact_boundary")
-      this.#info("The earlier conversation was compacted into a summary for the model.");
+    else if (subtype === "compact_boundary") this.#add(COMPACTED);
     else if (attached === "queued_command" && commandMode === "prompt")
       this.#add({ type: "steered", text: textOf(prompt) });
   }

@@ -1,6 +1,7 @@
 // Reads the whole records of a file that another program is appending to.
+
 import { hash } from "node:crypto";
-import { closeSync, openSync, readSync } from "node:fs";
+import { readAt } from "../../platform/disk.ts";
 
 const LINE_FEED = 0x0a;
 const FIRST_READ_BYTES = 16 * 1024;
@@ -12,16 +13,6 @@ export const MAX_RECORD_BYTES = 64 * 2 ** 20;
 export interface Line {
   value?: Record<string, unknown>;
   end: number;
-}
-
-function readAt(file: string, position: number, length: number): Buffer {
-  const descriptor = openSync(file, "r");
-  try {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(descriptor, bytes, 0, length, position));
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 /** Changes when the file no longer begins, or no longer ends at `offset`, as it did. */

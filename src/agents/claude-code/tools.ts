@@ -1,7 +1,7 @@
 // Claude Code's tool calls and results as our events.
-import { relative } from "node:path";
+
 import * as z from "zod";
-import { isInside } from "../../platform/paths.ts";
+import { nameIn } from "../../platform/paths.ts";
 import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool, ownToolOf } from "../../protocol/tools.ts";
@@ -46,7 +46,7 @@ const Result = z
 type Result = z.infer<typeof Result>;
 
 function shortened(path: string, cwd: string | undefined): string {
-  return cwd && path.startsWith("/") && isInside(cwd, path) ? relative(cwd, path) : path;
+  return cwd && path.startsWith("/") ? nameIn(cwd, path) : path;
 }
 
 export function toolStarted(call: string, written: string, args: unknown, cwd?: string): ToolStarted {

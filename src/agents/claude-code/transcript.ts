@@ -1,6 +1,8 @@
 // A Claude Code transcript with those of its subagents, read a batch at a time in the order of events.
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+
+import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { namesIn } from "../../platform/disk.ts";
 import type { TimedEvent } from "../../protocol/events.ts";
 import { Conversation, type ConversationState, isOfOtherSession, timeOf } from "./conversation.ts";
 import { linesFrom, sealOf } from "./records.ts";
@@ -69,8 +71,9 @@ function labelOf(file: string): string {
 
 function subagentFiles(file: string): string[] {
   const folder = join(file.replace(/\.jsonl$/, ""), "subagents");
-  const names = existsSync(folder) ? readdirSync(folder) : [];
-  return names.filter((name) => /^agent-.*\.jsonl$/.test(name)).map((name) => join(folder, name));
+  return namesIn(folder)
+    .filter((name) => /^agent-.*\.jsonl$/.test(name))
+    .map((name) => join(folder, name));
 }
 
 /** Adds the ids of what it reads to `seen`, and passes over those that are there. Nothing when there is no news. */

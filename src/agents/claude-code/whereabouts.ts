@@ -1,7 +1,9 @@
 // Where Claude Code keeps transcripts, and which one a running Claude Code is writing.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { namesIn } from "../../platform/disk.ts";
 import { descendsFrom, startToken } from "../../platform/lineage.ts";
 
 const ProcessRecord = z.object({
@@ -15,8 +17,6 @@ export type ProcessRecord = z.infer<typeof ProcessRecord>;
 export function claudeFolder(env: Record<string, string | undefined>): string {
   return env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "/", ".claude");
 }
-
-const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 /** Nothing until Claude Code has written it. */
 export function findTranscript(folder: string, session: string): string | undefined {

@@ -1,9 +1,10 @@
 // pi's RPC events to ours.
+
 import * as z from "zod";
 import { type SessionEvent, USER_CALL } from "../../protocol/events.ts";
+import { COMPACTED, warning } from "../notices.ts";
 import {
   assistantEnded,
-  COMPACTED,
   contentEvents,
   Message,
   modelFault,
@@ -12,7 +13,6 @@ import {
   toolEnded,
   toolStarted,
   turnEnded,
-  warning,
 } from "./messages.ts";
 
 /** The end of a running command's output; the whole of it comes with the result. */

@@ -1,10 +1,12 @@
 // pi's messages, and the events that they stand for. Shared by live output and saved sessions.
+
 import * as z from "zod";
 import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
 import { MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
+import { CUT_OFF } from "../notices.ts";
 
 const Part = z.object({
   type: z.string(),
@@ -100,8 +102,7 @@ export function contentEvents(content: Content): SessionEvent[] {
 
 export function assistantEnded({ usage, model, stopReason }: Message): SessionEvent[] {
   const ended: SessionEvent = { type: "message_ended", usage, model };
-  if (stopReason !== "length") return [ended];
-  return [ended, { type: "notice", level: "warning", text: "The answer was cut off at the model's output limit." }];
+  return stopReason === "length" ? [ended, CUT_OFF] : [ended];
 }
 
 /** pi passes on the provider's status and body as they came. */
@@ -117,14 +118,4 @@ export function turnEnded(last: Message | undefined): SessionEvent {
   if (last?.stopReason === "error")
     return { type: "turn_ended", outcome: "failed", cause: modelFault(last.errorMessage) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
-}
-
-export const COMPACTED: SessionEvent = {
-  type: "notice",
-  level: "info",
-  text: "The earlier conversation was compacted into a summary for the model.",
-};
-
-export function warning(text: string): SessionEvent {
-  return { type: "notice", level: "warning", text };
 }

@@ -1,6 +1,8 @@
 // Gives a saved pi session another directory, which pi takes from the file's first line.
-import { closeSync, existsSync, openSync, readFileSync, readSync, renameSync, writeFileSync } from "node:fs";
+
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { readAt, writeWhole } from "../../platform/disk.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { entriesOf } from "./session-file.ts";
 
@@ -25,17 +27,13 @@ function rewritten(file: string, change: (fields: Record<string, unknown>, lengt
 export function relocate(file: string, cwd: string): void {
   if (!existsSync(file)) return;
   const bytes = rewritten(file, (fields, length) => ({ awbHeaderBytes: length, ...fields, cwd }));
-  writeFileSync(`${file}.new`, bytes, { flush: true, mode: 0o600 });
-  renameSync(`${file}.new`, file);
+  writeWhole(file, bytes, true);
 }
 
 /** Marks count bytes as if the first line still had its first length. This is how much longer it is now. */
 export function headerGrowth(file: string): number {
   if (!existsSync(file)) return 0;
-  const [start, descriptor] = [Buffer.alloc(MAX_HEADER_BYTES), openSync(file, "r")];
-  readSync(descriptor, start);
-  closeSync(descriptor);
-  const header = headerOf(start);
+  const header = headerOf(readAt(file, 0, MAX_HEADER_BYTES));
   const original = header?.fields.awbHeaderBytes;
   return header && typeof original === "number" ? header.length - original : 0;
 }

@@ -1,16 +1,8 @@
 // The entries of a pi session file as our events.
+
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
-import {
-  assistantEnded,
-  COMPACTED,
-  contentEvents,
-  type Message,
-  textOf,
-  toolEnded,
-  toolStarted,
-  turnEnded,
-  warning,
-} from "./messages.ts";
+import { COMPACTED, warning } from "../notices.ts";
+import { assistantEnded, contentEvents, type Message, textOf, toolEnded, toolStarted, turnEnded } from "./messages.ts";
 import type { Entry } from "./session-file.ts";
 
 /** `open` tells that the last turn is unfinished, and so has no end. `wasOpen` is the same of what came before. */

@@ -1,9 +1,11 @@
 // pi's own session files as sessions of ours.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../platform/disk.ts";
 import type { Pointer, SavedSession, SavedSessions } from "../agent.ts";
+import { warning } from "../notices.ts";
 import { moveTo, placeBefore } from "./branching.ts";
-import { warning } from "./messages.ts";
 import { hasOtherWriter } from "./other-writer.ts";
 import { fork, headerGrowth, relocate } from "./rehoming.ts";
 import { cutShort, eventsOf, promptOf, startsTurn, timeOf } from "./saved-events.ts";
@@ -25,8 +27,7 @@ export const savedPiSessions: SavedSessions = {
 };
 
 function sessionsIn(folder: string): SavedSession[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return readdirSync(folder).flatMap((name) => {
+  return namesIn(folder).flatMap((name) => {
     const ref = join(folder, name);
     const stat = name.endsWith(".jsonl") ? statSync(ref, { throwIfNoEntry: false }) : undefined;
     if (!stat?.isFile()) return [];

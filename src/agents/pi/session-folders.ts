@@ -1,8 +1,9 @@
 // Where pi keeps its settings and session files, by the same rules as pi.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { readConfig } from "../../platform/config.ts";
+import { namesIn } from "../../platform/disk.ts";
 import { withHome } from "../../platform/paths.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 
@@ -29,7 +30,7 @@ export function sessionFolders(cwd: string | undefined, launch: Launch): string[
     sessionDirSetting(agentDir);
 
   const root = join(agentDir, "sessions");
-  const standard = cwd ? [`--${cwd.slice(1).replaceAll(/[/\\:]/g, "-")}--`] : existsSync(root) ? readdirSync(root) : [];
+  const standard = cwd ? [`--${cwd.slice(1).replaceAll(/[/\\:]/g, "-")}--`] : namesIn(root);
   return [...standard.map((name) => join(root, name)), ...(custom ? [expand(custom, cwd, launch)] : [])];
 }
 

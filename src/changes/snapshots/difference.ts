@@ -1,12 +1,14 @@
 // What differs between two snapshots, copied into the store.
+
 import { join } from "node:path";
+import { tryStat } from "../../platform/disk.ts";
 import { nulSeparated } from "../../platform/git.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { counted } from "../../protocol/wording.ts";
 import type { Database } from "../../store/database.ts";
 import { keep, type Version } from "../versions.ts";
 import type { Snapshot, SnapshotRepository } from "./repository.ts";
-import { covering, identityOf, tryStat } from "./unseen.ts";
+import { covering, identityOf } from "./unseen.ts";
 
 const BATCH_BYTES = 16 * 2 ** 20;
 const BATCH_OBJECTS = 1000;

@@ -17,11 +17,6 @@ export async function projectRoot(cwd: string): Promise<string> {
   return (await gitLine(["check-ignore", "."], inProject(cwd))) ? cwd : top;
 }
 
-/** Relative to `root` when inside it. */
-export function nameIn(root: string, path: string): string {
-  return isInside(root, path) ? relative(root, path) : path;
-}
-
 /** Our own folders, when the project holds them. */
 export function ownFolders(root: string): string[] {
   return [stateDir(), worktreesDir()]

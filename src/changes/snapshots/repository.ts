@@ -1,13 +1,15 @@
 // Snapshots of one tree, in a git directory of our own. It is only a cache: what a command changed is copied to the store.
+
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
-import { git, isolated, nulSeparated } from "../../platform/git.ts";
+import { tryStat, writeWhole } from "../../platform/disk.ts";
+import { git, initBare, isolated, nulSeparated } from "../../platform/git.ts";
 import { snapshotsDir } from "../../platform/paths.ts";
 import { MAX_EDIT_BYTES } from "../files.ts";
 import { hashOf } from "../versions.ts";
 import { IgnoreRules, ownFolders } from "./project.ts";
-import { stampsOf, tryStat } from "./unseen.ts";
+import { stampsOf } from "./unseen.ts";
 
 export interface Caps {
   files: number;
@@ -153,7 +155,7 @@ export class SnapshotRepository {
     if (!fs.existsSync(file)) {
       this.discard();
       fs.mkdirSync(join(this.folder, "info"), { recursive: true });
-      await git(["init", "--bare", "--template="], { cwd: this.folder, env: isolated({ GIT_DIR: this.folder }) });
+      await initBare(this.folder);
       fs.appendFileSync(join(this.folder, "config"), SETTINGS);
       fs.writeFileSync(join(this.folder, "info/attributes"), ATTRIBUTES);
       fs.writeFileSync(file, JSON.stringify({ createdAt: Date.now(), files: 0, bytes: 0, private: {} }));
@@ -206,13 +208,8 @@ export class SnapshotRepository {
   async #commit(ledger: Ledger, signal: AbortSignal): Promise<string> {
     const tree = (await this.git(["write-tree", "--missing-ok"], undefined, signal)).toString().trim();
     const commit = await this.git(["commit-tree", tree], "", signal);
-    for (const [name, content] of [
-      ["HEAD", commit],
-      ["ledger.json", JSON.stringify(ledger)],
-    ] as const) {
-      fs.writeFileSync(join(this.folder, `${name}.new`), content);
-      fs.renameSync(join(this.folder, `${name}.new`), join(this.folder, name));
-    }
+    writeWhole(join(this.folder, "HEAD"), commit);
+    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(ledger));
     return tree;
   }
 }

@@ -1,17 +1,11 @@
 // Files that a snapshot holds no copy of. We can at least tell that they changed, and say so.
-import { lstatSync, readdirSync, type Stats } from "node:fs";
+
+import type { Stats } from "node:fs";
 import { join } from "node:path";
+import { namesIn, tryStat } from "../../platform/disk.ts";
 
 /** A `node_modules` is too large to look through around every command. */
 const MAX_STAMPS = 3000;
-
-export function tryStat(path: string): Stats | undefined {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Stays the same through a rename. */
 export function identityOf({ ino, size }: Stats): string {
@@ -26,12 +20,7 @@ export function stampsOf(root: string, paths: string[]): Record<string, string> 
     const stat = tryStat(join(root, path));
     if (stat) stamps[path] = `${identityOf(stat)}@${stat.ctimeMs}`;
     if (!stat?.isDirectory() || queue.length >= MAX_STAMPS) continue;
-    try {
-      for (const name of readdirSync(join(root, path)).slice(0, MAX_STAMPS - queue.length))
-        queue.push(join(path, name));
-    } catch {
-      // Its own stamp has to do.
-    }
+    for (const name of namesIn(join(root, path)).slice(0, MAX_STAMPS - queue.length)) queue.push(join(path, name));
   }
   return stamps;
 }

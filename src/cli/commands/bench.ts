@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { realpathSync, statSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { claudeFolder } from "../../agents/claude-code/whereabouts.ts";
 import { commandOf, findHarness, type NamedHarness } from "../../bench/harnesses.ts";
@@ -8,6 +8,7 @@ import { type Bench, liveBenches, piRecordOf, saveBench } from "../../bench/regi
 import { attach, benchIds, focusWindow, HOST_SESSION, openWindow, socketName } from "../../bench/tmux.ts";
 import type { Client } from "../../client/client.ts";
 import { ownLaunch } from "../../client/connect.ts";
+import { isFolder } from "../../platform/disk.ts";
 import { installRoot } from "../../platform/install.ts";
 import { startToken } from "../../platform/lineage.ts";
 import { discoveryFile } from "../../platform/paths.ts";
@@ -67,8 +68,7 @@ function harnessFor(session: SessionInfo, asked: NamedHarness, { modelHarness }:
 
 async function open(client: Client, options: BenchOptions): Promise<Running & { created: boolean }> {
   const { session, watchOnly = false } = options;
-  if (!statSync(options.workspace, { throwIfNoEntry: false })?.isDirectory())
-    throw new Refusal(`${options.workspace} is not a directory.`);
+  if (!isFolder(options.workspace)) throw new Refusal(`${options.workspace} is not a directory.`);
   const workspace = realpathSync(options.workspace);
   const asked = findHarness(options.modelHarness);
   const isFollowed = session && (watchOnly || asked.follows);

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import which from "which";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { ownLaunch } from "../../client/connect.ts";
 import { readConfig } from "../../platform/config.ts";
+import { namesIn } from "../../platform/disk.ts";
 import { pathWithTools } from "../../platform/install.ts";
 import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../../platform/paths.ts";
 import { usableVersion } from "../../platform/programs.ts";
@@ -56,7 +57,7 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
       [stateDir(), snapshotsDir(), worktreesDir()].map(diskUse),
     );
     const kept = `changes are kept for ${readConfig().snapshots.keep_days} days`;
-    const damaged = existsSync(stateDir()) ? readdirSync(stateDir()).filter((name) => name.startsWith("damaged-")) : [];
+    const damaged = namesIn(stateDir()).filter((name) => name.startsWith("damaged-"));
     const aside = damaged.length > 0 ? `; kept aside in ${stateDir()}: ${damaged.join(", ")}` : "";
     return `store ${formatBytes(Math.max(0, state - snapshots))}, snapshots ${formatBytes(snapshots)}, worktrees ${formatBytes(worktrees)}; ${kept}${aside}`;
   },

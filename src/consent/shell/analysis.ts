@@ -1,5 +1,5 @@
 // Takes a shell command apart, and finds what each part may do and which paths it names.
-import { statSync } from "node:fs";
+
 import { isAbsolute, resolve } from "node:path";
 import {
   type Command,
@@ -12,6 +12,7 @@ import {
   type TestExpression,
   type Word,
 } from "unbash";
+import { isFolder } from "../../platform/disk.ts";
 import { type Arg, type Finding, opaque, type Part, reads, touching } from "./finding.ts";
 import { type Context, judgeAssignment, judgeInvocation } from "./invocation.ts";
 import { expand, type Scope } from "./words.ts";
@@ -265,13 +266,5 @@ class Walk {
       isVouchedForGit: (folder) => scope.folders.every((from) => isVouchedForGit(resolve(from, folder))),
       script: (source) => this.script(parse(source), source, { ...scope, variables }),
     };
-  }
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
   }
 }

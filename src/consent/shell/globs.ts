@@ -1,7 +1,7 @@
 // The files that a glob stands for. Where bash is subtle, more rather than fewer: every wildcard counts as `*`.
-import { readdirSync } from "node:fs";
+
 import { isAbsolute } from "node:path";
-import { tryStat } from "../../changes/snapshots/unseen.ts";
+import { namesIn, tryStat } from "../../platform/disk.ts";
 
 /** Stands for an unquoted wildcard among a word's characters. */
 export const WILDCARD = "\0";
@@ -20,14 +20,6 @@ function fits(name: string, [first = "", ...pieces]: string[]): boolean {
     at = found + piece.length;
   }
   return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 /** Nothing when there are too many to look at. */
