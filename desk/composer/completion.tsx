@@ -1,13 +1,13 @@
 // The list of mentions or commands that fit what is before the cursor.
+
 import { type KeyboardEvent, type ReactNode, type TextareaHTMLAttributes, useId, useState } from "react";
 import { useCall } from "../daemon/use-call.ts";
 import { Path } from "../ui/path.tsx";
+import { reveal } from "../ui/scrolling.ts";
 import { SLASHES } from "./sending.ts";
 
 const COMMANDS = SLASHES.map(({ word, description }) => ({ word, description }));
 const MAY_COMPLETE = /^\/\S*( \S*)?$|@("[^"\n]*|\S*)$/;
-
-const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
 
 interface Completing {
   list: ReactNode;

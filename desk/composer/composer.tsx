@@ -1,26 +1,21 @@
-// Writing a prompt, with the queue above it and the session's settings below.
-import { ArrowUp, CircleStop, Folder, ImagePlus, ListPlus, Pencil, X } from "lucide-react";
+// Writing a prompt, with the queue above it.
+
+import { ArrowUp, CircleStop, ImagePlus, ListPlus, Pencil, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { call, on } from "../daemon/connection.ts";
-import { abort, choose, isBusy } from "../sessions/actions.tsx";
-import { editRoots } from "../sessions/roots.tsx";
+import { abort, isBusy } from "../sessions/actions.tsx";
 import { addToDraft, drafts } from "../state/drafts.ts";
-import { baseName, projectOf } from "../state/sessions.ts";
+import { projectOf } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
+import { pageFeed, scrollFeedToEnd } from "../ui/scrolling.ts";
 import { useCompletion } from "./completion.tsx";
 import { attach, sendDraft } from "./sending.ts";
+import { Settings } from "./settings.tsx";
 
 const DOUBLE_ESCAPE_MS = 1000;
-const PRESETS: Record<Preset, string> = {
-  "read-only": "Read only",
-  ask: "Ask",
-  "accept-edits": "Accept edits",
-  auto: "Auto",
-};
-
 async function recall(session: SessionInfo): Promise<void> {
   const [last] = await call("prompts.recent", { cwd: projectOf(session) ?? session.cwd, limit: 1 });
   if (last) addToDraft(session.id, last);
@@ -38,54 +33,6 @@ function Queue({ session: { id, queue } }: { session: SessionInfo }): ReactNode 
       <IconButton icon={Pencil} label={`Take back: ${item.title}`} onClick={() => takeBack(item.id)} />
     </div>
   ));
-}
-
-function Settings({ session }: { session: SessionInfo }): ReactNode {
-  const { id, roots, preset, model, agent, mode } = session;
-  const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
-  return (
-    <>
-      <button
-        type="button"
-        className={`quiet${roots.every(({ available }) => available) ? "" : " is-Warning"}`}
-        aria-label={`Project roots: ${project}`}
-        onClick={() => editRoots(id)}
-      >
-        <Folder />
-        <span className="clip">{project}</span>
-      </button>
-      <button
-        type="button"
-        className="quiet"
-        aria-label={`Model: ${model ?? agent}`}
-        onClick={() => choose(session, "model")}
-      >
-        <span className="clip">{model ?? agent}</span>
-      </button>
-      {mode && (
-        <button
-          type="button"
-          className="quiet wide"
-          aria-label={`Mode: ${mode}`}
-          onClick={() => choose(session, "mode")}
-        >
-          {mode}
-        </button>
-      )}
-      <select
-        className="quiet"
-        aria-label="Consent preset"
-        value={preset}
-        onChange={({ target }) => call("consent.preset", { session: id, preset: target.value as Preset })}
-      >
-        {Object.entries(PRESETS).map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
-    </>
-  );
 }
 
 export function Composer({ session }: { session: SessionInfo }): ReactNode {
@@ -112,7 +59,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
     await sendDraft(session, steer).finally(() => {
       isSending.current = false;
     });
-    document.querySelector(".feed")?.scrollTo(0, 0);
+    scrollFeedToEnd();
   }
 
   function press(event: KeyboardEvent): void {
@@ -128,7 +75,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
       void recall(session);
     } else if (event.key === "PageUp" || event.key === "PageDown") {
       event.preventDefault();
-      document.querySelector(".feed")?.scrollBy(0, (innerHeight / 2) * (event.key === "PageUp" ? -1 : 1));
+      pageFeed(event.key === "PageUp" ? -1 : 1);
     }
   }
 

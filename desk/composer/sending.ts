@@ -1,11 +1,12 @@
 // What becomes of a draft: a prompt, or one of the desk's own slash commands.
+
+import { MAX_IMAGE_BYTES } from "../../src/protocol/limits.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { formatBytes } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { abort, choose, fork, rename } from "../sessions/actions.tsx";
 import { newSession } from "../sessions/new-session.tsx";
 import { drafts } from "../state/drafts.ts";
-
-const MAX_IMAGE_BYTES = 40 * 2 ** 20;
 
 interface Slash {
   word: string;
@@ -57,7 +58,8 @@ function base64Of(file: File): Promise<string> {
 
 export function attach(session: string, files: FileList | null): void {
   async function add(file: File): Promise<void> {
-    if (file.size > MAX_IMAGE_BYTES) throw new Error(`Cannot attach ${file.name}: it is over the limit of 40 MB.`);
+    if (file.size > MAX_IMAGE_BYTES)
+      throw new Error(`Cannot attach ${file.name}: it is over the limit of ${formatBytes(MAX_IMAGE_BYTES)}.`);
     const added = await call("attachments.add", { name: file.name, base64: await base64Of(file) });
     const { text, attachments } = drafts.get(session);
     drafts.set({ text, attachments: [...attachments.filter(({ blob }) => blob !== added.blob), added] }, session);

@@ -1,4 +1,5 @@
 // The playhead that all clients share. The conversation opens the step that it is on.
+
 import { ChevronFirst, ChevronLeft, ChevronRight, Pause, Play } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { Playhead } from "../../src/protocol/timeline.ts";
@@ -6,6 +7,7 @@ import { call, type DeskParams, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
 import { useSessions } from "../state/sessions.ts";
 import { IconButton } from "../ui/icon-button.tsx";
+import { scrollFeedToEnd } from "../ui/scrolling.ts";
 
 export function Scrubber({ session }: { session: string }): ReactNode {
   const epoch = useEpoch();
@@ -31,7 +33,7 @@ export function Scrubber({ session }: { session: string }): ReactNode {
   const seek = (to: DeskParams<"timeline.seek">["to"]) => call("timeline.seek", { session, to });
   async function goLive(): Promise<void> {
     await seek("live");
-    document.querySelector(".feed")?.scrollTo(0, 0);
+    scrollFeedToEnd();
   }
   return (
     <fieldset className="strip bar" aria-label="Timeline" disabled={steps === 0}>

@@ -18,13 +18,13 @@ import {
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
 import { pick } from "../ui/picker.tsx";
+import { reveal } from "../ui/scrolling.ts";
 import { FileIcon } from "./file/icon.tsx";
 import { TAB_KINDS } from "./kinds.ts";
 
 const FEW_TABS = 3;
 
 const labelOf = ({ kind, path }: Tab) => (kind === "file" && path ? baseName(path) : TAB_KINDS[kind].label);
-const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ inline: "nearest", block: "nearest" });
 
 function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean }): ReactNode {
   const { id, kind, preview, terminal } = tab;

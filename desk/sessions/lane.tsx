@@ -1,23 +1,22 @@
 // The sessions lane: all sessions by project, and the search.
+
 import { Bell, BellOff, Command, GitBranch, Plus, SunMoon } from "lucide-react";
 import { memo, type ReactNode, useEffect, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { formatAge } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
-import { useCall } from "../daemon/use-call.ts";
 import { drafts } from "../state/drafts.ts";
 import { baseName, nameOf, projectOf, select, useSessions, withTilde } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
-import { Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
 import { isBusy } from "./actions.tsx";
 import { notifying, toggleNotifications } from "./attention.ts";
+import { Matches } from "./matches.tsx";
 import { newSession } from "./new-session.tsx";
 import { Status } from "./status.tsx";
 
 const FIRST_ROWS = 8;
-const SEARCH_PAUSE_MS = 200;
 
 const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; isCurrent: boolean; age: string }) => (
   <button
@@ -64,57 +63,6 @@ function Project({ path, sessions, now }: { path: string; sessions: SessionInfo[
           {sessions.length - shown.length} more
         </button>
       )}
-    </section>
-  );
-}
-
-function Snippet({ text, wanted }: { text: string; wanted: string }): ReactNode {
-  const at = text.toLowerCase().indexOf(wanted.toLowerCase());
-  const end = at + wanted.length;
-  return (
-    <span className="snippet">
-      {at < 0 ? (
-        text
-      ) : (
-        <>
-          {text.slice(0, at)}
-          <mark>{text.slice(at, end)}</mark>
-          {text.slice(end)}
-        </>
-      )}
-    </span>
-  );
-}
-
-function Matches({ typed }: { typed: string }): ReactNode {
-  const [text, setText] = useState("");
-  useEffect(() => {
-    const timer = setTimeout(() => setText(typed), SEARCH_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
-  const { data, error } = useCall("search.query", text !== "" && { text, limit: 50 });
-  return (
-    <section aria-label="Matches">
-      <header className="bar">
-        <h2>In conversations</h2>
-      </header>
-      <Problem text={error} />
-      {!error && !data?.length && <p className="dim">{data ? "Nothing found." : "Searching…"}</p>}
-      {data?.map(({ session, turn, block, title, snippet }) => (
-        <button
-          key={`${session} ${block}`}
-          type="button"
-          className="session"
-          onClick={() => select(session, { turn, block })}
-        >
-          <Snippet text={snippet} wanted={text} />
-          <small>
-            <span className="clip">
-              turn {turn} · {title}
-            </span>
-          </small>
-        </button>
-      ))}
     </section>
   );
 }

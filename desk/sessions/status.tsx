@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 
-export const STATUS_WORDS: Record<SessionInfo["status"], string> = {
+const STATUS_WORDS: Record<SessionInfo["status"], string> = {
   working: "working",
   attention: "needs you",
   idle: "ready",

@@ -1,10 +1,10 @@
 // The daemon's entry: wires the features to the store and the socket.
+
 import { join } from "node:path";
 import type { Gate } from "../agents/agent.ts";
 import { serveArtifacts } from "../artifacts/methods.ts";
 import { serveBenches } from "../bench/methods.ts";
 import { serveChanges } from "../changes/methods.ts";
-import { pruneRegularly } from "../changes/prune.ts";
 import { Tracker } from "../changes/tracker.ts";
 import { changeWatcher } from "../changes/watcher.ts";
 import { Decisions } from "../consent/decisions.ts";
@@ -26,15 +26,19 @@ import { serveProjects } from "../projects/methods.ts";
 import { servePrompts } from "../prompts/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
-import { serveReviews, serveSessionDiffs } from "../review/methods.ts";
+import { serveReviews } from "../review/methods.ts";
 import { Reviews } from "../review/reviews.ts";
+import { serveSessionDiffs } from "../review/session-diff-methods.ts";
 import { serveRewind } from "../rewind/methods.ts";
 import { Rewinder } from "../rewind/rewinder.ts";
 import { serveSearch } from "../search/methods.ts";
-import { serveRequests, serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
+import { serveAgents } from "../sessions/agent-methods.ts";
+import { serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
+import { serveRequests } from "../sessions/request-methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
 import { Sessions } from "../sessions/sessions.ts";
+import { serveTranscripts } from "../sessions/transcript-methods.ts";
 import { serveShells } from "../shell/methods.ts";
 import { openStore } from "../store/recovery.ts";
 import { serveTimelines } from "../timeline/methods.ts";
@@ -44,6 +48,7 @@ import { serveWatches, Watches } from "../watch/watches.ts";
 import { serveWorktrees } from "../worktrees/methods.ts";
 import { shrinkWhenIdle } from "./idle-memory.ts";
 import { serveDaemon } from "./methods.ts";
+import { pruneRegularly } from "./pruning.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 
@@ -67,7 +72,7 @@ async function serve(): Promise<string | undefined> {
     db,
     requests,
     changed,
-    wanted: (session): void => void watches.wake(session),
+    followTranscript: (session): Promise<void> => watches.wake(session),
     suggest: (session, text) => server.broadcast("prompt.suggested", { session, text }),
     changes: changeWatcher(tracker),
     gateFor: (session): Gate => ({
@@ -82,14 +87,12 @@ async function serve(): Promise<string | undefined> {
   });
   const reviews = new Reviews(sessions, rewinder);
   const watches = new Watches(db, sessions);
-  async function catchUp(session: Session): Promise<void> {
-    session.catchUp();
-    await watches.wake(session);
-  }
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
-  const indexLater = serveSearch(server, sessions, db, catchUp);
-  serveSessions(server, sessions, db, catchUp);
+  const indexLater = serveSearch(server, sessions, db);
+  serveSessions(server, sessions);
+  serveAgents(server, sessions);
+  serveTranscripts(server, sessions, db);
   serveWatches(server, watches);
   serveTimelines(server, sessions, tracker.log);
   const benches = serveBenches(server, sessions, watches);

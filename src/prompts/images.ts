@@ -1,13 +1,14 @@
 // Makes an image fit for a model before it is sent: one that a provider refuses would fail every later turn too.
+
 import { readFile, stat } from "node:fs/promises";
 import { causeOf } from "../changes/files.ts";
 import type { Attachment } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { MAX_IMAGE_BYTES } from "../protocol/limits.ts";
 import type { ImageOptions } from "../protocol/prompts.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
 
-const MAX_INPUT_BYTES = 40 * 2 ** 20;
 /** As base64, this stays under the 5 MB that the strictest providers take. */
 const MAX_OUTPUT_BYTES = 3.5 * 2 ** 20;
 const KEPT_FORMATS = { png: "png", jpeg: "jpeg", webp: "webp", gif: "png", tiff: "png", heif: "jpeg" } as const;
@@ -16,7 +17,7 @@ export async function readImage(path: string): Promise<Buffer> {
   try {
     const found = await stat(path);
     if (!found.isFile()) throw new Refusal("it is not a file");
-    if (found.size > MAX_INPUT_BYTES) throw new Refusal(`it is over the limit of ${formatBytes(MAX_INPUT_BYTES)}`);
+    if (found.size > MAX_IMAGE_BYTES) throw new Refusal(`it is over the limit of ${formatBytes(MAX_IMAGE_BYTES)}`);
     return await readFile(path);
   } catch (error) {
     throw new Refusal(`Cannot attach ${path}: ${causeOf(error)}.`);

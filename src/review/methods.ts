@@ -1,13 +1,9 @@
 // Serves the review surface, whatever its source.
 
-import { isAbsolute, join } from "node:path";
-import { compare } from "../changes/compare.ts";
-import { readExisting, realTarget } from "../changes/files.ts";
+import { join } from "node:path";
+import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/graft.ts";
 import { followLine, rowsOf } from "../changes/line-diff.ts";
-import { seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
-import { rootOf, type Tracker } from "../changes/tracker.ts";
-import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Peer, Router, Subscription } from "../protocol/methods.ts";
 import type { Part } from "../protocol/review.ts";
@@ -17,11 +13,9 @@ import { promptOf } from "./prompt.ts";
 import { Repository } from "./repository.ts";
 import { type Review, textOf } from "./review.ts";
 import type { Reviews } from "./reviews.ts";
-import { titleOf } from "./session-source.ts";
 import { NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
 import { sourceOf } from "./words.ts";
 
-const ELSEWHERE = "in another folder, whose patch --root gives";
 const RECENT_COMMITS = 50;
 
 function following(review: Review, peer: Peer): Subscription {
@@ -37,31 +31,6 @@ function following(review: Review, peer: Peer): Subscription {
 
 function unable({ state }: Review, verb: string): Refusal {
   return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review the working tree for that.`);
-}
-
-export function serveSessionDiffs(router: Router, sessions: Sessions, { log }: Tracker): void {
-  async function open({ session: ref, turn }: { session: string; turn?: number }) {
-    const session = sessions.open(ref);
-    const changes = await sessionPairs(log, session, turn && seqOfTurn(session, turn));
-    return { title: titleOf(session, turn), root: await rootOf(session), ...changes };
-  }
-
-  router.handle("review.files", async ({ source }) => {
-    const { pairs, ...rest } = await open(source);
-    return { ...rest, files: (await compare(pairs, false)).files };
-  });
-
-  router.handle("review.patch", async ({ source, root: asked }) => {
-    const { title, root: own, pairs, uncaptured } = await open(source);
-    const root = asked ? realTarget(asked) : own;
-    const named = pairs.map((pair) => ({ ...pair, path: nameIn(root, join(own, pair.path)) }));
-    const { files, patch } = await compare(
-      named.filter(({ path }) => !isAbsolute(path)),
-      true,
-    );
-    const elsewhere = named.filter(({ path }) => isAbsolute(path)).map(({ path }) => ({ path, reason: ELSEWHERE }));
-    return { title, root, files, uncaptured: [...uncaptured, ...elsewhere], base64: patch.toString("base64") };
-  });
 }
 
 export function serveReviews(router: Router, sessions: Sessions, reviews: Reviews): void {

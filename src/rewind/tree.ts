@@ -1,4 +1,5 @@
 // Moves a conversation to any turn of the agent's own record, on this branch or another.
+
 import { driverOf, requireRewinding } from "../agents/drivers.ts";
 import { seqOfTurn } from "../changes/session-diff.ts";
 import { currentTurn, rootOf } from "../changes/tracker.ts";
@@ -9,7 +10,8 @@ import type { Session } from "../sessions/session.ts";
 import { replaceTurns } from "./conversation.ts";
 import { toPlan } from "./plan.ts";
 import { planReversal } from "./reversal.ts";
-import { announce, brief, type Rewinder, unknownEffects } from "./rewinder.ts";
+import type { Rewinder } from "./rewinder.ts";
+import { announce, brief, unknownEffects } from "./telling.ts";
 
 const OTHER_BRANCH = { reason: "what the turns that return had changed: their files are not brought back" };
 

@@ -3,7 +3,6 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { log } from "../platform/log.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Match, SearchNotifications } from "../protocol/search.ts";
-import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { type Candidate, folded, SearchIndex } from "./index.ts";
@@ -23,13 +22,8 @@ function snippetOf(text: string, at: number): string {
   return `${from > lineStart ? "…" : ""}${words}${from + SNIPPET < text.trimEnd().length ? "…" : ""}`;
 }
 
-/** `catchUp` takes in what a session's agent has saved without us. Returns the function to call when a session changes. */
-export function serveSearch(
-  router: Router,
-  sessions: Sessions,
-  db: Database,
-  catchUp: (session: Session) => Promise<void>,
-): () => void {
+/** Returns the function to call when a session changes. */
+export function serveSearch(router: Router, sessions: Sessions, db: Database): () => void {
   const index = new SearchIndex(db);
   const idle = setTimeout(() => index.update().catch((error) => log("could not index", error)), IDLE_MS);
 
@@ -72,7 +66,7 @@ export function serveSearch(
     const all = launch ? sessions.all().sort((a, b) => a.ledger.record.updatedAt - b.ledger.record.updatedAt) : [];
     for (const [done, session] of all.entries()) {
       tell({ what: "sessions", done, total: all.length });
-      await catchUp(session).catch((error) => log(`could not read session ${session.id}`, error));
+      await session.caughtUp().catch((error) => log(`could not read session ${session.id}`, error));
       await breathe();
     }
     await index.update((done, total) => tell({ what: "blocks", done, total }));

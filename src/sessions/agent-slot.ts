@@ -10,18 +10,26 @@ import {
   StoppedWhileStarting,
   type Verdict,
 } from "../agents/agent.ts";
+import { warning } from "../agents/notices.ts";
 import { readConfig } from "../platform/config.ts";
 import { endProcessesOf, OWNER_VARIABLE } from "../platform/processes.ts";
-import type { SessionInfo } from "../protocol/sessions.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { Launch, SessionInfo } from "../protocol/sessions.ts";
+import type { Ledger } from "./ledger.ts";
+import { requirePrimary } from "./roots.ts";
 
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
 export class AgentSlot {
+  /** How the next process is started. */
+  launch: Launch = { env: {} };
+  /** Why the last one could not be. */
+  problem: string | undefined;
   /** Of the process that was started last. */
   env: Record<string, string> = {};
   statuses: SessionInfo["statuses"] = [];
   widgets: SessionInfo["widgets"] = [];
-  readonly #session: string;
+  readonly #ledger: Ledger;
   readonly #driver: AgentDriver;
   readonly #host: AgentHost;
   readonly #onChange: () => void;
@@ -30,8 +38,8 @@ export class AgentSlot {
   #idleMs = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(session: string, driver: AgentDriver, host: AgentHost, onChange: () => void) {
-    this.#session = session;
+  constructor(ledger: Ledger, driver: AgentDriver, host: AgentHost, onChange: () => void) {
+    this.#ledger = ledger;
     this.#driver = driver;
     this.#host = host;
     this.#onChange = onChange;
@@ -41,30 +49,17 @@ export class AgentSlot {
     return this.#run !== undefined;
   }
 
-  /** The agent, once it can take a prompt. `options` count only if it has to be started. */
-  async acquire(options: StartOptions): Promise<Agent> {
-    clearTimeout(this.#idleTimer);
-    if (this.#run?.ready) return this.#run.ready;
-    this.#idleMs = readConfig().idle_minutes * 60_000;
-    const run: { agent?: Agent; ready?: Promise<Agent> } = {};
-    const isCurrent = () => this.#run === run;
-    this.#run = run;
-    run.ready = this.#gone.then(async () => {
-      try {
-        if (!isCurrent()) throw new StoppedWhileStarting();
-        const env = { ...options.launch.env, [OWNER_VARIABLE]: this.#session, PWD: options.cwd };
-        this.env = env;
-        run.agent = this.#driver.start({ ...options, launch: { ...options.launch, env } }, this.#hostWhile(isCurrent));
-        await run.agent.ready;
-        return run.agent;
-      } catch (error) {
-        if (!isCurrent()) throw new StoppedWhileStarting();
-        void this.release();
-        throw error;
-      }
-    });
-    this.#onChange();
-    return run.ready;
+  /** The agent, once it can take a prompt. `model` counts only if it has to be started. */
+  async acquire(model?: string): Promise<Agent> {
+    try {
+      requirePrimary(this.#ledger.record);
+      clearTimeout(this.#idleTimer);
+      return await (this.#run?.ready ?? this.#start(model));
+    } catch (error) {
+      if (!(error instanceof StoppedWhileStarting)) this.problem = messageOf(error);
+      this.#onChange();
+      throw error;
+    }
   }
 
   releaseWhenIdle(): void {
@@ -89,8 +84,56 @@ export class AgentSlot {
 
   /** Ends the agent and everything that it started. */
   endAll(): Promise<void> {
-    this.#gone = this.release().then(() => endProcessesOf(this.#session));
+    this.#gone = this.release().then(() => endProcessesOf(this.#ledger.record.id));
     return this.#gone;
+  }
+
+  #start(model: string | undefined): Promise<Agent> {
+    const options = this.#optionsFor(model);
+    this.problem = undefined;
+    this.#ledger.update({ spawned: true });
+    this.#warnIfRecordIsGone();
+    this.#idleMs = readConfig().idle_minutes * 60_000;
+    const run: { agent?: Agent; ready?: Promise<Agent> } = {};
+    const isCurrent = () => this.#run === run;
+    this.#run = run;
+    run.ready = this.#gone.then(async () => {
+      try {
+        if (!isCurrent()) throw new StoppedWhileStarting();
+        this.env = options.launch.env;
+        run.agent = this.#driver.start(options, this.#hostWhile(isCurrent));
+        await run.agent.ready;
+        return run.agent;
+      } catch (error) {
+        if (!isCurrent()) throw new StoppedWhileStarting();
+        void this.release();
+        throw error;
+      }
+    });
+    this.#onChange();
+    return run.ready;
+  }
+
+  #optionsFor(asked: string | undefined): StartOptions {
+    const { id, cwd, name, pointer, conversation, turns, provider, model, thinking, mode } = this.#ledger.record;
+    return {
+      cwd,
+      name,
+      // The agent saves nothing before the first answer, not even the choice of model.
+      model: asked ?? (turns === 0 && provider ? `${provider}/${model}` : undefined),
+      ref: pointer?.ref ?? conversation,
+      previous: { model, thinking, mode },
+      launch: { ...this.launch, env: { ...this.launch.env, [OWNER_VARIABLE]: id, PWD: cwd } },
+    };
+  }
+
+  #warnIfRecordIsGone(): void {
+    const { pointer, lastTurn } = this.#ledger.record;
+    const hadTurns = pointer?.cursor || lastTurn?.outcome === "completed";
+    if (pointer && hadTurns && this.#driver.saved.end(pointer.ref) === 0)
+      this.#ledger.add(
+        warning(`${pointer.ref} is gone or was never saved, so the model starts without the turns above.`),
+      );
   }
 
   #display(display: Display): void {

@@ -1,6 +1,7 @@
 // A session's stored state: its record and journal, kept in step with each other and with the agent's own file.
+
 import type { SavedSessions } from "../agents/agent.ts";
-import type { Block } from "../protocol/blocks.ts";
+import type { Block, Mark } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
 import { Journal, type Rewound } from "./journal.ts";
@@ -71,6 +72,12 @@ export class Ledger {
   /** Marks all that the agent has saved so far as known. */
   pointerAtEnd(ref: string | undefined = this.#record.pointer?.ref): SessionRecord["pointer"] {
     return ref === undefined ? undefined : { ref, cursor: this.#saved.end(ref), ownTurn: true };
+  }
+
+  /** Lets the agent find a turn that begins now. */
+  nextMark(): Mark {
+    const { pointer } = this.#record;
+    return pointer ? this.#saved.mark(pointer) : 0;
   }
 
   /** Imports what the agent saved without us. Returns whether there was anything. A copy that we made is `ours` alone. */

@@ -1,15 +1,21 @@
 import type { Session } from "./session.ts";
 
 /** How often we look whether the agent has gone on in its own terminal. */
-const FOLLOW_MS = 1000;
+const FOLLOW_MS = 500;
 
-/** Marks a session as read and keeps it up to date, until the returned function is called. */
+/** Keeps a session up to date, until the returned function is called. */
+export function startFollowing(session: Session): () => void {
+  const following = setInterval(() => session.catchUp(), FOLLOW_MS);
+  return () => clearInterval(following);
+}
+
+/** The same, and it counts as read meanwhile. */
 export function startShowing(session: Session): () => void {
   session.viewers++;
-  const following = setInterval(() => session.catchUp(), FOLLOW_MS);
+  const stopFollowing = startFollowing(session);
   if (session.ledger.record.unread) session.ledger.update({ unread: false });
   return () => {
     session.viewers--;
-    clearInterval(following);
+    stopFollowing();
   };
 }

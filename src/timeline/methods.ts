@@ -1,4 +1,5 @@
 // Serves timelines. One lasts for as long as a client has it open.
+
 import type { ChangeLog } from "../changes/change-log.ts";
 import type { ToolBlock } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -7,12 +8,10 @@ import type { Router } from "../protocol/methods.ts";
 import type { Playhead, StepKind } from "../protocol/timeline.ts";
 import { inFull } from "../sessions/excerpts.ts";
 import type { Sessions } from "../sessions/sessions.ts";
+import { startFollowing } from "../sessions/showing.ts";
 import { fileView } from "./file-view.ts";
 import { infoLines, stepRow } from "./step-lines.ts";
 import { Timeline } from "./timeline.ts";
-
-/** How often to look for what an agent has done in its own terminal. */
-const FOLLOW_MS = 500;
 
 function callsSplice({ steps, playhead }: Timeline, held: { rows: number; revision: number }): Splice {
   const kept = Math.min(held.rows, playhead.step);
@@ -42,12 +41,12 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
     if (peer.held(key)) return timelineOf(ref).playhead;
     const timeline = timelines.get(session.id) ?? new Timeline(log.db, session);
     const tell = (playhead: Playhead) => peer.congested || peer.notify("timeline.changed", playhead);
-    const following = setInterval(() => session.catchUp(), FOLLOW_MS);
+    const stopFollowing = startFollowing(session);
     timelines.set(session.id, timeline.on("changed", tell).setMaxListeners(0));
     peer.hold(key, {
       drained: () => tell(timeline.playhead),
       close() {
-        clearInterval(following);
+        stopFollowing();
         if (timeline.off("changed", tell).listenerCount("changed") > 0) return;
         timeline.close();
         timelines.delete(session.id);

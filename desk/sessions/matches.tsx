@@ -1,0 +1,57 @@
+import { type ReactNode, useEffect, useState } from "react";
+import { useCall } from "../daemon/use-call.ts";
+import { select } from "../state/sessions.ts";
+import { Problem } from "../ui/empty.tsx";
+
+const SEARCH_PAUSE_MS = 200;
+
+function Snippet({ text, wanted }: { text: string; wanted: string }): ReactNode {
+  const at = text.toLowerCase().indexOf(wanted.toLowerCase());
+  const end = at + wanted.length;
+  return (
+    <span className="snippet">
+      {at < 0 ? (
+        text
+      ) : (
+        <>
+          {text.slice(0, at)}
+          <mark>{text.slice(at, end)}</mark>
+          {text.slice(end)}
+        </>
+      )}
+    </span>
+  );
+}
+
+export function Matches({ typed }: { typed: string }): ReactNode {
+  const [text, setText] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(() => setText(typed), SEARCH_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  const { data, error } = useCall("search.query", text !== "" && { text, limit: 50 });
+  return (
+    <section aria-label="Matches">
+      <header className="bar">
+        <h2>In conversations</h2>
+      </header>
+      <Problem text={error} />
+      {!error && !data?.length && <p className="dim">{data ? "Nothing found." : "Searching…"}</p>}
+      {data?.map(({ session, turn, block, title, snippet }) => (
+        <button
+          key={`${session} ${block}`}
+          type="button"
+          className="session"
+          onClick={() => select(session, { turn, block })}
+        >
+          <Snippet text={snippet} wanted={text} />
+          <small>
+            <span className="clip">
+              turn {turn} · {title}
+            </span>
+          </small>
+        </button>
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,33 @@
+// Has each feature give up what is old, at the start and a few times a day.
+import { pruneChanges, pruneContents, pruneSnapshots } from "../changes/prune.ts";
+import type { Tracker } from "../changes/tracker.ts";
+import { readConfig } from "../platform/config.ts";
+import { log } from "../platform/log.ts";
+import { pruneReviews } from "../review/prune.ts";
+import { pruneTempFolders } from "../sessions/prune.ts";
+
+const DAY_MS = 24 * 60 * 60_000;
+
+function prune(tracker: Tracker): void {
+  const { db } = tracker.log;
+  // A running command may hold copies that no change refers to yet.
+  if (tracker.busy) return;
+  const days = readConfig().snapshots.keep_days;
+  const cutoff = Date.now() - days * DAY_MS;
+  // Most days there is nothing to do, and the daemon should start fast.
+  if ([pruneReviews(db), pruneChanges(db, cutoff, days)].includes(true)) pruneContents(db);
+  pruneTempFolders(db, cutoff);
+  pruneSnapshots(cutoff);
+}
+
+export function pruneRegularly(tracker: Tracker): void {
+  function attempt(): void {
+    try {
+      prune(tracker);
+    } catch (error) {
+      log("could not prune", error);
+    }
+  }
+  attempt();
+  setInterval(attempt, DAY_MS / 4);
+}

@@ -1,0 +1,26 @@
+import { Refusal } from "../protocol/errors.ts";
+import type { Router } from "../protocol/methods.ts";
+import type { Requests } from "./requests.ts";
+
+export function serveRequests(router: Router, requests: Requests, announce: (session: string) => void): void {
+  requests.on("opened", (request) => {
+    router.broadcast("request.opened", request);
+    announce(request.session);
+  });
+  requests.on("closed", ({ id, session }) => {
+    router.broadcast("request.closed", { id, session });
+    announce(session);
+  });
+
+  router.handle("requests.list", () => requests.list());
+  router.handle("requests.proposal", ({ request }, peer) => requests.proposal(request).view(peer));
+  router.handle("requests.answer", ({ request, shown, ...answer }, peer) => {
+    if (shown !== undefined && shown !== requests.proposal(request).view(peer).after)
+      throw new Refusal("The proposal has changed since it was shown. Look at it again.");
+    return requests.answer(request, answer, peer);
+  });
+  router.handle("requests.revise", ({ request, text, basis }, peer) => {
+    requests.proposal(request).revise(text, basis, peer);
+    return null;
+  });
+}

@@ -1,0 +1,39 @@
+import type { Router } from "../protocol/methods.ts";
+import type { Database } from "../store/database.ts";
+import { BlockFeed } from "./block-feed.ts";
+import { inFull } from "./excerpts.ts";
+import { titleOf } from "./record.ts";
+import type { Sessions } from "./sessions.ts";
+
+export function serveTranscripts(router: Router, sessions: Sessions, db: Database): void {
+  router.handle("sessions.turns", ({ session }) =>
+    sessions
+      .open(session)
+      .ledger.journal.prompts()
+      .map(({ turn, text }) => ({ turn, title: titleOf(text) })),
+  );
+
+  router.handle("sessions.blocks", async ({ session: ref }) => {
+    const session = sessions.find(ref);
+    await session.caughtUp();
+    return { session: session.info(), blocks: session.ledger.journal.blocks(0).map((block) => inFull(db, block)) };
+  });
+
+  router.handle("sessions.subscribe", ({ session: ref, since }, peer) => {
+    const session = sessions.open(ref);
+    const feed = new BlockFeed(session, peer);
+    peer.hold(`blocks:${session.id}`, feed);
+    return feed.since(since);
+  });
+
+  router.handle("sessions.page", ({ session, first, last }) =>
+    sessions.open(session).ledger.journal.blocks(first, last),
+  );
+
+  router.handle("sessions.unsubscribe", ({ session }, peer) => {
+    peer.drop(`blocks:${sessions.find(session).id}`);
+    return null;
+  });
+
+  router.handle("blobs.get", ({ blob }) => ({ text: db.blob(blob).toString() }));
+}
