@@ -138,11 +138,13 @@ add("scroll_chat_history", nil, "Scroll the history", { params = '"up"|"down", [
 add("scroll_chat_history_to_bottom", nil, "Scroll the history to its end")
 add("scroll_chat_history_to_first_agent_response", nil, "Scroll to the latest turn's first answer")
 add("scroll_chat_history_to_last_agent_response", nil, "Scroll to the latest answer")
-add("goto_file_under_cursor", nil, "Open the path, mention or line reference")
 add("load_history", "LoadHistory", "Load all earlier turns")
 add("toggle_thinking", "ToggleThinking", "Expand or collapse all thinking")
 add("toggle_history_blocks", nil, "Expand or collapse all steps")
 add("toggle_startup_details", "ToggleStartupDetails", "Show or hide the agent's skills, templates and commands")
+
+module = "chat.files"
+add("goto_file_under_cursor", nil, "Open the path, mention or line reference")
 
 module = "workspace"
 add("new_workspace", "NewWorkspace", "Open a tab for a directory", { text = "directory", complete = "dir" })

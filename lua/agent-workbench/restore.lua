@@ -25,8 +25,7 @@ local function restore()
   end
   for _, saved in ipairs(chats) do
     if vim.fn.win_gotoid(saved.win) == 1 or pcall(api.nvim_set_current_tabpage, saved.tab) then
-      local open = require("agent-workbench.chat.open")
-      local chat = require("agent-workbench.chat").of_session(saved.id) or open.chat_of(saved.id)
+      local chat = require("agent-workbench.chat.open").chat_of(saved.id)
       require("agent-workbench.chat.layout").open(chat, saved.kind, true)
     end
   end

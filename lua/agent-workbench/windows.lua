@@ -164,6 +164,29 @@ function M.scroll_to_end(win)
   M.fill_to_cursor(win)
 end
 
+--- The selected lines, or else the cursor's. Visual mode ends.
+---@return integer first, integer last, boolean was_visual
+function M.take_lines()
+  local from, to, was_visual = vim.fn.line("v"), vim.fn.line("."), vim.fn.mode():find("[vV\22]") ~= nil
+  if was_visual then
+    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+  end
+  return math.min(from, to), math.max(from, to), was_visual
+end
+
+--- Returns whether it changed. The new filetype's plugin may then have mapped keys over ours.
+---@param buf integer
+---@param filetype string
+---@return boolean
+function M.set_filetype(buf, filetype)
+  local is_change = vim.bo[buf].filetype ~= filetype
+  if is_change then
+    vim.treesitter.stop(buf)
+    vim.bo[buf].filetype = filetype
+  end
+  return is_change
+end
+
 --- Whether the cursor is in a prompt or a worksheet.
 ---@return boolean
 function M.is_in_input()

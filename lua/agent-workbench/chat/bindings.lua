@@ -4,8 +4,8 @@ local config = require("agent-workbench.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.keys")
 local layout = require("agent-workbench.chat.layout")
-local navigation = require("agent-workbench.chat.navigation")
 local prompt = require("agent-workbench.prompt")
+local steps = require("agent-workbench.chat.steps")
 local windows = require("agent-workbench.windows")
 
 local M = {}
@@ -53,8 +53,8 @@ local function bind_history(chat)
     { key = { "<CR>", "za" }, desc = "Expand or collapse (also za)", run = fold(nil) },
     { key = "zo", desc = "Expand", run = fold(true) },
     { key = "zc", desc = "Collapse", run = fold(false) },
-    { key = "<Tab>", desc = "Show this step's whole output in a split", run = navigation.show_output },
-    { key = "Q", desc = "Put the places that this step found in the quickfix list", run = navigation.to_quickfix },
+    { key = "<Tab>", desc = "Show this step's whole output in a split", run = steps.show_output },
+    { key = "Q", desc = "Put the places that this step found in the quickfix list", run = steps.to_quickfix },
     keys.action({ "gf", "gF" }, "goto_file_under_cursor"),
     keys.action("gA", "load_history"),
     keys.action("zi", "toggle_history_blocks"),

@@ -8,6 +8,8 @@ local prompt = require("agent-workbench.prompt")
 local text = require("agent-workbench.text")
 local workspace = require("agent-workbench.workspace")
 
+require("agent-workbench.chat.upkeep")
+
 local M = {}
 
 ---@class AgentWorkbench.OpenOptions
@@ -223,10 +225,14 @@ function M.resume_session(options)
   end)
 end
 
---- A chat for a session that has none in this editor.
+--- This editor's chat for a session, which is made if need be.
 ---@param id string
 ---@return AgentWorkbench.Chat
 function M.chat_of(id)
+  local known = Chat.of_session(id)
+  if known then
+    return known
+  end
   local chat = Chat.new(function(callback)
     daemon.call("sessions.get", { session = id }, callback)
   end)
@@ -242,7 +248,7 @@ function M.switch_to(session)
   local chat = Chat.of_session(session.id)
   local directory = session.worktree and session.worktree.origin or session.roots[1] and session.roots[1].path
   workspace.enter(chat, directory)
-  chat = chat or M.chat_of(session.id)
+  chat = M.chat_of(session.id)
   layout.open(chat)
   return chat
 end
@@ -251,7 +257,7 @@ end
 ---@param id string
 ---@param turn? integer
 function M.open_turn(id, turn)
-  local chat = Chat.of_session(id) or M.chat_of(id)
+  local chat = M.chat_of(id)
   layout.open(chat)
   require("agent-workbench.chat.navigation").focus_chat_history()
   chat:attach(function(problem)

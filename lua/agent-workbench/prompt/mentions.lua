@@ -1,5 +1,6 @@
 -- The @mentions whose text only the editor has, and mentioning the current file. The daemon expands the rest.
 local config = require("agent-workbench.config")
+local windows = require("agent-workbench.windows")
 
 local M = {}
 
@@ -75,19 +76,16 @@ function M.send_mention(call)
     require("agent-workbench.notify").info("Put the cursor in a file first.")
     return
   end
-  local first, last
-  if vim.fn.mode():find("[vV\22]") then
-    first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
-    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
-  elseif call and (call.range or 0) > 0 then
-    first, last = call.line1, call.line2
+  local first, last, has_range = windows.take_lines()
+  if not has_range and call and (call.range or 0) > 0 then
+    first, last, has_range = call.line1, call.line2, true
   end
   require("agent-workbench.chat.navigation").focus_chat_prompt()
   local chat = assert(require("agent-workbench.chat.layout").current()).chat
   local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
   local name = vim.startswith(path, root) and path:sub(#root + 1) or path
-  local lines = not first and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
-  local typed = require("agent-workbench.windows").text(chat.prompt)
+  local lines = not has_range and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
+  local typed = windows.text(chat.prompt)
   chat:set_text(
     ("%s%s@%s%s "):format(
       typed,
@@ -96,7 +94,7 @@ function M.send_mention(call)
       lines
     )
   )
-  require("agent-workbench.windows").append()
+  windows.append()
 end
 
 return M

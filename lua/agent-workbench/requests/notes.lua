@@ -34,12 +34,10 @@ end
 
 --- Adds a note on the cursor line or the selection, or edits the one there.
 function M.edit()
-  local buf, is_visual = vim.api.nvim_get_current_buf(), vim.fn.mode() ~= "n"
-  local first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
+  local buf = vim.api.nvim_get_current_buf()
+  local first, last, was_visual = require("agent-workbench.windows").take_lines()
   local existing = note_at(buf, first)
-  if is_visual then
-    vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
-  elseif existing then
+  if existing and not was_visual then
     first, last = existing.first, existing.last
   end
   vim.ui.input({ prompt = "Note for the agent: ", default = existing and existing.text }, function(text)

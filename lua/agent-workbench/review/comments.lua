@@ -14,8 +14,7 @@ end
 
 ---@param panel AgentWorkbench.Panel
 function M.add(panel)
-  local first, last = math.min(vim.fn.line("v"), vim.fn.line(".")), math.max(vim.fn.line("v"), vim.fn.line("."))
-  vim.cmd.normal({ vim.keycode("<Esc>"), bang = true })
+  local first, last = require("agent-workbench.windows").take_lines()
   local side = panel:side()
   if not side or not panel.texts then
     notify.info("A comment goes on lines of the diff.")
@@ -157,7 +156,7 @@ function M.send(panel)
   local session = panel.review.source.session
   panel:step_out()
   if session then
-    layout.open(require("agent-workbench.chat").of_session(session) or open.chat_of(session))
+    layout.open(open.chat_of(session))
   else
     open.show()
   end

@@ -20,7 +20,7 @@ local function enter(panel)
   elseif panel.texts then
     daemon.ask("review.locate", panel:reference({ line = vim.fn.line(".", panel.tab.right) }), function(place)
       panel:step_out()
-      require("agent-workbench.chat.navigation").edit(place.path, place.line)
+      require("agent-workbench.chat.files").edit(place.path, place.line)
     end)
   elseif panel:file() then
     panel:show(panel.index, { whole = true })

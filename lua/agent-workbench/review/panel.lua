@@ -154,9 +154,7 @@ function Panel:put(before, after, path)
   local filetype = path and vim.filetype.match({ filename = path }) or ""
   for buf, text in pairs({ [self.bufs.before] = before, [self.bufs.after] = after }) do
     windows.fill(buf, text)
-    if vim.bo[buf].filetype ~= filetype then
-      vim.treesitter.stop(buf)
-      vim.bo[buf].filetype = filetype
+    if windows.set_filetype(buf, filetype) then
       self.bind(buf)
     end
   end

@@ -83,9 +83,7 @@ function M.draw(frame)
   shown = file
   windows.fill(buf, file and file.text or "No file has been read or edited so far.")
   local filetype = file and (FILETYPES[file.kind] or vim.filetype.match({ filename = file.path })) or ""
-  if vim.bo[buf].filetype ~= filetype then
-    vim.treesitter.stop(buf)
-    vim.bo[buf].filetype = filetype
+  if windows.set_filetype(buf, filetype) then
     bind()
   end
   api.nvim_buf_clear_namespace(buf, namespace, 0, -1)

@@ -115,7 +115,7 @@ local function enter(line)
   if Chat.all[line.buf] then
     layout.open(Chat.all[line.buf])
   elseif line.buf then
-    require("agent-workbench.chat.navigation").show_buffer(line.buf)
+    require("agent-workbench.chat.files").show_buffer(line.buf)
   end
 end
 

@@ -1,0 +1,81 @@
+-- A step's whole output in a split, and the places that it names in the quickfix list.
+local Chat = require("agent-workbench.chat")
+local config = require("agent-workbench.config")
+local daemon = require("agent-workbench.daemon")
+local keys = require("agent-workbench.keys")
+local notify = require("agent-workbench.notify")
+local windows = require("agent-workbench.windows")
+
+local api = vim.api
+local M = {}
+
+---@param method string
+---@param act fun(result: any)
+local function about_step(method, act)
+  local chat = assert(Chat.of_buffer(0))
+  daemon.ask(method, { session = chat.session.id, fold = chat.history:fold_at_cursor() or "0:turn" }, act)
+end
+
+--- Shows a buffer of output, which goes with its window.
+---@param buf integer
+---@param title string
+---@param filetype? string
+function M.present_output(buf, title, filetype)
+  vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
+  local place = windows.is_float(0) and windows.centred(vim.o.columns - 4, vim.o.lines - 4, title)
+    or { split = "above" }
+  local origin = api.nvim_get_current_win()
+  local win = api.nvim_open_win(buf, true, place)
+  vim.bo[buf].filetype = filetype or "agent-workbench-output"
+  local statusline = " " .. require("agent-workbench.highlights").bar(title) .. "%<%= q close "
+  windows.set_options(win, { conceallevel = 0, winbar = "", statusline = windows.is_float(win) and "" or statusline })
+  local function close()
+    keys.CLOSE.run()
+    vim.fn.win_gotoid(origin)
+  end
+  keys.bind(buf, { { key = "q", desc = "Close", run = close } })
+end
+
+function M.show_output()
+  about_step("history.output", function(output)
+    local buf = windows.buffer("output")
+    windows.fill(buf, output.text)
+    M.present_output(
+      buf,
+      output.title,
+      output.filetype or output.path and vim.filetype.match({ filename = output.path })
+    )
+  end)
+end
+
+---@param found { title: string, items: { path: string, line: integer, column: integer, text: string }[] }
+local function set_quickfix(found)
+  local items = vim.tbl_map(function(item)
+    return { filename = item.path, lnum = item.line, col = item.column, text = item.text }
+  end, found.items)
+  vim.fn.setqflist({}, " ", { title = "Agent: " .. found.title, items = items })
+end
+
+function M.to_quickfix()
+  about_step("history.locations", function(found)
+    if #found.items > 0 then
+      set_quickfix(found)
+    end
+    notify.info(
+      #found.items > 0 and ("%d in the quickfix list."):format(#found.items)
+        or "No line of this step's output starts with a file's name."
+    )
+  end)
+end
+
+daemon.on("history.searched", function(searched)
+  if (searched.tool == "grep" or searched.tool == "find") and config.get("quickfix." .. searched.tool) then
+    daemon.call("history.locations", searched, function(found)
+      if found and #found.items > 0 then
+        set_quickfix(found)
+      end
+    end)
+  end
+end)
+
+return M
