@@ -207,11 +207,13 @@ export interface SavedSessions {
   end(ref: string): number;
   /** The mark of a turn that begins at the cursor. */
   mark(pointer: Pointer): Mark;
-  /** With `cwd`, looks for another program that has it open. While one is `held`, an unfinished turn stays `open`. */
-  read(
-    pointer: Pointer,
-    cwd?: string,
-  ): { events: TimedEvent[]; cursor: number; name?: string; held: boolean; open: boolean };
+  /**
+   * What follows the cursor, in parts that can each be stored by itself. It yields nothing where it only pauses.
+   * With `cwd`, looks for another program that has it open.
+   */
+  read(pointer: Pointer, cwd?: string): Iterable<SavedPart | undefined>;
+  /** The last few turns, at a cost that does not grow with the record. The first may lack its beginning. */
+  tail(ref: string): TimedEvent[];
   tree(ref: string): TreeNode[];
   /** The way to the end of `node`, or to the start, for a history whose turns have these marks. */
   route(ref: string, node: string | undefined, marks: (Mark | undefined)[]): Route;
@@ -223,6 +225,15 @@ export interface SavedSessions {
   relocate(ref: string, cwd: string): void;
   /** A copy of it that goes on in `cwd`; nothing when it was never saved. */
   fork(ref: string, id: string, cwd: string): string | undefined;
+}
+
+export interface SavedPart {
+  events: TimedEvent[];
+  cursor: number;
+  name?: string;
+  /** Another program has the record open. An unfinished turn then stays `open`. */
+  held: boolean;
+  open: boolean;
 }
 
 export interface Route {

@@ -21,10 +21,20 @@ export function serveHistory(
     throw new Refusal("This connection has no history open for that session. Call history.open first.");
   }
 
+  /** For what needs the real turns, and cannot wait for a preview to end. */
+  function loadedViewOf(session: string, peer: Peer): HistoryView {
+    const view = viewOf(session, peer);
+    sessions.open(session);
+    view.endPreview();
+    return view;
+  }
+
   router.handle("history.open", ({ session: ref, showThinking }, peer) => {
     // First, so that an older view is not sent what catching up imports.
     peer.drop(keyOf(ref));
-    const session = sessions.open(ref);
+    const session = sessions.find(ref);
+    const glimpse = session.ledger.glimpse();
+    if (!glimpse) session.catchUp();
     const view = new HistoryView(session, peer, {
       showThinking,
       showSteps: false,
@@ -32,7 +42,7 @@ export function serveHistory(
     });
     peer.hold(keyOf(ref), view);
     onShown(peer, session.id);
-    return { session: session.info(), lines: view.load() };
+    return { session: session.info(), lines: glimpse ? view.preview(glimpse) : view.load() };
   });
 
   router.handle("history.close", ({ session }, peer) => {
@@ -42,7 +52,7 @@ export function serveHistory(
 
   router.handle("history.show", ({ session, shown }, peer) => {
     viewOf(session, peer).show(shown);
-    if (shown) onShown(peer, sessions.open(session).id);
+    if (shown) onShown(peer, sessions.find(session).id);
     return null;
   });
 
@@ -52,18 +62,18 @@ export function serveHistory(
   });
 
   router.handle("history.expand", ({ session, what }, peer) =>
-    viewOf(session, peer).toggle(what === "thinking" ? "showThinking" : "showSteps"),
+    loadedViewOf(session, peer).toggle(what === "thinking" ? "showThinking" : "showSteps"),
   );
   router.handle("history.output", ({ session, fold }) => outputOf(db, sessions.find(session), fold));
   router.handle("history.locations", ({ session, fold }) => locationsOf(db, sessions.find(session), fold));
 
   router.handle("history.reveal", ({ session, turn }, peer) => {
-    viewOf(session, peer).reveal(turn);
+    loadedViewOf(session, peer).reveal(turn);
     return null;
   });
 
   router.handle("history.earlier", ({ session, all }, peer) => {
-    viewOf(session, peer).loadEarlier(all);
+    loadedViewOf(session, peer).loadEarlier(all);
     return null;
   });
 }

@@ -1,12 +1,14 @@
 // One editor's view of a session's history. Mirrors the lines in its buffer and sends only what changes.
+
 import { isDeepStrictEqual } from "node:util";
-import type { BlockChange, Excerpt } from "../protocol/blocks.ts";
+import type { Block, BlockChange, Excerpt } from "../protocol/blocks.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { Line, Splice } from "../protocol/history.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
 import { counted } from "../protocol/wording.ts";
 import type { Session } from "../sessions/session.ts";
 import { startShowing } from "../sessions/showing.ts";
-import { styled } from "../transcript/lines.ts";
+import { headline, styled } from "../transcript/lines.ts";
 import { type RenderedTurn, renderTurn, turnOfFold } from "../transcript/turn-lines.ts";
 
 const FIRST_PAGE_TURNS = 30;
@@ -37,6 +39,7 @@ export class HistoryView implements Subscription {
   #lineCount = 0;
   #shown = false;
   #wasCut = false;
+  #isPreview = false;
 
   constructor(session: Session, peer: Peer, options: ViewOptions) {
     this.#session = session;
@@ -59,6 +62,44 @@ export class HistoryView implements Subscription {
     const lines = [...this.#header(), ...this.#renderRange(this.#first, this.#last)];
     this.#lineCount = lines.length;
     return lines;
+  }
+
+  /** In place of `load`: lines for the last of these blocks, which stand until the session has been imported. */
+  preview(blocks: Block[]): Line[] {
+    const turns = [...Map.groupBy(blocks, (block) => block.turn)].slice(-OPEN_TURNS);
+    const lines = turns.flatMap(([turn, own], index) => {
+      const folding = {
+        collapsed: false,
+        stepsFolded: index < turns.length - 1,
+        isOpen: (_: string, open: boolean) => open,
+      };
+      // Their numbers are not known yet.
+      return renderTurn(turn, own, { ...this.#options, ...folding }).lines.map((line) => ({
+        ...line,
+        fold: undefined,
+      }));
+    });
+    [this.#isPreview, this.#lineCount] = [true, lines.length + 1];
+    const fail = (error: unknown) => {
+      const line = styled([[headline(messageOf(error), 500), "Error"]]);
+      if (this.#isPreview) this.#send([{ at: this.#lineCount, remove: 0, lines: [line] }]);
+    };
+    setImmediate(() => this.#session.caughtUp().then(() => this.endPreview(), fail));
+    return [styled([["Reading earlier turns…", "Dim"]]), ...lines];
+  }
+
+  endPreview(): void {
+    if (!this.#isPreview) return;
+    this.#isPreview = false;
+    const [count, lines] = [this.#lineCount, this.load()];
+    const earlier = Math.max(0, lines.length - count + 1);
+    // In two steps, so that a cursor stays on its text.
+    const splices = [
+      { at: 1, remove: count - 1, lines: lines.slice(earlier) },
+      { at: 0, remove: 1, lines: lines.slice(0, earlier) },
+    ];
+    const emptied = [{ at: 0, remove: count, lines, all: true }];
+    this.#peer.notify("history.changed", { session: this.#session.id, splices: lines.length > 0 ? splices : emptied });
   }
 
   show(shown: boolean): void {
@@ -123,12 +164,17 @@ export class HistoryView implements Subscription {
 
   close(): void {
     this.#unsubscribe();
+    this.#isPreview = false;
     // An agent that was only warmed up for this chat has no use now.
     if (--this.#session.views === 0 && !this.#session.ledger.record.title) this.#session.retireAgent();
     this.show(false);
   }
 
   #apply(changes: BlockChange[]): void {
+    if (this.#isPreview) {
+      if (!this.#session.ledger.isImporting) this.endPreview();
+      return;
+    }
     const [change] = changes;
     const current = this.#turns.get(this.#last);
     const upToDate = this.#dirty.size === 0 && this.#shown && !this.#peer.congested;

@@ -17,6 +17,12 @@ export interface Candidate {
   text: string;
 }
 
+interface Updating {
+  onProgress?(done: number, total: number): void;
+  /** Ends it early. */
+  until?(): boolean;
+}
+
 type Row = { number: number; session: string; block: string };
 
 /** The same in the index and in a query. */
@@ -52,12 +58,12 @@ export class SearchIndex {
   }
 
   /** Takes in new blocks, a few at a time. */
-  async update(onProgress?: (done: number, total: number) => void): Promise<void> {
+  async update({ onProgress, until }: Updating): Promise<void> {
     const db = this.#db;
     const last = (sql: string) => db.get<{ last: number | null }>(sql)?.last ?? 0;
     const indexed = () => last("SELECT rowid AS last FROM block_text ORDER BY rowid DESC LIMIT 1");
     const [start, end] = [indexed(), last("SELECT max(number) AS last FROM blocks")];
-    for (let done = start, hasMore = done < end; hasMore; done = indexed()) {
+    for (let done = start, hasMore = done < end; hasMore && !until?.(); done = indexed()) {
       onProgress?.(done - start, end - start);
       hasMore = db.transaction(() => this.#indexSlice(done, end));
       await breathe();

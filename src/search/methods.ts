@@ -25,7 +25,12 @@ function snippetOf(text: string, at: number): string {
 /** Returns the function to call when a session changes. */
 export function serveSearch(router: Router, sessions: Sessions, db: Database): () => void {
   const index = new SearchIndex(db);
-  const idle = setTimeout(() => index.update().catch((error) => log("could not index", error)), IDLE_MS);
+  // A long answer changes nothing in its session for a while, but needs the processor. Its end sets the timer again.
+  const isStreaming = () => sessions.all().some(({ active }) => active);
+  const idle = setTimeout(
+    () => index.update({ until: isStreaming }).catch((error) => log("could not index", error)),
+    IDLE_MS,
+  );
 
   function matchOf({ session, block, text }: Candidate, at: number): Match {
     const { agent, name, title, cwd } = sessions.find(session).ledger.record;
@@ -69,7 +74,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): (
       await session.caughtUp().catch((error) => log(`could not read session ${session.id}`, error));
       await breathe();
     }
-    await index.update((done, total) => tell({ what: "blocks", done, total }));
+    await index.update({ onProgress: (done, total) => tell({ what: "blocks", done, total }) });
 
     const phrase = folded(text);
     const words = phrase.split(/\s+/);

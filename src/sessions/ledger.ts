@@ -1,11 +1,14 @@
 // A session's stored state: its record and journal, kept in step with each other and with the agent's own file.
 
-import type { SavedSessions } from "../agents/agent.ts";
+import type { Pointer, SavedPart, SavedSessions } from "../agents/agent.ts";
 import type { Block, Mark } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
+import { blocksOf } from "../transcript/reducer.ts";
 import { Journal, type Rewound } from "./journal.ts";
 import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
+
+const GLIMPSE_FROM_BYTES = 2 ** 20;
 
 export class Ledger {
   /** As of the last catching up. */
@@ -16,6 +19,8 @@ export class Ledger {
   #record: SessionRecord;
   #journal: Journal | undefined;
   #failures: unknown[] | undefined;
+  #importing: Iterator<void> | undefined;
+  #importedEvents = 0;
 
   constructor(db: Database, record: SessionRecord, saved: SavedSessions, onChange: () => void) {
     this.#db = db;
@@ -36,6 +41,10 @@ export class Ledger {
 
   get isBehind(): boolean {
     return this.#journal?.isBehind ?? false;
+  }
+
+  get isImporting(): boolean {
+    return this.#importing !== undefined;
   }
 
   update(fields: Partial<SessionRecord>): void {
@@ -82,16 +91,31 @@ export class Ledger {
 
   /** Imports what the agent saved without us. Returns whether there was anything. A copy that we made is `ours` alone. */
   catchUp(ours = false): boolean {
-    const { pointer, name, cwd } = this.#record;
-    const end = pointer ? this.#saved.end(pointer.ref) : 0;
-    if (!pointer || end === 0 || (end === pointer.cursor && pointer.ownTurn)) return false;
-    const { events, cursor, held, open, ...read } = this.#saved.read(pointer, ours ? undefined : cwd);
-    if (held !== this.heldElsewhere) this.#onChange();
-    this.heldElsewhere = held;
-    if (cursor === pointer.cursor && events.length === 0) return false;
-    const ownTurn = ours || (pointer.ownTurn && events.length === 0);
-    this.import(events, { name: read.name ?? name, pointer: { ref: pointer.ref, cursor, ownTurn, open } });
-    return events.length > 0;
+    const before = this.#importedEvents;
+    // One that is under way knows nothing of what was saved since it began.
+    while (this.#importing && this.importSome());
+    while (this.importSome(ours));
+    return this.#importedEvents > before;
+  }
+
+  /** A few milliseconds of the same. Returns whether more is left. */
+  importSome(ours = false): boolean {
+    this.#importing ??= this.#importSaved(ours);
+    let isDone = true;
+    try {
+      isDone = this.#importing.next().done === true;
+    } finally {
+      if (isDone) this.#importing = undefined;
+    }
+    return !isDone;
+  }
+
+  /** The end of the agent's record as blocks that are not stored, if importing all of it would be a wait. */
+  glimpse(): Block[] | undefined {
+    const { pointer, turnStartedAt } = this.#record;
+    if (!pointer || turnStartedAt || this.#saved.end(pointer.ref) - pointer.cursor < GLIMPSE_FROM_BYTES)
+      return undefined;
+    return blocksOf(this.#saved.tail(pointer.ref));
   }
 
   /** Another program's turn may be left open, but is none that we run. */
@@ -117,6 +141,25 @@ export class Ledger {
     this.journal.replaceTurns(event, restored, () => saveRecord(this.#db, record));
     this.#record = record;
     this.#onChange();
+  }
+
+  *#importSaved(ours: boolean): Generator<void> {
+    const { pointer, cwd } = this.#record;
+    const end = pointer ? this.#saved.end(pointer.ref) : 0;
+    if (!pointer || end === 0 || (end === pointer.cursor && pointer.ownTurn)) return;
+    for (const part of this.#saved.read(pointer, ours ? undefined : cwd)) {
+      if (part) this.#importPart(pointer, part, ours);
+      yield;
+    }
+  }
+
+  #importPart(from: Pointer, { events, cursor, held, open, name = this.#record.name }: SavedPart, ours: boolean): void {
+    if (held !== this.heldElsewhere) this.#onChange();
+    this.heldElsewhere = held;
+    if (cursor === from.cursor && events.length === 0) return;
+    const ownTurn = ours || (from.ownTurn && events.length === 0);
+    this.import(events, { name, pointer: { ref: from.ref, cursor, ownTurn, open } });
+    this.#importedEvents += events.length;
   }
 
   #store(write: () => void, events: TimedEvent[]): void {

@@ -1,5 +1,6 @@
 // A session as features see it, and what may be done to it when: during a turn, between turns, or with no agent.
 
+import { setImmediate as breathe } from "node:timers/promises";
 import type { Agent, AgentDriver, AgentHost, AgentState, Gate } from "../agents/agent.ts";
 import { driverOf } from "../agents/drivers.ts";
 import type { Receipt } from "../protocol/blocks.ts";
@@ -110,9 +111,11 @@ export class Session {
     void this.#context.followTranscript(this);
   }
 
-  /** The same, and waits for those too. */
+  /** The same, but waits for those too, and lets other work in between. */
   async caughtUp(): Promise<void> {
-    this.#importSaved();
+    // Only a running agent could add to the history meanwhile.
+    if (this.#slot.live) this.#importSaved();
+    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await breathe();
     await this.#context.followTranscript(this);
   }
 
@@ -136,6 +139,7 @@ export class Session {
 
   /** Starts the agent when needed. A failure to start also shows as the session's `problem`. */
   async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
+    if (this.ledger.isImporting) await this.caughtUp();
     this.requireOwnRecord();
     if (!this.#slot.live) this.#slot.launch = launch;
     try {

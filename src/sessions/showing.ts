@@ -5,7 +5,7 @@ const FOLLOW_MS = 500;
 
 /** Keeps a session up to date, until the returned function is called. */
 export function startFollowing(session: Session): () => void {
-  const following = setInterval(() => session.catchUp(), FOLLOW_MS);
+  const following = setInterval(() => session.caughtUp(), FOLLOW_MS);
   return () => clearInterval(following);
 }
 

@@ -1,6 +1,7 @@
 // Events to blocks. Live output, replay and imported transcripts all pass through here.
+
 import type { Block, BlockChange, Outcome, Receipt, TextBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
-import type { LoggedEvent } from "../protocol/events.ts";
+import type { LoggedEvent, TimedEvent } from "../protocol/events.ts";
 
 /** Only what is unfinished, so that an event costs the same however long the session is. */
 export interface TranscriptState {
@@ -148,4 +149,16 @@ export function addUsage(a: Usage, b: Usage): Usage {
     cacheWrite: a.cacheWrite + b.cacheWrite,
     cost: a.cost + b.cost,
   };
+}
+
+/** The finished blocks that `events` make by themselves. */
+export function blocksOf(events: TimedEvent[]): Block[] {
+  const blocks = new Map<number, Block>();
+  let state = atRest();
+  for (const [index, event] of events.entries()) {
+    const [next, changes] = reduce(state, { ...event, seq: index + 1 });
+    state = next;
+    for (const change of changes) if (change.op === "put") blocks.set(change.block.id, change.block);
+  }
+  return [...blocks.values()];
 }

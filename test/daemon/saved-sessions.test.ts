@@ -108,3 +108,39 @@ test("a turn from a prompt template is not shown twice after the daemon was kill
   await world.killDaemon();
   expect(prompts(await world.json("show", id))).toEqual(["first", "/slow"]);
 });
+
+test("a long session shows its end before it is imported, and then becomes what a later opening shows", async () => {
+  const world = await createWorld();
+  const { id: session } = savePiSession(world, 600);
+  const client = await world.connect();
+  await client.call("sessions.list", { launch: world.launch });
+  const { lines, session: info } = await client.call("history.open", { session });
+  const texts = (some) => some.map(({ text }) => text);
+  const preview = texts(lines);
+  expect([info.turns, preview[0]]).toEqual([0, "Reading earlier turns…"]);
+
+  const { splices } = await client.until(() => client.heard("history.changed")[0]);
+  for (const splice of splices) lines.splice(splice.at, splice.remove, ...splice.lines);
+  expect(texts(splices[0].lines)).toEqual(preview.slice(1));
+  expect(lines).toEqual((await client.call("history.open", { session })).lines);
+  expect(lines[0].text).toBe("▸ 570 earlier turns");
+});
+
+test("an import that a kill cuts short goes on along the active branch, with no turn lost or doubled", async () => {
+  const world = await createWorld();
+  const { id: session, file } = savePiSession(world, 2500);
+  const entry = { type: "message", id: "branch", parentId: (2400 * 4).toString(16).padStart(8, "0") };
+  appendFileSync(file, `${JSON.stringify({ ...entry, message: { role: "user", content: "another way" } })}\n`);
+  const client = await world.connect();
+  await client.call("sessions.list", { launch: world.launch });
+  const { pid } = world.discovery();
+  const begun = client.until(() => client.heard("session.changed").some(({ turns }) => turns > 0));
+  await client.call("history.open", { session });
+  await begun;
+  process.kill(pid, "SIGKILL");
+  await client.closed;
+
+  const shown = await world.json("show", session);
+  expect(prompts(shown)).toEqual([...Array.from({ length: 2400 }, (_, n) => `Fix case ${n}`), "another way"]);
+  expect(shown.blocks.filter(({ kind }) => kind === "notice")).toEqual([]);
+});
