@@ -4,7 +4,7 @@ import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";
 import { Conversation } from "./conversation/conversation.tsx";
 import { useLink } from "./daemon/connection.ts";
-import { Panel } from "./panel/panel.tsx";
+import { Panels } from "./panel/panel.tsx";
 import { SessionsLane } from "./sessions/lane.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { useLane } from "./state/lanes.ts";
@@ -61,7 +61,7 @@ function Lanes(): ReactNode {
       ) : (
         <Welcome />
       )}
-      <Boundary key={`panel ${session}`}>{session && work.tabs.length > 0 && <Panel session={session} />}</Boundary>
+      <Panels current={session} />
     </div>
   );
 }

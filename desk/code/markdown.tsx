@@ -10,6 +10,9 @@ import { numbered, Styled } from "./styled.tsx";
 /** More text can still change what these last tokens are. */
 const UNSETTLED_TOKENS = 3;
 
+/** With a folder or a line number, since `a.b` alone is more often code. */
+const FILE_REFERENCE = /^[\w./@-]*(\/[\w.@-]+\.[a-z]\w*(:\d+)?|\w\.[a-z]\w*:\d+)$/i;
+
 export const OpenPath = createContext<(path: string, line?: number) => void>(() => {});
 
 function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
@@ -51,8 +54,12 @@ function CodeBlock({ code: { text, lang = "" }, done }: { code: Tokens.Code; don
 
 function Table({ table: { header, rows } }: { table: Tokens.Table }): ReactNode {
   const cells = (row: Tokens.TableCell[], Cell: "th" | "td") =>
-    numbered(row).map(([key, { align, tokens }]) => (
-      <Cell key={key} style={{ textAlign: align ?? "left" }}>
+    numbered(row).map(([key, { align, tokens, text }]) => (
+      <Cell
+        key={key}
+        className={/\S(\s+\S+){5}/.test(text) ? "prose" : undefined}
+        style={{ textAlign: align ?? "left" }}
+      >
         {all(tokens)}
       </Cell>
     ));
@@ -106,7 +113,13 @@ function element(token: MarkedToken, done: boolean): ReactNode {
     case "del":
       return <del>{inner}</del>;
     case "codespan":
-      return <code>{token.text}</code>;
+      return FILE_REFERENCE.test(token.text) ? (
+        <Link href={token.text}>
+          <code>{token.text}</code>
+        </Link>
+      ) : (
+        <code>{token.text}</code>
+      );
     case "link":
       return <Link href={token.href}>{inner}</Link>;
     case "image":

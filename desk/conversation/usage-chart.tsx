@@ -1,7 +1,9 @@
 // Tokens or cost, a bar for each turn.
+
 import { type ReactNode, useState } from "react";
 import type { Usage } from "../../src/protocol/blocks.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { counted } from "../../src/protocol/wording.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { select } from "../state/sessions.ts";
 import { moveFocus } from "../ui/keys.ts";
@@ -40,14 +42,13 @@ export function UsageChart({ session: { id, turns, status } }: { session: Sessio
             {name}
           </button>
         ))}
-        <small className="total">
-          {describe(data)} in all{data.length > MAX_BARS && `; the last ${MAX_BARS} turns are drawn`}
-        </small>
-        {MEASURES[measure].map((name) => (
-          <small key={name}>
-            <i className={name} /> {SERIES[name]}
-          </small>
-        ))}
+        <span className="bar wrap legend">
+          {MEASURES[measure].map((name) => (
+            <small key={name}>
+              <i className={name} /> {SERIES[name]}
+            </small>
+          ))}
+        </span>
       </figcaption>
       <div className="bars">
         {most === 0 ? (
@@ -74,7 +75,8 @@ export function UsageChart({ session: { id, turns, status } }: { session: Sessio
       </div>
       {most > 0 && (
         <small>
-          Turns {shown[0]?.turn} to {shown.at(-1)?.turn}. The tallest bar is{" "}
+          {describe(data)} in {counted(data.length, "turn")}
+          {data.length > MAX_BARS && `, of which the last ${MAX_BARS} are drawn`}. The tallest bar is{" "}
           {measure === "Cost" ? dollars(most) : `${compact(most)} tokens`}.
         </small>
       )}

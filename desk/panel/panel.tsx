@@ -24,30 +24,53 @@ const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
   artifacts: ArtifactsTab,
 };
 
-export function Panel({ session }: { session: string }): ReactNode {
+/** Of a session that is not on show, only the tabs stay alive whose state nothing else holds. */
+const KEPT_KINDS: TabKind[] = ["file", "browser"];
+const KEPT_SESSIONS = 4;
+
+export function Panels({ current }: { current?: string }): ReactNode {
+  const [recent, setRecent] = useState<string[]>([]);
+  if (current && recent[0] !== current)
+    setRecent([current, ...recent.filter((id) => id !== current)].slice(0, KEPT_SESSIONS));
+  // In a fixed order, because moving a frame in the page reloads it.
+  return recent.toSorted().map((session) => (
+    <Boundary key={session}>
+      <Panel session={session} isCurrent={session === current} />
+    </Boundary>
+  ));
+}
+
+function Panel({ session, isCurrent }: { session: string; isCurrent: boolean }): ReactNode {
   const { tabs, active, mode, width, tree } = useStored(works, session);
-  const shown = mode === "hidden" ? undefined : tabs.find(({ id }) => id === active);
+  const shown = mode === "hidden" || !isCurrent ? undefined : tabs.find(({ id }) => id === active);
   const [seen, setSeen] = useState(new Set<string>());
   const shownId = shown?.id;
   useEffect(() => setSeen((ids) => (shownId ? new Set([...ids, shownId]) : ids)), [shownId]);
+  if (tabs.length === 0) return null;
   return (
     <>
-      <Resizer
-        label="Width of the work panel"
-        side="right"
-        width={width}
-        limits={[340, innerWidth - OTHERS_WIDTH]}
-        resize={(to) => updateWork(session, { width: to })}
-      />
-      <aside className="panel" aria-label="Work panel">
-        <TabStrip session={session} />
+      {isCurrent && (
+        <Resizer
+          label="Width of the work panel"
+          side="right"
+          width={width}
+          limits={[340, innerWidth - OTHERS_WIDTH]}
+          resize={(to) => updateWork(session, { width: to })}
+        />
+      )}
+      <aside
+        className={isCurrent ? "panel" : "panel-behind"}
+        style={isCurrent ? undefined : { width }}
+        aria-label="Work panel"
+        inert={!isCurrent}
+      >
+        {isCurrent && <TabStrip session={session} />}
         <div className="panel-body">
-          {tree && tabs.some(({ kind }) => kind === "file") && (
+          {isCurrent && tree && tabs.some(({ kind }) => kind === "file") && (
             <Tree session={session} hidden={shown?.kind !== "file"} current={shown?.path} />
           )}
-          {/* In a fixed order, because moving a frame in the page reloads it. */}
           {tabs
-            .filter((tab) => tab === shown || seen.has(tab.id))
+            .filter((tab) => tab === shown || (seen.has(tab.id) && (isCurrent || KEPT_KINDS.includes(tab.kind))))
             .sort((a, b) => (a.id < b.id ? -1 : 1))
             .map((tab) => {
               const View = VIEWS[tab.kind];

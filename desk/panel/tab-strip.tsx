@@ -2,7 +2,7 @@ import { ChevronDown, ChevronLeft, Maximize2, Minimize2, PanelRightClose, Pin, P
 import type { ReactNode } from "react";
 import { tabCommands } from "../commands.ts";
 import { showLane } from "../state/lanes.ts";
-import { baseName } from "../state/sessions.ts";
+import { baseName, rootedPath } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import {
   activate,
@@ -26,11 +26,22 @@ const FEW_TABS = 3;
 
 const labelOf = ({ kind, path }: Tab) => (kind === "file" && path ? baseName(path) : TAB_KINDS[kind].label);
 
+/** The nearest folder in which two files of one name differ. */
+function distinction(path: string, other: string): string | undefined {
+  const theirs = other.split("/").reverse();
+  return path
+    .split("/")
+    .reverse()
+    .find((name, index) => name !== theirs[index]);
+}
+
 function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean }): ReactNode {
   const { id, kind, preview, terminal } = tab;
   const path = kind === "file" ? tab.path : undefined;
   const { icon: Icon } = TAB_KINDS[kind];
   const label = labelOf(tab);
+  const { tabs } = useStored(works, session);
+  const twin = path && tabs.find((other) => other !== tab && labelOf(other) === label)?.path;
   const pin = (pinned: boolean) => updateTab(session, id, { pinned, preview: false });
   const tabIndex = isActive ? 0 : -1;
   return (
@@ -47,7 +58,9 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
         onDoubleClick={() => pin(true)}
       >
         {path ? <FileIcon path={path} /> : <Icon />}
-        <span className="clip">{label}</span>
+        <span className="clip">
+          {label} {path && twin && <small>{distinction(path, twin)}</small>}
+        </span>
       </button>
       {(isActive || isPinned(tab)) && (
         <IconButton
@@ -66,7 +79,14 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
 
 export function TabStrip({ session }: { session: string }): ReactNode {
   const { tabs, active, mode } = useStored(works, session);
-  const visits = tabs.map((tab) => ({ id: tab.id, label: labelOf(tab), run: () => activate(session, tab.id) }));
+  const visits = tabs.map((tab) => ({
+    id: tab.id,
+    label: labelOf(tab),
+    hint: [tab.kind === "file" && tab.path && rootedPath(session, tab.path), tab.id === active && "current"]
+      .filter(Boolean)
+      .join(" · "),
+    run: () => activate(session, tab.id),
+  }));
   const isExpanded = mode === "expanded";
   return (
     <header className="bar top">
@@ -80,6 +100,7 @@ export function TabStrip({ session }: { session: string }): ReactNode {
         className="tabs"
         role="tablist"
         aria-label="Tabs"
+        onWheel={({ currentTarget, deltaY }) => currentTarget.scrollBy(deltaY, 0)}
         onKeyDown={(event) => moveFocus(event, "[role=tab]", true)?.click()}
       >
         {tabs.map((tab) => (

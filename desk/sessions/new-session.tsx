@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import { call, useLink } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
-import { projectOf, selectNew, useSessions, withHome, withTilde } from "../state/sessions.ts";
+import { projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 
 function NewSession({ folder }: { folder: string }): ReactNode {
@@ -12,8 +12,7 @@ function NewSession({ folder }: { folder: string }): ReactNode {
   const list = useId();
 
   async function create(field: (name: string) => string): Promise<void> {
-    const cwd = withHome(field("folder"));
-    if (cwd && !cwd.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
+    const cwd = wholePath(field("folder"));
     if (!cwd && field("worktree")) throw new Error("A worktree needs a project folder.");
     selectNew(
       await (field("worktree")

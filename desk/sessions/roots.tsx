@@ -1,33 +1,44 @@
 // Attaching, removing and relocating a session's roots.
+
 import { Folder } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { messageOf } from "../../src/protocol/errors.ts";
 import { call } from "../daemon/connection.ts";
-import { useSessions, withHome, withTilde } from "../state/sessions.ts";
+import { selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
+import { moveTabs } from "../state/tabs.ts";
 import { askText, closeDialog, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
 
 function Roots({ session }: { session: string }): ReactNode {
-  const { roots = [], turns } = useSessions(({ byId }) => byId[session]) ?? {};
+  const { roots = [], turns, capabilities } = useSessions(({ byId }) => byId[session]) ?? {};
   const [typed, setTyped] = useState("");
   const [error, setError] = useState<string>();
-  const change = (method: "roots.add" | "roots.remove" | "roots.primary", path: string) =>
-    call(method, { session, path }).then(
-      () => {
-        setError(undefined);
-        setTyped("");
-      },
-      (cause) => setError(messageOf(cause)),
-    );
+  async function change(method: "roots.add" | "roots.remove" | "roots.primary", path: string): Promise<void> {
+    try {
+      await call(method, { session, path: wholePath(path) });
+      setError(undefined);
+      setTyped("");
+    } catch (cause) {
+      setError(messageOf(cause));
+    }
+  }
   const relocate = (path: string) =>
-    askText("Relocate the root", "Where it is now", path, (to) =>
-      call("roots.relocate", { session, path, to: withHome(to) }),
-    );
+    askText("Relocate the root", "Where it is now", path, async (to) => {
+      const moved = await call("roots.relocate", { session, path, to: wholePath(to) });
+      const now = moved.roots[roots.findIndex((root) => root.path === path)]?.path;
+      if (now) moveTabs(session, path, now);
+    });
+  async function forkInto(primary: string): Promise<void> {
+    const fork = await call("sessions.fork", { session, primary });
+    closeDialog();
+    selectNew(fork);
+  }
+  const attach = () => change(roots.length === 0 && turns === 0 ? "roots.primary" : "roots.add", typed);
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        void change("roots.add", withHome(typed));
+        void attach();
       }}
     >
       <div className="bar">
@@ -57,6 +68,15 @@ function Roots({ session }: { session: string }): ReactNode {
           {!primary && turns === 0 && (
             <button type="button" onClick={() => change("roots.primary", path)}>
               Make primary
+            </button>
+          )}
+          {!primary && available && Boolean(turns) && capabilities?.rewindConversation && (
+            <button
+              type="button"
+              title="Fork the session, with this as its primary root"
+              onClick={() => forkInto(path)}
+            >
+              Fork here
             </button>
           )}
           {!primary && (

@@ -23,7 +23,7 @@ export const nameOf = ({ name, title }: SessionInfo): string => name || title ||
 export const baseName = (path: string): string => path.split("/").at(-1) || path;
 
 export function projectOf({ roots, worktree }: SessionInfo): string | undefined {
-  return worktree?.origin ?? roots.find(({ primary }) => primary)?.path;
+  return worktree?.origin ?? roots[0]?.path;
 }
 
 export function withTilde(path: string): string {
@@ -31,8 +31,17 @@ export function withTilde(path: string): string {
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
-export function withHome(typed: string): string {
-  return typed.trim().replace(/^~(?=\/|$)/, () => useLink.getState().info?.home ?? "~");
+/** Throws for a relative path, as a page has no working directory. */
+export function wholePath(typed: string): string {
+  const path = typed.trim().replace(/^~(?=\/|$)/, () => useLink.getState().info?.home ?? "~");
+  if (path && !path.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
+  return path;
+}
+
+/** From the name of the root that holds it. */
+export function rootedPath(session: string, path: string): string {
+  const root = useSessions.getState().byId[session]?.roots.find((each) => `${path}/`.startsWith(`${each.path}/`));
+  return root ? baseName(root.path) + path.slice(root.path.length) : withTilde(path);
 }
 
 export function remember(...sessions: SessionInfo[]): void {

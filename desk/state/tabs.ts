@@ -14,11 +14,13 @@ export interface Tab {
   pinned?: boolean;
   /** The next preview takes its place. */
   preview?: boolean;
-  /** Of a file; in a review, the file to go to. */
+  /** Of a file; in a review, the one file to show. */
   path?: string;
   line?: number;
   /** A review's words, as after `awb review`. */
   source?: string;
+  /** Whose repository a review is of. By default the first root's. */
+  root?: string;
   /** The running shell. */
   terminal?: string;
   url?: string;
@@ -51,6 +53,8 @@ export const works = new Stored<Work>("work", {
   split: false,
 });
 
+const fileId = (path = "") => `file:${path}`;
+
 export const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
 
 export function updateWork(session: string, fields: Partial<Work>): void {
@@ -75,14 +79,24 @@ export function activate(session: string, id: string): void {
 export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): void {
   const { kind, path } = wanted;
   const { tabs } = works.get(session);
-  const id =
-    kind === "file" ? `file:${path ?? ""}` : kind === "terminal" || kind === "browser" ? crypto.randomUUID() : kind;
+  const id = kind === "file" ? fileId(path) : kind === "terminal" || kind === "browser" ? crypto.randomUUID() : kind;
   const known = tabs.find((tab) => tab.id === id);
   const tab = { ...known, ...wanted, id, usedAt: Date.now(), preview: wanted.preview && (!known || known.preview) };
-  const isGivingWay = (other: Tab) => kind === "file" && (other.id === "file:" || (tab.preview && other.preview));
+  const isGivingWay = (other: Tab) => kind === "file" && (other.id === fileId() || (tab.preview && other.preview));
   const replaced = known ?? tabs.find(isGivingWay);
   updateWork(session, { tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab] });
   activate(session, id);
+}
+
+/** A root has been relocated. */
+export function moveTabs(session: string, from: string, to: string): void {
+  const moved = (path?: string) => (`${path}/`.startsWith(`${from}/`) ? to + path?.slice(from.length) : path);
+  const { tabs: before, active } = works.get(session);
+  const tabs = before.map((tab) => {
+    const path = moved(tab.path);
+    return { ...tab, path, root: moved(tab.root), id: tab.kind === "file" ? fileId(path) : tab.id };
+  });
+  updateWork(session, { tabs, active: tabs[before.findIndex(({ id }) => id === active)]?.id });
 }
 
 export function previewFile(session: string, path: string, line?: number): void {

@@ -9,6 +9,9 @@ import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
 /** Of a call, in the history. */
 export const MAX_TITLE_CHARACTERS = 100_000;
 
+/** How the result of a rejected call begins, by which it is known again in the agent's own record. */
+export const REJECTED = "The user rejected";
+
 export interface AgentDriver {
   readonly capabilities: AgentCapabilities;
   /** Why it takes no prompts. */

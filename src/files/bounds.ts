@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { causeOf, realTarget } from "../changes/files.ts";
 import { isInside } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { availableFolders } from "../sessions/roots.ts";
+import { availableFolders, rootsOf } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 
 export interface Place {
@@ -19,6 +19,9 @@ export function placeIn({ ledger: { record } }: Session, named: string): Place {
     throw new Refusal(`Cannot reach ${named}: ${causeOf(error)}.`);
   }
   const root = availableFolders(record).find((folder) => isInside(folder, path));
+  const lost = rootsOf(record).find((each) => !each.available && isInside(each.path, path));
+  if (!root && lost)
+    throw new Refusal(`The root ${lost.path} is unavailable. If it has moved, relocate it in the project's roots.`);
   if (!root) throw new Refusal(`${named} is outside this session's roots. Attach its folder to see it here.`);
   return { path, root };
 }

@@ -30,6 +30,11 @@ function unlisted({ cwd, secondary = [] }: SessionRecord, path: string): string 
   return root;
 }
 
+/** The secondary roots under a new primary. One of them changes places with the old; any other folder replaces that. */
+function besides(primary: string, { cwd, secondary, rootless, worktree }: SessionRecord): string[] | undefined {
+  return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
+}
+
 export function serveProjects(router: Router, sessions: Sessions, records: Records, changeLog: ChangeLog): void {
   /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
   function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
@@ -61,7 +66,8 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
   );
 
   router.handle("roots.primary", ({ session, path }, peer) =>
-    changeRoots(session, peer, `The primary root is now ${path}`, ({ turns, title, worktree, secondary }) => {
+    changeRoots(session, peer, `The primary root is now ${path}`, (record) => {
+      const { turns, title, worktree } = record;
       if (turns > 0 || title || worktree) {
         throw new Refusal(
           "The primary root is locked, as the session has history or a worktree. Fork it with --primary.",
@@ -70,7 +76,8 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
       const cwd = requireDirectory(path);
       return {
         cwd,
-        secondary: secondary?.filter((root) => root !== cwd),
+        // A secondary root changes places with the primary. Any other folder replaces it.
+        secondary: secondary?.flatMap((root) => (root !== cwd ? root : rootless ? [] : old)),
         root: undefined,
         rootless: undefined,
         pointer: undefined,
@@ -102,7 +109,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
   router.handle("sessions.fork", ({ session: ref, primary }) => {
     const original = sessions.open(ref);
     return original.whileIdle(false, () => {
-      const { agent, cwd: own, secondary, rootless, worktree, pointer, title, preset } = original.ledger.record;
+      const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.ledger.record;
       requireRewinding(agent, "fork");
       if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
       const id = randomUUID();
@@ -112,7 +119,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
       const fork = sessions.create(cwd, agent, {
         id,
         title,
-        secondary: secondary?.filter((root) => root !== cwd),
+        secondary: besides(cwd, original.ledger.record),
         rootless: primary ? undefined : rootless,
         pointer: copy ? { ref: copy, cursor: 0 } : undefined,
         ...(preset === "read-only" && { preset }),

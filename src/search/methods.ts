@@ -9,11 +9,13 @@ import { type Candidate, folded, SearchIndex } from "./index.ts";
 
 const IDLE_MS = 10_000;
 const PROGRESS_MS = 200;
-const [LEAD, SNIPPET] = [40, 160];
+const [LEAD, SNIPPET] = [24, 160];
 
 function snippetOf(text: string, at: number): string {
   const lineStart = at > 0 ? text.lastIndexOf("\n", at - 1) + 1 : 0;
-  const from = Math.max(lineStart, at - LEAD);
+  const earliest = Math.max(lineStart, at - LEAD);
+  // Not in the middle of a word, where the text has spaces.
+  const from = earliest > lineStart ? earliest + text.slice(earliest, at).indexOf(" ") + 1 : earliest;
   const words = text
     .slice(from, from + SNIPPET)
     .toWellFormed()

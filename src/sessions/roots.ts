@@ -1,7 +1,7 @@
 // The folders that make up a session's project.
 
 import { realpathSync, statSync } from "node:fs";
-import { isFolder } from "../platform/disk.ts";
+import { isFile, isFolder } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import type { SessionRecord } from "./record.ts";
@@ -28,7 +28,7 @@ export function availableFolders({ cwd, secondary = [] }: SessionRecord): string
 /** The directory with its links resolved: one directory is one project, through whichever link it is reached. */
 export function requireDirectory(path: string): string {
   if (isFolder(path)) return realpathSync.native(path);
-  throw new Refusal(`The directory ${path} does not exist.`);
+  throw new Refusal(isFile(path) ? `${path} is a file, not a directory.` : `The directory ${path} does not exist.`);
 }
 
 export function requirePrimary({ id, cwd, worktree }: SessionRecord): void {

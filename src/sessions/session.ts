@@ -50,7 +50,7 @@ export class Session {
   #foreignActivity: string | undefined;
 
   constructor(record: SessionRecord, context: SessionContext) {
-    const changed = () => context.changed(this);
+    const changed = () => this.announce();
     this.#context = context;
     this.#driver = driverOf(record.agent);
     this.ledger = new Ledger(context.db, record, this.#driver.saved, changed);
@@ -105,6 +105,11 @@ export class Session {
     return infoOf(record, { ...presence, ...rest }, this.#context.requests.list(this.id).length > 0);
   }
 
+  /** Tells clients that its `info` has changed. */
+  announce(): void {
+    this.#context.changed(this);
+  }
+
   /** Takes in turns that were run without us. Those of a watched transcript follow later. */
   catchUp(): void {
     this.#importSaved();
@@ -121,7 +126,7 @@ export class Session {
 
   /** What its agent is doing in a terminal of its own. */
   noteForeignActivity(activity: string | undefined): void {
-    if (activity !== this.#foreignActivity) this.#context.changed(this);
+    if (activity !== this.#foreignActivity) this.announce();
     this.#foreignActivity = activity;
   }
 
@@ -190,12 +195,12 @@ export class Session {
   async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
     this.#requireIdle();
     this.#activity = activity;
-    this.#context.changed(this);
+    this.announce();
     try {
       return await work();
     } finally {
       this.#activity = undefined;
-      this.#context.changed(this);
+      this.announce();
       this.#turns.runNext();
     }
   }

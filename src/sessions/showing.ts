@@ -1,11 +1,18 @@
+import { availableFolders } from "./roots.ts";
 import type { Session } from "./session.ts";
 
-/** How often we look whether the agent has gone on in its own terminal. */
+/** How often we look whether the agent has gone on in its own terminal, and whether a root has come or gone. */
 const FOLLOW_MS = 500;
 
 /** Keeps a session up to date, until the returned function is called. */
 export function startFollowing(session: Session): () => void {
-  const following = setInterval(() => session.caughtUp(), FOLLOW_MS);
+  let available = availableFolders(session.ledger.record).length;
+  const following = setInterval(() => {
+    const before = available;
+    available = availableFolders(session.ledger.record).length;
+    if (available !== before) session.announce();
+    void session.caughtUp();
+  }, FOLLOW_MS);
   return () => clearInterval(following);
 }
 

@@ -187,3 +187,52 @@ test("the console streams, artifacts keep their ids, and a framed dev server can
     "https://example.test/",
   );
 });
+
+test("a second root can become the primary, has a review of its own, and takes its tabs along when it moves", async () => {
+  const world = await createWorld();
+  const library = join(world.root, "library");
+  world.write("own.txt", "own\n");
+  for (const name of ["a.txt", "b.txt"]) world.write(join(library, name), `${numbered(200)}${"long ".repeat(200)}\n`);
+  await world.sh("git init -q; git init -q ../library");
+  const [id, other] = [await emptySession(world), await emptySession(world)];
+  const { page, press, sees, loses, view, dialog, command, pick } = await openDesk(world, id);
+  await command("Project roots");
+  await dialog.getByLabel("Folder to attach").fill(library);
+  await press("Attach");
+  for (const primary of ["library", "project"]) {
+    await press("Make primary");
+    await page.getByLabel(`Project roots: ${primary} +1`).waitFor();
+  }
+  await press("Done");
+
+  await press("Work panel");
+  await page.getByRole("treeitem", { name: "a.txt" }).dblclick();
+  const source = page.locator(".source");
+  await source.evaluate((element) => element.scrollTo(400, 1000));
+  const left = async (locator) => (await locator.boundingBox()).x;
+  expect(await left(view.getByLabel("Line 60", { exact: true }))).toBe(await left(source));
+  await page.goto(page.url().replace(id, other));
+  await page.getByRole("tablist").waitFor({ state: "detached" });
+  await page.goBack();
+  await sees("line 60;", view);
+  expect(await source.evaluate((element) => element.scrollTop)).toBe(1000);
+
+  await press("File actions");
+  await pick("uncommitted changes");
+  const files = () => view.getByRole("region").evaluateAll((all) => all.map(({ ariaLabel }) => ariaLabel));
+  await sees("2 files", view);
+  expect(await files()).toEqual(["a.txt"]);
+  await press("Show all files");
+  await view.getByRole("region", { name: "b.txt" }).waitFor();
+  await view.getByLabel("Root").selectOption("project");
+  await view.getByRole("region", { name: "own.txt" }).waitFor();
+
+  await page.getByRole("tab", { name: "a.txt" }).click();
+  await world.sh("mv ../library ../moved");
+  await press("library is unavailable: relocate…");
+  await press("Relocate…");
+  await dialog.getByLabel("Where it is now").fill(join(world.root, "moved"));
+  await press("Save");
+  await sees("moved", view.getByLabel("Breadcrumbs"));
+  await loses("unavailable");
+});

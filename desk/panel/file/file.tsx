@@ -80,7 +80,7 @@ function OpenFile({ session, path, line }: { session: string; path: string; line
     { label: "Copy the path", run: () => copy(path) },
     {
       label: "Review its uncommitted changes",
-      run: () => openTab(session, { kind: "review", source: "working", path }),
+      run: () => openTab(session, { kind: "review", source: "working", path, root: file?.root }),
     },
   ];
   const follow = (link: string, at?: number) =>

@@ -1,22 +1,33 @@
 import {
   Braces,
+  CodeXml,
+  Database,
   File,
+  FileBraces,
   FileCode,
   FileCog,
   FileImage,
   FileTerminal,
   FileText,
+  FileType,
   type LucideIcon,
+  Moon,
   Palette,
 } from "lucide-react";
 import type { ReactNode } from "react";
 
 const KINDS: [name: RegExp, icon: LucideIcon, style: string][] = [
-  [
-    /\.([cm]?[jt]sx?|lua|py|rb|rs|go|c|h|cc|cpp|java|kt|swift|php|cs|zig|vim|sql|html|vue|svelte)$/i,
-    FileCode,
-    "Function",
-  ],
+  [/\.[cm]?tsx?$/i, FileType, "Function"],
+  [/\.[cm]?jsx?$/i, FileBraces, "Constant"],
+  [/\.(html|xml|vue|svelte)$/i, CodeXml, "Removed"],
+  [/\.(lua|vim)$/i, Moon, "Function"],
+  [/\.sql$/i, Database, "Constant"],
+  [/\.py$/i, FileCode, "String"],
+  [/\.(rs|zig|swift)$/i, FileCode, "Constant"],
+  [/\.(rb|java)$/i, FileCode, "Removed"],
+  [/\.(kt|php|cs)$/i, FileCode, "Keyword"],
+  [/\.go$/i, FileCode, "Property"],
+  [/\.([ch]|cc|[ch]pp)$/i, FileCode, "Function"],
   [/\.json[c5l]?$/i, Braces, "Constant"],
   [/\.(md|markdown|txt|rst|org)$/i, FileText, "Property"],
   [/\.(png|jpe?g|gif|webp|svg|ico)$/i, FileImage, "Keyword"],

@@ -1,10 +1,10 @@
 // The files of all roots. A folder is read when it is opened.
-import { ChevronRight, EyeOff } from "lucide-react";
+import { ChevronRight, EyeOff, FolderIcon } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { FileEntry } from "../../../src/protocol/files.ts";
 import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
 import { editRoots } from "../../sessions/roots.tsx";
-import { baseName, useSessions } from "../../state/sessions.ts";
+import { baseName, rootedPath, useSessions } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
 import { openTab, previewFile, updateWork, works } from "../../state/tabs.ts";
 import { Problem } from "../../ui/empty.tsx";
@@ -49,7 +49,8 @@ function Entry({
         onDoubleClick={() => folder || openTab(session, { kind: "file", path, pinned: true })}
         onKeyDown={press}
       >
-        {folder ? <ChevronRight className="chevron" /> : <FileIcon path={path} />}
+        {folder && <ChevronRight className="chevron" />}
+        {folder ? <FolderIcon className="is-Comment" /> : <FileIcon path={path} />}
         <span className="grow clip">
           {baseName(path)} <small>{note}</small>
         </span>
@@ -121,7 +122,7 @@ export function Tree({ session, hidden, current }: { session: string; hidden: bo
       <Problem text={found.error} />
       {text && (
         <div className="scroll" role="tree" aria-label="Files that fit">
-          {found.data?.map((path) => entry(path, false, path.split("/").at(-2)))}
+          {found.data?.map((path) => entry(path, false, rootedPath(session, path.slice(0, path.lastIndexOf("/")))))}
           {found.data?.length === 0 && <p className="dim">No file fits.</p>}
         </div>
       )}

@@ -1,6 +1,6 @@
 // One file of a review. Its diff is fetched when it is opened.
 import { ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2 } from "lucide-react";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Hunk, ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
 import { Diff } from "../../code/diff.tsx";
 import { Counts } from "../../code/output.tsx";
@@ -117,19 +117,15 @@ export function FileSection({
     unmerged,
   } = file;
   const [chosen, setChosen] = useState<boolean>();
-  const element = useRef<HTMLElement>(null);
   const session = useSessions(({ current }) => current ?? "");
   const isOpen = chosen ?? (!viewed && (isWanted || (startsOpen && !large && added + removed <= LONG_DIFF_LINES)));
-  useEffect(() => {
-    if (isWanted) element.current?.scrollIntoView();
-  }, [isWanted]);
   function mark(): Promise<unknown> {
     setChosen(undefined);
     return call("review.view", { review: review.id, path, staged, viewed: !viewed });
   }
   const remarks = [staged && "staged", unmerged && "conflict", uncertain && "uncertain", mode && `mode ${mode}`];
   return (
-    <section ref={element} className="review-file" aria-label={staged ? `${path}, staged` : path}>
+    <section className="review-file" aria-label={staged ? `${path}, staged` : path}>
       <header className="bar">
         <button type="button" className="quiet toggle grow" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>
           <ChevronRight className="chevron" />

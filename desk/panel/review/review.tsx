@@ -1,14 +1,15 @@
 // A review of any source, which every client shares.
+
 import { CircleCheck, Columns2, Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
-import type { ReviewState } from "../../../src/protocol/review.ts";
+import type { ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
 import { counted, describeGap } from "../../../src/protocol/wording.ts";
 import { RemarkForm } from "../../code/remark-form.tsx";
 import { undoRewind } from "../../conversation/rewind.tsx";
 import { call, on, tell } from "../../daemon/connection.ts";
 import { type Loaded, useEpoch } from "../../daemon/use-call.ts";
 import { addToDraft } from "../../state/drafts.ts";
-import { useSessions } from "../../state/sessions.ts";
+import { baseName, useSessions } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
 import { type TabProps, updateTab, updateWork, works } from "../../state/tabs.ts";
 import { askText } from "../../ui/dialog.tsx";
@@ -29,9 +30,8 @@ const SOURCES = {
   pr: "Pull request",
 };
 
-function useReview(session: string, source: string): Loaded<ReviewState> {
+function useReview(session: string, source: string, cwd: string): Loaded<ReviewState> {
   const epoch = useEpoch();
-  const cwd = useSessions(({ byId }) => byId[session]?.cwd ?? "");
   const [loaded, setLoaded] = useState<Loaded<ReviewState> & { source?: string }>({});
   useEffect(() => {
     if (!epoch) return undefined;
@@ -60,11 +60,22 @@ function useReview(session: string, source: string): Loaded<ReviewState> {
   return loaded.source === source ? loaded : {};
 }
 
-function Files({ review, split, wanted }: { review: ReviewState; split: boolean; wanted?: string }): ReactNode {
-  const { id, root, files, comments, uncaptured } = review;
+function Files({
+  review,
+  files,
+  split,
+  isWanted,
+}: {
+  review: ReviewState;
+  files: ReviewFile[];
+  split: boolean;
+  isWanted: boolean;
+}): ReactNode {
+  const { id, comments, uncaptured } = review;
   const [limit, setLimit] = useState(PAGE_FILES);
-  const isWanted = (path: string) => wanted === path || wanted === `${root}/${path}`;
-  const strays = comments.filter((comment) => !comment.resolved && !files.some(({ path }) => path === comment.path));
+  const strays = comments.filter(
+    (comment) => !isWanted && !comment.resolved && !files.some(({ path }) => path === comment.path),
+  );
   return (
     <div className="scroll">
       {uncaptured.map(describeGap).map((gap) => (
@@ -74,18 +85,21 @@ function Files({ review, split, wanted }: { review: ReviewState; split: boolean;
       ))}
       {files.length === 0 && (
         <Empty icon={CircleCheck} title="No changes">
-          <p>Nothing differs in “{review.title}”. Choose another source above.</p>
+          <p>
+            {isWanted ? "This file does not differ" : "Nothing differs"} in “{review.title}”. Choose another source
+            above.
+          </p>
         </Empty>
       )}
       {files.map(
         (file, index) =>
-          (index < limit || isWanted(file.path)) && (
+          index < limit && (
             <FileSection
               key={`${file.staged} ${file.path}`}
               review={review}
               file={file}
               split={split}
-              isWanted={isWanted(file.path)}
+              isWanted={isWanted}
               startsOpen={index < OPEN_FILES}
             />
           ),
@@ -112,7 +126,11 @@ async function stageAll({ id, files }: ReviewState): Promise<void> {
 export function ReviewTab({ session, tab }: TabProps): ReactNode {
   const { source = "session" } = tab;
   const { split } = useStored(works, session);
-  const { data: review, error } = useReview(session, source);
+  const { roots = [], cwd = "" } = useSessions(({ byId }) => byId[session]) ?? {};
+  const root = (roots.find(({ path }) => path === tab.root) ?? roots[0])?.path;
+  const { data: review, error } = useReview(session, source, root ?? cwd);
+  const files =
+    review?.files.filter(({ path }) => !tab.path || [path, `${review.root}/${path}`].includes(tab.path)) ?? [];
   const open = review?.comments.filter(({ resolved }) => !resolved).length ?? 0;
   const staged = review?.files.filter((file) => file.staged).length ?? 0;
 
@@ -141,12 +159,30 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           ))}
           <option value="">Something else…</option>
         </select>
+        {roots.length > 1 && review?.source.kind !== "session" && (
+          <select
+            aria-label="Root"
+            value={root}
+            onChange={({ target }) => updateTab(session, tab.id, { root: target.value, path: undefined })}
+          >
+            {roots.map(({ path }) => (
+              <option key={path} value={path}>
+                {baseName(path)}
+              </option>
+            ))}
+          </select>
+        )}
         <small className="grow">
           {review
             ? counted(review.files.length, "file") + (staged > 0 ? `, ${staged} staged` : "")
             : !error && "Loading…"}
         </small>
-        {review && isUncommitted(review) && staged < review.files.length && (
+        {review && files.length < review.files.length && (
+          <button type="button" onClick={() => updateTab(session, tab.id, { path: undefined })}>
+            Show all files
+          </button>
+        )}
+        {review && !tab.path && isUncommitted(review) && staged < review.files.length && (
           <button type="button" onClick={() => stageAll(review)}>
             Stage all
           </button>
@@ -169,8 +205,16 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           onClick={() => updateWork(session, { split: !split })}
         />
       </div>
-      <Problem text={error ?? review?.problem} />
-      {review && <Files key={review.id} review={review} split={split} wanted={tab.path} />}
+      <Problem
+        text={
+          error && !root
+            ? "This session has no project, so only its own changes can be reviewed."
+            : (error ?? review?.problem)
+        }
+      />
+      {review && (
+        <Files key={review.id} review={review} files={files} split={split} isWanted={tab.path !== undefined} />
+      )}
       {review && staged > 0 && (
         <RemarkForm
           id={`commit ${review.root}`}

@@ -45,7 +45,12 @@ const LiveEvent = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("compaction_start") }),
   z.object({ type: z.literal("bash_execution_update"), delta: z.string() }),
-  z.object({ type: z.literal("compaction_end"), result: z.unknown().optional(), errorMessage: z.string().optional() }),
+  z.object({
+    type: z.literal("compaction_end"),
+    reason: z.string().optional(),
+    result: z.unknown().optional(),
+    errorMessage: z.string().optional(),
+  }),
   z.object({ type: z.literal("extension_error"), extensionPath: z.string(), error: z.string() }),
   z.object({ type: z.literal("agent_settled"), aborted: z.boolean().optional() }),
 ]);
@@ -90,7 +95,8 @@ export class LiveEvents {
       case "compaction_start":
         return [{ type: "notice", level: "info", text: "Compacting the conversation…" }];
       case "compaction_end":
-        if (event.errorMessage) return [warning(`Compaction failed: ${event.errorMessage}`)];
+        // One that the user asked for is a turn, whose end tells the cause.
+        if (event.errorMessage) return event.reason === "manual" ? [] : [warning(event.errorMessage)];
         return event.result ? [COMPACTED] : [];
       case "extension_error":
         return [warning(`The pi extension ${event.extensionPath} failed: ${event.error}`)];

@@ -5,7 +5,7 @@ import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
-import { MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
+import { MAX_TITLE_CHARACTERS, REJECTED, type ToolCall } from "../agent.ts";
 import { CUT_OFF } from "../notices.ts";
 
 const Part = z.object({
@@ -88,7 +88,9 @@ export function toolEnded(
   failed = false,
 ): SessionEvent {
   const diff = details?.patch ? fileDiff(details.patch) : undefined;
-  return { type: "tool_ended", call, status: failed ? "failed" : "ok", output: { text: textOf(content) }, diff };
+  const text = textOf(content);
+  const status = !failed ? "ok" : text.startsWith(REJECTED) ? "rejected" : "failed";
+  return { type: "tool_ended", call, status, output: { text }, diff };
 }
 
 /** The text and tool calls of a whole assistant message. */
