@@ -76,8 +76,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
       const cwd = requireDirectory(path);
       return {
         cwd,
-        // A secondary root changes places with the primary. Any other folder replaces it.
-        secondary: secondary?.flatMap((root) => (root !== cwd ? root : rootless ? [] : old)),
+        secondary: besides(cwd, record),
         root: undefined,
         rootless: undefined,
         pointer: undefined,
