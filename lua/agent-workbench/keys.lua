@@ -91,6 +91,7 @@ local function show_help(bindings)
   local buf = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
+  vim.b[buf].agent_workbench_keys = true
   local place = require("agent-workbench.windows").centred(width, #lines, "Keys")
   place.zindex = 70
   local win = vim.api.nvim_open_win(buf, true, place)

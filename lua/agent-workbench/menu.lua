@@ -132,10 +132,11 @@ function Menu.open(spec)
   return self
 end
 
---- A menu that closes once something is chosen, with Cancel as its last answer.
+--- A menu that closes once something is chosen or the cursor goes elsewhere, with Cancel as its last answer.
 ---@param title string
 ---@param paragraphs [string, string?][]
 ---@param choices [string, fun(value: any), any][] Each a label, what it runs, and with what.
+---@return AgentWorkbench.Menu
 function Menu.offer(title, paragraphs, choices)
   local labels = vim.tbl_map(function(choice)
     return choice[1]
@@ -153,6 +154,17 @@ function Menu.offer(title, paragraphs, choices)
       end
     end,
   })
+  api.nvim_create_autocmd("WinEnter", {
+    callback = function()
+      vim.schedule(function()
+        if api.nvim_get_current_win() ~= menu.win and not vim.b.agent_workbench_keys then
+          menu:close()
+        end
+      end)
+      return not menu:is_open()
+    end,
+  })
+  return menu
 end
 
 ---@return boolean

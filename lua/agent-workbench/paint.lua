@@ -1,10 +1,11 @@
--- Draws style spans on the rows that are on screen. Nothing is kept for the others.
+-- Draws style spans on the rows that are on screen. Only padding is kept for the others.
 local config = require("agent-workbench.config")
 local windows = require("agent-workbench.windows")
 
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("agent-workbench.paint")
+local pad_namespace = vim.api.nvim_create_namespace("agent-workbench.pads")
 local set_extmark = vim.api.nvim_buf_set_extmark
 
 --- For each buffer, one entry a row.
@@ -65,6 +66,25 @@ vim.api.nvim_set_decoration_provider(namespace, {
   end,
 })
 
+--- Neovim cannot draw inline text from a decoration provider, so these marks last.
+---@param buf integer
+---@param first_row integer
+---@param lines AgentWorkbench.Line[]
+local function pad(buf, first_row, lines)
+  for index, line in ipairs(M.leaves_prose[buf] and {} or lines) do
+    for _, each in ipairs(line.pads or {}) do
+      local padding = { virt_text = { { each[2], "AgentWorkbenchDim" } }, virt_text_pos = "inline", strict = false }
+      set_extmark(buf, pad_namespace, first_row + index - 1, each[1], padding)
+    end
+  end
+end
+
+---@param buf integer
+function M.leave_prose(buf)
+  M.leaves_prose[buf] = true
+  vim.api.nvim_buf_clear_namespace(buf, pad_namespace, 0, -1)
+end
+
 --- A read-only buffer of styled lines, which goes with its last window.
 ---@param name string Also names the filetype.
 ---@param lines AgentWorkbench.Line[]
@@ -95,7 +115,9 @@ function M.fill(buf, lines)
   local texts = vim.tbl_map(function(line)
     return line.text .. "\n"
   end, lines)
+  vim.api.nvim_buf_clear_namespace(buf, pad_namespace, 0, -1)
   windows.fill(buf, table.concat(texts))
+  pad(buf, 0, lines)
 end
 
 --- Changes the buffer and its lines alike.
@@ -111,7 +133,11 @@ function M.splice(buf, splice)
   for index = count, count + added - splice.remove + 1, -1 do
     lines[index] = nil
   end
+  if splice.remove > 0 then
+    vim.api.nvim_buf_clear_namespace(buf, pad_namespace, splice.at, rest - 1)
+  end
   vim.api.nvim_buf_set_lines(buf, splice.at, rest - 1, false, texts)
+  pad(buf, splice.at, splice.lines)
 end
 
 require("agent-workbench.highlights").install()

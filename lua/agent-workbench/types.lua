@@ -99,6 +99,7 @@
 ---@class AgentWorkbench.Line
 ---@field text string
 ---@field spans? [integer, integer, string, string?][]
+---@field pads? [integer, string][]
 ---@field fill? string
 ---@field fold? string
 ---@field at? integer

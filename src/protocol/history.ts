@@ -9,6 +9,8 @@ export type Span = z.infer<typeof Span>;
 export const Line = z.object({
   text: z.string(),
   spans: z.array(Span).optional(),
+  /** Text to draw before a byte column, which lines up a table. */
+  pads: z.array(z.tuple([z.number(), z.string()])).optional(),
   /** A style for the row's whole width. */
   fill: z.string().optional(),
   /** Names what expands or collapses from this line. */
@@ -30,7 +32,10 @@ export type Splice = z.infer<typeof Splice>;
 const Fold = SessionRef.extend({ fold: z.string() });
 
 export const historyMethods = {
-  /** The last turns; then `history.changed` notifications. One view for each connection and session. */
+  /**
+   * The last turns; then `history.changed` notifications. One view for each connection and session.
+   * Of a long session that is still to be imported, the lines are a preview, which a later notification replaces.
+   */
   "history.open": {
     params: SessionRef.extend({ showThinking: z.boolean().default(false) }),
     result: z.object({ session: SessionInfo, lines: z.array(Line) }),

@@ -3,6 +3,7 @@ import type { Line } from "../protocol/history.ts";
 import { highlightCode } from "./code.ts";
 import { rowsOf } from "./lines.ts";
 import { styleProse } from "./prose.ts";
+import { isTableRow, Table } from "./table.ts";
 
 /** Drop the last `drop` lines, then add `lines`. */
 export interface TailChange {
@@ -41,6 +42,7 @@ export class PlainStream implements TextStream {
 export class MarkdownStream implements TextStream {
   #unfinished = "";
   #fence: Fence | undefined;
+  #table: Table | undefined;
 
   append(text: string): TailChange {
     const change: TailChange = { drop: this.#unfinished ? 1 : 0, lines: [] };
@@ -54,15 +56,16 @@ export class MarkdownStream implements TextStream {
   #finishRow(row: string, change: TailChange): void {
     const [, marker, info = ""] = /^\s*(`{3,}(?!.*`)|~{3,})\s*(.*)$/.exec(row) ?? [];
     const fence = this.#fence;
-    if (!fence) {
+    this.#table = !fence && isTableRow(row) ? (this.#table ?? new Table()) : undefined;
+    if (this.#table) {
+      const rows = this.#table.add(styleProse(row));
+      replaceLast(change, rows.length - 1, rows);
+    } else if (!fence) {
       if (marker) this.#fence = { marker, language: /^[\w+#-]*/.exec(info)?.[0] ?? "", rows: [] };
       change.lines.push(marker ? fenceLine(row, marker) : styleProse(row));
     } else if (marker?.startsWith(fence.marker) && !info) {
       const highlighted = highlightCode(fence.language, fence.rows) ?? [];
-      const replacedHere = Math.min(highlighted.length, change.lines.length);
-      change.lines.length -= replacedHere;
-      change.drop += highlighted.length - replacedHere;
-      for (const line of highlighted) change.lines.push(line);
+      replaceLast(change, highlighted.length, highlighted);
       change.lines.push(fenceLine(row, marker));
       this.#fence = undefined;
     } else {
@@ -70,6 +73,14 @@ export class MarkdownStream implements TextStream {
       change.lines.push(codeLine(row));
     }
   }
+}
+
+/** Some of the `count` may be this change's own, and the others earlier ones'. */
+function replaceLast(change: TailChange, count: number, lines: Line[]): void {
+  const replacedHere = Math.min(count, change.lines.length);
+  change.lines.length -= replacedHere;
+  change.drop += count - replacedHere;
+  for (const line of lines) change.lines.push(line);
 }
 
 function codeLine(text: string): Line {

@@ -1,6 +1,7 @@
 // Styles one line of Markdown outside a code fence. The text is never changed, so a yank gives the original.
 import { Lexer, type Token } from "marked";
 import type { Line, Span } from "../protocol/history.ts";
+import { isTableRow, isTableRule } from "./table.ts";
 
 const INLINE_STYLES: Record<string, string> = { strong: "Bold", em: "Italic", del: "Strike" };
 
@@ -8,11 +9,11 @@ export function styleProse(text: string): Line {
   const spans: Span[] = [];
   const column = (index: number) => Buffer.byteLength(text.slice(0, index));
   const style = (from: number, to: number, name: string) => spans.push([column(from), column(to), name]);
-  const isTableRow = /^\s*\|.*\|\s*$/.test(text);
+  const isInTable = isTableRow(text);
 
   function conceal(from: number, to: number, symbol = ""): void {
     // Hiding characters would pull a table's columns out of line.
-    if (isTableRow) style(from, to, "Dim");
+    if (isInTable) style(from, to, "Dim");
     else spans.push([column(from), column(to), "Marker", symbol]);
   }
 
@@ -46,7 +47,7 @@ export function styleProse(text: string): Line {
     }
   }
 
-  if (/^ {0,3}([-*_])(?: *\1){2,} *$/.test(text) || (isTableRow && /^[\s|:-]+$/.test(text))) {
+  if (/^ {0,3}([-*_])(?: *\1){2,} *$/.test(text) || isTableRule(text)) {
     return { text, spans: [[0, column(text.length), "Dim"]] };
   }
 
@@ -62,7 +63,7 @@ export function styleProse(text: string): Line {
     if (bullet.length === 1) conceal(at, at + 1, "•");
     else style(at, at + bullet.length, "Marker");
   }
-  if (isTableRow) for (const { index } of text.matchAll(/(?<!\\)\|/g)) style(index, index + 1, "Dim");
+  if (isInTable) for (const { index } of text.matchAll(/(?<!\\)\|/g)) style(index, index + 1, "Dim");
   if (/[*_`~[<\\]|:\/\//.test(text)) styleInline(Lexer.lexInline(text.slice(lead.length)), lead.length);
   return spans.length > 0 ? { text, spans } : { text };
 }

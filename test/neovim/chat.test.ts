@@ -8,7 +8,8 @@ import { createWorld } from "../support/world.ts";
 
 test("Markdown is rendered and code coloured, while a yank gives the original", async () => {
   const world = await createWorld();
-  const markdown = '# Plan\n\n- use **bold** and `code`\n\n```js\nconst a = "text";\n```';
+  const markdown =
+    '# Plan\n\n- use **bold** and `code`\n\n```js\nconst a = "text";\n```\n\n| a | b |\n|---|---|\n| wider | c |';
   world.script("answer", [{ text: markdown }]);
   const editor = await startEditor(world);
   await editor.open();
@@ -18,6 +19,7 @@ test("Markdown is rendered and code coloured, while a yank gives the original", 
 
   const { screen } = editor;
   expect(screen.text).toMatch(/❯ play:answer 100%\{x\}\n {2}second line\n\nPlan\n\n• use bold and code/);
+  expect(screen.text).toContain("| a     | b |\n|-------|---|\n| wider | c |");
   expect(screen.lookOf("bold and").bold).toBe(true);
   expect(screen.lookOf('"text"').foreground).toBe(
     await editor.lua('return vim.api.nvim_get_hl(0, { name = "String" }).fg'),

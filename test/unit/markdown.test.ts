@@ -43,6 +43,8 @@ test("streaming in any pieces gives the lines of the whole text", async () => {
     "# ",
     "`",
     "|",
+    "| a |\n",
+    "| wider | b |\n",
     "> ",
     "x".repeat(3000),
   );
@@ -70,4 +72,11 @@ test.each([
   const size = ({ lines }) => lines.reduce((sum, { text }) => sum + text.length, 0);
   expect(Math.max(...changes.map(({ drop }) => drop))).toBeLessThanOrEqual(1);
   expect(Math.max(...changes.map(size))).toBeLessThanOrEqual(MAX_LINE_LENGTH + delta.length);
+});
+
+test("a table is padded up to the column that would not fit, and a row that widens nothing changes no other", () => {
+  const stream = new MarkdownStream();
+  const { lines } = stream.append(`| a | b |\n|:-:|---|\n| 日本語 | ${"long ".repeat(20)}|\n`);
+  expect(lines.map(({ pads }) => pads)).toEqual([[[4, "     "]], [[2, "-----"]], undefined]);
+  expect(stream.append("| x \\|y | z |\n")).toMatchObject({ drop: 0, lines: [{ pads: [[8, " "]] }] });
 });

@@ -43,7 +43,7 @@ function M.attach(buf)
     vim.notify_once(("Agent Workbench: %s is not installed, so the built-in renderer is used."):format(engine))
     return
   elseif not paint.leaves_prose[buf] then
-    paint.leaves_prose[buf] = true
+    paint.leave_prose(buf)
     vim.treesitter.language.register("markdown", "agent-workbench-history")
     vim.treesitter.start(buf, "markdown")
     vim.api.nvim_create_autocmd({ "CursorMoved", "WinScrolled" }, {

@@ -102,15 +102,22 @@ function M.toggle_history_blocks()
   expand("steps")
 end
 
+---@type AgentWorkbench.Menu?
+local details_float
+
 --- Once there is a history, they are shown in a float instead.
 function M.toggle_startup_details()
+  if details_float and details_float:is_open() then
+    details_float:close()
+    return
+  end
   layout.with_chat(function(chat)
     daemon.ask("agent.choices", { session = chat.session.id, launch = daemon.launch() }, function(choices)
       local details = table.concat(welcome.details(choices.commands, true), "\n")
       if details == "" then
         notify.info("The agent has loaded no skills, templates or commands.")
       elseif chat.session.turns > 0 then
-        require("agent-workbench.menu").offer("Startup details", { { details } }, {})
+        details_float = require("agent-workbench.menu").offer("Startup details", { { details } }, {})
       else
         chat.commands, chat.shows_details = choices.commands, not chat.shows_details
         welcome.show(chat)

@@ -49,7 +49,8 @@ function M.session_stats()
       local used, window = session.contextTokens, session.contextWindow
       local share = used and window and (" of %s, %d%%"):format(text.tokens(window), 100 * used / window) or ""
       local rows = {
-        ("Messages  %d from you, %d answers, %d tool calls"):format(stats.prompts, stats.answers, stats.tools),
+        ("Messages  %d from you, %d from the agent"):format(stats.prompts, stats.answers),
+        "Steps     " .. stats.tools,
         ("Tokens    %s in, %s out"):format(text.tokens(usage.input), text.tokens(usage.output)),
         ("Cache     %s read, %s written"):format(text.tokens(usage.cacheRead), text.tokens(usage.cacheWrite)),
         ("Cost      $%.4f"):format(usage.cost),

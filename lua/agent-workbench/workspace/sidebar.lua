@@ -31,7 +31,7 @@ end
 ---@param buf integer
 ---@return [string, string?][]
 local function file_pieces(buf)
-  local name = vim.fs.basename(api.nvim_buf_get_name(buf))
+  local name = api.nvim_buf_get_name(buf):match("[^/]*/*$")
   local has_icons, icons = pcall(require, "nvim-web-devicons")
   local icon = has_icons and icons.get_icon(name, name:match("%.(%w+)$"), { default = true }) or " "
   return {
