@@ -27,7 +27,7 @@ export interface StartOptions {
   ref?: string;
   model?: string;
   name?: string;
-  /** What the session had last, for an agent that does not keep it. */
+  /** What the session had last, which an agent may not have kept. */
   previous: Pick<Settings, "model" | "thinking" | "mode">;
 }
 

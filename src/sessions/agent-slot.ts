@@ -119,10 +119,13 @@ export class AgentSlot {
     return {
       cwd,
       name,
-      // The agent saves nothing before the first answer, not even the choice of model.
-      model: asked ?? (turns === 0 && provider ? `${provider}/${model}` : undefined),
+      model: asked,
       ref: pointer?.ref ?? conversation,
-      previous: { model, thinking, mode },
+      // After turns that ran elsewhere, the agent's own record knows better.
+      previous:
+        turns > 0 && pointer && !pointer.ownTurn
+          ? {}
+          : { model: provider ? `${provider}/${model}` : model, thinking, mode },
       launch: { ...this.launch, env: { ...this.launch.env, [OWNER_VARIABLE]: id, PWD: cwd } },
     };
   }

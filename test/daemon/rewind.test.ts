@@ -65,6 +65,22 @@ test("the model forgets rewound turns, numbering starts again, and undoing past 
   expect(await prompts(world, id)).toEqual(["play:turn-2"]);
 });
 
+test("the model and thinking level that were chosen last outlast a rewind, while that model is offered", async () => {
+  const world = await createWorld();
+  world.piSettings("models.json", ({ providers }) => providers.scripted.models.push({ id: "second", reasoning: true }));
+  const { id: session } = await world.json("run", "one");
+  const say = (text) => world.json("run", text, "--session", session);
+  await say("two");
+  const client = await world.connect();
+  await client.call("agent.configure", { session, launch: world.launch, model: "scripted/second", thinking: "high" });
+  await world.awb("rewind", session, "--turn", "2", "--yes");
+  expect(await say("two again")).toMatchObject({ model: "second", thinking: "high" });
+
+  await world.awb("rewind", session, "--turn", "2", "--yes");
+  world.piSettings("models.json", ({ providers }) => providers.scripted.models.pop());
+  expect(await say("once more")).toMatchObject({ model: "scripted", status: "idle" });
+});
+
 test("rewinding only files keeps the conversation, and tells the agent once", async () => {
   const world = await createWorld();
   const id = await world.turn([write("a.txt", "1\n")]);

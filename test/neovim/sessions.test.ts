@@ -43,7 +43,9 @@ test("a session is named, counted, compacted, forked and replaced", async () => 
   await editor.command("AgentWorkbenchSessionName");
   await editor.sees("is named my 100% work");
   await editor.command("AgentWorkbenchSessionStats");
-  await editor.sees(/2 from you, 2 from the agent.*\n.*Steps.*\n.*200 in, 40 out.*\n.*Cache.*\n.*Cost.*\n.*Context +120 of/);
+  await editor.sees(
+    /2 from you, 2 from the agent.*\n.*Steps.*\n.*200 in, 40 out.*\n.*Cache.*\n.*Cost.*\n.*Context +120 of/,
+  );
   await editor.type("?");
   await editor.sees("Close without an answer");
   await editor.type("q");

@@ -44,6 +44,23 @@ function fieldsOf({ text, images }: Message): object {
   return { message: text, images: images.map((image) => ({ type: "image", ...image })) };
 }
 
+function modelFields(model: string): object {
+  const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model) ?? [];
+  return { provider, modelId };
+}
+
+/** pi saves no choice before the first answer, and a rewind takes back those of its turns. */
+async function restoreChoices(rpc: PiRpc, { model, thinking }: StartOptions["previous"]): Promise<void> {
+  const state = async () => State.parse(await rpc.command("get_state"));
+  const { model: current } = await state();
+  if (model && model !== `${current?.provider}/${current?.id}`) {
+    // One that is no longer offered leaves pi's own choice standing.
+    await rpc.command("set_model", modelFields(model)).catch(() => {});
+  }
+  if (thinking && thinking !== (await state()).thinkingLevel)
+    await rpc.command("set_thinking_level", { level: thinking });
+}
+
 export class PiAgent implements Agent {
   readonly ready: Promise<void>;
   readonly #host: AgentHost;
@@ -103,8 +120,7 @@ export class PiAgent implements Agent {
   }
 
   async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {
-    const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model ?? "") ?? [];
-    if (model) await this.#command("set_model", { provider, modelId });
+    if (model) await this.#command("set_model", modelFields(model));
     if (thinking) await this.#command("set_thinking_level", { level: thinking });
     if (autoCompaction !== undefined) await this.#command("set_auto_compaction", { enabled: autoCompaction });
     if (name) await this.#command("set_session_name", { name });
@@ -135,7 +151,7 @@ export class PiAgent implements Agent {
     await this.#rpc?.close();
   }
 
-  async #start({ cwd, launch, ref, model, name }: StartOptions): Promise<void> {
+  async #start({ cwd, launch, ref, model, name, previous }: StartOptions): Promise<void> {
     const { command, prefix, args } = await findPi(launch);
     const { signal } = this.#closing;
     const undecided = signal.aborted ? [] : undecidedResources(cwd, launch, args);
@@ -164,6 +180,7 @@ export class PiAgent implements Agent {
     if (!commands.some((known) => known.name === GATE_COMMAND)) {
       throw new Refusal(`${command} did not load the extension that asks before edits. Use pi ${MINIMUM_PI} or later.`);
     }
+    if (!model) await restoreChoices(rpc, previous);
     const state = State.parse(await rpc.command("get_state"));
     if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
     if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
