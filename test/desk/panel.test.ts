@@ -168,7 +168,11 @@ test("the console streams, artifacts keep their ids, and a framed dev server can
     loads += url === "/" ? 1 : 0;
     const probe =
       'let seen = localStorage.credential; try { seen ??= parent.localStorage.credential } catch {} document.write("stored " + seen)';
-    response.setHeader("content-type", "text/html").end(`cookie ${headers.cookie} <script>${probe}</script>`);
+    response
+      .setHeader("content-type", "text/html")
+      .end(
+        url === "/next" ? "the next page" : `<a href="/next">on</a> cookie ${headers.cookie} <script>${probe}</script>`,
+      );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
@@ -180,6 +184,12 @@ test("the console streams, artifacts keep their ids, and a framed dev server can
   await page.getByRole("tab", { name: "Browser" }).click();
   await sees("cookie", page.frameLocator("iframe"));
   expect(loads).toBe(1);
+  await page.frameLocator("iframe").getByRole("link").click();
+  await sees("the next page", page.frameLocator("iframe"));
+  await page.evaluate(() => history.back());
+  await sees("cookie", page.frameLocator("iframe"));
+  await page.evaluate(() => history.forward());
+  await sees("the next page", page.frameLocator("iframe"));
   await view.getByLabel("Address").fill("https://example.test");
   await press("Load");
   await sees("cannot be framed");

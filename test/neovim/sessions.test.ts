@@ -155,6 +155,9 @@ test("the overview groups every project's sessions; it filters, switches, revive
   await editor.sees(/slow one no more +other/);
   await editor.type("ccbrand new<CR>");
   await editor.sees(/^ brand new/m);
+  await editor.command("AgentWorkbenchSessions");
+  await editor.type("finish<C-t>");
+  await editor.sees(/^ finish\b/m);
 });
 
 test("a hidden session's request takes no focus, is announced by name, and one command goes to it", async () => {

@@ -14,7 +14,7 @@ local api = vim.api
 local M = {}
 
 local REFRESH_MS = 1000
-local HINTS = " <CR> open · <C-x><C-x> stop · <C-r> rename · <C-c> close "
+local HINTS = " <CR> open · <C-t> new · <C-x><C-x> stop · <C-r> rename · <C-c> close "
 
 ---@class AgentWorkbench.Overview
 ---@field input integer
@@ -129,12 +129,16 @@ local function bindings_of(self, closes_on_escape)
       draw(self)
     end)
   end
-  local enter = settled(function(row)
+  local start = settled(function()
     close(true)
+    open.new_session({ name = self.filter ~= "" and self.filter or nil })
+  end)
+  local enter = settled(function(row)
     if row then
+      close(true)
       open.switch_to(row)
     else
-      open.new_session({ name = self.filter ~= "" and self.filter or nil })
+      start()
     end
   end)
   local right = settled(function(row)
@@ -174,6 +178,7 @@ local function bindings_of(self, closes_on_escape)
   end
   return {
     { key = always("<CR>"), desc = "Open it; with no match, start a session of that name", run = enter },
+    { key = always("<C-t>"), desc = "Start a session of that name, whatever matches", run = start },
     { key = { "<Right>", modes = "i" }, desc = "Open it", run = right },
     { key = { "j", always("<Down>"), always("<C-n>") }, desc = "Down (also <Down>, <C-n>)", run = move(1) },
     { key = { "k", always("<Up>"), always("<C-p>") }, desc = "Up (also <Up>, <C-p>)", run = move(-1) },
