@@ -28,7 +28,7 @@ function snippetOf(text: string, at: number): string {
 export function serveSearch(router: Router, sessions: Sessions, db: Database): () => void {
   const index = new SearchIndex(db);
   // A long answer changes nothing in its session for a while, but needs the processor. Its end sets the timer again.
-  const isStreaming = () => sessions.all().some(({ active }) => active);
+  const isStreaming = () => sessions.all().some((session) => session.active && session.info().status === "working");
   const idle = setTimeout(
     () => index.update({ until: isStreaming }).catch((error) => log("could not index", error)),
     IDLE_MS,

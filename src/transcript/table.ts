@@ -4,6 +4,8 @@ import type { Line } from "../protocol/history.ts";
 
 /** Columns that would end further right stay as they are: padding would only make their rows wrap. */
 const MAX_ALIGNED_WIDTH = 78;
+/** Padding costs the editor a lasting mark for each cell, seen or not. */
+const MAX_ALIGNED_ROWS = 300;
 
 export const isTableRow = (text: string): boolean => /^\s*\|.*\|\s*$/.test(text);
 export const isTableRule = (text: string): boolean => isTableRow(text) && /^[\s|:-]+$/.test(text);
@@ -19,13 +21,16 @@ export class Table {
 
   /** The lines that change: the new row, or all of them if it has widened a column. */
   add(row: Line): Line[] {
+    if (this.#rows.length >= MAX_ALIGNED_ROWS) return [row];
     const before = this.#alignedWidths().join();
     for (const [index, cell] of cellsOf(row.text).entries()) {
       this.#widths[index] = Math.max(this.#widths[index] ?? 0, stringWidth(cell));
     }
     this.#rows.push(row);
     const widths = this.#alignedWidths();
-    return (widths.join() === before ? [row] : this.#rows).map((line) => padded(line, widths));
+    return (widths.join() === before ? [row] : this.#rows).map((line) =>
+      padded(line, widths, line === this.#rows[1] && isTableRule(line.text)),
+    );
   }
 
   #alignedWidths(): number[] {
@@ -37,9 +42,8 @@ export class Table {
   }
 }
 
-function padded(line: Line, widths: number[]): Line {
+function padded(line: Line, widths: number[], isRule: boolean): Line {
   const pads: Line["pads"] = [];
-  const isRule = isTableRule(line.text);
   let bar = -1;
   for (const [index, cell] of cellsOf(line.text).slice(0, widths.length).entries()) {
     bar += 1 + Buffer.byteLength(cell);

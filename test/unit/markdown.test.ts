@@ -79,4 +79,5 @@ test("a table is padded up to the column that would not fit, and a row that wide
   const { lines } = stream.append(`| a | b |\n|:-:|---|\n| 日本語 | ${"long ".repeat(20)}|\n`);
   expect(lines.map(({ pads }) => pads)).toEqual([[[4, "     "]], [[2, "-----"]], undefined]);
   expect(stream.append("| x \\|y | z |\n")).toMatchObject({ drop: 0, lines: [{ pads: [[8, " "]] }] });
+  expect(stream.append("| - | - |\n").lines[0].pads).toEqual([[4, "     "]]);
 });

@@ -32,7 +32,7 @@ const SOURCES = {
 
 function useReview(session: string, source: string, cwd: string): Loaded<ReviewState> {
   const epoch = useEpoch();
-  const [loaded, setLoaded] = useState<Loaded<ReviewState> & { source?: string }>({});
+  const [loaded, setLoaded] = useState<Loaded<ReviewState> & { source?: string; cwd?: string }>({});
   useEffect(() => {
     if (!epoch) return undefined;
     let stop = () => {};
@@ -40,24 +40,24 @@ function useReview(session: string, source: string, cwd: string): Loaded<ReviewS
     call("review.open", { source: source.split(/\s+/), cwd, session, follow: true }).then(
       (data) => {
         if (!isWanted) return;
-        setLoaded({ source, data });
+        setLoaded({ source, cwd, data });
         const unlisten = on(
           "review.changed",
-          (changed) => changed.id === data.id && setLoaded({ source, data: changed }),
+          (changed) => changed.id === data.id && setLoaded({ source, cwd, data: changed }),
         );
         stop = () => {
           unlisten();
           tell("review.close", { review: data.id });
         };
       },
-      ({ message }) => isWanted && setLoaded({ source, error: message }),
+      ({ message }) => isWanted && setLoaded({ source, cwd, error: message }),
     );
     return () => {
       isWanted = false;
       stop();
     };
   }, [epoch, session, source, cwd]);
-  return loaded.source === source ? loaded : {};
+  return loaded.source === source && loaded.cwd === cwd ? loaded : {};
 }
 
 function Files({
