@@ -10,7 +10,8 @@ import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
 export const MAX_TITLE_CHARACTERS = 100_000;
 
 /** How the result of a rejected call begins, by which it is known again in the agent's own record. */
-export const REJECTED = "The user rejected";
+export const rejected = (subject: string): string => `The user rejected ${subject}. Nothing was changed.`;
+export const isRejection = (result: string): boolean => /^The user rejected .*\. Nothing was changed\./s.test(result);
 
 export interface AgentDriver {
   readonly capabilities: AgentCapabilities;
@@ -27,8 +28,8 @@ export interface StartOptions {
   ref?: string;
   model?: string;
   name?: string;
-  /** What the session had last, which an agent may not have kept. */
-  previous: Pick<Settings, "model" | "thinking" | "mode">;
+  /** What the session had last, where the agent has not kept it. */
+  previous: Pick<AgentState, "provider" | "model" | "thinking" | "mode">;
 }
 
 /** One process of an agent, serving one session. */

@@ -1,5 +1,5 @@
 // What the model is told about the user's answer.
-import { REJECTED } from "../agents/agent.ts";
+import { rejected } from "../agents/agent.ts";
 import type { ProposedEdit } from "../changes/proposed-edit.ts";
 import type { Landed } from "../changes/write.ts";
 import type { Answer, Proposal } from "../protocol/requests.ts";
@@ -19,7 +19,7 @@ export function notesOf({ note, lineNotes }: Answer, proposal?: Proposal): strin
 }
 
 export function rejection(subject: string, notes: string, problem?: string): string {
-  return paragraphs(`${REJECTED} ${subject}. Nothing was changed.`, problem, notes && `Their notes:\n${notes}`);
+  return paragraphs(rejected(subject), problem, notes && `Their notes:\n${notes}`);
 }
 
 export function landing(edit: ProposedEdit, { merged, after }: Landed, notes: string): string {

@@ -15,6 +15,7 @@ const FIRST_PAGE_TURNS = 30;
 const PAGE_TURNS = 100;
 /** Turns that are older than these when they are loaded start as one line each. */
 const OPEN_TURNS = 5;
+const RETRY_MS = 1000;
 const EARLIER = "earlier";
 
 export interface ViewOptions {
@@ -80,12 +81,18 @@ export class HistoryView implements Subscription {
       }));
     });
     [this.#isPreview, this.#lineCount] = [true, lines.length + 1];
-    const fail = (error: unknown) => {
-      const line = styled([[headline(messageOf(error), 500), "Error"]]);
-      if (this.#isPreview) this.#send([{ at: this.#lineCount, remove: 0, lines: [line] }]);
-    };
-    setImmediate(() => this.#session.caughtUp().then(() => this.endPreview(), fail));
+    setImmediate(() => this.#awaitImport());
     return [styled([["Reading earlier turns…", "Dim"]]), ...lines];
+  }
+
+  #awaitImport(hasFailed = false): void {
+    const fail = (error: unknown) => {
+      if (!this.#isPreview) return;
+      const line = styled([[headline(messageOf(error), 500), "Error"]]);
+      if (!hasFailed) this.#send([{ at: this.#lineCount, remove: 0, lines: [line] }]);
+      setTimeout(() => this.#awaitImport(true), RETRY_MS);
+    };
+    this.#session.imported().then(() => this.endPreview(), fail);
   }
 
   endPreview(): void {

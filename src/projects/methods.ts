@@ -124,7 +124,9 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
         ...(preset === "read-only" && { preset }),
       });
       fork.ledger.catchUp(true);
-      fork.ledger.update({ name: `${original.ledger.record.name ?? title} (fork)` });
+      const { name = title, provider, model, thinking, untold } = original.ledger.record;
+      fork.ledger.update({ provider, model, thinking, untold });
+      fork.ledger.rename(`${name} (fork)`);
       return fork.info();
     });
   });

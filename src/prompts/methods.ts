@@ -28,13 +28,14 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
   router.handle("sessions.prompt", ({ session: ref, launch, name, provided, ...fields }) => {
     const session = sessions.find(ref);
     return preparing.run(session.id, async () => {
+      await session.imported();
       const { cwd, worktree } = session.ledger.record;
       const { text, kind, attachments } = fields;
       for (const { blob } of attachments) db.blob(blob);
       const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
       const mentions = kind === "message" ? await findMentions(text, cwd, provided, launch, findUnsaved) : [];
       const { context, labels } = expanded(mentions);
-      if (name) session.ledger.update({ name });
+      if (name) session.ledger.rename(name);
       const id = randomBytes(4).toString("hex");
       session.prompt(
         { ...fields, id, labels, context: context ? db.putBlob(Buffer.from(context)) : undefined },

@@ -115,17 +115,16 @@ export class AgentSlot {
   }
 
   #optionsFor(asked: string | undefined): StartOptions {
-    const { id, cwd, name, pointer, conversation, turns, provider, model, thinking, mode } = this.#ledger.record;
+    const { id, cwd, name, pointer, conversation, turns, untold, provider, model, thinking, mode } =
+      this.#ledger.record;
+    // An agent saves no choice before its first answer.
+    const isInItsRecord = pointer && turns > 0 && !untold?.choices;
     return {
       cwd,
       name,
       model: asked,
       ref: pointer?.ref ?? conversation,
-      // After turns that ran elsewhere, the agent's own record knows better.
-      previous:
-        turns > 0 && pointer && !pointer.ownTurn
-          ? {}
-          : { model: provider ? `${provider}/${model}` : model, thinking, mode },
+      previous: isInItsRecord ? {} : { provider, model, thinking, mode },
       launch: { ...this.launch, env: { ...this.launch.env, [OWNER_VARIABLE]: id, PWD: cwd } },
     };
   }

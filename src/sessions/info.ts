@@ -20,6 +20,7 @@ export function infoOf(record: SessionRecord, presence: Presence, hasRequests: b
     rootless: _l,
     root: _r,
     briefing: _b,
+    untold: _u,
     ...shared
   } = record;
   let status: SessionInfo["status"] = "idle";

@@ -72,6 +72,10 @@ export class Ledger {
     return failures[0];
   }
 
+  rename(name: string): void {
+    this.update({ name, untold: { ...this.#record.untold, name: true } });
+  }
+
   /** Logs `event`, and changes `fields` in the same transaction. */
   add(event: SessionEvent, fields?: Partial<SessionRecord>): void {
     if (event.type === "text") this.journal.gather(event);
@@ -136,6 +140,7 @@ export class Ledger {
       lastTurn,
       contextTokens: undefined,
       pointer: this.pointerAtEnd(),
+      untold: { ...this.#record.untold, choices: true },
       updatedAt: Date.now(),
     };
     this.journal.replaceTurns(event, restored, () => saveRecord(this.#db, record));
@@ -153,12 +158,17 @@ export class Ledger {
     }
   }
 
-  #importPart(from: Pointer, { events, cursor, held, open, name = this.#record.name }: SavedPart, ours: boolean): void {
+  #importPart(from: Pointer, { events, cursor, held, open, name }: SavedPart, ours: boolean): void {
     if (held !== this.heldElsewhere) this.#onChange();
     this.heldElsewhere = held;
     if (cursor === from.cursor && events.length === 0) return;
     const ownTurn = ours || (from.ownTurn && events.length === 0);
-    this.import(events, { name, pointer: { ref: from.ref, cursor, ownTurn, open } });
+    this.import(events, {
+      pointer: { ref: from.ref, cursor, ownTurn, open },
+      ...(name !== undefined && !this.#record.untold?.name && { name }),
+      // Turns that ran elsewhere may have chosen others, which only the agent can tell.
+      ...(events.length > 0 && { provider: undefined, thinking: undefined }),
+    });
     this.#importedEvents += events.length;
   }
 

@@ -32,7 +32,7 @@ export function serveSessions(router: Router, sessions: Sessions): void {
 
   router.handle("sessions.rename", async ({ session: ref, name }) => {
     const session = sessions.find(ref);
-    session.ledger.update({ name });
+    session.ledger.rename(name);
     // Otherwise the agent is told when it next starts.
     if (session.info().live) await session.withAgent({ env: session.env }, (agent) => agent.configure({ name }));
     return session.info();

@@ -29,6 +29,8 @@ export interface SessionRecord
   root?: string;
   /** What the agent is told with the next prompt. */
   briefing?: string[];
+  /** What the agent's own record lacks until the agent next starts: the name, or the model and thinking level. */
+  untold?: { name?: boolean; choices?: boolean };
 }
 
 export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {

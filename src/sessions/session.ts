@@ -48,6 +48,7 @@ export class Session {
   readonly #turns: Turns;
   #activity: string | undefined;
   #foreignActivity: string | undefined;
+  #slicing: Promise<void> | undefined;
 
   constructor(record: SessionRecord, context: SessionContext) {
     const changed = () => this.announce();
@@ -118,10 +119,16 @@ export class Session {
 
   /** The same, but waits for those too, and lets other work in between. */
   async caughtUp(): Promise<void> {
-    // Only a running agent could add to the history meanwhile.
-    if (this.#slot.live) this.#importSaved();
-    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await breathe();
+    await this.imported();
     await this.#context.followTranscript(this);
+  }
+
+  /** The agent's own record alone. All who wait share one import, so that its pauses stay pauses. */
+  imported(): Promise<void> {
+    this.#slicing ??= this.#importInSlices().finally(() => {
+      this.#slicing = undefined;
+    });
+    return this.#slicing;
   }
 
   /** What its agent is doing in a terminal of its own. */
@@ -144,7 +151,7 @@ export class Session {
 
   /** Starts the agent when needed. A failure to start also shows as the session's `problem`. */
   async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
-    if (this.ledger.isImporting) await this.caughtUp();
+    if (this.ledger.isImporting) await this.imported();
     this.requireOwnRecord();
     if (!this.#slot.live) this.#slot.launch = launch;
     try {
@@ -205,6 +212,12 @@ export class Session {
     }
   }
 
+  async #importInSlices(): Promise<void> {
+    // Only a running agent could add to the history meanwhile.
+    if (this.#slot.live) this.#importSaved();
+    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await breathe();
+  }
+
   /** An idle agent would not know of the new turns, so it is let go. */
   #importSaved(): void {
     if (!this.#isBusy && this.ledger.catchUp()) void this.#slot.release();
@@ -226,7 +239,10 @@ export class Session {
     if (failure) void this.interrupt(messageOf(failure));
   }
 
-  #noteState({ ref, name = this.ledger.record.name, ...rest }: AgentState): void {
-    this.ledger.update({ ...rest, name, pointer: this.ledger.pointerAtEnd(ref) });
+  #noteState({ ref, name: reported, ...rest }: AgentState): void {
+    const { name, untold } = this.ledger.record;
+    const isNewer = untold?.name && reported !== name?.trim();
+    const naming = isNewer ? { untold: { name: true } } : { name: reported ?? name, untold: undefined };
+    this.ledger.update({ ...rest, ...naming, pointer: this.ledger.pointerAtEnd(ref) });
   }
 }

@@ -19,10 +19,16 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
     return { session: session.info(), blocks: session.ledger.journal.blocks(0).map((block) => inFull(db, block)) };
   });
 
-  router.handle("sessions.subscribe", ({ session: ref, since }, peer) => {
-    const session = sessions.open(ref);
+  router.handle("sessions.subscribe", async ({ session: ref, since }, peer) => {
+    const session = sessions.find(ref);
+    // Holds the place, to learn whether the client has left during a long import.
+    const [key, waiting] = [`blocks:${session.id}`, { close() {} }];
+    peer.hold(key, waiting);
+    await session.imported();
+    session.catchUp();
     const feed = new BlockFeed(session, peer);
-    peer.hold(`blocks:${session.id}`, feed);
+    if (peer.held(key) === waiting) peer.hold(key, feed);
+    else feed.close();
     return feed.since(since);
   });
 

@@ -74,11 +74,14 @@ test("the model and thinking level that were chosen last outlast a rewind, while
   const client = await world.connect();
   await client.call("agent.configure", { session, launch: world.launch, model: "scripted/second", thinking: "high" });
   await world.awb("rewind", session, "--turn", "2", "--yes");
+  const fork = await world.json("fork", session);
+  expect(await world.json("run", "aside", "--session", fork.id)).toMatchObject({ model: "second", thinking: "high" });
   expect(await say("two again")).toMatchObject({ model: "second", thinking: "high" });
 
   await world.awb("rewind", session, "--turn", "2", "--yes");
   world.piSettings("models.json", ({ providers }) => providers.scripted.models.pop());
   expect(await say("once more")).toMatchObject({ model: "scripted", status: "idle" });
+  expect((await world.awb("show", session)).stdout).toContain("scripted/scripted in place of scripted/second");
 });
 
 test("rewinding only files keeps the conversation, and tells the agent once", async () => {

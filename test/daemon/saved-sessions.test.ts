@@ -1,5 +1,6 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { savePiSession } from "../support/saved-session.ts";
 import { bash, edit, held } from "../support/steps.ts";
@@ -26,7 +27,7 @@ test("a turn reads the same whether it ran here or in pi's own terminal", async 
   const world = await createWorld();
   world.script("work", [
     { thinking: "hm", text: "Editing.", ...edit("a.txt", "old", "new") },
-    bash("echo no; exit 3"),
+    bash("echo The user rejected it; exit 3"),
     { text: "Done." },
   ]);
   world.write("a.txt", "old\n");
@@ -46,6 +47,7 @@ test("a turn reads the same whether it ran here or in pi's own terminal", async 
     }));
   expect(await gist(imported)).toEqual(await gist(live));
   expect(await gist(live)).toHaveLength(7);
+  expect((await gist(live)).flatMap(({ status }) => status ?? [])).toEqual(["ok", "failed"]);
 });
 
 test("turns run in the terminal in between are taken in once, and reach the model", async () => {
@@ -124,6 +126,53 @@ test("a long session shows its end before it is imported, and then becomes what 
   expect(texts(splices[0].lines)).toEqual(preview.slice(1));
   expect(lines).toEqual((await client.call("history.open", { session })).lines);
   expect(lines[0].text).toBe("▸ 570 earlier turns");
+});
+
+test("a long import that fails says why and is tried again, and a name given meanwhile stays", async () => {
+  const world = await createWorld();
+  const { id: session, file } = savePiSession(world, 600);
+  const parentId = (600 * 4).toString(16).padStart(8, "0");
+  appendFileSync(file, `${JSON.stringify({ type: "session_info", id: "named", parentId, name: "old" })}\n`);
+  const client = await world.connect();
+  await client.call("sessions.list", { launch: world.launch });
+  const store = new DatabaseSync(join(world.state, "store.db"), { timeout: 10_000 });
+  store.exec("CREATE TRIGGER refuse BEFORE INSERT ON blocks BEGIN SELECT raise(ABORT, 'no room'); END");
+  await client.call("history.open", { session });
+  const shows = (text) => client.until(() => JSON.stringify(client.heard("history.changed")).includes(text));
+  await shows("no room");
+  await client.call("sessions.rename", { session, name: "new" });
+  store.exec("DROP TRIGGER refuse");
+  store.close();
+  await shows("570 earlier turns");
+  expect(await client.call("sessions.get", { session })).toMatchObject({ name: "new", turns: 600 });
+});
+
+test("other calls are answered while a subscription waits for a long import", async () => {
+  const world = await createWorld();
+  const { id: session } = savePiSession(world, 2500);
+  const client = await world.connect();
+  await client.call("sessions.list", { launch: world.launch });
+  const subscribed = client.call("sessions.subscribe", { session });
+  expect((await client.call("sessions.get", { session })).turns).toBeLessThan(2500);
+  expect((await subscribed).changes.at(-1).block.turn).toBe(2500);
+});
+
+test("a session goes on with the provider that pi's terminal chose, whatever its model's name looks like", async () => {
+  const world = await createWorld();
+  world.piSettings("models.json", ({ providers }) => {
+    providers.router = { ...providers.scripted, models: [{ id: "vendor/big" }] };
+    providers.vendor = { ...providers.scripted, models: [{ id: "big" }] };
+  });
+  const { id, file } = await world.json("run", "one");
+  const parentId = JSON.parse(readFileSync(file, "utf8").trim().split("\n").at(-1)).id;
+  await world.awb("stop", id);
+  const change = { type: "model_change", id: "chosen", parentId, provider: "router", modelId: "vendor/big" };
+  appendFileSync(file, `${JSON.stringify(change)}\n`);
+  await terminalPi(world, "--session", file, "two");
+  for (const session of [(await world.json("fork", id)).id, id]) {
+    const after = await world.json("run", "three", "--session", session);
+    expect(after).toMatchObject({ provider: "router", model: "vendor/big" });
+  }
 });
 
 test("an import that a kill cuts short goes on along the active branch, with no turn lost or doubled", async () => {

@@ -14,6 +14,7 @@ import {
   type StartOptions,
   StoppedWhileStarting,
 } from "../agent.ts";
+import { warning } from "../notices.ts";
 import { answerDialog, Dialog } from "./dialogs.ts";
 import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
@@ -42,23 +43,6 @@ const Disposition = z.object({ disposition: z.string() });
 
 function fieldsOf({ text, images }: Message): object {
   return { message: text, images: images.map((image) => ({ type: "image", ...image })) };
-}
-
-function modelFields(model: string): object {
-  const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model) ?? [];
-  return { provider, modelId };
-}
-
-/** pi saves no choice before the first answer, and a rewind takes back those of its turns. */
-async function restoreChoices(rpc: PiRpc, { model, thinking }: StartOptions["previous"]): Promise<void> {
-  const state = async () => State.parse(await rpc.command("get_state"));
-  const { model: current } = await state();
-  if (model && model !== `${current?.provider}/${current?.id}`) {
-    // One that is no longer offered leaves pi's own choice standing.
-    await rpc.command("set_model", modelFields(model)).catch(() => {});
-  }
-  if (thinking && thinking !== (await state()).thinkingLevel)
-    await rpc.command("set_thinking_level", { level: thinking });
 }
 
 export class PiAgent implements Agent {
@@ -120,7 +104,8 @@ export class PiAgent implements Agent {
   }
 
   async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {
-    if (model) await this.#command("set_model", modelFields(model));
+    const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model ?? "") ?? [];
+    if (model) await this.#command("set_model", { provider, modelId });
     if (thinking) await this.#command("set_thinking_level", { level: thinking });
     if (autoCompaction !== undefined) await this.#command("set_auto_compaction", { enabled: autoCompaction });
     if (name) await this.#command("set_session_name", { name });
@@ -180,12 +165,27 @@ export class PiAgent implements Agent {
     if (!commands.some((known) => known.name === GATE_COMMAND)) {
       throw new Refusal(`${command} did not load the extension that asks before edits. Use pi ${MINIMUM_PI} or later.`);
     }
-    if (!model) await restoreChoices(rpc, previous);
+    // A model that is asked for may name a thinking level after a colon.
+    if (!model?.includes(":")) await this.#restore(model ? { thinking: previous.thinking } : previous);
     const state = State.parse(await rpc.command("get_state"));
     if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
     if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
     await this.#reportState();
     void rpc.exited.then((cause) => signal.aborted || this.#host.died(cause));
+  }
+
+  async #restore({ provider, model, thinking }: StartOptions["previous"]): Promise<void> {
+    const state = async () => State.parse(await this.#command("get_state"));
+    const { model: current } = await state();
+    if (provider && (provider !== current?.provider || model !== current.id)) {
+      await this.#command("set_model", { provider, modelId: model }).catch((error) => {
+        const instead = `${current?.provider}/${current?.id}`;
+        this.#host.emit(warning(`This goes on with ${instead} in place of ${provider}/${model}: ${messageOf(error)}`));
+      });
+    }
+    if (thinking && thinking !== (await state()).thinkingLevel) {
+      await this.#command("set_thinking_level", { level: thinking });
+    }
   }
 
   async #reportState(): Promise<z.infer<typeof State>> {

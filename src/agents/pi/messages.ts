@@ -5,7 +5,7 @@ import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
-import { MAX_TITLE_CHARACTERS, REJECTED, type ToolCall } from "../agent.ts";
+import { isRejection, MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
 import { CUT_OFF } from "../notices.ts";
 
 const Part = z.object({
@@ -89,7 +89,7 @@ export function toolEnded(
 ): SessionEvent {
   const diff = details?.patch ? fileDiff(details.patch) : undefined;
   const text = textOf(content);
-  const status = !failed ? "ok" : text.startsWith(REJECTED) ? "rejected" : "failed";
+  const status = !failed ? "ok" : isRejection(text) ? "rejected" : "failed";
   return { type: "tool_ended", call, status, output: { text }, diff };
 }
 
