@@ -53,8 +53,10 @@ function processesOf(mark: string, seen: Set<number>): Set<number> {
 
 /** Running programs of that name which no session of ours started. Only Linux tells. */
 export function foreignProcesses(named: RegExp): { cwd: string; startedAt: number }[] {
-  return allStats().flatMap(({ pid, name, start }) => {
-    if (!named.test(name) || environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=`))) return [];
+  return allStats().flatMap(({ pid, parent, name, start }) => {
+    // One of ours that is exiting has lost its environment already.
+    if (!named.test(name) || parent === process.pid) return [];
+    if (environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=`))) return [];
     try {
       const age = uptime() - start / TICKS_PER_SECOND;
       return { cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
