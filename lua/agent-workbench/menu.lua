@@ -14,7 +14,7 @@ local api = vim.api
 ---@field is_request? boolean It may come while the user types, so Escape leaves it open.
 
 ---@class AgentWorkbench.Menu
----@field private win integer
+---@field package win integer
 ---@field private go_back fun()
 local Menu = {}
 Menu.__index = Menu

@@ -200,13 +200,17 @@ local insert_ending
 function M.stop_insert()
   vim.cmd("stopinsert")
   if vim.api.nvim_get_mode().mode:find("^i") and not insert_ending then
+    local group = vim.api.nvim_create_augroup("agent-workbench.insert-ending", {})
     local function on_left()
+      vim.api.nvim_clear_autocmds({ group = group })
       if insert_ending == "resuming" then
         M.feed("A")
       end
       insert_ending = nil
     end
-    vim.api.nvim_create_autocmd("ModeChanged", { pattern = "i*:n*", once = true, callback = on_left })
+    vim.api.nvim_create_autocmd("ModeChanged", { group = group, pattern = "i*:n*", callback = on_left })
+    -- After a :normal in the same callback, Neovim takes the mode for changed already.
+    vim.api.nvim_create_autocmd("InsertLeave", { group = group, callback = on_left })
     insert_ending = "stopping"
   end
   insert_ending = insert_ending and "stopping"
