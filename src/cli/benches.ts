@@ -19,7 +19,7 @@ import { findNeovim } from "./neovim.ts";
 import { type JsonOption, shortId } from "./output.ts";
 
 export interface BenchOptions extends JsonOption {
-  workspace: string;
+  workspace?: string;
   modelHarness?: string;
   name?: string;
   session?: string;
@@ -56,11 +56,12 @@ function harnessFor(session: SessionInfo, asked: NamedHarness, { modelHarness }:
 
 export async function open(client: Client, options: BenchOptions): Promise<Running & { created: boolean }> {
   const { session, watchOnly = false } = options;
-  if (!isFolder(options.workspace)) throw new Refusal(`${options.workspace} is not a directory.`);
-  const workspace = realpathSync(options.workspace);
   const asked = findHarness(options.modelHarness);
   const isFollowed = session && (watchOnly || asked.follows);
   const current = isFollowed ? await client.call("bench.find", { session, launch: ownLaunch() }) : undefined;
+  const folder = options.workspace ?? (current && isFolder(current.cwd) ? current.cwd : ".");
+  if (!isFolder(folder)) throw new Refusal(`${folder} is not a directory.`);
+  const workspace = realpathSync(folder);
   const harness = current && !watchOnly ? harnessFor(current, asked, options) : asked;
   const askedName = (options.name ?? (basename(workspace) || "root")).replaceAll(/\p{Cc}/gu, " ");
   const others = await running(client);

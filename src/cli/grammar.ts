@@ -231,7 +231,7 @@ command("search", "find text in the prompts, answers and tool output of all sess
 
 command("bench", "open Neovim beside an agent's own terminal program, in tmux")
   .addArgument(new Argument("[ls]", "list the benches instead").choices(["ls"]))
-  .option("-w, --workspace <dir>", "where to work", ".")
+  .option("-w, --workspace <dir>", "where to work; by default the session's directory, or this one")
   .option("-m, --model-harness <name>", "claude, pi, or one from the config; by default the first configured", nonBlank)
   .option("--name <name>", "by default the workspace's; a taken one gets a number", nonBlank)
   .option("-s, --session <id>", "resume this session of the harness", nonBlank)

@@ -68,7 +68,8 @@ export interface EditorCalls {
   /** One undo step. False when the buffer is past `tick`. With `merged`, it then holds the `disk` of `sides`. */
   splice: [{ path: string; tick: number; splices: BufferSplice[]; merged: boolean }, boolean];
   diagnostics: [object, Diagnostic[]];
-  open: [{ path: string; line?: number; column?: number }, undefined];
+  /** Gives the number of lines. */
+  open: [{ path: string; line?: number; column?: number }, number];
   highlight: [{ path: string; first: number; last: number; label?: string }, undefined];
   clear: [object, undefined];
   save: [{ path: string }, undefined];

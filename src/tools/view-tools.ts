@@ -114,8 +114,8 @@ export const viewTools: Handlers<
 
   async nvim_open_buffer({ path: written, line, column }, call) {
     const path = await showable(call, written);
-    await call.editor.call("open", { path, line, column });
-    return `Opened ${call.nameOf(path)}${line ? ` at line ${line}` : ""}.`;
+    const lines = await call.editor.call("open", { path, line, column });
+    return `Opened ${call.nameOf(path)}${line ? ` at line ${Math.min(line, lines)}` : ""}.`;
   },
 
   async nvim_highlight_range({ path: written, start_line: start, end_line: end = start, label }, call) {

@@ -77,8 +77,17 @@ test("a pi in a bench is followed too", async () => {
   await terminal.say("/new");
   await terminal.sees(/No command so far[\s\S]*0\/0/);
   expect((await world.awb("bench", "-s", "nonesuch")).stderr).toContain("nonesuch");
-  expect(await world.json("bench", "-s", session)).toMatchObject({ harness: "pi", created: true });
+  const { stdout } = await world.exec(AWB, ["bench", "-s", session, "--json"], { cwd: world.home });
+  expect(JSON.parse(stdout)).toMatchObject({ harness: "pi", created: true, workspace: world.project });
   await terminal.sees(/│from pi[\s\S]*1\/1/);
+
+  await world.awb("kill-server");
+  await terminal.sees("The daemon has stopped");
+  await world.awb("ls");
+  await terminal.until(() => !terminal.screen.text.includes("The daemon has stopped"));
+  await terminal.type("<C-b>o");
+  await terminal.say("play:work");
+  await terminal.sees("2/2");
 });
 
 test("benches are focused or numbered, get their caller's environment, and leave the user's profile alone", async () => {

@@ -62,6 +62,7 @@ test("pi looks at the editor, points, edits with a preview, saves and closes", a
   await editor.lua('vim.fn.appendbufline("b.txt", "$", "meanwhile")');
   await editor.type("<CR>");
   await editor.sees(/1 file \+3 -2[\s\S]*● ready/);
+  await editor.until(() => editor.screen.mode === "insert");
   const edited = ["ONE", "more", "two", "THREE", "meanwhile"];
   expect([await linesOf(editor, "b.txt"), world.read("b.txt")]).toEqual([edited, "one\r\ntwo\r\nthree\r\n"]);
   await editor.lua('vim.fn.win_execute(vim.fn.bufwinid("b.txt"), "undo")');
@@ -78,6 +79,14 @@ test("pi looks at the editor, points, edits with a preview, saves and closes", a
     0,
   ]);
   expect(await world.json("blame", "b.txt:2")).toMatchObject({ turn: 2 });
+
+  await editor.lua('vim.fn.bufload(vim.fn.bufadd("b.txt"))');
+  for (const [index, autoread] of [true, false].entries()) {
+    await editor.lua(`vim.o.autoread = ${autoread}`);
+    world.write("b.txt", `by another program ${"!".repeat(index)}\n`);
+    await world.turn([tool("nvim_read_buffer", { path: "b.txt" })], "--session", id);
+    expect((await world.outputs(id)).at(-1)).toContain(`by another program ${"!".repeat(index)}`);
+  }
 });
 
 test("an MCP client gets the same tools under the same consent, from the Neovim that last showed its session", async () => {

@@ -61,6 +61,13 @@ test("comments are written, sent with one key, and answered by pi while the revi
   await editor.sees("2: new.txt:1");
   await editor.type("1<CR>");
   await editor.sees("after: a.txt");
+
+  await editor.lua('vim.fn.bufload(vim.fn.bufadd("a.txt"))');
+  world.write("a.txt", `from outside\n${world.read("a.txt")}`);
+  await editor.sees("from outside");
+  await editor.type("gg<CR>");
+  await editor.until(() => !editor.screen.text.includes("after: a.txt"));
+  expect(await editor.lua("return vim.fn.getline('.')")).toBe("from outside");
 });
 
 test("hunks are staged, discarded after asking, brought back, and committed", async () => {

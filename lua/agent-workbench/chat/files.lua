@@ -30,6 +30,7 @@ end
 function M.edit(path, line, column)
   local buf = vim.fn.bufadd(path)
   vim.bo[buf].buflisted = true
+  require("agent-workbench.editor.reload").if_changed(buf)
   M.show_buffer(buf)
   if line then
     vim.fn.cursor(line, column or 1)

@@ -8,6 +8,7 @@ local M = {}
 
 local MAX_ATTEMPTS = 5
 local RECONNECT_DELAY_MS = 200
+local SUCCESSOR_POLL_MS = 1000
 
 ---@type AgentWorkbench.Connection?
 local connection
@@ -59,8 +60,22 @@ local function finish_connecting(problem)
   end
 end
 
+--- Joins the next daemon that anyone starts.
+---@param token string Of the one that was stopped.
+local function await_successor(token)
+  local found = discovery.read()
+  if found and found.token ~= token then
+    M.connect()
+  elseif not connection then
+    vim.defer_fn(function()
+      await_successor(token)
+    end, SUCCESSOR_POLL_MS)
+  end
+end
+
 ---@param greeted AgentWorkbench.Connection
-local function adopt(greeted)
+---@param token string
+local function adopt(greeted, token)
   connection, should_reconnect = greeted, true
   greeted.on_notification = emit
   function greeted.on_close()
@@ -68,6 +83,8 @@ local function adopt(greeted)
     emit("disconnected")
     if should_reconnect then
       vim.defer_fn(M.connect, RECONNECT_DELAY_MS)
+    else
+      await_successor(token)
     end
   end
   finish_connecting()
@@ -111,7 +128,7 @@ local function try(attempt)
         if greeting.daemon == "outdated" then
           notify.warn("The daemon is outdated, but busy. `awb kill-server` replaces it.")
         end
-        adopt(opened)
+        adopt(opened, found.token)
       end
     )
   end)

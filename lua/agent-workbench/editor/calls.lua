@@ -1,6 +1,7 @@
 -- What the daemon may ask of this editor. src/protocol/editor.ts describes each; an error goes back as the answer.
 local buffers = require("agent-workbench.editor.buffers")
 local pointing = require("agent-workbench.editor.pointing")
+local reload = require("agent-workbench.editor.reload")
 local state = require("agent-workbench.editor.state")
 local unsaved = require("agent-workbench.editor.unsaved")
 
@@ -13,6 +14,13 @@ local function opened(path)
   return buffers.find(path) or error(path .. " is not open in Neovim.", 0)
 end
 
+---@param path string
+---@return integer
+local function loaded(path)
+  reload.if_changed(buffers.find(path))
+  return buffers.load(path)
+end
+
 ---@param params { path?: string, buffer?: integer, load?: boolean }
 ---@return table?
 function M.read(params)
@@ -21,7 +29,9 @@ function M.read(params)
     return nil
   elseif not buffers.is_file(buf) then
     error(("Buffer %d is a plugin's, which is off limits."):format(buf), 0)
-  elseif buffers.size(buf) > buffers.MAX_BYTES then
+  end
+  reload.if_changed(buf)
+  if buffers.size(buf) > buffers.MAX_BYTES then
     error("The buffer is over the limit of 16 MB.", 0)
   end
   local modified = vim.bo[buf].modified
@@ -82,13 +92,16 @@ function M.diagnostics()
 end
 
 ---@param params { path: string, line?: integer, column?: integer }
+---@return integer
 function M.open(params)
-  pointing.reveal(buffers.load(params.path), params.line, params.column)
+  local buf = loaded(params.path)
+  pointing.reveal(buf, params.line, params.column)
+  return api.nvim_buf_line_count(buf)
 end
 
 ---@param params { path: string, first: integer, last: integer, label?: string }
 function M.highlight(params)
-  pointing.highlight(buffers.load(params.path), params.first, params.last, params.label)
+  pointing.highlight(loaded(params.path), params.first, params.last, params.label)
 end
 
 ---@param params { path: string }

@@ -89,4 +89,11 @@ function M.clear_highlights()
   end
 end
 
+-- Marks do not follow their text through a reload.
+api.nvim_create_autocmd("BufReadPost", {
+  callback = function(event)
+    api.nvim_buf_clear_namespace(event.buf, namespace, 0, -1)
+  end,
+})
+
 return M

@@ -1,4 +1,7 @@
 -- Reading a buffer's file again, unnoticed.
+local buffers = require("agent-workbench.editor.buffers")
+local config = require("agent-workbench.config")
+
 local api = vim.api
 local M = {}
 
@@ -18,12 +21,44 @@ function M.keeping_views(buf, act)
   end
 end
 
+--- :checktime without its question. Returns whether the file has changed in a way that 'autoread' did not take in.
+---@param buf integer
+---@return boolean
+function M.check(buf)
+  local has_changed = false
+  local function on_changed()
+    has_changed, vim.v.fcs_choice = true, ""
+  end
+  local probe = api.nvim_create_autocmd("FileChangedShell", { buffer = buf, callback = on_changed })
+  vim.cmd.checktime({ range = { buf }, mods = { silent = true } })
+  api.nvim_del_autocmd(probe)
+  return has_changed
+end
+
 --- Unlike :checktime, this asks nothing about a file that did not exist before. It can be undone.
 ---@param buf integer
 function M.reload(buf)
   M.keeping_views(buf, function()
     vim.cmd("silent keepalt keepjumps edit")
   end)
+end
+
+--- For a change that no session of ours made, which Neovim would notice only when it next gets the focus.
+---@param buf? integer
+function M.if_changed(buf)
+  local is_wanted = buf and buffers.is_file(buf) and not vim.bo[buf].modified and config.get("reload.mode")
+  if not buf or not is_wanted or vim.fn.filereadable(api.nvim_buf_get_name(buf)) == 0 then
+    return
+  end
+  local has_changed
+  if buffers.size(buf) <= 1 then
+    has_changed = vim.fn.getfsize(api.nvim_buf_get_name(buf)) > 1
+  else
+    has_changed = M.check(buf)
+  end
+  if has_changed then
+    M.reload(buf)
+  end
 end
 
 return M

@@ -67,20 +67,10 @@ end
 --- For a buffer from before we were loaded. If its file has changed under unsaved text, what that was made from is gone.
 ---@param buf integer
 function M.adopt(buf)
-  local has_changed = false
-  local name = api.nvim_buf_get_name(buf)
-  if vim.bo[buf].modified and vim.fn.filereadable(name) == 0 then
+  local is_modified = vim.bo[buf].modified
+  if is_modified and vim.fn.filereadable(api.nvim_buf_get_name(buf)) == 0 then
     known[buf] = { base = "" }
-    return
-  elseif vim.bo[buf].modified then
-    local function on_changed()
-      has_changed, vim.v.fcs_choice = true, ""
-    end
-    local probe = api.nvim_create_autocmd("FileChangedShell", { buffer = buf, callback = on_changed })
-    vim.cmd.checktime({ range = { buf } })
-    api.nvim_del_autocmd(probe)
-  end
-  if not has_changed then
+  elseif not (is_modified and reload.check(buf)) then
     M.note(buf)
   end
 end

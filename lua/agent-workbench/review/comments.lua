@@ -128,9 +128,11 @@ end
 ---@param panel AgentWorkbench.Panel
 function M.to_quickfix(panel)
   local items = vim.tbl_map(function(comment)
-    local text = margin.describe(comment):gsub("%c", " ")
+    local path = panel.review.root .. "/" .. comment.path
+    local text = (comment.side == "before" and "(of the old text) " or "") .. margin.describe(comment):gsub("%c", " ")
+    require("agent-workbench.editor.reload").if_changed(require("agent-workbench.editor.buffers").find(path))
     return {
-      filename = panel.review.root .. "/" .. comment.path,
+      filename = path,
       lnum = comment.first,
       end_lnum = comment.last,
       text = text,

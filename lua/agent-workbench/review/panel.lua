@@ -81,6 +81,7 @@ function Panel.open(review, bind)
     api.nvim_win_set_width(self.list_win, list_width())
     vim.cmd("wincmd =")
     self:label()
+    margin.draw(self)
   end
   self:list()
   self:show(1)

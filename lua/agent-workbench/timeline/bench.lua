@@ -11,6 +11,12 @@ function M.start(bench)
   daemon.on("bench.changed", function(changed)
     playhead.follow(changed.session and changed.session.id)
   end)
+  -- The agent in the next pane writes its files itself.
+  daemon.on("timeline.changed", function()
+    for _, win in ipairs(vim.api.nvim_list_wins()) do
+      require("agent-workbench.editor.reload").if_changed(vim.api.nvim_win_get_buf(win))
+    end
+  end)
   local function follow()
     daemon.call("bench.follow", { bench = bench, launch = daemon.launch() })
   end

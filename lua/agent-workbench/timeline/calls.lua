@@ -1,5 +1,6 @@
 -- Tool Calls: a row for each step up to the playhead.
 local bar = require("agent-workbench.highlights").bar
+local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.keys")
 local paint = require("agent-workbench.paint")
 local playhead = require("agent-workbench.timeline.playhead")
@@ -54,7 +55,7 @@ function M.open()
       vim.cmd("normal! " .. motion)
     end
   end
-  local win, buf = slots.open(M.name, {
+  local bindings = vim.list_extend(controls.bindings(), {
     {
       key = { "<CR>", "<LeftRelease>" },
       desc = "Take all views to this step",
@@ -66,6 +67,7 @@ function M.open()
     { key = "<End>", desc = "Last row", run = going("G") },
     keys.action("q", "toggle_tool_calls"),
   })
+  local win, buf = slots.open(M.name, bindings)
   vim.bo[buf].undolevels = -1
   windows.set_options(win, { cursorline = true, winbar = " " .. bar("Tool Calls", "Heading") })
 end

@@ -29,6 +29,7 @@ end
 ---@param name string
 ---@param kind? "info"
 function M.press(name, kind)
+  require("agent-workbench.daemon").connect()
   if name == "play" then
     playhead.play()
   else
