@@ -9,7 +9,7 @@ import type { Client } from "../src/client/client.ts";
 import { connectIfRunning } from "../src/client/connect.ts";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch } from "../test/support/scratch.ts";
-import { medianOf, printHeader, printRow, timed } from "./figures.ts";
+import { mediansOf, printHeader, printRow, timed } from "./figures.ts";
 
 const [stored = 1000, streaming = 20] = process.argv.slice(2).map(Number);
 const IDLE_MS = 30_000;
@@ -33,8 +33,8 @@ try {
 
   async function atRest(what: string): Promise<void> {
     const client = await restart();
-    const bare = await medianOf(21, () => scratch.exec("node", ["-e", "0"]));
-    printRow(`\`awb ls\` with ${what} (ms); \`node -e 0\``, bare, await medianOf(21, () => scratch.awb("ls")));
+    const bare = () => scratch.exec("node", ["-e", "0"]);
+    printRow(`\`awb ls\` with ${what} (ms); \`node -e 0\``, ...(await mediansOf(21, bare, () => scratch.awb("ls"))));
     const { pid, agents } = await client.call("daemon.status", {});
     assert.equal(agents, 0);
     await sleep(IDLE_MS);

@@ -15,6 +15,21 @@ export async function medianOf(runs: number, work: () => Promise<unknown>): Prom
   return median(times);
 }
 
+/** In turns, so that a slow spell of the machine falls on both. */
+export async function mediansOf(
+  runs: number,
+  baseline: () => Promise<unknown>,
+  work: () => Promise<unknown>,
+): Promise<[number, number]> {
+  const base: number[] = [];
+  const own: number[] = [];
+  for (let run = 0; run < runs; run++) {
+    base.push(await timed(baseline));
+    own.push(await timed(work));
+  }
+  return [median(base), median(own)];
+}
+
 export function printHeader(title = "Measured; its baseline"): void {
   console.log(`| ${title} | Baseline | Measured | Ratio |\n|---|---|---|---|`);
 }
