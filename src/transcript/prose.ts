@@ -1,7 +1,7 @@
 // Styles one line of Markdown outside a code fence. The text is never changed, so a yank gives the original.
 import { Lexer, type Token } from "marked";
 import type { Line, Span } from "../protocol/history.ts";
-import { isTableRow, isTableRule } from "./table.ts";
+import { CELL_BAR, isTableRow, isTableRule } from "./table.ts";
 
 const INLINE_STYLES: Record<string, string> = { strong: "Bold", em: "Italic", del: "Strike" };
 
@@ -63,7 +63,7 @@ export function styleProse(text: string): Line {
     if (bullet.length === 1) conceal(at, at + 1, "•");
     else style(at, at + bullet.length, "Marker");
   }
-  if (isInTable) for (const { index } of text.matchAll(/(?<!\\)\|/g)) style(index, index + 1, "Dim");
+  if (isInTable) for (const { index } of text.matchAll(CELL_BAR)) style(index, index + 1, "Dim");
   if (/[*_`~[<\\]|:\/\//.test(text)) styleInline(Lexer.lexInline(text.slice(lead.length)), lead.length);
   return spans.length > 0 ? { text, spans } : { text };
 }

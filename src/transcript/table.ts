@@ -7,12 +7,13 @@ const MAX_ALIGNED_WIDTH = 78;
 /** Padding costs the editor a lasting mark for each cell, seen or not. */
 const MAX_ALIGNED_ROWS = 300;
 
+export const CELL_BAR = /(?<!\\)\|/g;
 export const isTableRow = (text: string): boolean => /^\s*\|.*\|\s*$/.test(text);
 export const isTableRule = (text: string): boolean => isTableRow(text) && /^[\s|:-]+$/.test(text);
 
 /** What stands before each bar, the indent first. */
 function cellsOf(text: string): string[] {
-  return text.split(/(?<!\\)\|/).slice(0, -1);
+  return text.split(CELL_BAR).slice(0, -1);
 }
 
 export class Table {

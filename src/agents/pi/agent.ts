@@ -167,7 +167,7 @@ export class PiAgent implements Agent {
     }
     // A model that is asked for may name a thinking level after a colon.
     if (!model?.includes(":")) await this.#restore(model ? { thinking: previous.thinking } : previous);
-    const state = State.parse(await rpc.command("get_state"));
+    const state = await this.#state();
     if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
     if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
     await this.#reportState();
@@ -175,21 +175,24 @@ export class PiAgent implements Agent {
   }
 
   async #restore({ provider, model, thinking }: StartOptions["previous"]): Promise<void> {
-    const state = async () => State.parse(await this.#command("get_state"));
-    const { model: current } = await state();
+    const current = provider ? (await this.#state()).model : undefined;
     if (provider && (provider !== current?.provider || model !== current.id)) {
       await this.#command("set_model", { provider, modelId: model }).catch((error) => {
         const instead = `${current?.provider}/${current?.id}`;
         this.#host.emit(warning(`This goes on with ${instead} in place of ${provider}/${model}: ${messageOf(error)}`));
       });
     }
-    if (thinking && thinking !== (await state()).thinkingLevel) {
+    if (thinking && thinking !== (await this.#state()).thinkingLevel) {
       await this.#command("set_thinking_level", { level: thinking });
     }
   }
 
+  async #state(): Promise<z.infer<typeof State>> {
+    return State.parse(await this.#command("get_state"));
+  }
+
   async #reportState(): Promise<z.infer<typeof State>> {
-    const state = State.parse(await this.#command("get_state"));
+    const state = await this.#state();
     const {
       model,
       thinkingLevel: thinking,
