@@ -2,7 +2,7 @@
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { git, initBare, isolated, nulSeparated } from "../platform/git.ts";
+import { git, initBare, isolated, nulSeparated, quotedPath } from "../platform/git.ts";
 import { scratchDir } from "../platform/paths.ts";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import { formatBytes } from "../protocol/wording.ts";
@@ -48,8 +48,7 @@ function inTree(path: string): string {
 function commit(side: "before" | "after", pairs: Pair[]): Buffer[] {
   const entries = pairs.flatMap(({ path, [side]: content }) => {
     if (!content) return [];
-    const quoted = inTree(path).replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n");
-    const header = `M ${kindOf(content.mode).toString(8)} inline "${quoted}"\ndata ${content.bytes.length}\n`;
+    const header = `M ${kindOf(content.mode).toString(8)} inline ${quotedPath(inTree(path))}\ndata ${content.bytes.length}\n`;
     return [Buffer.from(header), content.bytes];
   });
   return [Buffer.from(`commit refs/heads/${side}\ncommitter awb <> 0 +0000\ndata 0\n`), ...entries, Buffer.from("\n")];

@@ -56,6 +56,11 @@ export function gitLine(args: string[], options: GitOptions): Promise<string | u
   );
 }
 
+/** For input that takes a path a line. */
+export function quotedPath(path: string): string {
+  return `"${path.replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+}
+
 /** The items of `-z` output. */
 export function nulSeparated(output: Buffer): string[] {
   return output.toString().split("\0").slice(0, -1);

@@ -7,7 +7,7 @@ import { MAX_EDIT_BYTES } from "../changes/files.ts";
 import { rowsOfFile } from "../changes/line-diff.ts";
 import { kindOf, LINK } from "../changes/versions.ts";
 import { tryStat } from "../platform/disk.ts";
-import { nulSeparated } from "../platform/git.ts";
+import { nulSeparated, quotedPath } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import { type Blob, type Repository, SUBMODULE } from "./repository.ts";
@@ -36,7 +36,7 @@ function blobOf(path: string, mode: string, object: string): Blob | undefined {
     : { path, mode: Number.parseInt(mode, 8), object: /^0+$/.test(object) ? undefined : object };
 }
 
-/** The raw records come first, and also name files that were only touched. The counts name those that differ. */
+/** The raw records come first, and also name files that were only touched. The counts leave those out, unless binary. */
 function parse(fields: string[]): Row[] {
   const sides = new Map<string, Pick<Row, "before" | "after" | "unmerged">>();
   const rows = new Map<string, Row>();
@@ -65,6 +65,27 @@ async function sizesOf(repository: Repository, rows: Row[]): Promise<Map<string 
   const input = blobs.map((blob) => (blob?.object && blob.mode !== SUBMODULE ? `${blob.object}\n` : "")).join("");
   const output = input && (await repository.git(["cat-file", "--batch-check", "--buffer"], { input })).toString();
   return new Map([...output.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, object, size]) => [object, Number(size)]));
+}
+
+/** Git takes a binary file with a new date for changed, without comparing it. */
+async function withoutTouched(
+  repository: Repository,
+  rows: Row[],
+  sizes: Map<string | undefined, number>,
+): Promise<Row[]> {
+  const doubtful = rows.flatMap((row) => {
+    const { before, after, binary, unmerged } = row;
+    if (!binary || unmerged || !before || before.path !== after?.path || before.mode !== after.mode) return [];
+    const stat = statOf(repository, after) ?? statOf(repository, before);
+    const object = before.object ?? after.object;
+    // A filter may change the size, so only a file that is slow to read is judged by it.
+    const mayBeSame = stat?.isFile() && (stat.size <= LARGE_BYTES || stat.size === sizes.get(object));
+    return mayBeSame ? [{ row, object, line: `${quotedPath(after.path)}\n` }] : [];
+  });
+  const input = doubtful.map(({ line }) => line).join("");
+  const objects = `${input && (await repository.git(["hash-object", "--stdin-paths"], { input }))}`.split("\n");
+  const touched = new Set(doubtful.filter(({ object }, index) => object === objects[index]).map(({ row }) => row));
+  return rows.filter((row) => !touched.has(row));
 }
 
 function entryOf(repository: Repository, row: Row, sizes: Map<string | undefined, number>): Entry {
@@ -97,9 +118,10 @@ export async function diffEntries(
   args: string[],
   cwd: string = repository.root,
 ): Promise<Entry[]> {
-  const rows = parse(nulSeparated(await repository.git(args, { cwd }))).slice(0, MAX_FILES + 1);
+  const rows = parse(nulSeparated(await repository.git(args, { cwd })));
   const sizes = await sizesOf(repository, rows);
-  return rows.map((row) => entryOf(repository, row, sizes));
+  const changed = await withoutTouched(repository, rows, sizes);
+  return changed.slice(0, MAX_FILES + 1).map((row) => entryOf(repository, row, sizes));
 }
 
 export async function untrackedEntries(repository: Repository): Promise<Entry[]> {

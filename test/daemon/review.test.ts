@@ -22,7 +22,7 @@ test("every source lists its files whatever git's settings, and a bad one names 
   await world.sh(`git commit -qm one; git checkout -qb topic; git mv a.txt b.txt; sed -i s/9/nine/ b.txt; git commit -qam two
     printf 'x\\0' > c.bin; git add .; git commit -qm three; git format-patch -2 --stdout > ../series.patch
     git checkout -q main; echo m > m.txt; git add .; git commit -qm later; git checkout -q topic
-    echo s > s.txt; git add .; echo more >> b.txt; echo new > new.txt; touch c.bin
+    echo s > s.txt; git add .; echo more >> b.txt; echo new > new.txt; touch -t 200101010000 c.bin
     git config color.ui always; git config diff.noprefix true; git config diff.external false; git config diff.renames false`);
 
   const committed = ["renamed b.txt", "added c.bin"];
@@ -60,6 +60,20 @@ test("every source lists its files whatever git's settings, and a bad one names 
     code: 1,
     stderr: expect.stringContaining('"nope"'),
   });
+});
+
+test("a binary file is listed when its bytes or mode changed, and not when only its date did", async () => {
+  const world = await createWorld();
+  for (const name of ["edited", "mode", "touched", 'odd "name"\n']) world.write(name, "\0a");
+  for (const name of ["large edited", "large touched"]) world.write(name, "\0a".repeat(2 ** 20));
+  await world.sh(`${INIT}; git add .; git commit -qm one; chmod +x mode; mkdir below`);
+  world.write("edited", "\0b");
+  world.write("large edited", "\0b".repeat(2 ** 20));
+  await world.sh("touch -t 200101010000 *");
+  for (const source of [[], ["git", "HEAD"], ["git", "-R"]]) {
+    const review = await openReview(world, source, join(world.project, "below"));
+    expect(review.files(), `${source}`).toEqual(["modified edited", "modified large edited", "modified mode"]);
+  }
 });
 
 test("a pull request comes through gh, as far as its patch tells", async () => {
