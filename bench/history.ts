@@ -9,7 +9,7 @@ import { splitLines } from "../src/platform/json-lines.ts";
 import { claudeRows } from "../test/support/claude-transcript.ts";
 import { section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
-import { median, medianOf, printHeader, printRow, timed } from "./figures.ts";
+import { median, medianOf, mediansOf, printHeader, printRow, timed } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [megabytes = 200] = process.argv.slice(2).map(Number);
@@ -95,12 +95,12 @@ function searching(blocks: number): Promise<void> {
     const launch = { env: scratch.env };
     const indexing = await timed(() => client.call("search.query", { text: "anything", launch }));
     for (const text of ["case7777", "of case 4242", "parses", "no such words"]) {
-      const ripgrep = await medianOf(5, () => scratch.exec("rg", ["-iFc", text, file]));
-      printRow(
-        `Searching ${blocks} blocks for "${text}" (ms); ripgrep`,
-        ripgrep,
-        await medianOf(5, () => client.call("search.query", { text, launch })),
+      const [ripgrep, own] = await mediansOf(
+        5,
+        () => scratch.exec("rg", ["-iFc", text, file]),
+        () => client.call("search.query", { text, launch }),
       );
+      printRow(`Searching ${blocks} blocks for "${text}" (ms); ripgrep`, ripgrep, own);
       if (text === "case7777") printRow("Indexing them, once (ms); ripgrep", ripgrep, indexing);
     }
   });
