@@ -57,7 +57,11 @@ end
 function __awb_ended --on-event fish_postexec --on-event fish_prompt
     set -l outcome $status
     set -l work (jobs --query; and echo jobs)
-    printf %s $PWD >$__awb_dir/cwd
+    # The daemon may be reading the file after the first of the two events, and must not find it emptied.
+    if test "$PWD" != "$__awb_cwd"
+        set -g __awb_cwd $PWD
+        printf %s $PWD >$__awb_dir/cwd
+    end
     __awb_mark "D;$outcome;$work"
 end
 
