@@ -14,6 +14,7 @@ const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 export default defineConfig({
   test: {
     maxWorkers: 3,
+    globalSetup: "test/support/node-snapshot.ts",
     sequence: { sequencer: InstallsFirst },
     projects: [
       { test: { ...shared, name: "all", include: ["test/**/*.test.ts"] } },

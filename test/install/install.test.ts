@@ -29,9 +29,10 @@ beforeAll(() =>
 );
 afterAll(() => sh("rm -rf ./*", folder).then(() => rmdirSync(folder)), LIMIT_MS);
 
-/** With nothing of this checkout's packages on PATH, so that the bundled pi runs. */
+/** With nothing of this checkout's packages on PATH, so that the bundled pi runs, and with Node as users have it. */
 async function worldApart() {
   const world = await createWorld();
+  delete world.env.NODE_OPTIONS;
   world.env.PATH = world.env.PATH.split(":")
     .filter((entry) => !entry.includes("node_modules"))
     .join(":");

@@ -38,6 +38,7 @@ export async function createScratch() {
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     PI_OFFLINE: "1",
+    NODE_OPTIONS: process.env.AWB_TEST_NODE_OPTIONS ?? "",
   };
 
   // A prompt that is NAME, or has `play:NAME`, gets that script's steps, one for each request of the turn. Any other gets "ok".
