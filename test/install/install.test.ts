@@ -29,6 +29,12 @@ beforeAll(() =>
 );
 afterAll(() => sh("rm -rf ./*", folder).then(() => rmdirSync(folder)), LIMIT_MS);
 
+/** Always into one folder, without the copy before: resolving and unpacking the dependencies takes most of the time. */
+async function npmInstall(source) {
+  await sh(`mkdir -p user; cd user; rm -rf node_modules/agent-workbench; npm install --prefix . ${source}`, folder);
+  return join(folder, "user/node_modules/agent-workbench");
+}
+
 /** With nothing of this checkout's packages on PATH, so that the bundled pi runs, and with Node as users have it. */
 async function worldApart() {
   const world = await createWorld();
@@ -64,10 +70,10 @@ test(
   async () => {
     await sh(
       `mkdir packed; cp -r "$origin" source; ln -s "$ROOT/node_modules" source; cd source
-    npm pack --silent --pack-destination ../packed; cd ../packed; npm install --prefix . ./*.tgz`,
+    npm pack --silent --pack-destination ../packed`,
       folder,
     );
-    const plugin = join(folder, "packed/node_modules/agent-workbench");
+    const plugin = await npmInstall("../packed/*.tgz");
     const world = await worldApart();
     world.env.PATH = `${OLDEST}:${world.env.PATH}`;
     const checks = await mainJob(world, await startEditor(world, { plugin }), plugin);
@@ -79,8 +85,8 @@ test(
 test(
   "npm install from a git URL",
   async () => {
-    await sh('mkdir fetched; cd fetched; npm install --prefix . "git+file://$origin"', folder);
-    const plugin = join(folder, "fetched/node_modules/agent-workbench");
+    const plugin = await npmInstall('"git+file://$origin"');
+    expect(await sh("cat user/package.json", folder)).toMatchObject({ stdout: expect.stringContaining("git+file:") });
     const world = await worldApart();
     await mainJob(world, await startEditor(world, { plugin }), plugin);
   },
