@@ -2,9 +2,10 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { ROOT } from "./scratch.ts";
 
 export function setup() {
-  const cwd = join(import.meta.dirname, "../../.tools");
+  const cwd = join(ROOT, ".tools");
   const blob = join(cwd, "node.snapshot");
   writeFileSync(join(cwd, "empty.cjs"), "");
   execFileSync(join(cwd, "bin/node"), ["--snapshot-blob", blob, "--build-snapshot", "empty.cjs"], { cwd });
