@@ -10,8 +10,10 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
+import { open } from "node:fs/promises";
 
-function orNothing<T>(look: () => T): T | undefined {
+/** Gives nothing where `look` throws. */
+export function orNothing<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch {
@@ -20,7 +22,7 @@ function orNothing<T>(look: () => T): T | undefined {
 }
 
 /** Of the name itself: a link is not followed. */
-export const tryStat = (path: string): Stats | undefined => orNothing(() => lstatSync(path));
+export const tryStat = (path: string): Stats | undefined => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
 
 export const isFolder = (path: string): boolean => orNothing(() => statSync(path).isDirectory()) ?? false;
 
@@ -43,4 +45,10 @@ export function readAt(file: string, position: number, length: number): Buffer {
 export function writeWhole(file: string, content: string | Buffer, flush = false): void {
   writeFileSync(`${file}.new`, content, { mode: 0o600, flush });
   renameSync(`${file}.new`, file);
+}
+
+/** Resolves once a file's bytes, or a folder's names, are on the disk. */
+export async function syncFile(path: string): Promise<void> {
+  const file = await open(path, "r");
+  await file.sync().finally(() => file.close());
 }

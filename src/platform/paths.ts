@@ -18,6 +18,10 @@ export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"
 export const neovimConfigDir = (name: string): string => join(xdgFolder("XDG_CONFIG_HOME", ".config"), name);
 export const benchesDir = (): string => join(stateDir(), "benches");
 export const snapshotsDir = (): string => join(stateDir(), "snapshots");
+/** Observers leave their copies of files here, until the daemon has put them in the store. */
+export const spoolDir = (): string => join(stateDir(), "spool");
+/** Holds the earlier text of files whose change could not be recorded. */
+export const keptCopiesDir = (): string => join(stateDir(), "kept");
 /** Emptied when a daemon starts. */
 export const scratchDir = (): string => join(stateDir(), "scratch");
 /** Apart from the state, because worktrees hold the user's work. */
@@ -27,18 +31,26 @@ export const rootlessDir = (session: string): string =>
   join(folder("XDG_DATA_HOME", ".local/share"), "folders", session);
 /** Without `session`, the folder that holds all sessions' temporary folders. */
 export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
+export const storeFile = (): string => join(stateDir(), "store.db");
+export const lockFile = (): string => join(stateDir(), "daemon.lock");
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");
 export const deskFile = (): string => join(stateDir(), "desk.json");
 export const traceFile = (): string => join(stateDir(), "rpc.log");
 export const logFile = (): string => join(stateDir(), "daemon.log");
 
+/** Node's `relative`, with a shortcut for the usual case, since it is called for each of many thousands of files. */
+export function relativeTo(outer: string, path: string): string {
+  const isPlainlyInside = path.startsWith(`${outer}/`) && !/\/\.{0,2}(\/|$)/.test(path);
+  return isPlainlyInside ? path.slice(outer.length + 1) : relative(outer, path);
+}
+
 export function isInside(outer: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(outer, path));
+  return !/^\.\.(\/|$)/.test(relativeTo(outer, path));
 }
 
 /** Relative to `root` when inside it. */
 export function nameIn(root: string, path: string): string {
-  return isInside(root, path) ? relative(root, path) : path;
+  return isInside(root, path) ? relativeTo(root, path) : path;
 }
 
 /** The folder, and each one above it. */

@@ -1,3 +1,6 @@
 // Limits that a client checks too, before it reads or sends that much.
 
 export const MAX_IMAGE_BYTES = 40 * 2 ** 20;
+
+/** A larger file is neither edited nor copied. */
+export const MAX_EDIT_BYTES = 16 * 2 ** 20;
