@@ -28,6 +28,7 @@ export class Connection implements Peer {
   readonly #socket: Duplex;
   readonly #dispatch: Dispatch;
   readonly #subscriptions = new Map<string, Subscription>();
+  #hasLeft = false;
 
   constructor(socket: Duplex, dispatch: Dispatch) {
     this.#socket = socket;
@@ -44,6 +45,7 @@ export class Connection implements Peer {
     // A client may vanish at any moment; `close` follows.
     socket.on("error", () => {});
     socket.on("close", () => {
+      this.#hasLeft = true;
       for (const key of this.#subscriptions.keys()) this.drop(key);
     });
   }
@@ -60,7 +62,9 @@ export class Connection implements Peer {
 
   hold(key: string, subscription: Subscription): void {
     this.drop(key);
-    this.#subscriptions.set(key, subscription);
+    // A call may finish after its client has left.
+    if (this.#hasLeft) subscription.close();
+    else this.#subscriptions.set(key, subscription);
   }
 
   held(key: string): Subscription | undefined {

@@ -27,8 +27,8 @@ export function statOf(pid: number): ProcessStat | undefined {
   return { pid, name, parent: Number(fields[1]), group: Number(fields[2]), start: Number(fields[19]) };
 }
 
-export function allStats(): ProcessStat[] {
-  return namesIn("/proc").flatMap((name) => (/^\d+$/.test(name) && statOf(Number(name))) || []);
+export function allPids(): number[] {
+  return namesIn("/proc").flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
 }
 
 /** Each as `NAME=value`. */

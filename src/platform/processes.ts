@@ -1,15 +1,19 @@
 // Ends all that a session's agent started. Agents put commands in process groups of their own, which
 // outlive a killed agent, so processes are recognised by a variable that they inherit.
 
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { allStats, environmentOf } from "./proc.ts";
+import { promisify } from "node:util";
+import { allPids, environmentOf, statOf } from "./proc.ts";
+import { inSlices } from "./slices.ts";
 
 export const OWNER_VARIABLE = "AWB_AGENT_OF";
 
 const TICKS_PER_SECOND = 100;
+/** A younger process may be about to run a program with another environment. */
+const SETTLED_SECONDS = 1;
 const MAX_SWEEPS = 150;
 /** Time for a program such as git to remove its lock. */
 const GRACE_SWEEPS = 25;
@@ -22,14 +26,26 @@ interface Process {
   marked: boolean;
 }
 
-function listLinux(mark: string): Process[] {
-  return allStats().map((stat) => ({ ...stat, marked: environmentOf(stat.pid).includes(mark) }));
+/** `strangers` holds the older processes whose environment lacked the mark, so that each is read once. */
+async function listLinux(mark: string, strangers: Set<string>): Promise<Process[]> {
+  const all: Process[] = [];
+  const settledBefore = (uptime() - SETTLED_SECONDS) * TICKS_PER_SECOND;
+  await inSlices(allPids(), (pid) => {
+    const stat = statOf(pid);
+    if (!stat) return;
+    const identity = `${pid} ${stat.start}`;
+    const marked = !strangers.has(identity) && environmentOf(pid).includes(mark);
+    if (!marked && stat.start < settledBefore) strangers.add(identity);
+    all.push({ ...stat, marked });
+  });
+  return all;
 }
 
-function listMacOs(mark: string): Process[] {
-  const table = execFileSync("/bin/ps", ["-xEww", "-o", "pid=,ppid=,pgid=,command="], { maxBuffer: 2 ** 28 });
-  return table
-    .toString()
+async function listMacOs(mark: string): Promise<Process[]> {
+  const { stdout } = await promisify(execFile)("/bin/ps", ["-xEww", "-o", "pid=,ppid=,pgid=,command="], {
+    maxBuffer: 2 ** 28,
+  });
+  return stdout
     .trim()
     .split("\n")
     .map((row) => {
@@ -39,10 +55,10 @@ function listMacOs(mark: string): Process[] {
 }
 
 /** Marked processes, with their children and group members, which may have cleared their environment. */
-function processesOf(mark: string, seen: Set<number>): Set<number> {
+async function processesOf(mark: string, seen: Set<number>, strangers: Set<string>): Promise<Set<number>> {
   const list = process.platform === "darwin" ? listMacOs : listLinux;
   // A daemon that an agent's command started carries the mark too.
-  const all = list(mark).filter(({ pid }) => pid !== process.pid);
+  const all = (await list(mark, strangers)).filter(({ pid }) => pid !== process.pid);
   const owned = new Set(all.filter(({ marked, pid }) => marked || seen.has(pid)).map(({ pid }) => pid));
   for (const pid of owned) {
     seen.add(pid);
@@ -51,15 +67,24 @@ function processesOf(mark: string, seen: Set<number>): Set<number> {
   return owned;
 }
 
+export interface ForeignProcess {
+  pid: number;
+  /** As in `ProcessStat`. */
+  start: number;
+  startedAt: number;
+  cwd: string;
+}
+
 /** Running programs of that name which no session of ours started. Only Linux tells. */
-export function foreignProcesses(named: RegExp): { cwd: string; startedAt: number }[] {
-  return allStats().flatMap(({ pid, parent, name, start }) => {
-    // One of ours that is exiting has lost its environment already.
-    if (!named.test(name) || parent === process.pid) return [];
+export function foreignProcesses(named: RegExp): ForeignProcess[] {
+  return allPids().flatMap((pid) => {
+    const { name = "", parent = 0, start = 0 } = statOf(pid) ?? {};
+    // One of ours that is exiting has lost its environment already. It is our child, or its observer is.
+    if (!named.test(name) || parent === process.pid || statOf(parent)?.parent === process.pid) return [];
     if (environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=`))) return [];
     try {
       const age = uptime() - start / TICKS_PER_SECOND;
-      return { cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
+      return { pid, start, cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
     } catch {
       return []; // It has exited, or is another user's.
     }
@@ -70,11 +95,12 @@ export function foreignProcesses(named: RegExp): { cwd: string; startedAt: numbe
 export async function endProcessesOf(value: string, variable: string = OWNER_VARIABLE): Promise<void> {
   // One with no mark of its own may outlive the relative that it was known by.
   const seen = new Set<number>();
+  const strangers = new Set<string>();
   // Repeats, because one of them may fork between the listing and the signal.
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     const signal = sweep === 0 ? "SIGTERM" : sweep < GRACE_SWEEPS ? 0 : "SIGKILL";
     let signalled = false;
-    for (const pid of processesOf(`${variable}=${value}`, seen)) {
+    for (const pid of await processesOf(`${variable}=${value}`, seen, strangers)) {
       try {
         signalled = process.kill(pid, signal);
       } catch {

@@ -1,5 +1,5 @@
 // What a pi session file holds beyond our cursor, as events.
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { readAt } from "../../platform/disk.ts";
 import type { TimedEvent } from "../../protocol/events.ts";
 import type { Pointer, SavedPart } from "../agent.ts";
@@ -7,7 +7,7 @@ import { warning } from "../notices.ts";
 import { hasOtherWriter } from "./other-writer.ts";
 import { cutShort, eventsOf, promptOf, startsTurn } from "./saved-events.ts";
 import type { Entry } from "./session-file.ts";
-import { activeBranch, entriesOf, entryAt, isLineBoundary } from "./session-file.ts";
+import { activeBranch, entriesOf, entryAt, isLineBoundary, readFromLineBefore } from "./session-file.ts";
 
 /** Each is about 20 ms of work. */
 const LINES_PER_PAUSE = 1000;
@@ -41,24 +41,24 @@ export function* read(pointer: Pointer, cwd?: string): Generator<SavedPart | und
     yield { events: wasOpen && !held ? cutShort([]) : [], cursor, held, open: wasOpen && held };
     return;
   }
-  const bytes = readFileSync(ref);
-  if (!isLineBoundary(bytes, cursor)) {
+  const { bytes, start } = readFromLineBefore(ref, cursor);
+  if (!isLineBoundary(bytes, cursor - start)) {
     const text = `${ref} was rewritten, so what the model remembers may differ from this history.`;
-    yield { events: [{ ...warning(text), at: Date.now() }], cursor: bytes.length, held: false, open: false };
+    yield { events: [{ ...warning(text), at: Date.now() }], cursor: start + bytes.length, held: false, open: false };
     return;
   }
 
   const entries: (Entry | undefined)[] = [];
   const endOf = new Map<Entry | undefined, number>();
   let end = cursor;
-  for (const [entry, after] of entriesOf(bytes, cursor)) {
-    end = after;
-    if (entry) endOf.set(entry, after);
+  for (const [entry, after] of entriesOf(bytes, cursor - start)) {
+    end = start + after;
+    if (entry) endOf.set(entry, end);
     if (entries.push(entry) % LINES_PER_PAUSE === 0) yield;
   }
   const branch = activeBranch(entries, cursor > 0);
   const { events, open } = eventsOf(foreignEnd(branch, pointer), wasOpen);
-  const previous = cursor > 0 ? entryAt(bytes, cursor - 1) : undefined;
+  const previous = cursor > 0 ? entryAt(bytes, cursor - start - 1) : undefined;
   if (events[0] && previous?.type !== "session" && previous?.id && branch[0]?.parentId !== previous.id) {
     const text = "pi went back to an earlier point. The model no longer sees all of the turns above.";
     events.unshift({ ...warning(text), at: events[0].at });

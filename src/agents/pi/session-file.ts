@@ -1,8 +1,11 @@
 // Reading the entries of a pi session file.
+import { statSync } from "node:fs";
 import * as z from "zod";
+import { readAt } from "../../platform/disk.ts";
 import { Content, Message } from "./messages.ts";
 
 const LINE_FEED = 0x0a;
+const LOOK_BACK_BYTES = 64 * 1024;
 
 const Entry = z.object({
   type: z.string(),
@@ -37,6 +40,19 @@ export function* entriesOf(bytes: Buffer, start = 0): Generator<[Entry | undefin
 export function entryAt(bytes: Buffer, offset: number): Entry | undefined {
   const [first] = entriesOf(bytes, offset > 0 ? bytes.lastIndexOf(LINE_FEED, offset - 1) + 1 : 0);
   return first?.[0];
+}
+
+/** The file from the start of the line that ends at or after `offset`, and where that is. The cost follows what is read. */
+export function readFromLineBefore(file: string, offset: number): { bytes: Buffer; start: number } {
+  const { size } = statSync(file);
+  let start = Math.max(0, Math.min(offset, size) - 1);
+  while (start > 0) {
+    const from = Math.max(0, start - LOOK_BACK_BYTES);
+    const lineFeed = readAt(file, from, start - from).lastIndexOf(LINE_FEED);
+    start = from + lineFeed + 1;
+    if (lineFeed >= 0) break;
+  }
+  return { bytes: readAt(file, start, size - start), start };
 }
 
 export function isLineBoundary(bytes: Buffer, offset: number): boolean {
