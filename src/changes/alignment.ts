@@ -1,0 +1,195 @@
+// Decides which lines of two versions of a file are the same line. A plain diff pairs any `}` with any other, so here
+// a line is known by its text together with the lines that it is indented under.
+import { diffArrays } from "diff";
+
+/** A stretch that has no unique line and differs in more lines than this counts as rewritten. */
+const MAX_EDIT_LENGTH = 400;
+/** Such a line belongs to the line above it that has the same indentation. */
+const CLOSER = /^\s*([}\])]|<\/|(end[a-z]*|fi|done|esac|else\w*|elif|except|catch|finally)\b)/;
+const LONE_BRACE = /^\s*\{\s*$/;
+
+export const isBlank = (line: string): boolean => /^[ \t\r\n]*$/.test(line);
+export const indentOf = (line: string): number => line.search(/[^ \t]|$/);
+export const isCloser = (line: string): boolean => CLOSER.test(line);
+
+/** One version of a file. Blank lines take no part in an alignment. */
+export interface Outline {
+  lines: string[];
+  /** The indexes of the lines that are not blank. */
+  filled: number[];
+  /** For each of those, a number that stands for its text and the lines that enclose it. */
+  keys: number[];
+}
+
+/** For each line of one version, its index in the other, or -1. The indexes rise. */
+export type Alignment = Int32Array;
+
+/** Outlines that are to be aligned must share `keyNumbers`. */
+export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Outline {
+  const outline: Outline = { lines, filled: [], keys: [] };
+  const open: { indent: number; key: number; closes: boolean }[] = [];
+  for (const [index, line] of lines.entries()) {
+    if (isBlank(line)) continue;
+    const [indent, closes] = [indentOf(line), isCloser(line)];
+    while ((open.at(-1)?.indent ?? -1) > indent) open.pop();
+    const sibling = open.at(-1)?.indent === indent ? open.pop() : undefined;
+    const continuesSibling = sibling && (closes || (!sibling.closes && LONE_BRACE.test(line)));
+    const name = `${(continuesSibling ? sibling : open.at(-1))?.key} ${line}`;
+    const key = keyNumbers.get(name) ?? keyNumbers.size;
+    keyNumbers.set(name, key);
+    open.push({ indent, key, closes });
+    outline.filled.push(index);
+    outline.keys.push(key);
+  }
+  return outline;
+}
+
+/** Where repeated lines leave a choice, `prefer` says which of them are paired. */
+export function align(from: Outline, to: Outline, prefer: "first" | "last" = "first"): Alignment {
+  const ordered = <T>(items: T[]) => (prefer === "first" ? items : items.toReversed());
+  const [fromLines, toLines] = [ordered(from.filled), ordered(to.filled)];
+  const pairs = new Int32Array(fromLines.length).fill(-1);
+  pairKeys(ordered(from.keys), ordered(to.keys), pairs);
+  pairTexts(
+    fromLines.map((index) => from.lines[index] as string),
+    toLines.map((index) => to.lines[index] as string),
+    pairs,
+  );
+  const alignment = new Int32Array(from.lines.length).fill(-1);
+  for (const [at, index] of fromLines.entries()) alignment[index] = toLines[pairs[at] as number] ?? -1;
+  return alignment;
+}
+
+/** Also pairs the blank lines that lie next to paired lines. `prefer` says which side of a change goes first. */
+export function withBlankLines(
+  alignment: Alignment,
+  from: string[],
+  to: string[],
+  prefer: "first" | "last",
+): Alignment {
+  const whole = alignment.slice();
+  for (const [start, end, toStart, toEnd] of unpaired(alignment, to.length)) {
+    const isPair = (a: number, b: number) => from[a] === to[b] && isBlank(from[a] as string);
+    const room = Math.min(end - start, toEnd - toStart);
+    let [head, tail] = [0, 0];
+    const growHead = () => {
+      for (; head + tail < room && isPair(start + head, toStart + head); head++) whole[start + head] = toStart + head;
+    };
+    if (prefer === "first") growHead();
+    for (; head + tail < room && isPair(end - 1 - tail, toEnd - 1 - tail); tail++)
+      whole[end - 1 - tail] = toEnd - 1 - tail;
+    growHead();
+  }
+  return whole;
+}
+
+/** Aligns every line of two versions, blank ones included. */
+export function alignLines(from: string[], to: string[]): Alignment {
+  const keyNumbers = new Map<string, number>();
+  return withBlankLines(align(outlineOf(from, keyNumbers), outlineOf(to, keyNumbers)), from, to, "first");
+}
+
+/** A range of one version and the range of the other that lies opposite. The ends are exclusive. */
+export type Stretch = [start: number, end: number, toStart: number, toEnd: number];
+
+/** The stretches between paired lines, where at least one side has lines. */
+export function unpaired(alignment: Alignment, toLength: number): Stretch[] {
+  const stretches: Stretch[] = [];
+  let [start, toStart] = [0, 0];
+  for (let index = 0; index <= alignment.length; index++) {
+    const partner = alignment[index] ?? toLength;
+    if (partner < 0) continue;
+    if (index > start || partner > toStart) stretches.push([start, index, toStart, partner]);
+    [start, toStart] = [index + 1, partner + 1];
+  }
+  return stretches;
+}
+
+/** A patience diff: keys that occur once on each side are paired first, and then the stretches between them. */
+function pairKeys(from: number[], to: number[], pairs: Int32Array): void {
+  const stretches: Stretch[] = [[0, from.length, 0, to.length]];
+  for (let stretch = stretches.pop(); stretch; stretch = stretches.pop()) {
+    let [start, end, toStart, toEnd] = stretch;
+    while (start < end && toStart < toEnd && from[start] === to[toStart]) pairs[start++] = toStart++;
+    while (start < end && toStart < toEnd && from[end - 1] === to[toEnd - 1]) pairs[--end] = --toEnd;
+    if (start === end || toStart === toEnd) continue;
+
+    const [left, right] = [from.slice(start, end), to.slice(toStart, toEnd)];
+    const [onLeft, onRight] = [uniqueIn(left, start), uniqueIn(right, toStart)];
+    const anchors = longestRise([...onLeft].map(([key, index]) => [index, onRight.get(key) ?? -1]));
+    for (const [index, partner] of anchors) {
+      pairs[index] = partner;
+      stretches.push([start, index, toStart, partner]);
+      [start, toStart] = [index + 1, partner + 1];
+    }
+    if (anchors.length > 0) {
+      stretches.push([start, end, toStart, toEnd]);
+      continue;
+    }
+    for (const { count, added, removed } of diffArrays(left, right, { maxEditLength: MAX_EDIT_LENGTH }) ?? []) {
+      if (added) toStart += count;
+      else if (removed) start += count;
+      else for (let each = 0; each < count; each++) pairs[start++] = toStart++;
+    }
+  }
+}
+
+/** When a block's first line changes, so do all the keys inside it. Such a block is recognised by a unique line. */
+function pairTexts(from: string[], to: string[], pairs: Int32Array): void {
+  const stretches = unpaired(pairs, to.length).filter(([start, end, toStart, toEnd]) => start < end && toStart < toEnd);
+  if (stretches.length === 0) return;
+  const [inFrom, inTo] = [uniqueIn(from, 0), uniqueIn(to, 0)];
+  for (const [start, end, toStart, toEnd] of stretches) {
+    const candidates = from.slice(start, end).map((line, offset): [number, number] => {
+      const partner = inFrom.has(line) && !isCloser(line) ? (inTo.get(line) ?? -1) : -1;
+      return [start + offset, partner >= toStart && partner < toEnd ? partner : -1];
+    });
+    const anchors = longestRise(candidates);
+    let [floor, toFloor] = [start, toStart];
+    for (const [at, [index, partner]] of anchors.entries()) {
+      const [ceiling, toCeiling] = anchors[at + 1] ?? [end, toEnd];
+      const shift = partner - index;
+      let [first, next] = [index, index];
+      while (first > floor && first + shift > toFloor && from[first - 1] === to[first - 1 + shift]) first--;
+      while (next < ceiling && next + shift < toCeiling && from[next] === to[next + shift]) next++;
+      const isAlone = from.slice(first, next).filter((line) => !isCloser(line)).length === 1;
+      const hasCompany =
+        pairs[first - 1] === first - 1 + shift || (next === ceiling && next + shift === toCeiling && next < end);
+      // One common line, such as `return result`, proves nothing unless it is the block's whole body.
+      if (isAlone && !hasCompany && !(isOnlyLine(from, index) && isOnlyLine(to, partner))) continue;
+      for (let each = first; each < next; each++) pairs[each] = each + shift;
+      [floor, toFloor] = [next, next + shift];
+    }
+  }
+}
+
+function isOnlyLine(lines: string[], index: number): boolean {
+  return [index - 1, index + 1].every((beside) => indentOf(lines[beside] ?? "") < indentOf(lines[index] as string));
+}
+
+/** The index, plus `offset`, of each item that occurs once. */
+function uniqueIn<T>(items: T[], offset: number): Map<T, number> {
+  const indexes = new Map<T, number>();
+  for (const [index, item] of items.entries()) indexes.set(item, indexes.has(item) ? -1 : index + offset);
+  for (const [item, index] of indexes) if (index < 0) indexes.delete(item);
+  return indexes;
+}
+
+/** The longest selection of `pairs` whose partners rise. A partner of -1 is left out. */
+function longestRise(pairs: [index: number, partner: number][]): [number, number][] {
+  type Link = { pair: [number, number]; previous?: Link };
+  const tails: Link[] = [];
+  for (const pair of pairs) {
+    if (pair[1] < 0) continue;
+    let [low, high] = [0, tails.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((tails[middle] as Link).pair[1] < pair[1]) low = middle + 1;
+      else high = middle;
+    }
+    tails[low] = { pair, previous: tails[low - 1] };
+  }
+  const rise: [number, number][] = [];
+  for (let link = tails.at(-1); link; link = link.previous) rise.push(link.pair);
+  return rise.reverse();
+}

@@ -1,0 +1,258 @@
+// Takes one change ("ours") back out of a text that others have changed since. Unlike a merge by git, it does not take
+// a change on the line next to ours for a conflict. Where two readings of what happened differ, it reports a conflict.
+import {
+  type Alignment,
+  align,
+  indentOf,
+  isBlank,
+  isCloser,
+  type Outline,
+  outlineOf,
+  unpaired,
+  withBlankLines,
+} from "./alignment.ts";
+import { linesOf, runs } from "./line-diff.ts";
+
+/** The text before our change, after it, and now. */
+interface Three<T> {
+  before: T;
+  after: T;
+  now: T;
+}
+
+interface Undone {
+  /** Unless `clean`, this is good enough for showing a diff, but must not be written. */
+  lines: string[];
+  clean: boolean;
+}
+
+/** A line of the text after our change, or a line that our change removed from that place. */
+interface Thread {
+  text: string;
+  ours?: "added" | "removed";
+}
+
+/** Lines that lie between two lines which nobody changed. Both alignments start from `after`. */
+interface Region extends Three<string[]> {
+  toBefore: Alignment;
+  toNow: Alignment;
+  above: string | undefined;
+  below: string | undefined;
+  /** Every line of the file now, in which a block that has left this region may have been put elsewhere. */
+  wholeNow: string[];
+}
+
+const isSame = (a: string[], b: string[]) => a.length === b.length && a.every((line, index) => line === b[index]);
+
+export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; clean: boolean } {
+  const keyNumbers = new Map<string, number>();
+  const outline = (bytes: Buffer | undefined) => outlineOf(withLastLineEnded(linesOf(bytes)), keyNumbers);
+  const outlines = { before: outline(texts.before), after: outline(texts.after), now: outline(texts.now) };
+  function readings(other: Outline): Alignment[] {
+    const [first, last] = [align(outlines.after, other, "first"), align(outlines.after, other, "last")];
+    return first.every((partner, index) => partner === last[index]) ? [first] : [first, last];
+  }
+  const toNows = readings(outlines.now);
+  const results = readings(outlines.before).flatMap((toBefore) =>
+    toNows.map((toNow) => undoAligned(outlines, toBefore, toNow)),
+  );
+  const { lines } = results[0] as Undone;
+  const clean =
+    results.every((result) => result.clean && isSame(result.lines, lines)) &&
+    !hasMovedLines(outlines, outlineOf(lines, keyNumbers));
+
+  const lacksEnd = (bytes: Buffer | undefined) => (bytes?.at(-1) ?? 0x0a) !== 0x0a;
+  const isEndOurs =
+    !texts.now?.length ||
+    (lacksEnd(texts.now) === lacksEnd(texts.after) && lines.at(-1) === outlines.before.lines.at(-1));
+  const text = lines.join("");
+  const ended = lacksEnd(isEndOurs ? texts.before : texts.now) ? text.replace(/\r?\n$/, "") : text;
+  return { bytes: Buffer.from(ended, "latin1"), clean };
+}
+
+/** A last line stays the same line when another is added below it. */
+function withLastLineEnded(lines: string[]): string[] {
+  const last = lines.at(-1);
+  if (last === undefined || last.endsWith("\n")) return lines;
+  return lines.with(-1, last + (lines[0]?.endsWith("\r\n") ? "\r\n" : "\n"));
+}
+
+/** An alignment sees a move as a deletion and an addition, so the result could keep, drop or double a moved line. */
+function hasMovedLines({ before, after, now }: Three<Outline>, result: Outline): boolean {
+  const [inBefore, inAfter, inNow, inResult] = [before, after, now, result].map(({ keys }) => {
+    const counts = new Map<number, number>();
+    for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
+    return (key: number) => counts.get(key) ?? 0;
+  }) as [Count, Count, Count, Count];
+  type Count = (key: number) => number;
+  return result.keys.some((key) => {
+    const [was, became, is] = [inBefore(key), inAfter(key), inNow(key)];
+    const isTraceable = Math.max(was, became, is) === 1;
+    return isTraceable && inResult(key) > (was === became ? is : was);
+  });
+}
+
+function undoAligned({ before, after, now }: Three<Outline>, toBefore: Alignment, toNow: Alignment): Undone {
+  const pieces: string[][] = [];
+  let clean = true;
+  let start = { before: 0, after: 0, now: 0 };
+  const keyAt = ({ filled, keys }: Outline, index: number | undefined) => keys[filled.indexOf(index ?? -1)];
+  const isRenamed = (index: number) => keyAt(after, index) !== keyAt(now, toNow[index]);
+  for (let index = 0; index <= after.lines.length; index++) {
+    const end = { before: toBefore[index] ?? before.lines.length, after: index, now: toNow[index] ?? now.lines.length };
+    if (end.before < 0 || end.now < 0) continue;
+    const part = (alignment: Alignment, offset: number) =>
+      alignment.slice(start.after, index).map((partner) => (partner < 0 ? -1 : partner - offset));
+    if (end.before > start.before || end.after > start.after || end.now > start.now) {
+      const undone = undoRegion({
+        before: before.lines.slice(start.before, end.before),
+        after: after.lines.slice(start.after, end.after),
+        now: now.lines.slice(start.now, end.now),
+        toBefore: part(toBefore, start.before),
+        toNow: part(toNow, start.now),
+        above: after.lines[start.after - 1],
+        below: after.lines[index],
+        wholeNow: now.lines,
+      });
+      pieces.push(undone.lines);
+      // A block that was renamed beside one that we removed may as well be a new block, on either side of ours.
+      const isBesideRenamed = () => isRenamed(start.after - 1) || isRenamed(index);
+      const restoresBlock = end.before - start.before > index - start.after && startsBlock(undone.lines);
+      clean &&= undone.clean && !(restoresBlock && isBesideRenamed());
+    }
+    pieces.push(after.lines.slice(index, index + 1));
+    start = { before: end.before + 1, after: index + 1, now: end.now + 1 };
+  }
+  return { lines: pieces.flat(), clean };
+}
+
+/** A blank line between two blocks may go with the one above or the one below, so both readings are tried. */
+function undoRegion(region: Region): Undone {
+  const { before, after, now } = region;
+  if (isSame(after, now) || isSame(before, now)) return { lines: before, clean: true };
+  if (isSame(before, after)) return { lines: now, clean: true };
+  const results = (["first", "last"] as const).map((prefer) =>
+    weave(
+      region,
+      withBlankLines(region.toBefore, after, before, prefer),
+      withBlankLines(region.toNow, after, now, prefer),
+    ),
+  );
+  const [chosen, other] = results.filter(({ lines }) => !strandsBlankLine(region, lines));
+  if (!chosen) return { ...(results[0] as Undone), clean: false };
+  return { ...chosen, clean: chosen.clean && (!other || (other.clean && isSame(chosen.lines, other.lines))) };
+}
+
+/** Whether `lines` have blank lines where no version had them: at the edge of a block or file, or in a longer run. */
+function strandsBlankLine({ before, after, now, above, below }: Region, lines: string[]): boolean {
+  const versions = [before, after, now];
+  const depth = depthOf(versions.flat());
+  const strands = (neighbour: string | undefined, at: 0 | -1) =>
+    (neighbour === undefined || indentOf(neighbour) < depth) &&
+    isBlank(lines.at(at) ?? "text") &&
+    !versions.some((each) => isBlank(each.at(at) ?? "text"));
+  return strands(above, 0) || strands(below, -1) || longestBlankRun(lines) > Math.max(...versions.map(longestBlankRun));
+}
+
+function longestBlankRun(lines: string[]): number {
+  let [longest, run] = [0, 0];
+  for (const line of lines) {
+    run = isBlank(line) ? run + 1 : 0;
+    longest = Math.max(longest, run);
+  }
+  return longest;
+}
+
+/** Lays the others' changes over the lines that we added and removed, and leaves out those that we added. */
+function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, toNow: Alignment): Undone {
+  const removedAt = new Map(
+    unpaired(toBefore, before.length).map(([start, , from, to]) => [start, before.slice(from, to)]),
+  );
+  const threads: Thread[] = [];
+  const threadOfLine: number[] = [];
+  for (let index = 0; index <= after.length; index++) {
+    for (const text of removedAt.get(index) ?? []) threads.push({ text, ours: "removed" });
+    threadOfLine.push(threads.length);
+    const text = after[index];
+    if (text !== undefined) threads.push(toBefore[index] === -1 ? { text, ours: "added" } : { text });
+  }
+
+  const kept: string[][] = [];
+  const withoutOurs = (some: Thread[]) => some.filter(({ ours }) => ours !== "added").map(({ text }) => text);
+  const removedBlock = [...removedAt.values()].some(startsBlock);
+  const isAdded = (line: string, index: number) => toBefore[index] === -1 && !isBlank(line);
+  const [firstAdded, lastAdded] = [after.findIndex(isAdded), after.findLastIndex(isAdded)];
+  let [at, clean] = [0, true];
+  for (const [start, end, from, to] of unpaired(toNow, now.length)) {
+    const [first, next] = [(threadOfLine[start - 1] ?? -1) + 1, threadOfLine[end] as number];
+    const [above, added] = [threads.slice(at, first), now.slice(from, to)];
+    const change = theirChange(threads.slice(first, next), added, above, threads[next], wholeNow);
+    kept.push(withoutOurs(above), change.lines);
+    // A block that we removed could belong above or below a new one, unless what we put in its place shows which.
+    const isBesideOurs = after.slice(start, end).every(isBlank) && (end <= firstAdded || start > lastAdded);
+    const isOrderUnknown = removedBlock && startsBlock(added) && !(firstAdded >= 0 && isBesideOurs);
+    clean &&= change.clean && !(isOrderUnknown && !change.putsBack);
+    at = next;
+  }
+  return { lines: [...kept.flat(), ...withoutOurs(threads.slice(at))], clean };
+}
+
+/** The others replaced `gap`, which is all between two lines that they kept, by `added`. */
+function theirChange(
+  gap: Thread[],
+  added: string[],
+  above: Thread[],
+  next: Thread | undefined,
+  wholeNow: string[],
+): Undone & { putsBack?: true } {
+  const removed = gap.filter(({ ours }) => ours === "removed").map(({ text }) => text);
+  const replacesOurs = gap.some(({ ours }) => ours === "added");
+  const isEnclosed = removed.length > 0 && gap[0]?.ours !== "removed" && gap.at(-1)?.ours !== "removed";
+  if (added.length === 0) {
+    const depth = depthOf(gap.map(({ text }) => text));
+    const header = gap.find(({ text }) => !isBlank(text));
+    // They deleted the whole block in which we changed lines, so those lines are gone either way.
+    const isWholeBlock = header && !header.ours && !isCloser(header.text) && indentOf(header.text) === depth;
+    const endsBlock = isCloser(gap.findLast(({ text }) => indentOf(text) === depth && !isBlank(text))?.text ?? "");
+    const isInside = removed.length > 0 && !removed.every(isBlank) && depthOf(removed) > depth;
+    if (isWholeBlock && endsBlock && isInside) return { lines: [], clean: !wholeNow.includes(header.text) };
+    const isBetweenBlocks = startsBlock(removed) && depthOf(removed) === depth;
+    // Our old lines must not return without what replaced them, or without the lines around them.
+    return { lines: removed, clean: !(isEnclosed && !isBetweenBlocks) && !(removed.length > 0 && replacesOurs) };
+  }
+
+  // They may have put back some or all of what we had removed.
+  const differences = runs(removed, added).filter(({ same }) => !same);
+  if (differences.every((run) => run.added.length === 0)) return { lines: removed, clean: true, putsBack: true };
+  if (removed.length > 0 && differences.every((run) => run.removed.length === 0))
+    return { lines: added, clean: true, putsBack: true };
+
+  const replacedAt = gap.findIndex(({ ours }) => ours !== "removed");
+  if (replacedAt >= 0) {
+    const lines = removed.slice(0, replacedAt).concat(added, removed.slice(replacedAt));
+    return { lines, clean: !replacesOurs && !isEnclosed };
+  }
+  const isAmidOurs = above.at(-1)?.ours === "added" && next?.ours === "added";
+  const isOwnBlock = startsBlock(added) && depthOf(added) <= depthOf(above.map(({ text }) => text));
+  const takesPlaceOfRemoved = removed.length > 0 && next?.ours !== "added";
+  const clean = !(isAmidOurs && !isOwnBlock) && !takesPlaceOfRemoved && !extendsOurBlock(above, added);
+  return { lines: added.concat(removed), clean };
+}
+
+/** Whether lines are indented under the first one, as in a whole function. */
+function startsBlock(lines: string[]): boolean {
+  const filled = lines.filter((line) => !isBlank(line));
+  return filled.some((line) => indentOf(line) > indentOf(filled[0] as string));
+}
+
+/** The least indentation. */
+function depthOf(lines: string[]): number {
+  return lines.reduce((least, line) => (isBlank(line) ? least : Math.min(least, indentOf(line))), Infinity);
+}
+
+/** Whether `added` is indented under a line of ours that has no earlier form to take its place. */
+function extendsOurBlock(above: Thread[], added: string[]): boolean {
+  const first = added.find((line) => !isBlank(line));
+  if (first === undefined || isCloser(first) || above.some(({ ours }) => ours === "removed")) return false;
+  return above.findLast(({ text }) => !isBlank(text) && indentOf(text) < indentOf(first))?.ours === "added";
+}
