@@ -1,10 +1,22 @@
 // The SQLite file: opening, migrating, transactions and blobs.
 import { createHash } from "node:crypto";
-import { closeSync, openSync } from "node:fs";
+import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { orNothing, syncFile } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { explained } from "./faults.ts";
 import { migrations } from "./migrations.ts";
+
+const SETTINGS = `
+  -- Most rows are a few kilobytes, and would spill out of smaller pages.
+  PRAGMA page_size = 16384;
+  PRAGMA auto_vacuum = INCREMENTAL;
+  -- A commit survives the daemon's death at once, and a power cut after the next checkpoint.
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = NORMAL;
+  -- A checkpoint holds the event loop while it waits for the disk, so each is kept to 2 MB.
+  PRAGMA wal_autocheckpoint = 128;
+  PRAGMA journal_size_limit = 0`;
 
 export function requireKnownVersion(file: string, version: number, steps: readonly string[] = migrations): void {
   if (version > steps.length)
@@ -13,7 +25,7 @@ export function requireKnownVersion(file: string, version: number, steps: readon
 
 export class Database {
   readonly #file: string;
-  readonly #sqlite: DatabaseSync;
+  #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(file: string, steps: readonly string[] = migrations) {
@@ -24,10 +36,7 @@ export class Database {
     const version = Number(this.get<{ user_version: number }>("PRAGMA user_version")?.user_version);
     if (version > steps.length) this.#sqlite.close();
     requireKnownVersion(file, version, steps);
-    // Most rows are a few kilobytes, and would spill out of smaller pages.
-    this.#sqlite.exec("PRAGMA page_size = 16384");
-    // A commit survives the daemon's death at once, and a power cut after the next checkpoint.
-    this.#sqlite.exec("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
+    this.#sqlite.exec(SETTINGS);
     for (const [from, step] of steps.entries()) {
       if (from >= version) this.transaction(() => this.#sqlite.exec(`${step}; PRAGMA user_version = ${from + 1}`));
     }
@@ -74,6 +83,16 @@ export class Database {
     }
   }
 
+  /** The write-ahead log, which lies beside the file that a link leads to. */
+  get #log(): string {
+    return `${orNothing(() => realpathSync(this.#file)) ?? this.#file}-wal`;
+  }
+
+  /** Resolves once all that has been committed is on the disk. Unlike `durably`, it does not hold the event loop. */
+  async flush(): Promise<void> {
+    await syncFile(this.#log).catch((error) => error.code === "ENOENT" || Promise.reject(error));
+  }
+
   putBlob(bytes: Uint8Array): string {
     const hash = createHash("sha256").update(bytes).digest("hex");
     // An empty array is bound as NULL.
@@ -90,6 +109,22 @@ export class Database {
   /** Gives the space of deleted rows back to the disk. */
   shrink(): void {
     this.#sqlite.exec("PRAGMA incremental_vacuum");
+  }
+
+  /** Writes the store to its name again, after that was deleted. A file that has taken its place is kept beside it. */
+  restore(): void {
+    const copy = `${this.#file}.restored`;
+    writeFileSync(copy, "", { mode: 0o600 });
+    this.#sqlite.prepare("VACUUM INTO ?").run(copy);
+    if (existsSync(this.#file)) renameSync(this.#file, `${this.#file}.replaced-${Date.now()}`);
+    this.#sqlite.close();
+    this.#statements.clear();
+    for (const part of ["-wal", "-shm"]) rmSync(this.#file + part, { force: true });
+    renameSync(copy, this.#file);
+    this.#sqlite = new DatabaseSync(this.#file);
+    this.#sqlite.exec(SETTINGS);
+    // The log's file appears with the first read.
+    this.get("SELECT 1 FROM sqlite_schema");
   }
 
   close(): void {

@@ -140,4 +140,26 @@ export const migrations: readonly string[] = [
     calls TEXT NOT NULL
   ) STRICT;
   `,
+  `
+  CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    bytes BLOB NOT NULL
+  ) STRICT;
+
+  CREATE TABLE chunked_contents (
+    hash TEXT PRIMARY KEY,
+    chunks TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE spool_cursors (
+    segment TEXT PRIMARY KEY,
+    cursor INTEGER NOT NULL
+  ) STRICT;
+
+  ALTER TABLE changes ADD COLUMN in_ignored_folder INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE changes ADD COLUMN was_absent INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX changes_by_action ON changes (action) WHERE action IS NOT NULL;
+  CREATE INDEX changes_by_undoing ON changes (undone_by) WHERE undone_by IS NOT NULL;
+  `,
 ];

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncOptions, type SQLInputValue } from "node:sqlite";
+import { messageOf } from "../protocol/errors.ts";
 import { Database, requireKnownVersion } from "./database.ts";
 import { doubtOf, explained, isDamage } from "./faults.ts";
 
@@ -20,7 +21,8 @@ function* readableRows(file: string, sql: string): Generator<Record<string, SQLI
     const statement = store.prepare(sql);
     yield* statement.iterate();
   } catch (error) {
-    if (!isDamage(error)) throw explained(error, file);
+    // A store of an earlier version lacks the later tables.
+    if (!isDamage(error) && !/no such table/.test(messageOf(error))) throw explained(error, file);
   } finally {
     store.close();
   }
