@@ -1,0 +1,70 @@
+// Reads a paused call's arguments out of the caller's memory, and resolves its paths as the caller would.
+import { constants, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import type { PathArguments } from "./filter.ts";
+import { addressOf, lastError, libc } from "./libc.ts";
+import type { PausedCall } from "./listener.ts";
+
+const AT_FDCWD = -100;
+const PATH_MAX = 4096;
+const MAX_LINKS = 40;
+/** arm64 programs may keep a tag in a pointer's top byte. */
+const ADDRESS_BITS = (1n << 56n) - 1n;
+/** Claude Code names the files that it edits through a descriptor of their folder. */
+const OWN_DESCRIPTOR = /^\/(?:dev|proc\/(?:self|thread-self))\/(fd\/\d+|cwd)(?=\/|$)/;
+
+const memory = Buffer.alloc(PATH_MAX);
+const local = new BigUint64Array([addressOf(memory), BigInt(PATH_MAX)]);
+const remote = new BigUint64Array(2);
+
+/** The caller forbids looking at its memory, as programs that hold keys do. */
+export class HiddenMemory extends Error {}
+
+/** The result is shorter where the caller's memory ends, and lasts until the next read. */
+export function readMemory(thread: number, address: bigint, length: number): Buffer {
+  remote[0] = address & ADDRESS_BITS;
+  remote[1] = BigInt(length);
+  const count: number = libc.readMemory(thread, local, 1, remote, 1, 0);
+  if (count < 0 && lastError() === "EPERM") throw new HiddenMemory();
+  return memory.subarray(0, Math.max(0, count));
+}
+
+export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: PausedCall): number {
+  if (flags !== undefined) return Number(BigInt.asIntN(32, args[flags] as bigint));
+  if (flagsAt === undefined) return action === "open" ? constants.O_WRONLY | constants.O_CREAT : 0;
+  const bytes = readMemory(thread, args[flagsAt] as bigint, 4);
+  return bytes.length === 4 ? bytes.readInt32LE() : 0;
+}
+
+/** The name as the caller gave it. */
+export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): string {
+  if (name === undefined) return "";
+  const bytes = readMemory(thread, args[name] as bigint, PATH_MAX);
+  return bytes.toString("utf8", 0, Math.max(0, bytes.indexOf(0)));
+}
+
+/** An absolute path, whose links are not yet resolved. */
+export function absolute({ thread, args }: PausedCall, { folder }: PathArguments, name: string): string {
+  const link = (entry: string) => readlinkSync(`/proc/${thread}/${entry}`);
+  if (name.startsWith("/")) return name.replace(OWN_DESCRIPTOR, (_, entry) => link(entry));
+  const descriptor = folder === undefined ? AT_FDCWD : Number(BigInt.asIntN(32, args[folder] as bigint));
+  const base = link(descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`);
+  return name ? `${base}/${name}` : base;
+}
+
+/**
+ * Resolves the links in the folders of `path`, and with `follow` also in its last name, whose target need not exist.
+ * Gives nothing for a device or a pipe. Throws where a folder is missing, in which case the call fails too.
+ */
+export function resolved(path: string, follow: boolean): string | undefined {
+  for (let [links, current] = [0, path]; links < MAX_LINKS; links++) {
+    if (!current.startsWith("/") || /^\/(proc|sys|dev(?!\/shm))\//.test(current)) return undefined;
+    const trimmed = current.replace(/(?<=.)\/+$/, "");
+    const slash = trimmed.lastIndexOf("/");
+    const folder = realpathSync.native(trimmed.slice(0, slash + 1));
+    const real = `${folder === "/" ? "" : folder}${trimmed.slice(slash)}`;
+    if (!follow || !lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink()) return real;
+    const target = readlinkSync(real);
+    current = target.startsWith("/") ? target : `${folder}/${target}`;
+  }
+  return undefined;
+}

@@ -1,0 +1,57 @@
+// What the daemon and an observer say to each other, one JSON value a line. Copies of files travel in the spool instead.
+
+/** The observer's end of that connection. Its descriptors 0 to 2 are passed on to the agent. */
+export const CONTROL_DESCRIPTOR = 3;
+
+export interface Root {
+  path: string;
+  /** Ignore patterns beyond those in the tree's own .gitignore files. */
+  patterns: string;
+  /** The relative paths that git tracks in spite of the patterns. */
+  tracked: string[];
+}
+
+export interface Cap {
+  files: number;
+  bytes: number;
+}
+
+/** Which files are recorded. */
+export interface Scope {
+  roots: Root[];
+  /** Files and folders that are left out even when a root holds them. */
+  skipped: string[];
+  caps: { source: Cap; ignored: Cap };
+}
+
+export interface TurnNumbers {
+  turn: number;
+  seq: number;
+}
+
+export type ToObserver =
+  | { type: "start"; words: [string, ...string[]]; env: NodeJS.ProcessEnv; spool: string; scope: Scope }
+  | { type: "scope"; scope: Scope }
+  /** Later writes count towards this turn, whose caps start afresh. */
+  | { type: "turn"; turn: TurnNumbers }
+  /** Asks for every finished write to be put in the spool. With `evenOpen`, so are files that are still open. */
+  | { type: "flush"; id: number; evenOpen: boolean }
+  /** Answers `unobserved`, once the daemon has taken its snapshot. */
+  | { type: "proceed"; command: number };
+
+export type FromObserver =
+  /** This system does not allow observation. The agent was not started. */
+  | { type: "refused"; reason: string }
+  /** The agent's program could not be run. */
+  | { type: "failed"; message: string }
+  | { type: "crashed"; message: string }
+  | { type: "started"; pid: number }
+  | { type: "exited"; code: number | null; signal: string | null }
+  /** The spool has grown. */
+  | { type: "wrote" }
+  /** `open` names the files that a process still has open for writing. */
+  | { type: "flushed"; id: number; open: string[] }
+  /** A command is about to start outside the filter, or has ended there. It waits for `proceed`. */
+  | { type: "unobserved"; command: number; stage: "starts" | "ended" }
+  /** A program needs something that it cannot have under the filter. */
+  | { type: "obstructed"; reason: string };
