@@ -1,0 +1,90 @@
+// Tells whether somebody else wrote a file while the agent did. inotify reports every write but not the writer, so we
+// count: an event that none of the agent's calls explains is somebody else's.
+import { constants } from "node:fs";
+import { libc, O_CLOEXEC } from "./libc.ts";
+
+const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
+const EVENTS = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | DELETE | EXCL_UNLINK;
+const HEADER_BYTES = 16;
+
+/** The events that the agent's calls on one file have yet to cause. */
+export interface Expected {
+  closes: number;
+  arrivals: number;
+  removals: number;
+  /** The agent has changed the file's length without opening it. */
+  truncated: boolean;
+  /** An event has come that was not expected. */
+  surprised: boolean;
+}
+
+export const nothingExpected = (): Expected => ({
+  closes: 0,
+  arrivals: 0,
+  removals: 0,
+  truncated: false,
+  surprised: false,
+});
+
+interface Folder {
+  path: string;
+  watch: number;
+  files: Map<string, Expected>;
+}
+
+export class OtherWriters {
+  readonly #inotify: number = libc.inotifyInit(constants.O_NONBLOCK | O_CLOEXEC);
+  readonly #byPath = new Map<string, Folder>();
+  readonly #byWatch = new Map<number, Folder>();
+  readonly #events = Buffer.alloc(64 * 1024);
+
+  /** Counts the events of `path` against `expected` from now on. */
+  watch(path: string, expected: Expected): void {
+    const slash = path.lastIndexOf("/");
+    const folderPath = path.slice(0, slash);
+    const folder = this.#byPath.get(folderPath) ?? { path: folderPath, watch: -1, files: new Map() };
+    if (folder.watch < 0) {
+      folder.watch = libc.inotifyAdd(this.#inotify, folderPath || "/", EVENTS);
+      this.#byPath.set(folderPath, folder);
+      this.#byWatch.set(folder.watch, folder);
+    }
+    this.readEvents();
+    folder.files.set(path.slice(slash + 1), expected);
+  }
+
+  unwatch(path: string): void {
+    const slash = path.lastIndexOf("/");
+    const folder = this.#byPath.get(path.slice(0, slash));
+    if (!folder?.files.delete(path.slice(slash + 1)) || folder.files.size > 0) return;
+    this.#byPath.delete(folder.path);
+    // A folder that was renamed has the same watch under both names.
+    if (this.#byWatch.get(folder.watch) !== folder) return;
+    this.#byWatch.delete(folder.watch);
+    libc.inotifyRemove(this.#inotify, folder.watch);
+  }
+
+  readEvents(): void {
+    const events = this.#events;
+    for (let size = events.length; size > events.length / 2; ) {
+      size = libc.read(this.#inotify, events, events.length);
+      for (let at = 0; at < size; at += HEADER_BYTES + events.readUInt32LE(at + 12)) {
+        const folder = this.#byWatch.get(events.readInt32LE(at));
+        if (!folder || events.readUInt32LE(at + 12) === 0) continue;
+        const expected = folder.files.get(
+          events.toString("utf8", at + HEADER_BYTES, events.indexOf(0, at + HEADER_BYTES)),
+        );
+        if (expected) count(expected, events.readUInt32LE(at + 4));
+      }
+    }
+  }
+}
+
+function count(expected: Expected, event: number): void {
+  if (event & MODIFY) {
+    expected.surprised ||= expected.closes === 0 && !expected.truncated;
+    return;
+  }
+  const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
+  if (expected[kind] > 0) expected[kind]--;
+  else expected.surprised = true;
+}

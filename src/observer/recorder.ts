@@ -1,0 +1,265 @@
+// Copies a file just before the agent first touches it, and again once the agent is done with it.
+import { constants, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { orNothing, tryStat } from "../platform/disk.ts";
+import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
+import { type Allowance, Caps, hasRoom, spend } from "./caps.ts";
+import type { Scope, TurnNumbers } from "./messages.ts";
+import { type Expected, nothingExpected, OtherWriters } from "./other-writers.ts";
+import { hasFinished, openForWriting, type ResumedCall } from "./process-tree.ts";
+import { type Place, RecordedFiles } from "./scope.ts";
+import type { Frame, SpoolWriter } from "./spool.ts";
+
+/** A file is copied again once the agent has closed it and left it alone for this long. */
+export const QUIET_MS = 20;
+/** A file that stays open is looked at less and less often, down to this. */
+const MAX_RECHECK_MS = 500;
+const SEGMENT_BYTES = 2 ** 20;
+const MAX_NAMED_GAPS = 20;
+const UNREADABLE = "it could not be read";
+
+/** Null stands for no file. */
+type Copy = { bytes: Buffer; mode: number } | null;
+
+/** A file that the agent has touched, and may still be changing. */
+export interface TouchedFile {
+  path: string;
+  place: Place;
+  before: Copy;
+  /** Why there is no copy. `stamp` then tells whether the file has changed. */
+  unkept?: string;
+  stamp: string;
+  allowance: Allowance;
+  /** The file that it was renamed from. */
+  origin?: string;
+  /** It was opened in a way that allows a shared memory mapping. */
+  mayBeMapped?: boolean;
+  expected: Expected;
+  /** How many resumed calls on it may not have been carried out yet. */
+  callsInFlight: number;
+  touchedAt: number;
+  dueAt: number;
+}
+
+/** The copy of an existing file could not be saved, so the call that would change the file must not go on. */
+export class NoRoomForCopy extends Error {}
+
+const stampOf = (stat: Stats | undefined) => (stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : "");
+const isRecordable = (stat: Stats | undefined): stat is Stats => Boolean(stat?.isFile() || stat?.isSymbolicLink());
+const isSame = (a: Copy, b: Copy) =>
+  a && b ? a.bytes.equals(b.bytes) && ((a.mode ^ b.mode) & (constants.S_IFMT | 0o100)) === 0 : a === b;
+
+/** Gives the reason where the file cannot be copied. */
+function copyOf(path: string, stat: Stats | undefined, allowance: Allowance | undefined): Copy | string {
+  if (!isRecordable(stat)) return null;
+  if (stat.size > MAX_EDIT_BYTES) return `over ${MAX_EDIT_BYTES / 2 ** 20} MB`;
+  if (allowance && !hasRoom(allowance, stat.size)) return allowance.reason;
+  const bytes = orNothing(() => (stat.isFile() ? readFileSync(path) : readlinkSync(path, "buffer")));
+  return bytes ? { bytes, mode: stat.mode } : UNREADABLE;
+}
+
+export class Recorder {
+  /** When `settle` next has something to do. */
+  dueAt = Number.POSITIVE_INFINITY;
+  /** Counts the changes and gaps that have reached the spool. */
+  news = 0;
+  #unwrittenNews = 0;
+  readonly #spool: SpoolWriter;
+  readonly #otherWriters = new OtherWriters();
+  readonly #touched = new Map<string, TouchedFile>();
+  readonly #inFlight = new Map<number, ResumedCall & { files: TouchedFile[] }>();
+  #scope: Scope;
+  #files: RecordedFiles;
+  #turn: TurnNumbers = { turn: 0, seq: 0 };
+  #caps = new Caps();
+  /** The files that this turn has changed, each with the reason if it was not kept. */
+  #changed = new Map<string, string | undefined>();
+  #gaps = new Set<string>();
+
+  constructor(spool: SpoolWriter, scope: Scope) {
+    this.#spool = spool;
+    this.#scope = scope;
+    this.#files = new RecordedFiles(scope);
+  }
+
+  setScope(scope: Scope): void {
+    this.#scope = scope;
+    this.#files = new RecordedFiles(scope);
+  }
+
+  startTurn(turn: TurnNumbers): void {
+    this.settle("open");
+    this.#turn = turn;
+    [this.#caps, this.#changed, this.#gaps] = [new Caps(), new Map(), new Set()];
+    this.#files.forgetRules();
+  }
+
+  covers(folder: string): boolean {
+    return this.#files.covers(folder);
+  }
+
+  /** Call this just before the agent changes `path`. Gives nothing for a file that is not recorded. */
+  touch(path: string, stat: Stats | undefined): TouchedFile | undefined {
+    const file = this.#touched.get(path) ?? this.#copyBefore(path, stat);
+    if (!file) return undefined;
+    file.touchedAt = performance.now();
+    file.dueAt = file.touchedAt + QUIET_MS;
+    // The next look waits a little longer, so that it finds many files due and not one.
+    this.dueAt = Math.min(this.dueAt, file.dueAt + QUIET_MS / 2);
+    return file;
+  }
+
+  /** Notes that `from` is about to become `to`. */
+  renames(from: TouchedFile | undefined, to: TouchedFile | undefined): void {
+    if (!from || !to) return;
+    if (from.unkept && !to.before) to.unkept ??= "moved here from a file that was not kept";
+    if (!to.before) to.origin ??= from.origin ?? (from.before ? from.path : undefined);
+    to.mayBeMapped ||= from.mayBeMapped;
+    // A descriptor that is still open follows the file to its new name.
+    if (from.expected.closes > 0) this.#otherWriters.readEvents();
+    to.expected.closes += from.expected.closes;
+  }
+
+  /** Notes the call that a thread makes next, which also shows that its last one is over. */
+  resumes(thread: number, number: number, files: TouchedFile[]): void {
+    this.#callEnded(thread);
+    for (const file of files) file.callsInFlight++;
+    if (files.length > 0) this.#inFlight.set(thread, { number, files });
+  }
+
+  gap(reason: string, path?: string, place?: Place): void {
+    const isNamed = this.#gaps.size < MAX_NAMED_GAPS && !place?.ignored?.endsWith("/");
+    const topFolder = () =>
+      `${place?.root}/${/^[^/]*\//.exec(path?.slice((place?.root.length ?? 0) + 1) ?? "")?.[0] ?? "*"}`;
+    const shown = isNamed || !place ? path : (place.ignored ?? topFolder());
+    if (this.#gaps.has(`${shown} ${reason}`)) return;
+    this.#gaps.add(`${shown} ${reason}`);
+    this.#spool.add({ type: "gap", path: shown, reason, turn: this.#turn });
+    this.#unwrittenNews++;
+    this.dueAt = Math.min(this.dueAt, performance.now() + QUIET_MS);
+  }
+
+  /**
+   * Copies the files that the agent is done with: those that are `quiet`, or all that are `closed`. With `open`, also
+   * copies the others as they are so far. Returns the files that are still open for writing.
+   */
+  settle(which: "quiet" | "closed" | "open"): string[] {
+    const now = performance.now();
+    for (const [thread, call] of this.#inFlight) if (hasFinished(thread, call)) this.#callEnded(thread);
+    const due = [...this.#touched.values()].filter(({ dueAt }) => which !== "quiet" || dueAt <= now);
+    this.#otherWriters.readEvents();
+    const mapped = due.some(({ mayBeMapped, expected }) => mayBeMapped && expected.closes > 0);
+    const open = due.length > 0 ? openForWriting(this.#touched, mapped) : new Set<string>();
+
+    for (const file of due) {
+      const isOpen = open.has(file.path) || file.callsInFlight > 0;
+      if (!isOpen || which === "open" || (which === "closed" && !open.has(file.path)))
+        this.#copyAfter(file, isOpen, open.has(file.path));
+      if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
+    }
+    if (this.#spool.write()) {
+      this.news += this.#unwrittenNews;
+      this.#unwrittenNews = 0;
+      if (this.#spool.segmentBytes > SEGMENT_BYTES) this.#nextSegment();
+    }
+
+    this.dueAt = this.#spool.isBehind ? now + MAX_RECHECK_MS : Number.POSITIVE_INFINITY;
+    for (const { dueAt } of this.#touched.values()) this.dueAt = Math.min(this.dueAt, dueAt + QUIET_MS / 2);
+    return [...open];
+  }
+
+  #callEnded(thread: number): void {
+    for (const file of this.#inFlight.get(thread)?.files ?? []) file.callsInFlight--;
+    this.#inFlight.delete(thread);
+  }
+
+  #copyBefore(path: string, stat: Stats | undefined): TouchedFile | undefined {
+    const place = this.#files.placeOf(path);
+    if (!place) return undefined;
+    if (path.includes("\uFFFD") && !stat) {
+      this.gap("its name is not UTF-8", path, place);
+      return undefined;
+    }
+    const isOriginal = isRecordable(stat) && !this.#changed.has(path);
+    const allowance = this.#caps.allowanceFor(this.#scope.caps, place, isOriginal);
+    const expected = nothingExpected();
+    // The watch comes first, so that no write can fall between the copy and it.
+    if (hasRoom(allowance, 0)) this.#otherWriters.watch(path, expected);
+    // A file that we once failed to keep must not later seem to be new.
+    const copy = this.#changed.get(path) ?? copyOf(path, stat, allowance);
+    const [before, unkept] = typeof copy === "string" ? [null, copy] : [copy, undefined];
+    const file = {
+      path,
+      place,
+      before,
+      unkept,
+      stamp: stampOf(stat),
+      allowance,
+      expected,
+      callsInFlight: 0,
+      touchedAt: 0,
+      dueAt: 0,
+    };
+
+    if (!before) {
+      if (!unkept) this.#spool.add(this.#beforeFrame(file));
+    } else if (this.#spool.write(this.#beforeFrame(file), before.bytes)) {
+      spend(allowance, 1, before.bytes.length);
+    } else {
+      this.#otherWriters.unwatch(path);
+      throw new NoRoomForCopy();
+    }
+    this.#touched.set(path, file);
+    return file;
+  }
+
+  #copyAfter(file: TouchedFile, isOpen: boolean, isHeld: boolean): void {
+    const { path, place, before, allowance, expected } = file;
+    const stat = tryStat(path);
+    // Once the earlier version has been kept, the later one is worth keeping past the cap.
+    const after = file.unkept ?? copyOf(path, stat, before && !isOpen ? undefined : allowance);
+    if (typeof after === "string") {
+      const hasChanged = stampOf(stat) !== file.stamp;
+      if (hasChanged) this.#changed.set(path, after);
+      if (hasChanged) this.gap(after, path, place);
+      if (!isOpen) this.#spool.add({ type: "closed", path, reason: hasChanged ? after : undefined });
+    } else if (isSame(before, after)) {
+      if (!isOpen) this.#spool.add({ type: "closed", path });
+      if (!isOpen && before) spend(allowance, -1, -before.bytes.length);
+    } else {
+      this.#otherWriters.readEvents();
+      // If the agent still holds the file, then the close that we counted was somebody else's.
+      const uncertain = expected.surprised || (isHeld && expected.closes === 0 && isOpenNow(path)) || undefined;
+      const [mode, origin] = [after?.mode ?? 0, after && !before ? file.origin : undefined];
+      this.#spool.add(
+        { type: "after", path, mode, turn: this.#turn, at: Date.now(), origin, uncertain, isOpen },
+        after?.bytes,
+      );
+      spend(allowance, before ? 0 : 1, after?.bytes.length ?? 0);
+      this.#unwrittenNews++;
+      this.#changed.set(path, undefined);
+      file.before = after;
+      file.allowance = this.#caps.allowanceFor(this.#scope.caps, place, false);
+      expected.surprised = false;
+      if (isHeld) expected.closes ||= 1;
+      if (path.endsWith("/.gitignore")) this.#files.forgetRules();
+    }
+    file.stamp = stampOf(stat);
+    if (isOpen) return;
+    this.#touched.delete(path);
+    this.#otherWriters.unwatch(path);
+  }
+
+  #beforeFrame({ path, before, place: { ignored } }: TouchedFile): Frame {
+    return { type: "before", path, mode: before?.mode ?? 0, turn: this.#turn, ignored };
+  }
+
+  #nextSegment(): void {
+    const kept = [...this.#touched.values()].filter(({ unkept }) => !unkept);
+    const carried = kept.reduce((sum, { before }) => sum + (before?.bytes.length ?? 0), 0);
+    // Carrying much over would make the next segment long from its start.
+    if (carried > this.#spool.segmentBytes / 4) return;
+    orNothing(() => this.#spool.nextSegment(kept.map((file) => [this.#beforeFrame(file), file.before?.bytes])));
+  }
+}
+
+const isOpenNow = (path: string) => openForWriting(new Set([path]), true).size > 0;

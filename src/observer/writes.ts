@@ -1,0 +1,65 @@
+// Works out which files a paused call is about to change, and has the recorder copy them.
+import { constants, readdirSync, type Stats } from "node:fs";
+import { orNothing, tryStat } from "../platform/disk.ts";
+import { absolute, flagsOf, nameOf, resolved } from "./arguments.ts";
+import { WRITING } from "./filter.ts";
+import type { PausedCall } from "./listener.ts";
+import type { Recorder, TouchedFile } from "./recorder.ts";
+
+const { O_CREAT, O_EXCL, O_NOFOLLOW, O_RDWR, O_WRONLY } = constants;
+const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
+
+/** A call that is sure to fail touches nothing: its events would never come, and could hide somebody else's. */
+export function touchedBy(call: PausedCall, firstName: string, recorder: Recorder): TouchedFile[] {
+  const { action, paths } = call.syscall;
+  const flags = flagsOf(call);
+  const isExclusive = (flags & (O_CREAT | O_EXCL)) === (O_CREAT | O_EXCL);
+  const follows =
+    action === "open" ? !(flags & O_NOFOLLOW) && !isExclusive : action === "chmod" || action === "truncate";
+  if (action === "open" && !(flags & WRITING)) return [];
+  const [path, target] = paths.map((each, index) => {
+    const name = index === 0 ? firstName : nameOf(call, each);
+    const whole = orNothing(() => absolute(call, each, name));
+    if (whole?.includes("\uFFFD") && !tryStat(whole)) return whole;
+    return whole && orNothing(() => resolved(whole, follows));
+  });
+  if (action === "rename") return path && target ? renamed(path, target, flags, recorder) : [];
+  if (!path || !recorder.covers(path.slice(0, path.lastIndexOf("/")))) return [];
+
+  const stat = tryStat(path);
+  const creates = action === "link" || (action === "open" && (flags & O_CREAT) !== 0);
+  const fails = stat ? action === "link" || (action === "open" && isExclusive) : !creates && !path.includes("\uFFFD");
+  if (fails || (stat && !stat.isFile() && !stat.isSymbolicLink())) return [];
+  const file = recorder.touch(path, stat);
+  if (!file) return [];
+  if (action === "open" && flags & (O_WRONLY | O_RDWR)) file.expected.closes++;
+  else if (action === "open" || action === "truncate") file.expected.truncated = true;
+  else if (action === "remove") file.expected.removals++;
+  file.mayBeMapped ||= action === "open" && (flags & O_RDWR) !== 0;
+  return [file];
+}
+
+function renamed(from: string, to: string, flags: number, recorder: Recorder): TouchedFile[] {
+  const [source, target] = [tryStat(from), tryStat(to)];
+  if (from === to || (target && flags & RENAME_NOREPLACE)) return [];
+  if (!source && !from.includes("\uFFFD")) return [];
+  const touched: TouchedFile[] = [];
+
+  function move(oldPath: string, newPath: string, stat: Stats | undefined, isTop: boolean): void {
+    if (stat?.isDirectory()) {
+      if (!recorder.covers(oldPath) && !recorder.covers(newPath)) return;
+      for (const name of orNothing(() => readdirSync(oldPath)) ?? [])
+        move(`${oldPath}/${name}`, `${newPath}/${name}`, tryStat(`${oldPath}/${name}`), false);
+      return;
+    }
+    const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, tryStat(newPath))];
+    // The files inside a folder move with no event of their own.
+    if (isTop && leaving) leaving.expected.removals++;
+    if (isTop && arriving) arriving.expected.arrivals++;
+    recorder.renames(leaving, arriving);
+    touched.push(...[leaving, arriving].filter((file) => file !== undefined));
+  }
+  move(from, to, source, true);
+  if (flags & RENAME_EXCHANGE) move(to, from, target, true);
+  return touched;
+}
