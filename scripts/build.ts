@@ -47,6 +47,7 @@ const bundles = await Promise.all([
     ...shared,
     entryPoints: { "pi-bench-extension": "src/agents/pi/bench-extension.ts", "pty-host": "src/shell/pty-host.ts" },
   }),
+  build({ ...shared, banner, entryPoints: { observer: "src/observer/main.ts" }, outExtension: { ".js": ".mjs" } }),
   // Named .ts, it gets the running pi's own modules. As .js it would load a second pi, which doubles the start-up.
   build({
     ...shared,

@@ -1,0 +1,151 @@
+// The observer's loop. It blocks in `poll` and not in Node's event loop, because a paused program waits for each answer.
+import { closeSync, openSync } from "node:fs";
+import { constants } from "node:os";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf } from "../protocol/errors.ts";
+import { HiddenMemory, nameOf } from "./arguments.ts";
+import type { Control } from "./control.ts";
+import { libc, openProcess, POLLIN } from "./libc.ts";
+import type { Listener, PausedCall } from "./listener.ts";
+import { CONTROL_DESCRIPTOR, type FromObserver, type ToObserver } from "./messages.ts";
+import { readProc } from "./process-tree.ts";
+import { NoRoomForCopy, type Recorder, type TouchedFile } from "./recorder.ts";
+import { UnobservedCommands } from "./unobserved.ts";
+import { touchedBy } from "./writes.ts";
+
+/** How often orphans that have ended are reaped. */
+const REAP_MS = 100;
+const WNOHANG = 1;
+/** These hide their memory to protect keys, and write no project files. */
+const KEY_HOLDERS = /^(ssh|gpg)/;
+
+export class Observer {
+  readonly #listener: Listener;
+  readonly #recorder: Recorder;
+  readonly #control: Control;
+  readonly #unobserved: UnobservedCommands;
+  #agent: { pid: number; ending: number } | undefined;
+
+  constructor(listener: Listener, recorder: Recorder, control: Control, standIn: string) {
+    this.#listener = listener;
+    this.#recorder = recorder;
+    this.#control = control;
+    this.#unobserved = new UnobservedCommands(listener, standIn, (message) => this.#tell(message));
+  }
+
+  /** Resolves once the agent and everything that it started have ended. */
+  async run(words: string[], env: NodeJS.ProcessEnv): Promise<void> {
+    let isStarting = true;
+    const starting = this.#listener
+      .spawn(words, env)
+      .catch((error) => this.#tell({ type: "failed", message: messageOf(error) }))
+      .finally(() => {
+        isStarting = false;
+      });
+    for (; isStarting; await nextTurn()) this.#step(1);
+    const pid = await starting;
+    if (!pid) return;
+    this.#agent = { pid, ending: openProcess(pid) };
+    this.#tell({ type: "started", pid });
+
+    // The agent's pipes must close when the agent does, and its folder must be free to be unmounted.
+    const nothing = openSync("/dev/null", "r+");
+    for (const descriptor of [0, 1, 2]) libc.dup2(nothing, descriptor);
+    closeSync(nothing);
+    process.chdir("/");
+
+    for (let reapAt = 0; ; ) {
+      const now = performance.now();
+      const hasChildEnded = this.#step(Math.ceil(Math.max(0, Math.min(reapAt, this.#recorder.dueAt) - now)));
+      if (!hasChildEnded && now < reapAt) continue;
+      if (!this.#reap()) break;
+      reapAt = now + REAP_MS;
+    }
+    this.#recorder.settle("open");
+  }
+
+  /** Waits for one round of news and deals with it. Returns whether a child of ours has ended. */
+  #step(timeout: number): boolean {
+    const { ending, pipes } = this.#unobserved.descriptors;
+    if (this.#agent) ending.push(this.#agent.ending);
+    const readable = [this.#listener.descriptor, this.#control.isOpen ? CONTROL_DESCRIPTOR : -1, ...ending];
+    const table = new Int32Array([
+      ...readable.flatMap((each) => [each, POLLIN]),
+      ...pipes.flatMap((each) => [each, 0]),
+    ]);
+    libc.poll(table, table.length / 2, this.#control.hasMessages ? 0 : timeout);
+    const hasNews = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
+
+    // The daemon's messages come first, so that a write which follows the start of a turn counts towards that turn.
+    if (hasNews(1)) this.#control.read();
+    for (const message of this.#control.take()) this.#obey(message);
+    if (!this.#control.isOpen) this.#unobserved.proceedAll();
+    const call = hasNews(0) && this.#listener.receive();
+    if (call) this.#handle(call);
+    for (const [index, pipe] of pipes.entries()) if (hasNews(readable.length + index)) this.#unobserved.abandoned(pipe);
+    if (performance.now() >= this.#recorder.dueAt) this.#settleQuietFiles();
+    return ending.some((_, index) => hasNews(2 + index));
+  }
+
+  #settleQuietFiles(): void {
+    const before = this.#recorder.news;
+    this.#recorder.settle("quiet");
+    if (this.#recorder.news !== before) this.#tell({ type: "wrote" });
+  }
+
+  #obey(message: ToObserver): void {
+    if (message.type === "scope") this.#recorder.setScope(message.scope);
+    else if (message.type === "turn") this.#recorder.startTurn(message.turn);
+    else if (message.type === "proceed") this.#unobserved.proceed(message.command);
+    else if (message.type === "flush") {
+      const open = this.#recorder.settle(message.evenOpen ? "open" : "closed");
+      this.#tell({ type: "flushed", id: message.id, open });
+    }
+  }
+
+  /** A failure to record affects this call's files only. The call still goes on, unless that would lose a file. */
+  #handle(call: PausedCall): void {
+    const { action, paths } = call.syscall;
+    let touched: TouchedFile[] = [];
+    try {
+      const name = paths[0] ? nameOf(call, paths[0]) : "";
+      if (action === "open" && this.#unobserved.answer(call, name)) return;
+      if (action === "execute") this.#unobserved.redirect(call, name);
+      else if (action !== "listen") touched = touchedBy(call, name, this.#recorder);
+      else this.#tell({ type: "obstructed", reason: `${programOf(call)} needs a seccomp listener of its own` });
+    } catch (error) {
+      if (error instanceof NoRoomForCopy) {
+        this.#listener.fail(call, constants.errno.ENOSPC);
+        return;
+      }
+      const program = programOf(call);
+      const cause = error instanceof HiddenMemory ? "it hides its memory" : messageOf(error);
+      if (program && action !== "execute" && !KEY_HOLDERS.test(program))
+        this.#recorder.gap(`what ${program} wrote was not seen: ${cause}`);
+    }
+    this.#recorder.resumes(call.thread, call.number, touched);
+    this.#listener.resume(call);
+  }
+
+  /** Returns whether any child is left. */
+  #reap(): boolean {
+    const status = new Int32Array(1);
+    for (;;) {
+      const pid: number = libc.waitpid(-1, status, WNOHANG);
+      if (pid <= 0) return pid === 0;
+      const [signal, code] = [(status[0] as number) & 0x7f, ((status[0] as number) >> 8) & 0xff];
+      this.#unobserved.childEnded(pid, signal ? 128 + signal : code);
+      if (pid !== this.#agent?.pid) continue;
+      libc.close(this.#agent.ending);
+      this.#agent = undefined;
+      const [name = null] = Object.entries(constants.signals).find(([, number]) => number === signal) ?? [];
+      this.#tell({ type: "exited", code: signal ? null : code, signal: name });
+    }
+  }
+
+  #tell(message: FromObserver): void {
+    this.#control.send(message);
+  }
+}
+
+const programOf = ({ thread }: PausedCall) => readProc(`${thread}/comm`).trim();
