@@ -19,8 +19,8 @@ export function serveEditors(router: Router, editors: Editors, requests: Request
   router.handle("editor.merge", ({ path, session }, peer) =>
     merges.merge(editors.ofPeer(peer), path, session).then(() => null),
   );
-  router.handle("editor.touched", ({ path, wrote }) => {
-    tracker.editorTouched(path, wrote);
+  router.handle("editor.touched", ({ path, wrote, modifiedAt }) => {
+    tracker.editorTouched(path, wrote, modifiedAt);
     return null;
   });
 }

@@ -42,6 +42,13 @@ export const Config = z.strictObject({
     .catchall(AcpEntry)
     .prefault({}),
   harnesses: z.record(z.string(), Harness).default({}),
+  recording: z
+    .strictObject({
+      observe: z.boolean().default(true),
+      ignored_files: z.int().positive().default(5000),
+      ignored_megabytes: z.number().positive().default(128),
+    })
+    .prefault({}),
   snapshots: z
     .strictObject({
       max_files: z.int().positive().default(100_000),
@@ -68,11 +75,35 @@ export function describeIssue({ issues: [issue] }: z.ZodError): string {
   return [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
 }
 
+let lastValid: Config | undefined;
+
+/** A file that is saved with a fault does not disturb running work: the last valid config stays in force. */
 export function readConfig(): Config {
+  try {
+    return requireValidConfig();
+  } catch (error) {
+    if (lastValid) return lastValid;
+    throw error;
+  }
+}
+
+/** The fault of a file that an earlier, valid config stands in for. */
+export function configFault(): string | undefined {
+  try {
+    requireValidConfig();
+    return undefined;
+  } catch (error) {
+    return lastValid && messageOf(error);
+  }
+}
+
+/** Throws the file's fault, if it has one. */
+export function requireValidConfig(): Config {
   const file = configFile();
   try {
     const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
-    return Config.parse(JSON.parse(text.trim() || "{}"));
+    lastValid = Config.parse(JSON.parse(text.trim() || "{}"));
+    return lastValid;
   } catch (error) {
     const cause = error instanceof z.ZodError ? describeIssue(error) : messageOf(error).replaceAll(/\s+/g, " ");
     throw new Refusal(`${file}: ${cause}. Correct the file or remove it.`);

@@ -85,8 +85,14 @@ export const editorMethods = {
   },
   /** A file has changed under unsaved text. A conflict becomes a request of `session`, or without one an error. */
   "editor.merge": { params: z.object({ path: z.string(), session: z.string().optional() }), result: z.null() },
-  /** An editor wrote or read a file. While a command runs, this tells the user's changes from the agent's. */
-  "editor.touched": { params: z.object({ path: z.string(), wrote: z.boolean() }), result: z.null() },
+  /**
+   * An editor wrote or read a file. Where changes are inferred, this tells the user's from the agent's.
+   * `modifiedAt` is the file's time of modification at that moment, in milliseconds.
+   */
+  "editor.touched": {
+    params: z.object({ path: z.string(), wrote: z.boolean(), modifiedAt: z.number().optional() }),
+    result: z.null(),
+  },
 };
 
 export interface EditorNotifications {

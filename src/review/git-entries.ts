@@ -3,12 +3,12 @@
 import { readFileSync, type Stats } from "node:fs";
 import { setImmediate as breathe } from "node:timers/promises";
 import { describeChange, LARGE_BYTES } from "../changes/compare.ts";
-import { MAX_EDIT_BYTES } from "../changes/files.ts";
 import { rowsOfFile } from "../changes/line-diff.ts";
 import { kindOf, LINK } from "../changes/versions.ts";
 import { tryStat } from "../platform/disk.ts";
 import { nulSeparated, quotedPath } from "../platform/git.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import { type Blob, type Repository, SUBMODULE } from "./repository.ts";
 

@@ -44,3 +44,9 @@ export function layersOf({ temp, visible, writable, readOnly, hidden }: Confinem
   );
   return new Map([...layers].sort(([a], [b]) => a.length - b.length));
 }
+
+/** Gives the test of whether a command that starts now could write a path. */
+export function writableIn(confinement: Confinement): (path: string) => boolean {
+  const layers = layersOf(confinement);
+  return (path) => modeAt(layers, path) === "writable";
+}

@@ -8,7 +8,8 @@ local M = {}
 ---@param path string
 ---@param wrote boolean
 function M.report(path, wrote)
-  local params = { path = path, wrote = wrote }
+  local time = (vim.uv.fs_stat(path) or {}).mtime
+  local params = { path = path, wrote = wrote, modifiedAt = time and time.sec * 1000 + time.nsec / 1e6 }
   local daemon = package.loaded["agent-workbench.daemon"]
   if daemon and daemon.is_connected() then
     daemon.tell("editor.touched", params)

@@ -3,7 +3,9 @@
 import { join } from "node:path";
 import { tryStat } from "../../platform/disk.ts";
 import { nulSeparated } from "../../platform/git.ts";
+import { inSlices } from "../../platform/slices.ts";
 import type { Gap } from "../../protocol/changes.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import { counted } from "../../protocol/wording.ts";
 import type { Database } from "../../store/database.ts";
 import { keep, type Version } from "../versions.ts";
@@ -30,6 +32,11 @@ interface Entry {
   newId: string;
 }
 
+const isObject = (id: string) => /[^0]/.test(id);
+
+/** A snapshot can no longer be read, so trying again is of no use. */
+export class SnapshotLost extends Error {}
+
 export interface Difference {
   files: FileDifference[];
   /** Changed, but with no copy from one of the two moments. */
@@ -52,7 +59,11 @@ export async function difference(
   }
 
   const fields =
-    from.tree === to.tree ? [] : nulSeparated(await repository.git(["diff-tree", "-r", "-z", from.tree, to.tree]));
+    from.tree === to.tree
+      ? []
+      : await repository.git(["diff-tree", "-r", "-z", from.tree, to.tree]).then(nulSeparated, (error) => {
+          throw new SnapshotLost(`the snapshot from before it is damaged (${messageOf(error)})`);
+        });
   const vanished = new Set(
     Object.entries(from.stamps).flatMap(([path, stamp]) => (to.stamps[path] ? [] : stamp.split("@", 1))),
   );
@@ -78,7 +89,11 @@ export async function difference(
     repository,
     entries.flatMap(({ oldId, newId }) => [oldId, newId]),
   );
-  const files = entries.map(({ path, oldMode, newMode, oldId, newId }) => {
+  const files = entries.flatMap(({ path, oldMode, newMode, oldId, newId }) => {
+    if ([oldId, newId].some((id) => isObject(id) && !hashes.has(id))) {
+      unseen.set(path, "its copy in the snapshot is damaged");
+      return [];
+    }
     function version(id: string, octal: string): Version {
       const [hash, mode, permissions] = [hashes.get(id), Number.parseInt(octal, 8), repository.permissionsOf(path)];
       return hash ? { hash, mode: permissions ? mode & (0o170100 | permissions) : mode } : null;
@@ -113,32 +128,42 @@ function leftOut({ ignored, skipped }: Snapshot): Map<string, string> {
   return new Map([...ignored.map((path): [string, string] => [path, IGNORED]), ...skipped]);
 }
 
-/** From git's object ids to our hashes. In batches, which bounds memory and lets other sessions in between. */
+/** From git's object ids to our hashes. An object that cannot be read is left out. Batches bound the memory. */
 async function copyObjects(
   db: Database,
   repository: SnapshotRepository,
   wanted: string[],
 ): Promise<Map<string, string>> {
-  const ids = [...new Set(wanted)].filter((id) => /[^0]/.test(id));
+  const ids = [...new Set(wanted)].filter(isObject);
   const hashes = new Map<string, string>();
   if (ids.length === 0) return hashes;
   const listing = await repository.git(["cat-file", "--batch-check=%(objectsize)"], `${ids.join("\n")}\n`);
   const sizes = listing.toString().trimEnd().split("\n").map(Number);
-  if (sizes.some(Number.isNaN)) throw new Error("a snapshot's object is missing");
+  const objects = ids.map((id, index) => ({ id, size: sizes[index] ?? Number.NaN })).filter(({ size }) => size >= 0);
 
-  for (let start = 0, end = 0; start < ids.length; start = end) {
-    for (let bytes = 0; end < ids.length && bytes < BATCH_BYTES && end - start < BATCH_OBJECTS; end++)
-      bytes += sizes[end] ?? 0;
-    const batch = ids.slice(start, end);
-    const output = await repository.git(["cat-file", "--batch"], `${batch.join("\n")}\n`);
-    db.transaction(() => {
-      let at = 0;
-      for (const [index, id] of batch.entries()) {
+  async function copy(batch: typeof objects): Promise<void> {
+    const input = batch.map(({ id }) => `${id}\n`).join("");
+    const output = await repository.git(["cat-file", "--batch"], input).catch(() => undefined);
+    if (!output) {
+      if (batch.length > 1)
+        for (const half of [batch.slice(0, batch.length >> 1), batch.slice(batch.length >> 1)]) await copy(half);
+      return;
+    }
+    let at = 0;
+    await inSlices(
+      batch,
+      ({ id, size }) => {
         const from = output.indexOf("\n", at) + 1;
-        at = from + (sizes[start + index] ?? 0) + 1;
+        at = from + size + 1;
         hashes.set(id, keep(db, { bytes: output.subarray(from, at - 1), mode: 0 })?.hash ?? "");
-      }
-    });
+      },
+      { around: (slice) => db.transaction(slice) },
+    );
+  }
+  for (let start = 0, end = 0; start < objects.length; start = end) {
+    for (let bytes = 0; end < objects.length && bytes < BATCH_BYTES && end - start < BATCH_OBJECTS; end++)
+      bytes += objects[end]?.size ?? 0;
+    await copy(objects.slice(start, end));
   }
   return hashes;
 }

@@ -1,12 +1,15 @@
 // Snapshots of one tree, in a git directory of our own. It is only a cache: what a command changed is copied to the store.
 
+import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
-import { tryStat, writeWhole } from "../../platform/disk.ts";
+import { namesIn, orNothing, tryStat, writeWhole } from "../../platform/disk.ts";
 import { git, initBare, isolated, nulSeparated } from "../../platform/git.ts";
 import { snapshotsDir } from "../../platform/paths.ts";
-import { MAX_EDIT_BYTES } from "../files.ts";
+import { inSlices } from "../../platform/slices.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
 import { hashOf } from "../versions.ts";
 import { IgnoreRules, ownFolders } from "./project.ts";
 import { stampsOf } from "./unseen.ts";
@@ -30,8 +33,12 @@ export interface Snapshot {
 /** What git does not record. */
 interface Ledger {
   createdAt: number;
+  /** These two may count files that have since shrunk or gone, until a cap is reached and they are counted afresh. */
   files: number;
   bytes: number;
+  isRecounted?: boolean;
+  /** The bytes that have been copied in all, which is roughly what the folder takes up. */
+  copied?: number;
   /** The permissions of files that not everyone may read, so that a restored key is not left open. */
   private: Record<string, number>;
 }
@@ -44,6 +51,10 @@ interface Status {
 }
 
 const BATCH = 5000;
+const PAUSE_EVERY = 1000;
+const BLOAT_BYTES = 256 * 2 ** 20;
+const COVERAGE_FILE = "uncovered.json";
+const STATUS = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
 const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 /** A split index spares rewriting all of it for one changed file. */
 const SETTINGS = `
@@ -60,6 +71,15 @@ email = awb
 `;
 /** This file outranks the project's .gitattributes. */
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
+
+/** The projects of which the last snapshot left files out, each with the reasons. */
+export function uncoveredProjects(): { root: string; problems: string[] }[] {
+  return namesIn(snapshotsDir())
+    .flatMap(
+      (name) => orNothing(() => JSON.parse(fs.readFileSync(join(snapshotsDir(), name, COVERAGE_FILE), "utf8"))) ?? [],
+    )
+    .filter(({ root }) => fs.existsSync(root));
+}
 
 export class SnapshotRepository {
   readonly root: string;
@@ -94,6 +114,37 @@ export class SnapshotRepository {
     this.#ledger = this.#tree = this.#forced = undefined;
   }
 
+  /** Old snapshots are never needed again, but only a new repository gets rid of them. Call this between commands. */
+  discardIfBloated(): void {
+    const { copied = 0, bytes = 0 } = this.#ledger ?? {};
+    if (copied > 2 * bytes + BLOAT_BYTES) this.discard();
+  }
+
+  /** Mends a damaged repository. Its objects stay, because an earlier snapshot may hold the only copy of a file. */
+  async rebuild(): Promise<void> {
+    // With no room, the index that is there is of more use than none.
+    fs.mkdirSync(this.folder, { recursive: true });
+    fs.writeFileSync(join(this.folder, "room"), Buffer.alloc(2 ** 20));
+    for (const name of namesIn(this.folder))
+      if (name !== "objects") fs.rmSync(join(this.folder, name), { recursive: true, force: true });
+    this.#tree = this.#forced = undefined;
+    await this.#create(this.#ledger?.private);
+  }
+
+  /** The files that differ from `snapshot`, which must be the last one. This writes nothing. */
+  async differingFrom(snapshot: Snapshot): Promise<string[]> {
+    if (snapshot.tree !== this.#tree) throw new Error("the index is not that of the snapshot");
+    const entries = nulSeparated(await this.git(["--no-optional-locks", ...STATUS]));
+    return entries.filter((entry) => !entry.startsWith("!")).map((entry) => entry.slice(3));
+  }
+
+  /** Leaves word for `awb doctor` of what keeps the project from being covered. */
+  noteCoverage(problems: string[]): void {
+    const file = join(this.folder, COVERAGE_FILE);
+    if (problems.length === 0) fs.rmSync(file, { force: true });
+    else orNothing(() => writeWhole(file, JSON.stringify({ root: this.root, problems })));
+  }
+
   /** One at a time. */
   async take(caps: Caps): Promise<Snapshot> {
     const deadline = Date.now() + caps.seconds * 1000;
@@ -109,39 +160,48 @@ export class SnapshotRepository {
     this.#forced = tracked;
 
     const skipped: Snapshot["skipped"] = [];
-    const update = (flags: string[], paths: string[]) => {
-      const packed = paths.length > 100 ? ["-c", "core.bigFileThreshold=0"] : [];
-      return (
-        paths.length > 0 &&
-        this.git([...packed, "update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`, signal)
-      );
-    };
+    const add = (paths: string[]) => this.#add(paths, skipped, signal);
 
-    const stillFit = modified.filter((path) => this.#admit(path, skipped) !== undefined);
+    const stillFit = modified.filter((path) => {
+      const size = this.#admit(path, skipped);
+      ledger.copied = (ledger.copied ?? 0) + (size ?? 0);
+      return size !== undefined;
+    });
     const dropped = deleted.concat(skipped.map(([path]) => path));
-    await update(["--force-remove"], dropped);
-    ledger.files = Math.max(0, ledger.files - dropped.length);
-
-    let batch = stillFit;
+    if (dropped.length > 0) await this.#updateIndex(["--force-remove"], dropped, signal);
+    await add(stillFit);
     let changed = dropped.length + stillFit.length > 0;
+    if (changed) ledger.isRecounted = false;
+
+    const batch: string[] = [];
     const depth = (path: string) => path.split("/").length;
     for (const [index, path] of forced.concat(untracked.sort((a, b) => depth(a) - depth(b))).entries()) {
+      if (!ledger.isRecounted && excessOf(ledger, caps, Number.POSITIVE_INFINITY)) {
+        await add(batch.splice(0));
+        await this.#recount(ledger, signal);
+        changed = true;
+      }
       const excess = excessOf(ledger, caps, deadline);
       const size = excess ? undefined : this.#admit(path, skipped);
       if (excess) skipped.push([path, excess]);
-      if (index % BATCH === BATCH - 1) await pause();
+      if (index % PAUSE_EVERY === PAUSE_EVERY - 1) await pause();
       if (size === undefined) continue;
       batch.push(path);
       changed = true;
       ledger.files++;
       ledger.bytes += size;
-      if (batch.length < BATCH) continue;
-      await update(["--add", "--remove", "--replace"], batch);
-      batch = [];
+      ledger.copied = (ledger.copied ?? 0) + size;
+      if (batch.length >= BATCH) await add(batch.splice(0));
     }
-    await update(["--add", "--remove", "--replace"], batch);
+    await add(batch);
+    if (dropped.length > 0 && (ledger.copied ?? 0) > BLOAT_BYTES) await this.#recount(ledger, signal);
 
     if (changed || !this.#tree) this.#tree = await this.#commit(ledger, signal);
+    this.noteCoverage(
+      [...new Set(skipped.map(([, reason]) => reason))]
+        .filter((reason) => reason.startsWith("past"))
+        .map((reason) => `files ${reason}`),
+    );
     const [own, kept] = [ownFolders(this.root), new Set(forced)];
     const ignored = status.ignored.filter((path) => !own.includes(path) && !kept.has(path));
     const watched = [...skipped.filter(([, reason]) => !reason.startsWith("past")).map(([path]) => path), ...ignored];
@@ -152,24 +212,61 @@ export class SnapshotRepository {
     // Left by a git that was killed, with us or by our time limit.
     for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(join(this.folder, lock), { force: true });
     const file = join(this.folder, "ledger.json");
-    if (!fs.existsSync(file)) {
-      this.discard();
-      fs.mkdirSync(join(this.folder, "info"), { recursive: true });
-      await initBare(this.folder);
-      fs.appendFileSync(join(this.folder, "config"), SETTINGS);
-      fs.writeFileSync(join(this.folder, "info/attributes"), ATTRIBUTES);
-      fs.writeFileSync(file, JSON.stringify({ createdAt: Date.now(), files: 0, bytes: 0, private: {} }));
-    }
+    if (!fs.existsSync(this.folder)) await this.#create();
     this.#ledger ??= JSON.parse(fs.readFileSync(file, "utf8")) as Ledger;
     return this.#ledger;
   }
 
+  async #create(permissions: Ledger["private"] = {}): Promise<void> {
+    this.#ledger = this.#tree = this.#forced = undefined;
+    fs.mkdirSync(join(this.folder, "info"), { recursive: true });
+    await initBare(this.folder);
+    fs.appendFileSync(join(this.folder, "config"), SETTINGS);
+    fs.writeFileSync(join(this.folder, "info/attributes"), ATTRIBUTES);
+    const ledger: Ledger = { createdAt: Date.now(), files: 0, bytes: 0, private: permissions };
+    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(ledger));
+  }
+
+  #updateIndex(flags: string[], paths: string[], signal: AbortSignal): Promise<Buffer> {
+    const packed = paths.length > 100 ? ["-c", "core.bigFileThreshold=0"] : [];
+    return this.git([...packed, "update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`, signal);
+  }
+
+  /** git fails on a file that shrinks or vanishes while it is read. That file alone then joins `skipped`. */
+  async #add(paths: string[], skipped: Snapshot["skipped"], signal: AbortSignal): Promise<void> {
+    if (paths.length === 0) return;
+    try {
+      await this.#updateIndex(["--add", "--remove", "--replace"], paths, signal);
+    } catch (error) {
+      if (signal.aborted) throw error;
+      fs.rmSync(join(this.folder, "index.lock"), { force: true });
+      // This throws when the fault is the repository's or the disk's, and not a file's.
+      await this.git(["hash-object", "-w", "--stdin"], randomUUID(), signal);
+      if (/no space|quota|out of diskspace/i.test(messageOf(error))) throw error;
+      if (paths.length === 1) {
+        skipped.push([paths[0] as string, "it changed while it was read"]);
+        return;
+      }
+      const half = paths.length >> 1;
+      for (const part of [paths.slice(0, half), paths.slice(half)]) await this.#add(part, skipped, signal);
+    }
+  }
+
+  async #recount(ledger: Ledger, signal: AbortSignal): Promise<void> {
+    const paths = nulSeparated(await this.git(["ls-files", "-z"], undefined, signal));
+    let bytes = 0;
+    await inSlices(paths, (path) => {
+      bytes += tryStat(join(this.root, path))?.size ?? 0;
+    });
+    Object.assign(ledger, { files: paths.length, bytes, isRecounted: true });
+  }
+
   async #status(signal: AbortSignal): Promise<Status> {
-    const args = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
+    // git may write our index here. Otherwise it would reread, for good, each file whose date alone has changed.
     const entered = new Set<string>();
     for (;;) {
       const status: Status = { modified: [], deleted: [], untracked: [], ignored: [] };
-      for (const entry of nulSeparated(await this.git(args, undefined, signal))) {
+      for (const entry of nulSeparated(await this.git(STATUS, undefined, signal))) {
         const list = {
           M: status.modified,
           T: status.modified,

@@ -1,6 +1,7 @@
 // Which part of a file's change across a command is the command's: all, less the writes that we know the author of.
-import type { FileDifference } from "./snapshots/difference.ts";
-import { sameVersion, type Version } from "./versions.ts";
+
+import { sameVersion, type Version } from "../versions.ts";
+import type { FileDifference } from "./difference.ts";
 
 /** A moment at which we know what a file held. */
 export interface Sighting {

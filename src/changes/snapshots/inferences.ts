@@ -1,0 +1,135 @@
+// Records commands that are not observed, by comparing snapshots of each project tree from before and after them.
+import { relative } from "node:path";
+import { isInside } from "../../platform/paths.ts";
+import type { Gap } from "../../protocol/changes.ts";
+import { describeGap } from "../../protocol/wording.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { ChangeLog, NewChange } from "../change-log.ts";
+import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
+import type { Sighting } from "./attribution.ts";
+import type { Snapshot } from "./repository.ts";
+import { type Caller, type CanWrite, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
+
+/** A tree in which no command has run for this long is dropped from memory. Its snapshots stay on disk. */
+const EVICT_MS = 10 * 60_000;
+
+export interface InferenceListener {
+  /** `paths` also has the files that changed but have no copy. */
+  recorded(session: string, changes: NewChange[], paths: string[]): void;
+  /** Resolves once the writes that were observed so far have been passed to `sight`. */
+  catchUp(): Promise<unknown>;
+}
+
+export class Inferences {
+  readonly #log: ChangeLog;
+  readonly #listener: InferenceListener;
+  readonly #trees = new Map<string, WatchedTree>();
+  /** The gaps that each session's history has mentioned. */
+  readonly #told = new WeakMap<Session, Set<string>>();
+
+  constructor(changeLog: ChangeLog, listener: InferenceListener) {
+    this.#log = changeLog;
+    this.#listener = listener;
+    type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
+    for (const { root, callers, snapshot } of changeLog.db.documents<OpenCalls>("SELECT calls AS json FROM open_calls"))
+      for (const caller of callers) this.#tree(root).resume(caller, snapshot);
+    setInterval(() => this.#evict(), EVICT_MS).unref();
+  }
+
+  get busy(): boolean {
+    return this.#busyTrees().length > 0;
+  }
+
+  /** Resolves once the call may run. Without `call`, stands by for the turn of an agent that may act without asking. */
+  async open(session: Session, call?: string, canWrite?: CanWrite): Promise<void> {
+    const caller = { key: currentTurn(session), root: await rootOf(session) };
+    const folders = await recordedFolders(session);
+    if (!session.active) return;
+    const gaps = await Promise.all(folders.map((folder) => this.#tree(folder).open(caller, call, canWrite)));
+    this.#tell(session, gaps.flat());
+  }
+
+  /** Without `call`, closes all of the session's. One that is `unrun` has changed nothing. */
+  async close(session: Session, call?: string, unrun?: "unrun", named?: string[]): Promise<void> {
+    const gaps = await Promise.all(this.#busyTrees().map((tree) => tree.close(session.id, call, unrun, named)));
+    this.#tell(session, gaps.flat());
+  }
+
+  /** Closes the calls that a killed daemon left open and that no interrupted turn has closed. */
+  async closeLeftovers(): Promise<void> {
+    await Promise.all(this.#busyTrees().flatMap((tree) => [...tree.watches.keys()].map((id) => tree.close(id))));
+  }
+
+  /** Resolves once the calls that have ended are accounted for. With `retry`, also tries again what failed. */
+  async settled(session: Session, retry = false): Promise<void> {
+    await Promise.all(this.#treesOf(session).map((tree) => (retry ? tree.retry() : tree.settled)));
+  }
+
+  /** Notes whether a call that did not ask may be writing from now on. */
+  announce(session: Session, call: string, mayWrite: boolean): void {
+    for (const { unasked } of this.#watchesOf(session)) unasked?.[mayWrite ? "add" : "delete"](call);
+  }
+
+  /** The session waits for a person, who is then likely to be editing. */
+  waitsForUser(session: Session): void {
+    for (const watch of this.#watchesOf(session)) watch.uncertain ||= isActing(watch);
+  }
+
+  isWatching(path: string): boolean {
+    return this.#around(path).length > 0;
+  }
+
+  /** Notes a write whose author is known, so that it is cut out of what a running command seems to have done. */
+  sight(path: string, sighting: Sighting, except?: WatchedTree): void {
+    for (const tree of this.#around(path))
+      if (tree !== except) tree.sight(relative(tree.repository.root, path), sighting);
+  }
+
+  #busyTrees(): WatchedTree[] {
+    return [...this.#trees.values()].filter((tree) => tree.busy);
+  }
+
+  #around(path: string): WatchedTree[] {
+    return this.#busyTrees().filter((tree) => isInside(tree.repository.root, path));
+  }
+
+  #treesOf({ ledger: { record } }: Session): WatchedTree[] {
+    return this.#busyTrees().filter(
+      ({ repository: { root } }) => root === record.root || record.secondary?.includes(root),
+    );
+  }
+
+  #watchesOf(session: Session): Watch[] {
+    return this.#treesOf(session).flatMap((tree) => tree.watches.get(session.id) ?? []);
+  }
+
+  #tree(root: string): WatchedTree {
+    const known = this.#trees.get(root);
+    if (known) return known;
+    const tree: WatchedTree = new WatchedTree(root, this.#log, {
+      catchUp: () => this.#listener.catchUp(),
+      isContested: (path) => this.#around(path).some((other) => other !== tree && other.mayBeWriting(path)),
+      recorded: (session, changes, paths) => {
+        // A tree around this one, or inside it, sees the same change in its own snapshots.
+        for (const { path, before, after, at } of changes) this.sight(path, { before, after, at }, tree);
+        this.#listener.recorded(session, changes, paths);
+      },
+    });
+    this.#trees.set(root, tree);
+    return tree;
+  }
+
+  #evict(): void {
+    for (const [root, tree] of this.#trees)
+      if (!tree.busy && Date.now() - tree.usedAt > EVICT_MS) this.#trees.delete(root);
+  }
+
+  #tell(session: Session, gaps: Gap[]): void {
+    const told = this.#told.get(session) ?? new Set();
+    const news = gaps.map(describeGap).filter((words) => !told.has(words));
+    if (news.length === 0) return;
+    this.#told.set(session, new Set([...told, ...news]));
+    const text = ["Not in snapshots, so not reversible:", ...news].join("\n");
+    session.ledger.regardless(() => session.ledger.add({ type: "notice", level: "warning", text }));
+  }
+}
