@@ -2,6 +2,7 @@
 import { Folder } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import { describeRecording } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { choose } from "../sessions/actions.tsx";
 import { editRoots } from "../sessions/roots.tsx";
@@ -15,7 +16,7 @@ const PRESETS: Record<Preset, string> = {
 };
 
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
-  const { id, roots, preset, model, agent, mode } = session;
+  const { id, roots, preset, model, agent, mode, recording } = session;
   const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>
@@ -23,6 +24,7 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
         type="button"
         className={`quiet${roots.every(({ available }) => available) ? "" : " is-Warning"}`}
         aria-label={`Project roots: ${project}`}
+        title={recording && describeRecording(recording)}
         onClick={() => editRoots(id)}
       >
         <Folder />

@@ -20,6 +20,7 @@
 ---@field lastTurn? { outcome: string }
 ---@field turnKind? "message"|"shell"|"compact"
 ---@field activity? string
+---@field recording? { method: "observed"|"inferred", reason?: string }
 ---@field heldElsewhere boolean
 ---@field queue { id: string, title: string, steer: boolean }[]
 ---@field provider? string

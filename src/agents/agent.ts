@@ -5,6 +5,7 @@ import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
+import type { AgentProcess, ProcessOptions } from "./process.ts";
 
 /** Of a call, in the history. */
 export const MAX_TITLE_CHARACTERS = 100_000;
@@ -90,7 +91,7 @@ export interface AgentHost extends Gate {
 
 /** What the model has to be told along with a prompt. */
 export interface Briefing {
-  /** Given once. */
+  /** Given until a prompt that carries it has been answered. */
   news?: string;
   /** Holds for every turn, until it changes. */
   standing?: string;
@@ -105,6 +106,8 @@ export class StoppedWhileStarting extends Refusal {
 
 /** Everything for which an agent has to wait. A question may take as long as a person does. */
 export interface Gate {
+  /** Starts the agent's process, in such a way that its changes to files can be told. */
+  launch(words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess>;
   /** For a call that the agent carries out itself. */
   permit(call: ToolCall): Promise<Verdict>;
   /** For an agent that may act without asking: resolves once what it does in this turn can be told. */
@@ -185,8 +188,9 @@ export interface Verdict {
   endsTurn?: boolean;
   /** What landed. */
   patch?: string;
-  /** For a command: the words that start the shell in a sandbox. */
+  /** For a command: the words to put ahead of the shell. They start its sandbox, if it `isSandboxed`. */
   wrapper?: string[];
+  isSandboxed?: boolean;
   /** For a read: the text to give in place of the file's. */
   unsaved?: string;
 }
@@ -225,6 +229,8 @@ export interface SavedSessions {
   placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
   /** Makes the conversation go on from `place`, losing nothing, and returns where it stood. No agent may have it open. */
   moveTo(ref: string, place: Place): Place | undefined;
+  /** Takes back a `moveTo`, whole or cut short, that was made when the record ended at `end`. */
+  undoMove(ref: string, end: number): void;
   /** Makes the conversation go on in another directory. No agent may have it open. */
   relocate(ref: string, cwd: string): void;
   /** A copy of it that goes on in `cwd`; nothing when it was never saved. */

@@ -1,8 +1,9 @@
 // An agent's process, which speaks one JSON value a line on its standard input and output.
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { finished } from "node:stream/promises";
 import { stripVTControlCharacters } from "node:util";
 import { splitLines, toLine } from "../platform/json-lines.ts";
 import { log, trace } from "../platform/log.ts";
+import type { AgentProcess } from "./process.ts";
 
 const MAX_RECORD_BYTES = 128 * 2 ** 20;
 const EXIT_GRACE_MS = 2000;
@@ -14,15 +15,9 @@ export class AgentChild {
   readonly exited: Promise<string>;
   /** For the log. */
   readonly label: string;
-  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #child: AgentProcess;
 
-  constructor(
-    name: string,
-    [command, ...args]: [string, ...string[]],
-    options: { cwd: string; env: NodeJS.ProcessEnv },
-    onRecord: (record: Record<string, unknown>) => void,
-  ) {
-    const child = spawn(command, args, options);
+  constructor(name: string, child: AgentProcess, onRecord: (record: Record<string, unknown>) => void) {
     this.#child = child;
     this.label = `${name} ${child.pid}`;
     const overflow = () => log(`${this.label}: dropped a line of over ${MAX_RECORD_BYTES} bytes`);
@@ -35,14 +30,14 @@ export class AgentChild {
     // A write to a dead agent fails, and its exit says why.
     child.stdin.on("error", () => {});
 
-    this.exited = new Promise<string>((resolve) => {
-      child.on("error", (error) => resolve(`${name} could not be started (${error.message})`));
-      child.on("exit", () => setTimeout(() => [child.stdout.destroy(), child.stderr.destroy()], PIPE_GRACE_MS));
-      child.on("close", (code, signal) =>
-        resolve(
-          `${name} ${signal ? `was killed by ${signal}` : `exited with code ${code}${complaint && `: ${complaint}`}`}`,
-        ),
-      );
+    const pipes = [child.stdout, child.stderr];
+    const drained = Promise.all(pipes.map((pipe) => finished(pipe).catch(() => {})));
+    this.exited = child.ended.then(async (how) => {
+      const timer = setTimeout(() => pipes.map((pipe) => pipe.destroy()), PIPE_GRACE_MS);
+      await drained;
+      clearTimeout(timer);
+      child.stdin.destroy();
+      return `${name} ${how}${complaint && how.startsWith("exited") ? `: ${complaint}` : ""}`;
     });
   }
 

@@ -16,6 +16,7 @@ export const NOTHING_SAVED: SavedSessions = {
   route: unable,
   placeBefore: unable,
   moveTo: unable,
+  undoMove() {},
   relocate: unable,
   fork: unable,
 };

@@ -1,5 +1,5 @@
 // The stored record of who changed which file from what to what.
-import { join, relative } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
 import { isInside } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Database } from "../store/database.ts";
@@ -25,6 +25,10 @@ export interface NewChange extends TurnKey {
   at: number;
   /** It may be another session's or the user's. */
   uncertain?: boolean;
+  /** It was found by comparing snapshots, so its author is a guess. */
+  inferred?: boolean;
+  /** For a file that git ignores: the ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
+  ignored?: string;
   /** It was made in an editor's buffer, and reaches the disk only with the user's save. */
   unsaved?: boolean;
   /** The file that its lines came from, by a rename or merge. */
@@ -35,7 +39,14 @@ export interface NewChange extends TurnKey {
 
 export interface Change extends NewChange {
   id: number;
+  /** A rewind found the file without this change, as when it is stashed. It may have come back since. */
+  wasAbsent: boolean;
 }
+
+const OF_TURNS = "session = ? AND seq BETWEEN ? AND ? AND kind IN ('agent', 'revert')";
+const MAY_STAND = "(undone_by IS NULL OR was_absent)";
+const LISTED = "kind = 'agent' AND undone_by IS NULL AND NOT in_ignored_folder";
+const ROWS_PER_PAUSE = 1000;
 
 export class ChangeLog {
   readonly db: Database;
@@ -45,10 +56,20 @@ export class ChangeLog {
   }
 
   add(change: NewChange): number {
-    const { session, seq, path, kind, at, action = null } = change;
-    const sql =
-      "INSERT INTO changes (session, seq, path, kind, at, action, change) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
-    return this.db.get<{ id: number }>(sql, session, seq, path, kind, at, action, JSON.stringify(change))?.id as number;
+    const { session, seq, path, kind, at, action = null, ignored } = change;
+    const sql = `INSERT INTO changes (session, seq, path, kind, at, action, in_ignored_folder, change)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`;
+    const values = [
+      session,
+      seq,
+      path,
+      kind,
+      at,
+      action,
+      Number(ignored?.endsWith("/") ?? false),
+      JSON.stringify(change),
+    ];
+    return this.db.get<{ id: number }>(sql, ...values)?.id as number;
   }
 
   remove(id: number): void {
@@ -56,18 +77,28 @@ export class ChangeLog {
   }
 
   /** What the turns whose prompts have these numbers changed, less what was taken back. */
-  ofTurns(session: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Change[] {
-    const condition = "session = ? AND seq BETWEEN ? AND ? AND kind IN ('agent', 'revert') AND undone_by IS NULL";
-    return this.#where(condition, session, firstSeq, lastSeq);
+  ofTurns(session: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Promise<Change[]> {
+    return this.#many(`${OF_TURNS} AND undone_by IS NULL`, session, firstSeq, lastSeq);
   }
 
+  /** As `ofTurns`, with the changes that an earlier rewind found absent. */
+  toTakeBack(session: string, firstSeq = 0): Promise<Change[]> {
+    return this.#many(`${OF_TURNS} AND ${MAY_STAND}`, session, firstSeq, Number.MAX_SAFE_INTEGER);
+  }
+
+  /** As `ofTurns`, for one file. */
+  ofFile(session: string, path: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Change[] {
+    return this.#where(`path = ? AND +${OF_TURNS} AND undone_by IS NULL`, path, session, firstSeq, lastSeq);
+  }
+
+  /** Files in ignored folders are left out. */
   pathsOf(session: string): string[] {
-    const sql = "SELECT DISTINCT path FROM changes WHERE session = ? AND kind = 'agent' AND undone_by IS NULL";
+    const sql = `SELECT DISTINCT path FROM changes WHERE session = ? AND ${LISTED}`;
     return this.db.all<{ path: string }>(sql, session).map(({ path }) => path);
   }
 
   ofPath(path: string): Change[] {
-    return this.#where("path = ? AND kind IN ('agent', 'merge') AND undone_by IS NULL", path);
+    return this.#where(`path = ? AND kind IN ('agent', 'merge') AND ${MAY_STAND}`, path);
   }
 
   /** Also those that were taken back. */
@@ -75,27 +106,31 @@ export class ChangeLog {
     return this.#where("path = ? AND session = ? AND seq = ? AND kind = 'agent'", path, session, seq);
   }
 
-  ofAction(action: number): Change[] {
-    return this.#where("action = ? AND undone_by IS NULL", action);
+  ofAction(action: number): Promise<Change[]> {
+    return this.#many("action = ? AND undone_by IS NULL", action);
   }
 
-  markUndone(changes: Change[], action: number): void {
-    for (const { id } of changes) this.db.run("UPDATE changes SET undone_by = ? WHERE id = ?", action, id);
+  /** `action` has taken these back. Those in `absent` were not in their files to begin with. */
+  markUndone(undone: Change[], absent: Change[], action: number): void {
+    const sql = "UPDATE changes SET undone_by = ?, was_absent = ? WHERE id IN (SELECT value FROM json_each(?))";
+    for (const [wasAbsent, changes] of [undone, absent].entries())
+      this.db.run(sql, action, wasAbsent, JSON.stringify(changes.map(({ id }) => id)));
   }
 
   /** What `action` took back counts again, but for the files in `except`. */
   reinstate(action: number, except: string[]): void {
-    const sql =
-      "UPDATE changes SET undone_by = NULL WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?))";
+    const sql = `UPDATE changes SET undone_by = NULL, was_absent = 0
+      WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?))`;
     this.db.run(sql, action, JSON.stringify(except));
   }
 
   /** A folder has moved, and what the session changed in it is now to be found there. */
   relocate(session: string, from: string, to: string): void {
-    const moved = (path: string) => (isInside(from, path) ? join(to, relative(from, path)) : path);
+    const moved = (path: string) => (isInside(from, path) ? to + path.slice(from.length) : path);
     this.db.transaction(() => {
-      for (const { id, ...change } of this.#where("session = ?", session)) {
-        const relocated = { ...change, path: moved(change.path), origin: change.origin && moved(change.origin) };
+      for (const { id, wasAbsent: _, ...change } of this.#where("session = ?", session)) {
+        const [origin, ignored] = [change.origin, change.ignored].map((path) => path && moved(path));
+        const relocated = { ...change, path: moved(change.path), origin, ignored };
         this.db.run(
           "UPDATE changes SET path = ?, change = ? WHERE id = ?",
           relocated.path,
@@ -123,13 +158,28 @@ export class ChangeLog {
   /** The other sessions that changed a file which this one changed. */
   overlapping(session: string): string[] {
     const sql = `
-      SELECT DISTINCT session FROM changes WHERE session != ? AND kind = 'agent' AND undone_by IS NULL
-      AND path IN (SELECT path FROM changes WHERE session = ? AND kind = 'agent' AND undone_by IS NULL)`;
+      SELECT DISTINCT session FROM changes WHERE session != ? AND ${LISTED}
+      AND path IN (SELECT path FROM changes WHERE session = ? AND ${LISTED})`;
     return this.db.all<{ session: string }>(sql, session, session).map((row) => row.session);
   }
 
   #where(condition: string, ...values: (string | number)[]): Change[] {
-    const sql = `SELECT json_set(change, '$.id', id) AS json FROM changes WHERE ${condition} ORDER BY at, id`;
-    return this.db.documents(sql, ...values);
+    const sql = `SELECT id, was_absent, change FROM changes WHERE ${condition} ORDER BY at, id`;
+    return this.db
+      .all<{ id: number; was_absent: number; change: string }>(sql, ...values)
+      .map(({ id, was_absent, change }) => Object.assign(JSON.parse(change), { id, wasAbsent: was_absent === 1 }));
+  }
+
+  /** As `#where`, but lets other work in between. */
+  async #many(condition: string, ...values: (string | number)[]): Promise<Change[]> {
+    const sql = `SELECT json_group_array(id) AS json FROM (SELECT id FROM changes WHERE ${condition} ORDER BY at, id)`;
+    const [ids = []] = this.db.documents<number[]>(sql, ...values);
+    const changes: Change[] = [];
+    for (let start = 0; start < ids.length; start += ROWS_PER_PAUSE) {
+      if (start > 0) await pause();
+      const some = JSON.stringify(ids.slice(start, start + ROWS_PER_PAUSE));
+      changes.push(...this.#where("id IN (SELECT value FROM json_each(?))", some));
+    }
+    return changes;
   }
 }

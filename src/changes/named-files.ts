@@ -1,4 +1,5 @@
-// The files that an agent has said it will write. Snapshots would miss those that are ignored or outside the project.
+// The files that an agent has said it will write and that would otherwise be missed: those outside the project, and
+// under snapshots also the ignored ones.
 import { log } from "../platform/log.ts";
 import type { ChangeLog, NewChange, TurnKey } from "./change-log.ts";
 import { keep, onDisk } from "./versions.ts";
@@ -9,6 +10,10 @@ export class NamedFiles {
 
   constructor(changeLog: ChangeLog) {
     this.#log = changeLog;
+  }
+
+  get busy(): boolean {
+    return this.#expected.length > 0;
   }
 
   expect(key: TurnKey, call: string, paths: string[]): void {

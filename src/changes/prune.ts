@@ -1,8 +1,9 @@
 // Keeps the record of changes from growing without end.
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { namesIn } from "../platform/disk.ts";
-import { snapshotsDir } from "../platform/paths.ts";
+import { namesIn, orNothing, tryStat } from "../platform/disk.ts";
+import { keptCopiesDir, snapshotsDir } from "../platform/paths.ts";
+import { deleteUnusedContents } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
 
 /** Returns whether any was that old. */
@@ -23,19 +24,25 @@ export function pruneChanges(db: Database, cutoff: number, days: number): boolea
 
 /** The copies of files that nothing refers to any more. */
 export function pruneContents(db: Database): void {
-  db.run(`
-    DELETE FROM contents WHERE hash NOT IN (
-      SELECT value FROM changes, json_tree(change) WHERE key = 'hash'
+  deleteUnusedContents(
+    db,
+    `SELECT value FROM changes, json_tree(change) WHERE key = 'hash'
       UNION SELECT value FROM comments, json_tree(comment) WHERE key = 'hash'
       UNION SELECT value FROM discards, json_tree(discard) WHERE key = 'hash'
-      UNION SELECT value FROM actions, json_tree(action, '$.merged') WHERE key = 'hash' AND state != 'undone')`);
+      UNION SELECT value FROM actions, json_tree(action, '$.merged') WHERE key = 'hash' AND state != 'undone'`,
+  );
   db.shrink();
 }
 
 export function pruneSnapshots(cutoff: number): void {
   for (const name of namesIn(snapshotsDir())) {
     const ledger = join(snapshotsDir(), name, "ledger.json");
-    const createdAt = existsSync(ledger) ? JSON.parse(readFileSync(ledger, "utf8")).createdAt : 0;
+    const createdAt = orNothing(() => JSON.parse(readFileSync(ledger, "utf8")).createdAt) ?? 0;
     if (createdAt < cutoff) rmSync(join(snapshotsDir(), name), { recursive: true, force: true });
   }
+}
+
+export function pruneKeptCopies(cutoff: number): void {
+  for (const folder of namesIn(keptCopiesDir()).map((name) => join(keptCopiesDir(), name)))
+    if ((tryStat(folder)?.mtimeMs ?? 0) < cutoff) rmSync(folder, { recursive: true, force: true });
 }

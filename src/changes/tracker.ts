@@ -1,168 +1,234 @@
-// Knows every change: edits that we write, and what commands do in between two snapshots.
+// Knows every change: the edits that we write ourselves, and what agents' processes do. Those are observed where the
+// system allows it, and otherwise inferred from snapshots.
 import { EventEmitter } from "node:events";
-import { relative } from "node:path";
+import { type AgentProcess, type ProcessOptions, spawnDirectly } from "../agents/process.ts";
+import { readConfig } from "../platform/config.ts";
+import { tryStat } from "../platform/disk.ts";
+import { unobservedCommand } from "../platform/install.ts";
+import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
-import type { Gap } from "../protocol/changes.ts";
-import { describeGap } from "../protocol/wording.ts";
-import { availableFolders } from "../sessions/roots.ts";
+import type { Recording } from "../protocol/sessions.ts";
+import { describeRecording } from "../protocol/wording.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
-import { ChangeLog, type TurnKey } from "./change-log.ts";
+import { ChangeLog, type NewChange } from "./change-log.ts";
 import { realTarget } from "./files.ts";
 import { NamedFiles } from "./named-files.ts";
+import { Observations } from "./observed/observations.ts";
 import { Reads } from "./reads.ts";
-import { projectRoot } from "./snapshots/project.ts";
-import type { Snapshot } from "./snapshots/repository.ts";
+import { currentTurn, recordedFolders } from "./session-roots.ts";
+import { Inferences } from "./snapshots/inferences.ts";
+import type { CanWrite } from "./snapshots/watched-tree.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
-import { type Caller, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
 
-export function currentTurn(session: Session): TurnKey {
-  const { journal } = session.ledger;
-  return { session: session.id, turn: journal.turns, seq: journal.promptOf(journal.turns)?.seq ?? 0 };
-}
-
-/** Fixed at first use, so that a session's paths keep their meaning when a repository comes or goes. */
-export async function rootOf({ ledger }: Session): Promise<string> {
-  const { cwd, rootless } = ledger.record;
-  const root = ledger.record.root ?? (rootless ? cwd : await projectRoot(cwd));
-  if (!ledger.record.root) ledger.update({ root });
-  return root;
+/** Why no agent can be observed, as far as that is known without trying. */
+export function obstacleToObserving(): string | undefined {
+  if (process.platform !== "linux") return "only Linux lets us observe writes";
+  return readConfig().recording.observe ? undefined : "recording.observe is false in the config";
 }
 
 export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths: string[] }] }> {
   readonly log: ChangeLog;
   readonly reads: Reads;
   readonly #named: NamedFiles;
-  readonly #trees = new Map<string, WatchedTree>();
-  /** The sessions that have run a call, each with the gaps that its history has mentioned. */
-  readonly #callers = new Map<string, { session: Session; told: Set<string> }>();
+  readonly #observations: Observations;
+  readonly #inferences: Inferences;
+  /** The sessions whose latest agent process runs under an observer. */
+  readonly #observed = new WeakSet<Session>();
+  /** What the sandbox of each observed session's running command allows. */
+  readonly #sandboxes = new WeakMap<Session, CanWrite | undefined>();
+  readonly #pending = new WeakMap<Session, Promise<unknown>>();
 
   constructor(db: Database) {
     super();
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
-    type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
-    for (const { root, callers, snapshot } of db.documents<OpenCalls>("SELECT calls AS json FROM open_calls")) {
-      for (const caller of callers) this.#tree(root).resume(caller, snapshot);
+    this.#inferences = new Inferences(this.log, {
+      recorded: (session, changes, paths) => this.#recorded(session, changes, paths),
+      catchUp: () => this.#observations.flush(undefined, true),
+    });
+    this.#observations = new Observations(this.log, {
+      recorded: (session, changes) => {
+        for (const { path, before, after, at } of changes) this.#inferences.sight(path, { before, after, at });
+        this.#recorded(
+          session,
+          changes,
+          changes.map(({ path }) => path),
+        );
+      },
+      unobserved: async (session, command, stage) => {
+        if (stage === "ended") await this.#inferences.close(session, command);
+        // What the user's own `!command` changes is the user's.
+        else if (session.ledger.record.turnKind !== "shell")
+          await this.#inferences.open(session, command, this.#sandboxes.get(session));
+      },
+      obstructed: (session, reason) => this.#stopObserving(session, reason),
+    });
+  }
+
+  /** Whether copies may be in use that no stored change refers to yet. */
+  get busy(): boolean {
+    return this.#inferences.busy || this.#named.busy;
+  }
+
+  /** Starts the session's agent, under an observer if it can. */
+  async launch(session: Session, words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess> {
+    const obstacle = session.ledger.record.obstruction ?? obstacleToObserving();
+    const launched = obstacle ? { refused: obstacle } : await this.#observations.launch(session, words, options);
+    const reason = "refused" in launched ? launched.refused : undefined;
+    this.#observed[reason ? "delete" : "add"](session);
+    this.#noteRecording(session, { method: reason ? "inferred" : "observed", reason });
+    return "refused" in launched ? spawnDirectly(words, options) : launched;
+  }
+
+  /** The words to put ahead of a command that must not run under the filter of an agent that still does. */
+  escapeFor(session: Session): string[] {
+    return this.#observed.has(session) && session.ledger.record.obstruction ? [unobservedCommand] : [];
+  }
+
+  turnStarts(session: Session): void {
+    this.#meanwhile(session, this.#observations.turnStarts(session));
+  }
+
+  /** For the turn of an agent that may act without asking. Resolves once what it does can be told. */
+  async standBy(session: Session): Promise<void> {
+    await this.settled(session);
+    if (!this.#observed.has(session)) await this.#inferences.open(session);
+  }
+
+  /** Resolves once the call may run. The `files` that it names are followed also outside the project. */
+  async callStarts(
+    session: Session,
+    call: string,
+    { files = [], canWrite }: { files?: string[]; canWrite?: CanWrite } = {},
+  ): Promise<void> {
+    if (this.#observed.has(session)) {
+      const folders = await recordedFolders(session);
+      const isRecorded = (file: string) => !file.includes("/.git/") && folders.some((folder) => isInside(folder, file));
+      this.#sandboxes.set(session, canWrite);
+      this.#observations.name(session.id, files);
+      this.#named.expect(
+        currentTurn(session),
+        call,
+        files.filter((file) => !isRecorded(file)),
+      );
+    } else {
+      await this.#inferences.open(session, call, canWrite);
+      this.#named.expect(currentTurn(session), call, files);
     }
   }
 
-  get busy(): boolean {
-    return this.#busyTrees().length > 0;
-  }
-
-  /** Resolves once the call may run. The `files` that it names are followed also where snapshots do not reach. */
-  async callStarts(session: Session, call: string, files: string[] = []): Promise<void> {
-    await this.#open(session, call);
-    this.#named.expect(currentTurn(session), call, files);
-  }
-
-  /** For the turn of an agent that may act without asking. */
-  standBy(session: Session): Promise<void> {
-    return this.#open(session);
-  }
-
-  /** Such a call may be running from now on. */
+  /** Records that a call which has not asked for consent may be running from now on. */
   callIsAnnounced(session: Session, call: string, mayWrite: boolean): void {
-    for (const { unasked } of this.#watchesOf(session)) unasked?.[mayWrite ? "add" : "delete"](call);
+    this.#inferences.announce(session, call, mayWrite);
   }
 
-  /** So it has not run yet. */
+  /** Records that the call is waiting for consent, so it cannot have written anything yet. */
   callAsks(session: Session, call: string): void {
-    this.callIsAnnounced(session, call, false);
+    this.#inferences.announce(session, call, false);
   }
 
-  async #open(session: Session, call?: string): Promise<void> {
-    const key = currentTurn(session);
-    if (!this.#callers.has(session.id)) this.#callers.set(session.id, { session, told: new Set() });
-    const root = await rootOf(session);
-    const folders = [root, ...availableFolders(session.ledger.record).slice(1)];
-    // One tree covers a folder inside it, or its changes would be recorded twice.
-    const outermost = folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
-    if (session.active)
-      await Promise.all([...new Set(outermost)].map((folder) => this.#tree(folder).open({ key, root }, call)));
-  }
-
-  /** Without `call`: all of the session's. */
-  async callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<void> {
+  /** Without `call`, all of the session's have ended. One that is `unrun` has changed nothing. Never rejects. */
+  callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<unknown> {
     const changed = this.#named.take(session.id, call);
     const named = changed.map(({ path }) => path);
-    await Promise.all(this.#treesOf(session).map((tree) => tree.close(session.id, call, unrun, named)));
-    if (!unrun) this.wrote(session.id, this.#named.record(changed));
+    const closing = this.#inferences.close(session, call, unrun, named);
+    const flushing = call === undefined ? this.#observations.awaitOrphans(session.id) : Promise.resolve();
+    const recording = Promise.all([
+      closing,
+      flushing.then(() => this.#observations.flush(session.id, call === undefined)),
+    ]);
+    return this.#meanwhile(
+      session,
+      recording.then(() => unrun || this.wrote(session.id, this.#named.record(changed))),
+    );
   }
 
   /** Resolves once the calls that have ended are accounted for. */
   async settled(session: Session): Promise<void> {
-    await Promise.all(this.#treesOf(session).map((tree) => tree.settled));
+    await Promise.all([this.#pending.get(session), this.#inferences.settled(session)]);
   }
 
-  /** The session waits for a person, who is then likely to be editing. */
+  /**
+   * Resolves once the record has all that the session's processes have written so far, its background jobs included.
+   * Gives the files that those still have open for writing.
+   */
+  async catchUp(session: Session): Promise<string[]> {
+    await this.#inferences.settled(session, true);
+    return this.#observations.flush(session.id, true);
+  }
+
+  /** Resolves once the record has every session's finished writes. */
+  flushAll(): Promise<unknown> {
+    return this.#observations.flush(undefined, false);
+  }
+
+  /** Records what the calls that a killed daemon left open have changed. */
+  recover(): Promise<unknown> {
+    return Promise.all([this.#inferences.closeLeftovers(), this.flushAll()]);
+  }
+
   waitsForUser(session: Session): void {
-    for (const watch of this.#watchesOf(session)) watch.uncertain ||= isActing(watch);
+    this.#inferences.waitsForUser(session);
   }
 
   /** We wrote these files ourselves. */
   wrote(session: string | undefined, writes: { path: string; before: Version; after: Version }[]): void {
-    for (const { path, before, after } of writes) {
-      for (const tree of this.#watching(path))
-        tree.sight(relative(tree.repository.root, path), { before, after, at: Date.now() });
-    }
+    for (const { path, before, after } of writes) this.#inferences.sight(path, { before, after, at: Date.now() });
     if (writes.length > 0) this.emit("changed", { session, paths: writes.map(({ path }) => path) });
   }
 
-  editorTouched(file: string, wrote: boolean): void {
+  /** `modifiedAt` is the file's time of modification, in milliseconds, when the editor read it. */
+  editorTouched(file: string, wrote: boolean, modifiedAt?: number): void {
     const path = realTarget(file);
-    for (const tree of this.#watching(path)) {
-      const after = keep(this.log.db, onDisk(path));
-      tree.sight(relative(tree.repository.root, path), { before: wrote ? undefined : after, after, at: Date.now() });
+    if (!this.#inferences.isWatching(path)) return;
+    const after = keep(this.log.db, onDisk(path));
+    // News of a read can arrive after the save that followed it, and then says nothing of what the file held before.
+    if (!wrote && modifiedAt !== undefined && Math.abs((tryStat(path)?.mtimeMs ?? 0) - modifiedAt) > 0.5) return;
+    this.#inferences.sight(path, { before: wrote ? undefined : after, after, at: Date.now() });
+  }
+
+  /** Makes the session's next call wait for `work`. */
+  #meanwhile(session: Session, work: Promise<unknown>): Promise<unknown> {
+    const logged = work.catch((error) => log(`session ${session.id}: could not record changes`, error));
+    const both = Promise.all([this.#pending.get(session), logged]).then(() => undefined);
+    this.#pending.set(session, both);
+    return both;
+  }
+
+  #recorded(session: string, changes: NewChange[], paths: string[]): void {
+    try {
+      this.log.db.transaction(() => {
+        for (const { path, before, after, uncertain, ignored } of changes)
+          if (after && !uncertain && !ignored?.endsWith("/"))
+            this.reads.follow(session, path, before?.hash, after.hash);
+      });
+    } finally {
+      if (paths.length > 0) this.emit("changed", { session, paths });
     }
   }
 
-  #busyTrees(): WatchedTree[] {
-    return [...this.#trees.values()].filter((tree) => tree.busy);
-  }
-
-  #treesOf({ ledger: { record } }: Session): WatchedTree[] {
-    return this.#busyTrees().filter(
-      ({ repository: { root } }) => root === record.root || record.secondary?.includes(root),
+  #noteRecording({ ledger }: Session, recording: Recording): void {
+    const known = ledger.record.recording;
+    if (known?.method === recording.method && known.reason === recording.reason) return;
+    const text = describeRecording(recording);
+    ledger.regardless(() =>
+      recording.reason
+        ? ledger.add({ type: "notice", level: "info", text }, { recording })
+        : ledger.update({ recording }),
     );
   }
 
-  #watchesOf(session: Session): Watch[] {
-    return this.#treesOf(session).flatMap((tree) => tree.watches.get(session.id) ?? []);
-  }
-
-  #watching(path: string): WatchedTree[] {
-    return this.#busyTrees().filter((tree) => isInside(tree.repository.root, path));
-  }
-
-  #tree(root: string): WatchedTree {
-    const tree =
-      this.#trees.get(root) ??
-      new WatchedTree(root, this.log, {
-        changed: (session, paths, changes) => {
-          this.log.db.transaction(() => {
-            for (const { path, before, after, uncertain } of changes)
-              if (after && !uncertain) this.reads.follow(session, path, before?.hash, after.hash);
-          });
-          this.emit("changed", { session, paths });
-        },
-        skipped: (session, gaps) => this.#tell(session, gaps),
-      });
-    this.#trees.set(root, tree);
-    return tree;
-  }
-
-  #tell(id: string, gaps: Gap[]): void {
-    const caller = this.#callers.get(id);
-    const news = gaps.map(describeGap).filter((words) => !caller?.told.has(words));
-    if (!caller || news.length === 0) return;
-    for (const words of news) caller.told.add(words);
-    caller.session.ledger.add({
-      type: "notice",
-      level: "warning",
-      text: ["Not in snapshots, so not reversible:", ...news].join("\n"),
-    });
+  /** The agent's next process starts with no filter. Until then, the commands that we wrap leave the filter. */
+  #stopObserving(session: Session, reason: string): void {
+    const { ledger } = session;
+    if (ledger.record.obstruction) return;
+    const advice = `A command may have failed because ${reason}. That is mended now, so run it again if you still need it.`;
+    ledger.regardless(() =>
+      ledger.update({ obstruction: reason, briefing: [...(ledger.record.briefing ?? []), advice] }),
+    );
+    this.#noteRecording(session, { method: "inferred", reason });
+    session.retireAgent();
   }
 }

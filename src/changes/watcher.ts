@@ -5,6 +5,7 @@ import type { Tracker } from "./tracker.ts";
 /** The tracker, as sessions see it. */
 export function changeWatcher(tracker: Tracker): ChangeWatcher {
   return {
+    turnStarts: (session) => tracker.turnStarts(session),
     callEnded: (session, call) => void tracker.callEnded(session, call),
     async turnEnds(session) {
       await tracker.callEnded(session);

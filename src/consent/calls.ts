@@ -2,8 +2,10 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { CommandWishes, ToolCall, Verdict } from "../agents/agent.ts";
+import type { CanWrite } from "../changes/snapshots/watched-tree.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
+import { writableIn } from "../sandbox/confinement.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
 import { ask } from "./ask.ts";
@@ -18,6 +20,13 @@ import { needOfPlace } from "./territory.ts";
 const UNSAVED_READ = "[This is the user's Neovim buffer, which has unsaved changes. The file on disk differs.]";
 const UNSAVED_UNREAD = "[This is the file on disk. The user has unsaved changes in a Neovim that does not answer.]";
 
+interface Permitted {
+  verdict: Verdict;
+  writes: boolean;
+  /** What its sandbox lets it write. */
+  canWrite?: CanWrite;
+}
+
 export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
   const { session, tracker } = post;
   tracker.callAsks(session, call.call);
@@ -25,13 +34,13 @@ export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
   if (!session.active) return TURN_OVER;
   if (call.action === "edit" && call.edits) return permitEdits(post, call);
   const isRead = call.action === "read" || call.action === "search";
-  const { verdict, writes } = isRead
+  const { verdict, writes, canWrite }: Permitted = isRead
     ? { verdict: await permitRead(post, call), writes: false }
     : call.action === "execute"
       ? await permitCommand(post, call)
       : { verdict: await permitTool(post, call), writes: true };
   // Only now, so that what the user edited while deciding is not taken for the call's work.
-  if (verdict.allowed && writes) await tracker.callStarts(session, call.call);
+  if (verdict.allowed && writes) await tracker.callStarts(session, call.call, { canWrite });
   return verdict.allowed && !session.active ? TURN_OVER : verdict;
 }
 
@@ -75,7 +84,7 @@ function permitTool(post: Post, { call, name, input }: ToolCall): Promise<Verdic
   return ask(post, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
 }
 
-async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Verdict; writes: boolean }> {
+async function permitCommand(post: Post, call: ToolCall): Promise<Permitted> {
   const { session, clerk } = post;
   const { agent } = session.ledger.record;
   const wishes: Partial<CommandWishes> = call.wishes ?? {};
@@ -108,8 +117,13 @@ async function permitCommand(post: Post, call: ToolCall): Promise<{ verdict: Ver
     sandbox: confinement && describeConfinement(confinement, territory.roots),
     warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
   });
+  const wrapper = [
+    ...post.tracker.escapeFor(session),
+    ...(verdict.allowed && confinement ? confines.wrap(confinement) : []),
+  ];
   return {
-    verdict: { ...verdict, wrapper: verdict.allowed && confinement ? confines.wrap(confinement) : undefined },
+    verdict: { ...verdict, wrapper: wrapper.length > 0 ? wrapper : undefined, isSandboxed: Boolean(confinement) },
     writes: !confinement || confinement.writable.length > 0,
+    canWrite: confinement && writableIn(confinement),
   };
 }

@@ -80,7 +80,7 @@ export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> 
     }
   }
 
-  await tracker.callStarts(session, call.call, paths);
+  await tracker.callStarts(session, call.call, { files: paths });
   // The agent may have made the whole new file before it asked, and would write it over what was saved meanwhile.
   const outdated = paths.find((path, index) => stampOf(path) !== stamps[index]);
   if (outdated) {

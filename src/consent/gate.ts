@@ -46,6 +46,7 @@ export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "t
   }
 
   return {
+    launch: (words, options) => tracker.launch(session, words, options),
     permit: (call) => permit(post, call),
     standBy: () => tracker.standBy(session),
     unasked: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(post, call)),

@@ -2,7 +2,8 @@
 import { mkdirSync } from "node:fs";
 import type { Verdict } from "../agents/agent.ts";
 import type { TurnKey } from "../changes/change-log.ts";
-import { currentTurn, type Tracker } from "../changes/tracker.ts";
+import { currentTurn } from "../changes/session-roots.ts";
+import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
 import { tempDir } from "../platform/paths.ts";
 import type { SessionEvent } from "../protocol/events.ts";

@@ -1,5 +1,6 @@
 // Finding, greeting and ending the daemon.
 import * as z from "zod";
+import { Recording } from "./sessions.ts";
 
 export const Build = z.object({ version: z.string(), builtAt: z.number() });
 export type Build = z.infer<typeof Build>;
@@ -38,6 +39,11 @@ export const daemonMethods = {
   /** Turns on the notifications about all sessions, requests and files. */
   "daemon.watch": { params: z.object({}), result: z.null() },
   "daemon.status": { params: z.object({}), result: DaemonStatus },
+  /** Tries how a new session's changes would be recorded. `uncovered` has the projects that snapshots cover only in part. */
+  "daemon.recording": {
+    params: z.object({}),
+    result: Recording.extend({ uncovered: z.array(z.object({ root: z.string(), problems: z.array(z.string()) })) }),
+  },
   /** Ends every agent, then the daemon. The connection closes when it is done. */
   "daemon.stop": { params: z.object({}), result: z.null() },
 };

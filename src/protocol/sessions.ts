@@ -49,6 +49,10 @@ export const PromptKind = z.enum(["message", "shell", "compact"]);
 
 export const Unsent = z.object({ text: z.string(), attachments: z.array(Attachment) });
 
+/** How the changes of a session's agent are known. `reason` says why they are inferred from snapshots. */
+export const Recording = z.object({ method: z.enum(["observed", "inferred"]), reason: z.string().optional() });
+export type Recording = z.infer<typeof Recording>;
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -97,6 +101,8 @@ export const SessionInfo = z.object({
   /** The agent's own session file. */
   file: z.string().optional(),
   worktree: Worktree.optional(),
+  /** Known once its agent has started. */
+  recording: Recording.optional(),
   /** In a list: the other sessions, not stopped, that changed some of the same files. */
   overlaps: z.array(z.string()).optional(),
   capabilities: AgentCapabilities,

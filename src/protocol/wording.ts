@@ -2,6 +2,7 @@
 
 import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "./blocks.ts";
 import type { Gap } from "./changes.ts";
+import type { Recording } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -45,6 +46,12 @@ export function formatBytes(bytes: number): string {
 
 export function describeGap({ path, reason }: Gap): string {
   return path ? `${path}: ${reason}` : reason;
+}
+
+export function describeRecording({ method, reason }: Recording): string {
+  return method === "observed"
+    ? "Changes are observed as the agent makes them."
+    : `Changes are inferred from snapshots, because ${reason}.`;
 }
 
 export function describeFile({ status, oldPath, path, size, mode, uncertain }: ChangedFile): string {

@@ -174,6 +174,7 @@ export class AgentSlot {
       tool: async (call) => (isCurrent() ? host.tool(call) : RELEASED),
       standBy: async () => (isCurrent() ? host.standBy() : undefined),
       unasked: (call) => isCurrent() && host.unasked(call),
+      launch: (words, options) => host.launch(words, options),
       toolServer: () => host.toolServer(),
       unsaved: (path) => host.unsaved(path),
       question: async (question, signal) => (isCurrent() ? host.question(question, signal) : undefined),

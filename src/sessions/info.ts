@@ -21,6 +21,7 @@ export function infoOf(record: SessionRecord, presence: Presence, hasRequests: b
     root: _r,
     briefing: _b,
     untold: _u,
+    obstruction: _o,
     ...shared
   } = record;
   let status: SessionInfo["status"] = "idle";

@@ -38,6 +38,11 @@ export class Journal {
     return this.#seq;
   }
 
+  /** Whether nothing would be lost with it: nobody listens, and all that it holds is stored. */
+  get isDisposable(): boolean {
+    return this.#listeners.size === 0 && this.#gathered.length === 0 && !this.isBehind;
+  }
+
   get turns(): number {
     return this.#state.turn;
   }

@@ -18,6 +18,7 @@ export class Ledger {
   readonly #onChange: () => void;
   #record: SessionRecord;
   #journal: Journal | undefined;
+  #wasJournalUsed = false;
   #failures: unknown[] | undefined;
   #importing: Iterator<void> | undefined;
   #importedEvents = 0;
@@ -36,7 +37,17 @@ export class Ledger {
   /** Loaded on first use, so that a session that is only listed costs its record alone. */
   get journal(): Journal {
     this.#journal ??= new Journal(this.#db, this.#record.id);
+    this.#wasJournalUsed = true;
     return this.#journal;
+  }
+
+  /** Drops the journal from memory if it has not been used since the last call. Returns whether it did. */
+  evictJournal(): boolean {
+    const isIdle = !this.#wasJournalUsed && !this.#importing && this.#record.turnStartedAt === undefined;
+    this.#wasJournalUsed = false;
+    if (!isIdle || !this.#journal?.isDisposable) return false;
+    this.#journal = undefined;
+    return true;
   }
 
   get isBehind(): boolean {
@@ -127,8 +138,8 @@ export class Ledger {
     this.#commit(events, { ...fields, turnStartedAt: undefined }, alongside);
   }
 
-  /** The agent's own record must have been moved to match. */
-  replaceTurns(event: Rewound, restored: Block[]): void {
+  /** The agent's own record must have been moved to match. `alongside` runs in the same transaction. */
+  replaceTurns(event: Rewound, restored: Block[], alongside: () => void): void {
     const turns = restored.at(-1)?.turn ?? event.turn - 1;
     const end = [...this.journal.blocks(event.turn - 1, event.turn - 1), ...restored].findLast(
       (block) => block.kind === "end",
@@ -143,7 +154,10 @@ export class Ledger {
       untold: { ...this.#record.untold, choices: true },
       updatedAt: Date.now(),
     };
-    this.journal.replaceTurns(event, restored, () => saveRecord(this.#db, record));
+    this.journal.replaceTurns(event, restored, () => {
+      saveRecord(this.#db, record);
+      alongside();
+    });
     this.#record = record;
     this.#onChange();
   }

@@ -27,6 +27,8 @@ export interface SessionRecord
   pointer?: Pointer;
   /** The tree in which its changes are tracked: `cwd`, or the repository around it. */
   root?: string;
+  /** Why its agent is no longer run under an observer. */
+  obstruction?: string;
   /** What the agent is told with the next prompt. */
   briefing?: string[];
   /** What the agent's own record lacks until the agent next starts: the name, or the model and thinking level. */

@@ -29,6 +29,7 @@ export interface SessionContext {
 
 /** Whoever keeps track of what agents do to files. */
 export interface ChangeWatcher {
+  turnStarts(session: Session): void;
   callEnded(session: Session, call: string): void;
   /** The turn's end waits for this. */
   turnEnds(session: Session): Promise<Receipt | undefined>;
@@ -63,7 +64,7 @@ export class Session {
       died: (cause) => void this.interrupt(cause),
       steering: () => (this.active ? this.queue.steer() : undefined),
       display: (display) => display.kind === "prompt" && context.suggest(this.id, display.text),
-      briefing: () => ({ news: this.#takeBriefing(), standing: describeRoots(this.ledger.record) }),
+      briefing: () => ({ news: this.#turns.takeNews(), standing: describeRoots(this.ledger.record) }),
     };
     this.#slot = new AgentSlot(this.ledger, this.#driver, host, changed);
     this.#turns = new Turns(this, this.#slot, context);
@@ -198,6 +199,20 @@ export class Session {
     return work();
   }
 
+  /** Runs `work` at a moment when no process of ours has the agent's record open. */
+  async withoutAgent<T>(work: () => T): Promise<T> {
+    do await this.#slot.release();
+    while (this.#slot.live);
+    return work();
+  }
+
+  /** As `exclusively`. With no `activity`, it only checks that no turn runs now, as is enough for a preview. */
+  async betweenTurns<T>(activity: string | false, work: () => Promise<T>): Promise<T> {
+    if (activity) return this.exclusively(activity, work);
+    this.#requireIdle();
+    return work();
+  }
+
   /** Runs `work`, which may take long, between turns. Prompts queue behind it, and an abort ends the agent. */
   async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
     this.#requireIdle();
@@ -224,13 +239,8 @@ export class Session {
   }
 
   #requireIdle(): void {
+    if (this.#activity) throw new Refusal(`This session is busy ${this.#activity}. Wait for that to end.`);
     if (this.#isBusy) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
-  }
-
-  #takeBriefing(): string | undefined {
-    const { briefing } = this.ledger.record;
-    if (briefing) this.ledger.update({ briefing: undefined });
-    return briefing?.join("\n");
   }
 
   /** An agent must not go on when what it does cannot be recorded. */

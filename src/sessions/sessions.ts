@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import type { SavedSession } from "../agents/agent.ts";
 import { drivers, requireAgent } from "../agents/drivers.ts";
-import { readConfig } from "../platform/config.ts";
+import { requireValidConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
 import { rootlessDir } from "../platform/paths.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
@@ -12,6 +12,8 @@ import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from 
 import { requireDirectory } from "./roots.ts";
 import { Session, type SessionContext } from "./session.ts";
 
+const EVICT_MS = 60_000;
+
 export class Sessions {
   readonly #context: SessionContext;
   readonly #byId = new Map<string, Session>();
@@ -19,6 +21,9 @@ export class Sessions {
   constructor(context: SessionContext) {
     this.#context = context;
     for (const record of loadRecords(context.db)) this.#byId.set(record.id, new Session(record, context));
+    setInterval(() => {
+      for (const { ledger } of this.#byId.values()) ledger.evictJournal();
+    }, EVICT_MS).unref();
   }
 
   all(): Session[] {
@@ -48,7 +53,7 @@ export class Sessions {
     const rootless = directory === undefined || undefined;
     if (rootless) mkdirSync(rootlessDir(id), { recursive: true, mode: 0o700 });
     const cwd = requireDirectory(directory ?? rootlessDir(id));
-    return this.#add(newRecord({ id, agent, cwd, rootless, preset: readConfig().preset, ...fields }));
+    return this.#add(newRecord({ id, agent, cwd, rootless, preset: requireValidConfig().preset, ...fields }));
   }
 
   /** Adds one that began without us. */

@@ -1,5 +1,7 @@
 // A session's turns: prompts become turns, and every turn ends, whatever becomes of the agent.
 import type { Agent } from "../agents/agent.ts";
+import { warning } from "../agents/notices.ts";
+import { configFault } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
 import type { Outcome } from "../protocol/blocks.ts";
 import { messageOf } from "../protocol/errors.ts";
@@ -21,6 +23,8 @@ interface Turn {
   /** It is over, and only its receipt is awaited. */
   closing?: boolean;
   isAgentsLast?: boolean;
+  /** How many items of the session's briefing went with the prompt, until the model has shown that it got them. */
+  briefed?: number;
   ended: PromiseWithResolvers<void>;
 }
 
@@ -49,6 +53,8 @@ export class Turns {
     const { pointer } = ledger.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
     const turn = this.#begin(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
+    const fault = configFault();
+    if (fault) ledger.regardless(() => ledger.add(warning(`${fault} Until then, the last valid config holds.`)));
     if (model) void this.#slot.release();
     this.#slot
       .acquire(model)
@@ -78,7 +84,9 @@ export class Turns {
   /** What the agent emits. */
   receive(event: SessionEvent): void {
     const { ledger } = this.#session;
+    if (event.type === "text" || event.type === "tool_started") this.#forgetNews();
     if (event.type === "turn_ended") {
+      if (event.outcome === "completed") this.#forgetNews();
       if (this.#turn?.agent) void this.#end(event.outcome, event.cause);
     } else if (event.type === "turn_started") {
       if (this.#turn) return;
@@ -93,6 +101,13 @@ export class Turns {
     } else {
       ledger.add(event);
     }
+  }
+
+  /** What the model is told with this prompt. If the prompt fails before it is answered, the next one tells it again. */
+  takeNews(): string | undefined {
+    const { briefing } = this.#session.ledger.record;
+    if (this.#turn) this.#turn.briefed = briefing?.length;
+    return briefing?.join("\n");
   }
 
   /** The next turn gets a new process. */
@@ -139,8 +154,17 @@ export class Turns {
     const { ledger } = this.#session;
     ledger.add({ type: "turn_started", prompt, mark: ledger.nextMark(), ...attachedTo(sent) }, fields);
     this.#slot.keep();
+    this.#context.changes.turnStarts(this.#session);
     this.#turn = { allow, ended: Promise.withResolvers() };
     return this.#turn;
+  }
+
+  #forgetNews(): void {
+    const [{ ledger }, turn] = [this.#session, this.#turn];
+    if (!turn?.briefed) return;
+    const rest = ledger.record.briefing?.slice(turn.briefed);
+    ledger.update({ briefing: rest?.length ? rest : undefined });
+    turn.briefed = undefined;
   }
 
   #fail(turn: Turn, error: unknown): void {

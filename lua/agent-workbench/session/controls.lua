@@ -57,6 +57,10 @@ function M.session_stats()
         "Context   " .. (used and text.tokens(used) .. share or "not known until the next answer"),
         "Session   " .. session.id,
       }
+      local recording = session.recording
+      if recording then
+        table.insert(rows, "Changes   " .. (recording.reason and "inferred, because " .. recording.reason or "observed"))
+      end
       require("agent-workbench.menu").offer(text.title_of(session), { { table.concat(rows, "\n") } }, {})
     end)
   end)

@@ -28,6 +28,7 @@ export class AcpAgent implements Agent {
   readonly #name: string;
   readonly #host: AgentHost;
   readonly #updates: AcpUpdates;
+  #launching: Promise<Link> | undefined;
   #link!: Link;
   #sessionId = "";
   #takesImages = false;
@@ -102,7 +103,7 @@ export class AcpAgent implements Agent {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#link?.child.close();
+    await (await this.#launching?.catch(() => undefined))?.child.close();
   }
 
   #unable(what: string): Refusal {
@@ -182,17 +183,16 @@ export class AcpAgent implements Agent {
     await this.#requireTrust(projectSettings(entry, cwd, launch));
     const sdk = await loadSdk();
     if (this.#closing.signal.aborted) throw new StoppedWhileStarting();
-    this.#link = openLink(
-      sdk,
-      this.#name,
-      entry,
-      { cwd, env: { ...launch.env, ...entry.env } },
-      {
-        update: ({ sessionId, update }) =>
-          (!this.#sessionId || sessionId === this.#sessionId) && this.#updates.receive(update),
-        permission: (request) => this.#permit(request),
-      },
-    );
+    this.#launching = this.#host
+      .launch([entry.program, ...(entry.args ?? [])], { cwd, env: { ...launch.env, ...entry.env } })
+      .then((child) =>
+        openLink(sdk, this.#name, entry.login, child, {
+          update: ({ sessionId, update }) =>
+            (!this.#sessionId || sessionId === this.#sessionId) && this.#updates.receive(update),
+          permission: (request) => this.#permit(request),
+        }),
+      );
+    this.#link = await this.#launching;
     const silence = Promise.withResolvers<never>();
     const timer = setTimeout(
       () => silence.reject(new Refusal(`${entry.program} did not answer within a minute. Does it speak ACP?`)),

@@ -2,7 +2,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { Refusal } from "../../protocol/errors.ts";
 import { AgentChild } from "../child.ts";
-import type { findAcpAgent } from "./catalog.ts";
+import type { AgentProcess } from "../process.ts";
 
 const SIGN_IN_REQUIRED = -32000;
 
@@ -29,8 +29,8 @@ export const loadSdk = (): Promise<typeof acp> => import("@agentclientprotocol/s
 export function openLink(
   sdk: typeof acp,
   name: string,
-  { program, args = [], login }: ReturnType<typeof findAcpAgent>,
-  options: { cwd: string; env: NodeJS.ProcessEnv },
+  login: string | undefined,
+  started: AgentProcess,
   handlers: Handlers,
 ): Link {
   let incoming: ReadableStreamDefaultController<acp.AnyMessage>;
@@ -39,9 +39,7 @@ export function openLink(
       incoming = controller;
     },
   });
-  const child = new AgentChild(name, [program, ...args], options, (record) =>
-    incoming.enqueue(record as acp.AnyMessage),
-  );
+  const child = new AgentChild(name, started, (record) => incoming.enqueue(record as acp.AnyMessage));
   const connection = sdk
     .client({ name: "agent-workbench" })
     .onNotification("session/update", ({ params }) => handlers.update(params))

@@ -1,7 +1,6 @@
 // pi behind the Agent interface.
-import { join } from "node:path";
 import * as z from "zod";
-import { installRoot } from "../../platform/install.ts";
+import { runtimeFile } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
 import { Choices, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
@@ -49,6 +48,7 @@ export class PiAgent implements Agent {
   readonly ready: Promise<void>;
   readonly #host: AgentHost;
   readonly #events = new LiveEvents();
+  #launching: Promise<PiRpc> | undefined;
   #rpc: PiRpc | undefined;
   readonly #closing = new AbortController();
   #promptTaken: Promise<unknown> = Promise.resolve();
@@ -133,7 +133,7 @@ export class PiAgent implements Agent {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#rpc?.close();
+    await (await this.#launching?.catch(() => undefined))?.close();
   }
 
   async #start({ cwd, launch, ref, model, name, previous }: StartOptions): Promise<void> {
@@ -142,17 +142,12 @@ export class PiAgent implements Agent {
     const undecided = signal.aborted ? [] : undecidedResources(cwd, launch, args);
     const isTrusted = undecided.length > 0 && (await this.#host.trust(undecided, signal));
     if (signal.aborted || isTrusted === undefined) throw new StoppedWhileStarting();
-    const own = [
-      "--mode",
-      "rpc",
-      "--extension",
-      join(installRoot, "dist/pi-extension.ts"),
-      ...(isTrusted ? ["--approve"] : []),
-    ];
+    const own = ["--mode", "rpc", "--extension", runtimeFile("pi-extension.ts"), ...(isTrusted ? ["--approve"] : [])];
     const chosen = [...(ref ? ["--session", ref] : []), ...(model ? ["--model", model] : [])];
-    const rpc = new PiRpc([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env }, (record) =>
-      this.#receive(record),
-    );
+    this.#launching = this.#host
+      .launch([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env })
+      .then((child) => new PiRpc(child, (record) => this.#receive(record)));
+    const rpc = await this.#launching;
     this.#rpc = rpc;
 
     const { commands } = Commands.parse(

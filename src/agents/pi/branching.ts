@@ -1,12 +1,17 @@
 // Moves a saved pi session to an earlier or later point. pi goes on from a file's last entry, so one more entry does it.
 import { randomBytes } from "node:crypto";
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, truncateSync } from "node:fs";
+import { readAt } from "../../platform/disk.ts";
 import type { Mark } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Place } from "../agent.ts";
 import { headerGrowth } from "./rehoming.ts";
 import { startsTurn } from "./saved-events.ts";
-import { activeBranch, entriesOf, isLineBoundary } from "./session-file.ts";
+import { activeBranch, entriesOf, isLineBoundary, readFromLineBefore } from "./session-file.ts";
+
+/** A custom entry is one that pi keeps out of the model's context. */
+const MOVE = { type: "custom", customType: "agent-workbench-rewind" };
+const MAX_MOVE_BYTES = 512;
 
 export function placeBefore(file: string, mark: Mark | undefined): Place | undefined {
   if (!existsSync(file)) return undefined;
@@ -24,16 +29,23 @@ export function placeBefore(file: string, mark: Mark | undefined): Place | undef
 
 export function moveTo(file: string, { after }: Place): Place | undefined {
   if (!existsSync(file)) return undefined;
-  const bytes = readFileSync(file);
-  const [last] = [...entriesOf(bytes)].findLast(([entry]) => entry && entry.type !== "session") ?? [];
-  // A custom entry is one that pi keeps out of the model's context.
+  const lastIn = (some: Buffer) => [...entriesOf(some)].findLast(([entry]) => entry && entry.type !== "session")?.[0];
+  const { bytes } = readFromLineBefore(file, Number.POSITIVE_INFINITY);
+  // The whole file is read only when its last line is damaged.
+  const last = lastIn(bytes) ?? lastIn(readFileSync(file));
   const entry = {
-    type: "custom",
-    customType: "agent-workbench-rewind",
+    ...MOVE,
     id: randomBytes(4).toString("hex"),
     parentId: after,
     timestamp: new Date().toISOString(),
   };
   appendFileSync(file, `${isLineBoundary(bytes, bytes.length) ? "" : "\n"}${JSON.stringify(entry)}\n`, { flush: true });
   return { after: last?.id ?? null };
+}
+
+export function undoMove(file: string, end: number): void {
+  const added = existsSync(file) ? readAt(file, end, MAX_MOVE_BYTES).toString().trim() : "";
+  const start = JSON.stringify(MOVE).slice(0, -1);
+  // Anything else that follows was written by a pi, and stays.
+  if (added && !added.includes("\n") && (added.startsWith(start) || start.startsWith(added))) truncateSync(file, end);
 }

@@ -1,6 +1,12 @@
 // Runs inside pi. Its bash tool, run in the sandbox that the daemon gives each command.
 import { randomUUID } from "node:crypto";
-import { createBashToolDefinition, type ExtensionAPI, getShellConfig } from "@earendil-works/pi-coding-agent";
+import {
+  createBashToolDefinition,
+  createLocalBashOperations,
+  type ExtensionAPI,
+  ExtensionRunner,
+  getShellConfig,
+} from "@earendil-works/pi-coding-agent";
 import { endProcessesOf } from "../../platform/processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
 import { expand, pass, resourcesOf } from "./extension-channel.ts";
@@ -29,11 +35,34 @@ const QUIET_SIGNS = /(error|warning): .{0,200}(Read-only file system|resource bu
 const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network, or with writable (such as .git).";
 const CALL_VARIABLE = "AWB_CALL";
 
+function shellPathOf(pi: ExtensionAPI, cwd: string): string | undefined {
+  const { shellPath } = pi.getSettings();
+  return shellPath?.startsWith("~") ? expand(cwd, shellPath) : shellPath;
+}
+
+/**
+ * Runs the user's own `!command` outside the observer's filter, so it keeps its rights and its changes stay the user's.
+ * A `user_bash` handler of ours would come first and hide every other extension's, so this wraps pi's call of them all.
+ */
+export function runUserCommandsUnobserved(pi: ExtensionAPI, cwd: string): void {
+  const unobserved = process.env.AWB_UNOBSERVED;
+  if (!unobserved) return;
+  const shellPath = shellPathOf(pi, cwd);
+  const local = createLocalBashOperations({ shellPath });
+  const exec: typeof local.exec = (command, ...rest) => {
+    const { shell, args } = getShellConfig(shellPath);
+    return local.exec(`exec ${shellQuoted([unobserved, shell, ...args, command])}`, ...rest);
+  };
+  const { emitUserBash } = ExtensionRunner.prototype;
+  ExtensionRunner.prototype.emitUserBash = async function (event) {
+    return (await emitUserBash.call(this, event)) ?? { operations: { exec } };
+  };
+}
+
 /** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
 export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Map<string, string>): void {
   if (pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source !== "builtin") return;
-  const { shellPath: configured, shellCommandPrefix: commandPrefix } = pi.getSettings();
-  const shellPath = configured?.startsWith("~") ? expand(cwd, configured) : configured;
+  const [commandPrefix, shellPath] = [pi.getSettings().shellCommandPrefix, shellPathOf(pi, cwd)];
   const plain = createBashToolDefinition(cwd, { commandPrefix, shellPath });
 
   pi.registerTool({
@@ -44,7 +73,7 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
     async execute(call, input, signal, onUpdate, ctx) {
       // Here and not in `tool_call`, after which other extensions may still change the command.
       const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
-      const { wrapper, message } = await pass(ctx, question);
+      const { wrapper, isSandboxed, message } = await pass(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
       const mark = randomUUID();
       const tool = createBashToolDefinition(cwd, {
@@ -70,7 +99,7 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
         return ending;
       });
       const mayBeConfined =
-        wrapper && (result.isError ? SANDBOX_SIGNS : QUIET_SIGNS).test(JSON.stringify(result.content));
+        isSandboxed && (result.isError ? SANDBOX_SIGNS : QUIET_SIGNS).test(JSON.stringify(result.content));
       return mayBeConfined ? { ...result, content: [...result.content, { type: "text", text: SANDBOX_HINT }] } : result;
     },
   });

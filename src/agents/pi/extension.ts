@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ToolDescription } from "../../protocol/tools.ts";
 import type { Briefing, Verdict } from "../agent.ts";
-import { registerSandboxedBash } from "./extension-bash.ts";
+import { registerSandboxedBash, runUserCommandsUnobserved } from "./extension-bash.ts";
 import { expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
 import { readUnsaved, registerReviewedTools } from "./extension-files.ts";
 import { GATE_COMMAND } from "./gate-channel.ts";
@@ -53,6 +53,7 @@ export default function gate(pi: ExtensionAPI): void {
     const active = pi.getActiveTools();
     registerReviewedTools(pi, ctx.cwd);
     registerSandboxedBash(pi, ctx.cwd, remarks);
+    runUserCommandsUnobserved(pi, ctx.cwd);
     pi.setActiveTools(active);
     registerOwnTools(pi);
   });

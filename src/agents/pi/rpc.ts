@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Refusal } from "../../protocol/errors.ts";
 import { AgentChild } from "../child.ts";
+import type { AgentProcess } from "../process.ts";
 
 const PiRecord = z.looseObject({ type: z.string() });
 export type PiRecord = z.infer<typeof PiRecord>;
@@ -14,12 +15,8 @@ export class PiRpc {
   #nextId = 0;
   #cause: string | undefined;
 
-  constructor(
-    words: [string, ...string[]],
-    options: { cwd: string; env: NodeJS.ProcessEnv },
-    onRecord: (record: PiRecord) => void,
-  ) {
-    this.#child = new AgentChild("pi", words, options, (value) => {
+  constructor(child: AgentProcess, onRecord: (record: PiRecord) => void) {
+    this.#child = new AgentChild("pi", child, (value) => {
       const record = PiRecord.parse(value);
       if (record.type === "response") this.#waiting.get(record.id)?.(record);
       else onRecord(record);

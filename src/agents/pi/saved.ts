@@ -4,7 +4,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn } from "../../platform/disk.ts";
 import type { SavedSession, SavedSessions } from "../agent.ts";
-import { moveTo, placeBefore } from "./branching.ts";
+import { moveTo, placeBefore, undoMove } from "./branching.ts";
 import { read, tail } from "./importing.ts";
 import { fork, headerGrowth, relocate } from "./rehoming.ts";
 import { promptOf, timeOf } from "./saved-events.ts";
@@ -19,6 +19,7 @@ export const savedPiSessions: SavedSessions = {
   tail,
   placeBefore,
   moveTo,
+  undoMove,
   tree,
   route,
   relocate,

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { usableVersion } from "../../platform/programs.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import { spawnDirectly } from "../process.ts";
 import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
 import { PiRpc } from "./rpc.ts";
 
@@ -20,7 +21,10 @@ export async function describePi(launch: Launch): Promise<string> {
 export async function describeModels(launch: Launch): Promise<string> {
   const { command, prefix, args } = await findPi(launch);
   const options = { cwd: homedir(), env: launch.env };
-  const rpc = new PiRpc([command, ...prefix, "--mode", "rpc", "--no-session", ...args], options, () => {});
+  const rpc = new PiRpc(
+    spawnDirectly([command, ...prefix, "--mode", "rpc", "--no-session", ...args], options),
+    () => {},
+  );
   const { models } = Models.parse(await rpc.command("get_available_models").finally(() => rpc.close()));
   if (models.length === 0) throw new Refusal(NO_MODEL);
   return `${models.length} available, from ${[...new Set(models.map(({ provider }) => provider))].join(", ")}`;

@@ -10,7 +10,7 @@ import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../..
 import { usableVersion } from "../../platform/programs.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
-import { formatBytes } from "../../protocol/wording.ts";
+import { describeRecording, formatBytes } from "../../protocol/wording.ts";
 import { findSandbox } from "../../sandbox/sandbox.ts";
 import { withDaemon } from "../daemon.ts";
 import { findNeovim } from "../neovim.ts";
@@ -51,6 +51,14 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
     const words = `not sandboxed: ${found.missing}. Commands run with your full rights, and the auto preset asks`;
     if (readConfig().sandbox.enabled) throw new Refusal(words);
     return words;
+  },
+  async changes() {
+    const { uncovered, ...recording } = await withDaemon((client) => client.call("daemon.recording", {}));
+    const gaps = uncovered.map(({ root, problems }) => `Snapshots do not cover ${root}: ${problems.join("; ")}.`);
+    const remedy = `Ignore what need not be kept, or raise the caps under "snapshots" in ${configFile()}.`;
+    if (recording.reason && gaps.length > 0)
+      throw new Refusal([describeRecording(recording), ...gaps, remedy].join(" "));
+    return [describeRecording(recording), ...gaps].join(" ");
   },
   async disk() {
     const [state = 0, snapshots = 0, worktrees = 0] = await Promise.all(

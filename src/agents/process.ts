@@ -1,0 +1,34 @@
+// An agent's operating-system process, whether the daemon started it or an observer did.
+import { spawn } from "node:child_process";
+import type { Readable, Writable } from "node:stream";
+
+export interface ProcessOptions {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export interface AgentProcess {
+  pid: number | undefined;
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Does nothing once the process has ended. */
+  kill(signal: NodeJS.Signals): void;
+  /** Resolves with words that follow the agent's name, such as `exited with code 1`. */
+  ended: Promise<string>;
+}
+
+export function describeExit(code: number | null, signal: string | null): string {
+  return signal ? `was killed by ${signal}` : `exited with code ${code}`;
+}
+
+/** Starts it as a child of the daemon, with nothing observing it. */
+export function spawnDirectly([command, ...args]: [string, ...string[]], options: ProcessOptions): AgentProcess {
+  const child = spawn(command, args, options);
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", ({ message }) => resolve(`could not be started (${message})`));
+    child.on("exit", (code, signal) => resolve(describeExit(code, signal)));
+  });
+  const { pid, stdin, stdout, stderr } = child;
+  return { pid, stdin, stdout, stderr, ended, kill: (signal) => void child.kill(signal) };
+}

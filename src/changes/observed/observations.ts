@@ -1,0 +1,177 @@
+// Runs agents under observers, and keeps the store up with their spools, also with those that a killed daemon left.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { AgentProcess, ProcessOptions } from "../../agents/process.ts";
+import { namesIn } from "../../platform/disk.ts";
+import { startToken } from "../../platform/lineage.ts";
+import { log } from "../../platform/log.ts";
+import { spoolDir } from "../../platform/paths.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { ChangeLog, NewChange } from "../change-log.ts";
+import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
+import { type ObserverNews, ObserverProcess } from "./observer-process.ts";
+import { ScopeReader } from "./scope.ts";
+import { SpoolIntake } from "./spool-intake.ts";
+
+const RETRY_MS = 1000;
+/** An observer ends this soon after the last of its processes. */
+const ORPHAN_GRACE_MS = 1000;
+
+export interface ObservationListener {
+  recorded(session: string, changes: NewChange[]): void;
+  /** The command waits until this resolves. */
+  unobserved(session: Session, command: string, stage: "starts" | "ended"): Promise<void>;
+  obstructed(session: Session, reason: string): void;
+}
+
+/** One observer's spool. It has no `observer` when an earlier daemon started that. */
+interface Spool {
+  session: string;
+  intake: SpoolIntake;
+  hasEnded(): boolean;
+  observer?: ObserverProcess;
+  scope?: ScopeReader;
+  named?: Set<string>;
+}
+
+export class Observations {
+  readonly #log: ChangeLog;
+  readonly #listener: ObservationListener;
+  readonly #spools = new Set<Spool>();
+  #retry: NodeJS.Timeout | undefined;
+
+  constructor(changeLog: ChangeLog, listener: ObservationListener) {
+    this.#log = changeLog;
+    this.#listener = listener;
+    for (const name of new Set(namesIn(spoolDir()).map((segment) => segment.replace(/\.\d+$/, "")))) {
+      const [pid, start, ...rest] = name.split("_");
+      const session = decodeURIComponent(rest.join("_"));
+      const sql = "SELECT record ->> 'root' AS root FROM sessions WHERE id = ?";
+      const root = changeLog.db.get<{ root: string | null }>(sql, session)?.root;
+      // The spool of a session that this store does not know may hold somebody's only copy, and is left alone.
+      if (!root) continue;
+      const intake = this.#intake(name, { session, root });
+      this.#spools.add({ session, intake, hasEnded: () => startToken(Number(pid)) !== start });
+      this.#retryLater();
+    }
+  }
+
+  /** Resolves with the reason instead where this system does not allow observation. The agent has not run then. */
+  async launch(
+    session: Session,
+    words: [string, ...string[]],
+    options: ProcessOptions,
+  ): Promise<AgentProcess | { refused: string }> {
+    const observer = new ObserverProcess(options.cwd, (news) => this.#hear(session, spool, news));
+    const name = `${observer.pid}_${startToken(observer.pid)}_${encodeURIComponent(session.id)}`;
+    const [scope, named] = [new ScopeReader(options.env), new Set<string>()];
+    let spool: Spool;
+    let hasEnded = false;
+    try {
+      mkdirSync(spoolDir(), { recursive: true });
+      const intake = this.#intake(name, { session: session.id, root: await rootOf(session), named });
+      spool = { session: session.id, intake, hasEnded: () => hasEnded, observer, scope, named };
+      const started = observer.startAgent(words, options, join(spoolDir(), name), await this.#scopeOf(session, scope));
+      observer.send({ type: "turn", turn: turnOf(session) });
+      this.#spools.add(spool);
+      void observer.ended.then(() => {
+        hasEnded = true;
+        if (observer.crash) log(`session ${session.id}: ${observer.crash}`);
+        return this.#read(spool);
+      });
+      return await started;
+    } catch (error) {
+      observer.abandon();
+      throw error;
+    }
+  }
+
+  /** Resolves once the observers know the turn, and today's ignore rules. */
+  async turnStarts(session: Session): Promise<void> {
+    await Promise.all(
+      this.#of(session.id).map(async ({ observer, scope, named }) => {
+        named?.clear();
+        observer?.send({ type: "turn", turn: turnOf(session) });
+        if (scope) observer?.send({ type: "scope", scope: await this.#scopeOf(session, scope) });
+      }),
+    );
+  }
+
+  /** The agent has said that it will edit these files. */
+  name(session: string, paths: string[]): void {
+    for (const { named } of this.#of(session)) for (const path of paths) named?.add(path);
+  }
+
+  /**
+   * Resolves once the store has every finished write of `session`, or of all sessions. With `evenOpen`, it also has the
+   * files that are still open for writing, as they are so far. Gives those files either way.
+   */
+  async flush(session: string | undefined, evenOpen: boolean): Promise<string[]> {
+    const open = await Promise.all(
+      this.#of(session).map(async (spool) => {
+        const paths = await spool.observer?.flush(evenOpen);
+        await this.#read(spool);
+        return paths ?? [];
+      }),
+    );
+    return open.flat();
+  }
+
+  /** An earlier daemon's observers cannot be asked to flush, but they do that as they end. */
+  async awaitOrphans(session: string): Promise<void> {
+    const isLeft = () => this.#of(session).some(({ observer, hasEnded }) => !observer && !hasEnded());
+    for (const deadline = Date.now() + ORPHAN_GRACE_MS; isLeft() && Date.now() < deadline; ) await sleep(10);
+  }
+
+  #of(session: string | undefined): Spool[] {
+    return [...this.#spools].filter((spool) => (session ?? spool.session) === spool.session);
+  }
+
+  #intake(name: string, owner: { session: string; root: string; named?: Set<string> }): SpoolIntake {
+    const recorded = (changes: NewChange[]) => this.#listener.recorded(owner.session, changes);
+    return new SpoolIntake(join(spoolDir(), name), this.#log, { ...owner, recorded });
+  }
+
+  async #scopeOf(session: Session, scope: ScopeReader) {
+    return scope.current(await recordedFolders(session), session.ledger.record.pointer?.ref);
+  }
+
+  #hear(session: Session, spool: Spool, news: ObserverNews): void {
+    if (news.type === "wrote") {
+      void this.#read(spool);
+    } else if (news.type === "obstructed") {
+      this.#listener.obstructed(session, news.reason);
+    } else {
+      this.#listener
+        .unobserved(session, `unobserved ${spool.observer?.pid} ${news.command}`, news.stage)
+        .catch((error) => log("could not record a command by snapshots", error))
+        .finally(() => spool.observer?.send({ type: "proceed", command: news.command }));
+    }
+  }
+
+  /** Never rejects. What cannot be stored now, as on a full disk, stays in the spool and is tried again. */
+  async #read(spool: Spool): Promise<void> {
+    const hasEnded = spool.hasEnded();
+    try {
+      await spool.intake.read(hasEnded);
+      if (hasEnded) this.#spools.delete(spool);
+      else if (!spool.observer) this.#retryLater();
+    } catch (error) {
+      if (!this.#retry) log(`could not store the changes of session ${spool.session} yet`, error);
+      this.#retryLater();
+    }
+  }
+
+  #retryLater(): void {
+    this.#retry ??= setTimeout(() => {
+      this.#retry = undefined;
+      for (const spool of this.#spools) void this.#read(spool);
+    }, RETRY_MS);
+  }
+}
+
+function turnOf(session: Session): { turn: number; seq: number } {
+  const { turn, seq } = currentTurn(session);
+  return { turn, seq };
+}

@@ -1,0 +1,147 @@
+// The daemon's end of one observer: starts it, and with it the agent, and exchanges messages with it.
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Duplex } from "node:stream";
+import { type AgentProcess, describeExit, type ProcessOptions } from "../../agents/process.ts";
+import { CONTROL_DESCRIPTOR, type FromObserver, type Scope, type ToObserver } from "../../observer/messages.ts";
+import { orNothing } from "../../platform/disk.ts";
+import { installRoot, runtimeFile, unobservedCommand } from "../../platform/install.ts";
+import { splitLines, toLine } from "../../platform/json-lines.ts";
+import { scratchDir } from "../../platform/paths.ts";
+
+/** An observer that does not answer for this long holds the agent up too, so it is ended. */
+const ANSWER_LIMIT_MS = 120_000;
+
+export type ObserverNews = Extract<FromObserver, { type: "wrote" | "unobserved" | "obstructed" }>;
+
+/** Runs a shell under an observer. Resolves with the reason if that cannot be done here. */
+export async function probeObserver(): Promise<string | undefined> {
+  const observer = new ObserverProcess("/", () => {});
+  const spool = join(scratchDir(), `probe-${observer.pid}`);
+  const none = { files: 0, bytes: 0 };
+  const scope = { roots: [], skipped: [], caps: { source: none, ignored: none } };
+  const started = await observer.startAgent(["/bin/sh", "-c", ": > /dev/null"], { cwd: "/", env: {} }, spool, scope);
+  await observer.ended;
+  rmSync(`${spool}.0`, { force: true });
+  return "refused" in started ? started.refused : observer.crash;
+}
+
+export class ObserverProcess {
+  /** Resolves when the observer has ended. It outlives the agent for as long as a background job does. */
+  readonly ended: Promise<void>;
+  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #control: Duplex;
+  readonly #started = Promise.withResolvers<{ pid?: number; refused?: string }>();
+  readonly #agentEnded = Promise.withResolvers<string>();
+  readonly #flushes = new Map<number, (open: string[]) => void>();
+  #flushCount = 0;
+  #hasAgentExited = false;
+  #hasEnded = false;
+  #failure: string | undefined;
+  /** How the observer died, if it did not end by itself. */
+  crash: string | undefined;
+
+  /** The observer loads while the caller works out what to give `startAgent`. */
+  constructor(cwd: string, onNews: (news: ObserverNews) => void) {
+    const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
+    const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
+    this.#child = spawn(process.execPath, [runtimeFile("observer.mjs"), installRoot], { cwd, env, stdio });
+    this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
+    const line = (text: string) => this.#receive(JSON.parse(text), onNews);
+    this.#control.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
+    // A write to a dead observer fails, and its exit says why.
+    this.#control.on("error", () => {});
+
+    const exit = new Promise<string | undefined>((resolve) => {
+      this.#child.on("error", ({ message }) => resolve(`could not be started (${message})`));
+      this.#child.on("exit", (code, signal) => resolve(code === 0 ? undefined : describeExit(code, signal)));
+    });
+    const lastMessage = new Promise((resolve) => this.#control.on("close", resolve));
+    this.ended = Promise.all([exit, lastMessage]).then(([crash]) => this.#noteEnd(crash));
+  }
+
+  get pid(): number {
+    return this.#child.pid ?? 0;
+  }
+
+  /** Resolves with the reason instead where this system does not allow observation. The agent has not run then. */
+  async startAgent(
+    words: [string, ...string[]],
+    { env }: ProcessOptions,
+    spool: string,
+    scope: Scope,
+  ): Promise<AgentProcess | { refused: string }> {
+    this.send({ type: "start", words, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool, scope });
+    const { pid, refused } = await this.#started.promise;
+    if (refused) return { refused };
+    const { stdin, stdout, stderr } = this.#child;
+    const kill = (signal: NodeJS.Signals) =>
+      void (pid && !this.#hasAgentExited && orNothing(() => process.kill(pid, signal)));
+    // With no observer, the agent's every write would fail.
+    void this.ended.then(() => {
+      kill("SIGKILL");
+      this.#hasAgentExited = true;
+    });
+    return { pid, stdin, stdout, stderr, kill, ended: this.#agentEnded.promise };
+  }
+
+  /** Ends an observer that has not been given an agent. */
+  abandon(): void {
+    this.#control.destroy();
+  }
+
+  send(message: ToObserver): void {
+    this.#control.write(toLine(message));
+  }
+
+  /** Resolves, once the spool is up to date, with the files that a process still has open for writing. */
+  flush(evenOpen: boolean): Promise<string[]> {
+    if (this.#hasEnded) return Promise.resolve([]);
+    const id = ++this.#flushCount;
+    this.send({ type: "flush", id, evenOpen });
+    const timer = setTimeout(() => {
+      this.#failure = `it did not answer for ${ANSWER_LIMIT_MS / 1000} s`;
+      this.#child.kill("SIGKILL");
+    }, ANSWER_LIMIT_MS);
+    return new Promise<string[]>((resolve) => this.#flushes.set(id, resolve)).finally(() => {
+      clearTimeout(timer);
+      this.#flushes.delete(id);
+    });
+  }
+
+  #receive(message: FromObserver, onNews: (news: ObserverNews) => void): void {
+    switch (message.type) {
+      case "refused":
+        this.#started.resolve({ refused: message.reason });
+        break;
+      case "failed":
+        this.#started.resolve({});
+        this.#agentEnded.resolve(`could not be started (${message.message})`);
+        break;
+      case "started":
+        this.#started.resolve({ pid: message.pid });
+        break;
+      case "exited":
+        this.#hasAgentExited = true;
+        this.#agentEnded.resolve(describeExit(message.code, message.signal));
+        break;
+      case "crashed":
+        this.#failure = message.message;
+        break;
+      case "flushed":
+        this.#flushes.get(message.id)?.(message.open);
+        break;
+      default:
+        onNews(message);
+    }
+  }
+
+  #noteEnd(crash: string | undefined): void {
+    this.#hasEnded = true;
+    this.crash = crash && `the observer of its writes ${crash}${this.#failure ? `: ${this.#failure}` : ""}`;
+    this.#started.resolve({ refused: this.crash ?? "its observer ended as it started" });
+    this.#agentEnded.resolve(`was ended, because ${this.crash}`);
+    for (const resolve of this.#flushes.values()) resolve([]);
+  }
+}

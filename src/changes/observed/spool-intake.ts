@@ -1,0 +1,208 @@
+// Moves what an observer has left in its spool into the store. The place that it has reached is stored with the
+// changes, so a daemon that is killed or runs out of disk neither loses a change nor records one twice.
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { SegmentReader, type StoredFrame } from "../../observer/spool.ts";
+import { namesIn } from "../../platform/disk.ts";
+import { oneAtATime } from "../../platform/one-at-a-time.ts";
+import { keptCopiesDir } from "../../platform/paths.ts";
+import { inSlices } from "../../platform/slices.ts";
+import type { ChangeLog, NewChange } from "../change-log.ts";
+import { causeOf } from "../files.ts";
+import { type Content, hashOf, keep, onDisk, sameContent } from "../versions.ts";
+
+/** The cursor of a segment that has nothing more to give, and is about to be deleted. */
+const FINISHED = -1;
+
+export interface SpoolOwner {
+  session: string;
+  /** What the paths of gaps are relative to. */
+  root: string;
+  /** Files that the agent said it would edit. They are listed one by one even where git ignores them. */
+  named?: Set<string>;
+  recorded(changes: NewChange[]): void;
+}
+
+interface Segment {
+  file: string;
+  reader: SegmentReader;
+  offset: number;
+  /** The last copy of each file that has no final "after" yet. */
+  open: Map<string, { copy: StoredFrame; ignored?: string }>;
+}
+
+export class SpoolIntake {
+  readonly #prefix: string;
+  readonly #log: ChangeLog;
+  readonly #owner: SpoolOwner;
+  readonly #inOrder = oneAtATime();
+  #segment: Segment | undefined;
+
+  constructor(prefix: string, changeLog: ChangeLog, owner: SpoolOwner) {
+    this.#prefix = prefix;
+    this.#log = changeLog;
+    this.#owner = owner;
+  }
+
+  /**
+   * Takes in all that the spool holds. Once the observer `hasEnded`, the files that it left open are compared with the
+   * disk, and the spool is deleted. After a failure the spool is as it was, and this can be called again.
+   */
+  read(hasEnded = false): Promise<void> {
+    return this.#inOrder(async () => {
+      try {
+        for (let segment = this.#current(); segment; segment = this.#current()) {
+          const isWhole = await this.#readSegment(segment);
+          if (!isWhole && !hasEnded) return;
+          // A later segment starts with the same open files.
+          if (!isWhole && this.#segmentFiles().length === 1) this.#recoverOpenFiles(segment);
+          await this.#delete(segment);
+        }
+      } catch (error) {
+        this.#close();
+        throw error;
+      }
+    });
+  }
+
+  #segmentFiles(): string[] {
+    const [folder, start] = [dirname(this.#prefix), `${basename(this.#prefix)}.`];
+    const numbers = namesIn(folder).flatMap((name) => (name.startsWith(start) ? Number(name.slice(start.length)) : []));
+    return numbers.sort((a, b) => a - b).map((number) => `${this.#prefix}.${number}`);
+  }
+
+  #current(): Segment | undefined {
+    const file = this.#segment ? undefined : this.#segmentFiles()[0];
+    if (file) this.#segment = { file, reader: new SegmentReader(file), offset: 0, open: new Map() };
+    return this.#segment;
+  }
+
+  #close(): void {
+    this.#segment?.reader.close();
+    this.#segment = undefined;
+  }
+
+  #setCursor({ file }: Segment, cursor: number): void {
+    this.#log.db.run("INSERT OR REPLACE INTO spool_cursors VALUES (?, ?)", basename(file), cursor);
+  }
+
+  /** Returns whether the segment has reached its end. */
+  async #readSegment(segment: Segment): Promise<boolean> {
+    const { db } = this.#log;
+    const sql = "SELECT cursor FROM spool_cursors WHERE segment = ?";
+    const cursor = db.get<{ cursor: number }>(sql, basename(segment.file))?.cursor ?? 0;
+    let isWhole = cursor === FINISHED;
+    const changes: NewChange[] = [];
+    await inSlices(
+      isWhole ? [] : segment.reader.framesFrom(segment.offset),
+      (stored) => {
+        if (stored.end > cursor) changes.push(...this.#record(segment, stored));
+        follow(segment, stored);
+        isWhole = stored.frame.type === "end";
+      },
+      {
+        around: (slice) =>
+          db.transaction(() => {
+            slice();
+            if (segment.offset > cursor) this.#setCursor(segment, segment.offset);
+          }),
+        onPause: () => this.#owner.recorded(changes.splice(0)),
+      },
+    );
+    return isWhole;
+  }
+
+  #record({ reader, open }: Segment, stored: StoredFrame): NewChange[] {
+    const { frame } = stored;
+    const { session } = this.#owner;
+    if (frame.type === "gap") this.#addGap(frame.turn, frame.reason, frame.path);
+    const earlier = frame.type === "after" || frame.type === "closed" ? open.get(frame.path) : undefined;
+    if (earlier && frame.type === "closed" && frame.reason) this.#keepAside(reader, earlier.copy);
+    if (!earlier || frame.type !== "after") return [];
+    const { path, turn, at, origin, uncertain } = frame;
+    const versionOf = (copy: StoredFrame) => keep(this.#log.db, contentOf(reader, copy));
+    const ignored = this.#owner.named?.has(path) ? undefined : earlier.ignored;
+    return [
+      this.#add({
+        session,
+        ...turn,
+        kind: "agent",
+        path,
+        before: versionOf(earlier.copy),
+        after: versionOf(stored),
+        at,
+        origin,
+        uncertain,
+        ignored,
+      }),
+    ];
+  }
+
+  /** With no observer, anyone may have changed these files since. */
+  #recoverOpenFiles(segment: Segment): void {
+    const { db } = this.#log;
+    const changes = db.transaction(() => {
+      this.#setCursor(segment, FINISHED);
+      return [...segment.open].flatMap(([path, { copy, ignored }]) => {
+        if (!("turn" in copy.frame)) return [];
+        const before = contentOf(segment.reader, copy);
+        let after: Content;
+        try {
+          after = onDisk(path);
+        } catch (error) {
+          this.#addGap(copy.frame.turn, causeOf(error), path);
+          this.#keepAside(segment.reader, copy);
+          return [];
+        }
+        if (sameContent(before, after)) return [];
+        const versions = { before: keep(db, before), after: keep(db, after) };
+        const key = { session: this.#owner.session, ...copy.frame.turn };
+        return this.#add({ ...key, ...versions, kind: "agent", path, at: Date.now(), uncertain: true, ignored });
+      });
+    });
+    this.#owner.recorded(changes);
+  }
+
+  #add(change: NewChange): NewChange {
+    this.#log.add(change);
+    return change;
+  }
+
+  #addGap(turn: { turn: number; seq: number }, reason: string, path?: string): void {
+    const name = path && `${relative(this.#owner.root, path)}${path.endsWith("/") ? "/" : ""}`;
+    this.#log.addGap({ session: this.#owner.session, ...turn }, { path: name, reason });
+  }
+
+  /** A copy with no "after" makes no change that could be rewound, but it may be the only one of the user's text. */
+  #keepAside(reader: SegmentReader, copy: StoredFrame): void {
+    const { frame } = copy;
+    const content = contentOf(reader, copy);
+    if (!content?.bytes.length || (frame.type !== "before" && frame.type !== "after")) return;
+    const file = join(keptCopiesDir(), hashOf(content.bytes).slice(0, 12), basename(frame.path));
+    mkdirSync(dirname(file), { recursive: true });
+    if (!existsSync(file)) writeFileSync(file, content.bytes, { mode: 0o600, flush: true });
+    this.#addGap(frame.turn, `what it held before is kept as ${file}`, frame.path);
+  }
+
+  async #delete(segment: Segment): Promise<void> {
+    const { db } = this.#log;
+    await db.flush();
+    this.#close();
+    rmSync(segment.file, { force: true });
+    db.run("DELETE FROM spool_cursors WHERE segment = ?", basename(segment.file));
+  }
+}
+
+function follow(segment: Segment, stored: StoredFrame): void {
+  const { open } = segment;
+  const { frame } = stored;
+  if (frame.type === "before") open.set(frame.path, { copy: stored, ignored: frame.ignored });
+  else if (frame.type === "after" && frame.isOpen) open.set(frame.path, { ...open.get(frame.path), copy: stored });
+  else if (frame.type === "after" || frame.type === "closed") open.delete(frame.path);
+  segment.offset = stored.end;
+}
+
+function contentOf(reader: SegmentReader, stored: StoredFrame): Content {
+  const mode = "mode" in stored.frame ? stored.frame.mode : 0;
+  return mode ? { mode, bytes: reader.bytesOf(stored) } : null;
+}
