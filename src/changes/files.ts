@@ -4,8 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { withDraft } from "../platform/drafts.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
-
-export const MAX_EDIT_BYTES = 16 * 2 ** 20;
+import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 
 /** The path with every link resolved, also where its end does not exist yet. */
 export function realTarget(path: string): string {
@@ -44,34 +43,37 @@ export function sameBytes(a: Buffer | null, b: Buffer | null): boolean {
 }
 
 /** Replaces the file if it still holds `expected`. Readers see the old bytes or the new, never a part. */
-export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer, newFileMode = 0o666): void {
-  const stat = fs.statSync(path, { throwIfNoEntry: false });
+export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer): void {
   // A rename would get past a read-only mode.
-  if (stat) fs.accessSync(path, fs.constants.W_OK);
+  if (fs.existsSync(path)) fs.accessSync(path, fs.constants.W_OK);
   else fs.mkdirSync(dirname(path), { recursive: true });
-
   const requireUnchanged = () => {
     if (!sameBytes(readExisting(path), expected)) throw new Refusal(`${path} changed just now. Try again.`);
   };
+  overwriteFile(path, bytes, requireUnchanged, { flush: true });
+}
 
+/** Keeps the file's owner, mode and hard links. `check` runs at the last moment, and throws to leave the file alone. */
+export function overwriteFile(path: string, bytes: Buffer, check: () => void, { flush }: { flush: boolean }): void {
+  const stat = fs.statSync(path, { throwIfNoEntry: false });
   withDraft(path, (draft) => {
-    if (!stat || (stat.nlink === 1 && copyAttributes(stat, draft))) {
-      fs.writeFileSync(draft, bytes, { flush: true, mode: newFileMode });
-      requireUnchanged();
+    if (!stat || (stat.nlink === 1 && makeWithOwner(stat, draft))) {
+      fs.writeFileSync(draft, bytes, { flush });
+      if (stat) fs.chmodSync(draft, stat.mode);
+      check();
       fs.renameSync(draft, path);
     } else {
-      requireUnchanged();
-      overwrite(path, expected ?? Buffer.alloc(0), bytes);
+      check();
+      overwriteInPlace(path, fs.readFileSync(path), bytes);
     }
   });
 }
 
-/** Makes an empty file with the same owner and mode. False when we may not, so that no rename can stand in. */
-function copyAttributes({ uid, gid, mode }: fs.Stats, path: string): boolean {
+/** Makes an empty file with the same owner. False when we may not, so that no rename can stand in. */
+function makeWithOwner({ uid, gid }: fs.Stats, path: string): boolean {
   try {
     fs.writeFileSync(path, "", { flag: "wx", mode: 0o600 });
     fs.chownSync(path, uid, gid);
-    fs.chmodSync(path, mode);
     return true;
   } catch (error) {
     if (["EPERM", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
@@ -80,7 +82,7 @@ function copyAttributes({ uid, gid, mode }: fs.Stats, path: string): boolean {
 }
 
 /** In place, which keeps hard links. Never truncated first, so the old bytes fit again if the disk fills. */
-function overwrite(path: string, old: Buffer, bytes: Buffer): void {
+function overwriteInPlace(path: string, old: Buffer, bytes: Buffer): void {
   const put = (content: Buffer) => {
     fs.writeFileSync(path, content, { flag: "r+", flush: true });
     fs.truncateSync(path, content.length);

@@ -1,11 +1,13 @@
 // Three-way merge of bytes, by git.
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { isolated } from "../platform/git.ts";
 import { scratchDir, stateDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { netChange } from "./net-change.ts";
+import { takeBack } from "./net-change.ts";
 import { PLAIN } from "./versions.ts";
 
 const [ON_DISK, UNSAVED, THEIRS] = ["on disk", "your unsaved text", "proposed"];
@@ -14,29 +16,47 @@ export function hasConflictMarkers(bytes: Buffer): boolean {
   return [`<<<<<<< ${ON_DISK}`, `<<<<<<< ${UNSAVED}`, `>>>>>>> ${THEIRS}`].some((marker) => bytes.includes(marker));
 }
 
-/** Both changes of `base` together. Unless `clean`, with conflict markers. */
-export function merge(
-  base: Buffer,
-  ours: Buffer,
-  theirs: Buffer,
-  label: string = ON_DISK,
-): { bytes: Buffer; clean: boolean } {
+interface Merged {
+  /** Unless `clean`, they have conflict markers. */
+  bytes: Buffer;
+  clean: boolean;
+}
+
+/** Puts the three versions in a new folder, and gives the call of git that merges them there. */
+function prepareMerge(base: Buffer, ours: Buffer, theirs: Buffer, label: string) {
   const cwd = mkdtempSync(join(scratchDir(), "merge-"));
+  const remove = () => rmSync(cwd, { recursive: true, force: true });
   try {
     for (const [name, bytes] of Object.entries({ ours, base, theirs })) writeFileSync(join(cwd, name), bytes);
-    const args = ["merge-file", "--stdout", "-L", label, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
-    const { error, status, stdout } = spawnSync("git", args, {
-      cwd,
-      env: isolated({ GIT_CEILING_DIRECTORIES: stateDir() }),
-      maxBuffer: 2 ** 30,
-    });
-    if (error) throw new Refusal(`Could not run git to merge (${error.message}). Install git.`);
-    // The exit code counts the conflicts, up to 127.
-    if (status === null || status > 127) throw new Refusal("Conflict: the file has changed, and git cannot merge it.");
-    return { bytes: stdout, clean: status === 0 };
-  } finally {
-    rmSync(cwd, { recursive: true, force: true });
+  } catch (error) {
+    remove();
+    throw error;
   }
+  const args = ["merge-file", "--stdout", "-L", label, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
+  return { args, options: { cwd, env: isolated({ GIT_CEILING_DIRECTORIES: stateDir() }) }, remove };
+}
+
+function resultOf(status: number | null, bytes: Buffer): Merged {
+  // The exit code counts the conflicts, up to 127.
+  if (status === null || status > 127) throw new Refusal("Conflict: the file has changed, and git cannot merge it.");
+  return { bytes, clean: status === 0 };
+}
+
+/** Both changes of `base` together. */
+export function merge(base: Buffer, ours: Buffer, theirs: Buffer, label: string = ON_DISK): Merged {
+  const { args, options, remove } = prepareMerge(base, ours, theirs, label);
+  const { error, status, stdout } = spawnSync("git", args, { ...options, maxBuffer: 2 ** 30 });
+  remove();
+  if (error) throw new Refusal(`Could not run git to merge (${error.message}). Install git.`);
+  return resultOf(status, stdout);
+}
+
+/** As `merge`, but other work goes on meanwhile. */
+export async function mergeInBackground(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Merged> {
+  const { args, options, remove } = prepareMerge(base, ours, theirs, ON_DISK);
+  const child = spawn("git", args, { ...options, stdio: ["ignore", "pipe", "ignore"] });
+  const [bytes, [status]] = await Promise.all([buffer(child.stdout), once(child, "close")]).finally(remove);
+  return resultOf(status, bytes);
 }
 
 /** For a buffer, in which the user's line and the agent's are often neighbours: git takes that for a conflict. */
@@ -45,7 +65,7 @@ export function mergeTexts(base: string, unsaved: string, changed: string): { te
   const content = (text: string) => ({ bytes: Buffer.from(text), mode: PLAIN });
   const [was, ours, theirs] = [content(base), content(unsaved), content(changed)];
   const { bytes, clean } = merge(was.bytes, ours.bytes, theirs.bytes, UNSAVED);
-  const woven = clean || !base ? undefined : netChange([{ before: theirs, after: was }], ours);
+  const woven = clean || !base ? undefined : takeBack([{ before: theirs, after: was }], ours);
   return woven?.without && !woven.conflict
     ? { text: `${woven.without.bytes}`, clean: true }
     : { text: `${bytes}`, clean };

@@ -1,57 +1,64 @@
 // What some changes of one file add up to, with everything that happened between and after them left in.
+import { undoLines } from "./undo-lines.ts";
 import { type Content, isText, kindOf, sameContent } from "./versions.ts";
-import { Weave } from "./weave.ts";
 
 export interface Step {
   before: Content;
   after: Content;
 }
 
-export interface NetChange {
+export interface Reversal {
   /** The file as it would be without the steps. */
   without: Content;
-  with: Content;
   /** Why `without` is not safe to write. */
   conflict?: string;
 }
 
-/** `steps` is not empty. With `now`, what happened after the last step is followed too. */
-export function netChange(steps: Iterable<Step>, now?: Content): NetChange {
-  let net: NetChange | undefined;
-  /** Made only once someone else has changed the file, which is rare. */
-  let weave: Weave | undefined;
-
-  function othersChanged(state: NetChange, next: Content): NetChange {
-    const { without, with: current } = state;
-    if (sameContent(current, next)) return state;
-    if (sameContent(without, next) || sameContent(without, current)) {
-      weave = undefined;
-      return { without: next, with: next };
-    }
-    if (!next || !current || ![without, current, next].every(isText)) {
-      weave = undefined;
-      const verb = next ? (current ? "changed" : "made again") : "deleted";
-      return { without: next, with: next, conflict: `it was ${verb} since` };
-    }
-    const mode = kindOf(next.mode) === kindOf(current.mode) ? (without?.mode ?? next.mode) : next.mode;
-    if (!weave) {
-      weave = new Weave(without?.bytes);
-      weave.advance(current.bytes, "us");
-    }
-    weave.advance(next.bytes, "others");
-    const bytes = weave.withoutOurs();
-    if (!without && bytes.length === 0) return { ...state, with: next };
-    const overlap = weave.entangled ? "the same lines were changed since" : undefined;
-    const conflict = without ? overlap : "it is new, but has others' lines in it";
-    return { without: { bytes, mode }, with: next, conflict: state.conflict ?? conflict };
+/**
+ * Takes `steps` back out of `now`, the latest first. Each is looked for in the text as it then stands, so it does not
+ * matter how often the file was stashed, or its branch switched, in between.
+ */
+export function takeBack(steps: Step[], now: Content): Reversal {
+  let reversal: Reversal = { without: now };
+  for (const step of steps.toReversed()) {
+    const { without, conflict } = takeBackOne(step, reversal.without);
+    reversal = { without, conflict: reversal.conflict ?? conflict };
   }
+  return reversal;
+}
 
-  for (const { before, after } of steps) {
-    net = net ? othersChanged(net, before) : { without: before, with: before };
-    net = { ...net, with: after };
-    if (isText(after)) weave?.advance(after?.bytes, "us");
-    else weave = undefined;
+/**
+ * The two sides of a diff that shows `steps` and nothing else. `steps` is not empty. The last step's result lacks an
+ * earlier step that was stashed at that time, and `now` tells whether that one has come back since.
+ */
+export function netChange(steps: Step[], now: () => Content): Step {
+  let before = (steps.at(-1) as Step).after;
+  let after = before;
+  for (const step of steps.toReversed()) {
+    const { without } = takeBackOne(step, before);
+    const wasAbsent = sameContent(without, before);
+    before = without;
+    if (!wasAbsent || !isStillIn(step, now())) continue;
+    const redone = takeBackOne({ before: step.after, after: step.before }, after);
+    if (!redone.conflict) after = redone.without;
   }
-  if (!net) throw new Error("netChange needs a step");
-  return now === undefined ? net : othersChanged(net, now);
+  return { before, after };
+}
+
+function isStillIn(step: Step, now: Content): boolean {
+  const { without, conflict } = takeBackOne(step, now);
+  return !conflict && !sameContent(without, now);
+}
+
+function takeBackOne({ before, after }: Step, now: Content): Reversal {
+  if (sameContent(after, now)) return { without: before };
+  if (sameContent(before, now) || sameContent(before, after)) return { without: now };
+  if (!now || !after || ![before, after, now].every(isText)) {
+    return { without: now, conflict: `it was ${now ? (after ? "changed" : "made again") : "deleted"} since` };
+  }
+  const mode = kindOf(now.mode) === kindOf(after.mode) ? (before?.mode ?? now.mode) : now.mode;
+  const { bytes, clean } = undoLines({ before: before?.bytes, after: after.bytes, now: now.bytes });
+  if (before) return { without: { bytes, mode }, conflict: clean ? undefined : "the same lines were changed since" };
+  if (bytes.length === 0) return { without: null };
+  return { without: { bytes, mode }, conflict: "it is new, but has others' lines in it" };
 }

@@ -1,7 +1,9 @@
 // What a session, or one of its turns, changed.
 import { relative } from "node:path";
-import { isInside, tempDir } from "../platform/paths.ts";
-import type { Receipt } from "../protocol/blocks.ts";
+import { orNothing } from "../platform/disk.ts";
+import { isInside, relativeTo, tempDir } from "../platform/paths.ts";
+import { inSlices } from "../platform/slices.ts";
+import type { ChangedFile, Receipt } from "../protocol/blocks.ts";
 import type { Gap } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { counted, describeGap } from "../protocol/wording.ts";
@@ -9,10 +11,12 @@ import type { Session } from "../sessions/session.ts";
 import type { Database } from "../store/database.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { compare, type Pair } from "./compare.ts";
-import { realTarget } from "./files.ts";
-import { netChange, type Step } from "./net-change.ts";
-import { currentTurn, rootOf } from "./tracker.ts";
-import { load, sameContent } from "./versions.ts";
+import { causeOf, realTarget } from "./files.ts";
+import { groupIgnored, type IgnoredGroup, rowOf } from "./ignored-groups.ts";
+import { netChange } from "./net-change.ts";
+import { currentTurn, rootOf } from "./session-roots.ts";
+import { stepsOf } from "./steps.ts";
+import { onDisk, sameContent } from "./versions.ts";
 
 const MAX_RECEIPT_FILES = 20;
 const MAX_RECEIPT_GAPS = 5;
@@ -24,38 +28,51 @@ export function seqOfTurn({ ledger: { journal } }: Session, turn: number): numbe
   return prompt.seq;
 }
 
-/** Loaded one at a time, as a file may have many versions. */
-export function* stepsOf(db: Database, changes: Change[]): Generator<Step> {
-  for (const { before, after } of changes) yield { before: load(db, before), after: load(db, after) };
+export function pairOf(db: Database, root: string, changes: Change[]): Pair {
+  const { path } = changes[0] as Change;
+  const net = netChange(stepsOf(db, changes), () => orNothing(() => onDisk(path)) ?? null);
+  return { ...net, path: relativeTo(root, path), uncertain: changes.some(({ uncertain }) => uncertain) };
 }
 
-export function pairOf(db: Database, path: string, changes: Change[]): Pair {
-  const net = netChange(stepsOf(db, changes));
-  return { path, before: net.without, after: net.with, uncertain: changes.some(({ uncertain }) => uncertain) };
+export interface SessionChanges {
+  pairs: Pair[];
+  /** The ignored folders that are summed up, each with its row. */
+  groups: (IgnoredGroup & { row: ChangedFile })[];
+  uncaptured: Gap[];
 }
 
 /** With `seq`, of that turn alone. */
-export async function sessionPairs(
-  log: ChangeLog,
-  session: Session,
-  seq?: number,
-): Promise<{ pairs: Pair[]; uncaptured: Gap[] }> {
+export async function sessionPairs(log: ChangeLog, session: Session, seq?: number): Promise<SessionChanges> {
   const temp = realTarget(tempDir());
-  const changes = log.ofTurns(session.id, seq, seq).filter(({ path }) => !isInside(temp, path));
+  const changes = (await log.ofTurns(session.id, seq, seq)).filter(({ path }) => !isInside(temp, path));
   const uncaptured = log.gapsOfTurns(session.id, seq, seq);
-  if (changes.length === 0) return { pairs: [], uncaptured };
+  if (changes.length === 0) return { pairs: [], groups: [], uncaptured };
   const root = await rootOf(session);
-  const pairs = [...Map.groupBy(changes, ({ path }) => relative(root, path))]
-    .map(([path, ofFile]) => pairOf(log.db, path, ofFile))
-    .filter(({ before, after }) => !sameContent(before, after));
-  return { pairs, uncaptured };
+  const { listed, groups } = groupIgnored(Map.groupBy(changes, ({ path }) => path));
+  const pairs: Pair[] = [];
+  await inSlices(listed, ([path, ofFile]) => {
+    try {
+      const pair = pairOf(log.db, root, ofFile);
+      if (!sameContent(pair.before, pair.after)) pairs.push(pair);
+    } catch (error) {
+      uncaptured.push({ path: relativeTo(root, path), reason: causeOf(error) });
+    }
+  });
+  const labelOf = ({ label }: IgnoredGroup) => `${relative(root, label)}${label.endsWith("/") ? "/" : ""}`;
+  return { pairs, groups: groups.map((group) => ({ ...group, row: rowOf(labelOf(group), group) })), uncaptured };
+}
+
+/** The rows of a list of changed files. */
+export async function changedFiles({ pairs, groups }: SessionChanges): Promise<ChangedFile[]> {
+  return [...(await compare(pairs, false)).files, ...groups.map(({ row }) => row)];
 }
 
 /** Of the turn that is ending. */
 export async function receiptOf(log: ChangeLog, session: Session): Promise<Receipt | undefined> {
-  const { pairs, uncaptured } = await sessionPairs(log, session, currentTurn(session).seq);
-  if (pairs.length + uncaptured.length === 0) return undefined;
-  const { files } = await compare(pairs, false);
+  const changes = await sessionPairs(log, session, currentTurn(session).seq);
+  const { uncaptured } = changes;
+  const files = await changedFiles(changes);
+  if (files.length + uncaptured.length === 0) return undefined;
   const deleted = files.filter(({ status }) => status === "deleted");
   return {
     files: files.length,

@@ -2,9 +2,11 @@
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { withDraft } from "../platform/drafts.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { getContent, putContent } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
-import { readExisting, realTarget, replaceFile } from "./files.ts";
+import { overwriteFile, readExisting, realTarget } from "./files.ts";
 
 export const LINK = 0o120000;
 export const PLAIN = 0o100644;
@@ -37,19 +39,21 @@ export function isText(content: Content): boolean {
   return !content || (kindOf(content.mode) !== LINK && !content.bytes.includes(0));
 }
 
+export function versionOf(content: Content): Version {
+  return content && { hash: hashOf(content.bytes), mode: content.mode };
+}
+
 export function keep(db: Database, content: Content): Version {
-  if (!content) return null;
-  const version = { hash: hashOf(content.bytes), mode: content.mode };
-  // An empty array is bound as NULL.
-  db.run("INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))", version.hash, content.bytes);
+  const version = versionOf(content);
+  if (content && version) putContent(db, version.hash, content.bytes);
   return version;
 }
 
 export function load(db: Database, version: Version): Content {
   if (!version) return null;
-  const row = db.get<{ bytes: Uint8Array }>("SELECT bytes FROM contents WHERE hash = ?", version.hash);
-  if (!row) throw new Refusal("the copy of it has been pruned");
-  return { bytes: Buffer.from(row.bytes.buffer, row.bytes.byteOffset, row.bytes.length), mode: version.mode };
+  const bytes = getContent(db, version.hash);
+  if (!bytes) throw new Refusal("the copy of it has been pruned");
+  return { bytes, mode: version.mode };
 }
 
 /** What is at `path` itself: no link is followed. Throws for what we cannot hold a copy of. */
@@ -62,19 +66,36 @@ export function onDisk(path: string): Content {
   return bytes && { bytes, mode: stat.mode };
 }
 
-/** Makes `path` hold `wanted`, provided that it still holds `expected`. */
-export function putOnDisk(path: string, expected: Content, wanted: Content): void {
-  if (!sameContent(onDisk(path), expected)) throw new Refusal("it changed just now");
-  if (expected && wanted && kindOf(expected.mode) !== LINK && kindOf(wanted.mode) !== LINK) {
-    if (!expected.bytes.equals(wanted.bytes)) replaceFile(path, expected.bytes, wanted.bytes);
-    if (kindOf(expected.mode) === kindOf(wanted.mode)) return;
-    const runnable = kindOf(wanted.mode) === EXECUTABLE ? (expected.mode & 0o444) >> 2 : 0;
-    fs.chmodSync(path, (expected.mode & 0o7666) | runnable);
-    return;
+/** The file no longer holds what a write was planned from. */
+export class ChangedMeanwhile extends Refusal {
+  constructor() {
+    super("it changed just now");
   }
-  if (expected) fs.unlinkSync(path);
-  if (!wanted) return;
-  fs.mkdirSync(dirname(path), { recursive: true });
-  if (kindOf(wanted.mode) === LINK) fs.symlinkSync(wanted.bytes, path);
-  else replaceFile(path, null, wanted.bytes, wanted.mode & 0o777);
+}
+
+/**
+ * Makes `path` hold `wanted`, provided that it still holds `expected`. Both must be in the store, because the write
+ * does not wait for the disk. A read-only file is replaced too, since the user asked for this very file to change.
+ */
+export function putOnDisk(path: string, expected: Content, wanted: Content): void {
+  const requireUnchanged = () => {
+    if (!sameContent(onDisk(path), expected)) throw new ChangedMeanwhile();
+  };
+  requireUnchanged();
+  if (!wanted) {
+    if (expected) fs.unlinkSync(path);
+  } else if (expected && kindOf(expected.mode) !== LINK && kindOf(wanted.mode) !== LINK) {
+    const runnable = kindOf(wanted.mode) === EXECUTABLE ? (expected.mode & 0o444) >> 2 : 0;
+    const mode = kindOf(expected.mode) === kindOf(wanted.mode) ? undefined : (expected.mode & 0o7666) | runnable;
+    if (!expected.bytes.equals(wanted.bytes)) overwriteFile(path, wanted.bytes, requireUnchanged, { flush: false });
+    if (mode !== undefined) fs.chmodSync(path, mode);
+  } else {
+    fs.mkdirSync(dirname(path), { recursive: true });
+    withDraft(path, (draft) => {
+      if (kindOf(wanted.mode) === LINK) fs.symlinkSync(wanted.bytes, draft);
+      else fs.writeFileSync(draft, wanted.bytes, { mode: wanted.mode & 0o777 });
+      requireUnchanged();
+      fs.renameSync(draft, path);
+    });
+  }
 }

@@ -45,6 +45,8 @@ export const ChangedFile = z.object({
   size: z.string(),
   /** Another session's command, or the user, may have made it. */
   uncertain: z.boolean(),
+  /** The row stands for this many ignored files. `path` is then their folder, or a pattern such as `*.o`. */
+  summarised: z.number().optional(),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 

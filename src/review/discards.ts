@@ -1,7 +1,7 @@
 // Discarding a change, with a copy kept so that it can be undone.
 import { relative } from "node:path";
 import { causeOf } from "../changes/files.ts";
-import { netChange } from "../changes/net-change.ts";
+import { takeBack } from "../changes/net-change.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { type Content, keep, load, onDisk, putOnDisk, type Version } from "../changes/versions.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
@@ -19,7 +19,7 @@ function wayBack(
 ): { current?: Content; without?: Content; conflict?: string } {
   try {
     const current = onDisk(path);
-    return { current, ...netChange([{ before, after }], current) };
+    return { current, ...takeBack([{ before, after }], current) };
   } catch (error) {
     return { conflict: messageOf(error).replace(/\.$/, "") };
   }

@@ -2,8 +2,9 @@
 import { isAbsolute, join } from "node:path";
 import { compare } from "../changes/compare.ts";
 import { realTarget } from "../changes/files.ts";
-import { seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
-import { rootOf, type Tracker } from "../changes/tracker.ts";
+import { changedFiles, seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
+import { rootOf } from "../changes/session-roots.ts";
+import type { Tracker } from "../changes/tracker.ts";
 import { nameIn } from "../platform/paths.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -11,20 +12,21 @@ import { titleOf } from "./session-source.ts";
 
 const ELSEWHERE = "in another folder, whose patch --root gives";
 
-export function serveSessionDiffs(router: Router, sessions: Sessions, { log }: Tracker): void {
+export function serveSessionDiffs(router: Router, sessions: Sessions, tracker: Tracker): void {
   async function open({ session: ref, turn }: { session: string; turn?: number }) {
     const session = sessions.open(ref);
-    const changes = await sessionPairs(log, session, turn && seqOfTurn(session, turn));
+    await tracker.catchUp(session);
+    const changes = await sessionPairs(tracker.log, session, turn && seqOfTurn(session, turn));
     return { title: titleOf(session, turn), root: await rootOf(session), ...changes };
   }
 
   router.handle("review.files", async ({ source }) => {
-    const { pairs, ...rest } = await open(source);
-    return { ...rest, files: (await compare(pairs, false)).files };
+    const { title, root, ...changes } = await open(source);
+    return { title, root, uncaptured: changes.uncaptured, files: await changedFiles(changes) };
   });
 
   router.handle("review.patch", async ({ source, root: asked }) => {
-    const { title, root: own, pairs, uncaptured } = await open(source);
+    const { title, root: own, pairs, groups, uncaptured } = await open(source);
     const root = asked ? realTarget(asked) : own;
     const named = pairs.map((pair) => ({ ...pair, path: nameIn(root, join(own, pair.path)) }));
     const { files, patch } = await compare(
@@ -32,6 +34,13 @@ export function serveSessionDiffs(router: Router, sessions: Sessions, { log }: T
       true,
     );
     const elsewhere = named.filter(({ path }) => isAbsolute(path)).map(({ path }) => ({ path, reason: ELSEWHERE }));
-    return { title, root, files, uncaptured: [...uncaptured, ...elsewhere], base64: patch.toString("base64") };
+    const summedUp = groups.map(({ row }) => ({ path: row.path, reason: `${row.size}, which a rewind takes back` }));
+    return {
+      title,
+      root,
+      files,
+      uncaptured: [...uncaptured, ...summedUp, ...elsewhere],
+      base64: patch.toString("base64"),
+    };
   });
 }

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import type { Change } from "../changes/change-log.ts";
 import { compare } from "../changes/compare.ts";
 import { linesOf, runs } from "../changes/line-diff.ts";
-import { netChange } from "../changes/net-change.ts";
-import { pairOf, seqOfTurn, sessionPairs, stepsOf } from "../changes/session-diff.ts";
-import { rootOf } from "../changes/tracker.ts";
-import { onDisk } from "../changes/versions.ts";
+import { takeBack } from "../changes/net-change.ts";
+import { pairOf, type SessionChanges, seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
+import { rootOf } from "../changes/session-roots.ts";
+import { load, onDisk, PLAIN } from "../changes/versions.ts";
+import { relativeTo } from "../platform/paths.ts";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import type { Plan } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -20,15 +21,16 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
   const { log } = rewinder.tracker;
   const root = await rootOf(session);
   const seq = turn && seqOfTurn(session, turn);
+  await rewinder.tracker.catchUp(session);
 
   function changesOf(name: string): Change[] {
-    const changes = log.ofTurns(session.id, seq, seq).filter(({ path }) => path === join(root, name));
+    const changes = log.ofFile(session.id, join(root, name), seq, seq);
     if (changes.length === 0) throw new Refusal(`${name} is no longer among these changes.`);
     return changes;
   }
 
   async function list() {
-    const { pairs, uncaptured } = await sessionPairs(log, session, seq);
+    const { pairs, groups, uncaptured } = await sessionPairs(log, session, seq);
     const byPath = new Map(pairs.map((pair) => [pair.path, pair]));
     const entries = (await compare(pairs, false)).files.map((file): Entry => {
       const { path, oldPath = path } = file;
@@ -39,26 +41,39 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
       });
       return { file: { ...file, stamp }, load: loader(file) };
     });
-    return { entries, uncaptured };
+    return { entries: [...entries, ...groups.map(entryOfGroup)], uncaptured };
+  }
+
+  /** An ignored folder is shown as the list of its changed files. */
+  function entryOfGroup({ row, files }: SessionChanges["groups"][number]): Entry {
+    const bytes = Buffer.from(
+      files.map(({ status, path }) => `${status.padEnd(8)} ${relativeTo(root, path)}\n`).join(""),
+    );
+    const pair = { path: row.path, before: null, after: { bytes, mode: PLAIN }, note: row.size };
+    return { file: { ...row, stamp: versionOf(pair) }, load: async () => pair };
   }
 
   function loader({ path, oldPath }: ChangedFile): Entry["load"] {
     return async () => {
-      const pair = pairOf(log.db, path, changesOf(path));
-      return oldPath ? { ...pair, before: pairOf(log.db, oldPath, changesOf(oldPath)).before } : pair;
+      const pair = pairOf(log.db, root, changesOf(path));
+      return oldPath ? { ...pair, before: pairOf(log.db, root, changesOf(oldPath)).before } : pair;
     };
   }
 
-  function revertFile({ path, oldPath }: ChangedFile): Promise<Plan> {
-    const changes = () => [...changesOf(path), ...(oldPath ? changesOf(oldPath) : [])];
-    return rewinder.revert(session, path, () => planReversal(log, changes(), true));
+  async function revertFile({ path, oldPath, summarised }: ChangedFile): Promise<Plan> {
+    const open = await rewinder.tracker.catchUp(session);
+    const group = summarised && (await sessionPairs(log, session, seq)).groups.find(({ row }) => row.path === path);
+    const changes = group
+      ? group.files.flatMap((file) => file.changes)
+      : [...changesOf(path), ...(oldPath ? changesOf(oldPath) : [])];
+    return rewinder.revert(session, path, await planReversal(log, changes, { evenUncertain: true, open, root }));
   }
 
   function revertHunk(file: ChangedFile, piece: Piece): Promise<Plan> {
     function plan(): FilePlan {
       const path = join(root, file.path);
       const current = onDisk(path);
-      const { without: wanted, conflict } = netChange(
+      const { without: wanted, conflict } = takeBack(
         [{ before: swapped(piece, "after"), after: piece.after }],
         current,
       );
@@ -72,10 +87,8 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
       linesOfHunk(piece, "before"),
       linesOfHunk(piece, "after"),
     );
-    return rewinder.revert(session, `a hunk of ${file.path}`, plan, {
-      session: author.session,
-      turn: author.turn,
-      seq: author.seq,
+    return rewinder.revert(session, `a hunk of ${file.path}`, plan(), {
+      partOf: { session: author.session, turn: author.turn, seq: author.seq },
     });
   }
 
@@ -94,9 +107,9 @@ export function titleOf({ ledger: { record } }: Session, turn?: number): string 
 /** The change that made most of the hunk. The revert counts towards its turn, so that a rewind takes both or neither. */
 function authorOfHunk(db: Database, changes: Change[], removed: string[], added: string[]): Change {
   const [gone, made] = [new Set(removed), new Set(added)];
-  const scores = [...stepsOf(db, changes)].map(
+  const scores = changes.map(
     ({ before, after }) =>
-      runs(linesOf(before?.bytes), linesOf(after?.bytes))
+      runs(linesOf(load(db, before)?.bytes), linesOf(load(db, after)?.bytes))
         .filter(({ same }) => !same)
         .flatMap((run) => [
           ...run.removed.filter((line) => gone.has(line)),
