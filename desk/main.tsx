@@ -6,14 +6,17 @@ import "./styles/panel.css";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "../src/protocol/errors.ts";
 import { App } from "./app.tsx";
-import { start } from "./daemon/connection.ts";
-import { notify } from "./ui/toasts.tsx";
+import { on, start, useLink } from "./daemon/connection.ts";
+import { notify, useProgress } from "./ui/toasts.tsx";
 
 // Every action that the daemon refuses is told here, so handlers need not catch.
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   notify(messageOf(event.reason), "error");
 });
+
+on("work.progress", ({ text }) => useProgress.setState({ text }));
+useLink.subscribe(() => useProgress.setState({ text: undefined }));
 
 createRoot(document.getElementById("desk") as HTMLElement).render(<App />);
 start();

@@ -15,9 +15,18 @@ export function notify(text: string, level: Level = "info"): void {
   setTimeout(() => dismiss(text), LIFE_MS[level]);
 }
 
+/** What a long rewind or merge is doing. */
+export const useProgress = create<{ text?: string }>(() => ({}));
+
 export function Toasts(): ReactNode {
+  const progress = useProgress(({ text }) => text);
   return (
     <div className="toasts" aria-live="polite">
+      {progress && (
+        <div className="toast" role="status">
+          {progress}
+        </div>
+      )}
       {useToasts().map(({ text, level }) => (
         <div key={text} className={`toast ${level}`}>
           <span>{text}</span>

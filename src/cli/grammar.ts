@@ -207,6 +207,15 @@ command("rewind", "take files and conversation back to before a turn; your later
   .addHelpText("after", "\nA file that conflicts is named and left alone, and the exit code is then 1.")
   .action(action(() => import("./commands/rewind.ts")));
 
+command("revert", "take back a session's changes to some files or folders, uncertain ones included")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .argument("<path...>", "files or folders; after -- if one starts with a dash")
+  .addHelpText(
+    "after",
+    "\nWith a conflict in any file, none is changed and the exit code is 1. `awb rewind ID --undo` takes it back.",
+  )
+  .action(action(() => import("./commands/revert.ts")));
+
 command("blame", "tell which session, turn and prompt wrote a line")
   .argument("<file:line>", "such as src/main.ts:12", fileAndLine)
   .action(action(() => import("./commands/blame.ts")));

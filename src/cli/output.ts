@@ -8,6 +8,8 @@ export interface JsonOption {
   json?: boolean;
 }
 
+let shownStage = "";
+
 type Colour = Parameters<typeof styleText>[0];
 
 /** Drops colour codes, and makes every other control character visible. */
@@ -30,6 +32,14 @@ export function print(text: string, colour?: Colour): void {
 /** On standard error, apart from the command's result. */
 export function remark(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
+}
+
+/** On a terminal, each text takes the place of the last, and none clears the line. Elsewhere each stage gets one line. */
+export function showProgress(text = ""): void {
+  const stage = text.replaceAll(/\d+/g, "");
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${inert(text)}`);
+  else if (text && stage !== shownStage) remark(text);
+  shownStage = stage;
 }
 
 export function printJson(value: unknown): void {

@@ -21,6 +21,8 @@ export const Plan = z.object({
   /** These are left alone. */
   conflicts: z.array(z.object({ path: z.string(), reason: z.string() })),
   uncaptured: z.array(Gap),
+  /** Some of the files were found by comparing snapshots, so another program may have changed them. */
+  inferred: z.boolean().optional(),
   /** How many turns leave the conversation, and how many return to it. */
   conversation: z.object({ removed: z.number(), restored: z.number() }).optional(),
   /** The rewound turn's prompt, to be edited and sent again. */
@@ -44,7 +46,7 @@ export type Blame = z.infer<typeof Blame>;
 const Previewed = SessionRef.extend({ apply: z.boolean().default(false) });
 
 export const changeMethods = {
-  /** Without `apply`, these three only preview. */
+  /** Without `apply`, these four only preview. */
   "rewind.to": {
     params: Previewed.extend({
       shown,
@@ -55,6 +57,8 @@ export const changeMethods = {
     result: Plan,
   },
   "rewind.undo": { params: Previewed.extend({ shown }), result: Plan },
+  /** Takes back the session's changes to these files and folders, uncertain ones too. With any conflict, it does nothing. */
+  "rewind.paths": { params: Previewed.extend({ paths: z.array(z.string().startsWith("/")).min(1) }), result: Plan },
   "worktree.merge": { params: Previewed.extend({ launch: Launch }), result: Plan },
   /** Removes nothing while there is `unmerged` work, unless forced. */
   "worktree.remove": {
@@ -67,3 +71,8 @@ export const changeMethods = {
     result: Blame.nullable(),
   },
 };
+
+export interface ChangeNotifications {
+  /** Goes to the caller of a rewind, undo, revert or merge that has taken over a second. With no `text`, that has ended. */
+  "work.progress": { text?: string };
+}

@@ -2,7 +2,7 @@
 import type * as z from "zod";
 import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
-import { changeMethods } from "./changes.ts";
+import { type ChangeNotifications, changeMethods } from "./changes.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
@@ -49,6 +49,7 @@ export type Notifications = DaemonNotifications &
   SessionNotifications &
   RequestNotifications &
   HistoryNotifications &
+  ChangeNotifications &
   ReviewNotifications &
   EditorNotifications &
   TimelineNotifications &

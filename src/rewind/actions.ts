@@ -23,6 +23,15 @@ export interface Action {
   merged?: Record<string, Version>;
 }
 
+/** An action whose files are being written. Until it is committed, it is on no stack. */
+export interface PendingAction {
+  id: number;
+  session: string;
+  name: string;
+  /** Where the agent's own record ended, if the action will move it. */
+  recordEnd?: number;
+}
+
 export class Actions {
   readonly #db: Database;
 
@@ -35,8 +44,30 @@ export class Actions {
     return this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(action))?.id as number;
   }
 
-  amend(id: number, action: Action): void {
-    this.#db.run("UPDATE actions SET action = ? WHERE id = ?", JSON.stringify(action), id);
+  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd">): PendingAction {
+    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?) RETURNING id";
+    const id = this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(fields))?.id as number;
+    return { ...fields, id, session };
+  }
+
+  commit(id: number, action: Action): void {
+    this.#db.run("UPDATE actions SET state = 'done', action = ? WHERE id = ?", JSON.stringify(action), id);
+  }
+
+  /** Forgets an action that has been taken back. It goes on the stack for the `stuck` files alone, if there are any. */
+  abandon({ id, name }: PendingAction, stuck: string[]): void {
+    this.#db.transaction(() => {
+      const sql = "DELETE FROM changes WHERE action = ? AND path NOT IN (SELECT value FROM json_each(?))";
+      this.#db.run(sql, id, JSON.stringify(stuck));
+      if (stuck.length > 0) this.commit(id, { name: `the rest of ${name}` });
+      else this.#db.run("DELETE FROM actions WHERE id = ?", id);
+    });
+  }
+
+  pending(): PendingAction[] {
+    const sql =
+      "SELECT json_set(action, '$.id', id, '$.session', session) AS json FROM actions WHERE state = 'pending'";
+    return this.#db.documents(sql);
   }
 
   retire(id: number): void {

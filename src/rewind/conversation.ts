@@ -12,23 +12,32 @@ export function placeBefore({ ledger }: Session, turn: number): Place | undefine
   return pointer && driverOf(agent).saved.placeBefore(pointer.ref, ledger.journal.promptOf(turn)?.mark);
 }
 
-/**
- * Replaces the turns from `turn` on by those in the blob `restored`, or by none, and returns what it took away.
- * The agent must not be running.
- */
+interface Replacement {
+  /** The first turn to be replaced. */
+  turn: number;
+  /** Where the agent's own record is to go on from. */
+  place?: Place;
+  /** A blob with the blocks that take the turns' place. */
+  restored?: string;
+}
+
+/** Ends the agent and replaces the turns. `alongside` gets what was taken away, inside the same store transaction. */
 export function replaceTurns(
   { log: { db }, reads }: Tracker,
-  { ledger }: Session,
-  turn: number,
-  place?: Place,
-  restored?: string,
-): Shelved {
-  const { agent, pointer } = ledger.record;
-  const blocks = db.putBlob(Buffer.from(JSON.stringify(ledger.journal.blocks(turn))));
-  const shelved = { turn, count: Math.max(0, ledger.journal.turns - turn + 1), blocks };
-  const previous = pointer && place && driverOf(agent).saved.moveTo(pointer.ref, place);
-  const replacement: Block[] = restored ? JSON.parse(db.blob(restored).toString()) : [];
-  ledger.replaceTurns({ type: "rewound", turn, restored }, replacement);
-  reads.outdate(ledger.record.id);
-  return { ...shelved, place: previous };
+  session: Session,
+  { turn, place, restored }: Replacement,
+  alongside: (shelved: Shelved) => void,
+): Promise<void> {
+  const { ledger } = session;
+  return session.withoutAgent(() => {
+    const { agent, pointer } = ledger.record;
+    const blocks = db.putBlob(Buffer.from(JSON.stringify(ledger.journal.blocks(turn))));
+    const shelved = { turn, count: Math.max(0, ledger.journal.turns - turn + 1), blocks };
+    const replacement: Block[] = restored ? JSON.parse(db.blob(restored).toString()) : [];
+    const previous = pointer && place && driverOf(agent).saved.moveTo(pointer.ref, place);
+    ledger.replaceTurns({ type: "rewound", turn, restored }, replacement, () => {
+      reads.outdate(ledger.record.id);
+      alongside({ ...shelved, place: previous });
+    });
+  });
 }

@@ -1,59 +1,95 @@
 // A plan as clients get it, with the words that all of them show.
 
+import type { Change } from "../changes/change-log.ts";
 import { linesOf, runs } from "../changes/line-diff.ts";
 import { isText } from "../changes/versions.ts";
 import { nameIn } from "../platform/paths.ts";
+import { inSlices } from "../platform/slices.ts";
 import type { Plan } from "../protocol/changes.ts";
 import { counted, describeGap } from "../protocol/wording.ts";
 import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";
 
 const MAX_LISTED = 50;
+/** More files than this in one ignored folder share a line. */
+const MAX_LISTED_IGNORED = 3;
+const INFERRED =
+  "Authorship is inferred from snapshots: what another program wrote while a command ran counts as the agent's.";
 
-export function toPlan(
+const actionOf = ({ current, wanted }: FileWrite) => (!wanted ? "delete" : current ? "change" : "create");
+
+export async function toPlan(
   root: string,
   { writes, conflicts }: FilePlan,
   fields: Pick<Plan, "session" | "title" | "applied"> & Partial<Plan>,
-): Plan {
-  const changing = writes.filter(changesSomething).toSorted((a, b) => a.path.localeCompare(b.path));
-  const plan = {
-    uncaptured: [],
-    ...fields,
-    root,
-    files: changing.map(({ path, current, wanted }) => ({
-      path: nameIn(root, path),
-      action: !wanted ? ("delete" as const) : current ? ("change" as const) : ("create" as const),
-    })),
-    conflicts: conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason })),
-  };
-  return { ...plan, summary: summaryOf(plan, changing.slice(0, MAX_LISTED).map(sizeOf)) };
+): Promise<Plan> {
+  const { compare } = new Intl.Collator();
+  const changing = writes.filter(changesSomething).sort((a, b) => compare(a.path, b.path));
+  const files: Plan["files"] = [];
+  await inSlices(changing, (write) => files.push({ path: nameIn(root, write.path), action: actionOf(write) }));
+  const inferred = changing.some(({ undoes }) => undoes.some((change) => change.inferred));
+
+  const [listedWrites, ignoredWrites] = apartFromIgnored(root, changing, ({ undoes }) => undoes);
+  const writeRows: string[] = [];
+  await inSlices(listedWrites, (write) => {
+    const isShown = writeRows.length < MAX_LISTED;
+    writeRows.push(isShown ? `${actionOf(write)} ${nameIn(root, write.path)}${sizeOf(write)}` : "");
+  });
+  const [listedConflicts, ignoredConflicts] = apartFromIgnored(root, conflicts, ({ changes = [] }) => changes);
+  const absent = writes.filter(
+    ({ isAbsent, undoes }) => isAbsent && undoes.some((each) => !each.unsaved && !each.ignored && !each.wasAbsent),
+  );
+
+  const { uncaptured = [], conversation: { removed = 0, restored = 0 } = {} } = fields;
+  const turns = [
+    removed > 0 && `${counted(removed, "turn")} taken out`,
+    restored > 0 && `${counted(restored, "turn")} put back`,
+  ];
+  const summary = [
+    ...(removed + restored > 0 ? [`Conversation: ${turns.filter(Boolean).join(", ")}`] : []),
+    ...(files.length === 0 ? ["No file changes"] : []),
+    ...section("Files:", [...ignoredWrites.map(([name, some]) => `${name}  ${tally(some)}`), ...writeRows]),
+    ...(inferred ? [INFERRED] : []),
+    ...section("Conflicts, left alone:", [
+      ...listedConflicts.map(({ path, reason }) => `${nameIn(root, path)}: ${reason}`),
+      ...ignoredConflicts.map(([name, { length }]) => `${name}: ${length} ignored files`),
+    ]),
+    ...section(
+      "Without these changes already, perhaps by a stash or on another branch:",
+      absent.map(({ path }) => nameIn(root, path)),
+    ),
+    ...section("Not captured, so not restored:", uncaptured.map(describeGap)),
+  ];
+  const named = conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason }));
+  return { ...fields, uncaptured, root, files, conflicts: named, inferred, summary };
+}
+
+/** Splits off the items that lie in a well-filled ignored folder, and groups them by its name. */
+function apartFromIgnored<T>(root: string, items: T[], changesOf: (item: T) => Change[]): [T[], [string, T[]][]] {
+  const folderOf = (item: T) => changesOf(item).find(({ ignored }) => ignored?.endsWith("/"))?.ignored;
+  const groups = [...Map.groupBy(items, folderOf)].filter(
+    ([folder, { length }]) => folder && length > MAX_LISTED_IGNORED,
+  );
+  const folders = new Set(groups.map(([folder]) => folder));
+  return [
+    items.filter((item) => !folders.has(folderOf(item))),
+    groups.map(([folder = "", some]) => [`${nameIn(root, folder.slice(0, -1))}/`, some]),
+  ];
+}
+
+function tally(writes: FileWrite[]): string {
+  const counts = [...Map.groupBy(writes, actionOf)].map(([action, { length }]) => `${action} ${length}`);
+  return `ignored files: ${counts.sort().join(", ")}`;
 }
 
 function sizeOf({ current, wanted }: FileWrite): string {
   if (!isText(current) || !isText(wanted)) return "";
   const changed = runs(linesOf(current?.bytes), linesOf(wanted?.bytes)).filter(({ same }) => !same);
   const count = (side: "added" | "removed") => changed.reduce((sum, run) => sum + run[side].length, 0);
-  return changed.length > 0 ? `  +${count("added")} -${count("removed")}` : "  mode only";
-}
-
-function summaryOf({ files, conflicts, uncaptured, conversation }: Omit<Plan, "summary">, sizes: string[]): string[] {
-  const { removed = 0, restored = 0 } = conversation ?? {};
-  const turns = [
-    removed > 0 && `${counted(removed, "turn")} taken out`,
-    restored > 0 && `${counted(restored, "turn")} put back`,
-  ];
-  return [
-    ...(removed + restored > 0 ? [`Conversation: ${turns.filter(Boolean).join(", ")}`] : []),
-    ...(files.length === 0 ? ["No file changes"] : []),
-    ...section(
-      "Files:",
-      files.map(({ action, path }, index) => `${action} ${path}${sizes[index] ?? ""}`),
-    ),
-    ...section(
-      "Conflicts, left alone:",
-      conflicts.map(({ path, reason }) => `${path}: ${reason}`),
-    ),
-    ...section("Not captured, so not restored:", uncaptured.map(describeGap)),
-  ];
+  return changed.length > 0
+    ? `  +${count("added")} -${count("removed")}`
+    : current && wanted
+      ? "  mode only"
+      : "  empty";
 }
 
 function section(heading: string, rows: string[]): string[] {

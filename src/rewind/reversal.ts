@@ -1,17 +1,19 @@
-// Plans the taking back of changes against the files as they are now, and carries such a plan out.
-
-import { rmdirSync } from "node:fs";
+// Plans the taking back of changes, against the files as they are now.
+import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import type { Change, ChangeLog, NewChange, TurnKey } from "../changes/change-log.ts";
+import type { Change, ChangeLog } from "../changes/change-log.ts";
 import { causeOf } from "../changes/files.ts";
-import { netChange } from "../changes/net-change.ts";
-import { stepsOf } from "../changes/session-diff.ts";
-import type { Tracker } from "../changes/tracker.ts";
-import { type Content, keep, onDisk, putOnDisk, sameContent } from "../changes/versions.ts";
-import { tryStat } from "../platform/disk.ts";
-import { isInside } from "../platform/paths.ts";
+import { type Step, takeBack } from "../changes/net-change.ts";
+import { type StoredStep, stepsOf } from "../changes/steps.ts";
+import { type Content, onDisk, sameContent } from "../changes/versions.ts";
+import { namesIn, tryStat } from "../platform/disk.ts";
+import { inSlices, type Progress } from "../platform/slices.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { renamedByUser } from "./user-renames.ts";
 
 const STRANDED = "it was renamed, and cannot go back to its old name";
+const UNCERTAIN = "it is uncertain who changed it; if you are sure, use `awb revert` or revert it from the diff";
+const STILL_OPEN = "a process of this session still has it open; stop that, or the session, first";
 
 export interface FileWrite {
   path: string;
@@ -19,111 +21,201 @@ export interface FileWrite {
   wanted: Content;
   /** These no longer count once it is written. */
   undoes: Change[];
+  /** The file did not have those changes, as when they are stashed. */
+  isAbsent?: boolean;
+  /** The file that a merge takes its lines from. */
   origin?: string;
+  /** It is one half of a rename, and must not be written without the other. */
+  isPaired?: boolean;
+}
+
+export interface Conflict {
+  path: string;
+  reason: string;
+  /** The changes that stay. */
+  changes?: Change[];
 }
 
 export interface FilePlan {
   /** Some may have nothing left to do. */
   writes: FileWrite[];
-  conflicts: { path: string; reason: string }[];
+  conflicts: Conflict[];
+}
+
+export interface ReversalOptions {
+  /** The user has looked at the changes and vouches for them. */
+  evenUncertain?: boolean;
+  /** The files that a running process has open for writing. It would go on writing to the file that we replace. */
+  open?: string[];
+  /** The project in which to look for files that the user has renamed. */
+  root?: string;
+  progress?: Progress;
 }
 
 export function changesSomething({ current, wanted }: FileWrite): boolean {
   return !sameContent(current, wanted);
 }
 
-/** With `evenUncertain`, the user has looked at the change and vouches for it. */
-export function planReversal(log: ChangeLog, changes: Change[], evenUncertain = false): FilePlan {
+export async function planReversal(
+  log: ChangeLog,
+  changes: Change[],
+  options: ReversalOptions = {},
+): Promise<FilePlan> {
+  const { evenUncertain, root, progress } = options;
+  const open = new Set(options.open);
+  const byPath = Map.groupBy(changes, (change) => change.path);
   const plan: FilePlan = { writes: [], conflicts: [] };
-  for (const [path, undoes] of Map.groupBy(changes, (change) => change.path)) {
-    try {
-      // Where a folder has taken a file's place, deleting what is in it comes first and may free the name.
-      const isDisplaced = !undoes.at(-1)?.after && tryStat(path)?.isDirectory() !== false;
-      const current = isDisplaced ? null : onDisk(path);
-      const { without: wanted, conflict } = netChange(stepsOf(log.db, undoes), current);
-      const isDoubtful = !evenUncertain && undoes.some(({ uncertain }) => uncertain) && !sameContent(current, wanted);
-      const reason = isDoubtful ? "it is uncertain who changed it; revert it from the diff if you are sure" : conflict;
-      if (reason) plan.conflicts.push({ path, reason });
-      else plan.writes.push({ path, current, wanted, undoes });
-    } catch (error) {
-      plan.conflicts.push({ path, reason: causeOf(error) });
+  const vanished: { path: string; undoes: Change[]; steps: Step[] }[] = [];
+  const refuse = (path: string, reason: string) => {
+    const standing = byPath.get(path)?.filter(({ wasAbsent }) => !wasAbsent);
+    if (standing?.length) plan.conflicts.push({ path, reason, changes: standing });
+  };
+
+  /** `names` are those that one file has had, the oldest first. */
+  function planFile(names: string[]): void {
+    const [oldest, path] = [names[0] as string, names.at(-1) as string];
+    const undoes = names.flatMap((name) => byPath.get(name) ?? []);
+    // Where a folder has taken a file's place, deleting what is in it comes first and may free the name.
+    const isDisplaced = !undoes.at(-1)?.after && tryStat(path)?.isDirectory() !== false;
+    const current = isDisplaced ? null : onDisk(path);
+    const steps = stepsOf(log.db, acrossRenames(names.map((name) => byPath.get(name) ?? [])));
+    const { without: wanted, conflict } = takeBack(steps, current);
+    const hasWork = oldest !== path || !sameContent(current, wanted);
+    if (!evenUncertain && (hasWork || conflict) && undoes.some(({ uncertain }) => uncertain))
+      throw new Refusal(UNCERTAIN);
+    if (conflict && !current && steps[0]?.before) vanished.push({ path, undoes, steps });
+    if (conflict) throw new Refusal(conflict);
+    if (hasWork && open.has(path)) throw new Refusal(STILL_OPEN);
+    if (oldest === path) {
+      const isAbsent = !hasWork && steps.some(({ before, after }) => !sameContent(before, after));
+      plan.writes.push({ path, current, wanted, undoes, isAbsent });
+    } else {
+      plan.writes.push({ path, current, wanted: null, undoes, isPaired: true });
+      plan.writes.push({ path: oldest, current: null, wanted, undoes: [], isPaired: true });
     }
   }
-  const stranded = plan.writes.filter((write) => isStranded(write, plan));
-  return {
-    writes: plan.writes.filter((write) => !stranded.includes(write)),
-    conflicts: [...plan.conflicts, ...stranded.map(({ path }) => ({ path, reason: STRANDED }))],
-  };
-}
 
-/** Whether it deletes a renamed file that cannot return to its old name. */
-function isStranded({ current, wanted, undoes: [first] }: FileWrite, { conflicts }: FilePlan): boolean {
-  return current !== null && !wanted && conflicts.some(({ path }) => path === first?.origin);
-}
-
-export interface Writer extends TurnKey {
-  action: number;
-  kind: NewChange["kind"];
-  /** Folders that end up empty are removed, up to these. */
-  keptFolders: string[];
-}
-
-/** Returns what really happened: a file that could not be written moves to the conflicts. */
-export function carryOut(tracker: Tracker, plan: FilePlan, { keptFolders, ...author }: Writer): FilePlan {
-  const { log } = tracker;
-  const ordered = plan.writes.toSorted((a, b) => Number(a.wanted !== null) - Number(b.wanted !== null));
-  // Every copy is safe on disk before the first file is touched.
-  const records = log.db.durably(() =>
-    ordered.map((write) => {
-      const { path, origin, current, wanted } = write;
-      if (!changesSomething(write)) return undefined;
-      const change = {
-        ...author,
-        path,
-        origin,
-        before: keep(log.db, current),
-        after: keep(log.db, wanted),
-        at: Date.now(),
-      };
-      return { ...change, id: log.add(change) };
-    }),
+  const files = namesOfFiles(byPath);
+  await inSlices(
+    files,
+    (names) => {
+      try {
+        planFile(names);
+      } catch (error) {
+        for (const name of names) refuse(name, causeOf(error));
+      }
+    },
+    { onPause: (done) => progress?.("comparing", done, files.length) },
   );
 
-  const done: FilePlan = { writes: [], conflicts: [...plan.conflicts] };
-  const landed = new Map<FileWrite, Change | undefined>();
-  for (const [index, write] of ordered.entries()) {
-    const record = records[index];
-    try {
-      if (record) putOnDisk(write.path, write.current, write.wanted);
-      if (record && !write.wanted) removeEmptyFolders(dirname(write.path), keptFolders);
-      landed.set(write, record);
-    } catch (error) {
-      if (record) log.remove(record.id);
-      done.conflicts.push({ path: write.path, reason: causeOf(error) });
-    }
+  const followed = new Set<string>();
+  const lost = vanished.map(({ path, undoes, steps }) => ({
+    path,
+    at: undoes.at(-1)?.at ?? 0,
+    content: steps.at(-1)?.after,
+  }));
+  const renames = root ? await renamedByUser(root, lost) : new Map<string, string>();
+  for (const { path, undoes, steps } of vanished) {
+    const newPath = renames.get(path);
+    const current = newPath && !byPath.has(newPath) && onDisk(newPath);
+    const { without: wanted, conflict } = takeBack(steps, current || null);
+    if (!current || conflict) continue;
+    plan.writes.push({ path: newPath, current, wanted, undoes });
+    followed.add(path);
   }
-
-  const written: Change[] = [];
-  for (const [write, record] of landed) {
-    if (record && isStranded(write, done)) {
-      putOnDisk(write.path, null, write.current);
-      log.remove(record.id);
-      done.conflicts.push({ path: write.path, reason: STRANDED });
-      continue;
-    }
-    if (record) written.push(record);
-    log.markUndone(write.undoes, author.action);
-    done.writes.push(write);
-  }
-  tracker.wrote(author.session, written);
-  return done;
+  plan.conflicts = plan.conflicts.filter(({ path }) => !followed.has(path));
+  return withoutStranded(await withoutBlocked(plan));
 }
 
-function removeEmptyFolders(start: string, kept: string[]): void {
-  const isRemovable = (folder: string) => !kept.includes(folder) && kept.some((root) => isInside(root, folder));
-  try {
-    for (let folder = start; isRemovable(folder); folder = dirname(folder)) rmdirSync(folder);
-  } catch {
-    // It is not empty.
+/** For each file, the names that the changes gave it in turn. Most have one. */
+function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
+  const earlierName = new Map<string, string>();
+  const renamed = new Set<string>();
+  for (const [path, [first]] of byPath) {
+    const origin = first?.kind === "agent" && !first.before ? first.origin : undefined;
+    const last = origin === undefined ? undefined : byPath.get(origin)?.at(-1);
+    if (!origin || !last || last.after || renamed.has(origin) || tryStat(origin)) continue;
+    earlierName.set(path, origin);
+    renamed.add(origin);
   }
+  const files = [...byPath.keys()]
+    .filter((path) => !renamed.has(path))
+    .flatMap((path) => {
+      const names = [path];
+      for (let name = earlierName.get(path); name; name = earlierName.get(name)) names.unshift(name);
+      // Where the file is gone under its last name too, each name is looked at by itself.
+      return names.length === 1 || (tryStat(path) && byPath.get(path)?.at(-1)?.after)
+        ? [names]
+        : names.map((name) => [name]);
+    });
+  // Names that were swapped in a circle have no last one.
+  const placed = new Set(files.flat());
+  return files.concat([...renamed].filter((name) => !placed.has(name)).map((name) => [name]));
+}
+
+/** Joins the changes of a file's names, with each rename as a step from its text before to its text after. */
+function acrossRenames([oldest = [], ...later]: Change[][]): StoredStep[] {
+  return later.reduce<StoredStep[]>(
+    (steps, [arrival, ...rest]) => [
+      ...steps.slice(0, -1),
+      { before: steps.at(-1)?.before ?? null, after: arrival?.after ?? null },
+      ...rest,
+    ],
+    oldest,
+  );
+}
+
+/** Turns the writes that are sure to fail into conflicts, so that the preview names them. */
+export async function withoutBlocked({ writes, conflicts }: FilePlan): Promise<FilePlan> {
+  const deleted = new Set(writes.filter(({ wanted }) => !wanted).map(({ path }) => path));
+  const emptiesOut = (path: string): boolean =>
+    deleted.has(path) ||
+    (tryStat(path)?.isDirectory() === true && namesIn(path).every((name) => emptiesOut(`${path}/${name}`)));
+  const folders = new Map<string, string | undefined>();
+  function obstacleIn(folder: string): string | undefined {
+    if (!folders.has(folder)) {
+      const stat = deleted.has(folder) ? undefined : tryStat(folder);
+      folders.set(
+        folder,
+        stat ? (stat.isDirectory() ? accessProblem(folder) : `${folder} is not a folder`) : obstacleIn(dirname(folder)),
+      );
+    }
+    return folders.get(folder);
+  }
+
+  const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
+  await inSlices(writes, (write) => {
+    const { path, current, undoes } = write;
+    const isTaken = () => !current && tryStat(path) !== undefined && !emptiesOut(path);
+    const reason = changesSomething(write) && (isTaken() ? "a folder has taken its place" : obstacleIn(dirname(path)));
+    if (reason) plan.conflicts.push({ path, reason, changes: undoes });
+    else plan.writes.push(write);
+  });
+  return plan;
+}
+
+function accessProblem(folder: string): string | undefined {
+  try {
+    accessSync(folder, constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return `its folder cannot be written: ${causeOf(error)}`;
+  }
+}
+
+/** A renamed file is never deleted when it cannot return to its old name. */
+function withoutStranded({ writes, conflicts }: FilePlan): FilePlan {
+  const stuck = new Set(conflicts.map(({ path }) => path));
+  const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
+  for (const write of writes) {
+    const { path, current, wanted, undoes } = write;
+    const formerNames = undoes
+      .flatMap((change) => [change.path, change.origin ?? path])
+      .filter((name) => name !== path);
+    const isDeleted = current !== null && !wanted;
+    if (isDeleted && formerNames.some((name) => stuck.has(name)))
+      plan.conflicts.push({ path, reason: STRANDED, changes: undoes });
+    else plan.writes.push(isDeleted && formerNames.length > 0 ? { ...write, isPaired: true } : write);
+  }
+  return plan;
 }

@@ -5,6 +5,9 @@ import { changesSomething, type FilePlan } from "./reversal.ts";
 
 const MAX_BRIEFED_FILES = 30;
 const COMMAND_EFFECTS: Gap = {
+  reason: "whatever commands did outside the project, or to a .git folder",
+};
+const INFERRED_COMMAND_EFFECTS: Gap = {
   reason: "whatever commands did outside the project, to a .git folder, or deep inside ignored folders",
 };
 
@@ -17,7 +20,7 @@ export function stillUnsaved(root: string, { writes }: FilePlan): Gap[] {
     }));
 }
 
-export function unknownEffects({ ledger: { journal } }: Session, turn: number): Gap[] {
+export function unknownEffects({ ledger: { journal, record } }: Session, turn: number): Gap[] {
   const blocks = journal.blocks(turn);
   const acted = blocks.filter(
     (block) =>
@@ -27,6 +30,7 @@ export function unknownEffects({ ledger: { journal } }: Session, turn: number): 
     blocks.filter((block) => block.kind === "prompt" && block.imported).map((block) => block.turn),
   );
   const unwatched = [...new Set(acted.map((block) => block.turn))].filter((each) => imported.has(each));
+  const effects = record.recording?.method === "observed" ? COMMAND_EFFECTS : INFERRED_COMMAND_EFFECTS;
   return [
     ...(unwatched.length > 0
       ? [
@@ -35,7 +39,7 @@ export function unknownEffects({ ledger: { journal } }: Session, turn: number): 
           },
         ]
       : []),
-    ...(acted.some((block) => block.kind === "tool" && block.action !== "edit") ? [COMMAND_EFFECTS] : []),
+    ...(acted.some((block) => block.kind === "tool" && block.action !== "edit") ? [effects] : []),
   ];
 }
 
@@ -45,11 +49,12 @@ export function brief({ ledger }: Session, words: string, files: { path: string 
   if (paths.length === 0) return;
   const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";
   const text = `${words}: ${paths.slice(0, MAX_BRIEFED_FILES).join(", ")}${more}. Read them again before you rely on them.`;
-  ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] });
+  ledger.regardless(() => ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] }));
 }
 
 export function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
   const level = plan.conflicts.length > 0 ? "warning" : "info";
-  ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") });
+  // The work is done, and a disk that has filled since must not make it look failed.
+  ledger.regardless(() => ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") }));
   return plan;
 }

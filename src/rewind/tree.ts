@@ -2,22 +2,27 @@
 
 import { driverOf, requireRewinding } from "../agents/drivers.ts";
 import { seqOfTurn } from "../changes/session-diff.ts";
-import { currentTurn, rootOf } from "../changes/tracker.ts";
+import { currentTurn, rootOf } from "../changes/session-roots.ts";
+import type { Progress } from "../platform/slices.ts";
 import type { Plan } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { CheckedParams } from "../protocol/methods.ts";
 import type { Session } from "../sessions/session.ts";
 import { replaceTurns } from "./conversation.ts";
 import { toPlan } from "./plan.ts";
-import { planReversal } from "./reversal.ts";
 import type { Rewinder } from "./rewinder.ts";
 import { announce, brief, unknownEffects } from "./telling.ts";
 
 const OTHER_BRANCH = { reason: "what the turns that return had changed: their files are not brought back" };
 
-export async function goTo(rewinder: Rewinder, session: Session, options: CheckedParams<"tree.go">): Promise<Plan> {
+export async function goTo(
+  rewinder: Rewinder,
+  session: Session,
+  options: CheckedParams<"tree.go">,
+  progress: Progress,
+): Promise<Plan> {
   const { node, files, summarize, apply, launch } = options;
-  const { tracker, actions } = rewinder;
+  const { tracker } = rewinder;
   const { ledger } = session;
   const root = await rootOf(session);
 
@@ -35,7 +40,8 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
       throw new Refusal("The conversation is at that turn already.");
 
     const seq = conversation.removed > 0 ? seqOfTurn(session, kept + 1) : Number.MAX_SAFE_INTEGER;
-    const changes = tracker.log.ofTurns(session.id, seq);
+    const planFiles = async () =>
+      files ? rewinder.planSince(session, seq, { progress }) : { writes: [], conflicts: [] };
     const gaps = [
       ...tracker.log.gapsOfTurns(session.id, seq),
       ...unknownEffects(session, kept + 1),
@@ -48,7 +54,7 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
       conversation,
       uncaptured: files ? gaps : [],
     };
-    if (!apply) return toPlan(root, planReversal(tracker.log, files ? changes : []), fields);
+    if (!apply) return toPlan(root, await planFiles(), fields);
 
     session.requireOwnRecord();
     // The agent then makes the move itself.
@@ -57,9 +63,22 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
         ? await session.withAgent(launch, (live) => live.summarizeTo(to))
         : undefined;
     await session.releaseAgent();
-    const key = currentTurn(session);
-    const shelved = replaceTurns(tracker, session, kept + 1, summary === undefined ? to : undefined);
-    const action = actions.push(session.id, { name: "the move in the tree", shelved: { ...shelved, place: from } });
+    const standing = files ? undefined : await tracker.log.ofTurns(session.id, seq);
+    const replacement = { turn: kept + 1, place: summary === undefined ? to : undefined };
+    const done = await rewinder.transactions
+      .run(session, {
+        name: "the move in the tree",
+        plan: await planFiles(),
+        author: { ...currentTurn(session), kind: "restore" },
+        movesConversation: true,
+        progress,
+        finish: (_, commit) =>
+          replaceTurns(tracker, session, replacement, (shelved) => commit({ shelved: { ...shelved, place: from } })),
+      })
+      .catch((error) => {
+        if (summary !== undefined) driverOf(agent).saved.moveTo(pointer.ref, from);
+        throw error;
+      });
     ledger.import(events);
     if (summary)
       ledger.add({
@@ -67,16 +86,11 @@ export async function goTo(rewinder: Rewinder, session: Session, options: Checke
         level: "info",
         text: `With this move, the model was given a summary of what it left: ${summary}`,
       });
-    const done = rewinder.write(session, planReversal(tracker.log, files ? changes : []), {
-      ...key,
-      action,
-      kind: "restore",
-    });
     brief(
       session,
       "The user left some turns behind. These files keep their changes from them",
-      files ? done.conflicts : changes,
+      standing ?? done.conflicts,
     );
-    return announce(session, toPlan(root, done, fields), "Moved in the tree");
+    return announce(session, await toPlan(root, done, fields), "Moved in the tree");
   });
 }

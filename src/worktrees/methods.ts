@@ -2,15 +2,19 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
-import { currentTurn } from "../changes/tracker.ts";
-import { keep } from "../changes/versions.ts";
+import { currentTurn } from "../changes/session-roots.ts";
+import { keep, type Version } from "../changes/versions.ts";
 import { asUser, git, gitLine } from "../platform/git.ts";
+import { inSlices, type Progress } from "../platform/slices.ts";
+import type { Plan } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Launch, Worktree } from "../protocol/sessions.ts";
 import { toPlan } from "../rewind/plan.ts";
-import { changesSomething, planReversal } from "../rewind/reversal.ts";
+import { withProgress } from "../rewind/progress.ts";
+import { changesSomething } from "../rewind/reversal.ts";
 import type { Rewinder } from "../rewind/rewinder.ts";
+import { TakenBack } from "../rewind/transactions.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { createWorktree } from "./create.ts";
@@ -25,8 +29,8 @@ function worktreeOf({ ledger: { record } }: Session): Worktree {
 export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rewinder): void {
   const { actions, tracker } = rewinder;
   const { db } = tracker.log;
-  const unmergedOf = (session: Session, launch: Launch) =>
-    unmergedIn(db, worktreeOf(session), actions.merged(session.id), launch);
+  const unmergedOf = (session: Session, launch: Launch, progress?: Progress) =>
+    unmergedIn(db, worktreeOf(session), actions.merged(session.id), launch, progress);
 
   router.handle("worktree.create", async ({ cwd, agent, launch }) => {
     const id = randomUUID();
@@ -34,33 +38,39 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
     return sessions.create(made.cwd, agent, { id, worktree: made.worktree }).info();
   });
 
-  router.handle("worktree.merge", async ({ session: ref, apply, launch }) => {
-    const session = sessions.find(ref);
+  async function merge(session: Session, apply: boolean, launch: Launch, progress: Progress): Promise<Plan> {
     const worktree = worktreeOf(session);
-    const unmerged = await unmergedOf(session, launch);
-    return session.whileIdle(false, () => {
-      const planned = planMerge(worktree, unmerged);
-      const fields = { session: session.id, title: `Merge into ${worktree.main}`, applied: false };
-      if (planned.conflicts.length > 0) return toPlan(worktree.main, { ...planned, writes: [] }, fields);
-      if (!apply || unmerged.length === 0) return toPlan(worktree.main, planned, { ...fields, applied: apply });
+    const unmerged = await unmergedOf(session, launch, progress);
+    const plan = await planMerge(worktree, unmerged, progress);
+    const fields = { session: session.id, title: `Merge into ${worktree.main}`, applied: false };
+    if (plan.conflicts.length > 0) return toPlan(worktree.main, { ...plan, writes: [] }, fields);
+    if (!apply || unmerged.length === 0) return toPlan(worktree.main, plan, { ...fields, applied: apply });
 
-      const name = "the merge";
-      const author = { ...currentTurn(session), action: actions.push(session.id, { name, merged: {} }) };
-      const done = rewinder.write(session, planned, { ...author, kind: "merge" });
-      if (done.conflicts.length === 0) {
-        const merged = Object.fromEntries(unmerged.map((file) => [file.name, keep(db, file.theirs)]));
-        actions.amend(author.action, { name, merged });
-        return toPlan(worktree.main, done, { ...fields, applied: true });
-      }
+    try {
+      const merged: Record<string, Version> = Object.create(null);
+      await inSlices(unmerged, ({ name, theirs }) => Object.assign(merged, { [name]: keep(db, theirs) }), {
+        around: (slice) => db.transaction(slice),
+      });
+      const done = await rewinder.transactions.run(session, {
+        name: "the merge",
+        plan,
+        author: { ...currentTurn(session), kind: "merge" },
+        needsEveryFile: true,
+        progress,
+        finish: (_, commit) => db.transaction(() => commit({ merged })),
+      });
+      return await toPlan(worktree.main, done, { ...fields, applied: true });
+    } catch (error) {
+      if (!(error instanceof TakenBack && error.conflict)) throw error;
+      return toPlan(worktree.main, { writes: [], conflicts: [error.conflict] }, fields);
+    }
+  }
 
-      // A file could not be written, so the others go back.
-      const back = planReversal(tracker.log, tracker.log.ofAction(author.action));
-      const stuck = rewinder.write(session, back, { ...author, kind: "restore" }).conflicts.map(({ path }) => path);
-      if (stuck.length > 0)
-        throw new Refusal(`The merge failed part-way, and these files keep it: ${stuck.join(", ")}.`);
-      actions.retire(author.action);
-      return toPlan(worktree.main, { ...done, writes: [] }, fields);
-    });
+  router.handle("worktree.merge", ({ session: ref, apply, launch }, peer) => {
+    const session = sessions.find(ref);
+    return withProgress(peer, "Merge", (progress) =>
+      session.betweenTurns(apply && "merging", () => merge(session, apply, launch, progress)),
+    );
   });
 
   router.handle("worktree.remove", async ({ session: ref, force, launch }) => {
@@ -70,9 +80,9 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
     const found = existsSync(path) ? await unmergedOf(session, launch) : [];
     // Also what was merged once, but is no longer in the main checkout.
     const ever = existsSync(path) ? await unmergedIn(db, worktree, new Map(), launch) : [];
-    const files = await session.whileIdle(false, () => {
-      const { writes, conflicts } = planMerge(worktree, found);
-      return [...[...writes, ...planMerge(worktree, ever).writes].filter(changesSomething), ...conflicts];
+    const files = await session.betweenTurns(false, async () => {
+      const { writes, conflicts } = await planMerge(worktree, found);
+      return [...[...writes, ...(await planMerge(worktree, ever)).writes].filter(changesSomething), ...conflicts];
     });
     const unmerged = [...new Set(files.map((file) => relative(main, file.path)))];
     if (unmerged.length > 0 && !force) return { removed: false, path, unmerged };

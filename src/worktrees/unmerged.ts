@@ -1,16 +1,21 @@
 // What a worktree holds that the main checkout has not been given: commits, uncommitted changes and new files alike.
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
 import { causeOf } from "../changes/files.ts";
-import { merge } from "../changes/merge.ts";
-import { type Content, isText, kindOf, LINK, load, onDisk, sameContent, type Version } from "../changes/versions.ts";
-import { asUser, git, gitLine, nulSeparated } from "../platform/git.ts";
+import { mergeInBackground } from "../changes/merge.ts";
+import { type Content, isText, kindOf, load, onDisk, sameContent, type Version } from "../changes/versions.ts";
+import { asUser, type GitOptions, git, gitLine, nulSeparated } from "../platform/git.ts";
+import { scratchDir } from "../platform/paths.ts";
+import { inParallel, inSlices, type Progress } from "../platform/slices.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Launch, Worktree } from "../protocol/sessions.ts";
-import type { FilePlan } from "../rewind/reversal.ts";
+import { type FilePlan, withoutBlocked } from "../rewind/reversal.ts";
 import type { Database } from "../store/database.ts";
 
 const GITLINK = 0o160000;
+const MERGES_AT_ONCE = 2;
 
 export interface Unmerged {
   /** Relative. */
@@ -28,6 +33,7 @@ export async function unmergedIn(
   worktree: Worktree,
   merged: Map<string, Version>,
   { env }: Launch,
+  progress?: Progress,
 ): Promise<Unmerged[]> {
   if (!existsSync(join(worktree.path, ".git"))) throw new Refusal(`The worktree ${worktree.path} is gone.`);
   const options = { cwd: worktree.path, env: asUser(env) };
@@ -53,64 +59,107 @@ export async function unmergedIn(
       baseModes.set(name, Number.parseInt(mode, 8));
   }
 
-  async function committed(name: string, theirs: Content): Promise<Content> {
+  const inBase = [...baseModes].filter(([name, mode]) => mode && mode !== GITLINK && !name.includes("\uFFFD"));
+  const folder = await checkOut(
+    base,
+    inBase.map(([name]) => name),
+    options,
+  );
+
+  function committed(name: string, theirs: Content): Content {
     const mode = baseModes.get(name);
     if (mode === undefined) return untracked.has(name) ? null : theirs;
-    // As a checkout would write it, since the other two sides come from checkouts.
-    return mode
-      ? { mode, bytes: await git(["cat-file", mode === LINK ? "blob" : "--filters", `${base}:${name}`], options) }
-      : null;
+    const content = mode ? onDisk(join(folder, "tree", name)) : null;
+    return content && { mode, bytes: content.bytes };
   }
 
-  async function compare(name: string): Promise<Unmerged> {
+  function compare(name: string): Unmerged {
     if (baseModes.get(name) === GITLINK || name.endsWith("/")) throw new Refusal("it is a repository of its own");
     if (name.includes("\uFFFD")) throw new Refusal("its name is not UTF-8");
     const theirs = onDisk(join(worktree.path, name));
-    const original = await committed(name, theirs);
+    const original = committed(name, theirs);
     // A merge that the user has since discarded does not count.
     const stands = merged.has(name) && !sameContent(onDisk(join(worktree.main, name)), original);
     return { name, theirs, base: stands ? load(db, merged.get(name) ?? null) : original };
   }
 
   const all: Unmerged[] = [];
-  for (const name of new Set([...baseModes.keys(), ...untracked, ...merged.keys()])) {
-    try {
-      const file = await compare(name);
-      if (!sameContent(file.base, file.theirs)) all.push(file);
-    } catch (error) {
-      all.push({ name, base: null, theirs: null, problem: causeOf(error) });
-    }
-  }
+  const names = new Set([...baseModes.keys(), ...untracked, ...merged.keys()]);
+  await inSlices(
+    names,
+    (name) => {
+      try {
+        const file = compare(name);
+        if (!sameContent(file.base, file.theirs)) all.push(file);
+      } catch (error) {
+        all.push({ name, base: null, theirs: null, problem: causeOf(error) });
+      }
+    },
+    { onPause: (done) => progress?.("reading", done, names.size) },
+  ).finally(() => rm(folder, { recursive: true, force: true }));
   return all;
 }
 
-export function planMerge({ main, path: worktree }: Worktree, unmerged: Unmerged[]): FilePlan {
+/**
+ * Writes those files of `commit` under `tree` in a new folder, and gives that folder. They pass through git's filters,
+ * since the two sides that they are compared with come from checkouts.
+ */
+async function checkOut(commit: string, names: string[], { cwd, env }: GitOptions): Promise<string> {
+  const folder = realpathSync(mkdtempSync(join(scratchDir(), "base-")));
+  const options = { cwd, env: { ...env, GIT_INDEX_FILE: join(folder, "index") } };
+  const settings = [
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+    "core.fsmonitor=",
+    "core.hooksPath=/dev/null",
+  ].flatMap((each) => ["-c", each]);
+  try {
+    if (names.length === 0) return folder;
+    await git([...settings, "read-tree", commit], options);
+    // A file that is only in the worktree's index is not in the commit.
+    const known = new Set(nulSeparated(await git([...settings, "ls-files", "-z"], options)));
+    const input = names
+      .filter((name) => known.has(name))
+      .map((name) => `${name}\0`)
+      .join("");
+    await git([...settings, "checkout-index", `--prefix=${folder}/tree/`, "-z", "--stdin"], { ...options, input });
+    return folder;
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+export async function planMerge(
+  { main, path: worktree }: Worktree,
+  unmerged: Unmerged[],
+  progress?: Progress,
+): Promise<FilePlan> {
   const plan: FilePlan = { writes: [], conflicts: [] };
-  for (const { name, base, theirs, problem } of unmerged) {
+  let done = 0;
+  await inParallel(unmerged, MERGES_AT_ONCE, async ({ name, base, theirs, problem }) => {
     const path = join(main, name);
+    await pause();
     try {
       if (problem) throw new Refusal(problem);
       const current = onDisk(path);
-      plan.writes.push({
-        path,
-        current,
-        wanted: combine(base, current, theirs),
-        undoes: [],
-        origin: join(worktree, name),
-      });
+      const wanted = await combine(base, current, theirs);
+      plan.writes.push({ path, current, wanted, undoes: [], origin: join(worktree, name) });
     } catch (error) {
       plan.conflicts.push({ path, reason: causeOf(error) });
     }
-  }
-  return plan;
+    progress?.("comparing", ++done, unmerged.length);
+  });
+  plan.conflicts.sort((a, b) => a.path.localeCompare(b.path));
+  return withoutBlocked(plan);
 }
 
-function combine(base: Content, ours: Content, theirs: Content): Content {
+async function combine(base: Content, ours: Content, theirs: Content): Promise<Content> {
   if (sameContent(ours, base) || sameContent(ours, theirs)) return theirs;
   if (!ours || !theirs)
     throw new Refusal(`it was deleted in the ${ours ? "worktree" : "main checkout"}, and changed in the other`);
   if (!base || ![base, ours, theirs].every(isText)) throw new Refusal("both checkouts changed it");
-  const { bytes, clean } = merge(base.bytes, ours.bytes, theirs.bytes);
+  const { bytes, clean } = await mergeInBackground(base.bytes, ours.bytes, theirs.bytes);
   if (!clean) throw new Refusal("both checkouts changed the same lines");
   return { bytes, mode: kindOf(theirs.mode) === kindOf(base.mode) ? ours.mode : theirs.mode };
 }

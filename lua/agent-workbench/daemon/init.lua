@@ -37,6 +37,11 @@ function M.on(name, listener)
   table.insert(listeners[name], listener)
 end
 
+-- A long rewind or merge says how far it has got, on the command line and not in the history of messages.
+M.on("work.progress", function(progress)
+  vim.api.nvim_echo({ { (progress.text or ""):sub(1, vim.v.echospace) } }, false, {})
+end)
+
 ---@param problem? string
 local function finish_connecting(problem)
   local calls = waiting
