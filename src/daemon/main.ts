@@ -1,6 +1,5 @@
 // The daemon's entry: wires the features to the store and the socket.
 
-import { join } from "node:path";
 import type { Gate } from "../agents/agent.ts";
 import { serveArtifacts } from "../artifacts/methods.ts";
 import { serveBenches } from "../bench/methods.ts";
@@ -18,10 +17,10 @@ import { serveEditors } from "../editor/methods.ts";
 import { serveFiles } from "../files/methods.ts";
 import { serveHistory } from "../history/methods.ts";
 import { serveOverview } from "../overview/methods.ts";
-import { awbCommand, currentBuild } from "../platform/install.ts";
+import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
-import { stateDir } from "../platform/paths.ts";
+import { storeFile } from "../platform/paths.ts";
 import { serveProjects } from "../projects/methods.ts";
 import { servePrompts } from "../prompts/methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
@@ -51,11 +50,13 @@ import { serveDaemon } from "./methods.ts";
 import { pruneRegularly } from "./pruning.ts";
 import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
+import { StateWatch } from "./state-watch.ts";
 
 /** Resolves with what the user should be warned of. */
 async function serve(): Promise<string | undefined> {
-  const { db, warning } = openStore(join(stateDir(), "store.db"));
+  const { db, warning } = openStore(storeFile());
   if (warning) log(warning);
+  pinRuntimeFiles();
   const server = new Server();
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
@@ -114,12 +115,22 @@ async function serve(): Promise<string | undefined> {
   const shells = serveShells(server, sessions);
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 
+  const stateWatch = new StateWatch({
+    socket: discovery.socket,
+    restoreStore: () => db.restore(),
+    listenAgain: () => server.listen(discovery.socket).then(() => advertise(discovery)),
+    stop: () => void stop(false),
+  });
+
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
+    const isResident = stateWatch.end();
     server.close();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([sessions.interruptAll("the daemon was stopped"), shells.endAll()]);
-    withdraw(discovery);
+    await tracker.flushAll();
+    // Otherwise these names may be another daemon's by now.
+    if (isResident) withdraw(discovery);
     db.close();
     log(replaced ? "replaced by a newer build" : "stopped");
     // A moment for the last replies to leave.
@@ -131,11 +142,14 @@ async function serve(): Promise<string | undefined> {
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => void stop(false));
 
   await sessions.interruptAll("the daemon ended unexpectedly");
-  pruneRegularly(tracker);
+  await tracker.recover();
+  await rewinder.transactions.recover((id) => sessions.find(id));
+  pruneRegularly(tracker, () => rewinder.actions.pending().length > 0);
   shrinkWhenIdle();
   await server.listen(discovery.socket);
   await resumeDesk();
   advertise(discovery);
+  stateWatch.start();
   log(`started ${currentBuild().version} as process ${process.pid}`);
   return warning;
 }

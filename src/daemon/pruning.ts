@@ -1,5 +1,5 @@
 // Has each feature give up what is old, at the start and a few times a day.
-import { pruneChanges, pruneContents, pruneSnapshots } from "../changes/prune.ts";
+import { pruneChanges, pruneContents, pruneKeptCopies, pruneSnapshots } from "../changes/prune.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
@@ -18,12 +18,14 @@ function prune(tracker: Tracker): void {
   if ([pruneReviews(db), pruneChanges(db, cutoff, days)].includes(true)) pruneContents(db);
   pruneTempFolders(db, cutoff);
   pruneSnapshots(cutoff);
+  pruneKeptCopies(cutoff);
 }
 
-export function pruneRegularly(tracker: Tracker): void {
+/** `isWriting` tells whether a rewind or merge is under way, whose copies must stay. */
+export function pruneRegularly(tracker: Tracker, isWriting: () => boolean): void {
   function attempt(): void {
     try {
-      prune(tracker);
+      if (!isWriting()) prune(tracker);
     } catch (error) {
       log("could not prune", error);
     }

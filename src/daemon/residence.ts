@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { reachDaemon } from "../platform/discovery.ts";
 import { writeWhole } from "../platform/disk.ts";
 import { removeDraft } from "../platform/drafts.ts";
-import { discoveryFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
+import { discoveryFile, lockFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
 import type { Discovery } from "../protocol/daemon.ts";
 import { Refusal } from "../protocol/errors.ts";
 
@@ -25,7 +25,7 @@ let lock: DatabaseSync | undefined;
 export async function becomeResident(): Promise<boolean> {
   mkdirSync(stateDir(), { recursive: true, mode: 0o700 });
   chmodSync(stateDir(), 0o700);
-  lock = new DatabaseSync(join(stateDir(), "daemon.lock"));
+  lock = new DatabaseSync(lockFile());
   for (const deadline = Date.now() + TAKEOVER_LIMIT_MS; Date.now() < deadline; await sleep(10 + Math.random() * 20)) {
     try {
       lock.exec("BEGIN IMMEDIATE");

@@ -1,8 +1,9 @@
 // The socket, and the table of methods that features fill.
 import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync } from "node:fs";
-import { createServer } from "node:net";
+import { chmodSync, mkdirSync, rmSync } from "node:fs";
+import { createServer, type Server as Listener } from "node:net";
+import { dirname } from "node:path";
 import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import { type Admission, type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
@@ -15,7 +16,7 @@ export class Server implements Router {
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
   readonly #connections = new Set<Connection>();
   closing = false;
-  readonly #listener = createServer((socket) => this.accept(socket, (token) => this.#admit(token)));
+  #listener: Listener | undefined;
 
   /** Serves a client on any stream. `admit` judges the token of its `hello`. */
   accept(stream: Duplex, admit: Admit): void {
@@ -38,7 +39,12 @@ export class Server implements Router {
     return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;
   }
 
+  /** May be called again when the socket's file is gone. Open connections stay. */
   async listen(path: string): Promise<void> {
+    this.#listener?.close();
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    rmSync(path, { force: true });
+    this.#listener = createServer((socket) => this.accept(socket, (token) => this.#admit(token)));
     await once(this.#listener.listen(path), "listening");
     chmodSync(path, 0o600);
   }
@@ -46,7 +52,7 @@ export class Server implements Router {
   /** Takes no more connections or calls. Open connections still get notifications. */
   close(): void {
     this.closing = true;
-    this.#listener.close();
+    this.#listener?.close();
   }
 
   #admit(token: string): Admission | undefined {

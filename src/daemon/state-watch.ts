@@ -1,0 +1,82 @@
+// Notices when the daemon's own files are deleted under it. It would otherwise go on writing to a store that nobody can
+// open again, behind a socket that nobody can reach.
+import { statSync, watch } from "node:fs";
+import { orNothing } from "../platform/disk.ts";
+import { log } from "../platform/log.ts";
+import { oneAtATime } from "../platform/one-at-a-time.ts";
+import { discoveryFile, lockFile, stateDir, storeFile } from "../platform/paths.ts";
+
+/** Lets an `rm -r` of the whole folder finish before anything in it is made again. */
+const SETTLE_MS = 100;
+/** Not every file system reports changes, and the socket may lie elsewhere. */
+const POLL_MS = 2000;
+
+interface Remedies {
+  socket: string;
+  /** Writes the store, which is still open, to its name again. */
+  restoreStore(): void;
+  listenAgain(): Promise<void>;
+  /** With the lock gone, another daemon may have taken our place. */
+  stop(): void;
+}
+
+const identities = (...paths: string[]) => paths.map((path) => orNothing(() => statSync(path).ino)).join();
+
+export class StateWatch {
+  readonly #remedies: Remedies;
+  readonly #inTurn = oneAtATime();
+  /** Set for as long as it watches. */
+  #known: { lock: string; store: string; address: string } | undefined;
+
+  constructor(remedies: Remedies) {
+    this.#remedies = remedies;
+  }
+
+  /** Call this once all the files are there. */
+  start(): void {
+    this.#known = this.#look();
+    const check = () =>
+      this.#inTurn(() => this.#check()).catch((error) => log("could not mend the state folder", error));
+    let timer: NodeJS.Timeout | undefined;
+    const checkSoon = (event: string) => {
+      if (event !== "rename") return;
+      clearTimeout(timer);
+      timer = setTimeout(check, SETTLE_MS);
+    };
+    orNothing(() =>
+      watch(stateDir(), checkSoon).on("error", (error) => log("stopped watching the state folder", error)),
+    );
+    setInterval(check, POLL_MS);
+  }
+
+  /** Saves the store if it was deleted just now. Returns whether the state folder is still ours. */
+  end(): boolean {
+    const [known, now] = [this.#known ?? this.#look(), this.#look()];
+    this.#known = undefined;
+    if (now.lock === known.lock && now.store !== known.store) orNothing(this.#remedies.restoreStore);
+    return now.lock === known.lock;
+  }
+
+  #look() {
+    return {
+      lock: identities(lockFile()),
+      store: identities(storeFile(), `${storeFile()}-wal`),
+      address: identities(this.#remedies.socket, discoveryFile()),
+    };
+  }
+
+  async #check(): Promise<void> {
+    const [known, now] = [this.#known, this.#look()];
+    if (!known) return;
+    if (now.lock !== known.lock) return this.#remedies.stop();
+    if (now.store !== known.store) {
+      log("the store was deleted or replaced, and is written again");
+      this.#remedies.restoreStore();
+      known.store = this.#look().store;
+    }
+    if (now.address !== known.address) {
+      await this.#remedies.listenAgain();
+      known.address = this.#look().address;
+    }
+  }
+}
