@@ -141,7 +141,7 @@ test("what an agent does in a mode that does not ask is still known, and its too
   expect(await turn([DIALECTS.claude.write(join(world.project, "new.txt"), "new\n")])).toEqual({
     outcome: "completed",
   });
-  expect(await world.changed(session)).toEqual(["added new.txt?"]);
+  expect(await world.changed(session)).toEqual(["added new.txt"]);
 
   const [, token] = new RegExp(`(${session}\\.\\w{64})`).exec(await world.sh("ps -A -ww -o args="));
   const asAgent = await connectTo(world.discovery().socket, token);

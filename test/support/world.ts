@@ -1,7 +1,7 @@
 // A scratch home that is removed when the test ends, with ways to watch its daemon.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
@@ -19,6 +19,8 @@ const NOTIFICATIONS = [
   "worksheet.changed",
   "terminal.output",
   "timeline.changed",
+  "files.changed",
+  "work.progress",
 ];
 
 export async function createWorld() {
@@ -26,6 +28,11 @@ export async function createWorld() {
   onTestFinished(() => scratch.remove());
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
+
+  const observers = () =>
+    processTable()
+      .filter(({ parent, command }) => parent === discovery().pid && command.includes("observer.mjs"))
+      .map(({ pid }) => pid);
 
   async function connect() {
     const reach = () => connectIfRunning(join(scratch.state, "daemon.json"));
@@ -62,6 +69,34 @@ export async function createWorld() {
     discovery,
     connect,
     launch: { env: scratch.env },
+
+    /** Has changes inferred from snapshots, as where they cannot be observed. */
+    infer: (more = {}) => scratch.config(JSON.stringify({ recording: { observe: false }, ...more })),
+
+    /** Starts the daemon behind these words, such as those of a sandbox. */
+    async serveUnder(command, ...args) {
+      const daemon = spawn(command, [...args, AWB, "serve"], { env: scratch.env });
+      await once(daemon.stdout, "data");
+    },
+
+    /** Starts the daemon with no more rights over files and processes than an ordinary user has. */
+    serveUnprivileged() {
+      // With this one capability, root can still make the user namespace of a sandbox.
+      const words = process.getuid() === 0 ? ["setpriv", "--bounding-set=-all,+setfcap"] : ["env"];
+      return this.serveUnder(...words);
+    },
+
+    /** Starts the daemon with a small disk at `folder`. Gives that folder as seen from here, and a way to fill it. */
+    async serveWithSmallDisk(folder, megabytes) {
+      mkdirSync(folder, { recursive: true });
+      await this.serveUnder("bwrap", "--dev-bind", "/", "/", "--size", `${megabytes * 2 ** 20}`, "--tmpfs", folder);
+      const seen = `/proc/${discovery().pid}/root${folder}`;
+      return {
+        seen,
+        fill: () => expect(() => writeFileSync(`${seen}/filler`, Buffer.alloc(megabytes * 2 ** 20))).toThrow("ENOSPC"),
+        free: () => rmSync(`${seen}/filler`),
+      };
+    },
 
     /** Runs a turn up to its first request. */
     async propose(steps, ...args) {
@@ -114,16 +149,21 @@ export async function createWorld() {
     },
 
     /** Starts a turn whose command runs `first`, and `then` once `release` is called. */
-    async pausedCommand(first, then = "true") {
+    async pausedCommand(first, then = "true", cwd = scratch.project) {
       const name = `turn-${++turns}`;
       const gate = join(scratch.root, name);
       // Named by a substitution, since a path outside the project would ask.
       execFileSync("mkfifo", [gate]);
       scratch.script(name, [bash(`${first}; echo pau''sed; cat $(echo ${gate}); ${then}`)]);
-      const { id } = await scratch.json("run", `play:${name}`, "--allow", "shell", "--detach");
+      const { id } = JSON.parse(
+        (await scratch.exec(AWB, ["run", `play:${name}`, "--allow", "shell", "--detach", "--json"], { cwd })).stdout,
+      );
       await this.shows(id, "paused");
       return { id, release: () => writeFile(gate, "").then(() => scratch.awb("wait", id)) };
     },
+
+    /** Takes back a session's files, from its first turn on unless told otherwise. */
+    rewindFiles: (id, turn = 1) => scratch.json("rewind", id, "--turn", `${turn}`, "--files", "--yes"),
 
     /** A session's changed files, as `status path`. */
     changed: async (id, ...args) =>
@@ -152,11 +192,15 @@ export async function createWorld() {
       client.close();
     },
 
-    /** The daemon's child processes. */
-    agents: () =>
-      processTable()
-        .filter(({ parent }) => parent === discovery().pid)
-        .map(({ pid }) => pid),
+    observers,
+
+    /** The processes that the daemon started, with each observer's children in its place. */
+    agents() {
+      const parents = [discovery().pid, ...observers()];
+      return processTable()
+        .filter(({ pid, parent }) => parents.includes(parent) && !parents.includes(pid))
+        .map(({ pid }) => pid);
+    },
 
     async killDaemon() {
       const client = await connect();
@@ -167,9 +211,13 @@ export async function createWorld() {
 }
 
 function processTable() {
-  const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).trim().split("\n");
+  const rows = execFileSync("ps", ["-Aww", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" }).trim().split("\n");
   const living = rows.map((row) => row.trim().split(/\s+/)).filter(([, , state]) => !state.startsWith("Z"));
-  return living.map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
+  return living.map(([pid, parent, , ...words]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    command: words.join(" "),
+  }));
 }
 
 export function isAlive(pid) {

@@ -1,0 +1,312 @@
+// Changes that are observed as an agent's processes make them.
+import { execFileSync } from "node:child_process";
+import { closeSync, existsSync, mkdirSync, openSync, readdirSync, symlinkSync, truncateSync, writeSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { addAgents } from "../support/agents.ts";
+import { AWB, put } from "../support/scratch.ts";
+import { bash, numbered, tool } from "../support/steps.ts";
+import { createWorld, isAlive } from "../support/world.ts";
+
+const COMMIT = "git add -A; git commit -qm next";
+const unsandboxed = (world, more) => world.config(JSON.stringify({ sandbox: { enabled: false }, ...more }));
+
+/** Resolves once the daemon has announced a change of that file. */
+const announced = (client, name) =>
+  client.until(() =>
+    client.heard("files.changed").some(({ paths }) => paths.some((path) => path.endsWith(`/${name}`))),
+  );
+
+function fifo(world, name) {
+  execFileSync("mkfifo", [join(world.root, name)]);
+  return { wait: `cat $(echo ${join(world.root, name)})`, release: () => writeFile(join(world.root, name), "") };
+}
+
+test("overlapping commands, a session in a submodule, and the user's merge and saves are told apart", async () => {
+  const world = await createWorld();
+  const repository = (folder) => `git init -q ${folder}; echo 1 > ${folder}/f; (cd ${folder}; ${COMMIT})`;
+  await world.sh(`${repository("../library")}; ${repository(".")}
+    git -c protocol.file.allow=always submodule -q add ../library sub; ${COMMIT}
+    git checkout -qb side; echo merged > merged; ${COMMIT}; git checkout -q -`);
+  const a = await world.pausedCommand("echo a > early", "echo a > late");
+  const b = await world.pausedCommand("echo b > second", "echo b >> second");
+  const c = await world.pausedCommand("echo c > f", "true", join(world.project, "sub"));
+  await world.sh("git merge -q side; echo mine > notes.md; nvim --clean -es -c 'argdo %s/1/2/ | update' -c q f");
+  for (const { release } of [b, c, a]) await release();
+
+  expect(await Promise.all([a, b, c].map(({ id }) => world.changed(id)))).toEqual([
+    ["added early", "added late"],
+    ["added second"],
+    ["modified f"],
+  ]);
+  expect(await world.rewindFiles(a.id)).toMatchObject({ conflicts: [], inferred: false });
+  expect(await world.sh("cat f merged notes.md second sub/f")).toBe("2\nmerged\nmine\nb\nb\nc\n");
+  await world.rewindFiles(b.id);
+  expect(await world.sh("ls")).toBe("f\nmerged\nnotes.md\nsub\n");
+  expect(existsSync(join(world.state, "snapshots"))).toBe(false);
+  expect((await world.awb("doctor")).stdout).toMatch(/✓ +changes +Changes are observed/);
+});
+
+test("one file is split between its writers, unless both had it open at once", async () => {
+  const world = await createWorld();
+  for (const name of ["split", "both", "replaced"]) world.write(name, numbered(3));
+  const client = await world.connect();
+  const { id, release } = await world.pausedCommand(
+    "exec 3>> both 4>> replaced; echo agent >&3; echo agent >&4; echo agent >> split",
+    "echo again >> split",
+  );
+  await announced(client, "split");
+  await world.sh("sed -i 1s/line/mine/ split replaced; echo mine >> both");
+  await release();
+  expect(await world.changed(id)).toEqual(["modified both?", "modified replaced?", "modified split"]);
+  expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [{}, {}], files: [{ path: "split" }] });
+  expect(world.read("split")).toBe(numbered(3).replace("line", "mine"));
+  expect(await world.json("revert", id, "both")).toMatchObject({ applied: true });
+});
+
+test("a background job's writes are its session's, after the turn and after the agent is gone", async () => {
+  const world = await createWorld();
+  world.config('{ "idle_minutes": 0.001 }');
+  const [first, second] = [fifo(world, "first"), fifo(world, "second")];
+  const client = await world.connect();
+  const job = `exec 3> log; ${first.wait}; echo 1 >&3; echo 1 > late; ${second.wait}; echo 2 >&3; exec 3>&-; touch last`;
+  const id = await world.turn([bash(`(${job}) > /dev/null 2>&1 &`)]);
+  await client.until(async () => !(await client.call("sessions.get", { session: id })).live);
+  const other = await world.pausedCommand("true");
+  await first.release();
+  await announced(client, "late");
+  await other.release();
+  expect([await world.changed(id), await world.changed(other.id)]).toEqual([["added late", "added log"], []]);
+  expect((await world.json("rewind", id, "--turn", "1")).conflicts).toEqual([
+    { path: "log", reason: expect.stringContaining("still has it open") },
+  ]);
+
+  await second.release();
+  await announced(client, "last");
+  await world.rewindFiles(id);
+  expect(world.tree()).toEqual({});
+});
+
+test("every way of changing a file is seen and taken back", async () => {
+  const world = await createWorld();
+  await world.sh(`mkdir -p dir/deep real swap; ln -s real linked; ln -s real/target alias; ln -s dangling broken
+    for name in cut mode bydescriptor dir/deep/a real/in real/target over gone 'größe 😀' "$(printf 'new\\nline')"; do
+      echo "text of $name" > "$name"; done`);
+  const before = world.tree();
+  const script = `const fs = require("fs");
+    fs.truncateSync("cut", 2);
+    fs.fchmodSync(fs.openSync("bydescriptor", "r"), 0o755);
+    fs.writeFileSync("/proc/self/fd/" + fs.openSync("real", "r") + "/through", "x");`;
+  put(join(world.project, "../script.cjs"), script);
+  const id = await world.turn([
+    bash(`node $(echo ../script.cjs); chmod +x mode; mv dir moved; echo x > linked/in; echo x > alias; echo x > broken
+      ln cut hard; ln -s cut soft; mv gone over; (cd real; rm ../größe* ../new?line); rmdir swap; echo x > swap
+      echo x > /tmp/made; mv /tmp/made arrived; echo same > temporary; rm temporary`),
+  ]);
+  expect(await world.json("diff", id)).toMatchObject({ uncaptured: [] });
+  expect((await world.changed(id)).filter((row) => row.endsWith("?"))).toEqual([]);
+  expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [] });
+  const { swap: _, ...withoutEmptyFolder } = before;
+  expect(world.tree()).toEqual(withoutEmptyFolder);
+});
+
+test("ignored files come back, a flooded folder takes one line, and what is past the caps is named", async () => {
+  const world = await createWorld();
+  world.config('{ "recording": { "ignored_files": 50 } }');
+  await world.sh(`git init -q; printf '\\357\\273\\277.env\\r\\n*.db\\r\\n*.o\\r\\nnode_modules/\\r\\ndist\\r\\ndata/\\r\\n' > .gitignore
+    echo secret > .env; chmod 600 .env; printf 'SQLite\\0' > dev.db; mkdir node_modules data
+    for n in $(seq 80); do echo $n > node_modules/$n; done; for n in $(seq 5); do echo $n > data/$n; done`);
+  const before = world.tree();
+  const id = await world.turn([
+    bash(`mkdir dist; for n in $(seq 40); do echo $n > dist/$n; done; for n in $(seq 12); do echo $n > $n.o; done
+      rm -r node_modules; rm -r data .env dev.db`),
+  ]);
+
+  const { files, uncaptured } = await world.json("diff", id);
+  expect(files.map(({ status, path, summarised }) => `${status} ${path} ${summarised}`).sort()).toEqual([
+    "added *.o 12",
+    "added dist/ 10",
+    "deleted .env undefined",
+    "deleted data/ 5",
+    "deleted dev.db undefined",
+    "deleted node_modules/ 50",
+  ]);
+  expect(uncaptured).toEqual([
+    { path: "dist/", reason: expect.stringContaining("cap on new ignored files (10 files") },
+    { path: "node_modules/", reason: expect.stringContaining("cap on ignored files (50 files") },
+  ]);
+  expect((await world.rewindFiles(id)).summary).toContain("  node_modules/  ignored files: create 50");
+  const after = world.tree();
+  for (const name of [".env", "dev.db", "data/5"]) expect(after[name]).toBe(before[name]);
+  expect(readdirSync(join(world.project, "dist"))).toHaveLength(30);
+});
+
+test("a file that cannot be copied affects only itself, and never seems to be new", async () => {
+  const world = await createWorld();
+  for (const name of ["shrinks", "moves", "untouched"]) truncateSync(world.write(name, ""), 20 * 2 ** 20);
+  world.write("grows", "precious");
+  world.write("draft.md", "draft\n");
+  const id = await world.turn([
+    bash("rm shrinks draft.md; head -c 20000000 /dev/zero > grows; mv moves moved; : 3<> untouched; touch $'\\xff'"),
+    bash("echo small | tee shrinks moved"),
+  ]);
+  const { files, uncaptured } = await world.rewindFiles(id);
+  expect(files).toEqual([{ path: "draft.md", action: "create" }]);
+  expect([...new Set(uncaptured.map(({ path }) => path))]).toEqual([
+    "grows",
+    "moved",
+    "moves",
+    "shrinks",
+    "\uFFFD",
+    undefined,
+  ]);
+  expect(world.read(/kept as (.*)/.exec(uncaptured.map(({ reason }) => reason).join("\n"))[1])).toBe("precious");
+  await world.sh("rm $(printf '\\377')");
+});
+
+test("a dev server's writes, a config typo and a killed daemon do not cost the copy of a deleted file", async () => {
+  const world = await createWorld();
+  world.write("draft.md", "precious\n");
+  const database = openSync(world.write("dev.db", ""), "w");
+  const { id } = await world.pausedCommand("rm draft.md; exec 3> open; echo 1 >&3");
+  writeSync(database, "rows");
+  closeSync(database);
+  await world.killDaemon();
+  expect(await world.changed(id)).toEqual(["deleted draft.md", "added open"]);
+  world.config("{ typo");
+  await world.rewindFiles(id);
+  expect(await world.sh("ls; cat draft.md")).toBe("dev.db\ndraft.md\nprecious\n");
+});
+
+test("on a full disk the copies that were made stay, and a file that cannot be copied is not changed", async () => {
+  const world = await createWorld();
+  const small = join(world.root, "small");
+  mkdirSync(world.state, { recursive: true });
+  symlinkSync(join(small, "store.db"), join(world.state, "store.db"));
+  symlinkSync(small, join(world.state, "spool"));
+  const disk = await world.serveWithSmallDisk(small, 8);
+  for (const name of ["first", "second"]) world.write(name, numbered(5000));
+  const done = fifo(world, "done");
+  const { id, release } = await world.pausedCommand("rm first", `rm second 2> /tmp/said; ${done.wait}`);
+  disk.fill();
+  const released = release();
+  await done.release();
+  await released;
+  expect(world.read(join(world.state, "tmp", id, "said"))).toContain("No space left on device");
+  disk.free();
+  await world.rewindFiles(id);
+  expect([world.read("first"), world.read("second")]).toEqual([numbered(5000), numbered(5000)]);
+});
+
+test("a crashed observer ends the turn with its cause, its copies stay, and the next turn is observed", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "precious\n");
+  const { id } = await world.pausedCommand("exec 3> a.txt");
+  const [agent] = world.agents();
+  process.kill(world.observers()[0], "SIGKILL");
+  expect((await world.awb("wait", id)).stderr).toContain("the observer of its writes was killed by SIGKILL");
+  expect([isAlive(agent), await world.changed(id)]).toEqual([false, ["modified a.txt?"]]);
+  await world.awb("revert", id, "a.txt");
+  expect(world.read("a.txt")).toBe("precious\n");
+  await world.turn([bash("touch b")], "--session", id);
+  expect(await world.changed(id)).toEqual(["added b"]);
+});
+
+/** A setuid shell. It prints `NoNewPrivs: 0` where sudo would work. */
+async function privilegedShell(world) {
+  await world.sh("mkdir ../bin; cp /bin/sh ../bin/as-root; chmod u+s ../bin/as-root");
+  world.env.PATH = `${join(world.root, "bin")}:${world.env.PATH}`;
+  return "as-root -c 'grep NoNewPrivs /proc/self/status; cat; touch privileged; exit 7'";
+}
+
+test("as an ordinary user, a setuid program keeps its rights, its input and its status, and is recorded by snapshots", async () => {
+  const world = addAgents(await createWorld());
+  unsandboxed(world);
+  const command = `echo piped | ${await privilegedShell(world)}; echo status $?`;
+  world.write("../bin/script.sh", `${command}\n${command}\n`);
+  await world.serveUnprivileged();
+  const worked = /NoNewPrivs:\s0\npiped\nstatus 7/g;
+
+  const pi = await world.turn([bash(`touch observed; ${command}`), bash("sh $(echo ../bin/script.sh)")]);
+  expect((await world.outputs(pi)).join().match(worked)).toHaveLength(3);
+  expect(await world.rewindFiles(pi)).toMatchObject({
+    inferred: true,
+    files: [{ path: "observed" }, { path: "privileged" }],
+  });
+  const claude = await world.turn([tool("Bash", { command })], "--agent", "claude");
+  expect([(await world.outputs(claude))[0], await world.changed(claude)]).toEqual([
+    expect.stringMatching(worked),
+    ["added privileged"],
+  ]);
+});
+
+test("as an ordinary user, a sandboxed command cannot leave, a !command is the user's, and a 0444 file is rewound", async () => {
+  const world = await createWorld();
+  const command = await privilegedShell(world);
+  await world.sh("echo old > fixed; chmod 444 fixed");
+  const before = world.tree();
+  await world.serveUnprivileged();
+  const id = await world.turn([
+    bash(`sed -i s/old/new/ fixed; ${command} < /dev/null; "$AWB_UNOBSERVED" touch $(echo ../escaped)`),
+  ]);
+  expect((await world.outputs(id))[0]).toMatch(/NoNewPrivs:\s1[\s\S]*Read-only file system/);
+  await world.rewindFiles(id);
+  expect(world.tree()).toEqual(before);
+
+  const client = await world.connect();
+  const text = "!grep NoNewPrivs /proc/self/status; touch mine";
+  await client.call("sessions.prompt", { session: id, kind: "shell", text, launch: world.launch });
+  await world.awb("wait", id);
+  expect([(await world.outputs(id))[1], await world.changed(id)]).toEqual([
+    expect.stringMatching(/NoNewPrivs:\s0/),
+    [],
+  ]);
+});
+
+test("aborting a command ends the part of it that left the filter", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  const never = fifo(world, "never");
+  world.script("left", [
+    bash(`"$AWB_UNOBSERVED" env -i $(echo /bin/sh) -c 'echo $$ > pid; echo pau''sed; exec ${never.wait}'`),
+  ]);
+  const { id } = await world.json("run", "play:left", "--allow", "shell", "--detach");
+  await world.shows(id, "paused");
+  await world.awb("abort", id);
+  await expect.poll(() => isAlive(world.read("pid"))).toBe(false);
+  expect(await world.changed(id)).toEqual(["added pid"]);
+});
+
+test("a workbench inside an agent falls back to snapshots, and can observe once its command leaves the filter", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  const inner = await createWorld();
+  inner.script("inner", [bash("touch made")]);
+  const words = Object.entries(inner.env).map(([name, value]) => `'${name}=${value}'`);
+  world.write(
+    "../inner.sh",
+    `cd ${inner.project}; awb() { env -i ${words.join(" ")} ${AWB} "$@"; }
+    awb run play:inner --allow shell --json | jq -c .recording; awb kill-server`,
+  );
+  const id = await world.turn([
+    bash(`"$AWB_UNOBSERVED" sh $(echo ../inner.sh)`),
+    bash("sh $(echo ../inner.sh)"),
+    bash("sh $(echo ../inner.sh)"),
+  ]);
+  expect(await world.outputs(id)).toEqual([
+    expect.stringContaining('{"method":"observed"}'),
+    expect.stringContaining("another program already intercepts"),
+    expect.stringContaining('{"method":"observed"}'),
+  ]);
+  expect((await world.awb("show", id)).stdout).toMatch(/inferred from snapshots, because .* needs a seccomp listener/);
+  await world.turn([bash("touch after")], "--session", id);
+  expect([world.observers(), await world.changed(id)]).toEqual([[], ["added after"]]);
+});
+
+test("in a project that is the home folder, the agent's own files are left out", async () => {
+  const world = await createWorld();
+  world.script("home", [bash("echo 1 > notes.txt")]);
+  const { stdout } = await world.exec(AWB, ["run", "play:home", "--allow", "shell", "--json"], { cwd: world.home });
+  expect(await world.changed(JSON.parse(stdout).id)).toEqual(["added notes.txt"]);
+});
