@@ -1,7 +1,5 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AWB } from "../support/scratch.ts";
 import { bash, edit, numbered, read, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -72,20 +70,6 @@ test("what the user edits while a command waits for consent is not the agent's",
   expect(await world.changed(id)).toEqual(["added one", "added two"]);
 });
 
-test("during a command, another session's edit is explained, and its command leaves both uncertain", async () => {
-  const world = await createWorld();
-  const slow = await world.pausedCommand("echo 1 > early", "echo 2 > late");
-  const other = await world.turn([write("edited", "3"), bash("echo 4 > overlapped")]);
-  await slow.release();
-  expect(await world.changed(slow.id)).toEqual(["added early", "added late", "added overlapped?"]);
-  expect(await world.changed(other)).toEqual(["added edited", "added overlapped?"]);
-
-  expect(await world.json("rewind", slow.id, "--turn", "1", "--yes")).toMatchObject({
-    conflicts: [{ path: "overlapped" }],
-  });
-  expect(Object.keys(world.tree())).toEqual(["edited", "overlapped"]);
-});
-
 test("a 100,000-line file and a 4 MB image are two size summaries", async () => {
   const world = await createWorld();
   const id = await world.turn([bash("seq 100000 > long.txt; head -c 4194304 /dev/zero > image.png")]);
@@ -93,34 +77,6 @@ test("a 100,000-line file and a 4 MB image are two size summaries", async () => 
     { path: "image.png", binary: true, size: "binary, 4.0 MB" },
     { path: "long.txt", large: true, size: "+100000 -0, 575.1 KB" },
   ]);
-});
-
-test("a turn that only reads and edits takes no snapshot", async () => {
-  const world = await createWorld();
-  world.write("a.txt", "old\n");
-  const id = await world.turn([read("a.txt"), edit("a.txt", "old", "new")]);
-  expect(await world.changed(id)).toEqual(["modified a.txt"]);
-  expect(existsSync(join(world.state, "snapshots"))).toBe(false);
-});
-
-test("from a subfolder, with GIT_ variables set, the repository is tracked as the user ignores it", async () => {
-  const world = await createWorld();
-  await world.sh(
-    `git init -q; mkdir sub; echo '*.log' > .gitignore; echo local > .git/info/exclude; echo 1 > kept.log; git add -f kept.log; ${COMMIT}`,
-  );
-  const before = world.tree(join(world.project, ".git"));
-  world.script("sub", [bash("touch new.log ../local made ../above; echo 2 > ../kept.log")]);
-  const env = { GIT_DIR: "/nowhere", GIT_INDEX_FILE: join(world.project, ".git/index") };
-  const ran = await world.exec(AWB, ["run", "play:sub", "--allow", "shell", "--json"], {
-    cwd: join(world.project, "sub"),
-    env,
-  });
-  const { id } = JSON.parse(ran.stdout);
-  await world.answer(id);
-
-  expect(await world.changed(id)).toEqual(["added above", "modified kept.log", "added sub/made"]);
-  expect((await world.json("diff", id)).uncaptured.map(({ path }) => path)).toEqual(["local", "sub/new.log"]);
-  expect(world.tree(join(world.project, ".git"))).toEqual(before);
 });
 
 test("a whole-file write over a change that the agent has not read is stopped, until it reads again", async () => {

@@ -1,6 +1,5 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import {
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -14,24 +13,18 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { claudeRows } from "../support/claude-transcript.ts";
-import { AWB, put } from "../support/scratch.ts";
+import { put, ROOT } from "../support/scratch.ts";
 import { bash, held, write } from "../support/steps.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, isAlive } from "../support/world.ts";
 
-/** Starts the daemon with mounts of its own. */
-async function daemonWith(world, ...mounts) {
-  const daemon = spawn("bwrap", ["--dev-bind", "/", "/", ...mounts, AWB, "serve"], { env: world.env });
-  await once(daemon.stdout, "data");
-}
 const failure = (pattern) => ({ code: 1, stderr: expect.stringMatching(pattern) });
 
 test("a full disk ends the turn with its cause, changes no file, and passes once there is room", async () => {
   const world = await createWorld();
   const small = join(world.root, "small");
-  for (const folder of [small, world.state]) mkdirSync(folder, { recursive: true });
+  mkdirSync(world.state, { recursive: true });
   symlinkSync(join(small, "store.db"), join(world.state, "store.db"));
-  await daemonWith(world, "--size", `${8 * 2 ** 20}`, "--tmpfs", small);
-  const filler = `/proc/${world.discovery().pid}/root${small}/filler`;
+  const disk = await world.serveWithSmallDisk(small, 8);
   world.write("a.txt", "mine\n");
   const other = await world.turn([{ text: "Earlier" }]);
   const { step, finish } = held("So far");
@@ -40,7 +33,7 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
   await world.shows(id, "So far");
   await world.awb("run", "Queued", "--session", id, "--detach");
 
-  expect(() => writeFileSync(filler, Buffer.alloc(2 ** 24))).toThrow("ENOSPC");
+  disk.fill();
   finish(", and on");
   expect(await world.awb("wait", id)).toMatchObject(failure(/Interrupted: The disk .* is full/));
   expect(await world.awb("run", "Refused", "--session", other)).toMatchObject(failure(/is full/));
@@ -49,9 +42,9 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
     expect.stringContaining("Earlier"),
   ]);
 
-  rmSync(filler);
+  disk.free();
   await world.awb("stop", id);
-  expect(readFileSync(join(filler, "../store.db-wal")).includes("Not sent: Queued")).toBe(true);
+  expect(readFileSync(join(disk.seen, "store.db-wal")).includes("Not sent: Queued")).toBe(true);
   for (const session of [id, other]) expect((await world.awb("run", "Again", "--session", session)).code).toBe(0);
   expect((await world.awb("show", id)).stdout).toMatch(
     /So far, and on[\s\S]*Not sent: Queued[\s\S]*is full[\s\S]*Again/,
@@ -63,7 +56,7 @@ test("a read-only project, a deleted directory and a failing model each say so, 
   world.piSettings("settings.json", (settings) =>
     Object.assign(settings, { retry: { maxRetries: 1, baseDelayMs: 1, provider: { maxRetries: 0 } } }),
   );
-  await daemonWith(world, "--ro-bind", world.project, world.project);
+  await world.serveUnder("bwrap", "--dev-bind", "/", "/", "--ro-bind", world.project, world.project);
   const id = await world.turn([write("a.txt", "x"), bash("touch b")]);
   expect(await world.outputs(id)).toEqual([
     expect.stringMatching(/read-only file system/),
@@ -134,4 +127,56 @@ test("a damaged store is kept aside and what can be read of it is saved; a newer
   writeFileSync(`${store}.doubted`, "");
   expect(await world.awb("ls")).toMatchObject(failure(/newer Agent Workbench/));
   expect(readFileSync(store).equals(before)).toBe(true);
+});
+
+/** Resolves once the file is there again. */
+const restored = (path) => expect.poll(() => existsSync(path), { timeout: 20_000 }).toBe(true);
+
+test("a deleted store is written again, with what was recorded before and after", async () => {
+  const world = await createWorld();
+  const id = await world.turn([write("a.txt", "1\n")]);
+  await world.sh(`rm ${world.state}/store.db*`);
+  await world.turn([write("b.txt", "2\n")], "--session", id);
+  await world.awb("kill-server");
+  expect(await world.changed(id)).toEqual(["added a.txt", "added b.txt"]);
+});
+
+test("a daemon listens again when its socket is deleted, and stops when its whole folder is", async () => {
+  const world = await createWorld();
+  await world.turn([]);
+  const { pid, socket } = world.discovery();
+  const [agent] = world.agents();
+  for (const file of [socket, join(world.state, "daemon.json")]) {
+    rmSync(file);
+    await restored(file);
+    expect((await world.json("status")).pid).toBe(pid);
+  }
+  const client = await world.connect();
+  rmSync(world.state, { recursive: true });
+  await client.closed;
+  expect([isAlive(agent), existsSync(world.state)]).toEqual([false, false]);
+});
+
+test("a config with a typo leaves running sessions on the last valid one, and tells them so", async () => {
+  const world = await createWorld();
+  const id = await world.turn([]);
+  world.config("{ typo");
+  await world.turn([bash("touch made")], "--session", id);
+  expect(await world.changed(id)).toEqual(["added made"]);
+  expect((await world.awb("show", id)).stdout).toMatch(/config\.json: .*the last valid config holds/);
+});
+
+test("a daemon whose installation is upgraded under it still starts sessions", async () => {
+  const world = await createWorld();
+  const install = join(world.root, "install");
+  mkdirSync(install);
+  await world.sh(`cp -r bin dist package.json ${install}; ln -s "$PWD/node_modules" "$PWD/.tools" ${install}`, ROOT);
+  await world.exec(join(install, "bin/awb"), ["ls"]);
+  for (const name of ["pi-extension.ts", "observer.mjs"])
+    put(join(install, "dist", name), "throw new Error('a later build')");
+  const id = await world.turn([bash("touch made")]);
+  expect([await world.changed(id), (await world.json("show", id)).recording]).toEqual([
+    ["added made"],
+    { method: "observed" },
+  ]);
 });

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { savePiSession } from "../support/saved-session.ts";
@@ -95,24 +94,6 @@ test("rewinding only files keeps the conversation, and tells the agent once", as
   expect(world.modelSaw().match(/took back your changes.*a\.txt/g)).toHaveLength(1);
 });
 
-test("a conflict is named and left alone; ignored files are said, and never deleted", async () => {
-  const world = await createWorld();
-  await world.sh("git init -q; echo old > a.txt; echo .env > .gitignore; echo secret > .env");
-  const id = await world.turn([
-    bash("echo new > a.txt; echo made > b.txt; echo made > c.txt; echo more >> .env; rm .gitignore"),
-  ]);
-  await world.sh("echo mine > a.txt; echo mine >> b.txt");
-
-  const { code, stdout } = await world.awb("rewind", id, "--turn", "1", "--yes");
-  expect(stdout).toMatch(
-    /left alone:\n {2}a\.txt: the same lines.*\n {2}b\.txt: .*\nNot captured, so not restored:\n {2}\.env: ignored.*\n.*outside the project/,
-  );
-  expect(code).toBe(1);
-  expect(await world.sh("cat a.txt b.txt .env .gitignore; ls")).toBe(
-    "mine\nmade\nmine\nsecret\nmore\n.env\na.txt\nb.txt\n",
-  );
-});
-
 test("turns that ran in pi's own terminal rewind as conversation, and their files are said to be unknown", async () => {
   const world = await createWorld();
   const { id } = savePiSession(world, 3);
@@ -193,36 +174,6 @@ test("for any interleaving, rewind loses no line of the user's, and undo restore
   expect(rewoundFiles).toBeGreaterThan(15);
 });
 
-test("a save that a command wipes out while it runs comes back", async () => {
-  const world = await createWorld();
-  await world.sh("echo base > a.txt; git init -q; git add -A; git commit -qm first");
-  const client = await world.connect();
-  const { id, release } = await world.pausedCommand("true", "git checkout -q .; git clean -fq");
-  await world.sh("echo mine >> a.txt; echo mine > new.txt");
-  for (const name of ["a.txt", "new.txt"])
-    await client.call("editor.touched", { path: join(world.project, name), wrote: true });
-  await release();
-  expect(await world.changed(id)).toEqual(["modified a.txt", "deleted new.txt"]);
-  await world.awb("rewind", id, "--turn", "1", "--yes");
-  expect([world.read("a.txt"), world.read("new.txt")]).toEqual(["base\nmine\n", "mine\n"]);
-});
-
-test("a renamed file that cannot return to its old name is never deleted", async () => {
-  const world = await createWorld();
-  await world.sh("git init -q; echo .env > .gitignore; echo 1 > .env; echo 2 > taken; mkdir d; echo 3 > d/blocked");
-  const id = await world.turn([bash("mv .env one; mv taken two; mv d/blocked three")]);
-  await world.sh("echo shim > taken; rmdir d; touch d");
-  const source = { kind: "session", session: id };
-  const client = await world.connect();
-  const review = await client.call("review.open", { source, cwd: world.project, launch: world.launch });
-  const revert = client.call("review.revert", { review: review.id, path: "three" });
-  await expect(revert).rejects.toThrow("Nothing was changed");
-  const { code, stdout } = await world.awb("rewind", id, "--turn", "1", "--yes");
-  expect(["one", "two", "three"].map((name) => world.read(name))).toEqual(["1\n", "2\n", "3\n"]);
-  expect(stdout).toMatch(/two: it was renamed[\s\S]*one: moved here/);
-  expect(code).toBe(1);
-});
-
 test("what the agent read in a rewound turn does not entitle it to write the whole file", async () => {
   const world = await createWorld();
   world.write("a.txt", "one\n");
@@ -232,4 +183,122 @@ test("what the agent read in a rewound turn does not entitle it to write the who
   await world.awb("rewind", id, "--turn", "2", "--yes");
   await world.turn([write("a.txt", "ONE\n")], "--session", id);
   expect(world.read("a.txt")).toBe("one\nmine\n");
+});
+
+const REPOSITORY = "git init -q; git add -A; git commit -qm first";
+
+test("diff and rewind have both turns when the user stashed the first during the second", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(20));
+  await world.sh(REPOSITORY);
+  const id = await world.turn([edit("a.txt", "line 2;", "first")]);
+  await world.sh("git stash -q");
+  await world.turn([edit("a.txt", "line 18;", "second")], "--session", id);
+  await world.sh("git add -A; git stash pop -q");
+  expect((await world.awb("diff", id)).stdout.match(/^\+\w+/gm)).toEqual(["+first", "+second"]);
+  await world.rewindFiles(id);
+  expect(world.read("a.txt")).toBe(numbered(20));
+});
+
+test("changes that are on another branch are named as absent, and are rewound once they are back", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(9));
+  await world.sh(`${REPOSITORY}; git checkout -qb work`);
+  const id = await world.turn([edit("a.txt", "line 2;", "two")]);
+  await world.sh("git commit -qam work; git checkout -q -; echo other >> a.txt");
+  expect((await world.rewindFiles(id)).summary.join("\n")).toMatch(/another branch:\n {2}a\.txt/);
+  expect(world.read("a.txt")).toBe(`${numbered(9)}other\n`);
+  await world.sh("git checkout -qf work");
+  await world.rewindFiles(id);
+  expect(world.read("a.txt")).toBe(numbered(9));
+});
+
+test("the user's lines stay the user's when the agent stashes and pops them", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(2));
+  await world.sh(`${REPOSITORY}; git config user.name t; git config user.email t@example.com; echo mine >> a.txt`);
+  const id = await world.turn([bash("git stash -q"), bash("git stash pop -q; echo theirs >> a.txt")]);
+  expect([await world.json("blame", "a.txt:3"), await world.json("blame", "a.txt:4")]).toMatchObject([
+    null,
+    { session: id },
+  ]);
+  await world.rewindFiles(id);
+  expect(world.read("a.txt")).toBe(`${numbered(2)}mine\n`);
+});
+
+test("the user's edits of a renamed file go back with it to the old name", async () => {
+  const world = await createWorld();
+  world.write("old/a.txt", numbered(9));
+  const id = await world.turn([bash("mv old/a.txt old/b.txt; sed -i 's/line 1;/one/' old/b.txt"), bash("mv old new")]);
+  await world.sh("sed -i 5d new/b.txt");
+  const edited = world.tree();
+  expect([await world.json("blame", "new/b.txt:1"), await world.json("blame", "new/b.txt:2")]).toMatchObject([
+    { session: id },
+    null,
+  ]);
+  await world.rewindFiles(id);
+  expect([Object.keys(world.tree()), world.read("old/a.txt")]).toEqual([
+    ["old", "old/a.txt"],
+    numbered(9).replace("line 5;\n", ""),
+  ]);
+  await undo(world, id);
+  expect(world.tree()).toEqual(edited);
+});
+
+test("a file that the user has renamed is rewound under its new name, and a look-alike is not", async () => {
+  const world = await createWorld();
+  for (const name of ["a.txt", "gone.txt"]) world.write(name, numbered(20).replaceAll(";", name));
+  world.write("twin.txt", numbered(20).replaceAll(";", "gone.txt").replace("line 2g", "twog"));
+  await world.sh(REPOSITORY);
+  const id = await world.turn([bash("sed -i '2s/line 2/two/' a.txt gone.txt")]);
+  await world.sh("git mv a.txt b.txt; rm gone.txt; echo mine | tee -a b.txt twin.txt");
+  expect(await world.rewindFiles(id)).toMatchObject({ files: [{ path: "b.txt" }], conflicts: [{ path: "gone.txt" }] });
+  expect(world.read("b.txt")).toBe(`${numbered(20).replaceAll(";", "a.txt")}mine\n`);
+});
+
+test("awb revert takes back files and folders, all or none, and can be undone", async () => {
+  const world = await createWorld();
+  await world.sh("mkdir d; echo 1 | tee a b d/c moved");
+  const id = await world.turn([bash("echo 2 | tee a b d/c d/new; mv moved there")]);
+  await world.sh("echo mine > b");
+  const before = world.tree();
+  expect(await world.awb("revert", id, "a", "b")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("b: the same lines"),
+  });
+  expect(await world.awb("revert", id, "a", "typo")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("no change to typo"),
+  });
+  expect(world.tree()).toEqual(before);
+
+  expect(await world.json("revert", id, "a", "d", "there")).toMatchObject({ applied: true, conflicts: [] });
+  expect([await world.sh("cat a d/* moved"), await world.changed(id)]).toEqual(["1\n1\n1\n", ["modified b"]]);
+  await undo(world, id);
+  expect(world.tree()).toEqual(before);
+});
+
+test("the agent is told of a rewind again when the prompt that carried the news failed", async () => {
+  const world = await createWorld();
+  const id = await world.turn([write("a.txt", "1\n")]);
+  await world.rewindFiles(id);
+  world.script("fails", [{ status: 400 }]);
+  expect((await world.awb("run", "play:fails", "--session", id)).code).toBe(1);
+  await world.turn([], "--session", id);
+  expect(world.modelSaw()).toMatch(/play:turn-2[\s\S]*took back your changes/);
+});
+
+test("200 one-line edits of a 1 MB file add under 10 MB to the state folder", async () => {
+  const world = await createWorld();
+  world.write("big.txt", numbered(90_000));
+  const id = await world.turn([]);
+  const used = async () => Number.parseInt(await world.sh(`du -sk ${world.state}`), 10) * 1024;
+  const before = await used();
+  // Each command is a change of its own, and pi's edit tool would take a minute over this file.
+  const edits = Array.from({ length: 200 }, (_, n) => bash(`sed -i '${400 * n + 1}s/line/edited/' big.txt`).tools[0]);
+  await world.turn([{ tools: edits }], "--session", id);
+  expect((await used()) - before).toBeLessThan(10_000_000);
+  expect((await world.json("diff", id)).files).toMatchObject([{ added: 200, removed: 200 }]);
+  await world.rewindFiles(id);
+  expect(world.read("big.txt") === numbered(90_000)).toBe(true);
 });

@@ -1,6 +1,7 @@
 // scripts/store-fixture.ts makes these stores. None is ever changed or removed.
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { Database } from "../../src/store/database.ts";
@@ -25,3 +26,35 @@ test.each(globSync("store-*.db.gz", { cwd: import.meta.dirname }))("%s opens who
   const schemaOf = (file) => new Database(file).all("SELECT name, sql FROM sqlite_schema ORDER BY name");
   expect(schemaOf(store)).toEqual(schemaOf(join(world.root, "fresh.db")));
 });
+
+test.each(globSync("store-*.db.gz", { cwd: import.meta.dirname }))(
+  "%s still diffs, blames and rewinds",
+  async (name) => {
+    const world = await createWorld();
+    world.config('{ "snapshots": { "keep_days": 100000 } }');
+    const store = new DatabaseSync(put(join(world.state, "store.db"), gunzipSync(readFileSync(fixture(name)))));
+    const { id, cwd } = store.prepare("SELECT id, cwd FROM sessions WHERE record ->> 'name' = 'Notes'").get();
+    // The fixture's project was a temporary folder, and this test's takes its place.
+    for (const [table, column] of [
+      ["sessions", "record"],
+      ["changes", "path"],
+      ["changes", "change"],
+    ])
+      store.prepare(`UPDATE ${table} SET ${column} = replace(${column}, ?, ?)`).run(cwd, world.project);
+    store.close();
+    world.write("notes.txt", "\uFEFFone\r\n2\r\nmine\r\n");
+    world.write("binary", "a\0b");
+    world.write("new.txt", "new\n");
+
+    expect((await world.awb("diff", id)).stdout).toContain("-two\r\n+2\r\n");
+    expect([await world.json("blame", "notes.txt:2"), await world.json("blame", "notes.txt:3")]).toMatchObject([
+      { session: id, turn: 1 },
+      null,
+    ]);
+    await world.rewindFiles(id);
+    expect([Object.keys(world.tree()), world.read("notes.txt")]).toEqual([
+      ["notes.txt"],
+      "\uFEFFone\r\ntwo\r\nmine\r\n",
+    ]);
+  },
+);

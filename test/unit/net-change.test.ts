@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { netChange } from "../../src/changes/net-change.ts";
+import { takeBack } from "../../src/changes/net-change.ts";
+import { functionHistory } from "../support/functions.ts";
 
 /** A file of one letter a line. */
 const file = (letters) =>
@@ -10,7 +11,7 @@ const file = (letters) =>
 const lettersOf = (content) => content?.bytes.toString().replaceAll("\n", "") ?? null;
 
 function reverse(steps, now) {
-  const { without, conflict } = netChange(
+  const { without, conflict } = takeBack(
     steps.map(([before, after]) => ({ before: file(before), after: file(after) })),
     file(now),
   );
@@ -53,7 +54,7 @@ test.each([
 test("a restored last line does not run into one added after it", () => {
   const content = (text) => ({ bytes: Buffer.from(text), mode: 0o100644 });
   expect(
-    netChange([{ before: content("a\nb"), after: content("a\nB\n") }], content("a\nB\nu\n")).without.bytes.toString(),
+    takeBack([{ before: content("a\nb"), after: content("a\nB\n") }], content("a\nB\nu\n")).without.bytes.toString(),
   ).toBe("a\nb\nu\n");
 });
 
@@ -84,4 +85,81 @@ test("taking ours out keeps each line of the user's, drops each of ours, and bri
     { seed: 5, numRuns: 2000 },
   );
   expect(reversed).toBeGreaterThan(1000);
+});
+
+const text = (words) => ({ bytes: Buffer.from(words), mode: 0o100644 });
+
+function reverseText(steps, now) {
+  const { without, conflict } = takeBack(
+    steps.map(([before, after]) => ({ before: text(before), after: text(after) })),
+    text(now),
+  );
+  return conflict ? "conflict" : without.bytes.toString();
+}
+
+/** A file of functions, each given as its name and the lines of its body. */
+const functions = (...all) =>
+  all.map(([name, ...body]) => `function ${name}() {\n${body.map((line) => `  ${line};\n`).join("")}}\n`).join("\n");
+const [a, b, c, d] = [
+  ["a", "one"],
+  ["b", "two"],
+  ["c", "three"],
+  ["d", "four"],
+];
+
+test.each([
+  [
+    "the agent edits a and appends d, and the user deletes c",
+    [a, b, c],
+    [["a", "ONE"], b, c, d],
+    [["a", "ONE"], b, d],
+    [a, b],
+  ],
+  ["the agent prepends d, and the user deletes a", [a, b], [d, a, b], [d, b], [b]],
+  [
+    "the user renames the function that the agent edited",
+    [["a", "x", "y", "z"]],
+    [["a", "x", "y", "Z"]],
+    [["b", "x", "y", "Z"]],
+    [["b", "x", "y", "z"]],
+  ],
+  ["the user deletes the function that the agent edited", [a, b], [["a", "ONE"], b], [b], [b]],
+  ["the user moves the function that the agent added", [a, b, c], [d, a, b, c], [a, b, c, d], "conflict"],
+  [
+    "the user moves a function that the agent shortened",
+    [["d", "x", "y"], a, b],
+    [["d", "x"], a, b],
+    [a, b, ["d", "x"]],
+    "conflict",
+  ],
+  ["the user deletes the function that the agent moved", [d, a, b, c], [a, b, c, d], [a, b, c], "conflict"],
+  ["the user writes again elsewhere what the agent deleted", [d, a, b], [a, b], [a, b, d], "conflict"],
+])("%s", (_, before, after, now, expected) => {
+  expect(reverseText([[functions(...before), functions(...after)]], functions(...now))).toBe(
+    expected === "conflict" ? expected : functions(...expected),
+  );
+});
+
+test("a line that the user indents under the agent's new function is not left to the function above", () => {
+  const [before, added] = ["def a():\n  one\n", "def b():\n  two\n"];
+  expect(reverseText([[before, before + added]], `${before}${added}  mine\n`)).toBe("conflict");
+});
+
+// `AWB_CASES=20000 scripts/test net-change` is the long form.
+test("whole functions edited by agent and user rewind to exactly the user's text, or are a conflict", () => {
+  const cases = Number(process.env.AWB_CASES ?? 2000);
+  for (const [apart, maxShare] of [
+    [true, 0.11],
+    [false, 0.23],
+  ]) {
+    let conflicts = 0;
+    for (let seed = 0; seed < cases; seed++) {
+      const { steps, now, expected } = functionHistory(seed, apart);
+      const result = reverseText(steps, now);
+      if (result === "conflict") conflicts++;
+      else expect(result, `seed ${seed}`).toBe(expected);
+    }
+    if (process.env.AWB_CASES) console.log(`${apart ? "apart" : "anywhere"}: ${conflicts} conflicts in ${cases}`);
+    expect(conflicts / cases).toBeLessThan(maxShare);
+  }
 });
