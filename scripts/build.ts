@@ -47,7 +47,14 @@ const bundles = await Promise.all([
     ...shared,
     entryPoints: { "pi-bench-extension": "src/agents/pi/bench-extension.ts", "pty-host": "src/shell/pty-host.ts" },
   }),
-  build({ ...shared, banner, entryPoints: { observer: "src/observer/main.ts" }, outExtension: { ".js": ".mjs" } }),
+  // Every agent waits for its observer to load, and CommonJS loads faster.
+  build({
+    ...shared,
+    plugins: [],
+    format: "cjs",
+    entryPoints: { observer: "src/observer/main.ts" },
+    outExtension: { ".js": ".cjs" },
+  }),
   // Named .ts, it gets the running pi's own modules. As .js it would load a second pi, which doubles the start-up.
   build({
     ...shared,

@@ -8,14 +8,11 @@ import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 
 /** The path with every link resolved, also where its end does not exist yet. */
 export function realTarget(path: string): string {
-  try {
-    return fs.realpathSync.native(path);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
-    const inRealFolder = join(realTarget(dirname(path)), basename(path));
-    if (!fs.lstatSync(inRealFolder, { throwIfNoEntry: false })?.isSymbolicLink()) return inRealFolder;
-    return realTarget(resolve(dirname(inRealFolder), fs.readlinkSync(inRealFolder)));
-  }
+  // Looking first spares an exception, which costs ten times as much, for each of the many names that do not exist.
+  if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync.native(path);
+  const inRealFolder = join(realTarget(dirname(path)), basename(path));
+  if (!fs.lstatSync(inRealFolder, { throwIfNoEntry: false })?.isSymbolicLink()) return inRealFolder;
+  return realTarget(resolve(dirname(inRealFolder), fs.readlinkSync(inRealFolder)));
 }
 
 /** Null when there is no such file. */

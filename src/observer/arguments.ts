@@ -6,6 +6,7 @@ import type { PausedCall } from "./listener.ts";
 
 const AT_FDCWD = -100;
 const PATH_MAX = 4096;
+const USUAL_NAME_BYTES = 256;
 const MAX_LINKS = 40;
 /** arm64 programs may keep a tag in a pointer's top byte. */
 const ADDRESS_BITS = (1n << 56n) - 1n;
@@ -15,6 +16,24 @@ const OWN_DESCRIPTOR = /^\/(?:dev|proc\/(?:self|thread-self))\/(fd\/\d+|cwd)(?=\
 const memory = Buffer.alloc(PATH_MAX);
 const local = new BigUint64Array([addressOf(memory), BigInt(PATH_MAX)]);
 const remote = new BigUint64Array(2);
+
+/** Both names of a rename usually start at the same folder. */
+let lastLink: { call: PausedCall; entry: string; target: string } | undefined;
+/** A command that changes many files names the same folder again and again. */
+let lastFolder: { given: string; real: string; until: number } | undefined;
+const FOLDER_MEMORY_MS = 5;
+
+/** Call this before a call that may change where a folder's name leads. */
+export function forgetFolder(): void {
+  lastFolder = undefined;
+}
+
+function realFolder(given: string): string {
+  const now = performance.now();
+  if (lastFolder?.given !== given || now > lastFolder.until)
+    lastFolder = { given, real: realpathSync.native(given), until: now + FOLDER_MEMORY_MS };
+  return lastFolder.real;
+}
 
 /** The caller forbids looking at its memory, as programs that hold keys do. */
 export class HiddenMemory extends Error {}
@@ -38,13 +57,19 @@ export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: P
 /** The name as the caller gave it. */
 export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): string {
   if (name === undefined) return "";
-  const bytes = readMemory(thread, args[name] as bigint, PATH_MAX);
+  let bytes = readMemory(thread, args[name] as bigint, USUAL_NAME_BYTES);
+  if (!bytes.includes(0)) bytes = readMemory(thread, args[name] as bigint, PATH_MAX);
   return bytes.toString("utf8", 0, Math.max(0, bytes.indexOf(0)));
 }
 
 /** An absolute path, whose links are not yet resolved. */
-export function absolute({ thread, args }: PausedCall, { folder }: PathArguments, name: string): string {
-  const link = (entry: string) => readlinkSync(`/proc/${thread}/${entry}`);
+export function absolute(call: PausedCall, { folder }: PathArguments, name: string): string {
+  const { thread, args } = call;
+  function link(entry: string): string {
+    if (lastLink?.call !== call || lastLink.entry !== entry)
+      lastLink = { call, entry, target: readlinkSync(`/proc/${thread}/${entry}`) };
+    return lastLink.target;
+  }
   if (name.startsWith("/")) return name.replace(OWN_DESCRIPTOR, (_, entry) => link(entry));
   const descriptor = folder === undefined ? AT_FDCWD : Number(BigInt.asIntN(32, args[folder] as bigint));
   const base = link(descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`);
@@ -60,7 +85,7 @@ export function resolved(path: string, follow: boolean): string | undefined {
     if (!current.startsWith("/") || /^\/(proc|sys|dev(?!\/shm))\//.test(current)) return undefined;
     const trimmed = current.replace(/(?<=.)\/+$/, "");
     const slash = trimmed.lastIndexOf("/");
-    const folder = realpathSync.native(trimmed.slice(0, slash + 1));
+    const folder = realFolder(trimmed.slice(0, slash + 1));
     const real = `${folder === "/" ? "" : folder}${trimmed.slice(slash)}`;
     if (!follow || !lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink()) return real;
     const target = readlinkSync(real);

@@ -1,7 +1,7 @@
 // The observer: a process of its own for each agent. It starts the agent under a seccomp filter, which pauses the agent
 // and everything that it starts just before they change a file, and it copies that file first.
 //
-//   node observer.mjs INSTALLATION
+//   node observer.cjs INSTALLATION
 import { messageOf } from "../protocol/errors.ts";
 import { Control } from "./control.ts";
 import { Listener } from "./listener.ts";
@@ -14,17 +14,15 @@ process.on("uncaughtException", (error) => {
   control.send({ type: "crashed", message: messageOf(error) });
   process.exit(1);
 });
-const listener = await Listener.open().catch((error) => control.send({ type: "refused", reason: messageOf(error) }));
-const start = listener && control.next();
-if (listener && start?.type === "start") {
+
+async function main(): Promise<void> {
+  const listener = await Listener.open().catch((error) => control.send({ type: "refused", reason: messageOf(error) }));
+  const start = listener && control.next();
+  if (!listener || start?.type !== "start") return;
   const spool = new SpoolWriter(start.spool);
-  const observer = new Observer(
-    listener,
-    new Recorder(spool, start.scope),
-    control,
-    `${process.argv[2]}/bin/awb-unobserved`,
-  );
-  await observer.run(start.words, start.env);
+  const standIn = `${process.argv[2]}/bin/awb-unobserved`;
+  await new Observer(listener, new Recorder(spool, start.scope), control, standIn).run(start.words, start.env);
   spool.write({ type: "end" });
 }
-process.exit(0);
+
+void main().then(() => process.exit(0));

@@ -83,7 +83,7 @@ export class Observer {
     const call = hasNews(0) && this.#listener.receive();
     if (call) this.#handle(call);
     for (const [index, pipe] of pipes.entries()) if (hasNews(readable.length + index)) this.#unobserved.abandoned(pipe);
-    if (performance.now() >= this.#recorder.dueAt) this.#settleQuietFiles();
+    if (this.#recorder.isDue) this.#settleQuietFiles();
     return ending.some((_, index) => hasNews(2 + index));
   }
 

@@ -1,5 +1,5 @@
 // Copies a file just before the agent first touches it, and again once the agent is done with it.
-import { constants, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { closeSync, constants, openSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { orNothing, tryStat } from "../platform/disk.ts";
 import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 import { type Allowance, Caps, hasRoom, spend } from "./caps.ts";
@@ -13,6 +13,9 @@ import type { Frame, SpoolWriter } from "./spool.ts";
 export const QUIET_MS = 20;
 /** A file that stays open is looked at less and less often, down to this. */
 const MAX_RECHECK_MS = 500;
+const MAX_SHARE_FOR_LOOKING = 0.02;
+/** With fewer files than this waiting, nobody is writing fast enough to mind. */
+const FLOOD_FILES = 20;
 const SEGMENT_BYTES = 2 ** 20;
 const MAX_NAMED_GAPS = 20;
 const UNREADABLE = "it could not be read";
@@ -48,12 +51,24 @@ const isRecordable = (stat: Stats | undefined): stat is Stats => Boolean(stat?.i
 const isSame = (a: Copy, b: Copy) =>
   a && b ? a.bytes.equals(b.bytes) && ((a.mode ^ b.mode) & (constants.S_IFMT | 0o100)) === 0 : a === b;
 
+/** With the size known, this takes half the system calls of `readFileSync`. A file that has grown is read again whole. */
+function readRegularFile(path: string, size: number): Buffer {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const bytes = Buffer.allocUnsafe(size + 1);
+    const count = readSync(descriptor, bytes, 0, bytes.length, 0);
+    return count === size ? bytes.subarray(0, size) : readFileSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 /** Gives the reason where the file cannot be copied. */
 function copyOf(path: string, stat: Stats | undefined, allowance: Allowance | undefined): Copy | string {
   if (!isRecordable(stat)) return null;
   if (stat.size > MAX_EDIT_BYTES) return `over ${MAX_EDIT_BYTES / 2 ** 20} MB`;
   if (allowance && !hasRoom(allowance, stat.size)) return allowance.reason;
-  const bytes = orNothing(() => (stat.isFile() ? readFileSync(path) : readlinkSync(path, "buffer")));
+  const bytes = orNothing(() => (stat.isFile() ? readRegularFile(path, stat.size) : readlinkSync(path, "buffer")));
   return bytes ? { bytes, mode: stat.mode } : UNREADABLE;
 }
 
@@ -63,6 +78,7 @@ export class Recorder {
   /** Counts the changes and gaps that have reached the spool. */
   news = 0;
   #unwrittenNews = 0;
+  #restUntil = 0;
   readonly #spool: SpoolWriter;
   readonly #otherWriters = new OtherWriters();
   readonly #touched = new Map<string, TouchedFile>();
@@ -108,6 +124,13 @@ export class Recorder {
     return file;
   }
 
+  /** Whether it is time to `settle` the quiet files. */
+  get isDue(): boolean {
+    const now = performance.now();
+    if (now >= this.dueAt && this.#touched.size > FLOOD_FILES) this.dueAt = Math.max(this.dueAt, this.#restUntil);
+    return now >= this.dueAt;
+  }
+
   /** Notes that `from` is about to become `to`. */
   renames(from: TouchedFile | undefined, to: TouchedFile | undefined): void {
     if (!from || !to) return;
@@ -149,6 +172,8 @@ export class Recorder {
     this.#otherWriters.readEvents();
     const mapped = due.some(({ mayBeMapped, expected }) => mayBeMapped && expected.closes > 0);
     const open = due.length > 0 ? openForWriting(this.#touched, mapped) : new Set<string>();
+    // Looking through the processes holds every writer up, so it may take only a small share of the time.
+    this.#restUntil = now + Math.min(MAX_RECHECK_MS, (performance.now() - now) / MAX_SHARE_FOR_LOOKING);
 
     for (const file of due) {
       const isOpen = open.has(file.path) || file.callsInFlight > 0;

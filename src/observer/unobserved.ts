@@ -2,7 +2,6 @@
 //
 // bin/awb-unobserved stands in for the command. It opens a path that cannot exist, and we start the command with the
 // stand-in's arguments, environment and descriptors. The open is answered with a pipe that later gives the exit status.
-import { spawn } from "node:child_process";
 import { closeSync, openSync, readlinkSync, realpathSync, statSync, writeSync } from "node:fs";
 import { basename } from "node:path";
 import { namesIn, orNothing } from "../platform/disk.ts";
@@ -182,6 +181,8 @@ export class UnobservedCommands {
     libc.close(source);
 
     return () => {
+      // It is loaded only now, because that takes a tenth of the observer's start.
+      const { spawn } = process.getBuiltinModule("node:child_process");
       const own = process.umask(umask);
       try {
         // The observer's loop reaps the child, so none of these events ever fire.

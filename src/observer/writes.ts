@@ -1,7 +1,7 @@
 // Works out which files a paused call is about to change, and has the recorder copy them.
 import { constants, readdirSync, type Stats } from "node:fs";
 import { orNothing, tryStat } from "../platform/disk.ts";
-import { absolute, flagsOf, nameOf, resolved } from "./arguments.ts";
+import { absolute, flagsOf, forgetFolder, nameOf, resolved } from "./arguments.ts";
 import { WRITING } from "./filter.ts";
 import type { PausedCall } from "./listener.ts";
 import type { Recorder, TouchedFile } from "./recorder.ts";
@@ -23,6 +23,7 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
     if (whole?.includes("\uFFFD") && !tryStat(whole)) return whole;
     return whole && orNothing(() => resolved(whole, follows));
   });
+  if (action === "link" || action === "remove") forgetFolder();
   if (action === "rename") return path && target ? renamed(path, target, flags, recorder) : [];
   if (!path || !recorder.covers(path.slice(0, path.lastIndexOf("/")))) return [];
 
@@ -41,25 +42,38 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
 
 function renamed(from: string, to: string, flags: number, recorder: Recorder): TouchedFile[] {
   const [source, target] = [tryStat(from), tryStat(to)];
+  if (!source?.isFile() || (target && !target.isFile())) forgetFolder();
   if (from === to || (target && flags & RENAME_NOREPLACE)) return [];
   if (!source && !from.includes("\uFFFD")) return [];
   const touched: TouchedFile[] = [];
 
-  function move(oldPath: string, newPath: string, stat: Stats | undefined, isTop: boolean): void {
+  function move(
+    oldPath: string,
+    newPath: string,
+    stat: Stats | undefined,
+    known: Stats | undefined,
+    isTop: boolean,
+  ): void {
     if (stat?.isDirectory()) {
       if (!recorder.covers(oldPath) && !recorder.covers(newPath)) return;
       for (const name of orNothing(() => readdirSync(oldPath)) ?? [])
-        move(`${oldPath}/${name}`, `${newPath}/${name}`, tryStat(`${oldPath}/${name}`), false);
+        move(
+          `${oldPath}/${name}`,
+          `${newPath}/${name}`,
+          tryStat(`${oldPath}/${name}`),
+          tryStat(`${newPath}/${name}`),
+          false,
+        );
       return;
     }
-    const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, tryStat(newPath))];
+    const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, known)];
     // The files inside a folder move with no event of their own.
     if (isTop && leaving) leaving.expected.removals++;
     if (isTop && arriving) arriving.expected.arrivals++;
     recorder.renames(leaving, arriving);
     touched.push(...[leaving, arriving].filter((file) => file !== undefined));
   }
-  move(from, to, source, true);
-  if (flags & RENAME_EXCHANGE) move(to, from, target, true);
+  move(from, to, source, target, true);
+  if (flags & RENAME_EXCHANGE) move(to, from, target, source, true);
   return touched;
 }

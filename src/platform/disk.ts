@@ -3,6 +3,7 @@ import {
   closeSync,
   lstatSync,
   openSync,
+  promises,
   readdirSync,
   readSync,
   renameSync,
@@ -10,7 +11,6 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { open } from "node:fs/promises";
 
 /** Gives nothing where `look` throws. */
 export function orNothing<T>(look: () => T): T | undefined {
@@ -49,6 +49,6 @@ export function writeWhole(file: string, content: string | Buffer, flush = false
 
 /** Resolves once a file's bytes, or a folder's names, are on the disk. */
 export async function syncFile(path: string): Promise<void> {
-  const file = await open(path, "r");
+  const file = await promises.open(path, "r");
   await file.sync().finally(() => file.close());
 }

@@ -23,7 +23,7 @@ export function currentBuild(): Build {
 }
 
 /** The daemon has other processes load these, and speaks with them in a way that may change with each build. */
-const RUNTIME_FILES = ["pi-extension.ts", "observer.mjs"] as const;
+const RUNTIME_FILES = ["pi-extension.ts", "observer.cjs"] as const;
 const pinned = new Map<string, Buffer>();
 
 /** Remembers this build's runtime files, because the installation may be upgraded while the daemon is busy. */

@@ -38,14 +38,16 @@ export const deskFile = (): string => join(stateDir(), "desk.json");
 export const traceFile = (): string => join(stateDir(), "rpc.log");
 export const logFile = (): string => join(stateDir(), "daemon.log");
 
-/** Node's `relative`, with a shortcut for the usual case, since it is called for each of many thousands of files. */
+/** Such a path can be compared as text. Node's `relative` is too slow to call for each of many thousands of files. */
+const isPlain = (path: string) => path.startsWith("/") && !/\/\.{0,2}(\/|$)/.test(path);
+
 export function relativeTo(outer: string, path: string): string {
-  const isPlainlyInside = path.startsWith(`${outer}/`) && !/\/\.{0,2}(\/|$)/.test(path);
-  return isPlainlyInside ? path.slice(outer.length + 1) : relative(outer, path);
+  return path.startsWith(`${outer}/`) && isPlain(path) ? path.slice(outer.length + 1) : relative(outer, path);
 }
 
 export function isInside(outer: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relativeTo(outer, path));
+  if (isPlain(outer) && isPlain(path)) return path === outer || path.startsWith(`${outer}/`);
+  return !/^\.\.(\/|$)/.test(relative(outer, path));
 }
 
 /** Relative to `root` when inside it. */

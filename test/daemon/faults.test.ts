@@ -172,7 +172,7 @@ test("a daemon whose installation is upgraded under it still starts sessions", a
   mkdirSync(install);
   await world.sh(`cp -r bin dist package.json ${install}; ln -s "$PWD/node_modules" "$PWD/.tools" ${install}`, ROOT);
   await world.exec(join(install, "bin/awb"), ["ls"]);
-  for (const name of ["pi-extension.ts", "observer.mjs"])
+  for (const name of ["pi-extension.ts", "observer.cjs"])
     put(join(install, "dist", name), "throw new Error('a later build')");
   const id = await world.turn([bash("touch made")]);
   expect([await world.changed(id), (await world.json("show", id)).recording]).toEqual([

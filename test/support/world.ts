@@ -31,7 +31,7 @@ export async function createWorld() {
 
   const observers = () =>
     processTable()
-      .filter(({ parent, command }) => parent === discovery().pid && command.includes("observer.mjs"))
+      .filter(({ parent, command }) => parent === discovery().pid && command.includes("observer.cjs"))
       .map(({ pid }) => pid);
 
   async function connect() {

@@ -46,7 +46,7 @@ export class ObserverProcess {
   constructor(cwd: string, onNews: (news: ObserverNews) => void) {
     const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
     const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
-    this.#child = spawn(process.execPath, [runtimeFile("observer.mjs"), installRoot], { cwd, env, stdio });
+    this.#child = spawn(process.execPath, [runtimeFile("observer.cjs"), installRoot], { cwd, env, stdio });
     this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
     const line = (text: string) => this.#receive(JSON.parse(text), onNews);
     this.#control.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
