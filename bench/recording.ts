@@ -103,6 +103,15 @@ try {
       () => ours(everydayTurn()),
     )),
   );
+  const running = await ours([]);
+  printRow(
+    "A later one, in a session whose agent runs (ms)",
+    ...(await mediansOf(
+      runs,
+      () => bare(everydayTurn()),
+      () => ours(everydayTurn(), "--session", running),
+    )),
+  );
   await commandRows("reads every file ten times", "for n in 0 1 2 3 4 5 6 7 8 9; do grep -r absent first second; done");
   const rewrite = (folders: string) => `find ${folders} -type f | xargs sed -i '$s/$/a/'`;
   await commandRows(`rewrites ${REWRITTEN} files`, rewrite("first"));

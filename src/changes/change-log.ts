@@ -110,11 +110,10 @@ export class ChangeLog {
     return this.#many("action = ? AND undone_by IS NULL", action);
   }
 
-  /** `action` has taken these back. Those in `absent` were not in their files to begin with. */
-  markUndone(undone: Change[], absent: Change[], action: number): void {
-    const sql = "UPDATE changes SET undone_by = ?, was_absent = ? WHERE id IN (SELECT value FROM json_each(?))";
-    for (const [wasAbsent, changes] of [undone, absent].entries())
-      this.db.run(sql, action, wasAbsent, JSON.stringify(changes.map(({ id }) => id)));
+  /** Records that `action` has taken these back. With `wasAbsent`, they were not in their file to begin with. */
+  markUndone(changes: Change[], action: number, wasAbsent: boolean): void {
+    const sql = "UPDATE changes SET undone_by = ?, was_absent = ? WHERE id = ?";
+    for (const { id } of changes) this.db.run(sql, action, Number(wasAbsent), id);
   }
 
   /** What `action` took back counts again, but for the files in `except`. */

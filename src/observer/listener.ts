@@ -61,7 +61,9 @@ export class Listener {
   static async open(): Promise<Listener> {
     const { arch } = process;
     if (arch !== "x64" && arch !== "arm64") throw new Error(`${arch} processors are not supported`);
-    const [major = 0, minor = 0] = release().split(".").map((part) => Number.parseInt(part, 10));
+    const [major = 0, minor = 0] = release()
+      .split(".")
+      .map((part) => Number.parseInt(part, 10));
     if (major < 5 || (major === 5 && minor < 9)) throw new Error("Linux is older than 5.9");
     const scope = existsSync(YAMA) ? Number(readFileSync(YAMA, "utf8")) : 0;
     if (scope > (process.getuid?.() === 0 ? 2 : 1)) throw new Error(`kernel.yama.ptrace_scope is ${scope}`);

@@ -2,6 +2,7 @@
 // pending, before the first file is touched. After a failure or a kill, that record is used to put the files back.
 import { rmdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
 import { driverOf } from "../agents/drivers.ts";
 import type { Change, NewChange, TurnKey } from "../changes/change-log.ts";
 import { causeOf } from "../changes/files.ts";
@@ -117,15 +118,16 @@ export class Transactions {
         writes: plan.writes.filter((write) => !skipped.has(write)),
         conflicts: [...plan.conflicts, ...late],
       };
+      const markUndone = ({ undoes, isAbsent = false }: FileWrite) =>
+        changeLog.markUndone(undoes, pending.id, isAbsent);
+      await inSlices(done.writes, markUndone, { around: (slice) => db.transaction(slice) });
       const commit = (action: Partial<Action> = {}) => {
-        const undone = (absent: boolean) =>
-          done.writes.flatMap(({ undoes, isAbsent = false }) => (isAbsent === absent ? undoes : []));
         for (const write of skipped) changeLog.remove((records.get(write) as Change).id);
-        changeLog.markUndone(undone(false), undone(true), pending.id);
         this.#actions.commit(pending.id, { name, ...action });
         return pending.id;
       };
       await (transaction.finish ? transaction.finish(done, commit) : db.transaction(commit));
+      await pause();
       return done;
     } catch (error) {
       const cause = failed ? `${failed.path}: ${failed.reason}` : causeOf(error);
@@ -156,6 +158,7 @@ export class Transactions {
     const attempt = async () => {
       if (!areFilesBack) stuck = await this.#putBack(session, pending, written);
       areFilesBack = true;
+      this.#tracker.log.reinstate(pending.id, []);
       this.#actions.abandon(pending, stuck);
     };
     try {

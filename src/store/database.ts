@@ -14,8 +14,8 @@ const SETTINGS = `
   -- A commit survives the daemon's death at once, and a power cut after the next checkpoint.
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = NORMAL;
-  -- A checkpoint holds the event loop while it waits for the disk, so each is kept to 2 MB.
-  PRAGMA wal_autocheckpoint = 128;
+  -- A checkpoint holds the event loop while it waits for the disk, so each is kept to 4 MB.
+  PRAGMA wal_autocheckpoint = 256;
   PRAGMA journal_size_limit = 0`;
 
 export function requireKnownVersion(file: string, version: number, steps: readonly string[] = migrations): void {
