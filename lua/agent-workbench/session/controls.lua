@@ -59,7 +59,8 @@ function M.session_stats()
       }
       local recording = session.recording
       if recording then
-        table.insert(rows, "Changes   " .. (recording.reason and "inferred, because " .. recording.reason or "observed"))
+        local because = recording.reason and ", because " .. recording.reason or ""
+        table.insert(rows, "Changes   " .. recording.method .. because)
       end
       require("agent-workbench.menu").offer(text.title_of(session), { { table.concat(rows, "\n") } }, {})
     end)
