@@ -6,7 +6,9 @@ import { diffArrays } from "diff";
 const MAX_EDIT_LENGTH = 400;
 /** Such a line belongs to the line above it that has the same indentation. */
 const CLOSER = /^\s*([}\])]|<\/|(end[a-z]*|fi|done|esac|else\w*|elif|except|catch|finally)\b)/;
-const LONE_BRACE = /^\s*\{\s*$/;
+const LONE_OPENER = /^\s*[{[(]\s*$/;
+/** The part of a block's first line that names it, ahead of any parameters. */
+const STEM = /^[^(]*/;
 
 export const isBlank = (line: string): boolean => /^[ \t\r\n]*$/.test(line);
 export const indentOf = (line: string): number => line.search(/[^ \t]|$/);
@@ -19,6 +21,11 @@ export interface Outline {
   filled: number[];
   /** For each of those, a number that stands for its text and the lines that enclose it. */
   keys: number[];
+  /** The same, but unchanged when an enclosing line's parameters change. */
+  looseKeys: number[];
+  /** How many lines close a block that is not open, and how many indented blocks end with no such line. */
+  strayClosers: number;
+  unclosedBlocks: number;
 }
 
 /** For each line of one version, its index in the other, or -1. The indexes rise. */
@@ -26,20 +33,34 @@ export type Alignment = Int32Array;
 
 /** Outlines that are to be aligned must share `keyNumbers`. */
 export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Outline {
-  const outline: Outline = { lines, filled: [], keys: [] };
-  const open: { indent: number; key: number; closes: boolean }[] = [];
-  for (const [index, line] of lines.entries()) {
-    if (isBlank(line)) continue;
+  const filled = lines.flatMap((line, index) => (isBlank(line) ? [] : index));
+  const outline: Outline = { lines, filled, keys: [], looseKeys: [], strayClosers: 0, unclosedBlocks: 0 };
+  const open: { indent: number; key: number; stem: () => number; closes: boolean }[] = [];
+  function numberOf(name: string): number {
+    const number = keyNumbers.get(name) ?? keyNumbers.size;
+    keyNumbers.set(name, number);
+    return number;
+  }
+  for (const [at, index] of filled.entries()) {
+    const line = lines[index] as string;
     const [indent, closes] = [indentOf(line), isCloser(line)];
+    const depth = open.length;
     while ((open.at(-1)?.indent ?? -1) > indent) open.pop();
+    const ended = depth - open.length;
     const sibling = open.at(-1)?.indent === indent ? open.pop() : undefined;
-    const continuesSibling = sibling && (closes || (!sibling.closes && LONE_BRACE.test(line)));
-    const name = `${(continuesSibling ? sibling : open.at(-1))?.key} ${line}`;
-    const key = keyNumbers.get(name) ?? keyNumbers.size;
-    keyNumbers.set(name, key);
-    open.push({ indent, key, closes });
-    outline.filled.push(index);
+    outline.unclosedBlocks += Math.max(0, ended - Number(closes));
+    outline.strayClosers += Number(closes && (!sibling || (sibling.closes && ended === 0)));
+    const isLone = LONE_OPENER.test(line);
+    const continuesSibling = sibling && (closes || (!sibling.closes && isLone));
+    const parent = continuesSibling ? sibling : open.at(-1);
+    // The objects of an array all open with the same line, so each is known by its first line inside as well.
+    const firstInside = isLone && !continuesSibling ? lines[filled[at + 1] ?? -1] : "";
+    const key = numberOf(`${parent?.key} ${line}${firstInside}`);
+    const above = parent?.stem();
+    let stem: number | undefined;
+    open.push({ indent, key, closes, stem: () => (stem ??= numberOf(`(${above} ${STEM.exec(line)?.[0]}`)) });
     outline.keys.push(key);
+    outline.looseKeys.push(parent || isLone ? numberOf(`~${above} ${line}`) : key);
   }
   return outline;
 }
@@ -49,7 +70,7 @@ export function align(from: Outline, to: Outline, prefer: "first" | "last" = "fi
   const ordered = <T>(items: T[]) => (prefer === "first" ? items : items.toReversed());
   const [fromLines, toLines] = [ordered(from.filled), ordered(to.filled)];
   const pairs = new Int32Array(fromLines.length).fill(-1);
-  pairKeys(ordered(from.keys), ordered(to.keys), pairs);
+  for (const keys of ["keys", "looseKeys"] as const) pairKeys(ordered(from[keys]), ordered(to[keys]), pairs);
   pairTexts(
     fromLines.map((index) => from.lines[index] as string),
     toLines.map((index) => to.lines[index] as string),
@@ -57,6 +78,8 @@ export function align(from: Outline, to: Outline, prefer: "first" | "last" = "fi
   );
   const alignment = new Int32Array(from.lines.length).fill(-1);
   for (const [at, index] of fromLines.entries()) alignment[index] = toLines[pairs[at] as number] ?? -1;
+  pairRenamedBlocks(from.lines, to.lines, alignment);
+  pairClosers(from.lines, to.lines, alignment);
   return alignment;
 }
 
@@ -107,7 +130,7 @@ export function unpaired(alignment: Alignment, toLength: number): Stretch[] {
 
 /** A patience diff: keys that occur once on each side are paired first, and then the stretches between them. */
 function pairKeys(from: number[], to: number[], pairs: Int32Array): void {
-  const stretches: Stretch[] = [[0, from.length, 0, to.length]];
+  const stretches = unpaired(pairs, to.length);
   for (let stretch = stretches.pop(); stretch; stretch = stretches.pop()) {
     let [start, end, toStart, toEnd] = stretch;
     while (start < end && toStart < toEnd && from[start] === to[toStart]) pairs[start++] = toStart++;
@@ -134,7 +157,7 @@ function pairKeys(from: number[], to: number[], pairs: Int32Array): void {
   }
 }
 
-/** When a block's first line changes, so do all the keys inside it. Such a block is recognised by a unique line. */
+/** When a block is renamed, so are all the keys inside it. Such a block is recognised by a unique line. */
 function pairTexts(from: string[], to: string[], pairs: Int32Array): void {
   const stretches = unpaired(pairs, to.length).filter(([start, end, toStart, toEnd]) => start < end && toStart < toEnd);
   if (stretches.length === 0) return;
@@ -154,7 +177,7 @@ function pairTexts(from: string[], to: string[], pairs: Int32Array): void {
       while (next < ceiling && next + shift < toCeiling && from[next] === to[next + shift]) next++;
       const isAlone = from.slice(first, next).filter((line) => !isCloser(line)).length === 1;
       const hasCompany =
-        pairs[first - 1] === first - 1 + shift || (next === ceiling && next + shift === toCeiling && next < end);
+        pairs[first - 1] === first - 1 + shift || (next < end && next === ceiling && next + shift === toCeiling);
       // One common line, such as `return result`, proves nothing unless it is the block's whole body.
       if (isAlone && !hasCompany && !(isOnlyLine(from, index) && isOnlyLine(to, partner))) continue;
       for (let each = first; each < next; each++) pairs[each] = each + shift;
@@ -165,6 +188,50 @@ function pairTexts(from: string[], to: string[], pairs: Int32Array): void {
 
 function isOnlyLine(lines: string[], index: number): boolean {
   return [index - 1, index + 1].every((beside) => indentOf(lines[beside] ?? "") < indentOf(lines[index] as string));
+}
+
+/** The lines that are indented under line `header`, without blank ones at the end. */
+export function bodyOf(lines: string[], header: number): string[] {
+  const depth = indentOf(lines[header] ?? "");
+  let end = header + 1;
+  for (let at = end; at < lines.length; at++) {
+    if (isBlank(lines[at] as string)) continue;
+    if (indentOf(lines[at] as string) <= depth) break;
+    end = at + 1;
+  }
+  return lines.slice(header + 1, end);
+}
+
+/** A block that stands in the place of one with the very same body was renamed, even if no line of it is unique. */
+function pairRenamedBlocks(from: string[], to: string[], alignment: Alignment): void {
+  for (const [start, end, toStart, toEnd] of unpaired(alignment, to.length)) {
+    const firstFilled = (lines: string[], at: number, limit: number) =>
+      at + lines.slice(at, limit).findIndex((line) => !isBlank(line));
+    const [header, partner] = [firstFilled(from, start, end), firstFilled(to, toStart, toEnd)];
+    if (header < start || partner < toStart) continue;
+    const [body, other] = [bodyOf(from, header), bodyOf(to, partner)];
+    if (header + body.length >= end || partner + other.length >= toEnd || body.join("") !== other.join("")) continue;
+    for (const [offset, line] of body.entries())
+      if (!isBlank(line)) alignment[header + 1 + offset] = partner + 1 + offset;
+  }
+}
+
+/** Two blocks that have a paired line inside are the same block, so the lines that close them are paired too. */
+function pairClosers(from: string[], to: string[], alignment: Alignment): void {
+  /** The lines of a stretch that close a block which was opened above it. */
+  function closersIn(lines: string[], start: number, end: number): number[] {
+    let depth = Number.POSITIVE_INFINITY;
+    return lines.slice(start, end).flatMap((line, offset) => {
+      if (isBlank(line) || indentOf(line) >= depth) return [];
+      depth = indentOf(line);
+      return isCloser(line) ? start + offset : [];
+    });
+  }
+  for (const [start, end, toStart, toEnd] of unpaired(alignment, to.length)) {
+    const partners = closersIn(to, toStart, toEnd);
+    for (const index of closersIn(from, start, end))
+      alignment[index] = partners.find((partner) => to[partner] === from[index]) ?? -1;
+  }
 }
 
 /** The index, plus `offset`, of each item that occurs once. */

@@ -3,6 +3,7 @@
 import {
   type Alignment,
   align,
+  bodyOf,
   indentOf,
   isBlank,
   isCloser,
@@ -42,9 +43,15 @@ interface Region extends Three<string[]> {
   wholeNow: string[];
 }
 
+const LONG_FILE_BYTES = 32 * 1024;
+const MARGIN_BYTES = 1024;
+const MAX_RETURNING_LINES = 100;
+
 const isSame = (a: string[], b: string[]) => a.length === b.length && a.every((line, index) => line === b[index]);
 
 export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; clean: boolean } {
+  const spliced = undoInPlace(texts);
+  if (spliced) return { bytes: spliced, clean: true };
   const keyNumbers = new Map<string, number>();
   const outline = (bytes: Buffer | undefined) => outlineOf(withLastLineEnded(linesOf(bytes)), keyNumbers);
   const outlines = { before: outline(texts.before), after: outline(texts.after), now: outline(texts.now) };
@@ -57,9 +64,11 @@ export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; cl
     toNows.map((toNow) => undoAligned(outlines, toBefore, toNow)),
   );
   const { lines } = results[0] as Undone;
+  const outcome = outlineOf(lines, keyNumbers);
   const clean =
     results.every((result) => result.clean && isSame(result.lines, lines)) &&
-    !hasMovedLines(outlines, outlineOf(lines, keyNumbers));
+    !hasMovedLines(outlines, outcome) &&
+    !breaksBlocks(outlines, outcome);
 
   const lacksEnd = (bytes: Buffer | undefined) => (bytes?.at(-1) ?? 0x0a) !== 0x0a;
   const isEndOurs =
@@ -68,6 +77,25 @@ export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; cl
   const text = lines.join("");
   const ended = lacksEnd(isEndOurs ? texts.before : texts.now) ? text.replace(/\r?\n$/, "") : text;
   return { bytes: Buffer.from(ended, "latin1"), clean };
+}
+
+/** A shortcut for a long file in which our change, with a wide margin around it, still stands exactly once as it was. */
+function undoInPlace({ before, after, now }: Three<Buffer | undefined>): Buffer | undefined {
+  if (!before || !after || !now || now.length < LONG_FILE_BYTES) return undefined;
+  const most = Math.min(before.length, after.length);
+  let [head, tail] = [0, 0];
+  while (head < most && before[head] === after[head]) head++;
+  while (tail < most - head && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
+  const [start, rest] = [Math.max(0, head - MARGIN_BYTES), Math.max(0, tail - MARGIN_BYTES)];
+  const [old, ours] = [before, after].map((bytes) => bytes.subarray(start, bytes.length - rest)) as [Buffer, Buffer];
+  const at = now.indexOf(ours);
+  if (at < 0 || at !== now.lastIndexOf(ours) || after.indexOf(ours) !== after.lastIndexOf(ours)) return undefined;
+  if ((start === 0 && at > 0) || (rest === 0 && at + ours.length < now.length)) return undefined;
+  const kept = new Set(linesOf(ours));
+  const returning = linesOf(old).filter((line) => !kept.has(line));
+  const isWrittenAgain = (line: string) => now.includes(line, 0, "latin1") && !after.includes(line, 0, "latin1");
+  if (returning.length > MAX_RETURNING_LINES || returning.some(isWrittenAgain)) return undefined;
+  return Buffer.concat([now.subarray(0, at), old, now.subarray(at + ours.length)]);
 }
 
 /** A last line stays the same line when another is added below it. */
@@ -92,12 +120,29 @@ function hasMovedLines({ before, after, now }: Three<Outline>, result: Outline):
   });
 }
 
+/** The last check: the result must not have a stray or missing `}` that no version accounts for. */
+function breaksBlocks({ before, after, now }: Three<Outline>, result: Outline): boolean {
+  const closesAll = before.unclosedBlocks + now.unclosedBlocks === 0;
+  const allowed = now.strayClosers + Math.max(0, before.strayClosers - after.strayClosers);
+  return result.strayClosers > allowed || (closesAll && result.unclosedBlocks > 0);
+}
+
 function undoAligned({ before, after, now }: Three<Outline>, toBefore: Alignment, toNow: Alignment): Undone {
   const pieces: string[][] = [];
   let clean = true;
   let start = { before: 0, after: 0, now: 0 };
-  const keyAt = ({ filled, keys }: Outline, index: number | undefined) => keys[filled.indexOf(index ?? -1)];
-  const isRenamed = (index: number) => keyAt(after, index) !== keyAt(now, toNow[index]);
+  const keyAt = ({ filled, looseKeys }: Outline, index: number | undefined) => looseKeys[filled.indexOf(index ?? -1)];
+  /** Whether the line is in a block of which others changed both the name and the body. */
+  function isRewritten(index: number): boolean {
+    if (keyAt(after, index) === keyAt(now, toNow[index])) return false;
+    const depth = indentOf(after.lines[index] ?? "") + Number(isCloser(after.lines[index] ?? ""));
+    const header = after.lines.findLastIndex(
+      (line, at) => at < index && toNow[at] === -1 && !isBlank(line) && indentOf(line) < depth,
+    );
+    const partner = (toNow[index] as number) - (index - header);
+    const body = header < 0 || partner < 0 ? [] : bodyOf(after.lines, header);
+    return body.length === 0 || !isSame(body, bodyOf(now.lines, partner));
+  }
   for (let index = 0; index <= after.lines.length; index++) {
     const end = { before: toBefore[index] ?? before.lines.length, after: index, now: toNow[index] ?? now.lines.length };
     if (end.before < 0 || end.now < 0) continue;
@@ -115,10 +160,10 @@ function undoAligned({ before, after, now }: Three<Outline>, toBefore: Alignment
         wholeNow: now.lines,
       });
       pieces.push(undone.lines);
-      // A block that was renamed beside one that we removed may as well be a new block, on either side of ours.
-      const isBesideRenamed = () => isRenamed(start.after - 1) || isRenamed(index);
+      // A block that was rewritten beside one that we removed may as well be a new block, on either side of ours.
+      const isBesideRewritten = () => isRewritten(start.after - 1) || isRewritten(index);
       const restoresBlock = end.before - start.before > index - start.after && startsBlock(undone.lines);
-      clean &&= undone.clean && !(restoresBlock && isBesideRenamed());
+      clean &&= undone.clean && !(restoresBlock && isBesideRewritten());
     }
     pieces.push(after.lines.slice(index, index + 1));
     start = { before: end.before + 1, after: index + 1, now: end.now + 1 };
@@ -180,6 +225,7 @@ function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, to
   const kept: string[][] = [];
   const withoutOurs = (some: Thread[]) => some.filter(({ ours }) => ours !== "added").map(({ text }) => text);
   const removedBlock = [...removedAt.values()].some(startsBlock);
+  const removedTexts = new Set([...removedAt.values()].flat());
   const isAdded = (line: string, index: number) => toBefore[index] === -1 && !isBlank(line);
   const [firstAdded, lastAdded] = [after.findIndex(isAdded), after.findLastIndex(isAdded)];
   let [at, clean] = [0, true];
@@ -191,7 +237,11 @@ function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, to
     // A block that we removed could belong above or below a new one, unless what we put in its place shows which.
     const isBesideOurs = after.slice(start, end).every(isBlank) && (end <= firstAdded || start > lastAdded);
     const isOrderUnknown = removedBlock && startsBlock(added) && !(firstAdded >= 0 && isBesideOurs);
-    clean &&= change.clean && !(isOrderUnknown && !change.putsBack);
+    // A line that we seem to have both removed and added was really left alone, so their change of it must stand.
+    const dropsKeptLine = after
+      .slice(start, end)
+      .some((line, offset) => isAdded(line, start + offset) && !isCloser(line) && removedTexts.has(line));
+    clean &&= change.clean && (!dropsKeptLine || change.putsBack === true) && !(isOrderUnknown && !change.putsBack);
     at = next;
   }
   return { lines: [...kept.flat(), ...withoutOurs(threads.slice(at))], clean };
@@ -223,8 +273,10 @@ function theirChange(
 
   // They may have put back some or all of what we had removed.
   const differences = runs(removed, added).filter(({ same }) => !same);
-  if (differences.every((run) => run.added.length === 0)) return { lines: removed, clean: true, putsBack: true };
-  if (removed.length > 0 && differences.every((run) => run.removed.length === 0))
+  const isPartOfBlock = startsBlock(removed) && !added.every(isBlank) && !startsBlock(added);
+  if (!isPartOfBlock && differences.every((run) => run.added.length === 0))
+    return { lines: removed, clean: true, putsBack: true };
+  if (removed.length > 0 && !isEnclosed && differences.every((run) => run.removed.length === 0))
     return { lines: added, clean: true, putsBack: true };
 
   const replacedAt = gap.findIndex(({ ours }) => ours !== "removed");
@@ -233,7 +285,10 @@ function theirChange(
     return { lines, clean: !replacesOurs && !isEnclosed };
   }
   const isAmidOurs = above.at(-1)?.ours === "added" && next?.ours === "added";
-  const isOwnBlock = startsBlock(added) && depthOf(added) <= depthOf(above.map(({ text }) => text));
+  const isOwnBlock =
+    startsBlock(added) &&
+    !above.some(({ ours }) => ours === "removed") &&
+    depthOf(added) <= depthOf(above.map(({ text }) => text));
   const takesPlaceOfRemoved = removed.length > 0 && next?.ours !== "added";
   const clean = !(isAmidOurs && !isOwnBlock) && !takesPlaceOfRemoved && !extendsOurBlock(above, added);
   return { lines: added.concat(removed), clean };

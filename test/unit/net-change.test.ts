@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { takeBack } from "../../src/changes/net-change.ts";
 import { functionHistory } from "../support/functions.ts";
+import { numbered } from "../support/steps.ts";
 
 /** A file of one letter a line. */
 const file = (letters) =>
@@ -162,4 +163,63 @@ test("whole functions edited by agent and user rewind to exactly the user's text
     if (process.env.AWB_CASES) console.log(`${apart ? "apart" : "anywhere"}: ${conflicts} conflicts in ${cases}`);
     expect(conflicts / cases).toBeLessThan(maxShare);
   }
+});
+
+test.each([
+  [
+    "a line that the user deleted from a function whose signature the agent changed stays deleted",
+    [
+      "def f(a):\n  log()\n  x = 1\n  return a\n",
+      "def f(a, b):\n  log()\n  x = 2\n  return b\n",
+      "def f(a, b):\n  x = 2\n  return b\n",
+    ],
+    "def f(a):\n  x = 1\n  return a\n",
+  ],
+  [
+    "the user changes the signature of the function next to one that the agent deleted",
+    ["f() {\n  a\n}\n\ng() {\n  b\n}\n", "g() {\n  b\n}\n", "g(x) {\n  b\n}\n"],
+    "f() {\n  a\n}\n\ng(x) {\n  b\n}\n",
+  ],
+  [
+    "the user's line is not taken for a part of the function that the agent deleted",
+    ["def f():\n  a()\ndef g():\n  b()\n  return None\n", "def f():\n  a()\n", "def f():\n  a()\n  return None\n"],
+    "conflict",
+  ],
+  [
+    "a key that the user put behind the agent's comma is not left without one",
+    [
+      '"a": {\n  1\n}\n',
+      '"a": {\n  1\n},\n"agent": {\n  2\n}\n',
+      '"a": {\n  1\n},\n"user": {\n  3\n},\n"agent": {\n  2\n}\n',
+    ],
+    "conflict",
+  ],
+  [
+    "the objects of an array are told apart",
+    [
+      "{\n  a\n},\n{\n  b\n},\n",
+      "{\n  a\n},\n{\n  X\n},\n{\n  b\n},\n{\n  Y\n},\n",
+      "{\n  a\n},\n{\n  X\n},\n{\n  Y\n},\n",
+    ],
+    "{\n  a\n},\n",
+  ],
+  [
+    "a renamed function keeps its closing brace",
+    [
+      "f() {\n  a\n  b\n  c\n}\ng() {\n  d\n}\n",
+      "f() {\n  a\n  b\n  c\n}\ng() {\n  D\n}\n",
+      "r() {\n  a\n  b\n}\ng() {\n  D\n}\n",
+    ],
+    "r() {\n  a\n  b\n}\ng() {\n  d\n}\n",
+  ],
+])("%s", (_, [before, after, now], expected) => {
+  expect(reverseText([[before, after]], now)).toBe(expected);
+});
+
+test("in a long file, a change far from the user's is taken back, unless the user wrote its lines again", () => {
+  const before = numbered(9000);
+  const after = before.replace("line 100;\n", "");
+  const mine = (all) => all.replace("line 8000;", "mine");
+  expect(reverseText([[before, after]], mine(after)) === mine(before)).toBe(true);
+  expect(reverseText([[before, after]], `${after}line 100;\n`)).toBe("conflict");
 });
