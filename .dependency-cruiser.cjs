@@ -13,7 +13,7 @@ const allowed = {
   sessions: [...base, "transcript", "store", "agents"],
   history: [...base, "transcript", "store", "sessions"],
   changes: [...base, "transcript", "store", "agents", "sessions", "observer/(messages|spool)\\.ts"],
-  rewind: [...base, "transcript", "store", "agents", "sessions", "changes"],
+  rewind: [...base, "transcript", "store", "agents", "sessions", "changes", "observer/messages\\.ts"],
   editor: [...base, "sessions", "changes"],
   tools: [...base, "transcript", "agents", "sessions", "changes", "consent", "editor", "review"],
   review: [...base, "transcript", "store", "sessions", "changes", "rewind"],

@@ -13,6 +13,8 @@ const ADDRESS_BITS = (1n << 56n) - 1n;
 /** Claude Code names the files that it edits through a descriptor of their folder. */
 const OWN_DESCRIPTOR = /^\/(?:dev|proc\/(?:self|thread-self))\/(fd\/\d+|cwd)(?=\/|$)/;
 
+const STANDARD_STREAMS = new Map(["in", "out", "err"].map((name, number) => [`/dev/std${name}`, `/dev/fd/${number}`]));
+
 const memory = Buffer.alloc(PATH_MAX);
 const local = new BigUint64Array([addressOf(memory), BigInt(PATH_MAX)]);
 const remote = new BigUint64Array(2);
@@ -70,7 +72,8 @@ export function absolute(call: PausedCall, { folder }: PathArguments, name: stri
       lastLink = { call, entry, target: readlinkSync(`/proc/${thread}/${entry}`) };
     return lastLink.target;
   }
-  if (name.startsWith("/")) return name.replace(OWN_DESCRIPTOR, (_, entry) => link(entry));
+  if (name.startsWith("/"))
+    return (STANDARD_STREAMS.get(name) ?? name).replace(OWN_DESCRIPTOR, (_, entry) => link(entry));
   const descriptor = folder === undefined ? AT_FDCWD : Number(BigInt.asIntN(32, args[folder] as bigint));
   const base = link(descriptor === AT_FDCWD ? "cwd" : `fd/${descriptor}`);
   return name ? `${base}/${name}` : base;

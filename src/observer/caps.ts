@@ -6,6 +6,9 @@ import type { Place } from "./scope.ts";
 /** All the new files in ignored folders get this share of one folder's allowance. */
 const NEW_IN_IGNORED_FOLDERS = 1 / 5;
 
+/** A file that existed before the turn is `original` until the turn first changes it. */
+export type Age = "original" | "changed" | "new";
+
 export interface Allowance {
   /** Why a file was not kept once this is used up. */
   reason: string;
@@ -15,18 +18,22 @@ export interface Allowance {
 export class Caps {
   readonly #allowances = new Map<string, Allowance>();
 
-  /** `isOriginal` says that the file existed before the turn, and that this is its first change in the turn. */
-  allowanceFor(caps: Scope["caps"], { ignored }: Place, isOriginal: boolean): Allowance {
-    const inFolder = ignored?.endsWith("/");
-    const area = inFolder ? (isOriginal ? ignored : "folders") : ignored ? "ignored" : "source";
-    const key = `${isOriginal} ${area}`;
+  allowanceFor(caps: Scope["caps"], { ignored }: Place, age: Age): Allowance {
+    const isShared = age === "new" && ignored?.endsWith("/");
+    const key = `${age} ${isShared ? "folders" : ignored?.endsWith("/") ? ignored : Boolean(ignored)}`;
     let allowance = this.#allowances.get(key);
     if (!allowance) {
-      const share = inFolder && !isOriginal ? NEW_IN_IGNORED_FOLDERS : 1;
+      const share = isShared ? NEW_IN_IGNORED_FOLDERS : 1;
       const cap = ignored ? caps.ignored : caps.source;
       const left = { files: Math.ceil(cap.files * share), bytes: cap.bytes * share };
       const size = `${left.files} files or ${Number((left.bytes / 2 ** 20).toPrecision(3))} MB`;
-      const kind = [isOriginal ? "" : "new", ignored ? "ignored" : "", "files"].filter(Boolean).join(" ");
+      const kind = [
+        { original: "", changed: "further versions of", new: "new" }[age],
+        ignored ? "ignored" : "",
+        "files",
+      ]
+        .filter(Boolean)
+        .join(" ");
       allowance = { left, reason: `past the turn's cap on ${kind} (${size})` };
       this.#allowances.set(key, allowance);
     }

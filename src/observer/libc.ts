@@ -14,6 +14,8 @@ export const libc = {
   read: library.func("long read(int, void *, size_t)"),
   pread: library.func("long pread(int, void *, size_t, uint64_t)"),
   pwrite: library.func("long pwrite(int, void *, size_t, uint64_t)"),
+  fcntl: library.func("int fcntl(int, int, long)"),
+  memoryFile: library.func("int memfd_create(const char *, unsigned int)"),
   close: library.func("int close(int)"),
   dup2: library.func("int dup2(int, int)"),
   pipe2: library.func("int pipe2(void *, int)"),

@@ -67,6 +67,8 @@ export class Listener {
     if (major < 5 || (major === 5 && minor < 9)) throw new Error("Linux is older than 5.9");
     const scope = existsSync(YAMA) ? Number(readFileSync(YAMA, "utf8")) : 0;
     if (scope > (process.getuid?.() === 0 ? 2 : 1)) throw new Error(`kernel.yama.ptrace_scope is ${scope}`);
+    if (!existsSync("/proc/thread-self/children"))
+      throw new Error("this kernel does not list the children of a process");
     // Only an ancestor may read a process's memory, so orphans have to become our children.
     libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
 

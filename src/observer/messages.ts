@@ -3,6 +3,9 @@
 /** The observer's end of that connection. Its descriptors 0 to 2 are passed on to the agent. */
 export const CONTROL_DESCRIPTOR = 3;
 
+/** Starts the reason of a gap where something that existed before is gone, and no copy of it was kept. */
+export const LOST = "gone, with no copy:";
+
 export interface Root {
   path: string;
   /** Ignore patterns beyond those in the tree's own .gitignore files. */
@@ -49,8 +52,7 @@ export type FromObserver =
   | { type: "exited"; code: number | null; signal: string | null }
   /** The spool has grown. */
   | { type: "wrote" }
-  /** `open` names the files that a process still has open for writing. */
-  | { type: "flushed"; id: number; open: string[] }
+  | { type: "flushed"; id: number }
   /** A command is about to start outside the filter, or has ended there. It waits for `proceed`. */
   | { type: "unobserved"; command: number; stage: "starts" | "ended" }
   /** A program needs something that it cannot have under the filter. */

@@ -98,8 +98,8 @@ export class Observer {
     else if (message.type === "turn") this.#recorder.startTurn(message.turn);
     else if (message.type === "proceed") this.#unobserved.proceed(message.command);
     else if (message.type === "flush") {
-      const open = this.#recorder.settle(message.evenOpen ? "open" : "closed");
-      this.#tell({ type: "flushed", id: message.id, open });
+      this.#recorder.settle(message.evenOpen ? "open" : "closed");
+      this.#tell({ type: "flushed", id: message.id });
     }
   }
 

@@ -1,10 +1,11 @@
 // Tells whether somebody else wrote a file while the agent did. inotify reports every write but not the writer, so we
 // count: an event that none of the agent's calls explains is somebody else's.
 import { constants } from "node:fs";
-import { libc, O_CLOEXEC } from "./libc.ts";
+import { lastError, libc, O_CLOEXEC } from "./libc.ts";
 
 const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
 const EVENTS = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | DELETE | EXCL_UNLINK;
+const QUEUE_OVERFLOW = 0x4000;
 const HEADER_BYTES = 16;
 
 /** The events that the agent's calls on one file have yet to cause. */
@@ -12,18 +13,18 @@ export interface Expected {
   closes: number;
   arrivals: number;
   removals: number;
-  /** The agent has changed the file's length without opening it. */
-  truncated: boolean;
   /** An event has come that was not expected. */
   surprised: boolean;
+  /** Events may have been missed, because the system ran out of watches or of room for events. */
+  isBlind: boolean;
 }
 
 export const nothingExpected = (): Expected => ({
   closes: 0,
   arrivals: 0,
   removals: 0,
-  truncated: false,
   surprised: false,
+  isBlind: false,
 });
 
 interface Folder {
@@ -45,6 +46,8 @@ export class OtherWriters {
     const folder = this.#byPath.get(folderPath) ?? { path: folderPath, watch: -1, files: new Map() };
     if (folder.watch < 0) {
       folder.watch = libc.inotifyAdd(this.#inotify, folderPath || "/", EVENTS);
+      // The folder that a rename is about to make does not exist yet.
+      expected.isBlind = folder.watch < 0 && lastError() !== "ENOENT";
       this.#byPath.set(folderPath, folder);
       this.#byWatch.set(folder.watch, folder);
     }
@@ -68,6 +71,8 @@ export class OtherWriters {
     for (let size = events.length; size > events.length / 2; ) {
       size = libc.read(this.#inotify, events, events.length);
       for (let at = 0; at < size; at += HEADER_BYTES + events.readUInt32LE(at + 12)) {
+        if (events.readUInt32LE(at + 4) & QUEUE_OVERFLOW)
+          for (const { files } of this.#byPath.values()) for (const expected of files.values()) expected.isBlind = true;
         const folder = this.#byWatch.get(events.readInt32LE(at));
         if (!folder || events.readUInt32LE(at + 12) === 0) continue;
         const expected = folder.files.get(
@@ -80,10 +85,8 @@ export class OtherWriters {
 }
 
 function count(expected: Expected, event: number): void {
-  if (event & MODIFY) {
-    expected.surprised ||= expected.closes === 0 && !expected.truncated;
-    return;
-  }
+  // This also comes when only a date is set. We ask for it because the kernel joins equal events that follow each other.
+  if (event & MODIFY) return;
   const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
   if (expected[kind] > 0) expected[kind]--;
   else expected.surprised = true;

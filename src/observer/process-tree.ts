@@ -1,20 +1,13 @@
 // What /proc says about the processes below the observer. Any of them may end while we look.
-import { constants, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { namesIn, orNothing } from "../platform/disk.ts";
+import { isOpenForWriting } from "../platform/proc.ts";
 
 export const readProc = (path: string): string => orNothing(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
 
 function childrenOf(pid: number): number[] {
   const lists = namesIn(`/proc/${pid}/task`).map((thread) => readProc(`${pid}/task/${thread}/children`));
   return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
-}
-
-export function isWritable(pid: number, descriptor: string): boolean {
-  return (openFlags(pid, descriptor) & (constants.O_WRONLY | constants.O_RDWR)) !== 0;
-}
-
-export function openFlags(pid: number, descriptor: string): number {
-  return Number.parseInt(/^flags:\s+(\d+)/m.exec(readProc(`${pid}/fdinfo/${descriptor}`))?.[1] ?? "0", 8);
 }
 
 /** Those of `paths` that can still be changed with no further call. `mapped` also looks at shared memory mappings. */
@@ -26,7 +19,7 @@ export function openForWriting(paths: { has(path: string): boolean }, mapped: bo
     seen.add(pid);
     for (const descriptor of namesIn(`/proc/${pid}/fd`)) {
       const path = orNothing(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
-      if (path && paths.has(path) && isWritable(pid, descriptor)) open.add(path);
+      if (path && paths.has(path) && isOpenForWriting(pid, descriptor)) open.add(path);
     }
     if (mapped) {
       for (const [, path = ""] of readProc(`${pid}/maps`).matchAll(/^\S+ .w.s [^/\n]+(\/.*)$/gm))
@@ -58,10 +51,21 @@ export function hasFinished(thread: number, call: ResumedCall): boolean {
 /** The process that a thread belongs to. */
 export const processOf = (thread: number): number => Number(/^Tgid:\s+(\d+)/m.exec(readProc(`${thread}/status`))?.[1]);
 
-/** Whether a sandbox holds the thread: it has namespaces that we have not, or a seccomp filter besides ours. */
-export function isConfined(thread: number): boolean {
-  const filters = (pid: number) => Number(/^Seccomp_filters:\s+(\d+)/m.exec(readProc(`${pid}/status`))?.[1]);
-  const namespace = (pid: number, kind: string) => orNothing(() => readlinkSync(`/proc/${pid}/ns/${kind}`));
-  const hasOwn = ["mnt", "user", "net", "pid"].some((kind) => namespace(thread, kind) !== namespace(process.pid, kind));
-  return hasOwn || filters(thread) !== filters(process.pid) + 1;
+const RIGHTS = /^(Uid|Gid|Groups|Cap(Prm|Eff|Bnd)):.*/gm;
+const PLACES = ["ns/mnt", "ns/user", "ns/net", "ns/pid", "root"];
+
+/**
+ * Whether the thread has been given less than the agent was: other ids or capabilities, its own namespaces or root,
+ * or a seccomp filter besides ours. Landlock does not show here, and is found out by the stand-in.
+ */
+export function isConfined(thread: number, dropsPrivileges: boolean): boolean {
+  const [theirs = "", ours = ""] = [thread, process.pid].map((pid) => readProc(`${pid}/status`));
+  const numberIn = (status: string, name: string) => Number(new RegExp(`^${name}:\\s+(\\d+)`, "m").exec(status)?.[1]);
+  const place = (pid: number, name: string) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`));
+  return (
+    `${theirs.match(RIGHTS)}` !== `${ours.match(RIGHTS)}` ||
+    numberIn(theirs, "NoNewPrivs") > Math.max(Number(dropsPrivileges), numberIn(ours, "NoNewPrivs")) ||
+    numberIn(theirs, "Seccomp_filters") !== numberIn(ours, "Seccomp_filters") + 1 ||
+    PLACES.some((name) => place(thread, name) !== place(process.pid, name))
+  );
 }

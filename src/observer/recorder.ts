@@ -1,9 +1,11 @@
 // Copies a file just before the agent first touches it, and again once the agent is done with it.
-import { closeSync, constants, openSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { orNothing, tryStat } from "../platform/disk.ts";
-import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
-import { type Allowance, Caps, hasRoom, spend } from "./caps.ts";
+import { type Age, type Allowance, Caps, hasRoom, spend } from "./caps.ts";
+import { type Copy, copyOf, isRecordable, isSame } from "./copies.ts";
+import { HardLinks } from "./hard-links.ts";
 import type { Scope, TurnNumbers } from "./messages.ts";
+import { LOST } from "./messages.ts";
 import { type Expected, nothingExpected, OtherWriters } from "./other-writers.ts";
 import { hasFinished, openForWriting, type ResumedCall } from "./process-tree.ts";
 import { type Place, RecordedFiles } from "./scope.ts";
@@ -18,10 +20,8 @@ const MAX_SHARE_FOR_LOOKING = 0.02;
 const FLOOD_FILES = 20;
 const SEGMENT_BYTES = 2 ** 20;
 const MAX_NAMED_GAPS = 20;
-const UNREADABLE = "it could not be read";
-
-/** Null stands for no file. */
-type Copy = { bytes: Buffer; mode: number } | null;
+/** Where inotify is blind, a file that was open for longer than this counts as uncertain. */
+const BLIND_TRUST_MS = 1000;
 
 /** A file that the agent has touched, and may still be changing. */
 export interface TouchedFile {
@@ -36,7 +36,11 @@ export interface TouchedFile {
   origin?: string;
   /** It was opened in a way that allows a shared memory mapping. */
   mayBeMapped?: boolean;
+  age: Age;
+  /** The other hard link through which the agent has it open. */
+  openAs?: string;
   expected: Expected;
+  firstTouchedAt: number;
   /** How many resumed calls on it may not have been carried out yet. */
   callsInFlight: number;
   touchedAt: number;
@@ -47,30 +51,6 @@ export interface TouchedFile {
 export class NoRoomForCopy extends Error {}
 
 const stampOf = (stat: Stats | undefined) => (stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : "");
-const isRecordable = (stat: Stats | undefined): stat is Stats => Boolean(stat?.isFile() || stat?.isSymbolicLink());
-const isSame = (a: Copy, b: Copy) =>
-  a && b ? a.bytes.equals(b.bytes) && ((a.mode ^ b.mode) & (constants.S_IFMT | 0o100)) === 0 : a === b;
-
-/** With the size known, this takes half the system calls of `readFileSync`. A file that has grown is read again whole. */
-function readRegularFile(path: string, size: number): Buffer {
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const bytes = Buffer.allocUnsafe(size + 1);
-    const count = readSync(descriptor, bytes, 0, bytes.length, 0);
-    return count === size ? bytes.subarray(0, size) : readFileSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-/** Gives the reason where the file cannot be copied. */
-function copyOf(path: string, stat: Stats | undefined, allowance: Allowance | undefined): Copy | string {
-  if (!isRecordable(stat)) return null;
-  if (stat.size > MAX_EDIT_BYTES) return `over ${MAX_EDIT_BYTES / 2 ** 20} MB`;
-  if (allowance && !hasRoom(allowance, stat.size)) return allowance.reason;
-  const bytes = orNothing(() => (stat.isFile() ? readRegularFile(path, stat.size) : readlinkSync(path, "buffer")));
-  return bytes ? { bytes, mode: stat.mode } : UNREADABLE;
-}
 
 export class Recorder {
   /** When `settle` next has something to do. */
@@ -83,12 +63,13 @@ export class Recorder {
   readonly #otherWriters = new OtherWriters();
   readonly #touched = new Map<string, TouchedFile>();
   readonly #inFlight = new Map<number, ResumedCall & { files: TouchedFile[] }>();
+  readonly #hardLinks = new HardLinks();
   #scope: Scope;
   #files: RecordedFiles;
   #turn: TurnNumbers = { turn: 0, seq: 0 };
   #caps = new Caps();
   /** The files that this turn has changed, each with the reason if it was not kept. */
-  #changed = new Map<string, string | undefined>();
+  #changed = new Map<string, { age: Age; unkept?: string }>();
   #gaps = new Set<string>();
 
   constructor(spool: SpoolWriter, scope: Scope) {
@@ -107,15 +88,34 @@ export class Recorder {
     this.#turn = turn;
     [this.#caps, this.#changed, this.#gaps] = [new Caps(), new Map(), new Set()];
     this.#files.forgetRules();
+    this.#hardLinks.forget();
+  }
+
+  /** The project's other names for a file that has several. */
+  otherNamesOf(path: string, stat: Stats): string[] {
+    return this.#hardLinks.namesOf(stat, this.#files).filter((name) => name !== path);
+  }
+
+  forgetHardLinks(): void {
+    this.#hardLinks.forget();
+  }
+
+  /** Notes that the repository in `folder` is about to be moved or removed. Nothing inside a `.git` is copied. */
+  losesRepository(folder: string): void {
+    const place = this.#files.placeOf(`${folder}/file`);
+    if (place && !place.ignored?.endsWith("/")) this.gap(`${LOST} its .git folder`, `${folder}/`, place);
   }
 
   covers(folder: string): boolean {
     return this.#files.covers(folder);
   }
 
-  /** Call this just before the agent changes `path`. Gives nothing for a file that is not recorded. */
-  touch(path: string, stat: Stats | undefined): TouchedFile | undefined {
-    const file = this.#touched.get(path) ?? this.#copyBefore(path, stat);
+  /**
+   * Call this just before the agent changes `path`. `isInPlace` says that it opens the file that is there, so anyone else
+   * who has that open writes the same bytes. Gives nothing for a file that is not recorded.
+   */
+  touch(path: string, stat: Stats | undefined, isInPlace = false): TouchedFile | undefined {
+    const file = this.#touched.get(path) ?? this.#copyBefore(path, stat, isInPlace);
     if (!file) return undefined;
     file.touchedAt = performance.now();
     file.dueAt = file.touchedAt + QUIET_MS;
@@ -149,8 +149,8 @@ export class Recorder {
     if (files.length > 0) this.#inFlight.set(thread, { number, files });
   }
 
-  gap(reason: string, path?: string, place?: Place): void {
-    const isNamed = this.#gaps.size < MAX_NAMED_GAPS && !place?.ignored?.endsWith("/");
+  gap(reason: string, path?: string, place?: Place, isOneOfMany = false): void {
+    const isNamed = this.#gaps.size < MAX_NAMED_GAPS && !(isOneOfMany && place?.ignored?.endsWith("/"));
     const topFolder = () =>
       `${place?.root}/${/^[^/]*\//.exec(path?.slice((place?.root.length ?? 0) + 1) ?? "")?.[0] ?? "*"}`;
     const shown = isNamed || !place ? path : (place.ignored ?? topFolder());
@@ -163,22 +163,23 @@ export class Recorder {
 
   /**
    * Copies the files that the agent is done with: those that are `quiet`, or all that are `closed`. With `open`, also
-   * copies the others as they are so far. Returns the files that are still open for writing.
+   * copies the others as they are so far.
    */
-  settle(which: "quiet" | "closed" | "open"): string[] {
+  settle(which: "quiet" | "closed" | "open"): void {
     const now = performance.now();
     for (const [thread, call] of this.#inFlight) if (hasFinished(thread, call)) this.#callEnded(thread);
     const due = [...this.#touched.values()].filter(({ dueAt }) => which !== "quiet" || dueAt <= now);
     this.#otherWriters.readEvents();
     const mapped = due.some(({ mayBeMapped, expected }) => mayBeMapped && expected.closes > 0);
-    const open = due.length > 0 ? openForWriting(this.#touched, mapped) : new Set<string>();
+    const watched = new Set(due.map(({ path, openAs }) => openAs ?? path));
+    const open = due.length > 0 ? openForWriting(watched, mapped) : new Set<string>();
     // Looking through the processes holds every writer up, so it may take only a small share of the time.
     this.#restUntil = now + Math.min(MAX_RECHECK_MS, (performance.now() - now) / MAX_SHARE_FOR_LOOKING);
 
     for (const file of due) {
-      const isOpen = open.has(file.path) || file.callsInFlight > 0;
-      if (!isOpen || which === "open" || (which === "closed" && !open.has(file.path)))
-        this.#copyAfter(file, isOpen, open.has(file.path));
+      const isHeld = open.has(file.openAs ?? file.path);
+      const isOpen = isHeld || file.callsInFlight > 0;
+      if (!isOpen || which === "open" || (which === "closed" && !isHeld)) this.#copyAfter(file, isOpen, isHeld);
       if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
     }
     if (this.#spool.write()) {
@@ -189,7 +190,6 @@ export class Recorder {
 
     this.dueAt = this.#spool.isBehind ? now + MAX_RECHECK_MS : Number.POSITIVE_INFINITY;
     for (const { dueAt } of this.#touched.values()) this.dueAt = Math.min(this.dueAt, dueAt + QUIET_MS / 2);
-    return [...open];
   }
 
   #callEnded(thread: number): void {
@@ -197,20 +197,20 @@ export class Recorder {
     this.#inFlight.delete(thread);
   }
 
-  #copyBefore(path: string, stat: Stats | undefined): TouchedFile | undefined {
+  #copyBefore(path: string, stat: Stats | undefined, isInPlace: boolean): TouchedFile | undefined {
     const place = this.#files.placeOf(path);
     if (!place) return undefined;
     if (path.includes("\uFFFD") && !stat) {
       this.gap("its name is not UTF-8", path, place);
       return undefined;
     }
-    const isOriginal = isRecordable(stat) && !this.#changed.has(path);
-    const allowance = this.#caps.allowanceFor(this.#scope.caps, place, isOriginal);
+    const age = this.#changed.get(path)?.age ?? (isRecordable(stat) ? "original" : "new");
+    const allowance = this.#caps.allowanceFor(this.#scope.caps, place, age);
     const expected = nothingExpected();
     // The watch comes first, so that no write can fall between the copy and it.
     if (hasRoom(allowance, 0)) this.#otherWriters.watch(path, expected);
     // A file that we once failed to keep must not later seem to be new.
-    const copy = this.#changed.get(path) ?? copyOf(path, stat, allowance);
+    const copy = this.#changed.get(path)?.unkept ?? copyOf(path, stat, allowance, isInPlace);
     const [before, unkept] = typeof copy === "string" ? [null, copy] : [copy, undefined];
     const file = {
       path,
@@ -220,6 +220,8 @@ export class Recorder {
       stamp: stampOf(stat),
       allowance,
       expected,
+      age,
+      firstTouchedAt: performance.now(),
       callsInFlight: 0,
       touchedAt: 0,
       dueAt: 0,
@@ -239,21 +241,25 @@ export class Recorder {
 
   #copyAfter(file: TouchedFile, isOpen: boolean, isHeld: boolean): void {
     const { path, place, before, allowance, expected } = file;
+    const laterAge = file.age === "new" ? "new" : "changed";
     const stat = tryStat(path);
     // Once the earlier version has been kept, the later one is worth keeping past the cap.
-    const after = file.unkept ?? copyOf(path, stat, before && !isOpen ? undefined : allowance);
+    const after =
+      file.unkept ??
+      copyOf(path, stat, before && !isOpen ? undefined : allowance, !isOpen && expected.closes === 0 && !file.openAs);
     if (typeof after === "string") {
       const hasChanged = stampOf(stat) !== file.stamp;
-      if (hasChanged) this.#changed.set(path, after);
-      if (hasChanged) this.gap(after, path, place);
+      if (hasChanged) this.#changed.set(path, { age: laterAge, unkept: after });
+      // A rewind must know when a file's bytes may now exist only in what the agent made of them.
+      const isLost = file.age === "original" && !before && (!stat || `${stat.ino}` !== file.stamp.split(" ")[0]);
+      if (hasChanged) this.gap(isLost ? `${LOST} ${after}` : after, path, place, after === allowance.reason);
       if (!isOpen) this.#spool.add({ type: "closed", path, reason: hasChanged ? after : undefined });
     } else if (isSame(before, after)) {
       if (!isOpen) this.#spool.add({ type: "closed", path });
       if (!isOpen && before) spend(allowance, -1, -before.bytes.length);
     } else {
       this.#otherWriters.readEvents();
-      // If the agent still holds the file, then the close that we counted was somebody else's.
-      const uncertain = expected.surprised || (isHeld && expected.closes === 0 && isOpenNow(path)) || undefined;
+      const uncertain = hadOtherWriter(file, after, isHeld) || undefined;
       const [mode, origin] = [after?.mode ?? 0, after && !before ? file.origin : undefined];
       this.#spool.add(
         { type: "after", path, mode, turn: this.#turn, at: Date.now(), origin, uncertain, isOpen },
@@ -261,9 +267,9 @@ export class Recorder {
       );
       spend(allowance, before ? 0 : 1, after?.bytes.length ?? 0);
       this.#unwrittenNews++;
-      this.#changed.set(path, undefined);
-      file.before = after;
-      file.allowance = this.#caps.allowanceFor(this.#scope.caps, place, false);
+      this.#changed.set(path, { age: laterAge });
+      file.before = after && { ...after, hasWriter: isOpen && before?.hasWriter };
+      file.allowance = this.#caps.allowanceFor(this.#scope.caps, place, laterAge);
       expected.surprised = false;
       if (isHeld) expected.closes ||= 1;
       if (path.endsWith("/.gitignore")) this.#files.forgetRules();
@@ -274,8 +280,8 @@ export class Recorder {
     this.#otherWriters.unwatch(path);
   }
 
-  #beforeFrame({ path, before, place: { ignored } }: TouchedFile): Frame {
-    return { type: "before", path, mode: before?.mode ?? 0, turn: this.#turn, ignored };
+  #beforeFrame({ path, before, place: { ignored, privateFolders } }: TouchedFile): Frame {
+    return { type: "before", path, mode: before?.mode ?? 0, turn: this.#turn, ignored, privateFolders };
   }
 
   #nextSegment(): void {
@@ -287,4 +293,11 @@ export class Recorder {
   }
 }
 
-const isOpenNow = (path: string) => openForWriting(new Set([path]), true).size > 0;
+function hadOtherWriter(file: TouchedFile, after: Copy, isHeld: boolean): boolean {
+  const { path, before, expected, openAs, firstTouchedAt } = file;
+  if (expected.surprised || (expected.isBlind && performance.now() - firstTouchedAt > BLIND_TRUST_MS)) return true;
+  // A server that keeps its database open never closes it, so counting cannot tell its writes from the agent's.
+  if (after && (before?.hasWriter || after.hasWriter)) return true;
+  // If the agent still holds the file, then the close that we counted was somebody else's.
+  return isHeld && !openAs && expected.closes === 0 && openForWriting(new Set([path]), true).size > 0;
+}

@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { extname } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { orNothing } from "../platform/disk.ts";
+import { orNothing, tryStat } from "../platform/disk.ts";
 import type { Root, Scope } from "./messages.ts";
 
 /** Where a recorded file stands. */
@@ -11,6 +11,8 @@ export interface Place {
   root: string;
   /** For an ignored file: the outermost ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
   ignored?: string;
+  /** The modes of the folders around it that not everyone may enter, by how many levels above the file they are. */
+  privateFolders?: Record<number, number>;
 }
 
 interface Folder extends Place {
@@ -45,14 +47,26 @@ export class RecordedFiles {
   placeOf(path: string): Place | undefined {
     const folder = this.#folder(path.slice(0, path.lastIndexOf("/")));
     if (!folder || this.#isSkipped(path)) return undefined;
-    const { root, ignored, tracked } = folder;
-    if (tracked.has(path)) return { root };
-    return { root, ignored: ignored ?? (isIgnored(folder, path) ? `${root}/*${extname(path)}` : undefined) };
+    const { root, ignored, tracked, privateFolders } = folder;
+    if (tracked.has(path)) return { root, privateFolders };
+    return {
+      root,
+      privateFolders,
+      ignored: ignored ?? (isIgnored(folder, path) ? `${root}/*${extname(path)}` : undefined),
+    };
   }
 
   /** Whether files under this folder are recorded. */
   covers(folder: string): boolean {
     return this.#folder(folder) !== null;
+  }
+
+  get roots(): string[] {
+    return this.#scope.roots.map(({ path }) => path);
+  }
+
+  isIgnoredFolder(folder: string): boolean {
+    return this.#folder(folder)?.ignored !== undefined;
   }
 
   /** Has the .gitignore files read again when they are next needed. */
@@ -80,8 +94,12 @@ export class RecordedFiles {
   }
 
   #subfolder(path: string): Folder | null {
-    const parent = path && this.#folder(path.slice(0, path.lastIndexOf("/")));
-    if (!parent || this.#isSkipped(path)) return null;
+    const above = path && this.#folder(path.slice(0, path.lastIndexOf("/")));
+    if (!above || this.#isSkipped(path)) return null;
+    const mode = (tryStat(path)?.mode ?? 0o755) & 0o777;
+    const modes = Object.entries(above.privateFolders ?? {}).map(([level, each]) => [Number(level) + 1, each]);
+    if (!(mode & 0o001)) modes.push([1, mode]);
+    const parent = { ...above, privateFolders: modes.length > 0 ? Object.fromEntries(modes) : undefined };
     if (parent.ignored) return parent;
     if (isIgnored(parent, `${path}/`)) return { ...parent, ignored: `${path}/` };
     return { ...parent, rules: [...ownRules(path), ...parent.rules] };
@@ -89,6 +107,7 @@ export class RecordedFiles {
 }
 
 function ownRules(folder: string): Folder["rules"] {
-  const bytes = orNothing(() => readFileSync(`${folder}/.gitignore`));
+  const file = `${folder}/.gitignore`;
+  const bytes = tryStat(file)?.isFile() && orNothing(() => readFileSync(file));
   return bytes ? [rulesOf(folder, new TextDecoder().decode(bytes))] : [];
 }

@@ -7,7 +7,14 @@ import type { TurnNumbers } from "./messages.ts";
 /** A mode of 0 stands for no file. */
 export type Frame =
   /** The file as it was just before the agent first touched it. */
-  | { type: "before"; path: string; mode: number; turn: TurnNumbers; ignored?: string }
+  | {
+      type: "before";
+      path: string;
+      mode: number;
+      turn: TurnNumbers;
+      ignored?: string;
+      privateFolders?: Record<number, number>;
+    }
   /** The file as the agent left it. With `isOpen`, the agent may change it further, and this is the next "before". */
   | {
       type: "after";

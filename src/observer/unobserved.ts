@@ -4,20 +4,22 @@
 // stand-in's arguments, environment and descriptors. The open is answered with a pipe that later gives the exit status.
 import { closeSync, openSync, readlinkSync, realpathSync, statSync, writeSync } from "node:fs";
 import { basename } from "node:path";
-import { namesIn, orNothing } from "../platform/disk.ts";
+import { namesIn, orNothing, readAt } from "../platform/disk.ts";
+import { openFlags } from "../platform/proc.ts";
 import { absolute, readMemory } from "./arguments.ts";
 import { copyDescriptor, libc, O_CLOEXEC, openProcess } from "./libc.ts";
 import type { Listener, PausedCall } from "./listener.ts";
 import type { FromObserver } from "./messages.ts";
-import { isConfined, openFlags, processOf, readProc } from "./process-tree.ts";
+import { isConfined, processOf, readProc } from "./process-tree.ts";
 
 const ASK = "/dev/null/awb-may-leave";
-const LEAVE = "/dev/null/awb-leave";
+const LEAVE = "/dev/null/awb-leave-";
 /** These have another program write for them, which no filter of ours reaches. */
 const CONTAINER_CLIENTS = ["docker", "docker-compose", "podman", "nerdctl"];
 const SETUID_OR_SETGID = 0o6000;
 /** The name that replaces a program's own has to fit in its place, and this one is as short as `/bin/sudo`. */
 const STAND_IN = { descriptor: 9, path: Buffer.from("/dev/fd/9\0") };
+const MFD_CLOEXEC = 1;
 const MAX_DESCRIPTORS = 256;
 
 /** An `execve` that was pointed at the stand-in. */
@@ -44,6 +46,9 @@ export class UnobservedCommands {
   readonly #tell: (message: FromObserver) => void;
   readonly #redirects = new Map<number, Redirect>();
   readonly #commands = new Map<number, Command>();
+  /** A stand-in shows that Landlock does not hold it by reading this from one of our descriptors, which Landlock forbids. */
+  readonly #key = readAt("/dev/urandom", null, 16).toString("hex");
+  readonly #keyFile: number = libc.memoryFile("key", MFD_CLOEXEC);
   #count = 0;
 
   /** `tell` reaches the daemon, which answers with `proceed`. */
@@ -51,9 +56,10 @@ export class UnobservedCommands {
     this.#listener = listener;
     this.#standIn = openSync(standIn, "r");
     this.#tell = tell;
+    writeSync(this.#keyFile, `${this.#key}\n`);
   }
 
-  /** The descriptors on which news of the commands arrives, each with the `poll` events to wait for. */
+  /** `ending` become readable when a command ends, and `pipes` report an error when a stand-in has been killed. */
   get descriptors(): { ending: number[]; pipes: number[] } {
     const running = [...this.#commands.values()].filter(({ pid, status }) => pid && status === undefined);
     return {
@@ -65,7 +71,9 @@ export class UnobservedCommands {
   /** Before an `execve`: puts the stand-in in the place of a program that would not work under the filter. */
   redirect(call: PausedCall, name: string): void {
     const path = absolute(call, {}, name);
-    if (!this.#needsToLeave(path) || isConfined(call.thread)) return;
+    if (!this.#needsToLeave(path) || this.#isConfined(call)) return;
+    // A stand-in that could not read the key runs the program itself, under the filter.
+    if (this.#redirects.delete(processOf(call.thread))) return;
     const restore = this.#replaceName(call, name);
     if (restore) this.#redirects.set(processOf(call.thread), { program: path, restore });
     else this.#tell({ type: "obstructed", reason: `${basename(path)} could not be given its rights` });
@@ -73,14 +81,18 @@ export class UnobservedCommands {
 
   /** Returns whether the `open` was the stand-in's and has been answered. A sandboxed command may never leave. */
   answer(call: PausedCall, name: string): boolean {
-    if ((name !== ASK && name !== LEAVE) || isConfined(call.thread)) return false;
     const pid = call.thread;
-    this.#redirects.get(pid)?.restore();
+    const isAsking = name === ASK;
+    if (!isAsking && name !== `${LEAVE}${this.#key}`) return false;
+    if (this.#isConfined(call) || !canCopyDescriptors(pid)) return false;
+    const redirect = this.#redirects.get(pid);
+    redirect?.restore();
     const ends = new Int32Array(2);
     if (libc.pipe2(ends, O_CLOEXEC) < 0) return false;
     const [reading = -1, pipe = -1] = ends;
-    const start = name === LEAVE ? this.#prepare(pid) : undefined;
-    const lent = canCopyDescriptors(pid) ? this.#listener.lend(call, reading) : -1;
+    if (isAsking) writeSync(pipe, `/proc/${process.pid}/fd/${this.#keyFile}\n${redirect?.program ?? ""}\n`);
+    const start = isAsking ? undefined : this.#prepare(pid);
+    const lent = this.#listener.lend(call, reading);
     libc.close(reading);
     if (lent < 0 || !start) libc.close(pipe);
     if (lent < 0) return false;
@@ -128,6 +140,10 @@ export class UnobservedCommands {
     command.status = status;
     if (command.ending !== undefined) libc.close(command.ending);
     this.#tell({ type: "unobserved", command: id, stage: "ended" });
+  }
+
+  #isConfined({ thread }: PausedCall): boolean {
+    return isConfined(thread, this.#listener.dropsPrivileges);
   }
 
   #needsToLeave(path: string): boolean {

@@ -2,7 +2,7 @@
 import { constants, readdirSync, type Stats } from "node:fs";
 import { orNothing, tryStat } from "../platform/disk.ts";
 import { absolute, flagsOf, forgetFolder, nameOf, resolved } from "./arguments.ts";
-import { WRITING } from "./filter.ts";
+import { type Action, WRITING } from "./filter.ts";
 import type { PausedCall } from "./listener.ts";
 import type { Recorder, TouchedFile } from "./recorder.ts";
 
@@ -25,19 +25,31 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
   });
   if (action === "link" || action === "remove") forgetFolder();
   if (action === "rename") return path && target ? renamed(path, target, flags, recorder) : [];
-  if (!path || !recorder.covers(path.slice(0, path.lastIndexOf("/")))) return [];
+  if (action === "link") recorder.forgetHardLinks();
+  if (!path) return [];
+  if (action === "remove" && path.endsWith("/.git/HEAD")) recorder.losesRepository(path.slice(0, -"/.git/HEAD".length));
 
   const stat = tryStat(path);
   const creates = action === "link" || (action === "open" && (flags & O_CREAT) !== 0);
   const fails = stat ? action === "link" || (action === "open" && isExclusive) : !creates && !path.includes("\uFFFD");
   if (fails || (stat && !stat.isFile() && !stat.isSymbolicLink())) return [];
-  const file = recorder.touch(path, stat);
-  if (!file) return [];
+  const isInPlace = stat !== undefined && action !== "remove";
+  const linked = isInPlace && stat.nlink > 1 ? touchOtherNames(path, stat, action, recorder) : [];
+  const file = recorder.touch(path, stat, isInPlace && action === "open");
+  if (!file) return linked;
   if (action === "open" && flags & (O_WRONLY | O_RDWR)) file.expected.closes++;
-  else if (action === "open" || action === "truncate") file.expected.truncated = true;
   else if (action === "remove") file.expected.removals++;
   file.mayBeMapped ||= action === "open" && (flags & O_RDWR) !== 0;
-  return [file];
+  return [file, ...linked];
+}
+
+function touchOtherNames(path: string, stat: Stats, action: Action, recorder: Recorder): TouchedFile[] {
+  // Package managers link files from their stores and then set the modes, which must not cost a search each time.
+  if (action === "chmod") return [];
+  return recorder.otherNamesOf(path, stat).flatMap((name) => {
+    const file = recorder.touch(name, tryStat(name));
+    return file ? Object.assign(file, { openAs: path }) : [];
+  });
 }
 
 function renamed(from: string, to: string, flags: number, recorder: Recorder): TouchedFile[] {
@@ -45,6 +57,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
   if (!source?.isFile() || (target && !target.isFile())) forgetFolder();
   if (from === to || (target && flags & RENAME_NOREPLACE)) return [];
   if (!source && !from.includes("\uFFFD")) return [];
+  if (source && (source.isDirectory() || source.nlink > 1)) recorder.forgetHardLinks();
   const touched: TouchedFile[] = [];
 
   function move(
@@ -56,6 +69,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
   ): void {
     if (stat?.isDirectory()) {
       if (!recorder.covers(oldPath) && !recorder.covers(newPath)) return;
+      if (tryStat(`${oldPath}/.git`)) recorder.losesRepository(oldPath);
       for (const name of orNothing(() => readdirSync(oldPath)) ?? [])
         move(
           `${oldPath}/${name}`,

@@ -31,7 +31,7 @@ export const isFile = (path: string): boolean => orNothing(() => statSync(path).
 export const namesIn = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
 
 /** Shorter where the file ends first. */
-export function readAt(file: string, position: number, length: number): Buffer {
+export function readAt(file: string, position: number | null, length: number): Buffer {
   const descriptor = openSync(file, "r");
   try {
     const bytes = Buffer.allocUnsafe(length);

@@ -1,6 +1,7 @@
 // Linux's table of processes.
-import { readFileSync } from "node:fs";
-import { namesIn } from "./disk.ts";
+import { constants, readFileSync, readlinkSync } from "node:fs";
+import { namesIn, orNothing } from "./disk.ts";
+import { inSlices } from "./slices.ts";
 
 export interface ProcessStat {
   pid: number;
@@ -34,4 +35,25 @@ export function allPids(): number[] {
 /** Each as `NAME=value`. */
 export function environmentOf(pid: number): string[] {
   return read(pid, "environ").split("\0");
+}
+
+/** For each of `paths` that a process has open for writing, that process in words. Only Linux tells. */
+export async function writersOf(paths: Set<string>): Promise<Map<string, string>> {
+  const writers = new Map<string, string>();
+  await inSlices(paths.size > 0 ? allPids() : [], (pid) => {
+    for (const descriptor of namesIn(`/proc/${pid}/fd`)) {
+      const path = orNothing(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`));
+      if (path && paths.has(path) && isOpenForWriting(pid, descriptor))
+        writers.set(path, `${statOf(pid)?.name} (${pid})`);
+    }
+  });
+  return writers;
+}
+
+export function openFlags(pid: number, descriptor: string): number {
+  return Number.parseInt(/^flags:\s+(\d+)/m.exec(read(pid, `fdinfo/${descriptor}`))?.[1] ?? "0", 8);
+}
+
+export function isOpenForWriting(pid: number, descriptor: string): boolean {
+  return (openFlags(pid, descriptor) & (constants.O_WRONLY | constants.O_RDWR)) !== 0;
 }

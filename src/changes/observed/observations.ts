@@ -105,17 +105,15 @@ export class Observations {
 
   /**
    * Resolves once the store has every finished write of `session`, or of all sessions. With `evenOpen`, it also has the
-   * files that are still open for writing, as they are so far. Gives those files either way.
+   * files that are still open for writing, as they are so far.
    */
-  async flush(session: string | undefined, evenOpen: boolean): Promise<string[]> {
-    const open = await Promise.all(
+  async flush(session: string | undefined, evenOpen: boolean): Promise<void> {
+    await Promise.all(
       this.#of(session).map(async (spool) => {
-        const paths = await spool.observer?.flush(evenOpen);
+        await spool.observer?.flush(evenOpen);
         await this.#read(spool);
-        return paths ?? [];
       }),
     );
-    return open.flat();
   }
 
   /** An earlier daemon's observers cannot be asked to flush, but they do that as they end. */

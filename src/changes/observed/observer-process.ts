@@ -34,7 +34,7 @@ export class ObserverProcess {
   readonly #control: Duplex;
   readonly #started = Promise.withResolvers<{ pid?: number; refused?: string }>();
   readonly #agentEnded = Promise.withResolvers<string>();
-  readonly #flushes = new Map<number, (open: string[]) => void>();
+  readonly #flushes = new Map<number, () => void>();
   #flushCount = 0;
   #hasAgentExited = false;
   #hasEnded = false;
@@ -95,16 +95,16 @@ export class ObserverProcess {
     this.#control.write(toLine(message));
   }
 
-  /** Resolves, once the spool is up to date, with the files that a process still has open for writing. */
-  flush(evenOpen: boolean): Promise<string[]> {
-    if (this.#hasEnded) return Promise.resolve([]);
+  /** Resolves once the spool is up to date. */
+  flush(evenOpen: boolean): Promise<void> {
+    if (this.#hasEnded) return Promise.resolve();
     const id = ++this.#flushCount;
     this.send({ type: "flush", id, evenOpen });
     const timer = setTimeout(() => {
       this.#failure = `it did not answer for ${ANSWER_LIMIT_MS / 1000} s`;
       this.#child.kill("SIGKILL");
     }, ANSWER_LIMIT_MS);
-    return new Promise<string[]>((resolve) => this.#flushes.set(id, resolve)).finally(() => {
+    return new Promise<void>((resolve) => this.#flushes.set(id, resolve)).finally(() => {
       clearTimeout(timer);
       this.#flushes.delete(id);
     });
@@ -130,7 +130,7 @@ export class ObserverProcess {
         this.#failure = message.message;
         break;
       case "flushed":
-        this.#flushes.get(message.id)?.(message.open);
+        this.#flushes.get(message.id)?.();
         break;
       default:
         onNews(message);
@@ -142,6 +142,6 @@ export class ObserverProcess {
     this.crash = crash && `the observer of its writes ${crash}${this.#failure ? `: ${this.#failure}` : ""}`;
     this.#started.resolve({ refused: this.crash ?? "its observer ended as it started" });
     this.#agentEnded.resolve(`was ended, because ${this.crash}`);
-    for (const resolve of this.#flushes.values()) resolve([]);
+    for (const resolve of this.#flushes.values()) resolve();
   }
 }

@@ -28,7 +28,7 @@ interface Segment {
   reader: SegmentReader;
   offset: number;
   /** The last copy of each file that has no final "after" yet. */
-  open: Map<string, { copy: StoredFrame; ignored?: string }>;
+  open: Map<string, { copy: StoredFrame } & Pick<NewChange, "ignored" | "privateFolders">>;
 }
 
 export class SpoolIntake {
@@ -134,6 +134,7 @@ export class SpoolIntake {
         origin,
         uncertain,
         ignored,
+        privateFolders: earlier.privateFolders,
       }),
     ];
   }
@@ -196,7 +197,8 @@ export class SpoolIntake {
 function follow(segment: Segment, stored: StoredFrame): void {
   const { open } = segment;
   const { frame } = stored;
-  if (frame.type === "before") open.set(frame.path, { copy: stored, ignored: frame.ignored });
+  if (frame.type === "before")
+    open.set(frame.path, { copy: stored, ignored: frame.ignored, privateFolders: frame.privateFolders });
   else if (frame.type === "after" && frame.isOpen) open.set(frame.path, { ...open.get(frame.path), copy: stored });
   else if (frame.type === "after" || frame.type === "closed") open.delete(frame.path);
   segment.offset = stored.end;
