@@ -19,6 +19,7 @@ import { Reads } from "./reads.ts";
 import { currentTurn, recordedFolders } from "./session-roots.ts";
 import { Inferences } from "./snapshots/inferences.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
+import { UnobservedCommands } from "./unobserved-commands.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
 
 /** Why no agent can be observed, as far as that is known without trying. */
@@ -33,10 +34,9 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   readonly #named: NamedFiles;
   readonly #observations: Observations;
   readonly #inferences: Inferences;
+  readonly #unobserved: UnobservedCommands;
   /** The sessions whose latest agent process runs under an observer. */
   readonly #observed = new WeakSet<Session>();
-  /** What the sandbox of each observed session's running command allows. */
-  readonly #sandboxes = new WeakMap<Session, CanWrite | undefined>();
   readonly #pending = new WeakMap<Session, Promise<unknown>>();
 
   constructor(db: Database) {
@@ -48,6 +48,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
       recorded: (session, changes, paths) => this.#recorded(session, changes, paths),
       catchUp: () => this.#observations.flush(undefined, true),
     });
+    this.#unobserved = new UnobservedCommands(this.log, this.#inferences);
     this.#observations = new Observations(this.log, {
       recorded: (session, changes) => {
         for (const { path, before, after, at } of changes) this.#inferences.sight(path, { before, after, at });
@@ -57,12 +58,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
           changes.map(({ path }) => path),
         );
       },
-      unobserved: async (session, command, stage) => {
-        if (stage === "ended") await this.#inferences.close(session, command);
-        // What the user's own `!command` changes is the user's.
-        else if (session.ledger.record.turnKind !== "shell")
-          await this.#inferences.open(session, command, this.#sandboxes.get(session));
-      },
+      unobserved: (session, command, stage) => this.#unobserved[stage](session, command),
       obstructed: (session, reason) => this.#stopObserving(session, reason),
     });
   }
@@ -106,7 +102,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     if (this.#observed.has(session)) {
       const folders = await recordedFolders(session);
       const isRecorded = (file: string) => !file.includes("/.git/") && folders.some((folder) => isInside(folder, file));
-      this.#sandboxes.set(session, canWrite);
+      this.#unobserved.callStarts(session, call, canWrite);
       this.#observations.name(session.id, files);
       this.#named.expect(
         currentTurn(session),
@@ -114,7 +110,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
         files.filter((file) => !isRecorded(file)),
       );
     } else {
-      await this.#inferences.open(session, call, canWrite);
+      await this.#inferences.open(session, call, { canWrite });
       this.#named.expect(currentTurn(session), call, files);
     }
   }
@@ -122,6 +118,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   /** Records that a call which has not asked for consent may be running from now on. */
   callIsAnnounced(session: Session, call: string, mayWrite: boolean): void {
     this.#inferences.announce(session, call, mayWrite);
+    if (mayWrite) this.#unobserved.callStarts(session, call);
   }
 
   /** Records that the call is waiting for consent, so it cannot have written anything yet. */
@@ -133,7 +130,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<unknown> {
     const changed = this.#named.take(session.id, call);
     const named = changed.map(({ path }) => path);
-    const closing = this.#inferences.close(session, call, unrun, named);
+    const closing = Promise.all([
+      this.#unobserved.callEnded(session, call),
+      this.#inferences.close(session, call, unrun, named),
+    ]);
     const flushing = call === undefined ? this.#observations.awaitOrphans(session.id) : Promise.resolve();
     const recording = Promise.all([
       closing,
@@ -150,13 +150,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     await Promise.all([this.#pending.get(session), this.#inferences.settled(session)]);
   }
 
-  /**
-   * Resolves once the record has all that the session's processes have written so far, its background jobs included.
-   * Gives the files that those still have open for writing.
-   */
-  async catchUp(session: Session): Promise<string[]> {
+  /** Resolves once the record has all that the session's processes have written so far, its background jobs included. */
+  async catchUp(session: Session): Promise<void> {
     await this.#inferences.settled(session, true);
-    return this.#observations.flush(session.id, true);
+    await this.#observations.flush(session.id, true);
   }
 
   /** Resolves once the record has every session's finished writes. */

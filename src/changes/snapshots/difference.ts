@@ -1,6 +1,7 @@
 // What differs between two snapshots, copied into the store.
 
 import { join } from "node:path";
+import { LOST } from "../../observer/messages.ts";
 import { tryStat } from "../../platform/disk.ts";
 import { nulSeparated } from "../../platform/git.ts";
 import { inSlices } from "../../platform/slices.ts";
@@ -55,7 +56,9 @@ export async function difference(
   const unseen = new Map<string, string>();
   for (const path of Object.keys({ ...from.stamps, ...to.stamps })) {
     const entry = from.stamps[path] !== to.stamps[path] && (covering(outAfter, path) ?? covering(outBefore, path));
-    if (entry) unseen.set(entry, outAfter.get(entry) ?? outBefore.get(entry) ?? IGNORED);
+    if (!entry) continue;
+    const reason = outAfter.get(entry) ?? outBefore.get(entry) ?? IGNORED;
+    unseen.set(entry, entry === path && !tryStat(join(repository.root, path)) ? `${LOST} ${reason}` : reason);
   }
 
   const fields =

@@ -8,7 +8,7 @@ import type { ChangeLog, NewChange } from "../change-log.ts";
 import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
 import type { Sighting } from "./attribution.ts";
 import type { Snapshot } from "./repository.ts";
-import { type Caller, type CanWrite, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
+import { type Caller, type CallOptions, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
 
 /** A tree in which no command has run for this long is dropped from memory. Its snapshots stay on disk. */
 const EVICT_MS = 10 * 60_000;
@@ -41,11 +41,11 @@ export class Inferences {
   }
 
   /** Resolves once the call may run. Without `call`, stands by for the turn of an agent that may act without asking. */
-  async open(session: Session, call?: string, canWrite?: CanWrite): Promise<void> {
+  async open(session: Session, call?: string, options: CallOptions = {}): Promise<void> {
     const caller = { key: currentTurn(session), root: await rootOf(session) };
     const folders = await recordedFolders(session);
-    if (!session.active) return;
-    const gaps = await Promise.all(folders.map((folder) => this.#tree(folder).open(caller, call, canWrite)));
+    if (!session.active && !options.uncertain) return;
+    const gaps = await Promise.all(folders.map((folder) => this.#tree(folder).open(caller, call, options)));
     this.#tell(session, gaps.flat());
   }
 

@@ -27,6 +27,12 @@ export interface Caller {
 /** Whether a call's sandbox lets it write an absolute path. */
 export type CanWrite = (path: string) => boolean;
 
+export interface CallOptions {
+  canWrite?: CanWrite;
+  /** What changes from now on may as well be the user's. */
+  uncertain?: boolean;
+}
+
 /** A session that has calls running in the tree. */
 export interface Watch extends Caller {
   /** A call with no sandbox has no `CanWrite`. */
@@ -115,13 +121,14 @@ export class WatchedTree {
   }
 
   /** Without `call`, stands by for the rest of the turn. Resolves with what the snapshot lacks. */
-  open({ key, root }: Caller, call?: string, canWrite?: CanWrite): Promise<Gap[]> {
+  open({ key, root }: Caller, call?: string, { canWrite, uncertain = false }: CallOptions = {}): Promise<Gap[]> {
     return this.#inOrder(async () => {
       const watch: Watch = this.watches.get(key.session) ?? { key, root, calls: new Map(), uncertain: false };
       if (!this.#last && this.#owed.length === 0) this.repository.discardIfBloated();
       const failure = await this.#advance();
       if (call === undefined) watch.unasked = new Set();
       else watch.calls.set(call, canWrite);
+      watch.uncertain ||= uncertain;
       this.watches.set(key.session, watch);
       const gaps = this.#last
         ? this.#seenFrom(watch, skippedSummary(this.#last))
