@@ -29,6 +29,8 @@ export interface NewChange extends TurnKey {
   inferred?: boolean;
   /** For a file that git ignores: the ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
   ignored?: string;
+  /** The modes of the folders around it that not everyone could enter, by how many levels above the file they are. */
+  privateFolders?: Record<number, number>;
   /** It was made in an editor's buffer, and reaches the disk only with the user's save. */
   unsaved?: boolean;
   /** The file that its lines came from, by a rename or merge. */
@@ -152,6 +154,11 @@ export class ChangeLog {
     return this.db
       .all<Required<Gap>>(sql, session, firstSeq, lastSeq)
       .map(({ path, reason }) => ({ path: path || undefined, reason }));
+  }
+
+  /** The gaps from the prompt `firstSeq` on, each with the `seq` of its turn. */
+  gapsSince(session: string, firstSeq: number): (Required<Gap> & { seq: number })[] {
+    return this.db.all("SELECT seq, path, reason FROM gaps WHERE session = ? AND seq >= ?", session, firstSeq);
   }
 
   /** The other sessions that changed a file which this one changed. */

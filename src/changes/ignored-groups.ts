@@ -1,4 +1,5 @@
 // Build output and dependencies are recorded file by file, but a diff or a preview gives each such folder one line.
+import { relative } from "node:path";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import type { Change } from "./change-log.ts";
 import { sameVersion } from "./versions.ts";
@@ -14,6 +15,15 @@ export interface IgnoredGroup {
   files: { path: string; status: "added" | "modified" | "deleted"; changes: Change[] }[];
 }
 
+export function isSummedUp(label: string, files: number): boolean {
+  return files > (label.endsWith("/") ? MAX_LISTED_IN_FOLDER : MAX_LISTED_OF_KIND);
+}
+
+/** The label as people are shown it. */
+export function labelIn(root: string, label: string): string {
+  return `${relative(root, label)}${label.endsWith("/") ? "/" : ""}`;
+}
+
 /** Splits changes, which are by path, into those to list and those to sum up. */
 export function groupIgnored(byPath: Map<string, Change[]>): { listed: Map<string, Change[]>; groups: IgnoredGroup[] } {
   const candidates = new Map<string, IgnoredGroup>();
@@ -24,9 +34,7 @@ export function groupIgnored(byPath: Map<string, Change[]>): { listed: Map<strin
     group.files.push({ path, changes, status: !before ? "added" : after ? "modified" : "deleted" });
     candidates.set(label, group);
   }
-  const groups = [...candidates.values()].filter(
-    ({ label, files }) => files.length > (label.endsWith("/") ? MAX_LISTED_IN_FOLDER : MAX_LISTED_OF_KIND),
-  );
+  const groups = [...candidates.values()].filter(({ label, files }) => isSummedUp(label, files.length));
   const listed = new Map(byPath);
   for (const { files } of groups) for (const { path } of files) listed.delete(path);
   return { listed, groups };

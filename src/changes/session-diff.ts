@@ -1,5 +1,4 @@
 // What a session, or one of its turns, changed.
-import { relative } from "node:path";
 import { orNothing } from "../platform/disk.ts";
 import { isInside, relativeTo, tempDir } from "../platform/paths.ts";
 import { inSlices } from "../platform/slices.ts";
@@ -12,7 +11,7 @@ import type { Database } from "../store/database.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { compare, type Pair } from "./compare.ts";
 import { causeOf, realTarget } from "./files.ts";
-import { groupIgnored, type IgnoredGroup, rowOf } from "./ignored-groups.ts";
+import { groupIgnored, type IgnoredGroup, labelIn, rowOf } from "./ignored-groups.ts";
 import { netChange } from "./net-change.ts";
 import { currentTurn, rootOf } from "./session-roots.ts";
 import { stepsOf } from "./steps.ts";
@@ -58,8 +57,11 @@ export async function sessionPairs(log: ChangeLog, session: Session, seq?: numbe
       uncaptured.push({ path: relativeTo(root, path), reason: causeOf(error) });
     }
   });
-  const labelOf = ({ label }: IgnoredGroup) => `${relative(root, label)}${label.endsWith("/") ? "/" : ""}`;
-  return { pairs, groups: groups.map((group) => ({ ...group, row: rowOf(labelOf(group), group) })), uncaptured };
+  return {
+    pairs,
+    groups: groups.map((group) => ({ ...group, row: rowOf(labelIn(root, group.label), group) })),
+    uncaptured,
+  };
 }
 
 /** The rows of a list of changed files. */

@@ -81,14 +81,21 @@ export function putOnDisk(path: string, expected: Content, wanted: Content): voi
   const requireUnchanged = () => {
     if (!sameContent(onDisk(path), expected)) throw new ChangedMeanwhile();
   };
-  requireUnchanged();
+  const found = onDisk(path);
+  // Writing another hard link of the file has done the work already.
+  if (wanted && sameContent(found, wanted)) return;
+  if (!sameContent(found, expected)) throw new ChangedMeanwhile();
   if (!wanted) {
     if (expected) fs.unlinkSync(path);
   } else if (expected && kindOf(expected.mode) !== LINK && kindOf(wanted.mode) !== LINK) {
     const runnable = kindOf(wanted.mode) === EXECUTABLE ? (expected.mode & 0o444) >> 2 : 0;
-    const mode = kindOf(expected.mode) === kindOf(wanted.mode) ? undefined : (expected.mode & 0o7666) | runnable;
+    const kept = kindOf(expected.mode) === kindOf(wanted.mode) ? expected.mode : (expected.mode & ~0o111) | runnable;
+    // A secret must not come back readable by more people than it was.
+    const mode = (wanted.mode & 0o004 ? kept : kept & (wanted.mode | ~0o077)) & 0o7777;
+    const current = expected.mode & 0o7777;
+    if (mode !== current) fs.chmodSync(path, mode & current);
     if (!expected.bytes.equals(wanted.bytes)) overwriteFile(path, wanted.bytes, requireUnchanged, { flush: false });
-    if (mode !== undefined) fs.chmodSync(path, mode);
+    if (mode !== current) fs.chmodSync(path, mode);
   } else {
     fs.mkdirSync(dirname(path), { recursive: true });
     withDraft(path, (draft) => {

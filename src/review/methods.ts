@@ -100,6 +100,8 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     await review.refresh();
     await review.refresh(async () => {
       const entry = review.find(file);
+      if (hunk && entry.file.summarised)
+        throw new Refusal(`${file.path} is summed up, so it can only be reverted whole.`);
       const pair = hunk && (await entry.load());
       const isSeen = pair ? versionOf(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
       if (!isSeen) throw new Refusal(`${file.path} has changed again. Look at it once more.`);

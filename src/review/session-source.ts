@@ -47,9 +47,12 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
   /** An ignored folder is shown as the list of its changed files. */
   function entryOfGroup({ row, files }: SessionChanges["groups"][number]): Entry {
     const bytes = Buffer.from(
-      files.map(({ status, path }) => `${status.padEnd(8)} ${relativeTo(root, path)}\n`).join(""),
+      files
+        .map(({ status, path }) => `${status.padEnd(8)} ${relativeTo(root, path)}\n`)
+        .sort()
+        .join(""),
     );
-    const pair = { path: row.path, before: null, after: { bytes, mode: PLAIN }, note: row.size };
+    const pair = { path: row.path, before: null, after: { bytes, mode: PLAIN } };
     return { file: { ...row, stamp: versionOf(pair) }, load: async () => pair };
   }
 
@@ -61,12 +64,12 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
   }
 
   async function revertFile({ path, oldPath, summarised }: ChangedFile): Promise<Plan> {
-    const open = await rewinder.tracker.catchUp(session);
+    await rewinder.tracker.catchUp(session);
     const group = summarised && (await sessionPairs(log, session, seq)).groups.find(({ row }) => row.path === path);
     const changes = group
       ? group.files.flatMap((file) => file.changes)
       : [...changesOf(path), ...(oldPath ? changesOf(oldPath) : [])];
-    return rewinder.revert(session, path, await planReversal(log, changes, { evenUncertain: true, open, root }));
+    return rewinder.revert(session, path, await planReversal(log, changes, { evenUncertain: true, root }));
   }
 
   function revertHunk(file: ChangedFile, piece: Piece): Promise<Plan> {

@@ -1,6 +1,7 @@
 // A plan as clients get it, with the words that all of them show.
 
 import type { Change } from "../changes/change-log.ts";
+import { isSummedUp, labelIn } from "../changes/ignored-groups.ts";
 import { linesOf, runs } from "../changes/line-diff.ts";
 import { isText } from "../changes/versions.ts";
 import { nameIn } from "../platform/paths.ts";
@@ -10,8 +11,6 @@ import { counted, describeGap } from "../protocol/wording.ts";
 import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";
 
 const MAX_LISTED = 50;
-/** More files than this in one ignored folder share a line. */
-const MAX_LISTED_IGNORED = 3;
 const INFERRED =
   "Authorship is inferred from snapshots: what another program wrote while a command ran counts as the agent's.";
 
@@ -51,7 +50,9 @@ export async function toPlan(
     ...(inferred ? [INFERRED] : []),
     ...section("Conflicts, left alone:", [
       ...listedConflicts.map(({ path, reason }) => `${nameIn(root, path)}: ${reason}`),
-      ...ignoredConflicts.map(([name, { length }]) => `${name}: ${length} ignored files`),
+      ...ignoredConflicts.map(
+        ([name, some]) => `${name}: ${some.length} ignored files, such as one where ${some[0]?.reason}`,
+      ),
     ]),
     ...section(
       "Without these changes already, perhaps by a stash or on another branch:",
@@ -63,16 +64,14 @@ export async function toPlan(
   return { ...fields, uncaptured, root, files, conflicts: named, inferred, summary };
 }
 
-/** Splits off the items that lie in a well-filled ignored folder, and groups them by its name. */
+/** Splits off the ignored files that are too many to list, and groups them by their folder or kind. */
 function apartFromIgnored<T>(root: string, items: T[], changesOf: (item: T) => Change[]): [T[], [string, T[]][]] {
-  const folderOf = (item: T) => changesOf(item).find(({ ignored }) => ignored?.endsWith("/"))?.ignored;
-  const groups = [...Map.groupBy(items, folderOf)].filter(
-    ([folder, { length }]) => folder && length > MAX_LISTED_IGNORED,
-  );
-  const folders = new Set(groups.map(([folder]) => folder));
+  const labelOf = (item: T) => changesOf(item)[0]?.ignored ?? "";
+  const groups = [...Map.groupBy(items, labelOf)].filter(([label, { length }]) => label && isSummedUp(label, length));
+  const labels = new Set(groups.map(([label]) => label));
   return [
-    items.filter((item) => !folders.has(folderOf(item))),
-    groups.map(([folder = "", some]) => [`${nameIn(root, folder.slice(0, -1))}/`, some]),
+    items.filter((item) => !labels.has(labelOf(item))),
+    groups.map(([label, some]) => [labelIn(root, label), some]),
   ];
 }
 

@@ -7,13 +7,14 @@ import { type Step, takeBack } from "../changes/net-change.ts";
 import { type StoredStep, stepsOf } from "../changes/steps.ts";
 import { type Content, onDisk, sameContent } from "../changes/versions.ts";
 import { namesIn, tryStat } from "../platform/disk.ts";
+import { writersOf } from "../platform/proc.ts";
 import { inSlices, type Progress } from "../platform/slices.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { sparingLastCopies, type TurnGap } from "./last-copies.ts";
 import { renamedByUser } from "./user-renames.ts";
 
 const STRANDED = "it was renamed, and cannot go back to its old name";
 const UNCERTAIN = "it is uncertain who changed it; if you are sure, use `awb revert` or revert it from the diff";
-const STILL_OPEN = "a process of this session still has it open; stop that, or the session, first";
 
 export interface FileWrite {
   path: string;
@@ -45,10 +46,10 @@ export interface FilePlan {
 export interface ReversalOptions {
   /** The user has looked at the changes and vouches for them. */
   evenUncertain?: boolean;
-  /** The files that a running process has open for writing. It would go on writing to the file that we replace. */
-  open?: string[];
   /** The project in which to look for files that the user has renamed. */
   root?: string;
+  /** What these turns did that was not recorded. */
+  gaps?: TurnGap[];
   progress?: Progress;
 }
 
@@ -62,7 +63,6 @@ export async function planReversal(
   options: ReversalOptions = {},
 ): Promise<FilePlan> {
   const { evenUncertain, root, progress } = options;
-  const open = new Set(options.open);
   const byPath = Map.groupBy(changes, (change) => change.path);
   const plan: FilePlan = { writes: [], conflicts: [] };
   const vanished: { path: string; undoes: Change[]; steps: Step[] }[] = [];
@@ -85,7 +85,6 @@ export async function planReversal(
       throw new Refusal(UNCERTAIN);
     if (conflict && !current && steps[0]?.before) vanished.push({ path, undoes, steps });
     if (conflict) throw new Refusal(conflict);
-    if (hasWork && open.has(path)) throw new Refusal(STILL_OPEN);
     if (oldest === path) {
       const isAbsent = !hasWork && steps.some(({ before, after }) => !sameContent(before, after));
       plan.writes.push({ path, current, wanted, undoes, isAbsent });
@@ -124,7 +123,8 @@ export async function planReversal(
     followed.add(path);
   }
   plan.conflicts = plan.conflicts.filter(({ path }) => !followed.has(path));
-  return withoutStranded(await withoutBlocked(plan));
+  const spared = options.gaps ? sparingLastCopies(plan, options.gaps) : plan;
+  return withoutStranded(withWholeDatabases(await withoutBlocked(spared)));
 }
 
 /** For each file, the names that the changes gave it in turn. Most have one. */
@@ -183,11 +183,17 @@ export async function withoutBlocked({ writes, conflicts }: FilePlan): Promise<F
     return folders.get(folder);
   }
 
+  // A process that has a file open would go on writing to the one that we replace, where nobody could read it.
+  const writers = await writersOf(new Set(writes.filter(({ current }) => current).map(({ path }) => path)));
+  const writerOf = (path: string) => writers.has(path) && `${writers.get(path)} still has it open; stop that first`;
+
   const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
   await inSlices(writes, (write) => {
     const { path, current, undoes } = write;
     const isTaken = () => !current && tryStat(path) !== undefined && !emptiesOut(path);
-    const reason = changesSomething(write) && (isTaken() ? "a folder has taken its place" : obstacleIn(dirname(path)));
+    const reason =
+      changesSomething(write) &&
+      (isTaken() ? "a folder has taken its place" : writerOf(path) || obstacleIn(dirname(path)));
     if (reason) plan.conflicts.push({ path, reason, changes: undoes });
     else plan.writes.push(write);
   });
@@ -201,6 +207,18 @@ function accessProblem(folder: string): string | undefined {
   } catch (error) {
     return `its folder cannot be written: ${causeOf(error)}`;
   }
+}
+
+/** SQLite keeps one database in up to four files, and taking back some of them would damage it. */
+function withWholeDatabases({ writes, conflicts }: FilePlan): FilePlan {
+  const databaseOf = (path: string) => path.replace(/-(wal|shm|journal)$/, "");
+  const stuck = new Set(conflicts.map(({ path }) => databaseOf(path)));
+  const parts = new Set(writes.filter((write) => stuck.has(databaseOf(write.path)) && changesSomething(write)));
+  const reason = "another file of the same database cannot be taken back";
+  return {
+    writes: writes.filter((write) => !parts.has(write)),
+    conflicts: [...conflicts, ...[...parts].map(({ path, undoes }) => ({ path, reason, changes: undoes }))],
+  };
 }
 
 /** A renamed file is never deleted when it cannot return to its old name. */

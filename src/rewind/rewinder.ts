@@ -49,9 +49,15 @@ export class Rewinder {
     options: ReversalOptions,
     choose = (all: Change[]) => all,
   ): Promise<FilePlan> {
-    const open = await this.tracker.catchUp(session);
+    await this.tracker.catchUp(session);
+    const root = await rootOf(session);
+    const gaps = this.tracker.log.gapsSince(session.id, seq).map((gap) => ({ ...gap, path: join(root, gap.path) }));
     const changes = choose(await this.tracker.log.toTakeBack(session.id, seq));
-    return planReversal(this.tracker.log, changes, { ...options, open, root: await rootOf(session) });
+    return planReversal(this.tracker.log, changes, {
+      ...options,
+      root,
+      gaps: options.evenUncertain ? undefined : gaps,
+    });
   }
 
   async rewind(session: Session, { turn, files, conversation, apply, progress }: RewindOptions): Promise<Plan> {
@@ -115,8 +121,8 @@ export class Rewinder {
       const removed = shelved ? Math.max(0, session.ledger.journal.turns - shelved.turn + 1) : 0;
       const conversation = shelved && { removed, restored: shelved.count };
       const fields = { session: session.id, title: `Undo ${last.name}`, applied: apply, conversation };
-      const open = await this.tracker.catchUp(session);
-      const plan = await planReversal(log, await log.ofAction(last.id), { open, progress });
+      await this.tracker.catchUp(session);
+      const plan = await planReversal(log, await log.ofAction(last.id), { progress });
       if (!apply) return toPlan(root, plan, fields);
 
       if (shelved) await session.releaseAgent();

@@ -1,7 +1,7 @@
 // Carries out a plan whole or not at all. Both versions of every file are stored, under an action that is marked as
 // pending, before the first file is touched. After a failure or a kill, that record is used to put the files back.
-import { rmdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { mkdirSync, rmdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { driverOf } from "../agents/drivers.ts";
 import type { Change, NewChange, TurnKey } from "../changes/change-log.ts";
@@ -79,9 +79,17 @@ export class Transactions {
     let failed: Conflict | undefined;
     try {
       const record = (write: FileWrite) => {
-        const { path, origin, current, wanted } = write;
+        const { path, origin, current, wanted, undoes } = write;
         const versions = { before: keep(db, current), after: keep(db, wanted) };
-        const change = { ...author, ...versions, action: pending.id, path, origin, at: Date.now() };
+        const change = {
+          ...author,
+          ...versions,
+          action: pending.id,
+          path,
+          origin,
+          ignored: undoes[0]?.ignored,
+          at: Date.now(),
+        };
         records.set(write, { ...change, id: changeLog.add(change), wasAbsent: false });
       };
       await inSlices(writes, record, {
@@ -225,8 +233,16 @@ function keptFoldersOf({ ledger: { record } }: Session): string[] {
   return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
 }
 
-function writeFile({ path, current, wanted }: FileWrite, keptFolders: string[]): void {
+function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFolders: string[]): void {
   if (!current) removeEmptyTree(path);
+  // A private folder that was removed must not come back open to everyone.
+  for (const [level, mode] of Object.entries(
+    (!current && first?.path === path && first.privateFolders) || {},
+  ).reverse()) {
+    const folder = join(path, "../".repeat(Number(level)));
+    mkdirSync(dirname(folder), { recursive: true });
+    if (!tryStat(folder)) mkdirSync(folder, { mode: mode | 0o700 });
+  }
   putOnDisk(path, current, wanted);
   if (wanted) return;
   const isRemovable = (folder: string) =>

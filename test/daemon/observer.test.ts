@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addAgents } from "../support/agents.ts";
 import { AWB, put } from "../support/scratch.ts";
-import { bash, numbered, tool } from "../support/steps.ts";
+import { bash, held, numbered, tool } from "../support/steps.ts";
 import { createWorld, isAlive } from "../support/world.ts";
 
 const COMMIT = "git add -A; git commit -qm next";
@@ -92,7 +92,7 @@ test("every way of changing a file is seen and taken back", async () => {
   const world = await createWorld();
   await world.sh(`mkdir -p dir/deep real swap; ln -s real linked; ln -s real/target alias; ln -s dangling broken
     for name in cut mode bydescriptor dir/deep/a real/in real/target over gone 'größe 😀' "$(printf 'new\\nline')"; do
-      echo "text of $name" > "$name"; done`);
+      echo "text of $name" > "$name"; done; mkdir -m 700 private; mkdir private/in; echo key > private/in/key; echo shared > first; ln first twin`);
   const before = world.tree();
   const script = `const fs = require("fs");
     fs.truncateSync("cut", 2);
@@ -101,7 +101,8 @@ test("every way of changing a file is seen and taken back", async () => {
   put(join(world.project, "../script.cjs"), script);
   const id = await world.turn([
     bash(`node $(echo ../script.cjs); chmod +x mode; mv dir moved; echo x > linked/in; echo x > alias; echo x > broken
-      ln cut hard; ln -s cut soft; mv gone over; (cd real; rm ../größe* ../new?line); rmdir swap; echo x > swap
+      ln cut hard; echo through > hard; echo x > twin; (echo a; echo b >> /dev/stderr) >> errors 2>&1
+      ln -s cut soft; touch -h -m soft; rm -r private; mv gone over; (cd real; rm ../größe* ../new?line); rmdir swap; echo x > swap
       echo x > /tmp/made; mv /tmp/made arrived; echo same > temporary; rm temporary`),
   ]);
   expect(await world.json("diff", id)).toMatchObject({ uncaptured: [] });
@@ -134,12 +135,12 @@ test("ignored files come back, a flooded folder takes one line, and what is past
   ]);
   expect(uncaptured).toEqual([
     { path: "dist/", reason: expect.stringContaining("cap on new ignored files (10 files") },
-    { path: "node_modules/", reason: expect.stringContaining("cap on ignored files (50 files") },
+    { path: "node_modules/", reason: expect.stringMatching(/^gone, with no copy: .*cap on ignored files \(50 files/) },
   ]);
   expect((await world.rewindFiles(id)).summary).toContain("  node_modules/  ignored files: create 50");
   const after = world.tree();
   for (const name of [".env", "dev.db", "data/5"]) expect(after[name]).toBe(before[name]);
-  expect(readdirSync(join(world.project, "dist"))).toHaveLength(30);
+  expect(readdirSync(join(world.project, "dist"))).toHaveLength(40);
 });
 
 test("a file that cannot be copied affects only itself, and never seems to be new", async () => {
@@ -309,4 +310,89 @@ test("in a project that is the home folder, the agent's own files are left out",
   world.script("home", [bash("echo 1 > notes.txt")]);
   const { stdout } = await world.exec(AWB, ["run", "play:home", "--allow", "shell", "--json"], { cwd: world.home });
   expect(await world.changed(JSON.parse(stdout).id)).toEqual(["added notes.txt"]);
+});
+
+test("what may be the last form of a file that has no copy is not deleted, and no folder is half moved back", async () => {
+  const world = await createWorld();
+  world.config('{ "recording": { "ignored_files": 5 } }');
+  await world.sh(
+    "git init -q; git init -q lib; echo 1 > lib/a; echo data/ > .gitignore; mkdir data; touch $(seq -f data/%g 8)",
+  );
+  truncateSync(world.write("big.csv", "rows"), 20 * 2 ** 20);
+  const id = await world.turn([bash("gzip big.csv; echo 1 > note; mv data data2; mv lib lib2")]);
+  const { files, conflicts, uncaptured } = await world.rewindFiles(id);
+  expect(files).toEqual([{ path: "note", action: "delete" }]);
+  expect(conflicts).toContainEqual({ path: "big.csv.gz", reason: expect.stringContaining("removed with no copy") });
+  expect(uncaptured).toContainEqual({ path: "lib/", reason: "gone, with no copy: its .git folder" });
+  expect(await world.sh("ls; ls data2 | wc -l; ls -A lib2")).toBe("big.csv.gz\ndata2\nlib2\n8\n.git\na\n");
+});
+
+test("a file that the user's server keeps open is uncertain when the agent opens it too, and is not replaced under it", async () => {
+  const world = await createWorld();
+  await world.sh("echo row | tee dev.db deleted.db log; echo secret > .env; chmod 600 .env");
+  const descriptors = ["dev.db", "deleted.db"].map((name) => openSync(join(world.project, name), "a"));
+  const { id, release } = await world.pausedCommand("exec 3<> dev.db; rm deleted.db .env; echo 1 | tee -a log .env");
+  writeSync(descriptors[0], "the user's row\n");
+  await release();
+  descriptors.push(openSync(join(world.project, "log"), "a"));
+  expect(await world.changed(id)).toEqual(["modified .env", "deleted deleted.db", "modified dev.db?", "modified log"]);
+  expect((await world.rewindFiles(id)).conflicts).toEqual([
+    { path: "dev.db", reason: expect.stringContaining("uncertain") },
+    { path: "log", reason: expect.stringContaining(`(${process.pid}) still has it open`) },
+  ]);
+  for (const descriptor of descriptors) closeSync(descriptor);
+  expect(world.tree()).toMatchObject({ ".env": "100600 secret\n", "deleted.db": "100644 row\n" });
+});
+
+test("what changes while docker runs on after its call, or after its turn, is kept as uncertain", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  const [later, left] = [fifo(world, "later"), fifo(world, "left")];
+  put(join(world.root, "bin/docker"), '#!/bin/sh\neval "$1"\n');
+  await world.sh("chmod +x ../bin/docker; echo precious > draft");
+  world.env.PATH = `${join(world.root, "bin")}:${world.env.PATH}`;
+  const thinking = held("Thinking");
+  const started = `docker 'touch early; ${left.wait}' > /dev/null 2>&1 & until [ -e early ]; do sleep 0.01; done`;
+  world.script("docker", [
+    bash(`(${later.wait}; docker 'rm draft') > /dev/null 2>&1 & ${started}`),
+    bash("true"),
+    thinking.step,
+  ]);
+  const { id } = await world.json("run", "play:docker", "--allow", "shell", "--detach");
+  await world.shows(id, "Thinking");
+  world.write("notes.md", "mine\n");
+  thinking.finish(".");
+  await world.awb("wait", id);
+  const client = await world.connect();
+  await Promise.all([later.release(), announced(client, "draft"), left.release()]);
+  expect(await world.changed(id)).toEqual(["deleted draft?", "added early", "added notes.md?"]);
+  expect((await world.awb("diff", id)).stderr).toContain("a background command that left the observer");
+});
+
+test("a command that has given up rights, or that Landlock holds, does not get them back by leaving", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  // It is denied the making of folders, and then runs its arguments.
+  const landlock = `my $rules = pack("Q", 128); my $set = syscall(444, $rules, 8, 0);
+    $set >= 0 && syscall(446, $set, 0) == 0 or die "no Landlock: $!"; exec @ARGV`;
+  world.write("../landlock.pl", landlock);
+  await world.serveUnprivileged();
+  const leave = '"$AWB_UNOBSERVED" grep ^Seccomp: $(echo /proc/self/status)';
+  const wrappers = ["", "unshare --user", "perl $(echo ../landlock.pl)"];
+  const id = await world.turn(wrappers.map((wrapper) => bash(`${wrapper} ${leave}`)));
+  expect((await world.outputs(id)).map((output) => output.trim())).toEqual([
+    "Seccomp:\t0",
+    "Seccomp:\t2",
+    "Seccomp:\t2",
+  ]);
+});
+
+test("a folder that a build writes afresh comes back whole, and so does a database or none of it", async () => {
+  const world = await createWorld();
+  world.config('{ "recording": { "ignored_files": 20 } }');
+  await world.sh("git init -q; echo dist > .gitignore; mkdir dist; echo old | tee $(seq -f dist/%g 15) db db-wal");
+  const id = await world.turn([bash("rm -r dist"), bash("mkdir dist; echo new | tee $(seq -f dist/%g 15) db db-wal")]);
+  await world.sh("echo mine > db-wal");
+  expect((await world.rewindFiles(id)).conflicts.map(({ path }) => path)).toEqual(["db-wal", "db"]);
+  expect(await world.sh("cat dist/* db | uniq -c | tr -d ' '")).toBe("15old\n1new\n");
 });

@@ -1,6 +1,8 @@
 // A rewind, an undo or a merge happens whole or not at all, and holds nobody up.
-import { appendFileSync, readdirSync, readFileSync, statSync, watch, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { moveTo, undoMove } from "../../src/agents/pi/branching.ts";
 import { withProgress } from "../../src/rewind/progress.ts";
@@ -8,31 +10,61 @@ import { savePiSession } from "../support/saved-session.ts";
 import { bash } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-const FILES = 600;
+const FILES = 60;
 const FILL = `for n in $(seq ${FILES}); do echo old $n > f$n; done`;
 
-/** Kills the daemon once `work` has replaced the first file of the project. */
-async function killDuring(world, work) {
-  const { pid } = world.discovery();
-  const watcher = watch(world.project, (_, name) => {
-    if (!name.startsWith("f")) return;
-    watcher.close();
-    process.kill(pid, "SIGKILL");
-  });
-  expect((await work()).stderr).toContain("connection to the daemon was lost");
+/** Starts a daemon that can be stopped halfway through the files. `pause` resolves there, with the way to go on. */
+async function pausableDaemon(world) {
+  const [trap, reached, resumed] = ["trap", "reached", "resumed"].map((name) => join(world.root, name));
+  await world.sh(`mkfifo ${reached} ${resumed}`);
+  const preload = `const fs = require("fs"), { renameSync } = fs;
+    let count = 0;
+    fs.renameSync = (from, to) => {
+      renameSync(from, to);
+      if (!to.startsWith("${world.project}/") || !fs.existsSync("${trap}") || ++count < ${FILES / 2}) return;
+      count = 0;
+      fs.rmSync("${trap}");
+      fs.writeFileSync("${reached}", "");
+      fs.readFileSync("${resumed}");
+    };`;
+  const options = `NODE_OPTIONS=${world.env.NODE_OPTIONS} --require ${world.write("../pause.cjs", preload)}`;
+  return {
+    serve: () => world.serveUnder("env", options),
+    async pause() {
+      writeFileSync(trap, "");
+      await readFile(reached);
+      return () => writeFile(resumed, "");
+    },
+  };
+}
+
+async function killDuring(world, daemon, work) {
+  const [paused, ran] = [daemon.pause(), work()];
+  await paused;
+  process.kill(world.discovery().pid, "SIGKILL");
+  expect((await ran).stderr).toContain("connection to the daemon was lost");
   const words = Object.values(world.tree()).map((content) => /old|new/.exec(content)?.[0]);
   expect(words).toEqual(expect.arrayContaining(["old", "new"]));
+  await daemon.serve();
+}
+
+/** A world with the files, whose daemon can be paused. */
+async function filledWorld() {
+  const world = await createWorld();
+  await world.sh(FILL);
+  const daemon = await pausableDaemon(world);
+  await daemon.serve();
+  return { world, daemon };
 }
 
 test("a rewind and an undo that a kill cuts short are taken back, said to be, and can be run again", async () => {
-  const world = await createWorld();
-  await world.sh(FILL);
+  const { world, daemon } = await filledWorld();
   const original = world.tree();
   const id = await world.turn([bash("sed -i s/old/new/ f*")]);
   const changed = world.tree();
 
   const rewind = () => world.awb("rewind", id, "--turn", "1", "--yes");
-  await killDuring(world, rewind);
+  await killDuring(world, daemon, rewind);
   expect((await world.awb("show", id)).stdout).toMatch(
     /play:turn-1[\s\S]*Could not finish the rewind .* taken back whole/,
   );
@@ -40,17 +72,16 @@ test("a rewind and an undo that a kill cuts short are taken back, said to be, an
   expect([(await rewind()).code, world.tree()]).toEqual([0, original]);
 
   const undo = () => world.awb("rewind", id, "--undo", "--yes");
-  await killDuring(world, undo);
+  await killDuring(world, daemon, undo);
   expect([(await world.json("show", id)).turns, world.tree()]).toEqual([0, original]);
   expect([(await undo()).code, world.tree()]).toEqual([0, changed]);
 });
 
 test("a merge that a kill cuts short is taken back, without what the user wrote before the next daemon", async () => {
-  const world = await createWorld();
-  await world.sh(`${FILL}; git init -q; git add -A; git commit -qm first`);
+  const { world, daemon } = await filledWorld();
+  await world.sh("git init -q; git add -A; git commit -qm first");
   const id = await world.turn([bash("sed -i s/old/new/ f*")], "--worktree");
-  await killDuring(world, () => world.awb("merge", id));
-  await world.sh("echo mine >> f1");
+  await killDuring(world, daemon, () => world.awb("merge", id).finally(() => world.sh("echo mine >> f1")));
   expect((await world.awb("show", id)).stdout).toContain("Could not finish the merge");
   expect(await world.sh("git status --porcelain; cat f1")).toBe(" M f1\nold 1\nmine\n");
   await world.sh("git checkout -q f1");
@@ -78,20 +109,19 @@ test("a rewind that fills the project's disk changes nothing, and goes through o
   expect(names.map((name) => statSync(join(disk.seen, name)).size)).toEqual(names.map(() => 300_000));
 });
 
-test("a rewind whose store fills while it writes puts the files back, and leaves the conversation", async () => {
-  const world = await createWorld();
-  const small = join(world.root, "small");
-  await world.sh(`${FILL}; mkdir -p ${world.state}; ln -s ${small}/store.db ${world.state}`);
-  const disk = await world.serveWithSmallDisk(small, 16);
-  const id = await world.turn([bash("sed -i s/old/new/ f*"), { text: "x".repeat(4_500_000), chunk: 500_000 }]);
+test("a rewind whose store fails while it writes puts the files back, and leaves the conversation", async () => {
+  const { world, daemon } = await filledWorld();
+  const id = await world.turn([bash("sed -i s/old/new/ f*")]);
   const changed = world.tree();
-  const watcher = watch(world.project, () => {
-    watcher.close();
-    disk.fill();
-  });
-  expect((await world.awb("rewind", id, "--turn", "1", "--yes")).stderr).toMatch(/is full.*Nothing was changed/);
+  const [paused, ran] = [daemon.pause(), world.awb("rewind", id, "--turn", "1", "--yes")];
+  const resume = await paused;
+  // The daemon's writes now fail as they do on a full disk.
+  const store = new DatabaseSync(join(world.state, "store.db"));
+  store.exec("BEGIN IMMEDIATE");
+  await resume();
+  expect((await ran).stderr).toMatch(/Could not finish the rewind .*Nothing was changed/);
   expect(world.tree()).toEqual(changed);
-  disk.free();
+  store.close();
   await world.turn([], "--session", id);
   expect(world.modelSaw()).toContain("play:turn-1");
   expect((await world.rewindFiles(id)).files).toHaveLength(FILES);
@@ -113,17 +143,16 @@ test("a move of pi's record is taken back whole or cut short, but never with wha
   expect(statSync(file).size).toBeGreaterThan(end);
 });
 
-test("another client is served in the middle of a rewind, and a prompt waits for its end", async () => {
-  const world = await createWorld();
-  await world.sh(FILL);
+test("a prompt that arrives in the middle of a rewind is taken at once, and waits for its end", async () => {
+  const { world, daemon } = await filledWorld();
   const session = await world.turn([bash("sed -i s/old/new/ f*")]);
   const [rewinding, other] = [await world.connect(), await world.connect()];
+  const paused = daemon.pause();
   const done = rewinding.call("rewind.to", { session, turn: 1, apply: true, conversation: false });
-  await other.until(() => other.heard("files.changed").length > 0);
-  expect(await other.call("sessions.prompt", { session, text: "next", launch: world.launch })).toMatchObject({
-    activity: "rewinding",
-    queue: [{ title: "next" }],
-  });
+  const resume = await paused;
+  const prompted = other.call("sessions.prompt", { session, text: "next", launch: world.launch });
+  await resume();
+  expect(await prompted).toMatchObject({ activity: "rewinding", queue: [{ title: "next" }] });
   await done;
   await world.awb("wait", session);
   expect(world.modelSaw()).toMatch(/next[\s\S]*took back your changes/);
