@@ -8,16 +8,13 @@ import { addToDraft } from "../state/drafts.ts";
 import { useSessions } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
-import { notify, useProgress } from "../ui/toasts.tsx";
+import { notify } from "../ui/toasts.tsx";
 
 function Preview({ data, error }: Loaded<Plan>): ReactNode {
-  // A dialog covers the toast that shows this too.
-  const progress = useProgress(({ text }) => text);
   return (
     <>
       <Problem text={error} />
       {data && <pre className="output plan">{data.summary.join("\n")}</pre>}
-      {progress && <p className="status working">{progress}</p>}
     </>
   );
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openDesk } from "../support/desk.ts";
 import { startEditor } from "../support/editor.ts";
-import { numbered } from "../support/steps.ts";
+import { bash, numbered } from "../support/steps.ts";
 import { createWorld, isAlive } from "../support/world.ts";
 
 async function emptySession(world) {
@@ -245,4 +245,18 @@ test("a second root can become the primary, has a review of its own, and takes i
   await press("Save");
   await sees("moved", view.getByLabel("Breadcrumbs"));
   await loses("unavailable");
+});
+
+test("an ignored folder is one row of a receipt and of a review, and is discarded whole", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; echo dist > .gitignore");
+  const id = await world.turn([bash("mkdir dist; touch $(seq -f dist/%g.js 9)")]);
+  const { page, press, sees, view } = await openDesk(world, id);
+  await sees("9 ignored files");
+  await page.locator(".receipt .link").click();
+  await sees("dist/9.js", view);
+  await press("Discard dist/", view);
+  await press("Discard");
+  await sees("Reverted dist/");
+  expect(await world.sh("ls")).toBe("");
 });

@@ -111,6 +111,9 @@ test("blame names the prompt, also past unsaved lines, and one key opens that tu
 
 test("a save during a command is the user's, even in a file that the command changed and with no chat open", async () => {
   const world = await createWorld();
+  // An observer needs no word from the editor.
+  world.infer();
+  for (const name of ["x", "y"]) world.write(name, "a\n");
   world.write("a.txt", numbered(3));
   const slow = await world.pausedCommand("sed -i 's/line 1;/agent/' a.txt", "sed -i 's/line 3;/agent too/' a.txt");
   const connections = `local Connection = require("agent-workbench.daemon.connection")
@@ -124,6 +127,9 @@ test("a save during a command is the user's, even in a file that the command cha
   await editor.sees("reports=1");
   await editor.type("jccmine<Esc>:w<CR>:w own.txt<CR>");
   await editor.sees("reports=3");
+  await editor.type(":args x y | argdo %s/a/b/ | update<CR>");
+  await editor.type("<CR>");
+  await editor.sees("reports=7");
   await slow.release();
   expect((await world.awb("diff", slow.id)).stdout.match(/^[-+](?![-+]).*/gm)).toEqual([
     "-line 1;",
@@ -150,4 +156,16 @@ test("a worktree session starts from Neovim, and merges after a preview", async 
   await editor.type("<CR>");
   await editor.sees("Files changed: 1");
   expect(world.read("a.txt")).toBe("new\n");
+});
+
+test("an ignored folder is one row of the diff, which lists its files and is reverted whole", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; echo dist > .gitignore");
+  await world.turn([bash("mkdir dist; touch $(seq -f dist/%g.js 9)")]);
+  const editor = await startEditor(world);
+  await editor.command("AgentWorkbenchDiff");
+  await editor.sees(/A dist\/ 9 ignored[\s\S]*added +dist\/9\.js/);
+  await editor.type("X");
+  await editor.loses("dist/");
+  expect(await world.sh("ls")).toBe("");
 });

@@ -68,7 +68,8 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
             <CommentView review={review.id} comment={each} isAdrift />
           </div>
         ))}
-      {data && (
+      {data && file.summarised && <pre className="output">{data.after}</pre>}
+      {data && !file.summarised && (
         <Diff
           {...data}
           path={path}
@@ -115,10 +116,12 @@ export function FileSection({
     mode,
     uncertain,
     unmerged,
+    summarised,
   } = file;
   const [chosen, setChosen] = useState<boolean>();
   const session = useSessions(({ current }) => current ?? "");
-  const isOpen = chosen ?? (!viewed && (isWanted || (startsOpen && !large && added + removed <= LONG_DIFF_LINES)));
+  const isOpen =
+    chosen ?? (!viewed && (isWanted || (startsOpen && !large && !summarised && added + removed <= LONG_DIFF_LINES)));
   function mark(): Promise<unknown> {
     setChosen(undefined);
     return call("review.view", { review: review.id, path, staged, viewed: !viewed });
@@ -142,12 +145,12 @@ export function FileSection({
               </span>
             ),
         )}
-        {binary || large ? <small>{size}</small> : <Counts added={added} removed={removed} />}
+        {binary || large || summarised ? <small>{size}</small> : <Counts added={added} removed={removed} />}
         <label className="check">
           <input type="checkbox" checked={viewed} onChange={mark} />
           <small>Viewed</small>
         </label>
-        {status !== "deleted" && (
+        {status !== "deleted" && !summarised && (
           <IconButton
             icon={SquareArrowOutUpRight}
             label={`Open ${path}`}
