@@ -1,85 +1,34 @@
-// Imports point one way. Each folder of src/ lists the others that it may use.
-const base = ["protocol", "platform"];
-const allowed = {
-  protocol: [],
-  platform: ["protocol"],
-  transcript: ["protocol"],
-  store: base,
-  observer: base,
-  demo: [],
-  client: base,
-  sandbox: base,
-  agents: [...base, "transcript"],
-  sessions: [...base, "transcript", "store", "agents"],
-  history: [...base, "transcript", "store", "sessions"],
-  changes: [...base, "transcript", "store", "agents", "sessions", "observer/(messages|spool)\\.ts"],
-  rewind: [...base, "transcript", "store", "agents", "sessions", "changes", "observer/messages\\.ts"],
-  editor: [...base, "sessions", "changes"],
-  tools: [...base, "transcript", "agents", "sessions", "changes", "consent", "editor", "review"],
-  review: [...base, "transcript", "store", "sessions", "changes", "rewind"],
-  worktrees: [...base, "transcript", "store", "sessions", "changes", "rewind"],
-  consent: [...base, "transcript", "store", "agents", "sessions", "changes", "sandbox", "editor"],
-  prompts: [...base, "transcript", "store", "sessions", "changes", "editor"],
-  overview: [...base, "transcript", "store", "sessions", "changes"],
-  shell: [...base, "transcript", "sessions"],
-  watch: [...base, "store", "agents", "sessions"],
-  bench: [...base, "agents", "sessions", "watch"],
-  timeline: [...base, "transcript", "store", "sessions", "changes", "shell/rows\\.ts"],
-  search: [...base, "store", "sessions"],
-  desk: base,
-  files: [...base, "transcript", "sessions", "changes", "editor", "prompts/file-names\\.ts"],
-  artifacts: [...base, "transcript", "sessions", "changes"],
-  projects: [...base, "agents", "sessions", "changes", "consent"],
-  daemon: [
-    ...base,
-    "store",
-    "sessions",
-    "history",
-    "changes",
-    "rewind",
-    "review",
-    "worktrees",
-    "consent",
-    "projects",
-    "prompts",
-    "overview",
-    "shell",
-    "editor",
-    "tools",
-    "watch",
-    "bench",
-    "timeline",
-    "search",
-    "desk",
-    "files",
-    "artifacts",
-    "agents/agent\\.ts",
-  ],
-  cli: [
-    ...base,
-    "client",
-    "transcript",
-    "demo",
-    "sandbox",
-    "agents/pi/(setup|program)\\.ts",
-    "bench/(tmux|profile|harnesses|registry)\\.ts",
-    "agents/claude-code/whereabouts\\.ts",
-  ],
-};
+// The layers of src/, from the top down. A folder imports only from the rows below it, and never from its own row.
+const layers = [
+  ["daemon"],
+  ["cli"],
+  ["tools", "views"],
+  ["consent", "prompts"],
+  ["editor"],
+  ["changes", "terminals"],
+  ["sessions"],
+  ["agents"],
+  ["sandbox", "store", "transcript", "observer"],
+  ["platform"],
+  ["protocol"],
+];
 
 const forbid = (name, from, to) => ({ name, severity: "error", from, to });
+const anyOf = (folders) => `^src/(${folders.join("|")})/`;
 
 module.exports = {
   forbidden: [
-    ...Object.entries(allowed).map(([folder, others]) =>
-      forbid(
-        `${folder}-imports`,
-        { path: `^src/${folder}/` },
-        { path: "^src/", pathNot: `^src/(${[folder, ...others].join("|")})(/|$)` },
+    ...layers.flatMap((row, index) =>
+      row.map((folder) =>
+        forbid(
+          `${folder}-imports-only-lower-layers`,
+          { path: anyOf([folder]) },
+          { path: "^src/", pathNot: anyOf([folder, ...layers.slice(index + 1).flat()]) },
+        ),
       ),
     ),
+    forbid("every-folder-has-a-layer", { path: "^src/", pathNot: anyOf(layers.flat()) }, {}),
     forbid("desk-uses-only-the-protocol", { path: "^desk/" }, { path: "^src/", pathNot: "^src/protocol/" }),
-    forbid("unlisted-folder", { path: "^src/", pathNot: `^src/(${Object.keys(allowed).join("|")})/` }, {}),
     forbid("protocol-uses-only-zod", { path: "^src/protocol/" }, { pathNot: "^(src/protocol|node_modules/zod)/" }),
     forbid(
       "vendor-types-stay-in-agents",

@@ -3,8 +3,8 @@
 //   scripts/bench history [MEGABYTES]
 import { appendFileSync, createReadStream, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Client } from "../src/client/client.ts";
-import { connectIfRunning } from "../src/client/connect.ts";
+import type { Client } from "../src/cli/client/client.ts";
+import { connectIfRunning } from "../src/cli/client/connect.ts";
 import { splitLines } from "../src/platform/json-lines.ts";
 import { claudeRows } from "../test/support/claude-transcript.ts";
 import { section } from "../test/support/saved-session.ts";

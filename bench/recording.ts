@@ -5,9 +5,9 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client } from "../src/client/client.ts";
-import { connectIfRunning } from "../src/client/connect.ts";
-import type { Step } from "../src/demo/scripted-model.ts";
+import type { Client } from "../src/cli/client/client.ts";
+import { connectIfRunning } from "../src/cli/client/connect.ts";
+import type { Step } from "../src/cli/demo/scripted-model.ts";
 import { createScratch } from "../test/support/scratch.ts";
 import { median, mediansOf, printHeader, printRow, timed } from "./figures.ts";
 

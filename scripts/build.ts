@@ -45,7 +45,10 @@ const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
   build({
     ...shared,
-    entryPoints: { "pi-bench-extension": "src/agents/pi/bench-extension.ts", "pty-host": "src/shell/pty-host.ts" },
+    entryPoints: {
+      "pi-bench-extension": "src/agents/pi/bench-extension.ts",
+      "pty-host": "src/terminals/shell/pty-host.ts",
+    },
   }),
   // Every agent waits for its observer to load, and CommonJS loads faster.
   build({

@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import sharp from "sharp";
-import { SAMPLE_FILES } from "../src/demo/script.ts";
+import { SAMPLE_FILES } from "../src/cli/demo/script.ts";
 import { launchChromium } from "../test/support/chromium.ts";
 import { AWB, createScratch, put, ROOT } from "../test/support/scratch.ts";
 

@@ -1,9 +1,9 @@
 // Answers a request at the terminal.
 import { cancel, confirm, isCancel, select, text } from "@clack/prompts";
-import type { Client } from "../client/client.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Request } from "../protocol/requests.ts";
+import type { Client } from "./client/client.ts";
 import { inert, print, printPatch, printReasons } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;

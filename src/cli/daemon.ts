@@ -1,5 +1,5 @@
-import type { Client } from "../client/client.ts";
-import { connect } from "../client/connect.ts";
+import type { Client } from "./client/client.ts";
+import { connect } from "./client/connect.ts";
 import { remark, showProgress } from "./output.ts";
 
 /** Runs `work` on a connection, starting the daemon when needed. */

@@ -1,8 +1,9 @@
 // Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
-import type { Client } from "../client/client.ts";
+
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { BlockBatch, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
+import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
 import { Exit, type JsonOption, printJson, remark, shortId } from "./output.ts";
 import { TurnPrinter } from "./turn-printer.ts";

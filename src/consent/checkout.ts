@@ -2,7 +2,7 @@
 import { join, relative } from "node:path";
 import { readExisting, realTarget } from "../changes/files.ts";
 import { asUser, gitLine } from "../platform/git.ts";
-import type { Part } from "./shell/finding.ts";
+import type { Part } from "./classify/finding.ts";
 import { GUARDED_NAMES, type Territory } from "./territory.ts";
 
 /** What these bring in can be told from the revisions that they name. */

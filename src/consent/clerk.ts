@@ -4,10 +4,10 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Answer } from "../protocol/requests.ts";
 import type { Ask, Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
+import { normalPattern } from "./classify/patterns.ts";
 import type { Decisions } from "./decisions.ts";
 import { type Grants, projectOf } from "./grants.ts";
 import { type Allowance, describeRule, type Need, rulesOfPreset } from "./rules.ts";
-import { normalPattern } from "./shell/patterns.ts";
 
 const MAX_REASONS = 8;
 

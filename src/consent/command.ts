@@ -9,10 +9,10 @@ import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
+import { analyse } from "./classify/analysis.ts";
+import type { Part, Touch } from "./classify/finding.ts";
+import { fits, patternFor } from "./classify/patterns.ts";
 import { type Need, subjectOf } from "./rules.ts";
-import { analyse } from "./shell/analysis.ts";
-import type { Part, Touch } from "./shell/finding.ts";
-import { fits, patternFor } from "./shell/patterns.ts";
 import { needOfPlace, type Place, type Territory } from "./territory.ts";
 
 const DEVICE = /^\/dev\/(null|zero|u?random|std(out|err))$/;

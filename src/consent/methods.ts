@@ -3,9 +3,9 @@ import { realTarget } from "../changes/files.ts";
 import type { Router } from "../protocol/methods.ts";
 import { byPrefix } from "../sessions/prefix.ts";
 import type { Sessions } from "../sessions/sessions.ts";
+import { normalPattern } from "./classify/patterns.ts";
 import { Clerk, type Records } from "./clerk.ts";
 import { projectOf } from "./grants.ts";
-import { normalPattern } from "./shell/patterns.ts";
 
 export function serveConsent(router: Router, sessions: Sessions, records: Records): void {
   const { grants, decisions } = records;

@@ -1,9 +1,9 @@
 // Has each feature give up what is old, at the start and a few times a day.
 import { pruneChanges, pruneContents, pruneKeptCopies, pruneSnapshots } from "../changes/prune.ts";
+import { pruneReviews } from "../changes/review/prune.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { readConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
-import { pruneReviews } from "../review/prune.ts";
 import { pruneTempFolders } from "../sessions/prune.ts";
 
 const DAY_MS = 24 * 60 * 60_000;

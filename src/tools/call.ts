@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
+import type { Reviews } from "../changes/review/reviews.ts";
 import { ask } from "../consent/ask.ts";
 import { type Post, territoryOf } from "../consent/post.ts";
 import { type Need, needOf } from "../consent/rules.ts";
@@ -11,7 +12,6 @@ import { nameIn, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { ToolInput, ToolName } from "../protocol/tools.ts";
-import type { Reviews } from "../review/reviews.ts";
 
 export type Handlers<Name extends ToolName> = {
   [Each in Name]: (input: ToolInput<Each>, call: Call) => Promise<string | object | Outcome>;

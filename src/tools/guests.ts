@@ -2,12 +2,12 @@
 
 import { randomUUID } from "node:crypto";
 import { GUEST } from "../agents/drivers.ts";
+import type { Reviews } from "../changes/review/reviews.ts";
 import { receiptOf } from "../changes/session-diff.ts";
 import type { Post } from "../consent/post.ts";
 import { oneAtATime } from "../platform/one-at-a-time.ts";
 import type { CheckedParams, Peer, Result, Router, Subscription } from "../protocol/methods.ts";
 import { actionOfOwnTool } from "../protocol/tools.ts";
-import type { Reviews } from "../review/reviews.ts";
 import { requireDirectory } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";

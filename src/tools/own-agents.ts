@@ -1,8 +1,8 @@
 // Serves our tools to the agents that we run and that call them through `awb mcp`.
 import { randomUUID } from "node:crypto";
+import type { Reviews } from "../changes/review/reviews.ts";
 import type { Post } from "../consent/post.ts";
 import type { CheckedParams, Result } from "../protocol/methods.ts";
-import type { Reviews } from "../review/reviews.ts";
 import { runTool } from "./run.ts";
 
 /** The calls that are being served, each as its session's id and its own. */

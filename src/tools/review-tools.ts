@@ -2,12 +2,12 @@
 
 import { join } from "node:path";
 import { readable } from "../changes/graft.ts";
+import type { Review } from "../changes/review/review.ts";
+import type { Entry } from "../changes/review/source.ts";
 import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Comment } from "../protocol/review.ts";
 import { describeFile } from "../protocol/wording.ts";
-import type { Review } from "../review/review.ts";
-import type { Entry } from "../review/source.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import type { Call, Handlers } from "./call.ts";
 

@@ -1,10 +1,10 @@
 // Runs one of our tools for an agent.
 import type { OwnToolCall, Verdict } from "../agents/agent.ts";
+import type { Reviews } from "../changes/review/reviews.ts";
 import { type Post, TURN_OVER } from "../consent/post.ts";
 import { describeIssue } from "../platform/config.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { isToolName, TOOLS, type ToolName } from "../protocol/tools.ts";
-import type { Reviews } from "../review/reviews.ts";
 import { bufferTools } from "./buffer-tools.ts";
 import { Call, type Handlers, Outcome } from "./call.ts";
 import { reviewTools } from "./review-tools.ts";

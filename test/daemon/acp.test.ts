@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectTo } from "../../src/client/connect.ts";
+import { connectTo } from "../../src/cli/client/connect.ts";
 import { addAgents } from "../support/agents.ts";
 import { held, numbered, tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";

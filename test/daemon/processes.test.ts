@@ -4,7 +4,7 @@ import { createConnection } from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { Client } from "../../src/client/client.ts";
+import { Client } from "../../src/cli/client/client.ts";
 import { AWB } from "../support/scratch.ts";
 import { bash, held, write } from "../support/steps.ts";
 import { createWorld, isAlive } from "../support/world.ts";

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { createConnection } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Client } from "../../src/client/client.ts";
+import { Client } from "../../src/cli/client/client.ts";
 import { put } from "../support/scratch.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";

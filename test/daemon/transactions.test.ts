@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { moveTo, undoMove } from "../../src/agents/pi/branching.ts";
-import { withProgress } from "../../src/rewind/progress.ts";
+import { withProgress } from "../../src/changes/rewind/progress.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { bash } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";

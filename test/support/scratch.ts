@@ -4,8 +4,8 @@ import { EventEmitter, once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { stopDaemon } from "../../src/client/connect.ts";
-import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../src/demo/scripted-model.ts";
+import { stopDaemon } from "../../src/cli/client/connect.ts";
+import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../src/cli/demo/scripted-model.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const AWB = join(ROOT, "bin/awb");

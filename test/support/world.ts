@@ -5,7 +5,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, 
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { connectIfRunning } from "../../src/client/connect.ts";
+import { connectIfRunning } from "../../src/cli/client/connect.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
 

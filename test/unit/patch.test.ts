@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { partialSides, readPatch, wholeSides } from "../../src/changes/review/patch.ts";
 import { Refusal } from "../../src/protocol/errors.ts";
-import { partialSides, readPatch, wholeSides } from "../../src/review/patch.ts";
 import { unifiedDiff } from "../../src/transcript/patch.ts";
 
 const line = fc.constantFrom("a", "b", "", " ", "-- x", "++ y", "@@ -1 +1 @@", "\\ z", "é😀", "diff --git a/x b/x");

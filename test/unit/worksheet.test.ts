@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { withoutReplies } from "../../src/shell/screen-feed.ts";
-import { splicesBetween } from "../../src/shell/view.ts";
+import { withoutReplies } from "../../src/terminals/shell/screen-feed.ts";
+import { splicesBetween } from "../../src/terminals/shell/view.ts";
 
 test("splices turn one list of lines into another, and carry only the new ones", async () => {
   await fc.assert(

@@ -1,4 +1,4 @@
-import { attach, focusWindow, HOST_SESSION, socketName } from "../../bench/tmux.ts";
+import { attach, focusWindow, HOST_SESSION, socketName } from "../../terminals/tmux/tmux.ts";
 import { type BenchOptions, open, type Running, running } from "../benches.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, hasTerminal, printResult, remark, shortId, table } from "../output.ts";

@@ -1,6 +1,6 @@
 // What could stand in place of the last of a command line's words. It never starts the daemon.
 import type { Argument, Command, Option } from "commander";
-import { connectIfRunning } from "../../client/connect.ts";
+import { connectIfRunning } from "../client/connect.ts";
 import { Exit, print, shortId } from "../output.ts";
 
 type Candidate = [word: string, meaning?: string];

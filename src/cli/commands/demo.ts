@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { stopDaemon } from "../../client/connect.ts";
-import { DEMO_PROMPT, stageDemo } from "../../demo/stage.ts";
 import { awbCommand } from "../../platform/install.ts";
+import { stopDaemon } from "../client/connect.ts";
+import { DEMO_PROMPT, stageDemo } from "../demo/stage.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, print } from "../output.ts";
 

@@ -1,6 +1,6 @@
-import { ownLaunch } from "../../client/connect.ts";
 import { OPENER, startDetached } from "../../platform/desktop.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, remark } from "../output.ts";
 

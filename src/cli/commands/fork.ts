@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { ownLaunch } from "../../client/connect.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult } from "../output.ts";
 

@@ -1,4 +1,4 @@
-import { stopDaemon } from "../../client/connect.ts";
+import { stopDaemon } from "../client/connect.ts";
 import { Exit, type JsonOption, printResult } from "../output.ts";
 
 export default async function killServer(options: JsonOption): Promise<number> {

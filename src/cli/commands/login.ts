@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { autocomplete, isCancel } from "@clack/prompts";
 import { findPi } from "../../agents/pi/program.ts";
 import { signInProviders } from "../../agents/pi/setup.ts";
-import { ownLaunch } from "../../client/connect.ts";
 import { Refusal } from "../../protocol/errors.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { Exit, hasTerminal } from "../output.ts";
 
 export default async function login(

@@ -1,6 +1,6 @@
-import { ownLaunch } from "../../client/connect.ts";
 import { formatAge } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 

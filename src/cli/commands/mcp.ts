@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { Client } from "../../client/client.ts";
-import { connect, connectTo } from "../../client/connect.ts";
 import { currentBuild } from "../../platform/install.ts";
 import { TOOL_SERVER_NAME, TOOLS } from "../../protocol/tools.ts";
+import type { Client } from "../client/client.ts";
+import { connect, connectTo } from "../client/connect.ts";
 import { Exit } from "../output.ts";
 
 export default async function mcp(): Promise<number> {

@@ -1,4 +1,4 @@
-import { ownLaunch } from "../../client/connect.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, remark } from "../output.ts";
 import { printPlan } from "../plan.ts";

@@ -1,6 +1,6 @@
-import { ownLaunch } from "../../client/connect.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { headline } from "../../transcript/lines.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, hasTerminal, inert, type JsonOption, printResult } from "../output.ts";
 import { confirmed } from "../plan.ts";

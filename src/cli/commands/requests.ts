@@ -1,5 +1,5 @@
-import type { Client } from "../../client/client.ts";
 import type { Request } from "../../protocol/requests.ts";
+import type { Client } from "../client/client.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson, printReasons, shortId } from "../output.ts";
 

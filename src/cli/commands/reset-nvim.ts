@@ -1,4 +1,4 @@
-import { resetProfile } from "../../bench/profile.ts";
+import { resetProfile } from "../../terminals/tmux/profile.ts";
 import { Exit, type JsonOption, printResult } from "../output.ts";
 
 export default async function resetNeovim(options: JsonOption & { lazy?: boolean; clone?: boolean }): Promise<number> {

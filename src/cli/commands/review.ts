@@ -1,5 +1,5 @@
-import { ownLaunch } from "../../client/connect.ts";
 import { Refusal } from "../../protocol/errors.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, printJson } from "../output.ts";

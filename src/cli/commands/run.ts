@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { ownLaunch } from "../../client/connect.ts";
 import type { Capability, Preset } from "../../protocol/sessions.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { followTurn } from "../follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult } from "../output.ts";

@@ -1,4 +1,4 @@
-import { ownLaunch } from "../../client/connect.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, remark, shortId, table } from "../output.ts";
 

@@ -1,5 +1,5 @@
-import { ownLaunch } from "../../client/connect.ts";
 import { blocksToMarkdown } from "../../transcript/markdown-export.ts";
+import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson } from "../output.ts";
 

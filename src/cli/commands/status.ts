@@ -1,5 +1,5 @@
-import { connectIfRunning } from "../../client/connect.ts";
 import { counted } from "../../protocol/wording.ts";
+import { connectIfRunning } from "../client/connect.ts";
 import { Exit, type JsonOption, printResult } from "../output.ts";
 
 export default async function status(options: JsonOption): Promise<number> {

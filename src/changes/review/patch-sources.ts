@@ -1,0 +1,120 @@
+// Patch files and GitHub pull requests as things to review.
+import { execFile } from "node:child_process";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import * as z from "zod";
+import { asUser } from "../../platform/git.ts";
+import { isInside } from "../../platform/paths.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import { describeChange } from "../compare.ts";
+import { readExisting, realTarget } from "../files.ts";
+import { readable } from "../graft.ts";
+import { hashOf, PLAIN } from "../versions.ts";
+import { countLines, type FilePatch, partialSides, readPatch, wholeSides } from "./patch.ts";
+import type { Repository } from "./repository.ts";
+import { type Entry, POLL_MS, type ReviewSource } from "./source.ts";
+
+const PULL_REQUEST_POLL_MS = 60_000;
+const GH_LIMIT_MS = 60_000;
+const PullRequest = z.object({ number: z.number(), title: z.string() });
+
+interface Home {
+  root: string;
+  repository?: Repository;
+}
+
+function entryOf({ root, repository }: Home, patch: FilePatch): Entry {
+  const { oldPath, path, base, steps } = patch;
+  const text = JSON.stringify(steps);
+  const side = (name?: string, mode?: string) =>
+    name ? { path: name, mode: mode ? Number.parseInt(mode, 8) : PLAIN, bytes: text.length } : undefined;
+  const [before, after] = [side(oldPath, steps[0].oldMode), side(path, steps.at(-1)?.newMode)];
+  const binary = steps.some(({ isBinary }) => isBinary);
+  const described = describeChange({
+    before,
+    after,
+    binary,
+    added: countLines(patch, "+"),
+    removed: countLines(patch, "-"),
+  });
+
+  async function candidates(): Promise<Buffer[]> {
+    if (!oldPath || !path) return [Buffer.alloc(0)];
+    const blob = base && (await repository?.git(["cat-file", "blob", base]).catch(() => undefined));
+    if (blob) return [blob];
+    const places = [path, oldPath].map((name) => realTarget(join(root, name))).filter((place) => isInside(root, place));
+    return places.flatMap((place) => readExisting(place) ?? []);
+  }
+
+  async function load() {
+    const whole = wholeSides(patch, (await candidates().catch(() => [])).map(readable));
+    const [old, fresh] = whole ?? partialSides(patch);
+    return {
+      path: described.path,
+      before: before ? { mode: before.mode, bytes: Buffer.from(old) } : null,
+      after: after ? { mode: after.mode, bytes: Buffer.from(fresh) } : null,
+      note: whole ? undefined : "only the patch's lines",
+    };
+  }
+  const size = binary ? "binary" : described.size;
+  return { file: { ...described, size, stamp: hashOf(Buffer.from(text)).slice(0, 16) }, load };
+}
+
+/** Parses again only when the bytes have changed. */
+function lister(home: Home, name: string, read: () => Promise<Buffer>): ReviewSource["list"] {
+  let last: { bytes: Buffer; entries: Entry[] } | undefined;
+  return async () => {
+    const bytes = await read();
+    if (!last?.bytes.equals(bytes))
+      last = { bytes, entries: readPatch(readable(bytes), name).map((patch) => entryOf(home, patch)) };
+    return { entries: last.entries, uncaptured: [] };
+  };
+}
+
+export function patchFileSource(home: Home, file: string): ReviewSource {
+  async function read(): Promise<Buffer> {
+    const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    if (size > MAX_EDIT_BYTES)
+      throw new Refusal(`${file} is over the limit of ${MAX_EDIT_BYTES / 2 ** 20} MB for a patch.`);
+    const bytes = readExisting(file);
+    if (!bytes) throw new Refusal(`There is no patch file ${file}.`);
+    return bytes;
+  }
+  const name = file.slice(file.lastIndexOf("/") + 1);
+  return {
+    title: `Patch ${name}`,
+    root: home.root,
+    scope: `patch ${file}`,
+    pollMs: POLL_MS,
+    list: lister(home, name, read),
+  };
+}
+
+export async function pullRequestSource(repository: Repository, launch: Launch, which?: string): Promise<ReviewSource> {
+  const { root } = repository;
+  async function gh(verb: string, ...args: string[]): Promise<Buffer> {
+    const env = { ...asUser(launch.env), GH_FORCE_TTY: "", CLICOLOR_FORCE: "", GH_PROMPT_DISABLED: "1" };
+    const options = { cwd: root, env, encoding: "buffer", maxBuffer: MAX_EDIT_BYTES, timeout: GH_LIMIT_MS } as const;
+    try {
+      return (await promisify(execFile)("gh", ["pr", verb, ...(which ? [which] : []), ...args], options)).stdout;
+    } catch (error) {
+      const { code, stderr, message } = error as { code?: string; stderr?: Buffer; message: string };
+      if (code === "ENOENT")
+        throw new Refusal(
+          "Pull requests need gh, the GitHub CLI, which is not on PATH. Install it, and run `gh auth login`.",
+        );
+      throw new Refusal(`gh pr ${verb} failed: ${(stderr?.toString().trim() || message).replaceAll("\n", " ")}`);
+    }
+  }
+  const { number, title } = PullRequest.parse(JSON.parse(`${await gh("view", "--json", "number,title")}`));
+  return {
+    title: `#${number} ${title}`,
+    root,
+    scope: `pull request ${number}`,
+    pollMs: PULL_REQUEST_POLL_MS,
+    list: lister({ root, repository }, `Pull request ${number}`, () => gh("diff", "--color", "never")),
+  };
+}

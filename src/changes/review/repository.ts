@@ -1,0 +1,98 @@
+// The user's repository, asked in ways that their display settings cannot change.
+
+import { asUser, type GitOptions, git, gitLine } from "../../platform/git.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import { type Content, onDisk } from "../versions.ts";
+
+const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_|^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$/;
+const USUAL_BASES = ["origin/HEAD", "main", "master", "origin/main", "origin/master", "trunk", "develop"];
+export const SUBMODULE = 0o160000;
+
+/** A side of a change as git names it. With a mode but no object, it is the file in the working tree. */
+export interface Blob {
+  path: string;
+  mode: number;
+  object?: string;
+}
+
+export class Repository {
+  readonly root: string;
+  readonly #options: GitOptions;
+
+  private constructor(root: string, env: NodeJS.ProcessEnv) {
+    this.root = root;
+    this.#options = { cwd: root, env };
+  }
+
+  static async around(cwd: string, launch: Launch): Promise<Repository> {
+    const identity = Object.entries(launch.env).filter(([name]) => IDENTITY.test(name));
+    const env = { ...asUser(launch.env), ...Object.fromEntries(identity), LANGUAGE: "en" };
+    const top = await git(["rev-parse", "--show-toplevel"], { cwd, env }).catch((error) => {
+      if (!/not a git repository/.test(error.message)) throw error;
+      throw new Refusal(
+        `${cwd} is in no git repository. A session, a turn or a patch file can be reviewed without one.`,
+      );
+    });
+    return new Repository(top.toString().replace(/\n$/, ""), env);
+  }
+
+  git(args: string[], more?: Partial<GitOptions>): Promise<Buffer> {
+    return git(args, { ...this.#options, ...more });
+  }
+
+  line(args: string[]): Promise<string | undefined> {
+    return gitLine(args, this.#options);
+  }
+
+  find(revision: string): Promise<string | undefined> {
+    return this.line(["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
+  }
+
+  async commit(revision: string): Promise<string> {
+    const found = await this.find(revision);
+    if (!found) throw new Refusal(`${this.root} has no branch, tag or commit "${revision}".`);
+    return found;
+  }
+
+  /** The empty tree where there is no such commit, as before the first. */
+  async commitOrNothing(revision: string): Promise<string> {
+    return (await this.find(revision)) ?? `${await this.git(["hash-object", "-t", "tree", "--stdin"])}`.trim();
+  }
+
+  async mergeBase(one: string, other: string): Promise<string> {
+    const base = await this.line(["merge-base", await this.commit(one), await this.commit(other)]);
+    if (!base) throw new Refusal(`${one} and ${other} have no commit in common.`);
+    return base;
+  }
+
+  async usualBase(): Promise<string> {
+    for (const name of USUAL_BASES) if (await this.find(name)) return name;
+    throw new Refusal("There is no main or master branch to compare with. Name the base: branch BASE.");
+  }
+
+  async recentCommits(count: number): Promise<{ revision: string; subject: string }[]> {
+    const args = [
+      "rev-list",
+      `--max-count=${count}`,
+      "--no-commit-header",
+      "--format=%h %s",
+      await this.commit("HEAD"),
+    ];
+    const rows = `${await this.git(args)}`.matchAll(/^(\w+) (.*)$/gm);
+    return [...rows].map(([, revision = "", subject = ""]) => ({ revision, subject }));
+  }
+
+  /** With `asCheckedOut`, an object has the line ends and filters that it would have in the working tree. */
+  async read(blob: Blob | undefined, asCheckedOut: boolean): Promise<Content> {
+    if (!blob) return null;
+    const { path, mode, object } = blob;
+    if (mode === SUBMODULE) {
+      const commit = object ?? (await this.line(["-C", path, "rev-parse", "HEAD"])) ?? "";
+      return { mode, bytes: Buffer.from(`Subproject commit ${commit}\n`) };
+    }
+    if (!object) return onDisk(`${this.root}/${path}`);
+    const form = asCheckedOut && mode >> 12 === 0o10 ? ["--filters", `--path=${path}`] : ["blob"];
+    return { mode, bytes: await this.git(["cat-file", ...form, object]) };
+  }
+}

@@ -1,0 +1,144 @@
+// One review: its files and comments, kept up to date while a client follows it.
+
+import { EventEmitter } from "node:events";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { tryStat } from "../../platform/disk.ts";
+import { oneAtATime } from "../../platform/one-at-a-time.ts";
+import type { Gap } from "../../protocol/changes.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
+import type { Comment, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
+import { readable } from "../graft.ts";
+import { onDisk } from "../versions.ts";
+import { follow, type Place } from "./anchor.ts";
+import { keyOf, type NewComment, type Notes, type StoredComment } from "./notes.ts";
+import { type Entry, MAX_FILES, NOTHING, type ReviewSource } from "./source.ts";
+
+/** Looking for changes takes at most this share of the time. */
+const POLL_SHARE = 0.1;
+
+export async function textOf(entry: Entry, side: Side): Promise<string> {
+  return readable((await entry.load())[side]?.bytes ?? NOTHING);
+}
+
+export class Review extends EventEmitter<{ changed: [] }> {
+  state: ReviewState;
+  source: ReviewSource;
+  notes: Notes;
+  #entries: Entry[] = [];
+  #uncaptured: Gap[] = [];
+  /** By comment, with the stamp of the file that it was found in. */
+  #places = new Map<string, Place>();
+  readonly #inTurn = oneAtATime();
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(id: string, named: Source, source: ReviewSource, notes: Notes) {
+    super();
+    this.source = source;
+    this.notes = notes;
+    this.state = { id, source: named, title: source.title, root: source.root, files: [], uncaptured: [], comments: [] };
+  }
+
+  get isFollowed(): boolean {
+    return this.listenerCount("changed") > 0;
+  }
+
+  find(file: Pick<ReviewFile, "path" | "staged">): Entry {
+    const entry = this.#entries.find((each) => keyOf(each.file) === keyOf(file));
+    if (!entry) throw new Refusal(`${file.path} is not among these changes.`);
+    return entry;
+  }
+
+  /** `change` runs first, and alone. */
+  refresh<T>(change?: () => T | Promise<T>): Promise<T | undefined> {
+    return this.#inTurn(async () => {
+      const result = await change?.();
+      await this.#list();
+      return result;
+    });
+  }
+
+  /** For a change of comments or marks, which needs no new list. */
+  annotate<T>(change: () => T | Promise<T>): Promise<T> {
+    return this.#inTurn(async () => {
+      const result = await change();
+      await this.#publish();
+      return result;
+    });
+  }
+
+  async comment(fields: NewComment, shown?: string): Promise<Comment> {
+    const id = await this.annotate(async () =>
+      this.notes.add(fields, shown ?? (await textOf(this.find(fields), fields.side))),
+    );
+    return this.state.comments.find((comment) => comment.id === id) as Comment;
+  }
+
+  /** While it is followed. A failure shows as its `problem`. */
+  refreshIn(ms: number | undefined): void {
+    clearTimeout(this.#timer);
+    if (ms === undefined) return;
+    this.#timer = setTimeout(() => this.isFollowed && this.refresh().catch(() => {}), ms);
+  }
+
+  async #list(): Promise<void> {
+    const startedAt = performance.now();
+    // Cleared now, so that a change which is announced meanwhile gets a refresh of its own.
+    this.refreshIn(undefined);
+    this.#timer = undefined;
+    try {
+      const { entries, uncaptured } = await this.source.list();
+      const cut = entries.length > MAX_FILES ? [{ reason: `the files after the first ${MAX_FILES}` }] : [];
+      [this.#entries, this.#uncaptured] = [entries.slice(0, MAX_FILES), [...uncaptured, ...cut]];
+      await this.#publish();
+    } catch (error) {
+      await this.#publish(messageOf(error));
+      throw error;
+    } finally {
+      const { pollMs } = this.source;
+      if (!this.#timer) this.refreshIn(pollMs && Math.max(pollMs, (performance.now() - startedAt) / POLL_SHARE));
+    }
+  }
+
+  async #publish(problem?: string): Promise<void> {
+    const viewed = this.notes.viewed();
+    const files = this.#entries.map(({ file }) =>
+      viewed.get(keyOf(file)) === file.stamp ? { ...file, viewed: true } : file,
+    );
+    const [known, comments] = [this.#places, [] as Comment[]];
+    this.#places = new Map();
+    for (const stored of this.notes.comments()) comments.push(await this.#locate(stored, known));
+    comments.sort((a, b) => (a.path === b.path ? a.first - b.first : a.path < b.path ? -1 : 1));
+    const state = { ...this.state, title: this.source.title, files, uncaptured: this.#uncaptured, comments, problem };
+    if (isDeepStrictEqual(state, this.state)) return;
+    this.state = state;
+    this.emit("changed");
+  }
+
+  /** In the part of the file that it was made in, or else in the other: staging moves lines between the two. */
+  async #locate(stored: StoredComment, known: Map<string, Place>): Promise<Comment> {
+    const { snapshot: _, ...comment } = stored;
+    const { path, side } = stored;
+    const listed = this.#entries.filter(({ file }) => file.path === path || file.oldPath === path);
+    if (Boolean(listed[0]?.file.staged) !== Boolean(stored.staged)) listed.reverse();
+    const texts = listed.map((entry) => ({ file: entry.file, read: () => textOf(entry, side) }));
+    const onItsOwn = listed.length === 0 && this.source.isLocal && side === "after" ? [this.#unlisted(path)] : [];
+
+    let best: Comment | undefined;
+    for (const { file, read } of [...texts, ...onItsOwn]) {
+      const key = `${stored.id} ${file.stamp}`;
+      const place = known.get(key) ?? follow(this.notes.snapshotOf(stored), stored, await read().catch(() => ""));
+      this.#places.set(key, place);
+      const found = { ...comment, path: file.path, staged: file.staged, ...place };
+      if (!place.outdated) return found;
+      best ??= found;
+    }
+    return best ?? { ...comment, outdated: true };
+  }
+
+  #unlisted(name: string) {
+    const path = join(this.source.root, name);
+    const file = { path: name, staged: undefined, stamp: String(tryStat(path)?.mtimeMs) };
+    return { file, read: async () => readable(onDisk(path)?.bytes ?? NOTHING) };
+  }
+}

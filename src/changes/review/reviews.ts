@@ -1,0 +1,98 @@
+// The reviews that are or lately were open, and which of them an agent's tools work on.
+
+import { isInside } from "../../platform/paths.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Source } from "../../protocol/review.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { Sessions } from "../../sessions/sessions.ts";
+import type { Rewinder } from "../rewind/rewinder.ts";
+import { hashOf } from "../versions.ts";
+import { Discards } from "./discards.ts";
+import { argumentsSource, commitsSource } from "./git-sources.ts";
+import { Notes } from "./notes.ts";
+import { patchFileSource, pullRequestSource } from "./patch-sources.ts";
+import { Repository } from "./repository.ts";
+import { Review } from "./review.ts";
+import { sessionSource } from "./session-source.ts";
+import type { ReviewSource } from "./source.ts";
+import { uncommittedSource } from "./uncommitted-source.ts";
+
+const MAX_UNFOLLOWED = 10;
+const SETTLE_MS = 100;
+
+export class Reviews {
+  readonly #sessions: Sessions;
+  readonly #rewinder: Rewinder;
+  readonly #byId = new Map<string, Review>();
+  /** The latest last. One that was sent to a session counts for that session alone. */
+  #attended: { review: Review; session?: string }[] = [];
+
+  constructor(sessions: Sessions, rewinder: Rewinder) {
+    this.#sessions = sessions;
+    this.#rewinder = rewinder;
+    rewinder.tracker.on("changed", () => this.#filesChanged());
+  }
+
+  find(id: string): Review {
+    const review = this.#byId.get(id);
+    if (!review) throw new Refusal("That review is no longer open. Open it again.");
+    return review;
+  }
+
+  async open(asked: Source, cwd: string, launch: Launch): Promise<Review> {
+    const named = asked.kind === "session" ? { ...asked, session: this.#sessions.find(asked.session).id } : asked;
+    const source = await this.#sourceOf(named, cwd, launch);
+    const id = hashOf(Buffer.from(JSON.stringify([source.root, source.scope, named]))).slice(0, 12);
+    const notes = new Notes(this.#rewinder.tracker.log.db, source.root, source.scope);
+    const review = this.#byId.get(id) ?? new Review(id, named, source, notes);
+    this.#byId.delete(id);
+    this.#byId.set(id, review);
+    const idle = [...this.#byId.values()].filter(
+      (each) => !each.isFollowed && !this.#attended.some((item) => item.review === each),
+    );
+    for (const old of idle.slice(0, -MAX_UNFOLLOWED)) this.#byId.delete(old.state.id);
+    await review.refresh(() => Object.assign(review, { source }));
+    return review;
+  }
+
+  attend(review: Review, session?: string): void {
+    const others = this.#attended.filter((item) => item.review !== review || item.session !== session);
+    this.#attended = [...others, { review, session }].slice(-MAX_UNFOLLOWED);
+  }
+
+  /** Those that the user opened in the session's project, or sent to it. The latest is first. */
+  attendedBy({ id, ledger: { record } }: Session): Review[] {
+    const own = this.#attended.filter(({ review: { state }, session }) => {
+      const owner = session ?? (state.source.kind === "session" ? state.source.session : undefined);
+      return owner ? owner === id : isInside(state.root, record.cwd);
+    });
+    return own.map(({ review }) => review).reverse();
+  }
+
+  /** Reviews that are cheap to list need not wait for their next look. */
+  #filesChanged(): void {
+    for (const review of this.#byId.values()) if (review.source.isLocal) review.refreshIn(SETTLE_MS);
+  }
+
+  async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
+    if (source.kind === "session")
+      return sessionSource(this.#rewinder, this.#sessions.open(source.session), source.turn);
+    if (source.kind === "patch") {
+      const repository = await Repository.around(cwd, launch).catch(() => undefined);
+      return patchFileSource({ root: repository?.root ?? cwd, repository }, source.file);
+    }
+    const repository = await Repository.around(cwd, launch);
+    switch (source.kind) {
+      case "worktree":
+      case "staged":
+        return uncommittedSource(repository, new Discards(this.#rewinder.tracker), source.kind === "staged");
+      case "pr":
+        return pullRequestSource(repository, launch, source.pr);
+      case "git":
+        return argumentsSource(repository, cwd, source.args);
+      default:
+        return commitsSource(repository, source);
+    }
+  }
+}

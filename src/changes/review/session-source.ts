@@ -1,0 +1,124 @@
+// A session, or one of its turns, as something to review.
+import { join } from "node:path";
+import { relativeTo } from "../../platform/paths.ts";
+import type { ChangedFile } from "../../protocol/blocks.ts";
+import type { Plan } from "../../protocol/changes.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { Database } from "../../store/database.ts";
+import type { Change } from "../change-log.ts";
+import { compare } from "../compare.ts";
+import { linesOf, runs } from "../line-diff.ts";
+import { takeBack } from "../net-change.ts";
+import { type FilePlan, planReversal } from "../rewind/reversal.ts";
+import type { Rewinder } from "../rewind/rewinder.ts";
+import { pairOf, type SessionChanges, seqOfTurn, sessionPairs } from "../session-diff.ts";
+import { rootOf } from "../session-roots.ts";
+import { load, onDisk, PLAIN } from "../versions.ts";
+import { type Entry, linesOfHunk, type Piece, type ReviewSource, swapped, versionOf } from "./source.ts";
+
+export async function sessionSource(rewinder: Rewinder, session: Session, turn?: number): Promise<ReviewSource> {
+  const { log } = rewinder.tracker;
+  const root = await rootOf(session);
+  const seq = turn && seqOfTurn(session, turn);
+  await rewinder.tracker.catchUp(session);
+
+  function changesOf(name: string): Change[] {
+    const changes = log.ofFile(session.id, join(root, name), seq, seq);
+    if (changes.length === 0) throw new Refusal(`${name} is no longer among these changes.`);
+    return changes;
+  }
+
+  async function list() {
+    const { pairs, groups, uncaptured } = await sessionPairs(log, session, seq);
+    const byPath = new Map(pairs.map((pair) => [pair.path, pair]));
+    const entries = (await compare(pairs, false)).files.map((file): Entry => {
+      const { path, oldPath = path } = file;
+      const stamp = versionOf({
+        path,
+        before: byPath.get(oldPath)?.before ?? null,
+        after: byPath.get(path)?.after ?? null,
+      });
+      return { file: { ...file, stamp }, load: loader(file) };
+    });
+    return { entries: [...entries, ...groups.map(entryOfGroup)], uncaptured };
+  }
+
+  /** An ignored folder is shown as the list of its changed files. */
+  function entryOfGroup({ row, files }: SessionChanges["groups"][number]): Entry {
+    const bytes = Buffer.from(
+      files
+        .map(({ status, path }) => `${status.padEnd(8)} ${relativeTo(root, path)}\n`)
+        .sort()
+        .join(""),
+    );
+    const pair = { path: row.path, before: null, after: { bytes, mode: PLAIN } };
+    return { file: { ...row, stamp: versionOf(pair) }, load: async () => pair };
+  }
+
+  function loader({ path, oldPath }: ChangedFile): Entry["load"] {
+    return async () => {
+      const pair = pairOf(log.db, root, changesOf(path));
+      return oldPath ? { ...pair, before: pairOf(log.db, root, changesOf(oldPath)).before } : pair;
+    };
+  }
+
+  async function revertFile({ path, oldPath, summarised }: ChangedFile): Promise<Plan> {
+    await rewinder.tracker.catchUp(session);
+    const group = summarised && (await sessionPairs(log, session, seq)).groups.find(({ row }) => row.path === path);
+    const changes = group
+      ? group.files.flatMap((file) => file.changes)
+      : [...changesOf(path), ...(oldPath ? changesOf(oldPath) : [])];
+    return rewinder.revert(session, path, await planReversal(log, changes, { evenUncertain: true, root }));
+  }
+
+  function revertHunk(file: ChangedFile, piece: Piece): Promise<Plan> {
+    function plan(): FilePlan {
+      const path = join(root, file.path);
+      const current = onDisk(path);
+      const { without: wanted, conflict } = takeBack(
+        [{ before: swapped(piece, "after"), after: piece.after }],
+        current,
+      );
+      return conflict
+        ? { writes: [], conflicts: [{ path, reason: conflict }] }
+        : { writes: [{ path, current, wanted, undoes: [] }], conflicts: [] };
+    }
+    const author = authorOfHunk(
+      log.db,
+      changesOf(file.path),
+      linesOfHunk(piece, "before"),
+      linesOfHunk(piece, "after"),
+    );
+    return rewinder.revert(session, `a hunk of ${file.path}`, plan(), {
+      partOf: { session: author.session, turn: author.turn, seq: author.seq },
+    });
+  }
+
+  async function revert({ file }: Entry, piece?: Piece): Promise<void> {
+    const [conflict] = (await (piece ? revertHunk(file, piece) : revertFile(file))).conflicts;
+    if (conflict) throw new Refusal(`${conflict.path}: ${conflict.reason}`);
+  }
+
+  return { title: titleOf(session, turn), root, scope: `session ${session.id}`, isLocal: true, list, revert };
+}
+
+export function titleOf({ ledger: { record } }: Session, turn?: number): string {
+  return `${turn ? `Turn ${turn} of ` : ""}${record.name ?? record.title}`;
+}
+
+/** The change that made most of the hunk. The revert counts towards its turn, so that a rewind takes both or neither. */
+function authorOfHunk(db: Database, changes: Change[], removed: string[], added: string[]): Change {
+  const [gone, made] = [new Set(removed), new Set(added)];
+  const scores = changes.map(
+    ({ before, after }) =>
+      runs(linesOf(load(db, before)?.bytes), linesOf(load(db, after)?.bytes))
+        .filter(({ same }) => !same)
+        .flatMap((run) => [
+          ...run.removed.filter((line) => gone.has(line)),
+          ...run.added.filter((line) => made.has(line)),
+        ])
+        .join("").length,
+  );
+  return changes[scores.lastIndexOf(Math.max(...scores))] as Change;
+}

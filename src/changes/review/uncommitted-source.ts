@@ -1,0 +1,80 @@
+// What is not committed yet: the one source that can be staged, discarded and committed.
+import { join } from "node:path";
+import { Refusal } from "../../protocol/errors.ts";
+import { kindOf } from "../versions.ts";
+import type { Discards } from "./discards.ts";
+import { diffEntries, LISTING, untrackedEntries } from "./git-entries.ts";
+import { type Repository, SUBMODULE } from "./repository.ts";
+import { type Entry, type Piece, POLL_MS, type ReviewSource, swapped } from "./source.ts";
+
+export function uncommittedSource(repository: Repository, discards: Discards, onlyStaged: boolean): ReviewSource {
+  const { root } = repository;
+
+  async function staged(): Promise<Entry[]> {
+    const head = await repository.commitOrNothing("HEAD");
+    const args = ["diff-index", "--cached", "--ita-invisible-in-index", ...LISTING, head, "--"];
+    const entries = (await diffEntries(repository, args)).filter(({ file }) => !file.unmerged);
+    return entries.map((entry) => ({ ...entry, file: { ...entry.file, staged: true } }));
+  }
+
+  async function unstaged(): Promise<Entry[]> {
+    const changed = diffEntries(repository, ["diff-files", ...LISTING, "--no-renames", "--ours"]);
+    const entries = (await Promise.all([changed, untrackedEntries(repository)])).flat();
+    return entries.sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
+  }
+
+  async function stage({ file }: Entry, piece?: Piece): Promise<void> {
+    const paths = [file.path, ...(file.oldPath ? [file.oldPath] : [])];
+    if (!file.staged && file.status === "deleted") {
+      // `git add` would also take in a folder that now has its name.
+      await repository.git(["update-index", "--force-remove", "--", file.path]);
+      return;
+    }
+    if (!piece || piece.after.mode === SUBMODULE) {
+      const verb = file.staged ? ["reset", "--quiet"] : ["add", "--all", "--force"];
+      await repository.git(["--literal-pathspecs", ...verb, "--", ...paths]);
+      return;
+    }
+    if (file.unmerged) throw new Refusal(`${file.path} has a merge conflict, so it is staged as a whole.`);
+    const { bytes, mode } = swapped(piece, file.staged ? "after" : "before");
+    // Where the index holds the file as it is checked out, git too leaves its line ends alone.
+    const isRaw =
+      file.staged || (await repository.git(["cat-file", "blob", `:0:${file.path}`])).equals(piece.before.bytes);
+    const filters = isRaw ? "--no-filters" : `--path=${file.path}`;
+    const object = await repository.git(["hash-object", "-w", "--stdin", filters], { input: bytes });
+    const input = `${kindOf(mode).toString(8)} ${object.toString().trim()}\t${file.path}\0`;
+    await repository.git(["update-index", "-z", "--index-info"], { input });
+  }
+
+  async function revert({ file, load }: Entry, piece?: Piece): Promise<void> {
+    if (file.staged) throw new Refusal(`That change of ${file.path} is staged. Unstage it first.`);
+    if (file.unmerged) throw new Refusal(`${file.path} has a merge conflict. Resolve it, or abort the merge.`);
+    const { before, after } = piece ?? (await load());
+    if ((after ?? before)?.mode === SUBMODULE)
+      throw new Refusal(`${file.path} is a repository of its own. Review it there.`);
+    discards.discard(root, join(root, file.path), after, piece ? swapped(piece, "after") : before);
+  }
+
+  async function commit(message: string): Promise<string> {
+    if ((await staged()).length === 0) throw new Refusal("Nothing is staged.");
+    await repository.git(["commit", "--quiet", "--cleanup=whitespace", "--file=-"], { input: message });
+    const [made] = await repository.recentCommits(1);
+    return `${made?.revision} ${made?.subject}`;
+  }
+
+  return {
+    title: onlyStaged ? "Staged" : "Working tree",
+    root,
+    scope: "uncommitted",
+    pollMs: POLL_MS,
+    isLocal: true,
+    list: async () => ({
+      entries: (await Promise.all([onlyStaged ? [] : unstaged(), staged()])).flat(),
+      uncaptured: [],
+    }),
+    stage,
+    revert,
+    undo: () => discards.undo(root),
+    commit,
+  };
+}

@@ -1,0 +1,88 @@
+// The rewinds, reverts and merges of a session: a stack, so that each can be undone.
+
+import type { Place } from "../../agents/agent.ts";
+import type { Database } from "../../store/database.ts";
+import type { Version } from "../versions.ts";
+
+/** The end of a conversation, set aside. */
+export interface Shelved {
+  /** The first turn that is not shared with the conversation that took its place. */
+  turn: number;
+  count: number;
+  /** A blob with the blocks. */
+  blocks: string;
+  /** Where the agent's own record stood. */
+  place?: Place;
+}
+
+export interface Action {
+  /** Reads on from "Undo", such as `the rewind to before turn 2`. */
+  name: string;
+  shelved?: Shelved;
+  /** For a merge: the versions in the worktree that it took, by relative path. */
+  merged?: Record<string, Version>;
+}
+
+/** An action whose files are being written. Until it is committed, it is on no stack. */
+export interface PendingAction {
+  id: number;
+  session: string;
+  name: string;
+  /** Where the agent's own record ended, if the action will move it. */
+  recordEnd?: number;
+}
+
+export class Actions {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  push(session: string, action: Action): number {
+    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'done', ?) RETURNING id";
+    return this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(action))?.id as number;
+  }
+
+  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd">): PendingAction {
+    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?) RETURNING id";
+    const id = this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(fields))?.id as number;
+    return { ...fields, id, session };
+  }
+
+  commit(id: number, action: Action): void {
+    this.#db.run("UPDATE actions SET state = 'done', action = ? WHERE id = ?", JSON.stringify(action), id);
+  }
+
+  /** Forgets an action that has been taken back. It goes on the stack for the `stuck` files alone, if there are any. */
+  abandon({ id, name }: PendingAction, stuck: string[]): void {
+    this.#db.transaction(() => {
+      const sql = "DELETE FROM changes WHERE action = ? AND path NOT IN (SELECT value FROM json_each(?))";
+      this.#db.run(sql, id, JSON.stringify(stuck));
+      if (stuck.length > 0) this.commit(id, { name: `the rest of ${name}` });
+      else this.#db.run("DELETE FROM actions WHERE id = ?", id);
+    });
+  }
+
+  pending(): PendingAction[] {
+    const sql =
+      "SELECT json_set(action, '$.id', id, '$.session', session) AS json FROM actions WHERE state = 'pending'";
+    return this.#db.documents(sql);
+  }
+
+  retire(id: number): void {
+    this.#db.run("UPDATE actions SET state = 'undone' WHERE id = ?", id);
+  }
+
+  last(session: string): (Action & { id: number }) | undefined {
+    const sql =
+      "SELECT json_set(action, '$.id', id) AS json FROM actions WHERE session = ? AND state = 'done' ORDER BY id DESC LIMIT 1";
+    return this.#db.documents<Action & { id: number }>(sql, session)[0];
+  }
+
+  /** What the session's merges have brought over so far. */
+  merged(session: string): Map<string, Version> {
+    const sql = "SELECT action AS json FROM actions WHERE session = ? AND state != 'undone' ORDER BY id";
+    return new Map(this.#db.documents<Action>(sql, session).flatMap(({ merged = {} }) => Object.entries(merged)));
+  }
+}

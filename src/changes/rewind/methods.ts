@@ -1,0 +1,58 @@
+// Serves rewind, undo and the tree.
+import { basename, dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { driverOf, requireRewinding } from "../../agents/drivers.ts";
+import { isFolder } from "../../platform/disk.ts";
+import type { Plan } from "../../protocol/changes.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Router } from "../../protocol/methods.ts";
+import type { Sessions } from "../../sessions/sessions.ts";
+import { realTarget } from "../files.ts";
+import { withProgress } from "./progress.ts";
+import type { Rewinder } from "./rewinder.ts";
+import { goTo } from "./tree.ts";
+
+async function asShown(
+  shown: string[] | undefined,
+  apply: boolean,
+  run: (apply: boolean) => Plan | Promise<Plan>,
+): Promise<Plan> {
+  if (shown && !isDeepStrictEqual(shown, (await run(false)).summary))
+    throw new Refusal("The plan has changed since it was shown. Look at it again.");
+  return run(apply);
+}
+
+export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewinder): void {
+  router.handle("rewind.to", ({ session: ref, shown, ...options }, peer) => {
+    if (!options.files && !options.conversation) throw new Refusal("Rewind the files, the conversation, or both.");
+    const session = sessions.open(ref);
+    const { agent, capabilities } = session.info();
+    if (!options.files) requireRewinding(agent, "rewind");
+    const conversation = options.conversation && capabilities.rewindConversation;
+    return withProgress(peer, "Rewind", (progress) =>
+      asShown(shown, options.apply, (apply) => rewinder.rewind(session, { ...options, conversation, apply, progress })),
+    );
+  });
+  router.handle("rewind.paths", ({ session, paths, apply }, peer) => {
+    // A link is reverted as itself, so only the folders are resolved. A folder that is a link is resolved whole.
+    const real = paths.map((path) =>
+      isFolder(path) ? realTarget(path) : join(realTarget(dirname(path)), basename(path)),
+    );
+    return withProgress(peer, "Revert", (progress) =>
+      rewinder.revertPaths(sessions.open(session), real, { apply, progress }),
+    );
+  });
+  router.handle("tree.list", ({ session }) => {
+    const { agent, pointer } = sessions.open(session).ledger.record;
+    requireRewinding(agent, "branch");
+    return pointer ? driverOf(agent).saved.tree(pointer.ref) : [];
+  });
+  router.handle("tree.go", (options, peer) =>
+    withProgress(peer, "Move", (progress) => goTo(rewinder, sessions.open(options.session), options, progress)),
+  );
+  router.handle("rewind.undo", ({ session, shown, apply }, peer) =>
+    withProgress(peer, "Undo", (progress) =>
+      asShown(shown, apply, (isReal) => rewinder.undo(sessions.open(session), { apply: isReal, progress })),
+    ),
+  );
+}

@@ -1,0 +1,239 @@
+// Plans the taking back of changes, against the files as they are now.
+import { accessSync, constants } from "node:fs";
+import { dirname } from "node:path";
+import { namesIn, tryStat } from "../../platform/disk.ts";
+import { writersOf } from "../../platform/proc.ts";
+import { inSlices, type Progress } from "../../platform/slices.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Change, ChangeLog } from "../change-log.ts";
+import { causeOf } from "../files.ts";
+import { type Step, takeBack } from "../net-change.ts";
+import { type StoredStep, stepsOf } from "../steps.ts";
+import { type Content, onDisk, sameContent } from "../versions.ts";
+import { sparingLastCopies, type TurnGap } from "./last-copies.ts";
+import { renamedByUser } from "./user-renames.ts";
+
+const STRANDED = "it was renamed, and cannot go back to its old name";
+const UNCERTAIN = "it is uncertain who changed it; if you are sure, use `awb revert` or revert it from the diff";
+
+export interface FileWrite {
+  path: string;
+  current: Content;
+  wanted: Content;
+  /** These no longer count once it is written. */
+  undoes: Change[];
+  /** The file did not have those changes, as when they are stashed. */
+  isAbsent?: boolean;
+  /** The file that a merge takes its lines from. */
+  origin?: string;
+  /** It is one half of a rename, and must not be written without the other. */
+  isPaired?: boolean;
+}
+
+export interface Conflict {
+  path: string;
+  reason: string;
+  /** The changes that stay. */
+  changes?: Change[];
+}
+
+export interface FilePlan {
+  /** Some may have nothing left to do. */
+  writes: FileWrite[];
+  conflicts: Conflict[];
+}
+
+export interface ReversalOptions {
+  /** The user has looked at the changes and vouches for them. */
+  evenUncertain?: boolean;
+  /** The project in which to look for files that the user has renamed. */
+  root?: string;
+  /** What these turns did that was not recorded. */
+  gaps?: TurnGap[];
+  progress?: Progress;
+}
+
+export function changesSomething({ current, wanted }: FileWrite): boolean {
+  return !sameContent(current, wanted);
+}
+
+export async function planReversal(
+  log: ChangeLog,
+  changes: Change[],
+  options: ReversalOptions = {},
+): Promise<FilePlan> {
+  const { evenUncertain, root, progress } = options;
+  const byPath = Map.groupBy(changes, (change) => change.path);
+  const plan: FilePlan = { writes: [], conflicts: [] };
+  const vanished: { path: string; undoes: Change[]; steps: Step[] }[] = [];
+  const refuse = (path: string, reason: string) => {
+    const standing = byPath.get(path)?.filter(({ wasAbsent }) => !wasAbsent);
+    if (standing?.length) plan.conflicts.push({ path, reason, changes: standing });
+  };
+
+  /** `names` are those that one file has had, the oldest first. */
+  function planFile(names: string[]): void {
+    const [oldest, path] = [names[0] as string, names.at(-1) as string];
+    const undoes = names.flatMap((name) => byPath.get(name) ?? []);
+    // Where a folder has taken a file's place, deleting what is in it comes first and may free the name.
+    const isDisplaced = !undoes.at(-1)?.after && tryStat(path)?.isDirectory() !== false;
+    const current = isDisplaced ? null : onDisk(path);
+    const steps = stepsOf(log.db, acrossRenames(names.map((name) => byPath.get(name) ?? [])));
+    const { without: wanted, conflict } = takeBack(steps, current);
+    const hasWork = oldest !== path || !sameContent(current, wanted);
+    if (!evenUncertain && (hasWork || conflict) && undoes.some(({ uncertain }) => uncertain))
+      throw new Refusal(UNCERTAIN);
+    if (conflict && !current && steps[0]?.before) vanished.push({ path, undoes, steps });
+    if (conflict) throw new Refusal(conflict);
+    if (oldest === path) {
+      const isAbsent = !hasWork && steps.some(({ before, after }) => !sameContent(before, after));
+      plan.writes.push({ path, current, wanted, undoes, isAbsent });
+    } else {
+      plan.writes.push({ path, current, wanted: null, undoes, isPaired: true });
+      plan.writes.push({ path: oldest, current: null, wanted, undoes: [], isPaired: true });
+    }
+  }
+
+  const files = namesOfFiles(byPath);
+  await inSlices(
+    files,
+    (names) => {
+      try {
+        planFile(names);
+      } catch (error) {
+        for (const name of names) refuse(name, causeOf(error));
+      }
+    },
+    { onPause: (done) => progress?.("comparing", done, files.length) },
+  );
+
+  const followed = new Set<string>();
+  const lost = vanished.map(({ path, undoes, steps }) => ({
+    path,
+    at: undoes.at(-1)?.at ?? 0,
+    content: steps.at(-1)?.after,
+  }));
+  const renames = root ? await renamedByUser(root, lost) : new Map<string, string>();
+  for (const { path, undoes, steps } of vanished) {
+    const newPath = renames.get(path);
+    const current = newPath && !byPath.has(newPath) && onDisk(newPath);
+    const { without: wanted, conflict } = takeBack(steps, current || null);
+    if (!current || conflict) continue;
+    plan.writes.push({ path: newPath, current, wanted, undoes });
+    followed.add(path);
+  }
+  plan.conflicts = plan.conflicts.filter(({ path }) => !followed.has(path));
+  const spared = options.gaps ? sparingLastCopies(plan, options.gaps) : plan;
+  return withoutStranded(withWholeDatabases(await withoutBlocked(spared)));
+}
+
+/** For each file, the names that the changes gave it in turn. Most have one. */
+function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
+  const earlierName = new Map<string, string>();
+  const renamed = new Set<string>();
+  for (const [path, [first]] of byPath) {
+    const origin = first?.kind === "agent" && !first.before ? first.origin : undefined;
+    const last = origin === undefined ? undefined : byPath.get(origin)?.at(-1);
+    if (!origin || !last || last.after || renamed.has(origin) || tryStat(origin)) continue;
+    earlierName.set(path, origin);
+    renamed.add(origin);
+  }
+  const files = [...byPath.keys()]
+    .filter((path) => !renamed.has(path))
+    .flatMap((path) => {
+      const names = [path];
+      for (let name = earlierName.get(path); name; name = earlierName.get(name)) names.unshift(name);
+      // Where the file is gone under its last name too, each name is looked at by itself.
+      return names.length === 1 || (tryStat(path) && byPath.get(path)?.at(-1)?.after)
+        ? [names]
+        : names.map((name) => [name]);
+    });
+  // Names that were swapped in a circle have no last one.
+  const placed = new Set(files.flat());
+  return files.concat([...renamed].filter((name) => !placed.has(name)).map((name) => [name]));
+}
+
+/** Joins the changes of a file's names, with each rename as a step from its text before to its text after. */
+function acrossRenames([oldest = [], ...later]: Change[][]): StoredStep[] {
+  return later.reduce<StoredStep[]>(
+    (steps, [arrival, ...rest]) => [
+      ...steps.slice(0, -1),
+      { before: steps.at(-1)?.before ?? null, after: arrival?.after ?? null },
+      ...rest,
+    ],
+    oldest,
+  );
+}
+
+/** Turns the writes that are sure to fail into conflicts, so that the preview names them. */
+export async function withoutBlocked({ writes, conflicts }: FilePlan): Promise<FilePlan> {
+  const deleted = new Set(writes.filter(({ wanted }) => !wanted).map(({ path }) => path));
+  const emptiesOut = (path: string): boolean =>
+    deleted.has(path) ||
+    (tryStat(path)?.isDirectory() === true && namesIn(path).every((name) => emptiesOut(`${path}/${name}`)));
+  const folders = new Map<string, string | undefined>();
+  function obstacleIn(folder: string): string | undefined {
+    if (!folders.has(folder)) {
+      const stat = deleted.has(folder) ? undefined : tryStat(folder);
+      folders.set(
+        folder,
+        stat ? (stat.isDirectory() ? accessProblem(folder) : `${folder} is not a folder`) : obstacleIn(dirname(folder)),
+      );
+    }
+    return folders.get(folder);
+  }
+
+  // A process that has a file open would go on writing to the one that we replace, where nobody could read it.
+  const writers = await writersOf(new Set(writes.filter(({ current }) => current).map(({ path }) => path)));
+  const writerOf = (path: string) => writers.has(path) && `${writers.get(path)} still has it open; stop that first`;
+
+  const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
+  await inSlices(writes, (write) => {
+    const { path, current, undoes } = write;
+    const isTaken = () => !current && tryStat(path) !== undefined && !emptiesOut(path);
+    const reason =
+      changesSomething(write) &&
+      (isTaken() ? "a folder has taken its place" : writerOf(path) || obstacleIn(dirname(path)));
+    if (reason) plan.conflicts.push({ path, reason, changes: undoes });
+    else plan.writes.push(write);
+  });
+  return plan;
+}
+
+function accessProblem(folder: string): string | undefined {
+  try {
+    accessSync(folder, constants.W_OK);
+    return undefined;
+  } catch (error) {
+    return `its folder cannot be written: ${causeOf(error)}`;
+  }
+}
+
+/** SQLite keeps one database in up to four files, and taking back some of them would damage it. */
+function withWholeDatabases({ writes, conflicts }: FilePlan): FilePlan {
+  const databaseOf = (path: string) => path.replace(/-(wal|shm|journal)$/, "");
+  const stuck = new Set(conflicts.map(({ path }) => databaseOf(path)));
+  const parts = new Set(writes.filter((write) => stuck.has(databaseOf(write.path)) && changesSomething(write)));
+  const reason = "another file of the same database cannot be taken back";
+  return {
+    writes: writes.filter((write) => !parts.has(write)),
+    conflicts: [...conflicts, ...[...parts].map(({ path, undoes }) => ({ path, reason, changes: undoes }))],
+  };
+}
+
+/** A renamed file is never deleted when it cannot return to its old name. */
+function withoutStranded({ writes, conflicts }: FilePlan): FilePlan {
+  const stuck = new Set(conflicts.map(({ path }) => path));
+  const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
+  for (const write of writes) {
+    const { path, current, wanted, undoes } = write;
+    const formerNames = undoes
+      .flatMap((change) => [change.path, change.origin ?? path])
+      .filter((name) => name !== path);
+    const isDeleted = current !== null && !wanted;
+    if (isDeleted && formerNames.some((name) => stuck.has(name)))
+      plan.conflicts.push({ path, reason: STRANDED, changes: undoes });
+    else plan.writes.push(isDeleted && formerNames.length > 0 ? { ...write, isPaired: true } : write);
+  }
+  return plan;
+}

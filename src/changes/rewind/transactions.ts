@@ -1,0 +1,273 @@
+// Carries out a plan whole or not at all. Both versions of every file are stored, under an action that is marked as
+// pending, before the first file is touched. After a failure or a kill, that record is used to put the files back.
+import { mkdirSync, rmdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
+import { driverOf } from "../../agents/drivers.ts";
+import { namesIn, syncFile, tryStat } from "../../platform/disk.ts";
+import { log } from "../../platform/log.ts";
+import { isInside } from "../../platform/paths.ts";
+import { inParallel, inSlices, type Progress } from "../../platform/slices.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { Change, NewChange, TurnKey } from "../change-log.ts";
+import { causeOf } from "../files.ts";
+import type { Tracker } from "../tracker.ts";
+import { ChangedMeanwhile, keep, kindOf, LINK, putOnDisk, versionOf } from "../versions.ts";
+import type { Action, Actions, PendingAction } from "./actions.ts";
+import { type Conflict, changesSomething, type FilePlan, type FileWrite, planReversal } from "./reversal.ts";
+
+const SYNCS_AT_ONCE = 3;
+const RETRY_MS = 2000;
+
+export interface Transaction {
+  /** Reads on from "Undo", such as `the rewind to before turn 2`. */
+  name: string;
+  plan: FilePlan;
+  /** The turn that the writes count towards, and as what. */
+  author: TurnKey & Pick<NewChange, "kind">;
+  /** A file that changes just before it is written fails the whole. Otherwise it becomes one more conflict. */
+  needsEveryFile?: boolean;
+  /** It will move the agent's own record of the conversation. */
+  movesConversation?: boolean;
+  progress?: Progress;
+  /**
+   * Runs once the files are written. It must call `commit` inside the one store transaction that holds whatever else
+   * belongs to the action. By default that is nothing.
+   */
+  finish?(done: FilePlan, commit: (action?: Partial<Action>) => number): unknown;
+}
+
+/** A file could not be written, and the others have been put back. */
+export class TakenBack extends Refusal {
+  readonly conflict: Conflict | undefined;
+
+  constructor(name: string, cause: string, conflict?: Conflict) {
+    super(`Could not finish ${name}: ${cause}. Nothing was changed.`);
+    this.conflict = conflict;
+  }
+}
+
+export class Transactions {
+  readonly #tracker: Tracker;
+  readonly #actions: Actions;
+  /** By session, the actions that have failed and could not be taken back yet. */
+  readonly #unfinished = new Map<string, () => Promise<void>>();
+
+  constructor(tracker: Tracker, actions: Actions) {
+    this.#tracker = tracker;
+    this.#actions = actions;
+  }
+
+  /** Resolves with what was done. */
+  async run(session: Session, transaction: Transaction): Promise<FilePlan> {
+    const { name, plan, author, needsEveryFile, movesConversation, progress } = transaction;
+    const changeLog = this.#tracker.log;
+    const { db } = changeLog;
+    await this.#unfinished.get(session.id)?.();
+    const { agent, pointer } = session.ledger.record;
+    const recordEnd = movesConversation && pointer ? driverOf(agent).saved.end(pointer.ref) : undefined;
+    const pending = this.#actions.begin(session.id, { name, recordEnd });
+
+    // Deletions come first, because one may free a name or a folder.
+    const writes = plan.writes
+      .filter(changesSomething)
+      .sort((a, b) => Number(a.wanted !== null) - Number(b.wanted !== null));
+    const records = new Map<FileWrite, Change>();
+    const written: Change[] = [];
+    const skipped = new Set<FileWrite>();
+    let failed: Conflict | undefined;
+    try {
+      const record = (write: FileWrite) => {
+        const { path, origin, current, wanted, undoes } = write;
+        const versions = { before: keep(db, current), after: keep(db, wanted) };
+        const change = {
+          ...author,
+          ...versions,
+          action: pending.id,
+          path,
+          origin,
+          ignored: undoes[0]?.ignored,
+          at: Date.now(),
+        };
+        records.set(write, { ...change, id: changeLog.add(change), wasAbsent: false });
+      };
+      await inSlices(writes, record, {
+        around: (slice) => db.transaction(slice),
+        onPause: (done) => progress?.("copying", done, writes.length),
+      });
+      await db.flush();
+
+      const kept = keptFoldersOf(session);
+      const isRenaming = writes.some(({ isPaired }) => isPaired);
+      let told = 0;
+      const put = (write: FileWrite) => {
+        try {
+          writeFile(write, kept);
+          written.push(records.get(write) as Change);
+        } catch (error) {
+          const mustLand = needsEveryFile || write.isPaired || (isRenaming && !write.current);
+          if (error instanceof ChangedMeanwhile && !mustLand) return void skipped.add(write);
+          failed = { path: write.path, reason: causeOf(error) };
+          throw error;
+        }
+      };
+      await inSlices(writes, put, {
+        onPause: (done) => {
+          this.#tracker.wrote(session.id, written.slice(told));
+          told = written.length;
+          progress?.("writing", done, writes.length);
+        },
+      });
+      await syncAll(written, progress);
+
+      const late = [...skipped].map(({ path, undoes }) => ({ path, reason: "it changed just now", changes: undoes }));
+      const done = {
+        writes: plan.writes.filter((write) => !skipped.has(write)),
+        conflicts: [...plan.conflicts, ...late],
+      };
+      const markUndone = ({ undoes, isAbsent = false }: FileWrite) =>
+        changeLog.markUndone(undoes, pending.id, isAbsent);
+      await inSlices(done.writes, markUndone, { around: (slice) => db.transaction(slice) });
+      const commit = (action: Partial<Action> = {}) => {
+        for (const write of skipped) changeLog.remove((records.get(write) as Change).id);
+        this.#actions.commit(pending.id, { name, ...action });
+        return pending.id;
+      };
+      await (transaction.finish ? transaction.finish(done, commit) : db.transaction(commit));
+      await pause();
+      return done;
+    } catch (error) {
+      const cause = failed ? `${failed.path}: ${failed.reason}` : causeOf(error);
+      const stuck = await this.#takeBackSoon(session, pending, written, cause);
+      if (stuck.length === 0) throw new TakenBack(name, cause, failed);
+      throw new Refusal(`Could not finish ${name}: ${cause}. ${describeStuck(stuck)}`);
+    }
+  }
+
+  /** Takes back the actions that a killed daemon left half done, and says so in their sessions. */
+  async recover(find: (session: string) => Session): Promise<void> {
+    for (const pending of this.#actions.pending()) {
+      try {
+        const session = find(pending.session);
+        const cause = "the daemon ended";
+        const stuck = await this.#takeBackSoon(session, pending, await this.#tracker.log.ofAction(pending.id), cause);
+        tell(session, pending, cause, stuck);
+      } catch (error) {
+        log(`could not take back ${pending.name}`, error);
+      }
+    }
+  }
+
+  /** Resolves with the files that keep the action's changes. Where the disk is still full, it goes on trying. */
+  async #takeBackSoon(session: Session, pending: PendingAction, written: Change[], cause: string): Promise<string[]> {
+    let areFilesBack = false;
+    let stuck: string[] = [];
+    const attempt = async () => {
+      if (!areFilesBack) stuck = await this.#putBack(session, pending, written);
+      areFilesBack = true;
+      this.#tracker.log.reinstate(pending.id, []);
+      this.#actions.abandon(pending, stuck);
+    };
+    try {
+      await attempt();
+      return stuck;
+    } catch (error) {
+      log(`could not take back ${pending.name} yet`, error);
+      const wereFilesBack = areFilesBack;
+      let running: Promise<void> | undefined;
+      const retry = () => {
+        running ??= attempt()
+          .then(() => {
+            clearInterval(timer);
+            this.#unfinished.delete(session.id);
+            if (!wereFilesBack) tell(session, pending, cause, stuck);
+          })
+          .finally(() => {
+            running = undefined;
+          });
+        return running;
+      };
+      const timer = setInterval(() => retry().catch(() => {}), RETRY_MS);
+      this.#unfinished.set(session.id, retry);
+      if (wereFilesBack) return stuck;
+      throw new Refusal(
+        `Could not finish ${pending.name}: ${cause}. It is half done, and is taken back as soon as the files can be written.`,
+      );
+    }
+  }
+
+  /** A file that somebody has edited since keeps that edit. Resolves with those where the two cannot be told apart. */
+  async #putBack(session: Session, { recordEnd }: PendingAction, written: Change[]): Promise<string[]> {
+    const { agent, pointer } = session.ledger.record;
+    if (pointer && recordEnd !== undefined) driverOf(agent).saved.undoMove(pointer.ref, recordEnd);
+    const plan = await planReversal(this.#tracker.log, written);
+    const kept = keptFoldersOf(session);
+    // The reverse order passes through the same amounts of used disk, each of which did fit.
+    const writes = plan.writes.filter(changesSomething).reverse();
+    await inSlices(writes, (write) => {
+      writeFile(write, kept);
+      this.#tracker.wrote(session.id, [
+        { path: write.path, before: versionOf(write.current), after: versionOf(write.wanted) },
+      ]);
+    });
+    await syncAll(writes.map(({ path, wanted }) => ({ path, after: versionOf(wanted) })));
+    return plan.conflicts.map(({ path }) => path);
+  }
+}
+
+function tell({ ledger }: Session, { name }: PendingAction, cause: string, stuck: string[]): void {
+  const outcome = stuck.length > 0 ? describeStuck(stuck) : "It was taken back whole, so you can run it again.";
+  ledger.regardless(() =>
+    ledger.add({ type: "notice", level: "warning", text: `Could not finish ${name}: ${cause}. ${outcome}` }),
+  );
+}
+
+function describeStuck(paths: string[]): string {
+  return `It was taken back, but for these files, which have changed since: ${paths.slice(0, 20).join(", ")}. Undo has their copies.`;
+}
+
+/** Folders that end up empty are removed, up to these. */
+function keptFoldersOf({ ledger: { record } }: Session): string[] {
+  const { cwd, root = cwd, worktree, secondary = [] } = record;
+  return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
+}
+
+function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFolders: string[]): void {
+  if (!current) removeEmptyTree(path);
+  // A private folder that was removed must not come back open to everyone.
+  for (const [level, mode] of Object.entries(
+    (!current && first?.path === path && first.privateFolders) || {},
+  ).reverse()) {
+    const folder = join(path, "../".repeat(Number(level)));
+    mkdirSync(dirname(folder), { recursive: true });
+    if (!tryStat(folder)) mkdirSync(folder, { mode: mode | 0o700 });
+  }
+  putOnDisk(path, current, wanted);
+  if (wanted) return;
+  const isRemovable = (folder: string) =>
+    !keptFolders.includes(folder) && keptFolders.some((root) => isInside(root, folder));
+  try {
+    for (let folder = dirname(path); isRemovable(folder); folder = dirname(folder)) rmdirSync(folder);
+  } catch {
+    // It is not empty.
+  }
+}
+
+/** A folder that holds only empty folders gives way to the file that had its name. */
+function removeEmptyTree(path: string): void {
+  if (!tryStat(path)?.isDirectory()) return;
+  for (const name of namesIn(path)) removeEmptyTree(`${path}/${name}`);
+  rmdirSync(path);
+}
+
+/** A power cut after the commit must not leave a file empty. One that cannot be opened now has been replaced again. */
+async function syncAll(changes: Pick<Change, "path" | "after">[], progress?: Progress): Promise<void> {
+  const files = changes.filter(({ after }) => after && kindOf(after.mode) !== LINK).map(({ path }) => path);
+  const paths = [...files, ...new Set(changes.map(({ path }) => dirname(path)))];
+  let done = 0;
+  await inParallel(paths, SYNCS_AT_ONCE, async (path) => {
+    await syncFile(path).catch((error) => ["ENOSPC", "EDQUOT", "EIO"].includes(error.code) && Promise.reject(error));
+    progress?.("saving", Math.min(++done, files.length), files.length);
+  });
+}

@@ -1,0 +1,133 @@
+// Serves changes to a session's roots, and forks, which inherit them.
+import { randomUUID } from "node:crypto";
+import { cpSync } from "node:fs";
+import { driverOf, requireRewinding } from "../../agents/drivers.ts";
+import type { ChangeLog } from "../../changes/change-log.ts";
+import { realTarget } from "../../changes/files.ts";
+import { readConfig } from "../../platform/config.ts";
+import { rootlessDir } from "../../platform/paths.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Peer, Router } from "../../protocol/methods.ts";
+import { Preset, type SessionInfo } from "../../protocol/sessions.ts";
+import type { SessionRecord } from "../../sessions/record.ts";
+import { isAvailable, requireDirectory, rootsOf } from "../../sessions/roots.ts";
+import type { Sessions } from "../../sessions/sessions.ts";
+import { Clerk, type Records } from "../clerk.ts";
+
+type Change = (record: SessionRecord) => Partial<SessionRecord>;
+
+/** The root as it is listed, which an unavailable one's path may no longer resolve to. */
+function listed(record: SessionRecord, path: string): string {
+  const roots = rootsOf(record).map((root) => root.path);
+  const root = roots.includes(path) ? path : realTarget(path);
+  if (!roots.includes(root)) throw new Refusal(`${path} is not a root of this session. Run \`awb roots\` to see them.`);
+  return root;
+}
+
+function unlisted({ cwd, secondary = [] }: SessionRecord, path: string): string {
+  const root = requireDirectory(path);
+  if ([cwd, ...secondary].includes(root)) throw new Refusal(`${root} is a root of this session already.`);
+  return root;
+}
+
+/** The secondary roots under a new primary. One of them changes places with the old; any other folder replaces that. */
+function besides(primary: string, { cwd, secondary, rootless, worktree }: SessionRecord): string[] | undefined {
+  return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
+}
+
+export function serveProjects(router: Router, sessions: Sessions, records: Records, changeLog: ChangeLog): void {
+  /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
+  function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
+    const session = sessions.open(ref);
+    return session.whileIdle(true, () => {
+      const { ledger } = session;
+      const preset = Preset.options.find((each) => each === ledger.record.preset || each === readConfig().preset);
+      ledger.update({ ...change(ledger.record), preset });
+      records.grants.revokeAllOf(session.id);
+      const text = `${words}. Grants no longer apply, and the preset is ${preset}.`;
+      new Clerk(session, records).log({ subject: text, outcome: "changed", client: peer.name });
+      if (ledger.record.turns > 0) ledger.add({ type: "notice", level: "info", text });
+      return session.info();
+    });
+  }
+
+  router.handle("roots.add", ({ session, path }, peer) =>
+    changeRoots(session, peer, `Added the root ${path}`, (record) => ({
+      secondary: [...(record.secondary ?? []), unlisted(record, path)],
+    })),
+  );
+
+  router.handle("roots.remove", ({ session, path }, peer) =>
+    changeRoots(session, peer, `Removed the root ${path}`, (record) => {
+      const root = listed(record, path);
+      if (root === record.cwd) throw new Refusal("The primary root cannot be removed. Start or fork another session.");
+      return { secondary: record.secondary?.filter((other) => other !== root) };
+    }),
+  );
+
+  router.handle("roots.primary", ({ session, path }, peer) =>
+    changeRoots(session, peer, `The primary root is now ${path}`, (record) => {
+      const { turns, title, worktree } = record;
+      if (turns > 0 || title || worktree) {
+        throw new Refusal(
+          "The primary root is locked, as the session has history or a worktree. Fork it with --primary.",
+        );
+      }
+      const cwd = requireDirectory(path);
+      return {
+        cwd,
+        secondary: besides(cwd, record),
+        root: undefined,
+        rootless: undefined,
+        pointer: undefined,
+      };
+    }),
+  );
+
+  router.handle("roots.relocate", ({ session, path, to }, peer) =>
+    changeRoots(session, peer, `Relocated the root ${path} to ${to}`, (record) => {
+      const { id, agent, cwd, root = cwd, pointer, secondary, worktree } = record;
+      const [from, target] = [listed(record, path), unlisted(record, to)];
+      if (isAvailable(from)) throw new Refusal(`${from} is still there. Only an unavailable root can be relocated.`);
+      if (from !== cwd) {
+        changeLog.relocate(id, from, target);
+        return { secondary: secondary?.map((other) => (other === from ? target : other)) };
+      }
+      if (worktree) throw new Refusal("A session's worktree cannot be relocated. Start another session.");
+      // The repository around it has moved too, if it is gone and the path below it is the same.
+      const below = cwd.slice(root.length);
+      const newRoot =
+        below && !isAvailable(root) && target.endsWith(below) ? target.slice(0, -below.length) : undefined;
+      const { saved } = driverOf(agent);
+      if (pointer) saved.relocate(pointer.ref, target);
+      changeLog.relocate(id, newRoot ? root : from, newRoot ?? target);
+      return { cwd: target, root: newRoot, pointer: pointer && { ...pointer, cursor: saved.end(pointer.ref) } };
+    }),
+  );
+
+  router.handle("sessions.fork", ({ session: ref, primary }) => {
+    const original = sessions.open(ref);
+    return original.whileIdle(false, () => {
+      const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.ledger.record;
+      requireRewinding(agent, "fork");
+      if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
+      const id = randomUUID();
+      if (rootless && !primary) cpSync(own, rootlessDir(id), { recursive: true, verbatimSymlinks: true });
+      const cwd = requireDirectory(primary ?? (rootless ? rootlessDir(id) : own));
+      const copy = pointer && driverOf(agent).saved.fork(pointer.ref, id, cwd);
+      const fork = sessions.create(cwd, agent, {
+        id,
+        title,
+        secondary: besides(cwd, original.ledger.record),
+        rootless: primary ? undefined : rootless,
+        pointer: copy ? { ref: copy, cursor: 0 } : undefined,
+        ...(preset === "read-only" && { preset }),
+      });
+      fork.ledger.catchUp(true);
+      const { name = title, provider, model, thinking, untold } = original.ledger.record;
+      fork.ledger.update({ provider, model, thinking, untold });
+      fork.ledger.rename(`${name} (fork)`);
+      return fork.info();
+    });
+  });
+}

@@ -1,0 +1,67 @@
+// Turns the desk on and off.
+
+import { homedir } from "node:os";
+import type { Duplex } from "node:stream";
+import { currentBuild } from "../../platform/install.ts";
+import { log } from "../../platform/log.ts";
+import { oneAtATime } from "../../platform/one-at-a-time.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
+import type { Admission, Router } from "../../protocol/methods.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import { Access } from "./access.ts";
+import type { DeskServer } from "./http.ts";
+
+type Accept = (stream: Duplex, admit: (token: string) => Admission | undefined) => void;
+
+/** Returns the function that serves it again if the last daemon did. */
+export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
+  const { builtAt } = currentBuild();
+  const access = new Access();
+  let server: DeskServer | undefined;
+  let launch: Launch = { env: { ...process.env } as Record<string, string> };
+  const inTurn = oneAtATime();
+
+  async function start(port: number): Promise<DeskServer> {
+    const { listen } = await import("./http.ts");
+    const started = await listen(port, {
+      exchange: (code) => access.exchange(code),
+      accept: (stream) => accept(stream, (token) => (access.admits(token) ? { launch: () => launch } : undefined)),
+    }).catch((error) => {
+      throw new Refusal(`The desk cannot use port ${port}: ${messageOf(error)}. Name another with --port.`);
+    });
+    server?.close();
+    server = started;
+    return started;
+  }
+
+  router.handle("desk.serve", (params) =>
+    inTurn(async () => {
+      const { port } = server && (params.port ?? server.port) === server.port ? server : await start(params.port ?? 0);
+      launch = params.launch;
+      // In the fragment, the code reaches no log and no referrer.
+      return { url: `http://127.0.0.1:${port}/#code=${access.invite(port, params.cwd)}`, port };
+    }),
+  );
+
+  router.handle("desk.stop", () =>
+    inTurn(async () => {
+      const stopped = server !== undefined;
+      server?.close();
+      server = undefined;
+      access.revoke();
+      return { stopped };
+    }),
+  );
+
+  router.handle("desk.info", () => ({ cwd: access.saved?.cwd ?? homedir(), home: homedir(), builtAt }));
+
+  return () =>
+    inTurn(async () => {
+      access.load();
+      if (access.saved) await start(access.saved.port);
+    }).catch((error) => {
+      // Whoever has the port now may have been sent a credential.
+      access.revoke();
+      log("the desk is off", error);
+    });
+}

@@ -1,0 +1,106 @@
+// An index of every three characters in a row, so that any part of a word, punctuation and CJK can all be found.
+// It only names candidates. A block that changes gets a new number, and the old one then leads nowhere.
+import { setImmediate as breathe } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import type { Block } from "../../protocol/blocks.ts";
+import type { Database } from "../../store/database.ts";
+import { wholeText } from "../excerpts.ts";
+
+const MAX_BLOCK_CHARACTERS = 1_000_000;
+const MAX_TRIGRAMS = 32;
+const SLICE_MS = 15;
+const PAGE_ROWS = 100;
+
+export interface Candidate {
+  session: string;
+  block: Block;
+  text: string;
+}
+
+interface Updating {
+  onProgress?(done: number, total: number): void;
+  /** Ends it early. */
+  until?(): boolean;
+}
+
+type Row = { number: number; session: string; block: string };
+
+/** The same in the index and in a query. */
+export const folded = (text: string): string => text.toLowerCase();
+
+function candidateOf(db: Database, { session, block: json }: Row): Candidate {
+  const block: Block = JSON.parse(json);
+  const parts =
+    block.kind === "tool"
+      ? [
+          block.title,
+          stripVTControlCharacters(wholeText(db, block.output)),
+          block.diff ? wholeText(db, block.diff.patch) : "",
+        ]
+      : ["text" in block ? block.text : ""];
+  return { session, block, text: parts.join("\n").slice(0, MAX_BLOCK_CHARACTERS) };
+}
+
+function trigramsOf(words: string[]): string[] {
+  const all = words.flatMap((word) =>
+    [...word].map((_, at, characters) => characters.slice(at, at + 3)).filter(({ length }) => length === 3),
+  );
+  const distinct = [...new Set(all.map((three) => three.join("")))].filter((three) => !three.includes("\0"));
+  const stride = Math.ceil(distinct.length / MAX_TRIGRAMS);
+  return distinct.filter((_, index) => index % stride === 0);
+}
+
+export class SearchIndex {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Takes in new blocks, a few at a time. */
+  async update({ onProgress, until }: Updating): Promise<void> {
+    const db = this.#db;
+    const last = (sql: string) => db.get<{ last: number | null }>(sql)?.last ?? 0;
+    const indexed = () => last("SELECT rowid AS last FROM block_text ORDER BY rowid DESC LIMIT 1");
+    const [start, end] = [indexed(), last("SELECT max(number) AS last FROM blocks")];
+    for (let done = start, hasMore = done < end; hasMore && !until?.(); done = indexed()) {
+      onProgress?.(done - start, end - start);
+      hasMore = db.transaction(() => this.#indexSlice(done, end));
+      await breathe();
+    }
+  }
+
+  /** The blocks that may hold all of the folded `words`, the latest stored first. */
+  async *candidates(words: string[]): AsyncGenerator<Candidate> {
+    const query = trigramsOf(words).map((three) => `"${three.replaceAll('"', '""')}"`);
+    const sql =
+      query.length > 0
+        ? `SELECT number, session, block FROM block_text JOIN blocks ON number = block_text.rowid
+           WHERE block_text.rowid < ? AND block_text MATCH ? ORDER BY block_text.rowid DESC LIMIT ${PAGE_ROWS}`
+        : `SELECT number, session, block FROM blocks WHERE number < ? ORDER BY number DESC LIMIT ${PAGE_ROWS}`;
+    for (let below: number | undefined = Number.MAX_SAFE_INTEGER; below; await breathe()) {
+      const rows: Row[] = this.#db.all(sql, BigInt(below), ...(query.length > 0 ? [query.join(" AND ")] : []));
+      for (const row of rows) yield candidateOf(this.#db, row);
+      below = rows[PAGE_ROWS - 1]?.number;
+    }
+  }
+
+  /** Returns whether more is left. */
+  #indexSlice(after: number, end: number): boolean {
+    const until = performance.now() + SLICE_MS;
+    const sql = `SELECT number, session, block FROM blocks WHERE number > ? AND number <= ? ORDER BY number LIMIT ${PAGE_ROWS}`;
+    for (let last = after; ; ) {
+      const rows = this.#db.all<Row>(sql, last, end);
+      if (rows.length === 0) return false;
+      for (const row of rows) {
+        this.#db.run(
+          "INSERT INTO block_text (rowid, text) VALUES (?, ?)",
+          BigInt(row.number),
+          folded(candidateOf(this.#db, row).text),
+        );
+        last = row.number;
+        if (performance.now() > until) return true;
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// Serves search, and keeps its index up to date while nothing else goes on.
+import { setImmediate as breathe } from "node:timers/promises";
+import { log } from "../../platform/log.ts";
+import type { Router } from "../../protocol/methods.ts";
+import type { Match, SearchNotifications } from "../../protocol/search.ts";
+import type { Database } from "../../store/database.ts";
+import type { Sessions } from "../sessions.ts";
+import { type Candidate, folded, SearchIndex } from "./index.ts";
+
+const IDLE_MS = 10_000;
+const PROGRESS_MS = 200;
+const [LEAD, SNIPPET] = [24, 160];
+
+function snippetOf(text: string, at: number): string {
+  const lineStart = at > 0 ? text.lastIndexOf("\n", at - 1) + 1 : 0;
+  const earliest = Math.max(lineStart, at - LEAD);
+  // Not in the middle of a word, where the text has spaces.
+  const from = earliest > lineStart ? earliest + text.slice(earliest, at).indexOf(" ") + 1 : earliest;
+  const words = text
+    .slice(from, from + SNIPPET)
+    .toWellFormed()
+    .replaceAll(/\s+/g, " ")
+    .trim();
+  return `${from > lineStart ? "…" : ""}${words}${from + SNIPPET < text.trimEnd().length ? "…" : ""}`;
+}
+
+/** Returns the function to call when a session changes. */
+export function serveSearch(router: Router, sessions: Sessions, db: Database): () => void {
+  const index = new SearchIndex(db);
+  // A long answer changes nothing in its session for a while, but needs the processor. Its end sets the timer again.
+  const isStreaming = () => sessions.all().some((session) => session.active && session.info().status === "working");
+  const idle = setTimeout(
+    () => index.update({ until: isStreaming }).catch((error) => log("could not index", error)),
+    IDLE_MS,
+  );
+
+  function matchOf({ session, block, text }: Candidate, at: number): Match {
+    const { agent, name, title, cwd } = sessions.find(session).ledger.record;
+    const { turn, id, kind } = block;
+    return {
+      session,
+      turn,
+      snippet: snippetOf(text, at),
+      block: id,
+      kind,
+      agent,
+      title: name ?? title,
+      cwd,
+      at: block.at,
+    };
+  }
+
+  async function find(words: string[], limit: number, except?: string): Promise<Match[]> {
+    const matches: Match[] = [];
+    for await (const candidate of limit > 0 ? index.candidates(words) : []) {
+      const text = folded(candidate.text);
+      const places = words.map((word) => text.indexOf(word));
+      if (places.includes(-1) || (except && text.includes(except))) continue;
+      if (matches.push(matchOf(candidate, Math.min(...places))) === limit) break;
+    }
+    return matches.sort((a, b) => b.at - a.at);
+  }
+
+  router.handle("search.query", async ({ text, limit, launch }, peer) => {
+    let toldAt = Date.now();
+    function tell(progress: SearchNotifications["search.progress"]): void {
+      if (Date.now() - toldAt < PROGRESS_MS) return;
+      toldAt = Date.now();
+      peer.notify("search.progress", progress);
+    }
+    if (launch) sessions.discover(undefined, launch);
+    // Oldest first, so that the order of storing is about that of time.
+    const all = launch ? sessions.all().sort((a, b) => a.ledger.record.updatedAt - b.ledger.record.updatedAt) : [];
+    for (const [done, session] of all.entries()) {
+      tell({ what: "sessions", done, total: all.length });
+      await session.caughtUp().catch((error) => log(`could not read session ${session.id}`, error));
+      await breathe();
+    }
+    await index.update({ onProgress: (done, total) => tell({ what: "blocks", done, total }) });
+
+    const phrase = folded(text);
+    const words = phrase.split(/\s+/);
+    const exact = await find([phrase], limit);
+    return words.length > 1 ? exact.concat(await find(words, limit - exact.length, phrase)) : exact;
+  });
+
+  return () => void idle.refresh();
+}

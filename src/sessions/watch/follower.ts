@@ -1,0 +1,72 @@
+// Copies one Claude Code transcript into its session as it grows.
+import { existsSync } from "node:fs";
+import { setImmediate as breathe } from "node:timers/promises";
+import { continues, headOf, knownEnd, type Progress, readBatch } from "../../agents/claude-code/transcript.ts";
+import type { Database } from "../../store/database.ts";
+import type { Session } from "../session.ts";
+
+export class Follower {
+  readonly session: Session;
+  readonly file: string;
+  readonly #db: Database;
+  #progress: Progress;
+  #seen: Set<string> | undefined;
+
+  constructor(db: Database, session: Session, file: string, progress: Progress) {
+    this.#db = db;
+    this.session = session;
+    this.file = file;
+    this.#progress = progress;
+  }
+
+  /** `replaced`: the file now holds another conversation, of which nothing was taken. */
+  async catchUp(): Promise<"grew" | "quiet" | "replaced"> {
+    const before = this.session.ledger.journal.seq;
+    while (existsSync(this.file)) {
+      if (!continues(this.file, this.#progress)) {
+        const { first } = headOf(this.file) ?? { first: "" };
+        // It may be between being emptied and being written again.
+        if (first === undefined) break;
+        const offset = this.#ids().has(first) ? knownEnd(this.file, this.#ids()) : undefined;
+        if (offset === undefined) return "replaced";
+        this.#progress = { ...this.#progress, offset };
+      }
+      if (this.#takeBatch()) break;
+      await breathe();
+    }
+    return this.session.ledger.journal.seq === before ? "quiet" : "grew";
+  }
+
+  #ids(): Set<string> {
+    const sql = "SELECT ids AS json FROM watched_ids WHERE session = ?";
+    this.#seen ??= new Set(this.#db.documents<string[]>(sql, this.session.id).flat());
+    return this.#seen;
+  }
+
+  /** Returns whether it was the last. */
+  #takeBatch(): boolean {
+    const { id, ledger } = this.session;
+    try {
+      const batch = readBatch(this.file, this.#progress, this.#ids());
+      if (!batch) return true;
+      const { events, ids, progress, isLast } = batch;
+      const { name = ledger.record.name, cwd = ledger.record.cwd } = progress;
+      const alongside = () => {
+        this.#db.run("UPDATE watches SET progress = ? WHERE session = ?", JSON.stringify(progress), id);
+        if (ids.length > 0) this.#db.run("INSERT INTO watched_ids VALUES (?, ?)", id, JSON.stringify(ids));
+      };
+      const named = name === this.#progress.name ? {} : { name };
+      const unread =
+        ledger.record.unread ||
+        (this.session.viewers === 0 && this.#progress.offset > 0 && events.some(({ type }) => type === "turn_ended"));
+      if (events.length === 0 && name === ledger.record.name) this.#db.transaction(alongside);
+      else ledger.import(events, { ...named, cwd, unread }, alongside);
+      this.#progress = progress;
+      return isLast;
+    } catch (error) {
+      // It may hold ids of records that were not stored.
+      this.#seen = undefined;
+      throw error;
+    }
+  }
+}

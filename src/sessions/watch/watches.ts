@@ -1,0 +1,116 @@
+// The transcripts that are followed, each as a read-only session.
+import { realpathSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { headOf, type Progress, START } from "../../agents/claude-code/transcript.ts";
+import { WATCHED } from "../../agents/drivers.ts";
+import { log } from "../../platform/log.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { Router } from "../../protocol/methods.ts";
+import type { Database } from "../../store/database.ts";
+import type { Session } from "../session.ts";
+import type { Sessions } from "../sessions.ts";
+import { Follower } from "./follower.ts";
+
+const POLL_MS = 250;
+/** A transcript that nobody looks at is then left alone, until its session is opened again. */
+const QUIET_MS = 30 * 60_000;
+
+interface Watch {
+  follower: Follower;
+  work: Promise<unknown>;
+  wantedAt: number;
+}
+
+export class Watches {
+  readonly #db: Database;
+  readonly #sessions: Sessions;
+  /** By file. */
+  readonly #active = new Map<string, Watch>();
+
+  constructor(db: Database, sessions: Sessions) {
+    this.#db = db;
+    this.#sessions = sessions;
+  }
+
+  /** Resolves once caught up. */
+  async watch(path: string): Promise<Session> {
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (!found?.isFile()) throw new Refusal(found ? `${path} is not a regular file.` : `There is no file ${path}.`);
+    return this.#catchUp(realpathSync(path));
+  }
+
+  /** Resolves once the session has all that its transcript holds, if it is a watched one. */
+  async wake({ id, ledger }: Session): Promise<void> {
+    if (ledger.record.agent !== WATCHED) return;
+    const { file } = this.#db.get<{ file: string }>("SELECT file FROM watches WHERE session = ?", id) ?? {};
+    if (file) await this.#catchUp(file).catch((error) => log(`could not follow ${file}`, error));
+  }
+
+  #catchUp(file: string, isWanted = true): Promise<Session> {
+    const watch = this.#active.get(file) ?? this.#activate(file);
+    if (isWanted) watch.wantedAt = Date.now();
+    const work = watch.work.then(async () => {
+      let outcome = await watch.follower.catchUp();
+      if (outcome === "replaced") {
+        this.#retire(watch.follower);
+        watch.follower = this.#followerOf(file);
+        outcome = await watch.follower.catchUp();
+      }
+      if (outcome === "grew") watch.wantedAt = Date.now();
+      return watch.follower.session;
+    });
+    watch.work = work.catch(() => this.#active.get(file) === watch && this.#active.delete(file));
+    return work;
+  }
+
+  #activate(file: string): Watch {
+    const watch: Watch = { follower: this.#followerOf(file), work: Promise.resolve(), wantedAt: Date.now() };
+    this.#active.set(file, watch);
+    const poll = async () => {
+      if (this.#active.get(file) !== watch) return;
+      await this.#catchUp(file, false).catch((error) => log(`could not follow ${file}`, error));
+      if (Date.now() - watch.wantedAt < QUIET_MS) setTimeout(poll, POLL_MS);
+      else this.#active.delete(file);
+    };
+    setTimeout(poll, POLL_MS);
+    return watch;
+  }
+
+  #followerOf(file: string): Follower {
+    const sql = "SELECT session, progress FROM watches WHERE file = ?";
+    const known = this.#db.get<{ session: string; progress: string }>(sql, file);
+    if (known)
+      return new Follower(this.#db, this.#sessions.find(known.session), file, JSON.parse(known.progress) as Progress);
+    const head = headOf(file);
+    if (!head) throw new Refusal(`${file} is not a Claude Code transcript. Those are in ~/.claude/projects.`);
+    const conversation = basename(file, ".jsonl");
+    const session = this.#sessions.adopt({
+      id: /^[0-9a-f-]{36}$/.test(conversation) ? conversation : undefined,
+      agent: WATCHED,
+      cwd: head.cwd ?? dirname(file),
+      conversation,
+    });
+    this.#db.run("INSERT INTO watches VALUES (?, ?, ?)", session.id, file, JSON.stringify(START));
+    return new Follower(this.#db, session, file, START);
+  }
+
+  #retire({ session, file }: Follower): void {
+    const text = `${file} now holds something else, so this session ends here.`;
+    const at = Date.now();
+    session.ledger.import(
+      [
+        { type: "turn_ended", outcome: "interrupted", at },
+        { type: "notice", level: "warning", text, at },
+      ],
+      { lastTurn: session.ledger.record.lastTurn },
+      () => {
+        for (const table of ["watches", "watched_ids"])
+          this.#db.run(`DELETE FROM ${table} WHERE session = ?`, session.id);
+      },
+    );
+  }
+}
+
+export function serveWatches(router: Router, watches: Watches): void {
+  router.handle("sessions.watch", async ({ file }) => (await watches.watch(file)).info());
+}

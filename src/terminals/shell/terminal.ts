@@ -1,0 +1,99 @@
+// A PTY with a headless terminal on it, which always knows the screen and alone answers the program's queries.
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import serialize from "@xterm/addon-serialize";
+import unicode from "@xterm/addon-unicode11";
+import xterm from "@xterm/headless";
+import type { TerminalSize } from "../../protocol/worksheet.ts";
+import { type Modes, type Program, Pty } from "./pty.ts";
+
+export const SCROLLBACK_ROWS = 1000;
+/** An interrupt takes effect on the screen only after what is waiting here. */
+const MAX_UNPARSED = 32 * 1024;
+/** A visible cursor and SGR mouse reports, which the serializer leaves out. */
+const TRACKED_MODES = [25, 1006];
+
+export class Terminal extends EventEmitter<{ output: [data: string]; resizing: []; exit: [status: number] }> {
+  readonly id: string = randomUUID();
+  readonly screen: xterm.Terminal;
+  readonly #pty: Pty;
+  readonly #exited: Promise<void>;
+  readonly #serializer = new serialize.SerializeAddon();
+  readonly #modes = new Map<number, string>();
+  #unparsed = 0;
+
+  constructor(program: Program) {
+    super();
+    this.screen = new xterm.Terminal({
+      cols: program.size.columns,
+      rows: program.size.rows,
+      scrollback: SCROLLBACK_ROWS,
+      scrollOnEraseInDisplay: true,
+      reflowCursorLine: true,
+      allowProposedApi: true,
+      logLevel: "off",
+    });
+    this.screen.loadAddon(this.#serializer);
+    this.screen.loadAddon(new unicode.Unicode11Addon());
+    this.screen.unicode.activeVersion = "11";
+    this.screen.onData((reply) => this.write(reply));
+    for (const final of ["h", "l"]) {
+      this.screen.parser.registerCsiHandler({ prefix: "?", final }, (params) => {
+        for (const mode of TRACKED_MODES) if (params.includes(mode)) this.#modes.set(mode, `\x1b[?${mode}${final}`);
+        return false;
+      });
+    }
+    this.#pty = new Pty(program);
+    this.#pty.output.on("data", (data: string) => this.#receive(data));
+    this.#exited = this.#pty.exited.then(async (status) => {
+      await new Promise<void>((parsed) => this.screen.write("", parsed));
+      this.emit("exit", status);
+    });
+  }
+
+  get isFullScreen(): boolean {
+    return this.screen.buffer.active.type === "alternate";
+  }
+
+  write(data: string): void {
+    this.#pty.send({ kind: "write", data });
+  }
+
+  resize(size: TerminalSize): void {
+    if (size.columns === this.screen.cols && size.rows === this.screen.rows) return;
+    this.emit("resizing");
+    this.screen.resize(size.columns, size.rows);
+    this.#pty.send({ kind: "resize", size });
+  }
+
+  /** An empty screen with every mode at its default. The program is not told. */
+  blank(): void {
+    this.screen.reset();
+    this.#modes.clear();
+  }
+
+  modes(): Promise<Modes> {
+    return this.#pty.modes();
+  }
+
+  /** What makes another terminal of this size look and behave the same. */
+  snapshot(withScrollback = false): string {
+    return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 })}${[...this.#modes.values()].join("")}`;
+  }
+
+  /** As closing a terminal's window does. */
+  async end(): Promise<void> {
+    this.#pty.send({ kind: "end" });
+    await this.#exited;
+  }
+
+  #receive(data: string): void {
+    this.#unparsed += data.length;
+    if (this.#unparsed > MAX_UNPARSED) this.#pty.output.pause();
+    this.screen.write(data, () => {
+      this.#unparsed -= data.length;
+      if (this.#unparsed <= MAX_UNPARSED) this.#pty.output.resume();
+      this.emit("output", data);
+    });
+  }
+}

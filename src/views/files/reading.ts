@@ -1,0 +1,38 @@
+// A file as the desk shows it.
+
+import { createReadStream, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { readable } from "../../changes/graft.ts";
+import { rowsOfFile } from "../../changes/line-diff.ts";
+import { asUser, git } from "../../platform/git.ts";
+import { Refusal } from "../../protocol/errors.ts";
+import type { FileContent } from "../../protocol/files.ts";
+import type { Launch } from "../../protocol/sessions.ts";
+import type { Place } from "./bounds.ts";
+import { differences, highlighted, MAX_CODE_BYTES } from "./code.ts";
+
+const MAX_SHOWN_BYTES = 2 ** 20;
+const MAX_CODE_LINES = 8000;
+
+async function committedText(path: string, { env }: Launch): Promise<string | undefined> {
+  const ask = (what: string) =>
+    git(["cat-file", what, `HEAD:./${basename(path)}`], { cwd: dirname(path), env: asUser(env) });
+  return Number(await ask("-s")) <= MAX_SHOWN_BYTES ? readable(await ask("blob")) : undefined;
+}
+
+export async function readFile(place: Place, launch: Launch): Promise<FileContent> {
+  const { path } = place;
+  const stat = statSync(path, { throwIfNoEntry: false });
+  const plain = { ...place, bytes: stat?.size ?? 0, lines: [], changes: [] };
+  if (!stat) return { ...plain, kind: "missing" };
+  if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
+  const bytes = await buffer(createReadStream(path, { end: MAX_SHOWN_BYTES - 1 }));
+  if (bytes.includes(0)) return { ...plain, kind: "binary" };
+  const text = readable(bytes);
+  if (stat.size > MAX_CODE_BYTES || rowsOfFile(text).length > MAX_CODE_LINES)
+    return { ...plain, kind: "large", start: text };
+  const committed = await committedText(path, launch).catch(() => undefined);
+  const changes = committed === undefined ? [] : differences(committed, text);
+  return { ...plain, kind: "code", lines: highlighted(text, path), changes };
+}
