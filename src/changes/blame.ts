@@ -5,7 +5,7 @@ import { counted } from "../protocol/wording.ts";
 import { alignLines } from "./alignment.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
 import { readExisting, realTarget } from "./files.ts";
-import { readable } from "./graft.ts";
+import { readable } from "./keep-encoding.ts";
 import { rowsOfFile } from "./line-diff.ts";
 import { load, type Version } from "./versions.ts";
 

@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import { withDraft } from "../platform/drafts.ts";
+import { withTempFile } from "../platform/temp-files.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 
@@ -53,7 +53,7 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
 /** Keeps the file's owner, mode and hard links. `check` runs at the last moment, and throws to leave the file alone. */
 export function overwriteFile(path: string, bytes: Buffer, check: () => void, { flush }: { flush: boolean }): void {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
-  withDraft(path, (draft) => {
+  withTempFile(path, (draft) => {
     if (!stat || (stat.nlink === 1 && makeWithOwner(stat, draft))) {
       fs.writeFileSync(draft, bytes, { flush });
       if (stat) fs.chmodSync(draft, stat.mode);

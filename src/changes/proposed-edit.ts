@@ -7,7 +7,7 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
-import { graft, readable } from "./graft.ts";
+import { graft, readable } from "./keep-encoding.ts";
 import { hasConflictMarkers } from "./merge.ts";
 import type { Conflict } from "./write.ts";
 

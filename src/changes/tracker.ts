@@ -210,7 +210,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     const known = ledger.record.recording;
     if (known?.method === recording.method && known.reason === recording.reason) return;
     const text = describeRecording(recording);
-    ledger.regardless(() =>
+    ledger.keepInMemoryOnFailure(() =>
       recording.reason
         ? ledger.add({ type: "notice", level: "info", text }, { recording })
         : ledger.update({ recording }),
@@ -222,7 +222,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     const { ledger } = session;
     if (ledger.record.obstruction) return;
     const advice = `A command may have failed because ${reason}. That is mended now, so run it again if you still need it.`;
-    ledger.regardless(() =>
+    ledger.keepInMemoryOnFailure(() =>
       ledger.update({ obstruction: reason, briefing: [...(ledger.record.briefing ?? []), advice] }),
     );
     this.#noteRecording(session, { method: "inferred", reason });

@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
-import { withDraft } from "../platform/drafts.ts";
+import { withTempFile } from "../platform/temp-files.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { getContent, putContent } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
@@ -98,7 +98,7 @@ export function putOnDisk(path: string, expected: Content, wanted: Content): voi
     if (mode !== current) fs.chmodSync(path, mode);
   } else {
     fs.mkdirSync(dirname(path), { recursive: true });
-    withDraft(path, (draft) => {
+    withTempFile(path, (draft) => {
       if (kindOf(wanted.mode) === LINK) fs.symlinkSync(wanted.bytes, draft);
       else fs.writeFileSync(draft, wanted.bytes, { mode: wanted.mode & 0o777 });
       requireUnchanged();

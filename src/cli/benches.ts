@@ -2,15 +2,15 @@
 import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
-import { claudeFolder } from "../agents/claude-code/whereabouts.ts";
+import { claudeFolder } from "../agents/claude-code/locations.ts";
 import { isFolder } from "../platform/disk.ts";
 import { installRoot } from "../platform/install.ts";
-import { startToken } from "../platform/lineage.ts";
 import { discoveryFile } from "../platform/paths.ts";
+import { startToken } from "../platform/process-identity.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
-import { commandOf, findHarness, type NamedHarness } from "../terminals/tmux/harnesses.ts";
 import { PROFILE_NAME, prepareProfile } from "../terminals/tmux/profile.ts";
+import { commandOf, findHarness, type NamedHarness } from "../terminals/tmux/programs.ts";
 import { type Bench, liveBenches, piRecordOf, saveBench } from "../terminals/tmux/registry.ts";
 import { benchIds, HOST_SESSION, openWindow, socketName } from "../terminals/tmux/tmux.ts";
 import type { Client } from "./client/client.ts";

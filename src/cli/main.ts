@@ -1,7 +1,7 @@
 // The `awb` command.
 import { CommanderError } from "commander";
 import { messageOf } from "../protocol/errors.ts";
-import { program } from "./grammar.ts";
+import { program } from "./arguments.ts";
 import { Exit, printJson, remark } from "./output.ts";
 
 // As with `awb show ID | head`.

@@ -3,14 +3,14 @@ import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
-import { graft, readable } from "../changes/graft.ts";
+import { graft, readable } from "../changes/keep-encoding.ts";
 import { runs } from "../changes/line-diff.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
 import { hashOf, keep, load, PLAIN } from "../changes/versions.ts";
 import { Conflict } from "../changes/write.ts";
 import type { Editor } from "../editor/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { type Post, TURN_OVER } from "./post.ts";
+import { type GateContext, TURN_OVER } from "./gate-context.ts";
 import { askAbout, landed, needsOfWriting } from "./proposals.ts";
 import type { Need } from "./rules.ts";
 
@@ -28,17 +28,17 @@ const FOR_MODEL = "The change is in the user's Neovim buffer and not saved, so c
 
 /** `proposal.base` is the buffer's text. `also` is needed beyond the consent to write. */
 export async function editBuffer(
-  post: Post,
+  context: GateContext,
   editor: Editor,
   proposal: EditProposal,
   also: Need[] = [],
 ): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
+  const { session, permissions, tracker } = context;
   const edit = new ProposedEdit(session.ledger.record.cwd, proposal);
   if (edit.changesNothing) throw new Refusal(`The buffer of ${edit.name} already has this text.`);
-  let needs = clerk.unmet(
+  let needs = permissions.unmet(
     `Edit the buffer of ${edit.path}`,
-    [...needsOfWriting(post, edit.path), ...also],
+    [...needsOfWriting(context, edit.path), ...also],
     "writing in its temporary folder",
   );
   for (;;) {
@@ -47,16 +47,16 @@ export async function editBuffer(
       notes = given;
       return { allowed: true, message: "" };
     }
-    const verdict = needs.length > 0 ? await askAbout(post, proposal.call, edit, needs, accept, "edit") : undefined;
+    const verdict = needs.length > 0 ? await askAbout(context, proposal.call, edit, needs, accept, "edit") : undefined;
     if (verdict && !verdict.allowed) return verdict;
-    if (!post.isActive()) return TURN_OVER;
+    if (!context.isActive()) return TURN_OVER;
     try {
       const change = await editor.change(edit.path, `${edit.base}`, `${edit.result}`);
-      record(post, edit.path, change);
+      record(context, edit.path, change);
       tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
       const [before, after] = [Buffer.from(change.before), Buffer.from(change.after)];
       const result = landed(
-        post,
+        context,
         proposal.call,
         edit,
         { before, after, merged: !after.equals(edit.result) },
@@ -74,7 +74,7 @@ export async function editBuffer(
 
 /** Whether it takes away a line that neither the file holds nor this session put there. */
 export function dropsUnsaved(
-  { session, tracker: { log } }: Post,
+  { session, tracker: { log } }: GateContext,
   path: string,
   before: string,
   after: string,
@@ -90,14 +90,14 @@ export function dropsUnsaved(
 }
 
 /** As the file would be once saved, so that blame and rewind find the lines then. */
-function record(post: Post, path: string, { before, after }: { before: string; after: string }): void {
-  const { log } = post.tracker;
+function record(context: GateContext, path: string, { before, after }: { before: string; after: string }): void {
+  const { log } = context.tracker;
   const disk = readExisting(path);
   const mode = disk ? statSync(path).mode : PLAIN;
   const version = (text: string) =>
     keep(log.db, { bytes: disk && isUtf8(disk) ? graft(disk, text) : Buffer.from(text), mode });
   log.db.transaction(() => {
     const versions = { before: disk || before ? version(before) : null, after: version(after) };
-    log.add({ ...post.turn(), ...versions, path, kind: "agent", unsaved: true, at: Date.now() });
+    log.add({ ...context.turn(), ...versions, path, kind: "agent", unsaved: true, at: Date.now() });
   });
 }

@@ -8,14 +8,14 @@ import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import { writableIn } from "../sandbox/confinement.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
 import { headline } from "../transcript/lines.ts";
+import { permitEdits } from "./agent-written-edits.ts";
 import { ask } from "./ask.ts";
-import { rewrittenBy } from "./checkout.ts";
-import { judgeCommand } from "./command.ts";
-import { confinementOf, describeConfinement } from "./confine.ts";
-import { permitEdits } from "./foreign-edits.ts";
-import { type Post, TURN_OVER, territoryOf } from "./post.ts";
+import { judgeCommand } from "./command-needs.ts";
+import { type GateContext, pathPolicyOf, TURN_OVER } from "./gate-context.ts";
+import { rewrittenBy } from "./git-access.ts";
+import { needOfPlace } from "./path-policy.ts";
 import { needOf } from "./rules.ts";
-import { needOfPlace } from "./territory.ts";
+import { confinementOf, describeConfinement } from "./sandbox-policy.ts";
 
 const UNSAVED_READ = "[This is the user's Neovim buffer, which has unsaved changes. The file on disk differs.]";
 const UNSAVED_UNREAD = "[This is the file on disk. The user has unsaved changes in a Neovim that does not answer.]";
@@ -27,98 +27,101 @@ interface Permitted {
   canWrite?: CanWrite;
 }
 
-export async function permit(post: Post, call: ToolCall): Promise<Verdict> {
-  const { session, tracker } = post;
+export async function permit(context: GateContext, call: ToolCall): Promise<Verdict> {
+  const { session, tracker } = context;
   tracker.callAsks(session, call.call);
   await tracker.settled(session);
   if (!session.active) return TURN_OVER;
-  if (call.action === "edit" && call.edits) return permitEdits(post, call);
+  if (call.action === "edit" && call.edits) return permitEdits(context, call);
   const isRead = call.action === "read" || call.action === "search";
   const { verdict, writes, canWrite }: Permitted = isRead
-    ? { verdict: await permitRead(post, call), writes: false }
+    ? { verdict: await permitRead(context, call), writes: false }
     : call.action === "execute"
-      ? await permitCommand(post, call)
-      : { verdict: await permitTool(post, call), writes: true };
+      ? await permitCommand(context, call)
+      : { verdict: await permitTool(context, call), writes: true };
   // Only now, so that what the user edited while deciding is not taken for the call's work.
   if (verdict.allowed && writes) await tracker.callStarts(session, call.call, { canWrite });
   return verdict.allowed && !session.active ? TURN_OVER : verdict;
 }
 
 /** Whether a call that goes past the gate has to be looked out for. */
-export function mayWrite(post: Post, { title, isPlainCommand }: ToolCall): boolean {
-  const { ledger, env } = post.session;
+export function mayWrite(context: GateContext, { title, isPlainCommand }: ToolCall): boolean {
+  const { ledger, env } = context.session;
   try {
     return (
       !isPlainCommand ||
-      judgeCommand(title, {}, { cwd: ledger.record.cwd, env, territory: territoryOf(post) }).acting.length > 0
+      judgeCommand(title, {}, { cwd: ledger.record.cwd, env, policy: pathPolicyOf(context) }).acting.length > 0
     );
   } catch {
     return true;
   }
 }
 
-async function permitRead(post: Post, { call, action, paths = [], resources, edits }: ToolCall): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
-  const territory = territoryOf(post, resources);
-  const places = paths.map((path) => territory.locate(path));
+async function permitRead(
+  context: GateContext,
+  { call, action, paths = [], resources, edits }: ToolCall,
+): Promise<Verdict> {
+  const { session, permissions, tracker } = context;
+  const policy = pathPolicyOf(context, resources);
+  const places = paths.map((path) => policy.locate(path));
   const [{ path } = { path: session.ledger.record.cwd }] = places;
-  const inSandbox = tmpEntryOf(path) && join(territory.temp, relative("/tmp", path));
+  const inSandbox = tmpEntryOf(path) && join(policy.temp, relative("/tmp", path));
   if (inSandbox && !existsSync(path) && existsSync(inSandbox)) {
     throw new Refusal(`That is in the sandbox's own /tmp. Outside commands, its path is ${inSandbox}.`);
   }
   const title = `${action === "read" ? "Read" : "Search"} ${path}`;
-  const needs = clerk.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
-  const unmet = clerk.unmet(title, needs, "reading inside the project");
-  const verdict = await ask(post, call, title, unmet, { kind: "read", title, detail: "", path });
+  const needs = permissions.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
+  const unmet = permissions.unmet(title, needs, "reading inside the project");
+  const verdict = await ask(context, call, title, unmet, { kind: "read", title, detail: "", path });
   // Only an agent whose edits we write can be given other text than the file's.
   if (!verdict.allowed || action !== "read" || edits) return verdict;
-  const unsaved = await post.editors.unsaved(session, path);
+  const unsaved = await context.editors.unsaved(session, path);
   tracker.reads.read(session.id, path, unsaved?.text);
   const remark = unsaved && (unsaved.text === undefined ? UNSAVED_UNREAD : UNSAVED_READ);
   return { ...verdict, message: [remark, verdict.message].filter(Boolean).join("\n"), unsaved: unsaved?.text };
 }
 
-function permitTool(post: Post, { call, name, input }: ToolCall): Promise<Verdict> {
+function permitTool(context: GateContext, { call, name, input }: ToolCall): Promise<Verdict> {
   const title = `Use the tool ${name}`;
-  const unmet = post.clerk.unmet(title, [needOf(`tool:${name}`, "What this tool does is not known.")], "");
-  return ask(post, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
+  const unmet = context.permissions.unmet(title, [needOf(`tool:${name}`, "What this tool does is not known.")], "");
+  return ask(context, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
 }
 
-async function permitCommand(post: Post, call: ToolCall): Promise<Permitted> {
-  const { session, clerk } = post;
+async function permitCommand(context: GateContext, call: ToolCall): Promise<Permitted> {
+  const { session, permissions } = context;
   const { agent } = session.ledger.record;
   const wishes: Partial<CommandWishes> = call.wishes ?? {};
   const found = call.wishes
     ? await findSandbox()
     : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
   const sandbox = "missing" in found ? undefined : found;
-  const territory = territoryOf(post, call.resources);
-  const setting = { cwd: session.ledger.record.cwd, env: session.env, territory, sandbox };
+  const policy = pathPolicyOf(context, call.resources);
+  const setting = { cwd: session.ledger.record.cwd, env: session.env, policy, sandbox };
   const subject = `Run ${call.title}`;
   const judge = (more: string[]) =>
-    clerk.judging(subject, () =>
+    permissions.judging(subject, () =>
       judgeCommand(call.title, { ...wishes, writable: [...(wishes.writable ?? []), ...more] }, setting),
     );
   const asWritten = judge([]);
-  const rewritten = await rewrittenBy(asWritten.acting, territory);
+  const rewritten = await rewrittenBy(asWritten.acting, policy);
   const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
   // Nobody knows what another extension's tool makes of the command, or where it runs it.
   if (!call.wishes && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
   const confines = wishes.unsandboxed ? undefined : sandbox;
-  const rules = clerk.allowances().map(({ rule }) => rule);
+  const rules = permissions.allowances().map(({ rule }) => rule);
   const confinement = confines && (await confinementOf(judged, Boolean(wishes.network), rules, setting));
   if (!session.active) return { verdict: TURN_OVER, writes: false };
-  const unmet = clerk.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
-  const verdict = await ask(post, call.call, subject, unmet, {
+  const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
+  const verdict = await ask(context, call.call, subject, unmet, {
     kind: "command",
     title: `Run ${headline(call.title, 80)}`,
     detail: call.title,
-    sandbox: confinement && describeConfinement(confinement, territory.roots),
+    sandbox: confinement && describeConfinement(confinement, policy.roots),
     warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
   });
   const wrapper = [
-    ...post.tracker.escapeFor(session),
+    ...context.tracker.escapeFor(session),
     ...(verdict.allowed && confinement ? confines.wrap(confinement) : []),
   ];
   return {

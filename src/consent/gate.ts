@@ -3,13 +3,13 @@ import type { Gate, Question } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { mayWrite, permit } from "./calls.ts";
-import type { Records } from "./clerk.ts";
 import { reviewEdit } from "./edits.ts";
+import type { GateContext } from "./gate-context.ts";
 import { projectOf } from "./grants.ts";
-import type { Post } from "./post.ts";
+import type { ConsentRecords } from "./permissions.ts";
 
-export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "toolServer"> {
-  const { session, clerk, editors, tracker } = post;
+export function createGate(context: GateContext, records: ConsentRecords): Omit<Gate, "tool" | "toolServer"> {
+  const { session, permissions, editors, tracker } = context;
 
   function question(asked: Question, signal?: AbortSignal): Promise<string | undefined> {
     return records.requests.ask({
@@ -25,11 +25,11 @@ export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "t
   }
 
   async function trust(resources: string[], signal: AbortSignal): Promise<boolean | undefined> {
-    const rules = clerk.allowances().map(({ rule }) => rule);
+    const rules = permissions.allowances().map(({ rule }) => rule);
     if (rules.includes("distrust") || rules.includes("trust")) return !rules.includes("distrust");
     const primary = projectOf(session.ledger.record).slice(0, 1);
     const title = `Trust the agent settings of ${primary}`;
-    return clerk.ask(title, [], {
+    return permissions.ask(title, [], {
       request: {
         session: session.id,
         kind: "trust",
@@ -39,7 +39,7 @@ export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "t
       },
       signal,
       carryOut({ allow }, by) {
-        clerk.grant(allow ? "trust" : "distrust", "project", by.name, primary);
+        permissions.grant(allow ? "trust" : "distrust", "project", by.name, primary);
         return allow;
       },
     });
@@ -47,10 +47,10 @@ export function createGate(post: Post, records: Records): Omit<Gate, "tool" | "t
 
   return {
     launch: (words, options) => tracker.launch(session, words, options),
-    permit: (call) => permit(post, call),
+    permit: (call) => permit(context, call),
     standBy: () => tracker.standBy(session),
-    unasked: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(post, call)),
-    edit: (proposal) => reviewEdit(post, proposal),
+    unasked: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
+    edit: (proposal) => reviewEdit(context, proposal),
     unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
     question,
     trust,

@@ -6,20 +6,20 @@ import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Peer } from "../protocol/methods.ts";
 import { fileDiff } from "../transcript/patch.ts";
 import { landing, notesOf } from "./feedback.ts";
-import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
+import { type GateContext, pathPolicyOf, reject, TURN_OVER, updateCall } from "./gate-context.ts";
+import { needOfPlace } from "./path-policy.ts";
 import { type Need, needOf } from "./rules.ts";
-import { needOfPlace } from "./territory.ts";
 
 const RESOLVE_CONFLICT = "Conflict with the file as it is now: resolve the markers, or reject.";
 
-export function needsOfWriting(post: Post, path: string): Need[] {
-  const place = territoryOf(post).locate(path);
-  const special = post.clerk.judging(`Write ${place.path}`, () => needOfPlace(place, true));
+export function needsOfWriting(context: GateContext, path: string): Need[] {
+  const place = pathPolicyOf(context).locate(path);
+  const special = context.permissions.judging(`Write ${place.path}`, () => needOfPlace(place, true));
   return place.area === "temp" ? [] : [special ?? needOf("write", "")];
 }
 
 export function landed(
-  post: Post,
+  context: GateContext,
   call: string,
   edit: ProposedEdit,
   result: Landed,
@@ -33,7 +33,7 @@ export function landed(
     result.merged && "Merged with a change made meanwhile.",
     notes,
   ];
-  updateCall(post, call, {
+  updateCall(context, call, {
     status: "ok",
     diff: fileDiff(patch),
     review: remarks.filter(Boolean).join("\n") || undefined,
@@ -43,16 +43,16 @@ export function landed(
 
 /** A throw of `accept` leaves the request pending. */
 export async function askAbout(
-  post: Post,
+  context: GateContext,
   call: string,
   edit: ProposedEdit,
   needs: Need[],
   accept: (notes: string) => Verdict,
   buffer?: "edit",
 ): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
+  const { session, permissions, tracker } = context;
   // The history shows each revision, so one outlives a request that is closed unanswered.
-  const showProposal = () => updateCall(post, call, { status: "waiting", diff: fileDiff(edit.patch()) });
+  const showProposal = () => updateCall(context, call, { status: "waiting", diff: fileDiff(edit.patch()) });
   function revise(text: string, basis: number, by: Peer): void {
     edit.revise(text, basis, by);
     showProposal();
@@ -62,13 +62,13 @@ export async function askAbout(
 
   let problem: string | undefined;
   const title = `${edit.base ? "Edit" : "Create"} ${edit.name}${buffer ? " in its buffer" : ""}`;
-  const verdict = await clerk.ask(`Write ${edit.path}`, needs, {
+  const verdict = await permissions.ask(`Write ${edit.path}`, needs, {
     request: { session: session.id, kind: "edit", title, detail: "", path: edit.path, buffer },
     proposal: { view: (by) => edit.view(by), revise },
     carryOut(answer, by) {
       if (answer.text !== undefined) revise(answer.text, answer.basis, by);
       const notes = notesOf(answer, answer.lineNotes.length > 0 ? edit.view(by) : undefined);
-      if (!answer.allow) return reject(post, call, `the edit of ${edit.name}`, notes, problem);
+      if (!answer.allow) return reject(context, call, `the edit of ${edit.name}`, notes, problem);
       if (edit.unresolved) throw new Refusal(RESOLVE_CONFLICT);
       try {
         return accept(notes);

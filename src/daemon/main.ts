@@ -1,54 +1,54 @@
 // The daemon's entry: wires the features to the store and the socket.
 
 import type { Gate } from "../agents/agent.ts";
-import { serveChanges } from "../changes/methods.ts";
-import { serveReviews } from "../changes/review/methods.ts";
+import { serveChanges } from "../changes/change-methods.ts";
+import { serveReviews } from "../changes/review/review-methods.ts";
 import { Reviews } from "../changes/review/reviews.ts";
 import { serveSessionDiffs } from "../changes/review/session-diff-methods.ts";
-import { serveRewind } from "../changes/rewind/methods.ts";
+import { serveRewind } from "../changes/rewind/rewind-methods.ts";
 import { Rewinder } from "../changes/rewind/rewinder.ts";
 import { Tracker } from "../changes/tracker.ts";
 import { changeWatcher } from "../changes/watcher.ts";
-import { serveWorktrees } from "../changes/worktrees/methods.ts";
+import { serveWorktrees } from "../changes/worktrees/worktree-methods.ts";
+import { serveConsent } from "../consent/consent-methods.ts";
 import { Decisions } from "../consent/decisions.ts";
 import { createGate } from "../consent/gate.ts";
+import { createGateContext } from "../consent/gate-context.ts";
 import { Grants } from "../consent/grants.ts";
-import { serveConsent } from "../consent/methods.ts";
-import { createPost } from "../consent/post.ts";
-import { serveProjects } from "../consent/roots/methods.ts";
+import { serveProjects } from "../consent/roots/root-methods.ts";
+import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
-import { serveEditors } from "../editor/methods.ts";
 import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";
 import { toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
-import { servePrompts } from "../prompts/methods.ts";
+import { servePrompts } from "../prompts/prompt-methods.ts";
 import type { StartReport } from "../protocol/daemon.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { serveAgents } from "../sessions/agent-methods.ts";
-import { serveSessions, sessionAnnouncer } from "../sessions/methods.ts";
 import { serveRequests } from "../sessions/request-methods.ts";
 import { Requests } from "../sessions/requests.ts";
-import { serveSearch } from "../sessions/search/methods.ts";
+import { serveSearch } from "../sessions/search/search-methods.ts";
 import type { Session } from "../sessions/session.ts";
+import { serveSessions, sessionAnnouncer } from "../sessions/session-methods.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { serveTranscripts } from "../sessions/transcript-methods.ts";
 import { serveWatches, Watches } from "../sessions/watch/watches.ts";
 import { openStore } from "../store/recovery.ts";
-import { serveShells } from "../terminals/shell/methods.ts";
-import { serveBenches } from "../terminals/tmux/methods.ts";
+import { serveShells } from "../terminals/shell/worksheet-methods.ts";
+import { serveBenches } from "../terminals/tmux/bench-methods.ts";
 import { serveGuests } from "../tools/guests.ts";
 import { runTool } from "../tools/run.ts";
-import { serveArtifacts } from "../views/artifacts/methods.ts";
-import { serveFiles } from "../views/files/methods.ts";
-import { serveHistory } from "../views/history/methods.ts";
-import { serveOverview } from "../views/overview/methods.ts";
-import { serveTimelines } from "../views/timeline/methods.ts";
-import { serveDesk } from "./http/methods.ts";
+import { serveArtifacts } from "../views/artifact-methods.ts";
+import { serveFiles } from "../views/files/file-methods.ts";
+import { serveHistory } from "../views/history/history-methods.ts";
+import { serveOverview } from "../views/overview-methods.ts";
+import { serveTimelines } from "../views/timeline/timeline-methods.ts";
+import { serveDaemon } from "./daemon-methods.ts";
+import { serveDesk } from "./http/desk-methods.ts";
 import { shrinkWhenIdle } from "./idle-memory.ts";
-import { serveDaemon } from "./methods.ts";
+import { acquireDaemonLock, freshSocketPath, removeDiscoveryFile, writeDiscoveryFile } from "./lock.ts";
 import { pruneRegularly } from "./pruning.ts";
-import { advertise, becomeResident, freshSocketPath, withdraw } from "./residence.ts";
 import { Server } from "./server.ts";
 import { StateWatch } from "./state-watch.ts";
 
@@ -67,7 +67,7 @@ async function serve(): Promise<string | undefined> {
   }
   const tracker = new Tracker(db);
   const editors = new Editors();
-  const postOf = (session: Session) => createPost(session, records, tracker, editors);
+  const gateContextOf = (session: Session) => createGateContext(session, records, tracker, editors);
   const rewinder = new Rewinder(tracker);
   const sessions = new Sessions({
     db,
@@ -77,8 +77,8 @@ async function serve(): Promise<string | undefined> {
     suggest: (session, text) => server.broadcast("prompt.suggested", { session, text }),
     changes: changeWatcher(tracker),
     gateFor: (session): Gate => ({
-      ...createGate(postOf(session), records),
-      tool: (call) => runTool(postOf(session), reviews, call),
+      ...createGate(gateContextOf(session), records),
+      tool: (call) => runTool(gateContextOf(session), reviews, call),
       toolServer: () => ({
         command: awbCommand,
         args: ["mcp"],
@@ -107,7 +107,7 @@ async function serve(): Promise<string | undefined> {
   serveEditors(server, editors, requests, tracker);
   serveSessionDiffs(server, sessions, tracker);
   serveReviews(server, sessions, reviews);
-  serveGuests(server, sessions, postOf, reviews, (bench) => benches.editorOf(bench));
+  serveGuests(server, sessions, gateContextOf, reviews, (bench) => benches.editorOf(bench));
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
   serveFiles(server, sessions, editors);
@@ -118,19 +118,19 @@ async function serve(): Promise<string | undefined> {
   const stateWatch = new StateWatch({
     socket: discovery.socket,
     restoreStore: () => db.restore(),
-    listenAgain: () => server.listen(discovery.socket).then(() => advertise(discovery)),
+    listenAgain: () => server.listen(discovery.socket).then(() => writeDiscoveryFile(discovery)),
     stop: () => void stop(false),
   });
 
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
-    const isResident = stateWatch.end();
+    const holdsLock = stateWatch.end();
     server.close();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([sessions.interruptAll("the daemon was stopped"), shells.endAll()]);
     await tracker.flushAll();
     // Otherwise these names may be another daemon's by now.
-    if (isResident) withdraw(discovery);
+    if (holdsLock) removeDiscoveryFile(discovery);
     db.close();
     log(replaced ? "replaced by a newer build" : "stopped");
     // A moment for the last replies to leave.
@@ -148,7 +148,7 @@ async function serve(): Promise<string | undefined> {
   shrinkWhenIdle();
   await server.listen(discovery.socket);
   await resumeDesk();
-  advertise(discovery);
+  writeDiscoveryFile(discovery);
   stateWatch.start();
   log(`started ${currentBuild().version} as process ${process.pid}`);
   return warning;
@@ -165,7 +165,7 @@ process.on("SIGHUP", () => {});
 
 try {
   let warning: string | undefined;
-  if (await becomeResident()) {
+  if (await acquireDaemonLock()) {
     // One session's fault must not take the others down.
     process.on("uncaughtException", (error) => log("uncaught", error));
     warning = await serve();

@@ -1,7 +1,7 @@
 // What /proc says about the processes below the observer. Any of them may end while we look.
 import { readFileSync, readlinkSync } from "node:fs";
 import { namesIn, orNothing } from "../platform/disk.ts";
-import { isOpenForWriting } from "../platform/proc.ts";
+import { isOpenForWriting } from "../platform/procfs.ts";
 
 export const readProc = (path: string): string => orNothing(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
 

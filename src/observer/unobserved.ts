@@ -5,7 +5,7 @@
 import { closeSync, openSync, readlinkSync, realpathSync, statSync, writeSync } from "node:fs";
 import { basename } from "node:path";
 import { namesIn, orNothing, readAt } from "../platform/disk.ts";
-import { openFlags } from "../platform/proc.ts";
+import { openFlags } from "../platform/procfs.ts";
 import { absolute, readMemory } from "./arguments.ts";
 import { copyDescriptor, libc, O_CLOEXEC, openProcess } from "./libc.ts";
 import type { Listener, PausedCall } from "./listener.ts";

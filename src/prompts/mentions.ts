@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { causeOf, readExisting, realTarget } from "../changes/files.ts";
-import { readable } from "../changes/graft.ts";
+import { readable } from "../changes/keep-encoding.ts";
 import { asUser, git, gitLine } from "../platform/git.ts";
 import { withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";

@@ -2,8 +2,8 @@
 import type { Message } from "../agents/agent.ts";
 import type { PromptBlock } from "../protocol/blocks.ts";
 import type { Database } from "../store/database.ts";
-import type { Ledger } from "./ledger.ts";
 import type { Prompt } from "./record.ts";
+import type { SessionStore } from "./session-store.ts";
 
 export function attachedTo(prompts: Prompt[]): Pick<PromptBlock, "attached" | "images"> {
   const labels = prompts.flatMap((prompt) => [...prompt.labels, ...prompt.attachments.map(({ label }) => label)]);
@@ -13,9 +13,9 @@ export function attachedTo(prompts: Prompt[]): Pick<PromptBlock, "attached" | "i
 
 export class Queue {
   readonly #db: Database;
-  readonly #ledger: Ledger;
+  readonly #ledger: SessionStore;
 
-  constructor(db: Database, ledger: Ledger) {
+  constructor(db: Database, ledger: SessionStore) {
     this.#db = db;
     this.#ledger = ledger;
   }
@@ -55,7 +55,9 @@ export class Queue {
       .map((unsent) => [`Not sent: ${unsent.text}`, ...unsent.attachments.map(({ label }) => label)].join(" + "))
       .join("\n");
     if (text)
-      this.#ledger.regardless(() => this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] }));
+      this.#ledger.keepInMemoryOnFailure(() =>
+        this.#ledger.add({ type: "notice", level: "warning", text }, { queue: [] }),
+      );
     return queue;
   }
 

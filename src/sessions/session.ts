@@ -1,19 +1,19 @@
 // A session as features see it, and what may be done to it when: during a turn, between turns, or with no agent.
 
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { Agent, AgentDriver, AgentHost, AgentState, Gate } from "../agents/agent.ts";
 import { driverOf } from "../agents/drivers.ts";
 import type { Receipt } from "../protocol/blocks.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
-import { AgentSlot } from "./agent-slot.ts";
+import { AgentRunner } from "./agent-runner.ts";
 import { infoOf } from "./info.ts";
-import { Ledger } from "./ledger.ts";
 import { Queue } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import { describeRoots, requirePrimary } from "./roots.ts";
+import { SessionStore } from "./session-store.ts";
 import { Turns } from "./turns.ts";
 
 export interface SessionContext {
@@ -37,7 +37,7 @@ export interface ChangeWatcher {
 }
 
 export class Session {
-  readonly ledger: Ledger;
+  readonly ledger: SessionStore;
   /** How many clients show it. */
   viewers = 0;
   /** How many have it open, shown or not. */
@@ -45,7 +45,7 @@ export class Session {
   readonly queue: Queue;
   readonly #context: SessionContext;
   readonly #driver: AgentDriver;
-  readonly #slot: AgentSlot;
+  readonly #slot: AgentRunner;
   readonly #turns: Turns;
   #activity: string | undefined;
   #foreignActivity: string | undefined;
@@ -55,7 +55,7 @@ export class Session {
     const changed = () => this.announce();
     this.#context = context;
     this.#driver = driverOf(record.agent);
-    this.ledger = new Ledger(context.db, record, this.#driver.saved, changed);
+    this.ledger = new SessionStore(context.db, record, this.#driver.saved, changed);
     this.queue = new Queue(context.db, this.ledger);
     const host: AgentHost = {
       ...context.gateFor(this),
@@ -66,7 +66,7 @@ export class Session {
       display: (display) => display.kind === "prompt" && context.suggest(this.id, display.text),
       briefing: () => ({ news: this.#turns.takeNews(), standing: describeRoots(this.ledger.record) }),
     };
-    this.#slot = new AgentSlot(this.ledger, this.#driver, host, changed);
+    this.#slot = new AgentRunner(this.ledger, this.#driver, host, changed);
     this.#turns = new Turns(this, this.#slot, context);
   }
 
@@ -230,7 +230,7 @@ export class Session {
   async #importInSlices(): Promise<void> {
     // Only a running agent could add to the history meanwhile.
     if (this.#slot.live) this.#importSaved();
-    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await breathe();
+    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await yieldToEventLoop();
   }
 
   /** An idle agent would not know of the new turns, so it is let go. */
@@ -245,7 +245,7 @@ export class Session {
 
   /** An agent must not go on when what it does cannot be recorded. */
   #orInterrupt(record: () => void): void {
-    const failure = this.ledger.regardless(record);
+    const failure = this.ledger.keepInMemoryOnFailure(record);
     if (failure) void this.interrupt(messageOf(failure));
   }
 

@@ -7,7 +7,7 @@ import type { Outcome } from "../protocol/blocks.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability } from "../protocol/sessions.ts";
-import type { AgentSlot } from "./agent-slot.ts";
+import type { AgentRunner } from "./agent-runner.ts";
 import { attachedTo } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { Session, SessionContext } from "./session.ts";
@@ -30,11 +30,11 @@ interface Turn {
 
 export class Turns {
   readonly #session: Session;
-  readonly #slot: AgentSlot;
+  readonly #slot: AgentRunner;
   readonly #context: SessionContext;
   #turn: Turn | undefined;
 
-  constructor(session: Session, slot: AgentSlot, context: SessionContext) {
+  constructor(session: Session, slot: AgentRunner, context: SessionContext) {
     this.#session = session;
     this.#slot = slot;
     this.#context = context;
@@ -54,7 +54,8 @@ export class Turns {
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
     const turn = this.#begin(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
     const fault = configFault();
-    if (fault) ledger.regardless(() => ledger.add(warning(`${fault} Until then, the last valid config holds.`)));
+    if (fault)
+      ledger.keepInMemoryOnFailure(() => ledger.add(warning(`${fault} Until then, the last valid config holds.`)));
     if (model) void this.#slot.release();
     this.#slot
       .acquire(model)
@@ -136,7 +137,7 @@ export class Turns {
     const { ledger, queue } = this.#session;
     if (this.#turn) this.#turn.ending ??= "aborted";
     queue.drop();
-    ledger.regardless(() => ledger.update({ stopped: true }));
+    ledger.keepInMemoryOnFailure(() => ledger.update({ stopped: true }));
     await this.interrupt("the session was stopped");
   }
 
@@ -147,7 +148,7 @@ export class Turns {
     if (!this.#turn) queue.drop();
     this.#context.requests.closeAllOf(id);
     await Promise.all([this.#end("interrupted", cause, ended), ended]);
-    if (!this.#slot.live) ledger.regardless(() => ledger.update({ spawned: false }));
+    if (!this.#slot.live) ledger.keepInMemoryOnFailure(() => ledger.update({ spawned: false }));
   }
 
   #begin(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, sent: Prompt[] = []): Turn {
@@ -188,7 +189,7 @@ export class Turns {
     // After a killed daemon the turn has no agent, and the agent's file may have gone on without us.
     const pointer = turn.agent ? ledger.pointerAtEnd() : ledger.record.pointer;
     const ended = { type: "turn_ended" as const, outcome: turn.ending, cause, receipt };
-    const unstored = ledger.regardless(() =>
+    const unstored = ledger.keepInMemoryOnFailure(() =>
       ledger.add(ended, { pointer, turnKind: undefined, unread: session.viewers === 0 }),
     );
     if (unstored) queue.drop();

@@ -1,6 +1,6 @@
 // The tools that change, save and close buffers.
 import { readExisting } from "../changes/files.ts";
-import { readable } from "../changes/graft.ts";
+import { readable } from "../changes/keep-encoding.ts";
 import { dropsUnsaved, editBuffer, TOUCHES_UNSAVED } from "../consent/buffer-edits.ts";
 import { needsOfWriting } from "../consent/proposals.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -35,22 +35,24 @@ function replaced(text: string, edits: { oldText: string; newText: string }[]): 
 
 export const bufferTools: Handlers<"nvim_edit_buffer" | "nvim_save_buffer" | "nvim_close_buffer"> = {
   async nvim_edit_buffer({ path: written, edits }, call) {
-    const { editor, post } = call;
+    const { editor, context } = call;
     const path = await pathOf(call, written);
     // Whether a text is found tells what the file holds.
     await call.permitReading(path);
-    await post.editors.unsaved(post.session, path);
+    await context.editors.unsaved(context.session, path);
     const { text: before = "", modified } = (await editor.call("read", { path, load: true })) ?? {};
     const text = replaced(before, edits);
-    const also = modified && dropsUnsaved(post, path, before, text) ? [TOUCHES_UNSAVED] : [];
-    return new Outcome(await editBuffer(post, editor, { call: call.id, path, base: Buffer.from(before), text }, also));
+    const also = modified && dropsUnsaved(context, path, before, text) ? [TOUCHES_UNSAVED] : [];
+    return new Outcome(
+      await editBuffer(context, editor, { call: call.id, path, base: Buffer.from(before), text }, also),
+    );
   },
 
   async nvim_save_buffer({ path: written }, call) {
-    const { editor, post } = call;
+    const { editor, context } = call;
     const path = await pathOf(call, written);
     const name = call.nameOf(path);
-    const needs = needsOfWriting(post, path);
+    const needs = needsOfWriting(context, path);
     const held = await editor.call("read", { path });
     if (!held) throw new Refusal(`${name} is not open in Neovim.`);
     if (!held.modified) return `${name} has no unsaved changes.`;

@@ -4,9 +4,9 @@ import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
 import type { Reviews } from "../changes/review/reviews.ts";
 import { ask } from "../consent/ask.ts";
-import { type Post, territoryOf } from "../consent/post.ts";
+import { type GateContext, pathPolicyOf } from "../consent/gate-context.ts";
+import { needOfPlace } from "../consent/path-policy.ts";
 import { type Need, needOf } from "../consent/rules.ts";
-import { needOfPlace } from "../consent/territory.ts";
 import type { Editor } from "../editor/editor.ts";
 import { nameIn, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -28,57 +28,58 @@ export class Outcome {
 
 export class Call {
   readonly id: string;
-  readonly post: Post;
+  readonly context: GateContext;
   readonly reviews: Reviews;
   /** What the user said while allowing it. */
   readonly remarks: string[] = [];
 
-  constructor(id: string, post: Post, reviews: Reviews) {
+  constructor(id: string, context: GateContext, reviews: Reviews) {
     this.id = id;
-    this.post = post;
+    this.context = context;
     this.reviews = reviews;
   }
 
   get editor(): Editor {
-    return this.post.editors.ofSession(this.post.session);
+    return this.context.editors.ofSession(this.context.session);
   }
 
   /** With links resolved. */
   locate(written: string): string {
     if (/^[\w+.-]+:\/\//.test(written)) throw new Refusal(`${written} is a plugin's buffer, which is off limits.`);
-    const { session } = this.post;
-    return territoryOf(this.post).locate(resolve(session.ledger.record.cwd, withHome(written, session.env.HOME))).path;
+    const { session } = this.context;
+    return pathPolicyOf(this.context).locate(resolve(session.ledger.record.cwd, withHome(written, session.env.HOME)))
+      .path;
   }
 
   nameOf(path: string): string {
-    return nameIn(this.post.session.ledger.record.cwd, path);
+    return nameIn(this.context.session.ledger.record.cwd, path);
   }
 
   /** Whether its text may be shown without asking. */
   mayRead(path: string | undefined): boolean {
-    const place = path ? territoryOf(this.post).locate(path) : undefined;
+    const place = path ? pathPolicyOf(this.context).locate(path) : undefined;
     if (place?.area === "hidden") return false;
-    const rules = this.post.clerk.allowances();
+    const rules = this.context.permissions.allowances();
     return this.#needsOfReading(path).every((need) => rules.some(({ rule }) => need.isLiftedBy?.(rule)));
   }
 
   /** Without `path`, a buffer that has no file. */
   async permitReading(path: string | undefined): Promise<void> {
     const title = `Read ${path ?? "a buffer that has no file"}`;
-    const needs = this.post.clerk.judging(title, () => this.#needsOfReading(path));
+    const needs = this.context.permissions.judging(title, () => this.#needsOfReading(path));
     await this.permit(needs, { kind: "read", title, detail: "", path });
   }
 
   async permit(needs: Need[], shown: Pick<Request, "kind" | "title" | "detail" | "path">): Promise<void> {
-    const unmet = this.post.clerk.unmet(shown.title, needs, "inside the project");
-    const verdict = await ask(this.post, this.id, shown.title, unmet, shown);
+    const unmet = this.context.permissions.unmet(shown.title, needs, "inside the project");
+    const verdict = await ask(this.context, this.id, shown.title, unmet, shown);
     if (!verdict.allowed) throw new Outcome(verdict);
     if (verdict.message) this.remarks.push(verdict.message);
   }
 
   #needsOfReading(path: string | undefined): Need[] {
     if (!path) return [{ ...needOf("unnamed", "It may hold anything."), changes: false }];
-    const need = needOfPlace(territoryOf(this.post).locate(path), false);
+    const need = needOfPlace(pathPolicyOf(this.context).locate(path), false);
     return need ? [need] : [];
   }
 }

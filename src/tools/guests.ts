@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { GUEST } from "../agents/drivers.ts";
 import type { Reviews } from "../changes/review/reviews.ts";
 import { receiptOf } from "../changes/session-diff.ts";
-import type { Post } from "../consent/post.ts";
+import type { GateContext } from "../consent/gate-context.ts";
 import { oneAtATime } from "../platform/one-at-a-time.ts";
 import type { CheckedParams, Peer, Result, Router, Subscription } from "../protocol/methods.ts";
 import { actionOfOwnTool } from "../protocol/tools.ts";
@@ -19,14 +19,14 @@ type Params = CheckedParams<"tools.call">;
 
 class Guest implements Subscription {
   hasLeft = false;
-  readonly post: Post;
+  readonly context: GateContext;
   readonly #reviews: Reviews;
   /** The running one first. */
   readonly #calls: { id?: string; isCancelled: boolean }[] = [];
   readonly #inTurn = oneAtATime();
 
-  constructor(post: Post, reviews: Reviews) {
-    this.post = post;
+  constructor(context: GateContext, reviews: Reviews) {
+    this.context = context;
     this.#reviews = reviews;
   }
 
@@ -45,16 +45,16 @@ class Guest implements Subscription {
   async cancel(id: string | undefined): Promise<void> {
     const call = this.#calls.find((each) => each.id === id);
     if (call) call.isCancelled = true;
-    if (call && call === this.#calls[0]) await this.post.session.abort();
+    if (call && call === this.#calls[0]) await this.context.session.abort();
   }
 
   close(): void {
     this.hasLeft = true;
-    void this.post.session.abort();
+    void this.context.session.abort();
   }
 
   async #run({ name, input, client }: Params): Promise<Result<"tools.call">> {
-    const { session, tracker } = this.post;
+    const { session, tracker } = this.context;
     const { ledger } = session;
     const call = randomUUID();
     let hasTurn = false;
@@ -75,9 +75,9 @@ class Guest implements Subscription {
         });
       }
       hasTurn = true;
-      return this.post.turn();
+      return this.context.turn();
     };
-    const verdict = await runTool({ ...this.post, turn, isActive: () => !this.hasLeft }, this.#reviews, {
+    const verdict = await runTool({ ...this.context, turn, isActive: () => !this.hasLeft }, this.#reviews, {
       call,
       name,
       input,
@@ -99,7 +99,7 @@ class Guest implements Subscription {
 export function serveGuests(
   router: Router,
   sessions: Sessions,
-  postOf: (session: Session) => Post,
+  gateContextOf: (session: Session) => GateContext,
   reviews: Reviews,
   editorOfBench: (bench: string) => Peer | undefined,
 ): void {
@@ -116,17 +116,17 @@ export function serveGuests(
         ({ id, ledger: { record } }) =>
           record.agent === GUEST && record.cwd === cwd && record.turns === 0 && bySession.get(id)?.hasLeft !== false,
       );
-    const guest = new Guest(postOf(unused ?? sessions.create(cwd, GUEST)), reviews);
-    bySession.set(guest.post.session.id, guest);
+    const guest = new Guest(gateContextOf(unused ?? sessions.create(cwd, GUEST)), reviews);
+    bySession.set(guest.context.session.id, guest);
     peer.hold(KEY, guest);
     return guest;
   }
 
   router.handle("tools.call", (params, peer) => {
-    if (peer.toolsOf) return callForOwnAgent(postOf(sessions.find(peer.toolsOf)), reviews, params);
+    if (peer.toolsOf) return callForOwnAgent(gateContextOf(sessions.find(peer.toolsOf)), reviews, params);
     const guest = guestOf(peer, params.cwd);
     const editor = params.bench && editorOfBench(params.bench);
-    if (editor) guest.post.editors.showed(editor, guest.post.session.id);
+    if (editor) guest.context.editors.showed(editor, guest.context.session.id);
     return guest.call(params);
   });
   router.handle("tools.cancel", async ({ id }, peer) => {

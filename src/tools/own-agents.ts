@@ -1,7 +1,7 @@
 // Serves our tools to the agents that we run and that call them through `awb mcp`.
 import { randomUUID } from "node:crypto";
 import type { Reviews } from "../changes/review/reviews.ts";
-import type { Post } from "../consent/post.ts";
+import type { GateContext } from "../consent/gate-context.ts";
 import type { CheckedParams, Result } from "../protocol/methods.ts";
 import { runTool } from "./run.ts";
 
@@ -9,11 +9,11 @@ import { runTool } from "./run.ts";
 const taken = new Set<string>();
 
 export async function callForOwnAgent(
-  post: Post,
+  context: GateContext,
   reviews: Reviews,
   { name, input }: CheckedParams<"tools.call">,
 ): Promise<Result<"tools.call">> {
-  const { id, ledger } = post.session;
+  const { id, ledger } = context.session;
   // MCP does not carry the id under which the agent has announced the call.
   const announced = ledger.journal
     .blocks(ledger.journal.turns)
@@ -21,6 +21,6 @@ export async function callForOwnAgent(
     .find((block) => block.name === name && block.status === "running" && !taken.has(id + block.call));
   const call = announced?.call ?? randomUUID();
   taken.add(id + call);
-  const verdict = await runTool(post, reviews, { call, name, input }).finally(() => taken.delete(id + call));
+  const verdict = await runTool(context, reviews, { call, name, input }).finally(() => taken.delete(id + call));
   return { text: verdict.message, failed: !verdict.allowed };
 }

@@ -1,7 +1,7 @@
 // The tools that read and annotate the user's review.
 
 import { join } from "node:path";
-import { readable } from "../changes/graft.ts";
+import { readable } from "../changes/keep-encoding.ts";
 import type { Review } from "../changes/review/review.ts";
 import type { Entry } from "../changes/review/source.ts";
 import { nameIn } from "../platform/paths.ts";
@@ -14,7 +14,7 @@ import type { Call, Handlers } from "./call.ts";
 const MAX_LISTED_FILES = 300;
 
 /** With none open, the working tree: notes left there are waiting when the user opens it. */
-async function reviewOf({ reviews, post: { session } }: Call): Promise<Review> {
+async function reviewOf({ reviews, context: { session } }: Call): Promise<Review> {
   const [attended] = reviews.attendedBy(session);
   await attended?.refresh();
   return (
@@ -98,7 +98,7 @@ export const reviewTools: Handlers<
   async nvim_resolve_review_annotation({ id, reply }, call) {
     const review =
       call.reviews
-        .attendedBy(call.post.session)
+        .attendedBy(call.context.session)
         .find(({ state }) => state.comments.some((comment) => comment.id === id)) ?? (await reviewOf(call));
     await review.annotate(() => review.notes.amend(id, { resolved: true, reply }));
     return `Resolved ${id}. Still open: ${review.state.comments.filter(({ resolved }) => !resolved).length}.`;

@@ -1,7 +1,7 @@
 // Runs one of our tools for an agent.
 import type { OwnToolCall, Verdict } from "../agents/agent.ts";
 import type { Reviews } from "../changes/review/reviews.ts";
-import { type Post, TURN_OVER } from "../consent/post.ts";
+import { type GateContext, TURN_OVER } from "../consent/gate-context.ts";
 import { describeIssue } from "../platform/config.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { isToolName, TOOLS, type ToolName } from "../protocol/tools.ts";
@@ -13,15 +13,19 @@ import { viewTools } from "./view-tools.ts";
 const MAX_OUTPUT_CHARACTERS = 60_000;
 const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools };
 
-export async function runTool(post: Post, reviews: Reviews, { call: id, name, input }: OwnToolCall): Promise<Verdict> {
+export async function runTool(
+  context: GateContext,
+  reviews: Reviews,
+  { call: id, name, input }: OwnToolCall,
+): Promise<Verdict> {
   if (!isToolName(name)) return { allowed: false, message: `There is no tool ${name}.` };
-  if (!post.isActive()) return TURN_OVER;
+  if (!context.isActive()) return TURN_OVER;
   // A model in strict mode sends null for what it leaves out.
   const given = Object.entries(input ?? {}).filter(([, value]) => value !== null);
   const parsed = TOOLS[name].input.safeParse(Object.fromEntries(given));
   if (!parsed.success) return { allowed: false, message: describeIssue(parsed.error) };
 
-  const call = new Call(id, post, reviews);
+  const call = new Call(id, context, reviews);
   try {
     const output = await HANDLERS[name](parsed.data as never, call);
     if (output instanceof Outcome) return output.verdict;

@@ -76,7 +76,7 @@ export const viewTools: Handlers<
   nvim_list_open_buffers: async (_, call) => (await liveState(call)).files,
 
   async nvim_read_buffer({ path: written, buffer, start_line: first = 1, end_line: end }, call) {
-    const { editor, post } = call;
+    const { editor, context } = call;
     const target = written ? { path: call.locate(written) } : { buffer: buffer ?? (await currentOf(call)).buffer };
     const held = await editor.call("read", target);
     if (!held)
@@ -87,7 +87,7 @@ export const viewTools: Handlers<
     const rows = rowsOf(held.text);
     if (first > rows.length) throw new Refusal(`The buffer has only ${rows.length} lines.`);
     const last = Math.min(Math.max(first, end ?? rows.length), rows.length, first + MAX_READ_LINES - 1);
-    if (held.path && held.modified) post.tracker.reads.read(post.session.id, held.path, held.text);
+    if (held.path && held.modified) context.tracker.reads.read(context.session.id, held.path, held.text);
     const name = held.path ? call.nameOf(held.path) : `Buffer ${held.buffer}`;
     return `${name}, lines ${first}-${last} of ${rows.length}${held.modified ? ", with unsaved changes" : ""}\n${numbered(rows, first, last)}`;
   },

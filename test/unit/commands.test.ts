@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
-import { judgeCommand } from "../../src/consent/command.ts";
-import { Territory } from "../../src/consent/territory.ts";
+import { judgeCommand } from "../../src/consent/command-needs.ts";
+import { PathPolicy } from "../../src/consent/path-policy.ts";
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
 const [cwd, home] = [join(base, "project"), join(base, "home")];
@@ -22,9 +22,9 @@ execFileSync(
   { cwd: base },
 );
 const env = { HOME: home, PATH: "bin:/usr/bin:/bin" };
-const territory = new Territory({ roots: [cwd], temp: join(home, "state/tmp"), resources: [], env });
+const policy = new PathPolicy({ roots: [cwd], temp: join(home, "state/tmp"), resources: [], env });
 const needsOf = (command, sandbox = { ownsTmp: true }) =>
-  judgeCommand(command, {}, { cwd, env, territory, sandbox }).needs;
+  judgeCommand(command, {}, { cwd, env, policy, sandbox }).needs;
 const unmet = (command, rules) => needsOf(command).filter((need) => !rules.some((rule) => need.isLiftedBy?.(rule)));
 
 function classify(command) {

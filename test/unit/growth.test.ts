@@ -9,8 +9,8 @@ import { NOTHING_SAVED } from "../../src/agents/nothing-saved.ts";
 import { readFromLineBefore } from "../../src/agents/pi/session-file.ts";
 import { hashOf } from "../../src/changes/versions.ts";
 import { Connection } from "../../src/daemon/connection.ts";
-import { Ledger } from "../../src/sessions/ledger.ts";
 import { newRecord } from "../../src/sessions/record.ts";
+import { SessionStore } from "../../src/sessions/session-store.ts";
 import { deleteUnusedContents, getContent, putContent } from "../../src/store/contents.ts";
 import { Database } from "../../src/store/database.ts";
 import { put } from "../support/scratch.ts";
@@ -37,7 +37,7 @@ test("a subscription that is made after its client has left is closed at once", 
 
 test("a journal leaves memory once nobody uses it, and comes back whole", () => {
   const record = newRecord({ id: "s", agent: "pi", cwd: "/" });
-  const ledger = new Ledger(new Database(join(folder(), "store.db")), record, NOTHING_SAVED, () => {});
+  const ledger = new SessionStore(new Database(join(folder(), "store.db")), record, NOTHING_SAVED, () => {});
   const sweepTwice = () => [ledger.evictJournal(), ledger.evictJournal()];
   ledger.add({ type: "turn_started", prompt: "Hello" });
   expect(sweepTwice()).toEqual([false, false]);

@@ -5,7 +5,7 @@ import { readAt } from "../../platform/disk.ts";
 import type { Mark } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Place } from "../agent.ts";
-import { headerGrowth } from "./rehoming.ts";
+import { headerGrowth } from "./relocate.ts";
 import { startsTurn } from "./saved-events.ts";
 import { activeBranch, entriesOf, isLineBoundary, readFromLineBefore } from "./session-file.ts";
 

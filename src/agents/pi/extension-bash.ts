@@ -7,7 +7,7 @@ import {
   ExtensionRunner,
   getShellConfig,
 } from "@earendil-works/pi-coding-agent";
-import { endProcessesOf } from "../../platform/processes.ts";
+import { endProcessesOf } from "../../platform/end-processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
 import { expand, pass, resourcesOf } from "./extension-channel.ts";
 

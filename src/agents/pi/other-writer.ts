@@ -1,8 +1,8 @@
 // Whether a pi that we did not start may have a session file open. pi takes no lock, so this goes by signs.
 import { statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
-import { statOf } from "../../platform/proc.ts";
-import { type ForeignProcess, foreignProcesses } from "../../platform/processes.ts";
+import { type ForeignProcess, foreignProcesses } from "../../platform/end-processes.ts";
+import { statOf } from "../../platform/procfs.ts";
 
 /** A turn that has been silent for longer, with no pi in sight, counts as abandoned. */
 const SILENCE_MS = 2 * 60_000;

@@ -6,7 +6,7 @@ import { namesIn } from "../../platform/disk.ts";
 import type { SavedSession, SavedSessions } from "../agent.ts";
 import { moveTo, placeBefore, undoMove } from "./branching.ts";
 import { read, tail } from "./importing.ts";
-import { fork, headerGrowth, relocate } from "./rehoming.ts";
+import { fork, headerGrowth, relocate } from "./relocate.ts";
 import { promptOf, timeOf } from "./saved-events.ts";
 import { entriesOf, entryAt } from "./session-file.ts";
 import { sessionFolders } from "./session-folders.ts";

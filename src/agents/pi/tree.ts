@@ -5,7 +5,7 @@ import type { TreeNode } from "../../protocol/controls.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { headline } from "../../transcript/lines.ts";
 import type { Route } from "../agent.ts";
-import { headerGrowth } from "./rehoming.ts";
+import { headerGrowth } from "./relocate.ts";
 import { cutShort, eventsOf, isSteering, promptOf, startsTurn } from "./saved-events.ts";
 import { activeBranch, type Entry, entriesOf } from "./session-file.ts";
 

@@ -1,7 +1,7 @@
 // Lists what a git diff command finds, without loading any of it.
 
 import { readFileSync, type Stats } from "node:fs";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { tryStat } from "../../platform/disk.ts";
 import { nulSeparated, quotedPath } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -128,7 +128,7 @@ export async function untrackedEntries(repository: Repository): Promise<Entry[]>
   const names = nulSeparated(await repository.git(["ls-files", "-z", "--others", "--exclude-standard"]));
   const entries: Entry[] = [];
   for (const name of names.slice(0, MAX_FILES + 1)) {
-    if (entries.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
+    if (entries.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await yieldToEventLoop();
     // A repository inside this one is listed as a folder.
     const path = name.replace(/\/$/, "");
     const stat = statOf(repository, { path, mode: 0 });

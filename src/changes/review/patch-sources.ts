@@ -11,7 +11,7 @@ import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { describeChange } from "../compare.ts";
 import { readExisting, realTarget } from "../files.ts";
-import { readable } from "../graft.ts";
+import { readable } from "../keep-encoding.ts";
 import { hashOf, PLAIN } from "../versions.ts";
 import { countLines, type FilePatch, partialSides, readPatch, wholeSides } from "./patch.ts";
 import type { Repository } from "./repository.ts";

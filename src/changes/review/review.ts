@@ -8,10 +8,10 @@ import { oneAtATime } from "../../platform/one-at-a-time.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Comment, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
-import { readable } from "../graft.ts";
+import { readable } from "../keep-encoding.ts";
 import { onDisk } from "../versions.ts";
 import { follow, type Place } from "./anchor.ts";
-import { keyOf, type NewComment, type Notes, type StoredComment } from "./notes.ts";
+import { keyOf, type NewComment, type Notes, type StoredComment } from "./comments.ts";
 import { type Entry, MAX_FILES, NOTHING, type ReviewSource } from "./source.ts";
 
 /** Looking for changes takes at most this share of the time. */

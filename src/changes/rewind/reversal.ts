@@ -2,7 +2,7 @@
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import { namesIn, tryStat } from "../../platform/disk.ts";
-import { writersOf } from "../../platform/proc.ts";
+import { writersOf } from "../../platform/procfs.ts";
 import { inSlices, type Progress } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Change, ChangeLog } from "../change-log.ts";

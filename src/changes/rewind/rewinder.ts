@@ -14,9 +14,9 @@ import { currentTurn, rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
 import { Actions, type Shelved } from "./actions.ts";
 import { placeBefore, replaceTurns } from "./conversation.ts";
+import { announce, brief, stillUnsaved, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
 import { type FilePlan, planReversal, type ReversalOptions } from "./reversal.ts";
-import { announce, brief, stillUnsaved, unknownEffects } from "./telling.ts";
 import { Transactions } from "./transactions.ts";
 
 /** Without `apply`, the work is only previewed. */

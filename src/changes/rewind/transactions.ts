@@ -218,7 +218,7 @@ export class Transactions {
 
 function tell({ ledger }: Session, { name }: PendingAction, cause: string, stuck: string[]): void {
   const outcome = stuck.length > 0 ? describeStuck(stuck) : "It was taken back whole, so you can run it again.";
-  ledger.regardless(() =>
+  ledger.keepInMemoryOnFailure(() =>
     ledger.add({ type: "notice", level: "warning", text: `Could not finish ${name}: ${cause}. ${outcome}` }),
   );
 }

@@ -9,9 +9,9 @@ import type { Session } from "../../sessions/session.ts";
 import { seqOfTurn } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
 import { replaceTurns } from "./conversation.ts";
+import { announce, brief, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
 import type { Rewinder } from "./rewinder.ts";
-import { announce, brief, unknownEffects } from "./telling.ts";
 
 const OTHER_BRANCH = { reason: "what the turns that return had changed: their files are not brought back" };
 

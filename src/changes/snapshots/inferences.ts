@@ -130,6 +130,6 @@ export class Inferences {
     if (news.length === 0) return;
     this.#told.set(session, new Set([...told, ...news]));
     const text = ["Not in snapshots, so not reversible:", ...news].join("\n");
-    session.ledger.regardless(() => session.ledger.add({ type: "notice", level: "warning", text }));
+    session.ledger.keepInMemoryOnFailure(() => session.ledger.add({ type: "notice", level: "warning", text }));
   }
 }

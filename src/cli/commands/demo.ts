@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { awbCommand } from "../../platform/install.ts";
 import { stopDaemon } from "../client/connect.ts";
-import { DEMO_PROMPT, stageDemo } from "../demo/stage.ts";
+import { DEMO_PROMPT, stageDemo } from "../demo/setup.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, print } from "../output.ts";
 

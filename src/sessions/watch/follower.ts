@@ -1,6 +1,6 @@
 // Copies one Claude Code transcript into its session as it grows.
 import { existsSync } from "node:fs";
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { continues, headOf, knownEnd, type Progress, readBatch } from "../../agents/claude-code/transcript.ts";
 import type { Database } from "../../store/database.ts";
 import type { Session } from "../session.ts";
@@ -32,7 +32,7 @@ export class Follower {
         this.#progress = { ...this.#progress, offset };
       }
       if (this.#takeBatch()) break;
-      await breathe();
+      await yieldToEventLoop();
     }
     return this.session.ledger.journal.seq === before ? "quiet" : "grew";
   }

@@ -88,7 +88,7 @@ export class Runner {
     clearTimeout(this.#silence);
     if (outcome instanceof Refusal) this.#request?.reject(outcome);
     else this.#request?.resolve(outcome);
-    if (this.#request && !this.hasExited) this.shell.withdraw();
+    if (this.#request && !this.hasExited) this.shell.removeDiscoveryFile();
     this.#request = undefined;
   }
 

@@ -79,7 +79,7 @@ export class Shell extends EventEmitter<Events> {
   }
 
   /** The key may still reach the shell, and then finds nothing to run. */
-  withdraw(): void {
+  removeDiscoveryFile(): void {
     this.#put("command", "");
   }
 

@@ -3,14 +3,14 @@
 import { createReadStream, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { readable } from "../../changes/graft.ts";
+import { readable } from "../../changes/keep-encoding.ts";
 import { rowsOfFile } from "../../changes/line-diff.ts";
 import { asUser, git } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { FileContent } from "../../protocol/files.ts";
 import type { Launch } from "../../protocol/sessions.ts";
-import type { Place } from "./bounds.ts";
 import { differences, highlighted, MAX_CODE_BYTES } from "./code.ts";
+import type { Place } from "./path-check.ts";
 
 const MAX_SHOWN_BYTES = 2 ** 20;
 const MAX_CODE_LINES = 8000;

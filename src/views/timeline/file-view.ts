@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { applyPatch, parsePatch, type StructuredPatch } from "diff";
 import type { ChangeLog } from "../../changes/change-log.ts";
-import { readable } from "../../changes/graft.ts";
+import { readable } from "../../changes/keep-encoding.ts";
 import { load } from "../../changes/versions.ts";
 import type { ToolBlock } from "../../protocol/blocks.ts";
 import type { FileView } from "../../protocol/timeline.ts";

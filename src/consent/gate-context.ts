@@ -9,18 +9,18 @@ import { tempDir } from "../platform/paths.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
-import { Clerk, type Records } from "./clerk.ts";
 import { rejection } from "./feedback.ts";
-import { Territory } from "./territory.ts";
+import { PathPolicy } from "./path-policy.ts";
+import { type ConsentRecords, Permissions } from "./permissions.ts";
 
 export const TURN_OVER: Verdict = {
   allowed: false,
   message: "The turn ended before the user answered. Nothing was changed.",
 };
 
-export interface Post {
+export interface GateContext {
   session: Session;
-  clerk: Clerk;
+  permissions: Permissions;
   tracker: Tracker;
   editors: Editors;
   /** Whether the agent may still act. */
@@ -29,28 +29,33 @@ export interface Post {
   turn(): TurnKey;
 }
 
-export function createPost(session: Session, records: Records, tracker: Tracker, editors: Editors): Post {
-  const clerk = new Clerk(session, records);
-  return { session, clerk, tracker, editors, isActive: () => session.active, turn: () => currentTurn(session) };
+export function createGateContext(
+  session: Session,
+  records: ConsentRecords,
+  tracker: Tracker,
+  editors: Editors,
+): GateContext {
+  const permissions = new Permissions(session, records);
+  return { session, permissions, tracker, editors, isActive: () => session.active, turn: () => currentTurn(session) };
 }
 
 type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
 
-export function updateCall({ session, turn }: Post, call: string, fields: ToolUpdate): void {
+export function updateCall({ session, turn }: GateContext, call: string, fields: ToolUpdate): void {
   // A guest's turn begins only once there is something to show.
   turn();
   session.ledger.add({ type: "tool_updated", call, ...fields });
 }
 
-export function reject(post: Post, call: string, subject: string, notes: string, problem?: string): Verdict {
-  updateCall(post, call, { status: "rejected", review: notes || undefined });
+export function reject(context: GateContext, call: string, subject: string, notes: string, problem?: string): Verdict {
+  updateCall(context, call, { status: "rejected", review: notes || undefined });
   // With no note, the model could only guess at another try.
-  if (!notes) queueMicrotask(() => void post.session.abort("rejected"));
+  if (!notes) queueMicrotask(() => void context.session.abort("rejected"));
   return { allowed: false, message: rejection(subject, notes, problem), endsTurn: !notes };
 }
 
-export function territoryOf({ session }: Post, resources: string[] = []): Territory {
+export function pathPolicyOf({ session }: GateContext, resources: string[] = []): PathPolicy {
   const temp = tempDir(session.id);
   mkdirSync(temp, { recursive: true });
-  return new Territory({ roots: availableFolders(session.ledger.record), temp, resources, env: session.env });
+  return new PathPolicy({ roots: availableFolders(session.ledger.record), temp, resources, env: session.env });
 }

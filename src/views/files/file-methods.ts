@@ -8,10 +8,10 @@ import { Refusal } from "../../protocol/errors.ts";
 import type { Router } from "../../protocol/methods.ts";
 import { availableFolders } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
-import { placeIn } from "./bounds.ts";
 import { differences, highlighted } from "./code.ts";
 import { listFolder } from "./listing.ts";
 import { openInEditor, reveal } from "./opening.ts";
+import { placeIn } from "./path-check.ts";
 import { readFile } from "./reading.ts";
 
 /** Polling follows the name, so it outlasts a save by rename and a deleted folder. */

@@ -6,8 +6,8 @@ import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
 import { reachDaemon } from "../platform/discovery.ts";
 import { writeWhole } from "../platform/disk.ts";
-import { removeDraft } from "../platform/drafts.ts";
 import { discoveryFile, lockFile, logFile, scratchDir, stateDir } from "../platform/paths.ts";
+import { removeTempFile } from "../platform/temp-files.ts";
 import type { Discovery } from "../protocol/daemon.ts";
 import { Refusal } from "../protocol/errors.ts";
 
@@ -22,14 +22,14 @@ let lock: DatabaseSync | undefined;
  * True when this process is now the daemon; false once another one accepts connections.
  * The lock is SQLite's, which the system releases when its holder dies, so it is never stale.
  */
-export async function becomeResident(): Promise<boolean> {
+export async function acquireDaemonLock(): Promise<boolean> {
   mkdirSync(stateDir(), { recursive: true, mode: 0o700 });
   chmodSync(stateDir(), 0o700);
   lock = new DatabaseSync(lockFile());
   for (const deadline = Date.now() + TAKEOVER_LIMIT_MS; Date.now() < deadline; await sleep(10 + Math.random() * 20)) {
     try {
       lock.exec("BEGIN IMMEDIATE");
-      removeDraft();
+      removeTempFile();
       rmSync(scratchDir(), { recursive: true, force: true });
       mkdirSync(scratchDir());
       return true;
@@ -51,11 +51,11 @@ export function freshSocketPath(): string {
   return join(mkdtempSync("/tmp/awb-"), "daemon.sock");
 }
 
-export function advertise(discovery: Discovery): void {
+export function writeDiscoveryFile(discovery: Discovery): void {
   writeWhole(discoveryFile(), JSON.stringify(discovery));
 }
 
-export function withdraw({ socket }: Discovery): void {
+export function removeDiscoveryFile({ socket }: Discovery): void {
   rmSync(discoveryFile(), { force: true });
   rmSync(dirname(socket) === stateDir() ? socket : dirname(socket), { recursive: true, force: true });
 }

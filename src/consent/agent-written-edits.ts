@@ -3,7 +3,7 @@
 import { isUtf8 } from "node:buffer";
 import type { FileEdit, ToolCall, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
-import { readable } from "../changes/graft.ts";
+import { readable } from "../changes/keep-encoding.ts";
 import { tryStat } from "../platform/disk.ts";
 import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -11,7 +11,7 @@ import type { Proposal } from "../protocol/requests.ts";
 import { fileDiff, unifiedDiff } from "../transcript/patch.ts";
 import { ALLOWED, allowedWith, ask } from "./ask.ts";
 import { notesOf } from "./feedback.ts";
-import { type Post, reject, TURN_OVER, territoryOf, updateCall } from "./post.ts";
+import { type GateContext, pathPolicyOf, reject, TURN_OVER, updateCall } from "./gate-context.ts";
 import { needsOfWriting } from "./proposals.ts";
 import { needOf } from "./rules.ts";
 
@@ -38,43 +38,43 @@ function textAfter(before: string | null, { path, oldText, newText, everywhere }
   return parts.length === 2 || (parts.length > 2 && everywhere) ? parts.join(to) : undefined;
 }
 
-function wholeFiles(post: Post, edits: FileEdit[]): ForeignEdit[] | undefined {
+function wholeFiles(context: GateContext, edits: FileEdit[]): ForeignEdit[] | undefined {
   const byPath = new Map<string, ForeignEdit>();
   for (const edit of edits) {
-    const { path } = territoryOf(post).locate(edit.path);
+    const { path } = pathPolicyOf(context).locate(edit.path);
     const base = readExisting(path);
     if (base && !isUtf8(base))
       throw new Refusal(`${path} is not UTF-8, and this tool could destroy its other bytes. Change it another way.`);
     const before = base && readable(base);
     const after = textAfter(byPath.get(path)?.after ?? before, edit);
     if (after === undefined) return undefined;
-    const name = nameIn(post.session.ledger.record.cwd, path);
+    const name = nameIn(context.session.ledger.record.cwd, path);
     byPath.set(path, { path, name, base, before, after, patch: unifiedDiff(name, before, after), basis: 0 });
   }
   return byPath.size > 0 ? [...byPath.values()] : undefined;
 }
 
-export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> {
-  const { session, tracker } = post;
+export async function permitEdits(context: GateContext, call: ToolCall): Promise<Verdict> {
+  const { session, tracker } = context;
   const named = [...(call.edits ?? []).map(({ path }) => path), ...(call.paths ?? [])];
-  const paths = [...new Set(named.map((path) => territoryOf(post).locate(path).path))];
-  const needs = paths.flatMap((path) => needsOfWriting(post, path));
-  const files = wholeFiles(post, call.edits ?? []);
+  const paths = [...new Set(named.map((path) => pathPolicyOf(context).locate(path).path))];
+  const needs = paths.flatMap((path) => needsOfWriting(context, path));
+  const files = wholeFiles(context, call.edits ?? []);
   const stamps = paths.map(stampOf);
   const messages: string[] = [];
 
   if (!files || paths.some((path) => !files.some((file) => file.path === path))) {
     const title = `Change ${paths.join(", ") || "files"} with ${call.name}`;
     const unknown = paths.length > 0 ? [] : [needOf(`tool:${call.name}`, "It does not say which files.")];
-    const unmet = post.clerk.unmet(title, [...needs, ...unknown], "writing in its temporary folder");
+    const unmet = context.permissions.unmet(title, [...needs, ...unknown], "writing in its temporary folder");
     const warning = "The agent gave no diff that fits the files.";
-    const verdict = await ask(post, call.call, title, unmet, { kind: "tool", title, detail: call.input, warning });
+    const verdict = await ask(context, call.call, title, unmet, { kind: "tool", title, detail: call.input, warning });
     if (!verdict.allowed) return verdict;
     messages.push(verdict.message);
   } else {
-    updateCall(post, call.call, { diff: fileDiff(files.map(({ patch }) => patch).join("")) });
+    updateCall(context, call.call, { diff: fileDiff(files.map(({ patch }) => patch).join("")) });
     for (const file of files) {
-      const verdict = await askAboutFile(post, call.call, file, files);
+      const verdict = await askAboutFile(context, call.call, file, files);
       if (!verdict.allowed) return verdict;
       messages.push(verdict.message);
     }
@@ -91,13 +91,13 @@ export async function permitEdits(post: Post, call: ToolCall): Promise<Verdict> 
 }
 
 async function askAboutFile(
-  post: Post,
+  context: GateContext,
   call: string,
   { path, name, base, ...proposal }: ForeignEdit,
   patch: ForeignEdit[],
 ): Promise<Verdict> {
-  const { session, clerk, tracker } = post;
-  const unmet = clerk.unmet(`Write ${path}`, needsOfWriting(post, path), "writing in its temporary folder");
+  const { session, permissions, tracker } = context;
+  const unmet = permissions.unmet(`Write ${path}`, needsOfWriting(context, path), "writing in its temporary folder");
   if (unmet.length === 0) return ALLOWED;
   function revise(text: string): void {
     if (text === proposal.after) return;
@@ -106,19 +106,19 @@ async function askAboutFile(
       `${agent} writes its edits itself, so a proposal cannot be changed. Reject it with a note instead.`,
     );
   }
-  updateCall(post, call, { status: "waiting" });
+  updateCall(context, call, { status: "waiting" });
   tracker.waitsForUser(session);
   const title = `${base ? "Edit" : "Create"} ${name}`;
   const names = patch.map((file) => file.name).join(", ");
   const warning = patch.length > 1 ? `One patch changes ${names}. If you reject one file, none is written.` : undefined;
-  const verdict = await clerk.ask(`Write ${path}`, unmet, {
+  const verdict = await permissions.ask(`Write ${path}`, unmet, {
     request: { session: session.id, kind: "edit", title, detail: "", path, warning, fixed: true },
     proposal: { view: () => proposal, revise },
     carryOut(answer) {
       const notes = notesOf(answer, proposal);
-      if (!answer.allow) return reject(post, call, `the edit of ${name}`, notes);
+      if (!answer.allow) return reject(context, call, `the edit of ${name}`, notes);
       revise(answer.text ?? proposal.after);
-      return allowedWith(post, call, notes);
+      return allowedWith(context, call, notes);
     },
   });
   return verdict ?? TURN_OVER;

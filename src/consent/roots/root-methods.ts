@@ -12,7 +12,7 @@ import { Preset, type SessionInfo } from "../../protocol/sessions.ts";
 import type { SessionRecord } from "../../sessions/record.ts";
 import { isAvailable, requireDirectory, rootsOf } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
-import { Clerk, type Records } from "../clerk.ts";
+import { type ConsentRecords, Permissions } from "../permissions.ts";
 
 type Change = (record: SessionRecord) => Partial<SessionRecord>;
 
@@ -35,7 +35,7 @@ function besides(primary: string, { cwd, secondary, rootless, worktree }: Sessio
   return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
 }
 
-export function serveProjects(router: Router, sessions: Sessions, records: Records, changeLog: ChangeLog): void {
+export function serveProjects(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
   /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
   function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
     const session = sessions.open(ref);
@@ -45,7 +45,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Recor
       ledger.update({ ...change(ledger.record), preset });
       records.grants.revokeAllOf(session.id);
       const text = `${words}. Grants no longer apply, and the preset is ${preset}.`;
-      new Clerk(session, records).log({ subject: text, outcome: "changed", client: peer.name });
+      new Permissions(session, records).log({ subject: text, outcome: "changed", client: peer.name });
       if (ledger.record.turns > 0) ledger.add({ type: "notice", level: "info", text });
       return session.info();
     });

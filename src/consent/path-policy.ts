@@ -46,7 +46,7 @@ function resolved(path: string): string {
   }
 }
 
-export class Territory {
+export class PathPolicy {
   readonly roots: string[];
   readonly temp: string;
   readonly resources: string[];

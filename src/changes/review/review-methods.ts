@@ -7,14 +7,14 @@ import type { Part } from "../../protocol/review.ts";
 import { requireDirectory } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { readExisting } from "../files.ts";
-import { readable } from "../graft.ts";
+import { readable } from "../keep-encoding.ts";
 import { followLine, rowsOf } from "../line-diff.ts";
 import { promptOf } from "./prompt.ts";
 import { Repository } from "./repository.ts";
 import { type Review, textOf } from "./review.ts";
 import type { Reviews } from "./reviews.ts";
 import { NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
-import { sourceOf } from "./words.ts";
+import { sourceOf } from "./source-names.ts";
 
 const RECENT_COMMITS = 50;
 

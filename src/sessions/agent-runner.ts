@@ -12,15 +12,15 @@ import {
 } from "../agents/agent.ts";
 import { warning } from "../agents/notices.ts";
 import { readConfig } from "../platform/config.ts";
-import { endProcessesOf, OWNER_VARIABLE } from "../platform/processes.ts";
+import { endProcessesOf, OWNER_VARIABLE } from "../platform/end-processes.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
-import type { Ledger } from "./ledger.ts";
 import { requirePrimary } from "./roots.ts";
+import type { SessionStore } from "./session-store.ts";
 
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
-export class AgentSlot {
+export class AgentRunner {
   /** How the next process is started. */
   launch: Launch = { env: {} };
   /** Why the last one could not be. */
@@ -29,7 +29,7 @@ export class AgentSlot {
   env: Record<string, string> = {};
   statuses: SessionInfo["statuses"] = [];
   widgets: SessionInfo["widgets"] = [];
-  readonly #ledger: Ledger;
+  readonly #ledger: SessionStore;
   readonly #driver: AgentDriver;
   readonly #host: AgentHost;
   readonly #onChange: () => void;
@@ -38,7 +38,7 @@ export class AgentSlot {
   #idleMs = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  constructor(ledger: Ledger, driver: AgentDriver, host: AgentHost, onChange: () => void) {
+  constructor(ledger: SessionStore, driver: AgentDriver, host: AgentHost, onChange: () => void) {
     this.#ledger = ledger;
     this.#driver = driver;
     this.#host = host;

@@ -12,8 +12,8 @@ import { headline } from "../transcript/lines.ts";
 import { analyse } from "./classify/analysis.ts";
 import type { Part, Touch } from "./classify/finding.ts";
 import { fits, patternFor } from "./classify/patterns.ts";
+import { needOfPlace, type PathPolicy, type Place } from "./path-policy.ts";
 import { type Need, subjectOf } from "./rules.ts";
-import { needOfPlace, type Place, type Territory } from "./territory.ts";
 
 const DEVICE = /^\/dev\/(null|zero|u?random|std(out|err))$/;
 /** Opened for writing, these would be whatever file they were read from. */
@@ -22,7 +22,7 @@ const INPUT = /^\/dev\/(stdin|fd\/\d+)$/;
 export interface Setting {
   cwd: string;
   env: Record<string, string | undefined>;
-  territory: Territory;
+  policy: PathPolicy;
   sandbox?: Sandbox;
 }
 
@@ -39,17 +39,17 @@ export interface JudgedCommand {
 }
 
 export function judgeCommand(command: string, wishes: Partial<CommandWishes>, setting: Setting): JudgedCommand {
-  const { cwd, env, territory, sandbox } = setting;
+  const { cwd, env, policy, sandbox } = setting;
   const parts = analyse(command, {
     cwd,
-    env: { ...env, TMPDIR: sandbox ? (sandbox.ownsTmp ? "/tmp" : territory.temp) : env.TMPDIR },
+    env: { ...env, TMPDIR: sandbox ? (sandbox.ownsTmp ? "/tmp" : policy.temp) : env.TMPDIR },
     isShadowed: memoized((program) => isShadowed(program, setting)),
-    isVouchedForGit: (folder) => Boolean(sandbox) || territory.roots.includes(folder),
+    isVouchedForGit: (folder) => Boolean(sandbox) || policy.roots.includes(folder),
   });
 
   const wished = (wishes.writable ?? []).map(
     (path): Touch => ({
-      path: resolve(cwd, withHome(path, territory.home)),
+      path: resolve(cwd, withHome(path, policy.home)),
       access: "write",
     }),
   );
@@ -125,7 +125,7 @@ function fitsRule(rule: string, kind: string, part: Part): boolean {
 }
 
 /** Nothing for a device, or a word that only looks like a path. */
-function placeOf({ path, access }: Touch, { territory, sandbox }: Setting): Reach | undefined {
+function placeOf({ path, access }: Touch, { policy, sandbox }: Setting): Reach | undefined {
   const writes = access === "write" || access === "remove";
   if (
     DEVICE.test(path) ||
@@ -137,20 +137,20 @@ function placeOf({ path, access }: Touch, { territory, sandbox }: Setting): Reac
   if (INPUT.test(path)) return { path, area: "outside", guarded: false, access: "write" };
   if (!writes && !existsSync(/^\/*[^/]*/.exec(path)?.[0] ?? "/")) return undefined;
 
-  let place = territory.locate(path, access !== "remove");
+  let place = policy.locate(path, access !== "remove");
   const entry = tmpEntryOf(place.path);
   if (sandbox?.ownsTmp && place.area === "outside" && (entry ? !existsSync(entry) : place.path === "/tmp")) {
-    place = territory.locate(territory.temp + place.path.slice("/tmp".length), access !== "remove");
+    place = policy.locate(policy.temp + place.path.slice("/tmp".length), access !== "remove");
   }
   if (access !== "unknown") return { ...place, access: access === "compare" ? "read" : access };
   // A sandbox protects the guarded paths that exist, whatever the program does.
   return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
 }
 
-function isShadowed(program: string, { cwd, env: { PATH = "" }, territory }: Setting): boolean {
+function isShadowed(program: string, { cwd, env: { PATH = "" }, policy }: Setting): boolean {
   const path = PATH.split(":").map((folder) => (isAbsolute(folder) ? folder : resolve(cwd, folder)));
   const file = which.sync(program, { path: path.join(":"), nothrow: true });
-  return file !== null && territory.locate(file).area === "project";
+  return file !== null && policy.locate(file).area === "project";
 }
 
 function memoized<T>(compute: (key: string) => T): (key: string) => T {

@@ -9,7 +9,7 @@ import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Admission, Router } from "../../protocol/methods.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { Access } from "./access.ts";
-import type { DeskServer } from "./http.ts";
+import type { DeskServer } from "./server.ts";
 
 type Accept = (stream: Duplex, admit: (token: string) => Admission | undefined) => void;
 
@@ -22,7 +22,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   const inTurn = oneAtATime();
 
   async function start(port: number): Promise<DeskServer> {
-    const { listen } = await import("./http.ts");
+    const { listen } = await import("./server.ts");
     const started = await listen(port, {
       exchange: (code) => access.exchange(code),
       accept: (stream) => accept(stream, (token) => (access.admits(token) ? { launch: () => launch } : undefined)),

@@ -1,6 +1,6 @@
 // An index of every three characters in a row, so that any part of a word, punctuation and CJK can all be found.
 // It only names candidates. A block that changes gets a new number, and the old one then leads nowhere.
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Block } from "../../protocol/blocks.ts";
 import type { Database } from "../../store/database.ts";
@@ -66,7 +66,7 @@ export class SearchIndex {
     for (let done = start, hasMore = done < end; hasMore && !until?.(); done = indexed()) {
       onProgress?.(done - start, end - start);
       hasMore = db.transaction(() => this.#indexSlice(done, end));
-      await breathe();
+      await yieldToEventLoop();
     }
   }
 
@@ -78,7 +78,7 @@ export class SearchIndex {
         ? `SELECT number, session, block FROM block_text JOIN blocks ON number = block_text.rowid
            WHERE block_text.rowid < ? AND block_text MATCH ? ORDER BY block_text.rowid DESC LIMIT ${PAGE_ROWS}`
         : `SELECT number, session, block FROM blocks WHERE number < ? ORDER BY number DESC LIMIT ${PAGE_ROWS}`;
-    for (let below: number | undefined = Number.MAX_SAFE_INTEGER; below; await breathe()) {
+    for (let below: number | undefined = Number.MAX_SAFE_INTEGER; below; await yieldToEventLoop()) {
       const rows: Row[] = this.#db.all(sql, BigInt(below), ...(query.length > 0 ? [query.join(" AND ")] : []));
       for (const row of rows) yield candidateOf(this.#db, row);
       below = rows[PAGE_ROWS - 1]?.number;

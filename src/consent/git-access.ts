@@ -3,7 +3,7 @@ import { join, relative } from "node:path";
 import { readExisting, realTarget } from "../changes/files.ts";
 import { asUser, gitLine } from "../platform/git.ts";
 import type { Part } from "./classify/finding.ts";
-import { GUARDED_NAMES, type Territory } from "./territory.ts";
+import { GUARDED_NAMES, type PathPolicy } from "./path-policy.ts";
 
 /** What these bring in can be told from the revisions that they name. */
 const FORESEEABLE = /^(checkout|switch|restore|reset|stash|merge|rebase|cherry-pick)$/;
@@ -29,19 +29,19 @@ export async function gitFoldersOf(cwd: string): Promise<string[]> {
 }
 
 /** The rest of the checkout, and tracked agent settings, where these parts may rewrite them. */
-export async function rewrittenBy(parts: Part[], territory: Territory): Promise<string[]> {
+export async function rewrittenBy(parts: Part[], policy: PathPolicy): Promise<string[]> {
   const paths: string[] = [];
   for (const {
     git,
     touches: [folder],
   } of parts) {
     if (!git || !folder || !(FORESEEABLE.test(git.command) || UNFORESEEABLE.test(git.command))) continue;
-    const { path: cwd, area } = territory.locate(folder.path);
+    const { path: cwd, area } = policy.locate(folder.path);
     const top = area === "project" ? await gitIn(cwd, "rev-parse", "--show-toplevel") : undefined;
     if (!top) continue;
-    if (territory.locate(top).area !== "project") paths.push(top);
+    if (policy.locate(top).area !== "project") paths.push(top);
 
-    const candidates = [top, ...territory.roots].flatMap((root) =>
+    const candidates = [top, ...policy.roots].flatMap((root) =>
       GUARDED_NAMES.map((name) => relative(top, join(root, name))),
     );
     const settings = [...new Set(candidates)].filter((name) => !name.startsWith("../") && !name.endsWith(".git"));

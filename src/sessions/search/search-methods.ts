@@ -1,11 +1,11 @@
 // Serves search, and keeps its index up to date while nothing else goes on.
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { log } from "../../platform/log.ts";
 import type { Router } from "../../protocol/methods.ts";
 import type { Match, SearchNotifications } from "../../protocol/search.ts";
 import type { Database } from "../../store/database.ts";
 import type { Sessions } from "../sessions.ts";
-import { type Candidate, folded, SearchIndex } from "./index.ts";
+import { type Candidate, folded, SearchIndex } from "./search-index.ts";
 
 const IDLE_MS = 10_000;
 const PROGRESS_MS = 200;
@@ -74,7 +74,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): (
     for (const [done, session] of all.entries()) {
       tell({ what: "sessions", done, total: all.length });
       await session.caughtUp().catch((error) => log(`could not read session ${session.id}`, error));
-      await breathe();
+      await yieldToEventLoop();
     }
     await index.update({ onProgress: (done, total) => tell({ what: "blocks", done, total }) });
 

@@ -7,7 +7,7 @@ import { stateDir, traceFile } from "../platform/paths.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Requests } from "../sessions/requests.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import type { Shells } from "../terminals/shell/methods.ts";
+import type { Shells } from "../terminals/shell/worksheet-methods.ts";
 
 interface Parts {
   sessions: Sessions;

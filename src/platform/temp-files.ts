@@ -9,17 +9,17 @@ import { scratchDir } from "./paths.ts";
 const note = () => join(scratchDir(), "draft");
 
 /** `work` gets a name beside `path`. Whatever it leaves there is removed. */
-export function withDraft(path: string, work: (draft: string) => void): void {
+export function withTempFile(path: string, work: (draft: string) => void): void {
   const draft = join(dirname(path), `.awb-${randomBytes(6).toString("hex")}.tmp`);
   symlinkSync(draft, note());
   try {
     work(draft);
   } finally {
-    removeDraft();
+    removeTempFile();
   }
 }
 
-export function removeDraft(): void {
+export function removeTempFile(): void {
   if (!lstatSync(note(), { throwIfNoEntry: false })) return;
   try {
     rmSync(readlinkSync(note()), { force: true });

@@ -1,8 +1,8 @@
 // Tells each bench's editor which session its agent is in.
 import { existsSync, readFileSync } from "node:fs";
-import { claudeFolder, findTranscript, recordUnder } from "../../agents/claude-code/whereabouts.ts";
-import { startToken } from "../../platform/lineage.ts";
+import { claudeFolder, findTranscript, recordUnder } from "../../agents/claude-code/locations.ts";
 import { log } from "../../platform/log.ts";
+import { startToken } from "../../platform/process-identity.ts";
 import type { Peer, Router } from "../../protocol/methods.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import type { Session } from "../../sessions/session.ts";

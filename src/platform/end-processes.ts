@@ -6,7 +6,7 @@ import { readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { allPids, environmentOf, statOf } from "./proc.ts";
+import { allPids, environmentOf, statOf } from "./procfs.ts";
 import { inSlices } from "./slices.ts";
 
 export const OWNER_VARIABLE = "AWB_AGENT_OF";

@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { graft, readable } from "../../src/changes/graft.ts";
+import { graft, readable } from "../../src/changes/keep-encoding.ts";
 
 const bytes = (latin1) => Buffer.from(latin1, "latin1");
 

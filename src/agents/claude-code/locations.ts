@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { namesIn } from "../../platform/disk.ts";
-import { descendsFrom, startToken } from "../../platform/lineage.ts";
+import { descendsFrom, startToken } from "../../platform/process-identity.ts";
 
 const ProcessRecord = z.object({
   pid: z.int().positive(),

@@ -4,17 +4,17 @@ import type { Router } from "../protocol/methods.ts";
 import { byPrefix } from "../sessions/prefix.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { normalPattern } from "./classify/patterns.ts";
-import { Clerk, type Records } from "./clerk.ts";
 import { projectOf } from "./grants.ts";
+import { type ConsentRecords, Permissions } from "./permissions.ts";
 
-export function serveConsent(router: Router, sessions: Sessions, records: Records): void {
+export function serveConsent(router: Router, sessions: Sessions, records: ConsentRecords): void {
   const { grants, decisions } = records;
   const recordOf = (session: string) => sessions.find(session).ledger.record;
 
   router.handle("consent.preset", ({ session: ref, preset }, peer) => {
     const session = sessions.find(ref);
     session.ledger.update({ preset });
-    new Clerk(session, records).log({ subject: `Preset: ${preset}`, outcome: "changed", client: peer.name });
+    new Permissions(session, records).log({ subject: `Preset: ${preset}`, outcome: "changed", client: peer.name });
     return session.info();
   });
 

@@ -10,7 +10,7 @@ import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
 
 const GLIMPSE_FROM_BYTES = 2 ** 20;
 
-export class Ledger {
+export class SessionStore {
   /** As of the last catching up. */
   heldElsewhere = false;
   readonly #db: Database;
@@ -71,7 +71,7 @@ export class Ledger {
    * For what has happened whether or not it can be stored, as on a full disk. It then holds in memory,
    * and is stored with the next event that can be. Returns the failure.
    */
-  regardless(work: () => void): unknown {
+  keepInMemoryOnFailure(work: () => void): unknown {
     const failures: unknown[] = [];
     const outer = this.#failures;
     this.#failures = failures;

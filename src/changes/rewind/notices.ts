@@ -49,12 +49,14 @@ export function brief({ ledger }: Session, words: string, files: { path: string 
   if (paths.length === 0) return;
   const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";
   const text = `${words}: ${paths.slice(0, MAX_BRIEFED_FILES).join(", ")}${more}. Read them again before you rely on them.`;
-  ledger.regardless(() => ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] }));
+  ledger.keepInMemoryOnFailure(() => ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] }));
 }
 
 export function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
   const level = plan.conflicts.length > 0 ? "warning" : "info";
   // The work is done, and a disk that has filled since must not make it look failed.
-  ledger.regardless(() => ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") }));
+  ledger.keepInMemoryOnFailure(() =>
+    ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") }),
+  );
   return plan;
 }

@@ -1,7 +1,7 @@
 // Which process is which, and who started it.
 
 import { execFileSync } from "node:child_process";
-import { statOf } from "./proc.ts";
+import { statOf } from "./procfs.ts";
 
 /** Nothing when it is not alive. */
 function describe(pid: number): { parent: number; start: string | number } | undefined {

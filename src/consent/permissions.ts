@@ -11,7 +11,7 @@ import { type Allowance, describeRule, type Need, rulesOfPreset } from "./rules.
 
 const MAX_REASONS = 8;
 
-export interface Records {
+export interface ConsentRecords {
   requests: Requests;
   grants: Grants;
   decisions: Decisions;
@@ -25,11 +25,11 @@ function abridged(rows: string[]): string[] {
   return rows.length > MAX_REASONS ? [...rows.slice(0, MAX_REASONS), `and ${rows.length - MAX_REASONS} more`] : rows;
 }
 
-export class Clerk {
+export class Permissions {
   readonly #session: Session;
-  readonly #records: Records;
+  readonly #records: ConsentRecords;
 
-  constructor(session: Session, records: Records) {
+  constructor(session: Session, records: ConsentRecords) {
     this.#session = session;
     this.#records = records;
   }

@@ -6,10 +6,10 @@ import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
 import { configFile, isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { gitFoldersOf } from "./checkout.ts";
-import { type JudgedCommand, needOfNetwork, openedFor, type Setting } from "./command.ts";
+import { type JudgedCommand, needOfNetwork, openedFor, type Setting } from "./command-needs.ts";
+import { gitFoldersOf } from "./git-access.ts";
+import { GUARDED_NAMES } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
-import { GUARDED_NAMES } from "./territory.ts";
 
 /** In a git folder: what decides which programs git runs. */
 const GIT_SETTINGS = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
@@ -22,9 +22,9 @@ export async function confinementOf(
   { acting, reaches }: JudgedCommand,
   wantsNetwork: boolean,
   rules: string[],
-  { cwd, env, territory }: Setting,
+  { cwd, env, policy }: Setting,
 ): Promise<Confinement> {
-  const { roots, temp, home } = territory;
+  const { roots, temp, home } = policy;
   const acts = acting.length > 0;
   const written = reaches.filter(({ access }) => access !== "read");
   const opened = written.filter(({ guarded }) => guarded).map(({ path }) => path);
@@ -41,7 +41,7 @@ export async function confinementOf(
   const standing = [
     ...readConfig().sandbox.writable.map((path) => realTarget(withHome(path, home))),
     // A granted path that has become a link is no longer what was granted.
-    ...rules.flatMap((rule) => subjectOf(rule, "write") ?? []).filter((path) => territory.locate(path).path === path),
+    ...rules.flatMap((rule) => subjectOf(rule, "write") ?? []).filter((path) => policy.locate(path).path === path),
   ];
   const named = written.map(openedFor).filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
   const writable = acts ? [...roots, ...git, ...standing, ...named] : [];
@@ -51,9 +51,9 @@ export async function confinementOf(
   const network =
     acts && (wantsNetwork || acting.every((part) => rules.some((rule) => needOfNetwork(part).isLiftedBy?.(rule))));
   const beside = [...standing, ...named].flatMap((folder) =>
-    GUARDED_NAMES.map((name) => territory.locate(join(folder, name)).path),
+    GUARDED_NAMES.map((name) => policy.locate(join(folder, name)).path),
   );
-  const guarded = [...territory.guarded, ...beside];
+  const guarded = [...policy.guarded, ...beside];
   const socket = reachableSocket();
   return {
     cwd,
@@ -63,17 +63,17 @@ export async function confinementOf(
       (path) => !opened.some((open) => isInside(open, path) || isInside(path, open)),
     ),
     hidden: [
-      territory.hidden,
+      policy.hidden,
       ...[socket && dirname(socket), env.XDG_RUNTIME_DIR].flatMap((path) => (path ? realTarget(path) : [])),
     ].filter((path) => path !== "/tmp" && path !== home && !roots.includes(path)),
     visible: [
       ...roots,
       home,
-      ...territory.resources,
+      ...policy.resources,
       ...(env.PATH ?? "")
         .split(":")
         .filter((folder) => folder.startsWith("/"))
-        .map((folder) => territory.locate(folder))
+        .map((folder) => policy.locate(folder))
         .filter(({ area }) => area !== "hidden")
         .map(({ path }) => path),
       ...reaches.map(({ path }) => path),
