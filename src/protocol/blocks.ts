@@ -26,6 +26,24 @@ export type ToolStatus = z.infer<typeof ToolStatus>;
 export const Outcome = z.enum(["completed", "rejected", "aborted", "failed", "interrupted"]);
 export type Outcome = z.infer<typeof Outcome>;
 
+/** Why a turn failed or was interrupted, for a program to act on. The turn's `cause` says the same in words. */
+export const FailureKind = z.enum([
+  "agent-start",
+  "agent-error",
+  "agent-exited",
+  "agent-unresponsive",
+  "model",
+  "storage",
+  "session-stopped",
+  "daemon-stopped",
+  "daemon-crashed",
+]);
+
+/** `failure` is absent from turns that an earlier release stored, and from imported turns whose file does not tell it. */
+export const TurnEnd = z.object({ outcome: Outcome, cause: z.string().optional(), failure: FailureKind.optional() });
+export type TurnEnd = z.infer<typeof TurnEnd>;
+export type Failure = Required<Omit<TurnEnd, "outcome">>;
+
 export const NoticeLevel = z.enum(["info", "warning", "error"]);
 
 export const ChangedFile = z.object({
@@ -135,8 +153,7 @@ export type NoticeBlock = z.infer<typeof NoticeBlock>;
 export const EndBlock = z.object({
   ...placed,
   kind: z.literal("end"),
-  outcome: Outcome,
-  cause: z.string().optional(),
+  ...TurnEnd.shape,
   durationMs: z.number(),
   receipt: Receipt.optional(),
   usage: Usage,

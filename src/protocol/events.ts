@@ -6,10 +6,10 @@ import {
   FileDiff,
   Mark,
   NoticeLevel,
-  Outcome,
   Receipt,
   ToolAction,
   ToolStatus,
+  TurnEnd,
   Usage,
 } from "./blocks.ts";
 
@@ -58,8 +58,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("notice"), level: NoticeLevel, text: z.string() }),
   z.object({
     type: z.literal("turn_ended"),
-    outcome: Outcome,
-    cause: z.string().optional(),
+    ...TurnEnd.shape,
     receipt: Receipt.optional(),
   }),
   /** The turns from `turn` on leave the conversation. The blocks in the blob `restored` take their place. */

@@ -1,6 +1,6 @@
 // Sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
-import { Attachment, Block, BlockChange, Outcome, Usage } from "./blocks.ts";
+import { Attachment, Block, BlockChange, TurnEnd, Usage } from "./blocks.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
@@ -47,7 +47,8 @@ export type Provided = z.infer<typeof Provided>;
 
 export const PromptKind = z.enum(["message", "shell", "compact"]);
 
-export const Unsent = z.object({ text: z.string(), attachments: z.array(Attachment) });
+/** A prompt that has left the queue without running. Its `kind` says what it was, whatever its text looks like. */
+export const Unsent = z.object({ kind: PromptKind, text: z.string(), attachments: z.array(Attachment) });
 
 /** How the changes of a session's agent are known. `reason` says why they are inferred from snapshots. */
 export const Recording = z.object({ method: z.enum(["observed", "inferred"]), reason: z.string().optional() });
@@ -72,7 +73,7 @@ export const SessionInfo = z.object({
   unread: z.boolean(),
   /** Turns in our store: 0 for a session on disk until it is first opened. */
   turns: z.number(),
-  lastTurn: z.object({ outcome: Outcome, cause: z.string().optional() }).optional(),
+  lastTurn: TurnEnd.optional(),
   turnStartedAt: z.number().optional(),
   /** Of the running turn. */
   turnKind: PromptKind.optional(),
@@ -80,7 +81,7 @@ export const SessionInfo = z.object({
   activity: z.string().optional(),
   /** Another program has its record open, so it can only be followed or forked. */
   heldElsewhere: z.boolean(),
-  queue: z.array(z.object({ id: z.string(), title: z.string(), steer: z.boolean() })),
+  queue: z.array(z.object({ id: z.string(), kind: PromptKind, title: z.string(), steer: z.boolean() })),
   model: z.string().optional(),
   provider: z.string().optional(),
   autoCompaction: z.boolean().optional(),
@@ -166,10 +167,15 @@ export const sessionMethods = {
     }),
     result: SessionInfo,
   },
-  /** Answers once the turn has ended, with the queued prompts that were not sent. */
+  /** Answers once the turn has ended. `prompts` are the queued ones that were not sent; `unsent` and `attachments` are their texts and images. */
   "sessions.abort": {
     params: SessionRef,
-    result: z.object({ session: SessionInfo, unsent: z.array(z.string()), attachments: z.array(Attachment) }),
+    result: z.object({
+      session: SessionInfo,
+      prompts: z.array(Unsent),
+      unsent: z.array(z.string()),
+      attachments: z.array(Attachment),
+    }),
   },
   "sessions.stop": { params: SessionRef, result: SessionInfo },
   "sessions.turns": { params: SessionRef, result: z.array(z.object({ turn: z.number(), title: z.string() })) },

@@ -2,7 +2,7 @@
 import type { Block } from "../protocol/blocks.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
 import type { BlockBatch } from "../protocol/sessions.ts";
-import type { Journal } from "./journal.ts";
+import type { History } from "./journal.ts";
 import type { Session } from "./session.ts";
 
 const TAIL_TURNS = 20;
@@ -11,13 +11,13 @@ const MAX_CHANGES = 500;
 export class BlockFeed implements Subscription {
   readonly close: () => void;
   readonly #session: string;
-  readonly #journal: Journal;
+  readonly #journal: History;
   readonly #peer: Peer;
   #behind = false;
 
   constructor(session: Session, peer: Peer) {
     this.#session = session.id;
-    this.#journal = session.ledger.journal;
+    this.#journal = session.history;
     this.#peer = peer;
     this.close = this.#journal.subscribe((changes) => {
       this.#behind ||= peer.congested;

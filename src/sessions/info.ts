@@ -1,40 +1,28 @@
-// A session as clients see it.
+// Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
 import type { SessionInfo } from "../protocol/sessions.ts";
 import { headline } from "../transcript/lines.ts";
-import type { SessionRecord } from "./record.ts";
+import { PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
 import { rootsOf } from "./roots.ts";
 
-/** What lasts only as long as the daemon. */
-export type Presence = Pick<
+/** The part of a session's info that is never stored, and so lasts only as long as the daemon. */
+export type LiveState = Pick<
   SessionInfo,
   "live" | "shown" | "problem" | "capabilities" | "heldElsewhere" | "activity" | "statuses" | "widgets"
 >;
 
-export function infoOf(record: SessionRecord, presence: Presence, hasRequests: boolean): SessionInfo {
-  const {
-    stopped,
-    pointer,
-    queue,
-    spawned: _,
-    secondary: _s,
-    rootless: _l,
-    root: _r,
-    briefing: _b,
-    untold: _u,
-    obstruction: _o,
-    ...shared
-  } = record;
+export function infoOf(record: SessionRecord, state: LiveState, hasRequests: boolean): SessionInfo {
   let status: SessionInfo["status"] = "idle";
   if (hasRequests) status = "attention";
-  else if (record.turnStartedAt !== undefined || presence.activity) status = "working";
-  else if (stopped) status = "stopped";
+  else if (record.turnStartedAt !== undefined || state.activity) status = "working";
+  else if (record.stopped) status = "stopped";
   else if (record.lastTurn?.outcome === "interrupted") status = "interrupted";
+  const stored = Object.fromEntries(PUBLIC_FIELDS.map((field) => [field, record[field]]));
   return {
-    ...shared,
-    ...presence,
+    ...(stored as Pick<SessionRecord, (typeof PUBLIC_FIELDS)[number]>),
+    ...state,
     status,
     roots: rootsOf(record),
-    queue: queue.map(({ id, text, steer }) => ({ id, title: headline(text, 200), steer })),
-    file: pointer?.ref,
+    queue: record.queue.map(({ id, kind, text, steer }) => ({ id, kind, title: headline(text, 200), steer })),
+    file: record.pointer?.ref,
   };
 }

@@ -1,5 +1,5 @@
-// A session's one ordered queue: events are numbered, reduced and stored, and only then published.
-// So nothing that a client has shown can be lost with the daemon.
+// A session's history. Events are numbered, reduced to blocks and stored, and only then published, so nothing that a
+// client has shown can be lost with the daemon.
 import { log } from "../platform/log.ts";
 import type { Block, BlockChange, PromptBlock } from "../protocol/blocks.ts";
 import type { LoggedEvent, SessionEvent, TimedEvent } from "../protocol/events.ts";
@@ -14,9 +14,15 @@ const GATHER_MS = 40;
 export type Rewound = Extract<SessionEvent, { type: "rewound" }>;
 export type JournalListener = (changes: BlockChange[]) => void;
 
+/** The part of a journal that only reads, which is what features get. */
+export type History = Pick<
+  Journal,
+  "seq" | "turns" | "blocks" | "prompts" | "promptOf" | "promptAt" | "rewoundSince" | "subscribe"
+>;
+
 export class Journal {
-  /** It holds events that could not be stored. */
-  isBehind = false;
+  /** Some events could not be stored, and wait in memory for the next commit. */
+  hasUnstoredEvents = false;
   readonly #db: Database;
   readonly #stored: StoredTranscript;
   readonly #listeners = new Set<JournalListener>();
@@ -34,13 +40,14 @@ export class Journal {
     this.#load();
   }
 
+  /** The number of the last event. */
   get seq(): number {
     return this.#seq;
   }
 
-  /** Whether nothing would be lost with it: nobody listens, and all that it holds is stored. */
+  /** Whether the journal can be dropped from memory: nobody listens to it, and all that it holds is stored. */
   get isDisposable(): boolean {
-    return this.#listeners.size === 0 && this.#gathered.length === 0 && !this.isBehind;
+    return this.#listeners.size === 0 && this.#gathered.length === 0 && !this.hasUnstoredEvents;
   }
 
   get turns(): number {
@@ -62,7 +69,7 @@ export class Journal {
     return this.prompts(turn, turn)[0];
   }
 
-  /** Also of a turn that was rewound. */
+  /** Returns the prompt of the turn that began with event `seq`, even if that turn has since been rewound. */
   promptAt(seq: number): string {
     const event = this.#stored.event(seq);
     return event?.type === "turn_started" ? event.prompt : "";
@@ -72,15 +79,15 @@ export class Journal {
     return this.#stored.eventsFrom(seq + 1).some(({ type }) => type === "rewound");
   }
 
-  /** Between turns only. `alongside` runs in the same transaction. */
-  replaceTurns(event: Rewound, restored: Block[], alongside: () => void): void {
+  /** Call this only between turns. `inTransaction` can write other tables along with the change. */
+  replaceTurns(event: Rewound, restored: Block[], inTransaction: () => void): void {
     this.commit([]);
     const logged = { ...event, at: Date.now(), seq: this.#seq + 1 };
     const [, changes] = reduce(this.#state, logged);
     this.#db.transaction(() => {
       this.#stored.removeFrom(event.turn, restored[0]?.id);
       this.#stored.write([logged], restored);
-      alongside();
+      inTransaction();
     });
     this.#seq++;
     this.#load();
@@ -93,7 +100,7 @@ export class Journal {
     return () => this.#listeners.delete(listener);
   }
 
-  /** Streamed text waits for more, until the next commit at the latest. */
+  /** Buffers streamed text, which is stored after a short delay or with the next commit. */
   gather(event: Extract<SessionEvent, { type: "text" }>): void {
     const last = this.#gathered.at(-1);
     if (last?.type === "text" && last.kind === event.kind) last.text += event.text;
@@ -107,14 +114,14 @@ export class Journal {
     }, GATHER_MS);
   }
 
-  /** They are stored by the next commit that succeeds. */
-  hold(events: TimedEvent[]): void {
+  /** Keeps events that could not be stored, for the next commit that succeeds. */
+  keepUnstored(events: TimedEvent[]): void {
     this.#gathered.push(...events);
-    this.isBehind = true;
+    this.hasUnstoredEvents = true;
   }
 
-  /** Stores what was gathered, `events`, and what `alongside` writes: all of it or, if this throws, none. */
-  commit(events: TimedEvent[], alongside?: () => void): void {
+  /** Stores what was gathered, `events`, and what `inTransaction` writes: all of it or, if this throws, none. */
+  commit(events: TimedEvent[], inTransaction?: () => void): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     let state = this.#state;
@@ -132,7 +139,7 @@ export class Journal {
       }
       for (const change of changes) if (change.op === "put") blocks.set(change.block.id, change.block);
       this.#stored.write(worthKeeping(logged), blocks.values());
-      alongside?.();
+      inTransaction?.();
     });
 
     if (state.turn !== this.#state.turn) this.#lastTurn = new Map();
@@ -140,7 +147,7 @@ export class Journal {
     this.#state = state;
     this.#seq += logged.length;
     this.#gathered = [];
-    this.isBehind = false;
+    this.hasUnstoredEvents = false;
     if (changes.length > 0) this.#publish(changes);
   }
 
@@ -151,7 +158,7 @@ export class Journal {
     for (const block of blocks) this.#lastTurn.set(block.id, block);
     this.#state = atRest(turn, blocks.at(-1)?.id);
 
-    // Unfinished text is in the log alone, so a turn that was cut short is replayed.
+    // Unfinished text is stored as events but not yet as a block, so a turn that was cut short is replayed.
     const [prompt] = blocks;
     if (prompt?.kind !== "prompt" || blocks.some((block) => block.kind === "end")) return;
     this.#state = atRest(turn - 1, prompt.id - 1);
@@ -169,7 +176,7 @@ export class Journal {
   }
 }
 
-/** Only an unfinished turn is ever replayed. An import that kept its whole turns in the log would store them twice. */
+/** Leaves out the events inside finished, imported turns. Only an unfinished turn is ever replayed, so their blocks are enough. */
 function worthKeeping(events: LoggedEvent[]): LoggedEvent[] {
   const isImported = (event: LoggedEvent) => event.type === "turn_started" && event.imported;
   const [first, last] = [events.findIndex(isImported), events.findLastIndex(isImported)];

@@ -1,4 +1,4 @@
-// What is stored of a session, apart from its transcript.
+// A session's record: everything that is stored of the session apart from its history.
 import type { Pointer } from "../agents/agent.ts";
 import type { TimedEvent } from "../protocol/events.ts";
 import type { CheckedParams } from "../protocol/methods.ts";
@@ -6,34 +6,65 @@ import type { SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { headline } from "../transcript/lines.ts";
 import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
-import type { Presence } from "./info.ts";
 
 export interface Prompt extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided"> {
   id: string;
-  /** A blob with the text of its mentions, and a label for each. */
+  /** The id of a blob that holds the text of the prompt's mentions. */
   context?: string;
+  /** A label for each mention, which the history shows. */
   labels: string[];
 }
 
-export interface SessionRecord
-  extends Omit<SessionInfo, keyof Presence | "roots" | "status" | "overlaps" | "queue" | "file"> {
+/** The fields of a record that clients get as they are. Any other field is private to the daemon. */
+export const PUBLIC_FIELDS = [
+  "id",
+  "agent",
+  "cwd",
+  "preset",
+  "name",
+  "title",
+  "unread",
+  "turns",
+  "lastTurn",
+  "turnStartedAt",
+  "turnKind",
+  "model",
+  "provider",
+  "autoCompaction",
+  "usage",
+  "thinking",
+  "mode",
+  "conversation",
+  "contextTokens",
+  "contextWindow",
+  "worktree",
+  "recording",
+  "createdAt",
+  "updatedAt",
+] as const;
+
+export interface SessionRecord extends Pick<SessionInfo, (typeof PUBLIC_FIELDS)[number]> {
   stopped: boolean;
-  /** Its agent may have left processes behind. */
+  /** An agent was started, and processes of it may still be running. */
   spawned: boolean;
   queue: Prompt[];
+  /** The roots other than `cwd`. */
   secondary?: string[];
-  /** `cwd` is no root, but a folder of its own. */
+  /** The session has no project, and `cwd` is a scratch folder of its own. */
   rootless?: boolean;
   pointer?: Pointer;
-  /** The tree in which its changes are tracked: `cwd`, or the repository around it. */
+  /** The tree in which changes are recorded: `cwd`, or the repository around it. */
   root?: string;
-  /** Why its agent is no longer run under an observer. */
-  obstruction?: string;
-  /** What the agent is told with the next prompt. */
+  /** Why the agent is no longer run under an observer. */
+  observerObstacle?: string;
+  /** What the model is to be told with the next prompt. */
   briefing?: string[];
-  /** What the agent's own record lacks until the agent next starts: the name, or the model and thinking level. */
-  untold?: { name?: boolean; choices?: boolean };
+  /** What we know and the agent's session file lacks until the agent next starts: the name, or the model and thinking level. */
+  pendingSync?: { name?: boolean; choices?: boolean };
 }
+
+/** Where a session works. The pointer belongs here because the agent's session file names the working directory. */
+export type Roots = Partial<Pick<SessionRecord, "cwd" | "secondary" | "root" | "rootless" | "pointer">>;
 
 export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {
   const now = Date.now();
@@ -53,7 +84,7 @@ export function titleOf(prompt: string): string {
   return headline(prompt, 100);
 }
 
-/** The record once `event` has happened. */
+/** Returns the record as it is once `event` has happened. */
 export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRecord {
   const { at } = event;
   switch (event.type) {
@@ -75,7 +106,7 @@ export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRe
       return {
         ...record,
         turnStartedAt: undefined,
-        lastTurn: { outcome: event.outcome, cause: event.cause },
+        lastTurn: { outcome: event.outcome, cause: event.cause, failure: event.failure },
         updatedAt: at,
       };
     default:

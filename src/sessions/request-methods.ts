@@ -1,16 +1,11 @@
+// Serves the methods that list and answer requests, and tells clients when one opens or closes.
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Requests } from "./requests.ts";
 
-export function serveRequests(router: Router, requests: Requests, announce: (session: string) => void): void {
-  requests.on("opened", (request) => {
-    router.broadcast("request.opened", request);
-    announce(request.session);
-  });
-  requests.on("closed", ({ id, session }) => {
-    router.broadcast("request.closed", { id, session });
-    announce(session);
-  });
+export function serveRequests(router: Router, requests: Requests): void {
+  requests.on("opened", (request) => router.broadcast("request.opened", request));
+  requests.on("closed", ({ id, session }) => router.broadcast("request.closed", { id, session }));
 
   router.handle("requests.list", () => requests.list());
   router.handle("requests.proposal", ({ request }, peer) => requests.proposal(request).view(peer));

@@ -1,23 +1,23 @@
+// Serves the methods that create, list, rename and stop sessions, and tells clients when a session changes.
 import { requireAgent } from "../agents/drivers.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 import { startShowing } from "./showing.ts";
 
-/** Announces a session once for all the changes of one step, so that no client sees it idle between queued turns. */
-export function sessionAnnouncer(router: Router): (session: Session) => void {
+export function serveSessions(router: Router, sessions: Sessions): void {
+  // All the changes of one step are sent as one, so that no client sees a session idle between two queued turns.
   const changed = new Set<Session>();
-  return (session) => {
+  sessions.on("changed", (session) => {
     if (changed.has(session)) return;
     changed.add(session);
     queueMicrotask(() => {
       changed.delete(session);
       router.broadcast("session.changed", session.info());
     });
-  };
-}
+  });
+  sessions.on("promptSuggested", ({ id }, text) => router.broadcast("prompt.suggested", { session: id, text }));
 
-export function serveSessions(router: Router, sessions: Sessions): void {
   router.handle("sessions.create", ({ cwd, agent }) => {
     requireAgent(agent);
     return sessions.create(cwd, agent).info();
@@ -32,8 +32,8 @@ export function serveSessions(router: Router, sessions: Sessions): void {
 
   router.handle("sessions.rename", async ({ session: ref, name }) => {
     const session = sessions.find(ref);
-    session.ledger.rename(name);
-    // Otherwise the agent is told when it next starts.
+    session.rename(name);
+    // An agent that is not running learns the name when it next starts.
     if (session.info().live) await session.withAgent({ env: session.env }, (agent) => agent.configure({ name }));
     return session.info();
   });

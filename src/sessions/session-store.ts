@@ -1,75 +1,96 @@
-// A session's stored state: its record and journal, kept in step with each other and with the agent's own file.
-
-import type { Pointer, SavedPart, SavedSessions } from "../agents/agent.ts";
-import type { Block, Mark } from "../protocol/blocks.ts";
+// Stores one session: its record and its journal, which always change in one transaction.
+import { EventEmitter } from "node:events";
+import type { Block } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
-import { blocksOf } from "../transcript/reducer.ts";
 import { Journal, type Rewound } from "./journal.ts";
 import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
 
-const GLIMPSE_FROM_BYTES = 2 ** 20;
-
-export class SessionStore {
-  /** As of the last catching up. */
-  heldElsewhere = false;
-  readonly #db: Database;
-  readonly #saved: SavedSessions;
-  readonly #onChange: () => void;
+/** Emits `changed` after each change of the record. */
+export class SessionStore extends EventEmitter<{ changed: [] }> {
+  readonly db: Database;
   #record: SessionRecord;
   #journal: Journal | undefined;
   #wasJournalUsed = false;
+  /** While `keepInMemoryOnFailure` runs, failed writes are collected here instead of thrown. */
   #failures: unknown[] | undefined;
-  #importing: Iterator<void> | undefined;
-  #importedEvents = 0;
 
-  constructor(db: Database, record: SessionRecord, saved: SavedSessions, onChange: () => void) {
-    this.#db = db;
+  constructor(db: Database, record: SessionRecord) {
+    super();
+    this.db = db;
     this.#record = record;
-    this.#saved = saved;
-    this.#onChange = onChange;
   }
 
   get record(): Readonly<SessionRecord> {
     return this.#record;
   }
 
-  /** Loaded on first use, so that a session that is only listed costs its record alone. */
+  /** The journal is loaded on first use, so a session that is only listed costs no more than its record. */
   get journal(): Journal {
-    this.#journal ??= new Journal(this.#db, this.#record.id);
+    this.#journal ??= new Journal(this.db, this.#record.id);
     this.#wasJournalUsed = true;
     return this.#journal;
   }
 
+  /** Whether some events exist only in memory, because storing them failed. */
+  get hasUnstoredEvents(): boolean {
+    return this.#journal?.hasUnstoredEvents ?? false;
+  }
+
   /** Drops the journal from memory if it has not been used since the last call. Returns whether it did. */
   evictJournal(): boolean {
-    const isIdle = !this.#wasJournalUsed && !this.#importing && this.#record.turnStartedAt === undefined;
+    const isIdle = !this.#wasJournalUsed && this.#record.turnStartedAt === undefined;
     this.#wasJournalUsed = false;
     if (!isIdle || !this.#journal?.isDisposable) return false;
     this.#journal = undefined;
     return true;
   }
 
-  get isBehind(): boolean {
-    return this.#journal?.isBehind ?? false;
-  }
-
-  get isImporting(): boolean {
-    return this.#importing !== undefined;
-  }
-
   update(fields: Partial<SessionRecord>): void {
     const record = { ...this.#record, ...fields };
-    const save = () => saveRecord(this.#db, record);
-    // A record that is stored without the events that led to it would hide them from the next daemon.
-    this.#store(() => (this.isBehind ? this.journal.commit([], save) : save()), []);
-    this.#record = record;
-    this.#onChange();
+    const save = () => saveRecord(this.db, record);
+    // If the record were stored without the events that led to it, the next daemon would never look for those events.
+    this.#write(() => (this.hasUnstoredEvents ? this.journal.commit([], save) : save()), []);
+    this.#setRecord(record);
+  }
+
+  /** Logs `event`, and changes the record's `fields` in the same transaction. */
+  add(event: SessionEvent, fields?: Partial<SessionRecord>): void {
+    if (event.type === "text") this.journal.gather(event);
+    else this.#commit([{ ...event, at: Date.now() }], fields);
   }
 
   /**
-   * For what has happened whether or not it can be stored, as on a full disk. It then holds in memory,
-   * and is stored with the next event that can be. Returns the failure.
+   * Logs events of turns that another program ran. The last may be unfinished, but it never counts as a turn that we run.
+   * `inTransaction` can write other tables along with them.
+   */
+  import(events: TimedEvent[], fields?: Partial<SessionRecord>, inTransaction?: () => void): void {
+    this.#commit(events, { ...fields, turnStartedAt: undefined }, inTransaction);
+  }
+
+  /** Removes the turns from `event.turn` on, and puts the `restored` blocks in their place. */
+  replaceTurns(event: Rewound, restored: Block[], fields: Partial<SessionRecord>, inTransaction: () => void): void {
+    const end = [...this.journal.blocks(event.turn - 1, event.turn - 1), ...restored].findLast(
+      (block) => block.kind === "end",
+    );
+    const record = {
+      ...this.#record,
+      ...fields,
+      turns: restored.at(-1)?.turn ?? event.turn - 1,
+      lastTurn: end && { outcome: end.outcome, cause: end.cause, failure: end.failure },
+      contextTokens: undefined,
+      updatedAt: Date.now(),
+    };
+    this.journal.replaceTurns(event, restored, () => {
+      saveRecord(this.db, record);
+      inTransaction();
+    });
+    this.#setRecord(record);
+  }
+
+  /**
+   * Runs `work`, whose writes describe something that has happened whether or not it can be stored. If one fails, as on a
+   * full disk, it takes effect in memory and is stored with the next write that succeeds. Returns the first error, if any.
    */
   keepInMemoryOnFailure(work: () => void): unknown {
     const failures: unknown[] = [];
@@ -83,129 +104,30 @@ export class SessionStore {
     return failures[0];
   }
 
-  rename(name: string): void {
-    this.update({ name, untold: { ...this.#record.untold, name: true } });
-  }
-
-  /** Logs `event`, and changes `fields` in the same transaction. */
-  add(event: SessionEvent, fields?: Partial<SessionRecord>): void {
-    if (event.type === "text") this.journal.gather(event);
-    else this.#commit([{ ...event, at: Date.now() }], fields);
-  }
-
-  /** Marks all that the agent has saved so far as known. */
-  pointerAtEnd(ref: string | undefined = this.#record.pointer?.ref): SessionRecord["pointer"] {
-    return ref === undefined ? undefined : { ref, cursor: this.#saved.end(ref), ownTurn: true };
-  }
-
-  /** Lets the agent find a turn that begins now. */
-  nextMark(): Mark {
-    const { pointer } = this.#record;
-    return pointer ? this.#saved.mark(pointer) : 0;
-  }
-
-  /** Imports what the agent saved without us. Returns whether there was anything. A copy that we made is `ours` alone. */
-  catchUp(ours = false): boolean {
-    const before = this.#importedEvents;
-    // One that is under way knows nothing of what was saved since it began.
-    while (this.#importing && this.importSome());
-    while (this.importSome(ours));
-    return this.#importedEvents > before;
-  }
-
-  /** A few milliseconds of the same. Returns whether more is left. */
-  importSome(ours = false): boolean {
-    this.#importing ??= this.#importSaved(ours);
-    let isDone = true;
-    try {
-      isDone = this.#importing.next().done === true;
-    } finally {
-      if (isDone) this.#importing = undefined;
-    }
-    return !isDone;
-  }
-
-  /** The end of the agent's record as blocks that are not stored, if importing all of it would be a wait. */
-  glimpse(): Block[] | undefined {
-    const { pointer, turnStartedAt } = this.#record;
-    if (!pointer || turnStartedAt || this.#saved.end(pointer.ref) - pointer.cursor < GLIMPSE_FROM_BYTES)
-      return undefined;
-    return blocksOf(this.#saved.tail(pointer.ref));
-  }
-
-  /** Another program's turn may be left open, but is none that we run. */
-  import(events: TimedEvent[], fields?: Partial<SessionRecord>, alongside?: () => void): void {
-    this.#commit(events, { ...fields, turnStartedAt: undefined }, alongside);
-  }
-
-  /** The agent's own record must have been moved to match. `alongside` runs in the same transaction. */
-  replaceTurns(event: Rewound, restored: Block[], alongside: () => void): void {
-    const turns = restored.at(-1)?.turn ?? event.turn - 1;
-    const end = [...this.journal.blocks(event.turn - 1, event.turn - 1), ...restored].findLast(
-      (block) => block.kind === "end",
-    );
-    const lastTurn = end && { outcome: end.outcome, cause: end.cause };
-    const record = {
-      ...this.#record,
-      turns,
-      lastTurn,
-      contextTokens: undefined,
-      pointer: this.pointerAtEnd(),
-      untold: { ...this.#record.untold, choices: true },
-      updatedAt: Date.now(),
+  #commit(events: TimedEvent[], fields?: Partial<SessionRecord>, inTransaction?: () => void): void {
+    const after = events.reduce(recordAfter, this.#record);
+    const record = fields ? { ...after, ...fields } : after;
+    const isChanged = record !== this.#record;
+    const save = () => {
+      if (isChanged) saveRecord(this.db, record);
+      inTransaction?.();
     };
-    this.journal.replaceTurns(event, restored, () => {
-      saveRecord(this.#db, record);
-      alongside();
-    });
-    this.#record = record;
-    this.#onChange();
+    this.#write(() => this.journal.commit(events, save), events);
+    if (isChanged) this.#setRecord(record);
   }
 
-  *#importSaved(ours: boolean): Generator<void> {
-    const { pointer, cwd } = this.#record;
-    const end = pointer ? this.#saved.end(pointer.ref) : 0;
-    if (!pointer || end === 0 || (end === pointer.cursor && pointer.ownTurn)) return;
-    for (const part of this.#saved.read(pointer, ours ? undefined : cwd)) {
-      if (part) this.#importPart(pointer, part, ours);
-      yield;
-    }
-  }
-
-  #importPart(from: Pointer, { events, cursor, held, open, name }: SavedPart, ours: boolean): void {
-    if (held !== this.heldElsewhere) this.#onChange();
-    this.heldElsewhere = held;
-    if (cursor === from.cursor && events.length === 0) return;
-    const ownTurn = ours || (from.ownTurn && events.length === 0);
-    this.import(events, {
-      pointer: { ref: from.ref, cursor, ownTurn, open },
-      ...(name !== undefined && !this.#record.untold?.name && { name }),
-      // Turns that ran elsewhere may have chosen others, which only the agent can tell.
-      ...(events.length > 0 && { provider: undefined, thinking: undefined }),
-    });
-    this.#importedEvents += events.length;
-  }
-
-  #store(write: () => void, events: TimedEvent[]): void {
+  #write(write: () => void, events: TimedEvent[]): void {
     try {
       write();
     } catch (error) {
       if (!this.#failures) throw error;
       this.#failures.push(error);
-      this.journal.hold(events);
+      this.journal.keepUnstored(events);
     }
   }
 
-  #commit(events: TimedEvent[], fields?: Partial<SessionRecord>, alongside?: () => void): void {
-    const after = events.reduce(recordAfter, this.#record);
-    const record = fields ? { ...after, ...fields } : after;
-    const changed = record !== this.#record;
-    const save = () => {
-      if (changed) saveRecord(this.#db, record);
-      alongside?.();
-    };
-    this.#store(() => this.journal.commit(events, save), events);
+  #setRecord(record: SessionRecord): void {
     this.#record = record;
-    if (changed) this.#onChange();
+    this.emit("changed");
   }
 }

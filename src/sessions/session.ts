@@ -1,258 +1,409 @@
-// A session as features see it, and what may be done to it when: during a turn, between turns, or with no agent.
-
+// One session as features see it: what they can read, and every operation by which they can change it.
+// It puts its parts together, and those parts are private: the store, the importer, the queue, the agent's runner and the turns.
+import type { EventEmitter } from "node:events";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { Agent, AgentDriver, AgentHost, AgentState, Gate } from "../agents/agent.ts";
-import { driverOf } from "../agents/drivers.ts";
-import type { Receipt } from "../protocol/blocks.ts";
-import { messageOf, Refusal } from "../protocol/errors.ts";
-import type { Capability, Launch, SessionInfo } from "../protocol/sessions.ts";
+import type { Agent, AgentDriver, AgentState, Gate } from "../agents/agent.ts";
+import type { Block, Failure, NoticeBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
+import type { Capability, Launch, Preset, Recording, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { AgentRunner } from "./agent-runner.ts";
+import { Importer } from "./importer.ts";
 import { infoOf } from "./info.ts";
+import type { History, Rewound } from "./journal.ts";
 import { Queue } from "./queue.ts";
-import type { Prompt, SessionRecord } from "./record.ts";
+import type { Prompt, Roots, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import { describeRoots, requirePrimary } from "./roots.ts";
 import { SessionStore } from "./session-store.ts";
 import { Turns } from "./turns.ts";
 
-export interface SessionContext {
-  db: Database;
-  requests: Requests;
-  gateFor(session: Session): Gate;
-  changes: ChangeWatcher;
-  changed(session: Session): void;
-  /** Resolves once a watched session has all that its transcript holds. */
-  followTranscript(session: Session): Promise<void>;
-  suggest(session: string, prompt: string): void;
+/** What features can subscribe to, on `Sessions`. Listeners are called at once, and nothing waits for them. */
+export interface SessionEvents {
+  /** The session's `info()` may be different now. */
+  changed: [Session];
+  turnStarted: [Session];
+  callEnded: [Session, call: string];
+  /** The turn's end is stored, and the next queued prompt has not started yet. */
+  turnEnded: [Session, TurnEnd];
+  /** One of the agent's extensions offers this text as the next prompt. */
+  promptSuggested: [Session, text: string];
 }
 
-/** Whoever keeps track of what agents do to files. */
-export interface ChangeWatcher {
-  turnStarts(session: Session): void;
-  callEnded(session: Session, call: string): void;
-  /** The turn's end waits for this. */
-  turnEnds(session: Session): Promise<Receipt | undefined>;
+/** What sessions need from the features above them. Unlike an event, each of these gives an answer. */
+export interface SessionHooks {
+  /** Returns the gate for one process of the session's agent. */
+  createGate(session: Session): Gate;
+  /** Resolves with the files that the ending turn has changed. */
+  makeReceipt(session: Session): Promise<Receipt | undefined>;
+  /** Resolves once a session that follows a Claude Code transcript has all that the transcript holds. */
+  followTranscript(session: Session): Promise<void>;
+  /** Returns the ids of the other sessions that changed some of the same files. */
   overlapping(session: string): string[];
 }
 
-export class Session {
-  readonly ledger: SessionStore;
-  /** How many clients show it. */
-  viewers = 0;
-  /** How many have it open, shown or not. */
-  views = 0;
-  readonly queue: Queue;
-  readonly #context: SessionContext;
-  readonly #driver: AgentDriver;
-  readonly #slot: AgentRunner;
-  readonly #turns: Turns;
-  #activity: string | undefined;
-  #foreignActivity: string | undefined;
-  #slicing: Promise<void> | undefined;
+export interface SessionContext {
+  db: Database;
+  requests: Requests;
+  hooks: SessionHooks;
+  events: EventEmitter<SessionEvents>;
+}
 
-  constructor(record: SessionRecord, context: SessionContext) {
-    const changed = () => this.announce();
+export type CallUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
+
+export class Session {
+  readonly driver: AgentDriver;
+  readonly #context: SessionContext;
+  readonly #store: SessionStore;
+  readonly #importer: Importer;
+  readonly #queue: Queue;
+  readonly #runner: AgentRunner;
+  readonly #turns: Turns;
+  #shownCount = 0;
+  #openCount = 0;
+  #terminalActivity: string | undefined;
+  #importing: Promise<void> | undefined;
+
+  constructor(record: SessionRecord, driver: AgentDriver, context: SessionContext) {
+    const { db, requests, hooks, events } = context;
+    this.driver = driver;
     this.#context = context;
-    this.#driver = driverOf(record.agent);
-    this.ledger = new SessionStore(context.db, record, this.#driver.saved, changed);
-    this.queue = new Queue(context.db, this.ledger);
-    const host: AgentHost = {
-      ...context.gateFor(this),
-      emit: (event) => this.#orInterrupt(() => this.#turns.receive(event)),
-      report: (state) => this.#orInterrupt(() => this.#noteState(state)),
-      died: (cause) => void this.interrupt(cause),
-      steering: () => (this.active ? this.queue.steer() : undefined),
-      display: (display) => display.kind === "prompt" && context.suggest(this.id, display.text),
-      briefing: () => ({ news: this.#turns.takeNews(), standing: describeRoots(this.ledger.record) }),
-    };
-    this.#slot = new AgentRunner(this.ledger, this.#driver, host, changed);
-    this.#turns = new Turns(this, this.#slot, context);
+    this.#store = new SessionStore(db, record);
+    this.#importer = new Importer(this.#store, driver.saved);
+    this.#queue = new Queue(this.#store);
+    this.#runner = new AgentRunner(this.#store, driver, () => ({
+      ...hooks.createGate(this),
+      steering: () => this.#turns.takeSteering(),
+      briefing: () => ({ news: this.#turns.takeBriefing(), standing: describeRoots(this.record) }),
+    }));
+    this.#turns = new Turns({
+      store: this.#store,
+      queue: this.#queue,
+      runner: this.#runner,
+      importer: this.#importer,
+      closeRequests: () => requests.closeAllOf(this.id),
+      makeReceipt: () => hooks.makeReceipt(this),
+      // The user follows an agent that takes no prompts from us in its own terminal.
+      isUnseen: () => this.#shownCount === 0 && driver.capabilities.prompts,
+    });
+
+    const changed = () => this.notifyChanged();
+    this.#store.on("changed", changed);
+    this.#importer.on("changed", changed);
+    this.#runner.on("changed", changed);
+    this.#runner.on("state", (state) => this.#turns.storeOrInterrupt(() => this.#storeAgentState(state)));
+    this.#runner.on("promptSuggested", (text) => events.emit("promptSuggested", this, text));
+    this.#turns.on("activityChanged", changed);
+    this.#turns.on("started", () => events.emit("turnStarted", this));
+    this.#turns.on("callEnded", (call) => events.emit("callEnded", this, call));
+    this.#turns.on("ended", (end) => events.emit("turnEnded", this, end));
   }
+
+  // Reading the session.
 
   get id(): string {
-    return this.ledger.record.id;
+    return this.record.id;
   }
 
-  /** Whether the agent may act: a turn runs, and is not being ended. */
-  get active(): boolean {
-    return this.#turns.current !== undefined && this.#turns.current.ending === undefined;
+  get record(): Readonly<SessionRecord> {
+    return this.#store.record;
   }
 
-  get #isBusy(): boolean {
-    return this.#turns.current !== undefined || this.#activity !== undefined;
+  get history(): History {
+    return this.#store.journal;
   }
 
+  /** Whether the agent may act, which is while a turn runs and is not being ended. */
+  get isActive(): boolean {
+    return this.#turns.isActive;
+  }
+
+  /** What needs no consent during the running turn, as `awb run --allow` asked. */
   get allowedThisTurn(): Capability[] {
-    return this.#turns.current?.allow ?? [];
+    return this.#turns.allowed;
   }
 
-  /** What its agent was started with. */
+  /** The environment that the agent was last started with. */
   get env(): Launch["env"] {
-    return this.#slot.env;
+    return this.#runner.env;
   }
 
+  /** Whether the session may have processes to end or state to store before the daemon can leave it alone. */
+  get needsCleanUp(): boolean {
+    const { spawned, turnStartedAt, queue } = this.record;
+    return spawned || turnStartedAt !== undefined || queue.length > 0 || this.#store.hasUnstoredEvents;
+  }
+
+  /** Returns the session as clients see it. */
   info(): SessionInfo {
-    const { record, heldElsewhere } = this.ledger;
-    const { live, statuses, widgets, problem } = this.#slot;
-    const presence = {
-      live,
+    const { isLive, statuses, widgets, problem } = this.#runner;
+    const { capabilities } = this.driver;
+    const state = {
+      live: isLive && capabilities.prompts,
+      shown: this.#shownCount > 0,
+      heldElsewhere: this.#importer.isOpenElsewhere,
+      activity: this.#turns.activity ?? this.#terminalActivity,
       statuses,
       widgets,
-      heldElsewhere,
-      shown: this.viewers > 0,
-      activity: this.#activity ?? this.#foreignActivity,
+      problem,
+      capabilities,
     };
-    const rest = { problem, capabilities: this.#driver.capabilities };
-    return infoOf(record, { ...presence, ...rest }, this.#context.requests.list(this.id).length > 0);
+    return infoOf(this.record, state, this.#context.requests.list(this.id).length > 0);
   }
 
-  /** Tells clients that its `info` has changed. */
-  announce(): void {
-    this.#context.changed(this);
+  /** Tells clients to look at the session again, after a change that its record does not hold, such as a root's deletion. */
+  notifyChanged(): void {
+    this.#context.events.emit("changed", this);
   }
 
-  /** Takes in turns that were run without us. Those of a watched transcript follow later. */
-  catchUp(): void {
-    this.#importSaved();
-    void this.#context.followTranscript(this);
-  }
+  // Running turns.
 
-  /** The same, but waits for those too, and lets other work in between. */
-  async caughtUp(): Promise<void> {
-    await this.imported();
-    await this.#context.followTranscript(this);
-  }
-
-  /** The agent's own record alone. All who wait share one import, so that its pauses stay pauses. */
-  imported(): Promise<void> {
-    this.#slicing ??= this.#importInSlices().finally(() => {
-      this.#slicing = undefined;
-    });
-    return this.#slicing;
-  }
-
-  /** What its agent is doing in a terminal of its own. */
-  noteForeignActivity(activity: string | undefined): void {
-    if (activity !== this.#foreignActivity) this.announce();
-    this.#foreignActivity = activity;
-  }
-
-  retireAgent(): void {
-    this.#turns.retireAgent();
-  }
-
-  /** Throws while another program has the agent's record open: it must never get a second writer. */
-  requireOwnRecord(): void {
-    this.catchUp();
-    if (!this.ledger.heldElsewhere) return;
-    const remedy = `Quit that, or fork it: :AgentWorkbenchFork or \`awb fork ${this.id}\`.`;
-    throw new Refusal(`This session is open in another ${this.ledger.record.agent}. ${remedy}`);
-  }
-
-  /** Starts the agent when needed. A failure to start also shows as the session's `problem`. */
-  async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
-    if (this.ledger.isImporting) await this.imported();
-    this.requireOwnRecord();
-    if (!this.#slot.live) this.#slot.launch = launch;
-    try {
-      return await work(await this.#slot.acquire());
-    } finally {
-      if (!this.#turns.current) this.#slot.releaseWhenIdle();
-    }
-  }
-
-  releaseAgent(): Promise<void> {
-    return this.#slot.release();
-  }
-
+  /** Starts a turn, or queues the prompt while something else runs. */
   prompt(prompt: Prompt, launch: Launch): void {
-    const { refusal, capabilities } = this.#driver;
+    const { refusal, capabilities } = this.driver;
     if (refusal) throw new Refusal(refusal);
-    requirePrimary(this.ledger.record);
-    this.requireOwnRecord();
-    this.#slot.launch = launch;
-    if (this.#isBusy) this.queue.add({ ...prompt, steer: prompt.steer && capabilities.steer });
-    else this.#turns.run(prompt);
+    requirePrimary(this.record);
+    this.requireNoOtherWriter();
+    this.#runner.launch = launch;
+    this.#turns.submit({ ...prompt, steer: prompt.steer && capabilities.steer });
   }
 
-  /** Resolves, once the turn has ended, with the prompts that were queued behind it. */
+  /** Removes a prompt from the queue and returns it, unless it has left the queue already. */
+  takeQueued(id: string): Prompt | undefined {
+    return this.#queue.take(id);
+  }
+
+  /** Asks the agent to end its turn. Resolves once the turn has ended, with the prompts that were queued behind it. */
   abort(outcome: "aborted" | "rejected" = "aborted"): Promise<Prompt[]> {
-    return this.#turns.abort(outcome, this.#activity !== undefined);
+    return this.#turns.abort(outcome);
   }
 
+  /** Ends the turn and every process of the session, at the user's wish. */
   stop(): Promise<void> {
     return this.#turns.stop();
   }
 
-  interrupt(cause: string): Promise<void> {
-    return this.#turns.interrupt(cause);
+  /** Ends the turn and every process of the session, because of `failure`. */
+  interrupt(failure: Failure): Promise<void> {
+    return this.#turns.interrupt(failure);
   }
 
-  /** Runs `work` between turns. With `withoutAgent`, also while no process has the agent's record open. */
-  async whileIdle<T>(withoutAgent: boolean, work: () => T): Promise<T> {
-    do {
-      this.#requireIdle();
-      if (withoutAgent) this.requireOwnRecord();
-      if (withoutAgent) await this.#slot.release();
-    } while (this.#isBusy || (withoutAgent && this.#slot.live));
-    return work();
+  /** Resolves once the running turn, if there is one, has ended. */
+  whenTurnEnds(): Promise<void> {
+    return this.#turns.whenEnded();
   }
 
-  /** Runs `work` at a moment when no process of ours has the agent's record open. */
-  async withoutAgent<T>(work: () => T): Promise<T> {
-    do await this.#slot.release();
-    while (this.#slot.live);
-    return work();
+  /** Runs `work`, which may take long, in place of a turn. `activity` names it for the user, such as "rewinding". */
+  exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
+    return this.#turns.exclusively(activity, work);
   }
 
-  /** As `exclusively`. With no `activity`, it only checks that no turn runs now, as is enough for a preview. */
+  /** Runs `work` as `exclusively` does. With no `activity`, it only checks that nothing runs now, which is enough for a preview. */
   async betweenTurns<T>(activity: string | false, work: () => Promise<T>): Promise<T> {
     if (activity) return this.exclusively(activity, work);
-    this.#requireIdle();
+    this.#turns.requireIdle();
     return work();
   }
 
-  /** Runs `work`, which may take long, between turns. Prompts queue behind it, and an abort ends the agent. */
-  async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
-    this.#requireIdle();
-    this.#activity = activity;
-    this.announce();
+  // Starting and ending the agent's process.
+
+  /** Gives `work` the agent, and starts it first if needed. A failure to start also shows as the session's `problem`. */
+  async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
+    if (this.#importer.isRunning) await this.importSessionFile();
+    this.requireNoOtherWriter();
+    if (!this.#runner.isLive) this.#runner.launch = launch;
     try {
-      return await work();
+      return await work(await this.#runner.acquire());
     } finally {
-      this.#activity = undefined;
-      this.announce();
-      this.#turns.runNext();
+      if (!this.#turns.isRunning) this.#runner.releaseWhenIdle();
     }
   }
 
+  /** Ends the agent's process now. Its background jobs go on. */
+  releaseAgent(): Promise<void> {
+    return this.#runner.release();
+  }
+
+  /** Ends the agent's process, at once or after the running turn, so that the next turn gets a new one. */
+  restartAgent(): void {
+    this.#turns.restartAgent();
+  }
+
+  /** Ends the agent, and runs `work` at a moment when no process of ours has the agent's session file open. */
+  async withoutAgent<T>(work: () => T): Promise<T> {
+    do await this.#runner.release();
+    while (this.#runner.isLive);
+    return work();
+  }
+
+  /** Runs `work` as `withoutAgent` does, but throws if a turn runs or another program has the session file open. */
+  async whileIdleWithoutAgent<T>(work: () => T): Promise<T> {
+    do {
+      this.#turns.requireIdle();
+      this.requireNoOtherWriter();
+      await this.#runner.release();
+    } while (this.#turns.isBusy || this.#runner.isLive);
+    return work();
+  }
+
+  // Changing the record and the history.
+
+  rename(name: string): void {
+    this.#store.update({ name, pendingSync: { ...this.record.pendingSync, name: true } });
+  }
+
+  setPreset(preset: Preset): void {
+    this.#store.update({ preset });
+  }
+
+  /** A `preset` is stored in the same write, so that new folders never run under consent that was given for the old ones. */
+  setRoots(roots: Roots, preset: Preset = this.record.preset): void {
+    this.#store.update({ ...roots, preset });
+  }
+
+  /** Stores how the agent's changes are known. With `isObstructed`, the agent is never run under an observer again. */
+  setRecording(recording: Recording, isObstructed = false): void {
+    const fields = { recording, ...(isObstructed && { observerObstacle: recording.reason }) };
+    this.#store.keepInMemoryOnFailure(() => this.#store.update(fields));
+  }
+
+  /** Adds a line to the history. It never throws: a full disk must not make the work that it reports look failed. */
+  addNotice(level: NoticeBlock["level"], text: string): void {
+    this.#store.keepInMemoryOnFailure(() => this.#store.add({ type: "notice", level, text }));
+  }
+
+  /** Has the model told `text` along with the next prompt. */
+  tellModel(text: string): void {
+    const briefing = [...(this.record.briefing ?? []), text];
+    this.#store.keepInMemoryOnFailure(() => this.#store.update({ briefing }));
+  }
+
+  /** Changes how a tool call of the running turn shows in the history. */
+  updateCall(call: string, fields: CallUpdate): void {
+    this.#store.add({ type: "tool_updated", call, ...fields });
+  }
+
+  /** Rewinds the history, once the agent's session file has been moved to match. `inTransaction` can write other tables along with it. */
+  replaceTurns(event: Rewound, restored: Block[], inTransaction: () => void): void {
+    const pendingSync = { ...this.record.pendingSync, choices: true };
+    this.#store.replaceTurns(event, restored, { pointer: this.#importer.pointerAtEnd(), pendingSync }, inTransaction);
+  }
+
+  // Importing turns that ran without us.
+
+  get isImporting(): boolean {
+    return this.#importer.isRunning;
+  }
+
+  /** Imports the agent's session file without yielding, and starts catching up with a followed transcript. */
+  importNow(): void {
+    this.#importIfIdle();
+    void this.#context.hooks.followTranscript(this);
+  }
+
+  /** Imports the agent's session file in slices, between which other work runs. All callers share one import. */
+  importSessionFile(): Promise<void> {
+    this.#importing ??= this.#importInSlices().finally(() => {
+      this.#importing = undefined;
+    });
+    return this.#importing;
+  }
+
+  /** Resolves once the history is complete, from the agent's session file or from a followed transcript. It never blocks. */
+  async importEverything(): Promise<void> {
+    await this.importSessionFile();
+    await this.#context.hooks.followTranscript(this);
+  }
+
+  /** Fills a new fork's history from its copy of the session file, and gives it the original's name and model. */
+  importFork(original: Session): void {
+    const { title, name = title, provider, model, thinking, pendingSync } = original.record;
+    this.#importer.importAll(true);
+    this.#store.update({ provider, model, thinking, pendingSync });
+    this.rename(`${name} (fork)`);
+  }
+
+  /** Adds turns that a feature has read from the agent's files itself. `inTransaction` can write other tables along with them. */
+  importTurns(
+    events: TimedEvent[],
+    fields?: Partial<Pick<SessionRecord, "name" | "cwd" | "unread" | "lastTurn">>,
+    inTransaction?: () => void,
+  ): void {
+    this.#store.import(events, fields, inTransaction);
+  }
+
+  /** Records when the agent's session file last grew, without importing it. */
+  setUpdatedAt(updatedAt: number): void {
+    this.#store.update({ updatedAt });
+  }
+
+  /** Returns the last turns of the agent's session file, but only if importing the rest would keep a user waiting. */
+  previewTail(): Block[] | undefined {
+    return this.#importer.previewTail();
+  }
+
+  /** Throws while another program has the agent's session file open, because that file must never get a second writer. */
+  requireNoOtherWriter(): void {
+    this.importNow();
+    if (!this.#importer.isOpenElsewhere) return;
+    const remedy = `Quit that, or fork it: :AgentWorkbenchFork or \`awb fork ${this.id}\`.`;
+    throw new Refusal(`This session is open in another ${this.record.agent}. ${remedy}`);
+  }
+
+  // Knowing who looks at the session.
+
+  get isShown(): boolean {
+    return this.#shownCount > 0;
+  }
+
+  /** Whether an editor has a chat for the session, on screen or hidden. */
+  get isOpen(): boolean {
+    return this.#openCount > 0;
+  }
+
+  /** Marks the session as read, and as on a screen until the returned function is called. */
+  markShown(): () => void {
+    if (this.record.unread) this.#store.update({ unread: false });
+    this.#shownCount++;
+    return () => this.#shownCount--;
+  }
+
+  /** Marks the session as open in an editor until the returned function is called. */
+  markOpen(): () => void {
+    this.#openCount++;
+    return () => {
+      // An agent that was only started ahead of a first prompt has no use once its last chat has closed.
+      if (--this.#openCount === 0 && !this.record.title) this.restartAgent();
+    };
+  }
+
+  /** Sets the words for what the agent is doing in a terminal of its own. */
+  setTerminalActivity(activity: string | undefined): void {
+    if (activity !== this.#terminalActivity) this.notifyChanged();
+    this.#terminalActivity = activity;
+  }
+
+  /** Frees the history's memory if nothing has used it since the last call. */
+  evictHistory(): void {
+    if (!this.#importer.isRunning) this.#store.evictJournal();
+  }
+
   async #importInSlices(): Promise<void> {
-    // Only a running agent could add to the history meanwhile.
-    if (this.#slot.live) this.#importSaved();
-    else while (!this.#isBusy && !this.#slot.live && this.ledger.importSome()) await yieldToEventLoop();
+    // A running agent could add to the history between two slices, so then the import does not yield.
+    if (this.#runner.isLive) this.#importIfIdle();
+    else while (!this.#turns.isBusy && !this.#runner.isLive && this.#importer.importSlice()) await yieldToEventLoop();
   }
 
-  /** An idle agent would not know of the new turns, so it is let go. */
-  #importSaved(): void {
-    if (!this.#isBusy && this.ledger.catchUp()) void this.#slot.release();
+  /** An idle agent would not know of the imported turns, so its process is ended. */
+  #importIfIdle(): void {
+    if (!this.#turns.isBusy && this.#importer.importAll()) void this.#runner.release();
   }
 
-  #requireIdle(): void {
-    if (this.#activity) throw new Refusal(`This session is busy ${this.#activity}. Wait for that to end.`);
-    if (this.#isBusy) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
-  }
-
-  /** An agent must not go on when what it does cannot be recorded. */
-  #orInterrupt(record: () => void): void {
-    const failure = this.ledger.keepInMemoryOnFailure(record);
-    if (failure) void this.interrupt(messageOf(failure));
-  }
-
-  #noteState({ ref, name: reported, ...rest }: AgentState): void {
-    const { name, untold } = this.ledger.record;
-    const isNewer = untold?.name && reported !== name?.trim();
-    const naming = isNewer ? { untold: { name: true } } : { name: reported ?? name, untold: undefined };
-    this.ledger.update({ ...rest, ...naming, pointer: this.ledger.pointerAtEnd(ref) });
+  #storeAgentState({ ref, name: reported, ...rest }: AgentState): void {
+    const { name, pendingSync } = this.record;
+    const isOursNewer = pendingSync?.name && reported !== name?.trim();
+    const naming = isOursNewer ? { pendingSync: { name: true } } : { name: reported ?? name, pendingSync: undefined };
+    this.#store.update({ ...rest, ...naming, pointer: this.#importer.pointerAtEnd(ref) });
   }
 }

@@ -1,28 +1,46 @@
-// All sessions: ours, and those that agents saved by themselves.
+// Finds, lists and creates sessions: those that we started, and those that agents saved when they ran without us.
 import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import type { SavedSession } from "../agents/agent.ts";
-import { drivers, requireAgent } from "../agents/drivers.ts";
+import type { AgentDriver, SavedSession } from "../agents/agent.ts";
+import { driverOf, drivers, requireAgent } from "../agents/drivers.ts";
 import { requireValidConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
 import { rootlessDir } from "../platform/paths.ts";
+import type { Failure } from "../protocol/blocks.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
+import type { Database } from "../store/database.ts";
 import { byPrefix } from "./prefix.ts";
 import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from "./record.ts";
+import type { Requests } from "./requests.ts";
 import { requireDirectory } from "./roots.ts";
-import { Session, type SessionContext } from "./session.ts";
+import { Session, type SessionEvents, type SessionHooks } from "./session.ts";
 
 const EVICT_MS = 60_000;
 
-export class Sessions {
-  readonly #context: SessionContext;
+export class Sessions extends EventEmitter<SessionEvents> {
+  readonly #db: Database;
+  readonly #requests: Requests;
+  readonly #driverOf: (agent: string) => AgentDriver;
   readonly #byId = new Map<string, Session>();
+  #hooks: SessionHooks | undefined;
 
-  constructor(context: SessionContext) {
-    this.#context = context;
-    for (const record of loadRecords(context.db)) this.#byId.set(record.id, new Session(record, context));
+  /** It starts empty, so that features can be given it before `load` is given what they provide. */
+  constructor(db: Database, requests: Requests, driverOfAgent: (agent: string) => AgentDriver = driverOf) {
+    super();
+    this.#db = db;
+    this.#requests = requests;
+    this.#driverOf = driverOfAgent;
+    const changed = ({ session }: { session: string }) => this.#byId.get(session)?.notifyChanged();
+    requests.on("opened", changed).on("closed", changed);
+  }
+
+  /** Loads the stored sessions. No session can be made before this is called. */
+  load(hooks: SessionHooks): void {
+    this.#hooks = hooks;
+    for (const record of loadRecords(this.#db)) this.#register(record);
     setInterval(() => {
-      for (const { ledger } of this.#byId.values()) ledger.evictJournal();
+      for (const session of this.#byId.values()) session.evictHistory();
     }, EVICT_MS).unref();
   }
 
@@ -34,10 +52,10 @@ export class Sessions {
     return this.#byId.get(prefix) ?? byPrefix(this.all(), prefix, "session", "awb ls --all");
   }
 
-  /** Finds it with its whole history in the store. */
+  /** Finds a session, and imports whatever its agent saved without us. */
   open(prefix: string): Session {
     const session = this.find(prefix);
-    session.catchUp();
+    session.importNow();
     return session;
   }
 
@@ -47,7 +65,7 @@ export class Sessions {
     return requireDirectory(cwd);
   }
 
-  /** Without `directory`, it has no project. */
+  /** Without `directory`, the session has no project and gets a scratch folder. */
   create(directory: string | undefined, agent: string, fields?: Partial<SessionRecord>): Session {
     const id = randomUUID();
     const rootless = directory === undefined || undefined;
@@ -56,7 +74,7 @@ export class Sessions {
     return this.#add(newRecord({ id, agent, cwd, rootless, preset: requireValidConfig().preset, ...fields }));
   }
 
-  /** Adds one that began without us. */
+  /** Adds a session that began without us. */
   adopt({ id, cwd, ...fields }: Pick<SessionRecord, "agent" | "cwd"> & Partial<SessionRecord>): Session {
     // A copied file repeats its original's id.
     return this.#add(newRecord({ ...fields, id: id && !this.#byId.has(id) ? id : randomUUID(), cwd: resolved(cwd) }));
@@ -77,31 +95,29 @@ export class Sessions {
   }
 
   /** Ends whatever runs, or was left running by the last daemon. */
-  async interruptAll(cause: string): Promise<void> {
-    const affected = this.all().filter(
-      ({ ledger: { record, isBehind } }) =>
-        record.spawned || record.turnStartedAt || record.queue.length > 0 || isBehind,
-    );
+  async interruptAll(failure: Failure): Promise<void> {
+    const affected = this.all().filter((session) => session.needsCleanUp);
     await Promise.all(
-      affected.map((session) => session.interrupt(cause).catch((error) => log(`session ${session.id}`, error))),
+      affected.map((session) => session.interrupt(failure).catch((error) => log(`session ${session.id}`, error))),
     );
   }
 
+  /** Returns the other sessions, not stopped, that changed some of the same files. */
   overlapsOf({ id, status, turns }: SessionInfo): string[] | undefined {
-    const others = status === "stopped" || turns === 0 ? [] : this.#context.changes.overlapping(id);
-    const current = others.filter((other) => !this.#byId.get(other)?.ledger.record.stopped);
+    const others = status === "stopped" || turns === 0 ? [] : (this.#hooks?.overlapping(id) ?? []);
+    const current = others.filter((other) => !this.#byId.get(other)?.record.stopped);
     return current.length > 0 ? current : undefined;
   }
 
+  /** Adds the sessions that agents have saved for `cwd`, or for any directory, and that we do not know yet. */
   discover(cwd: string | undefined, launch: Launch): void {
-    const known = new Map(this.all().map((session) => [session.ledger.record.pointer?.ref, session]));
+    const known = new Map(this.all().map((session) => [session.record.pointer?.ref, session]));
     for (const [agent, driver] of drivers) {
       for (const saved of driver.saved.list(cwd, launch)) {
-        const ledger = known.get(saved.ref)?.ledger;
-        if (!ledger) this.#adoptSaved(agent, saved);
-        else if (saved.end !== ledger.record.pointer?.cursor && saved.updatedAt > ledger.record.updatedAt) {
-          ledger.update({ updatedAt: saved.updatedAt });
-        }
+        const session = known.get(saved.ref);
+        if (!session) this.#adoptSaved(agent, saved);
+        else if (saved.end !== session.record.pointer?.cursor && saved.updatedAt > session.record.updatedAt)
+          session.setUpdatedAt(saved.updatedAt);
       }
     }
   }
@@ -127,8 +143,14 @@ export class Sessions {
   }
 
   #add(record: SessionRecord): Session {
-    saveRecord(this.#context.db, record);
-    const session = new Session(record, this.#context);
+    saveRecord(this.#db, record);
+    return this.#register(record);
+  }
+
+  #register(record: SessionRecord): Session {
+    if (!this.#hooks) throw new Error("Sessions.load has not been called.");
+    const context = { db: this.#db, requests: this.#requests, hooks: this.#hooks, events: this };
+    const session = new Session(record, this.#driverOf(record.agent), context);
     this.#byId.set(record.id, session);
     return session;
   }

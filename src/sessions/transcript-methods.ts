@@ -9,14 +9,14 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
   router.handle("sessions.turns", ({ session }) =>
     sessions
       .open(session)
-      .ledger.journal.prompts()
+      .history.prompts()
       .map(({ turn, text }) => ({ turn, title: titleOf(text) })),
   );
 
   router.handle("sessions.blocks", async ({ session: ref }) => {
     const session = sessions.find(ref);
-    await session.caughtUp();
-    return { session: session.info(), blocks: session.ledger.journal.blocks(0).map((block) => inFull(db, block)) };
+    await session.importEverything();
+    return { session: session.info(), blocks: session.history.blocks(0).map((block) => inFull(db, block)) };
   });
 
   router.handle("sessions.subscribe", async ({ session: ref, since }, peer) => {
@@ -24,17 +24,15 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
     // Holds the place, to learn whether the client has left during a long import.
     const [key, waiting] = [`blocks:${session.id}`, { close() {} }];
     peer.hold(key, waiting);
-    await session.imported();
-    session.catchUp();
+    await session.importSessionFile();
+    session.importNow();
     const feed = new BlockFeed(session, peer);
     if (peer.held(key) === waiting) peer.hold(key, feed);
     else feed.close();
     return feed.since(since);
   });
 
-  router.handle("sessions.page", ({ session, first, last }) =>
-    sessions.open(session).ledger.journal.blocks(first, last),
-  );
+  router.handle("sessions.page", ({ session, first, last }) => sessions.open(session).history.blocks(first, last));
 
   router.handle("sessions.unsubscribe", ({ session }, peer) => {
     peer.drop(`blocks:${sessions.find(session).id}`);

@@ -1,199 +1,298 @@
-// A session's turns: prompts become turns, and every turn ends, whatever becomes of the agent.
-import type { Agent } from "../agents/agent.ts";
+// Does one thing at a time for a session: a turn, or an activity such as a rewind. Prompts that arrive meanwhile are queued.
+// Every turn that begins here also ends here, whatever becomes of the agent.
+import { EventEmitter } from "node:events";
+import type { Agent, Message } from "../agents/agent.ts";
 import { warning } from "../agents/notices.ts";
 import { configFault } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
-import type { Outcome } from "../protocol/blocks.ts";
-import { messageOf } from "../protocol/errors.ts";
+import type { Failure, Outcome, Receipt, TurnEnd } from "../protocol/blocks.ts";
+import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability } from "../protocol/sessions.ts";
 import type { AgentRunner } from "./agent-runner.ts";
-import { attachedTo } from "./queue.ts";
+import type { Importer } from "./importer.ts";
+import { attachedTo, messageFor, type Queue } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
-import type { Session, SessionContext } from "./session.ts";
+import type { SessionStore } from "./session-store.ts";
 
 const ABORT_GRACE_MS = 5000;
+const UNRESPONSIVE: Failure = { failure: "agent-unresponsive", cause: "the agent did not react, so it was ended" };
+const STOPPED: Failure = { failure: "session-stopped", cause: "the session was stopped" };
 
 interface Turn {
   allow: Capability[];
-  /** Set once the agent has been given the prompt. */
+  /** The agent that has been given the prompt. It is absent while the agent starts. */
   agent?: Agent;
-  /** The outcome that the user asked for. */
-  ending?: Outcome;
-  /** It is over, and only its receipt is awaited. */
-  closing?: boolean;
-  isAgentsLast?: boolean;
-  /** How many items of the session's briefing went with the prompt, until the model has shown that it got them. */
+  /** How the turn will end. It is set as soon as the user aborts, or else when the agent has finished. */
+  outcome?: Outcome;
+  /** The agent has finished, and the turn waits only for its receipt. */
+  isClosing?: boolean;
+  /** The agent's process is to be ended after this turn. */
+  releasesAgent?: boolean;
+  /** How many items of the record's `briefing` went with the prompt. They are dropped once the model has responded. */
   briefed?: number;
   ended: PromiseWithResolvers<void>;
 }
 
-export class Turns {
-  readonly #session: Session;
-  readonly #slot: AgentRunner;
-  readonly #context: SessionContext;
+export interface TurnParts {
+  store: SessionStore;
+  queue: Queue;
+  runner: AgentRunner;
+  importer: Importer;
+  /** Closes the session's pending requests unanswered. */
+  closeRequests(): void;
+  /** Resolves with the files that the turn changed. The turn's end waits for it. */
+  makeReceipt(): Promise<Receipt | undefined>;
+  /** Whether a turn that ends now is to be marked unread. */
+  isUnseen(): boolean;
+}
+
+interface TurnEvents {
+  started: [];
+  callEnded: [call: string];
+  ended: [TurnEnd];
+  activityChanged: [];
+}
+
+export class Turns extends EventEmitter<TurnEvents> {
+  readonly #parts: TurnParts;
   #turn: Turn | undefined;
+  #activity: string | undefined;
 
-  constructor(session: Session, slot: AgentRunner, context: SessionContext) {
-    this.#session = session;
-    this.#slot = slot;
-    this.#context = context;
-    // Left open by a killed daemon.
-    if (session.ledger.record.turnStartedAt !== undefined) this.#turn = { allow: [], ended: Promise.withResolvers() };
+  constructor(parts: TurnParts) {
+    super();
+    this.#parts = parts;
+    const { store, runner } = parts;
+    // A daemon that was killed has left this turn open, and `interrupt` will end it.
+    if (store.record.turnStartedAt !== undefined) this.#turn = { allow: [], ended: Promise.withResolvers() };
+    runner.on("event", (event) => this.storeOrInterrupt(() => this.#receive(event)));
+    runner.on("died", (cause) => void this.interrupt({ failure: "agent-exited", cause }));
   }
 
-  get current(): Readonly<Turn> | undefined {
-    return this.#turn;
+  /** Whether a turn has begun and not yet ended. */
+  get isRunning(): boolean {
+    return this.#turn !== undefined;
   }
 
-  /** `queue` is what waits behind it. */
-  run(prompt: Prompt, queue: Prompt[] = []): void {
-    const { ledger } = this.#session;
-    const { text, kind, allow, model } = prompt;
-    const { pointer } = ledger.record;
-    const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#begin(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
-    const fault = configFault();
-    if (fault)
-      ledger.keepInMemoryOnFailure(() => ledger.add(warning(`${fault} Until then, the last valid config holds.`)));
-    if (model) void this.#slot.release();
-    this.#slot
-      .acquire(model)
-      .then((agent) => {
-        if (this.#turn !== turn || turn.ending) return undefined;
-        const current = ledger.pointerAtEnd();
-        ledger.update({ pointer: current && { ...current, inFlight: text } });
-        turn.agent = agent;
-        if (kind === "shell") return agent.shell(text.replace(/^!/, ""));
-        return kind === "compact"
-          ? agent.compact(text.replace(/^\/compact\s*/, ""))
-          : agent.prompt(this.#session.queue.messageOf([prompt]));
-      })
-      .catch((error) => this.#fail(turn, error));
+  /** Whether the agent may act, which is while a turn runs and is not being ended. */
+  get isActive(): boolean {
+    return this.#turn !== undefined && this.#turn.outcome === undefined;
   }
 
-  runNext(): void {
-    const [next, ...rest] = this.#session.ledger.record.queue;
+  get isBusy(): boolean {
+    return this.#turn !== undefined || this.#activity !== undefined;
+  }
+
+  /** Words for what `exclusively` is running now, such as "rewinding". */
+  get activity(): string | undefined {
+    return this.#activity;
+  }
+
+  /** What needs no consent during the running turn. */
+  get allowed(): Capability[] {
+    return this.#turn?.allow ?? [];
+  }
+
+  /** Resolves once the running turn, if there is one, has ended. */
+  async whenEnded(): Promise<void> {
+    await this.#turn?.ended.promise;
+  }
+
+  /** Runs the prompt now if nothing else runs, and queues it otherwise. */
+  submit(prompt: Prompt): void {
+    if (this.isBusy) this.#parts.queue.add(prompt);
+    else this.#run(prompt, []);
+  }
+
+  requireIdle(): void {
+    if (this.#activity) throw new Refusal(`This session is busy ${this.#activity}. Wait for that to end.`);
+    if (this.#turn) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
+  }
+
+  /** Runs `work` in place of a turn, or throws if something runs already. Prompts queue behind it, and an abort ends the agent. */
+  async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
+    this.requireIdle();
+    this.#activity = activity;
+    this.emit("activityChanged");
     try {
-      if (next) this.run(next, rest);
-      else this.#slot.releaseWhenIdle();
-    } catch (error) {
-      void this.interrupt(messageOf(error));
+      return await work();
+    } finally {
+      this.#activity = undefined;
+      this.emit("activityChanged");
+      this.#runNext();
     }
   }
 
-  /** What the agent emits. */
-  receive(event: SessionEvent): void {
-    const { ledger } = this.#session;
-    if (event.type === "text" || event.type === "tool_started") this.#forgetNews();
-    if (event.type === "turn_ended") {
-      if (event.outcome === "completed") this.#forgetNews();
-      if (this.#turn?.agent) void this.#end(event.outcome, event.cause);
-    } else if (event.type === "turn_started") {
-      if (this.#turn) return;
-      const turn = this.#begin(event.prompt, []);
-      this.#slot.acquire().then(
-        (agent) => Object.assign(turn, { agent }),
-        (error) => this.#fail(turn, error),
-      );
-    } else if (event.type === "tool_ended") {
-      ledger.add(event.status === "failed" && this.#turn?.ending ? { ...event, status: "cancelled" } : event);
-      this.#context.changes.callEnded(this.#session, event.call);
-    } else {
-      ledger.add(event);
-    }
-  }
-
-  /** What the model is told with this prompt. If the prompt fails before it is answered, the next one tells it again. */
-  takeNews(): string | undefined {
-    const { briefing } = this.#session.ledger.record;
+  /** Returns what the model is to be told with this turn's prompt. If the turn fails before the model responds, the next one tells it again. */
+  takeBriefing(): string | undefined {
+    const { briefing } = this.#parts.store.record;
     if (this.#turn) this.#turn.briefed = briefing?.length;
     return briefing?.join("\n");
   }
 
-  /** The next turn gets a new process. */
-  retireAgent(): void {
-    if (this.#turn) this.#turn.isAgentsLast = true;
-    else void this.#slot.release();
+  /** Returns the queued prompts that are to join the running turn, as one message. */
+  takeSteering(): Message | undefined {
+    const { queue, importer } = this.#parts;
+    return this.isActive ? queue.takeSteering(importer.pointerAtEnd()) : undefined;
   }
 
-  /** Resolves, once the turn has ended, with the prompts that were queued behind it. */
-  async abort(outcome: Outcome, endsAgent: boolean): Promise<Prompt[]> {
+  /** Ends the agent's process, at once or after the running turn, so that the next turn gets a new one. */
+  restartAgent(): void {
+    if (this.#turn) this.#turn.releasesAgent = true;
+    else void this.#parts.runner.release();
+  }
+
+  /** Runs `write`, and interrupts the turn if the store fails: an agent must not go on while its work cannot be recorded. */
+  storeOrInterrupt(write: () => void): void {
+    const error = this.#parts.store.keepInMemoryOnFailure(write);
+    if (error) void this.interrupt({ failure: "storage", cause: messageOf(error) });
+  }
+
+  /** Asks the agent to end the turn. Resolves once it has ended, with the prompts that were queued behind it. */
+  async abort(outcome: Outcome): Promise<Prompt[]> {
+    const { store, queue, runner, closeRequests } = this.#parts;
     const turn = this.#turn;
-    const unsent = this.#session.queue.drop();
-    if (turn) turn.ending ??= outcome;
-    this.#context.requests.closeAllOf(this.#session.id);
-    if (endsAgent) await this.#slot.release();
+    const unsent = queue.drop();
+    if (turn) turn.outcome ??= outcome;
+    closeRequests();
+    if (this.#activity) await runner.release();
     if (!turn) return unsent;
-    if (!turn.agent) void this.#end(outcome);
-    turn.agent?.abort().catch((error) => log(`session ${this.#session.id}: abort failed`, error));
-    const timer = setTimeout(() => void this.interrupt("the agent did not react, so it was ended"), ABORT_GRACE_MS);
+    if (!turn.agent) void this.#end({ outcome });
+    turn.agent?.abort().catch((error) => log(`session ${store.record.id}: abort failed`, error));
+    const timer = setTimeout(() => void this.interrupt(UNRESPONSIVE), ABORT_GRACE_MS);
     await turn.ended.promise;
     clearTimeout(timer);
     return unsent;
   }
 
+  /** Ends everything as `interrupt` does, and marks the session as stopped by the user. */
   async stop(): Promise<void> {
-    const { ledger, queue } = this.#session;
-    if (this.#turn) this.#turn.ending ??= "aborted";
+    const { store, queue } = this.#parts;
+    if (this.#turn) this.#turn.outcome ??= "aborted";
     queue.drop();
-    ledger.keepInMemoryOnFailure(() => ledger.update({ stopped: true }));
-    await this.interrupt("the session was stopped");
+    store.keepInMemoryOnFailure(() => store.update({ stopped: true }));
+    await this.interrupt(STOPPED);
   }
 
-  /** Ends the turn, the requests and every process of the session. Also mends what a killed daemon left. */
-  async interrupt(cause: string): Promise<void> {
-    const { id, ledger, queue } = this.#session;
-    const ended = this.#slot.endAll();
+  /** Ends the turn, the requests and every process of the session. It also cleans up after a daemon that was killed. */
+  async interrupt(failure: Failure): Promise<void> {
+    const { store, queue, runner, closeRequests } = this.#parts;
+    const processesEnded = runner.endAll();
     if (!this.#turn) queue.drop();
-    this.#context.requests.closeAllOf(id);
-    await Promise.all([this.#end("interrupted", cause, ended), ended]);
-    if (!this.#slot.live) ledger.keepInMemoryOnFailure(() => ledger.update({ spawned: false }));
+    closeRequests();
+    await Promise.all([this.#end({ outcome: "interrupted", ...failure }, processesEnded), processesEnded]);
+    if (!runner.isLive) store.keepInMemoryOnFailure(() => store.update({ spawned: false }));
+  }
+
+  /** Begins a turn for `prompt`. `queue` is what then waits behind it. */
+  #run(prompt: Prompt, queue: Prompt[]): void {
+    const { store, runner, importer } = this.#parts;
+    const { text, kind, allow, model } = prompt;
+    const { pointer } = store.record;
+    const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
+    const turn = this.#begin(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
+    const fault = configFault();
+    if (fault)
+      store.keepInMemoryOnFailure(() => store.add(warning(`${fault} Until then, the last valid config holds.`)));
+    if (model) void runner.release();
+    runner
+      .acquire(model)
+      .then((agent) => {
+        if (this.#turn !== turn || turn.outcome) return undefined;
+        const current = importer.pointerAtEnd();
+        store.update({ pointer: current && { ...current, inFlight: text } });
+        turn.agent = agent;
+        if (kind === "shell") return agent.shell(text.replace(/^!/, ""));
+        if (kind === "compact") return agent.compact(text.replace(/^\/compact\s*/, ""));
+        return agent.prompt(messageFor(store.db, [prompt]));
+      })
+      .catch((error) => this.#fail(turn, error));
+  }
+
+  #runNext(): void {
+    const [next, ...rest] = this.#parts.store.record.queue;
+    try {
+      if (next) this.#run(next, rest);
+      else this.#parts.runner.releaseWhenIdle();
+    } catch (error) {
+      void this.interrupt({ failure: "storage", cause: messageOf(error) });
+    }
+  }
+
+  #receive(event: SessionEvent): void {
+    const { store } = this.#parts;
+    if (event.type === "text" || event.type === "tool_started") this.#dropDeliveredBriefing();
+    if (event.type === "turn_ended") {
+      const { outcome, cause, failure } = event;
+      if (outcome === "completed") this.#dropDeliveredBriefing();
+      if (this.#turn?.agent) void this.#end({ outcome, cause, failure });
+    } else if (event.type === "turn_started") {
+      if (!this.#turn) this.#beginForAgent(event.prompt);
+    } else if (event.type === "tool_ended") {
+      store.add(event.status === "failed" && this.#turn?.outcome ? { ...event, status: "cancelled" } : event);
+      this.emit("callEnded", event.call);
+    } else {
+      store.add(event);
+    }
+  }
+
+  /** Begins a turn that the agent has started by itself, perhaps while its process is still starting. */
+  #beginForAgent(prompt: string): void {
+    const { runner } = this.#parts;
+    const turn = this.#begin(prompt, []);
+    turn.agent = runner.readyAgent;
+    if (turn.agent) return;
+    runner.acquire().then(
+      (agent) => Object.assign(turn, { agent }),
+      (error) => this.#fail(turn, error),
+    );
   }
 
   #begin(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, sent: Prompt[] = []): Turn {
-    const { ledger } = this.#session;
-    ledger.add({ type: "turn_started", prompt, mark: ledger.nextMark(), ...attachedTo(sent) }, fields);
-    this.#slot.keep();
-    this.#context.changes.turnStarts(this.#session);
+    const { store, runner, importer } = this.#parts;
+    store.add({ type: "turn_started", prompt, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
+    runner.cancelIdleRelease();
     this.#turn = { allow, ended: Promise.withResolvers() };
+    this.emit("started");
     return this.#turn;
   }
 
-  #forgetNews(): void {
-    const [{ ledger }, turn] = [this.#session, this.#turn];
+  #dropDeliveredBriefing(): void {
+    const [{ store }, turn] = [this.#parts, this.#turn];
     if (!turn?.briefed) return;
-    const rest = ledger.record.briefing?.slice(turn.briefed);
-    ledger.update({ briefing: rest?.length ? rest : undefined });
+    const rest = store.record.briefing?.slice(turn.briefed);
+    store.update({ briefing: rest?.length ? rest : undefined });
     turn.briefed = undefined;
   }
 
   #fail(turn: Turn, error: unknown): void {
-    if (this.#turn === turn) void this.#end("failed", messageOf(error));
+    const failure = turn.agent ? "agent-error" : "agent-start";
+    if (this.#turn === turn) void this.#end({ outcome: "failed", failure, cause: messageOf(error) });
   }
 
-  /** The receipt is made after `quiet`, when nothing of the turn changes files any more. */
-  async #end(reported: Outcome, cause?: string, quiet?: Promise<void>): Promise<void> {
-    const [session, turn] = [this.#session, this.#turn];
-    const { ledger, queue } = session;
-    if (!turn || turn.closing) return turn?.ended.promise;
-    turn.closing = true;
-    // What is sent after an abort, or from here on, is meant to run.
-    if (!turn.ending && reported !== "completed") queue.drop();
-    turn.ending ??= reported;
-    this.#context.requests.closeAllOf(session.id);
-    await quiet;
-    const receipt = await this.#context.changes.turnEnds(session).catch((error) => void log("no receipt", error));
+  /** The receipt is made after `processesEnded`, when nothing of the turn changes files any more. */
+  async #end(reported: TurnEnd, processesEnded?: Promise<void>): Promise<void> {
+    const { store, queue, runner, importer, closeRequests, makeReceipt, isUnseen } = this.#parts;
+    const turn = this.#turn;
+    if (!turn || turn.isClosing) return turn?.ended.promise;
+    turn.isClosing = true;
+    // An abort has dropped the queue already. A prompt that arrived after it, or arrives from here on, is meant to run.
+    if (!turn.outcome && reported.outcome !== "completed") queue.drop();
+    turn.outcome ??= reported.outcome;
+    closeRequests();
+    await processesEnded;
+    const receipt = await makeReceipt().catch((error) => void log("no receipt", error));
     this.#turn = undefined;
     turn.ended.resolve();
-    // After a killed daemon the turn has no agent, and the agent's file may have gone on without us.
-    const pointer = turn.agent ? ledger.pointerAtEnd() : ledger.record.pointer;
-    const ended = { type: "turn_ended" as const, outcome: turn.ending, cause, receipt };
-    const unstored = ledger.keepInMemoryOnFailure(() =>
-      ledger.add(ended, { pointer, turnKind: undefined, unread: session.viewers === 0 }),
+    // A turn that a killed daemon left has no agent, and the agent's session file may have grown since, so the pointer stays.
+    const pointer = turn.agent ? importer.pointerAtEnd() : store.record.pointer;
+    const end = { ...reported, outcome: turn.outcome };
+    const storeError = store.keepInMemoryOnFailure(() =>
+      store.add({ type: "turn_ended", ...end, receipt }, { pointer, turnKind: undefined, unread: isUnseen() }),
     );
-    if (unstored) queue.drop();
-    if (turn.isAgentsLast) void this.#slot.release();
-    this.runNext();
+    if (storeError) queue.drop();
+    if (turn.releasesAgent) void runner.release();
+    this.emit("ended", end);
+    this.#runNext();
   }
 }

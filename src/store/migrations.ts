@@ -161,5 +161,8 @@ export const migrations: readonly string[] = [
   ALTER TABLE changes ADD COLUMN was_absent INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX changes_by_action ON changes (action) WHERE action IS NOT NULL;
   CREATE INDEX changes_by_undoing ON changes (undone_by) WHERE undone_by IS NOT NULL;
+
+  UPDATE sessions SET record = json_remove(json_set(record, '$.pendingSync', record -> 'untold'), '$.untold')
+  WHERE record -> 'untold' IS NOT NULL;
   `,
 ];

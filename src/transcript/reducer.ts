@@ -1,6 +1,6 @@
 // Events to blocks. Live output, replay and imported transcripts all pass through here.
 
-import type { Block, BlockChange, Outcome, Receipt, TextBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
+import type { Block, BlockChange, Receipt, TextBlock, ToolBlock, TurnEnd, Usage } from "../protocol/blocks.ts";
 import type { LoggedEvent, TimedEvent } from "../protocol/events.ts";
 
 /** Only what is unfinished, so that an event costs the same however long the session is. */
@@ -42,12 +42,12 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
     state.tools = state.tools.map((other) => (other === tool ? updated : other));
   }
 
-  function endTurn(outcome: Outcome, cause: string | undefined, endedAt: number, receipt?: Receipt): void {
+  function endTurn({ outcome, cause, failure }: TurnEnd, endedAt: number, receipt?: Receipt): void {
     if (!state.running) return;
     finishText();
     for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
     const { startedAt, usage } = state.running;
-    put({ ...place(), kind: "end", outcome, cause, durationMs: endedAt - startedAt, usage, receipt });
+    put({ ...place(), kind: "end", outcome, cause, failure, durationMs: endedAt - startedAt, usage, receipt });
     state.tools = [];
     state.running = undefined;
   }
@@ -56,7 +56,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
 
   switch (event.type) {
     case "turn_started":
-      endTurn("completed", undefined, state.running?.lastAt ?? at);
+      endTurn({ outcome: "completed" }, state.running?.lastAt ?? at);
       finishText();
       state.turn++;
       state.tools = [];
@@ -121,12 +121,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       break;
     case "turn_ended":
       // An interruption may be noticed long after it happened.
-      endTurn(
-        event.outcome,
-        event.cause,
-        event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at,
-        event.receipt,
-      );
+      endTurn(event, event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at, event.receipt);
       break;
     case "rewound":
       return [atRest(event.turn - 1, state.lastBlock), [{ op: "cut", turn: event.turn }]];

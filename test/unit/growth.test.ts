@@ -5,7 +5,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PassThrough } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
-import { NOTHING_SAVED } from "../../src/agents/nothing-saved.ts";
 import { readFromLineBefore } from "../../src/agents/pi/session-file.ts";
 import { hashOf } from "../../src/changes/versions.ts";
 import { Connection } from "../../src/daemon/connection.ts";
@@ -37,15 +36,15 @@ test("a subscription that is made after its client has left is closed at once", 
 
 test("a journal leaves memory once nobody uses it, and comes back whole", () => {
   const record = newRecord({ id: "s", agent: "pi", cwd: "/" });
-  const ledger = new SessionStore(new Database(join(folder(), "store.db")), record, NOTHING_SAVED, () => {});
-  const sweepTwice = () => [ledger.evictJournal(), ledger.evictJournal()];
-  ledger.add({ type: "turn_started", prompt: "Hello" });
+  const store = new SessionStore(new Database(join(folder(), "store.db")), record);
+  const sweepTwice = () => [store.evictJournal(), store.evictJournal()];
+  store.add({ type: "turn_started", prompt: "Hello" });
   expect(sweepTwice()).toEqual([false, false]);
-  ledger.add({ type: "turn_ended", outcome: "completed" });
-  const [blocks, unsubscribe] = [ledger.journal.blocks(1), ledger.journal.subscribe(() => {})];
+  store.add({ type: "turn_ended", outcome: "completed" });
+  const [blocks, unsubscribe] = [store.journal.blocks(1), store.journal.subscribe(() => {})];
   expect(sweepTwice()).toEqual([false, false]);
   unsubscribe();
-  expect([ledger.evictJournal(), ledger.journal.blocks(1)]).toEqual([true, blocks]);
+  expect([store.evictJournal(), store.journal.blocks(1)]).toEqual([true, blocks]);
 });
 
 test("a pi file that has grown is read from the line before the cursor, however long that line is", () => {

@@ -118,6 +118,6 @@ export function modelFault(raw = "no cause given"): string {
 /** How a turn ends when `last` is its last assistant message. */
 export function turnEnded(last: Message | undefined): SessionEvent {
   if (last?.stopReason === "error")
-    return { type: "turn_ended", outcome: "failed", cause: modelFault(last.errorMessage) };
+    return { type: "turn_ended", outcome: "failed", failure: "model", cause: modelFault(last.errorMessage) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
 }

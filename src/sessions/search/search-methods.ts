@@ -24,18 +24,18 @@ function snippetOf(text: string, at: number): string {
   return `${from > lineStart ? "…" : ""}${words}${from + SNIPPET < text.trimEnd().length ? "…" : ""}`;
 }
 
-/** Returns the function to call when a session changes. */
-export function serveSearch(router: Router, sessions: Sessions, db: Database): () => void {
+export function serveSearch(router: Router, sessions: Sessions, db: Database): void {
   const index = new SearchIndex(db);
   // A long answer changes nothing in its session for a while, but needs the processor. Its end sets the timer again.
-  const isStreaming = () => sessions.all().some((session) => session.active && session.info().status === "working");
+  const isStreaming = () => sessions.all().some((session) => session.isActive && session.info().status === "working");
   const idle = setTimeout(
     () => index.update({ until: isStreaming }).catch((error) => log("could not index", error)),
     IDLE_MS,
   );
+  sessions.on("changed", () => idle.refresh());
 
   function matchOf({ session, block, text }: Candidate, at: number): Match {
-    const { agent, name, title, cwd } = sessions.find(session).ledger.record;
+    const { agent, name, title, cwd } = sessions.find(session).record;
     const { turn, id, kind } = block;
     return {
       session,
@@ -70,10 +70,10 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): (
     }
     if (launch) sessions.discover(undefined, launch);
     // Oldest first, so that the order of storing is about that of time.
-    const all = launch ? sessions.all().sort((a, b) => a.ledger.record.updatedAt - b.ledger.record.updatedAt) : [];
+    const all = launch ? sessions.all().sort((a, b) => a.record.updatedAt - b.record.updatedAt) : [];
     for (const [done, session] of all.entries()) {
       tell({ what: "sessions", done, total: all.length });
-      await session.caughtUp().catch((error) => log(`could not read session ${session.id}`, error));
+      await session.importEverything().catch((error) => log(`could not read session ${session.id}`, error));
       await yieldToEventLoop();
     }
     await index.update({ onProgress: (done, total) => tell({ what: "blocks", done, total }) });
@@ -83,6 +83,4 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): (
     const exact = await find([phrase], limit);
     return words.length > 1 ? exact.concat(await find(words, limit - exact.length, phrase)) : exact;
   });
-
-  return () => void idle.refresh();
 }

@@ -21,7 +21,7 @@ export class Follower {
 
   /** `replaced`: the file now holds another conversation, of which nothing was taken. */
   async catchUp(): Promise<"grew" | "quiet" | "replaced"> {
-    const before = this.session.ledger.journal.seq;
+    const before = this.session.history.seq;
     while (existsSync(this.file)) {
       if (!continues(this.file, this.#progress)) {
         const { first } = headOf(this.file) ?? { first: "" };
@@ -34,7 +34,7 @@ export class Follower {
       if (this.#takeBatch()) break;
       await yieldToEventLoop();
     }
-    return this.session.ledger.journal.seq === before ? "quiet" : "grew";
+    return this.session.history.seq === before ? "quiet" : "grew";
   }
 
   #ids(): Set<string> {
@@ -45,22 +45,22 @@ export class Follower {
 
   /** Returns whether it was the last. */
   #takeBatch(): boolean {
-    const { id, ledger } = this.session;
+    const { id, record } = this.session;
     try {
       const batch = readBatch(this.file, this.#progress, this.#ids());
       if (!batch) return true;
       const { events, ids, progress, isLast } = batch;
-      const { name = ledger.record.name, cwd = ledger.record.cwd } = progress;
+      const { name = record.name, cwd = record.cwd } = progress;
       const alongside = () => {
         this.#db.run("UPDATE watches SET progress = ? WHERE session = ?", JSON.stringify(progress), id);
         if (ids.length > 0) this.#db.run("INSERT INTO watched_ids VALUES (?, ?)", id, JSON.stringify(ids));
       };
       const named = name === this.#progress.name ? {} : { name };
       const unread =
-        ledger.record.unread ||
-        (this.session.viewers === 0 && this.#progress.offset > 0 && events.some(({ type }) => type === "turn_ended"));
-      if (events.length === 0 && name === ledger.record.name) this.#db.transaction(alongside);
-      else ledger.import(events, { ...named, cwd, unread }, alongside);
+        record.unread ||
+        (!this.session.isShown && this.#progress.offset > 0 && events.some(({ type }) => type === "turn_ended"));
+      if (events.length === 0 && name === record.name) this.#db.transaction(alongside);
+      else this.session.importTurns(events, { ...named, cwd, unread }, alongside);
       this.#progress = progress;
       return isLast;
     } catch (error) {

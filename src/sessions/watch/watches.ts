@@ -40,8 +40,8 @@ export class Watches {
   }
 
   /** Resolves once the session has all that its transcript holds, if it is a watched one. */
-  async wake({ id, ledger }: Session): Promise<void> {
-    if (ledger.record.agent !== WATCHED) return;
+  async wake({ id, record }: Session): Promise<void> {
+    if (record.agent !== WATCHED) return;
     const { file } = this.#db.get<{ file: string }>("SELECT file FROM watches WHERE session = ?", id) ?? {};
     if (file) await this.#catchUp(file).catch((error) => log(`could not follow ${file}`, error));
   }
@@ -97,12 +97,12 @@ export class Watches {
   #retire({ session, file }: Follower): void {
     const text = `${file} now holds something else, so this session ends here.`;
     const at = Date.now();
-    session.ledger.import(
+    session.importTurns(
       [
         { type: "turn_ended", outcome: "interrupted", at },
         { type: "notice", level: "warning", text, at },
       ],
-      { lastTurn: session.ledger.record.lastTurn },
+      { lastTurn: session.record.lastTurn },
       () => {
         for (const table of ["watches", "watched_ids"])
           this.#db.run(`DELETE FROM ${table} WHERE session = ?`, session.id);
