@@ -12,14 +12,14 @@ export function serveChanges(router: Router, sessions: Sessions, tracker: Tracke
     const change = await authorOf(tracker.log, path, line, text);
     if (!change) return null;
     const { session, turn, seq, at, uncertain = false } = change;
-    const { journal } = sessions.find(session).ledger;
+    const { history } = sessions.find(session);
     return {
       session,
       turn,
       at,
       uncertain,
-      prompt: journal.promptAt(seq),
-      rewound: journal.promptOf(turn)?.seq !== seq,
+      prompt: history.promptAt(seq),
+      rewound: history.promptOf(turn)?.seq !== seq,
     };
   });
 

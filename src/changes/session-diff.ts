@@ -21,9 +21,9 @@ const MAX_RECEIPT_FILES = 20;
 const MAX_RECEIPT_GAPS = 5;
 
 /** The `seq` of a turn's prompt. */
-export function seqOfTurn({ ledger: { journal } }: Session, turn: number): number {
-  const prompt = journal.promptOf(turn);
-  if (!prompt) throw new Refusal(`There is no turn ${turn}: the session has ${counted(journal.turns, "turn")}.`);
+export function seqOfTurn({ history }: Session, turn: number): number {
+  const prompt = history.promptOf(turn);
+  if (!prompt) throw new Refusal(`There is no turn ${turn}: the session has ${counted(history.turns, "turn")}.`);
   return prompt.seq;
 }
 

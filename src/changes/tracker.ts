@@ -7,15 +7,18 @@ import { tryStat } from "../platform/disk.ts";
 import { unobservedCommand } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
+import type { Receipt } from "../protocol/blocks.ts";
 import type { Recording } from "../protocol/sessions.ts";
 import { describeRecording } from "../protocol/wording.ts";
 import type { Session } from "../sessions/session.ts";
+import type { Sessions } from "../sessions/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { ChangeLog, type NewChange } from "./change-log.ts";
 import { realTarget } from "./files.ts";
 import { NamedFiles } from "./named-files.ts";
 import { Observations } from "./observed/observations.ts";
 import { Reads } from "./reads.ts";
+import { receiptOf } from "./session-diff.ts";
 import { currentTurn, recordedFolders } from "./session-roots.ts";
 import { Inferences } from "./snapshots/inferences.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
@@ -39,8 +42,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   readonly #observed = new WeakSet<Session>();
   readonly #pending = new WeakMap<Session, Promise<unknown>>();
 
-  constructor(db: Database) {
+  constructor(db: Database, sessions: Sessions) {
     super();
+    sessions.on("turnStarted", (session) => this.#meanwhile(session, this.#observations.turnStarts(session)));
+    sessions.on("callEnded", (session, call) => void this.callEnded(session, call));
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
@@ -70,7 +75,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** Starts the session's agent, under an observer if it can. */
   async launch(session: Session, words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess> {
-    const obstacle = session.ledger.record.obstruction ?? obstacleToObserving();
+    const obstacle = session.record.observerObstacle ?? obstacleToObserving();
     const launched = obstacle ? { refused: obstacle } : await this.#observations.launch(session, words, options);
     const reason = "refused" in launched ? launched.refused : undefined;
     this.#observed[reason ? "delete" : "add"](session);
@@ -80,15 +85,17 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** The words to put ahead of a command that must not run under the filter of an agent that still does. */
   escapeFor(session: Session): string[] {
-    return this.#observed.has(session) && session.ledger.record.obstruction ? [unobservedCommand] : [];
+    return this.#observed.has(session) && session.record.observerObstacle ? [unobservedCommand] : [];
   }
 
-  turnStarts(session: Session): void {
-    this.#meanwhile(session, this.#observations.turnStarts(session));
+  /** Resolves with what the session's ending turn has changed, once all of its calls are accounted for. */
+  async makeReceipt(session: Session): Promise<Receipt | undefined> {
+    await this.callEnded(session);
+    return receiptOf(this.log, session);
   }
 
   /** For the turn of an agent that may act without asking. Resolves once what it does can be told. */
-  async standBy(session: Session): Promise<void> {
+  async prepareRecording(session: Session): Promise<void> {
     await this.settled(session);
     if (!this.#observed.has(session)) await this.#inferences.open(session);
   }
@@ -206,26 +213,20 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     }
   }
 
-  #noteRecording({ ledger }: Session, recording: Recording): void {
-    const known = ledger.record.recording;
-    if (known?.method === recording.method && known.reason === recording.reason) return;
-    const text = describeRecording(recording);
-    ledger.keepInMemoryOnFailure(() =>
-      recording.reason
-        ? ledger.add({ type: "notice", level: "info", text }, { recording })
-        : ledger.update({ recording }),
-    );
+  #noteRecording(session: Session, recording: Recording, isObstructed = false): void {
+    const known = session.record.recording;
+    const isNew = known?.method !== recording.method || known.reason !== recording.reason;
+    if (isNew || isObstructed) session.setRecording(recording, isObstructed);
+    if (isNew && recording.reason) session.addNotice("info", describeRecording(recording));
   }
 
   /** The agent's next process starts with no filter. Until then, the commands that we wrap leave the filter. */
   #stopObserving(session: Session, reason: string): void {
-    const { ledger } = session;
-    if (ledger.record.obstruction) return;
-    const advice = `A command may have failed because ${reason}. That is mended now, so run it again if you still need it.`;
-    ledger.keepInMemoryOnFailure(() =>
-      ledger.update({ obstruction: reason, briefing: [...(ledger.record.briefing ?? []), advice] }),
+    if (session.record.observerObstacle) return;
+    session.tellModel(
+      `A command may have failed because ${reason}. That is mended now, so run it again if you still need it.`,
     );
-    this.#noteRecording(session, { method: "inferred", reason });
-    session.retireAgent();
+    this.#noteRecording(session, { method: "inferred", reason }, true);
+    session.restartAgent();
   }
 }

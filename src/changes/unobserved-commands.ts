@@ -50,9 +50,9 @@ export class UnobservedCommands {
 
   /** Resolves once the command may run. What the user's own `!command` changes is the user's, and is not recorded. */
   async starts(session: Session, command: string): Promise<void> {
-    if (session.ledger.record.turnKind === "shell") return;
+    if (session.record.turnKind === "shell") return;
     const { calls, commands } = this.#activityOf(session);
-    const timer = session.active ? undefined : setTimeout(() => this.#giveUp(session, command), BETWEEN_TURNS_MS);
+    const timer = session.isActive ? undefined : setTimeout(() => this.#giveUp(session, command), BETWEEN_TURNS_MS);
     commands.set(command, { isInCall: calls.size > 0, timer });
     const canWrite = calls.size === 1 ? [...calls.values()][0] : undefined;
     await this.#inferences.open(session, command, { canWrite, uncertain: calls.size === 0 });

@@ -9,11 +9,11 @@ import { type ConsentRecords, Permissions } from "./permissions.ts";
 
 export function serveConsent(router: Router, sessions: Sessions, records: ConsentRecords): void {
   const { grants, decisions } = records;
-  const recordOf = (session: string) => sessions.find(session).ledger.record;
+  const recordOf = (session: string) => sessions.find(session).record;
 
   router.handle("consent.preset", ({ session: ref, preset }, peer) => {
     const session = sessions.find(ref);
-    session.ledger.update({ preset });
+    session.setPreset(preset);
     new Permissions(session, records).log({ subject: `Preset: ${preset}`, outcome: "changed", client: peer.name });
     return session.info();
   });
@@ -38,7 +38,7 @@ export function serveConsent(router: Router, sessions: Sessions, records: Consen
     decisions.add(roots[0] as string, { session, subject, outcome: "changed", client: peer.name });
     // An agent reads the project's settings as it starts.
     if (grant.rule.endsWith("trust")) {
-      for (const each of sessions.all()) if (projectOf(each.ledger.record)[0] === roots[0]) each.retireAgent();
+      for (const each of sessions.all()) if (projectOf(each.record)[0] === roots[0]) each.restartAgent();
     }
     return grant;
   });

@@ -49,7 +49,7 @@ export class Editors {
 
   /** The one that last showed it; or else the last used of those that work in its project. */
   ofSession(session: Session, remedy = "Use the ordinary file tools instead."): Editor {
-    const { id, cwd } = session.ledger.record;
+    const { id, cwd } = session.record;
     const editor = this.#byPreference(session).find(
       ({ peer, state }) => this.#shownAt.get(peer)?.has(id) || isInside(cwd, state.cwd) || isInside(state.cwd, cwd),
     );

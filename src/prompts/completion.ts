@@ -44,7 +44,7 @@ export async function complete(
   const [typed, quoted, bare] = /(?<=^|[\s([])@(?:"([^"\n]*)|([^\s"#]*))$/.exec(text) ?? [];
   if (!typed) return replacing("", []);
   const query = quoted ?? bare ?? "";
-  const names = await namesLike(query, availableFolders(session.ledger.record));
+  const names = await namesLike(query, availableFolders(session.record));
   const special = [...mentions, ...GIT_MENTIONS].filter(({ word }) => word.startsWith(query));
   return replacing(typed, [
     ...marked("@", special),

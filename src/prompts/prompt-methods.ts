@@ -28,14 +28,14 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
   router.handle("sessions.prompt", ({ session: ref, launch, name, provided, ...fields }) => {
     const session = sessions.find(ref);
     return preparing.run(session.id, async () => {
-      await session.imported();
-      const { cwd, worktree } = session.ledger.record;
+      await session.importSessionFile();
+      const { cwd, worktree } = session.record;
       const { text, kind, attachments } = fields;
       for (const { blob } of attachments) db.blob(blob);
       const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
       const mentions = kind === "message" ? await findMentions(text, cwd, provided, launch, findUnsaved) : [];
       const { context, labels } = expanded(mentions);
-      if (name) session.ledger.rename(name);
+      if (name) session.rename(name);
       const id = randomBytes(4).toString("hex");
       session.prompt(
         { ...fields, id, labels, context: context ? db.putBlob(Buffer.from(context)) : undefined },
@@ -53,15 +53,16 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
     const unsent = await session.abort();
     return {
       session: session.info(),
+      prompts: unsent.map(({ kind, text, attachments }) => ({ kind, text, attachments })),
       unsent: unsent.map(({ text }) => text),
       attachments: unsent.flatMap((each) => each.attachments),
     };
   });
 
   router.handle("queue.take", ({ session, item }) => {
-    const [taken] = sessions.find(session).queue.take(({ id }) => id === item);
+    const taken = sessions.find(session).takeQueued(item);
     if (!taken) throw new Refusal("That prompt has left the queue already.");
-    return { text: taken.text, attachments: taken.attachments };
+    return { kind: taken.kind, text: taken.text, attachments: taken.attachments };
   });
 
   router.handle("attachments.add", async ({ name, path, base64 = "", ...options }) =>

@@ -21,8 +21,8 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
   function stepOf({ id, status, activity }: SessionInfo): string | undefined {
     if (status === "attention") return requests.list(id)[0]?.title;
     if (status !== "working" || activity) return activity;
-    const { journal } = sessions.find(id).ledger;
-    const last = journal.blocks(journal.turns).at(-1);
+    const { history } = sessions.find(id);
+    const last = history.blocks(history.turns).at(-1);
     if (last?.kind === "tool" && last.status === "running") return `${toolVerb(last)} ${headline(last.title, 80)}`;
     return last?.kind === "answer" && !last.done ? "answering" : "thinking";
   }
@@ -34,7 +34,7 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
       .all()
       .map((session) => {
         const info = session.info();
-        return { ...info, group: groupOf(info, session.views > 0) };
+        return { ...info, group: groupOf(info, session.isOpen) };
       })
       .filter(({ title, name, group }) => title || name || group !== "On disk")
       .filter(({ name = "", title, cwd }) => {

@@ -132,7 +132,7 @@ export class Observations {
   }
 
   async #scopeOf(session: Session, scope: ScopeReader) {
-    return scope.current(await recordedFolders(session), session.ledger.record.pointer?.ref);
+    return scope.current(await recordedFolders(session), session.record.pointer?.ref);
   }
 
   #hear(session: Session, spool: Spool, news: ObserverNews): void {

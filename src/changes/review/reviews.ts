@@ -62,7 +62,7 @@ export class Reviews {
   }
 
   /** Those that the user opened in the session's project, or sent to it. The latest is first. */
-  attendedBy({ id, ledger: { record } }: Session): Review[] {
+  attendedBy({ id, record }: Session): Review[] {
     const own = this.#attended.filter(({ review: { state }, session }) => {
       const owner = session ?? (state.source.kind === "session" ? state.source.session : undefined);
       return owner ? owner === id : isInside(state.root, record.cwd);

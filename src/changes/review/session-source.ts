@@ -103,7 +103,7 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
   return { title: titleOf(session, turn), root, scope: `session ${session.id}`, isLocal: true, list, revert };
 }
 
-export function titleOf({ ledger: { record } }: Session, turn?: number): string {
+export function titleOf({ record }: Session, turn?: number): string {
   return `${turn ? `Turn ${turn} of ` : ""}${record.name ?? record.title}`;
 }
 

@@ -20,8 +20,8 @@ export function stillUnsaved(root: string, { writes }: FilePlan): Gap[] {
     }));
 }
 
-export function unknownEffects({ ledger: { journal, record } }: Session, turn: number): Gap[] {
-  const blocks = journal.blocks(turn);
+export function unknownEffects({ history, record }: Session, turn: number): Gap[] {
+  const blocks = history.blocks(turn);
   const acted = blocks.filter(
     (block) =>
       block.kind === "tool" && block.status !== "rejected" && block.action !== "read" && block.action !== "search",
@@ -44,19 +44,16 @@ export function unknownEffects({ ledger: { journal, record } }: Session, turn: n
 }
 
 /** The agent gets this with its next prompt. */
-export function brief({ ledger }: Session, words: string, files: { path: string }[]): void {
+export function brief(session: Session, words: string, files: { path: string }[]): void {
   const paths = [...new Set(files.map(({ path }) => path))];
   if (paths.length === 0) return;
   const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";
   const text = `${words}: ${paths.slice(0, MAX_BRIEFED_FILES).join(", ")}${more}. Read them again before you rely on them.`;
-  ledger.keepInMemoryOnFailure(() => ledger.update({ briefing: [...(ledger.record.briefing ?? []), text] }));
+  session.tellModel(text);
 }
 
-export function announce({ ledger }: Session, plan: Plan, heading: string): Plan {
+export function announce(session: Session, plan: Plan, heading: string): Plan {
   const level = plan.conflicts.length > 0 ? "warning" : "info";
-  // The work is done, and a disk that has filled since must not make it look failed.
-  ledger.keepInMemoryOnFailure(() =>
-    ledger.add({ type: "notice", level, text: [`${heading}.`, ...plan.summary].join("\n") }),
-  );
+  session.addNotice(level, [`${heading}.`, ...plan.summary].join("\n"));
   return plan;
 }

@@ -1,7 +1,7 @@
 // Serves rewind, undo and the tree.
 import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { driverOf, requireRewinding } from "../../agents/drivers.ts";
+import { requireRewinding } from "../../agents/drivers.ts";
 import { isFolder } from "../../platform/disk.ts";
 import type { Plan } from "../../protocol/changes.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -43,9 +43,9 @@ export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewind
     );
   });
   router.handle("tree.list", ({ session }) => {
-    const { agent, pointer } = sessions.open(session).ledger.record;
-    requireRewinding(agent, "branch");
-    return pointer ? driverOf(agent).saved.tree(pointer.ref) : [];
+    const { record, driver } = sessions.open(session);
+    requireRewinding(record.agent, "branch");
+    return record.pointer ? driver.saved.tree(record.pointer.ref) : [];
   });
   router.handle("tree.go", (options, peer) =>
     withProgress(peer, "Move", (progress) => goTo(rewinder, sessions.open(options.session), options, progress)),

@@ -63,9 +63,9 @@ export class Rewinder {
   async rewind(session: Session, { turn, files, conversation, apply, progress }: RewindOptions): Promise<Plan> {
     const { log } = this.tracker;
     const root = await rootOf(session);
-    if (apply && conversation) session.requireOwnRecord();
+    if (apply && conversation) session.requireNoOtherWriter();
     return session.betweenTurns(apply && "rewinding", async () => {
-      const { journal } = session.ledger;
+      const { history } = session;
       const { agent, capabilities } = session.info();
       const seq = seqOfTurn(session, turn);
       // An agent may still add to its record as it exits.
@@ -79,8 +79,8 @@ export class Rewinder {
         uncaptured: files
           ? [...log.gapsOfTurns(session.id, seq), ...stillUnsaved(root, plan), ...unknownEffects(session, turn)]
           : [],
-        conversation: conversation ? { removed: journal.turns - turn + 1, restored: 0 } : undefined,
-        prompt: journal.promptOf(turn)?.text,
+        conversation: conversation ? { removed: history.turns - turn + 1, restored: 0 } : undefined,
+        prompt: history.promptOf(turn)?.text,
       };
       if (!apply || (!conversation && plan.writes.length === 0)) return toPlan(root, plan, fields);
 
@@ -109,16 +109,16 @@ export class Rewinder {
   async undo(session: Session, { apply, progress }: RunOptions): Promise<Plan> {
     const { log } = this.tracker;
     const root = await rootOf(session);
-    if (apply && this.actions.last(session.id)?.shelved) session.requireOwnRecord();
+    if (apply && this.actions.last(session.id)?.shelved) session.requireNoOtherWriter();
     return session.betweenTurns(apply && "undoing", async () => {
       const last = this.actions.last(session.id);
       if (!last) throw new Refusal("This session has no rewind to undo.");
       const { shelved, merged } = last;
-      const { worktree } = session.ledger.record;
+      const { worktree } = session.record;
       if (merged && !existsSync(worktree?.path ?? "")) {
         throw new Refusal("The merge cannot be undone: its worktree is gone, so the main checkout has the only copy.");
       }
-      const removed = shelved ? Math.max(0, session.ledger.journal.turns - shelved.turn + 1) : 0;
+      const removed = shelved ? Math.max(0, session.history.turns - shelved.turn + 1) : 0;
       const conversation = shelved && { removed, restored: shelved.count };
       const fields = { session: session.id, title: `Undo ${last.name}`, applied: apply, conversation };
       await this.tracker.catchUp(session);

@@ -65,7 +65,7 @@ export class Transactions {
     const changeLog = this.#tracker.log;
     const { db } = changeLog;
     await this.#unfinished.get(session.id)?.();
-    const { agent, pointer } = session.ledger.record;
+    const { agent, pointer } = session.record;
     const recordEnd = movesConversation && pointer ? driverOf(agent).saved.end(pointer.ref) : undefined;
     const pending = this.#actions.begin(session.id, { name, recordEnd });
 
@@ -199,7 +199,7 @@ export class Transactions {
 
   /** A file that somebody has edited since keeps that edit. Resolves with those where the two cannot be told apart. */
   async #putBack(session: Session, { recordEnd }: PendingAction, written: Change[]): Promise<string[]> {
-    const { agent, pointer } = session.ledger.record;
+    const { agent, pointer } = session.record;
     if (pointer && recordEnd !== undefined) driverOf(agent).saved.undoMove(pointer.ref, recordEnd);
     const plan = await planReversal(this.#tracker.log, written);
     const kept = keptFoldersOf(session);
@@ -216,11 +216,9 @@ export class Transactions {
   }
 }
 
-function tell({ ledger }: Session, { name }: PendingAction, cause: string, stuck: string[]): void {
+function tell(session: Session, { name }: PendingAction, cause: string, stuck: string[]): void {
   const outcome = stuck.length > 0 ? describeStuck(stuck) : "It was taken back whole, so you can run it again.";
-  ledger.keepInMemoryOnFailure(() =>
-    ledger.add({ type: "notice", level: "warning", text: `Could not finish ${name}: ${cause}. ${outcome}` }),
-  );
+  session.addNotice("warning", `Could not finish ${name}: ${cause}. ${outcome}`);
 }
 
 function describeStuck(paths: string[]): string {
@@ -228,7 +226,7 @@ function describeStuck(paths: string[]): string {
 }
 
 /** Folders that end up empty are removed, up to these. */
-function keptFoldersOf({ ledger: { record } }: Session): string[] {
+function keptFoldersOf({ record }: Session): string[] {
   const { cwd, root = cwd, worktree, secondary = [] } = record;
   return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
 }

@@ -1,6 +1,6 @@
 // Moves a conversation to any turn of the agent's own record, on this branch or another.
 
-import { driverOf, requireRewinding } from "../../agents/drivers.ts";
+import { requireRewinding } from "../../agents/drivers.ts";
 import type { Progress } from "../../platform/slices.ts";
 import type { Plan } from "../../protocol/changes.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -23,15 +23,15 @@ export async function goTo(
 ): Promise<Plan> {
   const { node, files, summarize, apply, launch } = options;
   const { tracker } = rewinder;
-  const { ledger } = session;
+  const { saved } = session.driver;
   const root = await rootOf(session);
 
   return session.exclusively("moving in the tree", async () => {
-    const { agent, pointer } = ledger.record;
+    const { agent, pointer } = session.record;
     requireRewinding(agent, "branch");
     if (!pointer) throw new Refusal("This session has no turn yet.");
-    const marks = ledger.journal.prompts().map(({ mark }) => mark);
-    const { kept, events, from, to } = driverOf(agent).saved.route(pointer.ref, node, marks);
+    const marks = session.history.prompts().map(({ mark }) => mark);
+    const { kept, events, from, to } = saved.route(pointer.ref, node, marks);
     const conversation = {
       removed: marks.length - kept,
       restored: events.filter(({ type }) => type === "turn_started").length,
@@ -56,7 +56,7 @@ export async function goTo(
     };
     if (!apply) return toPlan(root, await planFiles(), fields);
 
-    session.requireOwnRecord();
+    session.requireNoOtherWriter();
     // The agent then makes the move itself.
     const summary =
       summarize && conversation.removed > 0
@@ -76,16 +76,11 @@ export async function goTo(
           replaceTurns(tracker, session, replacement, (shelved) => commit({ shelved: { ...shelved, place: from } })),
       })
       .catch((error) => {
-        if (summary !== undefined) driverOf(agent).saved.moveTo(pointer.ref, from);
+        if (summary !== undefined) saved.moveTo(pointer.ref, from);
         throw error;
       });
-    ledger.import(events);
-    if (summary)
-      ledger.add({
-        type: "notice",
-        level: "info",
-        text: `With this move, the model was given a summary of what it left: ${summary}`,
-      });
+    session.importTurns(events);
+    if (summary) session.addNotice("info", `With this move, the model was given a summary of what it left: ${summary}`);
     brief(
       session,
       "The user left some turns behind. These files keep their changes from them",

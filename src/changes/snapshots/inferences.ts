@@ -44,7 +44,7 @@ export class Inferences {
   async open(session: Session, call?: string, options: CallOptions = {}): Promise<void> {
     const caller = { key: currentTurn(session), root: await rootOf(session) };
     const folders = await recordedFolders(session);
-    if (!session.active && !options.uncertain) return;
+    if (!session.isActive && !options.uncertain) return;
     const gaps = await Promise.all(folders.map((folder) => this.#tree(folder).open(caller, call, options)));
     this.#tell(session, gaps.flat());
   }
@@ -93,7 +93,7 @@ export class Inferences {
     return this.#busyTrees().filter((tree) => isInside(tree.repository.root, path));
   }
 
-  #treesOf({ ledger: { record } }: Session): WatchedTree[] {
+  #treesOf({ record }: Session): WatchedTree[] {
     return this.#busyTrees().filter(
       ({ repository: { root } }) => root === record.root || record.secondary?.includes(root),
     );
@@ -130,6 +130,6 @@ export class Inferences {
     if (news.length === 0) return;
     this.#told.set(session, new Set([...told, ...news]));
     const text = ["Not in snapshots, so not reversible:", ...news].join("\n");
-    session.ledger.keepInMemoryOnFailure(() => session.ledger.add({ type: "notice", level: "warning", text }));
+    session.addNotice("warning", text);
   }
 }

@@ -20,7 +20,7 @@ import { keep, type Version } from "../versions.ts";
 import { createWorktree } from "./create.ts";
 import { planMerge, unmergedIn } from "./unmerged.ts";
 
-function worktreeOf({ ledger: { record } }: Session): Worktree {
+function worktreeOf({ record }: Session): Worktree {
   if (!record.worktree)
     throw new Refusal("This session has no worktree: its changes are in its own directory already.");
   return record.worktree;

@@ -1,7 +1,7 @@
 // Serves changes to a session's roots, and forks, which inherit them.
 import { randomUUID } from "node:crypto";
 import { cpSync } from "node:fs";
-import { driverOf, requireRewinding } from "../../agents/drivers.ts";
+import { requireRewinding } from "../../agents/drivers.ts";
 import type { ChangeLog } from "../../changes/change-log.ts";
 import { realTarget } from "../../changes/files.ts";
 import { readConfig } from "../../platform/config.ts";
@@ -9,12 +9,12 @@ import { rootlessDir } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Peer, Router } from "../../protocol/methods.ts";
 import { Preset, type SessionInfo } from "../../protocol/sessions.ts";
-import type { SessionRecord } from "../../sessions/record.ts";
+import type { Roots, SessionRecord } from "../../sessions/record.ts";
 import { isAvailable, requireDirectory, rootsOf } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { type ConsentRecords, Permissions } from "../permissions.ts";
 
-type Change = (record: SessionRecord) => Partial<SessionRecord>;
+type Change = (record: SessionRecord) => Roots;
 
 /** The root as it is listed, which an unavailable one's path may no longer resolve to. */
 function listed(record: SessionRecord, path: string): string {
@@ -35,18 +35,18 @@ function besides(primary: string, { cwd, secondary, rootless, worktree }: Sessio
   return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
 }
 
-export function serveProjects(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
+export function serveRoots(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
   /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
   function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
     const session = sessions.open(ref);
-    return session.whileIdle(true, () => {
-      const { ledger } = session;
-      const preset = Preset.options.find((each) => each === ledger.record.preset || each === readConfig().preset);
-      ledger.update({ ...change(ledger.record), preset });
+    return session.whileIdleWithoutAgent(() => {
+      const { record } = session;
+      const preset = Preset.options.find((each) => each === record.preset || each === readConfig().preset);
+      session.setRoots(change(record), preset);
       records.grants.revokeAllOf(session.id);
       const text = `${words}. Grants no longer apply, and the preset is ${preset}.`;
       new Permissions(session, records).log({ subject: text, outcome: "changed", client: peer.name });
-      if (ledger.record.turns > 0) ledger.add({ type: "notice", level: "info", text });
+      if (record.turns > 0) session.addNotice("info", text);
       return session.info();
     });
   }
@@ -86,7 +86,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Conse
 
   router.handle("roots.relocate", ({ session, path, to }, peer) =>
     changeRoots(session, peer, `Relocated the root ${path} to ${to}`, (record) => {
-      const { id, agent, cwd, root = cwd, pointer, secondary, worktree } = record;
+      const { id, cwd, root = cwd, pointer, secondary, worktree } = record;
       const [from, target] = [listed(record, path), unlisted(record, to)];
       if (isAvailable(from)) throw new Refusal(`${from} is still there. Only an unavailable root can be relocated.`);
       if (from !== cwd) {
@@ -98,7 +98,7 @@ export function serveProjects(router: Router, sessions: Sessions, records: Conse
       const below = cwd.slice(root.length);
       const newRoot =
         below && !isAvailable(root) && target.endsWith(below) ? target.slice(0, -below.length) : undefined;
-      const { saved } = driverOf(agent);
+      const { saved } = sessions.find(id).driver;
       if (pointer) saved.relocate(pointer.ref, target);
       changeLog.relocate(id, newRoot ? root : from, newRoot ?? target);
       return { cwd: target, root: newRoot, pointer: pointer && { ...pointer, cursor: saved.end(pointer.ref) } };
@@ -107,26 +107,23 @@ export function serveProjects(router: Router, sessions: Sessions, records: Conse
 
   router.handle("sessions.fork", ({ session: ref, primary }) => {
     const original = sessions.open(ref);
-    return original.whileIdle(false, () => {
-      const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.ledger.record;
+    return original.betweenTurns(false, async () => {
+      const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.record;
       requireRewinding(agent, "fork");
       if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
       const id = randomUUID();
       if (rootless && !primary) cpSync(own, rootlessDir(id), { recursive: true, verbatimSymlinks: true });
       const cwd = requireDirectory(primary ?? (rootless ? rootlessDir(id) : own));
-      const copy = pointer && driverOf(agent).saved.fork(pointer.ref, id, cwd);
+      const copy = pointer && original.driver.saved.fork(pointer.ref, id, cwd);
       const fork = sessions.create(cwd, agent, {
         id,
         title,
-        secondary: besides(cwd, original.ledger.record),
+        secondary: besides(cwd, original.record),
         rootless: primary ? undefined : rootless,
         pointer: copy ? { ref: copy, cursor: 0 } : undefined,
         ...(preset === "read-only" && { preset }),
       });
-      fork.ledger.catchUp(true);
-      const { name = title, provider, model, thinking, untold } = original.ledger.record;
-      fork.ledger.update({ provider, model, thinking, untold });
-      fork.ledger.rename(`${name} (fork)`);
+      fork.importFork(original);
       return fork.info();
     });
   });

@@ -24,7 +24,7 @@ export function serveTerminals(
 
   router.handle("terminal.open", async ({ session, size, launch: { env } }) => {
     const { Terminal } = await import("./terminal.ts");
-    const { record } = sessions.find(session).ledger;
+    const { record } = sessions.find(session);
     requirePrimary(record);
     const file = await which(env.SHELL || "bash", { path: env.PATH, nothrow: true });
     if (!file)

@@ -40,7 +40,7 @@ export function serveBenches(
 
   function piIn({ id, workspace }: Bench, launch: Launch): Sighting {
     const file = existsSync(piRecordOf(id)) ? readFileSync(piRecordOf(id), "utf8") : "";
-    const known = () => sessions.all().find(({ ledger }) => ledger.record.pointer?.ref === file);
+    const known = () => sessions.all().find(({ record }) => record.pointer?.ref === file);
     if (existsSync(file) && !known()) sessions.discover(workspace, launch);
     return { session: known(), isBlank: file !== "" && !known() };
   }
@@ -74,17 +74,17 @@ export function serveBenches(
       });
       if (isOver) return;
       if (session !== current) {
-        current?.noteForeignActivity(undefined);
+        current?.setTerminalActivity(undefined);
         peer.notify("bench.changed", { bench, session: session?.info() });
       }
       current = session;
-      current?.noteForeignActivity(activity);
+      current?.setTerminalActivity(activity);
       setTimeout(poll, POLL_MS);
     }
     peer.hold("bench", {
       close() {
         isOver = true;
-        current?.noteForeignActivity(undefined);
+        current?.setTerminalActivity(undefined);
         if (editors.get(bench) === peer) editors.delete(bench);
       },
     });

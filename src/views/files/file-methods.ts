@@ -30,7 +30,7 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   router.handle("files.read", (params) => readFile(placeOf(params), params.launch).catch(unreadable(params.path)));
 
   router.handle("files.find", async ({ session, text }) => {
-    const roots = availableFolders(sessions.find(session).ledger.record);
+    const roots = availableFolders(sessions.find(session).record);
     const names = await namesLike(text, roots);
     return names.filter((name) => !name.endsWith("/")).map((name) => resolve(roots[0] ?? "/", name));
   });

@@ -11,7 +11,7 @@ export interface Place {
 }
 
 /** Where `named` leads, through links too. Throws unless that is in one of the session's roots. */
-export function placeIn({ ledger: { record } }: Session, named: string): Place {
+export function placeIn({ record }: Session, named: string): Place {
   let path: string;
   try {
     path = realTarget(resolve(record.cwd, named));

@@ -33,8 +33,8 @@ export function serveHistory(
     // First, so that an older view is not sent what catching up imports.
     peer.drop(keyOf(ref));
     const session = sessions.find(ref);
-    const glimpse = session.ledger.glimpse();
-    if (!glimpse) session.catchUp();
+    const tail = session.previewTail();
+    if (!tail) session.importNow();
     const view = new HistoryView(session, peer, {
       showThinking,
       showSteps: false,
@@ -42,7 +42,7 @@ export function serveHistory(
     });
     peer.hold(keyOf(ref), view);
     onShown(peer, session.id);
-    return { session: session.info(), lines: glimpse ? view.preview(glimpse) : view.load() };
+    return { session: session.info(), lines: tail ? view.preview(tail) : view.load() };
   });
 
   router.handle("history.close", ({ session }, peer) => {

@@ -17,7 +17,7 @@ const MAX_ROWS = 5000;
 
 function blockAt(db: Database, session: Session, fold: string): Block | undefined {
   const turn = turnOfFold(fold);
-  const block = session.ledger.journal.blocks(turn, turn).find(({ id }) => fold === `${turn}:${id}`);
+  const block = session.history.blocks(turn, turn).find(({ id }) => fold === `${turn}:${id}`);
   return block && inFull(db, block);
 }
 
@@ -40,7 +40,7 @@ export function locationsOf(db: Database, session: Session, fold: string): Resul
   const block = blockAt(db, session, fold);
   // A search tool gives paths from where it searched.
   const within = block?.kind === "tool" && block.action === "search" ? JSON.parse(block.input.text).path : undefined;
-  const searched = resolve(session.ledger.record.cwd, typeof within === "string" ? within : ".");
+  const searched = resolve(session.record.cwd, typeof within === "string" ? within : ".");
   const base = isFile(searched) ? dirname(searched) : searched;
   const items = text.split(/\r?\n/, MAX_ROWS).flatMap((row) => {
     const [, name = row, line = "1", column = "1", rest = ""] =

@@ -26,6 +26,7 @@ export interface ViewOptions {
 
 export class HistoryView implements Subscription {
   readonly #session: Session;
+  readonly #markClosed: () => void;
   readonly #peer: Peer;
   readonly #options: ViewOptions;
   #stopShowing: (() => void) | undefined;
@@ -46,14 +47,14 @@ export class HistoryView implements Subscription {
     this.#session = session;
     this.#peer = peer;
     this.#options = options;
-    this.#unsubscribe = session.ledger.journal.subscribe((changes) => this.#apply(changes));
-    session.views++;
+    this.#unsubscribe = session.history.subscribe((changes) => this.#apply(changes));
+    this.#markClosed = session.markOpen();
     this.show(true);
   }
 
   /** Starts afresh from the last turns, and returns all lines. */
   load(): Line[] {
-    this.#last = this.#session.ledger.journal.turns;
+    this.#last = this.#session.history.turns;
     this.#first = pageStart(this.#last + 1 - FIRST_PAGE_TURNS);
     this.#firstOpen = this.#last + 1 - OPEN_TURNS;
     if (this.#wasCut) this.#chosenFolds.clear();
@@ -92,7 +93,7 @@ export class HistoryView implements Subscription {
       if (!hasFailed) this.#send([{ at: this.#lineCount, remove: 0, lines: [line] }]);
       setTimeout(() => this.#awaitImport(true), RETRY_MS);
     };
-    this.#session.imported().then(() => this.endPreview(), fail);
+    this.#session.importSessionFile().then(() => this.endPreview(), fail);
   }
 
   endPreview(): void {
@@ -155,7 +156,7 @@ export class HistoryView implements Subscription {
 
   drained(): void {
     if (this.#dirty.size === 0 || !this.#shown || this.#peer.congested) return;
-    const { turns } = this.#session.ledger.journal;
+    const { turns } = this.#session.history;
     if (this.#wasCut || turns - this.#last > FIRST_PAGE_TURNS) {
       const splice = { at: 0, remove: this.#lineCount, lines: this.load(), all: true };
       this.#peer.notify("history.changed", { session: this.#session.id, splices: [splice] });
@@ -172,14 +173,13 @@ export class HistoryView implements Subscription {
   close(): void {
     this.#unsubscribe();
     this.#isPreview = false;
-    // An agent that was only warmed up for this chat has no use now.
-    if (--this.#session.views === 0 && !this.#session.ledger.record.title) this.#session.retireAgent();
+    this.#markClosed();
     this.show(false);
   }
 
   #apply(changes: BlockChange[]): void {
     if (this.#isPreview) {
-      if (!this.#session.ledger.isImporting) this.endPreview();
+      if (!this.#session.isImporting) this.endPreview();
       return;
     }
     const [change] = changes;
@@ -227,7 +227,7 @@ export class HistoryView implements Subscription {
   }
 
   #renderRange(first: number, last: number): Line[] {
-    const byTurn = Map.groupBy(this.#session.ledger.journal.blocks(first, last), (block) => block.turn);
+    const byTurn = Map.groupBy(this.#session.history.blocks(first, last), (block) => block.turn);
     return [...byTurn].flatMap(([turn, blocks]) => {
       const rendered = renderTurn(turn, blocks, {
         ...this.#options,

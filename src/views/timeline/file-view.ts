@@ -35,10 +35,15 @@ function changedLines({ hunks }: StructuredPatch): FileView["changed"] {
 }
 
 /** The file after `patch`, when its text before is known for certain. */
-function rebuilt(log: ChangeLog, { id, ledger }: Session, block: ToolBlock, patch: StructuredPatch): string | false {
+function rebuilt(
+  log: ChangeLog,
+  { id, record, history }: Session,
+  block: ToolBlock,
+  patch: StructuredPatch,
+): string | false {
   if (block.original) return applyPatch(block.original.text, patch);
-  const seq = ledger.journal.promptOf(block.turn)?.seq ?? 0;
-  const path = resolve(ledger.record.cwd, patch.newFileName ?? "");
+  const seq = history.promptOf(block.turn)?.seq ?? 0;
+  const path = resolve(record.cwd, patch.newFileName ?? "");
   for (const change of log.ofFileInTurn(id, seq, path)) {
     const [before, after] = [change.before, change.after].map((version) => {
       const content = load(log.db, version);

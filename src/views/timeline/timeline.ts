@@ -40,7 +40,7 @@ export class Timeline extends EventEmitter<{ changed: [Playhead] }> {
     this.session = session;
     this.#stored = new StoredTranscript(db, session.id);
     this.#load();
-    this.#unsubscribe = session.ledger.journal.subscribe((changes) => this.#apply(changes));
+    this.#unsubscribe = session.history.subscribe((changes) => this.#apply(changes));
   }
 
   get playhead(): Playhead {
