@@ -10,9 +10,9 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { fileDiff, unifiedDiff } from "../transcript/patch.ts";
 import { ALLOWED, allowedWith, ask } from "./ask.ts";
+import { needsOfWriting } from "./edit-review.ts";
 import { notesOf } from "./feedback.ts";
 import { type GateContext, pathPolicyOf, reject, TURN_OVER, updateCall } from "./gate-context.ts";
-import { needsOfWriting } from "./proposals.ts";
 import { needOf } from "./rules.ts";
 
 interface ForeignEdit extends Proposal {
@@ -48,7 +48,7 @@ function wholeFiles(context: GateContext, edits: FileEdit[]): ForeignEdit[] | un
     const before = base && readable(base);
     const after = textAfter(byPath.get(path)?.after ?? before, edit);
     if (after === undefined) return undefined;
-    const name = nameIn(context.session.ledger.record.cwd, path);
+    const name = nameIn(context.session.record.cwd, path);
     byPath.set(path, { path, name, base, before, after, patch: unifiedDiff(name, before, after), basis: 0 });
   }
   return byPath.size > 0 ? [...byPath.values()] : undefined;
@@ -101,7 +101,7 @@ async function askAboutFile(
   if (unmet.length === 0) return ALLOWED;
   function revise(text: string): void {
     if (text === proposal.after) return;
-    const { agent } = session.ledger.record;
+    const { agent } = session.record;
     throw new Refusal(
       `${agent} writes its edits itself, so a proposal cannot be changed. Reject it with a note instead.`,
     );

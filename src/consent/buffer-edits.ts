@@ -10,8 +10,8 @@ import { hashOf, keep, load, PLAIN } from "../changes/versions.ts";
 import { Conflict } from "../changes/write.ts";
 import type { Editor } from "../editor/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { EditReview, needsOfWriting } from "./edit-review.ts";
 import { type GateContext, TURN_OVER } from "./gate-context.ts";
-import { askAbout, landed, needsOfWriting } from "./proposals.ts";
 import type { Need } from "./rules.ts";
 
 export const TOUCHES_UNSAVED: Need = {
@@ -34,35 +34,35 @@ export async function editBuffer(
   also: Need[] = [],
 ): Promise<Verdict> {
   const { session, permissions, tracker } = context;
-  const edit = new ProposedEdit(session.ledger.record.cwd, proposal);
+  const edit = new ProposedEdit(session.record.cwd, proposal);
   if (edit.changesNothing) throw new Refusal(`The buffer of ${edit.name} already has this text.`);
   let needs = permissions.unmet(
     `Edit the buffer of ${edit.path}`,
     [...needsOfWriting(context, edit.path), ...also],
     "writing in its temporary folder",
   );
+  const review = new EditReview(context, proposal.call, edit);
   for (;;) {
-    let notes = "";
-    function accept(given: string): Verdict {
-      notes = given;
-      return { allowed: true, message: "" };
-    }
-    const verdict = needs.length > 0 ? await askAbout(context, proposal.call, edit, needs, accept, "edit") : undefined;
-    if (verdict && !verdict.allowed) return verdict;
+    // An editor answers too slowly to write as part of the user's answer, so a conflict opens a new request.
+    const answered =
+      needs.length === 0
+        ? { notes: "" }
+        : await permissions.ask<{ notes: string } | Verdict>(`Write ${edit.path}`, needs, {
+            ...review.open("edit"),
+            carryOut(answer, by) {
+              const notes = review.takeAnswer(answer, by);
+              return answer.allow ? { notes } : review.rejected(notes);
+            },
+          });
+    if (!answered || !("notes" in answered)) return answered ?? TURN_OVER;
     if (!context.isActive()) return TURN_OVER;
     try {
       const change = await editor.change(edit.path, `${edit.base}`, `${edit.result}`);
       record(context, edit.path, change);
       tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
       const [before, after] = [Buffer.from(change.before), Buffer.from(change.after)];
-      const result = landed(
-        context,
-        proposal.call,
-        edit,
-        { before, after, merged: !after.equals(edit.result) },
-        notes,
-        "In the buffer, unsaved.",
-      );
+      const merged = !after.equals(edit.result);
+      const result = review.written({ before, after, merged }, answered.notes, "In the buffer, unsaved.");
       return { ...result, message: `${result.message}\n\n${FOR_MODEL}` };
     } catch (error) {
       if (!(error instanceof Conflict)) throw error;

@@ -31,7 +31,7 @@ export async function permit(context: GateContext, call: ToolCall): Promise<Verd
   const { session, tracker } = context;
   tracker.callAsks(session, call.call);
   await tracker.settled(session);
-  if (!session.active) return TURN_OVER;
+  if (!context.isActive()) return TURN_OVER;
   if (call.action === "edit" && call.edits) return permitEdits(context, call);
   const isRead = call.action === "read" || call.action === "search";
   const { verdict, writes, canWrite }: Permitted = isRead
@@ -41,16 +41,16 @@ export async function permit(context: GateContext, call: ToolCall): Promise<Verd
       : { verdict: await permitTool(context, call), writes: true };
   // Only now, so that what the user edited while deciding is not taken for the call's work.
   if (verdict.allowed && writes) await tracker.callStarts(session, call.call, { canWrite });
-  return verdict.allowed && !session.active ? TURN_OVER : verdict;
+  return verdict.allowed && !context.isActive() ? TURN_OVER : verdict;
 }
 
 /** Whether a call that goes past the gate has to be looked out for. */
 export function mayWrite(context: GateContext, { title, isPlainCommand }: ToolCall): boolean {
-  const { ledger, env } = context.session;
+  const { record, env } = context.session;
   try {
     return (
       !isPlainCommand ||
-      judgeCommand(title, {}, { cwd: ledger.record.cwd, env, policy: pathPolicyOf(context) }).acting.length > 0
+      judgeCommand(title, {}, { cwd: record.cwd, env, policy: pathPolicyOf(context) }).acting.length > 0
     );
   } catch {
     return true;
@@ -64,7 +64,7 @@ async function permitRead(
   const { session, permissions, tracker } = context;
   const policy = pathPolicyOf(context, resources);
   const places = paths.map((path) => policy.locate(path));
-  const [{ path } = { path: session.ledger.record.cwd }] = places;
+  const [{ path } = { path: session.record.cwd }] = places;
   const inSandbox = tmpEntryOf(path) && join(policy.temp, relative("/tmp", path));
   if (inSandbox && !existsSync(path) && existsSync(inSandbox)) {
     throw new Refusal(`That is in the sandbox's own /tmp. Outside commands, its path is ${inSandbox}.`);
@@ -89,14 +89,14 @@ function permitTool(context: GateContext, { call, name, input }: ToolCall): Prom
 
 async function permitCommand(context: GateContext, call: ToolCall): Promise<Permitted> {
   const { session, permissions } = context;
-  const { agent } = session.ledger.record;
+  const { agent } = session.record;
   const wishes: Partial<CommandWishes> = call.wishes ?? {};
   const found = call.wishes
     ? await findSandbox()
     : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
   const sandbox = "missing" in found ? undefined : found;
   const policy = pathPolicyOf(context, call.resources);
-  const setting = { cwd: session.ledger.record.cwd, env: session.env, policy, sandbox };
+  const setting = { cwd: session.record.cwd, env: session.env, policy, sandbox };
   const subject = `Run ${call.title}`;
   const judge = (more: string[]) =>
     permissions.judging(subject, () =>
@@ -111,7 +111,7 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   const confines = wishes.unsandboxed ? undefined : sandbox;
   const rules = permissions.allowances().map(({ rule }) => rule);
   const confinement = confines && (await confinementOf(judged, Boolean(wishes.network), rules, setting));
-  if (!session.active) return { verdict: TURN_OVER, writes: false };
+  if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
   const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {
     kind: "command",

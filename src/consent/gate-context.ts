@@ -1,17 +1,15 @@
-// What the parts of one session's gate share.
+// What every decision of one session's gate needs. `gate.ts` builds it.
 import { mkdirSync } from "node:fs";
 import type { Verdict } from "../agents/agent.ts";
 import type { TurnKey } from "../changes/change-log.ts";
-import { currentTurn } from "../changes/session-roots.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
 import { tempDir } from "../platform/paths.ts";
-import type { SessionEvent } from "../protocol/events.ts";
 import { availableFolders } from "../sessions/roots.ts";
-import type { Session } from "../sessions/session.ts";
+import type { CallUpdate, Session } from "../sessions/session.ts";
 import { rejection } from "./feedback.ts";
 import { PathPolicy } from "./path-policy.ts";
-import { type ConsentRecords, Permissions } from "./permissions.ts";
+import type { Permissions } from "./permissions.ts";
 
 export const TURN_OVER: Verdict = {
   allowed: false,
@@ -29,22 +27,11 @@ export interface GateContext {
   turn(): TurnKey;
 }
 
-export function createGateContext(
-  session: Session,
-  records: ConsentRecords,
-  tracker: Tracker,
-  editors: Editors,
-): GateContext {
-  const permissions = new Permissions(session, records);
-  return { session, permissions, tracker, editors, isActive: () => session.active, turn: () => currentTurn(session) };
-}
-
-type ToolUpdate = Omit<Extract<SessionEvent, { type: "tool_updated" }>, "type" | "call">;
-
-export function updateCall({ session, turn }: GateContext, call: string, fields: ToolUpdate): void {
+/** Changes how a call shows in the history. */
+export function updateCall({ session, turn }: GateContext, call: string, fields: CallUpdate): void {
   // A guest's turn begins only once there is something to show.
   turn();
-  session.ledger.add({ type: "tool_updated", call, ...fields });
+  session.updateCall(call, fields);
 }
 
 export function reject(context: GateContext, call: string, subject: string, notes: string, problem?: string): Verdict {
@@ -57,5 +44,5 @@ export function reject(context: GateContext, call: string, subject: string, note
 export function pathPolicyOf({ session }: GateContext, resources: string[] = []): PathPolicy {
   const temp = tempDir(session.id);
   mkdirSync(temp, { recursive: true });
-  return new PathPolicy({ roots: availableFolders(session.ledger.record), temp, resources, env: session.env });
+  return new PathPolicy({ roots: availableFolders(session.record), temp, resources, env: session.env });
 }

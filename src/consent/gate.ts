@@ -1,58 +1,110 @@
-// Everything that an agent waits on consent for, as one session's gate.
-import type { Gate, Question } from "../agents/agent.ts";
+// Builds a session's gate: everything that its agent must ask and wait for. Each entry leads to the file that decides.
+import type { Gate, OwnToolCall, Question, Verdict } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
+import { currentTurn } from "../changes/session-roots.ts";
+import type { Tracker } from "../changes/tracker.ts";
+import type { Editors } from "../editor/editors.ts";
 import { Refusal } from "../protocol/errors.ts";
+import type { Session } from "../sessions/session.ts";
 import { mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
 import type { GateContext } from "./gate-context.ts";
 import { projectOf } from "./grants.ts";
-import type { ConsentRecords } from "./permissions.ts";
+import { type ConsentRecords, Permissions } from "./permissions.ts";
 
-export function createGate(context: GateContext, records: ConsentRecords): Omit<Gate, "tool" | "toolServer"> {
-  const { session, permissions, editors, tracker } = context;
+interface GateParts {
+  records: ConsentRecords;
+  tracker: Tracker;
+  editors: Editors;
+  /** Runs one of our own tools. They are a layer above consent, which is why they are passed in. */
+  runTool(context: GateContext, call: OwnToolCall): Promise<Verdict>;
+  toolServerOf(session: string): ReturnType<Gate["toolServer"]>;
+}
 
-  function question(asked: Question, signal?: AbortSignal): Promise<string | undefined> {
-    return records.requests.ask({
-      request: { session: session.id, kind: "question", ...asked },
-      signal,
-      carryOut({ allow, reply = "" }) {
-        if (allow && asked.options && !asked.options.includes(reply)) {
-          throw new Refusal(`The reply must be one of: ${asked.options.join(", ")}.`);
-        }
-        return allow ? reply : undefined;
-      },
-    });
+export class Gates {
+  readonly #parts: GateParts;
+
+  constructor(parts: GateParts) {
+    this.#parts = parts;
   }
 
-  async function trust(resources: string[], signal: AbortSignal): Promise<boolean | undefined> {
-    const rules = permissions.allowances().map(({ rule }) => rule);
-    if (rules.includes("distrust") || rules.includes("trust")) return !rules.includes("distrust");
-    const primary = projectOf(session.ledger.record).slice(0, 1);
-    const title = `Trust the agent settings of ${primary}`;
-    return permissions.ask(title, [], {
-      request: {
-        session: session.id,
-        kind: "trust",
-        title,
-        detail: resources.join("\n"),
-        warning: "They can run any code with your full rights, outside the sandbox. Your answer is remembered.",
-      },
-      signal,
-      carryOut({ allow }, by) {
-        permissions.grant(allow ? "trust" : "distrust", "project", by.name, primary);
-        return allow;
-      },
-    });
+  create(session: Session): Gate {
+    const { records, tracker, editors, runTool, toolServerOf } = this.#parts;
+    const context: GateContext = {
+      session,
+      permissions: new Permissions(session, records),
+      tracker,
+      editors,
+      isActive: () => session.isActive,
+      turn: () => currentTurn(session),
+    };
+    return {
+      launch: (words, options) => tracker.launch(session, words, options),
+      prepareRecording: () => tracker.prepareRecording(session),
+      announced: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
+      permit: (call) => permit(context, call),
+      edit: (proposal) => reviewEdit(context, proposal),
+      tool: (call) => runTool(contextOfCall(context, call), call),
+      toolServer: () => toolServerOf(session.id),
+      unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
+      question: (question, signal) => askQuestion(records, session, question, signal),
+      trust: (resources, signal) => askForTrust(context, resources, signal),
+    };
   }
+}
 
+/** A call that is not in the history yet runs outside any turn, until it has something to show. */
+function contextOfCall(context: GateContext, { unannounced }: OwnToolCall): GateContext {
+  if (!unannounced) return context;
   return {
-    launch: (words, options) => tracker.launch(session, words, options),
-    permit: (call) => permit(context, call),
-    standBy: () => tracker.standBy(session),
-    unasked: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
-    edit: (proposal) => reviewEdit(context, proposal),
-    unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
-    question,
-    trust,
+    ...context,
+    isActive: () => !unannounced.signal.aborted,
+    turn() {
+      unannounced.announce();
+      return context.turn();
+    },
   };
+}
+
+function askQuestion(
+  { requests }: ConsentRecords,
+  session: Session,
+  question: Question,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  return requests.ask({
+    request: { session: session.id, kind: "question", ...question },
+    signal,
+    carryOut({ allow, reply = "" }) {
+      if (allow && question.options && !question.options.includes(reply)) {
+        throw new Refusal(`The reply must be one of: ${question.options.join(", ")}.`);
+      }
+      return allow ? reply : undefined;
+    },
+  });
+}
+
+async function askForTrust(
+  { session, permissions }: GateContext,
+  resources: string[],
+  signal: AbortSignal,
+): Promise<boolean | undefined> {
+  const rules = permissions.allowances().map(({ rule }) => rule);
+  if (rules.includes("distrust") || rules.includes("trust")) return !rules.includes("distrust");
+  const primary = projectOf(session.record).slice(0, 1);
+  const title = `Trust the agent settings of ${primary}`;
+  return permissions.ask(title, [], {
+    request: {
+      session: session.id,
+      kind: "trust",
+      title,
+      detail: resources.join("\n"),
+      warning: "They can run any code with your full rights, outside the sandbox. Your answer is remembered.",
+    },
+    signal,
+    carryOut({ allow }, by) {
+      permissions.grant(allow ? "trust" : "distrust", "project", by.name, primary);
+      return allow;
+    },
+  });
 }

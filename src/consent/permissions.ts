@@ -35,7 +35,7 @@ export class Permissions {
   }
 
   allowances(sandboxed = false): Allowance[] {
-    const { record } = this.#session.ledger;
+    const { record } = this.#session;
     return [
       ...rulesOfPreset(record.preset, sandboxed).map((rule) => ({ rule, source: `the ${record.preset} preset` })),
       ...this.#session.allowedThisTurn.map((rule) => ({ rule, source: `--allow ${rule}` })),
@@ -57,7 +57,7 @@ export class Permissions {
 
   /** The needs to ask about. Throws when the preset forbids one. `harmless` is the rule when there is no need at all. */
   unmet(subject: string, needs: Need[], harmless: string, sandboxed = false): Need[] {
-    const forbidden = this.#session.ledger.record.preset === "read-only" && needs.find(({ changes }) => changes);
+    const forbidden = this.#session.record.preset === "read-only" && needs.find(({ changes }) => changes);
     if (forbidden) {
       this.log({ subject, outcome: "denied", rule: "the read-only preset" });
       throw new Refusal(`Refused, because the user has made this session read-only. ${forbidden.reason}`);
@@ -117,13 +117,13 @@ export class Permissions {
   }
 
   grant(rule: string, scope: "session" | "project", client: string, roots?: string[]): void {
-    const { record } = this.#session.ledger;
+    const { record } = this.#session;
     this.#records.grants.add(rule, roots ?? projectOf(record), scope === "session" ? record.id : undefined);
     this.log({ subject: `Granted for the ${scope}: ${describeRule(rule)}`, outcome: "changed", client });
   }
 
   log(decision: Omit<Decision, "at" | "session">): void {
-    const { record } = this.#session.ledger;
+    const { record } = this.#session;
     this.#records.decisions.add(projectOf(record)[0] as string, { ...decision, session: record.id });
   }
 }
