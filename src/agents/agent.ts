@@ -111,9 +111,9 @@ export interface Gate {
   /** For a call that the agent carries out itself. */
   permit(call: ToolCall): Promise<Verdict>;
   /** For an agent that may act without asking: resolves once what it does in this turn can be told. */
-  standBy(): Promise<void>;
+  prepareRecording(): Promise<void>;
   /** Such an agent has announced a call that may write. */
-  unasked(call: ToolCall): void;
+  announced(call: ToolCall): void;
   /** The MCP server that offers our tools to this session. */
   toolServer(): { command: string; args: string[]; env: Record<string, string> };
   /** For an edit that the daemon writes. */
@@ -158,6 +158,12 @@ export interface OwnToolCall {
   call: string;
   name: string;
   input: unknown;
+  /** Present when the call is not yet in the history, because most calls of a guest only look and leave no trace. */
+  unannounced?: {
+    /** Begins the call's turn. The gate calls it once the call has something to show, perhaps more than once. */
+    announce(): void;
+    signal: AbortSignal;
+  };
 }
 
 /** What a command asks for beyond the usual sandbox. */

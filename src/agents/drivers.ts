@@ -4,6 +4,7 @@ import type { AgentCapabilities } from "../protocol/sessions.ts";
 import { AcpAgent } from "./acp/agent.ts";
 import { acpEntries } from "./acp/catalog.ts";
 import type { AgentDriver } from "./agent.ts";
+import { GUEST_REFUSAL, GuestAgent } from "./guest.ts";
 import { NOTHING_SAVED } from "./nothing-saved.ts";
 import { PiAgent } from "./pi/agent.ts";
 import { savedPiSessions } from "./pi/saved.ts";
@@ -21,15 +22,11 @@ const UNABLE: AgentCapabilities = {
   steer: false,
 };
 
-function elsewhere(refusal: string, capabilities: AgentCapabilities = UNABLE): AgentDriver {
-  function start(): never {
-    throw new Refusal(refusal);
-  }
-  return { capabilities, refusal, start, saved: NOTHING_SAVED };
-}
+const WATCHED_REFUSAL =
+  "This session is read-only: it follows a Claude Code transcript. Talk to Claude Code where it runs.";
 
-/** All others speak ACP. */
-export const drivers: ReadonlyMap<string, AgentDriver> = new Map([
+/** The drivers that are built in. Every other agent speaks ACP. */
+export const drivers: ReadonlyMap<string, AgentDriver> = new Map<string, AgentDriver>([
   [
     "pi",
     {
@@ -40,14 +37,23 @@ export const drivers: ReadonlyMap<string, AgentDriver> = new Map([
   ],
   [
     GUEST,
-    elsewhere("This session only records what another agent did through `awb mcp`. Talk to that agent where it runs.", {
-      ...UNABLE,
-      reviseEdits: true,
-    }),
+    {
+      capabilities: { ...UNABLE, reviseEdits: true },
+      refusal: GUEST_REFUSAL,
+      start: (options, host) => new GuestAgent(options, host),
+      saved: NOTHING_SAVED,
+    },
   ],
   [
     WATCHED,
-    elsewhere("This session is read-only: it follows a Claude Code transcript. Talk to Claude Code where it runs."),
+    {
+      capabilities: UNABLE,
+      refusal: WATCHED_REFUSAL,
+      start() {
+        throw new Refusal(WATCHED_REFUSAL);
+      },
+      saved: NOTHING_SAVED,
+    },
   ],
 ]);
 

@@ -2,7 +2,7 @@
 import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/keep-encoding.ts";
 import { dropsUnsaved, editBuffer, TOUCHES_UNSAVED } from "../consent/buffer-edits.ts";
-import { needsOfWriting } from "../consent/proposals.ts";
+import { needsOfWriting } from "../consent/edit-review.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import { type Handlers, Outcome } from "./call.ts";

@@ -47,12 +47,11 @@ export class Call {
   locate(written: string): string {
     if (/^[\w+.-]+:\/\//.test(written)) throw new Refusal(`${written} is a plugin's buffer, which is off limits.`);
     const { session } = this.context;
-    return pathPolicyOf(this.context).locate(resolve(session.ledger.record.cwd, withHome(written, session.env.HOME)))
-      .path;
+    return pathPolicyOf(this.context).locate(resolve(session.record.cwd, withHome(written, session.env.HOME))).path;
   }
 
   nameOf(path: string): string {
-    return nameIn(this.context.session.ledger.record.cwd, path);
+    return nameIn(this.context.session.record.cwd, path);
   }
 
   /** Whether its text may be shown without asking. */

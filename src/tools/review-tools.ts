@@ -19,7 +19,7 @@ async function reviewOf({ reviews, context: { session } }: Call): Promise<Review
   await attended?.refresh();
   return (
     attended ??
-    reviews.open({ kind: "worktree" }, session.ledger.record.cwd, {
+    reviews.open({ kind: "worktree" }, session.record.cwd, {
       env: { ...process.env, ...session.env } as Record<string, string>,
     })
   );

@@ -50,7 +50,7 @@ export class AcpAgent implements Agent {
     if (images.length > 0 && !this.#takesImages) throw this.#unable("take images");
     this.#isAborted = false;
     this.#remarks = [];
-    await this.#host.standBy();
+    await this.#host.prepareRecording();
     this.#host.report({ conversation: this.#sessionId });
     const texts = [text, ...(text.startsWith("/") ? [] : this.#briefing())];
     let prompt: acp.ContentBlock[] = [

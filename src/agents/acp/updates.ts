@@ -54,7 +54,7 @@ export class AcpUpdates {
     if (call === "ended") return undefined;
     call.merge(update);
     this.#calls.set(call.id, call.hasEnded ? "ended" : call);
-    if (!call.hasAsked && call.mayWrite) this.#host.unasked(call.describe());
+    if (!call.hasAsked && call.mayWrite) this.#host.announced(call.describe());
     for (const event of call.events()) this.#host.emit(event);
     return call;
   }
