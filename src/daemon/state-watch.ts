@@ -16,8 +16,6 @@ interface Remedies {
   /** Writes the store, which is still open, to its name again. */
   restoreStore(): void;
   listenAgain(): Promise<void>;
-  /** With the lock gone, another daemon may have taken our place. */
-  stop(): void;
 }
 
 const identities = (...paths: string[]) => paths.map((path) => orNothing(() => statSync(path).ino)).join();
@@ -32,11 +30,11 @@ export class StateWatch {
     this.#remedies = remedies;
   }
 
-  /** Call this once all the files are there. */
-  start(): void {
+  /** Call this once all the files are there. `onLockLost` must stop the daemon, because another may have taken its place. */
+  start(onLockLost: () => void): void {
     this.#known = this.#look();
     const check = () =>
-      this.#inTurn(() => this.#check()).catch((error) => log("could not mend the state folder", error));
+      this.#inTurn(() => this.#check(onLockLost)).catch((error) => log("could not mend the state folder", error));
     let timer: NodeJS.Timeout | undefined;
     const checkSoon = (event: string) => {
       if (event !== "rename") return;
@@ -65,10 +63,10 @@ export class StateWatch {
     };
   }
 
-  async #check(): Promise<void> {
+  async #check(onLockLost: () => void): Promise<void> {
     const [known, now] = [this.#known, this.#look()];
     if (!known) return;
-    if (now.lock !== known.lock) return this.#remedies.stop();
+    if (now.lock !== known.lock) return onLockLost();
     if (now.store !== known.store) {
       log("the store was deleted or replaced, and is written again");
       this.#remedies.restoreStore();

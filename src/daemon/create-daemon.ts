@@ -1,0 +1,164 @@
+// Wires every feature to the store and the socket. Each part is built only from the parts above it.
+import type { AgentDriver } from "../agents/agent.ts";
+import { serveChanges } from "../changes/change-methods.ts";
+import { serveReviews } from "../changes/review/review-methods.ts";
+import { Reviews } from "../changes/review/reviews.ts";
+import { serveSessionDiffs } from "../changes/review/session-diff-methods.ts";
+import { serveRewind } from "../changes/rewind/rewind-methods.ts";
+import { Rewinder } from "../changes/rewind/rewinder.ts";
+import { Tracker } from "../changes/tracker.ts";
+import { serveWorktrees } from "../changes/worktrees/worktree-methods.ts";
+import { serveConsent } from "../consent/consent-methods.ts";
+import { Decisions } from "../consent/decisions.ts";
+import { Gates } from "../consent/gate.ts";
+import { Grants } from "../consent/grants.ts";
+import { serveRoots } from "../consent/roots/root-methods.ts";
+import { serveEditors } from "../editor/editor-methods.ts";
+import { Editors } from "../editor/editors.ts";
+import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";
+import { log } from "../platform/log.ts";
+import { storeFile } from "../platform/paths.ts";
+import { servePrompts } from "../prompts/prompt-methods.ts";
+import { serveAgents } from "../sessions/agent-methods.ts";
+import { serveRequests } from "../sessions/request-methods.ts";
+import { Requests } from "../sessions/requests.ts";
+import { serveSearch } from "../sessions/search/search-methods.ts";
+import { serveSessions } from "../sessions/session-methods.ts";
+import { Sessions } from "../sessions/sessions.ts";
+import { serveTranscripts } from "../sessions/transcript-methods.ts";
+import { serveWatches, Watches } from "../sessions/watch/watches.ts";
+import { openStore } from "../store/recovery.ts";
+import { serveShells } from "../terminals/shell/worksheet-methods.ts";
+import { serveBenches } from "../terminals/tmux/bench-methods.ts";
+import { runTool } from "../tools/run.ts";
+import { serveTools } from "../tools/tool-methods.ts";
+import { serveArtifacts } from "../views/artifact-methods.ts";
+import { serveFiles } from "../views/files/file-methods.ts";
+import { serveHistory } from "../views/history/history-methods.ts";
+import { serveOverview } from "../views/overview-methods.ts";
+import { serveTimelines } from "../views/timeline/timeline-methods.ts";
+import { serveDaemon } from "./daemon-methods.ts";
+import { serveDesk } from "./http/desk-methods.ts";
+import { freshSocketPath, removeDiscoveryFile, writeDiscoveryFile } from "./lock.ts";
+import { pruneRegularly } from "./pruning.ts";
+import { Server } from "./server.ts";
+import { StateWatch } from "./state-watch.ts";
+
+export interface DaemonOptions {
+  /** Chooses each session's driver in place of the usual table, so that a test can supply an agent that needs no process. */
+  driverOf?(agent: string): AgentDriver;
+  /** Called once the daemon has stopped and its last replies have left. */
+  onStopped(): void;
+}
+
+export interface Daemon {
+  /** What the user should be told about the store, such as that a damaged one was set aside. */
+  warning?: string;
+  /** Finishes what the last daemon left undone, then accepts connections. */
+  start(): Promise<void>;
+  /** Ends every agent and closes the store. `replaced` tells clients that a newer daemon follows. */
+  stop(replaced: boolean): Promise<void>;
+}
+
+/** The caller must hold the daemon's lock. */
+export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
+  const { db, warning } = openStore(storeFile());
+  if (warning) log(warning);
+  pinRuntimeFiles();
+  const server = new Server();
+  const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
+
+  const requests = new Requests(db);
+  const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
+  const sessions = new Sessions(db, requests, driverOf);
+  const watches = new Watches(db, sessions);
+  const tracker = new Tracker(db, sessions);
+  const rewinder = new Rewinder(tracker);
+  const reviews = new Reviews(sessions, rewinder);
+  const editors = new Editors();
+  const gates = new Gates({
+    records,
+    tracker,
+    editors,
+    runTool: (context, call) => runTool(context, reviews, call),
+    toolServerOf: (session) => ({
+      command: awbCommand,
+      args: ["mcp"],
+      env: { AWB_TOOLS_SOCKET: discovery.socket, AWB_TOOLS_TOKEN: server.toolToken(session) },
+    }),
+  });
+  sessions.load({
+    createGate: (session) => gates.create(session),
+    makeReceipt: (session) => tracker.makeReceipt(session),
+    followTranscript: (session) => watches.wake(session),
+    overlapping: (session) => tracker.log.overlapping(session),
+  });
+
+  serveSessions(server, sessions);
+  serveSearch(server, sessions, db);
+  serveAgents(server, sessions);
+  serveTranscripts(server, sessions, db);
+  serveWatches(server, watches);
+  serveTimelines(server, sessions, tracker.log);
+  serveRequests(server, requests);
+  serveConsent(server, sessions, records);
+  serveRoots(server, sessions, records, tracker.log);
+  servePrompts(server, sessions, db, tracker.reads, editors);
+  serveOverview(server, sessions, requests, tracker.log);
+  serveHistory(server, sessions, db, (peer, session) => editors.showed(peer, session));
+  serveChanges(server, sessions, tracker);
+  serveEditors(server, editors, requests, tracker);
+  serveSessionDiffs(server, sessions, tracker);
+  serveReviews(server, sessions, reviews);
+  serveRewind(server, sessions, rewinder);
+  serveWorktrees(server, sessions, rewinder);
+  serveFiles(server, sessions, editors);
+  serveArtifacts(server, sessions, tracker.log);
+  const benches = serveBenches(server, sessions, watches);
+  serveTools(server, { sessions, gates, editors, editorOfBench: (bench) => benches.editorOf(bench) });
+  const shells = serveShells(server, sessions);
+  const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
+
+  async function listen(): Promise<void> {
+    await server.listen(discovery.socket);
+    writeDiscoveryFile(discovery);
+  }
+  const stateWatch = new StateWatch({
+    socket: discovery.socket,
+    restoreStore: () => db.restore(),
+    listenAgain: listen,
+  });
+
+  async function stop(replaced: boolean): Promise<void> {
+    if (server.closing) return;
+    const holdsLock = stateWatch.end();
+    server.close();
+    server.broadcast("daemon.stopping", { replaced });
+    await Promise.all([
+      sessions.interruptAll({ failure: "daemon-stopped", cause: "the daemon was stopped" }),
+      shells.endAll(),
+    ]);
+    await tracker.flushAll();
+    // Without the lock, the discovery file and the socket may be another daemon's by now.
+    if (holdsLock) removeDiscoveryFile(discovery);
+    db.close();
+    log(replaced ? "replaced by a newer build" : "stopped");
+    await new Promise(setImmediate);
+    onStopped();
+  }
+  serveDaemon(server, { sessions, requests, shells, socket: discovery.socket, stop });
+
+  async function start(): Promise<void> {
+    await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
+    await tracker.recover();
+    await rewinder.transactions.recover((id) => sessions.find(id));
+    pruneRegularly(tracker, () => rewinder.actions.pending().length > 0);
+    await server.listen(discovery.socket);
+    await resumeDesk();
+    writeDiscoveryFile(discovery);
+    stateWatch.start(() => void stop(false));
+    log(`started ${currentBuild().version} as process ${process.pid}`);
+  }
+
+  return { warning, start, stop };
+}
