@@ -2,8 +2,9 @@
 
 import { ChevronFirst, ChevronLeft, ChevronRight, Pause, Play } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Params } from "../../src/protocol/methods.ts";
 import type { Playhead } from "../../src/protocol/timeline.ts";
-import { call, type DeskParams, on, tell } from "../daemon/connection.ts";
+import { call, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
 import { useSessions } from "../state/sessions.ts";
 import { IconButton } from "../ui/icon-button.tsx";
@@ -30,7 +31,7 @@ export function Scrubber({ session }: { session: string }): ReactNode {
     return () => useSessions.setState({ target: undefined });
   }, [live, turn, block]);
 
-  const seek = (to: DeskParams<"timeline.seek">["to"]) => call("timeline.seek", { session, to });
+  const seek = (to: Params<"timeline.seek">["to"]) => call("timeline.seek", { session, to });
   async function goLive(): Promise<void> {
     await seek("live");
     scrollFeedToEnd();

@@ -7,9 +7,6 @@ import type { Method, Notifications, Params, Result } from "../../src/protocol/m
 const CREDENTIAL = "credential";
 const RETRY_MS = 700;
 
-/** The daemon fills `launch` in. */
-export type DeskParams<M extends Method> = Omit<Params<M>, "launch">;
-
 interface Link {
   /** Differs for each connection, and is 0 while there is none. */
   epoch: number;
@@ -35,12 +32,12 @@ function send(method: string, params: object): Promise<unknown> {
   return pending.promise;
 }
 
-export function call<M extends Method>(method: M, params: DeskParams<M>): Promise<Result<M>> {
+export function call<M extends Method>(method: M, params: Params<M>): Promise<Result<M>> {
   return send(method, params) as Promise<Result<M>>;
 }
 
 /** For what no longer matters if it fails, such as ending a subscription. */
-export function tell<M extends Method>(method: M, params: DeskParams<M>): void {
+export function tell<M extends Method>(method: M, params: Params<M>): void {
   call(method, params).catch(() => {});
 }
 

@@ -1,8 +1,8 @@
 import { useEffect, useState } from "react";
 import type { Excerpt } from "../../src/protocol/blocks.ts";
 import { ErrorCode } from "../../src/protocol/errors.ts";
-import type { Method, Result } from "../../src/protocol/methods.ts";
-import { call, type DeskParams, on, tell, useLink } from "./connection.ts";
+import type { Method, Params, Result } from "../../src/protocol/methods.ts";
+import { call, on, tell, useLink } from "./connection.ts";
 
 export const useEpoch = (): number => useLink(({ epoch }) => epoch);
 
@@ -14,7 +14,7 @@ export interface Loaded<T> {
 /** Calls unless `params` is absent, and again after a reconnection or with a new `version`. The last result stays meanwhile. */
 export function useCall<M extends Method>(
   method: M,
-  params: DeskParams<M> | undefined | false,
+  params: Params<M> | undefined | false,
   version: string | number = 0,
 ): Loaded<Result<M>> {
   const epoch = useEpoch();

@@ -14,7 +14,6 @@ import { commandOf, findHarness, type NamedHarness } from "../terminals/tmux/pro
 import { type Bench, liveBenches, piRecordOf, saveBench } from "../terminals/tmux/registry.ts";
 import { benchIds, HOST_SESSION, openWindow, socketName } from "../terminals/tmux/tmux.ts";
 import type { Client } from "./client/client.ts";
-import { ownLaunch } from "./client/connect.ts";
 import { findNeovim } from "./neovim.ts";
 import { type JsonOption, shortId } from "./output.ts";
 
@@ -32,7 +31,7 @@ export type Running = Bench & { current?: SessionInfo };
 export async function running(client: Client): Promise<Running[]> {
   const withSession = async (bench: Bench) => ({
     ...bench,
-    current: (await client.call("bench.session", { bench: bench.id, launch: ownLaunch() })) ?? undefined,
+    current: (await client.call("bench.session", { bench: bench.id })) ?? undefined,
   });
   return Promise.all(liveBenches(await benchIds()).map(withSession));
 }
@@ -58,7 +57,7 @@ export async function open(client: Client, options: BenchOptions): Promise<Runni
   const { session, watchOnly = false } = options;
   const asked = findHarness(options.modelHarness);
   const isFollowed = session && (watchOnly || asked.follows);
-  const current = isFollowed ? await client.call("bench.find", { session, launch: ownLaunch() }) : undefined;
+  const current = isFollowed ? await client.call("bench.find", { session }) : undefined;
   const folder = options.workspace ?? (current && isFolder(current.cwd) ? current.cwd : ".");
   if (!isFolder(folder)) throw new Refusal(`${folder} is not a directory.`);
   const workspace = realpathSync(folder);

@@ -7,6 +7,7 @@ import { log } from "../platform/log.ts";
 import { logFile } from "../platform/paths.ts";
 import { ErrorCode, messageOf, Refusal } from "../protocol/errors.ts";
 import type { Admission, Notify, Peer, Subscription } from "../protocol/methods.ts";
+import type { Launch } from "../protocol/sessions.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const CONGESTED_BYTES = 2 ** 20;
@@ -23,6 +24,7 @@ export type Dispatch = (method: string, params: unknown, connection: Connection)
 
 export class Connection implements Peer {
   name = "an unnamed client";
+  launch?: Launch;
   admission?: Admission;
   watching = false;
   readonly #socket: Duplex;

@@ -25,15 +25,16 @@ export function serveDaemon(router: Router, { sessions, requests, shells, socket
       ({ status, capabilities }) => (status === "working" && capabilities.prompts) || status === "attention",
     ).length;
 
-  router.handle("hello", ({ build: theirs, client }, peer) => {
+  router.handle("hello", ({ build: theirs, client, launch }, peer) => {
     peer.name = client ?? peer.name;
+    peer.launch = launch ?? peer.launch;
     // One that has been uninstalled can start no agent, and gives way to any other.
     const isOutdated =
       theirs &&
       (!existsSync(buildFile) || (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0);
     const isBusy = working() > 0 || shells.anyBusy();
     if (!isOutdated || isBusy || peer.toolsOf)
-      return { daemon: isOutdated ? "outdated" : "current", version: build.version };
+      return { daemon: isOutdated ? "outdated" : "current", version: build.version, keepsLaunch: true };
     void stop(true);
     return { daemon: "leaving", version: build.version };
   });

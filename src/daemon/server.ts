@@ -72,8 +72,8 @@ export class Server implements Router {
     if (method === "daemon.watch") connection.watching = true;
     const handler = this.#handlers.get(method);
     if (!handler) throw new Refusal(`This daemon has no method "${method}".`, ErrorCode.unknownMethod);
-    const { launch } = connection.admission;
-    return handler(launch ? { launch: launch(), ...Object(params) } : params, connection);
+    const launch = connection.launch ?? connection.admission.launch?.();
+    return handler(launch && method !== "hello" ? { launch, ...Object(params) } : params, connection);
   }
 }
 

@@ -84,9 +84,14 @@ export const controlMethods = {
   "sessions.usage": { params: SessionRef, result: z.array(Usage.extend({ turn: z.number() })) },
   /** Absolute paths. */
   "sessions.files": { params: SessionRef, result: z.array(z.string()) },
-  /** Of all directories, in the order of the groups. With `launch`, sessions on disk are looked for first. */
+  /** Of all directories, in the order of the groups. With a `launch`, sessions on disk are looked for first, unless `discover` is false. */
   "sessions.overview": {
-    params: z.object({ filter: z.string().default(""), limit: z.int().min(1).default(200), launch: Launch.optional() }),
+    params: z.object({
+      filter: z.string().default(""),
+      limit: z.int().min(1).default(200),
+      discover: z.boolean().default(true),
+      launch: Launch.optional(),
+    }),
     result: z.array(OverviewRow),
   },
   "tree.list": { params: SessionRef, result: z.array(TreeNode) },

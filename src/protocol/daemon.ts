@@ -1,6 +1,6 @@
 // Finding, greeting and ending the daemon.
 import * as z from "zod";
-import { Recording } from "./sessions.ts";
+import { Launch, Recording } from "./sessions.ts";
 
 export const Build = z.object({ version: z.string(), builtAt: z.number() });
 export type Build = z.infer<typeof Build>;
@@ -31,10 +31,21 @@ export const daemonMethods = {
   /**
    * Must come first. To a newer `build`, an idle daemon answers `leaving` and exits, and the client starts
    * another; a busy one answers `outdated` and carries on. `client` is its name in the log of decisions.
+   * `launch` stands in wherever a later call leaves it out, and a further `hello` replaces it. A daemon of the first
+   * release ignores it, and does not answer `keepsLaunch`.
    */
   hello: {
-    params: z.object({ token: z.string(), build: Build.optional(), client: z.string().max(100).optional() }),
-    result: z.object({ daemon: z.enum(["current", "outdated", "leaving"]), version: z.string() }),
+    params: z.object({
+      token: z.string(),
+      build: Build.optional(),
+      client: z.string().max(100).optional(),
+      launch: Launch.optional(),
+    }),
+    result: z.object({
+      daemon: z.enum(["current", "outdated", "leaving"]),
+      version: z.string(),
+      keepsLaunch: z.boolean().optional(),
+    }),
   },
   /** Turns on the notifications about all sessions, requests and files. */
   "daemon.watch": { params: z.object({}), result: z.null() },

@@ -41,7 +41,10 @@ export const methods = {
 };
 
 export type Method = keyof typeof methods;
-export type Params<M extends Method> = z.input<(typeof methods)[M]["params"]>;
+type Input<M extends Method> = z.input<(typeof methods)[M]["params"]>;
+/** What a client sends. It can leave `launch` out if its `hello` had one. */
+export type Params<M extends Method> =
+  Input<M> extends { launch: Launch } ? Omit<Input<M>, "launch"> & { launch?: Launch } : Input<M>;
 export type CheckedParams<M extends Method> = z.output<(typeof methods)[M]["params"]>;
 export type Result<M extends Method> = z.output<(typeof methods)[M]["result"]>;
 
@@ -63,6 +66,8 @@ export type Notify = <N extends keyof Notifications>(name: N, params: Notificati
 export interface Peer {
   /** What it called itself in `hello`. */
   name: string;
+  /** What it gave in `hello`, for the calls that leave `launch` out. */
+  launch?: Launch;
   /** Its token is good only for the tools of this session. */
   readonly toolsOf?: string;
   notify: Notify;
@@ -85,7 +90,7 @@ export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) =
 /** Who a connection's token shows it to be. */
 export interface Admission {
   toolsOf?: string;
-  /** Stands in wherever its calls leave `launch` out. */
+  /** The launch of a client that has no environment of its own, such as a browser. */
   launch?(): Launch;
 }
 

@@ -27,8 +27,8 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
     return last?.kind === "answer" && !last.done ? "answering" : "thinking";
   }
 
-  router.handle("sessions.overview", ({ filter, limit, launch }) => {
-    if (launch) sessions.discover(undefined, launch);
+  router.handle("sessions.overview", ({ filter, limit, discover, launch }) => {
+    if (discover && launch) sessions.discover(undefined, launch);
     const words = filter.toLowerCase().split(/\s+/);
     return sessions
       .all()

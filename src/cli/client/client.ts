@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import { splitLines, toLine } from "../../platform/json-lines.ts";
 import { ErrorCode, Refusal } from "../../protocol/errors.ts";
 import type { Method, Notifications, Params, Result } from "../../protocol/methods.ts";
+import type { Launch } from "../../protocol/sessions.ts";
 
 interface Message {
   id?: number;
@@ -18,6 +19,8 @@ export function connectionLost(): Refusal {
 
 export class Client {
   readonly closed: Promise<void>;
+  /** Added to every call, for a daemon that is too old to keep what `hello` gave it. */
+  launch?: Launch;
   readonly #socket: Socket;
   readonly #calls = new Map<number | undefined, PromiseWithResolvers<unknown>>();
   readonly #listeners = new Map<string | undefined, (params: unknown) => void>();
@@ -42,7 +45,7 @@ export class Client {
     const id = this.#nextId++;
     const call = Promise.withResolvers<unknown>();
     this.#calls.set(id, call);
-    this.#socket.write(toLine({ jsonrpc: "2.0", id, method, params }));
+    this.#socket.write(toLine({ jsonrpc: "2.0", id, method, params: { launch: this.launch, ...params } }));
     return call.promise as Promise<Result<M>>;
   }
 

@@ -49,10 +49,11 @@ export async function connect(warn: (text: string) => void): Promise<Client> {
       const client = new Client(reached.socket);
       // It fails when that daemon is stopping, or has just been succeeded by one with another token.
       const greeting = await client
-        .call("hello", { token: reached.token, build: currentBuild(), client: "awb" })
+        .call("hello", { token: reached.token, build: currentBuild(), client: "awb", launch: ownLaunch() })
         .catch(() => {});
       if (greeting?.daemon === "outdated")
         warn("the daemon is older than this command. It is replaced once it is idle.");
+      if (!greeting?.keepsLaunch) client.launch = ownLaunch();
       if (greeting && greeting.daemon !== "leaving") return client;
       client.close();
     }

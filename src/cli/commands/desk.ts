@@ -1,6 +1,5 @@
 import { OPENER, startDetached } from "../../platform/desktop.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, remark } from "../output.ts";
 
@@ -16,9 +15,7 @@ export default async function desk(
     );
     return Exit.done;
   }
-  const served = await withDaemon((client) =>
-    client.call("desk.serve", { port: options.port, cwd: process.cwd(), launch: ownLaunch() }),
-  );
+  const served = await withDaemon((client) => client.call("desk.serve", { port: options.port, cwd: process.cwd() }));
   printResult(options, served, served.url);
   if (options.open) {
     await startDetached([process.env.BROWSER || OPENER, served.url], process.env).catch((error) =>

@@ -1,12 +1,11 @@
 import { formatAge } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 
 export default async function ls(options: JsonOption & { all?: boolean }): Promise<number> {
   const cwd = options.all ? undefined : process.cwd();
-  const sessions = await withDaemon((client) => client.call("sessions.list", { cwd, launch: ownLaunch() }));
+  const sessions = await withDaemon((client) => client.call("sessions.list", { cwd }));
 
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [

@@ -1,13 +1,12 @@
 import { Refusal } from "../../protocol/errors.ts";
 import { headline } from "../../transcript/lines.ts";
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, hasTerminal, inert, type JsonOption, printResult } from "../output.ts";
 import { confirmed } from "../plan.ts";
 
 export default function removeWorktree(session: string, options: JsonOption & { force?: boolean }): Promise<number> {
   return withDaemon(async (client) => {
-    const remove = (force?: boolean) => client.call("worktree.remove", { session, force, launch: ownLaunch() });
+    const remove = (force?: boolean) => client.call("worktree.remove", { session, force });
     let result = await remove(options.force);
     if (!result.removed) {
       const cause = `The worktree has unmerged work: ${headline(result.unmerged.join(", "), 300)}.`;

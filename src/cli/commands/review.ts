@@ -1,5 +1,4 @@
 import { Refusal } from "../../protocol/errors.ts";
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, printJson } from "../output.ts";
@@ -9,9 +8,7 @@ export default async function review(): Promise<number> {
   const typed = process.argv.slice(process.argv.indexOf("review") + 1);
   const words = typed.filter((word) => word !== "--json");
   const source = words[0] === "--" ? words.slice(1) : words;
-  const state = await withDaemon((client) =>
-    client.call("review.open", { source, cwd: process.cwd(), launch: ownLaunch() }),
-  );
+  const state = await withDaemon((client) => client.call("review.open", { source, cwd: process.cwd() }));
   if (typed.includes("--json")) {
     printJson(state);
     return Exit.done;

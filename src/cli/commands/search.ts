@@ -1,4 +1,3 @@
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, remark, shortId, table } from "../output.ts";
 
@@ -7,7 +6,7 @@ export default async function search(words: string[], options: JsonOption & { li
   const show = (progress: string) => stderr.isTTY && stderr.write(`\r\x1b[K${progress}`);
   const matches = await withDaemon((client) => {
     client.on("search.progress", ({ what, done, total }) => show(`Indexing ${what}: ${done} of ${total}`));
-    return client.call("search.query", { text: words.join(" "), limit: options.limit, launch: ownLaunch() });
+    return client.call("search.query", { text: words.join(" "), limit: options.limit });
   }).finally(() => show(""));
   const rows = matches.map(({ session, turn, agent, snippet }) => [shortId(session), `turn ${turn}`, agent, snippet]);
   printResult(options, matches, table(rows) || "Nothing found.");

@@ -1,11 +1,10 @@
 import { blocksToMarkdown } from "../../transcript/markdown-export.ts";
-import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson } from "../output.ts";
 
 export default async function show(ref: string, { json }: JsonOption): Promise<number> {
   const { session, blocks } = await withDaemon(async (client) => {
-    const { id } = await client.call("sessions.find", { session: ref, launch: ownLaunch() });
+    const { id } = await client.call("sessions.find", { session: ref });
     return client.call("sessions.blocks", { session: id });
   });
   if (json) printJson({ ...session, blocks });
