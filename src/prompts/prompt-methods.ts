@@ -1,19 +1,24 @@
-// Serves the writing and sending of prompts.
+// Serves the methods that complete, send and recall prompts, and those that change the queue.
 
 import { randomBytes } from "node:crypto";
 import { realTarget } from "../changes/files.ts";
 import type { Reads } from "../changes/reads.ts";
 import type { Editors } from "../editor/editors.ts";
 import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
-import { Refusal } from "../protocol/errors.ts";
-import type { Router } from "../protocol/methods.ts";
+import { listCommands } from "../protocol/commands.ts";
+import type { CheckedParams, Router } from "../protocol/methods.ts";
+import { queueItemOf } from "../sessions/info.ts";
+import type { Prompt } from "../sessions/record.ts";
+import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
+import { kindAfterEdit, meaningOf, toUnsent } from "../sessions/typed-text.ts";
 import type { Database } from "../store/database.ts";
-import { complete } from "./completion.ts";
+import { complete, lacksCommand } from "./completion.ts";
 import { readImage, storeImage } from "./images.ts";
 import { expanded, findMentions } from "./mentions.ts";
 
 const KEPT_PROMPTS = 500;
+const SEND_AGAIN = "Send it again to give it to the model as it is.";
 
 function remember(db: Database, cwd: string, text: string): void {
   db.run("INSERT OR REPLACE INTO prompts VALUES (?, ?)", cwd, text);
@@ -21,48 +26,112 @@ function remember(db: Database, cwd: string, text: string): void {
   db.run(`DELETE FROM prompts WHERE rowid IN (${oldest})`, cwd, KEPT_PROMPTS);
 }
 
+type Content = Pick<CheckedParams<"sessions.prompt">, "kind" | "text" | "attachments" | "provided" | "launch">;
+
 export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads, editors: Editors): void {
   /** Finding mentions takes time, and neither a later prompt nor an abort may overtake it. */
   const preparing = new OneAtATimeByKey();
 
-  router.handle("sessions.prompt", ({ session: ref, launch, name, provided, ...fields }) => {
-    const session = sessions.find(ref);
-    return preparing.run(session.id, async () => {
-      await session.importSessionFile();
-      const { cwd, worktree } = session.record;
-      const { text, kind, attachments } = fields;
-      for (const { blob } of attachments) db.blob(blob);
-      const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
-      const mentions = kind === "message" ? await findMentions(text, cwd, provided, launch, findUnsaved) : [];
-      const { context, labels } = expanded(mentions);
+  /** Reads the files that a prompt mentions, and hands the fields that hold them to `store`. */
+  async function withMentions(
+    session: Session,
+    { kind, text, attachments, provided, launch }: Content,
+    store: (fields: Pick<Prompt, "labels" | "context">) => void,
+  ): Promise<void> {
+    for (const { blob } of attachments) db.blob(blob);
+    const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
+    const mentions =
+      kind === "message" ? await findMentions(text, session.record.cwd, provided, launch, findUnsaved) : [];
+    const { context, labels } = expanded(mentions);
+    store({ labels, context: context ? db.putBlob(Buffer.from(context)) : undefined });
+    for (const { path, unsaved } of mentions) if (path) reads.mentioned(session.id, path, unsaved);
+  }
+
+  async function submit(session: Session, params: Omit<CheckedParams<"sessions.prompt">, "session">): Promise<void> {
+    const { id = randomBytes(4).toString("hex"), launch, name, provided: _, ...fields } = params;
+    if (session.queue.hasTaken(id)) return;
+    await session.importSessionFile();
+    await withMentions(session, params, (mentioned) => {
       if (name) session.rename(name);
-      const id = randomBytes(4).toString("hex");
-      session.prompt(
-        { ...fields, id, labels, context: context ? db.putBlob(Buffer.from(context)) : undefined },
-        launch,
-      );
-      for (const { path, unsaved } of mentions) if (path) reads.mentioned(session.id, path, unsaved);
-      remember(db, worktree?.origin ?? cwd, text);
-      return session.info();
+      session.prompt({ ...fields, ...mentioned, id }, launch);
+    });
+    const { cwd, worktree } = session.record;
+    remember(db, worktree?.origin ?? cwd, toUnsent(fields).typed);
+  }
+
+  router.handle("sessions.prompt", ({ session: ref, ...params }) => {
+    const session = sessions.find(ref);
+    return preparing.run(session.id, () => submit(session, params).then(() => session.info()));
+  });
+
+  router.handle("prompts.send", async ({ session: ref, force, ...params }) => {
+    const session = sessions.find(ref);
+    const meaning = meaningOf(params.text);
+    if (meaning.is === "command") return { outcome: "command", name: meaning.name, argument: meaning.argument };
+    if (meaning.is === "misuse" && !force) return { outcome: "warning", warning: `${meaning.usage}. ${SEND_AGAIN}` };
+    const { kind, text, word } =
+      meaning.is === "prompt" ? meaning : { ...params, kind: "message" as const, word: undefined };
+    return preparing.run(session.id, async () => {
+      if (word && !force && (await lacksCommand(session, word, params.launch))) {
+        const warning = `Neither the workbench nor ${session.record.agent} has a command /${word}. ${SEND_AGAIN}`;
+        return { outcome: "warning", warning };
+      }
+      const attachments = kind === "message" ? params.attachments : [];
+      await submit(session, { ...params, kind, text, attachments, allow: [] });
+      return { outcome: "sent", kind, session: session.info() };
     });
   });
+
+  router.handle("prompts.commands", listCommands);
 
   router.handle("sessions.abort", async ({ session: ref }) => {
     const session = sessions.find(ref);
     await preparing.pending(session.id);
-    const unsent = await session.abort();
+    const paused = await session.abort();
     return {
       session: session.info(),
-      prompts: unsent.map(({ kind, text, attachments }) => ({ kind, text, attachments })),
-      unsent: unsent.map(({ text }) => text),
-      attachments: unsent.flatMap((each) => each.attachments),
+      unsent: paused.map(({ text }) => text),
+      attachments: paused.flatMap(({ attachments }) => attachments),
     };
   });
 
-  router.handle("queue.take", ({ session, item }) => {
-    const taken = sessions.find(session).takeQueued(item);
-    if (!taken) throw new Refusal("That prompt has left the queue already.");
-    return { kind: taken.kind, text: taken.text, attachments: taken.attachments };
+  router.handle("queue.list", ({ session }) =>
+    sessions.find(session).record.queue.map((prompt) => ({ ...queueItemOf(prompt), ...toUnsent(prompt) })),
+  );
+  router.handle("queue.take", ({ session, item }) => toUnsent(sessions.find(session).queue.take(item)));
+  router.handle("queue.pause", ({ session, item }) =>
+    toUnsent(sessions.find(session).updateQueued(item, { paused: true })),
+  );
+
+  router.handle("queue.move", ({ session: ref, item, to }) => {
+    const session = sessions.find(ref);
+    session.queue.move(item, to);
+    return session.info();
+  });
+
+  router.handle("queue.update", ({ session: ref, item, text, ...params }) => {
+    const session = sessions.find(ref);
+    return preparing.run(session.id, async () => {
+      const before = session.queue.find(item);
+      const content = {
+        text,
+        kind: kindAfterEdit(before.kind, text),
+        attachments: params.attachments ?? before.attachments,
+      };
+      await withMentions(session, { ...params, ...content }, (mentioned) =>
+        session.updateQueued(before.id, { ...content, ...mentioned }),
+      );
+      return session.info();
+    });
+  });
+
+  router.handle("queue.send", ({ session: ref, item, launch }) => {
+    const session = sessions.find(ref);
+    return preparing.run(session.id, async () => {
+      await session.importSessionFile();
+      session.sendQueued(item, launch);
+      return session.info();
+    });
   });
 
   router.handle("attachments.add", async ({ name, path, base64 = "", ...options }) =>

@@ -90,6 +90,10 @@ export type Mark = z.infer<typeof Mark>;
 export const Attachment = z.object({ blob: z.string(), mimeType: z.string(), label: z.string() });
 export type Attachment = z.infer<typeof Attachment>;
 
+/** What a prompt is: words for the model, a `!command` for the shell, or a `/compact`. It never changes with the prompt's text. */
+export const PromptKind = z.enum(["message", "shell", "compact"]);
+export type PromptKind = z.infer<typeof PromptKind>;
+
 const placed = {
   /** Counts from 1 within a session, in display order. */
   id: z.number(),
@@ -104,6 +108,8 @@ export const PromptBlock = z.object({
   ...placed,
   kind: z.literal("prompt"),
   text: z.string(),
+  /** It is absent for a message, and for every prompt that was imported or that an earlier release stored. */
+  promptKind: PromptKind.optional(),
   mark: Mark.optional(),
   /** The turn ran without us, so its changes to files are not known. */
   imported: z.boolean().optional(),
@@ -114,7 +120,9 @@ export const PromptBlock = z.object({
 export type PromptBlock = z.infer<typeof PromptBlock>;
 
 /** A prompt that joined a running turn. */
-export const SteerBlock = PromptBlock.omit({ mark: true, imported: true }).extend({ kind: z.literal("steer") });
+export const SteerBlock = PromptBlock.omit({ promptKind: true, mark: true, imported: true }).extend({
+  kind: z.literal("steer"),
+});
 export type SteerBlock = z.infer<typeof SteerBlock>;
 
 export const TextBlock = z.object({

@@ -1,6 +1,6 @@
 // What sessions changed in files: taking it back, tracing it, and merging worktrees.
 import * as z from "zod";
-import { Launch, SessionRef } from "./sessions.ts";
+import { Launch, SessionRef, Unsent } from "./sessions.ts";
 
 /** The `summary` of the preview. It is refused if the plan is no longer that. */
 const shown = z.array(z.string()).optional();
@@ -27,6 +27,8 @@ export const Plan = z.object({
   conversation: z.object({ removed: z.number(), restored: z.number() }).optional(),
   /** The rewound turn's prompt, to be edited and sent again. */
   prompt: z.string().optional(),
+  /** The same prompt, with its kind and its images. */
+  unsent: Unsent.optional(),
   /** All of the above in words. */
   summary: z.array(z.string()),
 });

@@ -6,6 +6,7 @@ import {
   FileDiff,
   Mark,
   NoticeLevel,
+  PromptKind,
   Receipt,
   ToolAction,
   ToolStatus,
@@ -22,6 +23,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("turn_started"),
     prompt: z.string(),
+    promptKind: PromptKind.optional(),
     mark: Mark.optional(),
     imported: z.boolean().optional(),
     ...attachments,

@@ -4,3 +4,5 @@ export const MAX_IMAGE_BYTES = 40 * 2 ** 20;
 
 /** A larger file is neither edited nor copied. */
 export const MAX_EDIT_BYTES = 16 * 2 ** 20;
+export const MAX_PROMPT_CHARACTERS = 2_000_000;
+export const MAX_QUEUED_PROMPTS = 200;

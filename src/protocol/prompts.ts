@@ -1,7 +1,8 @@
 // Writing a prompt: attachments, completion, earlier prompts, and the queue.
 import * as z from "zod";
-import { Attachment } from "./blocks.ts";
-import { Launch, SessionRef, Unsent } from "./sessions.ts";
+import { Attachment, PromptKind } from "./blocks.ts";
+import { CommandName, SlashCommand } from "./commands.ts";
+import { Launch, PromptFields, PromptText, QueueItem, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
 
 export const Completion = z.object({ word: z.string(), description: z.string().optional() });
 export type Completion = z.infer<typeof Completion>;
@@ -14,7 +15,24 @@ export const ImageOptions = z.object({
 });
 export type ImageOptions = z.infer<typeof ImageOptions>;
 
+const ItemRef = SessionRef.extend({ item: z.string().min(1) });
+
 export const promptMethods = {
+  /**
+   * Takes text as a user typed it, and decides what it means. It is `sent` if it is a prompt of any kind; only a `message`
+   * takes the attachments along. A `command` is for the client to carry out. With a `warning`, nothing was done, and the
+   * client may call again with `force`, which sends the text to the agent.
+   */
+  "prompts.send": {
+    params: SessionRef.extend({ ...PromptFields.shape, text: PromptText, force: z.boolean().default(false) }),
+    result: z.discriminatedUnion("outcome", [
+      z.object({ outcome: z.literal("sent"), kind: PromptKind, session: SessionInfo }),
+      z.object({ outcome: z.literal("command"), name: CommandName, argument: z.string() }),
+      z.object({ outcome: z.literal("warning"), warning: z.string() }),
+    ]),
+  },
+  /** The slash commands that `prompts.send` knows. */
+  "prompts.commands": { params: z.object({}), result: z.array(SlashCommand) },
   /** Takes an image from `path` or `base64`, and makes it fit for a model. */
   "attachments.add": {
     params: ImageOptions.extend({
@@ -26,7 +44,7 @@ export const promptMethods = {
   },
   /**
    * What could replace the end of `text` from the UTF-8 byte `start` on.
-   * `commands` and `mentions` are those that the client itself handles.
+   * `commands` and `mentions` are further ones that the client itself handles.
    */
   "prompts.complete": {
     params: SessionRef.extend({
@@ -42,6 +60,26 @@ export const promptMethods = {
     params: z.object({ cwd: z.string(), limit: z.int().min(0).default(500) }),
     result: z.array(z.string()),
   },
-  /** Takes a prompt out of the queue, to be edited or dropped. */
-  "queue.take": { params: SessionRef.extend({ item: z.string() }), result: Unsent },
+  /** Removes a prompt from the queue. In all these methods, `item` may be any unique start of the prompt's id. */
+  "queue.take": { params: ItemRef, result: Unsent },
+  /** Every queued prompt, with its whole text. */
+  "queue.list": { params: SessionRef, result: z.array(QueueItem.extend(Unsent.shape)) },
+  /** Keeps a prompt from running, as while the user edits it, and returns it. */
+  "queue.pause": { params: ItemRef, result: Unsent },
+  /**
+   * Changes a prompt, which keeps its place. A message stays one whatever its new text is, and a command whose text no
+   * longer looks like one becomes a message. Without `attachments`, it keeps its own.
+   */
+  "queue.update": {
+    params: ItemRef.extend({
+      ...PromptFields.pick({ provided: true, launch: true }).shape,
+      text: PromptText,
+      attachments: z.array(Attachment).max(20).optional(),
+    }),
+    result: SessionInfo,
+  },
+  /** `to` is the prompt's new index, from 0. */
+  "queue.move": { params: ItemRef.extend({ to: z.int().min(0) }), result: SessionInfo },
+  /** Lets one paused prompt run, or without `item` all of them, in order. It is no error if there is none left to send. */
+  "queue.send": { params: ItemRef.partial({ item: true }).extend({ launch: Launch }), result: SessionInfo },
 };

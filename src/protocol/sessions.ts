@@ -1,6 +1,7 @@
 // Sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
-import { Attachment, Block, BlockChange, TurnEnd, Usage } from "./blocks.ts";
+import { Attachment, Block, BlockChange, PromptKind, TurnEnd, Usage } from "./blocks.ts";
+import { MAX_PROMPT_CHARACTERS } from "./limits.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
@@ -9,7 +10,10 @@ export type Capability = z.infer<typeof Capability>;
 export const Preset = z.enum(["read-only", "ask", "accept-edits", "auto"]);
 export type Preset = z.infer<typeof Preset>;
 
-/** How the calling client wants agents started. Held in memory only, because it carries secrets. */
+/**
+ * How the calling client wants agents started. A client sends it once, in `hello`, and may then leave it out of every call.
+ * It is held in memory only, because it carries secrets.
+ */
 export const Launch = z.object({
   env: z.record(z.string(), z.string()),
   pi: z.object({ command: z.string().min(1).optional(), args: z.array(z.string()).optional() }).optional(),
@@ -45,10 +49,27 @@ export type Worktree = z.infer<typeof Worktree>;
 export const Provided = z.object({ name: z.string(), text: z.string(), language: z.string().optional() });
 export type Provided = z.infer<typeof Provided>;
 
-export const PromptKind = z.enum(["message", "shell", "compact"]);
+/** A prompt that goes back to the user. Its `kind` says what it is, whatever its text looks like. */
+export const Unsent = z.object({
+  kind: PromptKind,
+  text: z.string(),
+  /** The text to put into an empty prompt box. `prompts.send` reads it as the same kind again. */
+  typed: z.string(),
+  attachments: z.array(Attachment),
+});
+export type Unsent = z.infer<typeof Unsent>;
 
-/** A prompt that has left the queue without running. Its `kind` says what it was, whatever its text looks like. */
-export const Unsent = z.object({ kind: PromptKind, text: z.string(), attachments: z.array(Attachment) });
+export const QueueItem = z.object({
+  id: z.string(),
+  kind: PromptKind,
+  /** The first line of its text. */
+  title: z.string(),
+  steer: z.boolean(),
+  /** It runs only once the user sends it, with `queue.send`. */
+  paused: z.boolean(),
+  attachments: z.array(Attachment),
+});
+export type QueueItem = z.infer<typeof QueueItem>;
 
 /** How the changes of a session's agent are known. `reason` says why they are inferred from snapshots. */
 export const Recording = z.object({ method: z.enum(["observed", "inferred"]), reason: z.string().optional() });
@@ -81,7 +102,7 @@ export const SessionInfo = z.object({
   activity: z.string().optional(),
   /** Another program has its record open, so it can only be followed or forked. */
   heldElsewhere: z.boolean(),
-  queue: z.array(z.object({ id: z.string(), kind: PromptKind, title: z.string(), steer: z.boolean() })),
+  queue: z.array(QueueItem),
   model: z.string().optional(),
   provider: z.string().optional(),
   autoCompaction: z.boolean().optional(),
@@ -112,7 +133,23 @@ export const SessionInfo = z.object({
 });
 export type SessionInfo = z.infer<typeof SessionInfo>;
 
-export const MAX_PROMPT_CHARACTERS = 2_000_000;
+export const PromptText = z
+  .string()
+  .regex(/\S/, "the prompt is empty")
+  .max(MAX_PROMPT_CHARACTERS, `a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters`);
+
+/** What goes with a prompt's text, in every method that takes one. */
+export const PromptFields = z.object({
+  /** The client chooses it. A prompt whose id the session has taken lately is not taken again, so a retry is safe. */
+  id: z.string().min(1).max(64).optional(),
+  /** During a turn, it reaches the model after the current step instead of after the turn. */
+  steer: z.boolean().default(false),
+  attachments: z.array(Attachment).max(20).default([]),
+  provided: z.array(Provided).default([]),
+  /** It only goes into the queue, to wait there until the user sends it. */
+  paused: z.boolean().default(false),
+  launch: Launch,
+});
 
 /** Any unique prefix of a session's id. */
 export const SessionRef = z.object({ session: z.string().min(1) });
@@ -146,33 +183,25 @@ export const sessionMethods = {
   "sessions.watch": { params: z.object({ file: z.string().startsWith("/") }), result: SessionInfo },
   /** Starts the agent ahead of a prompt. */
   "sessions.warm": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
-  /** Answers once the prompt is stored. It waits in the queue while a turn runs. */
+  /** Answers once the prompt is stored. It waits in the queue while a turn runs. For text that a user typed, see `prompts.send`. */
   "sessions.prompt": {
     params: SessionRef.extend({
-      text: z
-        .string()
-        .regex(/\S/, "the prompt is empty")
-        .max(MAX_PROMPT_CHARACTERS, `a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters`),
+      ...PromptFields.shape,
+      text: PromptText,
       /** For `shell` the text is `!command`, and for `compact` it is `/compact` and any instructions. Each is a turn. */
       kind: PromptKind.default("message"),
-      /** During a turn, it reaches the model after the current step instead of after the turn. */
-      steer: z.boolean().default(false),
-      attachments: z.array(Attachment).max(20).default([]),
-      provided: z.array(Provided).default([]),
       /** Needs no consent during this turn. */
       allow: z.array(Capability).default([]),
       model: z.string().optional(),
       name: z.string().optional(),
-      launch: Launch,
     }),
     result: SessionInfo,
   },
-  /** Answers once the turn has ended. `prompts` are the queued ones that were not sent; `unsent` and `attachments` are their texts and images. */
+  /** Answers once the turn has ended. What was queued stays in the queue, paused; `unsent` and `attachments` are its texts and images. */
   "sessions.abort": {
     params: SessionRef,
     result: z.object({
       session: SessionInfo,
-      prompts: z.array(Unsent),
       unsent: z.array(z.string()),
       attachments: z.array(Attachment),
     }),

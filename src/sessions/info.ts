@@ -1,7 +1,7 @@
 // Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
-import type { SessionInfo } from "../protocol/sessions.ts";
+import type { QueueItem, SessionInfo } from "../protocol/sessions.ts";
 import { headline } from "../transcript/lines.ts";
-import { PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
+import { type Prompt, PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
 import { rootsOf } from "./roots.ts";
 
 /** The part of a session's info that is never stored, and so lasts only as long as the daemon. */
@@ -9,6 +9,10 @@ export type LiveState = Pick<
   SessionInfo,
   "live" | "shown" | "problem" | "capabilities" | "heldElsewhere" | "activity" | "statuses" | "widgets"
 >;
+
+export function queueItemOf({ id, kind, text, steer, paused = false, attachments }: Prompt): QueueItem {
+  return { id, kind, title: headline(text, 200), steer, paused, attachments };
+}
 
 export function infoOf(record: SessionRecord, state: LiveState, hasRequests: boolean): SessionInfo {
   let status: SessionInfo["status"] = "idle";
@@ -22,7 +26,7 @@ export function infoOf(record: SessionRecord, state: LiveState, hasRequests: boo
     ...state,
     status,
     roots: rootsOf(record),
-    queue: record.queue.map(({ id, kind, text, steer }) => ({ id, kind, title: headline(text, 200), steer })),
+    queue: record.queue.map(queueItemOf),
     file: record.pointer?.ref,
   };
 }

@@ -1,9 +1,14 @@
-// The prompts that wait for a session's running turn. The agent gets each only when it can act on it, so the user can take it back until then.
+// The prompts that wait their turn. The agent gets each only when it can act on it, so the user can change it until then.
+// A prompt leaves the queue in two ways only: it runs, or the user takes it out.
 import type { Message } from "../agents/agent.ts";
 import type { PromptBlock } from "../protocol/blocks.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { MAX_QUEUED_PROMPTS } from "../protocol/limits.ts";
 import type { Database } from "../store/database.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
 import type { SessionStore } from "./session-store.ts";
+
+const REMEMBERED_IDS = 50;
 
 /** Returns the labels and images that the history shows under these prompts. */
 export function attachedTo(prompts: Prompt[]): Pick<PromptBlock, "attached" | "images"> {
@@ -30,19 +35,78 @@ export class Queue {
     this.#store = store;
   }
 
-  /** Steering prompts go ahead of follow-ups. Only a plain message can steer, because a command is not for the model. */
-  add(prompt: Prompt): void {
-    const steer = prompt.steer && prompt.kind === "message" && !prompt.text.startsWith("/") && !prompt.model;
-    const queue = [...this.#store.record.queue, { ...prompt, steer }];
-    this.#store.update({ queue: queue.sort((a, b) => Number(b.steer) - Number(a.steer)) });
+  /** The prompt that is to run next. */
+  get next(): Prompt | undefined {
+    return this.#prompts.find(({ paused }) => !paused);
   }
 
-  /** Removes one prompt and returns it, unless it has left the queue already. */
-  take(id: string): Prompt | undefined {
-    const { queue } = this.#store.record;
-    const taken = queue.find((prompt) => prompt.id === id);
-    if (taken) this.#store.update({ queue: queue.filter((prompt) => prompt !== taken) });
+  /** Whether a prompt with this id is queued, or was added lately. */
+  hasTaken(id: string): boolean {
+    return this.#prompts.some((prompt) => prompt.id === id) || (this.#store.record.takenIds ?? []).includes(id);
+  }
+
+  /** Finds a prompt by any unique start of its id, and throws if it has left the queue. */
+  find(prefix: string): Prompt {
+    const exact = this.#prompts.find(({ id }) => id === prefix);
+    const [found, other] = exact ? [exact] : this.#prompts.filter(({ id }) => id.startsWith(prefix));
+    if (!found) throw new Refusal("That prompt has left the queue already.");
+    if (other) throw new Refusal(`"${prefix}" fits more than one queued prompt. Give more of its id.`);
+    return found;
+  }
+
+  /** A steering prompt goes ahead of the follow-ups that are not paused. Any other goes to the end. */
+  add(given: Prompt): void {
+    if (this.#prompts.length >= MAX_QUEUED_PROMPTS)
+      throw new Refusal(`A queue holds at most ${MAX_QUEUED_PROMPTS} prompts. Send or drop some first.`);
+    const prompt = { ...given, steer: given.steer && canSteer(given) };
+    const before = prompt.steer ? this.#prompts.findIndex(({ steer, paused }) => !steer && !paused) : -1;
+    this.#store.update({
+      queue: this.#prompts.toSpliced(before < 0 ? this.#prompts.length : before, 0, prompt),
+      takenIds: [...(this.#store.record.takenIds ?? []), prompt.id].slice(-REMEMBERED_IDS),
+    });
+  }
+
+  /** Returns the queue as it would be without `prompt`. */
+  without(prompt: Prompt): Prompt[] {
+    return this.#prompts.filter((other) => other !== prompt);
+  }
+
+  take(id: string): Prompt {
+    const taken = this.find(id);
+    this.#store.update({ queue: this.without(taken) });
     return taken;
+  }
+
+  update(id: string, fields: Partial<Omit<Prompt, "id">>): Prompt {
+    const before = this.find(id);
+    const after = { ...before, ...fields };
+    after.steer &&= canSteer(after);
+    this.#store.update({ queue: this.#prompts.map((prompt) => (prompt === before ? after : prompt)) });
+    return after;
+  }
+
+  move(id: string, to: number): void {
+    const moved = this.find(id);
+    this.#store.update({ queue: this.without(moved).toSpliced(to, 0, moved) });
+  }
+
+  /**
+   * Pauses every prompt, and returns those that were not paused before. They no longer steer, because the turn that they
+   * were meant for is over. It never throws: a full disk must not let them run.
+   */
+  pauseAll(): Prompt[] {
+    const running = this.#prompts.filter(({ paused }) => !paused);
+    const queue = this.#prompts.map((prompt) => ({ ...prompt, paused: true, steer: false }));
+    if (running.length > 0) this.#store.keepInMemoryOnFailure(() => this.#store.update({ queue }));
+    return running;
+  }
+
+  /** Lets the prompt with this id run, or all of them. */
+  resume(id?: string): void {
+    // The first try of a call that is now repeated may have run the prompt already.
+    if (id !== undefined && this.hasTaken(id) && !this.#prompts.some((prompt) => prompt.id === id)) return;
+    if (id !== undefined) this.update(id, { paused: false });
+    else this.#store.update({ queue: this.#prompts.map((prompt) => ({ ...prompt, paused: false })) });
   }
 
   /**
@@ -50,27 +114,25 @@ export class Queue {
    * `pointer` is the end of the agent's session file, after which the message will appear.
    */
   takeSteering(pointer: SessionRecord["pointer"]): Message | undefined {
-    const { queue } = this.#store.record;
-    const steering = queue.filter(({ steer }) => steer);
+    const steering = this.#prompts.filter(({ steer, paused }) => steer && !paused);
     if (steering.length === 0) return undefined;
     const text = steering.map((prompt) => prompt.text).join("\n\n");
     this.#store.add(
       { type: "steered", text, ...attachedTo(steering) },
-      { queue: queue.filter(({ steer }) => !steer), pointer: pointer && { ...pointer, inFlight: text } },
+      {
+        queue: this.#prompts.filter((prompt) => !steering.includes(prompt)),
+        pointer: pointer && { ...pointer, inFlight: text },
+      },
     );
     return messageFor(this.#store.db, steering);
   }
 
-  /** Empties the queue and returns its prompts. The history keeps their text, in case no client takes them back. */
-  drop(): Prompt[] {
-    const { queue } = this.#store.record;
-    const text = queue
-      .map((unsent) => [`Not sent: ${unsent.text}`, ...unsent.attachments.map(({ label }) => label)].join(" + "))
-      .join("\n");
-    if (text)
-      this.#store.keepInMemoryOnFailure(() =>
-        this.#store.add({ type: "notice", level: "warning", text }, { queue: [] }),
-      );
-    return queue;
+  get #prompts(): Prompt[] {
+    return this.#store.record.queue;
   }
+}
+
+/** Only a plain message can steer, because a command is not for the model. */
+function canSteer({ kind, text, model }: Prompt): boolean {
+  return kind === "message" && !text.startsWith("/") && !model;
 }

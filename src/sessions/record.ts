@@ -7,8 +7,11 @@ import type { Database } from "../store/database.ts";
 import { headline } from "../transcript/lines.ts";
 import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
 
-export interface Prompt extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided"> {
+export interface Prompt
+  extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided" | "paused"> {
   id: string;
+  /** It stays in the queue until the user sends it. */
+  paused?: boolean;
   /** The id of a blob that holds the text of the prompt's mentions. */
   context?: string;
   /** A label for each mention, which the history shows. */
@@ -48,6 +51,8 @@ export interface SessionRecord extends Pick<SessionInfo, (typeof PUBLIC_FIELDS)[
   /** An agent was started, and processes of it may still be running. */
   spawned: boolean;
   queue: Prompt[];
+  /** The ids of the latest prompts that the session took, by which one that is sent twice is recognised. */
+  takenIds?: string[];
   /** The roots other than `cwd`. */
   secondary?: string[];
   /** The session has no project, and `cwd` is a scratch folder of its own. */

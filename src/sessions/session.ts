@@ -131,8 +131,8 @@ export class Session {
 
   /** Whether the session may have processes to end or state to store before the daemon can leave it alone. */
   get needsCleanUp(): boolean {
-    const { spawned, turnStartedAt, queue } = this.record;
-    return spawned || turnStartedAt !== undefined || queue.length > 0 || this.#store.hasUnstoredEvents;
+    const { spawned, turnStartedAt } = this.record;
+    return spawned || turnStartedAt !== undefined || this.#queue.next !== undefined || this.#store.hasUnstoredEvents;
   }
 
   /** Returns the session as clients see it. */
@@ -159,22 +159,33 @@ export class Session {
 
   // Running turns.
 
-  /** Starts a turn, or queues the prompt while something else runs. */
+  /** Starts a turn, or queues the prompt while something else runs. A prompt whose id was taken before is ignored. */
   prompt(prompt: Prompt, launch: Launch): void {
-    const { refusal, capabilities } = this.driver;
-    if (refusal) throw new Refusal(refusal);
-    requirePrimary(this.record);
-    this.requireNoOtherWriter();
-    this.#runner.launch = launch;
-    this.#turns.submit({ ...prompt, steer: prompt.steer && capabilities.steer });
+    if (this.#queue.hasTaken(prompt.id)) return;
+    // A paused prompt is only kept, so it is taken even while it could not run.
+    if (!prompt.paused || this.driver.refusal) this.#prepareToRun(launch);
+    this.#queue.add({ ...prompt, steer: prompt.steer && this.driver.capabilities.steer });
+    if (!prompt.paused) this.#turns.advance();
   }
 
-  /** Removes a prompt from the queue and returns it, unless it has left the queue already. */
-  takeQueued(id: string): Prompt | undefined {
-    return this.#queue.take(id);
+  /** The operations on one queued prompt. None of them can start a turn. */
+  get queue(): Pick<Queue, "find" | "hasTaken" | "take" | "move"> {
+    return this.#queue;
   }
 
-  /** Asks the agent to end its turn. Resolves once the turn has ended, with the prompts that were queued behind it. */
+  /** Changes a queued prompt's content, or pauses it. */
+  updateQueued(id: string, fields: Partial<Omit<Prompt, "id" | "paused"> & { paused: true }>): Prompt {
+    return this.#queue.update(id, fields);
+  }
+
+  /** Lets the paused prompt with this id run, or all of them. */
+  sendQueued(id: string | undefined, launch: Launch): void {
+    this.#prepareToRun(launch);
+    this.#queue.resume(id);
+    this.#turns.advance();
+  }
+
+  /** Asks the agent to end its turn. Resolves once the turn has ended, with the queued prompts that this has paused. */
   abort(outcome: "aborted" | "rejected" = "aborted"): Promise<Prompt[]> {
     return this.#turns.abort(outcome);
   }
@@ -387,6 +398,13 @@ export class Session {
   /** Frees the history's memory if nothing has used it since the last call. */
   evictHistory(): void {
     if (!this.#importer.isRunning) this.#store.evictJournal();
+  }
+
+  #prepareToRun(launch: Launch): void {
+    if (this.driver.refusal) throw new Refusal(this.driver.refusal);
+    requirePrimary(this.record);
+    this.requireNoOtherWriter();
+    this.#runner.launch = launch;
   }
 
   async #importInSlices(): Promise<void> {

@@ -1,5 +1,5 @@
-// Does one thing at a time for a session: a turn, or an activity such as a rewind. Prompts that arrive meanwhile are queued.
-// Every turn that begins here also ends here, whatever becomes of the agent.
+// Does one thing at a time for a session: a turn, or an activity such as a rewind. Prompts that arrive meanwhile wait in the queue.
+// Every turn that begins here also ends here, whatever becomes of the agent. One that does not complete pauses the queue.
 import { EventEmitter } from "node:events";
 import type { Agent, Message } from "../agents/agent.ts";
 import { warning } from "../agents/notices.ts";
@@ -98,10 +98,16 @@ export class Turns extends EventEmitter<TurnEvents> {
     await this.#turn?.ended.promise;
   }
 
-  /** Runs the prompt now if nothing else runs, and queues it otherwise. */
-  submit(prompt: Prompt): void {
-    if (this.isBusy) this.#parts.queue.add(prompt);
-    else this.#run(prompt, []);
+  /** Runs the next prompt of the queue that is not paused, unless something else runs. */
+  advance(): void {
+    const { queue, runner } = this.#parts;
+    if (this.isBusy) return;
+    try {
+      if (queue.next) this.#run(queue.next);
+      else runner.releaseWhenIdle();
+    } catch (error) {
+      void this.interrupt({ failure: "storage", cause: messageOf(error) });
+    }
   }
 
   requireIdle(): void {
@@ -119,7 +125,7 @@ export class Turns extends EventEmitter<TurnEvents> {
     } finally {
       this.#activity = undefined;
       this.emit("activityChanged");
-      this.#runNext();
+      this.advance();
     }
   }
 
@@ -148,11 +154,11 @@ export class Turns extends EventEmitter<TurnEvents> {
     if (error) void this.interrupt({ failure: "storage", cause: messageOf(error) });
   }
 
-  /** Asks the agent to end the turn. Resolves once it has ended, with the prompts that were queued behind it. */
+  /** Asks the agent to end the turn. Resolves once it has ended, with the queued prompts that this has paused. */
   async abort(outcome: Outcome): Promise<Prompt[]> {
     const { store, queue, runner, closeRequests } = this.#parts;
     const turn = this.#turn;
-    const unsent = queue.drop();
+    const unsent = queue.pauseAll();
     if (turn) turn.outcome ??= outcome;
     closeRequests();
     if (this.#activity) await runner.release();
@@ -169,7 +175,7 @@ export class Turns extends EventEmitter<TurnEvents> {
   async stop(): Promise<void> {
     const { store, queue } = this.#parts;
     if (this.#turn) this.#turn.outcome ??= "aborted";
-    queue.drop();
+    queue.pauseAll();
     store.keepInMemoryOnFailure(() => store.update({ stopped: true }));
     await this.interrupt(STOPPED);
   }
@@ -178,19 +184,21 @@ export class Turns extends EventEmitter<TurnEvents> {
   async interrupt(failure: Failure): Promise<void> {
     const { store, queue, runner, closeRequests } = this.#parts;
     const processesEnded = runner.endAll();
-    if (!this.#turn) queue.drop();
+    if (!this.#turn) queue.pauseAll();
     closeRequests();
     await Promise.all([this.#end({ outcome: "interrupted", ...failure }, processesEnded), processesEnded]);
     if (!runner.isLive) store.keepInMemoryOnFailure(() => store.update({ spawned: false }));
   }
 
-  /** Begins a turn for `prompt`. `queue` is what then waits behind it. */
-  #run(prompt: Prompt, queue: Prompt[]): void {
-    const { store, runner, importer } = this.#parts;
+  /** Begins a turn for `prompt`, which leaves the queue in the same write. */
+  #run(prompt: Prompt): void {
+    const { store, queue, runner, importer } = this.#parts;
     const { text, kind, allow, model } = prompt;
     const { pointer } = store.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#begin(text, allow, { queue, pointer: inFlight, turnKind: kind }, [prompt]);
+    const turn = this.#begin(text, allow, { queue: queue.without(prompt), pointer: inFlight, turnKind: kind }, [
+      prompt,
+    ]);
     const fault = configFault();
     if (fault)
       store.keepInMemoryOnFailure(() => store.add(warning(`${fault} Until then, the last valid config holds.`)));
@@ -207,16 +215,6 @@ export class Turns extends EventEmitter<TurnEvents> {
         return agent.prompt(messageFor(store.db, [prompt]));
       })
       .catch((error) => this.#fail(turn, error));
-  }
-
-  #runNext(): void {
-    const [next, ...rest] = this.#parts.store.record.queue;
-    try {
-      if (next) this.#run(next, rest);
-      else this.#parts.runner.releaseWhenIdle();
-    } catch (error) {
-      void this.interrupt({ failure: "storage", cause: messageOf(error) });
-    }
   }
 
   #receive(event: SessionEvent): void {
@@ -250,7 +248,8 @@ export class Turns extends EventEmitter<TurnEvents> {
 
   #begin(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, sent: Prompt[] = []): Turn {
     const { store, runner, importer } = this.#parts;
-    store.add({ type: "turn_started", prompt, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
+    const promptKind = fields?.turnKind === "message" ? undefined : fields?.turnKind;
+    store.add({ type: "turn_started", prompt, promptKind, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
     runner.cancelIdleRelease();
     this.#turn = { allow, ended: Promise.withResolvers() };
     this.emit("started");
@@ -276,8 +275,8 @@ export class Turns extends EventEmitter<TurnEvents> {
     const turn = this.#turn;
     if (!turn || turn.isClosing) return turn?.ended.promise;
     turn.isClosing = true;
-    // An abort has dropped the queue already. A prompt that arrived after it, or arrives from here on, is meant to run.
-    if (!turn.outcome && reported.outcome !== "completed") queue.drop();
+    // An abort has paused the queue already. A prompt that arrived after it, or arrives from here on, is meant to run.
+    if (!turn.outcome && reported.outcome !== "completed") queue.pauseAll();
     turn.outcome ??= reported.outcome;
     closeRequests();
     await processesEnded;
@@ -290,9 +289,9 @@ export class Turns extends EventEmitter<TurnEvents> {
     const storeError = store.keepInMemoryOnFailure(() =>
       store.add({ type: "turn_ended", ...end, receipt }, { pointer, turnKind: undefined, unread: isUnseen() }),
     );
-    if (storeError) queue.drop();
+    if (storeError) queue.pauseAll();
     if (turn.releasesAgent) void runner.release();
     this.emit("ended", end);
-    this.#runNext();
+    this.advance();
   }
 }

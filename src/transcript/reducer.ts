@@ -65,6 +65,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         ...place(),
         kind: "prompt",
         text: event.prompt,
+        promptKind: event.promptKind,
         mark: event.mark,
         imported: event.imported,
         attached: event.attached,

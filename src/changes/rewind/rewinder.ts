@@ -4,10 +4,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isInside, nameIn } from "../../platform/paths.ts";
 import type { Progress } from "../../platform/slices.ts";
+import type { PromptBlock } from "../../protocol/blocks.ts";
 import type { Plan } from "../../protocol/changes.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { counted } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
+import { toUnsent } from "../../sessions/typed-text.ts";
 import type { Change, TurnKey } from "../change-log.ts";
 import { seqOfTurn } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
@@ -80,7 +82,7 @@ export class Rewinder {
           ? [...log.gapsOfTurns(session.id, seq), ...stillUnsaved(root, plan), ...unknownEffects(session, turn)]
           : [],
         conversation: conversation ? { removed: history.turns - turn + 1, restored: 0 } : undefined,
-        prompt: history.promptOf(turn)?.text,
+        ...returnedPrompt(history.promptOf(turn)),
       };
       if (!apply || (!conversation && plan.writes.length === 0)) return toPlan(root, plan, fields);
 
@@ -204,4 +206,10 @@ function withRenames(changes: Change[], isChosen: (path: string) => boolean): Ch
       if (paths.has(path) || paths.has(origin)) paths.add(path).add(origin);
   }
   return changes.filter(({ path }) => paths.has(path));
+}
+
+function returnedPrompt(block: PromptBlock | undefined): Pick<Plan, "prompt" | "unsent"> {
+  if (!block) return {};
+  const { promptKind: kind = "message", text, images: attachments = [] } = block;
+  return { prompt: text, unsent: toUnsent({ kind, text, attachments }) };
 }

@@ -1,0 +1,83 @@
+// The slash commands of the workbench. The daemon recognises them in typed text, and each front end carries them out.
+import * as z from "zod";
+
+interface Definition {
+  description: string;
+  /** How its argument is written. Without this, the command takes none. */
+  argument?: string;
+  /** If present, the argument must match this. */
+  pattern?: RegExp;
+  /** Other words that mean the same. */
+  aliases?: string[];
+}
+
+const LAYOUT = "(layout=)?(buffer|side|float)";
+const TURN = "(turn=)?[1-9]\\d*";
+const wordsOf = (...words: string[]) => new RegExp(`^((${words.join("|")})(\\s+|$))*$`);
+
+/** Each takes the arguments of its Ex command in Neovim. */
+export const COMMANDS = {
+  abort: { description: "End the running turn" },
+  agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },
+  clear: { description: "Stop the idle session, and start another in its place", aliases: ["replace"] },
+  compact: { description: "Sum the conversation up for the model", argument: "[instructions]" },
+  diff: { description: "Show what the session changed, or one turn", argument: "[turn]", pattern: wordsOf(TURN) },
+  fork: { description: "Go on in a copy of the session" },
+  help: { description: "List the commands and keys" },
+  merge: { description: "Bring a worktree session's changes into the main checkout" },
+  mode: { description: "Pick one of the agent's own modes, or name one", argument: "[mode]" },
+  model: { description: "Pick a model, or name one", argument: "[model]" },
+  name: { description: "Name the session", argument: "[name]" },
+  new: {
+    description: "Start another session",
+    argument: "[agent=NAME] [worktree] [noproject]",
+    pattern: wordsOf(LAYOUT, "agent=\\S+", "pi|claude|codex|gemini|opencode", "worktree", "noproject"),
+  },
+  preset: {
+    description: "Choose what needs no asking",
+    argument: "[read-only|ask|accept-edits|auto]",
+    pattern: wordsOf("(preset=)?(read-only|ask|accept-edits|auto)"),
+  },
+  resume: { description: "Pick one of this directory's sessions", argument: "[layout]", pattern: wordsOf(LAYOUT) },
+  review: { description: "Review the working tree, or another source", argument: "[source]" },
+  rewind: {
+    description: "Go back to before a turn, after a preview",
+    argument: "[turn|undo]",
+    pattern: wordsOf(TURN, "undo"),
+  },
+  session: { description: "Show messages, tokens, cache, cost and context" },
+  terminal: { description: "Open your own shell and run a command there, as !!command does", argument: "[command]" },
+  thinking: { description: "Pick a thinking level, or name one", argument: "[level]" },
+  tree: { description: "Go on from any turn, on any branch" },
+} satisfies Record<string, Definition>;
+
+/** The commands that a front end carries out. `/compact` is a turn, which the daemon runs. */
+export const CommandName = z.enum(
+  Object.keys(COMMANDS).filter((name) => name !== "compact") as Exclude<keyof typeof COMMANDS, "compact">[],
+);
+export type CommandName = z.infer<typeof CommandName>;
+
+export const SlashCommand = z.object({
+  name: z.string(),
+  description: z.string(),
+  argument: z.string().optional(),
+  aliases: z.array(z.string()),
+});
+export type SlashCommand = z.infer<typeof SlashCommand>;
+
+export function listCommands(): SlashCommand[] {
+  return Object.entries<Definition>(COMMANDS).map(([name, { description, argument, aliases = [] }]) => ({
+    name,
+    description,
+    argument,
+    aliases,
+  }));
+}
+
+/** Finds a command by its name or an alias. */
+export function findCommand(word: string): (Definition & { name: keyof typeof COMMANDS }) | undefined {
+  const found = Object.entries<Definition>(COMMANDS).find(
+    ([name, { aliases }]) => name === word || aliases?.includes(word),
+  );
+  return found && { ...found[1], name: found[0] as keyof typeof COMMANDS };
+}
