@@ -86,6 +86,7 @@ command("run", "run one turn in the current directory, streamed")
     new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
   )
   .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
+  .option("--stdin", "add standard input to the prompt")
   .option("--detach", "print the session's id and return at once")
   .addHelpText(
     "after",
@@ -108,6 +109,16 @@ command("show", "print a whole transcript as Markdown")
 command("abort", "end the running turn")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/abort.ts")));
+
+command("queue", "list a session's queued prompts, or send, change or drop them")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .argument("[prompt]", "a queued prompt's id, or a unique start of it", nonBlank)
+  .option("--send", "let that paused prompt run, or all of them")
+  .option("--text <text>", "replace that prompt's text", nonBlank)
+  .option("--move <n>", "move that prompt to place n, counting from 1", counting)
+  .addOption(new Option("--drop", "remove that prompt").conflicts(["send", "text", "move"]))
+  .addHelpText("after", "\nWhen a turn does not complete, the prompts behind it are paused until you send them.")
+  .action(action(() => import("./commands/queue.ts")));
 
 command("stop", "end a session's agent and all that it started")
   .argument("<id>", SESSION_ID, nonBlank)

@@ -10,10 +10,15 @@ import { TurnPrinter } from "./turn-printer.ts";
 
 export interface FollowOptions extends JsonOption {
   fromTurn: number;
-  /** A queued prompt is dropped when the turn before it does not complete, and that is a failure. */
+  /** If the session settles before this turn, its queue was paused, and that is a failure. */
   throughTurn: number;
   /** Asks about requests here, instead of exiting. */
   interactive?: boolean;
+}
+
+/** Returns the number that the session's last turn will have, once its queue has run. */
+export function lastTurnOf({ turns, queue }: SessionInfo): number {
+  return turns + queue.filter(({ paused }) => !paused).length;
 }
 
 export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {
@@ -42,6 +47,7 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
   if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
   if (session.turns < options.throughTurn) {
     remark("awb: a queued prompt was not sent, because the turn before it did not complete.");
+    if (session.queue.length > 0) remark(`It waits in the queue: see \`awb queue ${shortId(id)}\`.`);
     return Exit.failed;
   }
   return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;

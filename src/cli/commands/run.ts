@@ -1,10 +1,12 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, fstatSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { Refusal } from "../../protocol/errors.ts";
+import { MAX_PROMPT_CHARACTERS } from "../../protocol/limits.ts";
 import type { Capability, Preset } from "../../protocol/sessions.ts";
-import { ownLaunch } from "../client/connect.ts";
+import { fenced } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
-import { followTurn } from "../follow.ts";
-import { Exit, hasTerminal, type JsonOption, printResult } from "../output.ts";
+import { followTurn, lastTurnOf } from "../follow.ts";
+import { Exit, hasTerminal, type JsonOption, printResult, remark } from "../output.ts";
 
 interface RunOptions extends JsonOption {
   session?: string;
@@ -12,6 +14,7 @@ interface RunOptions extends JsonOption {
   model?: string;
   name?: string;
   allow?: Capability[];
+  stdin?: boolean;
   detach?: boolean;
   worktree?: boolean;
   preset?: Preset;
@@ -19,28 +22,49 @@ interface RunOptions extends JsonOption {
   project: boolean;
 }
 
-export default function run(text: string, options: RunOptions): Promise<number> {
+/** Returns the prompt with standard input after it, in a fence, so that an `@name` in the input attaches no file. */
+async function withInput(prompt: string): Promise<string> {
+  let input = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    input += chunk;
+    if (prompt.length + input.length > MAX_PROMPT_CHARACTERS)
+      throw new Refusal(`Standard input is too long: a prompt holds at most ${MAX_PROMPT_CHARACTERS} characters.`);
+  }
+  if (input.includes("\0")) throw new Refusal("Standard input is not text.");
+  if (!input.trim()) remark("awb: standard input was empty.");
+  return input.trim() ? `${prompt}\n\n${fenced(input.replace(/^\uFEFF/, "").replace(/\r?\n$/, ""))}` : prompt;
+}
+
+/** Standard input is never read unasked, because it may belong to a shell loop around this command. */
+function warnOfUnreadInput(): void {
+  const input = fstatSync(0);
+  if (input.isFIFO() || (input.isFile() && input.size > 0))
+    remark("awb: standard input was not read. Add --stdin to send it with the prompt.");
+}
+
+export default async function run(prompt: string, options: RunOptions): Promise<number> {
   const { agent, model, name, allow, json } = options;
-  const launch = ownLaunch();
+  if (!options.stdin) warnOfUnreadInput();
+  const text = options.stdin ? await withInput(prompt) : prompt;
   return withDaemon(async (client) => {
     const cwd = process.cwd();
     const { id, roots } = await (options.session
-      ? client.call("sessions.find", { session: options.session, launch })
+      ? client.call("sessions.find", { session: options.session })
       : options.worktree
-        ? client.call("worktree.create", { cwd, agent, launch })
+        ? client.call("worktree.create", { cwd, agent })
         : client.call("sessions.create", { cwd: options.project ? cwd : undefined, agent }));
     for (const path of new Set(options.root?.map((root) => resolve(root)))) {
       const isListed = existsSync(path) && roots.some((root) => root.path === realpathSync(path));
       if (!isListed) await client.call("roots.add", { session: id, path });
     }
     if (options.preset) await client.call("consent.preset", { session: id, preset: options.preset });
-    const session = await client.call("sessions.prompt", { session: id, text, allow, model, name, launch });
+    const session = await client.call("sessions.prompt", { session: id, text, allow, model, name });
     if (options.detach) {
       printResult(options, session, id);
       return Exit.done;
     }
     process.once("SIGINT", () => client.call("sessions.abort", { session: id }).catch(() => {}));
-    const fromTurn = session.turns + session.queue.length;
+    const fromTurn = lastTurnOf(session);
     return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive: hasTerminal() && !json });
   });
 }
