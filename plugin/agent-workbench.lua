@@ -1,1 +1,1 @@
-require("agent-workbench.install")
+require("agent-workbench.startup.install")

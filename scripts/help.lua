@@ -28,7 +28,7 @@ vim.list_extend(lines, {
   "its keys. The manual is in this plugin's docs/ folder.",
 })
 
-local actions = require("agent-workbench.actions").list
+local actions = require("agent-workbench.core.actions").list
 
 section(
   "Commands",
@@ -41,7 +41,10 @@ for _, action in ipairs(actions) do
     tagged(name .. (action.text and " [" .. action.text .. "]" or ""), name)
     table.insert(lines, "    " .. action.desc .. ".")
     for _, argument in ipairs(action.takes or {}) do
-      table.insert(lines, "    Takes " .. table.concat(require("agent-workbench.actions").ARGUMENTS[argument], ", "))
+      table.insert(
+        lines,
+        "    Takes " .. table.concat(require("agent-workbench.core.actions").ARGUMENTS[argument], ", ")
+      )
     end
   end
 end
@@ -60,19 +63,19 @@ for _, action in ipairs(actions) do
     "agent-workbench." .. action.name .. "()"
   )
   table.insert(lines, "    " .. action.desc .. ".")
-  local plug = require("agent-workbench.actions").plug(action)
+  local plug = require("agent-workbench.core.actions").plug(action)
   lines[#lines + 1] = plug and "    " .. plug
 end
 
 section("Events", "Patterns of |User| autocommands.")
-for name, meaning in vim.spairs(require("agent-workbench.events").NAMES) do
+for name, meaning in vim.spairs(require("agent-workbench.core.events").NAMES) do
   table.insert(lines, "")
   tagged("AgentWorkbench" .. name, "AgentWorkbench" .. name)
   table.insert(lines, "    " .. meaning .. ".")
 end
 
 section("Options", "Nested tables given to setup(). Anything under layout may be a function.")
-for _, option in ipairs(require("agent-workbench.options")) do
+for _, option in ipairs(require("agent-workbench.core.options")) do
   local kind = option.kind
   local values = type(kind) == "table" and " One of: " .. table.concat(vim.tbl_map(tostring, kind), ", ") .. "." or ""
   vim.list_extend(lines, {
@@ -84,7 +87,7 @@ end
 
 section("Highlights", "Each is a default that a colour scheme may replace.")
 table.insert(lines, "")
-for name, look in vim.spairs(require("agent-workbench.highlights").groups) do
+for name, look in vim.spairs(require("agent-workbench.ui.highlights").groups) do
   table.insert(lines, ("%-30s%s"):format("AgentWorkbench" .. name, type(look) == "table" and next(look) or look))
 end
 

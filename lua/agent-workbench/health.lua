@@ -4,7 +4,7 @@ local M = {}
 local DOCTOR_TIMEOUT_MS = 30000
 
 local function check_options()
-  local problems, unused = require("agent-workbench.config").review()
+  local problems, unused = require("agent-workbench.core.config").review()
   for _, problem in ipairs(problems) do
     vim.health.error(problem)
   end

@@ -1,5 +1,5 @@
 -- The public API: `setup`, and one function for each entry of the action table.
-local actions = require("agent-workbench.actions")
+local actions = require("agent-workbench.core.actions")
 
 ---@class AgentWorkbench
 ---@field _options table As given to `setup`.
@@ -8,11 +8,11 @@ local M = { _options = {} }
 
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
-  require("agent-workbench.install")
+  require("agent-workbench.startup.install")
   M._options = options or {}
   -- Checked later, to keep the schema out of Neovim's start-up.
   vim.schedule(function()
-    require("agent-workbench.config").report()
+    require("agent-workbench.core.config").report()
   end)
   if options and options.auto_start_session == true then
     local show = vim.schedule_wrap(function()

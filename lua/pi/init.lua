@@ -1,2 +1,2 @@
 -- Deprecated: use require("agent-workbench").
-return require("agent-workbench.legacy")("pi", "agent-workbench")
+return require("agent-workbench.startup.legacy")("pi", "agent-workbench")

@@ -37,7 +37,7 @@ test("the manual's config, Lua and scripts run", async () => {
   const editor = await startEditor(world);
   for (const example of examples("lua")) {
     await editor.lua(example);
-    expect(await editor.lua('return { require("agent-workbench.config").review() }'), example).toEqual([[], []]);
+    expect(await editor.lua('return { require("agent-workbench.core.config").review() }'), example).toEqual([[], []]);
   }
   await editor.sees(/● ready[\s\S]*0 waiting|0 waiting[\s\S]*● ready/);
   await editor.command('lua require("agent-workbench").focus_chat_prompt()');

@@ -9,7 +9,7 @@ test("every action has its function, and every command is used in a test", async
   const editor = await startEditor(await createWorld());
   const actions = await editor.lua(`return vim.tbl_map(function(action)
     return { action.name, type(require("agent-workbench." .. action.module)[action.name]), action.command or false }
-  end, require("agent-workbench.actions").list)`);
+  end, require("agent-workbench.core.actions").list)`);
   expect(actions.filter(([, type]) => type !== "function")).toEqual([]);
   const tests = globSync(join(ROOT, "test/{neovim,install}/*.ts"))
     .map((path) => readFileSync(path, "utf8"))

@@ -116,9 +116,9 @@ local function ours(names) return vim.tbl_filter(function(name) return name:find
 add("lua functions", vim.tbl_filter(function(name) return not name:find("^_") end, vim.tbl_keys(require("agent-workbench"))))
 add("neovim commands", ours(vim.tbl_keys(vim.api.nvim_get_commands({}))))
 add("neovim maps", ours(vim.tbl_map(function(map) return map.lhs end, vim.api.nvim_get_keymap("n"))))
-add("neovim options", vim.tbl_map(function(option) return option.name end, require("agent-workbench.options")))
-add("neovim events", vim.tbl_keys(require("agent-workbench.events").NAMES))
-add("neovim highlights", vim.tbl_keys(require("agent-workbench.highlights").groups))
+add("neovim options", vim.tbl_map(function(option) return option.name end, require("agent-workbench.core.options")))
+add("neovim events", vim.tbl_keys(require("agent-workbench.core.events").NAMES))
+add("neovim highlights", vim.tbl_keys(require("agent-workbench.ui.highlights").groups))
 return found`;
 
 test("nothing of the public surface is removed, and all of it is listed", async () => {

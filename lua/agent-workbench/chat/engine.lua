@@ -1,6 +1,6 @@
 -- Lets markview or render-markdown draw the answers, when the user chose one.
-local config = require("agent-workbench.config")
-local paint = require("agent-workbench.paint")
+local config = require("agent-workbench.core.config")
+local paint = require("agent-workbench.ui.paint")
 
 local M = {}
 

@@ -1,9 +1,9 @@
 -- From the chat to the files that it names.
 local Chat = require("agent-workbench.chat")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local placement = require("agent-workbench.chat.placement")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -1,7 +1,7 @@
 -- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
 local engine = require("agent-workbench.chat.engine")
-local paint = require("agent-workbench.paint")
-local windows = require("agent-workbench.windows")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
 
 local WRITE_INTERVAL_MS = 30
 

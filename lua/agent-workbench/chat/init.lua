@@ -1,14 +1,14 @@
 -- A chat: the two buffers through which this editor shows one session.
 local History = require("agent-workbench.chat.history")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local drafts = require("agent-workbench.prompt.drafts")
-local events = require("agent-workbench.events")
-local text = require("agent-workbench.text")
+local drafts = require("agent-workbench.chat.drafts")
+local events = require("agent-workbench.core.events")
+local text = require("agent-workbench.core.text")
 local welcome = require("agent-workbench.chat.welcome")
 local widgets = require("agent-workbench.chat.widgets")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 --- Looks a session up or creates one.
 ---@alias AgentWorkbench.Finder fun(callback: AgentWorkbench.Callback)

@@ -1,11 +1,11 @@
 -- Which chat each tab shows, and opening and hiding its windows.
 local Chat = require("agent-workbench.chat")
-local chrome = require("agent-workbench.chat.chrome")
-local config = require("agent-workbench.config")
-local buffers = require("agent-workbench.workspace.buffers")
-local notify = require("agent-workbench.notify")
+local chrome = require("agent-workbench.chat.appearance")
+local config = require("agent-workbench.core.config")
+local buffers = require("agent-workbench.ui.tab_buffers")
+local notify = require("agent-workbench.ui.notify")
 local placement = require("agent-workbench.chat.placement")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

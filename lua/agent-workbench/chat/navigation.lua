@@ -1,9 +1,9 @@
 -- Moving in the chat, and choosing how much of it shows.
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local welcome = require("agent-workbench.chat.welcome")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
@@ -13,13 +13,13 @@ function M.focus_chat_prompt()
   if view then
     layout.set_input(view, view.chat.prompt)
   end
-  require("agent-workbench.chat.open").show()
+  require("agent-workbench.session.open").show()
 end
 
 ---@param name "history_win"|"tray_win"
 local function focus(name)
   if not layout.is_intact(layout.current()) then
-    require("agent-workbench.chat.open").show()
+    require("agent-workbench.session.open").show()
   end
   local win = assert(layout.current())[name]
   if win and api.nvim_win_is_valid(win) then
@@ -117,7 +117,7 @@ function M.toggle_startup_details()
       if details == "" then
         notify.info("The agent has loaded no skills, templates or commands.")
       elseif chat.session.turns > 0 then
-        details_float = require("agent-workbench.menu").offer("Startup details", { { details } }, {})
+        details_float = require("agent-workbench.ui.menu").offer("Startup details", { { details } }, {})
       else
         chat.commands, chat.shows_details = choices.commands, not chat.shows_details
         welcome.show(chat)

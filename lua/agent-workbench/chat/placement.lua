@@ -1,6 +1,6 @@
 -- Opens and sizes the two windows of each layout.
-local config = require("agent-workbench.config")
-local windows = require("agent-workbench.windows")
+local config = require("agent-workbench.core.config")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 

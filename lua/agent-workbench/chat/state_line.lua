@@ -1,8 +1,8 @@
 -- The line over the prompt.
-local bar = require("agent-workbench.highlights").bar
-local config = require("agent-workbench.config")
+local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 

@@ -1,10 +1,10 @@
 -- A step's whole output in a split, and the places that it names in the quickfix list.
 local Chat = require("agent-workbench.chat")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
@@ -27,7 +27,7 @@ function M.present_output(buf, title, filetype)
   local origin = api.nvim_get_current_win()
   local win = api.nvim_open_win(buf, true, place)
   vim.bo[buf].filetype = filetype or "agent-workbench-output"
-  local statusline = " " .. require("agent-workbench.highlights").bar(title) .. "%<%= q close "
+  local statusline = " " .. require("agent-workbench.ui.highlights").bar(title) .. "%<%= q close "
   windows.set_options(win, { conceallevel = 0, winbar = "", statusline = windows.is_float(win) and "" or statusline })
   local function close()
     keys.CLOSE.run()

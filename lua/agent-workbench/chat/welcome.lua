@@ -1,6 +1,6 @@
 -- What a chat says while it has no history, and the agent's startup details.
 local daemon = require("agent-workbench.daemon")
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Lets `on_widget` turn an extension's widget into a block of the history.
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 
 local M = {}
 
@@ -35,7 +35,7 @@ function M.follow(chat, before)
       local ran, result = pcall(make_block, chat, widget)
       chat.blocks[widget.key] = ran and result
       if not ran then
-        require("agent-workbench.notify").error("on_widget failed: " .. tostring(result))
+        require("agent-workbench.ui.notify").error("on_widget failed: " .. tostring(result))
       end
     end
   end

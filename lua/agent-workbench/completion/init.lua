@@ -1,5 +1,5 @@
 -- Completion in the prompt and the worksheet, with Neovim's own popup. The daemon finds the items, so typing never waits for them.
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -32,7 +32,11 @@ local function show(start, items)
   vim.fn.complete(
     start + 1,
     vim.tbl_map(function(item)
-      return { word = item.word, menu = require("agent-workbench.text").fitted(item.description or "", 50), equal = 1 }
+      return {
+        word = item.word,
+        menu = require("agent-workbench.core.text").fitted(item.description or "", 50),
+        equal = 1,
+      }
     end, items)
   )
   vim.go.completeopt = users

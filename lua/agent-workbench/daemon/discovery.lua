@@ -56,7 +56,7 @@ function M.start(on_started)
         if line then
           local outcome = vim.json.decode(line)
           if outcome.warning then
-            require("agent-workbench.notify").warn(outcome.warning)
+            require("agent-workbench.ui.notify").warn(outcome.warning)
           end
           report(outcome.error)
         end

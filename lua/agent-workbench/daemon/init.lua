@@ -1,8 +1,8 @@
 -- The plugin's one link to the daemon: made on first use, and made again when it breaks. Nothing here blocks.
 local Connection = require("agent-workbench.daemon.connection")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local discovery = require("agent-workbench.daemon.discovery")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
@@ -142,7 +142,7 @@ end
 function M.connect()
   if not connection and not connecting and vim.v.exiting == vim.NIL then
     connecting = true
-    local unbuilt = require("agent-workbench.build").problem()
+    local unbuilt = require("agent-workbench.daemon.build").problem()
     if unbuilt then
       vim.schedule(function()
         finish_connecting(unbuilt)

@@ -1,6 +1,6 @@
 -- What the daemon may ask of this editor. src/protocol/editor.ts describes each; an error goes back as the answer.
 local buffers = require("agent-workbench.editor.buffers")
-local pointing = require("agent-workbench.editor.pointing")
+local pointing = require("agent-workbench.editor.reveal")
 local reload = require("agent-workbench.editor.reload")
 local state = require("agent-workbench.editor.state")
 local unsaved = require("agent-workbench.editor.unsaved")

@@ -1,7 +1,7 @@
 -- This editor as the daemon's agents see it: reports its state, answers calls, and follows changes on disk.
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local state = require("agent-workbench.editor.state")
 local unsaved = require("agent-workbench.editor.unsaved")
 
@@ -37,7 +37,7 @@ end
 
 ---@param changed { session?: string, paths: string[] }
 local function follow_files(changed)
-  local is_changed, mode = {}, require("agent-workbench.config").get("reload.mode")
+  local is_changed, mode = {}, require("agent-workbench.core.config").get("reload.mode")
   for _, path in ipairs(changed.paths) do
     is_changed[path] = true
   end
@@ -59,7 +59,7 @@ local function follow_files(changed)
       end
     end
   end
-  require("agent-workbench.events").emit("FilesChanged", changed)
+  require("agent-workbench.core.events").emit("FilesChanged", changed)
 end
 
 ---@param call { call: integer, method: string, params: table, deadline?: number }

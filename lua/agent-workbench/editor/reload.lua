@@ -1,6 +1,6 @@
 -- Reading a buffer's file again, unnoticed.
 local buffers = require("agent-workbench.editor.buffers")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 
 local api = vim.api
 local M = {}

@@ -1,6 +1,6 @@
 -- What this editor shows, as src/protocol/editor.ts describes it.
 local buffers = require("agent-workbench.editor.buffers")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

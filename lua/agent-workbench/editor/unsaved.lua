@@ -1,7 +1,7 @@
 -- Changing a buffer under the user's hands, and taking in a change on disk without losing what they have typed.
 local buffers = require("agent-workbench.editor.buffers")
 local reload = require("agent-workbench.editor.reload")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

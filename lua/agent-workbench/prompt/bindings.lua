@@ -1,11 +1,11 @@
 -- The keys and autocommands of a prompt buffer.
 local completion = require("agent-workbench.completion")
-local config = require("agent-workbench.config")
-local keys = require("agent-workbench.keys")
+local config = require("agent-workbench.core.config")
+local keys = require("agent-workbench.ui.keys")
 local prompt = require("agent-workbench.prompt")
 local recall = require("agent-workbench.prompt.recall")
 local requests = require("agent-workbench.requests")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -82,7 +82,7 @@ function M.install(chat, escape)
   })
   vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
   require("agent-workbench.prompt.images").catch_drops()
-  completion.install(chat.prompt, require("agent-workbench.completion.prompt").completer(chat), true)
+  completion.install(chat.prompt, require("agent-workbench.prompt.completion").completer(chat), true)
 end
 
 return M

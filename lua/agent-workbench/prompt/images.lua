@@ -1,9 +1,9 @@
 -- Attaching images: from a path, the clipboard, or a drop.
 local Chat = require("agent-workbench.chat")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
@@ -20,7 +20,7 @@ local CLIPBOARD_PROGRAMS = {
 ---@param source { name: string, path?: string, base64?: string }
 local function attach(source)
   if not layout.is_intact(layout.current()) then
-    require("agent-workbench.chat.open").show()
+    require("agent-workbench.session.open").show()
   end
   local chat = assert(layout.current()).chat
   local options = { maxPixels = UNSCALED_PIXELS }

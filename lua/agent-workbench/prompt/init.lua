@@ -1,9 +1,9 @@
 -- Sending the prompt, and ending a turn from it.
 local Chat = require("agent-workbench.chat")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -26,7 +26,7 @@ end
 ---@param attachments? AgentWorkbench.Attachment[]
 function M.restore(chat, text, attachments)
   if not vim.api.nvim_buf_is_loaded(chat.prompt) then
-    require("agent-workbench.prompt.drafts").leave(chat.cwd, text, attachments)
+    require("agent-workbench.chat.drafts").leave(chat.cwd, text, attachments)
     return
   end
   local was_empty = M.is_empty(chat)

@@ -1,6 +1,6 @@
 -- The @mentions whose text only the editor has, and mentioning the current file. The daemon expands the rest.
-local config = require("agent-workbench.config")
-local windows = require("agent-workbench.windows")
+local config = require("agent-workbench.core.config")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -73,7 +73,7 @@ end
 function M.send_mention(call)
   local path = vim.fn.expand("%:p")
   if vim.bo.buftype ~= "" or path == "" then
-    require("agent-workbench.notify").info("Put the cursor in a file first.")
+    require("agent-workbench.ui.notify").info("Put the cursor in a file first.")
     return
   end
   local first, last, has_range = windows.take_lines()

@@ -1,7 +1,7 @@
 -- Earlier prompts, as a shell recalls its commands. Changes to any of them are kept until something is sent.
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 

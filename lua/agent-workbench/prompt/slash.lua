@@ -1,5 +1,5 @@
 -- The slash commands that the editor carries out. Any other goes to the agent.
-local actions = require("agent-workbench.actions")
+local actions = require("agent-workbench.core.actions")
 
 local M = {}
 

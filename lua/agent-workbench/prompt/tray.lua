@@ -1,7 +1,7 @@
 -- The list over the prompt: a notice, extensions' widgets, queued prompts and attachments.
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
 
 local M = {}
 

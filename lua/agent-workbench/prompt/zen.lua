@@ -1,6 +1,6 @@
 -- The prompt in a large window of its own.
 local layout = require("agent-workbench.chat.layout")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -1,5 +1,5 @@
 -- A command, tool call or question, as a float with a list of answers.
-local Menu = require("agent-workbench.menu")
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface

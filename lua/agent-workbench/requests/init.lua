@@ -1,9 +1,9 @@
 -- The pending requests, and when each is put in front of the user.
 local Chat = require("agent-workbench.chat")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local prompt = require("agent-workbench.prompt")
 
 local M = {}
@@ -26,7 +26,7 @@ local function open(entry)
   local request = entry.request
   local module = request.buffer == "edit" and "preview"
     or request.kind == "edit" and "proposal"
-    or request.form == "editor" and "editor"
+    or request.form == "editor" and "reply"
     or "choice"
   entry.surface = entry.surface or require("agent-workbench.requests." .. module).new(entry.request)
   entry.surface:show()
@@ -97,7 +97,7 @@ local function add(request)
   else
     present()
   end
-  require("agent-workbench.events").emit("AttentionRequested", request)
+  require("agent-workbench.core.events").emit("AttentionRequested", request)
 end
 
 ---@param id string
@@ -141,7 +141,7 @@ function M.attention()
     end
     -- A request makes sense only beside its conversation.
     daemon.ask("sessions.get", { session = entry.request.session }, function(session)
-      require("agent-workbench.chat.open").switch_to(session)
+      require("agent-workbench.session.open").switch_to(session)
       if vim.tbl_contains(pending, entry) then
         open(entry)
       end

@@ -35,7 +35,7 @@ end
 --- Adds a note on the cursor line or the selection, or edits the one there.
 function M.edit()
   local buf = vim.api.nvim_get_current_buf()
-  local first, last, was_visual = require("agent-workbench.windows").take_lines()
+  local first, last, was_visual = require("agent-workbench.ui.windows").take_lines()
   local existing = note_at(buf, first)
   if existing and not was_visual then
     first, last = existing.first, existing.last
@@ -77,7 +77,7 @@ function M.pick(bufs)
     end
   end
   if #items == 0 then
-    require("agent-workbench.notify").info("This proposal has no notes.")
+    require("agent-workbench.ui.notify").info("This proposal has no notes.")
     return
   end
   ---@param item { note: AgentWorkbench.Note }

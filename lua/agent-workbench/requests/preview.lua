@@ -2,7 +2,7 @@
 local Choice = require("agent-workbench.requests.choice")
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
-local hunks = require("agent-workbench.review.hunks")
+local hunks = require("agent-workbench.ui.hunks")
 
 local api = vim.api
 
@@ -82,7 +82,7 @@ function Preview:show_in_place(proposal)
   self:clear()
   self.buf = buf
   local line, above = draw(buf, proposal)
-  require("agent-workbench.editor.pointing").reveal(buf, line, 1, true)
+  require("agent-workbench.editor.reveal").reveal(buf, line, 1, true)
   -- Lines above the first of a buffer are out of sight until the window is scrolled.
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     vim.fn.win_execute(win, ("if line('w0') == 1 | call winrestview(#{topfill: %d}) | endif"):format(above))

@@ -1,13 +1,13 @@
 -- A proposed edit as a two-way diff, and the answers to it.
-local DiffTab = require("agent-workbench.diff_tab")
+local DiffTab = require("agent-workbench.ui.diff_tab")
 local Sides = require("agent-workbench.requests.sides")
-local bar = require("agent-workbench.highlights").bar
-local config = require("agent-workbench.config")
+local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
+local keys = require("agent-workbench.ui.keys")
 local notes = require("agent-workbench.requests.notes")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Proposal: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
@@ -105,7 +105,7 @@ function Proposal:bindings()
     end,
   }
   local bindings = {}
-  for _, option in ipairs(require("agent-workbench.options")) do
+  for _, option in ipairs(require("agent-workbench.core.options")) do
     local name = option.name:match("^diff%.keys%.(.*)")
     local modes = name == "edit_note" and { "n", "x" } or "n"
     bindings[#bindings + 1] = name

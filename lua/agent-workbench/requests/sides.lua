@@ -1,7 +1,7 @@
 -- The two buffers of a proposal: the file as it is, and the proposal, which the user may change.
 local notes = require("agent-workbench.requests.notes")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Sides
 ---@field bufs { before?: integer, after?: integer }
@@ -110,7 +110,7 @@ function Sides:rescue(sent)
   vim.cmd("tabnew")
   vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
   local words = ("Your unsaved version of the proposal for %s, which was not used"):format(vim.fs.basename(self.path))
-  windows.set_options(0, { winbar = require("agent-workbench.highlights").bar(" " .. words, "Warning") })
+  windows.set_options(0, { winbar = require("agent-workbench.ui.highlights").bar(" " .. words, "Warning") })
 end
 
 ---@param sent? string

@@ -1,8 +1,8 @@
 -- Staging, discarding, reverting and committing from a review.
-local Menu = require("agent-workbench.menu")
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
-local hunks = require("agent-workbench.review.hunks")
-local notify = require("agent-workbench.notify")
+local hunks = require("agent-workbench.ui.hunks")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
@@ -62,7 +62,7 @@ end
 ---@param panel AgentWorkbench.Panel
 function M.undo(panel)
   if panel.review.source.session then
-    require("agent-workbench.rewind").undo(panel.review.source.session)
+    require("agent-workbench.session.rewind").undo(panel.review.source.session)
   else
     daemon.ask("review.undo", { review = panel.review.id }, function(done)
       notify.info((done:gsub("%c", "?")))
@@ -83,7 +83,7 @@ function M.commit(panel)
     daemon.call("review.commit", { review = panel.review.id, message = message }, function(made, problem)
       callback(made, problem)
       if made then
-        notify.info(require("agent-workbench.text").fitted("Committed " .. made, vim.v.echospace - 20))
+        notify.info(require("agent-workbench.core.text").fitted("Committed " .. made, vim.v.echospace - 20))
       end
     end)
   end)

@@ -2,7 +2,7 @@
 local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
 local margin = require("agent-workbench.review.margin")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
@@ -14,7 +14,7 @@ end
 
 ---@param panel AgentWorkbench.Panel
 function M.add(panel)
-  local first, last = require("agent-workbench.windows").take_lines()
+  local first, last = require("agent-workbench.ui.windows").take_lines()
   local side = panel:side()
   if not side or not panel.texts then
     notify.info("A comment goes on lines of the diff.")
@@ -107,7 +107,7 @@ function M.browse(panel)
       local function call(method)
         daemon.call(method, { review = panel.review.id, comment = comment.id, resolved = not comment.resolved })
       end
-      require("agent-workbench.menu").offer(
+      require("agent-workbench.ui.menu").offer(
         comment.path .. " is no longer in this review",
         { { comment.quote, "Dim" }, { comment.text } },
         {
@@ -154,7 +154,7 @@ function M.send(panel)
     notify.info("This review has no open comments. a adds one.")
     return
   end
-  local layout, open = require("agent-workbench.chat.layout"), require("agent-workbench.chat.open")
+  local layout, open = require("agent-workbench.chat.layout"), require("agent-workbench.session.open")
   local session = panel.review.source.session
   panel:step_out()
   if session then

@@ -1,7 +1,7 @@
 -- A float for writing a comment or a commit message. Text that was not sent is there again next time.
-local keys = require("agent-workbench.keys")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -3,9 +3,9 @@ local Panel = require("agent-workbench.review.panel")
 local changes = require("agent-workbench.review.changes")
 local comments = require("agent-workbench.review.comments")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
+local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
-local turns = require("agent-workbench.turns")
+local turns = require("agent-workbench.session.turns")
 
 local M = {}
 
@@ -136,7 +136,7 @@ function M.open(source, cwd)
   daemon.ask("review.open", params, function(review)
     shown = open_panel()
     if shown and shown.review.id == review.id then
-      require("agent-workbench.windows").stop_insert()
+      require("agent-workbench.ui.windows").stop_insert()
       vim.api.nvim_set_current_win(shown.tab.right)
       shown:update(review)
       return

@@ -1,5 +1,5 @@
 -- The lines of a review's file list.
-local styled = require("agent-workbench.paint").styled
+local styled = require("agent-workbench.ui.paint").styled
 
 local M = {}
 

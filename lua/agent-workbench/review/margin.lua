@@ -1,5 +1,5 @@
 -- Draws a file's comments under their lines, with as much room on the other side so that the two stay level.
-local hunks = require("agent-workbench.review.hunks")
+local hunks = require("agent-workbench.ui.hunks")
 
 local api = vim.api
 local M = {}

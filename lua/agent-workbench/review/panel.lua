@@ -1,12 +1,12 @@
 -- The review surface: a list of files beside the diff of one of them. The daemon knows what a source means.
-local DiffTab = require("agent-workbench.diff_tab")
-local bar = require("agent-workbench.highlights").bar
+local DiffTab = require("agent-workbench.ui.diff_tab")
+local bar = require("agent-workbench.ui.highlights").bar
 local daemon = require("agent-workbench.daemon")
-local hunks = require("agent-workbench.review.hunks")
+local hunks = require("agent-workbench.ui.hunks")
 local list = require("agent-workbench.review.list")
 local margin = require("agent-workbench.review.margin")
-local paint = require("agent-workbench.paint")
-local windows = require("agent-workbench.windows")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 

@@ -1,6 +1,6 @@
 -- Choosing what to review.
 local daemon = require("agent-workbench.daemon")
-local turns = require("agent-workbench.turns")
+local turns = require("agent-workbench.session.turns")
 
 local M = {}
 

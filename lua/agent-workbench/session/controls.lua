@@ -1,9 +1,9 @@
 -- Commands that act on this tab's session.
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local prompt = require("agent-workbench.prompt")
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 
@@ -62,7 +62,7 @@ function M.session_stats()
         local because = recording.reason and ", because " .. recording.reason or ""
         table.insert(rows, "Changes   " .. recording.method .. because)
       end
-      require("agent-workbench.menu").offer(text.title_of(session), { { table.concat(rows, "\n") } }, {})
+      require("agent-workbench.ui.menu").offer(text.title_of(session), { { table.concat(rows, "\n") } }, {})
     end)
   end)
 end

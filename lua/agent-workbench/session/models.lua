@@ -1,8 +1,8 @@
 -- Choosing a model, a thinking level and a mode.
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 

@@ -1,14 +1,14 @@
 -- All sessions of all projects, under a line that filters them.
 local Chat = require("agent-workbench.chat")
 local daemon = require("agent-workbench.daemon")
-local focus = require("agent-workbench.focus")
-local keys = require("agent-workbench.keys")
+local focus = require("agent-workbench.ui.focus")
+local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
-local open = require("agent-workbench.chat.open")
-local paint = require("agent-workbench.paint")
-local rows = require("agent-workbench.session.rows")
-local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
+local open = require("agent-workbench.session.open")
+local paint = require("agent-workbench.ui.paint")
+local rows = require("agent-workbench.session.overview_rows")
+local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -1,7 +1,7 @@
 -- Searching all sessions.
 local daemon = require("agent-workbench.daemon")
-local notify = require("agent-workbench.notify")
-local text = require("agent-workbench.text")
+local notify = require("agent-workbench.ui.notify")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 
@@ -18,8 +18,8 @@ end
 local function open(match)
   if match then
     daemon.ask("sessions.get", { session = match.session }, function(session)
-      require("agent-workbench.chat.open").switch_to(session)
-      require("agent-workbench.chat.open").open_turn(match.session, match.turn)
+      require("agent-workbench.session.open").switch_to(session)
+      require("agent-workbench.session.open").open_turn(match.session, match.turn)
     end)
   end
 end

@@ -1,7 +1,7 @@
 -- Going on from any turn of the conversation, on any branch.
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 
@@ -29,19 +29,19 @@ end
 function M.tree()
   layout.with_chat(function(chat)
     if chat:is_busy() then
-      require("agent-workbench.notify").warn("A turn is running. Wait for it or abort it first.")
+      require("agent-workbench.ui.notify").warn("A turn is running. Wait for it or abort it first.")
       return
     end
     daemon.ask("tree.list", { session = chat.session.id }, function(nodes)
       if #nodes == 0 then
-        require("agent-workbench.notify").info("This session has no turn yet.")
+        require("agent-workbench.ui.notify").info("This session has no turn yet.")
         return
       end
       table.insert(nodes, 1, { title = "(the start)", depth = 0, active = true })
       vim.ui.select(nodes, { prompt = "Go on after", format_item = describe }, function(node)
         if node then
           local params = { session = chat.session.id, node = node.id, files = true, launch = daemon.launch() }
-          require("agent-workbench.rewind").offer("tree.go", params, choices_for)
+          require("agent-workbench.session.rewind").offer("tree.go", params, choices_for)
         end
       end)
     end)

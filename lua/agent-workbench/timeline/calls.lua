@@ -1,11 +1,11 @@
 -- Tool Calls: a row for each step up to the playhead.
-local bar = require("agent-workbench.highlights").bar
+local bar = require("agent-workbench.ui.highlights").bar
 local controls = require("agent-workbench.timeline.controls")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
 local playhead = require("agent-workbench.timeline.playhead")
 local slots = require("agent-workbench.timeline.slots")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = { name = "tool-calls" }

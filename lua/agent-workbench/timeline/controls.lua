@@ -1,6 +1,6 @@
 -- The playhead's buttons and keys, the same in every pane.
-local bar = require("agent-workbench.highlights").bar
-local config = require("agent-workbench.config")
+local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
 local playhead = require("agent-workbench.timeline.playhead")
 
 local M = {}

@@ -1,9 +1,9 @@
 -- Tool Info: the latest call up to the playhead that is neither a command nor about a file.
 local controls = require("agent-workbench.timeline.controls")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
 local slots = require("agent-workbench.timeline.slots")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = { name = "tool-info" }
 

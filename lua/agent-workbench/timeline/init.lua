@@ -31,7 +31,7 @@ local function with_timeline(act)
   if M.is_bench or is_showing and not require("agent-workbench.chat.layout").current() then
     run(playhead.session)
   else
-    require("agent-workbench.turns").with_session(run)
+    require("agent-workbench.session.turns").with_session(run)
   end
 end
 

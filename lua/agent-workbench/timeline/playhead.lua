@@ -98,7 +98,7 @@ function M.seek(to, kind)
 end
 
 function M.play()
-  local interval = require("agent-workbench.config").get("timeline.interval_ms")
+  local interval = require("agent-workbench.core.config").get("timeline.interval_ms")
   if M.session then
     daemon.call("timeline.play", { session = M.session, intervalMs = interval })
   end

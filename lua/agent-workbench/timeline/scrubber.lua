@@ -1,12 +1,12 @@
 -- One row with the playhead's buttons and a track.
 local controls = require("agent-workbench.timeline.controls")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
 local playhead = require("agent-workbench.timeline.playhead")
 local slots = require("agent-workbench.timeline.slots")
-local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
+local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 
 local M = { name = "scrubber" }
 
@@ -57,7 +57,7 @@ function M.draw()
   local title = at.title and at.step > 0 and ("turn %d: %s"):format(at.turn, at.title) or "No tool call yet."
   windows.set_options(
     win,
-    { statusline = " " .. require("agent-workbench.highlights").bar(text.fitted(title, 200)) .. "%<" }
+    { statusline = " " .. require("agent-workbench.ui.highlights").bar(text.fitted(title, 200)) .. "%<" }
   )
 end
 

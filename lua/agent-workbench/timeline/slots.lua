@@ -1,7 +1,7 @@
 -- Where the timeline's windows go: a sidebar on the left, a drawer beside it, and the scrubber under both.
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

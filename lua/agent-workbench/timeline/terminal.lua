@@ -1,11 +1,11 @@
 -- Agent Terminal: what the commands up to the playhead printed.
-local ansi = require("agent-workbench.worksheet.ansi")
+local ansi = require("agent-workbench.ui.ansi")
 local controls = require("agent-workbench.timeline.controls")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
 local playhead = require("agent-workbench.timeline.playhead")
 local slots = require("agent-workbench.timeline.slots")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = { name = "terminal" }

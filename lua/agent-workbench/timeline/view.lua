@@ -1,8 +1,8 @@
 -- Agent View: the latest file that was read or edited up to the playhead, as it was then.
-local bar = require("agent-workbench.highlights").bar
+local bar = require("agent-workbench.ui.highlights").bar
 local controls = require("agent-workbench.timeline.controls")
-local keys = require("agent-workbench.keys")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

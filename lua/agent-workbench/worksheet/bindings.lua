@@ -4,10 +4,10 @@ local cells = require("agent-workbench.worksheet.cells")
 local completion = require("agent-workbench.completion")
 local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
-local keys = require("agent-workbench.keys")
+local keys = require("agent-workbench.ui.keys")
 local requests = require("agent-workbench.requests")
 local secret = require("agent-workbench.worksheet.secret")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -1,8 +1,8 @@
 -- What can be done with the cell under the cursor, or from the input with the last one.
 local daemon = require("agent-workbench.daemon")
 local navigation = require("agent-workbench.chat.navigation")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 

@@ -1,8 +1,8 @@
 -- The worksheet's own terminal in a float, for programs that take the screen or read single keys.
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

@@ -1,5 +1,5 @@
 -- A fold for each finished cell. They are manual: a 'foldexpr' would run for every line of a flood.
-local paint = require("agent-workbench.paint")
+local paint = require("agent-workbench.ui.paint")
 
 local api = vim.api
 local M = {}

@@ -1,6 +1,6 @@
 -- Keeps editing in the input. What slips through is taken back.
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}

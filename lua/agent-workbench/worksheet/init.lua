@@ -2,14 +2,14 @@
 local Worksheet = require("agent-workbench.worksheet.view")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
 --- Shows it in the place of the prompt, and runs `command` in it.
 ---@param command? string
 function M.focus_terminal(command)
-  require("agent-workbench.chat.open").show()
+  require("agent-workbench.session.open").show()
   local view = assert(layout.current())
   local chat = view.chat
   if not chat.worksheet then
@@ -17,7 +17,7 @@ function M.focus_terminal(command)
     require("agent-workbench.worksheet.bindings").install(chat.worksheet)
   end
   layout.set_input(view, chat.worksheet.sheet.buf)
-  require("agent-workbench.windows").append()
+  require("agent-workbench.ui.windows").append()
   chat.worksheet:open()
   if command and command:find("%S") then
     chat.worksheet:enter(vim.trim(command), "command")

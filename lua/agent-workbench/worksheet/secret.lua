@@ -1,5 +1,5 @@
 -- While the program hides its input, typing moves to inputsecret(): no buffer, register or history then has it.
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 
 local M = {}
 

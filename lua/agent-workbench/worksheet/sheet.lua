@@ -1,8 +1,8 @@
 -- The worksheet's buffer: the daemon's lines, which no edit outlasts, and under them the input.
-local ansi = require("agent-workbench.worksheet.ansi")
+local ansi = require("agent-workbench.ui.ansi")
 local folds = require("agent-workbench.worksheet.folds")
-local paint = require("agent-workbench.paint")
-local windows = require("agent-workbench.windows")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 

@@ -1,11 +1,11 @@
 -- This editor's view of one worksheet: keeps its sheet in step with the daemon, and hands over what is entered.
 local Chat = require("agent-workbench.chat")
 local Sheet = require("agent-workbench.worksheet.sheet")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
-local notify = require("agent-workbench.notify")
-local paint = require("agent-workbench.paint")
+local notify = require("agent-workbench.ui.notify")
+local paint = require("agent-workbench.ui.paint")
 
 ---@class AgentWorkbench.Worksheet
 ---@field chat AgentWorkbench.Chat
@@ -31,7 +31,7 @@ end
 ---@return { columns: integer, rows: integer }
 function Worksheet:size()
   local win = vim.fn.win_findbuf(self.sheet.buf)[1] or 0
-  local columns = vim.fn.winwidth(win) - require("agent-workbench.worksheet.look").MARK_WIDTH
+  local columns = vim.fn.winwidth(win) - require("agent-workbench.worksheet.appearance").MARK_WIDTH
   return { columns = math.min(math.max(20, columns), 1000), rows = math.min(math.max(5, vim.fn.winheight(win)), 1000) }
 end
 

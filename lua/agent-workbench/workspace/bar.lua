@@ -1,7 +1,7 @@
 -- The workspaces as a tab line.
-local bar = require("agent-workbench.highlights").bar
-local config = require("agent-workbench.config")
-local text = require("agent-workbench.text")
+local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
+local text = require("agent-workbench.core.text")
 local workspace = require("agent-workbench.workspace")
 
 local M = {}

@@ -1,10 +1,10 @@
 -- A workspace is a tab with its own directory, buffers and sessions.
 local Chat = require("agent-workbench.chat")
-local buffers = require("agent-workbench.workspace.buffers")
-local config = require("agent-workbench.config")
-local notify = require("agent-workbench.notify")
-local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
+local buffers = require("agent-workbench.ui.tab_buffers")
+local config = require("agent-workbench.core.config")
+local notify = require("agent-workbench.ui.notify")
+local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
@@ -116,7 +116,7 @@ function M.new_workspace(directory)
   end
   open_tab(path)
   if config.get("auto_start_session") then
-    require("agent-workbench.chat.open").show()
+    require("agent-workbench.session.open").show()
   end
 end
 

@@ -1,13 +1,13 @@
 -- A column that lists workspaces with their sessions and buffers. It goes along from tab to tab.
 local Chat = require("agent-workbench.chat")
-local Menu = require("agent-workbench.menu")
-local config = require("agent-workbench.config")
-local keys = require("agent-workbench.keys")
+local Menu = require("agent-workbench.ui.menu")
+local config = require("agent-workbench.core.config")
+local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
-local paint = require("agent-workbench.paint")
-local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local paint = require("agent-workbench.ui.paint")
+local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 local workspace = require("agent-workbench.workspace")
 
 local api = vim.api
@@ -209,7 +209,7 @@ local KEYS = {
     "New session in this workspace",
     function(line)
       api.nvim_set_current_tabpage(line.tab)
-      require("agent-workbench.chat.open").new_session()
+      require("agent-workbench.session.open").new_session()
     end,
   },
   {

@@ -1,6 +1,6 @@
 -- Building a plain clone, as plugin managers make one.
 local discovery = require("agent-workbench.daemon.discovery")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 

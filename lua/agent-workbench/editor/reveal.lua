@@ -1,6 +1,6 @@
 -- Showing the user a place in a file, without taking the cursor or the window that they are in.
 local state = require("agent-workbench.editor.state")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
@@ -71,7 +71,7 @@ function M.highlight(buf, first, last, label)
   if first > count then
     error(("The buffer has only %d lines."):format(count), 0)
   end
-  require("agent-workbench.highlights").install()
+  require("agent-workbench.ui.highlights").install()
   api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
     end_row = math.min(last, count),
     hl_group = "AgentWorkbenchHighlight",

@@ -1,5 +1,5 @@
 -- What is typed after a command, as the arguments of its action.
-local actions = require("agent-workbench.actions")
+local actions = require("agent-workbench.core.actions")
 
 local M = {}
 
@@ -49,7 +49,9 @@ function M.run(action, call)
     -- The config may add agents.
     local form = turn and "turn=N" or word:find("^agent=.") and "agent=pi" or word
     if word == "turn=N" or not vim.tbl_contains(forms, form) then
-      require("agent-workbench.notify").error(('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", ")))
+      require("agent-workbench.ui.notify").error(
+        ('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", "))
+      )
       return
     end
     options[turn and "turn" or word:match("^%a+")] = turn or word:match("=(.*)") or true

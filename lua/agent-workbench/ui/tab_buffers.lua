@@ -1,5 +1,5 @@
 -- Which buffers belong to which tab. Those of other tabs are unlisted, so every buffer command and picker follows.
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 
 local api = vim.api
 local M = {}

@@ -1,6 +1,6 @@
 -- The lines of the overview.
-local styled = require("agent-workbench.paint").styled
-local text = require("agent-workbench.text")
+local styled = require("agent-workbench.ui.paint").styled
+local text = require("agent-workbench.core.text")
 
 local M = {}
 

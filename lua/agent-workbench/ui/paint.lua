@@ -1,6 +1,6 @@
 -- Draws style spans on the rows that are on screen. Only padding is kept for the others.
-local config = require("agent-workbench.config")
-local windows = require("agent-workbench.windows")
+local config = require("agent-workbench.core.config")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -140,7 +140,7 @@ function M.splice(buf, splice)
   pad(buf, splice.at, splice.lines)
 end
 
-require("agent-workbench.highlights").install()
+require("agent-workbench.ui.highlights").install()
 
 --- One line from texts, each perhaps with a style.
 ---@param pieces [string, string?][]

@@ -64,7 +64,7 @@ end
 ---@param whole integer
 ---@return integer
 function M.size(name, whole)
-  local value = require("agent-workbench.config").get(name)
+  local value = require("agent-workbench.core.config").get(name)
   return math.max(1, math.min(math.floor(value < 1 and value * whole or value), whole))
 end
 
@@ -83,7 +83,7 @@ function M.centred(width, height, title)
     width = width,
     height = height,
     style = "minimal",
-    border = require("agent-workbench.config").get("dialog.border"),
+    border = require("agent-workbench.core.config").get("dialog.border"),
     title = " " .. title:gsub("%c", " ") .. " ",
   }
 end

@@ -1,5 +1,5 @@
 -- Defines the commands, the <Plug> maps, and the few autocommands that are needed before any of them has run.
-local actions = require("agent-workbench.actions")
+local actions = require("agent-workbench.core.actions")
 
 local api = vim.api
 local group = api.nvim_create_augroup("agent-workbench", {})
@@ -11,10 +11,10 @@ local function define(action, name, desc)
   ---@param typed string
   ---@return string[]
   local function complete(typed)
-    return require("agent-workbench.arguments").complete(action, typed)
+    return require("agent-workbench.startup.arguments").complete(action, typed)
   end
   api.nvim_create_user_command(name, function(call)
-    require("agent-workbench.arguments").run(action, call)
+    require("agent-workbench.startup.arguments").run(action, call)
   end, {
     desc = desc,
     range = action.range,
@@ -62,6 +62,6 @@ api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
 api.nvim_create_autocmd("SessionLoadPost", {
   group = group,
   callback = function()
-    require("agent-workbench.restore").after_session()
+    require("agent-workbench.startup.restore").after_session()
   end,
 })

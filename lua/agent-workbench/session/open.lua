@@ -1,14 +1,14 @@
 -- Opening, hiding and choosing the chat.
 local Chat = require("agent-workbench.chat")
-local bindings = require("agent-workbench.chat.bindings")
+local bindings = require("agent-workbench.session.bindings")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local prompt = require("agent-workbench.prompt")
-local text = require("agent-workbench.text")
+local text = require("agent-workbench.core.text")
 local workspace = require("agent-workbench.workspace")
 
-require("agent-workbench.chat.upkeep")
+require("agent-workbench.chat.reconcile")
 
 local M = {}
 
@@ -55,7 +55,7 @@ function M.start(options, choose)
     local method = options and options.worktree and "worktree.create" or "sessions.create"
     daemon.call(method, {
       cwd = not (options and options.noproject) and cwd or nil,
-      agent = options and options.agent or require("agent-workbench.config").get("agent"),
+      agent = options and options.agent or require("agent-workbench.core.config").get("agent"),
       launch = daemon.launch(),
     }, function(session, problem)
       callback(session, problem)
@@ -155,7 +155,7 @@ function M.toggle_chat()
 end
 
 function M.toggle_layout()
-  local default = require("agent-workbench.config").get("layout.default")
+  local default = require("agent-workbench.core.config").get("layout.default")
   M.show({ layout = M.layout() ~= "float" and "float" or default ~= "float" and default or "buffer" })
 end
 
@@ -279,7 +279,7 @@ vim.api.nvim_create_autocmd("DirChanged", {
   group = vim.api.nvim_create_augroup("agent-workbench.directory", {}),
   pattern = { "global", "tabpage" },
   callback = function()
-    require("agent-workbench.chat.succession").follow_directory()
+    require("agent-workbench.session.replace").follow_directory()
   end,
 })
 

@@ -1,11 +1,11 @@
 -- Standing consent: a session's preset, its grants and roots, and the log of decisions.
-local Menu = require("agent-workbench.menu")
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
-local notify = require("agent-workbench.notify")
-local paint = require("agent-workbench.paint")
-local turns = require("agent-workbench.turns")
-local windows = require("agent-workbench.windows")
+local keys = require("agent-workbench.ui.keys")
+local notify = require("agent-workbench.ui.notify")
+local paint = require("agent-workbench.ui.paint")
+local turns = require("agent-workbench.session.turns")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 

@@ -6,7 +6,7 @@ local schema = {}
 --- The names that have options under them.
 ---@type table<string, boolean>
 local groups = {}
-for _, option in ipairs(require("agent-workbench.options")) do
+for _, option in ipairs(require("agent-workbench.core.options")) do
   schema[option.name] = option
   for dot in option.name:gmatch("()%.") do
     groups[option.name:sub(1, dot - 1)] = true
@@ -110,7 +110,7 @@ end
 
 function M.report()
   for _, problem in ipairs((M.review())) do
-    require("agent-workbench.notify").error(problem)
+    require("agent-workbench.ui.notify").error(problem)
   end
 end
 

@@ -1,5 +1,5 @@
 -- Stands in for a module of pi.nvim, unless another plugin has a module of that name.
-local own = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h") .. "/pi/"
+local own = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h") .. "/pi/"
 
 ---@param name string
 ---@param successor string

@@ -22,7 +22,7 @@ M.CLOSE = {
 ---@param modes? string|string[]
 ---@return AgentWorkbench.Binding
 function M.action(key, name, modes)
-  local actions = require("agent-workbench.actions")
+  local actions = require("agent-workbench.core.actions")
   local function run()
     actions.run(name)
   end
@@ -38,7 +38,9 @@ end
 function M.overlay(key, modes, desc, act)
   local function run()
     if not act() then
-      require("agent-workbench.windows").feed((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key)
+      require("agent-workbench.ui.windows").feed(
+        (vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key
+      )
     end
   end
   return { key = key, modes = modes, desc = desc, run = run }
@@ -92,7 +94,7 @@ local function show_help(bindings)
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
   vim.b[buf].agent_workbench_keys = true
-  local place = require("agent-workbench.windows").centred(width, #lines, "Keys")
+  local place = require("agent-workbench.ui.windows").centred(width, #lines, "Keys")
   place.zindex = 70
   local win = vim.api.nvim_open_win(buf, true, place)
   local function close()
@@ -113,7 +115,7 @@ function M.bind(buf, bindings, help_key)
       vim.keymap.set(key.modes, key.lhs, binding.run, { buffer = buf, nowait = true, desc = binding.desc })
     end
   end
-  if require("agent-workbench.config").get("tmux_navigation") then
+  if require("agent-workbench.core.config").get("tmux_navigation") then
     bind_window_moves(buf)
   end
   vim.keymap.set("n", help_key or "?", function()

@@ -2,8 +2,8 @@
 local Chat = require("agent-workbench.chat")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
-local open = require("agent-workbench.chat.open")
+local notify = require("agent-workbench.ui.notify")
+local open = require("agent-workbench.session.open")
 local prompt = require("agent-workbench.prompt")
 local workspace = require("agent-workbench.workspace")
 

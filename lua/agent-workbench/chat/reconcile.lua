@@ -1,9 +1,9 @@
 -- Keeps a chat's windows together and up to date through ordinary window and buffer commands.
 local Chat = require("agent-workbench.chat")
-local chrome = require("agent-workbench.chat.chrome")
+local chrome = require("agent-workbench.chat.appearance")
 local layout = require("agent-workbench.chat.layout")
 local placement = require("agent-workbench.chat.placement")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 

@@ -1,9 +1,9 @@
 -- How a chat's windows look: their options, sizes, title, state line and key hints.
-local bar = require("agent-workbench.highlights").bar
-local config = require("agent-workbench.config")
+local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
 local placement = require("agent-workbench.chat.placement")
 local state_line = require("agent-workbench.chat.state_line")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -18,7 +18,7 @@ function M.dress(view)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then
-    require("agent-workbench.worksheet.look").dress(worksheet, view.prompt_win)
+    require("agent-workbench.worksheet.appearance").dress(worksheet, view.prompt_win)
   end
   M.refresh(view)
   require("agent-workbench.chat.engine").attach(view.chat.history.buf)
@@ -85,13 +85,13 @@ end
 ---@param view AgentWorkbench.View
 function M.refresh(view)
   local session = view.chat.session
-  local title = require("agent-workbench.text").title_of(session)
+  local title = require("agent-workbench.core.text").title_of(session)
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
   local hints = can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
     or "<CR> send · <C-j> new line · @ files · / commands"
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then
-    hints = require("agent-workbench.worksheet.look").refresh(worksheet, view.prompt_win)
+    hints = require("agent-workbench.worksheet.appearance").refresh(worksheet, view.prompt_win)
   else
     local width = vim.api.nvim_win_get_width(view.prompt_win)
     windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })

@@ -1,7 +1,7 @@
 -- Finding the session and the turn that a command is about.
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 

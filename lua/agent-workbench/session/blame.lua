@@ -1,8 +1,8 @@
 -- From the line under the cursor to the turn that wrote it.
-local Menu = require("agent-workbench.menu")
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
-local notify = require("agent-workbench.notify")
-local windows = require("agent-workbench.windows")
+local notify = require("agent-workbench.ui.notify")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -12,7 +12,7 @@ local MAX_PROMPT_CHARACTERS = 400
 local function show(found)
   local when = os.date("%Y-%m-%d %H:%M", math.floor(found.at / 1000))
   local function open()
-    require("agent-workbench.chat.open").open_turn(found.session, not found.rewound and found.turn or nil)
+    require("agent-workbench.session.open").open_turn(found.session, not found.rewound and found.turn or nil)
   end
   Menu.offer(("Turn %d of session %s, %s"):format(found.turn, found.session:sub(1, 8), when), {
     { vim.fn.strcharpart(found.prompt, 0, MAX_PROMPT_CHARACTERS) },

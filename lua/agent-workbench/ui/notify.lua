@@ -15,7 +15,7 @@ end
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    local is_typing = vim.fn.mode() == "i" and require("agent-workbench.windows").is_in_input()
+    local is_typing = vim.fn.mode() == "i" and require("agent-workbench.ui.windows").is_in_input()
     local chat = is_typing
       and #message < 2 * vim.fn.winwidth(0)
       and not message:find("\n")
@@ -37,7 +37,7 @@ M.error = at(vim.log.levels.ERROR)
 ---@param session { name?: string, title: string }
 ---@param news string
 function M.about(level, session, news)
-  local text = require("agent-workbench.text")
+  local text = require("agent-workbench.core.text")
   local room = vim.v.echospace - #PREFIX
   local name = text.fitted(text.title_of(session), math.max(8, room - #news - 3))
   vim.cmd.redraw()

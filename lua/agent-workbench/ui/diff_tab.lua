@@ -1,7 +1,7 @@
 -- Two buffers side by side in Neovim's own diff mode, in a tab that goes when any of its windows does.
-local config = require("agent-workbench.config")
-local focus = require("agent-workbench.focus")
-local windows = require("agent-workbench.windows")
+local config = require("agent-workbench.core.config")
+local focus = require("agent-workbench.ui.focus")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 

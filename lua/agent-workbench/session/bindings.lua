@@ -1,12 +1,12 @@
 -- The keys and autocommands of a chat's two buffers.
 local Chat = require("agent-workbench.chat")
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
-local keys = require("agent-workbench.keys")
+local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
 local prompt = require("agent-workbench.prompt")
 local steps = require("agent-workbench.chat.steps")
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -45,7 +45,7 @@ local function bind_history(chat)
     require("agent-workbench.review").diff_review({ turn = history:turn_at_cursor() })
   end
   local function rewind()
-    require("agent-workbench.rewind").rewind()
+    require("agent-workbench.session.rewind").rewind()
   end
   keys.bind(history.buf, {
     { key = "D", desc = "Show what this turn changed", run = diff_turn },

@@ -1,6 +1,6 @@
 -- Unsent prompts on disk. Each is its own file, named for its workspace and Neovim process, so none replaces another.
 -- This is the editor's job, as a draft has to be safe while no daemon runs.
-local config = require("agent-workbench.config")
+local config = require("agent-workbench.core.config")
 
 local M = {}
 

@@ -31,7 +31,7 @@ local function add(name, command, desc, more)
   M.list[#M.list + 1], M.by_name[name] = action, action
 end
 
-module = "chat.open"
+module = "session.open"
 add("toggle", "", "Open the chat, or hide it", { takes = { "layout" } })
 add("show", nil, "Open the chat", { takes = { "layout" } })
 add("toggle_chat", "ToggleChat", "Hide or show the chat")
@@ -42,7 +42,7 @@ add("continue_session", "Continue", "Open this directory's newest session", { ta
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
 add("new_session", "NewSession", "Start another session", { takes = { "layout", "agent", "worktree", "noproject" } })
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
-module = "chat.succession"
+module = "session.replace"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
 add("fork_session", "Fork", "Go on in a copy of the session")
 
@@ -98,13 +98,13 @@ add("has_attention", nil, "Whether a request waits in a tab", { params = "[tab]"
 add("attention_total", nil, "How many requests wait in all", { query = true })
 add("attention_state", nil, "{ total_count, current_count, tabs = { { tab, count } } }", { query = true })
 
-module = "consent"
+module = "session.consent"
 add("set_preset", "Preset", "Choose what needs no asking", { takes = { "preset" } })
 add("grants", "Grants", "List the grants, and revoke one")
 add("decisions", "Decisions", "Show what was decided, and by what")
 add("roots", "Roots", "List or change the session's folders")
 
-module = "editor.pointing"
+module = "editor.reveal"
 add("clear_highlights", "ClearHighlights", "Remove what agents have highlighted")
 module = "review"
 add("review", "Review", "Review the working tree, or another source", {
@@ -112,10 +112,10 @@ add("review", "Review", "Review the working tree, or another source", {
   words = { "working", "staged", "branch", "pr", "commits", "commit", "range", "patch", "git", "session", "turn" },
 })
 add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
-module = "rewind"
+module = "session.rewind"
 add("rewind", "Rewind", "Go back to before a turn, after a preview", { takes = { "turn", "undo" } })
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
-module = "blame"
+module = "session.blame"
 add("blame", "Blame", "Show the turn that wrote this line")
 
 module = "prompt.mentions"
@@ -156,7 +156,7 @@ add("workspace_tabline", nil, "The workspace bar, as a value for 'tabline'", { q
 module = "workspace.sidebar"
 add("workspace_sidebar", "WorkspaceSidebar", "Show or hide workspaces with their sessions and buffers")
 
-module = "build"
+module = "daemon.build"
 add("build", "Build", "Install the daemon's packages and build it, in the background")
 
 --- How each option is written after a command. A bare name stands for true, and a value needs no name.

@@ -1,8 +1,8 @@
 -- A question whose reply is a text of many lines.
 local daemon = require("agent-workbench.daemon")
-local focus = require("agent-workbench.focus")
-local keys = require("agent-workbench.keys")
-local windows = require("agent-workbench.windows")
+local focus = require("agent-workbench.ui.focus")
+local keys = require("agent-workbench.ui.keys")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 

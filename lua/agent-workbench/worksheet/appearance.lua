@@ -1,8 +1,8 @@
 -- How the prompt's window looks while it shows the worksheet.
-local bar = require("agent-workbench.highlights").bar
-local paint = require("agent-workbench.paint")
-local text = require("agent-workbench.text")
-local windows = require("agent-workbench.windows")
+local bar = require("agent-workbench.ui.highlights").bar
+local paint = require("agent-workbench.ui.paint")
+local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -77,7 +77,7 @@ function M.refresh(worksheet, win)
       bar(directory, "Dim"),
       agent or ""
     ),
-    statuscolumn = ("%%{%%v:lua.require'agent-workbench.worksheet.look'.mark('%s')%%}"):format(
+    statuscolumn = ("%%{%%v:lua.require'agent-workbench.worksheet.appearance'.mark('%s')%%}"):format(
       worksheet:is_running() and "›" or "❯"
     ),
   })

@@ -1,5 +1,5 @@
 -- Takes the user to a panel, and back to where they were.
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- :mksession keeps only the names of our buffers. This puts the sessions back into their windows.
-local windows = require("agent-workbench.windows")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
@@ -25,7 +25,7 @@ local function restore()
   end
   for _, saved in ipairs(chats) do
     if vim.fn.win_gotoid(saved.win) == 1 or pcall(api.nvim_set_current_tabpage, saved.tab) then
-      local chat = require("agent-workbench.chat.open").chat_of(saved.id)
+      local chat = require("agent-workbench.session.open").chat_of(saved.id)
       require("agent-workbench.chat.layout").open(chat, saved.kind, true)
     end
   end

@@ -1,8 +1,8 @@
 -- A float that says something and offers a list of answers.
-local focus = require("agent-workbench.focus")
-local keys = require("agent-workbench.keys")
-local paint = require("agent-workbench.paint")
-local windows = require("agent-workbench.windows")
+local focus = require("agent-workbench.ui.focus")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 
@@ -85,7 +85,7 @@ function Menu.open(spec)
     width = width,
     height = 1,
     style = "minimal",
-    border = require("agent-workbench.config").get("dialog.border"),
+    border = require("agent-workbench.core.config").get("dialog.border"),
     title = " " .. spec.title:gsub("%c", " ") .. " ",
     zindex = 60,
   })

@@ -1,11 +1,11 @@
 -- Rewind, undo and merge: each shows its plan, and goes ahead only when told to.
 local Chat = require("agent-workbench.chat")
-local Menu = require("agent-workbench.menu")
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
-local notify = require("agent-workbench.notify")
+local notify = require("agent-workbench.ui.notify")
 local prompt = require("agent-workbench.prompt")
-local turns = require("agent-workbench.turns")
-local windows = require("agent-workbench.windows")
+local turns = require("agent-workbench.session.turns")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -41,7 +41,7 @@ local function pass_prompt(plan)
   if plan.prompt and chat then
     prompt.restore(chat, plan.prompt)
   elseif plan.prompt then
-    require("agent-workbench.prompt.drafts").leave(vim.fn.getcwd(), plan.prompt)
+    require("agent-workbench.chat.drafts").leave(vim.fn.getcwd(), plan.prompt)
   end
   returned[plan.session] = plan.prompt or returned[plan.session]
 end
