@@ -1,18 +1,20 @@
 -- The public API: `setup`, and one function for each entry of the action table.
 local actions = require("agent-workbench.core.actions")
 
+require("agent-workbench.startup.install")
+
 ---@class AgentWorkbench
----@field _options table As given to `setup`.
 ---@field [string] function
-local M = { _options = {} }
+local M = {}
 
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
-  require("agent-workbench.startup.install")
-  M._options = options or {}
+  require("agent-workbench.core.user_options").given = options or {}
   -- Checked later, to keep the schema out of Neovim's start-up.
   vim.schedule(function()
-    require("agent-workbench.core.config").report()
+    for _, problem in ipairs((require("agent-workbench.core.config").review())) do
+      require("agent-workbench.ui.notify").error(problem)
+    end
   end)
   if options and options.auto_start_session == true then
     local show = vim.schedule_wrap(function()

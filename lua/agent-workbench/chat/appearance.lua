@@ -18,7 +18,7 @@ function M.dress(view)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then
-    require("agent-workbench.worksheet.appearance").dress(worksheet, view.prompt_win)
+    worksheet:style_window(view.prompt_win)
   end
   M.refresh(view)
   require("agent-workbench.chat.engine").attach(view.chat.history.buf)
@@ -46,11 +46,8 @@ end
 function M.fit(view)
   local api, chat = vim.api, view.chat
   local height = input_height(view)
-  local rows = math.min(
-    require("agent-workbench.prompt.tray").fill(chat, api.nvim_win_get_width(view.prompt_win)),
-    MAX_TRAY_HEIGHT,
-    math.floor(vim.o.lines / 6)
-  )
+  local rows =
+    math.min(chat.fill_tray(api.nvim_win_get_width(view.prompt_win)), MAX_TRAY_HEIGHT, math.floor(vim.o.lines / 6))
   local history, prompt, tray = placement.floats(height, rows)
   local has_tray = view.tray_win ~= nil and api.nvim_win_is_valid(view.tray_win)
   if has_tray and rows == 0 then
@@ -63,7 +60,7 @@ function M.fit(view)
     local place = view.kind == "float" and tray or { split = "below", win = view.history_win, height = rows }
     view.tray_win = api.nvim_open_win(chat.tray, false, place)
     windows.set_options(view.tray_win, windows.PLAIN)
-    local hints = view.kind == "float" and "" or [[ %{v:lua.require'agent-workbench.prompt.tray'.hints()}%<]]
+    local hints = view.kind == "float" and "" or vim.b[chat.tray].agent_workbench_statusline
     windows.set_options(
       view.tray_win,
       { wrap = false, winfixheight = true, winfixbuf = true, winbar = "", statusline = hints }
@@ -91,7 +88,7 @@ function M.refresh(view)
     or "<CR> send · <C-j> new line · @ files · / commands"
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then
-    hints = require("agent-workbench.worksheet.appearance").refresh(worksheet, view.prompt_win)
+    hints = worksheet:refresh_window(view.prompt_win)
   else
     local width = vim.api.nvim_win_get_width(view.prompt_win)
     windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })

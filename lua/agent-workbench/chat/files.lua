@@ -61,7 +61,7 @@ end
 function M.goto_file_under_cursor()
   local chat = Chat.of_buffer(0)
   local worksheet = chat and chat:worksheet_in(api.nvim_get_current_buf())
-  local roots = worksheet and require("agent-workbench.worksheet.cells").directories(worksheet)
+  local roots = worksheet and worksheet:directories()
     or { chat and chat.session and chat.session.cwd or vim.fn.getcwd() }
   for _, reference in ipairs(candidates()) do
     local bare = reference:gsub("[.:!?]+$", "")

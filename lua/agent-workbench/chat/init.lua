@@ -1,5 +1,6 @@
 -- A chat: the two buffers through which this editor shows one session.
 local History = require("agent-workbench.chat.history")
+local Signal = require("agent-workbench.core.signal")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local drafts = require("agent-workbench.chat.drafts")
@@ -26,6 +27,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field sent_at? integer
 ---@field files string[] What the session changed, kept at hand for `changed_files()`.
 ---@field tray? integer The buffer that lists widgets, the queue and attachments.
+---@field fill_tray fun(width: integer): integer Set by the prompt. It updates the tray, and returns its number of rows.
 ---@field worksheet? AgentWorkbench.Worksheet
 ---@field blocks table<string, boolean> The widgets that `on_widget` has turned into blocks.
 ---@field place? table Where the history was being read when it was hidden.
@@ -46,6 +48,9 @@ Chat.all = {}
 --- Set by whoever shows chats.
 ---@type fun(chat: AgentWorkbench.Chat)
 Chat.on_change = function() end
+
+--- Fires with a chat once it has found its session.
+Chat.attached = Signal.new()
 
 ---@param find AgentWorkbench.Finder
 ---@return AgentWorkbench.Chat
@@ -90,8 +95,9 @@ function Chat.of_session(id)
 end
 
 --- Calls back once the chat has its session, or with the reason why it has none.
----@param callback fun(problem?: string)
+---@param callback? fun(problem?: string)
 function Chat:attach(callback)
+  callback = callback or function() end
   if self.session then
     callback()
     return
@@ -108,6 +114,7 @@ function Chat:attach(callback)
     elseif Chat.all[self.history.buf] then
       self.session = session
       self:load()
+      Chat.attached:emit(self)
     end
     for _, each in ipairs(waiting) do
       each(problem or (not self.session and "The chat was closed." or nil))
@@ -258,6 +265,22 @@ function Chat:close()
   end
   events.emit("SessionClosed", self.session)
 end
+
+function notify.show_inline(message, style)
+  local is_typing = vim.fn.mode() == "i" and windows.is_in_input()
+  local is_short = #message < 2 * vim.fn.winwidth(0) and not message:find("\n")
+  local chat = is_typing and is_short and Chat.of_buffer(0)
+  if chat then
+    chat:tell(message, style)
+  end
+  return chat and true or false
+end
+
+require("agent-workbench.daemon.build").succeeded:listen(function()
+  for _, chat in pairs(Chat.all) do
+    chat:attach()
+  end
+end)
 
 daemon.on("history.changed", function(changed)
   local chat = Chat.of_session(changed.session)

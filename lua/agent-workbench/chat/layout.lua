@@ -179,4 +179,9 @@ function M.with_chat(act)
   end)
 end
 
+require("agent-workbench.editor.state").covered_buffer = function()
+  local view = M.current()
+  return view and view.covered
+end
+
 return M

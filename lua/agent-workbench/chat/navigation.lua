@@ -1,4 +1,5 @@
 -- Moving in the chat, and choosing how much of it shows.
+local actions = require("agent-workbench.core.actions")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
@@ -13,13 +14,13 @@ function M.focus_chat_prompt()
   if view then
     layout.set_input(view, view.chat.prompt)
   end
-  require("agent-workbench.session.open").show()
+  actions.run("show")
 end
 
 ---@param name "history_win"|"tray_win"
 local function focus(name)
   if not layout.is_intact(layout.current()) then
-    require("agent-workbench.session.open").show()
+    actions.run("show")
   end
   local win = assert(layout.current())[name]
   if win and api.nvim_win_is_valid(win) then

@@ -1,4 +1,5 @@
 -- The line over the prompt.
+local actions = require("agent-workbench.core.actions")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
@@ -102,7 +103,7 @@ function COMPONENTS.compaction(session)
 end
 
 function COMPONENTS.attention(session)
-  local others = require("agent-workbench.requests").attention_total() - (session.status == "attention" and 1 or 0)
+  local others = actions.run("attention_total") - (session.status == "attention" and 1 or 0)
   return others > 0 and others .. " more waiting", "Warning"
 end
 

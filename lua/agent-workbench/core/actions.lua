@@ -170,7 +170,7 @@ M.ARGUMENTS = {
   worktree = { "worktree" },
 }
 
---- Nothing else of the plugin loads until an action runs.
+--- Runs an action, and loads its module if this is the first use. A lower layer reaches a higher one only this way.
 ---@param name string
 ---@param ... any
 ---@return any

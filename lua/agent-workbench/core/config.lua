@@ -1,4 +1,6 @@
 -- The user's options, read by dotted name.
+local user_options = require("agent-workbench.core.user_options")
+
 local M = {}
 
 ---@type table<string, AgentWorkbench.Option>
@@ -12,8 +14,6 @@ for _, option in ipairs(require("agent-workbench.core.options")) do
     groups[option.name:sub(1, dot - 1)] = true
   end
 end
-
-local plugin = require("agent-workbench")
 
 ---@param value any
 ---@return boolean
@@ -103,22 +103,16 @@ function M.review()
       end
     end
   end
-  walk(plugin._options, "")
+  walk(user_options.given, "")
   table.sort(unused)
   return problems, unused
-end
-
-function M.report()
-  for _, problem in ipairs((M.review())) do
-    require("agent-workbench.ui.notify").error(problem)
-  end
 end
 
 ---@param name string
 ---@return any
 function M.get(name)
   ---@type any
-  local value = plugin._options
+  local value = user_options.given
   for key in name:gmatch("[^.]+") do
     if type(value) ~= "table" then
       -- `group = false` is short for `group = { enabled = false }`.

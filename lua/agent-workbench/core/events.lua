@@ -3,6 +3,7 @@ local M = {}
 
 M.NAMES = {
   AttentionRequested = "A request was opened; data is the request",
+  Connected = "The plugin has connected to the daemon, for the first time or again",
   FilesChanged = "An agent or a rewind changed files; data has session and paths",
   SessionChanged = "A session that is open here changed; data is the session",
   SessionClosed = "Its chat was closed; data is the session",
@@ -11,7 +12,7 @@ M.NAMES = {
 }
 
 ---@param name string
----@param data any
+---@param data? any
 function M.emit(name, data)
   assert(M.NAMES[name], name)
   vim.api.nvim_exec_autocmds("User", { pattern = "AgentWorkbench" .. name, data = data, modeline = false })

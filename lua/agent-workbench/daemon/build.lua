@@ -1,8 +1,12 @@
 -- Building a plain clone, as plugin managers make one.
+local Signal = require("agent-workbench.core.signal")
 local discovery = require("agent-workbench.daemon.discovery")
 local notify = require("agent-workbench.ui.notify")
 
 local M = {}
+
+--- Fires when a build has succeeded, so that a daemon can now be started.
+M.succeeded = Signal.new()
 
 local setup = discovery.root .. "/scripts/setup"
 local is_building, is_checked = false, false
@@ -46,9 +50,7 @@ function M.build()
       is_building = false
       if ended.code == 0 then
         notify.info("Built.")
-        for _, chat in pairs(require("agent-workbench.chat").all) do
-          chat:attach(require("agent-workbench.requests").offer)
-        end
+        M.succeeded:emit()
       else
         notify.error("The build failed:\n" .. vim.trim(ended.stderr):sub(-1500))
       end

@@ -47,7 +47,7 @@ local function finish_connecting(problem)
   local calls = waiting
   waiting, connecting = {}, false
   if connection then
-    require("agent-workbench.editor")
+    require("agent-workbench.core.events").emit("Connected")
     M.call("daemon.watch", {})
     if config.get("debug") then
       M.call("daemon.debug", { enabled = true })

@@ -2,38 +2,15 @@
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
+local report = require("agent-workbench.editor.report")
 local state = require("agent-workbench.editor.state")
 local unsaved = require("agent-workbench.editor.unsaved")
 
 local api = vim.api
-local M = {}
 
-local DEBOUNCE_MS, HEARTBEAT_MS = 150, 5000
+local HEARTBEAT_MS = 5000
 
-local debounce, heartbeat = assert(vim.uv.new_timer()), assert(vim.uv.new_timer())
-
-local function report()
-  if daemon.is_connected() then
-    daemon.tell("editor.report", { state = state.snapshot() })
-  end
-end
-
-local function report_soon()
-  if not debounce:is_active() then
-    debounce:start(DEBOUNCE_MS, 0, vim.schedule_wrap(report))
-  end
-end
-
----@param buf integer
----@param session? string
-function M.merge(buf, session)
-  report()
-  daemon.call("editor.merge", { path = buffers.path(buf), session = session }, function(_, problem)
-    if problem then
-      notify.warn(problem)
-    end
-  end)
-end
+local heartbeat = assert(vim.uv.new_timer())
 
 ---@param changed { session?: string, paths: string[] }
 local function follow_files(changed)
@@ -48,7 +25,7 @@ local function follow_files(changed)
       if not vim.uv.fs_stat(name) then
         notify.warn(short .. " was deleted; its buffer is kept.")
       elseif vim.bo[buf].modified and unsaved.can_merge(buf) then
-        M.merge(buf, changed.session)
+        report.request_merge(buf, changed.session)
       elseif vim.bo[buf].modified then
         notify.warn(short .. " changed on disk; your unsaved text is kept.")
       elseif mode then
@@ -70,7 +47,7 @@ local function answer(call)
   end
   local ok, result = pcall(require("agent-workbench.editor.calls")[call.method], call.params)
   -- Ahead of the reply, so that the next call finds what this one did.
-  report()
+  report.now()
   daemon.tell("editor.reply", { call = call.call, [ok and "result" or "error"] = result })
 end
 
@@ -87,12 +64,12 @@ on({ "BufReadPost", "BufNewFile", "BufWritePost" }, function(event)
   if event.event ~= "BufWritePost" or event.match == api.nvim_buf_get_name(event.buf) then
     buffers.forget_path(event.buf)
     unsaved.note(event.buf)
-    vim.schedule(report)
+    vim.schedule(report.now)
   end
 end)
 on({ "BufUnload", "BufFilePost" }, function(event)
   unsaved.forget(event.buf)
-  report_soon()
+  report.soon()
 end)
 on("ModeChanged", state.keep_selection, "[vV\22]*:[^vV\22]*")
 on("WinLeave", function()
@@ -100,11 +77,11 @@ on("WinLeave", function()
 end)
 on(
   { "CursorMoved", "CursorMovedI", "ModeChanged", "BufEnter", "WinEnter", "TextChanged", "DirChanged", "FocusGained" },
-  report_soon
+  report.soon
 )
 on("WinScrolled", function()
   if buffers.is_file(api.nvim_get_current_buf()) then
-    report_soon()
+    report.soon()
   end
 end)
 
@@ -112,11 +89,7 @@ for _, buf in ipairs(buffers.all()) do
   unsaved.adopt(buf)
 end
 state.recall_selection()
-heartbeat:start(HEARTBEAT_MS, HEARTBEAT_MS, vim.schedule_wrap(report))
-daemon.on("connected", report)
--- Conflicts and proposals for these buffers are announced, also with no chat open.
-require("agent-workbench.requests")
+heartbeat:start(HEARTBEAT_MS, HEARTBEAT_MS, vim.schedule_wrap(report.now))
+daemon.on("connected", report.now)
 daemon.on("editor.call", answer)
 daemon.on("files.changed", follow_files)
-
-return M

@@ -7,6 +7,14 @@ local M = {}
 
 local MAX_SELECTION = 2000
 
+--- Set by the chat. It returns the buffer whose window this tab's chat has taken.
+---@type fun(): integer?
+M.covered_buffer = function() end
+
+--- Set by the timeline. It returns the step that the user is looking at.
+---@type fun(): AgentWorkbench.Playhead?
+M.playhead = function() end
+
 ---@type table?
 local last_selection
 ---@type integer?
@@ -92,8 +100,8 @@ local function current()
       latest = info
     end
   end
-  local view = package.loaded["agent-workbench.chat.layout"] and require("agent-workbench.chat.layout").current()
-  latest = view and view.covered and buffers.is_file(view.covered) and vim.fn.getbufinfo(view.covered)[1] or latest
+  local covered = M.covered_buffer()
+  latest = covered and buffers.is_file(covered) and vim.fn.getbufinfo(covered)[1] or latest
   local left_at = latest and api.nvim_buf_get_mark(latest.bufnr, '"')
   return latest
     and {
@@ -118,8 +126,7 @@ function M.snapshot()
   local active = mode:find("^[vV\22]") and selection(vim.fn.getpos("v"), vim.fn.getpos("."), mode) or nil
   local state = { cwd = vim.fn.getcwd(), mode = mode, current = current(), files = {}, windows = {}, panels = {} }
   state.focus = kind_of(api.nvim_get_current_win())
-  local timeline = package.loaded["agent-workbench.timeline.playhead"]
-  state.playhead = timeline and timeline.at
+  state.playhead = M.playhead()
   state.selection = (active or last_selection)
     and vim.tbl_extend("error", active or last_selection, { active = active ~= nil })
   for _, buf in ipairs(buffers.all()) do

@@ -129,7 +129,7 @@ local function accept_disk(buf)
   end
   vim.bo[buf].modified = buffers.text(buf) ~= read or not vim.deep_equal(format_of(buf), known[buf].format)
   if read and read ~= sides.disk then
-    require("agent-workbench.editor").merge(buf)
+    require("agent-workbench.editor.report").request_merge(buf)
   end
 end
 

@@ -1,10 +1,10 @@
 -- The keys and autocommands of a prompt buffer.
+local actions = require("agent-workbench.core.actions")
 local completion = require("agent-workbench.completion")
 local config = require("agent-workbench.core.config")
 local keys = require("agent-workbench.ui.keys")
 local prompt = require("agent-workbench.prompt")
 local recall = require("agent-workbench.prompt.recall")
-local requests = require("agent-workbench.requests")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -23,7 +23,7 @@ function M.install(chat, escape)
       elseif not prompt.is_empty(chat) or #chat.attachments > 0 then
         prompt.send(chat, follow_up)
       elseif chat.session and chat.session.status == "attention" then
-        requests.attention()
+        actions.run("attention")
       end
     end
   end
@@ -39,7 +39,7 @@ function M.install(chat, escape)
   ---@return boolean?
   local function overview()
     if windows.text(chat.prompt) == "" then
-      require("agent-workbench.session.overview").glance()
+      actions.run("sessions", { from_prompt = true })
       return true
     end
   end
@@ -80,7 +80,9 @@ function M.install(chat, escape)
       completion.follow()
     end,
   })
-  vim.api.nvim_create_autocmd("BufEnter", { buffer = chat.prompt, callback = vim.schedule_wrap(requests.offer) })
+  function chat.fill_tray(width)
+    return require("agent-workbench.prompt.tray").fill(chat, width)
+  end
   require("agent-workbench.prompt.images").catch_drops()
   completion.install(chat.prompt, require("agent-workbench.prompt.completion").completer(chat), true)
 end

@@ -1,5 +1,6 @@
 -- Attaching images: from a path, the clipboard, or a drop.
 local Chat = require("agent-workbench.chat")
+local actions = require("agent-workbench.core.actions")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -20,7 +21,7 @@ local CLIPBOARD_PROGRAMS = {
 ---@param source { name: string, path?: string, base64?: string }
 local function attach(source)
   if not layout.is_intact(layout.current()) then
-    require("agent-workbench.session.open").show()
+    actions.run("show")
   end
   local chat = assert(layout.current()).chat
   local options = { maxPixels = UNSCALED_PIXELS }

@@ -1,5 +1,6 @@
 -- Sending the prompt, and ending a turn from it.
 local Chat = require("agent-workbench.chat")
+local actions = require("agent-workbench.core.actions")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
@@ -97,7 +98,7 @@ function M.send(chat, follow_up)
     windows.append()
   end
   if vim.startswith(text, "!!") then
-    require("agent-workbench.worksheet").focus_terminal(text:sub(3))
+    actions.run("focus_terminal", text:sub(3))
   elseif text:find("^!%s*%S") then
     M.submit(chat, { text = text, kind = "shell" })
   elseif not require("agent-workbench.prompt.slash").run(text) then

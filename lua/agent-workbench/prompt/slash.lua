@@ -40,7 +40,7 @@ function M.run(text)
   if not name or rest ~= "" and not actions.by_name[name].text then
     return false
   elseif name == "sessions" then
-    require("agent-workbench.session.overview").glance()
+    actions.run(name, { from_prompt = true })
   else
     actions.run(name, rest ~= "" and rest or nil)
   end

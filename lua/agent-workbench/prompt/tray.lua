@@ -63,6 +63,7 @@ end
 local function create(chat)
   chat.tray = paint.buffer("attachments", {})
   vim.bo[chat.tray].bufhidden = "hide"
+  vim.b[chat.tray].agent_workbench_statusline = [[ %{v:lua.require'agent-workbench.prompt.tray'.hints()}%<]]
   local function drop()
     take(chat, false)
   end

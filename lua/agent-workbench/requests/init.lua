@@ -24,11 +24,11 @@ local pending = {}
 ---@param entry { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }
 local function open(entry)
   local request = entry.request
-  local module = request.buffer == "edit" and "preview"
-    or request.kind == "edit" and "proposal"
-    or request.form == "editor" and "reply"
-    or "choice"
-  entry.surface = entry.surface or require("agent-workbench.requests." .. module).new(entry.request)
+  local Surface = request.buffer == "edit" and require("agent-workbench.requests.preview")
+    or request.kind == "edit" and require("agent-workbench.requests.proposal")
+    or request.form == "editor" and require("agent-workbench.requests.reply")
+    or require("agent-workbench.requests.choice")
+  entry.surface = entry.surface or Surface.new(entry.request)
   entry.surface:show()
 end
 
@@ -181,6 +181,16 @@ function M.attention_state()
   end, vim.api.nvim_list_tabpages())
   return { total_count = #pending, current_count = M.attention_count(), tabs = tabs }
 end
+
+Chat.attached:listen(M.offer)
+vim.api.nvim_create_autocmd("BufEnter", {
+  group = vim.api.nvim_create_augroup("agent-workbench.requests", {}),
+  callback = function()
+    if pending[1] then
+      vim.schedule(M.offer)
+    end
+  end,
+})
 
 daemon.on("request.opened", add)
 daemon.on("request.closed", function(closed)

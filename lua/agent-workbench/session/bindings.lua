@@ -1,5 +1,6 @@
 -- The keys and autocommands of a chat's two buffers.
 local Chat = require("agent-workbench.chat")
+local actions = require("agent-workbench.core.actions")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
@@ -42,10 +43,10 @@ local function bind_history(chat)
     layout.open(chat)
   end
   local function diff_turn()
-    require("agent-workbench.review").diff_review({ turn = history:turn_at_cursor() })
+    actions.run("diff_review", { turn = history:turn_at_cursor() })
   end
   local function rewind()
-    require("agent-workbench.session.rewind").rewind()
+    actions.run("rewind")
   end
   keys.bind(history.buf, {
     { key = "D", desc = "Show what this turn changed", run = diff_turn },

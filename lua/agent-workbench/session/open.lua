@@ -96,7 +96,7 @@ function M.start(options, choose)
     end)
   end)
   bindings.install(chat)
-  chat:attach(require("agent-workbench.requests").offer)
+  chat:attach()
   if options and options.draft then
     prompt.restore(chat, options.draft)
   end
@@ -237,7 +237,7 @@ function M.chat_of(id)
     daemon.call("sessions.get", { session = id }, callback)
   end)
   bindings.install(chat)
-  chat:attach(require("agent-workbench.requests").offer)
+  chat:attach()
   return chat
 end
 
@@ -275,12 +275,37 @@ function M.open_turn(id, turn)
   end)
 end
 
+--- Gives the tab a session of its new directory after :cd or :tcd.
+--- A busy session is left where it is. An idle one stays among the tab's buffers, unless it was never used.
+local function follow_directory()
+  local view, cwd = layout.current(), vim.fn.getcwd(-1, 0)
+  if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
+    return
+  elseif view.chat.session and view.chat:is_busy() then
+    vim.schedule_wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
+  elseif layout.is_intact(view) then
+    local was_in_chat = Chat.of_buffer(0) ~= nil
+    local old = view.chat
+    vim.schedule(function()
+      local kept = workspace.chat_in(cwd)
+      if kept then
+        layout.open(kept, nil, not was_in_chat)
+      else
+        M.start({ stay = not was_in_chat })
+      end
+      if old.session and old.session.title == "" and not old.session.name then
+        layout.dismiss(old)
+      end
+    end)
+  else
+    layout.forget()
+  end
+end
+
 vim.api.nvim_create_autocmd("DirChanged", {
   group = vim.api.nvim_create_augroup("agent-workbench.directory", {}),
   pattern = { "global", "tabpage" },
-  callback = function()
-    require("agent-workbench.session.replace").follow_directory()
-  end,
+  callback = follow_directory,
 })
 
 return M

@@ -227,13 +227,10 @@ local function show(closes_on_escape)
   windows.append()
 end
 
-function M.sessions()
-  show()
-end
-
---- From the prompt, to which one <Esc> returns.
-function M.glance()
-  show(true)
+--- With `from_prompt`, a single <Esc> closes the overview and returns to the prompt.
+---@param options? { from_prompt?: boolean }
+function M.sessions(options)
+  show(options and options.from_prompt)
 end
 
 return M

@@ -59,6 +59,17 @@ api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
   end,
 })
 
+-- Agents can use this editor, and requests about its buffers are announced, even while no chat is open.
+api.nvim_create_autocmd("User", {
+  group = group,
+  pattern = "AgentWorkbenchConnected",
+  nested = true,
+  callback = function()
+    require("agent-workbench.editor")
+    require("agent-workbench.requests")
+  end,
+})
+
 api.nvim_create_autocmd("SessionLoadPost", {
   group = group,
   callback = function()

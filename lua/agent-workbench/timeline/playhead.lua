@@ -104,6 +104,10 @@ function M.play()
   end
 end
 
+require("agent-workbench.editor.state").playhead = function()
+  return M.at
+end
+
 daemon.on("timeline.changed", moved)
 daemon.on("connected", function()
   if M.session and M.at then

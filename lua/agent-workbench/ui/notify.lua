@@ -10,19 +10,17 @@ local function announce(message, level)
   vim.notify(PREFIX .. message, level, { title = "Agent Workbench" })
 end
 
---- To someone who is typing a prompt, a short message is shown over it.
+--- Set by the chat. It shows a message over the prompt that is being typed in, and returns false if it cannot.
+---@type fun(message: string, style: string): boolean
+M.show_inline = function()
+  return false
+end
+
 ---@param level integer
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    local is_typing = vim.fn.mode() == "i" and require("agent-workbench.ui.windows").is_in_input()
-    local chat = is_typing
-      and #message < 2 * vim.fn.winwidth(0)
-      and not message:find("\n")
-      and require("agent-workbench.chat").of_buffer(0)
-    if chat then
-      chat:tell(message, STYLES[level])
-    else
+    if not M.show_inline(message, STYLES[level]) then
       announce(message, level)
     end
   end

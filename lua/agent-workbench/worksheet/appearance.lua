@@ -22,7 +22,7 @@ end
 
 ---@param worksheet AgentWorkbench.Worksheet
 ---@param win integer
-function M.dress(worksheet, win)
+function M.style_window(worksheet, win)
   windows.set_options(win, {
     -- With line numbers on, Neovim draws the column again when lines move.
     number = true,
@@ -63,7 +63,7 @@ end
 ---@param worksheet AgentWorkbench.Worksheet
 ---@param win integer
 ---@return string
-function M.refresh(worksheet, win)
+function M.refresh_window(worksheet, win)
   local info, session = worksheet.info, worksheet.chat.session
   local state, style, hints = describe(info)
   local shell = info and info.shell and " · " .. info.shell or ""

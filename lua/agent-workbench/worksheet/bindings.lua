@@ -1,11 +1,11 @@
 -- The keys and autocommands of a worksheet's buffer.
 local Chat = require("agent-workbench.chat")
+local actions = require("agent-workbench.core.actions")
 local cells = require("agent-workbench.worksheet.cells")
 local completion = require("agent-workbench.completion")
 local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
 local keys = require("agent-workbench.ui.keys")
-local requests = require("agent-workbench.requests")
 local secret = require("agent-workbench.worksheet.secret")
 local windows = require("agent-workbench.ui.windows")
 
@@ -22,7 +22,7 @@ local function submit(worksheet)
   elseif not sheet:is_in_input() then
     vim.cmd("silent! normal! za")
   elseif sheet:input() == "" and not worksheet:is_running() and session and session.status == "attention" then
-    requests.attention()
+    actions.run("attention")
   else
     local text = sheet:input()
     worksheet.open_text = ""
@@ -142,7 +142,6 @@ function M.install(worksheet)
     "BufEnter",
     vim.schedule_wrap(function()
       float.follow(worksheet)
-      requests.offer()
     end)
   )
   -- No event tells of a fold being closed, and an edit that must be taken back may remove it.

@@ -1,6 +1,7 @@
 -- This editor's view of one worksheet: keeps its sheet in step with the daemon, and hands over what is entered.
 local Chat = require("agent-workbench.chat")
 local Sheet = require("agent-workbench.worksheet.sheet")
+local appearance = require("agent-workbench.worksheet.appearance")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
@@ -31,9 +32,13 @@ end
 ---@return { columns: integer, rows: integer }
 function Worksheet:size()
   local win = vim.fn.win_findbuf(self.sheet.buf)[1] or 0
-  local columns = vim.fn.winwidth(win) - require("agent-workbench.worksheet.appearance").MARK_WIDTH
+  local columns = vim.fn.winwidth(win) - appearance.MARK_WIDTH
   return { columns = math.min(math.max(20, columns), 1000), rows = math.min(math.max(5, vim.fn.winheight(win)), 1000) }
 end
+
+Worksheet.style_window = appearance.style_window
+Worksheet.refresh_window = appearance.refresh_window
+Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 
 --- `fields`, with all that is needed to start a shell.
 ---@package

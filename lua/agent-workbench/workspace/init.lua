@@ -1,5 +1,6 @@
 -- A workspace is a tab with its own directory, buffers and sessions.
 local Chat = require("agent-workbench.chat")
+local actions = require("agent-workbench.core.actions")
 local buffers = require("agent-workbench.ui.tab_buffers")
 local config = require("agent-workbench.core.config")
 local notify = require("agent-workbench.ui.notify")
@@ -116,7 +117,7 @@ function M.new_workspace(directory)
   end
   open_tab(path)
   if config.get("auto_start_session") then
-    require("agent-workbench.session.open").show()
+    actions.run("show")
   end
 end
 
@@ -172,7 +173,7 @@ end
 
 --- Workspaces show their bar from the first use of the plugin on.
 if config.get("workspace_bar.enabled") and vim.o.tabline == "" then
-  vim.o.tabline = "%!v:lua.require'agent-workbench'.workspace_tabline()"
+  vim.o.tabline = "%!v:lua.require'agent-workbench.core.actions'.run('workspace_tabline')"
   api.nvim_create_autocmd("User", {
     pattern = { "AgentWorkbenchSessionChanged", "AgentWorkbenchSessionClosed" },
     command = "redrawtabline",

@@ -1,6 +1,7 @@
 -- A column that lists workspaces with their sessions and buffers. It goes along from tab to tab.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
+local actions = require("agent-workbench.core.actions")
 local config = require("agent-workbench.core.config")
 local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
@@ -209,7 +210,7 @@ local KEYS = {
     "New session in this workspace",
     function(line)
       api.nvim_set_current_tabpage(line.tab)
-      require("agent-workbench.session.open").new_session()
+      actions.run("new_session")
     end,
   },
   {
