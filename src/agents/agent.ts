@@ -1,4 +1,4 @@
-// What the daemon needs of an agent, and what it offers one. Vendor types stop behind this file.
+// Defines what the daemon needs of an agent, and what it offers one. No vendor's types get past these interfaces.
 import type { Mark, ToolAction } from "../protocol/blocks.ts";
 import type { Choices, Settings, TreeNode } from "../protocol/controls.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -7,16 +7,16 @@ import type { Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
 import type { AgentProcess, ProcessOptions } from "./process.ts";
 
-/** Of a call, in the history. */
+/** The history cuts a tool call's title off at this length. */
 export const MAX_TITLE_CHARACTERS = 100_000;
 
-/** How the result of a rejected call begins, by which it is known again in the agent's own record. */
+/** Returns the start of a rejected call's result. `isRejection` recognises it later in the agent's session file. */
 export const rejected = (subject: string): string => `The user rejected ${subject}. Nothing was changed.`;
 export const isRejection = (result: string): boolean => /^The user rejected .*\. Nothing was changed\./s.test(result);
 
 export interface AgentDriver {
   readonly capabilities: AgentCapabilities;
-  /** Why it takes no prompts. */
+  /** The message with which prompts are refused, for an agent that takes none. */
   readonly refusal?: string;
   start(options: StartOptions, host: AgentHost): Agent;
   readonly saved: SavedSessions;
@@ -25,27 +25,29 @@ export interface AgentDriver {
 export interface StartOptions {
   cwd: string;
   launch: Launch;
-  /** The agent's own name for the conversation to take up. */
+  /** The agent's own reference to the conversation that it should resume: a session file or an id. */
   ref?: string;
   model?: string;
   name?: string;
-  /** What the session had last, where the agent has not kept it. */
+  /** The settings that the session last had. They are restored in case the agent has not kept them. */
   previous: Pick<AgentState, "provider" | "model" | "thinking" | "mode">;
 }
 
-/** One process of an agent, serving one session. */
+/** One running process of an agent, which serves one session. */
 export interface Agent {
-  /** Rejects with the cause and the remedy when it cannot take prompts. */
+  /** Resolves when the agent can take prompts. If it cannot start, this rejects with the cause and the remedy. */
   readonly ready: Promise<void>;
   /** Rejects when the prompt fails. Otherwise the turn goes on until the agent emits `turn_ended`. */
   prompt(message: Message): Promise<void>;
-  /** These two are turns as well. The command is the user's own, and its output goes to the model with the next prompt. */
+  /** Runs the user's own `!command` as a turn. Its output goes to the model with the next prompt. */
   shell(command: string): Promise<void>;
   compact(instructions: string): Promise<void>;
   choices(): Promise<Choices>;
-  /** `model` is one of the choices. */
+  /** Changes the given settings. `model` must be one of the models that `choices()` lists. */
   configure(settings: Settings & { name?: string }): Promise<void>;
-  /** Goes to `place`, taking along a summary of the turns that it leaves. Resolves with the summary. */
+  /**
+   * Moves the conversation to `place`, giving the model a summary of the turns it leaves. Resolves with the summary.
+   */
   summarizeTo(place: Place): Promise<string>;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
@@ -54,11 +56,11 @@ export interface Agent {
 
 export interface Message {
   text: string;
-  /** As base64. */
+  /** Each image's `data` is base64. */
   images: { mimeType: string; data: string }[];
 }
 
-/** What an agent's extensions put on the screen. With no text or lines, it is taken away. */
+/** Something that an agent or its extension puts on the screen. A status or widget with no text or lines is removed. */
 export type Display =
   | { kind: "status"; key: string; text?: string }
   | { kind: "widget"; key: string; lines?: string[]; below: boolean }
@@ -66,7 +68,7 @@ export type Display =
 
 export interface AgentState {
   ref?: string;
-  /** In place of `ref`, where the agent's record is closed to us. */
+  /** The agent's id for the conversation. It is reported instead of `ref` when we cannot read the agent's files. */
   conversation?: string;
   mode?: string;
   contextTokens?: number;
@@ -81,50 +83,53 @@ export interface AgentState {
 export interface AgentHost extends Gate {
   emit(event: SessionEvent): void;
   report(state: AgentState): void;
-  /** The process ended without being closed. */
+  /** Reports that the agent's process ended although nobody closed it. */
   died(cause: string): void;
   briefing(): Briefing;
-  /** Asked between the steps of a turn: what the user has said meanwhile. */
+  /** Returns a message that the user has sent into the running turn, if any. The agent calls it between steps. */
   steering(): Message | undefined;
   display(display: Display): void;
 }
 
 /** What the model has to be told along with a prompt. */
 export interface Briefing {
-  /** Given until a prompt that carries it has been answered. */
+  /** One-off information, which is repeated until a prompt that carries it has been answered. */
   news?: string;
-  /** Holds for every turn, until it changes. */
+  /** Instructions that hold for every turn, until they change. */
   standing?: string;
 }
 
-/** No fault of the agent's. */
+/** Thrown when a session is stopped during its agent's start. It does not count as a failure of the agent. */
 export class StoppedWhileStarting extends Refusal {
   constructor() {
     super("The agent was stopped while it started.");
   }
 }
 
-/** Everything for which an agent has to wait. A question may take as long as a person does. */
+/** The operations that an agent must go through the daemon for. Any that asks the user may take as long as they do. */
 export interface Gate {
-  /** Starts the agent's process, in such a way that its changes to files can be told. */
+  /** Starts the agent's process in such a way that its changes to files are recorded. */
   launch(words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess>;
-  /** For a call that the agent carries out itself. */
+  /** Decides whether the agent may carry out a call itself, asking the user if necessary. */
   permit(call: ToolCall): Promise<Verdict>;
-  /** For an agent that may act without asking: resolves once what it does in this turn can be told. */
+  /**
+   * Resolves once this turn's changes will be recorded. An agent that may act without asking calls it before each
+   * prompt.
+   */
   prepareRecording(): Promise<void>;
-  /** Such an agent has announced a call that may write. */
+  /** Reports a call that may write to files, and for which the agent has not asked permission. */
   announced(call: ToolCall): void;
-  /** The MCP server that offers our tools to this session. */
+  /** Returns the command line of the MCP server that offers our tools to this session. */
   toolServer(): { command: string; args: string[]; env: Record<string, string> };
-  /** For an edit that the daemon writes. */
+  /** Proposes an edit, which the daemon writes if it is allowed. */
   edit(proposal: EditProposal): Promise<Verdict>;
   /** Runs one of our own tools. Its output is the verdict's message. */
   tool(call: OwnToolCall): Promise<Verdict>;
-  /** The file's text in an editor where it has unsaved changes. */
+  /** Resolves with the file's text in an editor, if the file has unsaved changes there. */
   unsaved(path: string): Promise<string | undefined>;
-  /** Resolves with the reply, or nothing when declined. */
+  /** Asks the user a question. Resolves with the reply, or undefined if they declined. */
   question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
-  /** Whether the agent may load these files of the project. Nothing when the user did not answer. */
+  /** Resolves with whether the agent may load these files of the project, or undefined if the user did not answer. */
   trust(resources: string[], signal: AbortSignal): Promise<boolean | undefined>;
 }
 
@@ -134,19 +139,21 @@ export interface ToolCall {
   action: ToolAction;
   title: string;
   input: string;
-  /** For a read or search: the absolute path, then any others that the agent may take it for. */
+  /** The absolute paths that the call touches, including other spellings that the agent may fall back on. */
   paths?: string[];
-  /** Files and folders of the agent's own, which it may read anywhere. */
+  /** The agent's own files and folders, which it may read even though they are outside the project. */
   resources?: string[];
-  /** For a command that the agent will run behind the verdict's `wrapper`. */
+  /** What a command asks for beyond the usual sandbox. It is set only if the agent will use the verdict's `wrapper`. */
   wishes?: CommandWishes;
-  /** `title` is a shell command that the agent runs as it stands, with no sandbox. */
+  /** True when `title` is a shell command that the agent runs as it stands, with no sandbox of ours. */
   isPlainCommand?: boolean;
-  /** For an edit that the agent writes itself. */
+  /** The changes that the call will make, when the agent writes the files itself. */
   edits?: FileEdit[];
 }
 
-/** `oldText` is the whole file or a part of it. Without it, `newText` is the whole. */
+/**
+ * An edit that an agent writes itself. `oldText` is all or part of the file; without it, `newText` is the whole file.
+ */
 export interface FileEdit {
   path: string;
   oldText?: string;
@@ -178,9 +185,9 @@ export interface EditProposal {
   path: string;
   /** The whole file as the agent wants it. */
   text: string;
-  /** The bytes that `text` was derived from. Absent when the agent wrote it from nothing. */
+  /** The bytes that `text` was derived from. It is absent when the agent wrote the file from scratch. */
   base?: Buffer;
-  /** `base` is an editor's unsaved text. */
+  /** True when `base` is an editor's unsaved text and not the file on disk. */
   unsaved?: boolean;
 }
 
@@ -188,58 +195,60 @@ export type Question = Pick<Request, "title" | "detail" | "form" | "options">;
 
 export interface Verdict {
   allowed: boolean;
-  /** For the model. */
+  /** The text to give to the model. */
   message: string;
-  /** The model is not to be called again in this turn. */
+  /** True when the model must not be called again in this turn. */
   endsTurn?: boolean;
-  /** What landed. */
+  /** The diff of what an edit actually wrote. */
   patch?: string;
-  /** For a command: the words to put ahead of the shell. They start its sandbox, if it `isSandboxed`. */
+  /** The arguments to put before the shell when running a command. If `isSandboxed`, they start its sandbox. */
   wrapper?: string[];
   isSandboxed?: boolean;
-  /** For a read: the text to give in place of the file's. */
+  /** An editor's unsaved text, which a read should return instead of the file's. */
   unsaved?: string;
 }
 
-/** How much of the agent's own record of a conversation our store holds. */
+/** Says how much of an agent's session file our store already holds. */
 export interface Pointer {
   ref: string;
   cursor: number;
-  /** The turn that is open at the cursor ran here, so whatever follows of it is known already. */
+  /** True when the turn that is open at the cursor ran in this daemon, so the rest of it is already stored. */
   ownTurn?: boolean;
-  /** A prompt of ours that may stand past the cursor. */
+  /** A prompt that we sent, which may appear after the cursor and must not be imported a second time. */
   inFlight?: string;
-  /** Another program's turn is open at the cursor. */
+  /** True when a turn that another program is running is unfinished at the cursor. */
   open?: boolean;
 }
 
-/** Conversations that the agent keeps by itself, also when it is run without us. */
+/** Reads and changes the conversations that an agent saves by itself, including those that it had without us. */
 export interface SavedSessions {
-  /** Without `cwd`, of every directory. */
+  /** Lists the saved sessions that may belong to `cwd`, or without it those of every directory. */
   list(cwd: string | undefined, launch: Launch): SavedSession[];
-  /** The cursor at the end of the record; 0 when there is none. */
+  /** Returns the cursor at the end of the session file, or 0 if there is no such file. */
   end(ref: string): number;
-  /** The mark of a turn that begins at the cursor. */
+  /** Returns the mark by which a turn that begins at the cursor can be found again. */
   mark(pointer: Pointer): Mark;
   /**
-   * What follows the cursor, in parts that can each be stored by itself. It yields nothing where it only pauses.
-   * With `cwd`, looks for another program that has it open.
+   * Reads what follows the cursor, in parts that can be stored one by one. It yields undefined to let other work run.
+   * With `cwd`, it also checks whether another program has the session open.
    */
   read(pointer: Pointer, cwd?: string): Iterable<SavedPart | undefined>;
-  /** The last few turns, at a cost that does not grow with the record. The first may lack its beginning. */
+  /** Reads the last few turns, at a cost that does not grow with the file. The first may lack its beginning. */
   tail(ref: string): TimedEvent[];
   tree(ref: string): TreeNode[];
-  /** The way to the end of `node`, or to the start, for a history whose turns have these marks. */
+  /** Plans a move to the end of `node`, or without one to the start, for a history whose turns have these marks. */
   route(ref: string, node: string | undefined, marks: (Mark | undefined)[]): Route;
-  /** Where the record stood before a turn; nothing when the turn never reached it. */
+  /** Returns the point just before a turn, or undefined if the turn never reached the session file. */
   placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
-  /** Makes the conversation go on from `place`, losing nothing, and returns where it stood. No agent may have it open. */
+  /** Makes the conversation go on from `place`, losing nothing, and returns where it was. No agent may have it open. */
   moveTo(ref: string, place: Place): Place | undefined;
-  /** Takes back a `moveTo`, whole or cut short, that was made when the record ended at `end`. */
+  /** Takes back a complete or interrupted `moveTo` that was made when the session file ended at `end`. */
   undoMove(ref: string, end: number): void;
   /** Makes the conversation go on in another directory. No agent may have it open. */
   relocate(ref: string, cwd: string): void;
-  /** A copy of it that goes on in `cwd`; nothing when it was never saved. */
+  /**
+   * Copies the conversation so that it goes on in `cwd`. Returns the copy's `ref`, or undefined if it was never saved.
+   */
   fork(ref: string, id: string, cwd: string): string | undefined;
 }
 
@@ -247,20 +256,20 @@ export interface SavedPart {
   events: TimedEvent[];
   cursor: number;
   name?: string;
-  /** Another program has the record open. An unfinished turn then stays `open`. */
+  /** True when another program has the session open. An unfinished turn then stays `open`. */
   held: boolean;
   open: boolean;
 }
 
 export interface Route {
-  /** How many turns stay, and what follows them. */
+  /** How many of the history's turns stay. `events` holds the turns that follow them. */
   kept: number;
   events: TimedEvent[];
   from: Place;
   to: Place;
 }
 
-/** A point in an agent's own record. */
+/** A point in an agent's session file: just after the entry with this id, or with null the very start. */
 export interface Place {
   after: string | null;
 }
@@ -269,6 +278,6 @@ export interface SavedSession {
   ref: string;
   end: number;
   updatedAt: number;
-  /** Reads the record. Gives nothing when it holds no conversation. */
+  /** Reads the session's details from its file. Returns undefined if the file holds no conversation. */
   describe(): { id: string; cwd: string; firstPrompt: string; name?: string; createdAt: number } | undefined;
 }

@@ -1,4 +1,4 @@
-// An agent's process, which speaks one JSON value a line on its standard input and output.
+// Exchanges messages with an agent's process, as one JSON value a line on its standard input and output.
 import { finished } from "node:stream/promises";
 import { stripVTControlCharacters } from "node:util";
 import { splitLines, toLine } from "../platform/json-lines.ts";
@@ -7,13 +7,13 @@ import type { AgentProcess } from "./process.ts";
 
 const MAX_RECORD_BYTES = 128 * 2 ** 20;
 const EXIT_GRACE_MS = 2000;
-/** A command that the agent left running may hold its pipes open for good. */
+/** The pipes are closed this long after the agent exits, since a command that it left running may hold them open. */
 const PIPE_GRACE_MS = 200;
 
 export class AgentChild {
-  /** Resolves with the cause. */
+  /** Resolves when the process has ended, with words that say how. */
   readonly exited: Promise<string>;
-  /** For the log. */
+  /** Names the process in the log. */
   readonly label: string;
   readonly #child: AgentProcess;
 
@@ -27,7 +27,7 @@ export class AgentChild {
       log(`${this.label}: ${text.trimEnd()}`);
       complaint = /^\w*Error\b.*/m.exec(stripVTControlCharacters(text))?.[0].slice(0, 500) ?? complaint;
     });
-    // A write to a dead agent fails, and its exit says why.
+    // Writing to a dead agent fails. The error is ignored because `exited` gives the real cause.
     child.stdin.on("error", () => {});
 
     const pipes = [child.stdout, child.stderr];
@@ -57,13 +57,13 @@ export class AgentChild {
 
   #read(line: string, onRecord: (record: Record<string, unknown>) => void): void {
     trace(`from ${this.label}`, line);
-    // Noise that ends without a line feed lands in front of the next record.
+    // Stray output with no line feed ends up in front of the next record, so the record may start mid-line.
     const start = line.startsWith("{") ? 0 : Math.max(0, line.search(/\{"(type|id|jsonrpc)":/));
     let record: Record<string, unknown> | undefined;
     try {
       record = line[start] === "{" ? JSON.parse(line.slice(start)) : undefined;
     } catch {
-      // Logged below.
+      // A line that is not JSON is logged as noise.
     }
     if (!record || start > 0) log(`${this.label} printed noise: ${record ? line.slice(0, start) : line}`);
     try {

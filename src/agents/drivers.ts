@@ -1,4 +1,4 @@
-// Which driver stands behind an agent's name.
+// Maps an agent's name to its driver.
 import { Refusal } from "../protocol/errors.ts";
 import type { AgentCapabilities } from "../protocol/sessions.ts";
 import { AcpAgent } from "./acp/agent.ts";
@@ -9,9 +9,9 @@ import { NOTHING_SAVED } from "./nothing-saved.ts";
 import { PiAgent } from "./pi/agent.ts";
 import { savedPiSessions } from "./pi/saved.ts";
 
-/** Stands for an agent that runs elsewhere and only calls our tools. */
+/** The agent name of a session whose agent runs elsewhere and only calls our tools. */
 export const GUEST = "mcp";
-/** Stands for a Claude Code whose transcript we follow. */
+/** The agent name of a session that follows a Claude Code transcript. */
 export const WATCHED = "claude-code";
 
 const UNABLE: AgentCapabilities = {
@@ -57,7 +57,7 @@ export const drivers: ReadonlyMap<string, AgentDriver> = new Map<string, AgentDr
   ],
 ]);
 
-/** Never throws: a session still opens after its agent has left the config. */
+/** Returns an agent's driver. It never throws, so a session still opens after its agent has left the config. */
 export function driverOf(agent: string): AgentDriver {
   return (
     drivers.get(agent) ?? {
@@ -68,7 +68,7 @@ export function driverOf(agent: string): AgentDriver {
   );
 }
 
-/** Those that take prompts. */
+/** Lists the names of the agents that take prompts. */
 export function agentNames(): string[] {
   return [
     "pi",

@@ -5,7 +5,7 @@ function unable(): never {
   throw new Refusal("This agent cannot go back or branch in its conversation. Its files can still be rewound.");
 }
 
-/** For an agent whose own record of a conversation is closed to us. */
+/** The `SavedSessions` of an agent whose session files we cannot read. */
 export const NOTHING_SAVED: SavedSessions = {
   list: () => [],
   end: () => 0,

@@ -1,4 +1,4 @@
-// What the history says of things that happen to any agent.
+// Holds the history notices that all agents share.
 import type { SessionEvent } from "../protocol/events.ts";
 
 export function warning(text: string): SessionEvent {

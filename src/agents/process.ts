@@ -1,4 +1,4 @@
-// An agent's operating-system process, whether the daemon started it or an observer did.
+// Describes an agent's operating-system process, whether the daemon started it or an observer did.
 import { spawn } from "node:child_process";
 import type { Readable, Writable } from "node:stream";
 
@@ -12,7 +12,7 @@ export interface AgentProcess {
   stdin: Writable;
   stdout: Readable;
   stderr: Readable;
-  /** Does nothing once the process has ended. */
+  /** Sends a signal, unless the process has already ended. */
   kill(signal: NodeJS.Signals): void;
   /** Resolves with words that follow the agent's name, such as `exited with code 1`. */
   ended: Promise<string>;
@@ -22,7 +22,7 @@ export function describeExit(code: number | null, signal: string | null): string
   return signal ? `was killed by ${signal}` : `exited with code ${code}`;
 }
 
-/** Starts it as a child of the daemon, with nothing observing it. */
+/** Starts a program as a child of the daemon, with no observer. */
 export function spawnDirectly([command, ...args]: [string, ...string[]], options: ProcessOptions): AgentProcess {
   const child = spawn(command, args, options);
   const ended = new Promise<string>((resolve) => {

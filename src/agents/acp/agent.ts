@@ -1,4 +1,4 @@
-// An agent that speaks the Agent Client Protocol, behind the Agent interface.
+// Implements the Agent interface for an agent that speaks the Agent Client Protocol (ACP).
 
 import type * as acp from "@agentclientprotocol/sdk";
 import type * as unstable from "@agentclientprotocol/sdk/unstable";
@@ -34,7 +34,9 @@ export class AcpAgent implements Agent {
   #takesImages = false;
   readonly #closing = new AbortController();
   #isAborted = false;
-  /** A permission's answer has no room for words, so these follow as a prompt of their own. */
+  /**
+   * The user's notes on permission requests. ACP's answer cannot carry text, so they are sent as a follow-up prompt.
+   */
   #remarks: string[] = [];
   #toldStanding: string | undefined;
   #countedCost = 0;
@@ -120,7 +122,7 @@ export class AcpAgent implements Agent {
   async #send(prompt: acp.ContentBlock[]): Promise<acp.StopReason> {
     this.#updates.forgetCalls();
     const response = await this.#link.request("session/prompt", { sessionId: this.#sessionId, prompt });
-    // Not yet in the stable protocol, but widely sent.
+    // `usage` is not yet in the stable protocol, but many agents send it.
     const { stopReason, usage } = response as unstable.PromptResponse;
     const { cost, contextTokens } = this.#updates;
     this.#host.emit({
@@ -134,7 +136,7 @@ export class AcpAgent implements Agent {
       },
     });
     this.#countedCost = cost;
-    // The usage is that of all the turn's requests, and says nothing of the context's size.
+    // `usage` sums all the turn's requests, so the context's size has to be reported separately.
     this.#host.report({ contextTokens });
     return stopReason;
   }
@@ -152,10 +154,10 @@ export class AcpAgent implements Agent {
         });
     // A prompt that starts with a path would be taken for a slash command.
     if (message) this.#remarks.push(message.replace(/^\//, "Note: /"));
-    // Never "always": the agent would stop asking, and keep that in settings of its own.
+    // An "always" option is never chosen, because the agent would save it in its own settings and stop asking.
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
     this.#isAborted ||= endsTurn === true;
-    // The model must not go on before it has been told why.
+    // A denial cancels the prompt, so that the model does not go on before it has been told the reason.
     if (!allowed) await this.#link.cancel(this.#sessionId);
     return option && !this.#isAborted ? { outcome: { outcome: "selected", optionId: option.optionId } } : CANCELLED;
   }
@@ -234,7 +236,7 @@ export class AcpAgent implements Agent {
         this.#sessionId = ref;
         return;
       } catch (error) {
-        // Any other failure may pass, and must not cost the conversation.
+        // Only a conversation that is gone for good is replaced. Any other failure may be temporary.
         if (!/no way to|not found|no (such )?(session|conversation)/i.test(messageOf(error))) throw error;
         const text = `${this.#name} cannot resume, so the model starts without the turns above: ${messageOf(error)}`;
         this.#host.emit(warning(text));

@@ -1,4 +1,4 @@
-// ACP's tool calls, which arrive a few fields at a time, as our calls and events.
+// Turns ACP's tool calls, which arrive a few fields at a time, into our calls and events.
 
 import { isAbsolute, resolve } from "node:path";
 import type * as acp from "@agentclientprotocol/sdk";
@@ -20,7 +20,7 @@ const ACTIONS: Partial<Record<acp.ToolKind, ToolAction>> = {
 
 export class AcpCall {
   readonly id: string;
-  /** It has been through the gate. */
+  /** True once the agent has asked permission for this call. */
   hasAsked = false;
   readonly #cwd: string;
   #known: Partial<acp.ToolCallUpdate> = {};
@@ -37,7 +37,7 @@ export class AcpCall {
     return this.#known.status === "completed" || this.#known.status === "failed";
   }
 
-  /** One of ours, which asks for its own consent. */
+  /** Whether the call is of one of our own tools, which ask for consent themselves. */
   get isOwn(): boolean {
     return actionOfOwnTool(this.#name ?? "") !== undefined;
   }
@@ -48,7 +48,7 @@ export class AcpCall {
 
   merge(update: acp.ToolCallUpdate): void {
     const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    // opencode's question about a folder has the id of the call that goes there, but not its kind.
+    // When opencode asks about a folder, it reuses the id of the call but not its kind, so the known kind is kept.
     const kind = update.kind === "other" ? (this.#known.kind ?? "other") : (update.kind ?? this.#known.kind);
     this.#known = { ...this.#known, ...Object.fromEntries(given), kind };
     const name = update.name ?? update.title ?? "tool";
@@ -83,7 +83,7 @@ export class AcpCall {
     };
   }
 
-  /** What has changed since it was last asked. */
+  /** Returns the events for what has changed in the call since this method last ran. */
   events(): SessionEvent[] {
     const { call, name, action, title, input } = this.describe();
     const { content, status } = this.#known;
@@ -103,7 +103,7 @@ export class AcpCall {
       const patches = this.#diffs.map(({ path, oldText, newText }) =>
         unifiedDiff(this.#short(path), oldText ?? null, newText),
       );
-      // The gate has shown the whole file's diff of a call that asked.
+      // If the call asked for permission, the gate has already shown a diff of the whole file.
       const diff = isOk && !this.hasAsked && patches.length > 0 ? fileDiff(patches.join("")) : undefined;
       events.push({ type: "tool_ended", call, status: isOk ? "ok" : "failed", output, diff });
     } else if (now.output !== was.output) {
@@ -117,7 +117,7 @@ export class AcpCall {
   }
 }
 
-/** Some agents wrap output in Markdown. */
+/** Removes the Markdown code fence in which some agents wrap a tool's output. */
 function unfenced(text: string): string {
   return /^(`{3,})\w*\n(.*)\n\1$/s.exec(text)?.[2] ?? text;
 }

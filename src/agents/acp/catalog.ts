@@ -1,4 +1,4 @@
-// The ACP agents that we know by name, and those of the user's config.
+// Lists the ACP agents that are built in or in the user's config, and finds their programs.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
@@ -33,7 +33,7 @@ const BUILT_IN: Record<string, AcpEntry> = {
   opencode: {
     command: "opencode",
     args: ["acp"],
-    // Its subagents' questions never reach us, so they would wait for ever.
+    // `task` is denied because the questions of opencode's subagents never reach us, so they would wait for ever.
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", task: "deny" }) },
     settings: ["opencode.json", "opencode.jsonc", ".opencode"],
     install: "npm install -g opencode-ai",
@@ -51,7 +51,7 @@ export function acpEntries(): Map<string, AcpEntry> {
   return entries;
 }
 
-/** Throws how to get it when it is missing. */
+/** Returns the agent's entry with the path of its program. If that is missing, the error says how to get it. */
 export function findAcpAgent(name: string, { env }: Launch): AcpEntry & { program: string } {
   const entry = acpEntries().get(name);
   const setting = `agents.${name}.command in ${configFile()}`;
@@ -62,7 +62,10 @@ export function findAcpAgent(name: string, { env }: Launch): AcpEntry & { progra
   throw new Refusal(`The agent "${name}" needs ${entry.command}, which is not on PATH. ${remedy} ${setting}.`);
 }
 
-/** Over ACP, agents load these without asking, though they can run code and turn the asking off. */
+/**
+ * Lists the project's settings files for the agent. An ACP agent loads them without asking, though they can run code
+ * and turn its permission requests off.
+ */
 export function projectSettings({ settings = [] }: AcpEntry, cwd: string, { env }: Launch): string[] {
   const folders = upwards(cwd).filter((folder) => folder !== env.HOME);
   return folders.flatMap((folder) => settings.map((name) => join(folder, name))).filter(existsSync);

@@ -1,4 +1,4 @@
-// An ACP agent's process, with the official SDK on its pipes.
+// Connects the official ACP SDK to the pipes of an agent's process.
 import type * as acp from "@agentclientprotocol/sdk";
 import { Refusal } from "../../protocol/errors.ts";
 import { AgentChild } from "../child.ts";
@@ -13,17 +13,19 @@ export interface Handlers {
 
 export interface Link {
   child: AgentChild;
-  /** A failure is a refusal that names the cause, and the remedy where one is known. */
+  /**
+   * Sends a request. An error from the agent becomes a `Refusal` that names the cause, and the remedy if one is known.
+   */
   request<M extends acp.AgentRequestMethod>(
     method: M,
     params: acp.AgentRequestParamsByMethod[M],
   ): Promise<acp.AgentRequestResponsesByMethod[M]>;
   cancel(sessionId: string): Promise<void>;
-  /** How the agent itself says to sign in. */
+  /** The agent's own instructions for signing in. */
   signIn?: string;
 }
 
-/** The SDK is large, and most daemons never need it. */
+/** Loads the ACP SDK on demand, because it is large and most daemons never need it. */
 export const loadSdk = (): Promise<typeof acp> => import("@agentclientprotocol/sdk");
 
 export function openLink(

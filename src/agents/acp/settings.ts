@@ -1,4 +1,4 @@
-// An ACP session's model, mode and thinking level.
+// Tracks and sets an ACP session's model, mode and thinking level.
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Link } from "./link.ts";
 
@@ -8,7 +8,7 @@ const CATEGORIES: Record<Setting, string> = { model: "model", mode: "mode", thin
 
 export class AcpSettings {
   #options: acp.SessionConfigOption[] = [];
-  /** From agents that have no config option for modes. */
+  /** The modes of an agent that does not offer them as a config option. */
   #modes: acp.SessionModeState | undefined;
 
   note({ configOptions, modes }: Pick<acp.NewSessionResponse, "configOptions" | "modes">): void {
@@ -33,7 +33,7 @@ export class AcpSettings {
     return options.flatMap((each) => ("options" in each ? each.options : each)).map(({ value }) => value);
   }
 
-  /** `value` is one of the choices. */
+  /** Changes a setting in the agent. `value` must be one of `choices(setting)`. */
   async set(link: Link, sessionId: string, setting: Setting, value: string): Promise<void> {
     const option = this.#option(setting);
     if (option) {

@@ -1,4 +1,4 @@
-// What an ACP agent reports during a session, passed on to its host.
+// Passes an ACP agent's session updates on to its host, as our events and state.
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Choices } from "../../protocol/controls.ts";
 import type { AgentHost } from "../agent.ts";
@@ -8,10 +8,10 @@ import { AcpSettings } from "./settings.ts";
 const PLAN_MARKS: Record<string, string> = { completed: "✓", in_progress: "●" };
 
 export class AcpUpdates {
-  /** Until then, the agent only replays what our store has already. */
+  /** False until the session has opened. Until then the agent only replays history that our store already has. */
   isLive = false;
   commands: Choices["commands"] = [];
-  /** In dollars, of all that this process has done. */
+  /** The cost in dollars of everything that this process of the agent has done. */
   cost = 0;
   contextTokens: number | undefined;
   readonly settings = new AcpSettings();
@@ -48,7 +48,7 @@ export class AcpUpdates {
     if (this.isLive) this.#host.report({ model, mode, thinking });
   }
 
-  /** Nothing for a call that has ended. */
+  /** Applies an update to its call and emits the resulting events. Returns undefined if the call had already ended. */
   updateCall(update: acp.ToolCallUpdate): AcpCall | undefined {
     const call = this.#calls.get(update.toolCallId) ?? new AcpCall(update.toolCallId, this.#cwd);
     if (call === "ended") return undefined;
@@ -59,7 +59,7 @@ export class AcpUpdates {
     return call;
   }
 
-  /** Some agents number their calls afresh in each turn. */
+  /** Forgets all call ids, because some agents number their calls afresh in each turn. */
   forgetCalls(): void {
     this.#calls.clear();
   }

@@ -1,4 +1,4 @@
-// The rows of a Claude Code transcript as our events. The format is internal, so what is unknown is passed over.
+// Turns the rows of a Claude Code transcript into our events. The format is internal, so unknown rows are skipped.
 
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
@@ -37,18 +37,18 @@ const Message = z.object({
 type Message = z.infer<typeof Message>;
 type Row = Record<string, unknown>;
 
-/** What has to be kept between two readings. */
+/** The parser's state, which is kept from one read of the transcript to the next. */
 export interface ConversationState {
   cwd?: string;
   name?: string;
   at?: number;
-  /** `answered`: the model has had its last word, though more rows of that message may follow. */
+  /** `answered` means that the model has given its final answer, though more rows of that message may follow. */
   turn?: "open" | "answered";
   hasTurns?: boolean;
   message?: string;
-  /** The call of the user's own `!command`. */
+  /** The call id of the user's latest `!command`. */
   shell?: string;
-  /** Subagents outlive turns, so their calls are shown only together with the result. */
+  /** Subagents' calls that have no result yet. Subagents outlive turns, so a call is shown only with its result. */
   pending: Record<string, ToolStarted>;
 }
 
@@ -72,7 +72,7 @@ export function isOfOtherSession({ uuid, sessionId }: Row, seen: Set<string>): b
 
 export class Conversation {
   readonly events: TimedEvent[] = [];
-  /** The ids that were added to `seen`. */
+  /** The ids that this reading has added to `seen`. */
   readonly news: string[] = [];
   readonly #state: ConversationState;
   readonly #seen: Set<string>;
@@ -82,7 +82,9 @@ export class Conversation {
     this.#seen = seen;
   }
 
-  /** Without `row`, a damaged line. `subagent` names the one whose row it is. */
+  /**
+   * Handles one row, where undefined stands for a damaged line. `subagent` names the subagent that wrote it, if any.
+   */
   take(row: Row | undefined, subagent?: string): void {
     if (!row) {
       this.gap("a line is damaged or too long");
@@ -109,7 +111,7 @@ export class Conversation {
     }
   }
 
-  /** The transcript has no more for now. */
+  /** Ends an answered turn. Call it when the transcript has no more rows for now. */
   rest(): void {
     if (this.#state.turn === "answered") this.#endTurn("completed");
   }
@@ -194,7 +196,7 @@ export class Conversation {
     } else if (tag === "command-name") {
       this.#info(`${tagged(text, tag)} ${tagged(text, "command-args") ?? ""}`.trim());
     } else {
-      // A skill begins with its `command-message`, and goes to the model.
+      // A skill's row begins with `command-message`. It goes to the model, so it starts a turn like any prompt.
       this.#startTurn(
         tag === "command-message"
           ? `${tagged(text, "command-name")} ${tagged(text, "command-args") ?? ""}`.trim()
@@ -217,7 +219,7 @@ export class Conversation {
     }
     const calls = this.#calls(message);
     for (const call of calls) this.#add(call);
-    // Each row of a message repeats its usage.
+    // Each row of a message repeats the message's usage, so only the first is counted.
     const counted = usage && (!id || id !== state.message) ? usage : undefined;
     if (counted || calls.length === 0) {
       this.#add({

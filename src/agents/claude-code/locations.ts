@@ -1,4 +1,4 @@
-// Where Claude Code keeps transcripts, and which one a running Claude Code is writing.
+// Finds Claude Code's transcripts, and the one that a running Claude Code is writing.
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,7 +18,7 @@ export function claudeFolder(env: Record<string, string | undefined>): string {
   return env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "/", ".claude");
 }
 
-/** Nothing until Claude Code has written it. */
+/** Returns the path of a session's transcript, or undefined until Claude Code has written it. */
 export function findTranscript(folder: string, session: string): string | undefined {
   const projects = join(folder, "projects");
   if (!/^[\w-]+$/.test(session)) return undefined;
@@ -31,11 +31,14 @@ function readRecord(file: string): ProcessRecord | undefined {
   try {
     return ProcessRecord.parse(JSON.parse(readFileSync(file, "utf8")));
   } catch {
-    return undefined; // It is being written, or has just gone.
+    return undefined; // The file is being written, or has just been removed.
   }
 }
 
-/** A process id alone proves nothing, since ids are used again. */
+/**
+ * Returns the record of the Claude Code that descends from process `ancestor`, if there is exactly one. Start times are
+ * compared too, because process ids are reused.
+ */
 export function recordUnder(folder: string, ancestor: number): ProcessRecord | undefined {
   const [only, ...others] = namesIn(join(folder, "sessions")).flatMap((name) => {
     const record = /^\d+\.json$/.test(name) ? readRecord(join(folder, "sessions", name)) : undefined;

@@ -9,13 +9,13 @@ const USUAL_READ_BYTES = 2 ** 19;
 const SEAL_BYTES = 256;
 export const MAX_RECORD_BYTES = 64 * 2 ** 20;
 
-/** Without `value`, the line is damaged or too long. */
+/** One line of the file and the offset after it. `value` is absent if the line is damaged or too long. */
 export interface Line {
   value?: Record<string, unknown>;
   end: number;
 }
 
-/** Changes when the file no longer begins, or no longer ends at `offset`, as it did. */
+/** Hashes the first bytes of the file and those just before `offset`, to detect that it has been rewritten. */
 export function sealOf(file: string, offset: number): string {
   const length = Math.min(offset, SEAL_BYTES);
   return hash("sha1", Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]));
@@ -29,7 +29,7 @@ function parse(text: string): Line["value"] {
   }
 }
 
-/** From `offset` on. A last line that is not yet whole is left for later. */
+/** Reads the lines from `offset` on. A last line that is still incomplete is left for a later read. */
 export function* linesFrom(file: string, offset: number): Generator<Line, undefined> {
   let [position, length, isTooLong] = [offset, FIRST_READ_BYTES, false];
   for (;;) {

@@ -1,4 +1,4 @@
-// Claude Code's tool calls and results as our events.
+// Turns Claude Code's tool calls and their results into our events.
 
 import * as z from "zod";
 import { nameIn } from "../../platform/paths.ts";
@@ -63,7 +63,7 @@ function patchOf(result: Result, cwd: string | undefined): string | undefined {
   const { filePath, originalFile, structuredPatch = [], content, oldString, newString = "", replaceAll } = result;
   if (!filePath) return undefined;
   const name = shortened(filePath, cwd);
-  // Claude Code's own patch has spaces in place of tabs.
+  // Claude Code's own patch has spaces in place of tabs, so with tabs, or with no patch, we make our own.
   if (structuredPatch.length === 0 || originalFile?.includes("\t") || `${content}${newString}`.includes("\t")) {
     const edited = oldString
       ? originalFile?.[replaceAll ? "replaceAll" : "replace"](oldString, () => newString)
@@ -77,7 +77,7 @@ function patchOf(result: Result, cwd: string | undefined): string | undefined {
   return hunks.length > 0 ? `--- ${name}\n+++ ${name}\n${hunks.join("")}` : undefined;
 }
 
-/** `text` is what the model was given. */
+/** Builds the event for a call's result. `text` is the output as the model received it. */
 export function toolEnded(call: string, text: string, failed: boolean, details: unknown, cwd?: string): SessionEvent {
   if (failed) {
     const status = text.startsWith("The user doesn't want to proceed") ? "rejected" : "failed";

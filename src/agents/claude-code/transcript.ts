@@ -1,4 +1,4 @@
-// A Claude Code transcript with those of its subagents, read a batch at a time in the order of events.
+// Reads a Claude Code transcript and those of its subagents, a batch at a time and in time order.
 
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -7,7 +7,7 @@ import type { TimedEvent } from "../../protocol/events.ts";
 import { Conversation, type ConversationState, isOfOtherSession, timeOf } from "./conversation.ts";
 import { linesFrom, sealOf } from "./records.ts";
 
-/** Small enough that other sessions do not notice. */
+/** A batch is kept small enough that reading it does not hold up other sessions. */
 const BATCH_BYTES = 2 ** 22;
 const BATCH_EVENTS = 1000;
 const HEAD_LINES = 200;
@@ -15,15 +15,15 @@ const HEAD_LINES = 200;
 export interface Progress extends ConversationState {
   offset: number;
   seal?: string;
-  /** The offset in each subagent's file. */
+  /** How far each subagent's file has been read, by file name. */
   subagents: Record<string, number>;
-  /** The offset at which a half-written line was last seen, and whether the history tells of it. */
+  /** Where a half-written last line was seen, the file's size then, and whether the history has a notice about it. */
   torn?: { offset: number; size: number; told: boolean };
 }
 
 export interface Batch {
   events: TimedEvent[];
-  /** The ids of its records. */
+  /** The ids of the records in this batch. */
   ids: string[];
   progress: Progress;
   isLast: boolean;
@@ -31,7 +31,7 @@ export interface Batch {
 
 export const START: Progress = { offset: 0, subagents: {}, pending: {} };
 
-/** Nothing for a file that is no transcript. */
+/** Returns a transcript's first record id and working directory, or undefined if the file is not a transcript. */
 export function headOf(file: string): { first?: string; cwd?: string } | undefined {
   const rows = linesFrom(file, 0).take(HEAD_LINES);
   let [isTranscript, isEmpty] = [false, true];
@@ -43,12 +43,12 @@ export function headOf(file: string): { first?: string; cwd?: string } | undefin
   return isTranscript || isEmpty ? {} : undefined;
 }
 
-/** Whether the file still holds what was read of it. */
+/** Checks that the file still holds the part that has been read. */
 export function continues(file: string, { offset, seal }: Progress): boolean {
   return offset === 0 || (statSync(file).size >= offset && sealOf(file, offset) === seal);
 }
 
-/** In a file that was written anew: the end of what is known. Nothing when it also holds another conversation. */
+/** Finds where the already seen records end in a rewritten file. Returns undefined if it holds another conversation. */
 export function knownEnd(file: string, seen: Set<string>): number | undefined {
   let [offset, isKnown] = [0, true];
   for (const { value, end } of linesFrom(file, 0)) {
@@ -76,7 +76,7 @@ function subagentFiles(file: string): string[] {
     .map((name) => join(folder, name));
 }
 
-/** Adds the ids of what it reads to `seen`, and passes over those that are there. Nothing when there is no news. */
+/** Reads the next batch, skipping ids in `seen` and adding new ones to it. Returns undefined if nothing is new. */
 export function readBatch(file: string, before: Progress, seen: Set<string>): Batch | undefined {
   const { size, mtimeMs } = statSync(file);
   const grown = subagentFiles(file).flatMap((path) => {
@@ -112,7 +112,7 @@ export function readBatch(file: string, before: Progress, seen: Set<string>): Ba
   const isLast = sources.every(({ next }) => !next);
   if (isLast) conversation.rest();
   if (isLast && progress.offset < size) {
-    // A line that is being written is whole a moment later.
+    // A line that is being written will be complete in a moment, so the gap is reported only if it lasts.
     const told = isStillTorn || before.offset === 0 || Date.now() - mtimeMs > 1000;
     const wasTold = before.torn?.told && before.torn.offset === progress.offset;
     if (told && !wasTold) conversation.gap("the last line is half-written, and is read when it is whole");

@@ -1,4 +1,4 @@
-// pi behind the Agent interface.
+// Implements the Agent interface for pi.
 import * as z from "zod";
 import { runtimeFile } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
@@ -115,7 +115,7 @@ export class PiAgent implements Agent {
   async summarizeTo({ after }: Place): Promise<string> {
     const entries = async () => Entries.parse(await this.#command("get_entries")).entries;
     const { length } = await entries();
-    // pi goes to just before a prompt that it is sent to.
+    // When pi navigates to a prompt it goes to just before it, so the first prompt stands for the start.
     const target = after ?? Prompts.parse(await this.#command("get_fork_messages")).messages[0]?.entryId;
     await this.#command("prompt", { message: `/${GATE_COMMAND} ${target}` });
     const made = (await entries()).slice(length).find(({ type }) => type === "branch_summary");
@@ -124,7 +124,7 @@ export class PiAgent implements Agent {
   }
 
   async abort(): Promise<void> {
-    // An abort that overtakes its prompt finds nothing to end.
+    // The prompt must reach pi first, or the abort would find nothing to end.
     await this.#promptTaken;
     // pi keeps queued messages through an abort, and would send them later.
     await this.#command("clear_queue");
@@ -160,7 +160,7 @@ export class PiAgent implements Agent {
     if (!commands.some((known) => known.name === GATE_COMMAND)) {
       throw new Refusal(`${command} did not load the extension that asks before edits. Use pi ${MINIMUM_PI} or later.`);
     }
-    // A model that is asked for may name a thinking level after a colon.
+    // A requested model may name a thinking level after a colon, which the previous level must not override.
     if (!model?.includes(":")) await this.#restore(model ? { thinking: previous.thinking } : previous);
     const state = await this.#state();
     if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);

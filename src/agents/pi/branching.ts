@@ -9,7 +9,7 @@ import { headerGrowth } from "./relocate.ts";
 import { startsTurn } from "./saved-events.ts";
 import { activeBranch, entriesOf, isLineBoundary, readFromLineBefore } from "./session-file.ts";
 
-/** A custom entry is one that pi keeps out of the model's context. */
+/** The entry that records a move. pi keeps custom entries out of the model's context. */
 const MOVE = { type: "custom", customType: "agent-workbench-rewind" };
 const MAX_MOVE_BYTES = 512;
 
@@ -46,6 +46,6 @@ export function moveTo(file: string, { after }: Place): Place | undefined {
 export function undoMove(file: string, end: number): void {
   const added = existsSync(file) ? readAt(file, end, MAX_MOVE_BYTES).toString().trim() : "";
   const start = JSON.stringify(MOVE).slice(0, -1);
-  // Anything else that follows was written by a pi, and stays.
+  // Only our own entry is removed. Anything else after `end` was written by a pi, and stays.
   if (added && !added.includes("\n") && (added.startsWith(start) || start.startsWith(added))) truncateSync(file, end);
 }

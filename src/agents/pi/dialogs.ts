@@ -1,4 +1,4 @@
-// pi's extension UI: our own gate's questions, and the dialogs of the user's extensions.
+// Answers pi's extension UI requests: the questions of our own gate, and the dialogs of the user's extensions.
 import * as z from "zod";
 import { messageOf } from "../../protocol/errors.ts";
 import type { AgentHost, ToolCall, Verdict } from "../agent.ts";
@@ -23,14 +23,14 @@ export const Dialog = z.object({
   notifyType: z.enum(["info", "warning", "error"]).catch("info"),
 });
 
-/** A model in strict mode sends null for what it leaves out. */
+/** Every field has a fallback, because a model in strict mode sends null for what it leaves out. */
 const Wishes = z.object({
   network: z.boolean().catch(false),
   writable: z.array(z.string()).catch([]),
   unsandboxed: z.boolean().catch(false),
 });
 
-/** Resolves with the fields of the response, or nothing when pi expects none. */
+/** Handles one UI request. Resolves with the fields of the response, or undefined if pi expects none. */
 export async function answerDialog(
   dialog: z.infer<typeof Dialog>,
   host: AgentHost,

@@ -1,4 +1,4 @@
-// Runs inside pi. Its bash tool, run in the sandbox that the daemon gives each command.
+// Runs inside pi, and replaces its bash tool with one that runs each command in the sandbox that the daemon gives it.
 import { randomUUID } from "node:crypto";
 import {
   createBashToolDefinition,
@@ -30,7 +30,7 @@ const WISHES = {
 
 const SANDBOX_SIGNS =
   /read-only file system|resource busy|operation not permitted|EROFS|network is unreachable|could(n't| not) (resolve|connect)|name resolution|connection refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed/i;
-/** git reports these, and then succeeds. */
+/** Signs of the sandbox that git prints even when it then succeeds. */
 const QUIET_SIGNS = /(error|warning): .{0,200}(Read-only file system|resource busy)/;
 const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network, or with writable (such as .git).";
 const CALL_VARIABLE = "AWB_CALL";
@@ -42,7 +42,7 @@ function shellPathOf(pi: ExtensionAPI, cwd: string): string | undefined {
 
 /**
  * Runs the user's own `!command` outside the observer's filter, so it keeps its rights and its changes stay the user's.
- * A `user_bash` handler of ours would come first and hide every other extension's, so this wraps pi's call of them all.
+ * A `user_bash` handler of ours would come first and hide every other extension's, so this wraps pi's dispatch instead.
  */
 export function runUserCommandsUnobserved(pi: ExtensionAPI, cwd: string): void {
   const unobserved = process.env.AWB_UNOBSERVED;
@@ -59,7 +59,10 @@ export function runUserCommandsUnobserved(pi: ExtensionAPI, cwd: string): void {
   };
 }
 
-/** One command at a time, so that what changed while it ran is its own doing. Another extension's `bash` is left be. */
+/**
+ * Replaces pi's `bash`, unless another extension already has. Commands run one at a time, so that each change can be
+ * attributed to one of them.
+ */
 export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Map<string, string>): void {
   if (pi.getAllTools().find(({ name }) => name === "bash")?.sourceInfo.source !== "builtin") return;
   const [commandPrefix, shellPath] = [pi.getSettings().shellCommandPrefix, shellPathOf(pi, cwd)];
@@ -71,7 +74,7 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
     parameters: { ...plain.parameters, properties: { ...plain.parameters.properties, ...WISHES } },
     executionMode: "sequential",
     async execute(call, input, signal, onUpdate, ctx) {
-      // Here and not in `tool_call`, after which other extensions may still change the command.
+      // Consent is asked here because other extensions may still change the command after `tool_call`.
       const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
       const { wrapper, isSandboxed, message } = await pass(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
@@ -86,7 +89,7 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
         }),
       });
       if (message) remarks.set(call, message);
-      // pi would kill the command outright, and leave git's lock in the user's repository.
+      // On an abort we end the command ourselves. pi would kill it outright, and leave git's lock file behind.
       const killing = new AbortController();
       let ending: Promise<void> | undefined;
       const end = () => {

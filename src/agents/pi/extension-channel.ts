@@ -1,4 +1,4 @@
-// Runs inside pi. The extension's end of the gate channel.
+// Runs inside pi, as the extension's end of the gate channel.
 
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,7 +7,7 @@ import { withHome } from "../../platform/paths.ts";
 import type { Verdict } from "../agent.ts";
 import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
 
-/** Throws unless allowed, which is how pi blocks a call and tells the model why. */
+/** Asks the daemon. It throws unless the call is allowed, which is how pi blocks a call and tells the model why. */
 export async function pass<Reply extends Verdict = Verdict>(
   ctx: ExtensionContext,
   question: GateQuestion,
@@ -20,7 +20,7 @@ export async function pass<Reply extends Verdict = Verdict>(
   return verdict;
 }
 
-/** As pi reads a path in a tool's arguments or its settings. */
+/** Resolves a path from a tool's arguments or from pi's settings, by the same rules as pi. */
 export function expand(cwd: string, written: string): string {
   const path = written.replaceAll(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
   return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : withHome(path));
@@ -29,7 +29,7 @@ export function expand(cwd: string, written: string): string {
 /** The files in which pi has put output that was too long to show. */
 export const savedOutputs: string[] = [];
 
-/** What pi itself tells the model to read: its manual, skills and saved output. */
+/** Lists the paths that pi itself tells the model to read: its manual, skills and saved output. */
 export function resourcesOf(pi: ExtensionAPI): string[] {
   const skills = pi
     .getCommands()

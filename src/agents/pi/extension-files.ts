@@ -1,4 +1,4 @@
-// Runs inside pi. Its file tools, with the daemon doing the writing and unsaved text taking the file's place.
+// Runs inside pi, and replaces its file tools so that the daemon does the writing and unsaved text is respected.
 import { constants } from "node:fs";
 import { access, readFile } from "node:fs/promises";
 import {
@@ -19,7 +19,9 @@ function landed(verdict: Verdict | undefined) {
   return { content: [{ type: "text" as const, text: verdict?.message ?? "" }], details: { diff: patch, patch } };
 }
 
-/** Where pi has to match loosely, it also flattens the quotes, dashes and spaces in the rest of those lines. */
+/**
+ * Refuses an inexact edit, because pi's loose matching also rewrites quotes, dashes and spaces elsewhere in the line.
+ */
 function requireExactMatches(text: string, edits: { oldText: string }[]): void {
   const withLineFeeds = (any: string) => any.replaceAll(/\r\n?/g, "\n");
   const whole = withLineFeeds(text);
@@ -31,7 +33,7 @@ function requireExactMatches(text: string, edits: { oldText: string }[]): void {
 }
 
 export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
-  // Sequential, or a test in the same message would run before the edit is accepted.
+  // Edits are sequential, or a test in the same message would run before the edit is accepted.
   pi.registerTool({
     ...createEditToolDefinition(cwd),
     executionMode: "sequential",
@@ -54,7 +56,7 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
         await createEditToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
         return { path, text, base64: base.toString("base64"), unsaved: unsaved !== undefined };
       }
-      // The model may have read the buffer, or the file before the user began to type.
+      // The model may have read the buffer or the file, so the edit is tried on unsaved text first and then on disk.
       const { unsaved } = await pass(ctx, { ask: "unsaved", path: expand(cwd, input.path) });
       const proposal = await proposeFrom(unsaved).catch((error) =>
         unsaved === undefined ? Promise.reject(error) : proposeFrom().catch(() => Promise.reject(error)),
@@ -69,7 +71,7 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
     async execute(call, input, signal, onUpdate, ctx) {
       let verdict: Verdict | undefined;
       const operations = {
-        // Folders too are made only once the edit is accepted.
+        // No folder is made here. The daemon makes it once the edit is accepted.
         async mkdir() {},
         async writeFile(path: string, text: string) {
           verdict = await pass(ctx, { ask: "edit", call, path, text });
@@ -81,7 +83,7 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
   });
 }
 
-/** What pi's own `read` would have given, had the file held `text`. */
+/** Returns what pi's own `read` would have given, had the file held `text`. */
 export async function readUnsaved({ toolCallId, input }: ToolResultEvent, text: string, ctx: ExtensionContext) {
   const operations = { async access() {}, readFile: async () => Buffer.from(text) };
   const tool = createReadToolDefinition(ctx.cwd, { operations });

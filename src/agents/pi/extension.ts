@@ -10,7 +10,7 @@ import { GATE_COMMAND } from "./gate-channel.ts";
 
 const READING_TOOLS = ["read", "ls", "grep", "find"];
 
-/** Filled in by the build, so that pi need not load zod. */
+/** Our tools' descriptions. The build fills them in, so that pi need not load zod. */
 declare const OWN_TOOLS: ToolDescription[];
 
 function registerOwnTools(pi: ExtensionAPI): void {
@@ -27,7 +27,7 @@ function registerOwnTools(pi: ExtensionAPI): void {
   }
 }
 
-/** When a file is not there, pi reads one whose name is spelt as macOS would. */
+/** Lists the paths that pi may read for `path`. If it is missing, pi tries the ways that macOS spells names. */
 function spellingsOf(path: string): string[] {
   const curled = (name: string) => name.replaceAll("'", "\u2019");
   const decomposed = path.normalize("NFD");
@@ -36,9 +36,9 @@ function spellingsOf(path: string): string[] {
 }
 
 export default function gate(pi: ExtensionAPI): void {
-  /** What the user said when allowing a call, to go with its result. */
+  /** The notes that the user gave when allowing calls, by call id. Each is added to its call's result. */
   const remarks = new Map<string, string>();
-  /** What a read is to give in place of the file. */
+  /** The unsaved text that a read should return instead of the file's, by call id. */
   const unsavedTexts = new Map<string, string>();
 
   pi.registerCommand(GATE_COMMAND, {
@@ -48,7 +48,7 @@ export default function gate(pi: ExtensionAPI): void {
     },
   });
 
-  // Not while loading: pi refuses to start when two extensions then claim one tool.
+  // Tools are registered only now, because pi refuses to start if two extensions claim one tool while loading.
   pi.on("session_start", (_, ctx) => {
     const active = pi.getActiveTools();
     registerReviewedTools(pi, ctx.cwd);
@@ -64,7 +64,7 @@ export default function gate(pi: ExtensionAPI): void {
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
 
-  // The model would go on in one conversation while the history showed another.
+  // Switching sessions is refused, or the model would go on in one conversation while the history showed another.
   function staying(_: unknown, ctx: ExtensionContext) {
     ctx.ui.notify("An extension tried to switch sessions, which was refused. Use /new, /resume or /fork.", "warning");
     return { cancel: true };
@@ -72,7 +72,7 @@ export default function gate(pi: ExtensionAPI): void {
   pi.on("session_before_switch", staying);
   pi.on("session_before_fork", staying);
 
-  // pi looks at its steering queue right after this.
+  // pi checks its steering queue right after `turn_end`, so this is the last moment to hand it a queued message.
   pi.on("turn_end", async ({ toolResults }, ctx) => {
     if (toolResults.length > 0) await pass(ctx, { ask: "steering" }).catch(() => {});
   });
@@ -80,7 +80,7 @@ export default function gate(pi: ExtensionAPI): void {
   pi.on("tool_call", async ({ toolCallId: call, toolName: name, input }, ctx) => {
     const ownPath = pi.getCommands().find((command) => command.name === GATE_COMMAND)?.sourceInfo.path;
     const source = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo;
-    // Our own tools ask as they execute.
+    // Our own tools ask for consent themselves, when they execute.
     if (ownPath && source?.path === ownPath) return;
     const isOwn = source?.source === "builtin" && READING_TOOLS.includes(name);
     const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;

@@ -1,4 +1,4 @@
-// What a pi session file holds beyond our cursor, as events.
+// Reads the part of a pi session file that follows our cursor, as events.
 import { statSync } from "node:fs";
 import { readAt } from "../../platform/disk.ts";
 import type { TimedEvent } from "../../protocol/events.ts";
@@ -9,7 +9,7 @@ import { cutShort, eventsOf, promptOf, startsTurn } from "./saved-events.ts";
 import type { Entry } from "./session-file.ts";
 import { activeBranch, entriesOf, entryAt, isLineBoundary, readFromLineBefore } from "./session-file.ts";
 
-/** Each is about 20 ms of work. */
+/** These sizes keep each uninterrupted stretch of an import to about 20 ms. */
 const LINES_PER_PAUSE = 1000;
 const EVENTS_PER_PART = 1500;
 const TAIL_BYTES = 128 * 1024;
@@ -21,14 +21,14 @@ export function tail(file: string): TimedEvent[] {
   return eventsOf(activeBranch(entries, start > 0)).events;
 }
 
-/** The entries of the branch that have not been through us as a turn of our own. */
+/** Drops the leading entries of the branch that belong to turns we ran ourselves, which are already stored. */
 function foreignEnd(branch: (Entry | undefined)[], { ownTurn, inFlight }: Pointer): (Entry | undefined)[] {
   const nextPrompt = (from: number) => {
     const index = branch.findIndex((entry, at) => at >= from && entry?.message && startsTurn(entry));
     return index < 0 ? branch.length : index;
   };
   const first = ownTurn ? nextPrompt(0) : 0;
-  // pi saves a template or skill in its expanded form, and a command as no prompt at all.
+  // pi saves a template or skill expanded, and a command not at all, so their text cannot be compared.
   const isInFlight = inFlight !== undefined && (/^[/!]/.test(inFlight) || promptOf(branch[first]) === inFlight);
   return branch.slice(isInFlight ? nextPrompt(first + 1) : first);
 }
@@ -66,7 +66,7 @@ export function* read(pointer: Pointer, cwd?: string): Generator<SavedPart | und
 
   const held = (!ownTurn || events.length > 0) && isHeld(open);
   const name = entries.findLast((entry) => entry?.type === "session_info")?.name;
-  // A part ends where a prompt's parent does, so a daemon that is killed between two leaves a cursor on the branch.
+  // Each part ends just before a prompt, so that a daemon killed between two parts leaves its cursor on the branch.
   const cursorBefore = new Map(branch.map((entry, index) => [entry?.id, endOf.get(branch[index - 1])]));
   let from = 0;
   for (const [index, event] of events.entries()) {

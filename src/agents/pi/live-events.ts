@@ -1,4 +1,4 @@
-// pi's RPC events to ours.
+// Translates pi's RPC events into ours.
 
 import * as z from "zod";
 import { type SessionEvent, USER_CALL } from "../../protocol/events.ts";
@@ -15,7 +15,7 @@ import {
   turnEnded,
 } from "./messages.ts";
 
-/** The end of a running command's output; the whole of it comes with the result. */
+/** Only this much of the end of a running command's output is shown. The whole output comes with the result. */
 const PROGRESS_CHARACTERS = 2000;
 
 const LiveEvent = z.discriminatedUnion("type", [
@@ -58,12 +58,12 @@ const LiveEvent = z.discriminatedUnion("type", [
 const HANDLED_TYPES = new Set<string>(LiveEvent.options.map((option) => option.shape.type.value));
 
 export class LiveEvents {
-  /** The end of what the user's own command has printed. */
+  /** The latest output of the user's own `!command`. */
   shellOutput = "";
   #streamedText = false;
   #lastAssistant: Message | undefined;
 
-  /** Throws when a record of a known type is malformed. */
+  /** Returns our events for one of pi's records. It throws if a record of a known type is malformed. */
   translate(record: { type: string }): SessionEvent[] {
     if (!HANDLED_TYPES.has(record.type)) return [];
     const event = LiveEvent.parse(record);
@@ -95,7 +95,7 @@ export class LiveEvents {
       case "compaction_start":
         return [{ type: "notice", level: "info", text: "Compacting the conversation…" }];
       case "compaction_end":
-        // One that the user asked for is a turn, whose end tells the cause.
+        // A compaction that the user asked for is a turn, and that turn's end already gives the error.
         if (event.errorMessage) return event.reason === "manual" ? [] : [warning(event.errorMessage)];
         return event.result ? [COMPACTED] : [];
       case "extension_error":

@@ -1,4 +1,4 @@
-// pi's messages, and the events that they stand for. Shared by live output and saved sessions.
+// Parses pi's messages and turns them into events, both for live output and for saved sessions.
 
 import * as z from "zod";
 import type { ToolAction } from "../../protocol/blocks.ts";
@@ -93,7 +93,7 @@ export function toolEnded(
   return { type: "tool_ended", call, status, output: { text }, diff };
 }
 
-/** The text and tool calls of a whole assistant message. */
+/** Returns the events for the text and tool calls of a complete assistant message. */
 export function contentEvents(content: Content): SessionEvent[] {
   return content.flatMap((part): SessionEvent[] => {
     if (part.text) return [{ type: "text", kind: "answer", text: part.text }];
@@ -107,7 +107,7 @@ export function assistantEnded({ usage, model, stopReason }: Message): SessionEv
   return stopReason === "length" ? [ended, CUT_OFF] : [ended];
 }
 
-/** pi passes on the provider's status and body as they came. */
+/** Turns a model provider's raw status and body, which pi passes on unchanged, into readable words. */
 export function modelFault(raw = "no cause given"): string {
   const [, status, body = ""] = /^(\d{3}):? (.*)/s.exec(raw) ?? [];
   if (!status) return raw === "terminated" ? "the connection to the model was lost" : raw;
@@ -115,7 +115,7 @@ export function modelFault(raw = "no cause given"): string {
   return `the model's provider answered ${status}${status === "429" ? " (rate limit or quota)" : ""}: ${words}`;
 }
 
-/** How a turn ends when `last` is its last assistant message. */
+/** Returns the event that ends a turn whose last assistant message is `last`. */
 export function turnEnded(last: Message | undefined): SessionEvent {
   if (last?.stopReason === "error")
     return { type: "turn_ended", outcome: "failed", failure: "model", cause: modelFault(last.errorMessage) };

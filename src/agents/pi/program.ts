@@ -1,4 +1,4 @@
-// Which pi to run: the configured one, else an installed one that is new enough, else the bundled one.
+// Chooses which pi to run: the configured one, else an installed one that is new enough, else the bundled one.
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { dirname, join } from "node:path";
@@ -14,7 +14,7 @@ export const NO_MODEL = "pi has no model configured. Run `awb login` to sign in,
 
 export interface PiProgram {
   command: string;
-  /** What comes before any subcommand. */
+  /** The arguments that come before all others: the script's path, when `command` is Node. */
   prefix: string[];
   /** The user's own arguments for a session. */
   args: string[];
@@ -40,7 +40,7 @@ export async function findPi({ env, pi }: Launch): Promise<PiProgram> {
   const bundled = realpathSync(join(dirname(manifest), JSON.parse(readFileSync(manifest, "utf8")).bin.pi));
   const installed = locate("pi");
   if (installed && realpathSync(installed) !== bundled) {
-    // Whether it runs also depends on the Node that PATH gives it.
+    // PATH is part of the cache key, because whether pi runs also depends on the Node that it finds.
     const install = `${realpathSync(installed)} ${statSync(installed).mtimeMs} ${env.PATH}`;
     if (usableInstalls.has(install) || (await usableVersion(installed, MINIMUM_PI, env))) {
       usableInstalls.add(install);

@@ -30,7 +30,7 @@ export function relocate(file: string, cwd: string): void {
   writeWhole(file, bytes, true);
 }
 
-/** Marks count bytes as if the first line still had its first length. This is how much longer it is now. */
+/** Returns how many bytes relocation has added to the file's first line. Marks are offsets that leave these out. */
 export function headerGrowth(file: string): number {
   if (!existsSync(file)) return 0;
   const header = headerOf(readAt(file, 0, MAX_HEADER_BYTES));

@@ -1,4 +1,4 @@
-// A pi process in RPC mode: commands in, responses and records out.
+// Talks to a pi process in RPC mode: sends it commands, and receives its responses and records.
 import * as z from "zod";
 import { Refusal } from "../../protocol/errors.ts";
 import { AgentChild } from "../child.ts";
@@ -8,7 +8,7 @@ const PiRecord = z.looseObject({ type: z.string() });
 export type PiRecord = z.infer<typeof PiRecord>;
 
 export class PiRpc {
-  /** Resolves with the cause. */
+  /** Resolves when the process has ended, with words that say how. */
   readonly exited: Promise<string>;
   readonly #child: AgentChild;
   readonly #waiting = new Map<unknown, (response: PiRecord) => void>();
@@ -33,7 +33,7 @@ export class PiRpc {
     this.#child.send(record);
   }
 
-  /** Resolves with the response's `data`. */
+  /** Sends a command, and resolves with the `data` of its response. */
   command(type: string, fields: object = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.#cause) throw new Refusal(this.#cause);

@@ -1,11 +1,13 @@
-// The entries of a pi session file as our events.
+// Turns the entries of a pi session file into our events.
 
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
 import { COMPACTED, warning } from "../notices.ts";
 import { assistantEnded, contentEvents, type Message, textOf, toolEnded, toolStarted, turnEnded } from "./messages.ts";
 import type { Entry } from "./session-file.ts";
 
-/** `open` tells that the last turn is unfinished, and so has no end. `wasOpen` is the same of what came before. */
+/**
+ * Returns a branch's events, with `open` true if its last turn is unfinished. `wasOpen` says that it starts mid-turn.
+ */
 export function eventsOf(branch: (Entry | undefined)[], wasOpen = false): { events: TimedEvent[]; open: boolean } {
   const events: TimedEvent[] = [];
   let at = Date.now();
@@ -55,7 +57,7 @@ function entryEvents(entry: Entry | undefined): SessionEvent[] {
   return [toolStarted(call, "bash", { command: message.command }), toolEnded(call, result, message.exitCode !== 0)];
 }
 
-/** As it was typed: without the text of its mentions, and without its images. */
+/** Returns a user entry's prompt as it was typed, without its images or the text of its mentions. */
 export function promptOf(entry: Entry | undefined): string | undefined {
   if (entry?.message?.role !== "user") return undefined;
   const { content } = entry.message;
@@ -63,12 +65,12 @@ export function promptOf(entry: Entry | undefined): string | undefined {
   return textOf(words.length > 0 ? words : content).split('\n\n<mention name="', 1)[0];
 }
 
-/** A prompt that came between two steps. */
+/** Whether the entry is a prompt that came between two steps of a turn. */
 export function isSteering(entry: Entry | undefined, parent: Entry | undefined): boolean {
   return entry?.message?.role === "user" && parent?.message?.role === "toolResult";
 }
 
-/** Whether a turn of ours could begin with it. */
+/** Whether one of our turns could begin with this entry. */
 export function startsTurn(entry: Entry | undefined): boolean {
   return entry?.type === "compaction" || entry?.message?.role === "user" || entry?.message?.role === "bashExecution";
 }

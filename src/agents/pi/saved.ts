@@ -1,4 +1,4 @@
-// pi's own session files as sessions of ours.
+// Implements `SavedSessions` for pi's session files.
 
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Reading the entries of a pi session file.
+// Reads the entries of a pi session file.
 import { statSync } from "node:fs";
 import * as z from "zod";
 import { readAt } from "../../platform/disk.ts";
@@ -23,7 +23,7 @@ export type Entry = z.infer<typeof Entry>;
 
 const decoder = new TextDecoder();
 
-/** From `start` on: each line's entry, or nothing for a damaged line, and the offset after it. */
+/** Yields each line's entry from `start` on, with the offset after it. A damaged line's entry is undefined. */
 export function* entriesOf(bytes: Buffer, start = 0): Generator<[Entry | undefined, number]> {
   for (let from = start; from < bytes.length; ) {
     const lineFeed = bytes.indexOf(LINE_FEED, from);
@@ -36,13 +36,13 @@ export function* entriesOf(bytes: Buffer, start = 0): Generator<[Entry | undefin
   }
 }
 
-/** The entry on the line that holds the byte at `offset`. */
+/** Returns the entry on the line that holds the byte at `offset`. */
 export function entryAt(bytes: Buffer, offset: number): Entry | undefined {
   const [first] = entriesOf(bytes, offset > 0 ? bytes.lastIndexOf(LINE_FEED, offset - 1) + 1 : 0);
   return first?.[0];
 }
 
-/** The file from the start of the line that ends at or after `offset`, and where that is. The cost follows what is read. */
+/** Reads from the start of the line that holds the byte before `offset` to the end, without reading the whole file. */
 export function readFromLineBefore(file: string, offset: number): { bytes: Buffer; start: number } {
   const { size } = statSync(file);
   let start = Math.max(0, Math.min(offset, size) - 1);
@@ -68,8 +68,8 @@ function parseEntry(line: string): Entry | undefined {
 }
 
 /**
- * The path from the last entry back to the root, in order; `undefined` stands for a damaged line on it.
- * With `partial`, the entries are only the end of a file, and the path stops where it leaves them.
+ * Returns the entries from the root to the last one, following parents; undefined stands for a damaged line. With
+ * `partial`, the entries are only the end of a file, and the branch starts where its parent is not among them.
  */
 export function activeBranch(entries: (Entry | undefined)[], partial: boolean): (Entry | undefined)[] {
   const indexOfId = new Map(entries.map((entry, index) => [entry?.id, index]));
@@ -80,7 +80,7 @@ export function activeBranch(entries: (Entry | undefined)[], partial: boolean): 
     if (entry?.parentId === null) break;
     const parent = entry?.parentId === undefined ? undefined : indexOfId.get(entry.parentId);
     if (partial && entry && parent === undefined && (index === 0 || entries[index - 1])) break;
-    // With no parent to be found (version 1 files, damage), the line above is the best there is.
+    // If the parent cannot be found, as in a version 1 file or a damaged one, the line above is the best guess.
     index = parent !== undefined && parent < index ? parent : index - 1;
   }
   return branch.reverse();

@@ -1,4 +1,4 @@
-// Where pi keeps its settings and session files, by the same rules as pi.
+// Finds pi's settings and session folders, by the same rules as pi.
 
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -20,7 +20,7 @@ export function agentFolder(cwd: string | undefined, launch: Launch): string {
   return expand(flag(launch, "--agent-dir") || launch.env.PI_CODING_AGENT_DIR || "~/.pi/agent", cwd, launch);
 }
 
-/** The folders that may hold sessions of `cwd`, or of any directory. They may hold others' too. */
+/** Lists the folders that may hold sessions of `cwd`, or of any directory. They may hold other sessions too. */
 export function sessionFolders(cwd: string | undefined, launch: Launch): string[] {
   const agentDir = agentFolder(cwd, launch);
   const custom =

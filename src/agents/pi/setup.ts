@@ -1,4 +1,4 @@
-// Questions about pi that need no session: for `awb doctor` and `awb login`.
+// Answers questions about pi that need no session, for `awb doctor` and `awb login`.
 import { homedir } from "node:os";
 import * as z from "zod";
 import { usableVersion } from "../../platform/programs.ts";

@@ -1,4 +1,4 @@
-// The branches of a saved pi session, and the way from the active one to another.
+// Lists the branches of a saved pi session, and plans a move from the active one to another.
 import { existsSync, readFileSync } from "node:fs";
 import type { Mark } from "../../protocol/blocks.ts";
 import type { TreeNode } from "../../protocol/controls.ts";
@@ -16,7 +16,7 @@ function load(file: string) {
   const entries = lines.map(([entry]) => entry);
   const whole = entries.filter((entry) => entry !== undefined);
   const byId = new Map(whole.map((entry) => [entry.id, entry]));
-  // For each entry, the one that began its turn.
+  // Maps each entry's id to the entry that began its turn.
   const turnOf = new Map<string | null | undefined, Entry | undefined>();
   for (const entry of whole) {
     const isNode = titleOf(entry) !== undefined && !isSteering(entry, byId.get(entry.parentId ?? ""));
@@ -34,7 +34,7 @@ export function tree(file: string): TreeNode[] {
   const prompts = whole.filter((entry) => turnOf.get(entry.id) === entry);
   const children = Map.groupBy(prompts, ({ parentId }) => turnOf.get(parentId));
   const nodes: TreeNode[] = [];
-  // No recursion: a session may be thousands of turns deep.
+  // A stack replaces recursion, because a session may be thousands of turns deep.
   const stack: [Entry | undefined, number, boolean][] = [[undefined, 0, false]];
   for (let top = stack.pop(); top; top = stack.pop()) {
     const [entry, depth, startsBranch] = top;

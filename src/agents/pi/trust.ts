@@ -1,4 +1,4 @@
-// Whether a project has settings of its own for pi, and whether pi knows already what to do about them.
+// Finds a project's own pi settings that the user has not yet chosen to trust or distrust.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { upwards } from "../../platform/paths.ts";
@@ -16,7 +16,9 @@ const RESOURCES = [
   "APPEND_SYSTEM.md",
 ];
 
-/** What pi would leave out for want of an answer: in RPC mode it cannot ask. */
+/**
+ * Lists the project's files that pi would skip because it has no trust decision, and cannot ask for one in RPC mode.
+ */
 export function undecidedResources(cwd: string, launch: Launch, args: string[]): string[] {
   const folder = agentFolder(cwd, launch);
   const saved = readSettings(join(folder, "trust.json"));
