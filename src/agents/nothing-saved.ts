@@ -1,3 +1,4 @@
+// Stands in for the saved sessions of an agent whose own files we cannot read.
 import { Refusal } from "../protocol/errors.ts";
 import type { SavedSessions } from "./agent.ts";
 

@@ -1,7 +1,7 @@
-// Blocks: the stored, displayable form of a conversation.
+// Defines blocks, which are the stored, displayable form of a conversation.
 import * as z from "zod";
 
-/** Text that may be long. With `blob`, `text` is only its end and `lines` counts the whole. */
+/** Text that may be long. With `blob`, `text` is only the end of it, and `lines` counts the lines of the whole. */
 export const Excerpt = z.object({ text: z.string(), blob: z.string().optional(), lines: z.number().optional() });
 export type Excerpt = z.infer<typeof Excerpt>;
 
@@ -39,7 +39,9 @@ export const FailureKind = z.enum([
   "daemon-crashed",
 ]);
 
-/** `failure` is absent from turns that an earlier release stored, and from imported turns whose file does not tell it. */
+/**
+ * How a turn ended. `failure` is absent if an earlier release stored the turn, or if its imported file does not say.
+ */
 export const TurnEnd = z.object({ outcome: Outcome, cause: z.string().optional(), failure: FailureKind.optional() });
 export type TurnEnd = z.infer<typeof TurnEnd>;
 export type Failure = Required<Omit<TurnEnd, "outcome">>;
@@ -54,39 +56,39 @@ export const ChangedFile = z.object({
   removed: z.number(),
   bytes: z.number(),
   binary: z.boolean(),
-  /** Too large to show unasked. */
+  /** True when the file is so large that its diff is shown only on request. */
   large: z.boolean(),
   link: z.boolean(),
-  /** Such as `100644 to 100755`, when it changed. */
+  /** The change of file mode, if any, such as `100644 to 100755`. */
   mode: z.string().optional(),
   /** The change in a few words, such as `+6 -3` or `binary, 4.0 MB`. */
   size: z.string(),
-  /** Another session's command, or the user, may have made it. */
+  /** True when the user or another session's command may have made the change. */
   uncertain: z.boolean(),
   /** The row stands for this many ignored files. `path` is then their folder, or a pattern such as `*.o`. */
   summarised: z.number().optional(),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
-/** What a turn did to files, as of its end. */
+/** A summary of what a turn had done to files when it ended. */
 export const Receipt = z.object({
   files: z.number(),
   added: z.number(),
   removed: z.number(),
   deleted: z.number(),
   uncaptured: z.number(),
-  /** The first few, deletions ahead. */
+  /** The first few changed files, with deletions first. */
   listed: z.array(ChangedFile),
-  /** The first few of what was not captured, in words. */
+  /** Descriptions of the first few changes that could not be captured. */
   gaps: z.array(z.string()).optional(),
 });
 export type Receipt = z.infer<typeof Receipt>;
 
-/** Lets the agent find a turn again in its own record. */
+/** An id or offset by which a turn is found again in the agent's session file. */
 export const Mark = z.union([z.string(), z.number()]);
 export type Mark = z.infer<typeof Mark>;
 
-/** An image, as `attachments.add` made it. */
+/** An image that `attachments.add` has stored. */
 export const Attachment = z.object({ blob: z.string(), mimeType: z.string(), label: z.string() });
 export type Attachment = z.infer<typeof Attachment>;
 
@@ -95,11 +97,11 @@ export const PromptKind = z.enum(["message", "shell", "compact"]);
 export type PromptKind = z.infer<typeof PromptKind>;
 
 const placed = {
-  /** Counts from 1 within a session, in display order. */
+  /** The block's number. Blocks count from 1 within a session, in display order. */
   id: z.number(),
-  /** Counts from 1. Notices ahead of the first prompt are in turn 0. */
+  /** The block's turn, counted from 1. Notices before the first prompt are in turn 0. */
   turn: z.number(),
-  /** The event that last changed this block. */
+  /** The sequence number of the event that last changed this block. */
   seq: z.number(),
   at: z.number(),
 };
@@ -108,12 +110,14 @@ export const PromptBlock = z.object({
   ...placed,
   kind: z.literal("prompt"),
   text: z.string(),
-  /** It is absent for a message, and for every prompt that was imported or that an earlier release stored. */
+  /**
+   * The prompt's kind. It is absent for a message, and for a prompt that was imported or stored by an earlier release.
+   */
   promptKind: PromptKind.optional(),
   mark: Mark.optional(),
-  /** The turn ran without us, so its changes to files are not known. */
+  /** True when the turn ran outside the workbench, so its changes to files are not known. */
   imported: z.boolean().optional(),
-  /** The mentions and images that went with it, in words. */
+  /** Labels for the mentions and images that were sent with the prompt. */
   attached: z.array(z.string()).optional(),
   images: z.array(Attachment).optional(),
 });
@@ -139,16 +143,16 @@ export const ToolBlock = z.object({
   call: z.string(),
   name: z.string(),
   action: ToolAction,
-  /** What it acts on: a path, a command, a pattern. */
+  /** What the call acts on, such as a path, a command or a pattern. */
   title: z.string(),
-  /** The arguments, as JSON. */
+  /** The call's arguments, as JSON. */
   input: Excerpt,
   status: ToolStatus,
   output: Excerpt,
   diff: FileDiff.optional(),
-  /** The file that `diff` applies to, where our own record of changes lacks it. */
+  /** The text of the file that `diff` applies to, when our own record of changes lacks it. */
   original: Excerpt.optional(),
-  /** Which subagent made the call. */
+  /** The name of the subagent that made the call, if one did. */
   subagent: z.string().optional(),
   /** What the user said or did when answering this call's request. */
   review: z.string().optional(),
@@ -180,7 +184,7 @@ export type Block = z.infer<typeof Block>;
 
 export const BlockChange = z.discriminatedUnion("op", [
   z.object({ op: z.literal("put"), block: Block }),
-  /** Every block from this turn on is gone. */
+  /** Removes every block from this turn on. */
   z.object({ op: z.literal("cut"), turn: z.number() }),
   z.object({ op: z.literal("append"), id: z.number(), turn: z.number(), text: z.string() }),
 ]);

@@ -1,13 +1,13 @@
-// The slash commands of the workbench. The daemon recognises them in typed text, and each front end carries them out.
+// Lists the workbench's slash commands. The daemon recognises them in typed text, and each front end carries them out.
 import * as z from "zod";
 
 interface Definition {
   description: string;
-  /** How its argument is written. Without this, the command takes none. */
+  /** How the command's argument is shown in help. Without this, the command takes no argument. */
   argument?: string;
-  /** If present, the argument must match this. */
+  /** A pattern that the command's argument must match. */
   pattern?: RegExp;
-  /** Other words that mean the same. */
+  /** Other names for the same command. */
   aliases?: string[];
 }
 
@@ -15,7 +15,7 @@ const LAYOUT = "(layout=)?(buffer|side|float)";
 const TURN = "(turn=)?[1-9]\\d*";
 const wordsOf = (...words: string[]) => new RegExp(`^((${words.join("|")})(\\s+|$))*$`);
 
-/** Each takes the arguments of its Ex command in Neovim. */
+/** The slash commands, by name. Each takes the same arguments as its Ex command in Neovim. */
 export const COMMANDS = {
   abort: { description: "End the running turn" },
   agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },

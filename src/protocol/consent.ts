@@ -1,4 +1,4 @@
-// Standing consent: presets, grants, the roots that they apply to, and the log of decisions.
+// Defines standing consent: presets, grants, the roots that they apply to, and the log of decisions.
 import * as z from "zod";
 import { Preset, SessionInfo, SessionRef } from "./sessions.ts";
 
@@ -6,11 +6,14 @@ export const Grant = z.object({
   id: z.string(),
   scope: z.enum(["session", "project"]),
   session: z.string().optional(),
-  /** The roots that it holds for, the primary first. */
+  /** The roots that the grant holds for, with the primary root first. */
   roots: z.array(z.string()),
-  /** `write`, `shell`, `network`, `trust`, `distrust`, or one of `command:` `network:` `read:` `write:` `tool:` and its subject. */
+  /**
+   * One of `write`, `shell`, `network`, `trust` and `distrust`; or a subject after one of the prefixes `command:`,
+   * `network:`, `read:`, `write:` and `tool:`.
+   */
   rule: z.string(),
-  /** The rule in words. */
+  /** What the rule allows, in words for the user. */
   allows: z.string(),
   at: z.number(),
 });
@@ -19,11 +22,11 @@ export type Grant = z.infer<typeof Grant>;
 export const Decision = z.object({
   session: z.string(),
   subject: z.string(),
-  /** `closed` was never answered. `changed` is a change of the preset, the grants or the roots. */
+  /** `closed` means that the request was never answered. `changed` records a change of the preset, grants or roots. */
   outcome: z.enum(["allowed", "denied", "closed", "changed"]),
-  /** What decided, when no one was asked. */
+  /** The rule that decided, when nobody was asked. */
   rule: z.string().optional(),
-  /** Who decided, as the client named itself. */
+  /** The name that the deciding client gave itself. */
   client: z.string().optional(),
   at: z.number(),
 });
@@ -32,9 +35,9 @@ export type Decision = z.infer<typeof Decision>;
 const Folder = z.string().startsWith("/", "the path must be absolute");
 
 export const consentMethods = {
-  /** Holds from the next call on. */
+  /** Sets a session's preset, which applies from the next tool call on. */
   "consent.preset": { params: SessionRef.extend({ preset: Preset }), result: SessionInfo },
-  /** Those that apply to `session`; else those of projects and sessions in `cwd`; else all. */
+  /** Lists the grants that apply to `session`; or else those of projects and sessions in `cwd`; or else all. */
   "grants.list": {
     params: z.object({ session: z.string().optional(), cwd: Folder.optional() }),
     result: z.array(Grant),
@@ -45,18 +48,18 @@ export const consentMethods = {
     result: Grant,
   },
   "grants.revoke": { params: z.object({ grant: z.string().min(1) }), result: Grant },
-  /** The last `limit`, oldest first: of `session`, else of the sessions in `cwd`, else of all. */
+  /** Lists the last `limit` decisions, oldest first: of `session`, or else of the sessions in `cwd`, or else of all. */
   "decisions.list": {
     params: z.object({ session: z.string().optional(), cwd: Folder.optional(), limit: z.int().min(1).default(200) }),
     result: z.array(Decision),
   },
-  /** These four work between turns, and revoke the session's grants. */
+  /** Adds a root. Every `roots.` method works only between turns, and revokes the session's grants. */
   "roots.add": { params: SessionRef.extend({ path: Folder }), result: SessionInfo },
   "roots.remove": { params: SessionRef.extend({ path: Folder }), result: SessionInfo },
-  /** Only until the session has history. */
+  /** Changes the primary root. It is refused once the session has history. */
   "roots.primary": { params: SessionRef.extend({ path: Folder }), result: SessionInfo },
-  /** Tells where an unavailable root is now. */
+  /** Tells the daemon where an unavailable root has moved to. */
   "roots.relocate": { params: SessionRef.extend({ path: Folder, to: Folder }), result: SessionInfo },
-  /** A new session with the same conversation and roots, or with another primary root. It has no grants of its own. */
+  /** Creates a session with the same conversation and roots, or with another primary root. Grants are not copied. */
   "sessions.fork": { params: SessionRef.extend({ primary: Folder.optional() }), result: SessionInfo },
 };

@@ -1,4 +1,4 @@
-// Setting a session up and finding one's way: models, its tree, its figures, and the overview.
+// Defines the methods for a session's settings, conversation tree and statistics, and for the overview.
 import * as z from "zod";
 import { Usage } from "./blocks.ts";
 import { Plan } from "./changes.ts";
@@ -6,7 +6,7 @@ import { Refusal } from "./errors.ts";
 import { AgentCapabilities, Launch, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Choices = z.object({
-  /** For pi, each as `provider/id`. */
+  /** The models that the agent offers. pi's are written as `provider/id`. */
   models: z.array(z.string()),
   thinking: z.array(z.string()),
   modes: z.array(z.string()),
@@ -14,7 +14,7 @@ export const Choices = z.object({
 });
 export type Choices = z.infer<typeof Choices>;
 
-/** The choice that is `typed`, ends in it after a slash, or alone contains it. */
+/** Returns the one choice that equals `typed`, or else ends in `/typed`, or else contains it. Otherwise it throws. */
 export function oneOf(choices: string[], typed: string, noun: string): string {
   const tests = [
     (choice: string) => choice === typed,
@@ -31,7 +31,7 @@ export function oneOf(choices: string[], typed: string, noun: string): string {
 }
 
 export const Settings = z.object({
-  /** Any part of a model's `provider/id` that only it has. */
+  /** The model to use. Any part of its `provider/id` that no other model has will do. */
   model: z.string().optional(),
   thinking: z.string().optional(),
   mode: z.string().optional(),
@@ -39,14 +39,14 @@ export const Settings = z.object({
 });
 export type Settings = z.infer<typeof Settings>;
 
-/** A turn in the agent's own record, on any branch. The list is in display order. */
+/** A turn in the agent's session file, on any branch. Lists of these are in display order. */
 export const TreeNode = z.object({
   id: z.string(),
   title: z.string(),
-  /** How many branchings lie above it. */
+  /** How many branch points lie between the root and this turn. */
   depth: z.number(),
   startsBranch: z.boolean(),
-  /** The model remembers it. */
+  /** True when the turn is on the current branch, so the model sees it. */
   active: z.boolean(),
 });
 export type TreeNode = z.infer<typeof TreeNode>;
@@ -61,12 +61,12 @@ export const OverviewRow = SessionInfo.extend({
 export type OverviewRow = z.infer<typeof OverviewRow>;
 
 export const controlMethods = {
-  /** The agents that a session can start with. */
+  /** Lists the agents that a session can start with. */
   "agents.list": {
     params: z.object({ launch: Launch }),
     result: z.array(z.object({ name: z.string(), missing: z.string().optional(), capabilities: AgentCapabilities })),
   },
-  /** These two start the agent when needed. */
+  /** Lists the agent's models, thinking levels, modes and commands. Like `agent.configure`, it may start the agent. */
   "agent.choices": { params: SessionRef.extend({ launch: Launch }), result: Choices },
   "agent.configure": { params: SessionRef.extend({ ...Settings.shape, launch: Launch }), result: SessionInfo },
   "sessions.rename": { params: SessionRef.extend({ name: z.string().trim().min(1).max(200) }), result: SessionInfo },
@@ -80,11 +80,14 @@ export const controlMethods = {
       usage: Usage,
     }),
   },
-  /** Of each finished turn. */
+  /** Returns the tokens and cost of each finished turn. */
   "sessions.usage": { params: SessionRef, result: z.array(Usage.extend({ turn: z.number() })) },
-  /** Absolute paths. */
+  /** Lists the absolute paths of the files that the session changed. */
   "sessions.files": { params: SessionRef, result: z.array(z.string()) },
-  /** Of all directories, in the order of the groups. With a `launch`, sessions on disk are looked for first, unless `discover` is false. */
+  /**
+   * Lists the sessions of all directories, in the order of their groups. With a `launch`, it first looks for sessions
+   * on disk, unless `discover` is false.
+   */
   "sessions.overview": {
     params: z.object({
       filter: z.string().default(""),
@@ -95,20 +98,23 @@ export const controlMethods = {
     result: z.array(OverviewRow),
   },
   "tree.list": { params: SessionRef, result: z.array(TreeNode) },
-  /** Goes on from the end of `node`, or without one from the start. Without `apply`, only previews. `rewind.undo` takes it back. */
+  /**
+   * Continues the conversation from the end of `node`, or without one from the start. Without `apply`, it only
+   * previews. `rewind.undo` takes it back.
+   */
   "tree.go": {
     params: SessionRef.extend({
       node: z.string().optional(),
-      /** Also takes back what the turns that are left changed. */
+      /** Also takes back the file changes of the turns that leave the conversation. */
       files: z.boolean().default(false),
-      /** The model is given a summary of those turns. */
+      /** Gives the model a summary of the turns that leave the conversation. */
       summarize: z.boolean().default(false),
       apply: z.boolean().default(false),
       launch: Launch,
     }),
     result: Plan,
   },
-  /** Logs all that passes between the daemon and agents. Without `enabled`, toggles. */
+  /** Turns on or off the logging of all traffic between the daemon and agents. Without `enabled`, it toggles. */
   "daemon.debug": {
     params: z.object({ enabled: z.boolean().optional() }),
     result: z.object({ enabled: z.boolean(), file: z.string() }),

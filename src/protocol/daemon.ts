@@ -1,4 +1,4 @@
-// Finding, greeting and ending the daemon.
+// Defines how a client finds, greets and stops the daemon.
 import * as z from "zod";
 import { Launch, Recording } from "./sessions.ts";
 
@@ -29,10 +29,10 @@ export type DaemonStatus = z.infer<typeof DaemonStatus>;
 
 export const daemonMethods = {
   /**
-   * Must come first. To a newer `build`, an idle daemon answers `leaving` and exits, and the client starts
-   * another; a busy one answers `outdated` and carries on. `client` is its name in the log of decisions.
-   * `launch` stands in wherever a later call leaves it out, and a further `hello` replaces it. A daemon of the first
-   * release ignores it, and does not answer `keepsLaunch`.
+   * Must be a connection's first call. To a newer `build`, an idle daemon answers `leaving` and exits, and the client
+   * starts another; a busy one answers `outdated` and carries on. `client` is the caller's name in the log of
+   * decisions. `launch` stands in wherever a later call leaves it out, and a further `hello` replaces it. A daemon of
+   * the first release ignores `launch`, and does not answer `keepsLaunch`.
    */
   hello: {
     params: z.object({
@@ -50,7 +50,9 @@ export const daemonMethods = {
   /** Turns on the notifications about all sessions, requests and files. */
   "daemon.watch": { params: z.object({}), result: z.null() },
   "daemon.status": { params: z.object({}), result: DaemonStatus },
-  /** Tries how a new session's changes would be recorded. `uncovered` has the projects that snapshots cover only in part. */
+  /**
+   * Tests how a new session's changes would be recorded. `uncovered` lists projects that snapshots cover only in part.
+   */
   "daemon.recording": {
     params: z.object({}),
     result: Recording.extend({ uncovered: z.array(z.object({ root: z.string(), problems: z.array(z.string()) })) }),

@@ -1,14 +1,17 @@
-// Turning the browser desk on and off. Over its WebSocket a call may leave `launch` out.
+// Defines the methods that turn the browser desk on and off. Calls over its WebSocket may leave `launch` out.
 import * as z from "zod";
 import { Launch } from "./sessions.ts";
 
 export const deskMethods = {
-  /** The `url` signs one browser in. The desk then starts agents and shells with `launch`, and offers `cwd` first. */
+  /**
+   * Starts the desk, and returns a `url` that signs one browser in. The desk starts agents and shells with `launch`,
+   * and offers `cwd` first.
+   */
   "desk.serve": {
     params: z.object({ port: z.int().min(1).max(65_535).optional(), cwd: z.string(), launch: Launch }),
     result: z.object({ url: z.string(), port: z.number() }),
   },
-  /** Also signs every browser out. */
+  /** Stops the desk, and signs every browser out. */
   "desk.stop": { params: z.object({}), result: z.object({ stopped: z.boolean() }) },
   "desk.info": {
     params: z.object({}),

@@ -1,21 +1,21 @@
-// What an editor tells the daemon about itself, and what the daemon may ask of it.
+// Defines what an editor tells the daemon about itself, and what the daemon may ask of it.
 import * as z from "zod";
 
 export const MAX_SELECTION_CHARACTERS = 2000;
 
-/** Lines and columns count from 1. A buffer with no file has no `path`. */
+/** Identifies a buffer. One with no file has no `path`. */
 const Place = z.object({ buffer: z.number(), path: z.string().optional() });
 const Lines = z.object({ first: z.number(), last: z.number() });
 
 export const WorkspaceState = z.object({
   cwd: z.string(),
   mode: z.string(),
-  /** What has the cursor: `file`, one of our panels, or `other`. */
+  /** Where the cursor is: `file`, the name of one of our panels, or `other`. */
   focus: z.string(),
-  /** The file that has the cursor, or had it last. */
+  /** The file that has the cursor, or had it last. Lines and columns count from 1. */
   current: Place.extend({ line: z.number(), column: z.number(), visible: Lines.optional() }).optional(),
   files: z.array(Place.extend({ modified: z.boolean(), filetype: z.string(), lines: z.number() })),
-  /** Of the current tab. */
+  /** The windows of the current tab. */
   windows: z.array(Place.partial().extend({ kind: z.string(), focused: z.boolean(), visible: Lines.optional() })),
   panels: z.array(z.string()),
   playhead: z
@@ -36,13 +36,13 @@ export type WorkspaceState = z.infer<typeof WorkspaceState>;
 type Target = { path: string } | { buffer: number };
 
 export interface BufferText extends z.infer<typeof Place> {
-  /** LF line ends, no BOM. */
+  /** The buffer's text, with LF line ends and no BOM. */
   text: string;
   tick: number;
   modified: boolean;
 }
 
-/** Lines from 0. */
+/** Replaces `remove` lines of a buffer with `lines`, starting at line `at`, which counts from 0. */
 export interface BufferSplice {
   at: number;
   remove: number;
@@ -58,17 +58,20 @@ export interface Diagnostic {
   source?: string;
 }
 
-/** Each is its parameters and its result. */
+/** The calls that the daemon can make to an editor, each as a pair of its parameters and its result. */
 export interface EditorCalls {
   state: [object, z.input<typeof WorkspaceState>];
-  /** Nothing when it is not open, unless `load`. */
+  /** Returns a buffer's text, or undefined if it is not open. With `load`, the file is loaded first. */
   read: [Target & { load?: boolean }, BufferText | undefined];
-  /** The text that the buffer was last read or saved with, and the file now. Nothing when either is not known. */
+  /** Returns the text that the buffer was last read or saved with, and the file's text now, if both are known. */
   sides: [{ path: string }, { base: string; disk: string } | undefined];
-  /** One undo step. False when the buffer is past `tick`. With `merged`, it then holds the `disk` of `sides`. */
+  /**
+   * Edits a buffer as one undo step, or returns false if it has changed since `tick`. `merged` says that the buffer now
+   * includes the `disk` text that `sides` returned.
+   */
   splice: [{ path: string; tick: number; splices: BufferSplice[]; merged: boolean }, boolean];
   diagnostics: [object, Diagnostic[]];
-  /** Gives the number of lines. */
+  /** Shows a file, and returns its number of lines. */
   open: [{ path: string; line?: number; column?: number }, number];
   highlight: [{ path: string; first: number; last: number; label?: string }, undefined];
   clear: [object, undefined];
@@ -77,17 +80,19 @@ export interface EditorCalls {
 }
 
 export const editorMethods = {
-  /** Attaches the editor. Sent soon after any change, and every five seconds. It is never stored. */
+  /**
+   * Attaches the editor and reports its state, which is never stored. It is sent after changes and every five seconds.
+   */
   "editor.report": { params: z.object({ state: WorkspaceState }), result: z.null() },
   "editor.reply": {
     params: z.object({ call: z.number(), result: z.unknown().optional(), error: z.string().optional() }),
     result: z.null(),
   },
-  /** A file has changed under unsaved text. A conflict becomes a request of `session`, or without one an error. */
+  /** Merges a file's change on disk into unsaved text. A conflict becomes a request of `session`, or else an error. */
   "editor.merge": { params: z.object({ path: z.string(), session: z.string().optional() }), result: z.null() },
   /**
-   * An editor wrote or read a file. Where changes are inferred, this tells the user's from the agent's.
-   * `modifiedAt` is the file's time of modification at that moment, in milliseconds.
+   * Reports that an editor wrote or read a file, so that snapshots can tell the user's changes from the agent's.
+   * `modifiedAt` is the file's modification time at that moment, in milliseconds.
    */
   "editor.touched": {
     params: z.object({ path: z.string(), wrote: z.boolean(), modifiedAt: z.number().optional() }),
@@ -96,6 +101,6 @@ export const editorMethods = {
 };
 
 export interface EditorNotifications {
-  /** Past the `deadline`, in milliseconds since the epoch, the caller has given up and nothing may be done. */
+  /** Asks the editor to run a call. After `deadline`, in milliseconds since the epoch, the editor must not run it. */
   "editor.call": { call: number; method: keyof EditorCalls; params: object; deadline?: number };
 }

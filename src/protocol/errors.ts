@@ -1,3 +1,4 @@
+// Defines the protocol's error codes, and the error whose message is meant for the user.
 export const ErrorCode = {
   parse: -32700,
   invalidRequest: -32600,

@@ -1,4 +1,4 @@
-// Events: what happened in a session, in terms that no agent owns. The log stores them for good.
+// Defines events, which say what happened in a session in terms common to all agents. They are stored permanently.
 import * as z from "zod";
 import {
   Attachment,
@@ -31,7 +31,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("steered"), text: z.string(), ...attachments }),
   z.object({ type: z.literal("text"), kind: z.enum(["answer", "thinking"]), text: z.string() }),
   z.object({ type: z.literal("message_ended"), usage: Usage.optional(), model: z.string().optional() }),
-  /** Comes again for the same call when its arguments arrive later than its name. */
+  /** Starts a tool call. It is sent again for the same call if the arguments arrive later than the name. */
   z.object({
     type: z.literal("tool_started"),
     call: z.string(),

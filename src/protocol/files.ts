@@ -1,10 +1,10 @@
-// Reading a session's project, and code made ready for showing. No path may lead out of the session's roots.
+// Defines the methods that read a session's project and highlight code. No path may lead out of the session's roots.
 import * as z from "zod";
 import { Line } from "./history.ts";
 import { Hunk } from "./review.ts";
 import { Launch, SessionRef } from "./sessions.ts";
 
-/** Modified, added, deleted or untracked. A folder has `M` for any change in it. */
+/** A file's git status: modified, added, deleted or untracked. A folder has `M` for any change in it. */
 export const Badge = z.enum(["M", "A", "D", "?"]);
 export type Badge = z.infer<typeof Badge>;
 
@@ -20,40 +20,42 @@ export const Difference = Hunk.omit({ version: true });
 export type Difference = z.infer<typeof Difference>;
 
 export const FileContent = z.object({
-  /** Absolute, with links resolved; and the root that holds it. */
+  /** The file's absolute path, with links resolved. `root` is the root that holds it. */
   path: z.string(),
   root: z.string(),
   kind: z.enum(["code", "large", "binary", "missing"]),
   bytes: z.number(),
-  /** Of code: its lines, and how they differ from the last commit. */
+  /** The lines of a `code` file. `changes` says how they differ from the last commit. */
   lines: z.array(Line),
   changes: z.array(Difference),
-  /** Of a large file: its start. */
+  /** The beginning of a `large` file. */
   start: z.string().optional(),
 });
 export type FileContent = z.infer<typeof FileContent>;
 
-/** Absolute, or from the primary root. */
+/** A path that is absolute, or relative to the primary root. */
 const Path = z.string().min(1);
 const FileRef = SessionRef.extend({ path: Path, launch: Launch });
 
 export const fileMethods = {
-  /** Folders first. `more` counts those past the limit. */
+  /** Lists a folder's entries, with folders first. `more` counts the entries beyond the limit. */
   "files.list": {
     params: FileRef.extend({ ignored: z.boolean().default(false) }),
     result: z.object({ entries: z.array(FileEntry), more: z.number() }),
   },
-  /** Absolute paths of the files that fit best. */
+  /** Returns the absolute paths of the files whose names match `text` best. */
   "files.find": { params: SessionRef.extend({ text: z.string().max(200) }), result: z.array(z.string()) },
   "files.read": { params: FileRef, result: FileContent },
-  /** `files.touched` follows whenever the file or folder changes, until `files.unfollow` with the same `key`. */
+  /**
+   * Sends `files.touched` whenever the file or folder changes, until `files.unfollow` is called with the same `key`.
+   */
   "files.follow": { params: SessionRef.extend({ path: Path, key: z.string() }), result: z.null() },
   "files.unfollow": { params: z.object({ key: z.string() }), result: z.null() },
   "files.open": {
     params: FileRef.extend({ line: z.int().min(1).default(1), in: z.enum(["neovim", "editor", "folder"]) }),
     result: z.null(),
   },
-  /** `language` may be a file's name. Lines are plain when it is unknown or the text is long. */
+  /** Highlights code. `language` may be a file name. The lines are plain if it is unknown or the text is long. */
   "code.highlight": { params: z.object({ text: z.string(), language: z.string() }), result: z.array(Line) },
   "code.compare": {
     params: z.object({ before: z.string(), after: z.string(), language: z.string() }),

@@ -1,26 +1,29 @@
-// A session's history as styled lines, for clients that only paint.
+// Defines a session's history as styled lines, for clients that only paint.
 import * as z from "zod";
 import { SessionInfo, SessionRef } from "./sessions.ts";
 
-/** From and to are UTF-8 byte columns. With a fourth item the text is concealed behind that character, or nothing. */
+/**
+ * A styled part of a line: start and end as UTF-8 byte columns, then the style. A fourth item conceals the text behind
+ * that character, or hides it if empty.
+ */
 export const Span = z.tuple([z.number(), z.number(), z.string(), z.string().optional()]);
 export type Span = z.infer<typeof Span>;
 
 export const Line = z.object({
   text: z.string(),
   spans: z.array(Span).optional(),
-  /** Text to draw before a byte column, which lines up a table. */
+  /** Pairs of a byte column and the padding to draw before it, which line up a table's cells. */
   pads: z.array(z.tuple([z.number(), z.string()])).optional(),
   /** A style for the row's whole width. */
   fill: z.string().optional(),
-  /** Names what expands or collapses from this line. */
+  /** The id of the fold that this line expands or collapses. */
   fold: z.string().optional(),
-  /** On a prompt's first line: when it was sent. */
+  /** The time at which a prompt was sent. Only the prompt's first line has it. */
   at: z.number().optional(),
 });
 export type Line = z.infer<typeof Line>;
 
-/** Replaces `remove` lines from row `at`, which counts from 0. With `all`, those are all that there were. */
+/** Replaces `remove` lines from row `at`, which counts from 0. With `all`, it replaces the whole view. */
 export const Splice = z.object({
   at: z.number(),
   remove: z.number(),
@@ -33,21 +36,21 @@ const Fold = SessionRef.extend({ fold: z.string() });
 
 export const historyMethods = {
   /**
-   * The last turns; then `history.changed` notifications. One view for each connection and session.
-   * Of a long session that is still to be imported, the lines are a preview, which a later notification replaces.
+   * Returns the last turns, and then sends `history.changed` notifications. A connection has one view of each session.
+   * For a long session that is still being imported, the lines are a preview that a notification later replaces.
    */
   "history.open": {
     params: SessionRef.extend({ showThinking: z.boolean().default(false) }),
     result: z.object({ session: SessionInfo, lines: z.array(Line) }),
   },
   "history.close": { params: SessionRef, result: z.null() },
-  /** A hidden view is sent nothing until it is shown again. */
+  /** Says whether the view is on screen. A hidden view is sent nothing until it is shown again. */
   "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
-  /** Without `open`, toggles. */
+  /** Opens or closes a fold. Without `open`, it toggles. */
   "history.fold": { params: Fold.extend({ open: z.boolean().optional() }), result: z.null() },
   /** Toggles whether all thinking, or every step of the open turns, is expanded. Answers with the new state. */
   "history.expand": { params: SessionRef.extend({ what: z.enum(["thinking", "steps"]) }), result: z.boolean() },
-  /** A step's whole output. With `path`, it is that file's text. */
+  /** Returns a step's whole output. If the result has a `path`, the output is that file's text. */
   "history.output": {
     params: Fold,
     result: z.object({
@@ -57,7 +60,7 @@ export const historyMethods = {
       path: z.string().optional(),
     }),
   },
-  /** The places in files that a step's output names. */
+  /** Lists the places in files that a step's output names. */
   "history.locations": {
     params: Fold,
     result: z.object({
@@ -73,6 +76,6 @@ export const historyMethods = {
 
 export interface HistoryNotifications {
   "history.changed": { session: string; splices: Splice[] };
-  /** A search tool has finished in a view that is shown. */
+  /** Sent when a search tool finishes in a view that is shown. */
   "history.searched": { session: string; fold: string; tool: string };
 }

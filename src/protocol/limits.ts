@@ -1,8 +1,8 @@
-// Limits that a client checks too, before it reads or sends that much.
+// Holds the limits that clients check too, before they read or send that much.
 
 export const MAX_IMAGE_BYTES = 40 * 2 ** 20;
 
-/** A larger file is neither edited nor copied. */
+/** A file of more than this many bytes is neither edited nor copied. */
 export const MAX_EDIT_BYTES = 16 * 2 ** 20;
 export const MAX_PROMPT_CHARACTERS = 2_000_000;
 export const MAX_QUEUED_PROMPTS = 200;

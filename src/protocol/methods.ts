@@ -1,4 +1,4 @@
-// Every method and notification on the wire, and the shapes through which features serve them.
+// Collects every method and notification on the wire, and defines the interfaces through which features serve them.
 import type * as z from "zod";
 import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
@@ -42,7 +42,7 @@ export const methods = {
 
 export type Method = keyof typeof methods;
 type Input<M extends Method> = z.input<(typeof methods)[M]["params"]>;
-/** What a client sends. It can leave `launch` out if its `hello` had one. */
+/** The parameters that a client sends. It can leave `launch` out if its `hello` had one. */
 export type Params<M extends Method> =
   Input<M> extends { launch: Launch } ? Omit<Input<M>, "launch"> & { launch?: Launch } : Input<M>;
 export type CheckedParams<M extends Method> = z.output<(typeof methods)[M]["params"]>;
@@ -64,14 +64,14 @@ export type Notify = <N extends keyof Notifications>(name: N, params: Notificati
 
 /** A connected client. */
 export interface Peer {
-  /** What it called itself in `hello`. */
+  /** The name that the client gave in `hello`. */
   name: string;
-  /** What it gave in `hello`, for the calls that leave `launch` out. */
+  /** The launch that the client gave in `hello`, which is used for calls that leave `launch` out. */
   launch?: Launch;
-  /** Its token is good only for the tools of this session. */
+  /** A session's id, if the client's token is good only for calling that session's tools. */
   readonly toolsOf?: string;
   notify: Notify;
-  /** It has fallen behind: hold back what can be sent afresh once it has drained. */
+  /** True when the client has fallen behind. Hold back anything that can be sent afresh once it has drained. */
   readonly congested: boolean;
   /** Keeps `subscription` under `key` until it is replaced, dropped or the client leaves. */
   hold(key: string, subscription: Subscription): void;
@@ -80,17 +80,17 @@ export interface Peer {
 }
 
 export interface Subscription {
-  /** The client has read all that was sent. */
+  /** Called when a client that had fallen behind has read all that was sent. */
   drained?(): void;
   close(): void;
 }
 
 export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) => Result<M> | Promise<Result<M>>;
 
-/** Who a connection's token shows it to be. */
+/** What a connection's token entitles it to. */
 export interface Admission {
   toolsOf?: string;
-  /** The launch of a client that has no environment of its own, such as a browser. */
+  /** Returns the launch for a client that has no environment of its own, such as a browser. */
   launch?(): Launch;
 }
 

@@ -1,4 +1,4 @@
-// Writing a prompt: attachments, completion, earlier prompts, and the queue.
+// Defines the methods for writing a prompt: attachments, completion, earlier prompts, and the queue.
 import * as z from "zod";
 import { Attachment, PromptKind } from "./blocks.ts";
 import { CommandName, SlashCommand } from "./commands.ts";
@@ -8,7 +8,7 @@ export const Completion = z.object({ word: z.string(), description: z.string().o
 export type Completion = z.infer<typeof Completion>;
 
 export const ImageOptions = z.object({
-  /** Of the longer side. Nothing is enlarged. */
+  /** The most pixels that the image's longer side may have. A smaller image is not enlarged. */
   maxPixels: z.int().min(16).max(8000).default(1568),
   format: z.enum(["keep", "png", "jpeg", "webp"]).default("keep"),
   quality: z.int().min(1).max(100).default(85),
@@ -31,7 +31,7 @@ export const promptMethods = {
       z.object({ outcome: z.literal("warning"), warning: z.string() }),
     ]),
   },
-  /** The slash commands that `prompts.send` knows. */
+  /** Lists the slash commands that `prompts.send` knows. */
   "prompts.commands": { params: z.object({}), result: z.array(SlashCommand) },
   /** Takes an image from `path` or `base64`, and makes it fit for a model. */
   "attachments.add": {
@@ -43,8 +43,8 @@ export const promptMethods = {
     result: Attachment,
   },
   /**
-   * What could replace the end of `text` from the UTF-8 byte `start` on.
-   * `commands` and `mentions` are further ones that the client itself handles.
+   * Lists what could replace the end of `text`, from the UTF-8 byte `start` on. `commands` and `mentions` are extra
+   * candidates that the client itself handles.
    */
   "prompts.complete": {
     params: SessionRef.extend({
@@ -55,14 +55,14 @@ export const promptMethods = {
     }),
     result: z.object({ start: z.number(), items: z.array(Completion) }),
   },
-  /** Sent in this directory, newest first. */
+  /** Lists the prompts that were sent in this directory, newest first. */
   "prompts.recent": {
     params: z.object({ cwd: z.string(), limit: z.int().min(0).default(500) }),
     result: z.array(z.string()),
   },
-  /** Removes a prompt from the queue. In all these methods, `item` may be any unique start of the prompt's id. */
+  /** Removes a prompt from the queue. In every `queue.` method, `item` may be any unique prefix of the prompt's id. */
   "queue.take": { params: ItemRef, result: Unsent },
-  /** Every queued prompt, with its whole text. */
+  /** Lists every queued prompt, with its whole text. */
   "queue.list": { params: SessionRef, result: z.array(QueueItem.extend(Unsent.shape)) },
   /** Keeps a prompt from running, as while the user edits it, and returns it. */
   "queue.pause": { params: ItemRef, result: Unsent },
@@ -78,7 +78,7 @@ export const promptMethods = {
     }),
     result: SessionInfo,
   },
-  /** `to` is the prompt's new index, from 0. */
+  /** Moves a queued prompt to index `to`, which counts from 0. */
   "queue.move": { params: ItemRef.extend({ to: z.int().min(0) }), result: SessionInfo },
   /** Lets one paused prompt run, or without `item` all of them, in order. It is no error if there is none left to send. */
   "queue.send": { params: ItemRef.partial({ item: true }).extend({ launch: Launch }), result: SessionInfo },

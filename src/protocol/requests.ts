@@ -1,4 +1,4 @@
-// Requests: what an agent waits on a person for.
+// Defines requests, which are the questions on which an agent waits for a person.
 import * as z from "zod";
 
 export const Request = z.object({
@@ -8,23 +8,26 @@ export const Request = z.object({
   title: z.string(),
   /** The command, the tool's arguments, or the question's longer text. */
   detail: z.string(),
-  /** For an edit or read: the file, with links resolved. */
+  /** The file that an edit or read concerns, with links resolved. */
   path: z.string().optional(),
-  /** For an edit: it goes to the editor's buffer, and not to the disk. With `merge`, it is on the disk already. */
+  /**
+   * `edit` means that an edit goes to the editor's buffer and not to the disk. `merge` means that it is on the disk
+   * already, and conflicts with the buffer.
+   */
   buffer: z.enum(["edit", "merge"]).optional(),
-  /** For an edit: the agent writes it itself, so the proposal cannot be changed. */
+  /** True when the agent writes the edit itself, so the user cannot change the proposal. */
   fixed: z.boolean().optional(),
-  /** Why this deserves a second look. */
+  /** Says why the request deserves a second look. */
   warning: z.string().optional(),
-  /** The parts that make it ask, each with why. */
+  /** The parts of the call that need consent, each with the reason. */
   reasons: z.array(z.string()).optional(),
-  /** The paths outside the project that it names, with links resolved. */
+  /** The paths outside the project that the call names, with links resolved. */
   outside: z.array(z.string()).optional(),
-  /** What the sandbox will let it do. */
+  /** Says what the sandbox will let the command do. */
   sandbox: z.string().optional(),
   /** What an answer with that scope would allow, in words. A scope that is absent cannot be chosen. */
   offers: z.object({ session: z.string().optional(), project: z.string().optional() }).optional(),
-  /** For a question: how it is answered. */
+  /** The kind of dialog in which a question is answered. */
   form: z.enum(["select", "confirm", "input", "editor"]).optional(),
   options: z.array(z.string()).optional(),
   /** Why the last answer could not be carried out. */
@@ -33,12 +36,12 @@ export const Request = z.object({
 });
 export type Request = z.infer<typeof Request>;
 
-/** A proposed edit as people read it: LF line ends and no BOM. `before` is null for a new file. */
+/** A proposed edit as people read it, with LF line ends and no BOM. `before` is null for a new file. */
 export const Proposal = z.object({
   before: z.string().nullable(),
   after: z.string(),
   patch: z.string(),
-  /** Goes up when a conflict or another client changes it. A text made from an older one is refused. */
+  /** The proposal's revision, which a conflict or another client raises. A text based on an older one is refused. */
   basis: z.number(),
 });
 export type Proposal = z.infer<typeof Proposal>;
@@ -54,14 +57,14 @@ export type LineNote = z.infer<typeof LineNote>;
 export const Answer = z.object({
   allow: z.boolean(),
   scope: z.enum(["once", "session", "project"]).default("once"),
-  /** For the project: a command pattern in place of those offered. */
+  /** With the scope `project`, a command pattern to grant instead of those offered. */
   pattern: z.string().optional(),
   note: z.string().optional(),
   lineNotes: z.array(LineNote).default([]),
   /** The user's version of a proposed file. */
   text: z.string().optional(),
   basis: z.number().default(0),
-  /** For a question. */
+  /** The reply to a question. */
   reply: z.string().optional(),
 });
 export type Answer = z.infer<typeof Answer>;
@@ -69,21 +72,23 @@ export type Answer = z.infer<typeof Answer>;
 const RequestRef = z.object({ request: z.string().min(1) });
 
 export const requestMethods = {
-  /** Pending requests, oldest first. */
+  /** Lists the pending requests, oldest first. */
   "requests.list": { params: z.object({}), result: z.array(Request) },
   "requests.proposal": { params: RequestRef, result: Proposal },
-  /** Replaces a proposal with the user's version. It stays pending. */
+  /** Replaces a proposal with the user's version. The request stays pending. */
   "requests.revise": {
     params: RequestRef.extend({ text: z.string(), basis: z.number().default(0) }),
     result: z.null(),
   },
-  /** The first answer wins. One that cannot be carried out fails, and the request stays pending.
-   * With `shown`, it also fails unless that is still the proposal's `after`. */
+  /**
+   * Answers a request; the first answer wins. An answer that cannot be carried out fails, and the request stays
+   * pending. With `shown`, it also fails unless that text is still the proposal's `after`.
+   */
   "requests.answer": { params: RequestRef.extend({ ...Answer.shape, shown: z.string().optional() }), result: Request },
 };
 
 export interface RequestNotifications {
-  /** Also sent again when a pending request gets a `problem`. */
+  /** Sent when a request opens, and again when a pending one gets a `problem`. */
   "request.opened": Request;
   "request.closed": { id: string; session: string };
   /** An edit, command, rewind or discard changed these files. The paths are absolute. */

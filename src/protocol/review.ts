@@ -1,4 +1,4 @@
-// Reviews: a source of changes, with comments and viewed marks that all clients share.
+// Defines reviews. A review is a source of changes, with comments and viewed marks that all clients share.
 import * as z from "zod";
 import { ChangedFile } from "./blocks.ts";
 import { Gap } from "./changes.ts";
@@ -25,18 +25,18 @@ export type Source = z.infer<typeof Source>;
 
 const SessionDiff = z.object({
   title: z.string(),
-  /** What the paths are relative to. */
+  /** The folder that the files' paths are relative to. */
   root: z.string(),
   files: z.array(ChangedFile),
   uncaptured: z.array(Gap),
 });
 
 export const ReviewFile = ChangedFile.extend({
-  /** It is the index against HEAD. A file that is partly staged is listed twice. */
+  /** True when the entry compares the index with HEAD. A file that is partly staged is listed twice. */
   staged: z.boolean().optional(),
   unmerged: z.boolean().optional(),
   viewed: z.boolean().optional(),
-  /** Changes whenever either side does. */
+  /** A value that changes whenever either side of the file does. */
   stamp: z.string(),
 });
 export type ReviewFile = z.infer<typeof ReviewFile>;
@@ -49,16 +49,16 @@ export const Comment = z.object({
   path: z.string(),
   staged: z.boolean().optional(),
   side: Side,
-  /** Where its lines are now, from 1; or where they were, when it is outdated. */
+  /** The comment's first line now, counted from 1. For an outdated comment, it is where that line used to be. */
   first: z.number(),
   last: z.number(),
   outdated: z.boolean(),
-  /** The start of the lines as they were when it was made. */
+  /** The start of the commented lines, as they were when the comment was made. */
   quote: z.string(),
   text: z.string(),
   author: z.enum(["user", "agent"]),
   resolved: z.boolean(),
-  /** What was said when it was resolved. */
+  /** The reply with which the comment was resolved. */
   reply: z.string().optional(),
   at: z.number(),
 });
@@ -74,28 +74,28 @@ export const ReviewState = SessionDiff.extend({
 });
 export type ReviewState = z.infer<typeof ReviewState>;
 
-/** Lines `start` (from 1) to `start + count - 1`. With a count of 0, the place before line `start`. */
+/** A run of `count` lines from `start`, which counts from 1. A count of 0 means the gap before line `start`. */
 const Range = z.object({ start: z.int().min(1), count: z.int().min(0) });
 export const Hunk = z.object({ before: Range, after: Range, version: z.string() });
 export type Hunk = z.infer<typeof Hunk>;
 
 const ReviewRef = z.object({ review: z.string() });
 const FileRef = ReviewRef.extend({ path: z.string(), staged: z.boolean().optional() });
-/** A whole file, provided that it still has this `stamp`; or a hunk of a `version` that `review.file` gave. */
+/** Names a whole file, provided that it still has this `stamp`, or a hunk of a `version` that `review.file` gave. */
 const Part = FileRef.extend({ stamp: z.string().optional(), hunk: Hunk.optional() });
 export type Part = z.infer<typeof Part>;
 const CommentText = z.string().trim().min(1).max(MAX_COMMENT_CHARACTERS);
 
 export const reviewMethods = {
   "review.files": { params: z.object({ source: SessionSource }), result: SessionDiff },
-  /** For `git apply`. Base64, because files need not be UTF-8. It holds the files under one `root`. */
+  /** Returns a patch of the files under one `root`, for `git apply`. It is base64 because files need not be UTF-8. */
   "review.patch": {
     params: z.object({ source: SessionSource, root: z.string().optional() }),
     result: SessionDiff.extend({ base64: z.string() }),
   },
   /**
-   * `source` may be the words of `awb review`, in which `session` and `turn N` then mean `session`.
-   * With `follow`, `review.changed` is sent until `review.close`, and agents' tools work on this review.
+   * Opens a review. `source` may be the arguments of `awb review`, where `session` and `turn N` refer to the `session`
+   * parameter. With `follow`, `review.changed` is sent until `review.close`, and agents' tools work on this review.
    */
   "review.open": {
     params: z.object({
@@ -113,19 +113,19 @@ export const reviewMethods = {
     params: z.object({ cwd: z.string(), launch: Launch }),
     result: z.array(z.object({ revision: z.string(), subject: z.string() })),
   },
-  /** Both sides as people read them. `version` names this very comparison. */
+  /** Returns both sides of a file as people read them. `version` identifies this exact comparison. */
   "review.file": {
     params: FileRef,
     result: z.object({ before: z.string(), after: z.string(), version: z.string(), note: z.string().optional() }),
   },
-  /** Where a line of the after side is in the file now. */
+  /** Finds where a line of the after side is in the file now. */
   "review.locate": {
     params: FileRef.extend({ line: z.int().min(1) }),
     result: z.object({ path: z.string(), line: z.number() }),
   },
-  /** The mark lasts until the file changes. */
+  /** Marks a file as viewed or not. The mark lasts until the file changes. */
   "review.view": { params: FileRef.extend({ viewed: z.boolean() }), result: z.null() },
-  /** `shown` is the side as the client has it, in case it has changed since. */
+  /** Adds a comment. `shown` is the side's text as the client has it, in case the file has changed since. */
   "review.comment": {
     params: FileRef.extend({
       side: Side.default("after"),
@@ -141,15 +141,15 @@ export const reviewMethods = {
     result: z.null(),
   },
   "review.uncomment": { params: ReviewRef.extend({ comment: z.string() }), result: z.null() },
-  /** The open comments as a prompt. The session's tools then work on this review. */
+  /** Returns the open comments as a prompt. The session's tools then work on this review. */
   "review.prompt": { params: ReviewRef.extend(SessionRef.shape), result: z.string() },
   /** Takes back a session's change, or discards an unstaged one. */
   "review.revert": { params: Part, result: z.null() },
   /** Takes back the repository's last discard, and says what it did. A session's revert is undone by `rewind.undo`. */
   "review.undo": { params: ReviewRef, result: z.string() },
-  /** Stages it; or, when it is `staged`, unstages it. */
+  /** Stages a file or hunk, or unstages it if it is `staged`. */
   "review.stage": { params: Part, result: z.null() },
-  /** Commits what is staged, and gives the commit in a line. */
+  /** Commits what is staged, and returns a one-line description of the commit. */
   "review.commit": { params: ReviewRef.extend({ message: z.string().trim().min(1) }), result: z.string() },
 };
 

@@ -1,4 +1,4 @@
-// Full-text search of all sessions.
+// Defines the full-text search of all sessions.
 import * as z from "zod";
 import { Launch } from "./sessions.ts";
 
@@ -18,8 +18,8 @@ export type Match = z.infer<typeof Match>;
 
 export const searchMethods = {
   /**
-   * Blocks with the exact text, and then those with all its words, each newest first. Case does not count.
-   * With `launch`, sessions on disk are taken in first. Until all is indexed, the caller gets `search.progress`.
+   * Finds blocks with the exact text, then those with all its words, each newest first and ignoring case. With
+   * `launch`, sessions on disk are imported first. The caller gets `search.progress` until all is indexed.
    */
   "search.query": {
     params: z.object({

@@ -1,4 +1,4 @@
-// Sessions as clients see them, and the methods that list, drive and follow them.
+// Defines sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
 import { Attachment, Block, BlockChange, PromptKind, TurnEnd, Usage } from "./blocks.ts";
 import { MAX_PROMPT_CHARACTERS } from "./limits.ts";
@@ -6,7 +6,7 @@ import { MAX_PROMPT_CHARACTERS } from "./limits.ts";
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
 
-/** From the strictest on. */
+/** The consent presets, from the strictest to the most permissive. */
 export const Preset = z.enum(["read-only", "ask", "accept-edits", "auto"]);
 export type Preset = z.infer<typeof Preset>;
 
@@ -21,24 +21,26 @@ export const Launch = z.object({
 export type Launch = z.infer<typeof Launch>;
 
 export const AgentCapabilities = z.object({
-  /** Otherwise the session is read-only. */
+  /** Whether the agent takes prompts. If it does not, the session is read-only. */
   prompts: z.boolean(),
-  /** The user may change a proposed edit before it lands. */
+  /** Whether the user may change a proposed edit before it is written. */
   reviseEdits: z.boolean(),
-  /** Its commands run in our sandbox. */
+  /** Whether the agent's commands run in our sandbox. */
   sandbox: z.boolean(),
-  /** Its conversation can be rewound, branched and forked. */
+  /** Whether the agent's conversation can be rewound, branched and forked. */
   rewindConversation: z.boolean(),
-  /** A prompt can join the running turn. */
+  /** Whether a prompt can join the running turn. */
   steer: z.boolean(),
 });
 export type AgentCapabilities = z.infer<typeof AgentCapabilities>;
 
 export const Worktree = z.object({
   path: z.string(),
-  /** As it was first named. */
+  /** The name that the worktree's branch was created with. */
   branch: z.string(),
-  /** The checkout that it was made from, the directory in it that was asked from, and the commit. */
+  /**
+   * The checkout that the worktree was made from. `origin` is the directory it was asked from, and `base` the commit.
+   */
   main: z.string(),
   origin: z.string(),
   base: z.string(),
@@ -62,10 +64,10 @@ export type Unsent = z.infer<typeof Unsent>;
 export const QueueItem = z.object({
   id: z.string(),
   kind: PromptKind,
-  /** The first line of its text. */
+  /** The first line of the prompt's text. */
   title: z.string(),
   steer: z.boolean(),
-  /** It runs only once the user sends it, with `queue.send`. */
+  /** A paused prompt runs only once the user sends it, with `queue.send`. */
   paused: z.boolean(),
   attachments: z.array(Attachment),
 });
@@ -78,7 +80,7 @@ export type Recording = z.infer<typeof Recording>;
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
-  /** The primary root; with no project, a folder of the session's own. */
+  /** The primary root. A session with no project has a folder of its own here. */
   cwd: z.string(),
   roots: z.array(z.object({ path: z.string(), primary: z.boolean(), available: z.boolean() })),
   preset: Preset,
@@ -86,35 +88,35 @@ export const SessionInfo = z.object({
   name: z.string().optional(),
   /** The first line of the first prompt. */
   title: z.string(),
-  /** Whether its agent's process runs. */
+  /** True while the agent's process is running. */
   live: z.boolean(),
-  /** Some editor shows it. */
+  /** True while some editor shows the session. */
   shown: z.boolean(),
-  /** A turn ended while no editor showed the session. */
+  /** True when a turn ended while no editor showed the session. */
   unread: z.boolean(),
-  /** Turns in our store: 0 for a session on disk until it is first opened. */
+  /** The number of turns in our store. It is 0 for a session on disk that has never been opened. */
   turns: z.number(),
   lastTurn: TurnEnd.optional(),
   turnStartedAt: z.number().optional(),
-  /** Of the running turn. */
+  /** The kind of the prompt that began the running turn. */
   turnKind: PromptKind.optional(),
-  /** What keeps it busy between turns. */
+  /** Says what keeps the session busy between turns. */
   activity: z.string().optional(),
-  /** Another program has its record open, so it can only be followed or forked. */
+  /** True when another program has the agent's session file open, so the session can only be followed or forked. */
   heldElsewhere: z.boolean(),
   queue: z.array(QueueItem),
   model: z.string().optional(),
   provider: z.string().optional(),
   autoCompaction: z.boolean().optional(),
-  /** Of all its turns, rewound ones too. */
+  /** The tokens and cost of all the session's turns, including rewound ones. */
   usage: Usage.optional(),
-  /** What the running agent's extensions show. */
+  /** The status texts that the running agent's extensions show. */
   statuses: z.array(z.object({ key: z.string(), text: z.string() })),
   widgets: z.array(z.object({ key: z.string(), lines: z.array(z.string()), below: z.boolean() })),
   thinking: z.string().optional(),
-  /** The agent's own, such as `plan`. */
+  /** The agent's own current mode, such as `plan`. */
   mode: z.string().optional(),
-  /** The agent's id for the conversation, where it has no `file`. */
+  /** The agent's id for the conversation, when the session has no `file`. */
   conversation: z.string().optional(),
   contextTokens: z.number().optional(),
   contextWindow: z.number().optional(),
@@ -123,9 +125,9 @@ export const SessionInfo = z.object({
   /** The agent's own session file. */
   file: z.string().optional(),
   worktree: Worktree.optional(),
-  /** Known once its agent has started. */
+  /** How the agent's changes are recorded. It is known once the agent has started. */
   recording: Recording.optional(),
-  /** In a list: the other sessions, not stopped, that changed some of the same files. */
+  /** The other sessions, not stopped, that changed some of the same files. It is filled in only in lists. */
   overlaps: z.array(z.string()).optional(),
   capabilities: AgentCapabilities,
   createdAt: z.number(),
@@ -140,64 +142,69 @@ export const PromptText = z
 
 /** What goes with a prompt's text, in every method that takes one. */
 export const PromptFields = z.object({
-  /** The client chooses it. A prompt whose id the session has taken lately is not taken again, so a retry is safe. */
+  /** An id that the client chooses. A prompt with an id that the session took lately is ignored, so a retry is safe. */
   id: z.string().min(1).max(64).optional(),
-  /** During a turn, it reaches the model after the current step instead of after the turn. */
+  /** Sends the prompt into a running turn after the current step, instead of after the turn. */
   steer: z.boolean().default(false),
   attachments: z.array(Attachment).max(20).default([]),
   provided: z.array(Provided).default([]),
-  /** It only goes into the queue, to wait there until the user sends it. */
+  /** Only puts the prompt in the queue, where it waits until the user sends it. */
   paused: z.boolean().default(false),
   launch: Launch,
 });
 
-/** Any unique prefix of a session's id. */
+/** Names a session, by any unique prefix of its id. */
 export const SessionRef = z.object({ session: z.string().min(1) });
 
 const BlockBatch = z.object({
   session: z.string(),
   seq: z.number(),
-  /** The changes are a fresh tail, which replaces what the client holds. */
+  /** True when the changes are the latest blocks afresh, and replace all that the client holds. */
   reset: z.boolean(),
   changes: z.array(BlockChange),
 });
 export type BlockBatch = z.infer<typeof BlockBatch>;
 
 export const sessionMethods = {
-  /** Without `cwd`, a session that has no project. */
+  /** Creates a session. Without `cwd`, it has no project. */
   "sessions.create": {
     params: z.object({ cwd: z.string().optional(), agent: z.string().default("pi") }),
     result: SessionInfo,
   },
-  /** A session in a new git worktree of the repository around `cwd`. */
+  /** Creates a session in a new git worktree of the repository around `cwd`. */
   "worktree.create": {
     params: z.object({ cwd: z.string(), agent: z.string().default("pi"), launch: Launch }),
     result: SessionInfo,
   },
-  /** Newest first; without `cwd`, of every directory. */
+  /** Lists the sessions of `cwd`, or without it of every directory, newest first. */
   "sessions.list": { params: z.object({ cwd: z.string().optional(), launch: Launch }), result: z.array(SessionInfo) },
   "sessions.get": { params: SessionRef, result: SessionInfo },
-  /** As `sessions.get`, but also among sessions on disk that were never listed. */
+  /** Returns a session like `sessions.get`, but also looks among the sessions on disk that were never listed. */
   "sessions.find": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
-  /** Follows a Claude Code transcript as a read-only session. Answers once caught up. */
+  /** Follows a Claude Code transcript as a read-only session. It answers once the file has been read to its end. */
   "sessions.watch": { params: z.object({ file: z.string().startsWith("/") }), result: SessionInfo },
   /** Starts the agent ahead of a prompt. */
   "sessions.warm": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
-  /** Answers once the prompt is stored. It waits in the queue while a turn runs. For text that a user typed, see `prompts.send`. */
+  /**
+   * Sends a prompt, and answers once it is stored. It is queued while a turn runs. For typed text, see `prompts.send`.
+   */
   "sessions.prompt": {
     params: SessionRef.extend({
       ...PromptFields.shape,
       text: PromptText,
       /** For `shell` the text is `!command`, and for `compact` it is `/compact` and any instructions. Each is a turn. */
       kind: PromptKind.default("message"),
-      /** Needs no consent during this turn. */
+      /** The capabilities that need no consent during this turn. */
       allow: z.array(Capability).default([]),
       model: z.string().optional(),
       name: z.string().optional(),
     }),
     result: SessionInfo,
   },
-  /** Answers once the turn has ended. What was queued stays in the queue, paused; `unsent` and `attachments` are its texts and images. */
+  /**
+   * Aborts the turn, and answers once it has ended. Queued prompts stay in the queue, paused; `unsent` and
+   * `attachments` are their texts and images.
+   */
   "sessions.abort": {
     params: SessionRef,
     result: z.object({
@@ -208,11 +215,11 @@ export const sessionMethods = {
   },
   "sessions.stop": { params: SessionRef, result: SessionInfo },
   "sessions.turns": { params: SessionRef, result: z.array(z.object({ turn: z.number(), title: z.string() })) },
-  /** The whole transcript, with nothing left in blobs. */
+  /** Returns the whole transcript, with long text included instead of left in blobs. */
   "sessions.blocks": { params: SessionRef, result: z.object({ session: SessionInfo, blocks: z.array(Block) }) },
-  /** The tail, or what changed after event `since`; then `blocks.changed` notifications. */
+  /** Returns the latest blocks, or what changed after event `since`, and then sends `blocks.changed` notifications. */
   "sessions.subscribe": { params: SessionRef.extend({ since: z.number().optional() }), result: BlockBatch },
-  /** Earlier turns, to go with a subscription. */
+  /** Returns the blocks of turns `first` to `last`, for a subscriber that wants earlier turns. */
   "sessions.page": {
     params: SessionRef.extend({ first: z.int().min(0), last: z.int().min(0) }),
     result: z.array(Block),

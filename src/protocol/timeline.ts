@@ -1,4 +1,4 @@
-// A session's tool calls as steps, with one playhead that all clients share.
+// Defines the timeline: a session's tool calls as steps, with one playhead that all clients share.
 import * as z from "zod";
 import { Line, Splice } from "./history.ts";
 import { SessionRef } from "./sessions.ts";
@@ -9,17 +9,17 @@ export type StepKind = z.infer<typeof StepKind>;
 
 export const Playhead = z.object({
   session: z.string(),
-  /** From 1; 0 while there is no step. */
+  /** The current step, counted from 1. It is 0 while there are no steps. */
   step: z.number(),
   steps: z.number(),
-  /** It moves on to each new step. */
+  /** True when the playhead moves on to each new step. */
   live: z.boolean(),
   playing: z.boolean(),
-  /** Of the step. */
+  /** The turn that the current step belongs to. */
   turn: z.number(),
   block: z.number(),
   title: z.string(),
-  /** Goes up whenever a step is added or changes. */
+  /** A counter that goes up whenever a step is added or changes. */
   revision: z.number(),
 });
 export type Playhead = z.infer<typeof Playhead>;
@@ -29,23 +29,26 @@ export type StepLine = z.infer<typeof StepLine>;
 
 export const FileView = z.object({
   step: z.number(),
-  /** What was read; the whole file after an edit; where that cannot be rebuilt exactly, its patch; with none, its arguments. */
+  /**
+   * What `text` holds: what was read, the whole file after an edit, the edit's patch if the file cannot be rebuilt
+   * exactly, or the call's arguments if there is no patch.
+   */
   kind: z.enum(["read", "file", "diff", "arguments"]),
   path: z.string(),
   text: z.string(),
-  /** The number in the file of the text's first line. */
+  /** The line number in the file at which `text` starts. */
   first: z.number(),
-  /** Lines of the text. A `count` of 0 marks where lines were removed. */
+  /** The changed lines of `text`. A `count` of 0 marks where lines were removed. */
   changed: z.array(z.object({ start: z.number(), count: z.number() })),
   note: z.string().optional(),
 });
 export type FileView = z.infer<typeof FileView>;
 
 export const timelineMethods = {
-  /** Then `timeline.changed` notifications. */
+  /** Returns the playhead, and then sends `timeline.changed` notifications. */
   "timeline.open": { params: SessionRef, result: Playhead },
   "timeline.close": { params: SessionRef, result: z.null() },
-  /** Pauses. With `kind`, moves among the steps of that kind. */
+  /** Moves the playhead and pauses playback. With `kind`, it moves among the steps of that kind. */
   "timeline.seek": {
     params: SessionRef.extend({
       to: z.union([z.int(), z.enum(["first", "previous", "next", "last", "live", "here"])]),
@@ -55,10 +58,10 @@ export const timelineMethods = {
   },
   /** Plays or pauses. From the end, it plays from the first step. */
   "timeline.play": { params: SessionRef.extend({ intervalMs: z.int().min(20).default(750) }), result: Playhead },
-  /** The views that are asked for, as of the playhead. Each shows the latest step of its kind. */
+  /** Returns the requested views as of the playhead. Each shows the latest step of its kind. */
   "timeline.frame": {
     params: SessionRef.extend({
-      /** How many rows the client has, and as of which revision. */
+      /** Asks for the list of calls, saying how many rows of it the client has and as of which revision. */
       calls: z.object({ rows: z.int().min(0), revision: z.number() }).optional(),
       terminal: z.object({ columns: z.int().min(2).max(1000) }).optional(),
       file: z.boolean().optional(),

@@ -1,4 +1,4 @@
-// The tools that we give to agents, defined once for pi's extension and for `awb mcp`.
+// Defines the tools that we give to agents, once for both pi's extension and `awb mcp`.
 import * as z from "zod";
 import { MAX_COMMENT_CHARACTERS, Side } from "./review.ts";
 
@@ -84,7 +84,7 @@ export function actionOfOwnTool(name: string): "edit" | "read" | undefined {
 
 export const TOOL_SERVER_NAME = "agent-workbench";
 
-/** Which of our tools an agent means by a name that it has prefixed with the MCP server's. */
+/** Returns which of our tools an agent means by a name that it has prefixed with the MCP server's, if any. */
 export function ownToolOf(prefixed: string): ToolName | undefined {
   const [, name = ""] = /^(?:mcp__)?agent[-_]workbench[_/.]+(\w+)$/.exec(prefixed) ?? [];
   return isToolName(name) ? name : undefined;
@@ -96,7 +96,7 @@ export interface ToolDescription {
   parameters: object;
 }
 
-/** With JSON Schemas. */
+/** Describes each of our tools for an agent, with its parameters as a JSON Schema. */
 export function describeTools(): ToolDescription[] {
   const isNoise = (key: string, value: unknown) =>
     key === "$schema" || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
@@ -110,8 +110,9 @@ export function describeTools(): ToolDescription[] {
 
 export const toolMethods = {
   /**
-   * With a session's tool token, in that session. Otherwise what the agent asks for and changes is kept in a session of its
-   * own, named after `client`, for as long as the connection lasts. `id` is for cancelling it.
+   * Runs one of our tools. With a session's tool token, it runs in that session. Otherwise the caller's requests and
+   * changes are kept in a session named after `client`, for as long as the connection lasts. `id` lets `tools.cancel`
+   * name the call.
    */
   "tools.call": {
     params: z.object({

@@ -1,4 +1,4 @@
-// Phrases that Neovim's history, the desk and the command line share.
+// Words the phrases that Neovim's history, the desk and the command line share.
 
 import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "./blocks.ts";
 import type { Gap } from "./changes.ts";
@@ -24,7 +24,7 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-/** How a turn ended, unless it simply completed. */
+/** Describes how a turn ended, or returns undefined if it simply completed. */
 export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "cause">): string | undefined {
   if (outcome === "completed") return undefined;
   if (outcome === "rejected") return "Rejected, so the turn ended";
@@ -59,7 +59,7 @@ export function describeFile({ status, oldPath, path, size, mode, uncertain }: C
   return `${status.padEnd(8)} ${oldPath ? `${oldPath} → ` : ""}${path}  ${remarks.join(", ")}`;
 }
 
-/** What a turn did, and what went wrong in it: `4 files +6 -3`, `1 command failed`. Each with the style it calls for. */
+/** Sums up a turn in phrases such as `4 files +6 -3` and `1 command failed`, each with the style to show it in. */
 export function receiptPhrases(blocks: Block[]): [text: string, style: string][] {
   const {
     files = 0,
@@ -87,7 +87,7 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A Markdown block that no fence inside `text` can end. */
+/** Wraps `text` in a Markdown code block that no fence inside it can end. */
 export function fenced(text: string, language = ""): string {
   const fence = (text.match(/`{3,}/g) ?? []).reduce(
     (best, run) => (run.length < best.length ? best : `${run}\``),
@@ -96,7 +96,7 @@ export function fenced(text: string, language = ""): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** The lines that a unified patch adds and removes. */
+/** Counts the lines that a unified patch adds and removes. */
 export function countsOf(patch: string): { added: number; removed: number } {
   const hunks = patch.slice(Math.max(0, patch.search(/^@@ /m)));
   const count = (lineStart: RegExp) => hunks.match(lineStart)?.length ?? 0;

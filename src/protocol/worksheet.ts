@@ -1,4 +1,4 @@
-// The shell worksheet, and the terminals that the daemon keeps.
+// Defines the shell worksheet, and the terminals that the daemon keeps.
 import * as z from "zod";
 import { Line, Splice } from "./history.ts";
 import { Completion } from "./prompts.ts";
@@ -8,15 +8,15 @@ export const TerminalSize = z.object({ columns: z.int().min(2).max(1000), rows: 
 export type TerminalSize = z.infer<typeof TerminalSize>;
 
 export const WorksheetLine = Line.extend({
-  /** A later line of a command. */
+  /** True on the second and later lines of a command. */
   continued: z.boolean().optional(),
-  /** On a cell's first line. Its command takes `rows` lines; `note` tells how it ended, in `style`. */
+  /** Describes a cell, on its first line. Its command takes `rows` lines; `note` says how it ended, in `style`. */
   cell: z
     .object({
       id: z.number(),
       cwd: z.string(),
       rows: z.number(),
-      /** The user entered it. Others hold what the shell printed of its own accord. */
+      /** True when the user entered the cell. Other cells hold what the shell printed of its own accord. */
       entered: z.boolean(),
       running: z.boolean(),
       status: z.number().optional(),
@@ -33,13 +33,13 @@ export type WorksheetSplice = z.infer<typeof WorksheetSplice>;
 export const WorksheetInfo = z.object({
   id: z.string(),
   cwd: z.string(),
-  /** Both are absent while no shell runs. */
+  /** The running shell. It and `terminal` are absent while no shell runs. */
   shell: z.string().optional(),
   terminal: z.string().optional(),
   runningSince: z.number().optional(),
-  /** The running program is on the alternate screen. */
+  /** True when the running program is on the alternate screen. */
   fullScreen: z.boolean(),
-  /** The running program does not show what is typed. */
+  /** True when the running program does not show what is typed, as at a password prompt. */
   hidden: z.boolean(),
   /** Why no shell could be started. */
   problem: z.string().optional(),
@@ -56,14 +56,14 @@ const TerminalRef = z.object({ terminal: z.string() });
 
 export const worksheetMethods = {
   /**
-   * The session's worksheet, else one of the same directory that no client has open, else a new one.
+   * Opens the session's worksheet, or else one of the same directory that no client has open, or else a new one.
    * `worksheet.changed` notifications follow.
    */
   "worksheet.open": {
     params: SessionRef.extend(ShellWishes.shape),
     result: z.object({ worksheet: WorksheetInfo, lines: z.array(WorksheetLine) }),
   },
-  /** Only detaches: the shell goes on. */
+  /** Detaches from the worksheet. Its shell keeps running. */
   "worksheet.close": { params: WorksheetRef, result: z.null() },
   /** Ends the shell and its jobs, and forgets the cells. */
   "worksheet.end": { params: WorksheetRef, result: z.null() },
@@ -80,26 +80,28 @@ export const worksheetMethods = {
     }),
     result: z.enum(["started", "fed", "incomplete"]),
   },
-  /** Does nothing unless a cell runs. */
+  /** Sends a control key to the running cell. It does nothing if no cell is running. */
   "worksheet.press": {
     params: WorksheetRef.extend({ key: z.enum(["interrupt", "suspend", "end-of-input"]) }),
     result: z.null(),
   },
-  /** What could replace the end of `text` from the UTF-8 byte `start` on. Nothing while a cell runs. */
+  /**
+   * Lists what could replace the end of `text`, from the UTF-8 byte `start` on. The list is empty while a cell runs.
+   */
   "worksheet.complete": {
     params: WorksheetRef.extend({ text: z.string() }),
     result: z.object({ start: z.number(), items: z.array(Completion) }),
   },
-  /** A file with a cell's whole output so far. It lasts as long as the cell. */
+  /** Returns the path of a file with a cell's whole output so far. The file lasts as long as the cell. */
   "worksheet.output": { params: CellRef, result: z.object({ path: z.string() }) },
-  /** A cell as Markdown for a prompt. */
+  /** Returns a cell as Markdown, for quoting in a prompt. */
   "worksheet.quote": { params: CellRef, result: z.string() },
 
-  /** The user's shell in the session's directory. It lasts until it exits or is closed. */
+  /** Starts the user's shell in the session's directory. It lasts until it exits or is closed. */
   "terminal.open": { params: SessionRef.extend({ size: TerminalSize, launch: Launch }), result: TerminalRef },
   "terminal.list": { params: SessionRef, result: z.array(z.string()) },
   "terminal.close": { params: TerminalRef, result: z.null() },
-  /** `terminal.output` notifications follow, of which the first draws the whole screen. */
+  /** Subscribes to `terminal.output` notifications, of which the first draws the whole screen. */
   "terminal.attach": {
     params: TerminalRef.extend({ size: TerminalSize, scrollback: z.boolean().default(false) }),
     result: z.null(),
