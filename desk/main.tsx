@@ -7,7 +7,8 @@ import { createRoot } from "react-dom/client";
 import { messageOf } from "../src/protocol/errors.ts";
 import { App } from "./app.tsx";
 import { on, start, useLink } from "./daemon/connection.ts";
-import { notify, useProgress } from "./ui/toasts.tsx";
+import { notify, useProgress } from "./state/notices.ts";
+import { keepFocus } from "./ui/focus.ts";
 
 // Every action that the daemon refuses is told here, so handlers need not catch.
 addEventListener("unhandledrejection", (event) => {
@@ -19,4 +20,5 @@ on("work.progress", ({ text }) => useProgress.setState({ text }));
 useLink.subscribe(() => useProgress.setState({ text: undefined }));
 
 createRoot(document.getElementById("desk") as HTMLElement).render(<App />);
+keepFocus();
 start();

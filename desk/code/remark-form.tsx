@@ -1,5 +1,7 @@
 import type { ReactNode } from "react";
 import { Stored, useStored } from "../state/stored.ts";
+import { useAction } from "../ui/action.tsx";
+import { Button } from "../ui/button.tsx";
 import { submitOnControlEnter } from "../ui/keys.ts";
 
 export const unsentTexts = new Stored("unsent", "");
@@ -15,6 +17,7 @@ interface Props {
 
 export function RemarkForm({ id, label, action, save, close }: Props): ReactNode {
   const text = useStored(unsentTexts, id);
+  const saving = useAction();
   function finish(): void {
     unsentTexts.set("", id);
     close?.();
@@ -22,23 +25,26 @@ export function RemarkForm({ id, label, action, save, close }: Props): ReactNode
   return (
     <form
       className="remark-form"
-      onSubmit={async (event) => {
+      onSubmit={(event) => {
         event.preventDefault();
-        await save(text);
-        finish();
+        void saving.run(async () => {
+          await save(text);
+          finish();
+        });
       }}
     >
       <textarea
         aria-label={label}
         placeholder={label}
         required
+        readOnly={saving.isBusy}
         value={text}
         onChange={({ target }) => unsentTexts.set(target.value, id)}
         onKeyDown={submitOnControlEnter}
       />
-      <button type="submit" className="primary">
+      <Button type="submit" className="primary" action={saving}>
         {action}
-      </button>
+      </Button>
       {close && (
         <button type="button" onClick={finish}>
           Cancel

@@ -39,13 +39,13 @@ export function Scrubber({ session }: { session: string }): ReactNode {
   return (
     <fieldset className="strip bar" aria-label="Timeline" disabled={steps === 0}>
       <IconButton icon={ChevronFirst} label="First step" onClick={() => seek("first")} />
-      <IconButton icon={ChevronLeft} label="Previous step" onClick={() => seek("previous")} />
+      <IconButton icon={ChevronLeft} label="Previous step" repeats onClick={() => seek("previous")} />
       <IconButton
         icon={playing ? Pause : Play}
         label={playing ? "Pause" : "Play"}
         onClick={() => call("timeline.play", { session })}
       />
-      <IconButton icon={ChevronRight} label="Next step" onClick={() => seek("next")} />
+      <IconButton icon={ChevronRight} label="Next step" repeats onClick={() => seek("next")} />
       <input
         type="range"
         className="grow"

@@ -1,7 +1,7 @@
 // Values that outlast a reload, and are the same in all of this browser's windows.
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { notify } from "../ui/toasts.tsx";
+import { notify } from "./notices.ts";
 
 const useValues = create<Record<string, unknown>>(() => ({}));
 const parsed = (json: string | null): unknown => JSON.parse(json ?? "null") ?? undefined;

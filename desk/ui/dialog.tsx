@@ -2,6 +2,8 @@
 import { type ReactNode, useState } from "react";
 import { create } from "zustand";
 import { messageOf } from "../../src/protocol/errors.ts";
+import { useAction } from "./action.tsx";
+import { Button } from "./button.tsx";
 import { Problem } from "./empty.tsx";
 
 const useDialog = create<{ id: number; title?: string; content?: ReactNode }>(() => ({ id: 0 }));
@@ -44,33 +46,34 @@ interface FormProps {
 }
 
 export function DialogForm({ action, danger, disabled, submit, children }: FormProps): ReactNode {
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  const [error, setError] = useState<string>();
+  const submitting = useAction();
   async function run(form: HTMLFormElement): Promise<void> {
     const data = new FormData(form);
-    setState({ busy: true });
+    setError(undefined);
     try {
       await submit((name) => String(data.get(name) ?? ""));
       form.closest("dialog")?.close();
-    } catch (error) {
-      setState({ error: messageOf(error) });
+    } catch (cause) {
+      setError(messageOf(cause));
     }
   }
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        void run(event.currentTarget);
+        if (!disabled) void submitting.run(() => run(event.currentTarget));
       }}
     >
       {children}
-      <Problem text={state.error} />
+      <Problem text={error} />
       <footer>
         <button type="button" onClick={closeDialog}>
           Cancel
         </button>
-        <button type="submit" className={danger ? "danger" : "primary"} disabled={disabled || state.busy}>
+        <Button type="submit" className={danger ? "danger" : "primary"} disabled={disabled} action={submitting}>
           {action}
-        </button>
+        </Button>
       </footer>
     </form>
   );

@@ -1,15 +1,16 @@
 import type { LucideIcon } from "lucide-react";
-import type { ComponentProps, ReactNode } from "react";
+import type { ReactNode } from "react";
+import { Button, type ButtonProps } from "./button.tsx";
 
-interface Props extends ComponentProps<"button"> {
+interface Props extends ButtonProps {
   icon: LucideIcon;
   label: string;
 }
 
 export function IconButton({ icon: Icon, label, className = "", ...rest }: Props): ReactNode {
   return (
-    <button type="button" className={`icon ${className}`} aria-label={label} title={label} {...rest}>
+    <Button className={`icon ${className}`} aria-label={label} title={label} {...rest}>
       <Icon />
-    </button>
+    </Button>
   );
 }

@@ -1,22 +1,10 @@
-import { X } from "lucide-react";
+// Messages in the window's corner. News goes by itself, and an error stays until it is dismissed.
+import { Copy, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { create } from "zustand";
+import { dismiss, useNotices, useProgress } from "../state/notices.ts";
 import { IconButton } from "./icon-button.tsx";
 
-const LIFE_MS = { info: 4000, error: 12_000 };
-type Level = keyof typeof LIFE_MS;
-
-const useToasts = create<{ text: string; level: Level }[]>(() => []);
-const dismiss = (text: string) => useToasts.setState((all) => all.filter((toast) => toast.text !== text), true);
-
-export function notify(text: string, level: Level = "info"): void {
-  dismiss(text);
-  useToasts.setState((all) => [...all.slice(-2), { text, level }], true);
-  setTimeout(() => dismiss(text), LIFE_MS[level]);
-}
-
-/** What a long rewind or merge is doing. */
-export const useProgress = create<{ text?: string }>(() => ({}));
+export { notify } from "../state/notices.ts";
 
 export function Toasts(): ReactNode {
   const progress = useProgress(({ text }) => text);
@@ -27,10 +15,13 @@ export function Toasts(): ReactNode {
           {progress}
         </div>
       )}
-      {useToasts().map(({ text, level }) => (
-        <div key={text} className={`toast ${level}`}>
-          <span>{text}</span>
-          <IconButton icon={X} label="Dismiss" onClick={() => dismiss(text)} />
+      {useNotices().map((notice) => (
+        <div key={notice.text} className={`toast ${notice.level}`}>
+          <span className="grow">{notice.text}</span>
+          {notice.level === "error" && (
+            <IconButton icon={Copy} label="Copy the error" onClick={() => navigator.clipboard.writeText(notice.text)} />
+          )}
+          <IconButton icon={X} label="Dismiss" onClick={() => dismiss(notice)} />
         </div>
       ))}
     </div>

@@ -1,0 +1,41 @@
+// A button that is busy for as long as the promise that its `onClick` returns.
+import type { ComponentProps, MouseEvent, ReactNode } from "react";
+import { type Action, useAction } from "./action.tsx";
+
+export interface ButtonProps extends Omit<ComponentProps<"button">, "onClick"> {
+  onClick?(event: MouseEvent<HTMLButtonElement>): unknown;
+  /** Quick clicks each count, as on a "Next" button. Otherwise a double click runs one action. */
+  repeats?: boolean;
+  /** The button shows the state of this action instead of its own, as a form's submit button does. */
+  action?: Action;
+}
+
+/** It is shared by all buttons, because the first click's action may put another button under the pointer. */
+let lastClickStartedAction = false;
+addEventListener(
+  "click",
+  ({ detail }) => {
+    if (detail <= 1) lastClickStartedAction = false;
+  },
+  true,
+);
+
+/** It uses `aria-disabled`, because a button that becomes `disabled` loses the focus. */
+export function Button({ onClick, repeats, action, disabled, ...rest }: ButtonProps): ReactNode {
+  const own = useAction();
+  const { isBusy, isBlocked, run } = action ?? own;
+  function click(event: MouseEvent<HTMLButtonElement>): void {
+    if (disabled || isBlocked || (lastClickStartedAction && !repeats)) event.preventDefault();
+    else lastClickStartedAction = rest.type === "submit" || run(() => onClick?.(event)) !== undefined;
+  }
+  return (
+    <button
+      type="button"
+      aria-busy={isBusy || undefined}
+      aria-disabled={disabled || isBlocked || undefined}
+      onClick={click}
+      onKeyDown={(event) => event.repeat && event.key === "Enter" && !repeats && event.preventDefault()}
+      {...rest}
+    />
+  );
+}
