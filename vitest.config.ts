@@ -14,7 +14,7 @@ const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
 export default defineConfig({
   test: {
     maxWorkers: 3,
-    globalSetup: "test/support/node-snapshot.ts",
+    globalSetup: "test/support/global-setup.ts",
     sequence: { sequencer: InstallsFirst },
     projects: [
       { test: { ...shared, name: "all", include: ["test/**/*.test.ts"] } },

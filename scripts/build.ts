@@ -2,42 +2,11 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type BuildOptions, build, type Plugin } from "esbuild";
+import { build } from "esbuild";
 import { describeTools } from "../src/protocol/tools.ts";
+import { banner, dist, root, shared } from "./bundle-options.ts";
 
-const root = join(import.meta.dirname, "..");
-const dist = join(root, "dist");
 const buildFile = join(dist, "build.json");
-
-/** Importing one of Node's modules loads all that it could ever need, which is a third of the start-up. */
-const lazyBuiltins: Plugin = {
-  name: "lazy-builtins",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^node:/ }, ({ path }) => ({ path, namespace: "builtin" }));
-    onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = process.getBuiltinModule("${path}")`,
-    }));
-  },
-};
-
-const shared = {
-  absWorkingDir: root,
-  outdir: dist,
-  bundle: true,
-  write: false,
-  platform: "node",
-  format: "esm",
-  target: "node22",
-  plugins: [lazyBuiltins],
-  // Names stay, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  external: ["@earendil-works/pi-coding-agent", "@agentclientprotocol/sdk", "sharp", "@lydell/node-pty"],
-  loader: { ".bash": "text", ".zsh": "text", ".fish": "text" },
-} satisfies BuildOptions;
-
-// Bundled CommonJS packages call `require` for Node's own modules.
-const banner = { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' };
 
 const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { cli: "src/cli/main.ts" }, splitting: true }),

@@ -23,8 +23,12 @@ const NOTIFICATIONS = [
   "work.progress",
 ];
 
-export async function createWorld() {
+const PRELOAD = join(import.meta.dirname, "scripted-agent/preload.cjs");
+
+/** `pi` is "real" for the program itself, or "scripted" for its stand-in inside the daemon, which starts far faster. */
+export async function createWorld({ pi = "real" } = {}) {
   const scratch = await createScratch();
+  if (pi === "scripted") scratch.env.NODE_OPTIONS += ` --require=${JSON.stringify(PRELOAD)}`;
   onTestFinished(() => scratch.remove());
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
