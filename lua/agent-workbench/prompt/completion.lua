@@ -18,7 +18,7 @@ function M.completer(chat)
         and {
           session = chat.session.id,
           text = text,
-          commands = require("agent-workbench.prompt.slash").completions(),
+          commands = require("agent-workbench.prompt.commands").completions(),
           mentions = require("agent-workbench.prompt.mentions").completions(),
           launch = daemon.launch(),
         }

@@ -101,7 +101,7 @@ function M.send(chat, follow_up)
     actions.run("focus_terminal", text:sub(3))
   elseif text:find("^!%s*%S") then
     M.submit(chat, { text = text, kind = "shell" })
-  elseif not require("agent-workbench.prompt.slash").run(text) then
+  elseif not require("agent-workbench.prompt.commands").run(text) then
     chat.attachments = {}
     chat:edited()
     M.submit(chat, { text = text:find("%S") and text or "(image)", steer = not follow_up, attachments = attachments })

@@ -90,7 +90,7 @@ end
 ---@param command string
 function M.invoke(command)
   local slashed = command:gsub("^/?", "/")
-  if not require("agent-workbench.prompt.slash").run(slashed) then
+  if not require("agent-workbench.prompt.commands").run(slashed) then
     layout.with_chat(function(chat)
       prompt.submit(chat, { text = slashed })
     end)

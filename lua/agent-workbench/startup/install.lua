@@ -11,10 +11,10 @@ local function define(action, name, desc)
   ---@param typed string
   ---@return string[]
   local function complete(typed)
-    return require("agent-workbench.startup.arguments").complete(action, typed)
+    return require("agent-workbench.ui.arguments").complete(action, typed)
   end
   api.nvim_create_user_command(name, function(call)
-    require("agent-workbench.startup.arguments").run(action, call)
+    require("agent-workbench.ui.arguments").run(action, call)
   end, {
     desc = desc,
     range = action.range,
