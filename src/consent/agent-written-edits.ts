@@ -1,4 +1,4 @@
-// Edits that the agent writes itself once allowed. They are shown whole, but cannot be changed or merged.
+// Reviews edits that the agent writes itself once allowed. They are shown whole, but cannot be changed or merged.
 
 import { isUtf8 } from "node:buffer";
 import type { FileEdit, ToolCall, Verdict } from "../agents/agent.ts";
@@ -29,7 +29,7 @@ function stampOf(path: string): string {
   return stat?.isFile() ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : "";
 }
 
-/** Nothing when it cannot be told what the file would hold. */
+/** Returns the file's text after the edit, or undefined if `oldText` matches in several places and so is ambiguous. */
 function textAfter(before: string | null, { path, oldText, newText, everywhere }: FileEdit): string | undefined {
   const [from = "", to = ""] = [oldText ?? "", newText].map((text) => readable(Buffer.from(text)));
   if (!from || from === before) return to;
@@ -81,7 +81,7 @@ export async function permitEdits(context: GateContext, call: ToolCall): Promise
   }
 
   await tracker.callStarts(session, call.call, { files: paths });
-  // The agent may have made the whole new file before it asked, and would write it over what was saved meanwhile.
+  // A file that changed during review is refused, since the agent may write a version it prepared earlier over it.
   const outdated = paths.find((path, index) => stampOf(path) !== stamps[index]);
   if (outdated) {
     await tracker.callEnded(session, call.call, "unrun");

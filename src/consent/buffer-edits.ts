@@ -26,7 +26,7 @@ const TYPED_SINCE: Need = {
 };
 const FOR_MODEL = "The change is in the user's Neovim buffer and not saved, so commands do not see it yet.";
 
-/** `proposal.base` is the buffer's text. `also` is needed beyond the consent to write. */
+/** Reviews an edit whose `proposal.base` is the buffer's text. `also` lists needs beyond the consent to write. */
 export async function editBuffer(
   context: GateContext,
   editor: Editor,
@@ -72,7 +72,7 @@ export async function editBuffer(
   }
 }
 
-/** Whether it takes away a line that neither the file holds nor this session put there. */
+/** Whether the edit removes a line of the user's unsaved work: one that is neither on disk nor this session's own. */
 export function dropsUnsaved(
   { session, tracker: { log } }: GateContext,
   path: string,
@@ -89,7 +89,7 @@ export function dropsUnsaved(
   return removed(before.split("\n"), after.split("\n")).some((line) => !elsewhere.has(line));
 }
 
-/** As the file would be once saved, so that blame and rewind find the lines then. */
+/** Records a buffer edit as the file would be once saved, so that blame and rewind find the lines after a save. */
 function record(context: GateContext, path: string, { before, after }: { before: string; after: string }): void {
   const { log } = context.tracker;
   const disk = readExisting(path);

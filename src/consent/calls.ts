@@ -23,7 +23,7 @@ const UNSAVED_UNREAD = "[This is the file on disk. The user has unsaved changes 
 interface Permitted {
   verdict: Verdict;
   writes: boolean;
-  /** What its sandbox lets it write. */
+  /** Says which paths the call's sandbox lets it write. */
   canWrite?: CanWrite;
 }
 
@@ -39,12 +39,12 @@ export async function permit(context: GateContext, call: ToolCall): Promise<Verd
     : call.action === "execute"
       ? await permitCommand(context, call)
       : { verdict: await permitTool(context, call), writes: true };
-  // Only now, so that what the user edited while deciding is not taken for the call's work.
+  // The call starts counting only now, so that what the user edited while deciding is not taken for its work.
   if (verdict.allowed && writes) await tracker.callStarts(session, call.call, { canWrite });
   return verdict.allowed && !context.isActive() ? TURN_OVER : verdict;
 }
 
-/** Whether a call that goes past the gate has to be looked out for. */
+/** Whether a call that the agent runs without asking could change files, so that its changes must be looked for. */
 export function mayWrite(context: GateContext, { title, isPlainCommand }: ToolCall): boolean {
   const { record, env } = context.session;
   try {
@@ -73,7 +73,7 @@ async function permitRead(
   const needs = permissions.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
   const unmet = permissions.unmet(title, needs, "reading inside the project");
   const verdict = await ask(context, call, title, unmet, { kind: "read", title, detail: "", path });
-  // Only an agent whose edits we write can be given other text than the file's.
+  // Unsaved text is given only to an agent whose edits we write. Any other has to work from the file on disk.
   if (!verdict.allowed || action !== "read" || edits) return verdict;
   const unsaved = await context.editors.unsaved(session, path);
   tracker.reads.read(session.id, path, unsaved?.text);
@@ -105,7 +105,7 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   const asWritten = judge([]);
   const rewritten = await rewrittenBy(asWritten.acting, policy);
   const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
-  // Nobody knows what another extension's tool makes of the command, or where it runs it.
+  // Another extension's shell tool may run the command anywhere, so even a read-only command needs consent.
   if (!call.wishes && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
   const confines = wishes.unsandboxed ? undefined : sandbox;

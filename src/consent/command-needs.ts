@@ -1,4 +1,4 @@
-// What a shell command needs consent for.
+// Works out what a shell command needs consent for.
 
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
@@ -16,7 +16,7 @@ import { needOfPlace, type PathPolicy, type Place } from "./path-policy.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
 const DEVICE = /^\/dev\/(null|zero|u?random|std(out|err))$/;
-/** Opened for writing, these would be whatever file they were read from. */
+/** Writing to one of these would write to whichever file that descriptor is open on. */
 const INPUT = /^\/dev\/(stdin|fd\/\d+)$/;
 
 export interface Setting {
@@ -33,7 +33,7 @@ export interface Reach extends Place {
 
 export interface JudgedCommand {
   needs: Need[];
-  /** The parts that are not read-only. With none, and no more wished for, the project stays read-only. */
+  /** The parts that are not read-only. If there are none, the sandbox keeps the project read-only. */
   acting: Part[];
   reaches: Reach[];
 }
@@ -55,7 +55,7 @@ export function judgeCommand(command: string, wishes: Partial<CommandWishes>, se
   );
   const reaches = new Map<string, Reach>();
   const place = memoized((key) => placeOf(JSON.parse(key), setting));
-  /** Returns whether all of them lie in the command's own temporary folder. */
+  /** Collects the touched paths that need consent. Returns whether all lie in the session's temporary folder. */
   function reach(touches: Touch[]): boolean {
     const found = touches.flatMap((touch) => place(JSON.stringify(touch)) ?? []);
     for (const each of found)
@@ -79,7 +79,7 @@ export function judgeCommand(command: string, wishes: Partial<CommandWishes>, se
   return { needs, acting, reaches: [...reaches.values()] };
 }
 
-/** What the sandbox has to make writable for it: to make or remove a name, the folder. */
+/** Returns the path that the sandbox must open for an access. To create or remove a name, that is its folder. */
 export function openedFor({ path, access }: Pick<Reach, "path" | "access">): string {
   if (access === "read") return path;
   const changed = access === "remove" ? dirname(path) : path;
@@ -124,7 +124,7 @@ function fitsRule(rule: string, kind: string, part: Part): boolean {
   return pattern !== undefined && fits(pattern, part);
 }
 
-/** Nothing for a device, or a word that only looks like a path. */
+/** Locates a touched path. Returns undefined for a device, or for a word that only looks like a path. */
 function placeOf({ path, access }: Touch, { policy, sandbox }: Setting): Reach | undefined {
   const writes = access === "write" || access === "remove";
   if (
@@ -143,7 +143,7 @@ function placeOf({ path, access }: Touch, { policy, sandbox }: Setting): Reach |
     place = policy.locate(policy.temp + place.path.slice("/tmp".length), access !== "remove");
   }
   if (access !== "unknown") return { ...place, access: access === "compare" ? "read" : access };
-  // A sandbox protects the guarded paths that exist, whatever the program does.
+  // An unknown use of a guarded path counts as a write, unless the path exists and a sandbox protects it.
   return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
 }
 

@@ -36,7 +36,7 @@ export function serveConsent(router: Router, sessions: Sessions, records: Consen
     grants.revoke(id);
     const subject = `Revoked for the ${scope}: ${allows}`;
     decisions.add(roots[0] as string, { session, subject, outcome: "changed", client: peer.name });
-    // An agent reads the project's settings as it starts.
+    // Agents are restarted when trust changes, because they read the project's settings only as they start.
     if (grant.rule.endsWith("trust")) {
       for (const each of sessions.all()) if (projectOf(each.record)[0] === roots[0]) each.restartAgent();
     }

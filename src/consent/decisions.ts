@@ -1,4 +1,4 @@
-// The log of what was decided, and by which rule or client.
+// Stores the log of consent decisions, each with the rule or client that made it.
 import type { Decision } from "../protocol/consent.ts";
 import type { Database } from "../store/database.ts";
 
@@ -11,7 +11,7 @@ export class Decisions {
     this.#db = db;
   }
 
-  /** `session` is empty for a change that belongs to a project, which `cwd` then names. */
+  /** Logs a decision. Its `session` is empty for a change that belongs to the whole project in `cwd`. */
   add(cwd: string, fields: Omit<Decision, "at">): void {
     const decision = { ...fields, subject: fields.subject.slice(0, MAX_SUBJECT_CHARACTERS), at: Date.now() };
     this.#db.run("INSERT INTO decisions VALUES (?, ?, ?)", decision.session, cwd, JSON.stringify(decision));

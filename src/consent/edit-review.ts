@@ -1,4 +1,4 @@
-// What the user sees of one proposed edit, and what their answer means. It writes nothing: `edits.ts` and `buffer-edits.ts` do.
+// Shows the user one proposed edit and interprets their answer. `edits.ts` and `buffer-edits.ts` do the writing.
 import type { Verdict } from "../agents/agent.ts";
 import type { ProposedEdit } from "../changes/proposed-edit.ts";
 import { Conflict, type Landed } from "../changes/write.ts";

@@ -1,4 +1,4 @@
-// An edit's way from the agent's proposal to the disk, for agents whose edits the daemon writes.
+// Takes an edit from the agent's proposal to the disk, for agents whose edits the daemon writes.
 import { isUtf8 } from "node:buffer";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";

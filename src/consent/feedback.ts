@@ -1,4 +1,4 @@
-// What the model is told about the user's answer.
+// Words what the model is told about the user's answer.
 import { rejected } from "../agents/agent.ts";
 import type { ProposedEdit } from "../changes/proposed-edit.ts";
 import type { Landed } from "../changes/write.ts";
@@ -7,7 +7,7 @@ import type { Answer, Proposal } from "../protocol/requests.ts";
 const MAX_QUOTED_LINES = 10;
 const MAX_PATCH_CHARACTERS = 20_000;
 
-/** The user's notes, each with the lines that it is about. Empty when there are none. */
+/** Formats the user's notes, each with the lines that it is about. The result is empty if there are none. */
 export function notesOf({ note, lineNotes }: Answer, proposal?: Proposal): string {
   const onLines = lineNotes.map(({ side, first, last, text }) => {
     const lines = (proposal?.[side] ?? "").split("\n").slice(first - 1, Math.min(last, first - 1 + MAX_QUOTED_LINES));

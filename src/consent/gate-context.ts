@@ -1,4 +1,4 @@
-// What every decision of one session's gate needs. `gate.ts` builds it.
+// Defines the context that every decision of one session's gate needs. `gate.ts` builds it.
 import { mkdirSync } from "node:fs";
 import type { Verdict } from "../agents/agent.ts";
 import type { TurnKey } from "../changes/change-log.ts";
@@ -23,7 +23,7 @@ export interface GateContext {
   editors: Editors;
   /** Whether the agent may still act. */
   isActive(): boolean;
-  /** The turn that a call shows in, and that its changes count towards. */
+  /** Returns the turn in which a call is shown, and to which its changes are attributed. */
   turn(): TurnKey;
 }
 
@@ -36,7 +36,7 @@ export function updateCall({ session, turn }: GateContext, call: string, fields:
 
 export function reject(context: GateContext, call: string, subject: string, notes: string, problem?: string): Verdict {
   updateCall(context, call, { status: "rejected", review: notes || undefined });
-  // With no note, the model could only guess at another try.
+  // A rejection with no note ends the turn, because the model could only guess at what to try next.
   if (!notes) queueMicrotask(() => void context.session.abort("rejected"));
   return { allowed: false, message: rejection(subject, notes, problem), endsTurn: !notes };
 }

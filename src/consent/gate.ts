@@ -16,7 +16,7 @@ interface GateParts {
   records: ConsentRecords;
   tracker: Tracker;
   editors: Editors;
-  /** Runs one of our own tools. They are a layer above consent, which is why they are passed in. */
+  /** Runs one of our own tools. It is passed in because the tools are a layer above consent. */
   runTool(context: GateContext, call: OwnToolCall): Promise<Verdict>;
   toolServerOf(session: string): ReturnType<Gate["toolServer"]>;
 }

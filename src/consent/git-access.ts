@@ -1,11 +1,12 @@
-// What git needs opened beyond the project's ordinary files. Short of it, git changes half a checkout and reports success.
+// Finds the paths beyond the project's ordinary files that git must be able to write. Without them, git changes half a
+// checkout and reports success.
 import { join, relative } from "node:path";
 import { readExisting, realTarget } from "../changes/files.ts";
 import { asUser, gitLine } from "../platform/git.ts";
 import type { Part } from "./classify/finding.ts";
 import { GUARDED_NAMES, type PathPolicy } from "./path-policy.ts";
 
-/** What these bring in can be told from the revisions that they name. */
+/** The files that these git commands will change can be worked out from the revisions that they name. */
 const FORESEEABLE = /^(checkout|switch|restore|reset|stash|merge|rebase|cherry-pick)$/;
 const UNFORESEEABLE = /^(pull|revert|am|bisect)$/;
 const MAX_REVISIONS = 6;
@@ -13,13 +14,15 @@ const MAX_REVISIONS = 6;
 const gitIn = (cwd: string, ...args: string[]) =>
   gitLine(["-c", "core.fsmonitor=", ...args], { cwd, env: asUser(process.env) });
 
-/** They lie outside the root when that is a worktree, a submodule or a repository's subfolder. */
+/**
+ * Returns a checkout's git folders, which lie outside `cwd` for a worktree, a submodule or a repository's subfolder.
+ */
 export async function gitFoldersOf(cwd: string): Promise<string[]> {
   const [top, own, shared] =
     (await gitIn(cwd, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"))?.split("\n") ?? [];
   if (!top || !own || !shared) return [];
   const common = realTarget(shared.startsWith("/") ? shared : `${cwd}/${shared}`);
-  // A command could have made the files that point at them, so each has to point back.
+  // A command could have forged the files that point to these folders, so each folder must point back.
   const isWorktree =
     own.startsWith(`${common}/worktrees/`) && String(readExisting(join(own, "gitdir"))).trim() === join(top, ".git");
   if (isWorktree) return [own, common];
@@ -28,7 +31,9 @@ export async function gitFoldersOf(cwd: string): Promise<string[]> {
   return checkout && realTarget(`${own}/${checkout}`) === top ? [own] : [];
 }
 
-/** The rest of the checkout, and tracked agent settings, where these parts may rewrite them. */
+/**
+ * Lists the paths that these git commands may rewrite: a checkout larger than the project, and tracked agent settings.
+ */
 export async function rewrittenBy(parts: Part[], policy: PathPolicy): Promise<string[]> {
   const paths: string[] = [];
   for (const {

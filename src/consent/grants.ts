@@ -1,4 +1,4 @@
-// What the user has allowed for a session or a project. It is kept in our store, where no repository can supply it.
+// Stores what the user has allowed for a session or a project. It is in our store, so no repository can supply it.
 import { randomBytes } from "node:crypto";
 import type { Grant } from "../protocol/consent.ts";
 import type { SessionRecord } from "../sessions/record.ts";
@@ -17,7 +17,7 @@ export class Grants {
     this.#db = db;
   }
 
-  /** Without `session`, for the project. */
+  /** Grants a rule to `session`, or without one to the project with these roots. */
   add(rule: string, roots: string[], session?: string): Grant {
     const owner = session ?? JSON.stringify(roots);
     const same = this.#where("owner = ?", owner).find((grant) => grant.rule === rule);
@@ -44,7 +44,7 @@ export class Grants {
     const isTrust = ({ rule }: Grant) => rule === "trust" || rule === "distrust";
     return [
       ...this.#where("owner IN (?, ?)", record.id, JSON.stringify(project)).filter((grant) => !isTrust(grant)),
-      // Trust is in the primary root alone, as only its settings are loaded.
+      // Trust belongs to the primary root alone, because only that root's settings are loaded.
       ...this.#where("owner = ?", JSON.stringify(project.slice(0, 1))).filter(isTrust),
     ];
   }

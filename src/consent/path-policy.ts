@@ -1,4 +1,4 @@
-// Where a path lies for a session, once links are resolved, and what consent it then needs.
+// Works out which area a path lies in for a session, once links are resolved, and what consent it then needs.
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realTarget } from "../changes/files.ts";
@@ -6,7 +6,7 @@ import { configFile, isInside, stateDir, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
-/** What is written under these names runs later with the user's full rights. */
+/** Writing under one of these names always asks, because what is there runs later with the user's full rights. */
 export const GUARDED_NAMES = [
   ".git",
   ".gitconfig",
@@ -24,9 +24,11 @@ export const GUARDED_NAMES = [
 
 export interface Place {
   path: string;
-  /** `resources` are the agent's own skills, manual and saved output. */
+  /**
+   * `resources` are the agent's own skills, manual and saved output. `hidden` is our state, which agents may not touch.
+   */
   area: "project" | "temp" | "resources" | "hidden" | "outside";
-  /** It is git's internals, or an agent's or our own settings. */
+  /** True when the path is among git's internals, an agent's settings or our own. */
   guarded: boolean;
 }
 
@@ -37,7 +39,7 @@ export interface Bounds {
   env: Record<string, string | undefined>;
 }
 
-/** A word need not be a path at all, and may then be too long or lead through a file. */
+/** Resolves links as far as possible. It never throws, since a command's word need not be a valid path. */
 function resolved(path: string): string {
   try {
     return realTarget(path);
@@ -52,7 +54,7 @@ export class PathPolicy {
   readonly resources: string[];
   readonly home: string;
   readonly hidden: string = resolved(stateDir());
-  /** The guarded paths that can be named beforehand. */
+  /** The guarded paths that are known in advance, with links resolved. */
   readonly guarded: string[];
   readonly #areas: [folder: string, area: Place["area"]][];
 
@@ -65,13 +67,13 @@ export class PathPolicy {
     const settings = [
       ...[...roots, this.home].flatMap((folder) => GUARDED_NAMES.map((name) => join(folder, name))),
       ...["git", "opencode"].map((name) => join(env.XDG_CONFIG_HOME || join(this.home, ".config"), name)),
-      // Each may be a link into a project of dotfiles.
+      // These are listed one by one because each may be a symlink into a dotfiles project.
       ...["", "settings.json", "mcp.json", "extensions"].map((name) => join(piFolder, name)),
       dirname(configFile()),
       configFile(),
     ];
     this.guarded = [...new Set(settings.map(resolved))].filter(
-      // Other tools keep worktrees under their own folder, and AWB_HOME holds ours.
+      // A folder whose `worktrees` holds a root is left unguarded, and so is our state, which holds our worktrees.
       (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
     );
     this.#areas = [
@@ -82,10 +84,10 @@ export class PathPolicy {
     this.#areas.sort(([a], [b]) => b.length - a.length);
   }
 
-  /** Without `followsLast`, a link at the end of `written` is itself the place. */
+  /** Resolves a path and finds its area. With `followsLast` false, a symlink at its end is not followed. */
   locate(written: string, followsLast = true): Place {
     const isName = !followsLast && !/(\/|\/\.\.?)$/.test(written);
-    // What is under /proc depends on who looks.
+    // Links under /proc are not resolved, because they lead elsewhere for each process.
     const path = written.startsWith("/proc/")
       ? resolve("/proc", `.${resolve(written.slice("/proc".length))}`)
       : isName
@@ -101,8 +103,10 @@ export class PathPolicy {
   }
 }
 
-/** What reading or writing there needs beyond the consent for edits or commands as such. Throws for what is hidden.
- * A lasting answer has to cover all that is `opened` for it. */
+/**
+ * Returns the extra consent that reading or writing this place needs, and throws if it is hidden. `opened` is the path
+ * that the sandbox would open for it, all of which a lasting answer must cover.
+ */
 export function needOfPlace({ path, area, guarded }: Place, writes: boolean, opened: string = path): Need | undefined {
   if (area === "hidden") throw new Refusal(`${path} belongs to the workbench, and is closed to agents.`);
   const isOutside = area === "outside" || (area === "resources" && writes);

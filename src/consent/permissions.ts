@@ -45,7 +45,7 @@ export class Permissions {
     ];
   }
 
-  /** Logs a refusal of `judge`, and passes it on. */
+  /** Runs `judge`. If it throws a `Refusal`, that is logged as a denial and thrown on. */
   judging<T>(subject: string, judge: () => T): T {
     try {
       return judge();
@@ -55,7 +55,10 @@ export class Permissions {
     }
   }
 
-  /** The needs to ask about. Throws when the preset forbids one. `harmless` is the rule when there is no need at all. */
+  /**
+   * Returns the needs that no rule lifts, and throws if the preset forbids one. `harmless` is the reason to log when
+   * there are no needs at all.
+   */
   unmet(subject: string, needs: Need[], harmless: string, sandboxed = false): Need[] {
     const forbidden = this.#session.record.preset === "read-only" && needs.find(({ changes }) => changes);
     if (forbidden) {
@@ -69,7 +72,7 @@ export class Permissions {
     return unmet;
   }
 
-  /** As `Requests.ask`, with the reasons and the lasting answers that `needs` make for. */
+  /** Asks the user as `Requests.ask` does, adding the needs' reasons and lasting answers, and logs the decision. */
   async ask<T>(subject: string, needs: Need[], { request, carryOut, ...rest }: Ask<T>): Promise<T | undefined> {
     const lasting = (scope: "session" | "project") =>
       needs.length > 0 && needs.every((need) => need[scope]) ? distinct(needs.map((need) => need[scope])) : undefined;

@@ -1,18 +1,18 @@
-// Rules: the one vocabulary of presets, --allow and grants. Each is a kind, perhaps with a colon and a subject.
+// Defines rules, to which presets, --allow and grants all reduce. A rule is a kind, perhaps with `:subject` after it.
 import type { Preset } from "../protocol/sessions.ts";
 
 /** Something that a call may not do without consent. */
 export interface Need {
-  /** Names the part of the call, and why it asks. */
+  /** Names the part of the call that needs consent, and says why. */
   reason: string;
-  /** It could change something, which the read-only preset forbids. */
+  /** True when the call could change something, which the read-only preset forbids. */
   changes: boolean;
-  /** For a path outside the project: where it is, with links resolved. */
+  /** The path outside the project that the need is about, with links resolved. */
   outside?: string;
-  /** It deserves a second look. */
+  /** True when the reason should be shown as a warning. */
   flagged?: boolean;
   isLiftedBy?(rule: string): boolean;
-  /** The rules that a lasting answer would store. With neither, it always asks. */
+  /** The rule that an answer for the session would store; `project` is its like. With neither, the need always asks. */
   session?: string;
   project?: string;
 }
@@ -32,7 +32,7 @@ export function subjectOf(rule: string, kind: string): string | undefined {
   return rule.startsWith(`${kind}:`) ? rule.slice(kind.length + 1) : undefined;
 }
 
-/** A need that exactly this rule lifts. */
+/** Returns a need that only this exact rule lifts. */
 export function needOf(rule: string, reason: string): Need {
   return { reason, changes: true, isLiftedBy: (held) => held === rule, session: rule, project: rule };
 }

@@ -1,4 +1,4 @@
-// From a judged command and the rules in force to what its sandbox opens.
+// Works out what a command's sandbox opens, from the judged command and the rules in force.
 import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realTarget } from "../changes/files.ts";
@@ -11,13 +11,13 @@ import { gitFoldersOf } from "./git-access.ts";
 import { GUARDED_NAMES } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
 
-/** In a git folder: what decides which programs git runs. */
+/** The entries of a git folder that decide which programs git runs. */
 const GIT_SETTINGS = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
 
-/** These keep a branch's upstream in git's config, and run no program that the command names. */
+/** These git commands may write git's config, to record a branch's upstream. They run no program that they name. */
 const PLAIN_GIT = /^(add|branch|checkout|commit|fetch|merge|pull|push|reset|restore|stash|switch|tag)$/;
 
-/** Assumes that all the command's needs are met. */
+/** Returns the sandbox for a command, assuming that all its needs have been allowed. */
 export async function confinementOf(
   { acting, reaches }: JudgedCommand,
   wantsNetwork: boolean,
@@ -45,7 +45,7 @@ export async function confinementOf(
   ];
   const named = written.map(openedFor).filter((path) => !/^\/(dev|proc|sys)(\/|$)/.test(path));
   const writable = acts ? [...roots, ...git, ...standing, ...named] : [];
-  // Only what exists can be protected.
+  // Our config folder is created first, because a sandbox can protect only paths that exist.
   if (writable.some((path) => isInside(path, configFile()))) mkdirSync(dirname(configFile()), { recursive: true });
 
   const network =
@@ -83,7 +83,7 @@ export async function confinementOf(
   };
 }
 
-/** In words, for the request. */
+/** Describes a sandbox in one sentence, for the request that asks about its command. */
 export function describeConfinement({ writable, network }: Confinement, roots: string[]): string {
   const more = [...new Set(writable)].filter(
     (path) => path.endsWith("/.git") || !roots.some((root) => isInside(root, path)),

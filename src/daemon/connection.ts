@@ -1,4 +1,4 @@
-// One client: JSON-RPC in and out, and nothing served before it has shown the token.
+// Speaks JSON-RPC with one client, and serves nothing until the client has shown a valid token.
 import type { Duplex } from "node:stream";
 import * as z from "zod";
 import { describeIssue } from "../platform/config.ts";
@@ -11,7 +11,7 @@ import type { Launch } from "../protocol/sessions.ts";
 
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const CONGESTED_BYTES = 2 ** 20;
-/** A client this far behind has stopped reading. It can connect again. */
+/** A client with this much unread output is disconnected, because it has stopped reading. It can connect again. */
 const ABANDONED_BYTES = 256 * 2 ** 20;
 
 const Call = z.object({
@@ -44,7 +44,7 @@ export class Connection implements Peer {
     socket.on("drain", () => {
       for (const subscription of this.#subscriptions.values()) subscription.drained?.();
     });
-    // A client may vanish at any moment; `close` follows.
+    // A socket error only means that the client has vanished, and the `close` event handles that.
     socket.on("error", () => {});
     socket.on("close", () => {
       this.#hasLeft = true;
@@ -86,7 +86,7 @@ export class Connection implements Peer {
       id = call.id;
       const result = this.#dispatch(call.method, call.params, this);
       const reply = (value: unknown) => call.id !== undefined && this.#send({ id, result: value });
-      // At once where possible, so that a subscription's reply comes ahead of its notifications.
+      // A synchronous result is sent at once, so that a subscription's reply comes before its notifications.
       if (result instanceof Promise) result.then(reply, (error) => this.#fail(id, error));
       else reply(result);
     } catch (error) {

@@ -60,7 +60,7 @@ export interface Daemon {
   stop(replaced: boolean): Promise<void>;
 }
 
-/** The caller must hold the daemon's lock. */
+/** Builds the daemon without starting it. The caller must hold the daemon's lock. */
 export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const { db, warning } = openStore(storeFile());
   if (warning) log(warning);

@@ -1,4 +1,4 @@
-// The daemon's own methods: greeting, status and ending.
+// Serves the methods about the daemon itself: greeting, status, debugging and stopping.
 import { existsSync } from "node:fs";
 import compare from "semver/functions/compare.js";
 import { buildFile, currentBuild } from "../platform/install.ts";
@@ -28,7 +28,7 @@ export function serveDaemon(router: Router, { sessions, requests, shells, socket
   router.handle("hello", ({ build: theirs, client, launch }, peer) => {
     peer.name = client ?? peer.name;
     peer.launch = launch ?? peer.launch;
-    // One that has been uninstalled can start no agent, and gives way to any other.
+    // A daemon that has been uninstalled can start no agent, so it gives way to any other build.
     const isOutdated =
       theirs &&
       (!existsSync(buildFile) || (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0);

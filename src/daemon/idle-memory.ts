@@ -1,4 +1,4 @@
-// V8 keeps what a burst of work made it take, and a daemon rests for days.
+// Gives memory back while the daemon is idle. V8 would keep what a burst of work took, and a daemon rests for days.
 import { performance } from "node:perf_hooks";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";

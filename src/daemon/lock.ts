@@ -1,4 +1,4 @@
-// Being the one daemon of a state folder, and being found there.
+// Ensures that a state folder has only one daemon, and publishes where clients can find it.
 
 import { chmodSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -15,12 +15,12 @@ const MAX_SOCKET_PATH_BYTES = 100;
 const TAKEOVER_LIMIT_MS = 20_000;
 const SQLITE_BUSY = 5;
 
-/** Kept from the garbage collector, which would close it and so let go of the lock. */
+/** The lock is held in this variable so that the garbage collector does not close and so release it. */
 let lock: DatabaseSync | undefined;
 
 /**
- * True when this process is now the daemon; false once another one accepts connections.
- * The lock is SQLite's, which the system releases when its holder dies, so it is never stale.
+ * Resolves with true when this process has become the daemon, or false once another one accepts connections. The lock
+ * is SQLite's, which the system releases when its holder dies, so it is never stale.
  */
 export async function acquireDaemonLock(): Promise<boolean> {
   mkdirSync(stateDir(), { recursive: true, mode: 0o700 });
@@ -43,7 +43,9 @@ export async function acquireDaemonLock(): Promise<boolean> {
   throw new Refusal(`Another daemon holds ${stateDir()} but does not answer. See ${logFile()}, and end that process.`);
 }
 
-/** Beside the state where that is short enough: XDG_RUNTIME_DIR is emptied at logout, and sessions go on. */
+/**
+ * Picks the socket's path: in the state folder, unless that is too long. XDG_RUNTIME_DIR would be emptied at logout.
+ */
 export function freshSocketPath(): string {
   const preferred = join(stateDir(), "daemon.sock");
   rmSync(preferred, { force: true });

@@ -7,7 +7,7 @@ import { createDaemon } from "./create-daemon.ts";
 import { shrinkWhenIdle } from "./idle-memory.ts";
 import { acquireDaemonLock } from "./lock.ts";
 
-/** Resolves with what the user should be warned of. */
+/** Starts the daemon, and resolves with any warning for the user. */
 async function serve(): Promise<string | undefined> {
   // One session's fault must not take the others down.
   process.on("uncaughtException", (error) => log("uncaught", error));

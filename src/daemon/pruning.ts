@@ -1,4 +1,4 @@
-// Has each feature give up what is old, at the start and a few times a day.
+// Prunes every feature's old data, when the daemon starts and a few times a day.
 import { pruneChanges, pruneContents, pruneKeptCopies, pruneSnapshots } from "../changes/prune.ts";
 import { pruneReviews } from "../changes/review/prune.ts";
 import type { Tracker } from "../changes/tracker.ts";
@@ -14,14 +14,14 @@ function prune(tracker: Tracker): void {
   if (tracker.busy) return;
   const days = readConfig().snapshots.keep_days;
   const cutoff = Date.now() - days * DAY_MS;
-  // Most days there is nothing to do, and the daemon should start fast.
+  // Stored contents are scanned only if something was pruned, so that the daemon usually starts fast.
   if ([pruneReviews(db), pruneChanges(db, cutoff, days)].includes(true)) pruneContents(db);
   pruneTempFolders(db, cutoff);
   pruneSnapshots(cutoff);
   pruneKeptCopies(cutoff);
 }
 
-/** `isWriting` tells whether a rewind or merge is under way, whose copies must stay. */
+/** Prunes now and every six hours, except while `isWriting` says that a rewind or merge needs its copies. */
 export function pruneRegularly(tracker: Tracker, isWriting: () => boolean): void {
   function attempt(): void {
     try {

@@ -1,4 +1,4 @@
-// The socket, and the table of methods that features fill.
+// Listens on the daemon's socket, and dispatches each call to the handler that a feature registered.
 import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
@@ -34,12 +34,12 @@ export class Server implements Router {
     for (const connection of this.#connections) if (connection.watching) connection.notify(name, params);
   };
 
-  /** With it, a client can call the tools of `session`, and nothing else. */
+  /** Returns a token with which a client can call the tools of `session`, and nothing else. */
   toolToken(session: string): string {
     return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;
   }
 
-  /** May be called again when the socket's file is gone. Open connections stay. */
+  /** Listens at `path`. It may be called again if the socket's file is deleted, and open connections then stay. */
   async listen(path: string): Promise<void> {
     this.#listener?.close();
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });

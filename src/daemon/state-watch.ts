@@ -6,14 +6,14 @@ import { log } from "../platform/log.ts";
 import { oneAtATime } from "../platform/one-at-a-time.ts";
 import { discoveryFile, lockFile, stateDir, storeFile } from "../platform/paths.ts";
 
-/** Lets an `rm -r` of the whole folder finish before anything in it is made again. */
+/** This delay lets an `rm -r` of the whole folder finish before anything in it is made again. */
 const SETTLE_MS = 100;
-/** Not every file system reports changes, and the socket may lie elsewhere. */
+/** The files are also polled, because not every file system reports changes and the socket may lie elsewhere. */
 const POLL_MS = 2000;
 
 interface Remedies {
   socket: string;
-  /** Writes the store, which is still open, to its name again. */
+  /** Writes the store, which is still open, back to its path. */
   restoreStore(): void;
   listenAgain(): Promise<void>;
 }
@@ -23,7 +23,7 @@ const identities = (...paths: string[]) => paths.map((path) => orNothing(() => s
 export class StateWatch {
   readonly #remedies: Remedies;
   readonly #inTurn = oneAtATime();
-  /** Set for as long as it watches. */
+  /** The inode numbers that our files should have. It is undefined while we are not watching. */
   #known: { lock: string; store: string; address: string } | undefined;
 
   constructor(remedies: Remedies) {

@@ -1,4 +1,4 @@
-// Takes in what editors say.
+// Serves the methods by which editors report their state, reply to calls and ask for merges.
 import type { Tracker } from "../changes/tracker.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Requests } from "../sessions/requests.ts";

@@ -1,4 +1,4 @@
-// One attached editor: its latest state, and calls to it.
+// Represents one attached editor: its latest state, and calls to it.
 import { EventEmitter } from "node:events";
 import { rowsOf, runs } from "../changes/line-diff.ts";
 import { mergeTexts } from "../changes/merge.ts";
@@ -7,10 +7,10 @@ import type { BufferSplice, EditorCalls, WorkspaceState } from "../protocol/edit
 import { Refusal } from "../protocol/errors.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
 
-/** Two missed heartbeats. */
+/** An editor is stale after this long without a report, which is two missed heartbeats. */
 const STALE_MS = 12_000;
 const CALL_LIMIT_MS = 10_000;
-/** Between the editor's last chance to act and our giving up, so that its reply can arrive. */
+/** We wait this long past a call's deadline, so that a reply sent just in time can still arrive. */
 const REPLY_GRACE_MS = 500;
 
 function splicesBetween(before: string, after: string): BufferSplice[] {
@@ -25,7 +25,7 @@ function splicesBetween(before: string, after: string): BufferSplice[] {
 export class Editor extends EventEmitter<{ reported: [] }> implements Subscription {
   state: WorkspaceState;
   reportedAt: number = Date.now();
-  /** When its state last differed, which is when the user was last in it. */
+  /** When the editor's state last changed, which tells when the user was last in it. */
   activeAt: number = Date.now();
   hasLeft = false;
   readonly peer: Peer;
@@ -53,7 +53,9 @@ export class Editor extends EventEmitter<{ reported: [] }> implements Subscripti
     return this.hasLeft ? undefined : this.state.files.find((file) => file.path === path);
   }
 
-  /** With a `limitMs` of 0, it waits for as long as the editor is there. */
+  /**
+   * Calls the editor, and rejects after `limitMs`. With a limit of 0, it waits for as long as the editor is attached.
+   */
   async call<M extends keyof EditorCalls>(
     method: M,
     params: EditorCalls[M][0],
@@ -79,7 +81,10 @@ export class Editor extends EventEmitter<{ reported: [] }> implements Subscripti
     else this.#calls.get(call)?.resolve(result);
   }
 
-  /** Makes the change from `base` to `result` in the buffer, around whatever was typed since. Throws a `Conflict`. */
+  /**
+   * Applies the change from `base` to `result` to the buffer, merged with whatever was typed since, or throws
+   * `Conflict`.
+   */
   async change(path: string, base: string, result: string, merged = false): Promise<{ before: string; after: string }> {
     const limitMs = merged ? 0 : CALL_LIMIT_MS;
     for (;;) {

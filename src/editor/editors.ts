@@ -1,4 +1,4 @@
-// The attached editors, and which of them a session's agent talks to.
+// Tracks the attached editors, and chooses the one that a session's agent talks to.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
@@ -10,17 +10,17 @@ import type { Session } from "../sessions/session.ts";
 import { Editor } from "./editor.ts";
 
 const KEY = "editor";
-/** An agent's read never waits longer for an editor. */
+/** An agent's read waits at most this long for each answer from an editor. */
 const READ_LIMIT_MS = 1500;
 
-/** Without `text`, the editor that holds the unsaved changes did not answer. */
+/** A file's unsaved changes. `text` is absent if the editor that holds them did not answer. */
 export interface Unsaved {
   editor: Editor;
   text?: string;
 }
 
 export class Editors {
-  /** By path. */
+  /** Runs merges into buffers one at a time for each path. */
   readonly merging = new OneAtATimeByKey();
   #all: Editor[] = [];
   readonly #shownAt = new WeakMap<Peer, Map<string, number>>();
@@ -47,7 +47,7 @@ export class Editors {
     this.#shownAt.set(peer, (this.#shownAt.get(peer) ?? new Map()).set(session, ++this.#showings));
   }
 
-  /** The one that last showed it; or else the last used of those that work in its project. */
+  /** Returns the editor that last showed the session, or else the most recently used one in its project. */
   ofSession(session: Session, remedy = "Use the ordinary file tools instead."): Editor {
     const { id, cwd } = session.record;
     const editor = this.#byPreference(session).find(
@@ -57,7 +57,7 @@ export class Editors {
     return editor;
   }
 
-  /** In any editor, whatever its project. */
+  /** Looks for unsaved changes to a file in every editor, whatever its project. */
   async unsaved(session: Session, path: string): Promise<Unsaved | undefined> {
     for (const editor of this.#byPreference(session)) {
       const file = editor.fileAt(path);

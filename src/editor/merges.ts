@@ -50,7 +50,7 @@ export class Merges {
     edit.rebase(conflict);
     const withdrawn = new AbortController();
     const asking = { editor, path, removeDiscoveryFile: () => withdrawn.abort() };
-    // Saved, reloaded or closed: the user has settled it.
+    // The request is withdrawn once the buffer is saved, reloaded or closed, because that settles the conflict.
     const check = () => editor.fileAt(path)?.modified || asking.removeDiscoveryFile();
     this.#asking.add(asking);
     editor.on("reported", check);

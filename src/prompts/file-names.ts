@@ -1,4 +1,4 @@
-// The names in a project that fit what is being typed.
+// Finds the file and folder names in a project that match what is being typed.
 
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
@@ -8,7 +8,7 @@ import { asUser, git, initBare, isolated, nulSeparated } from "../platform/git.t
 import { scratchDir } from "../platform/paths.ts";
 
 const LISTING_LIMIT_MS = 5000;
-/** Ranking costs far more time and memory than sifting does. */
+/** Only this many names are ranked, because ranking costs far more time and memory than filtering. */
 const MAX_RANKED = 1000;
 const MAX_SHOWN = 50;
 
@@ -37,7 +37,7 @@ async function filesIn(cwd: string): Promise<string[]> {
   );
 }
 
-/** Folders end in a slash, and short names come first. */
+/** Caches each root's file and folder names, shortest first. Folders end in a slash. */
 const listings = new LRUCache<string, string[]>({
   max: 8,
   ttl: 5000,
@@ -51,7 +51,7 @@ const listings = new LRUCache<string, string[]>({
   },
 });
 
-/** Relative in the first root, and absolute in the others. */
+/** Returns the names that best match `query`. They are relative in the first root, and absolute in the others. */
 export async function namesLike(query: string, roots: string[]): Promise<string[]> {
   const lists = await Promise.all(roots.map((root) => listings.fetch(root)));
   const names = lists.flatMap((list = [], index) =>

@@ -9,7 +9,7 @@ import type { ImageOptions } from "../protocol/prompts.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
 
-/** As base64, this stays under the 5 MB that the strictest providers take. */
+/** An image of this size stays, as base64, under the 5 MB that the strictest providers take. */
 const MAX_OUTPUT_BYTES = 3.5 * 2 ** 20;
 const KEPT_FORMATS = { png: "png", jpeg: "jpeg", webp: "webp", gif: "png", tiff: "png", heif: "jpeg" } as const;
 

@@ -13,7 +13,7 @@ import { counted, formatBytes } from "../protocol/wording.ts";
 const MAX_BYTES = 256 * 1024;
 const MAX_MENTIONS = 50;
 const MENTION = /(?<=^|[\s([])@(?:"([^"\n]+)"(#L\d+(?:-L?\d+)?)?|(\S+))/g;
-/** Quoted code or output must not pull files in. */
+/** Mentions in fenced blocks are ignored, because quoted code or output must not pull files in. */
 const FENCED = /^(`{3,})[^`\n]*\n.*?^\1$/gms;
 
 export const GIT_MENTIONS: Completion[] = [
@@ -22,7 +22,7 @@ export const GIT_MENTIONS: Completion[] = [
 ];
 
 export interface Mention extends Provided {
-  /** A file that the model now has whole. */
+  /** The file's path, if the mention gives the model the whole of it. */
   path?: string;
   /** The file's whole text in an editor that has not saved it. */
   unsaved?: string;
@@ -30,12 +30,12 @@ export interface Mention extends Provided {
 
 type FindUnsaved = (path: string) => Promise<string | undefined>;
 
-/** How `path` is written as a mention. */
+/** Returns `path` written as a mention, in quotes if it needs them. */
 export function mentionOf(path: string): string {
   return /[\s#]/.test(path) ? `@"${path}"` : `@${path}`;
 }
 
-/** A word that names nothing is left as it is: it may be a decorator or a handle. */
+/** Resolves a prompt's mentions. An @word that names nothing is skipped, since it may be a decorator or a handle. */
 export async function findMentions(
   text: string,
   cwd: string,
@@ -45,7 +45,7 @@ export async function findMentions(
 ): Promise<Mention[]> {
   const found = new Map<string, Mention>();
   for (const [, quoted, range = "", bare = ""] of text.replaceAll(FENCED, "").matchAll(MENTION)) {
-    // Punctuation after it belongs to the sentence, unless a file really ends so.
+    // Trailing punctuation belongs to the sentence, unless a file's name really ends with it.
     for (const name of quoted ? [quoted + range] : new Set([bare, bare.replace(/[.,;:!?)\]'"]+$/, "")])) {
       const mention =
         found.get(name) ??
@@ -101,7 +101,7 @@ async function fromFile(name: string, cwd: string, findUnsaved: FindUnsaved, hom
   }
 }
 
-/** What follows the prompt, and a label for each mention. */
+/** Returns the text to append to the prompt for these mentions, and a label for each. */
 export function expanded(mentions: Mention[]): { context: string; labels: string[] } {
   const each = mentions.map(({ name, text, language, unsaved }) => {
     const bytes = Buffer.from(text);

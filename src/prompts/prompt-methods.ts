@@ -29,7 +29,10 @@ function remember(db: Database, cwd: string, text: string): void {
 type Content = Pick<CheckedParams<"sessions.prompt">, "kind" | "text" | "attachments" | "provided" | "launch">;
 
 export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads, editors: Editors): void {
-  /** Finding mentions takes time, and neither a later prompt nor an abort may overtake it. */
+  /**
+   * Prepares each session's prompts in order. Finding mentions takes time, and no later prompt or abort may overtake
+   * it.
+   */
   const preparing = new OneAtATimeByKey();
 
   /** Reads the files that a prompt mentions, and hands the fields that hold them to `store`. */

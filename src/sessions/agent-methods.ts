@@ -9,7 +9,7 @@ import type { Sessions } from "./sessions.ts";
 
 function whyMissing(agent: string, launch: Launch): string | undefined {
   try {
-    // pi is bundled.
+    // pi is bundled, so it is never missing.
     if (agent !== "pi") findAcpAgent(agent, launch);
     return undefined;
   } catch (error) {
@@ -26,7 +26,7 @@ export function serveAgents(router: Router, sessions: Sessions): void {
     })),
   );
   router.handle("sessions.warm", ({ session, launch }) => {
-    // A failure shows in the session's state.
+    // A failure to start is ignored here, because it shows as the session's `problem`.
     sessions
       .find(session)
       .withAgent(launch, async () => {})

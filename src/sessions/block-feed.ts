@@ -1,4 +1,4 @@
-// One client's subscription to a session's blocks.
+// Sends a session's blocks to one subscribed client.
 import type { Block } from "../protocol/blocks.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
 import type { BlockBatch } from "../protocol/sessions.ts";
@@ -27,7 +27,7 @@ export class BlockFeed implements Subscription {
     });
   }
 
-  /** What changed after event `seq`; or the tail, when that is not all within it. */
+  /** Returns what changed after event `seq`, or all the latest turns afresh if the changes reach further back. */
   since(seq: number | undefined): BlockBatch {
     const firstTurn = Math.max(0, this.#journal.turns - TAIL_TURNS + 1);
     const tail = this.#journal.blocks(firstTurn);

@@ -40,7 +40,7 @@ export class Journal {
     this.#load();
   }
 
-  /** The number of the last event. */
+  /** The sequence number of the last event. */
   get seq(): number {
     return this.#seq;
   }
@@ -94,7 +94,7 @@ export class Journal {
     this.#publish(changes.concat(restored.map((block) => ({ op: "put", block }))));
   }
 
-  /** Returns the function that ends the subscription. */
+  /** Calls `listener` with each stored change, until the returned function is called. */
   subscribe(listener: JournalListener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);

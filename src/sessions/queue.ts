@@ -54,7 +54,7 @@ export class Queue {
     return found;
   }
 
-  /** A steering prompt goes ahead of the follow-ups that are not paused. Any other goes to the end. */
+  /** Queues a prompt at the end, or if it steers, ahead of the follow-ups that are not paused. */
   add(given: Prompt): void {
     if (this.#prompts.length >= MAX_QUEUED_PROMPTS)
       throw new Refusal(`A queue holds at most ${MAX_QUEUED_PROMPTS} prompts. Send or drop some first.`);

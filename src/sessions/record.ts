@@ -10,7 +10,7 @@ import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
 export interface Prompt
   extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided" | "paused"> {
   id: string;
-  /** It stays in the queue until the user sends it. */
+  /** A paused prompt stays in the queue until the user sends it. */
   paused?: boolean;
   /** The id of a blob that holds the text of the prompt's mentions. */
   context?: string;
@@ -48,14 +48,14 @@ export const PUBLIC_FIELDS = [
 
 export interface SessionRecord extends Pick<SessionInfo, (typeof PUBLIC_FIELDS)[number]> {
   stopped: boolean;
-  /** An agent was started, and processes of it may still be running. */
+  /** True when an agent was started, and some of its processes may still be running. */
   spawned: boolean;
   queue: Prompt[];
   /** The ids of the latest prompts that the session took, by which one that is sent twice is recognised. */
   takenIds?: string[];
   /** The roots other than `cwd`. */
   secondary?: string[];
-  /** The session has no project, and `cwd` is a scratch folder of its own. */
+  /** True when the session has no project, and `cwd` is a scratch folder of its own. */
   rootless?: boolean;
   pointer?: Pointer;
   /** The tree in which changes are recorded: `cwd`, or the repository around it. */

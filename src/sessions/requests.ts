@@ -1,4 +1,4 @@
-// The requests that wait for a person. Any client may answer; the first answer that can be carried out wins.
+// Holds the requests that wait for a person. Any client may answer; the first answer that can be carried out wins.
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { log } from "../platform/log.ts";
@@ -15,11 +15,14 @@ export interface Reviewable {
 
 export interface Ask<T> {
   request: Omit<Request, "id" | "at">;
-  /** Synchronous, so that no second answer or abort can come between. A throw leaves the request pending. */
+  /**
+   * Acts on an answer. It is synchronous so that no other answer or abort can intervene. A throw leaves the request
+   * pending.
+   */
   carryOut(answer: Answer, by: Peer): T;
   proposal?: Reviewable;
   signal?: AbortSignal;
-  /** No agent waits for it, so only an answer or `signal` closes it. */
+  /** True when no agent waits for the request, so that only an answer or `signal` closes it. */
   outlivesTurn?: boolean;
 }
 
@@ -41,11 +44,11 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
   constructor(db: Database) {
     super();
     this.#db = db;
-    // Their agents went with the last daemon.
+    // Requests that are still pending in the store are closed, because their agents ended with the last daemon.
     db.run("UPDATE requests SET state = 'closed' WHERE state = 'pending'");
   }
 
-  /** Resolves with what the answer led to, or with nothing when the request is closed unanswered. */
+  /** Opens a request. Resolves with the result of `carryOut`, or undefined if the request is closed unanswered. */
   ask<T>({ request: fields, carryOut, proposal, signal, outlivesTurn }: Ask<T>): Promise<T | undefined> {
     return new Promise((resolve) => {
       const id = randomBytes(6).toString("hex");

@@ -1,4 +1,4 @@
-// The folders that make up a session's project.
+// Lists and checks a session's roots, which are the folders that make up its project.
 
 import { realpathSync, statSync } from "node:fs";
 import { isFile, isFolder } from "../platform/disk.ts";
@@ -6,7 +6,7 @@ import { Refusal } from "../protocol/errors.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import type { SessionRecord } from "./record.ts";
 
-/** Roots are stored with their links resolved. One that has since become a link is not the folder that was attached. */
+/** Whether a root still exists. Roots are stored with links resolved, so one that has become a link does not count. */
 export function isAvailable(root: string): boolean {
   try {
     return statSync(root).isDirectory() && realpathSync.native(root) === root;
@@ -20,12 +20,15 @@ export function rootsOf({ cwd, rootless, secondary = [] }: SessionRecord): Sessi
   return paths.map((path) => ({ path, primary: path === cwd, available: isAvailable(path) }));
 }
 
-/** Where the agent may work, its own directory first. */
+/** Lists the existing folders in which the agent may work, with its working directory first. */
 export function availableFolders({ cwd, secondary = [] }: SessionRecord): string[] {
   return [cwd, ...secondary].filter(isAvailable);
 }
 
-/** The directory with its links resolved: one directory is one project, through whichever link it is reached. */
+/**
+ * Returns a directory's real path, so that it is one project through whichever link it is reached. Throws if it is
+ * none.
+ */
 export function requireDirectory(path: string): string {
   if (isFolder(path)) return realpathSync.native(path);
   throw new Refusal(isFile(path) ? `${path} is a file, not a directory.` : `The directory ${path} does not exist.`);
@@ -39,7 +42,7 @@ export function requirePrimary({ id, cwd, worktree }: SessionRecord): void {
   throw new Refusal(`The directory ${cwd} does not exist. ${remedy}`);
 }
 
-/** What the model has to know of the project, beyond its working directory. */
+/** Returns what the model must be told about the project beyond its working directory, if anything. */
 export function describeRoots(record: SessionRecord): string | undefined {
   const others = availableFolders(record).filter((folder) => folder !== record.cwd);
   const sentences = [

@@ -6,7 +6,7 @@ import type { Sessions } from "./sessions.ts";
 import { startShowing } from "./showing.ts";
 
 export function serveSessions(router: Router, sessions: Sessions): void {
-  // All the changes of one step are sent as one, so that no client sees a session idle between two queued turns.
+  // Changes in the same tick are sent as one, so that no client sees a session idle between two queued turns.
   const changed = new Set<Session>();
   sessions.on("changed", (session) => {
     if (changed.has(session)) return;

@@ -25,7 +25,7 @@ export class Sessions extends EventEmitter<SessionEvents> {
   readonly #byId = new Map<string, Session>();
   #hooks: SessionHooks | undefined;
 
-  /** It starts empty, so that features can be given it before `load` is given what they provide. */
+  /** The collection starts empty. Features are built with it, and `load` is then called with their hooks. */
   constructor(db: Database, requests: Requests, driverOfAgent: (agent: string) => AgentDriver = driverOf) {
     super();
     this.#db = db;
@@ -65,7 +65,7 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return requireDirectory(cwd);
   }
 
-  /** Without `directory`, the session has no project and gets a scratch folder. */
+  /** Creates a session. Without `directory`, it has no project and gets a scratch folder. */
   create(directory: string | undefined, agent: string, fields?: Partial<SessionRecord>): Session {
     const id = randomUUID();
     const rootless = directory === undefined || undefined;
@@ -76,7 +76,7 @@ export class Sessions extends EventEmitter<SessionEvents> {
 
   /** Adds a session that began without us. */
   adopt({ id, cwd, ...fields }: Pick<SessionRecord, "agent" | "cwd"> & Partial<SessionRecord>): Session {
-    // A copied file repeats its original's id.
+    // A copied session file repeats its original's id, so an id that is taken is replaced.
     return this.#add(newRecord({ ...fields, id: id && !this.#byId.has(id) ? id : randomUUID(), cwd: resolved(cwd) }));
   }
 

@@ -1,3 +1,4 @@
+// Serves the methods that read and subscribe to a session's blocks.
 import type { Router } from "../protocol/methods.ts";
 import type { Database } from "../store/database.ts";
 import { BlockFeed } from "./block-feed.ts";
@@ -21,7 +22,7 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
 
   router.handle("sessions.subscribe", async ({ session: ref, since }, peer) => {
     const session = sessions.find(ref);
-    // Holds the place, to learn whether the client has left during a long import.
+    // This placeholder shows afterwards whether the client left or unsubscribed during a long import.
     const [key, waiting] = [`blocks:${session.id}`, { close() {} }];
     peer.hold(key, waiting);
     await session.importSessionFile();

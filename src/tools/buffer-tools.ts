@@ -1,4 +1,4 @@
-// The tools that change, save and close buffers.
+// Implements the tools that change, save and close buffers.
 import { readExisting } from "../changes/files.ts";
 import { readable } from "../changes/keep-encoding.ts";
 import { dropsUnsaved, editBuffer, TOUCHES_UNSAVED } from "../consent/buffer-edits.ts";
@@ -10,7 +10,7 @@ import { pathOf } from "./view-tools.ts";
 
 const MAX_DETAIL_CHARACTERS = 20_000;
 
-/** Each is looked for in the text as it was. */
+/** Applies all the edits at once. Each `oldText` is looked for in the original text, and must occur exactly once. */
 function replaced(text: string, edits: { oldText: string; newText: string }[]): string {
   const found = edits.map((edit, index) => {
     const [oldText = "", newText = ""] = [edit.oldText, edit.newText].map((any) => any.replaceAll("\r\n", "\n"));
@@ -29,7 +29,7 @@ function replaced(text: string, edits: { oldText: string; newText: string }[]): 
     [result, done] = [result + text.slice(done, at) + newText, end];
   }
   result += text.slice(done);
-  // A buffer holds lines, and the end of the last is not the agent's to change.
+  // A buffer holds whole lines, so an edit cannot remove the final line feed.
   return result && !result.endsWith("\n") && (!text || text.endsWith("\n")) ? `${result}\n` : result;
 }
 
@@ -37,7 +37,7 @@ export const bufferTools: Handlers<"nvim_edit_buffer" | "nvim_save_buffer" | "nv
   async nvim_edit_buffer({ path: written, edits }, call) {
     const { editor, context } = call;
     const path = await pathOf(call, written);
-    // Whether a text is found tells what the file holds.
+    // Editing needs consent to read, because whether `oldText` is found reveals what the file holds.
     await call.permitReading(path);
     await context.editors.unsaved(context.session, path);
     const { text: before = "", modified } = (await editor.call("read", { path, load: true })) ?? {};

@@ -1,4 +1,4 @@
-// One call of one of our tools, with the consent that it needs.
+// Gives a tool's handler what it needs for one call: the editor, path resolution and consent.
 
 import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
@@ -17,7 +17,7 @@ export type Handlers<Name extends ToolName> = {
   [Each in Name]: (input: ToolInput<Each>, call: Call) => Promise<string | object | Outcome>;
 };
 
-/** A verdict, as against the tool's output. Thrown, it ends the call. */
+/** Wraps a ready-made verdict, so that it is not taken for the tool's output. A handler may return or throw it. */
 export class Outcome {
   readonly verdict: Verdict;
 
@@ -30,7 +30,7 @@ export class Call {
   readonly id: string;
   readonly context: GateContext;
   readonly reviews: Reviews;
-  /** What the user said while allowing it. */
+  /** The notes that the user gave while allowing this call. */
   readonly remarks: string[] = [];
 
   constructor(id: string, context: GateContext, reviews: Reviews) {
@@ -43,7 +43,7 @@ export class Call {
     return this.context.editors.ofSession(this.context.session);
   }
 
-  /** With links resolved. */
+  /** Resolves a path as the agent wrote it to an absolute one, with links resolved. */
   locate(written: string): string {
     if (/^[\w+.-]+:\/\//.test(written)) throw new Refusal(`${written} is a plugin's buffer, which is off limits.`);
     const { session } = this.context;
@@ -54,7 +54,7 @@ export class Call {
     return nameIn(this.context.session.record.cwd, path);
   }
 
-  /** Whether its text may be shown without asking. */
+  /** Whether the agent may be shown this file's text without asking the user. */
   mayRead(path: string | undefined): boolean {
     const place = path ? pathPolicyOf(this.context).locate(path) : undefined;
     if (place?.area === "hidden") return false;
@@ -62,7 +62,7 @@ export class Call {
     return this.#needsOfReading(path).every((need) => rules.some(({ rule }) => need.isLiftedBy?.(rule)));
   }
 
-  /** Without `path`, a buffer that has no file. */
+  /** Gets consent to read a file, or without `path` a buffer that has no file. It throws if consent is refused. */
   async permitReading(path: string | undefined): Promise<void> {
     const title = `Read ${path ?? "a buffer that has no file"}`;
     const needs = this.context.permissions.judging(title, () => this.#needsOfReading(path));

@@ -1,4 +1,4 @@
-// The tools that read and annotate the user's review.
+// Implements the tools that read and annotate the user's review.
 
 import { join } from "node:path";
 import { readable } from "../changes/keep-encoding.ts";
@@ -13,7 +13,7 @@ import type { Call, Handlers } from "./call.ts";
 
 const MAX_LISTED_FILES = 300;
 
-/** With none open, the working tree: notes left there are waiting when the user opens it. */
+/** Returns the review that the user has open, or else one of the working tree, whose comments they will see later. */
 async function reviewOf({ reviews, context: { session } }: Call): Promise<Review> {
   const [attended] = reviews.attendedBy(session);
   await attended?.refresh();
@@ -25,7 +25,7 @@ async function reviewOf({ reviews, context: { session } }: Call): Promise<Review
   );
 }
 
-/** The unstaged part, then the staged. */
+/** Returns a file's entries in the review: the unstaged part, then the staged. */
 function entriesOf(review: Review, written: string): [Entry, ...Entry[]] {
   const path = written.startsWith("/") ? nameIn(review.state.root, written) : written.replace(/^\.\//, "");
   const [first, ...rest] = review.state.files.filter((file) => file.path === path).map((file) => review.find(file));

@@ -20,7 +20,7 @@ export async function runTool(
 ): Promise<Verdict> {
   if (!isToolName(name)) return { allowed: false, message: `There is no tool ${name}.` };
   if (!context.isActive()) return TURN_OVER;
-  // A model in strict mode sends null for what it leaves out.
+  // Null arguments are dropped, because a model in strict mode sends null for what it leaves out.
   const given = Object.entries(input ?? {}).filter(([, value]) => value !== null);
   const parsed = TOOLS[name].input.safeParse(Object.fromEntries(given));
   if (!parsed.success) return { allowed: false, message: describeIssue(parsed.error) };

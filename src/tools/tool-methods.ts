@@ -91,7 +91,7 @@ export function serveTools(router: Router, { sessions, gates, editors, editorOfB
   }
 
   function admitGuest(peer: Peer, cwd: string): GuestConnection {
-    // Most guests only look, and would each leave an empty session behind.
+    // An unused guest session is reused, because most guests only look and would each leave an empty one behind.
     const isUnused = ({ id, record }: Session) =>
       record.agent === GUEST && record.cwd === cwd && record.turns === 0 && guestsBySession.get(id)?.hasLeft !== false;
     const guest = new GuestConnection(sessions.all().find(isUnused) ?? sessions.create(cwd, GUEST));

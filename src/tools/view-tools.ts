@@ -1,4 +1,4 @@
-// The tools that look at the editor, and point at things in it.
+// Implements the tools that look at the editor and point at things in it.
 import { existsSync } from "node:fs";
 import { rowsOf } from "../changes/line-diff.ts";
 import { WorkspaceState } from "../protocol/editor.ts";
@@ -19,7 +19,7 @@ async function currentOf(call: Call): Promise<NonNullable<WorkspaceState["curren
   return current;
 }
 
-/** The file that was named, or else the one that the user is in. */
+/** Resolves the path that the agent named, or without one returns the file that the user is in. */
 export async function pathOf(call: Call, written: string | undefined): Promise<string> {
   const path = written ? call.locate(written) : (await currentOf(call)).path;
   if (!path) throw new Refusal("The user's buffer has no file. Name a file, or ask them to give it a name.");

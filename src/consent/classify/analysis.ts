@@ -27,11 +27,13 @@ export interface Surroundings {
   cwd: string;
   env: Record<string, string | undefined>;
   isShadowed(program: string): boolean;
-  /** The folder is absolute. */
+  /**
+   * Whether git may read in this absolute folder without consent. A repository's settings can make git run programs.
+   */
   isVouchedForGit(folder: string): boolean;
 }
 
-/** Where the shell may be after a command: if that succeeded, and in any case. */
+/** The directories that the shell may be in after a command: `ok` if it succeeded, and `any` whatever happened. */
 interface After {
   ok: string[];
   any: string[];
@@ -76,7 +78,9 @@ class Walk {
     this.#source = outer;
   }
 
-  /** `..` is left in, because after a link it leads elsewhere than it seems to. */
+  /**
+   * Adds a part, with its paths made absolute. `..` is left in, because after a symlink it cannot be simplified away.
+   */
   #add({ pos, end }: SyntaxNode, { folders }: Scope, finding: Finding): void {
     const touches = finding.touches.flatMap(({ path, access }) =>
       isAbsolute(path) ? { path, access } : folders.map((folder) => ({ path: `${folder}/${path}`, access })),
@@ -155,7 +159,7 @@ class Walk {
     }
   }
 
-  /** Still looks inside, for the paths that it names. */
+  /** Marks a node as opaque, but still walks its nested commands for the paths that they name. */
   #unknown(node: SyntaxNode, scope: Scope): After {
     this.#add(node, scope, opaque([], "it cannot be looked into"));
     this.#nested(node, scope);
@@ -173,7 +177,7 @@ class Walk {
   #loop(node: For, scope: Scope): void {
     const name = node.name.text;
     const args = node.wordlist?.flatMap((word) => this.#word(word, scope));
-    // An outer loop's variable would keep the inner loop's last value, and one of the environment's would reach programs.
+    // The loop's variable must be new: reusing an outer loop's or the environment's would affect other commands.
     const isOwn = /^[a-z][a-z\d_]*$/.test(name) && !scope.variables.has(name) && !(name in this.#surroundings.env);
     const values = args?.flatMap(({ text, matches }) => matches ?? text) ?? [];
     if (!args || !isOwn || args.some(({ unknown }) => unknown) || values.length > MAX_ROUNDS) {
@@ -248,7 +252,7 @@ class Walk {
     const [{ text, matches, unknown } = { text: HOME ?? "" }, ...more] = args;
     const isSearched = CDPATH && !/^\.{0,2}(\/|$)/.test(text);
     if (!text || text.startsWith("-") || matches || unknown || more.length > 0 || isSearched) return undefined;
-    // bash goes by the name where that exists, and else follows links.
+    // bash resolves `..` textually if that folder exists, and otherwise follows symlinks.
     return folders.flatMap((folder) => {
       const byName = resolve(folder, text);
       return isFolder(byName) || !text.includes("..")
@@ -259,7 +263,7 @@ class Walk {
 
   #context(scope: Scope): Context {
     const { isShadowed, isVouchedForGit } = this.#surroundings;
-    // A loop's variable is not passed on.
+    // A nested shell does not inherit loop variables, which are the lower-case ones.
     const variables = new Map([...scope.variables].filter(([name]) => !/^[a-z]/.test(name)));
     return {
       isShadowed,

@@ -7,14 +7,14 @@ const VALUED =
   /^-(i?(name|path|wholename|regex|lname)|regextype|x?type|(max|min)depth|size|[acm](time|min)|perm|user|group|links|printf)$/;
 const COMPARING = /^-([ac]?newer|samefile)$/;
 
-/** Also gives the commands that it executes, each with its starting points in place of `{}`. */
+/** Judges `find`, and returns the commands that it would `-exec`, each with the starting points in place of `{}`. */
 export function judgeFind(args: Arg[]): { finding: Finding; commands: Arg[][] } {
   const end = args.findIndex(({ text }) => /^[-!(]/.test(text));
   const rest = [...args];
   const starts = rest.splice(0, end < 0 ? args.length : end);
   const touches = touching([...starts, ...args.filter(({ matches }) => matches)], "read");
   const commands: Arg[][] = [];
-  /** Otherwise `{}` may be a link that leads anywhere. */
+  /** True once `-type f` limits the search to regular files. Without it, `{}` may be a symlink that leads anywhere. */
   let onlyFiles = false;
   let depth = 0;
   const branches = args.some(({ text }, at) => /^-or?$/.test(text) && depthAt(args, at) === 0);
@@ -35,7 +35,7 @@ export function judgeFind(args: Arg[]): { finding: Finding; commands: Arg[][] } 
       );
       if (stop < 1) return { finding: opaque(args, "its -exec has no end"), commands };
       const names = (starts.length > 0 ? starts : [{ text: "." }]).flatMap((start) => start.matches ?? start.text);
-      // More than one, whatever is found.
+      // The extra dots make `{}` count as several operands, since any number of files may be found.
       const found: Arg = onlyFiles ? { text: "{}", matches: [...names, ".", "."] } : { text: "{}", unknown: true };
       const words = rest.splice(0, stop + 1).slice(0, -1);
       commands.push(

@@ -1,37 +1,42 @@
-// The terms in which a shell command is judged.
+// Defines the types in which a shell command is judged.
 
 /** One word after expansion. */
 export interface Arg {
   text: string;
-  /** For a glob: at least the files that it stands for. */
+  /** For a glob, the files that it matches. The list may have too many, but never too few. */
   matches?: string[];
-  /** Known only once the command runs. */
+  /** True when the word's value is known only once the command runs. */
   unknown?: boolean;
 }
 
 export interface Touch {
   path: string;
-  /** `remove` acts on the name itself, not on where a link leads. `unknown` is a word that merely looks like a path.
-   * `compare` also follows the links in a folder. */
+  /**
+   * What is done to the path. `remove` acts on the name itself, not on a symlink's target. `compare` also follows the
+   * symlinks in a folder. `unknown` is for a word that merely looks like a path.
+   */
   access: "read" | "compare" | "write" | "remove" | "unknown";
 }
 
 export interface Finding {
-  /** What `runs` is spelt out, so a pattern can allow it. What is `opaque` is not. `writes` is a redirection. */
+  /**
+   * `runs` is a command that is fully spelt out, so a pattern can allow it. `opaque` is one that is not. `writes` is a
+   * redirection to a file.
+   */
   effect: "reads" | "runs" | "writes" | "opaque" | "unparsable";
-  /** Why it is not read-only. */
+  /** Says why the command is not read-only. */
   reason?: string;
   touches: Touch[];
-  /** The word that makes a reading program act. A pattern has to name it. */
+  /** The argument that makes a normally read-only program write or execute. A pattern must name it to allow it. */
   trigger?: Arg;
-  /** For a git command that may change the repository. Its folder is the first of the touches. */
+  /** Describes a git command that may change the repository. The first of `touches` is the folder that it runs in. */
   git?: { command: string; words: string[]; changesSettings: boolean };
 }
 
-/** A simple command, a redirection, or a piece that cannot be seen through. Its paths are absolute. */
+/** One part of a command line: a simple command, a redirection or something opaque. Its paths are absolute. */
 export interface Part extends Finding {
   text: string;
-  /** For what `runs`: the program and its arguments, without wrappers. */
+  /** The program and its arguments, without wrappers such as `env`. Patterns are matched against these. */
   args?: Arg[];
 }
 
@@ -41,7 +46,7 @@ export function touching(args: Arg[], access: Touch["access"]): Touch[] {
   );
 }
 
-/** Whatever might be a path among `args`, option values included. */
+/** Returns a touch for every argument that might be a path, including the values of options. */
 export function mentioned(args: Arg[], access: Touch["access"] = "unknown"): Touch[] {
   const valueIn = (text: string) => text.replace(/^(?:[\w-]+=|-[A-Za-z]+(?=[/.~])|-.*|@)/s, "");
   return touching(

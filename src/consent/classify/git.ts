@@ -8,14 +8,14 @@ const READING = new Set(
     /\s+/,
   ),
 );
-/** These read from the repository alone, whatever they are given. */
+/** These git commands read only from the repository, whatever arguments they are given. */
 const HISTORY = /^(log|show|shortlog|rev-list)$/;
 const ACTING_OPTIONS = "-O --output --ext-diff --textconv --filters --open-files-in-pager --help --show-signature";
 const HARMLESS_GLOBALS = new Set(["--no-pager", "-P", "--no-optional-locks", "--literal-pathspecs"]);
 const LISTING_OPTION =
   /^(-[alrv]+|-n\d*|--(all|remotes|verbose|list|show-current|no-color|(no-)?(merged|contains)|points-at|(sort|format|color)=.*))$/s;
 
-/** Commands that read in some of their forms. */
+/** The git commands that are read-only in some forms, each with a test for those forms. */
 const FORMS: Record<string, (words: string[]) => boolean> = {
   branch: lists,
   tag: (words) => lists(words) && !words.some((word) => /^-\w*[av]/.test(word)),
@@ -41,7 +41,7 @@ function changesSettings(command: string, args: Arg[]): boolean {
   return false;
 }
 
-/** `isVouchedFor` tells whether git may read in that folder, whose settings could make it run programs. */
+/** Judges git's arguments. `isVouchedFor` says whether git may read in a folder, whose settings could run programs. */
 export function judgeGit(words: Arg[], isVouchedFor: (folder: string) => boolean): Finding {
   const rest = [...words];
   let folder = ".";

@@ -1,4 +1,4 @@
-// The files that a glob stands for. Where bash is subtle, more rather than fewer: every wildcard counts as `*`.
+// Finds the files that a glob matches. Every wildcard counts as `*`, so it may find too many but never too few.
 
 import { isAbsolute } from "node:path";
 import { namesIn, tryStat } from "../../platform/disk.ts";
@@ -6,7 +6,7 @@ import { namesIn, tryStat } from "../../platform/disk.ts";
 /** Stands for an unquoted wildcard among a word's characters. */
 export const WILDCARD = "\0";
 
-/** How many more names one command may have us look at. */
+/** How many more directory entries may be examined for one command. */
 export interface Budget {
   names: number;
 }
@@ -22,7 +22,7 @@ function fits(name: string, [first = "", ...pieces]: string[]): boolean {
   return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
 }
 
-/** Nothing when there are too many to look at. */
+/** Returns the paths that match the glob, or undefined if there are too many names to examine. */
 export function matchesOf(glob: string, cwd: string, budget: Budget): string[] | undefined {
   const absolute = (path: string) => (isAbsolute(path) ? path : `${cwd}/${path}`);
   let found = [""];

@@ -1,4 +1,4 @@
-// Judges a simple command: takes wrappers off, and hands what is left to whoever knows that program.
+// Judges a simple command: removes wrappers such as `env`, and passes the rest to the judge for that program.
 import { judgeFind } from "./find.ts";
 import { type Arg, type Finding, opaque, type Part, reads, runs } from "./finding.ts";
 import { judgeGit } from "./git.ts";
@@ -8,7 +8,7 @@ import { judgeProgram, unlessUnknown } from "./programs.ts";
 const HARMLESS_VARIABLE =
   /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLUMNS|LINES|NO_COLOR|FORCE_COLOR|CLICOLOR|CI|DEBUG|NODE_ENV|RUST_LOG|RUST_BACKTRACE|PYTHONUNBUFFERED)=[\w.,:*+-]*$|^(GIT_)?PAGER=cat$/;
 
-/** Each matches a wrapper's own words, up to the command that it runs. */
+/** The programs that run another command, each with a pattern for its own arguments before that command. */
 const WRAPPERS = new Map([
   ["builtin", /^/],
   ["command", /^/],
@@ -22,7 +22,7 @@ const WRAPPERS = new Map([
 ]);
 
 export interface Context {
-  /** Whether that name would run a file which the project supplies. */
+  /** Whether this program name would run a file that the project supplies. */
   isShadowed(program: string): boolean;
   isVouchedForGit(folder: string): boolean;
   /** Judges a script that a nested shell runs. */

@@ -1,29 +1,29 @@
 // Judges a reading program by its options and operands.
 import { type Arg, type Finding, mentioned, opaque, reads, runs, touching } from "./finding.ts";
 
-/** Options are listed with spaces between them, as in `-o --output`. */
+/** Describes a read-only program's arguments. Lists of options have spaces between them, as in `-o --output`. */
 export interface Reader {
-  /** Options that write or execute. */
+  /** The options that make the program write or execute. */
   acts?: string;
-  /** Options that read files which the command does not name: through links, or from a list. */
+  /** The options that make it read files which the command does not name, through symlinks or from a list. */
   strays?: string;
-  /** Letters of short options whose value is no file. */
+  /** The letters of the short options whose value is not a file. */
   values?: string;
-  /** Letters of short options whose value is a file to read. */
+  /** The letters of the short options whose value is a file to read. */
   files?: string;
-  /** The first operand is a pattern or script, unless one of these options is given. */
+  /** If set, the first operand is a pattern or script, unless one of these options is given. */
   script?: string;
   /** Whether a script does nothing but print. */
   onlyPrints?(script: string): boolean;
-  /** All its harmless options. Needed where the value of an unknown one could be taken for the script, or hide it. */
+  /** Matches all the program's harmless options. It is needed where an unknown option's value could hide the script. */
   known?: RegExp;
-  /** Operands are text, not files. */
+  /** True when the operands are text and not files. */
   text?: boolean;
-  /** An operand past these is a file to write. */
+  /** How many operands are inputs. Any further operand is a file to write. */
   inputs?: number;
 }
 
-/** The first word that is, abbreviates or bundles one of `options`, wherever it stands. Letters in `valued` end a bundle. */
+/** Finds the first word that is, abbreviates or bundles one of `options`. A letter in `valued` ends a bundle. */
 export function findOption(args: Arg[], options = "", valued = ""): Arg | undefined {
   const listed = options.split(" ");
   return args.find(({ text }) => {
@@ -39,12 +39,15 @@ export function findOption(args: Arg[], options = "", valued = ""): Arg | undefi
 
 export interface Split {
   operands: Arg[];
-  /** Long options, whole. */
+  /** The long options, each with any `=value`. */
   long: Arg[];
   values: { letter: string; value: Arg }[];
 }
 
-/** The value of an option that is not in `valued` counts as an operand, and so as a file: that errs towards asking. */
+/**
+ * Splits arguments into options and operands. The value of an option that is not in `valued` counts as an operand, and
+ * so as a file, which errs towards asking.
+ */
 export function split(args: Arg[], valued = ""): Split {
   const result: Split = { operands: [], long: [], values: [] };
   const rest = [...args];

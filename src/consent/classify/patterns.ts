@@ -1,13 +1,13 @@
-// Command patterns: a program with its first arguments, and a final `*` for any more.
+// Parses, matches and suggests command patterns. A pattern is a command's first words, with a final `*` for any more.
 import { parse } from "unbash";
 import { shellQuoted } from "../../platform/quoting.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Part } from "./finding.ts";
 
-/** For these, other arguments are another matter altogether. */
+/** These programs get a narrow pattern, because other arguments could make them do something entirely different. */
 const EXACT =
   /^(.*\/)?((ba|da|z|k|fi)?sh|node|deno|python[\d.]*|perl|ruby|php|lua|n?vim|env|rm|rmdir|mv|dd|chmod|chown|kill|pkill|ssh|curl|wget)$/;
-/** Their next word names what is run. */
+/** After one of these subcommands, the next word names what is really run. */
 const LEADS_ON = /^(run|run-script|exec|x|dlx|-m|compose|stash|remote|submodule|worktree)$/;
 
 interface Pattern {
@@ -37,7 +37,7 @@ function written({ words, open }: Pattern): string {
   return shellQuoted(words) + (open ? " *" : "");
 }
 
-/** Throws unless it is a pattern. */
+/** Returns a pattern in its canonical form. It throws if the text is not a command pattern. */
 export function normalPattern(pattern: string): string {
   return written(parsed(pattern));
 }
@@ -49,7 +49,7 @@ export function fits(pattern: string, { effect, args, trigger }: Part): boolean 
   return (open || args.length === words.length) && words.every((word, at) => word === args[at]?.text);
 }
 
-/** The pattern that "always" would store: wide enough to be useful, and no wider than what the user saw. */
+/** Suggests the pattern that a lasting answer would store: wide enough to be useful, and close to what the user saw. */
 export function patternFor({ effect, args, trigger }: Part): string | undefined {
   if (effect !== "runs" || !args) return undefined;
   const words = args.map(({ text }) => text);

@@ -1,21 +1,21 @@
-// Judges one program by its arguments, once wrappers are off.
+// Judges one program by its arguments, after any wrappers have been removed.
 import { type Arg, type Finding, mentioned, opaque, reads, runs, type Touch, touching } from "./finding.ts";
 import { findOption, judgeReader, split } from "./options.ts";
 import { READERS } from "./readers.ts";
 
-/** They print their arguments or ignore them, so it does not matter what those are. */
+/** These programs print or ignore their arguments, so any arguments are harmless. */
 const PRINTERS = new Set(["echo", "true", "false", ":", "pwd", "exit"]);
 const RUNNERS = new Set(["eval", "source", ".", "xargs", "sudo", "doas", "su", "watch", "parallel", "trap", "alias"]);
-/** Not those, such as yarn or cargo, that would run a version which the project supplies. */
+/** `--version` is harmless for these programs. yarn and cargo are left out, as a project can choose what they run. */
 const VERSIONED = /^(node|npm|python3?|ruby|perl|gcc|clang|make|nvim|bash)$/;
-/** These change what later commands mean. */
+/** These shell builtins change what later commands mean. */
 const SHELL_STATE = new Set(
   "export declare typeset local readonly read mapfile readarray let unset shopt hash enable getopts pushd popd".split(
     " ",
   ),
 );
 
-/** What becomes of the last operand, and of the others. */
+/** The programs that change files, each with what it does to its last operand and to the others. */
 const WRITERS: Record<string, [last: Touch["access"], others: Touch["access"]]> = {
   chmod: ["write", "write"],
   cp: ["write", "read"],
@@ -47,7 +47,7 @@ const BUILTINS: Record<string, (args: Arg[]) => Finding> = {
 };
 
 function judgeTest(args: Arg[]): Finding {
-  // These evaluate array subscripts, which may run commands.
+  // `-v` and `-R` evaluate array subscripts, which may run commands, and a glob could expand to either.
   const evaluates = args.some(({ text, matches }) => text === "-v" || text === "-R" || matches);
   return evaluates ? opaque(args, "it may evaluate its operands") : reads(touching(args, "read"));
 }
@@ -70,7 +70,7 @@ export function judgeProgram(name: string, args: Arg[]): Finding {
   return unlessUnknown(args, judgeKnown(name, args));
 }
 
-/** A word that is not known may be any option or any path. */
+/** Makes the finding opaque if any argument is unknown, because that could be any option or any path. */
 export function unlessUnknown(args: Arg[], finding: Finding): Finding {
   const unknown = args.find((arg) => arg.unknown);
   return unknown ? { ...finding, effect: "opaque", reason: `${unknown.text} is known only when it runs` } : finding;
@@ -102,7 +102,7 @@ function judgeInPlace(args: Arg[]): Finding {
   const { operands, values } = split(args, "ef");
   const files = operands.slice(values.length > 0 ? 0 : 1);
   const trigger = findOption(args, "-i --in-place", "e");
-  // It renames a new file over the old one.
+  // `sed -i` renames a new file over the old one, so it counts as a removal.
   return {
     effect: "runs",
     reason: "it changes files",

@@ -1,4 +1,4 @@
-// The programs that only read, and what would make each do more. GNU's and the BSDs' options are both meant.
+// Lists the programs that only read, with the options, both GNU and BSD, that would make each do more.
 import type { Reader } from "./options.ts";
 
 const MAX_SCRIPT_CHARACTERS = 2000;
@@ -8,7 +8,7 @@ const SUBSTITUTION = ["/", "|", "#", ","].map((mark) => {
   const [pattern, replacement] = [DELIMITED.replaceAll("/", mark), String.raw`(?:[^\\\n${mark}]|\\[^\n])*`];
   return `s[${mark}]${pattern}[${mark}]${replacement}[${mark}][gpiI\\d]*`;
 });
-/** An address and one command, out of those that neither write, read a file nor execute. */
+/** Matches one sed command, with its address, that does not write, read a file or execute. */
 const SED_STEP = new RegExp(
   String.raw`(?:${ADDRESS}(?:,${ADDRESS})? ?)?(?:! ?)?(?:\{|(?:[pdqnNlPDhHgGx=}]|${SUBSTITUTION.join("|")}) *(?=[;\n}]|$))[\s;]*`,
   "gy",

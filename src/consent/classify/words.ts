@@ -12,7 +12,7 @@ export interface Scope {
   budget: Budget;
 }
 
-/** With a `doubt`, the word cannot be vouched for even as something to print. */
+/** Expands one word. `doubt` says why the word is unsafe even as an argument that is only printed. */
 export function expand(word: Word, { folders, variables, budget }: Scope): { args: Arg[]; doubt?: string } {
   const unknown = (doubt?: string) => ({ args: [{ text: word.text, unknown: true }], doubt });
   const { pos, end } = word;
@@ -47,7 +47,7 @@ export function expand(word: Word, { folders, variables, budget }: Scope): { arg
       case "ProcessSubstitution":
         return ["/dev/fd/63"];
       case "ArithmeticExpansion":
-        // A name in arithmetic is evaluated in its turn, and may run a command.
+        // A variable in arithmetic is itself evaluated and may run a command, so only numbers and operators pass.
         isOutput = true;
         return /^\$\(\([\d\s+*/%()-]*\)\)$/.test(part.text) ? [""] : undefined;
       default:
@@ -79,7 +79,7 @@ export function expand(word: Word, { folders, variables, budget }: Scope): { arg
 
   const args: Arg[] = [];
   for (const text of texts) {
-    // An empty alternative leaves no word behind.
+    // bash drops an empty alternative altogether, which would shift the other arguments.
     if (text === "" && hasBraces) return unknown();
     const found = text.includes(WILDCARD) ? folders.map((folder) => matchesOf(text, folder, budget)) : [];
     if (found.includes(undefined)) return unknown("it matches too many files to check");
@@ -95,7 +95,7 @@ export function expand(word: Word, { folders, variables, budget }: Scope): { arg
   return { args };
 }
 
-/** The text of `$(cat <<'END' … END)`, which is how models like to pass a commit message. */
+/** Returns the text of `$(cat <<'END' … END)`, which is how models like to pass a commit message. */
 function quotedDocument(script: ParsedScript | undefined): string | undefined {
   const command = script?.commands.length === 1 ? script.commands[0]?.command : undefined;
   if (command?.type !== "Command" || command.name?.text !== "cat" || command.prefix.length > 0) return undefined;

@@ -16,7 +16,9 @@ import { type ConsentRecords, Permissions } from "../permissions.ts";
 
 type Change = (record: SessionRecord) => Roots;
 
-/** The root as it is listed, which an unavailable one's path may no longer resolve to. */
+/**
+ * Returns the session's root that `path` names. The exact path is tried first, as an unavailable root may not resolve.
+ */
 function listed(record: SessionRecord, path: string): string {
   const roots = rootsOf(record).map((root) => root.path);
   const root = roots.includes(path) ? path : realTarget(path);
@@ -30,13 +32,16 @@ function unlisted({ cwd, secondary = [] }: SessionRecord, path: string): string 
   return root;
 }
 
-/** The secondary roots under a new primary. One of them changes places with the old; any other folder replaces that. */
+/** Returns the secondary roots under a new primary. If that was a secondary root, the old primary takes its place. */
 function besides(primary: string, { cwd, secondary, rootless, worktree }: SessionRecord): string[] | undefined {
   return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
 }
 
 export function serveRoots(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
-  /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
+  /**
+   * Applies a change of roots. Consent was for the old roots, so grants are revoked and the preset is capped at the
+   * default.
+   */
   function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
     const session = sessions.open(ref);
     return session.whileIdleWithoutAgent(() => {
@@ -94,7 +99,7 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
         return { secondary: secondary?.map((other) => (other === from ? target : other)) };
       }
       if (worktree) throw new Refusal("A session's worktree cannot be relocated. Start another session.");
-      // The repository around it has moved too, if it is gone and the path below it is the same.
+      // The enclosing repository has moved too, if it is gone and the new path ends in the same subfolders.
       const below = cwd.slice(root.length);
       const newRoot =
         below && !isAvailable(root) && target.endsWith(below) ? target.slice(0, -below.length) : undefined;

@@ -1,4 +1,4 @@
-// Who may use the desk. Only hashes of credentials are kept, so reading our file lets no one in.
+// Decides which browsers may use the desk. Only hashes of credentials are saved, so reading our file lets no one in.
 
 import { hash, randomBytes } from "node:crypto";
 import { existsSync, readFileSync, rmSync } from "node:fs";
@@ -10,7 +10,7 @@ import { deskFile } from "../../platform/paths.ts";
 const CODE_LIFE_MS = 10 * 60_000;
 const MAX_BROWSERS = 100;
 
-/** With this on disk, the next daemon serves the desk too, and open pages find it again. */
+/** The desk's saved state. While it is on disk, the next daemon serves the desk too, and open pages reconnect. */
 const Saved = z.object({ port: z.int(), cwd: z.string(), credentials: z.array(z.string()) });
 type Saved = z.infer<typeof Saved>;
 
@@ -25,9 +25,9 @@ export class Access {
     if (existsSync(deskFile())) this.saved = Saved.parse(JSON.parse(readFileSync(deskFile(), "utf8")));
   }
 
-  /** Returns a code that signs in once. */
+  /** Returns a code with which one browser can sign in, once. */
   invite(port: number, cwd: string): string {
-    // Whatever listens on the old port next can read what browsers kept for it.
+    // A change of port drops all credentials, because whatever listens on the old port next could read them.
     this.#save({ port, cwd, credentials: this.saved?.port === port ? this.saved.credentials : [] });
     const code = secret();
     this.#codes.set(digest(code), true);

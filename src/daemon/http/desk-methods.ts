@@ -13,7 +13,7 @@ import type { DeskServer } from "./server.ts";
 
 type Accept = (stream: Duplex, admit: (token: string) => Admission | undefined) => void;
 
-/** Returns the function that serves it again if the last daemon did. */
+/** Serves the desk's methods. The returned function restarts the desk if the last daemon was serving it. */
 export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   const { builtAt } = currentBuild();
   const access = new Access();
@@ -38,7 +38,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
     inTurn(async () => {
       const { port } = server && (params.port ?? server.port) === server.port ? server : await start(params.port ?? 0);
       launch = params.launch;
-      // In the fragment, the code reaches no log and no referrer.
+      // The code goes in the URL's fragment, so it reaches no log and no referrer.
       return { url: `http://127.0.0.1:${port}/#code=${access.invite(port, params.cwd)}`, port };
     }),
   );
@@ -60,7 +60,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
       access.load();
       if (access.saved) await start(access.saved.port);
     }).catch((error) => {
-      // Whoever has the port now may have been sent a credential.
+      // Every browser is signed out, because whoever has the port now may have been sent a credential.
       access.revoke();
       log("the desk is off", error);
     });

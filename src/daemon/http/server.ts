@@ -1,4 +1,4 @@
-// The desk's server on loopback: its files, the sign-in, and the WebSocket.
+// Serves the desk on loopback: its files, the sign-in and the WebSocket.
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -10,7 +10,7 @@ import { createWebSocketStream, WebSocketServer } from "ws";
 import { installRoot } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
 
-/** With any port, because an SSH tunnel may give it another. */
+/** The hosts that the desk answers to. Any port is accepted, because an SSH tunnel may change it. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 
 const POLICY = [
@@ -54,7 +54,7 @@ interface Handlers {
   accept(stream: Duplex): void;
 }
 
-/** Read at once: a running daemon must not serve parts of a later build. */
+/** Reads all the desk's files up front, so that a running daemon never serves parts of a later build. */
 function readAssets(): Map<string, { type?: string; bytes: Buffer; zipped?: Buffer }> {
   const folder = join(installRoot, "dist/desk");
   return new Map(
@@ -65,7 +65,7 @@ function readAssets(): Map<string, { type?: string; bytes: Buffer; zipped?: Buff
   );
 }
 
-/** Browsers name no origin when they fetch a page. */
+/** Checks a request's host and origin. `mayLackOrigin` is for page loads, for which browsers send no origin. */
 function isOwn({ headers: { host = "", origin } }: IncomingMessage, mayLackOrigin: boolean): boolean {
   return OWN_HOST.test(host) && (origin === undefined ? mayLackOrigin : origin === `http://${host}`);
 }

@@ -1,5 +1,5 @@
-// An index of every three characters in a row, so that any part of a word, punctuation and CJK can all be found.
-// It only names candidates. A block that changes gets a new number, and the old one then leads nowhere.
+// Indexes blocks by trigram, so that part of a word, punctuation and CJK text can all be found. The index only yields
+// candidates. A block that changes gets a new row number, and its old index entry then matches no row.
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Block } from "../../protocol/blocks.ts";
@@ -19,13 +19,13 @@ export interface Candidate {
 
 interface Updating {
   onProgress?(done: number, total: number): void;
-  /** Ends it early. */
+  /** Stops the update early by returning true. */
   until?(): boolean;
 }
 
 type Row = { number: number; session: string; block: string };
 
-/** The same in the index and in a query. */
+/** Folds case, which must be done the same way in the index and in a query. */
 export const folded = (text: string): string => text.toLowerCase();
 
 function candidateOf(db: Database, { session, block: json }: Row): Candidate {
@@ -57,7 +57,7 @@ export class SearchIndex {
     this.#db = db;
   }
 
-  /** Takes in new blocks, a few at a time. */
+  /** Indexes the new blocks, in slices between which other work runs. */
   async update({ onProgress, until }: Updating): Promise<void> {
     const db = this.#db;
     const last = (sql: string) => db.get<{ last: number | null }>(sql)?.last ?? 0;
@@ -70,7 +70,7 @@ export class SearchIndex {
     }
   }
 
-  /** The blocks that may hold all of the folded `words`, the latest stored first. */
+  /** Yields the blocks that may hold all of the case-folded `words`, the most recently stored first. */
   async *candidates(words: string[]): AsyncGenerator<Candidate> {
     const query = trigramsOf(words).map((three) => `"${three.replaceAll('"', '""')}"`);
     const sql =
@@ -85,7 +85,7 @@ export class SearchIndex {
     }
   }
 
-  /** Returns whether more is left. */
+  /** Indexes blocks for a few milliseconds, and returns whether more are left. */
   #indexSlice(after: number, end: number): boolean {
     const until = performance.now() + SLICE_MS;
     const sql = `SELECT number, session, block FROM blocks WHERE number > ? AND number <= ? ORDER BY number LIMIT ${PAGE_ROWS}`;

@@ -14,7 +14,7 @@ const [LEAD, SNIPPET] = [24, 160];
 function snippetOf(text: string, at: number): string {
   const lineStart = at > 0 ? text.lastIndexOf("\n", at - 1) + 1 : 0;
   const earliest = Math.max(lineStart, at - LEAD);
-  // Not in the middle of a word, where the text has spaces.
+  // The snippet starts after a space if it can, so that it does not begin in the middle of a word.
   const from = earliest > lineStart ? earliest + text.slice(earliest, at).indexOf(" ") + 1 : earliest;
   const words = text
     .slice(from, from + SNIPPET)
@@ -26,7 +26,7 @@ function snippetOf(text: string, at: number): string {
 
 export function serveSearch(router: Router, sessions: Sessions, db: Database): void {
   const index = new SearchIndex(db);
-  // A long answer changes nothing in its session for a while, but needs the processor. Its end sets the timer again.
+  // Indexing gives way to a running turn, even one whose session has not changed lately. Its end restarts the timer.
   const isStreaming = () => sessions.all().some((session) => session.isActive && session.info().status === "working");
   const idle = setTimeout(
     () => index.update({ until: isStreaming }).catch((error) => log("could not index", error)),
@@ -69,7 +69,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
       peer.notify("search.progress", progress);
     }
     if (launch) sessions.discover(undefined, launch);
-    // Oldest first, so that the order of storing is about that of time.
+    // Sessions are imported oldest first, so that blocks are stored roughly in time order.
     const all = launch ? sessions.all().sort((a, b) => a.record.updatedAt - b.record.updatedAt) : [];
     for (const [done, session] of all.entries()) {
       tell({ what: "sessions", done, total: all.length });

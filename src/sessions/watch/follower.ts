@@ -19,13 +19,15 @@ export class Follower {
     this.#progress = progress;
   }
 
-  /** `replaced`: the file now holds another conversation, of which nothing was taken. */
+  /**
+   * Imports what is new. `replaced` means that the file now holds another conversation, of which nothing was imported.
+   */
   async catchUp(): Promise<"grew" | "quiet" | "replaced"> {
     const before = this.session.history.seq;
     while (existsSync(this.file)) {
       if (!continues(this.file, this.#progress)) {
         const { first } = headOf(this.file) ?? { first: "" };
-        // It may be between being emptied and being written again.
+        // An empty file may be about to be written again, so nothing is decided yet.
         if (first === undefined) break;
         const offset = this.#ids().has(first) ? knownEnd(this.file, this.#ids()) : undefined;
         if (offset === undefined) return "replaced";
@@ -43,7 +45,7 @@ export class Follower {
     return this.#seen;
   }
 
-  /** Returns whether it was the last. */
+  /** Imports one batch, and returns whether it was the last. */
   #takeBatch(): boolean {
     const { id, record } = this.session;
     try {
@@ -64,7 +66,7 @@ export class Follower {
       this.#progress = progress;
       return isLast;
     } catch (error) {
-      // It may hold ids of records that were not stored.
+      // The cache of seen ids is dropped, because it may hold ids of records that were not stored.
       this.#seen = undefined;
       throw error;
     }

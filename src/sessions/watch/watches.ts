@@ -1,4 +1,4 @@
-// The transcripts that are followed, each as a read-only session.
+// Follows Claude Code transcripts, each as a read-only session.
 import { realpathSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { headOf, type Progress, START } from "../../agents/claude-code/transcript.ts";
@@ -12,7 +12,7 @@ import type { Sessions } from "../sessions.ts";
 import { Follower } from "./follower.ts";
 
 const POLL_MS = 250;
-/** A transcript that nobody looks at is then left alone, until its session is opened again. */
+/** A transcript is no longer polled after this long with no growth and no reader, until its session is opened again. */
 const QUIET_MS = 30 * 60_000;
 
 interface Watch {
@@ -24,7 +24,7 @@ interface Watch {
 export class Watches {
   readonly #db: Database;
   readonly #sessions: Sessions;
-  /** By file. */
+  /** The transcripts that are being polled, by file. */
   readonly #active = new Map<string, Watch>();
 
   constructor(db: Database, sessions: Sessions) {
@@ -32,7 +32,7 @@ export class Watches {
     this.#sessions = sessions;
   }
 
-  /** Resolves once caught up. */
+  /** Follows a transcript, and resolves with its session once the file has been read to its end. */
   async watch(path: string): Promise<Session> {
     const found = statSync(path, { throwIfNoEntry: false });
     if (!found?.isFile()) throw new Refusal(found ? `${path} is not a regular file.` : `There is no file ${path}.`);
