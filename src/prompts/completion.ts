@@ -7,7 +7,12 @@ import type { Launch } from "../protocol/sessions.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import { namesLike } from "./file-names.ts";
-import { GIT_MENTIONS, mentionOf } from "./mentions.ts";
+import { GIT_MENTIONS, MENTION_START, mentionOf } from "./mentions.ts";
+
+const UNFINISHED_MENTION = new RegExp(
+  String.raw`${MENTION_START}(?:"([^"\n]*)|((?:(?!${MENTION_START})[^\s"#])*))$`,
+  "u",
+);
 
 type Request = CheckedParams<"prompts.complete">;
 
@@ -64,7 +69,7 @@ export async function complete(
       ),
     );
   }
-  const [typed, quoted, bare] = /(?<=^|[\s([])@(?:"([^"\n]*)|([^\s"#]*))$/.exec(text) ?? [];
+  const [typed, quoted, bare] = UNFINISHED_MENTION.exec(text) ?? [];
   if (!typed) return replacing("", []);
   const query = quoted ?? bare ?? "";
   const names = await namesLike(query, availableFolders(session.record));

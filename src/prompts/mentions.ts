@@ -12,8 +12,20 @@ import { counted, formatBytes } from "../protocol/wording.ts";
 
 const MAX_BYTES = 256 * 1024;
 const MAX_MENTIONS = 50;
-const MENTION = /(?<=^|[\s([])@(?:"([^"\n]+)"(#L\d+(?:-L?\d+)?)?|(\S+))/g;
-/** Mentions in fenced blocks are ignored, because quoted code or output must not pull files in. */
+/** Chinese, Japanese, Korean and Thai text needs no space between a word and a mention. */
+const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]`;
+const WIDE_PUNCTUATION = String.raw`[^\P{P}\x00-\x7F]`;
+/** Matches the `@` that starts a mention. The one in an email address does not. */
+export const MENTION_START = String.raw`(?<=^|[\s([,;]|${UNSPACED}|${WIDE_PUNCTUATION})@`;
+/** A bare name is matched in a lookahead, because the next mention may start before the next space. */
+const MENTION = new RegExp(String.raw`${MENTION_START}(?:"([^"\n]+)"(#L\d+(?:-L?\d+)?)?|(?=(\S{1,1024})))`, "gu");
+/** Matches each place in a word at which a file's name may end and the sentence go on. */
+const NAME_END = new RegExp(
+  String.raw`[.:!?)\]'"]+(?=$|[,;]|\P{ASCII})|[,;]|'s\b|${WIDE_PUNCTUATION}|(?<=\w)${UNSPACED}`,
+  "gu",
+);
+const MAX_NAME_ENDS = 8;
+/** Quoted code or output must not pull files in. */
 const FENCED = /^(`{3,})[^`\n]*\n.*?^\1$/gms;
 
 export const GIT_MENTIONS: Completion[] = [
@@ -45,8 +57,7 @@ export async function findMentions(
 ): Promise<Mention[]> {
   const found = new Map<string, Mention>();
   for (const [, quoted, range = "", bare = ""] of text.replaceAll(FENCED, "").matchAll(MENTION)) {
-    // Trailing punctuation belongs to the sentence, unless a file's name really ends with it.
-    for (const name of quoted ? [quoted + range] : new Set([bare, bare.replace(/[.,;:!?)\]'"]+$/, "")])) {
+    for (const name of quoted ? [quoted + range] : namesIn(bare)) {
       const mention =
         found.get(name) ??
         provided.find((each) => each.name === name) ??
@@ -59,6 +70,12 @@ export async function findMentions(
     if (found.size > MAX_MENTIONS) throw new Refusal(`A prompt holds at most ${MAX_MENTIONS} mentions.`);
   }
   return [...found.values()];
+}
+
+/** Returns the names that the word after an `@` may stand for. The longest is first, so a file that really ends in punctuation wins. */
+function namesIn(word: string): string[] {
+  const ends = [...word.matchAll(NAME_END).take(MAX_NAME_ENDS)].map(({ index }) => index);
+  return [word, ...ends.reverse().map((end) => word.slice(0, end))].filter(Boolean);
 }
 
 async function fromGit(name: string, cwd: string, env: Launch["env"]): Promise<Mention | undefined> {
