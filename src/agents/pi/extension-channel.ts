@@ -1,11 +1,15 @@
 // Runs inside pi, as the extension's end of the gate channel.
 
+import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { type ExtensionAPI, type ExtensionContext, getPackageDir } from "@earendil-works/pi-coding-agent";
 import { withHome } from "../../platform/paths.ts";
 import type { Verdict } from "../agent.ts";
 import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
+
+/** pi turns each of these into a plain space in every path that a tool is given. */
+const ODD_SPACES = /[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g;
 
 /** Asks the daemon. It throws unless the call is allowed, which is how pi blocks a call and tells the model why. */
 export async function pass<Reply extends Verdict = Verdict>(
@@ -22,7 +26,7 @@ export async function pass<Reply extends Verdict = Verdict>(
 
 /** Resolves a path from a tool's arguments or from pi's settings, by the same rules as pi. */
 export function expand(cwd: string, written: string): string {
-  const path = written.replaceAll(/[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g, " ").replace(/^@/, "");
+  const path = written.replaceAll(ODD_SPACES, " ").replace(/^@/, "");
   return resolve(cwd, path.startsWith("file://") ? fileURLToPath(path) : withHome(path));
 }
 
@@ -40,4 +44,14 @@ export function resourcesOf(pi: ExtensionAPI): string[] {
     ...skills.map((file) => (file.endsWith("/SKILL.md") ? dirname(file) : file)),
     ...savedOutputs,
   ];
+}
+
+/**
+ * Returns a tool's path argument in a form in which pi keeps its odd spaces, which is as a file URL. The name with plain
+ * spaces is used only if it exists and the exact one does not.
+ */
+export function exactPath(cwd: string, written: string): string {
+  if (written.search(ODD_SPACES) < 0 || written.startsWith("file://")) return written;
+  const exact = resolve(cwd, withHome(written.replace(/^@/, "")));
+  return existsSync(exact) || !existsSync(expand(cwd, written)) ? pathToFileURL(exact).href : written;
 }

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { ToolDescription } from "../../protocol/tools.ts";
 import type { Briefing, Verdict } from "../agent.ts";
 import { registerSandboxedBash, runUserCommandsUnobserved } from "./extension-bash.ts";
-import { expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
+import { exactPath, expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
 import { readUnsaved, registerReviewedTools } from "./extension-files.ts";
 import { GATE_COMMAND } from "./gate-channel.ts";
 
@@ -81,8 +81,11 @@ export default function gate(pi: ExtensionAPI): void {
     const ownPath = pi.getCommands().find((command) => command.name === GATE_COMMAND)?.sourceInfo.path;
     const source = pi.getAllTools().find((tool) => tool.name === name)?.sourceInfo;
     // Our own tools ask for consent themselves, when they execute.
-    if (ownPath && source?.path === ownPath) return;
+    const isOurs = ownPath !== undefined && source?.path === ownPath;
     const isOwn = source?.source === "builtin" && READING_TOOLS.includes(name);
+    const takesPath = isOwn || (isOurs && (name === "edit" || name === "write"));
+    if (takesPath && "path" in input && typeof input.path === "string") input.path = exactPath(ctx.cwd, input.path);
+    if (isOurs) return;
     const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;
     const { message, unsaved } = await pass(ctx, {
       ask: "permit",
