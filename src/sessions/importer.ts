@@ -5,8 +5,8 @@ import type { Block, Mark } from "../protocol/blocks.ts";
 import { blocksOf } from "../transcript/reducer.ts";
 import type { SessionStore } from "./session-store.ts";
 
-/** When at least this much is left to import, a client is first shown a preview of the file's end. */
-const PREVIEW_FROM_BYTES = 2 ** 20;
+/** Importing this much in one go would keep other clients waiting. */
+const LONG_IMPORT_BYTES = 2 ** 20;
 
 /** Emits `changed` when `isOpenElsewhere` changes. */
 export class Importer extends EventEmitter<{ changed: [] }> {
@@ -28,6 +28,12 @@ export class Importer extends EventEmitter<{ changed: [] }> {
     return this.#running !== undefined;
   }
 
+  /** Whether so much is left to import that it has to be done in slices. */
+  get hasLongImport(): boolean {
+    const { pointer, turnStartedAt } = this.#store.record;
+    return !!pointer && !turnStartedAt && this.#saved.end(pointer.ref) - pointer.cursor >= LONG_IMPORT_BYTES;
+  }
+
   /** Returns a pointer which says that we already hold everything that the file has now. */
   pointerAtEnd(ref: string | undefined = this.#store.record.pointer?.ref): Pointer | undefined {
     return ref === undefined ? undefined : { ref, cursor: this.#saved.end(ref), ownTurn: true };
@@ -39,19 +45,19 @@ export class Importer extends EventEmitter<{ changed: [] }> {
     return pointer ? this.#saved.mark(pointer) : 0;
   }
 
-  /**
-   * Imports all that is new, without yielding, and returns whether there was anything.
-   * With `isOwnCopy` the file is one that we have just made, so no other program can be writing it.
-   */
-  importAll(isOwnCopy = false): boolean {
+  /** Imports all that is new, without yielding, and returns whether there was anything. */
+  importAll(): boolean {
     const before = this.#importedEvents;
     // An import that is under way knows nothing of what was saved since it began, so a fresh one follows it.
     while (this.#running && this.importSlice());
-    while (this.importSlice(isOwnCopy));
+    while (this.importSlice());
     return this.#importedEvents > before;
   }
 
-  /** Imports for a few milliseconds, and returns whether more is left. */
+  /**
+   * Imports for a few milliseconds, and returns whether more is left.
+   * With `isOwnCopy` the file is one that we have just made, so no other program can be writing it.
+   */
   importSlice(isOwnCopy = false): boolean {
     this.#running ??= this.#slices(isOwnCopy);
     let isDone = true;
@@ -65,10 +71,8 @@ export class Importer extends EventEmitter<{ changed: [] }> {
 
   /** Returns the file's last turns as blocks that are not stored, but only if importing the rest would keep a user waiting. */
   previewTail(): Block[] | undefined {
-    const { pointer, turnStartedAt } = this.#store.record;
-    if (!pointer || turnStartedAt || this.#saved.end(pointer.ref) - pointer.cursor < PREVIEW_FROM_BYTES)
-      return undefined;
-    return blocksOf(this.#saved.tail(pointer.ref));
+    const { pointer } = this.#store.record;
+    return pointer && this.hasLongImport ? blocksOf(this.#saved.tail(pointer.ref)) : undefined;
   }
 
   *#slices(isOwnCopy: boolean): Generator<void> {

@@ -221,7 +221,7 @@ export class Session {
 
   /** Gives `work` the agent, and starts it first if needed. A failure to start also shows as the session's `problem`. */
   async withAgent<T>(launch: Launch, work: (agent: Agent) => Promise<T>): Promise<T> {
-    if (this.#importer.isRunning) await this.importSessionFile();
+    if (this.#importer.isRunning || this.#importer.hasLongImport) await this.importSessionFile();
     this.requireNoOtherWriter();
     if (!this.#runner.isLive) this.#runner.launch = launch;
     try {
@@ -313,6 +313,15 @@ export class Session {
     void this.#context.hooks.followTranscript(this);
   }
 
+  /** Runs `work` once the agent's session file is imported. That is at once, unless the import is long and has to yield. */
+  afterImport<T>(work: () => T): T | Promise<T> {
+    const finish = () => {
+      this.importNow();
+      return work();
+    };
+    return this.#importer.isRunning || this.#importer.hasLongImport ? this.importSessionFile().then(finish) : finish();
+  }
+
   /** Imports the agent's session file in slices, between which other work runs. All callers share one import. */
   importSessionFile(): Promise<void> {
     this.#importing ??= this.#importInSlices().finally(() => {
@@ -328,9 +337,9 @@ export class Session {
   }
 
   /** Fills a new fork's history from its copy of the session file, and gives it the original's name and model. */
-  importFork(original: Session): void {
+  async importFork(original: Session): Promise<void> {
     const { title, name = title, provider, model, thinking, pendingSync } = original.record;
-    this.#importer.importAll(true);
+    while (this.#importer.importSlice(true)) await yieldToEventLoop();
     this.#store.update({ provider, model, thinking, pendingSync });
     this.rename(`${name} (fork)`);
   }

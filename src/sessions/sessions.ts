@@ -53,10 +53,9 @@ export class Sessions extends EventEmitter<SessionEvents> {
   }
 
   /** Finds a session, and imports whatever its agent saved without us. */
-  open(prefix: string): Session {
+  async open(prefix: string): Promise<Session> {
     const session = this.find(prefix);
-    session.importNow();
-    return session;
+    return session.afterImport(() => session);
   }
 
   /** Throws unless a session could start there. Returns the directory with its links resolved. */

@@ -7,11 +7,8 @@ import { titleOf } from "./record.ts";
 import type { Sessions } from "./sessions.ts";
 
 export function serveTranscripts(router: Router, sessions: Sessions, db: Database): void {
-  router.handle("sessions.turns", ({ session }) =>
-    sessions
-      .open(session)
-      .history.prompts()
-      .map(({ turn, text }) => ({ turn, title: titleOf(text) })),
+  router.handle("sessions.turns", async ({ session }) =>
+    (await sessions.open(session)).history.prompts().map(({ turn, text }) => ({ turn, title: titleOf(text) })),
   );
 
   router.handle("sessions.blocks", async ({ session: ref }) => {
@@ -33,7 +30,9 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
     return feed.since(since);
   });
 
-  router.handle("sessions.page", ({ session, first, last }) => sessions.open(session).history.blocks(first, last));
+  router.handle("sessions.page", async ({ session, first, last }) =>
+    (await sessions.open(session)).history.blocks(first, last),
+  );
 
   router.handle("sessions.unsubscribe", ({ session }, peer) => {
     peer.drop(`blocks:${sessions.find(session).id}`);

@@ -55,7 +55,7 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
   }
 
   router.handle("artifacts.list", async ({ session: ref, turn }) => {
-    const session = sessions.open(ref);
+    const session = await sessions.open(ref);
     const all = [...(await ofChanges(session, turn)), ...session.history.blocks(turn, turn).flatMap(ofBlock)];
     return [...new Map(all.map((artifact) => [artifact.id, artifact])).values()];
   });

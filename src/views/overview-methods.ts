@@ -53,12 +53,12 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
 
   router.handle("sessions.files", ({ session }) => changeLog.pathsOf(sessions.find(session).id));
 
-  router.handle("sessions.usage", ({ session }) =>
-    new StoredTranscript(changeLog.db, sessions.open(session).id).usageByTurn(),
+  router.handle("sessions.usage", async ({ session }) =>
+    new StoredTranscript(changeLog.db, (await sessions.open(session)).id).usageByTurn(),
   );
 
-  router.handle("sessions.stats", ({ session: ref }) => {
-    const session = sessions.open(ref).info();
+  router.handle("sessions.stats", async ({ session: ref }) => {
+    const session = (await sessions.open(ref)).info();
     const counts = new StoredTranscript(changeLog.db, session.id).countsByKind();
     const count = (kind: string) => counts.get(kind) ?? 0;
     return {

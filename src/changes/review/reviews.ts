@@ -77,7 +77,7 @@ export class Reviews {
 
   async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
     if (source.kind === "session")
-      return sessionSource(this.#rewinder, this.#sessions.open(source.session), source.turn);
+      return sessionSource(this.#rewinder, await this.#sessions.open(source.session), source.turn);
     if (source.kind === "patch") {
       const repository = await Repository.around(cwd, launch).catch(() => undefined);
       return patchFileSource({ root: repository?.root ?? cwd, repository }, source.file);

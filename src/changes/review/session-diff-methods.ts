@@ -14,7 +14,7 @@ const ELSEWHERE = "in another folder, whose patch --root gives";
 
 export function serveSessionDiffs(router: Router, sessions: Sessions, tracker: Tracker): void {
   async function open({ session: ref, turn }: { session: string; turn?: number }) {
-    const session = sessions.open(ref);
+    const session = await sessions.open(ref);
     await tracker.catchUp(session);
     const changes = await sessionPairs(tracker.log, session, turn && seqOfTurn(session, turn));
     return { title: titleOf(session, turn), root: await rootOf(session), ...changes };

@@ -23,9 +23,9 @@ async function asShown(
 }
 
 export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewinder): void {
-  router.handle("rewind.to", ({ session: ref, shown, ...options }, peer) => {
+  router.handle("rewind.to", async ({ session: ref, shown, ...options }, peer) => {
     if (!options.files && !options.conversation) throw new Refusal("Rewind the files, the conversation, or both.");
-    const session = sessions.open(ref);
+    const session = await sessions.open(ref);
     const { agent, capabilities } = session.info();
     if (!options.files) requireRewinding(agent, "rewind");
     const conversation = options.conversation && capabilities.rewindConversation;
@@ -38,21 +38,23 @@ export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewind
     const real = paths.map((path) =>
       isFolder(path) ? realTarget(path) : join(realTarget(dirname(path)), basename(path)),
     );
-    return withProgress(peer, "Revert", (progress) =>
-      rewinder.revertPaths(sessions.open(session), real, { apply, progress }),
+    return withProgress(peer, "Revert", async (progress) =>
+      rewinder.revertPaths(await sessions.open(session), real, { apply, progress }),
     );
   });
-  router.handle("tree.list", ({ session }) => {
-    const { record, driver } = sessions.open(session);
+  router.handle("tree.list", async ({ session }) => {
+    const { record, driver } = await sessions.open(session);
     requireRewinding(record.agent, "branch");
     return record.pointer ? driver.saved.tree(record.pointer.ref) : [];
   });
   router.handle("tree.go", (options, peer) =>
-    withProgress(peer, "Move", (progress) => goTo(rewinder, sessions.open(options.session), options, progress)),
+    withProgress(peer, "Move", async (progress) =>
+      goTo(rewinder, await sessions.open(options.session), options, progress),
+    ),
   );
   router.handle("rewind.undo", ({ session, shown, apply }, peer) =>
     withProgress(peer, "Undo", (progress) =>
-      asShown(shown, apply, (isReal) => rewinder.undo(sessions.open(session), { apply: isReal, progress })),
+      asShown(shown, apply, async (isReal) => rewinder.undo(await sessions.open(session), { apply: isReal, progress })),
     ),
   );
 }

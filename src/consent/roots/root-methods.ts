@@ -38,12 +38,9 @@ function besides(primary: string, { cwd, secondary, rootless, worktree }: Sessio
 }
 
 export function serveRoots(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
-  /**
-   * Applies a change of roots. Consent was for the old roots, so grants are revoked and the preset is capped at the
-   * default.
-   */
-  function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
-    const session = sessions.open(ref);
+  /** Consent was given for the old tree, so it has to be earned again. The preset is at most the usual one. */
+  async function changeRoots(ref: string, peer: Peer, words: string, change: Change): Promise<SessionInfo> {
+    const session = await sessions.open(ref);
     return session.whileIdleWithoutAgent(() => {
       const { record } = session;
       const preset = Preset.options.find((each) => each === record.preset || each === readConfig().preset);
@@ -110,8 +107,8 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
     }),
   );
 
-  router.handle("sessions.fork", ({ session: ref, primary }) => {
-    const original = sessions.open(ref);
+  router.handle("sessions.fork", async ({ session: ref, primary }) => {
+    const original = await sessions.open(ref);
     return original.betweenTurns(false, async () => {
       const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.record;
       requireRewinding(agent, "fork");
@@ -128,7 +125,7 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
         pointer: copy ? { ref: copy, cursor: 0 } : undefined,
         ...(preset === "read-only" && { preset }),
       });
-      fork.importFork(original);
+      await fork.importFork(original);
       return fork.info();
     });
   });

@@ -21,12 +21,14 @@ export function serveHistory(
     throw new Refusal("This connection has no history open for that session. Call history.open first.");
   }
 
-  /** For what needs the real turns, and cannot wait for a preview to end. */
-  function loadedViewOf(session: string, peer: Peer): HistoryView {
-    const view = viewOf(session, peer);
-    sessions.open(session);
-    view.endPreview();
-    return view;
+  /** Runs `work`, which needs the real turns, once the import has replaced any preview. */
+  function withLoadedView<T>(session: string, peer: Peer, work: (view: HistoryView) => T): T | Promise<T> {
+    viewOf(session, peer);
+    return sessions.find(session).afterImport(() => {
+      const view = viewOf(session, peer);
+      view.endPreview();
+      return work(view);
+    });
   }
 
   router.handle("history.open", ({ session: ref, showThinking }, peer) => {
@@ -62,18 +64,18 @@ export function serveHistory(
   });
 
   router.handle("history.expand", ({ session, what }, peer) =>
-    loadedViewOf(session, peer).toggle(what === "thinking" ? "showThinking" : "showSteps"),
+    withLoadedView(session, peer, (view) => view.toggle(what === "thinking" ? "showThinking" : "showSteps")),
   );
   router.handle("history.output", ({ session, fold }) => outputOf(db, sessions.find(session), fold));
   router.handle("history.locations", ({ session, fold }) => locationsOf(db, sessions.find(session), fold));
 
-  router.handle("history.reveal", ({ session, turn }, peer) => {
-    loadedViewOf(session, peer).reveal(turn);
+  router.handle("history.reveal", async ({ session, turn }, peer) => {
+    await withLoadedView(session, peer, (view) => view.reveal(turn));
     return null;
   });
 
-  router.handle("history.earlier", ({ session, all }, peer) => {
-    loadedViewOf(session, peer).loadEarlier(all);
+  router.handle("history.earlier", async ({ session, all }, peer) => {
+    await withLoadedView(session, peer, (view) => view.loadEarlier(all));
     return null;
   });
 }

@@ -4,9 +4,10 @@ import type { ChangeLog } from "../../changes/change-log.ts";
 import type { ToolBlock } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Splice } from "../../protocol/history.ts";
-import type { Router } from "../../protocol/methods.ts";
+import type { Peer, Router } from "../../protocol/methods.ts";
 import type { Playhead, StepKind } from "../../protocol/timeline.ts";
 import { inFull } from "../../sessions/excerpts.ts";
+import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { startFollowing } from "../../sessions/showing.ts";
 import { fileView } from "./file-view.ts";
@@ -35,10 +36,10 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
       yield [step, inFull(log.db, timeline.block(step))];
   }
 
-  router.handle("timeline.open", ({ session: ref }, peer) => {
-    const session = sessions.open(ref);
+  /** Has `peer` follow the session's playhead until it closes the timeline or leaves. */
+  function follow(session: Session, peer: Peer): Playhead {
     const key = `timeline:${session.id}`;
-    if (peer.held(key)) return timelineOf(ref).playhead;
+    if (peer.held(key)) return timelineOf(session.id).playhead;
     const timeline = timelines.get(session.id) ?? new Timeline(log.db, session);
     const tell = (playhead: Playhead) => peer.congested || peer.notify("timeline.changed", playhead);
     const stopFollowing = startFollowing(session);
@@ -53,11 +54,21 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
       },
     });
     return timeline.playhead;
+  }
+
+  router.handle("timeline.open", ({ session: ref }, peer) => {
+    const session = sessions.find(ref);
+    return session.afterImport(() => follow(session, peer));
   });
 
-  router.handle("timeline.close", ({ session }, peer) => {
-    peer.drop(`timeline:${sessions.find(session).id}`);
-    return null;
+  router.handle("timeline.close", ({ session: ref }, peer) => {
+    const session = sessions.find(ref);
+    const close = () => {
+      peer.drop(`timeline:${session.id}`);
+      return null;
+    };
+    // A `timeline.open` that still waits for the import must not outlast this call.
+    return session.isImporting ? session.afterImport(close) : close();
   });
 
   router.handle("timeline.seek", ({ session, to, kind }) => {
