@@ -44,11 +44,10 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
 
   disk.free();
   await world.awb("stop", id);
-  expect(readFileSync(join(disk.seen, "store.db-wal")).includes("Not sent: Queued")).toBe(true);
+  expect(readFileSync(join(disk.seen, "store.db-wal")).includes('"paused":true')).toBe(true);
+  expect(await world.json("queue", id)).toMatchObject([{ text: "Queued", paused: true }]);
   for (const session of [id, other]) expect((await world.awb("run", "Again", "--session", session)).code).toBe(0);
-  expect((await world.awb("show", id)).stdout).toMatch(
-    /So far, and on[\s\S]*Not sent: Queued[\s\S]*is full[\s\S]*Again/,
-  );
+  expect((await world.awb("show", id)).stdout).toMatch(/So far, and on[\s\S]*is full[\s\S]*Again/);
 });
 
 test("a read-only project, a deleted directory and a failing model each say so, and other sessions go on", async () => {

@@ -90,10 +90,11 @@ test.each(batches.map((batch) => [batch[0].round, batch]))(
       await attend(after, session);
       const { blocks, session: info } = await after.call("sessions.blocks", { session });
       expect(["idle", "interrupted"], where).toContain(info.status);
-      const told = blocks.flatMap(({ kind, text }) => (kind === "prompt" || kind === "notice" ? text.split("\n") : []));
+      const told = blocks.flatMap(({ kind, text }) => (kind === "prompt" ? [text] : []));
+      const paused = info.queue.filter((item) => item.paused).map(({ title }) => title);
       for (const text of acknowledged)
         expect(
-          told.filter((line) => line.replace("Not sent: ", "") === text),
+          [...told, ...paused].filter((line) => line === text),
           where,
         ).toHaveLength(1);
 

@@ -49,7 +49,7 @@ test("when the daemon is killed, the next one keeps what was shown, closes reque
   const agents = world.agents();
   await world.killDaemon();
 
-  const lastTurn = { outcome: "interrupted", cause: "the daemon ended unexpectedly" };
+  const lastTurn = { outcome: "interrupted", cause: "the daemon ended unexpectedly", failure: "daemon-crashed" };
   expect(await world.json("ls")).toMatchObject(Array(3).fill({ status: "interrupted", lastTurn }));
   expect([...agents, ...command.pids].filter(isAlive)).toEqual([]);
   expect((await world.awb("approve", proposal.request.id)).stderr).toContain("already closed");
@@ -58,12 +58,12 @@ test("when the daemon is killed, the next one keeps what was shown, closes reque
   expect(blocks.map((block) => block.text ?? block.outcome)).toEqual([
     "play:talk",
     "half an answer",
-    "Not sent: queued behind it",
     "interrupted",
     "again",
     "ok",
     "completed",
   ]);
+  expect(await world.json("queue", talk.id)).toMatchObject([{ text: "queued behind it", paused: true }]);
 });
 
 test.each([true, false])(
@@ -79,7 +79,7 @@ test.each([true, false])(
   },
 );
 
-test("abort closes a pending request, returns the queue unsent, and keeps the agent", async () => {
+test("abort closes a pending request, pauses the queue, and keeps the agent", async () => {
   const world = await createWorld();
   const { id } = await world.propose([write("a.txt", "x")]);
   await world.awb("run", "queued", "--session", id, "--detach");

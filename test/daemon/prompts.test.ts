@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { numbered } from "../support/steps.ts";
+import { edit, numbered, read, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("mentions add files, lines, folders and git state once each, capped; other words stay as they are", async () => {
@@ -60,4 +60,46 @@ test("an image's type comes from its bytes; it is scaled down or refused before 
   expect(urls).toHaveLength(2);
   expect(urls[0].length).toBeLessThan(5_000_000);
   expect((await world.awb("run", "next", "--session", id)).code).toBe(0);
+});
+
+test("pi's tools take a name with an ideographic space as it is, and the plain name only when that alone exists", async () => {
+  const world = await createWorld();
+  world.write("会議\u3000メモ.md", "exact\n");
+  world.write("会議 メモ.md", "plain\n");
+  world.write("only plain.md", "one\n");
+  const id = await world.turn([
+    read("会議\u3000メモ.md"),
+    edit("会議\u3000メモ.md", "exact", "edited"),
+    write("新\u3000規/a\u00A0b.md", "new\n"),
+    edit("only\u00A0plain.md", "one", "two"),
+  ]);
+  expect((await world.outputs(id))[0]).toContain("exact");
+  expect(await world.sh("grep -r . | LC_ALL=C sort")).toBe(
+    "only plain.md:two\n会議 メモ.md:plain\n会議\u3000メモ.md:edited\n新\u3000規/a\u00A0b.md:new\n",
+  );
+  expect((await world.awb("show", id)).stdout).not.toContain("file://");
+});
+
+test("awb run sends its input only when asked to, and awb queue changes and sends what an abort paused", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "secret\n");
+  const piped = (flags) => world.sh(`printf '+ @a.txt\\n' | "$AWB" run "review this" ${flags} 2>&1`);
+  expect(await piped("")).toContain("standard input was not read");
+  expect(world.modelSaw()).not.toContain("+ @a.txt");
+  expect(await piped("--stdin")).not.toContain("not read");
+  expect(world.modelSaw()).toMatch(/review this\n\n```\n\+ @a.txt\n```$/);
+  expect(await world.sh(`yes | "$AWB" run long --stdin 2>&1 || echo "exit $?"`)).toMatch(/too long.*\nexit 1/);
+
+  const { id } = await world.propose([write("b.txt", "x")]);
+  for (const text of ["first", "second", "third"]) await world.awb("run", text, "--session", id, "--detach");
+  expect((await world.json("abort", id)).unsent).toEqual(["first", "second", "third"]);
+  const [first, second, third] = await world.json("queue", id);
+  await world.awb("queue", id, first.id, "--drop");
+  await world.awb("queue", id, third.id, "--move", "1", "--text", "!rm a.txt and see @a.txt");
+  expect((await world.awb("queue", id)).stdout).toBe(
+    `${third.id}  paused  message  !rm a.txt and see @a.txt\n${second.id}  paused  message  second\n`,
+  );
+  await world.awb("queue", id, "--send");
+  expect(await world.json("wait", id)).toMatchObject({ turns: 3, queue: [] });
+  expect([world.read("a.txt"), world.modelSaw()]).toEqual(["secret\n", expect.stringMatching(/secret.*second$/s)]);
 });

@@ -58,3 +58,14 @@ test.each(globSync("store-*.db.gz", { cwd: import.meta.dirname }))(
     ]);
   },
 );
+
+test("a name that the agent had not been told of in version 1 is still pending afterwards", async () => {
+  const world = await createWorld();
+  const file = put(join(world.state, "store.db"), gunzipSync(readFileSync(fixture("store-1.db.gz"))));
+  const old = new DatabaseSync(file);
+  old.exec(`UPDATE sessions SET record = json_set(record, '$.untold', json('{"name":true}'))`);
+  old.close();
+  const records = new Database(file).documents("SELECT record AS json FROM sessions");
+  expect(records[0]).toMatchObject({ pendingSync: { name: true } });
+  expect(records.filter((record) => "untold" in record)).toEqual([]);
+});
