@@ -144,7 +144,7 @@ export interface ToolCall {
   /** The agent's own files and folders, which it may read even though they are outside the project. */
   resources?: string[];
   /** What a command asks for beyond the usual sandbox. It is set only if the agent will use the verdict's `wrapper`. */
-  wishes?: CommandWishes;
+  sandboxRequest?: SandboxRequest;
   /** True when `title` is a shell command that the agent runs as it stands, with no sandbox of ours. */
   isPlainCommand?: boolean;
   /** The changes that the call will make, when the agent writes the files itself. */
@@ -174,7 +174,7 @@ export interface OwnToolCall {
 }
 
 /** What a command asks for beyond the usual sandbox. */
-export interface CommandWishes {
+export interface SandboxRequest {
   network: boolean;
   writable: string[];
   unsandboxed: boolean;

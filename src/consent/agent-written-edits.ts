@@ -15,7 +15,7 @@ import { notesOf } from "./feedback.ts";
 import { type GateContext, pathPolicyOf, reject, TURN_OVER, updateCall } from "./gate-context.ts";
 import { needOf } from "./rules.ts";
 
-interface ForeignEdit extends Proposal {
+interface AgentWrittenEdit extends Proposal {
   path: string;
   name: string;
   base: Buffer | null;
@@ -38,8 +38,8 @@ function textAfter(before: string | null, { path, oldText, newText, everywhere }
   return parts.length === 2 || (parts.length > 2 && everywhere) ? parts.join(to) : undefined;
 }
 
-function wholeFiles(context: GateContext, edits: FileEdit[]): ForeignEdit[] | undefined {
-  const byPath = new Map<string, ForeignEdit>();
+function wholeFiles(context: GateContext, edits: FileEdit[]): AgentWrittenEdit[] | undefined {
+  const byPath = new Map<string, AgentWrittenEdit>();
   for (const edit of edits) {
     const { path } = pathPolicyOf(context).locate(edit.path);
     const base = readExisting(path);
@@ -93,8 +93,8 @@ export async function permitEdits(context: GateContext, call: ToolCall): Promise
 async function askAboutFile(
   context: GateContext,
   call: string,
-  { path, name, base, ...proposal }: ForeignEdit,
-  patch: ForeignEdit[],
+  { path, name, base, ...proposal }: AgentWrittenEdit,
+  patch: AgentWrittenEdit[],
 ): Promise<Verdict> {
   const { session, permissions, tracker } = context;
   const unmet = permissions.unmet(`Write ${path}`, needsOfWriting(context, path), "writing in its temporary folder");

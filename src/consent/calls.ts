@@ -1,7 +1,7 @@
 // Decides about the calls that an agent carries out itself: reads, commands and other tools.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { CommandWishes, ToolCall, Verdict } from "../agents/agent.ts";
+import type { SandboxRequest, ToolCall, Verdict } from "../agents/agent.ts";
 import type { CanWrite } from "../changes/snapshots/watched-tree.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
@@ -70,7 +70,7 @@ async function permitRead(
     throw new Refusal(`That is in the sandbox's own /tmp. Outside commands, its path is ${inSandbox}.`);
   }
   const title = `${action === "read" ? "Read" : "Search"} ${path}`;
-  const needs = permissions.judging(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
+  const needs = permissions.logRefusals(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
   const unmet = permissions.unmet(title, needs, "reading inside the project");
   const verdict = await ask(context, call, title, unmet, { kind: "read", title, detail: "", path });
   // Unsaved text is given only to an agent whose edits we write. Any other has to work from the file on disk.
@@ -90,27 +90,31 @@ function permitTool(context: GateContext, { call, name, input }: ToolCall): Prom
 async function permitCommand(context: GateContext, call: ToolCall): Promise<Permitted> {
   const { session, permissions } = context;
   const { agent } = session.record;
-  const wishes: Partial<CommandWishes> = call.wishes ?? {};
-  const found = call.wishes
+  const sandboxRequest: Partial<SandboxRequest> = call.sandboxRequest ?? {};
+  const found = call.sandboxRequest
     ? await findSandbox()
     : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
   const sandbox = "missing" in found ? undefined : found;
   const policy = pathPolicyOf(context, call.resources);
-  const setting = { cwd: session.record.cwd, env: session.env, policy, sandbox };
+  const commandContext = { cwd: session.record.cwd, env: session.env, policy, sandbox };
   const subject = `Run ${call.title}`;
   const judge = (more: string[]) =>
-    permissions.judging(subject, () =>
-      judgeCommand(call.title, { ...wishes, writable: [...(wishes.writable ?? []), ...more] }, setting),
+    permissions.logRefusals(subject, () =>
+      judgeCommand(
+        call.title,
+        { ...sandboxRequest, writable: [...(sandboxRequest.writable ?? []), ...more] },
+        commandContext,
+      ),
     );
   const asWritten = judge([]);
   const rewritten = await rewrittenBy(asWritten.acting, policy);
   const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
   // Another extension's shell tool may run the command anywhere, so even a read-only command needs consent.
-  if (!call.wishes && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
+  if (!call.sandboxRequest && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
-  const confines = wishes.unsandboxed ? undefined : sandbox;
+  const confines = sandboxRequest.unsandboxed ? undefined : sandbox;
   const rules = permissions.allowances().map(({ rule }) => rule);
-  const confinement = confines && (await confinementOf(judged, Boolean(wishes.network), rules, setting));
+  const confinement = confines && (await confinementOf(judged, Boolean(sandboxRequest.network), rules, commandContext));
   if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
   const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {

@@ -3,7 +3,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
-import type { CommandWishes } from "../agents/agent.ts";
+import type { SandboxRequest } from "../agents/agent.ts";
 import { tryStat } from "../platform/disk.ts";
 import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
@@ -19,7 +19,7 @@ const DEVICE = /^\/dev\/(null|zero|u?random|std(out|err))$/;
 /** Writing to one of these would write to whichever file that descriptor is open on. */
 const INPUT = /^\/dev\/(stdin|fd\/\d+)$/;
 
-export interface Setting {
+export interface CommandContext {
   cwd: string;
   env: Record<string, string | undefined>;
   policy: PathPolicy;
@@ -27,7 +27,7 @@ export interface Setting {
 }
 
 /** A path beyond the project's ordinary files, which the sandbox has to open. */
-export interface Reach extends Place {
+export interface ExtraPath extends Place {
   access: "read" | "write" | "remove";
 }
 
@@ -35,52 +35,56 @@ export interface JudgedCommand {
   needs: Need[];
   /** The parts that are not read-only. If there are none, the sandbox keeps the project read-only. */
   acting: Part[];
-  reaches: Reach[];
+  extraPaths: ExtraPath[];
 }
 
-export function judgeCommand(command: string, wishes: Partial<CommandWishes>, setting: Setting): JudgedCommand {
-  const { cwd, env, policy, sandbox } = setting;
+export function judgeCommand(
+  command: string,
+  sandboxRequest: Partial<SandboxRequest>,
+  commandContext: CommandContext,
+): JudgedCommand {
+  const { cwd, env, policy, sandbox } = commandContext;
   const parts = analyse(command, {
     cwd,
     env: { ...env, TMPDIR: sandbox ? (sandbox.ownsTmp ? "/tmp" : policy.temp) : env.TMPDIR },
-    isShadowed: memoized((program) => isShadowed(program, setting)),
-    isVouchedForGit: (folder) => Boolean(sandbox) || policy.roots.includes(folder),
+    isShadowed: memoized((program) => isShadowed(program, commandContext)),
+    isTrustedForGit: (folder) => Boolean(sandbox) || policy.roots.includes(folder),
   });
 
-  const wished = (wishes.writable ?? []).map(
+  const requested = (sandboxRequest.writable ?? []).map(
     (path): Touch => ({
       path: resolve(cwd, withHome(path, policy.home)),
       access: "write",
     }),
   );
-  const reaches = new Map<string, Reach>();
-  const place = memoized((key) => placeOf(JSON.parse(key), setting));
+  const extraPaths = new Map<string, ExtraPath>();
+  const place = memoized((key) => placeOf(JSON.parse(key), commandContext));
   /** Collects the touched paths that need consent. Returns whether all lie in the session's temporary folder. */
-  function reach(touches: Touch[]): boolean {
+  function collectExtraPaths(touches: Touch[]): boolean {
     const found = touches.flatMap((touch) => place(JSON.stringify(touch)) ?? []);
     for (const each of found)
-      if (needOfPlace(each, each.access !== "read")) reaches.set(`${each.access} ${each.path}`, each);
+      if (needOfPlace(each, each.access !== "read")) extraPaths.set(`${each.access} ${each.path}`, each);
     return found.every(({ area }) => area === "temp");
   }
   const acting = parts.filter((part) => {
-    const isScratch = reach(part.touches.flatMap(withEntries));
+    const isScratch = collectExtraPaths(part.touches.flatMap(withEntries));
     return part.effect !== "reads" && !(part.effect === "writes" && isScratch);
   });
-  reach(wished);
+  collectExtraPaths(requested);
 
   const needs = [
     ...acting.flatMap(needsOfPart),
-    ...[...reaches.values()].flatMap((each) => needOfPlace(each, each.access !== "read", openedFor(each)) ?? []),
-    ...(wishes.network ? acting.map(needOfNetwork) : []),
+    ...[...extraPaths.values()].flatMap((each) => needOfPlace(each, each.access !== "read", openedFor(each)) ?? []),
+    ...(sandboxRequest.network ? acting.map(needOfNetwork) : []),
   ];
-  if (wishes.unsandboxed && sandbox) {
+  if (sandboxRequest.unsandboxed && sandbox) {
     needs.push({ reason: "Asks to run outside the sandbox, with your full rights.", changes: true, flagged: true });
   }
-  return { needs, acting, reaches: [...reaches.values()] };
+  return { needs, acting, extraPaths: [...extraPaths.values()] };
 }
 
 /** Returns the path that the sandbox must open for an access. To create or remove a name, that is its folder. */
-export function openedFor({ path, access }: Pick<Reach, "path" | "access">): string {
+export function openedFor({ path, access }: Pick<ExtraPath, "path" | "access">): string {
   if (access === "read") return path;
   const changed = access === "remove" ? dirname(path) : path;
   return existsSync(changed) ? changed : openedFor({ path: changed, access: "remove" });
@@ -125,7 +129,7 @@ function fitsRule(rule: string, kind: string, part: Part): boolean {
 }
 
 /** Locates a touched path. Returns undefined for a device, or for a word that only looks like a path. */
-function placeOf({ path, access }: Touch, { policy, sandbox }: Setting): Reach | undefined {
+function placeOf({ path, access }: Touch, { policy, sandbox }: CommandContext): ExtraPath | undefined {
   const writes = access === "write" || access === "remove";
   if (
     DEVICE.test(path) ||
@@ -147,7 +151,7 @@ function placeOf({ path, access }: Touch, { policy, sandbox }: Setting): Reach |
   return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
 }
 
-function isShadowed(program: string, { cwd, env: { PATH = "" }, policy }: Setting): boolean {
+function isShadowed(program: string, { cwd, env: { PATH = "" }, policy }: CommandContext): boolean {
   const path = PATH.split(":").map((folder) => (isAbsolute(folder) ? folder : resolve(cwd, folder)));
   const file = which.sync(program, { path: path.join(":"), nothrow: true });
   return file !== null && policy.locate(file).area === "project";

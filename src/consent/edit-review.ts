@@ -7,7 +7,7 @@ import type { Peer } from "../protocol/methods.ts";
 import type { Answer } from "../protocol/requests.ts";
 import type { Ask } from "../sessions/requests.ts";
 import { fileDiff } from "../transcript/patch.ts";
-import { landing, notesOf } from "./feedback.ts";
+import { describeWritten, notesOf } from "./feedback.ts";
 import { type GateContext, pathPolicyOf, reject, updateCall } from "./gate-context.ts";
 import { needOfPlace } from "./path-policy.ts";
 import { type Need, needOf } from "./rules.ts";
@@ -17,7 +17,7 @@ const RESOLVE_CONFLICT = "Conflict with the file as it is now: resolve the marke
 /** Returns the consent that a write to `path` needs. The session's temporary folder needs none. */
 export function needsOfWriting(context: GateContext, path: string): Need[] {
   const place = pathPolicyOf(context).locate(path);
-  const special = context.permissions.judging(`Write ${place.path}`, () => needOfPlace(place, true));
+  const special = context.permissions.logRefusals(`Write ${place.path}`, () => needOfPlace(place, true));
   return place.area === "temp" ? [] : [special ?? needOf("write", "")];
 }
 
@@ -78,7 +78,7 @@ export class EditReview {
     ];
     const review = remarks.filter(Boolean).join("\n") || undefined;
     updateCall(this.#context, this.#call, { status: "ok", diff: fileDiff(patch), review });
-    return { allowed: true, message: landing(this.#edit, result, notes), patch };
+    return { allowed: true, message: describeWritten(this.#edit, result, notes), patch };
   }
 
   #revise(text: string, basis: number, by: Peer): void {

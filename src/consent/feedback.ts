@@ -22,7 +22,7 @@ export function rejection(subject: string, notes: string, problem?: string): str
   return paragraphs(rejected(subject), problem, notes && `Their notes:\n${notes}`);
 }
 
-export function landing(edit: ProposedEdit, { merged, after }: Landed, notes: string): string {
+export function describeWritten(edit: ProposedEdit, { merged, after }: Landed, notes: string): string {
   const reasons = [
     edit.revised && "the user changed your proposal before accepting it",
     merged && "the file had changed meanwhile, and both changes were merged",

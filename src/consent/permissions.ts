@@ -46,7 +46,7 @@ export class Permissions {
   }
 
   /** Runs `judge`. If it throws a `Refusal`, that is logged as a denial and thrown on. */
-  judging<T>(subject: string, judge: () => T): T {
+  logRefusals<T>(subject: string, judge: () => T): T {
     try {
       return judge();
     } catch (error) {

@@ -6,7 +6,7 @@ import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
 import { configFile, isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { type JudgedCommand, needOfNetwork, openedFor, type Setting } from "./command-needs.ts";
+import { type CommandContext, type JudgedCommand, needOfNetwork, openedFor } from "./command-needs.ts";
 import { gitFoldersOf } from "./git-access.ts";
 import { GUARDED_NAMES } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
@@ -19,14 +19,14 @@ const PLAIN_GIT = /^(add|branch|checkout|commit|fetch|merge|pull|push|reset|rest
 
 /** Returns the sandbox for a command, assuming that all its needs have been allowed. */
 export async function confinementOf(
-  { acting, reaches }: JudgedCommand,
+  { acting, extraPaths }: JudgedCommand,
   wantsNetwork: boolean,
   rules: string[],
-  { cwd, env, policy }: Setting,
+  { cwd, env, policy }: CommandContext,
 ): Promise<Confinement> {
   const { roots, temp, home } = policy;
   const acts = acting.length > 0;
-  const written = reaches.filter(({ access }) => access !== "read");
+  const written = extraPaths.filter(({ access }) => access !== "read");
   const opened = written.filter(({ guarded }) => guarded).map(({ path }) => path);
   const git = acting.some((part) => part.git) ? (await Promise.all(roots.map(gitFoldersOf))).flat() : [];
   const gitSettings = [...git, ...roots.map((root) => join(root, ".git"))].flatMap((folder) =>
@@ -76,7 +76,7 @@ export async function confinementOf(
         .map((folder) => policy.locate(folder))
         .filter(({ area }) => area !== "hidden")
         .map(({ path }) => path),
-      ...reaches.map(({ path }) => path),
+      ...extraPaths.map(({ path }) => path),
     ],
     sockets: network && env.SSH_AUTH_SOCK ? [realTarget(env.SSH_AUTH_SOCK)] : [],
     network,

@@ -11,7 +11,7 @@ const SETTLE_MS = 100;
 /** The files are also polled, because not every file system reports changes and the socket may lie elsewhere. */
 const POLL_MS = 2000;
 
-interface Remedies {
+interface Repairs {
   socket: string;
   /** Writes the store, which is still open, back to its path. */
   restoreStore(): void;
@@ -21,20 +21,20 @@ interface Remedies {
 const identities = (...paths: string[]) => paths.map((path) => orNothing(() => statSync(path).ino)).join();
 
 export class StateWatch {
-  readonly #remedies: Remedies;
-  readonly #inTurn = oneAtATime();
+  readonly #repairs: Repairs;
+  readonly #inOrder = oneAtATime();
   /** The inode numbers that our files should have. It is undefined while we are not watching. */
   #known: { lock: string; store: string; address: string } | undefined;
 
-  constructor(remedies: Remedies) {
-    this.#remedies = remedies;
+  constructor(repairs: Repairs) {
+    this.#repairs = repairs;
   }
 
   /** Call this once all the files are there. `onLockLost` must stop the daemon, because another may have taken its place. */
   start(onLockLost: () => void): void {
     this.#known = this.#look();
     const check = () =>
-      this.#inTurn(() => this.#check(onLockLost)).catch((error) => log("could not mend the state folder", error));
+      this.#inOrder(() => this.#check(onLockLost)).catch((error) => log("could not mend the state folder", error));
     let timer: NodeJS.Timeout | undefined;
     const checkSoon = (event: string) => {
       if (event !== "rename") return;
@@ -51,7 +51,7 @@ export class StateWatch {
   end(): boolean {
     const [known, now] = [this.#known ?? this.#look(), this.#look()];
     this.#known = undefined;
-    if (now.lock === known.lock && now.store !== known.store) orNothing(this.#remedies.restoreStore);
+    if (now.lock === known.lock && now.store !== known.store) orNothing(this.#repairs.restoreStore);
     return now.lock === known.lock;
   }
 
@@ -59,7 +59,7 @@ export class StateWatch {
     return {
       lock: identities(lockFile()),
       store: identities(storeFile(), `${storeFile()}-wal`),
-      address: identities(this.#remedies.socket, discoveryFile()),
+      address: identities(this.#repairs.socket, discoveryFile()),
     };
   }
 
@@ -69,11 +69,11 @@ export class StateWatch {
     if (now.lock !== known.lock) return onLockLost();
     if (now.store !== known.store) {
       log("the store was deleted or replaced, and is written again");
-      this.#remedies.restoreStore();
+      this.#repairs.restoreStore();
       known.store = this.#look().store;
     }
     if (now.address !== known.address) {
-      await this.#remedies.listenAgain();
+      await this.#repairs.listenAgain();
       known.address = this.#look().address;
     }
   }

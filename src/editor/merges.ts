@@ -11,7 +11,7 @@ import type { Editors } from "./editors.ts";
 export class Merges {
   readonly #editors: Editors;
   readonly #requests: Requests;
-  readonly #asking = new Set<{ editor: Editor; path: string; removeDiscoveryFile(): void }>();
+  readonly #asking = new Set<{ editor: Editor; path: string; withdraw(): void }>();
 
   constructor(editors: Editors, requests: Requests) {
     this.#editors = editors;
@@ -22,7 +22,7 @@ export class Merges {
     return this.#editors.merging.run(path, async () => {
       const sides = await editor.call("sides", { path }, 0);
       if (!sides) return;
-      for (const each of this.#asking) if (each.editor === editor && each.path === path) each.removeDiscoveryFile();
+      for (const each of this.#asking) if (each.editor === editor && each.path === path) each.withdraw();
       await this.#change(editor, path, sides.base, sides.disk, session);
     });
   }
@@ -49,9 +49,9 @@ export class Merges {
     });
     edit.rebase(conflict);
     const withdrawn = new AbortController();
-    const asking = { editor, path, removeDiscoveryFile: () => withdrawn.abort() };
+    const asking = { editor, path, withdraw: () => withdrawn.abort() };
     // The request is withdrawn once the buffer is saved, reloaded or closed, because that settles the conflict.
-    const check = () => editor.fileAt(path)?.modified || asking.removeDiscoveryFile();
+    const check = () => editor.fileAt(path)?.modified || asking.withdraw();
     this.#asking.add(asking);
     editor.on("reported", check);
     const isAccepted = await this.#requests.ask({

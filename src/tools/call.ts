@@ -65,7 +65,7 @@ export class Call {
   /** Gets consent to read a file, or without `path` a buffer that has no file. It throws if consent is refused. */
   async permitReading(path: string | undefined): Promise<void> {
     const title = `Read ${path ?? "a buffer that has no file"}`;
-    const needs = this.context.permissions.judging(title, () => this.#needsOfReading(path));
+    const needs = this.context.permissions.logRefusals(title, () => this.#needsOfReading(path));
     await this.permit(needs, { kind: "read", title, detail: "", path });
   }
 

@@ -17,7 +17,7 @@ import { AcpUpdates } from "./updates.ts";
 
 const START_LIMIT_MS = 60_000;
 const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
-const SHORT_STOPS: Partial<Record<acp.StopReason, SessionEvent>> = {
+const STOP_NOTICES: Partial<Record<acp.StopReason, SessionEvent>> = {
   max_tokens: CUT_OFF,
   max_turn_requests: warning("The agent reached its limit of steps for one turn."),
   refusal: warning("The model refused to go on."),
@@ -38,7 +38,7 @@ export class AcpAgent implements Agent {
    * The user's notes on permission requests. ACP's answer cannot carry text, so they are sent as a follow-up prompt.
    */
   #remarks: string[] = [];
-  #toldStanding: string | undefined;
+  #sentInstructions: string | undefined;
   #countedCost = 0;
 
   constructor(name: string, options: StartOptions, host: AgentHost) {
@@ -64,7 +64,7 @@ export class AcpAgent implements Agent {
       stop = await this.#send(prompt);
       prompt = this.#remarks.splice(0).map((remark) => ({ type: "text", text: remark }));
     }
-    const notice = SHORT_STOPS[stop];
+    const notice = STOP_NOTICES[stop];
     if (notice) this.#host.emit(notice);
     this.#host.emit({ type: "turn_ended", outcome: stop === "cancelled" ? "aborted" : "completed" });
   }
@@ -114,8 +114,8 @@ export class AcpAgent implements Agent {
 
   #briefing(): string[] {
     const { news, standing } = this.#host.briefing();
-    const changed = standing === this.#toldStanding ? undefined : standing;
-    this.#toldStanding = standing;
+    const changed = standing === this.#sentInstructions ? undefined : standing;
+    this.#sentInstructions = standing;
     return [news, changed].filter((words) => words !== undefined);
   }
 

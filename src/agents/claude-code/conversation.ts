@@ -73,7 +73,7 @@ export function isOfOtherSession({ uuid, sessionId }: Row, seen: Set<string>): b
 export class Conversation {
   readonly events: TimedEvent[] = [];
   /** The ids that this reading has added to `seen`. */
-  readonly news: string[] = [];
+  readonly newIds: string[] = [];
   readonly #state: ConversationState;
   readonly #seen: Set<string>;
 
@@ -112,7 +112,7 @@ export class Conversation {
   }
 
   /** Ends an answered turn. Call it when the transcript has no more rows for now. */
-  rest(): void {
+  endAnsweredTurn(): void {
     if (this.#state.turn === "answered") this.#endTurn("completed");
   }
 
@@ -124,7 +124,7 @@ export class Conversation {
   #isNew(id: string): boolean {
     if (this.#seen.has(id)) return false;
     this.#seen.add(id);
-    this.news.push(id);
+    this.newIds.push(id);
     return true;
   }
 

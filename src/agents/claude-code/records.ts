@@ -6,7 +6,7 @@ import { readAt } from "../../platform/disk.ts";
 const LINE_FEED = 0x0a;
 const FIRST_READ_BYTES = 16 * 1024;
 const USUAL_READ_BYTES = 2 ** 19;
-const SEAL_BYTES = 256;
+const FINGERPRINT_BYTES = 256;
 export const MAX_RECORD_BYTES = 64 * 2 ** 20;
 
 /** One line of the file and the offset after it. `value` is absent if the line is damaged or too long. */
@@ -16,8 +16,8 @@ export interface Line {
 }
 
 /** Hashes the first bytes of the file and those just before `offset`, to detect that it has been rewritten. */
-export function sealOf(file: string, offset: number): string {
-  const length = Math.min(offset, SEAL_BYTES);
+export function fingerprintOf(file: string, offset: number): string {
+  const length = Math.min(offset, FINGERPRINT_BYTES);
   return hash("sha1", Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]));
 }
 

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import { namesIn } from "../../platform/disk.ts";
 import type { TimedEvent } from "../../protocol/events.ts";
 import { Conversation, type ConversationState, isOfOtherSession, timeOf } from "./conversation.ts";
-import { linesFrom, sealOf } from "./records.ts";
+import { fingerprintOf, linesFrom } from "./records.ts";
 
 /** A batch is kept small enough that reading it does not hold up other sessions. */
 const BATCH_BYTES = 2 ** 22;
@@ -44,8 +44,8 @@ export function headOf(file: string): { first?: string; cwd?: string } | undefin
 }
 
 /** Checks that the file still holds the part that has been read. */
-export function continues(file: string, { offset, seal }: Progress): boolean {
-  return offset === 0 || (statSync(file).size >= offset && sealOf(file, offset) === seal);
+export function isUnchangedSoFar(file: string, { offset, seal }: Progress): boolean {
+  return offset === 0 || (statSync(file).size >= offset && fingerprintOf(file, offset) === seal);
 }
 
 /** Finds where the already seen records end in a rewritten file. Returns undefined if it holds another conversation. */
@@ -110,7 +110,7 @@ export function readBatch(file: string, before: Progress, seen: Set<string>): Ba
   }
 
   const isLast = sources.every(({ next }) => !next);
-  if (isLast) conversation.rest();
+  if (isLast) conversation.endAnsweredTurn();
   if (isLast && progress.offset < size) {
     // A line that is being written will be complete in a moment, so the gap is reported only if it lasts.
     const told = isStillTorn || before.offset === 0 || Date.now() - mtimeMs > 1000;
@@ -118,6 +118,6 @@ export function readBatch(file: string, before: Progress, seen: Set<string>): Ba
     if (told && !wasTold) conversation.gap("the last line is half-written, and is read when it is whole");
     progress.torn = { offset: progress.offset, size, told: told || wasTold === true };
   }
-  progress.seal = sealOf(file, progress.offset);
-  return { events: conversation.events, ids: conversation.news, progress, isLast };
+  progress.seal = fingerprintOf(file, progress.offset);
+  return { events: conversation.events, ids: conversation.newIds, progress, isLast };
 }

@@ -24,7 +24,7 @@ export const Dialog = z.object({
 });
 
 /** Every field has a fallback, because a model in strict mode sends null for what it leaves out. */
-const Wishes = z.object({
+const SandboxRequest = z.object({
   network: z.boolean().catch(false),
   writable: z.array(z.string()).catch([]),
   unsandboxed: z.boolean().catch(false),
@@ -80,6 +80,6 @@ async function askGate(json: string, host: AgentHost, steer: () => Promise<void>
 function callOf({ call, name, input, isOwn, paths, resources }: Extract<GateQuestion, { ask: "permit" }>): ToolCall {
   const described = describeCall(call, name, input);
   if (described.action === "execute")
-    return { ...described, resources, wishes: isOwn ? Wishes.parse(input) : undefined };
+    return { ...described, resources, sandboxRequest: isOwn ? SandboxRequest.parse(input) : undefined };
   return isOwn && paths ? { ...described, paths, resources } : { ...described, action: "other" };
 }

@@ -9,13 +9,13 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { endProcessesOf } from "../../platform/end-processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
-import { expand, pass, resourcesOf } from "./extension-channel.ts";
+import { askDaemon, expand, resourcesOf } from "./extension-channel.ts";
 
 const DESCRIPTION = `Commands run in a sandbox: they can write only in the project and in a private /tmp that lasts for the \
 session, and they have no network. Each has its own loopback and process list, so start a server and its client in one \
 command. If a command needs more, ask for it with network, writable or unsandboxed; the user decides.`;
 
-const WISHES = {
+const SANDBOX_PARAMETERS = {
   network: {
     type: "boolean",
     description: "Ask for the network, loopback included, as for installing, fetching or pushing",
@@ -71,12 +71,12 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
   pi.registerTool({
     ...plain,
     description: `${plain.description} ${DESCRIPTION}`,
-    parameters: { ...plain.parameters, properties: { ...plain.parameters.properties, ...WISHES } },
+    parameters: { ...plain.parameters, properties: { ...plain.parameters.properties, ...SANDBOX_PARAMETERS } },
     executionMode: "sequential",
     async execute(call, input, signal, onUpdate, ctx) {
       // Consent is asked here because other extensions may still change the command after `tool_call`.
       const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
-      const { wrapper, isSandboxed, message } = await pass(ctx, question);
+      const { wrapper, isSandboxed, message } = await askDaemon(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
       const mark = randomUUID();
       const tool = createBashToolDefinition(cwd, {

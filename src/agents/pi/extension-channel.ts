@@ -12,7 +12,7 @@ import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
 const ODD_SPACES = /[\u00A0\u2000-\u200A\u202F\u205F\u3000]/g;
 
 /** Asks the daemon. It throws unless the call is allowed, which is how pi blocks a call and tells the model why. */
-export async function pass<Reply extends Verdict = Verdict>(
+export async function askDaemon<Reply extends Verdict = Verdict>(
   ctx: ExtensionContext,
   question: GateQuestion,
 ): Promise<Reply> {

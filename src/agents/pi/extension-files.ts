@@ -12,9 +12,9 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Verdict } from "../agent.ts";
-import { expand, pass } from "./extension-channel.ts";
+import { askDaemon, expand } from "./extension-channel.ts";
 
-function landed(verdict: Verdict | undefined) {
+function toolResultOf(verdict: Verdict | undefined) {
   const patch = verdict?.patch ?? "";
   return { content: [{ type: "text" as const, text: verdict?.message ?? "" }], details: { diff: patch, patch } };
 }
@@ -57,11 +57,11 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
         return { path, text, base64: base.toString("base64"), unsaved: unsaved !== undefined };
       }
       // The model may have read the buffer or the file, so the edit is tried on unsaved text first and then on disk.
-      const { unsaved } = await pass(ctx, { ask: "unsaved", path: expand(cwd, input.path) });
+      const { unsaved } = await askDaemon(ctx, { ask: "unsaved", path: expand(cwd, input.path) });
       const proposal = await proposeFrom(unsaved).catch((error) =>
         unsaved === undefined ? Promise.reject(error) : proposeFrom().catch(() => Promise.reject(error)),
       );
-      return landed(await pass(ctx, { ask: "edit", call, ...proposal }));
+      return toolResultOf(await askDaemon(ctx, { ask: "edit", call, ...proposal }));
     },
   });
 
@@ -74,11 +74,11 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
         // No folder is made here. The daemon makes it once the edit is accepted.
         async mkdir() {},
         async writeFile(path: string, text: string) {
-          verdict = await pass(ctx, { ask: "edit", call, path, text });
+          verdict = await askDaemon(ctx, { ask: "edit", call, path, text });
         },
       };
       await createWriteToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
-      return { content: landed(verdict).content, details: undefined };
+      return { content: toolResultOf(verdict).content, details: undefined };
     },
   });
 }

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import type { ToolDescription } from "../../protocol/tools.ts";
 import type { Briefing, Verdict } from "../agent.ts";
 import { registerSandboxedBash, runUserCommandsUnobserved } from "./extension-bash.ts";
-import { exactPath, expand, pass, resourcesOf, savedOutputs } from "./extension-channel.ts";
+import { askDaemon, exactPath, expand, resourcesOf, savedOutputs } from "./extension-channel.ts";
 import { readUnsaved, registerReviewedTools } from "./extension-files.ts";
 import { GATE_COMMAND } from "./gate-channel.ts";
 
@@ -20,7 +20,7 @@ function registerOwnTools(pi: ExtensionAPI): void {
       label: tool.name,
       executionMode: "sequential",
       async execute(call, input, _signal, _onUpdate, ctx) {
-        const { message: text, patch } = await pass(ctx, { ask: "tool", call, name: tool.name, input });
+        const { message: text, patch } = await askDaemon(ctx, { ask: "tool", call, name: tool.name, input });
         return { content: [{ type: "text", text }], details: { patch } };
       },
     });
@@ -59,22 +59,22 @@ export default function gate(pi: ExtensionAPI): void {
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
-    const { news: content, standing } = await pass<Verdict & Briefing>(ctx, { ask: "briefing" });
+    const { news: content, standing } = await askDaemon<Verdict & Briefing>(ctx, { ask: "briefing" });
     if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
 
   // Switching sessions is refused, or the model would go on in one conversation while the history showed another.
-  function staying(_: unknown, ctx: ExtensionContext) {
+  function refuseSwitch(_: unknown, ctx: ExtensionContext) {
     ctx.ui.notify("An extension tried to switch sessions, which was refused. Use /new, /resume or /fork.", "warning");
     return { cancel: true };
   }
-  pi.on("session_before_switch", staying);
-  pi.on("session_before_fork", staying);
+  pi.on("session_before_switch", refuseSwitch);
+  pi.on("session_before_fork", refuseSwitch);
 
   // pi checks its steering queue right after `turn_end`, so this is the last moment to hand it a queued message.
   pi.on("turn_end", async ({ toolResults }, ctx) => {
-    if (toolResults.length > 0) await pass(ctx, { ask: "steering" }).catch(() => {});
+    if (toolResults.length > 0) await askDaemon(ctx, { ask: "steering" }).catch(() => {});
   });
 
   pi.on("tool_call", async ({ toolCallId: call, toolName: name, input }, ctx) => {
@@ -87,7 +87,7 @@ export default function gate(pi: ExtensionAPI): void {
     if (takesPath && "path" in input && typeof input.path === "string") input.path = exactPath(ctx.cwd, input.path);
     if (isOurs) return;
     const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;
-    const { message, unsaved } = await pass(ctx, {
+    const { message, unsaved } = await askDaemon(ctx, {
       ask: "permit",
       call,
       name,

@@ -22,7 +22,7 @@ export function tail(file: string): TimedEvent[] {
 }
 
 /** Drops the leading entries of the branch that belong to turns we ran ourselves, which are already stored. */
-function foreignEnd(branch: (Entry | undefined)[], { ownTurn, inFlight }: Pointer): (Entry | undefined)[] {
+function withoutOwnTurns(branch: (Entry | undefined)[], { ownTurn, inFlight }: Pointer): (Entry | undefined)[] {
   const nextPrompt = (from: number) => {
     const index = branch.findIndex((entry, at) => at >= from && entry?.message && startsTurn(entry));
     return index < 0 ? branch.length : index;
@@ -57,7 +57,7 @@ export function* read(pointer: Pointer, cwd?: string): Generator<SavedPart | und
     if (entries.push(entry) % LINES_PER_PAUSE === 0) yield;
   }
   const branch = activeBranch(entries, cursor > 0);
-  const { events, open } = eventsOf(foreignEnd(branch, pointer), wasOpen);
+  const { events, open } = eventsOf(withoutOwnTurns(branch, pointer), wasOpen);
   const previous = cursor > 0 ? entryAt(bytes, cursor - start - 1) : undefined;
   if (events[0] && previous?.type !== "session" && previous?.id && branch[0]?.parentId !== previous.id) {
     const text = "pi went back to an earlier point. The model no longer sees all of the turns above.";

@@ -6,8 +6,8 @@ import { COMPACTED, warning } from "../notices.ts";
 import {
   assistantEnded,
   contentEvents,
+  describeModelError,
   Message,
-  modelFault,
   ToolResult,
   textOf,
   toolEnded,
@@ -87,7 +87,9 @@ export class LiveEvents {
         return [toolEnded(event.toolCallId, event.result, event.isError)];
       case "auto_retry_start":
         return [
-          warning(`Trying again (${event.attempt} of ${event.maxAttempts}) after: ${modelFault(event.errorMessage)}`),
+          warning(
+            `Trying again (${event.attempt} of ${event.maxAttempts}) after: ${describeModelError(event.errorMessage)}`,
+          ),
         ];
       case "bash_execution_update":
         this.shellOutput = (this.shellOutput + event.delta).slice(-PROGRESS_CHARACTERS);

@@ -108,7 +108,7 @@ export function assistantEnded({ usage, model, stopReason }: Message): SessionEv
 }
 
 /** Turns a model provider's raw status and body, which pi passes on unchanged, into readable words. */
-export function modelFault(raw = "no cause given"): string {
+export function describeModelError(raw = "no cause given"): string {
   const [, status, body = ""] = /^(\d{3}):? (.*)/s.exec(raw) ?? [];
   if (!status) return raw === "terminated" ? "the connection to the model was lost" : raw;
   const words = /"message": ?"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body;
@@ -118,6 +118,6 @@ export function modelFault(raw = "no cause given"): string {
 /** Returns the event that ends a turn whose last assistant message is `last`. */
 export function turnEnded(last: Message | undefined): SessionEvent {
   if (last?.stopReason === "error")
-    return { type: "turn_ended", outcome: "failed", failure: "model", cause: modelFault(last.errorMessage) };
+    return { type: "turn_ended", outcome: "failed", failure: "model", cause: describeModelError(last.errorMessage) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
 }

@@ -30,7 +30,7 @@ export interface Surroundings {
   /**
    * Whether git may read in this absolute folder without consent. A repository's settings can make git run programs.
    */
-  isVouchedForGit(folder: string): boolean;
+  isTrustedForGit(folder: string): boolean;
 }
 
 /** The directories that the shell may be in after a command: `ok` if it succeeded, and `any` whatever happened. */
@@ -42,7 +42,7 @@ interface After {
 class TooComplex extends Error {}
 
 const union = (a: string[], b: string[]) => [...new Set([...a, ...b])];
-const staying = ({ folders }: Scope): After => ({ ok: folders, any: folders });
+const sameFolders = ({ folders }: Scope): After => ({ ok: folders, any: folders });
 
 export function analyse(command: string, surroundings: Surroundings): Part[] {
   const { HOME, TMPDIR } = surroundings.env;
@@ -89,7 +89,7 @@ class Walk {
   }
 
   #list(nodes: readonly SyntaxNode[], scope: Scope): After {
-    return nodes.reduce((after, node) => this.#node(node, { ...scope, folders: after.any }), staying(scope));
+    return nodes.reduce((after, node) => this.#node(node, { ...scope, folders: after.any }), sameFolders(scope));
   }
 
   #node(node: SyntaxNode, scope: Scope): After {
@@ -99,7 +99,7 @@ class Walk {
         return this.#command(node, scope);
       case "Statement": {
         const after = this.#node(node.command, scope);
-        return node.background ? staying(scope) : after;
+        return node.background ? sameFolders(scope) : after;
       }
       case "CompoundList":
         return this.#list(node.commands, scope);
@@ -107,13 +107,13 @@ class Walk {
         return this.#node(node.body, scope);
       case "Subshell":
         this.#node(node.body, scope);
-        return staying(scope);
+        return sameFolders(scope);
       case "Redirected":
         for (const redirection of node.redirects) this.#redirection(redirection, scope);
         return this.#node(node.command, scope);
       case "Pipeline": {
         const [only, ...more] = node.commands.map((command) => this.#node(command, scope));
-        return only && more.length === 0 ? { ok: only.any, any: only.any } : staying(scope);
+        return only && more.length === 0 ? { ok: only.any, any: only.any } : sameFolders(scope);
       }
       case "AndOr":
         return node.commands.reduce((before, command, index) => {
@@ -121,7 +121,7 @@ class Walk {
           const { ok, any } = this.#node(command, { ...scope, folders: operator === "&&" ? before.ok : before.any });
           if (!operator) return { ok, any };
           return { ok: operator === "||" ? union(before.ok, ok) : ok, any: union(before.any, any) };
-        }, staying(scope));
+        }, sameFolders(scope));
       case "If": {
         const branches = [
           node.clause,
@@ -137,10 +137,10 @@ class Walk {
       }
       case "For":
         this.#loop(node, scope);
-        return staying(scope);
+        return sameFolders(scope);
       case "TestCommand":
         this.#test(node.expression, scope);
-        return staying(scope);
+        return sameFolders(scope);
       default:
         return this.#unknown(node, scope);
     }
@@ -163,7 +163,7 @@ class Walk {
   #unknown(node: SyntaxNode, scope: Scope): After {
     this.#add(node, scope, opaque([], "it cannot be looked into"));
     this.#nested(node, scope);
-    return staying(scope);
+    return sameFolders(scope);
   }
 
   #nested(node: SyntaxNode, scope: Scope): void {
@@ -244,7 +244,7 @@ class Walk {
       };
     }
     for (const finding of judgeInvocation(words, this.#context(scope))) this.#add(node, scope, finding);
-    return staying(scope);
+    return sameFolders(scope);
   }
 
   #destinations(args: Arg[], { folders }: Scope): string[] | undefined {
@@ -262,12 +262,12 @@ class Walk {
   }
 
   #context(scope: Scope): Context {
-    const { isShadowed, isVouchedForGit } = this.#surroundings;
+    const { isShadowed, isTrustedForGit } = this.#surroundings;
     // A nested shell does not inherit loop variables, which are the lower-case ones.
     const variables = new Map([...scope.variables].filter(([name]) => !/^[a-z]/.test(name)));
     return {
       isShadowed,
-      isVouchedForGit: (folder) => scope.folders.every((from) => isVouchedForGit(resolve(from, folder))),
+      isTrustedForGit: (folder) => scope.folders.every((from) => isTrustedForGit(resolve(from, folder))),
       script: (source) => this.script(parse(source), source, { ...scope, variables }),
     };
   }

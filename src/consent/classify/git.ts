@@ -41,8 +41,8 @@ function changesSettings(command: string, args: Arg[]): boolean {
   return false;
 }
 
-/** Judges git's arguments. `isVouchedFor` says whether git may read in a folder, whose settings could run programs. */
-export function judgeGit(words: Arg[], isVouchedFor: (folder: string) => boolean): Finding {
+/** Judges git's arguments. `isTrusted` says whether git may read in a folder, whose settings could run programs. */
+export function judgeGit(words: Arg[], isTrusted: (folder: string) => boolean): Finding {
   const rest = [...words];
   let folder = ".";
   while (rest[0]?.text.startsWith("-") && rest[0].text !== "--version") {
@@ -75,8 +75,7 @@ export function judgeGit(words: Arg[], isVouchedFor: (folder: string) => boolean
       "SGL",
     );
     if (acting) return within(runs(args, `${acting.text} makes it write or execute`, acting));
-    if (!isVouchedFor(folder))
-      return within(runs(args, "with no sandbox, that folder's git settings could run programs"));
+    if (!isTrusted(folder)) return within(runs(args, "with no sandbox, that folder's git settings could run programs"));
     if (command === "grep") return within(judgeReader({ values: "ABCem", files: "f", script: "-e -f" }, args));
     return within(reads(HISTORY.test(command) ? [] : mentioned(args, "read")));
   }

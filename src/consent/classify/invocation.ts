@@ -24,7 +24,7 @@ const WRAPPERS = new Map([
 export interface Context {
   /** Whether this program name would run a file that the project supplies. */
   isShadowed(program: string): boolean;
-  isVouchedForGit(folder: string): boolean;
+  isTrustedForGit(folder: string): boolean;
   /** Judges a script that a nested shell runs. */
   script(source: string): void;
 }
@@ -57,7 +57,7 @@ export function judgeInvocation(words: Arg[], context: Context): Judged[] {
     const isPlainBash = name === "bash" && /^-[eux]*c$/.test(flags?.text ?? "") && more.length === 0;
     return isPlainBash ? [] : [opaque([], "only a plain `bash -c` can be looked into")];
   }
-  if (name === "git") return own(unlessUnknown(args, judgeGit(args, context.isVouchedForGit)));
+  if (name === "git") return own(unlessUnknown(args, judgeGit(args, context.isTrustedForGit)));
   if (name !== "find") return own(judgeProgram(name, args));
   const { finding, commands } = judgeFind(args);
   return [...own(unlessUnknown(args, finding)), ...commands.flatMap((command) => judgeInvocation(command, context))];

@@ -6,7 +6,7 @@ export interface Reader {
   /** The options that make the program write or execute. */
   acts?: string;
   /** The options that make it read files which the command does not name, through symlinks or from a list. */
-  strays?: string;
+  readsUnnamed?: string;
   /** The letters of the short options whose value is not a file. */
   values?: string;
   /** The letters of the short options whose value is a file to read. */
@@ -70,8 +70,9 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
   const valued = (reader.values ?? "") + files;
   const acting = findOption(args, reader.acts, valued);
   if (acting) return runs(args, `${acting.text} makes it write or execute`, acting);
-  const straying = findOption(args, reader.strays, valued);
-  if (straying) return runs(args, `with ${straying.text} it reads files that it does not name`, straying);
+  const readingUnnamed = findOption(args, reader.readsUnnamed, valued);
+  if (readingUnnamed)
+    return runs(args, `with ${readingUnnamed.text} it reads files that it does not name`, readingUnnamed);
   const disguised = args.find(({ text, matches }) => matches && text.startsWith("-"));
   if (disguised) return opaque(args, `${disguised.text} matches files whose names would be taken for options`);
 
@@ -95,6 +96,8 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
   const named = values.filter(({ letter }) => files.includes(letter)).map(({ value }) => value);
   const paths = touching([...(reader.text ? [] : operands), ...named, ...globs], "read");
   // A long option may take the next option for its value, and then any word may be a file.
-  const isShifty = long.some((arg) => !arg.text.includes("=") && args[args.indexOf(arg) + 1]?.text.startsWith("-"));
-  return reads([...paths, ...mentioned(isShifty && !reader.text ? args : long, "read")]);
+  const mayShiftOperands = long.some(
+    (arg) => !arg.text.includes("=") && args[args.indexOf(arg) + 1]?.text.startsWith("-"),
+  );
+  return reads([...paths, ...mentioned(mayShiftOperands && !reader.text ? args : long, "read")]);
 }

@@ -8,7 +8,7 @@ import type { Part } from "./finding.ts";
 const EXACT =
   /^(.*\/)?((ba|da|z|k|fi)?sh|node|deno|python[\d.]*|perl|ruby|php|lua|n?vim|env|rm|rmdir|mv|dd|chmod|chown|kill|pkill|ssh|curl|wget)$/;
 /** After one of these subcommands, the next word names what is really run. */
-const LEADS_ON = /^(run|run-script|exec|x|dlx|-m|compose|stash|remote|submodule|worktree)$/;
+const RUNS_NEXT_WORD = /^(run|run-script|exec|x|dlx|-m|compose|stash|remote|submodule|worktree)$/;
 
 interface Pattern {
   words: string[];
@@ -56,8 +56,8 @@ export function patternFor({ effect, args, trigger }: Part): string | undefined 
   const [program = "", second = "", third = ""] = words;
   const isName = (word: string) => /^[a-z][\w:-]*$/i.test(word);
   if (trigger) return written({ words, open: false });
-  if (LEADS_ON.test(second) && EXACT.test(third)) return written({ words, open: false });
-  if ((LEADS_ON.test(second) || /^(gh|glab|aws|gcloud|kubectl)$/.test(program)) && /^[\w@.]/.test(third))
+  if (RUNS_NEXT_WORD.test(second) && EXACT.test(third)) return written({ words, open: false });
+  if ((RUNS_NEXT_WORD.test(second) || /^(gh|glab|aws|gcloud|kubectl)$/.test(program)) && /^[\w@.]/.test(third))
     return written({ words: words.slice(0, 3), open: true });
   if (EXACT.test(program)) {
     const runsScript =
@@ -65,7 +65,7 @@ export function patternFor({ effect, args, trigger }: Part): string | undefined 
     return written(runsScript ? { words: words.slice(0, 2), open: true } : { words, open: false });
   }
   if (/^(mkdir|touch|cp)$/.test(program)) return written({ words: [program], open: true });
-  if (isName(second) && !LEADS_ON.test(second) && program !== "gh")
+  if (isName(second) && !RUNS_NEXT_WORD.test(second) && program !== "gh")
     return written({ words: [program, second], open: true });
   // A leading option may stand ahead of a subcommand, which `program *` would allow along with all others.
   const isWide = /^(git|npm|npx|pnpm|yarn|bun|bunx|cargo|go|make|docker|uv|uvx|pip3?|gh|kubectl)$/.test(program);

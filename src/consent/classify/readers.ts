@@ -28,9 +28,9 @@ function awkOnlyPrints(script: string): boolean {
 }
 
 const TEXT: Reader = { text: true };
-const CHECKSUM: Reader = { strays: "-c --check" };
+const CHECKSUM: Reader = { readsUnnamed: "-c --check" };
 const GREP: Reader = {
-  strays: "-R -S --dereference-recursive --exclude-from",
+  readsUnnamed: "-R -S --dereference-recursive --exclude-from",
   values: "ABCDdem",
   files: "f",
   script: "-e -f --regexp --file",
@@ -43,7 +43,7 @@ const AWK: Reader = {
 };
 const FD: Reader = {
   acts: "-x -X -l --exec --exec-batch --list-details",
-  strays: "-L -C --follow --base-directory",
+  readsUnnamed: "-L -C --follow --base-directory",
   values: "deEtS",
 };
 
@@ -57,15 +57,15 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     column: { values: "cos" },
     comm: {},
     cut: { values: "bcdf" },
-    diff: { acts: "-l --paginate", strays: "-r --recursive", values: "CUIWx", files: "X" },
+    diff: { acts: "-l --paginate", readsUnnamed: "-r --recursive", values: "CUIWx", files: "X" },
     dirname: TEXT,
-    du: { strays: "-L --dereference --files0-from", values: "dB", files: "X" },
+    du: { readsUnnamed: "-L --dereference --files0-from", values: "dB", files: "X" },
     egrep: GREP,
     expr: TEXT,
     fd: FD,
     fdfind: FD,
     fgrep: GREP,
-    file: { acts: "-C -z -Z --compile --uncompress", strays: "-f -m -M --files-from --magic-file" },
+    file: { acts: "-C -z -Z --compile --uncompress", readsUnnamed: "-f -m -M --files-from --magic-file" },
     fold: { values: "w" },
     gawk: AWK,
     grep: GREP,
@@ -77,7 +77,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
       script: "",
       onlyPrints: (script: string) => !/(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(script),
     },
-    ls: { strays: "-L --dereference" },
+    ls: { readsUnnamed: "-L --dereference" },
     md5sum: CHECKSUM,
     nl: { values: "bnsvw" },
     nproc: TEXT,
@@ -88,7 +88,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     rev: {},
     rg: {
       acts: "-z --pre --hostname-bin --search-zip",
-      strays: "-L --follow --ignore-file",
+      readsUnnamed: "-L --follow --ignore-file",
       values: "ABCEMTdegjmrt",
       files: "f",
       script: "-e -f --regexp --file --files",
@@ -107,17 +107,17 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     sleep: TEXT,
     sort: {
       acts: "-o -T --output --temporary-directory --compress-program",
-      strays: "--files0-from",
+      readsUnnamed: "--files0-from",
       values: "ktS",
     },
     stat: { values: "c" },
     tac: { values: "s" },
     tail: { values: "cn" },
     tr: TEXT,
-    tree: { acts: "-o -R", strays: "-l --fromfile" },
+    tree: { acts: "-o -R", readsUnnamed: "-l --fromfile" },
     uname: TEXT,
     uniq: { values: "fsw", inputs: 1 },
-    wc: { strays: "--files0-from" },
+    wc: { readsUnnamed: "--files0-from" },
     which: TEXT,
     whoami: TEXT,
     xxd: { known: /^-([bipu]|[cgls]\d*)$/, values: "cgls", inputs: 1 },

@@ -19,21 +19,24 @@ type Change = (record: SessionRecord) => Roots;
 /**
  * Returns the session's root that `path` names. The exact path is tried first, as an unavailable root may not resolve.
  */
-function listed(record: SessionRecord, path: string): string {
+function requireRoot(record: SessionRecord, path: string): string {
   const roots = rootsOf(record).map((root) => root.path);
   const root = roots.includes(path) ? path : realTarget(path);
   if (!roots.includes(root)) throw new Refusal(`${path} is not a root of this session. Run \`awb roots\` to see them.`);
   return root;
 }
 
-function unlisted({ cwd, secondary = [] }: SessionRecord, path: string): string {
+function requireNewRoot({ cwd, secondary = [] }: SessionRecord, path: string): string {
   const root = requireDirectory(path);
   if ([cwd, ...secondary].includes(root)) throw new Refusal(`${root} is a root of this session already.`);
   return root;
 }
 
 /** Returns the secondary roots under a new primary. If that was a secondary root, the old primary takes its place. */
-function besides(primary: string, { cwd, secondary, rootless, worktree }: SessionRecord): string[] | undefined {
+function secondaryRootsFor(
+  primary: string,
+  { cwd, secondary, rootless, worktree }: SessionRecord,
+): string[] | undefined {
   return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
 }
 
@@ -55,13 +58,13 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
 
   router.handle("roots.add", ({ session, path }, peer) =>
     changeRoots(session, peer, `Added the root ${path}`, (record) => ({
-      secondary: [...(record.secondary ?? []), unlisted(record, path)],
+      secondary: [...(record.secondary ?? []), requireNewRoot(record, path)],
     })),
   );
 
   router.handle("roots.remove", ({ session, path }, peer) =>
     changeRoots(session, peer, `Removed the root ${path}`, (record) => {
-      const root = listed(record, path);
+      const root = requireRoot(record, path);
       if (root === record.cwd) throw new Refusal("The primary root cannot be removed. Start or fork another session.");
       return { secondary: record.secondary?.filter((other) => other !== root) };
     }),
@@ -78,7 +81,7 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
       const cwd = requireDirectory(path);
       return {
         cwd,
-        secondary: besides(cwd, record),
+        secondary: secondaryRootsFor(cwd, record),
         root: undefined,
         rootless: undefined,
         pointer: undefined,
@@ -89,7 +92,7 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
   router.handle("roots.relocate", ({ session, path, to }, peer) =>
     changeRoots(session, peer, `Relocated the root ${path} to ${to}`, (record) => {
       const { id, cwd, root = cwd, pointer, secondary, worktree } = record;
-      const [from, target] = [listed(record, path), unlisted(record, to)];
+      const [from, target] = [requireRoot(record, path), requireNewRoot(record, to)];
       if (isAvailable(from)) throw new Refusal(`${from} is still there. Only an unavailable root can be relocated.`);
       if (from !== cwd) {
         changeLog.relocate(id, from, target);
@@ -120,7 +123,7 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
       const fork = sessions.create(cwd, agent, {
         id,
         title,
-        secondary: besides(cwd, original.record),
+        secondary: secondaryRootsFor(cwd, original.record),
         rootless: primary ? undefined : rootless,
         pointer: copy ? { ref: copy, cursor: 0 } : undefined,
         ...(preset === "read-only" && { preset }),

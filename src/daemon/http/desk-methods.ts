@@ -19,7 +19,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   const access = new Access();
   let server: DeskServer | undefined;
   let launch: Launch = { env: { ...process.env } as Record<string, string> };
-  const inTurn = oneAtATime();
+  const inOrder = oneAtATime();
 
   async function start(port: number): Promise<DeskServer> {
     const { listen } = await import("./server.ts");
@@ -35,7 +35,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   }
 
   router.handle("desk.serve", (params) =>
-    inTurn(async () => {
+    inOrder(async () => {
       const { port } = server && (params.port ?? server.port) === server.port ? server : await start(params.port ?? 0);
       launch = params.launch;
       // The code goes in the URL's fragment, so it reaches no log and no referrer.
@@ -44,7 +44,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   );
 
   router.handle("desk.stop", () =>
-    inTurn(async () => {
+    inOrder(async () => {
       const stopped = server !== undefined;
       server?.close();
       server = undefined;
@@ -56,7 +56,7 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
   router.handle("desk.info", () => ({ cwd: access.saved?.cwd ?? homedir(), home: homedir(), builtAt }));
 
   return () =>
-    inTurn(async () => {
+    inOrder(async () => {
       access.load();
       if (access.saved) await start(access.saved.port);
     }).catch((error) => {

@@ -1,7 +1,7 @@
 // Copies one Claude Code transcript into its session as it grows.
 import { existsSync } from "node:fs";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import { continues, headOf, knownEnd, type Progress, readBatch } from "../../agents/claude-code/transcript.ts";
+import { headOf, isUnchangedSoFar, knownEnd, type Progress, readBatch } from "../../agents/claude-code/transcript.ts";
 import type { Database } from "../../store/database.ts";
 import type { Session } from "../session.ts";
 
@@ -25,7 +25,7 @@ export class Follower {
   async catchUp(): Promise<"grew" | "quiet" | "replaced"> {
     const before = this.session.history.seq;
     while (existsSync(this.file)) {
-      if (!continues(this.file, this.#progress)) {
+      if (!isUnchangedSoFar(this.file, this.#progress)) {
         const { first } = headOf(this.file) ?? { first: "" };
         // An empty file may be about to be written again, so nothing is decided yet.
         if (first === undefined) break;
@@ -53,7 +53,7 @@ export class Follower {
       if (!batch) return true;
       const { events, ids, progress, isLast } = batch;
       const { name = record.name, cwd = record.cwd } = progress;
-      const alongside = () => {
+      const saveProgress = () => {
         this.#db.run("UPDATE watches SET progress = ? WHERE session = ?", JSON.stringify(progress), id);
         if (ids.length > 0) this.#db.run("INSERT INTO watched_ids VALUES (?, ?)", id, JSON.stringify(ids));
       };
@@ -61,8 +61,8 @@ export class Follower {
       const unread =
         record.unread ||
         (!this.session.isShown && this.#progress.offset > 0 && events.some(({ type }) => type === "turn_ended"));
-      if (events.length === 0 && name === record.name) this.#db.transaction(alongside);
-      else this.session.importTurns(events, { ...named, cwd, unread }, alongside);
+      if (events.length === 0 && name === record.name) this.#db.transaction(saveProgress);
+      else this.session.importTurns(events, { ...named, cwd, unread }, saveProgress);
       this.#progress = progress;
       return isLast;
     } catch (error) {

@@ -1,7 +1,7 @@
 // The scripted agent's tools. They take pi's arguments and ask the gate as pi's extension does.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { AgentHost, CommandWishes, Verdict } from "../../../src/agents/agent.ts";
+import type { AgentHost, SandboxRequest, Verdict } from "../../../src/agents/agent.ts";
 import { describeCall } from "../../../src/agents/pi/messages.ts";
 import { messageOf } from "../../../src/protocol/errors.ts";
 import { actionOfOwnTool } from "../../../src/protocol/tools.ts";
@@ -16,7 +16,7 @@ export interface ToolContext {
   turn: AbortController;
 }
 
-interface Input extends Partial<CommandWishes> {
+interface Input extends Partial<SandboxRequest> {
   path: string;
   content: string;
   edits: { oldText: string; newText: string }[];
@@ -75,8 +75,8 @@ const edit: Tool = async (context, call, input) => {
 const bash: Tool = async (context, call, input) => {
   const { host, shell, turn } = context;
   const { command, network = false, writable = [], unsandboxed = false } = input;
-  const wishes = { network, writable, unsandboxed };
-  const verdict = await pass(context, host.permit({ ...describeCall(call, "bash", input), wishes }));
+  const sandboxRequest = { network, writable, unsandboxed };
+  const verdict = await pass(context, host.permit({ ...describeCall(call, "bash", input), sandboxRequest }));
   const onOutput = (text: string) =>
     host.emit({ type: "tool_updated", call, output: { text: text.slice(-PROGRESS_CHARACTERS) } });
   const ran = await shell.run(verdict.wrapper ?? [], command, { signal: turn.signal, onOutput });
