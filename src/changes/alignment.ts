@@ -4,34 +4,34 @@ import { diffArrays } from "diff";
 
 /** A stretch that has no unique line and differs in more lines than this counts as rewritten. */
 const MAX_EDIT_LENGTH = 400;
-/** Such a line belongs to the line above it that has the same indentation. */
+/** Matches a line that closes or continues a block. It belongs to the line above it with the same indentation. */
 const CLOSER = /^\s*([}\])]|<\/|(end[a-z]*|fi|done|esac|else\w*|elif|except|catch|finally)\b)/;
 const LONE_OPENER = /^\s*[{[(]\s*$/;
-/** The part of a block's first line that names it, ahead of any parameters. */
+/** Matches the part of a block's first line that names it, before any parameters. */
 const STEM = /^[^(]*/;
 
 export const isBlank = (line: string): boolean => /^[ \t\r\n]*$/.test(line);
 export const indentOf = (line: string): number => line.search(/[^ \t]|$/);
 export const isCloser = (line: string): boolean => CLOSER.test(line);
 
-/** One version of a file. Blank lines take no part in an alignment. */
+/** One version of a file, prepared for aligning. Blank lines take no part in an alignment. */
 export interface Outline {
   lines: string[];
   /** The indexes of the lines that are not blank. */
   filled: number[];
-  /** For each of those, a number that stands for its text and the lines that enclose it. */
+  /** For each line in `filled`, a number that stands for its text and the lines that enclose it. */
   keys: number[];
-  /** The same, but unchanged when an enclosing line's parameters change. */
+  /** Like `keys`, except that a key stays the same when an enclosing line's parameters change. */
   looseKeys: number[];
-  /** How many lines close a block that is not open, and how many indented blocks end with no such line. */
+  /** How many lines close a block that is not open. `unclosedBlocks` counts indented blocks that nothing closes. */
   strayClosers: number;
   unclosedBlocks: number;
 }
 
-/** For each line of one version, its index in the other, or -1. The indexes rise. */
+/** For each line of one version, its index in the other, or -1. The indexes are in increasing order. */
 export type Alignment = Int32Array;
 
-/** Outlines that are to be aligned must share `keyNumbers`. */
+/** Builds a version's outline. Outlines that are to be aligned with each other must share `keyNumbers`. */
 export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Outline {
   const filled = lines.flatMap((line, index) => (isBlank(line) ? [] : index));
   const outline: Outline = { lines, filled, keys: [], looseKeys: [], strayClosers: 0, unclosedBlocks: 0 };
@@ -65,7 +65,7 @@ export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Out
   return outline;
 }
 
-/** Where repeated lines leave a choice, `prefer` says which of them are paired. */
+/** Pairs the non-blank lines of two versions. Where repeated lines leave a choice, `prefer` says which are paired. */
 export function align(from: Outline, to: Outline, prefer: "first" | "last" = "first"): Alignment {
   const ordered = <T>(items: T[]) => (prefer === "first" ? items : items.toReversed());
   const [fromLines, toLines] = [ordered(from.filled), ordered(to.filled)];
@@ -83,7 +83,9 @@ export function align(from: Outline, to: Outline, prefer: "first" | "last" = "fi
   return alignment;
 }
 
-/** Also pairs the blank lines that lie next to paired lines. `prefer` says which side of a change goes first. */
+/**
+ * Extends an alignment to the blank lines next to paired lines. `prefer` says which side of a change is tried first.
+ */
 export function withBlankLines(
   alignment: Alignment,
   from: string[],
@@ -115,7 +117,7 @@ export function alignLines(from: string[], to: string[]): Alignment {
 /** A range of one version and the range of the other that lies opposite. The ends are exclusive. */
 export type Stretch = [start: number, end: number, toStart: number, toEnd: number];
 
-/** The stretches between paired lines, where at least one side has lines. */
+/** Lists the stretches between paired lines in which at least one version has lines. */
 export function unpaired(alignment: Alignment, toLength: number): Stretch[] {
   const stretches: Stretch[] = [];
   let [start, toStart] = [0, 0];
@@ -128,7 +130,7 @@ export function unpaired(alignment: Alignment, toLength: number): Stretch[] {
   return stretches;
 }
 
-/** A patience diff: keys that occur once on each side are paired first, and then the stretches between them. */
+/** Runs a patience diff: keys that occur once on each side are paired first, and then the stretches between them. */
 function pairKeys(from: number[], to: number[], pairs: Int32Array): void {
   const stretches = unpaired(pairs, to.length);
   for (let stretch = stretches.pop(); stretch; stretch = stretches.pop()) {
@@ -157,7 +159,7 @@ function pairKeys(from: number[], to: number[], pairs: Int32Array): void {
   }
 }
 
-/** When a block is renamed, so are all the keys inside it. Such a block is recognised by a unique line. */
+/** Pairs lines by text alone, starting from unique ones. This finds a renamed block, in which every key has changed. */
 function pairTexts(from: string[], to: string[], pairs: Int32Array): void {
   const stretches = unpaired(pairs, to.length).filter(([start, end, toStart, toEnd]) => start < end && toStart < toEnd);
   if (stretches.length === 0) return;
@@ -190,7 +192,7 @@ function isOnlyLine(lines: string[], index: number): boolean {
   return [index - 1, index + 1].every((beside) => indentOf(lines[beside] ?? "") < indentOf(lines[index] as string));
 }
 
-/** The lines that are indented under line `header`, without blank ones at the end. */
+/** Returns the lines that are indented under line `header`, without any blank ones at the end. */
 export function bodyOf(lines: string[], header: number): string[] {
   const depth = indentOf(lines[header] ?? "");
   let end = header + 1;
@@ -202,7 +204,7 @@ export function bodyOf(lines: string[], header: number): string[] {
   return lines.slice(header + 1, end);
 }
 
-/** A block that stands in the place of one with the very same body was renamed, even if no line of it is unique. */
+/** Pairs the bodies of two blocks that stand in the same place and differ only in their first line. */
 function pairRenamedBlocks(from: string[], to: string[], alignment: Alignment): void {
   for (const [start, end, toStart, toEnd] of unpaired(alignment, to.length)) {
     const firstFilled = (lines: string[], at: number, limit: number) =>
@@ -216,9 +218,9 @@ function pairRenamedBlocks(from: string[], to: string[], alignment: Alignment): 
   }
 }
 
-/** Two blocks that have a paired line inside are the same block, so the lines that close them are paired too. */
+/** Pairs the lines that close two blocks, when the blocks already have a paired line inside. */
 function pairClosers(from: string[], to: string[], alignment: Alignment): void {
-  /** The lines of a stretch that close a block which was opened above it. */
+  /** Finds the lines of a stretch that close a block which was opened above it. */
   function closersIn(lines: string[], start: number, end: number): number[] {
     let depth = Number.POSITIVE_INFINITY;
     return lines.slice(start, end).flatMap((line, offset) => {
@@ -234,7 +236,7 @@ function pairClosers(from: string[], to: string[], alignment: Alignment): void {
   }
 }
 
-/** The index, plus `offset`, of each item that occurs once. */
+/** Maps each item that occurs exactly once to its index plus `offset`. */
 function uniqueIn<T>(items: T[], offset: number): Map<T, number> {
   const indexes = new Map<T, number>();
   for (const [index, item] of items.entries()) indexes.set(item, indexes.has(item) ? -1 : index + offset);
@@ -242,7 +244,7 @@ function uniqueIn<T>(items: T[], offset: number): Map<T, number> {
   return indexes;
 }
 
-/** The longest selection of `pairs` whose partners rise. A partner of -1 is left out. */
+/** Finds the longest subsequence of `pairs` whose partners increase. A partner of -1 is left out. */
 function longestRise(pairs: [index: number, partner: number][]): [number, number][] {
   type Link = { pair: [number, number]; previous?: Link };
   const tails: Link[] = [];

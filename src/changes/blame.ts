@@ -1,4 +1,4 @@
-// From a line back through the recorded changes, to the one that wrote it.
+// Traces a line back through the recorded changes, to the one that wrote it.
 import { setImmediate as pause } from "node:timers/promises";
 import { Refusal } from "../protocol/errors.ts";
 import { counted } from "../protocol/wording.ts";
@@ -21,7 +21,7 @@ interface Line {
   index: number;
 }
 
-/** Line ends do not count here: converting them does not make a line anyone else's. */
+/** Finds the change that wrote line `number`. Line ends are ignored, so converting them does not change the author. */
 export async function authorOf(
   log: ChangeLog,
   file: string,
@@ -35,7 +35,7 @@ export async function authorOf(
   if (number > line.rows.length)
     throw new Refusal(`${file} has no line ${number}: it has ${counted(line.rows.length, "line")}.`);
 
-  /** Gives the same line in that version, if the version has it. */
+  /** Finds the same line in another version, if that version has it. */
   async function find({ rows: from, index }: Line, version: Version): Promise<Line | undefined> {
     await pause();
     const rows = rowsOfFile(readable(load(log.db, version)?.bytes ?? Buffer.alloc(0)));
@@ -43,7 +43,7 @@ export async function authorOf(
     return found < 0 ? undefined : { rows, index: found };
   }
 
-  /** A line that comes back, as with `git stash pop`, is not new. Gives it as it was before it was taken away. */
+  /** Finds a line as it was before a recent change removed it. A line that comes back, as from a stash, is not new. */
   async function findBeforeRemoval(added: Line, changes: Change[]): Promise<[Line, number] | undefined> {
     if (!added.rows[added.index]?.trim()) return undefined;
     for (let at = changes.length - 1; at >= Math.max(0, changes.length - MAX_LOOK_BACK); at--) {
@@ -57,7 +57,7 @@ export async function authorOf(
   let changes = log.ofPath(path);
   for (let change = changes.pop(); change; change = changes.pop()) {
     const then = await find(line, change.after);
-    // It was written later by someone else, or put back by them from an earlier change.
+    // This change did not produce the line: someone else wrote it later, or restored it from an earlier change.
     if (!then) continue;
     const earlier = await find(then, change.before);
     if (earlier) {

@@ -1,11 +1,11 @@
-// The stored record of who changed which file from what to what.
+// Stores the record of who changed which file from what to what.
 import { setImmediate as pause } from "node:timers/promises";
 import { isInside } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Database } from "../store/database.ts";
 import type { Version } from "./versions.ts";
 
-/** A turn for good. Its number is used again after a rewind; the `seq` of its prompt is not. */
+/** Identifies a turn permanently. A turn's number is used again after a rewind, but the `seq` of its prompt is not. */
 export interface TurnKey {
   session: string;
   turn: number;
@@ -13,35 +13,35 @@ export interface TurnKey {
 }
 
 export interface NewChange extends TurnKey {
-  /** Absolute, with the links in its folders resolved. */
+  /** The file's absolute path, with the links in its folders resolved. */
   path: string;
   before: Version;
   after: Version;
   /**
-   * `agent` and `revert`, the user's taking back of a hunk, add up to what the turn changed.
-   * `restore` and `merge` are kept so that they can be undone.
+   * `agent` changes and `revert` changes, by which the user took back a hunk, add up to what the turn changed.
+   * `restore` and `merge` changes are kept so that they can be undone.
    */
   kind: "agent" | "revert" | "restore" | "merge";
   at: number;
-  /** It may be another session's or the user's. */
+  /** True when the change may be another session's or the user's. */
   uncertain?: boolean;
-  /** It was found by comparing snapshots, so its author is a guess. */
+  /** True when the change was found by comparing snapshots, so its author is a guess. */
   inferred?: boolean;
   /** For a file that git ignores: the ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
   ignored?: string;
-  /** The modes of the folders around it that not everyone could enter, by how many levels above the file they are. */
+  /** The modes of the file's parent folders that not everyone could enter, by how many levels above it they are. */
   privateFolders?: Record<number, number>;
-  /** It was made in an editor's buffer, and reaches the disk only with the user's save. */
+  /** True when the change was made in an editor's buffer, and reaches the disk only when the user saves. */
   unsaved?: boolean;
-  /** The file that its lines came from, by a rename or merge. */
+  /** The file that this one's lines came from, by a rename or merge. */
   origin?: string;
-  /** The rewind, revert or merge that made it. */
+  /** The id of the rewind, revert or merge that made the change. */
   action?: number;
 }
 
 export interface Change extends NewChange {
   id: number;
-  /** A rewind found the file without this change, as when it is stashed. It may have come back since. */
+  /** True when a rewind found the file without this change, as when it is stashed. It may have come back since. */
   wasAbsent: boolean;
 }
 
@@ -78,22 +78,22 @@ export class ChangeLog {
     this.db.run("DELETE FROM changes WHERE id = ?", id);
   }
 
-  /** What the turns whose prompts have these numbers changed, less what was taken back. */
+  /** Lists the changes of the turns whose prompts' `seq` is in this range, except those that were taken back. */
   ofTurns(session: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Promise<Change[]> {
     return this.#many(`${OF_TURNS} AND undone_by IS NULL`, session, firstSeq, lastSeq);
   }
 
-  /** As `ofTurns`, with the changes that an earlier rewind found absent. */
+  /** Lists the changes that a rewind to `firstSeq` must take back, including any that an earlier one found absent. */
   toTakeBack(session: string, firstSeq = 0): Promise<Change[]> {
     return this.#many(`${OF_TURNS} AND ${MAY_STAND}`, session, firstSeq, Number.MAX_SAFE_INTEGER);
   }
 
-  /** As `ofTurns`, for one file. */
+  /** Lists one file's changes in the turns whose prompts' `seq` is in this range, except those taken back. */
   ofFile(session: string, path: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Change[] {
     return this.#where(`path = ? AND +${OF_TURNS} AND undone_by IS NULL`, path, session, firstSeq, lastSeq);
   }
 
-  /** Files in ignored folders are left out. */
+  /** Lists the files that a session's agent changed, except those in ignored folders. */
   pathsOf(session: string): string[] {
     const sql = `SELECT DISTINCT path FROM changes WHERE session = ? AND ${LISTED}`;
     return this.db.all<{ path: string }>(sql, session).map(({ path }) => path);
@@ -103,7 +103,7 @@ export class ChangeLog {
     return this.#where(`path = ? AND kind IN ('agent', 'merge') AND ${MAY_STAND}`, path);
   }
 
-  /** Also those that were taken back. */
+  /** Lists the agent's changes to a file in one turn, including those that were taken back. */
   ofFileInTurn(session: string, seq: number, path: string): Change[] {
     return this.#where("path = ? AND session = ? AND seq = ? AND kind = 'agent'", path, session, seq);
   }
@@ -112,20 +112,20 @@ export class ChangeLog {
     return this.#many("action = ? AND undone_by IS NULL", action);
   }
 
-  /** Records that `action` has taken these back. With `wasAbsent`, they were not in their file to begin with. */
+  /** Records that `action` took these changes back. `wasAbsent` says that their file no longer had them anyway. */
   markUndone(changes: Change[], action: number, wasAbsent: boolean): void {
     const sql = "UPDATE changes SET undone_by = ?, was_absent = ? WHERE id = ?";
     for (const { id } of changes) this.db.run(sql, action, Number(wasAbsent), id);
   }
 
-  /** What `action` took back counts again, but for the files in `except`. */
+  /** Makes the changes that `action` took back count again, except in the files listed in `except`. */
   reinstate(action: number, except: string[]): void {
     const sql = `UPDATE changes SET undone_by = NULL, was_absent = 0
       WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?))`;
     this.db.run(sql, action, JSON.stringify(except));
   }
 
-  /** A folder has moved, and what the session changed in it is now to be found there. */
+  /** Rewrites the paths of a session's changes and reads after a folder has moved. */
   relocate(session: string, from: string, to: string): void {
     const moved = (path: string) => (isInside(from, path) ? to + path.slice(from.length) : path);
     this.db.transaction(() => {
@@ -156,12 +156,12 @@ export class ChangeLog {
       .map(({ path, reason }) => ({ path: path || undefined, reason }));
   }
 
-  /** The gaps from the prompt `firstSeq` on, each with the `seq` of its turn. */
+  /** Lists the gaps from the prompt `firstSeq` on, each with the `seq` of its turn. */
   gapsSince(session: string, firstSeq: number): (Required<Gap> & { seq: number })[] {
     return this.db.all("SELECT seq, path, reason FROM gaps WHERE session = ? AND seq >= ?", session, firstSeq);
   }
 
-  /** The other sessions that changed a file which this one changed. */
+  /** Lists the other sessions that changed a file which this one changed too. */
   overlapping(session: string): string[] {
     const sql = `
       SELECT DISTINCT session FROM changes WHERE session != ? AND ${LISTED}
@@ -176,7 +176,7 @@ export class ChangeLog {
       .map(({ id, was_absent, change }) => Object.assign(JSON.parse(change), { id, wasAbsent: was_absent === 1 }));
   }
 
-  /** As `#where`, but lets other work in between. */
+  /** Loads changes as `#where` does, but in batches between which other work runs. */
   async #many(condition: string, ...values: (string | number)[]): Promise<Change[]> {
     const sql = `SELECT json_group_array(id) AS json FROM (SELECT id FROM changes WHERE ${condition} ORDER BY at, id)`;
     const [ids = []] = this.db.documents<number[]>(sql, ...values);

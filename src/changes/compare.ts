@@ -8,12 +8,12 @@ import type { ChangedFile } from "../protocol/blocks.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import { type Content, kindOf, LINK } from "./versions.ts";
 
-/** Past either, a file is summed up by its size until someone asks to see it. */
+/** A file past either of these limits is summed up by its size until someone asks to see it. */
 const LARGE_LINES = 10_000;
 export const LARGE_BYTES = 2 ** 20;
 
 export interface Pair {
-  /** Relative. It starts with `..` in another root, and such a pair cannot go in a patch. */
+  /** A relative path. In another root it starts with `..`, and such a pair cannot go in a patch. */
   path: string;
   before: Content;
   after: Content;
@@ -40,7 +40,7 @@ export async function compare(pairs: Pair[], wantPatch: boolean): Promise<{ file
   }
 }
 
-/** git takes no `..` in a tree. */
+/** Escapes a path's leading `..` parts, which git does not allow in a tree. */
 function inTree(path: string): string {
   return path.replace(/^(\.\.\/)+/, (ups) => ups.replaceAll("..", "\x01"));
 }

@@ -1,4 +1,4 @@
-// Reading and replacing the user's files, so that nothing but their bytes changes.
+// Reads and replaces the user's files, so that nothing but their bytes changes.
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
@@ -6,16 +6,16 @@ import { withTempFile } from "../platform/temp-files.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
 
-/** The path with every link resolved, also where its end does not exist yet. */
+/** Resolves every link in a path, even if the path's end does not exist yet. */
 export function realTarget(path: string): string {
-  // Looking first spares an exception, which costs ten times as much, for each of the many names that do not exist.
+  // Checking first avoids an exception, which costs ten times as much, for each of the many missing names.
   if (fs.statSync(path, { throwIfNoEntry: false })) return fs.realpathSync.native(path);
   const inRealFolder = join(realTarget(dirname(path)), basename(path));
   if (!fs.lstatSync(inRealFolder, { throwIfNoEntry: false })?.isSymbolicLink()) return inRealFolder;
   return realTarget(resolve(dirname(inRealFolder), fs.readlinkSync(inRealFolder)));
 }
 
-/** Null when there is no such file. */
+/** Reads a file, or returns null if there is none. It throws for anything but a regular file of editable size. */
 export function readExisting(path: string): Buffer | null {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   if (!stat) return null;
@@ -29,7 +29,7 @@ export function requireEditableSize(path: string, size: number): void {
     throw new Refusal(`${path} is over the limit of ${MAX_EDIT_BYTES / 2 ** 20} MB for edits.`);
 }
 
-/** In words, without the system call and the path. */
+/** Describes an error in words, without the system call and the path that Node's message has. */
 export function causeOf(error: unknown): string {
   const [code, words] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
   return code ? `${words} (${code})` : messageOf(error).replace(/\.$/, "");
@@ -41,7 +41,7 @@ export function sameBytes(a: Buffer | null, b: Buffer | null): boolean {
 
 /** Replaces the file if it still holds `expected`. Readers see the old bytes or the new, never a part. */
 export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer): void {
-  // A rename would get past a read-only mode.
+  // Write access is checked here, because the rename would replace even a read-only file.
   if (fs.existsSync(path)) fs.accessSync(path, fs.constants.W_OK);
   else fs.mkdirSync(dirname(path), { recursive: true });
   const requireUnchanged = () => {
@@ -50,7 +50,7 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
   overwriteFile(path, bytes, requireUnchanged, { flush: true });
 }
 
-/** Keeps the file's owner, mode and hard links. `check` runs at the last moment, and throws to leave the file alone. */
+/** Writes a file, keeping its owner, mode and hard links. `check` runs last, and may throw to leave the file alone. */
 export function overwriteFile(path: string, bytes: Buffer, check: () => void, { flush }: { flush: boolean }): void {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   withTempFile(path, (draft) => {
@@ -66,7 +66,9 @@ export function overwriteFile(path: string, bytes: Buffer, check: () => void, { 
   });
 }
 
-/** Makes an empty file with the same owner. False when we may not, so that no rename can stand in. */
+/**
+ * Creates an empty file with this owner. Returns false if we may not, in which case a rename would change the owner.
+ */
 function makeWithOwner({ uid, gid }: fs.Stats, path: string): boolean {
   try {
     fs.writeFileSync(path, "", { flag: "wx", mode: 0o600 });
@@ -78,7 +80,7 @@ function makeWithOwner({ uid, gid }: fs.Stats, path: string): boolean {
   }
 }
 
-/** In place, which keeps hard links. Never truncated first, so the old bytes fit again if the disk fills. */
+/** Writes in place, which keeps hard links. It never truncates first, so the old bytes fit again if the disk fills. */
 function overwriteInPlace(path: string, old: Buffer, bytes: Buffer): void {
   const put = (content: Buffer) => {
     fs.writeFileSync(path, content, { flag: "r+", flush: true });

@@ -1,4 +1,4 @@
-// Build output and dependencies are recorded file by file, but a diff or a preview gives each such folder one line.
+// Groups ignored files, so that a diff or preview gives a folder of build output or dependencies a single line.
 import { relative } from "node:path";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import type { Change } from "./change-log.ts";
@@ -6,7 +6,7 @@ import { sameVersion } from "./versions.ts";
 
 /** Up to this many files of one ignored folder are listed one by one. */
 const MAX_LISTED_IN_FOLDER = 3;
-/** The same, for new ignored files of one kind, such as `*.o`. */
+/** Up to this many new ignored files of one kind, such as `*.o`, are listed one by one. */
 const MAX_LISTED_OF_KIND = 10;
 
 export interface IgnoredGroup {
@@ -19,12 +19,12 @@ export function isSummedUp(label: string, files: number): boolean {
   return files > (label.endsWith("/") ? MAX_LISTED_IN_FOLDER : MAX_LISTED_OF_KIND);
 }
 
-/** The label as people are shown it. */
+/** Returns a group's label relative to `root`, as people are shown it. */
 export function labelIn(root: string, label: string): string {
   return `${relative(root, label)}${label.endsWith("/") ? "/" : ""}`;
 }
 
-/** Splits changes, which are by path, into those to list and those to sum up. */
+/** Splits the changed files into those to list one by one and the ignored groups to sum up. */
 export function groupIgnored(byPath: Map<string, Change[]>): { listed: Map<string, Change[]>; groups: IgnoredGroup[] } {
   const candidates = new Map<string, IgnoredGroup>();
   for (const [path, changes] of byPath) {
@@ -40,13 +40,13 @@ export function groupIgnored(byPath: Map<string, Change[]>): { listed: Map<strin
   return { listed, groups };
 }
 
-/** Such as `12 ignored files: 10 added, 2 deleted`. */
+/** Sums up a group in words such as `12 ignored files: 10 added, 2 deleted`. */
 export function describeCounts(statuses: string[]): string {
   const counts = [...Map.groupBy(statuses, (status) => status)].map(([status, { length }]) => `${length} ${status}`);
   return `${statuses.length} ignored files${counts.length > 1 ? `: ${counts.sort().join(", ")}` : ""}`;
 }
 
-/** The group as one row among the changed files. `path` is its label, made relative. */
+/** Returns a group as one row among the changed files. `path` is its label, made relative. */
 export function rowOf(path: string, { files }: IgnoredGroup): ChangedFile {
   const statuses = files.map(({ status }) => status);
   return {

@@ -9,25 +9,27 @@ const REPLACEMENT = "\uFFFD";
 const FOREIGN_BYTES_AT_RISK =
   "The file is not UTF-8, and this change could destroy some of its characters. Change less at once, or use a command.";
 
-/** A well-formed UTF-8 sequence, in a string that holds one byte a character. */
+/** Matches a well-formed UTF-8 sequence, in a string that has one character for each byte. */
 const SEQUENCE =
   "[^\\x80-\\xff]|[\\xc2-\\xdf][\\x80-\\xbf]|(?:\\xe0[\\xa0-\\xbf]|\\xed[\\x80-\\x9f]|[\\xe1-\\xec\\xee\\xef][\\x80-\\xbf])[\\x80-\\xbf]" +
   "|(?:\\xf0[\\x90-\\xbf]|[\\xf1-\\xf3][\\x80-\\xbf]|\\xf4[\\x80-\\x8f])[\\x80-\\xbf]{2}";
 const SEQUENCE_OR_FOREIGN_RUN = new RegExp(`${SEQUENCE}|(?:(?!${SEQUENCE}).)+`, "gs");
 
 interface Row {
-  /** One byte a character, without the line end. */
+  /** The line's bytes as one character each, without the line end. */
   raw: string;
   text: string;
   end: string;
 }
 
-/** A file as people read it: LF line ends and no BOM. */
+/** Decodes a file as people read it, with LF line ends and no BOM. */
 export function readable(bytes: Buffer): string {
   return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
 }
 
-/** `original`, changed just enough to read as `text`. */
+/**
+ * Returns `original`, changed just enough to read as `text`. It throws if that could destroy bytes that are not UTF-8.
+ */
 export function graft(original: Buffer, text: string): Buffer {
   const hasBom = original.subarray(0, BOM.length).equals(BOM);
   const before = rowsOf(original.subarray(hasBom ? BOM.length : 0));
@@ -71,7 +73,10 @@ function rowsOf(bytes: Buffer): Row[] {
   });
 }
 
-/** The raw form of `added`. Foreign bytes read as U+FFFD, and return wherever that was left standing. */
+/**
+ * Returns the bytes of the `added` rows. Bytes that are not UTF-8 read as U+FFFD, and are restored wherever that
+ * stayed.
+ */
 function keepForeignBytes(removed: Row[], added: Row[]): string[] {
   const units = (rows: Row[], pattern: RegExp, field: "raw" | "text") => joined(rows, field).match(pattern) ?? [];
   const before = units(removed, SEQUENCE_OR_FOREIGN_RUN, "raw").map((raw) => ({ raw, text: decode(raw) }));

@@ -1,4 +1,4 @@
-// Comparing files line by line, byte for byte.
+// Compares files line by line and byte for byte.
 
 import { diffArrays } from "diff";
 import { endedLines } from "../transcript/lines.ts";
@@ -11,29 +11,31 @@ export interface Run<T> {
   same: boolean;
 }
 
-/** Lines with their ends, one byte a character. */
+/** Splits bytes into lines that keep their ends, with one character for each byte. */
 export function linesOf(bytes: Buffer | undefined): string[] {
   return endedLines(bytes?.toString("latin1") ?? "");
 }
 
-/** Lines without their ends. As in an editor's buffer, an empty text has one. */
+/** Splits text into lines without their ends. As in an editor's buffer, an empty text has one line. */
 export function rowsOf(text: string): string[] {
   return text.replace(/\n$/, "").split("\n");
 }
 
-/** As `rowsOf`, but an empty file has none. */
+/** Splits text into lines without their ends. An empty text has none. */
 export function rowsOfFile(text: string): string[] {
   return text ? rowsOf(text) : [];
 }
 
-/** A line that once was the last gets an end when another now follows it. */
+/** Joins lines into bytes, adding a line end to any that used to be the last and no longer is. */
 export function joinLines(lines: string[]): Buffer {
   const end = lines[0]?.endsWith("\r\n") ? "\r\n" : "\n";
   const ended = lines.map((line, index) => (line.endsWith("\n") || index === lines.length - 1 ? line : line + end));
   return Buffer.from(ended.join(""), "latin1");
 }
 
-/** Alternating runs of equal and unequal items. When comparing takes too long, all between the equal ends is unequal. */
+/**
+ * Diffs two lists into alternating runs of equal and unequal items. On a timeout, the whole middle counts as unequal.
+ */
 export function runs<T>(before: T[], after: T[], textOf: (item: T) => string = String): Run<T>[] {
   const [old, fresh] = [before.map(textOf), after.map(textOf)];
   const shortest = Math.min(old.length, fresh.length);
@@ -63,7 +65,7 @@ export function runs<T>(before: T[], after: T[], textOf: (item: T) => string = S
   return result;
 }
 
-/** Where line `index` of `from` is in `to`, from 0. When it is not `kept`, the place where it was. */
+/** Finds where line `index` of `from` is in `to`, counting from 0. If it is not `kept`, that is where it used to be. */
 export function followLine(from: string[], to: string[], index: number): { index: number; kept: boolean } {
   let [atFrom, atTo] = [0, 0];
   for (const { removed, added, same } of runs(from, to)) {

@@ -1,4 +1,4 @@
-// Three-way merge of bytes, by git.
+// Merges three versions of a file's bytes, using git.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -17,7 +17,7 @@ export function hasConflictMarkers(bytes: Buffer): boolean {
 }
 
 interface Merged {
-  /** Unless `clean`, they have conflict markers. */
+  /** The merged bytes, which have conflict markers unless `clean`. */
   bytes: Buffer;
   clean: boolean;
 }
@@ -42,7 +42,7 @@ function resultOf(status: number | null, bytes: Buffer): Merged {
   return { bytes, clean: status === 0 };
 }
 
-/** Both changes of `base` together. */
+/** Merges the changes from `base` to `ours` and to `theirs`, blocking until git is done. */
 export function merge(base: Buffer, ours: Buffer, theirs: Buffer, label: string = ON_DISK): Merged {
   const { args, options, remove } = prepareMerge(base, ours, theirs, label);
   const { error, status, stdout } = spawnSync("git", args, { ...options, maxBuffer: 2 ** 30 });
@@ -51,7 +51,7 @@ export function merge(base: Buffer, ours: Buffer, theirs: Buffer, label: string 
   return resultOf(status, stdout);
 }
 
-/** As `merge`, but other work goes on meanwhile. */
+/** Merges like `merge`, but without blocking. */
 export async function mergeInBackground(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Merged> {
   const { args, options, remove } = prepareMerge(base, ours, theirs, ON_DISK);
   const child = spawn("git", args, { ...options, stdio: ["ignore", "pipe", "ignore"] });
@@ -59,7 +59,7 @@ export async function mergeInBackground(base: Buffer, ours: Buffer, theirs: Buff
   return resultOf(status, bytes);
 }
 
-/** For a buffer, in which the user's line and the agent's are often neighbours: git takes that for a conflict. */
+/** Merges a change into a buffer's unsaved text. Unlike git, it accepts changes on neighbouring lines. */
 export function mergeTexts(base: string, unsaved: string, changed: string): { text: string; clean: boolean } {
   if (base === unsaved || changed === unsaved) return { text: changed, clean: true };
   const content = (text: string) => ({ bytes: Buffer.from(text), mode: PLAIN });

@@ -1,5 +1,5 @@
-// The files that an agent has said it will write and that would otherwise be missed: those outside the project, and
-// under snapshots also the ignored ones.
+// Records the files that an agent has said it will write and that would otherwise be missed: those outside the project,
+// and under snapshots also the ignored ones.
 import { log } from "../platform/log.ts";
 import type { ChangeLog, NewChange, TurnKey } from "./change-log.ts";
 import { keep, onDisk } from "./versions.ts";
@@ -28,7 +28,7 @@ export class NamedFiles {
     }
   }
 
-  /** What that call, or without one all of the session's, has made of them. */
+  /** Stops following the files of `call`, or of all the session's calls, and returns how they have changed. */
   take(session: string, call?: string): NewChange[] {
     const taken = this.#expected.filter((each) => each.change.session === session && (call ?? each.call) === each.call);
     this.#expected = this.#expected.filter((each) => !taken.includes(each));
@@ -43,7 +43,7 @@ export class NamedFiles {
     });
   }
 
-  /** Records and returns those that no snapshot has accounted for. */
+  /** Records and returns those of the changes that no snapshot has already accounted for. */
   record(changes: NewChange[]): NewChange[] {
     const unseen = changes.filter(
       ({ path, session, at }) => !this.#log.ofPath(path).some((other) => other.session === session && other.at >= at),

@@ -1,4 +1,4 @@
-// What some changes of one file add up to, with everything that happened between and after them left in.
+// Works out what some changes of one file add up to, leaving in everything that happened between and after them.
 import { undoLines } from "./undo-lines.ts";
 import { type Content, isText, kindOf, sameContent } from "./versions.ts";
 
@@ -28,8 +28,8 @@ export function takeBack(steps: Step[], now: Content): Reversal {
 }
 
 /**
- * The two sides of a diff that shows `steps` and nothing else. `steps` is not empty. The last step's result lacks an
- * earlier step that was stashed at that time, and `now` tells whether that one has come back since.
+ * Returns the two sides of a diff that shows `steps` and nothing else. `steps` must not be empty. The last step's
+ * result lacks any earlier step that was stashed at the time, and `now` tells whether that one has come back since.
  */
 export function netChange(steps: Step[], now: () => Content): Step {
   let before = (steps.at(-1) as Step).after;

@@ -1,4 +1,4 @@
-// An edit between the agent's proposal and the disk.
+// Holds an edit while it is reviewed: what the agent proposed, and what would be written now.
 
 import { isUtf8 } from "node:buffer";
 import type { EditProposal } from "../agents/agent.ts";
@@ -16,15 +16,15 @@ export class ProposedEdit {
   /** The path as people are shown it: relative to the project when inside it. */
   readonly name: string;
   base: Buffer | null;
-  /** What the agent changed a part of. Absent when it wrote the whole file. */
+  /** The bytes that the agent changed a part of. It is absent when the agent wrote the whole file. */
   readonly edited: Buffer | undefined;
-  /** What the agent asked for. */
+  /** The file's bytes as the agent asked for them. */
   readonly proposed: Buffer;
-  /** What would be written: the same, unless the user revised it. */
+  /** The bytes that would be written. They equal `proposed` unless the user revised the edit or it met a conflict. */
   result: Buffer;
-  /** Goes up with each change of `base` or `result`. */
+  /** A revision counter, which goes up with each change of `base` or `result`. */
   #basis = 0;
-  /** Who revised it last, and the basis that they began from. Their own revisions never outdate them. */
+  /** Who revised the edit last, and the basis that they began from. Their own revisions never outdate them. */
   #reviser: { by: object; basis: number } | undefined;
   #rebased = false;
 
@@ -55,7 +55,7 @@ export class ProposedEdit {
     return this.#rebased && hasConflictMarkers(this.result);
   }
 
-  /** Goes on from what the file holds now, for the user to resolve the conflict in the proposal. */
+  /** Restarts from what the file holds now, with conflict markers in the proposal for the user to resolve. */
   rebase({ current, marked }: Conflict): void {
     this.base = current;
     this.result = marked;
@@ -72,7 +72,7 @@ export class ProposedEdit {
     requireEditableSize(this.name, Buffer.byteLength(text));
     if (text === readable(this.result)) return;
     if (!this.#rebased && text === readable(this.proposed)) this.result = this.proposed;
-    // From the base, so that a line which the user put back gets its own bytes back.
+    // The text is applied to the base, so that a line which the user put back gets its original bytes back.
     else this.result = graft(this.base?.length ? this.base : this.proposed, text);
     this.#reviser = { by, basis };
     this.#basis++;

@@ -6,11 +6,11 @@ import { keptCopiesDir, snapshotsDir } from "../platform/paths.ts";
 import { deleteUnusedContents } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
 
-/** Returns whether any was that old. */
+/** Deletes the changes that are older than `cutoff`, and returns whether any was that old. */
 export function pruneChanges(db: Database, cutoff: number, days: number): boolean {
   if (!db.get("SELECT 1 FROM changes WHERE at < ? LIMIT 1", cutoff)) return false;
   db.transaction(() => {
-    // Whole turns, so that none is ever half reversible.
+    // Only whole turns are pruned, so that none is ever half reversible.
     const old =
       "SELECT session, seq FROM changes WHERE kind IN ('agent', 'revert') GROUP BY session, seq HAVING max(at) < ?";
     const reason = `changes older than ${days} days were pruned`;
@@ -22,7 +22,7 @@ export function pruneChanges(db: Database, cutoff: number, days: number): boolea
   return true;
 }
 
-/** The copies of files that nothing refers to any more. */
+/** Deletes the stored copies of files that nothing refers to any more. */
 export function pruneContents(db: Database): void {
   deleteUnusedContents(
     db,

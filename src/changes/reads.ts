@@ -1,11 +1,11 @@
-// What each agent last knew a file to hold, so that a whole-file write cannot drop a change that it never saw.
+// Remembers what each agent last knew a file to hold, so that a whole-file write cannot drop a change it never saw.
 import { Refusal } from "../protocol/errors.ts";
 import type { ChangeLog } from "./change-log.ts";
 import { readExisting, realTarget } from "./files.ts";
 import { hashOf } from "./versions.ts";
 
 const FORGOTTEN = "";
-/** After a file's path, where no other file can be. */
+/** This suffix on a file's path keys the unsaved text that a mention gave. No real file can have such a path. */
 const MENTIONED = "/mentioned";
 
 export class Reads {
@@ -15,7 +15,7 @@ export class Reads {
     this.#log = changeLog;
   }
 
-  /** With `unsaved`, that is what it was given in place of the file. */
+  /** Notes that the agent has read a file, or was given the text `unsaved` in its place. */
   read(session: string, path: string, unsaved?: string): void {
     try {
       const real = realTarget(path);
@@ -26,7 +26,9 @@ export class Reads {
     }
   }
 
-  /** A mention may yet be taken out of the queue, so it never replaces what the agent is known to have read. */
+  /**
+   * Notes a mention. It may yet be taken out of the queue, so it never replaces what the agent is known to have read.
+   */
   mentioned(session: string, path: string, unsaved?: string): void {
     if (this.#known(session, realTarget(path)) === undefined) this.read(session, path, unsaved);
     else if (unsaved !== undefined) this.#knows(session, realTarget(path) + MENTIONED, hashOf(Buffer.from(unsaved)));
@@ -36,23 +38,23 @@ export class Reads {
     this.#log.db.run("INSERT OR REPLACE INTO reads VALUES (?, ?, ?)", session, path, hash);
   }
 
-  /** An agent knows the result of its own change, unless it was out of date already. */
+  /** Notes that the agent knows the result of its own change, unless its knowledge was already out of date. */
   follow(session: string, path: string, before: string | undefined, after: string): void {
     const known = this.#known(session, path);
     if (before === undefined || known === before) this.#knows(session, path, after);
   }
 
-  /** After a rewind, the model may no longer remember what it read. */
+  /** Marks all the session's reads as stale, because after a rewind the model may no longer remember them. */
   outdate(session: string): void {
     this.#log.db.run("UPDATE reads SET hash = ? WHERE session = ?", FORGOTTEN, session);
   }
 
-  /** In a read, or perhaps in a mention. */
+  /** Whether the agent was given this unsaved text by a read, or may have been by a mention. */
   hasSeen(session: string, path: string, unsaved: Buffer): boolean {
     return [path, path + MENTIONED].some((key) => this.#known(session, key) === hashOf(unsaved));
   }
 
-  /** Throws what the model is told when it must not replace `current`. */
+  /** Throws a message for the model if replacing `current` would drop changes that it has not seen. */
   requireFresh(session: string, path: string, name: string, current: Buffer): void {
     const [known, hash] = [this.#known(session, path), hashOf(current)];
     if (known === hash) return;

@@ -1,4 +1,4 @@
-// What a session, or one of its turns, changed.
+// Works out what a session, or one of its turns, changed.
 import { orNothing } from "../platform/disk.ts";
 import { isInside, relativeTo, tempDir } from "../platform/paths.ts";
 import { inSlices } from "../platform/slices.ts";
@@ -20,7 +20,7 @@ import { onDisk, sameContent } from "./versions.ts";
 const MAX_RECEIPT_FILES = 20;
 const MAX_RECEIPT_GAPS = 5;
 
-/** The `seq` of a turn's prompt. */
+/** Returns the `seq` of a turn's prompt, and throws if there is no such turn. */
 export function seqOfTurn({ history }: Session, turn: number): number {
   const prompt = history.promptOf(turn);
   if (!prompt) throw new Refusal(`There is no turn ${turn}: the session has ${counted(history.turns, "turn")}.`);
@@ -40,7 +40,7 @@ export interface SessionChanges {
   uncaptured: Gap[];
 }
 
-/** With `seq`, of that turn alone. */
+/** Returns each changed file's text before and after the session, or with `seq` that one turn. */
 export async function sessionPairs(log: ChangeLog, session: Session, seq?: number): Promise<SessionChanges> {
   const temp = realTarget(tempDir());
   const changes = (await log.ofTurns(session.id, seq, seq)).filter(({ path }) => !isInside(temp, path));
@@ -64,12 +64,12 @@ export async function sessionPairs(log: ChangeLog, session: Session, seq?: numbe
   };
 }
 
-/** The rows of a list of changed files. */
+/** Returns the rows of a list of changed files. */
 export async function changedFiles({ pairs, groups }: SessionChanges): Promise<ChangedFile[]> {
   return [...(await compare(pairs, false)).files, ...groups.map(({ row }) => row)];
 }
 
-/** Of the turn that is ending. */
+/** Sums up what the turn that is ending has changed, or returns undefined if it changed nothing. */
 export async function receiptOf(log: ChangeLog, session: Session): Promise<Receipt | undefined> {
   const changes = await sessionPairs(log, session, currentTurn(session).seq);
   const { uncaptured } = changes;

@@ -1,4 +1,4 @@
-// The turn that a session's changes count towards, and the folders in which they are recorded.
+// Finds the turn that a session's changes are attributed to, and the folders in which they are recorded.
 import { isInside } from "../platform/paths.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
@@ -10,7 +10,9 @@ export function currentTurn(session: Session): TurnKey {
   return { session: session.id, turn: history.turns, seq: history.promptOf(history.turns)?.seq ?? 0 };
 }
 
-/** The root is fixed at first use, so that a session's paths keep their meaning when a repository comes or goes. */
+/**
+ * Returns the folder that a session's paths are relative to. It is fixed at first use, in case a repository appears.
+ */
 export async function rootOf(session: Session): Promise<string> {
   const { cwd, rootless } = session.record;
   const root = session.record.root ?? (rootless ? cwd : await projectRoot(cwd));
@@ -18,7 +20,7 @@ export async function rootOf(session: Session): Promise<string> {
   return root;
 }
 
-/** None of them is inside another, where its changes would be recorded twice. */
+/** Lists the folders in which changes are recorded. None is inside another, which would record its changes twice. */
 export async function recordedFolders(session: Session): Promise<string[]> {
   const folders = [...new Set([await rootOf(session), ...availableFolders(session.record).slice(1)])];
   return folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));

@@ -8,7 +8,7 @@ export interface StoredStep {
   after: Version;
 }
 
-/** Changes with nobody else's in between become one step, so the versions between them are never loaded. */
+/** Loads changes as steps. Consecutive changes with nobody else's between them are joined, to load fewer versions. */
 export function stepsOf(db: Database, changes: StoredStep[]): Step[] {
   const joined: StoredStep[] = [];
   for (const { before, after } of changes) {

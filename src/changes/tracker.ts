@@ -1,5 +1,5 @@
-// Knows every change: the edits that we write ourselves, and what agents' processes do. Those are observed where the
-// system allows it, and otherwise inferred from snapshots.
+// Records every change: the edits that we write ourselves, and what agents' processes do. The latter are observed where
+// the system allows it, and otherwise inferred from snapshots.
 import { EventEmitter } from "node:events";
 import { type AgentProcess, type ProcessOptions, spawnDirectly } from "../agents/process.ts";
 import { readConfig } from "../platform/config.ts";
@@ -25,7 +25,7 @@ import type { CanWrite } from "./snapshots/watched-tree.ts";
 import { UnobservedCommands } from "./unobserved-commands.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
 
-/** Why no agent can be observed, as far as that is known without trying. */
+/** Returns the reason why no agent can be observed here, if one is known without trying. */
 export function obstacleToObserving(): string | undefined {
   if (process.platform !== "linux") return "only Linux lets us observe writes";
   return readConfig().recording.observe ? undefined : "recording.observe is false in the config";
@@ -83,7 +83,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     return "refused" in launched ? spawnDirectly(words, options) : launched;
   }
 
-  /** The words to put ahead of a command that must not run under the filter of an agent that still does. */
+  /** Returns the arguments to put before a command so that it leaves the filter, once the session has given that up. */
   escapeFor(session: Session): string[] {
     return this.#observed.has(session) && session.record.observerObstacle ? [unobservedCommand] : [];
   }
@@ -94,13 +94,15 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     return receiptOf(this.log, session);
   }
 
-  /** For the turn of an agent that may act without asking. Resolves once what it does can be told. */
+  /** Resolves once the turn's changes will be recorded, for an agent that may act without asking. */
   async prepareRecording(session: Session): Promise<void> {
     await this.settled(session);
     if (!this.#observed.has(session)) await this.#inferences.open(session);
   }
 
-  /** Resolves once the call may run. The `files` that it names are followed also outside the project. */
+  /**
+   * Starts recording a call, and resolves once it may run. The `files` it names are followed even outside the project.
+   */
   async callStarts(
     session: Session,
     call: string,
@@ -133,7 +135,10 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     this.#inferences.announce(session, call, false);
   }
 
-  /** Without `call`, all of the session's have ended. One that is `unrun` has changed nothing. Never rejects. */
+  /**
+   * Records what a call changed, or without one all the session's calls. An `unrun` call changed nothing. Never
+   * rejects.
+   */
   callEnded(session: Session, call?: string, unrun?: "unrun"): Promise<unknown> {
     const changed = this.#named.take(session.id, call);
     const named = changed.map(({ path }) => path);
@@ -177,13 +182,16 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     this.#inferences.waitsForUser(session);
   }
 
-  /** We wrote these files ourselves. */
+  /** Reports files that the daemon wrote itself, so that no running command is blamed and clients are told. */
   wrote(session: string | undefined, writes: { path: string; before: Version; after: Version }[]): void {
     for (const { path, before, after } of writes) this.#inferences.sight(path, { before, after, at: Date.now() });
     if (writes.length > 0) this.emit("changed", { session, paths: writes.map(({ path }) => path) });
   }
 
-  /** `modifiedAt` is the file's time of modification, in milliseconds, when the editor read it. */
+  /**
+   * Notes an editor's save or read, so that it is not blamed on a command. `modifiedAt` is the file's mtime then, in
+   * ms.
+   */
   editorTouched(file: string, wrote: boolean, modifiedAt?: number): void {
     const path = realTarget(file);
     if (!this.#inferences.isWatching(path)) return;
@@ -220,7 +228,9 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     if (isNew && recording.reason) session.addNotice("info", describeRecording(recording));
   }
 
-  /** The agent's next process starts with no filter. Until then, the commands that we wrap leave the filter. */
+  /**
+   * Switches a session to snapshots. Its next agent has no filter, and until then the commands that we wrap leave it.
+   */
   #stopObserving(session: Session, reason: string): void {
     if (session.record.observerObstacle) return;
     session.tellModel(

@@ -22,7 +22,7 @@ interface Three<T> {
 }
 
 interface Undone {
-  /** Unless `clean`, this is good enough for showing a diff, but must not be written. */
+  /** The resulting lines. Unless `clean`, they are good enough for showing a diff, but must not be written. */
   lines: string[];
   clean: boolean;
 }
@@ -39,7 +39,7 @@ interface Region extends Three<string[]> {
   toNow: Alignment;
   above: string | undefined;
   below: string | undefined;
-  /** Every line of the file now, in which a block that has left this region may have been put elsewhere. */
+  /** Every line of the file now, to check whether a block that left this region was moved elsewhere. */
   wholeNow: string[];
 }
 
@@ -79,7 +79,7 @@ export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; cl
   return { bytes: Buffer.from(ended, "latin1"), clean };
 }
 
-/** A shortcut for a long file in which our change, with a wide margin around it, still stands exactly once as it was. */
+/** Undoes quickly in a long file where our change, with a wide margin around it, still stands intact exactly once. */
 function undoInPlace({ before, after, now }: Three<Buffer | undefined>): Buffer | undefined {
   if (!before || !after || !now || now.length < LONG_FILE_BYTES) return undefined;
   const most = Math.min(before.length, after.length);
@@ -98,14 +98,16 @@ function undoInPlace({ before, after, now }: Three<Buffer | undefined>): Buffer 
   return Buffer.concat([now.subarray(0, at), old, now.subarray(at + ours.length)]);
 }
 
-/** A last line stays the same line when another is added below it. */
+/** Gives the last line a line end, so that it still compares equal when another is added below it. */
 function withLastLineEnded(lines: string[]): string[] {
   const last = lines.at(-1);
   if (last === undefined || last.endsWith("\n")) return lines;
   return lines.with(-1, last + (lines[0]?.endsWith("\r\n") ? "\r\n" : "\n"));
 }
 
-/** An alignment sees a move as a deletion and an addition, so the result could keep, drop or double a moved line. */
+/**
+ * Detects a moved line. An alignment sees a deletion and an addition, so the result could wrongly keep or double it.
+ */
 function hasMovedLines({ before, after, now }: Three<Outline>, result: Outline): boolean {
   const [inBefore, inAfter, inNow, inResult] = [before, after, now, result].map(({ keys }) => {
     const counts = new Map<number, number>();
@@ -120,7 +122,7 @@ function hasMovedLines({ before, after, now }: Three<Outline>, result: Outline):
   });
 }
 
-/** The last check: the result must not have a stray or missing `}` that no version accounts for. */
+/** Whether the result has a stray or missing `}` that none of the versions accounts for. */
 function breaksBlocks({ before, after, now }: Three<Outline>, result: Outline): boolean {
   const closesAll = before.unclosedBlocks + now.unclosedBlocks === 0;
   const allowed = now.strayClosers + Math.max(0, before.strayClosers - after.strayClosers);
@@ -171,7 +173,7 @@ function undoAligned({ before, after, now }: Three<Outline>, toBefore: Alignment
   return { lines: pieces.flat(), clean };
 }
 
-/** A blank line between two blocks may go with the one above or the one below, so both readings are tried. */
+/** Undoes our change in one region. A blank line may go with the block above or below, so both readings are tried. */
 function undoRegion(region: Region): Undone {
   const { before, after, now } = region;
   if (isSame(after, now) || isSame(before, now)) return { lines: before, clean: true };
@@ -247,7 +249,7 @@ function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, to
   return { lines: [...kept.flat(), ...withoutOurs(threads.slice(at))], clean };
 }
 
-/** The others replaced `gap`, which is all between two lines that they kept, by `added`. */
+/** Resolves one change by others, who replaced `gap`, which is everything between two kept lines, with `added`. */
 function theirChange(
   gap: Thread[],
   added: string[],
@@ -261,7 +263,7 @@ function theirChange(
   if (added.length === 0) {
     const depth = depthOf(gap.map(({ text }) => text));
     const header = gap.find(({ text }) => !isBlank(text));
-    // They deleted the whole block in which we changed lines, so those lines are gone either way.
+    // If others deleted the whole block in which we changed lines, those lines are gone either way.
     const isWholeBlock = header && !header.ours && !isCloser(header.text) && indentOf(header.text) === depth;
     const endsBlock = isCloser(gap.findLast(({ text }) => indentOf(text) === depth && !isBlank(text))?.text ?? "");
     const isInside = removed.length > 0 && !removed.every(isBlank) && depthOf(removed) > depth;
@@ -271,7 +273,7 @@ function theirChange(
     return { lines: removed, clean: !(isEnclosed && !isBetweenBlocks) && !(removed.length > 0 && replacesOurs) };
   }
 
-  // They may have put back some or all of what we had removed.
+  // Others may have put back some or all of what we had removed.
   const differences = runs(removed, added).filter(({ same }) => !same);
   const isPartOfBlock = startsBlock(removed) && !added.every(isBlank) && !startsBlock(added);
   if (!isPartOfBlock && differences.every((run) => run.added.length === 0))
@@ -300,7 +302,7 @@ function startsBlock(lines: string[]): boolean {
   return filled.some((line) => indentOf(line) > indentOf(filled[0] as string));
 }
 
-/** The least indentation. */
+/** Returns the least indentation among the lines that are not blank. */
 function depthOf(lines: string[]): number {
   return lines.reduce((least, line) => (isBlank(line) ? least : Math.min(least, indentOf(line))), Infinity);
 }

@@ -31,7 +31,10 @@ export class UnobservedCommands {
     this.#activityOf(session).calls.set(call, canWrite);
   }
 
-  /** Once no call runs, the user is likely to be editing, so what a command that goes on seems to change is uncertain. */
+  /**
+   * Notes a call's end. What a command changes after the last call is uncertain, since the user is likely to be
+   * editing.
+   */
   async callEnded(session: Session, call?: string): Promise<void> {
     const { calls, commands } = this.#activityOf(session);
     if (call === undefined) {

@@ -1,4 +1,4 @@
-// A version of a file: its bytes, kept in the store by hash, and its mode. Null stands for no file.
+// Stores, loads and restores versions of files. A version is a hash of the bytes and a mode; null means no file.
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
@@ -17,7 +17,7 @@ export type Version = { hash: string; mode: number } | null;
 /** A version with its bytes at hand. A link's bytes are its target. */
 export type Content = { bytes: Buffer; mode: number } | null;
 
-/** The mode as git knows it. Finer permissions are kept, but are no change. */
+/** Reduces a mode to what git records: link, executable or plain. Other permissions do not count as a change. */
 export function kindOf(mode: number): number {
   if ((mode & fs.constants.S_IFMT) === LINK) return LINK;
   return mode & 0o100 ? EXECUTABLE : PLAIN;
@@ -56,7 +56,7 @@ export function load(db: Database, version: Version): Content {
   return { bytes, mode: version.mode };
 }
 
-/** What is at `path` itself: no link is followed. Throws for what we cannot hold a copy of. */
+/** Reads what is at `path` itself, following no link. It throws for anything that we cannot hold a copy of. */
 export function onDisk(path: string): Content {
   const folder = dirname(path);
   if (realTarget(folder) !== folder) throw new Refusal(`${folder} has become a link`);
@@ -66,7 +66,7 @@ export function onDisk(path: string): Content {
   return bytes && { bytes, mode: stat.mode };
 }
 
-/** The file no longer holds what a write was planned from. */
+/** Thrown when a file no longer holds what a write was planned from. */
 export class ChangedMeanwhile extends Refusal {
   constructor() {
     super("it changed just now");
@@ -82,7 +82,7 @@ export function putOnDisk(path: string, expected: Content, wanted: Content): voi
     if (!sameContent(onDisk(path), expected)) throw new ChangedMeanwhile();
   };
   const found = onDisk(path);
-  // Writing another hard link of the file has done the work already.
+  // The file may already be right, because another hard link to it has just been written.
   if (wanted && sameContent(found, wanted)) return;
   if (!sameContent(found, expected)) throw new ChangedMeanwhile();
   if (!wanted) {

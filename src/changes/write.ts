@@ -1,4 +1,4 @@
-// The one function that writes an agent's edit.
+// Writes an agent's edit to the disk. No other code does.
 import { statSync } from "node:fs";
 import { Refusal } from "../protocol/errors.ts";
 import type { NewChange, TurnKey } from "./change-log.ts";
@@ -8,7 +8,7 @@ import type { Tracker } from "./tracker.ts";
 import { keep, PLAIN } from "./versions.ts";
 
 export interface Edit {
-  /** With links resolved, as it was shown to the user. */
+  /** The file's path with links resolved, as it was shown to the user. */
   path: string;
   /** The bytes that the edit was made from; null for a new file. */
   base: Buffer | null;
@@ -18,14 +18,14 @@ export interface Edit {
 export interface Landed {
   before: Buffer | null;
   after: Buffer;
-  /** The file had changed since `base`, and now holds both changes. */
+  /** True when the file had changed since `base`, and now holds both changes. */
   merged: boolean;
 }
 
-/** The file has since changed in the same lines. */
+/** Thrown when the file has changed in the same lines since the edit was made. */
 export class Conflict extends Refusal {
   readonly current: Buffer;
-  /** Both changes, with conflict markers. */
+  /** The file with both changes, and conflict markers between them. */
   readonly marked: Buffer;
 
   constructor(current: Buffer, marked: Buffer) {

@@ -1,4 +1,4 @@
-// Runs agents under observers, and keeps the store up with their spools, also with those that a killed daemon left.
+// Runs agents under observers, and moves their spools into the store, including spools that a killed daemon left.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,17 +15,17 @@ import { ScopeReader } from "./scope.ts";
 import { SpoolIntake } from "./spool-intake.ts";
 
 const RETRY_MS = 1000;
-/** An observer ends this soon after the last of its processes. */
+/** An observer ends within this long of the last of its processes. */
 const ORPHAN_GRACE_MS = 1000;
 
 export interface ObservationListener {
   recorded(session: string, changes: NewChange[]): void;
-  /** The command waits until this resolves. */
+  /** Called when a command that leaves the observer's filter starts or ends. The command waits until this resolves. */
   unobserved(session: Session, command: string, stage: "starts" | "ended"): Promise<void>;
   obstructed(session: Session, reason: string): void;
 }
 
-/** One observer's spool. It has no `observer` when an earlier daemon started that. */
+/** One observer's spool. `observer` is absent if an earlier daemon started it. */
 interface Spool {
   session: string;
   intake: SpoolIntake;
@@ -57,7 +57,9 @@ export class Observations {
     }
   }
 
-  /** Resolves with the reason instead where this system does not allow observation. The agent has not run then. */
+  /**
+   * Starts an agent under an observer. If this system does not allow that, it resolves with why, and nothing has run.
+   */
   async launch(
     session: Session,
     words: [string, ...string[]],
@@ -87,7 +89,7 @@ export class Observations {
     }
   }
 
-  /** Resolves once the observers know the turn, and today's ignore rules. */
+  /** Tells the session's observers the new turn and the current ignore rules. */
   async turnStarts(session: Session): Promise<void> {
     await Promise.all(
       this.#of(session.id).map(async ({ observer, scope, named }) => {
@@ -98,7 +100,7 @@ export class Observations {
     );
   }
 
-  /** The agent has said that it will edit these files. */
+  /** Notes that the agent said it will edit these files, so they are listed one by one even if git ignores them. */
   name(session: string, paths: string[]): void {
     for (const { named } of this.#of(session)) for (const path of paths) named?.add(path);
   }
@@ -116,7 +118,7 @@ export class Observations {
     );
   }
 
-  /** An earlier daemon's observers cannot be asked to flush, but they do that as they end. */
+  /** Waits briefly for an earlier daemon's observers to end. They cannot be asked to flush, but do so as they end. */
   async awaitOrphans(session: string): Promise<void> {
     const isLeft = () => this.#of(session).some(({ observer, hasEnded }) => !observer && !hasEnded());
     for (const deadline = Date.now() + ORPHAN_GRACE_MS; isLeft() && Date.now() < deadline; ) await sleep(10);
@@ -148,7 +150,10 @@ export class Observations {
     }
   }
 
-  /** Never rejects. What cannot be stored now, as on a full disk, stays in the spool and is tried again. */
+  /**
+   * Moves a spool into the store, and never rejects. What cannot be stored now, as on a full disk, is tried again
+   * later.
+   */
   async #read(spool: Spool): Promise<void> {
     const hasEnded = spool.hasEnded();
     try {

@@ -1,4 +1,4 @@
-// The daemon's end of one observer: starts it, and with it the agent, and exchanges messages with it.
+// Starts one observer, and through it the agent, and exchanges messages with it from the daemon's side.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -39,10 +39,10 @@ export class ObserverProcess {
   #hasAgentExited = false;
   #hasEnded = false;
   #failure: string | undefined;
-  /** How the observer died, if it did not end by itself. */
+  /** Says how the observer died, if it did not end normally. */
   crash: string | undefined;
 
-  /** The observer loads while the caller works out what to give `startAgent`. */
+  /** Spawns the observer at once, so that it loads while the caller works out what to give `startAgent`. */
   constructor(cwd: string, onNews: (news: ObserverNews) => void) {
     const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
     const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
@@ -50,7 +50,7 @@ export class ObserverProcess {
     this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
     const line = (text: string) => this.#receive(JSON.parse(text), onNews);
     this.#control.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
-    // A write to a dead observer fails, and its exit says why.
+    // Writing to a dead observer fails. The error is ignored because its exit gives the real cause.
     this.#control.on("error", () => {});
 
     const exit = new Promise<string | undefined>((resolve) => {
@@ -65,7 +65,9 @@ export class ObserverProcess {
     return this.#child.pid ?? 0;
   }
 
-  /** Resolves with the reason instead where this system does not allow observation. The agent has not run then. */
+  /**
+   * Has the observer start the agent. If this system does not allow that, it resolves with why, and nothing has run.
+   */
   async startAgent(
     words: [string, ...string[]],
     { env }: ProcessOptions,
@@ -78,7 +80,7 @@ export class ObserverProcess {
     const { stdin, stdout, stderr } = this.#child;
     const kill = (signal: NodeJS.Signals) =>
       void (pid && !this.#hasAgentExited && orNothing(() => process.kill(pid, signal)));
-    // With no observer, the agent's every write would fail.
+    // An agent that outlives its observer is killed, because its every write would fail.
     void this.ended.then(() => {
       kill("SIGKILL");
       this.#hasAgentExited = true;

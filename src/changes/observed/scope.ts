@@ -7,7 +7,7 @@ import { isInside, stateDir, worktreesDir } from "../../platform/paths.ts";
 import { realTarget } from "../files.ts";
 import { IgnoreRules } from "../snapshots/project.ts";
 
-/** Agents keep their conversations and logins here. In a project that holds the home folder, a rewind must not touch them. */
+/** Agents keep their conversations and logins in these folders. Even if a project holds them, they are not recorded. */
 const AGENT_STATE = [".pi", ".claude", ".codex", ".gemini", ".local/share/opencode", ".local/state", ".cache"];
 const AGENT_STATE_VARIABLES = ["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME"];
 
@@ -15,14 +15,14 @@ export class ScopeReader {
   readonly #rules = new Map<string, IgnoreRules>();
   readonly #ownFolders: string[];
 
-  /** `env` is the agent's. */
+  /** Takes the agent's environment, which says where the agent keeps its own files. */
   constructor(env: NodeJS.ProcessEnv) {
     const inHome = env.HOME ? AGENT_STATE.map((name) => join(env.HOME as string, name)) : [];
     const all = [stateDir(), worktreesDir(), ...inHome, ...AGENT_STATE_VARIABLES.flatMap((name) => env[name] || [])];
     this.#ownFolders = all.map((path) => orNothing(() => realTarget(path)) ?? path);
   }
 
-  /** `record` is the file in which the agent keeps this conversation. */
+  /** Returns what to record in these folders now. `record` is the agent's session file, which is left out. */
   async current(folders: string[], record: string | undefined): Promise<Scope> {
     const { snapshots, recording } = readConfig();
     const roots = await Promise.all(

@@ -16,7 +16,7 @@ const FINISHED = -1;
 
 export interface SpoolOwner {
   session: string;
-  /** What the paths of gaps are relative to. */
+  /** The folder that the paths of gaps are relative to. */
   root: string;
   /** Files that the agent said it would edit. They are listed one by one even where git ignores them. */
   named?: Set<string>;
@@ -54,7 +54,8 @@ export class SpoolIntake {
         for (let segment = this.#current(); segment; segment = this.#current()) {
           const isWhole = await this.#readSegment(segment);
           if (!isWhole && !hasEnded) return;
-          // A later segment starts with the same open files.
+          // Open files are recovered only from the last segment, because each later one starts with the same open
+          // files.
           if (!isWhole && this.#segmentFiles().length === 1) this.#recoverOpenFiles(segment);
           await this.#delete(segment);
         }
@@ -86,7 +87,7 @@ export class SpoolIntake {
     this.#log.db.run("INSERT OR REPLACE INTO spool_cursors VALUES (?, ?)", basename(file), cursor);
   }
 
-  /** Returns whether the segment has reached its end. */
+  /** Stores a segment's new frames, and returns whether its end frame has been reached. */
   async #readSegment(segment: Segment): Promise<boolean> {
     const { db } = this.#log;
     const sql = "SELECT cursor FROM spool_cursors WHERE segment = ?";
@@ -139,7 +140,7 @@ export class SpoolIntake {
     ];
   }
 
-  /** With no observer, anyone may have changed these files since. */
+  /** Records the files that a dead observer left open. They are uncertain, since anyone may have changed them since. */
   #recoverOpenFiles(segment: Segment): void {
     const { db } = this.#log;
     const changes = db.transaction(() => {
@@ -174,7 +175,7 @@ export class SpoolIntake {
     this.#log.addGap({ session: this.#owner.session, ...turn }, { path: name, reason });
   }
 
-  /** A copy with no "after" makes no change that could be rewound, but it may be the only one of the user's text. */
+  /** Saves a copy that has no "after" as a plain file. It cannot be rewound, but may be the user's only copy. */
   #keepAside(reader: SegmentReader, copy: StoredFrame): void {
     const { frame } = copy;
     const content = contentOf(reader, copy);

@@ -1,25 +1,25 @@
-// The rewinds, reverts and merges of a session: a stack, so that each can be undone.
+// Stores a session's rewinds, reverts and merges as a stack, so that each can be undone.
 
 import type { Place } from "../../agents/agent.ts";
 import type { Database } from "../../store/database.ts";
 import type { Version } from "../versions.ts";
 
-/** The end of a conversation, set aside. */
+/** The last turns of a conversation, which an action set aside. */
 export interface Shelved {
   /** The first turn that is not shared with the conversation that took its place. */
   turn: number;
   count: number;
-  /** A blob with the blocks. */
+  /** The id of a blob that holds the turns' blocks. */
   blocks: string;
-  /** Where the agent's own record stood. */
+  /** Where the agent's session file stood before the action. */
   place?: Place;
 }
 
 export interface Action {
-  /** Reads on from "Undo", such as `the rewind to before turn 2`. */
+  /** The action's name, worded to follow "Undo", such as `the rewind to before turn 2`. */
   name: string;
   shelved?: Shelved;
-  /** For a merge: the versions in the worktree that it took, by relative path. */
+  /** The versions that a merge took from the worktree, by relative path. */
   merged?: Record<string, Version>;
 }
 
@@ -28,7 +28,7 @@ export interface PendingAction {
   id: number;
   session: string;
   name: string;
-  /** Where the agent's own record ended, if the action will move it. */
+  /** Where the agent's session file ended, if the action will move the conversation. */
   recordEnd?: number;
 }
 
@@ -80,7 +80,7 @@ export class Actions {
     return this.#db.documents<Action & { id: number }>(sql, session)[0];
   }
 
-  /** What the session's merges have brought over so far. */
+  /** Returns the versions that the session's merges have brought over so far, by relative path. */
   merged(session: string): Map<string, Version> {
     const sql = "SELECT action AS json FROM actions WHERE session = ? AND state != 'undone' ORDER BY id";
     return new Map(this.#db.documents<Action>(sql, session).flatMap(({ merged = {} }) => Object.entries(merged)));

@@ -5,7 +5,7 @@ import type { Session } from "../../sessions/session.ts";
 import type { Tracker } from "../tracker.ts";
 import type { Shelved } from "./actions.ts";
 
-/** Where the agent's record stood before `turn`. Throws when that can no longer be told. */
+/** Returns where the agent's session file stood before `turn`. It throws if the turn can no longer be found. */
 export function placeBefore({ record, driver, history }: Session, turn: number): Place | undefined {
   return record.pointer && driver.saved.placeBefore(record.pointer.ref, history.promptOf(turn)?.mark);
 }
@@ -13,9 +13,9 @@ export function placeBefore({ record, driver, history }: Session, turn: number):
 interface Replacement {
   /** The first turn to be replaced. */
   turn: number;
-  /** Where the agent's own record is to go on from. */
+  /** The point from which the agent's session file is to go on. */
   place?: Place;
-  /** A blob with the blocks that take the turns' place. */
+  /** The id of a blob with the blocks that take the turns' place. */
   restored?: string;
 }
 

@@ -13,7 +13,7 @@ const PARTLY_MOVED = "it was moved with files that cannot be moved back";
 
 export interface TurnGap {
   seq: number;
-  /** Absolute. A folder ends in a slash. */
+  /** An absolute path. A folder ends in a slash. */
   path: string;
   reason: string;
 }

@@ -1,3 +1,4 @@
+// Words what the user and the model are told about a rewind, including what it could not take back.
 import { relative } from "node:path";
 import type { Gap, Plan } from "../../protocol/changes.ts";
 import type { Session } from "../../sessions/session.ts";
@@ -43,7 +44,7 @@ export function unknownEffects({ history, record }: Session, turn: number): Gap[
   ];
 }
 
-/** The agent gets this with its next prompt. */
+/** Tells the model, with its next prompt, which files to read again and why. */
 export function brief(session: Session, words: string, files: { path: string }[]): void {
   const paths = [...new Set(files.map(({ path }) => path))];
   if (paths.length === 0) return;

@@ -1,4 +1,4 @@
-// A plan as clients get it, with the words that all of them show.
+// Builds a plan as clients get it, with the summary that all of them show.
 
 import { nameIn } from "../../platform/paths.ts";
 import { inSlices } from "../../platform/slices.ts";

@@ -5,7 +5,7 @@ import type { Peer } from "../../protocol/methods.ts";
 const QUIET_MS = 1000;
 const INTERVAL_MS = 200;
 
-/** Says nothing of a job that takes under a second. `title` is a word such as "Rewind". */
+/** Runs `work`, and sends progress once it has taken a second. `title` is a word such as "Rewind". */
 export async function withProgress<T>(peer: Peer, title: string, work: (progress: Progress) => Promise<T>): Promise<T> {
   let text = `${title}: working`;
   let told: string | undefined;

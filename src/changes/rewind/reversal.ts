@@ -20,35 +20,35 @@ export interface FileWrite {
   path: string;
   current: Content;
   wanted: Content;
-  /** These no longer count once it is written. */
+  /** The changes that this write takes back. */
   undoes: Change[];
-  /** The file did not have those changes, as when they are stashed. */
+  /** True when the file no longer had the changes in `undoes`, as when they are stashed. */
   isAbsent?: boolean;
   /** The file that a merge takes its lines from. */
   origin?: string;
-  /** It is one half of a rename, and must not be written without the other. */
+  /** True when the write is one half of a rename, and must not be made without the other. */
   isPaired?: boolean;
 }
 
 export interface Conflict {
   path: string;
   reason: string;
-  /** The changes that stay. */
+  /** The changes that stay in the file because of the conflict. */
   changes?: Change[];
 }
 
 export interface FilePlan {
-  /** Some may have nothing left to do. */
+  /** The writes to make. Some may be no-ops, for a file that already holds what is wanted. */
   writes: FileWrite[];
   conflicts: Conflict[];
 }
 
 export interface ReversalOptions {
-  /** The user has looked at the changes and vouches for them. */
+  /** Takes back uncertain changes too, because the user has looked at them. */
   evenUncertain?: boolean;
   /** The project in which to look for files that the user has renamed. */
   root?: string;
-  /** What these turns did that was not recorded. */
+  /** What the turns being taken back did that was not recorded. */
   gaps?: TurnGap[];
   progress?: Progress;
 }
@@ -71,7 +71,7 @@ export async function planReversal(
     if (standing?.length) plan.conflicts.push({ path, reason, changes: standing });
   };
 
-  /** `names` are those that one file has had, the oldest first. */
+  /** Plans one file. `names` are the paths that it has had, oldest first. */
   function planFile(names: string[]): void {
     const [oldest, path] = [names[0] as string, names.at(-1) as string];
     const undoes = names.flatMap((name) => byPath.get(name) ?? []);
@@ -127,7 +127,7 @@ export async function planReversal(
   return withoutStranded(withWholeDatabases(await withoutBlocked(spared)));
 }
 
-/** For each file, the names that the changes gave it in turn. Most have one. */
+/** Lists, for each file, the paths that renames gave it in order. Most files have only one. */
 function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
   const earlierName = new Map<string, string>();
   const renamed = new Set<string>();
@@ -143,12 +143,12 @@ function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
     .flatMap((path) => {
       const names = [path];
       for (let name = earlierName.get(path); name; name = earlierName.get(name)) names.unshift(name);
-      // Where the file is gone under its last name too, each name is looked at by itself.
+      // If the file is gone under its last name too, each name is planned separately.
       return names.length === 1 || (tryStat(path) && byPath.get(path)?.at(-1)?.after)
         ? [names]
         : names.map((name) => [name]);
     });
-  // Names that were swapped in a circle have no last one.
+  // Names that were swapped in a circle have no last one, so each is planned separately.
   const placed = new Set(files.flat());
   return files.concat([...renamed].filter((name) => !placed.has(name)).map((name) => [name]));
 }
@@ -209,7 +209,7 @@ function accessProblem(folder: string): string | undefined {
   }
 }
 
-/** SQLite keeps one database in up to four files, and taking back some of them would damage it. */
+/** Leaves all of a SQLite database's files alone if one has a conflict, since taking back only some would damage it. */
 function withWholeDatabases({ writes, conflicts }: FilePlan): FilePlan {
   const databaseOf = (path: string) => path.replace(/-(wal|shm|journal)$/, "");
   const stuck = new Set(conflicts.map(({ path }) => databaseOf(path)));
@@ -221,7 +221,7 @@ function withWholeDatabases({ writes, conflicts }: FilePlan): FilePlan {
   };
 }
 
-/** A renamed file is never deleted when it cannot return to its old name. */
+/** Turns the deletion of a renamed file into a conflict when the file cannot return to its old name. */
 function withoutStranded({ writes, conflicts }: FilePlan): FilePlan {
   const stuck = new Set(conflicts.map(({ path }) => path));
   const plan: FilePlan = { writes: [], conflicts: [...conflicts] };

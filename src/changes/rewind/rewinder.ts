@@ -1,4 +1,4 @@
-// Rewind, undo and revert. Each is planned from the files as they are at that moment, and can itself be undone.
+// Carries out rewind, undo and revert. Each is planned from the files as they are now, and can itself be undone.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -70,7 +70,7 @@ export class Rewinder {
       const { history } = session;
       const { agent, capabilities } = session.info();
       const seq = seqOfTurn(session, turn);
-      // An agent may still add to its record as it exits.
+      // The agent is ended first, because it may still add to its session file as it exits.
       if (apply && conversation) await session.releaseAgent();
       const place = conversation ? placeBefore(session, turn) : undefined;
       const plan = files ? await this.planSince(session, seq, { progress }) : { writes: [], conflicts: [] };
@@ -141,7 +141,7 @@ export class Rewinder {
             log.reinstate(last.id, left);
             const isLeft = ([name]: [string, unknown]) => left.includes(join(worktree?.main ?? "", name));
             const stillMerged = merged && Object.fromEntries(Object.entries(merged).filter(isLeft));
-            // With a conflict it stays on the stack, so that the copy of that file is still within reach.
+            // After a conflict the action stays on the stack, so that the copy of that file is still within reach.
             if (left.length > 0) this.actions.commit(last.id, { name: last.name, merged: stillMerged });
             else this.actions.retire(last.id);
             if (removed > 0)
@@ -173,7 +173,7 @@ export class Rewinder {
     return toPlan(root, { ...plan, writes }, { session: session.id, title: `Revert ${name}`, applied: false });
   }
 
-  /** All or nothing. With `partOf`, the plan is for one hunk, which belongs to that turn. */
+  /** Applies a revert's plan completely or not at all. With `partOf`, the plan is for one hunk of that turn. */
   async revert(
     session: Session,
     name: string,
@@ -196,7 +196,7 @@ export class Rewinder {
   }
 }
 
-/** The changes of the chosen files, and of every name that those files have had or were given. */
+/** Selects the changes of the chosen files, and of every name that those files have had or were given. */
 function withRenames(changes: Change[], isChosen: (path: string) => boolean): Change[] {
   const paths = new Set(changes.map(({ path }) => path).filter(isChosen));
   const renames = changes.filter(({ origin }) => origin !== undefined);

@@ -21,14 +21,14 @@ const SYNCS_AT_ONCE = 3;
 const RETRY_MS = 2000;
 
 export interface Transaction {
-  /** Reads on from "Undo", such as `the rewind to before turn 2`. */
+  /** The action's name, worded to follow "Undo", such as `the rewind to before turn 2`. */
   name: string;
   plan: FilePlan;
-  /** The turn that the writes count towards, and as what. */
+  /** The turn that the writes are attributed to, and the kind of change that they are recorded as. */
   author: TurnKey & Pick<NewChange, "kind">;
-  /** A file that changes just before it is written fails the whole. Otherwise it becomes one more conflict. */
+  /** If true, a file that changes just before it is written fails the transaction, instead of becoming a conflict. */
   needsEveryFile?: boolean;
-  /** It will move the agent's own record of the conversation. */
+  /** True when `finish` will move the conversation in the agent's session file. */
   movesConversation?: boolean;
   progress?: Progress;
   /**
@@ -38,7 +38,7 @@ export interface Transaction {
   finish?(done: FilePlan, commit: (action?: Partial<Action>) => number): unknown;
 }
 
-/** A file could not be written, and the others have been put back. */
+/** Thrown when a transaction failed and all its files have been put back. */
 export class TakenBack extends Refusal {
   readonly conflict: Conflict | undefined;
 
@@ -51,7 +51,7 @@ export class TakenBack extends Refusal {
 export class Transactions {
   readonly #tracker: Tracker;
   readonly #actions: Actions;
-  /** By session, the actions that have failed and could not be taken back yet. */
+  /** For each session, a function that retries taking back a failed action whose rollback has not finished. */
   readonly #unfinished = new Map<string, () => Promise<void>>();
 
   constructor(tracker: Tracker, actions: Actions) {
@@ -59,7 +59,7 @@ export class Transactions {
     this.#actions = actions;
   }
 
-  /** Resolves with what was done. */
+  /** Carries out a transaction, and resolves with the writes that were made and the conflicts. */
   async run(session: Session, transaction: Transaction): Promise<FilePlan> {
     const { name, plan, author, needsEveryFile, movesConversation, progress } = transaction;
     const changeLog = this.#tracker.log;
@@ -159,7 +159,7 @@ export class Transactions {
     }
   }
 
-  /** Resolves with the files that keep the action's changes. Where the disk is still full, it goes on trying. */
+  /** Rolls an action back, and resolves with the files that keep its changes. On a full disk, it keeps trying later. */
   async #takeBackSoon(session: Session, pending: PendingAction, written: Change[], cause: string): Promise<string[]> {
     let areFilesBack = false;
     let stuck: string[] = [];
@@ -197,13 +197,13 @@ export class Transactions {
     }
   }
 
-  /** A file that somebody has edited since keeps that edit. Resolves with those where the two cannot be told apart. */
+  /** Puts the written files back, keeping any edit made since. Resolves with the files where the two conflict. */
   async #putBack(session: Session, { recordEnd }: PendingAction, written: Change[]): Promise<string[]> {
     const { agent, pointer } = session.record;
     if (pointer && recordEnd !== undefined) driverOf(agent).saved.undoMove(pointer.ref, recordEnd);
     const plan = await planReversal(this.#tracker.log, written);
     const kept = keptFoldersOf(session);
-    // The reverse order passes through the same amounts of used disk, each of which did fit.
+    // Undoing in reverse order never needs more disk space than was in use at some point before.
     const writes = plan.writes.filter(changesSomething).reverse();
     await inSlices(writes, (write) => {
       writeFile(write, kept);
@@ -225,7 +225,7 @@ function describeStuck(paths: string[]): string {
   return `It was taken back, but for these files, which have changed since: ${paths.slice(0, 20).join(", ")}. Undo has their copies.`;
 }
 
-/** Folders that end up empty are removed, up to these. */
+/** Lists the folders that are never removed, even when a deletion leaves them empty. */
 function keptFoldersOf({ record }: Session): string[] {
   const { cwd, root = cwd, worktree, secondary = [] } = record;
   return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
@@ -248,18 +248,18 @@ function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFo
   try {
     for (let folder = dirname(path); isRemovable(folder); folder = dirname(folder)) rmdirSync(folder);
   } catch {
-    // It is not empty.
+    // The folder is not empty, so it and those above it stay.
   }
 }
 
-/** A folder that holds only empty folders gives way to the file that had its name. */
+/** Removes a folder that holds only empty folders, to make way for the file that had its name. */
 function removeEmptyTree(path: string): void {
   if (!tryStat(path)?.isDirectory()) return;
   for (const name of namesIn(path)) removeEmptyTree(`${path}/${name}`);
   rmdirSync(path);
 }
 
-/** A power cut after the commit must not leave a file empty. One that cannot be opened now has been replaced again. */
+/** Syncs the written files, so that a power cut cannot leave one empty. A file that cannot be opened is skipped. */
 async function syncAll(changes: Pick<Change, "path" | "after">[], progress?: Progress): Promise<void> {
   const files = changes.filter(({ after }) => after && kindOf(after.mode) !== LINK).map(({ path }) => path);
   const paths = [...files, ...new Set(changes.map(({ path }) => dirname(path)))];

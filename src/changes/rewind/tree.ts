@@ -1,4 +1,4 @@
-// Moves a conversation to any turn of the agent's own record, on this branch or another.
+// Moves a conversation to any turn in the agent's session file, on this branch or another.
 
 import { requireRewinding } from "../../agents/drivers.ts";
 import type { Progress } from "../../platform/slices.ts";
@@ -57,7 +57,7 @@ export async function goTo(
     if (!apply) return toPlan(root, await planFiles(), fields);
 
     session.requireNoOtherWriter();
-    // The agent then makes the move itself.
+    // When a summary is wanted, the agent makes the move itself.
     const summary =
       summarize && conversation.removed > 0
         ? await session.withAgent(launch, (live) => live.summarizeTo(to))

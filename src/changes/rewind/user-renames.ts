@@ -6,19 +6,19 @@ import { inSlices } from "../../platform/slices.ts";
 import { linesOf } from "../line-diff.ts";
 import { type Content, isText, onDisk } from "../versions.ts";
 
-/** The share of their lines that the two must have in common. */
+/** The share of their lines that a lost file and its new name must have in common. */
 const MIN_LIKENESS = 0.7;
 const MAX_LOST = 200;
 const MAX_CANDIDATES = 1000;
 
 interface LostFile {
   path: string;
-  /** When the agent last changed it, and what it held then. */
+  /** When the agent last changed the file. `content` is what it held then. */
   at: number;
   content: Content | undefined;
 }
 
-/** A new name must be one that git did not know at the time, and must be the only one with nearly the same text. */
+/** Maps lost files to their new names. A new name must be new to git, and the only one with nearly the same text. */
 export async function renamedByUser(root: string, files: LostFile[]): Promise<Map<string, string>> {
   const lost = files.filter(({ content }) => content && isText(content));
   if (lost.length === 0 || lost.length > MAX_LOST) return new Map();

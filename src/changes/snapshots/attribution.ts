@@ -1,11 +1,11 @@
-// Which part of a file's change across a command is the command's: all, less the writes that we know the author of.
+// Works out which part of a file's change during a command is the command's: all but the writes of known authors.
 
 import { sameVersion, type Version } from "../versions.ts";
 import type { FileDifference } from "./difference.ts";
 
 /** A moment at which we know what a file held. */
 export interface Sighting {
-  /** What it held just before. Unknown for an editor's save, which then explains all up to itself. */
+  /** What the file held just before. It is unknown for an editor's save, which then explains every earlier change. */
   before?: Version;
   after: Version;
   at: number;
@@ -17,8 +17,8 @@ export interface Segment extends FileDifference {
 }
 
 /**
- * Takes from `sightings`, which is by relative path, all that lie before the snapshot that was begun at `takenAt`.
- * One made while it was being taken belongs to it only if the snapshot saw it.
+ * Returns the parts of `files` that no sighting explains, and removes the sightings that it used. Those are the ones
+ * from before the snapshot begun at `takenAt`, and any made meanwhile that the snapshot saw.
  */
 export function unexplained(files: FileDifference[], sightings: Map<string, Sighting[]>, takenAt: number): Segment[] {
   const finalOf = new Map(files.map(({ path, after }) => [path, after]));

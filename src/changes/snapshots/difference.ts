@@ -1,4 +1,4 @@
-// What differs between two snapshots, copied into the store.
+// Finds what differs between two snapshots, and copies it into the store.
 
 import { join } from "node:path";
 import { LOST } from "../../observer/messages.ts";
@@ -19,7 +19,7 @@ const MAX_NAMED = 20;
 const IGNORED = "ignored, and changed by a command";
 
 export interface FileDifference {
-  /** Relative to the root. */
+  /** The file's path, relative to the root. */
   path: string;
   before: Version;
   after: Version;
@@ -35,16 +35,16 @@ interface Entry {
 
 const isObject = (id: string) => /[^0]/.test(id);
 
-/** A snapshot can no longer be read, so trying again is of no use. */
+/** Thrown when a snapshot can no longer be read, so that trying again is of no use. */
 export class SnapshotLost extends Error {}
 
 export interface Difference {
   files: FileDifference[];
-  /** Changed, but with no copy from one of the two moments. */
+  /** The files that changed, but of which one of the two snapshots has no copy. */
   unseen: Required<Gap>[];
 }
 
-/** The `sighted` paths are listed even when equal: a command may have undone what someone wrote meanwhile. */
+/** Compares two snapshots. `sighted` paths are listed even when equal, as a command may have undone someone's write. */
 export async function difference(
   db: Database,
   repository: SnapshotRepository,
@@ -81,7 +81,7 @@ export async function difference(
       unseen.set(path, "moved here from a file that snapshots leave out");
       continue;
     }
-    // Entering or leaving a snapshot is not being made or deleted. A rewind must never act on it.
+    // A file that only entered or left the snapshots was not created or deleted, so a rewind must never act on it.
     const isBoundary = (status === "A" && covering(outBefore, path)) || (status === "D" && outAfter.has(path));
     if (!isBoundary) entries.push({ path, oldMode, newMode, oldId, newId });
   }
@@ -116,7 +116,7 @@ async function equalEntries(repository: SnapshotRepository, { tree }: Snapshot, 
   });
 }
 
-/** What a snapshot skipped, named by top folder where there is much of it. */
+/** Lists what a snapshot skipped, by top folder where there are too many files to name. */
 export function skippedSummary({ skipped }: Snapshot): Required<Gap>[] {
   return [...Map.groupBy(skipped, ([, reason]) => reason)].flatMap(([reason, entries]) => {
     const paths = entries.map(([path]) => path);
@@ -131,7 +131,7 @@ function leftOut({ ignored, skipped }: Snapshot): Map<string, string> {
   return new Map([...ignored.map((path): [string, string] => [path, IGNORED]), ...skipped]);
 }
 
-/** From git's object ids to our hashes. An object that cannot be read is left out. Batches bound the memory. */
+/** Copies git objects into the store in batches, and maps their ids to our hashes. Unreadable objects are left out. */
 async function copyObjects(
   db: Database,
   repository: SnapshotRepository,

@@ -14,7 +14,7 @@ import { type Caller, type CallOptions, isActing, type Watch, WatchedTree } from
 const EVICT_MS = 10 * 60_000;
 
 export interface InferenceListener {
-  /** `paths` also has the files that changed but have no copy. */
+  /** Called with newly recorded changes. `paths` also has the files that changed but have no copy. */
   recorded(session: string, changes: NewChange[], paths: string[]): void;
   /** Resolves once the writes that were observed so far have been passed to `sight`. */
   catchUp(): Promise<unknown>;
@@ -40,7 +40,7 @@ export class Inferences {
     return this.#busyTrees().length > 0;
   }
 
-  /** Resolves once the call may run. Without `call`, stands by for the turn of an agent that may act without asking. */
+  /** Takes a snapshot before a call runs. Without `call`, it covers the whole turn of an agent that may act unasked. */
   async open(session: Session, call?: string, options: CallOptions = {}): Promise<void> {
     const caller = { key: currentTurn(session), root: await rootOf(session) };
     const folders = await recordedFolders(session);
@@ -49,7 +49,7 @@ export class Inferences {
     this.#tell(session, gaps.flat());
   }
 
-  /** Without `call`, closes all of the session's. One that is `unrun` has changed nothing. */
+  /** Records what a call changed, or without `call` all the session's calls. An `unrun` call has changed nothing. */
   async close(session: Session, call?: string, unrun?: "unrun", named?: string[]): Promise<void> {
     const gaps = await Promise.all(this.#busyTrees().map((tree) => tree.close(session.id, call, unrun, named)));
     this.#tell(session, gaps.flat());
@@ -70,7 +70,7 @@ export class Inferences {
     for (const { unasked } of this.#watchesOf(session)) unasked?.[mayWrite ? "add" : "delete"](call);
   }
 
-  /** The session waits for a person, who is then likely to be editing. */
+  /** Marks the session's running calls as uncertain, because the user may edit files while it waits for them. */
   waitsForUser(session: Session): void {
     for (const watch of this.#watchesOf(session)) watch.uncertain ||= isActing(watch);
   }

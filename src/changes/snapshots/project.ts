@@ -1,23 +1,23 @@
-// Which tree a session's commands are watched in, and what is left out of it. The user's repository is only read.
+// Decides which tree a session's commands are watched in, and what is left out. It only reads the user's repository.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { asUser, git, gitLine, nulSeparated } from "../../platform/git.ts";
 import { isInside, stateDir, worktreesDir } from "../../platform/paths.ts";
 
-/** With no repository, there is seldom a .gitignore to say so. */
+/** These folders are ignored in a project with no repository, which seldom has a .gitignore to say so. */
 const IGNORED_WITHOUT_REPOSITORY = ["node_modules/", ".venv/", "__pycache__/", ".cache/"];
 
 const inProject = (cwd: string) => ({ cwd, env: asUser(process.env) });
 
-/** The whole repository around `cwd`, unless that is a home directory or ignores `cwd`. */
+/** Returns the top of the repository around `cwd`, unless that is the home directory or ignores `cwd`. */
 export async function projectRoot(cwd: string): Promise<string> {
   const top = await gitLine(["rev-parse", "--show-toplevel"], inProject(cwd));
   if (!top || top === cwd || top === homedir()) return cwd;
   return (await gitLine(["check-ignore", "."], inProject(cwd))) ? cwd : top;
 }
 
-/** Our own folders, when the project holds them. */
+/** Lists our own state folders that lie inside the project, relative to it. */
 export function ownFolders(root: string): string[] {
   return [stateDir(), worktreesDir()]
     .filter((own) => !isInside(own, root) && isInside(root, own))
@@ -35,7 +35,7 @@ export class IgnoreRules {
     this.#root = root;
   }
 
-  /** Patterns beyond the tree's own .gitignore files, and the files that the user tracks in spite of them. */
+  /** Returns the ignore patterns beyond the tree's .gitignore files, and the files that are tracked though ignored. */
   async current(): Promise<{ patterns: string; tracked: string[] }> {
     const options = inProject(this.#root);
     if (!this.#index && existsSync(join(this.#root, ".git"))) {

@@ -1,4 +1,4 @@
-// Snapshots of one tree, in a git directory of our own. It is only a cache: what a command changed is copied to the store.
+// Takes snapshots of one tree, in a git directory of our own. It is only a cache: changes are copied to the store.
 
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
@@ -17,23 +17,23 @@ import { stampsOf } from "./unseen.ts";
 export interface Caps {
   files: number;
   bytes: number;
-  /** New files are taken in for this long. Twice as long, and the snapshot is given up. */
+  /** New files are added for this many seconds. After twice as long, the snapshot is given up. */
   seconds: number;
 }
 
 export interface Snapshot {
   tree: string;
-  /** Folders end in a slash. */
+  /** The paths that git ignores. Folders end in a slash. */
   ignored: string[];
-  /** With the reason. */
+  /** The files that could not be copied, each with the reason. */
   skipped: [path: string, reason: string][];
   stamps: Record<string, string>;
 }
 
-/** What git does not record. */
+/** What we keep about a snapshot repository beyond what git records. */
 interface Ledger {
   createdAt: number;
-  /** These two may count files that have since shrunk or gone, until a cap is reached and they are counted afresh. */
+  /** `files` and `bytes` may include files that have since shrunk or gone. They are recounted when a cap is reached. */
   files: number;
   bytes: number;
   isRecounted?: boolean;
@@ -56,7 +56,7 @@ const BLOAT_BYTES = 256 * 2 ** 20;
 const COVERAGE_FILE = "uncovered.json";
 const STATUS = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching"];
 const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
-/** A split index spares rewriting all of it for one changed file. */
+/** The snapshot repository's git config. A split index avoids rewriting the whole index for one changed file. */
 const SETTINGS = `
 [core]
 bare = false
@@ -69,10 +69,10 @@ sharedIndexExpire = now
 name = awb
 email = awb
 `;
-/** This file outranks the project's .gitattributes. */
+/** These attributes override the project's .gitattributes, so that git stores every file byte for byte. */
 const ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n";
 
-/** The projects of which the last snapshot left files out, each with the reasons. */
+/** Lists the projects whose last snapshot left files out, each with the reasons. */
 export function uncoveredProjects(): { root: string; problems: string[] }[] {
   return namesIn(snapshotsDir())
     .flatMap(
@@ -108,13 +108,13 @@ export class SnapshotRepository {
     return this.#ledger?.private[`/${path}`];
   }
 
-  /** Forgets all, so that the next snapshot starts afresh. */
+  /** Deletes the snapshot repository, so that the next snapshot starts afresh. */
   discard(): void {
     fs.rmSync(this.folder, { recursive: true, force: true });
     this.#ledger = this.#tree = this.#forced = undefined;
   }
 
-  /** Old snapshots are never needed again, but only a new repository gets rid of them. Call this between commands. */
+  /** Discards the repository if old snapshots have made it too large. Call this only between commands. */
   discardIfBloated(): void {
     const { copied = 0, bytes = 0 } = this.#ledger ?? {};
     if (copied > 2 * bytes + BLOAT_BYTES) this.discard();
@@ -122,7 +122,7 @@ export class SnapshotRepository {
 
   /** Mends a damaged repository. Its objects stay, because an earlier snapshot may hold the only copy of a file. */
   async rebuild(): Promise<void> {
-    // With no room, the index that is there is of more use than none.
+    // This test write throws on a full disk, where the existing index is of more use than none.
     fs.mkdirSync(this.folder, { recursive: true });
     fs.writeFileSync(join(this.folder, "room"), Buffer.alloc(2 ** 20));
     for (const name of namesIn(this.folder))
@@ -131,21 +131,21 @@ export class SnapshotRepository {
     await this.#create(this.#ledger?.private);
   }
 
-  /** The files that differ from `snapshot`, which must be the last one. This writes nothing. */
+  /** Lists the files that differ from `snapshot`, which must be the last one. It writes nothing. */
   async differingFrom(snapshot: Snapshot): Promise<string[]> {
     if (snapshot.tree !== this.#tree) throw new Error("the index is not that of the snapshot");
     const entries = nulSeparated(await this.git(["--no-optional-locks", ...STATUS]));
     return entries.filter((entry) => !entry.startsWith("!")).map((entry) => entry.slice(3));
   }
 
-  /** Leaves word for `awb doctor` of what keeps the project from being covered. */
+  /** Saves, for `awb doctor`, the reasons why snapshots do not cover the whole project. */
   noteCoverage(problems: string[]): void {
     const file = join(this.folder, COVERAGE_FILE);
     if (problems.length === 0) fs.rmSync(file, { force: true });
     else orNothing(() => writeWhole(file, JSON.stringify({ root: this.root, problems })));
   }
 
-  /** One at a time. */
+  /** Takes a snapshot. Calls must not overlap. */
   async take(caps: Caps): Promise<Snapshot> {
     const deadline = Date.now() + caps.seconds * 1000;
     const signal = AbortSignal.timeout(Math.ceil(caps.seconds * 2000));
@@ -155,7 +155,7 @@ export class SnapshotRepository {
 
     const status = await this.#status(signal);
     const { modified, deleted, untracked } = status;
-    // Tracked by the user though ignored. Once they are in our index, git reports them like any other.
+    // Files that the user tracks though they are ignored are added by force. git then reports them like any other.
     const forced = tracked === this.#forced ? tracked.filter((path) => status.ignored.includes(path)) : tracked;
     this.#forced = tracked;
 
@@ -209,7 +209,7 @@ export class SnapshotRepository {
   }
 
   async #open(): Promise<Ledger> {
-    // Left by a git that was killed, with us or by our time limit.
+    // Lock files may be left by a git that was killed, along with the daemon or by our time limit.
     for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(join(this.folder, lock), { force: true });
     const file = join(this.folder, "ledger.json");
     if (!fs.existsSync(this.folder)) await this.#create();
@@ -232,7 +232,9 @@ export class SnapshotRepository {
     return this.git([...packed, "update-index", ...flags, "-z", "--stdin"], `${paths.join("\0")}\0`, signal);
   }
 
-  /** git fails on a file that shrinks or vanishes while it is read. That file alone then joins `skipped`. */
+  /**
+   * Adds files to the index. git fails on one that shrinks or vanishes while read, and that one alone joins `skipped`.
+   */
   async #add(paths: string[], skipped: Snapshot["skipped"], signal: AbortSignal): Promise<void> {
     if (paths.length === 0) return;
     try {
@@ -240,7 +242,7 @@ export class SnapshotRepository {
     } catch (error) {
       if (signal.aborted) throw error;
       fs.rmSync(join(this.folder, "index.lock"), { force: true });
-      // This throws when the fault is the repository's or the disk's, and not a file's.
+      // This test write throws if the fault is the repository's or the disk's, and not a file's.
       await this.git(["hash-object", "-w", "--stdin"], randomUUID(), signal);
       if (/no space|quota|out of diskspace/i.test(messageOf(error))) throw error;
       if (paths.length === 1) {
@@ -285,7 +287,7 @@ export class SnapshotRepository {
     }
   }
 
-  /** The file's size if it can be copied. If not, and it exists, it joins `skipped`. */
+  /** Returns a file's size if it can be copied. Otherwise it adds the file to `skipped`, with the reason. */
   #admit(path: string, skipped: Snapshot["skipped"]): number | undefined {
     const absolute = join(this.root, path);
     const stat = tryStat(absolute);
@@ -301,7 +303,7 @@ export class SnapshotRepository {
     return stat.size;
   }
 
-  /** HEAD follows the index, so that `git status` has only the work tree to report. */
+  /** Writes the index as a tree and points HEAD at it, so that `git status` reports only changes in the work tree. */
   async #commit(ledger: Ledger, signal: AbortSignal): Promise<string> {
     const tree = (await this.git(["write-tree", "--missing-ok"], undefined, signal)).toString().trim();
     const commit = await this.git(["commit-tree", tree], "", signal);

@@ -1,6 +1,6 @@
-// One project tree while commands run in it. It is snapshotted whenever one starts or ends, and what differs from
-// the snapshot before goes to the calls that ran in between. No failure gives up that earlier snapshot, which may hold
-// the only copy of a file: the comparison is owed, and is tried again until it is in the store.
+// Watches one project tree while commands run in it. A snapshot is taken whenever one starts or ends, and what differs
+// from the one before is attributed to the calls that ran in between. That earlier snapshot may hold the only copy of a
+// file, so after a failure the comparison stays pending and is retried until it is in the store.
 import { join, relative } from "node:path";
 import { readConfig } from "../../platform/config.ts";
 import { tryStat } from "../../platform/disk.ts";
@@ -20,7 +20,7 @@ const TOO_SLOW = "the project takes too long to snapshot";
 
 export interface Caller {
   key: TurnKey;
-  /** What the session's paths are relative to. */
+  /** The folder that the session's paths are relative to. */
   root: string;
 }
 
@@ -29,19 +29,19 @@ export type CanWrite = (path: string) => boolean;
 
 export interface CallOptions {
   canWrite?: CanWrite;
-  /** What changes from now on may as well be the user's. */
+  /** True when what changes from now on may just as well be the user's work. */
   uncertain?: boolean;
 }
 
 /** A session that has calls running in the tree. */
 export interface Watch extends Caller {
-  /** A call with no sandbox has no `CanWrite`. */
+  /** The running calls, each with what its sandbox lets it write. A call with no sandbox has no `CanWrite`. */
   calls: Map<string, CanWrite | undefined>;
-  /** The user may have changed files too, unseen. */
+  /** True when the user may have changed files too, without our seeing it. */
   uncertain: boolean;
   /**
-   * Of an agent that may act without asking: the calls that it has announced, and may be running. Such a watch lasts
-   * for the whole turn, since a snapshot taken on that news could come too late. With no call, it is given no changes.
+   * The announced calls that may be running, for an agent that may act without asking. Its watch lasts the whole turn,
+   * since a snapshot taken on an announcement could come too late. While no call runs, it is given no changes.
    */
   unasked?: Set<string>;
 }
@@ -55,7 +55,7 @@ function couldWrite({ calls, unasked }: Watch, path: string): boolean {
 }
 
 export interface TreeListener {
-  /** The paths are absolute. `paths` also has the files that changed but have no copy. */
+  /** Called with newly recorded changes. `paths`, which are absolute, also has changed files that have no copy. */
   recorded(session: string, changes: NewChange[], paths: string[]): void;
   /** Whether a command in another tree, around this one or inside it, may be writing the file. */
   isContested(path: string): boolean;
@@ -71,7 +71,7 @@ interface Interval {
   named: string[];
   to?: Snapshot;
   takenAt?: number;
-  /** Where the second snapshot had to be put off: the files that differed at the right time, each with its `ctime`. */
+  /** If the second snapshot had to be put off, the files that differed when it was due, each with its `ctime`. */
   differed?: Map<string, number | undefined>;
   isLate?: boolean;
   /** What is still to be stored, once the snapshots have been compared. */
@@ -120,7 +120,7 @@ export class WatchedTree {
     this.watches.set(caller.key.session, { ...caller, calls: new Map(), uncertain: true });
   }
 
-  /** Without `call`, stands by for the rest of the turn. Resolves with what the snapshot lacks. */
+  /** Starts watching a call, or without one the rest of the turn. Resolves with what the snapshot lacks. */
   open({ key, root }: Caller, call?: string, { canWrite, uncertain = false }: CallOptions = {}): Promise<Gap[]> {
     return this.#inOrder(async () => {
       const watch: Watch = this.watches.get(key.session) ?? { key, root, calls: new Map(), uncertain: false };
@@ -139,8 +139,8 @@ export class WatchedTree {
   }
 
   /**
-   * Without `call`, closes all of the session's. One that is `unrun` has changed nothing. `named` are the files that it
-   * was allowed to write. Resolves with what could not be recorded yet.
+   * Stops watching a call, or without one all the session's calls. An `unrun` call has changed nothing. `named` are the
+   * files that it was allowed to write. Resolves with what could not be recorded yet.
    */
   close(session: string, call?: string, unrun?: "unrun", named: string[] = []): Promise<Gap[]> {
     if (!this.watches.has(session) && this.#queued === 0) return Promise.resolve([]);
@@ -155,7 +155,7 @@ export class WatchedTree {
     });
   }
 
-  /** Tries again to record what is owed. */
+  /** Tries again to record the intervals that are still pending. */
   retry(): Promise<unknown> {
     return this.#owed.length === 0 ? this.settled : this.#inOrder(() => this.#advance().then(() => []));
   }
@@ -165,7 +165,7 @@ export class WatchedTree {
     return prefix ? gaps.map(({ path, reason }) => ({ path: `${prefix}/${path}`, reason })) : gaps;
   }
 
-  /** A failure never holds a turn up. */
+  /** Queues `work` behind earlier work on this tree. A failure is only logged, so that it never holds a turn up. */
   #inOrder(work: () => Promise<Gap[]>): Promise<Gap[]> {
     this.#queued++;
     const result = this.#queue
@@ -238,7 +238,7 @@ export class WatchedTree {
     }
   }
 
-  /** Looking needs no room on the disk, so it often works where a snapshot does not. */
+  /** Notes which files differ when a snapshot has failed. That needs no disk space, so it often still works. */
   async #putOff(interval: Interval): Promise<void> {
     interval.isLate = true;
     const paths =
@@ -294,7 +294,7 @@ export class WatchedTree {
     await db.flush();
   }
 
-  /** One change for each session that may have made it. */
+  /** Returns one change for each session that may have made this difference. */
   #changesOf({ path: name, origin, ...segment }: Segment, { watches, named, isLate, differed }: Interval): NewChange[] {
     const absolute = (path: string) => join(this.repository.root, path);
     const path = absolute(name);

@@ -11,7 +11,7 @@ import type { Launch, Worktree } from "../../protocol/sessions.ts";
 
 const SETUP_LIMIT_MINUTES = 10;
 
-/** `cwd` is the place in the worktree that stands for `origin`. */
+/** Creates a session's worktree. The returned `cwd` is the folder in it that corresponds to `origin`. */
 export async function createWorktree(
   session: string,
   origin: string,
@@ -43,7 +43,7 @@ export async function createWorktree(
     running?.child.stdin?.end();
     await running;
   } catch (error) {
-    // Nobody has worked in it yet.
+    // The worktree can safely be removed, because nobody has worked in it yet.
     await git(["worktree", "remove", "--force", path], options);
     await git(["branch", "-D", branch], options);
     const { killed, code, stderr = "" } = error as { killed?: boolean; code?: number; stderr?: string };

@@ -1,4 +1,4 @@
-// What a worktree holds that the main checkout has not been given: commits, uncommitted changes and new files alike.
+// Finds and plans to merge what a worktree has that the main checkout lacks: commits, uncommitted changes, new files.
 import { existsSync, mkdtempSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
@@ -18,16 +18,16 @@ const GITLINK = 0o160000;
 const MERGES_AT_ONCE = 2;
 
 export interface Unmerged {
-  /** Relative. */
+  /** The file's path, relative to the checkout. */
   name: string;
   /** What the two checkouts last agreed on. */
   base: Content;
   theirs: Content;
-  /** Why it cannot be merged at all. */
+  /** Says why the file cannot be merged at all. */
   problem?: string;
 }
 
-/** `merged` is what earlier merges took. */
+/** Lists the worktree's files that have changes to merge. `merged` holds the versions that earlier merges took. */
 export async function unmergedIn(
   db: Database,
   worktree: Worktree,
@@ -37,7 +37,7 @@ export async function unmergedIn(
 ): Promise<Unmerged[]> {
   if (!existsSync(join(worktree.path, ".git"))) throw new Refusal(`The worktree ${worktree.path} is gone.`);
   const options = { cwd: worktree.path, env: asUser(env) };
-  // By commit and not by branch, which may have been renamed.
+  // The merge base is found by commit, because the branch may have been renamed.
   const mainHead = await gitLine(["rev-parse", "HEAD"], { ...options, cwd: worktree.main });
   const shared = mainHead && (await gitLine(["merge-base", mainHead, "HEAD"], options));
   const hasMovedOn =
@@ -101,8 +101,8 @@ export async function unmergedIn(
 }
 
 /**
- * Writes those files of `commit` under `tree` in a new folder, and gives that folder. They pass through git's filters,
- * since the two sides that they are compared with come from checkouts.
+ * Writes these files of `commit` under `tree` in a new folder, and returns that folder. They pass through git's
+ * filters, since the two sides that they are compared with come from checkouts.
  */
 async function checkOut(commit: string, names: string[], { cwd, env }: GitOptions): Promise<string> {
   const folder = realpathSync(mkdtempSync(join(scratchDir(), "base-")));

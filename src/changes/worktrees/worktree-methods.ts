@@ -78,7 +78,7 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
     const worktree = worktreeOf(session);
     const { path, main } = worktree;
     const found = existsSync(path) ? await unmergedOf(session, launch) : [];
-    // Also what was merged once, but is no longer in the main checkout.
+    // This also finds what was merged once, but is no longer in the main checkout.
     const ever = existsSync(path) ? await unmergedIn(db, worktree, new Map(), launch) : [];
     const files = await session.betweenTurns(false, async () => {
       const { writes, conflicts } = await planMerge(worktree, found);
@@ -93,7 +93,7 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
       ? await gitLine(["branch", "--show-current"], { ...options, cwd: path })
       : undefined;
     await git(["worktree", "remove", "--force", path], options);
-    // git keeps a branch that has commits of its own.
+    // With `-d`, git refuses to delete a branch that has unmerged commits.
     if (branch === worktree.branch) await gitLine(["branch", "-d", branch], options);
     return { removed: true, path, unmerged };
   });
