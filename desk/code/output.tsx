@@ -1,10 +1,11 @@
-// Patches and command output, cut to a length that a page can lay out.
-import { type ReactNode, useState } from "react";
+// Shows patches and command output in a way that stays quick however long they are.
+import { memo, type ReactNode, useState } from "react";
 import stripAnsi from "strip-ansi";
 import { counted } from "../../src/protocol/wording.ts";
 import { numbered } from "./styled.tsx";
 
 const PAGE_ROWS = 1000;
+const CHUNK_ROWS = 200;
 const MAX_ROW_LENGTH = 10_000;
 
 export function usePage(total: number): [limit: number, more: ReactNode] {
@@ -17,18 +18,31 @@ export function usePage(total: number): [limit: number, more: ReactNode] {
   return [limit, more];
 }
 
-/** The end of it, or with `tail` that many rows alone. Of a line that was redrawn, the last drawing stays. */
-export function Output({ text, tail }: { text: string; tail?: number }): ReactNode {
-  const rows = text.trimEnd().split(/\r?\n/);
-  const [limit, more] = usePage(rows.length);
-  const shown = rows.slice(-(tail ?? limit)).map((row) => stripAnsi(row.slice(row.lastIndexOf("\r") + 1)));
-  const cut = shown.map((row) => (row.length > MAX_ROW_LENGTH ? `${row.slice(0, MAX_ROW_LENGTH)}…` : row));
+/** Of a line that was redrawn, only the last drawing stays. */
+function readable(row: string): string {
+  const plain = stripAnsi(row.slice(row.lastIndexOf("\r") + 1));
+  return plain.length > MAX_ROW_LENGTH ? `${plain.slice(0, MAX_ROW_LENGTH)}…` : plain;
+}
+
+/** The browser lays a chunk out only when it comes into view, and until then goes by its number of rows. */
+const Chunk = memo(({ text }: { text: string }) => {
+  const rows = text.split("\n");
+  return <div style={{ containIntrinsicHeight: `auto ${rows.length}lh` }}>{`${rows.map(readable).join("\n")}\n`}</div>;
+});
+
+/** Shows all of `text`, or with `tail` only that many of its last rows. A row keeps its place as the text grows. */
+export function Output({ text, tail = Infinity }: { text: string; tail?: number }): ReactNode {
+  const rows = text.trimEnd().split(/\r?\n/).slice(-tail);
+  const chunks = Array.from({ length: Math.ceil(rows.length / CHUNK_ROWS) }, (_, index) =>
+    rows.slice(index * CHUNK_ROWS, (index + 1) * CHUNK_ROWS).join("\n"),
+  );
   return (
     text.trim() && (
-      <>
-        {!tail && more}
-        <pre className="output">{cut.join("\n")}</pre>
-      </>
+      <pre className={chunks.length > 1 ? "output long-output" : "output"}>
+        {numbered(chunks).map(([number, chunk]) => (
+          <Chunk key={number} text={chunk} />
+        ))}
+      </pre>
     )
   );
 }

@@ -7,6 +7,7 @@ import { OpenPath } from "../code/markdown.tsx";
 import { Counts, Output, Patch } from "../code/output.tsx";
 import { useWhole } from "../daemon/use-call.ts";
 import { Path } from "../ui/path.tsx";
+import { ToolOutput } from "./tool-output.tsx";
 
 const SMALL_DIFF_LINES = 20;
 const PREVIEW_ROWS = 5;
@@ -21,10 +22,12 @@ const ICONS: Record<ToolAction, LucideIcon> = {
 
 const linesIn = ({ text, lines }: Excerpt) => lines ?? (text.trim() ? text.trimEnd().split("\n").length : 0);
 
-export const WholeOutput = ({ of }: { of: Excerpt }): ReactNode => <Output text={useWhole(of)} />;
+const WholeOutput = ({ of }: { of: Excerpt }): ReactNode => <Output text={useWhole(of)} />;
 const WholePatch = ({ of }: { of: Excerpt }): ReactNode => <Patch text={useWhole(of)} />;
 
-function Body({ tool: { action, title, input, output, diff, status } }: { tool: ToolBlock }): ReactNode {
+function Body({ tool }: { tool: ToolBlock }): ReactNode {
+  const { action, title, input, diff, status } = tool;
+  const output = (!diff || status === "failed") && <ToolOutput tool={tool} />;
   return (
     <>
       {action === "execute" ? (
@@ -33,7 +36,7 @@ function Body({ tool: { action, title, input, output, diff, status } }: { tool: 
         (action === "other" || action === "search") && <WholeOutput of={input} />
       )}
       {diff && <WholePatch of={diff.patch} />}
-      {(!diff || status === "failed") && <WholeOutput of={output} />}
+      {action === "execute" ? <div className="from-end">{output}</div> : output}
     </>
   );
 }
@@ -69,7 +72,11 @@ export function ToolCard({ tool, isTarget }: { tool: ToolBlock; isTarget: boolea
             </button>
           </span>
         )}
-        {diff ? <Counts {...diff} /> : linesIn(output) > 0 && <small>{counted(linesIn(output), "line")}</small>}
+        {diff ? (
+          <Counts {...diff} />
+        ) : (
+          status !== "running" && linesIn(output) > 0 && <small>{counted(linesIn(output), "line")}</small>
+        )}
         {status !== "ok" && <span className={`status ${status}`}>{status}</span>}
       </header>
       {review && <p className="verbatim note">{review}</p>}

@@ -1,7 +1,7 @@
 // What a turn's commands printed, as they print it.
 import { ScrollText } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
-import { WholeOutput } from "../conversation/tool-card.tsx";
+import { ToolOutput } from "../conversation/tool-output.tsx";
 import { loadTurns, useFeed } from "../state/feed.ts";
 import type { TabProps } from "../state/tabs.ts";
 import { Empty } from "../ui/empty.tsx";
@@ -26,13 +26,13 @@ export function ConsoleTab(props: TabProps): ReactNode {
       ) : (
         <div className="feed">
           <div className="console">
-            {commands.map(({ id, title, status, output }) => (
-              <section key={id}>
+            {commands.map((tool) => (
+              <section key={tool.id}>
                 <header className="bar">
-                  <pre className="grow verbatim">$ {title}</pre>
-                  <span className={`status ${status}`}>{status}</span>
+                  <pre className="grow verbatim">$ {tool.title}</pre>
+                  <span className={`status ${tool.status}`}>{tool.status}</span>
                 </header>
-                <WholeOutput of={output} />
+                <ToolOutput tool={tool} />
               </section>
             ))}
           </div>

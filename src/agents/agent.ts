@@ -49,6 +49,8 @@ export interface Agent {
    * Moves the conversation to `place`, giving the model a summary of the turns it leaves. Resolves with the summary.
    */
   summarizeTo(place: Place): Promise<string>;
+  /** Returns all that a running call has printed. An agent whose events carry all of it leaves this out. */
+  outputOf?(call: string): string | undefined;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
   close(): Promise<void>;

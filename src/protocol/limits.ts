@@ -6,3 +6,6 @@ export const MAX_IMAGE_BYTES = 40 * 2 ** 20;
 export const MAX_EDIT_BYTES = 16 * 2 ** 20;
 export const MAX_PROMPT_CHARACTERS = 2_000_000;
 export const MAX_QUEUED_PROMPTS = 200;
+
+/** Of a longer output of a command, only this much of the start and then its end are kept. */
+export const MAX_OUTPUT_CHARACTERS = 1_000_000;

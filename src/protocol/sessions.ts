@@ -227,6 +227,14 @@ export const sessionMethods = {
   /** While a client shows a session, its turns do not become unread. */
   "sessions.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   "sessions.unsubscribe": { params: SessionRef, result: z.null() },
+  /**
+   * Returns what a running tool call has printed, from the character `from` on. Its block holds only the end of that.
+   * The text is empty once the call has ended, and for an agent whose blocks hold all that it reports.
+   */
+  "sessions.output": {
+    params: SessionRef.extend({ call: z.string(), from: z.int().min(0).default(0) }),
+    result: z.object({ text: z.string() }),
+  },
   "blobs.get": { params: z.object({ blob: z.string() }), result: z.object({ text: z.string() }) },
 };
 

@@ -217,6 +217,11 @@ export class Session {
     return work();
   }
 
+  /** Returns all that a running call has printed, if the agent keeps more of it than the history shows. */
+  outputOf(call: string): string | undefined {
+    return this.#runner.readyAgent?.outputOf?.(call);
+  }
+
   // Starting and ending the agent's process.
 
   /** Gives `work` the agent, and starts it first if needed. A failure to start also shows as the session's `problem`. */

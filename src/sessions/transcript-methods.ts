@@ -39,5 +39,9 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
     return null;
   });
 
+  router.handle("sessions.output", ({ session, call, from }) => ({
+    text: sessions.find(session).outputOf(call)?.slice(from) ?? "",
+  }));
+
   router.handle("blobs.get", ({ blob }) => ({ text: db.blob(blob).toString() }));
 }

@@ -43,7 +43,7 @@ test("a turn streams, its edit is noted, changed and accepted, and it is rewound
     expect.stringContaining("spell it out"),
   ]);
   await sees("1 file +1 -1");
-  await sees(/^2\d{3} lines$/);
+  await sees("3000 lines");
   expect(await page.getByText("2999").count()).toBe(0);
   await page.getByRole("button", { name: "run seq 3000" }).click();
   await sees("2999");

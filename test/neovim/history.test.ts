@@ -43,7 +43,7 @@ test("search results go to the quickfix list, and a step's whole output opens in
   await editor.command("AgentWorkbenchToggleThinking");
   await editor.sees("Deep down.");
   await editor.type("<C-w>kgg/run seq<CR><Tab>");
-  await editor.sees(/^1001\n1002[\s\S]*run seq 3000 +q close/);
+  await editor.sees(/^1\n2\n[\s\S]*run seq 3000 +q close/);
   await editor.type("qgg/run grep<CR>Q");
   await editor.sees("2 in the quickfix list");
   await editor.command("clast");

@@ -33,7 +33,12 @@ const State = z.object({
 const Commands = Choices.pick({ commands: true });
 const Models = z.object({ models: z.array(z.object({ id: z.string(), provider: z.string() })) });
 const Levels = z.object({ levels: z.array(z.string()) });
-const Ran = z.object({ output: z.string(), exitCode: z.number().nullish(), cancelled: z.boolean().optional() });
+const Ran = z.object({
+  truncated: z.boolean().optional(),
+  output: z.string(),
+  exitCode: z.number().nullish(),
+  cancelled: z.boolean().optional(),
+});
 const Entries = z.object({
   entries: z.array(z.object({ id: z.string(), type: z.string(), summary: z.string().optional() })),
 });
@@ -80,10 +85,15 @@ export class PiAgent implements Agent {
   async shell(command: string): Promise<void> {
     this.#events.shellOutput = "";
     this.#host.emit(toolStarted(USER_CALL, "bash", { command }));
-    const { output, exitCode, cancelled } = Ran.parse(await this.#command("bash", { command }));
+    const { exitCode, cancelled, ...ran } = Ran.parse(await this.#command("bash", { command }));
+    const output = this.#events.outputs.finish(USER_CALL, ran.output, ran.truncated);
     const text = exitCode ? `${output}\nCommand exited with code ${exitCode}` : output;
     this.#host.emit(toolEnded(USER_CALL, { content: [{ type: "text", text }] }, exitCode !== 0));
     this.#host.emit({ type: "turn_ended", outcome: cancelled ? "aborted" : "completed" });
+  }
+
+  outputOf(call: string): string | undefined {
+    return this.#events.outputs.of(call);
   }
 
   async compact(instructions: string): Promise<void> {

@@ -1,6 +1,8 @@
 // Runs inside pi, and replaces its bash tool with one that runs each command in the sandbox that the daemon gives it.
 import { randomUUID } from "node:crypto";
+import { StringDecoder } from "node:string_decoder";
 import {
+  type BashOperations,
   createBashToolDefinition,
   createLocalBashOperations,
   type ExtensionAPI,
@@ -9,6 +11,7 @@ import {
 } from "@earendil-works/pi-coding-agent";
 import { endProcessesOf } from "../../platform/end-processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
+import { MAX_OUTPUT_CHARACTERS } from "../../protocol/limits.ts";
 import { askDaemon, expand, resourcesOf } from "./extension-channel.ts";
 
 const DESCRIPTION = `Commands run in a sandbox: they can write only in the project and in a private /tmp that lasts for the \
@@ -59,6 +62,33 @@ export function runUserCommandsUnobserved(pi: ExtensionAPI, cwd: string): void {
   };
 }
 
+/** Returns operations that also collect a command's output, and a function that takes what has come since it was last called. */
+function collecting({ exec }: BashOperations): [operations: BashOperations, takePrinted: () => string] {
+  const decoder = new StringDecoder();
+  let [untaken, total] = ["", 0];
+  function collect(data: Buffer): void {
+    const text = total > MAX_OUTPUT_CHARACTERS ? "" : decoder.write(data);
+    untaken += text;
+    total += text.length;
+  }
+  const operations: BashOperations = {
+    exec: (command, cwd, options) =>
+      exec(command, cwd, {
+        ...options,
+        onData(data) {
+          collect(data);
+          options.onData(data);
+        },
+      }),
+  };
+  function takePrinted(): string {
+    const taken = untaken;
+    untaken = "";
+    return taken;
+  }
+  return [operations, takePrinted];
+}
+
 /**
  * Replaces pi's `bash`, unless another extension already has. Commands run one at a time, so that each change can be
  * attributed to one of them.
@@ -79,7 +109,11 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
       const { wrapper, isSandboxed, message } = await askDaemon(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
       const mark = randomUUID();
+      const [operations, takePrinted] = collecting(createLocalBashOperations({ shellPath }));
+      const report: typeof onUpdate = (update) =>
+        onUpdate?.({ ...update, details: Object.assign({ printed: takePrinted() }, update.details) });
       const tool = createBashToolDefinition(cwd, {
+        operations,
         commandPrefix,
         shellPath,
         spawnHook: (spawn) => ({
@@ -97,7 +131,7 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
       };
       signal?.throwIfAborted();
       signal?.addEventListener("abort", end);
-      const result = await tool.execute(call, input, killing.signal, onUpdate, ctx).finally(() => {
+      const result = await tool.execute(call, input, killing.signal, report, ctx).finally(() => {
         signal?.removeEventListener("abort", end);
         return ending;
       });

@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { type SessionEvent, USER_CALL } from "../../protocol/events.ts";
 import { COMPACTED, warning } from "../notices.ts";
+import { CommandOutputs } from "./command-outputs.ts";
 import {
   assistantEnded,
   contentEvents,
@@ -15,7 +16,7 @@ import {
   turnEnded,
 } from "./messages.ts";
 
-/** Only this much of the end of a running command's output is shown. The whole output comes with the result. */
+/** Only this much of the end of a running command's output goes into each event, since every event is stored. */
 const PROGRESS_CHARACTERS = 2000;
 
 const LiveEvent = z.discriminatedUnion("type", [
@@ -60,6 +61,7 @@ const HANDLED_TYPES = new Set<string>(LiveEvent.options.map((option) => option.s
 export class LiveEvents {
   /** The latest output of the user's own `!command`. */
   shellOutput = "";
+  readonly outputs = new CommandOutputs();
   #streamedText = false;
   #lastAssistant: Message | undefined;
 
@@ -80,11 +82,14 @@ export class LiveEvents {
       case "tool_execution_start":
         return [toolStarted(event.toolCallId, event.toolName, event.args)];
       case "tool_execution_update": {
+        this.outputs.add(event.toolCallId, event.partialResult.details?.printed ?? "");
         const text = textOf(event.partialResult.content).slice(-PROGRESS_CHARACTERS);
         return text ? [{ type: "tool_updated", call: event.toolCallId, output: { text } }] : [];
       }
-      case "tool_execution_end":
-        return [toolEnded(event.toolCallId, event.result, event.isError)];
+      case "tool_execution_end": {
+        const text = this.outputs.finish(event.toolCallId, textOf(event.result.content));
+        return [toolEnded(event.toolCallId, { ...event.result, content: [{ type: "text", text }] }, event.isError)];
+      }
       case "auto_retry_start":
         return [
           warning(
@@ -92,6 +97,7 @@ export class LiveEvents {
           ),
         ];
       case "bash_execution_update":
+        this.outputs.add(USER_CALL, event.delta);
         this.shellOutput = (this.shellOutput + event.delta).slice(-PROGRESS_CHARACTERS);
         return [{ type: "tool_updated", call: USER_CALL, output: { text: this.shellOutput } }];
       case "compaction_start":
