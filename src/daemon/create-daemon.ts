@@ -32,7 +32,7 @@ import { serveShells } from "../terminals/shell/worksheet-methods.ts";
 import { serveBenches } from "../terminals/tmux/bench-methods.ts";
 import { runTool } from "../tools/run.ts";
 import { serveTools } from "../tools/tool-methods.ts";
-import { serveArtifacts } from "../views/artifact-methods.ts";
+import { serveArtifacts } from "../views/artifacts/artifact-methods.ts";
 import { serveFiles } from "../views/files/file-methods.ts";
 import { serveHistory } from "../views/history/history-methods.ts";
 import { serveOverview } from "../views/overview-methods.ts";

@@ -1,15 +1,15 @@
 // Serves a turn's artifacts. Each is kept as a blob once it has been listed, so its id outlasts pruning.
 import { extname } from "node:path";
-import type { ChangeLog } from "../changes/change-log.ts";
-import { compare } from "../changes/compare.ts";
-import { seqOfTurn, sessionPairs } from "../changes/session-diff.ts";
-import type { Artifact } from "../protocol/artifacts.ts";
-import type { Block } from "../protocol/blocks.ts";
-import type { Router } from "../protocol/methods.ts";
-import { toolVerb } from "../protocol/wording.ts";
-import type { Session } from "../sessions/session.ts";
-import type { Sessions } from "../sessions/sessions.ts";
-import { headline } from "../transcript/lines.ts";
+import type { ChangeLog } from "../../changes/change-log.ts";
+import { compare } from "../../changes/compare.ts";
+import { seqOfTurn, sessionPairs } from "../../changes/session-diff.ts";
+import type { Artifact } from "../../protocol/artifacts.ts";
+import type { Block } from "../../protocol/blocks.ts";
+import type { Router } from "../../protocol/methods.ts";
+import { toolVerb } from "../../protocol/wording.ts";
+import type { Session } from "../../sessions/session.ts";
+import type { Sessions } from "../../sessions/sessions.ts";
+import { headline } from "../../transcript/lines.ts";
 
 const LONG_LINES = 30;
 const IMAGE_TYPES = new Map([
@@ -47,7 +47,7 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
       return after && mimeType ? [{ id: db.putBlob(after.bytes), kind: "image", title: path, mimeType }] : [];
     });
     const { patch } = await compare(
-      pairs.filter(({ path }) => !path.startsWith("../")),
+      pairs.filter(({ path }) => !path.startsWith("../../")),
       true,
     );
     if (patch.length === 0) return images;
