@@ -8,6 +8,8 @@ export const Artifact = z.object({
   kind: z.enum(["patch", "image", "output"]),
   title: z.string(),
   mimeType: z.string(),
+  /** For a patch: the folder in which `git apply` takes it. */
+  folder: z.string().optional(),
 });
 export type Artifact = z.infer<typeof Artifact>;
 
