@@ -19,13 +19,13 @@ const memory = Buffer.alloc(PATH_MAX);
 const local = new BigUint64Array([addressOf(memory), BigInt(PATH_MAX)]);
 const remote = new BigUint64Array(2);
 
-/** Both names of a rename usually start at the same folder. */
+/** Caches the last /proc link that was read, because both names of a rename usually start at the same folder. */
 let lastLink: { call: PausedCall; entry: string; target: string } | undefined;
-/** A command that changes many files names the same folder again and again. */
+/** Briefly caches the last resolved folder, because a command that changes many files names it again and again. */
 let lastFolder: { given: string; real: string; until: number } | undefined;
 const FOLDER_MEMORY_MS = 5;
 
-/** Call this before a call that may change where a folder's name leads. */
+/** Clears the cached folder. Call this before any system call that may change where a folder's name leads. */
 export function forgetFolder(): void {
   lastFolder = undefined;
 }
@@ -37,10 +37,10 @@ function realFolder(given: string): string {
   return lastFolder.real;
 }
 
-/** The caller forbids looking at its memory, as programs that hold keys do. */
+/** Thrown when the paused process forbids reading its memory, as programs that hold keys do. */
 export class HiddenMemory extends Error {}
 
-/** The result is shorter where the caller's memory ends, and lasts until the next read. */
+/** Reads a thread's memory. The result is shorter where that memory ends, and is overwritten by the next read. */
 export function readMemory(thread: number, address: bigint, length: number): Buffer {
   remote[0] = address & ADDRESS_BITS;
   remote[1] = BigInt(length);
@@ -56,7 +56,7 @@ export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: P
   return bytes.length === 4 ? bytes.readInt32LE() : 0;
 }
 
-/** The name as the caller gave it. */
+/** Reads a path argument exactly as the caller gave it. */
 export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): string {
   if (name === undefined) return "";
   let bytes = readMemory(thread, args[name] as bigint, USUAL_NAME_BYTES);
@@ -64,7 +64,7 @@ export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): s
   return bytes.toString("utf8", 0, Math.max(0, bytes.indexOf(0)));
 }
 
-/** An absolute path, whose links are not yet resolved. */
+/** Makes a path argument absolute, without yet resolving its links. */
 export function absolute(call: PausedCall, { folder }: PathArguments, name: string): string {
   const { thread, args } = call;
   function link(entry: string): string {
@@ -81,7 +81,7 @@ export function absolute(call: PausedCall, { folder }: PathArguments, name: stri
 
 /**
  * Resolves the links in the folders of `path`, and with `follow` also in its last name, whose target need not exist.
- * Gives nothing for a device or a pipe. Throws where a folder is missing, in which case the call fails too.
+ * Returns undefined for a device or a pipe. Throws if a folder is missing, in which case the call fails too.
  */
 export function resolved(path: string, follow: boolean): string | undefined {
   for (let [links, current] = [0, path]; links < MAX_LINKS; links++) {

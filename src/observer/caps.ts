@@ -10,7 +10,7 @@ const NEW_IN_IGNORED_FOLDERS = 1 / 5;
 export type Age = "original" | "changed" | "new";
 
 export interface Allowance {
-  /** Why a file was not kept once this is used up. */
+  /** The reason to give for a file that is not kept because this allowance is used up. */
   reason: string;
   left: Cap;
 }

@@ -24,13 +24,13 @@ export class Control {
     this.#split(chunk.subarray(0, size));
   }
 
-  /** Blocks until the next message has arrived. Gives nothing when the daemon is gone. */
+  /** Blocks until the next message has arrived. Returns undefined when the daemon is gone. */
   next(): ToObserver | undefined {
     while (this.isOpen && !this.hasMessages) this.read();
     return this.#messages.shift();
   }
 
-  /** Gives the messages that have been read. */
+  /** Removes and returns the messages that have been read so far. */
   take(): ToObserver[] {
     return this.#messages.splice(0);
   }

@@ -1,4 +1,4 @@
-// Reads a file for the record.
+// Reads a copy of a file for the recorder.
 import { closeSync, constants, openSync, readFileSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { constants as system } from "node:os";
 import { orNothing } from "../platform/disk.ts";
@@ -8,17 +8,17 @@ import { lastError, libc } from "./libc.ts";
 
 const [F_SETSIG, F_SETLEASE, F_RDLCK] = [10, 1024, 0];
 
-/** Null stands for no file. `hasWriter` says that some process had it open for writing when it was read. */
+/** A file's bytes and mode, or null for no file. `hasWriter` says that some process had it open for writing. */
 export type Copy = { bytes: Buffer; mode: number; hasWriter?: boolean } | null;
 
 export const isRecordable = (stat: Stats | undefined): stat is Stats =>
   Boolean(stat?.isFile() || stat?.isSymbolicLink());
 
-/** Of the permissions, only the executable bit counts. */
+/** Compares two copies. Of the permissions, only the executable bit counts. */
 export const isSame = (a: Copy, b: Copy): boolean =>
   a && b ? a.bytes.equals(b.bytes) && ((a.mode ^ b.mode) & (constants.S_IFMT | 0o100)) === 0 : a === b;
 
-/** Gives the reason where the file cannot be copied. `hasWriter` is found out only with `askForWriters`. */
+/** Copies a file, or returns the reason why it cannot be copied. `hasWriter` is set only with `askForWriters`. */
 export function copyOf(
   path: string,
   stat: Stats | undefined,
@@ -35,7 +35,7 @@ export function copyOf(
   return orNothing(read) ?? "it could not be read";
 }
 
-/** With the size known, this takes half the system calls of `readFileSync`. A file that has grown is read again whole. */
+/** Reads a file of known size in half the system calls of `readFileSync`. If the size has changed, it is read again. */
 function readRegularFile(path: string, { size, mode }: Stats, askForWriters: boolean): Copy {
   const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   try {
@@ -48,9 +48,9 @@ function readRegularFile(path: string, { size, mode }: Stats, askForWriters: boo
   }
 }
 
-/** The kernel refuses a read lease on a file that is open for writing. A lease that it grants ends with the descriptor. */
+/** Tests whether a file is open for writing, in which case the kernel refuses a read lease. A lease ends on close. */
 function isLeaseRefused(descriptor: number): boolean {
-  // A writer that arrives meanwhile has us signalled, and this signal is ignored.
+  // A writer that arrives during the lease has us signalled, so we choose a signal that is ignored by default.
   libc.fcntl(descriptor, F_SETSIG, system.signals.SIGURG);
   return libc.fcntl(descriptor, F_SETLEASE, F_RDLCK) < 0 && lastError() === "EAGAIN";
 }

@@ -1,10 +1,13 @@
-// The system calls that we intercept, and the seccomp program that does so.
+// Lists the system calls that we intercept, and builds the seccomp program that does so.
 import { constants } from "node:fs";
 import { constants as system } from "node:os";
 
 export type Action = "open" | "truncate" | "chmod" | "rename" | "remove" | "link" | "execute" | "listen" | "ring";
 
-/** Which arguments name a file. With no `folder` the name starts at the working directory; with no `name` it is the descriptor's own file. */
+/**
+ * The indexes of the arguments that name a file. With no `folder`, the name starts at the working directory. With no
+ * `name`, the file is the descriptor's own.
+ */
 export interface PathArguments {
   folder?: number;
   name?: number;
@@ -15,9 +18,9 @@ export interface Syscall {
   arm64?: number;
   action: Action;
   paths: PathArguments[];
-  /** The argument that holds the flags. */
+  /** The index of the argument that holds the flags. */
   flags?: number;
-  /** The argument that points at the flags. */
+  /** The index of the argument that points at the flags. */
   flagsAt?: number;
 }
 
@@ -62,7 +65,7 @@ export function syscallsByNumber(architecture: Architecture): Map<number, Syscal
   );
 }
 
-/** Classic BPF, eight bytes an instruction. Calls of other architectures, such as 32-bit programs', pass unseen. */
+/** Builds the filter as classic BPF. Calls of other architectures, such as those of 32-bit programs, pass unseen. */
 export function filterProgram(architecture: Architecture): Buffer {
   type Instruction = [code: number, ifTrue: number, ifFalse: number, value: number];
   const load = (offset: number): Instruction => [0x20, 0, 0, offset];

@@ -8,12 +8,14 @@ const MAX_LOOKED_AT = 200_000;
 export class HardLinks {
   #names: Map<string, string[]> | undefined;
 
-  /** Call this when a link is about to be made or renamed, and when others may have made one. */
+  /** Drops the cached links. Call this when a link is about to be made or renamed, or others may have made one. */
   forget(): void {
     this.#names = undefined;
   }
 
-  /** The first call looks through the project, but not its ignored folders. Few programs write to a linked file. */
+  /**
+   * Returns all the names of a file. The first call scans the project, except ignored folders, which is rarely needed.
+   */
   namesOf({ dev, ino }: Stats, files: RecordedFiles): string[] {
     this.#names ??= linkedFilesIn(files);
     return this.#names.get(`${dev} ${ino}`) ?? [];

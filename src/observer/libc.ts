@@ -1,8 +1,8 @@
-// The system calls that Node has no function for. The constants are the same on x86-64 and arm64.
+// Binds the system calls that Node has no function for. The constants are the same on x86-64 and arm64.
 import { createRequire } from "node:module";
 import { getSystemErrorName } from "node:util";
 
-/** The first argument names the installation, because an observer may run from a copy that is kept elsewhere. */
+/** koffi is loaded from the installation in the first argument, because an observer may run from a copy elsewhere. */
 const koffi: typeof import("koffi").default = createRequire(`${process.argv[2]}/`)("koffi");
 const library = koffi.load("libc.so.6");
 
@@ -37,15 +37,15 @@ export const O_CLOEXEC = 0x80000;
 export const POLLIN = 1;
 const [PIDFD_OPEN, PIDFD_GETFD] = [434, 438];
 
-/** The name of the error of the last call, such as `EPERM`. */
+/** Returns the name of the last system call's error, such as `EPERM`. */
 export const lastError = (): string => getSystemErrorName(-koffi.errno());
 
-/** The buffer must come from `Buffer.alloc`, and stay referenced while the address is in use. */
+/** Returns a buffer's address. It must come from `Buffer.alloc`, and stay referenced while the address is in use. */
 export const addressOf = (buffer: Buffer): bigint => koffi.address(buffer);
 
-/** A descriptor that becomes readable when the process ends. */
+/** Opens a descriptor that becomes readable when the process ends. */
 export const openProcess = (pid: number): number => libc.syscall(PIDFD_OPEN, pid, 0, 0);
 
-/** Our own copy of one of that process's descriptors, or -1. */
+/** Returns our own copy of one of that process's descriptors, or -1. */
 export const copyDescriptor = (process: number, descriptor: number): number =>
   libc.syscall(PIDFD_GETFD, process, descriptor, 0);

@@ -22,7 +22,7 @@ const [CONTINUE, SYNC_WAKE_UP, AT_THIS_NUMBER] = [1, 1, 1];
 const SPAWN_SETS_DEFAULT_SIGNALS = 4;
 const YAMA = "/proc/sys/kernel/yama/ptrace_scope";
 
-/** A call that waits for our answer. */
+/** A system call that the kernel has paused until we answer. */
 export interface PausedCall {
   id: bigint;
   thread: number;
@@ -31,7 +31,7 @@ export interface PausedCall {
   args: BigUint64Array;
 }
 
-/** Resolves with the call's result and the name of its error. */
+/** Runs a libc function on the filtered thread, and resolves with its result and the name of any error. */
 function onFilteredThread(call: typeof libc.syscall, ...args: unknown[]): Promise<[number, string | undefined]> {
   return new Promise((resolve, reject) =>
     call.async(...args, (error: Error | null, result: number) =>
@@ -53,11 +53,11 @@ export class Listener {
   private constructor(descriptor: number, dropsPrivileges: boolean) {
     this.descriptor = descriptor;
     this.dropsPrivileges = dropsPrivileges;
-    // This halves the cost of a call. Kernels before 6.6 refuse it, and work without it.
+    // Synchronous wake-up halves the cost of a call. Kernels before 6.6 refuse the flag, and work without it.
     libc.ioctl(descriptor, SET_FLAGS, SYNC_WAKE_UP);
   }
 
-  /** Throws with the reason where this system does not allow observation. */
+  /** Installs the filter. It throws with the reason if this system does not allow observation. */
   static async open(): Promise<Listener> {
     const { arch } = process;
     if (arch !== "x64" && arch !== "arm64") throw new Error(`${arch} processors are not supported`);
@@ -94,14 +94,14 @@ export class Listener {
     }
   }
 
-  /** Resolves with the process id. The program's `execve` is paused too, so calls must be answered meanwhile. */
+  /** Starts the agent and resolves with its pid. Its `execve` is paused too, so calls must be answered meanwhile. */
   async spawn(words: string[], env: NodeJS.ProcessEnv): Promise<number> {
     const [pid, actions, attributes] = [Buffer.alloc(4), Buffer.alloc(256), Buffer.alloc(1024)];
     libc.spawnActionsInit(actions);
-    // Node marks these to be closed by `execve`, and a `dup2` onto the same number clears the mark.
+    // Node marks the standard streams to be closed by `execve`, and a `dup2` onto the same number clears the mark.
     for (const descriptor of [0, 1, 2]) libc.spawnActionsDup2(actions, descriptor, descriptor);
     libc.spawnAttributesInit(attributes);
-    // Node ignores SIGPIPE, which every command would inherit.
+    // Signals are reset to their defaults, because Node ignores SIGPIPE and every command would inherit that.
     libc.spawnSetDefaultSignals(attributes, Buffer.alloc(128).fill(0xff, 0, 4).fill(0x7f, 3, 4));
     libc.spawnSetFlags(attributes, SPAWN_SETS_DEFAULT_SIGNALS);
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
@@ -118,7 +118,9 @@ export class Listener {
     return pid.readInt32LE();
   }
 
-  /** Call this only when the descriptor is readable. Gives nothing when the caller has died since. */
+  /**
+   * Takes the next paused call, or undefined if its caller has died. Call this only when the descriptor is readable.
+   */
   receive(): PausedCall | undefined {
     const request = this.#request.fill(0);
     if (libc.ioctl(this.descriptor, RECEIVE, this.#requestAddress) < 0) return undefined;
@@ -140,7 +142,7 @@ export class Listener {
     this.#answer(call, 0, -errno, 0);
   }
 
-  /** Ends the call without running it. */
+  /** Makes the paused call return `result` without running it. */
   complete(call: PausedCall, result: number): void {
     this.#answer(call, result, 0, 0);
   }

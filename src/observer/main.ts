@@ -1,7 +1,6 @@
-// The observer: a process of its own for each agent. It starts the agent under a seccomp filter, which pauses the agent
-// and everything that it starts just before they change a file, and it copies that file first.
-//
-//   node observer.cjs INSTALLATION
+// Runs the observer, a process of its own for each agent. It starts the agent under a seccomp filter, which pauses the
+// agent and everything that it starts just before they change a file, and it copies that file first. Usage: node
+// observer.cjs INSTALLATION
 import { messageOf } from "../protocol/errors.ts";
 import { Control } from "./control.ts";
 import { Listener } from "./listener.ts";

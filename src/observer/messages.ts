@@ -1,9 +1,9 @@
-// What the daemon and an observer say to each other, one JSON value a line. Copies of files travel in the spool instead.
+// Defines the messages between the daemon and an observer, one JSON value a line. Copies of files go in the spool.
 
-/** The observer's end of that connection. Its descriptors 0 to 2 are passed on to the agent. */
+/** The observer's descriptor for its connection to the daemon. Descriptors 0 to 2 are passed on to the agent. */
 export const CONTROL_DESCRIPTOR = 3;
 
-/** Starts the reason of a gap where something that existed before is gone, and no copy of it was kept. */
+/** The prefix of a gap's reason when something that existed before is gone, and no copy of it was kept. */
 export const LOST = "gone, with no copy:";
 
 export interface Root {
@@ -43,7 +43,7 @@ export type ToObserver =
   | { type: "proceed"; command: number };
 
 export type FromObserver =
-  /** This system does not allow observation. The agent was not started. */
+  /** Says that this system does not allow observation, so the agent was not started. */
   | { type: "refused"; reason: string }
   /** The agent's program could not be run. */
   | { type: "failed"; message: string }

@@ -1,4 +1,4 @@
-// The observer's loop. It blocks in `poll` and not in Node's event loop, because a paused program waits for each answer.
+// Runs the observer's loop. It blocks in `poll`, not Node's event loop, because a paused program waits for each answer.
 import { closeSync, openSync } from "node:fs";
 import { constants } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -16,7 +16,7 @@ import { touchedBy } from "./writes.ts";
 /** How often orphans that have ended are reaped. */
 const REAP_MS = 100;
 const WNOHANG = 1;
-/** These hide their memory to protect keys, and write no project files. */
+/** These programs hide their memory to protect keys, and write no project files, so no gap is reported for them. */
 const KEY_HOLDERS = /^(ssh|gpg)/;
 
 export class Observer {
@@ -64,7 +64,7 @@ export class Observer {
     this.#recorder.settle("open");
   }
 
-  /** Waits for one round of news and deals with it. Returns whether a child of ours has ended. */
+  /** Polls once and handles whatever is ready. Returns whether a child of ours has ended. */
   #step(timeout: number): boolean {
     const { ending, pipes } = this.#unobserved.descriptors;
     if (this.#agent) ending.push(this.#agent.ending);
@@ -103,7 +103,10 @@ export class Observer {
     }
   }
 
-  /** A failure to record affects this call's files only. The call still goes on, unless that would lose a file. */
+  /**
+   * Records what a paused call will change, and lets it go on. It fails the call only if a file would otherwise be
+   * lost.
+   */
   #handle(call: PausedCall): void {
     const { action, paths } = call.syscall;
     let touched: TouchedFile[] = [];
@@ -127,7 +130,7 @@ export class Observer {
     this.#listener.resume(call);
   }
 
-  /** Returns whether any child is left. */
+  /** Reaps the children that have ended, and returns whether any child is left. */
   #reap(): boolean {
     const status = new Int32Array(1);
     for (;;) {

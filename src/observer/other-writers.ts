@@ -13,9 +13,9 @@ export interface Expected {
   closes: number;
   arrivals: number;
   removals: number;
-  /** An event has come that was not expected. */
+  /** True when an event has come that the agent's calls do not explain. */
   surprised: boolean;
-  /** Events may have been missed, because the system ran out of watches or of room for events. */
+  /** True when events may have been missed, because the system ran out of watches or of room for events. */
   isBlind: boolean;
 }
 
@@ -46,7 +46,7 @@ export class OtherWriters {
     const folder = this.#byPath.get(folderPath) ?? { path: folderPath, watch: -1, files: new Map() };
     if (folder.watch < 0) {
       folder.watch = libc.inotifyAdd(this.#inotify, folderPath || "/", EVENTS);
-      // The folder that a rename is about to make does not exist yet.
+      // A missing folder is no fault, since it may be one that a rename is about to make.
       expected.isBlind = folder.watch < 0 && lastError() !== "ENOENT";
       this.#byPath.set(folderPath, folder);
       this.#byWatch.set(folder.watch, folder);
@@ -85,7 +85,8 @@ export class OtherWriters {
 }
 
 function count(expected: Expected, event: number): void {
-  // This also comes when only a date is set. We ask for it because the kernel joins equal events that follow each other.
+  // MODIFY is not counted, since setting a date causes it too. We watch it only to keep the kernel from merging equal
+  // events on either side of it.
   if (event & MODIFY) return;
   const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
   if (expected[kind] > 0) expected[kind]--;

@@ -1,4 +1,4 @@
-// What /proc says about the processes below the observer. Any of them may end while we look.
+// Reads what /proc says about the processes below the observer. Any of them may end while we look.
 import { readFileSync, readlinkSync } from "node:fs";
 import { namesIn, orNothing } from "../platform/disk.ts";
 import { isOpenForWriting } from "../platform/procfs.ts";
@@ -10,7 +10,7 @@ function childrenOf(pid: number): number[] {
   return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
 }
 
-/** Those of `paths` that can still be changed with no further call. `mapped` also looks at shared memory mappings. */
+/** Returns those of `paths` that a descendant has open for writing. `mapped` also looks at shared memory mappings. */
 export function openForWriting(paths: { has(path: string): boolean }, mapped: boolean): Set<string> {
   const open = new Set<string>();
   const seen = new Set<number>();
@@ -48,7 +48,7 @@ export function hasFinished(thread: number, call: ResumedCall): boolean {
   return ticks !== call.userTicks;
 }
 
-/** The process that a thread belongs to. */
+/** Returns the id of the process that a thread belongs to. */
 export const processOf = (thread: number): number => Number(/^Tgid:\s+(\d+)/m.exec(readProc(`${thread}/status`))?.[1]);
 
 const RIGHTS = /^(Uid|Gid|Groups|Cap(Prm|Eff|Bnd)):.*/gm;

@@ -13,14 +13,14 @@ import type { Frame, SpoolWriter } from "./spool.ts";
 
 /** A file is copied again once the agent has closed it and left it alone for this long. */
 export const QUIET_MS = 20;
-/** A file that stays open is looked at less and less often, down to this. */
+/** A file that stays open is checked less and less often, but at least this often. */
 const MAX_RECHECK_MS = 500;
 const MAX_SHARE_FOR_LOOKING = 0.02;
-/** With fewer files than this waiting, nobody is writing fast enough to mind. */
+/** Checks are rationed only when more files than this are waiting, since fewer means that nobody is writing fast. */
 const FLOOD_FILES = 20;
 const SEGMENT_BYTES = 2 ** 20;
 const MAX_NAMED_GAPS = 20;
-/** Where inotify is blind, a file that was open for longer than this counts as uncertain. */
+/** If inotify may have missed events, a file that was open for longer than this counts as uncertain. */
 const BLIND_TRUST_MS = 1000;
 
 /** A file that the agent has touched, and may still be changing. */
@@ -28,26 +28,26 @@ export interface TouchedFile {
   path: string;
   place: Place;
   before: Copy;
-  /** Why there is no copy. `stamp` then tells whether the file has changed. */
+  /** Why there is no copy of the file. `stamp` then tells whether it has changed. */
   unkept?: string;
   stamp: string;
   allowance: Allowance;
-  /** The file that it was renamed from. */
+  /** The path that the file was renamed from. */
   origin?: string;
-  /** It was opened in a way that allows a shared memory mapping. */
+  /** True when the file was opened in a way that allows a shared memory mapping. */
   mayBeMapped?: boolean;
   age: Age;
-  /** The other hard link through which the agent has it open. */
+  /** The other hard link through which the agent has the file open. */
   openAs?: string;
   expected: Expected;
   firstTouchedAt: number;
-  /** How many resumed calls on it may not have been carried out yet. */
+  /** How many resumed calls on the file may not have been carried out yet. */
   callsInFlight: number;
   touchedAt: number;
   dueAt: number;
 }
 
-/** The copy of an existing file could not be saved, so the call that would change the file must not go on. */
+/** Thrown when the copy of an existing file could not be saved, so the call that would change it must not go on. */
 export class NoRoomForCopy extends Error {}
 
 const stampOf = (stat: Stats | undefined) => (stat ? `${stat.ino} ${stat.size} ${stat.ctimeMs}` : "");
@@ -91,7 +91,7 @@ export class Recorder {
     this.#hardLinks.forget();
   }
 
-  /** The project's other names for a file that has several. */
+  /** Returns the project's other names for a file that has several hard links. */
   otherNamesOf(path: string, stat: Stats): string[] {
     return this.#hardLinks.namesOf(stat, this.#files).filter((name) => name !== path);
   }
@@ -111,15 +111,15 @@ export class Recorder {
   }
 
   /**
-   * Call this just before the agent changes `path`. `isInPlace` says that it opens the file that is there, so anyone else
-   * who has that open writes the same bytes. Gives nothing for a file that is not recorded.
+   * Copies `path` just before the agent changes it, or returns undefined if it is not recorded. `isInPlace` says that
+   * the agent opens the existing file, so anyone else who has that open writes the same bytes.
    */
   touch(path: string, stat: Stats | undefined, isInPlace = false): TouchedFile | undefined {
     const file = this.#touched.get(path) ?? this.#copyBefore(path, stat, isInPlace);
     if (!file) return undefined;
     file.touchedAt = performance.now();
     file.dueAt = file.touchedAt + QUIET_MS;
-    // The next look waits a little longer, so that it finds many files due and not one.
+    // The next check waits a little longer, so that it finds many files due and not just one.
     this.dueAt = Math.min(this.dueAt, file.dueAt + QUIET_MS / 2);
     return file;
   }
@@ -162,8 +162,8 @@ export class Recorder {
   }
 
   /**
-   * Copies the files that the agent is done with: those that are `quiet`, or all that are `closed`. With `open`, also
-   * copies the others as they are so far.
+   * Copies the files that the agent is done with: those that are `quiet`, or all that are `closed`. With `open`, it
+   * also copies the others as they are so far.
    */
   settle(which: "quiet" | "closed" | "open"): void {
     const now = performance.now();
@@ -207,7 +207,7 @@ export class Recorder {
     const age = this.#changed.get(path)?.age ?? (isRecordable(stat) ? "original" : "new");
     const allowance = this.#caps.allowanceFor(this.#scope.caps, place, age);
     const expected = nothingExpected();
-    // The watch comes first, so that no write can fall between the copy and it.
+    // The watch is set before the copy is made, so that no write can fall between the two.
     if (hasRoom(allowance, 0)) this.#otherWriters.watch(path, expected);
     // A file that we once failed to keep must not later seem to be new.
     const copy = this.#changed.get(path)?.unkept ?? copyOf(path, stat, allowance, isInPlace);

@@ -6,17 +6,17 @@ import ignore, { type Ignore } from "ignore";
 import { orNothing, tryStat } from "../platform/disk.ts";
 import type { Root, Scope } from "./messages.ts";
 
-/** Where a recorded file stands. */
+/** Where a recorded file is: its root, and whether git ignores it. */
 export interface Place {
   root: string;
   /** For an ignored file: the outermost ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
   ignored?: string;
-  /** The modes of the folders around it that not everyone may enter, by how many levels above the file they are. */
+  /** The modes of the file's parent folders that not everyone may enter, by how many levels above it they are. */
   privateFolders?: Record<number, number>;
 }
 
 interface Folder extends Place {
-  /** The innermost comes first. */
+  /** The ignore rules that apply in this folder, innermost first. */
   rules: { base: string; patterns: Ignore }[];
   tracked: Set<string>;
 }
@@ -36,14 +36,14 @@ function isIgnored({ rules }: Folder, path: string): boolean {
 
 export class RecordedFiles {
   readonly #scope: Scope;
-  /** Null stands for a folder that is not recorded. */
+  /** Caches each folder's rules. Null stands for a folder that is not recorded. */
   readonly #folders = new Map<string, Folder | null>();
 
   constructor(scope: Scope) {
     this.#scope = scope;
   }
 
-  /** Gives nothing for a file that is not recorded. */
+  /** Locates a file, or returns undefined if it is not recorded. */
   placeOf(path: string): Place | undefined {
     const folder = this.#folder(path.slice(0, path.lastIndexOf("/")));
     if (!folder || this.#isSkipped(path)) return undefined;

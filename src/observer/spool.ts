@@ -1,10 +1,10 @@
-// The files in which an observer leaves its copies for the daemon. They outlast a crash of either process.
-// A spool is a series of segments, PREFIX.0, PREFIX.1 and so on. A segment is a series of frames, each of which is
-// two 32-bit lengths, a JSON header, and the bytes of a file.
+// Writes and reads the spool, in which an observer leaves its copies for the daemon. It outlasts a crash of either. A
+// spool is a series of segments, PREFIX.0, PREFIX.1 and so on. A segment is a series of frames, each of which is two
+// 32-bit lengths, a JSON header, and the bytes of a file.
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import type { TurnNumbers } from "./messages.ts";
 
-/** A mode of 0 stands for no file. */
+/** The header of one entry in the spool. A `mode` of 0 stands for no file. */
 export type Frame =
   /** The file as it was just before the agent first touched it. */
   | {
@@ -42,7 +42,7 @@ export class SpoolWriter {
   #segment = 0;
   #descriptor: number;
   #size = 0;
-  /** The frames that are not on the disk yet. They stay here while it is full. */
+  /** The frames that have not been written yet. They stay here while the disk is full. */
   #pending: Buffer[] = [];
 
   constructor(prefix: string) {
@@ -98,7 +98,7 @@ function encode(frame: Frame, bytes: Buffer): Buffer {
   return encoded;
 }
 
-/** All of `bytes` or nothing. */
+/** Appends all of `bytes` or nothing, and returns whether it succeeded. */
 function append(descriptor: number, size: number, bytes: Buffer): boolean {
   try {
     for (let at = 0; at < bytes.length; ) at += writeSync(descriptor, bytes, at, bytes.length - at, size + at);
@@ -111,7 +111,7 @@ function append(descriptor: number, size: number, bytes: Buffer): boolean {
 
 export interface StoredFrame {
   frame: Frame;
-  /** Where the file's bytes start, and where the frame ends. */
+  /** The offset at which the file's bytes start. `end` is where the frame ends. */
   start: number;
   end: number;
 }
@@ -124,7 +124,7 @@ export class SegmentReader {
     this.#descriptor = openSync(file, "r");
   }
 
-  /** The whole frames from `offset` on. One that is still being written is left for later. */
+  /** Yields the complete frames from `offset` on. One that is still being written is left for later. */
   *framesFrom(offset: number): Generator<StoredFrame> {
     const { size } = fstatSync(this.#descriptor);
     for (let at = offset; at + LENGTH_BYTES <= size; ) {

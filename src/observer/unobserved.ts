@@ -14,7 +14,7 @@ import { isConfined, processOf, readProc } from "./process-tree.ts";
 
 const ASK = "/dev/null/awb-may-leave";
 const LEAVE = "/dev/null/awb-leave-";
-/** These have another program write for them, which no filter of ours reaches. */
+/** These programs have a daemon write for them, which no filter of ours reaches. */
 const CONTAINER_CLIENTS = ["docker", "docker-compose", "podman", "nerdctl"];
 const SETUID_OR_SETGID = 0o6000;
 /** The name that replaces a program's own has to fit in its place, and this one is as short as `/bin/sudo`. */
@@ -34,7 +34,7 @@ interface Command {
   pipe: number;
   start(): number | undefined;
   pid?: number;
-  /** Becomes readable when the command ends. */
+  /** A descriptor that becomes readable when the command ends. */
   ending?: number;
   status?: number;
   isAbandoned?: boolean;
@@ -46,12 +46,15 @@ export class UnobservedCommands {
   readonly #tell: (message: FromObserver) => void;
   readonly #redirects = new Map<number, Redirect>();
   readonly #commands = new Map<number, Command>();
-  /** A stand-in shows that Landlock does not hold it by reading this from one of our descriptors, which Landlock forbids. */
+  /**
+   * A stand-in proves that Landlock does not confine it by reading this key from our descriptor, which Landlock
+   * forbids.
+   */
   readonly #key = readAt("/dev/urandom", null, 16).toString("hex");
   readonly #keyFile: number = libc.memoryFile("key", MFD_CLOEXEC);
   #count = 0;
 
-  /** `tell` reaches the daemon, which answers with `proceed`. */
+  /** `tell` sends a message to the daemon, which answers an `unobserved` message with `proceed`. */
   constructor(listener: Listener, standIn: string, tell: (message: FromObserver) => void) {
     this.#listener = listener;
     this.#standIn = openSync(standIn, "r");
@@ -59,7 +62,9 @@ export class UnobservedCommands {
     writeSync(this.#keyFile, `${this.#key}\n`);
   }
 
-  /** `ending` become readable when a command ends, and `pipes` report an error when a stand-in has been killed. */
+  /**
+   * The descriptors to poll. `ending` become readable when a command ends, and `pipes` fail when a stand-in is killed.
+   */
   get descriptors(): { ending: number[]; pipes: number[] } {
     const running = [...this.#commands.values()].filter(({ pid, status }) => pid && status === undefined);
     return {
@@ -68,7 +73,7 @@ export class UnobservedCommands {
     };
   }
 
-  /** Before an `execve`: puts the stand-in in the place of a program that would not work under the filter. */
+  /** Points a paused `execve` at the stand-in, if its program would not work under the filter. */
   redirect(call: PausedCall, name: string): void {
     const path = absolute(call, {}, name);
     if (!this.#needsToLeave(path) || this.#isConfined(call)) return;
@@ -79,7 +84,9 @@ export class UnobservedCommands {
     else this.#tell({ type: "obstructed", reason: `${basename(path)} could not be given its rights` });
   }
 
-  /** Returns whether the `open` was the stand-in's and has been answered. A sandboxed command may never leave. */
+  /**
+   * Answers an `open` if it is a stand-in's request, and returns whether it did. A sandboxed command may never leave.
+   */
   answer(call: PausedCall, name: string): boolean {
     const pid = call.thread;
     const isAsking = name === ASK;
@@ -122,12 +129,12 @@ export class UnobservedCommands {
     for (const [id, { pid, status }] of this.#commands) if (!pid || status !== undefined) this.proceed(id);
   }
 
-  /** `status` is as a shell would report it. */
+  /** Notes that a child has ended, with its exit status as a shell would report it. */
   childEnded(pid: number, status: number): void {
     for (const [id, command] of this.#commands) if (command.pid === pid) this.#end(id, command, status);
   }
 
-  /** The stand-in that read from this pipe was killed, so its command is ended too. */
+  /** Ends the command whose stand-in, which read from this pipe, has been killed. */
   abandoned(pipe: number): void {
     for (const command of this.#commands.values()) {
       if (command.pipe !== pipe) continue;
@@ -173,7 +180,7 @@ export class UnobservedCommands {
     };
   }
 
-  /** Reads what the stand-in was started with. The function that it returns starts the command and gives its id. */
+  /** Reads what the stand-in was started with, and returns a function that starts the command and returns its pid. */
   #prepare(pid: number): Command["start"] {
     const redirect = this.#redirects.get(pid);
     this.#redirects.delete(pid);
@@ -197,11 +204,11 @@ export class UnobservedCommands {
     libc.close(source);
 
     return () => {
-      // It is loaded only now, because that takes a tenth of the observer's start.
+      // child_process is loaded only now, because it would take a tenth of the observer's start-up time.
       const { spawn } = process.getBuiltinModule("node:child_process");
       const own = process.umask(umask);
       try {
-        // The observer's loop reaps the child, so none of these events ever fire.
+        // The observer's own loop reaps the child, so Node's `exit` event never fires.
         return spawn(program, args, { cwd, env, stdio, detached: true }).on("error", () => {}).pid;
       } finally {
         process.umask(own);
@@ -211,7 +218,7 @@ export class UnobservedCommands {
   }
 }
 
-/** Some containers forbid the call that does it. */
+/** Tests whether we can copy a process's descriptors, which some containers forbid. */
 function canCopyDescriptors(pid: number): boolean {
   const source = openProcess(pid);
   const copy = copyDescriptor(source, Number(namesIn(`/proc/${pid}/fd`)[0]));

@@ -9,7 +9,10 @@ import type { Recorder, TouchedFile } from "./recorder.ts";
 const { O_CREAT, O_EXCL, O_NOFOLLOW, O_RDWR, O_WRONLY } = constants;
 const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
 
-/** A call that is sure to fail touches nothing: its events would never come, and could hide somebody else's. */
+/**
+ * Copies and returns the files that a call will change. A call that is sure to fail touches none, because its expected
+ * events would never come, and could hide somebody else's.
+ */
 export function touchedBy(call: PausedCall, firstName: string, recorder: Recorder): TouchedFile[] {
   const { action, paths } = call.syscall;
   const flags = flagsOf(call);

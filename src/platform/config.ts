@@ -1,4 +1,4 @@
-// The user's config file. It is read at each use, so a change needs no restart.
+// Reads and checks the user's config file. It is read at each use, so a change needs no restart.
 import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, Refusal } from "../protocol/errors.ts";
@@ -13,11 +13,11 @@ const AcpEntry = z
     command: z.string().min(1),
     args: z.array(z.string()),
     env: z.record(z.string(), z.string()),
-    /** The mode in which it asks before it acts. */
+    /** The agent's own mode in which it asks before it acts. */
     mode: z.string(),
-    /** A project's files and folders that it loads settings from. */
+    /** The files and folders of a project from which the agent loads settings. */
     settings: z.array(z.string()),
-    /** The commands that a user is told to run. */
+    /** The command that a user is told to run to install the agent. `login` is the one for signing in. */
     install: z.string(),
     login: z.string(),
   })
@@ -28,9 +28,9 @@ const Harness = z
   .strictObject({
     command: z.string().min(1),
     args: z.array(z.string()),
-    /** The arguments ahead of a session's id. */
+    /** The arguments that come before a session's id when resuming it. */
     resume: z.array(z.string()),
-    /** Which program it is, so that its sessions can be followed. */
+    /** Which agent the program is, so that its sessions can be followed. */
     follows: z.enum(["claude", "pi"]),
   })
   .partial();
@@ -70,14 +70,14 @@ export const Config = z.strictObject({
 });
 export type Config = z.infer<typeof Config>;
 
-/** The first fault in one line, such as `agents.pi.args: expected array`. */
+/** Describes the first validation error in one line, such as `agents.pi.args: expected array`. */
 export function describeIssue({ issues: [issue] }: z.ZodError): string {
   return [issue?.path.join("."), issue?.message].filter(Boolean).join(": ");
 }
 
 let lastValid: Config | undefined;
 
-/** A file that is saved with a fault does not disturb running work: the last valid config stays in force. */
+/** Returns the config. If the file has become invalid, the last valid one stays in force, so running work goes on. */
 export function readConfig(): Config {
   try {
     return requireValidConfig();
@@ -87,7 +87,7 @@ export function readConfig(): Config {
   }
 }
 
-/** The fault of a file that an earlier, valid config stands in for. */
+/** Returns the config file's error, if it has one and an earlier valid config is standing in for it. */
 export function configFault(): string | undefined {
   try {
     requireValidConfig();
@@ -97,7 +97,7 @@ export function configFault(): string | undefined {
   }
 }
 
-/** Throws the file's fault, if it has one. */
+/** Reads the config file, and throws if it is invalid. */
 export function requireValidConfig(): Config {
   const file = configFile();
   try {

@@ -1,4 +1,4 @@
-// Starting the desktop's programs, which go on without us.
+// Starts desktop programs, such as a browser, which go on without us.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { Refusal } from "../protocol/errors.ts";

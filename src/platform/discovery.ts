@@ -1,10 +1,13 @@
+// Finds the running daemon through its discovery file.
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createConnection, type Socket } from "node:net";
 import type { Discovery } from "../protocol/daemon.ts";
 import { discoveryFile } from "./paths.ts";
 
-/** A connection to the running daemon, if there is one. A killed daemon leaves its file behind. */
+/**
+ * Connects to the daemon, or returns undefined if none runs. The file alone proves nothing, as a kill leaves it behind.
+ */
 export async function reachDaemon(
   file: string = discoveryFile(),
 ): Promise<{ socket: Socket; token: string } | undefined> {
@@ -18,7 +21,7 @@ export async function reachDaemon(
   }
 }
 
-/** Where the running daemon listens. */
+/** Returns the socket path in the daemon's discovery file, if that file exists. */
 export function reachableSocket(): string | undefined {
   return existsSync(discoveryFile())
     ? (JSON.parse(readFileSync(discoveryFile(), "utf8")) as Discovery).socket

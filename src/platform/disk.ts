@@ -1,4 +1,4 @@
-// Looking at the disk where a path may be anything or nothing, and writing our own files.
+// Inspects paths without throwing, whatever is there, and writes our own files.
 import {
   closeSync,
   lstatSync,
@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 
-/** Gives nothing where `look` throws. */
+/** Returns the result of `look`, or undefined if it throws. */
 export function orNothing<T>(look: () => T): T | undefined {
   try {
     return look();
@@ -21,7 +21,7 @@ export function orNothing<T>(look: () => T): T | undefined {
   }
 }
 
-/** Of the name itself: a link is not followed. */
+/** Stats a path without following a link, or returns undefined on any error. */
 export const tryStat = (path: string): Stats | undefined => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
 
 export const isFolder = (path: string): boolean => orNothing(() => statSync(path).isDirectory()) ?? false;
@@ -30,7 +30,7 @@ export const isFile = (path: string): boolean => orNothing(() => statSync(path).
 
 export const namesIn = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
 
-/** Shorter where the file ends first. */
+/** Reads `length` bytes at `position`, or fewer if the file ends first. */
 export function readAt(file: string, position: number | null, length: number): Buffer {
   const descriptor = openSync(file, "r");
   try {
@@ -41,7 +41,7 @@ export function readAt(file: string, position: number | null, length: number): B
   }
 }
 
-/** For this user alone. Readers see the old content or the new, never a part. */
+/** Writes a file that only this user can read. Readers see the old content or the new, never a part. */
 export function writeWhole(file: string, content: string | Buffer, flush = false): void {
   writeFileSync(`${file}.new`, content, { mode: 0o600, flush });
   renameSync(`${file}.new`, file);

@@ -12,10 +12,10 @@ import { inSlices } from "./slices.ts";
 export const OWNER_VARIABLE = "AWB_AGENT_OF";
 
 const TICKS_PER_SECOND = 100;
-/** A younger process may be about to run a program with another environment. */
+/** A process younger than this is checked again, since it may be about to run a program with another environment. */
 const SETTLED_SECONDS = 1;
 const MAX_SWEEPS = 150;
-/** Time for a program such as git to remove its lock. */
+/** SIGKILL waits for this many sweeps, to give a program such as git time to remove its lock. */
 const GRACE_SWEEPS = 25;
 const SWEEP_PAUSE_MS = 20;
 
@@ -26,7 +26,7 @@ interface Process {
   marked: boolean;
 }
 
-/** `strangers` holds the older processes whose environment lacked the mark, so that each is read once. */
+/** Lists all processes. `strangers` remembers those whose environment lacked the mark, so that each is read once. */
 async function listLinux(mark: string, strangers: Set<string>): Promise<Process[]> {
   const all: Process[] = [];
   const settledBefore = (uptime() - SETTLED_SECONDS) * TICKS_PER_SECOND;
@@ -54,10 +54,10 @@ async function listMacOs(mark: string): Promise<Process[]> {
     });
 }
 
-/** Marked processes, with their children and group members, which may have cleared their environment. */
+/** Finds the marked processes, with their children and group members, which may have cleared their environment. */
 async function processesOf(mark: string, seen: Set<number>, strangers: Set<string>): Promise<Set<number>> {
   const list = process.platform === "darwin" ? listMacOs : listLinux;
-  // A daemon that an agent's command started carries the mark too.
+  // We leave ourselves out, because a daemon that an agent's command started carries the mark too.
   const all = (await list(mark, strangers)).filter(({ pid }) => pid !== process.pid);
   const owned = new Set(all.filter(({ marked, pid }) => marked || seen.has(pid)).map(({ pid }) => pid));
   for (const pid of owned) {
@@ -69,13 +69,13 @@ async function processesOf(mark: string, seen: Set<number>, strangers: Set<strin
 
 export interface ForeignProcess {
   pid: number;
-  /** As in `ProcessStat`. */
+  /** When the process started, in clock ticks since the system did. */
   start: number;
   startedAt: number;
   cwd: string;
 }
 
-/** Running programs of that name which no session of ours started. Only Linux tells. */
+/** Lists the running programs of that name which no session of ours started. It finds none outside Linux. */
 export function foreignProcesses(named: RegExp): ForeignProcess[] {
   return allPids().flatMap((pid) => {
     const { name = "", parent = 0, start = 0 } = statOf(pid) ?? {};
@@ -86,17 +86,17 @@ export function foreignProcesses(named: RegExp): ForeignProcess[] {
       const age = uptime() - start / TICKS_PER_SECOND;
       return { pid, start, cwd: readlinkSync(`/proc/${pid}/cwd`), startedAt: Date.now() - age * 1000 };
     } catch {
-      return []; // It has exited, or is another user's.
+      return []; // The process has exited, or is another user's.
     }
   });
 }
 
 /** Ends the processes that have `variable` set to `value`. */
 export async function endProcessesOf(value: string, variable: string = OWNER_VARIABLE): Promise<void> {
-  // One with no mark of its own may outlive the relative that it was known by.
+  // Found processes are remembered, because an unmarked one may outlive the relative by which it was found.
   const seen = new Set<number>();
   const strangers = new Set<string>();
-  // Repeats, because one of them may fork between the listing and the signal.
+  // The sweep repeats, because a process may fork between the listing and the signal.
   for (let sweep = 0; sweep < MAX_SWEEPS; sweep++) {
     const signal = sweep === 0 ? "SIGTERM" : sweep < GRACE_SWEEPS ? 0 : "SIGKILL";
     let signalled = false;
@@ -104,7 +104,7 @@ export async function endProcessesOf(value: string, variable: string = OWNER_VAR
       try {
         signalled = process.kill(pid, signal);
       } catch {
-        // Gone already, or not ours to end.
+        // The process is gone already, or is not ours to end.
       }
     }
     if (!signalled) return;

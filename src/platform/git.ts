@@ -1,11 +1,11 @@
-// Running git.
+// Runs git, either as the user or isolated from their settings.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { Refusal } from "../protocol/errors.ts";
 import { pathWithTools } from "./install.ts";
 
-/** Of what a hook printed. */
+/** An error quotes at most this many characters of what git or a hook printed. */
 const MAX_COMPLAINT = 1000;
 
 export interface GitOptions {
@@ -15,21 +15,23 @@ export interface GitOptions {
   signal?: AbortSignal;
 }
 
-/** For our own repositories: none of the user's settings or variables reach git. */
+/** Returns the environment for our own repositories, in which none of the user's settings or variables reach git. */
 export function isolated(variables: NodeJS.ProcessEnv = {}): NodeJS.ProcessEnv {
   return { PATH: pathWithTools(), LC_ALL: "C", GIT_CONFIG_NOSYSTEM: "1", ...variables };
 }
 
-/** For the user's repository: their settings count, but not `GIT_*` variables, which may point at another one. */
+/**
+ * Returns the environment for the user's repository. `GIT_*` variables are dropped, as they may point at another one.
+ */
 export function asUser(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const kept = Object.entries(env).filter(([name]) => !name.startsWith("GIT_"));
   return { ...Object.fromEntries(kept), PATH: pathWithTools(env), GIT_OPTIONAL_LOCKS: "0" };
 }
 
-/** Resolves with standard output. */
+/** Runs git and resolves with its standard output. A failure rejects with git's own reason. */
 export async function git(args: string[], { input, ...options }: GitOptions): Promise<Buffer> {
   const child = spawn("git", args, options);
-  // A git that fails stops reading, and its exit code tells.
+  // A git that fails stops reading its input. That error is ignored, because the exit code reports the failure.
   child.stdin.on("error", () => {}).end(input);
   const [output, complaint, [code]] = await Promise.all([
     buffer(child.stdout),
@@ -48,7 +50,7 @@ export async function initBare(cwd: string): Promise<void> {
   await git(["init", "--bare", "--template="], { cwd, env: isolated({ GIT_DIR: cwd }) });
 }
 
-/** The one line that git prints, or nothing when it fails. */
+/** Runs git, and resolves with its output less the final line feed, or undefined if it fails. */
 export function gitLine(args: string[], options: GitOptions): Promise<string | undefined> {
   return git(args, options).then(
     (output) => output.toString().replace(/\n$/, ""),
@@ -56,12 +58,12 @@ export function gitLine(args: string[], options: GitOptions): Promise<string | u
   );
 }
 
-/** For input that takes a path a line. */
+/** Quotes a path for git input that takes one path a line. */
 export function quotedPath(path: string): string {
   return `"${path.replaceAll(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
-/** The items of `-z` output. */
+/** Splits git's `-z` output into its items. */
 export function nulSeparated(output: Buffer): string[] {
   return output.toString().split("\0").slice(0, -1);
 }

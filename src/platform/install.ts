@@ -1,4 +1,4 @@
-// This installation: its files and its build.
+// Locates this installation's files, and tells which build it is.
 import { readFileSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { dirname, join } from "node:path";
@@ -8,11 +8,11 @@ import { scratchDir } from "./paths.ts";
 
 export const installRoot: string = dirname(findPackageJSON(import.meta.url) as string);
 export const awbCommand: string = join(installRoot, "bin/awb");
-/** Runs its arguments outside the filter through which an agent's writes are observed. */
+/** The script that runs its arguments outside the filter through which an agent's writes are observed. */
 export const unobservedCommand: string = join(installRoot, "bin/awb-unobserved");
 export const buildFile: string = join(installRoot, "dist/build.json");
 
-/** PATH as `env` has it, then the programs that scripts/setup installed. */
+/** Returns the PATH of `env`, followed by the folder of programs that scripts/setup installed. */
 export function pathWithTools(env: NodeJS.ProcessEnv = process.env): string {
   return [env.PATH, join(installRoot, ".tools/bin")].filter(Boolean).join(":");
 }
@@ -22,7 +22,7 @@ export function currentBuild(): Build {
   return { version, builtAt };
 }
 
-/** The daemon has other processes load these, and speaks with them in a way that may change with each build. */
+/** The files that the daemon has other processes load. Each must be of the same build as the daemon. */
 const RUNTIME_FILES = ["pi-extension.ts", "observer.cjs"] as const;
 const pinned = new Map<string, Buffer>();
 
@@ -31,7 +31,7 @@ export function pinRuntimeFiles(): void {
   for (const name of RUNTIME_FILES) pinned.set(name, readFileSync(join(installRoot, "dist", name)));
 }
 
-/** The installed file, or a copy of the pinned one once the installed file is another. */
+/** Returns the path of a runtime file: the installed one, or after an upgrade a copy of the pinned one. */
 export function runtimeFile(name: (typeof RUNTIME_FILES)[number]): string {
   const [installed, bytes] = [join(installRoot, "dist", name), pinned.get(name)];
   if (!bytes || orNothing(() => readFileSync(installed))?.equals(bytes)) return installed;

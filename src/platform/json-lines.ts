@@ -1,14 +1,14 @@
-// One JSON value a line, as our socket and pi's RPC both speak it.
+// Reads and writes one JSON value a line, as our socket and pi's RPC both do.
 
 const LINE_FEED = 0x0a;
 
 interface LineSink {
   line(text: string): void;
-  /** A line passed the limit. The rest of it is dropped. */
+  /** Called when a line passes the size limit. That line is dropped. */
   overflow(): void;
 }
 
-/** Returns a function to feed chunks to. Splits on LF alone: `readline` also splits on U+2028, which JSON allows. */
+/** Returns a function to feed chunks to. It splits on LF alone; `readline` also splits on U+2028, which JSON allows. */
 export function splitLines(maxBytes: number, sink: LineSink): (chunk: Buffer) => void {
   let pieces: Buffer[] = [];
   let size = 0;

@@ -1,11 +1,11 @@
-// The daemon's log. Tokens and environments never go in it.
+// Writes the daemon's log. Tokens and environments must never go in it.
 import { appendFileSync, renameSync, statSync } from "node:fs";
 import { logFile, traceFile } from "./paths.ts";
 
 const MAX_LOG_BYTES = 5 * 2 ** 20;
 const MAX_ENTRY_CHARACTERS = 4000;
 
-/** While it is on, all that passes between the daemon and its agents goes in the trace file. */
+/** While tracing is on, all that passes between the daemon and its agents goes in the trace file. */
 export const tracing = { enabled: false };
 
 export function log(message: string, error?: unknown): void {

@@ -1,4 +1,5 @@
-/** Gives a function that starts each piece of work once the one before has ended, however that ended. */
+// Runs asynchronous tasks in order, one at a time.
+/** Returns a function that starts each piece of work once the one before has ended, however that ended. */
 export function oneAtATime(): <T>(work: () => T | Promise<T>) => Promise<T> {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
@@ -8,7 +9,7 @@ export function oneAtATime(): <T>(work: () => T | Promise<T>) => Promise<T> {
   };
 }
 
-/** The same, with a line of its own for each key. */
+/** Runs tasks one at a time for each key. Tasks with different keys run together. */
 export class OneAtATimeByKey {
   readonly #last = new Map<string, Promise<unknown>>();
 
@@ -21,7 +22,9 @@ export class OneAtATimeByKey {
     return result;
   }
 
-  /** Resolves once the work that is now under way or waiting has ended. Nothing when there is none. */
+  /**
+   * Returns a promise that resolves once the key's running and waiting tasks have ended, or undefined if it has none.
+   */
   pending(key: string): Promise<unknown> | undefined {
     return this.#last.get(key);
   }

@@ -1,4 +1,4 @@
-// Where our files live. lua/agent-workbench/daemon/discovery.lua finds the state folder by the same rule.
+// Says where our files live. lua/agent-workbench/daemon/discovery.lua finds the state folder by the same rule.
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, relative } from "node:path";
 
@@ -14,7 +14,7 @@ function folder(variable: string, fallback: string): string {
 
 export const stateDir = (): string => folder("XDG_STATE_HOME", ".local/state");
 export const configFile = (): string => join(folder("XDG_CONFIG_HOME", ".config"), "config.json");
-/** Of a Neovim profile with that NVIM_APPNAME. */
+/** The config folder of the Neovim profile with this NVIM_APPNAME. */
 export const neovimConfigDir = (name: string): string => join(xdgFolder("XDG_CONFIG_HOME", ".config"), name);
 export const benchesDir = (): string => join(stateDir(), "benches");
 export const snapshotsDir = (): string => join(stateDir(), "snapshots");
@@ -22,14 +22,14 @@ export const snapshotsDir = (): string => join(stateDir(), "snapshots");
 export const spoolDir = (): string => join(stateDir(), "spool");
 /** Holds the earlier text of files whose change could not be recorded. */
 export const keptCopiesDir = (): string => join(stateDir(), "kept");
-/** Emptied when a daemon starts. */
+/** Holds the daemon's short-lived files. It is emptied when a daemon starts. */
 export const scratchDir = (): string => join(stateDir(), "scratch");
-/** Apart from the state, because worktrees hold the user's work. */
+/** Holds sessions' worktrees. It is apart from the state folder, because worktrees hold the user's work. */
 export const worktreesDir = (): string => join(folder("XDG_DATA_HOME", ".local/share"), "worktrees");
 /** The working directory of a session that has no project. */
 export const rootlessDir = (session: string): string =>
   join(folder("XDG_DATA_HOME", ".local/share"), "folders", session);
-/** Without `session`, the folder that holds all sessions' temporary folders. */
+/** A session's temporary folder, or without `session` the folder that holds them all. */
 export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
 export const storeFile = (): string => join(stateDir(), "store.db");
 export const lockFile = (): string => join(stateDir(), "daemon.lock");
@@ -38,7 +38,7 @@ export const deskFile = (): string => join(stateDir(), "desk.json");
 export const traceFile = (): string => join(stateDir(), "rpc.log");
 export const logFile = (): string => join(stateDir(), "daemon.log");
 
-/** Such a path can be compared as text. Node's `relative` is too slow to call for each of many thousands of files. */
+/** Whether a path is absolute and normalised, so it can be compared as text. Node's `relative` is too slow in bulk. */
 const isPlain = (path: string) => path.startsWith("/") && !/\/\.{0,2}(\/|$)/.test(path);
 
 export function relativeTo(outer: string, path: string): string {
@@ -50,12 +50,12 @@ export function isInside(outer: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(outer, path));
 }
 
-/** Relative to `root` when inside it. */
+/** Returns `path` relative to `root` if it is inside it, and otherwise unchanged. */
 export function nameIn(root: string, path: string): string {
   return isInside(root, path) ? relativeTo(root, path) : path;
 }
 
-/** The folder, and each one above it. */
+/** Lists the folder and each one above it. */
 export function upwards(folder: string): string[] {
   return folder === "/" ? [folder] : [folder, ...upwards(dirname(folder))];
 }

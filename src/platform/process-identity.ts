@@ -1,9 +1,9 @@
-// Which process is which, and who started it.
+// Identifies processes despite reused ids, and finds their ancestors.
 
 import { execFileSync } from "node:child_process";
 import { statOf } from "./procfs.ts";
 
-/** Nothing when it is not alive. */
+/** Returns a process's parent and start time, or undefined if it is not alive. */
 function describe(pid: number): { parent: number; start: string | number } | undefined {
   if (process.platform === "linux") return statOf(pid);
   try {
@@ -15,7 +15,7 @@ function describe(pid: number): { parent: number; start: string | number } | und
   }
 }
 
-/** Tells a process from an earlier one with the same id. */
+/** Returns a process's start time, which tells it from an earlier one with the same id. */
 export function startToken(pid: number): string | undefined {
   return describe(pid)?.start.toString();
 }

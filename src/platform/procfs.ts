@@ -1,4 +1,4 @@
-// Linux's table of processes.
+// Reads Linux's table of processes in /proc.
 import { constants, readFileSync, readlinkSync } from "node:fs";
 import { namesIn, orNothing } from "./disk.ts";
 import { inSlices } from "./slices.ts";
@@ -8,7 +8,7 @@ export interface ProcessStat {
   name: string;
   parent: number;
   group: number;
-  /** In clock ticks since the system started. */
+  /** When the process started, in clock ticks since the system did. */
   start: number;
 }
 
@@ -16,11 +16,11 @@ function read(pid: number, name: string): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1");
   } catch {
-    return ""; // It has exited, or is another user's.
+    return ""; // The process has exited, or is another user's.
   }
 }
 
-/** Nothing when it is not alive. */
+/** Reads a process's status, or returns undefined if it is not alive. */
 export function statOf(pid: number): ProcessStat | undefined {
   const [, name = "", rest = ""] = /\((.*)\) (.*)/s.exec(read(pid, "stat")) ?? [];
   const fields = rest.split(" ");
@@ -32,12 +32,12 @@ export function allPids(): number[] {
   return namesIn("/proc").flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
 }
 
-/** Each as `NAME=value`. */
+/** Returns a process's environment as `NAME=value` entries. */
 export function environmentOf(pid: number): string[] {
   return read(pid, "environ").split("\0");
 }
 
-/** For each of `paths` that a process has open for writing, that process in words. Only Linux tells. */
+/** Maps each of `paths` that is open for writing to the name and id of its writer. It finds none outside Linux. */
 export async function writersOf(paths: Set<string>): Promise<Map<string, string>> {
   const writers = new Map<string, string>();
   await inSlices(paths.size > 0 ? allPids() : [], (pid) => {

@@ -1,4 +1,4 @@
-// Asking installed programs for their versions.
+// Asks installed programs for their versions.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import coerce from "semver/functions/coerce.js";
@@ -6,7 +6,7 @@ import gte from "semver/functions/gte.js";
 
 const PROBE_TIMEOUT_MS = 10_000;
 
-/** The version that `program --version` prints, if it runs and is at least `minimum`. */
+/** Returns the version that `program --version` prints, if it runs and is at least `minimum`. */
 export async function usableVersion(
   program: string,
   minimum: string,

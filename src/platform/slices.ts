@@ -1,9 +1,9 @@
-// Long jobs give up the event loop every few milliseconds, so that other clients are served meanwhile.
+// Runs long jobs in slices of a few milliseconds, so that other clients are served meanwhile.
 import { setImmediate as pause } from "node:timers/promises";
 
 const SLICE_MS = 8;
 
-/** Is told how many items a long job has finished. `stage` is a verb, such as "writing". */
+/** Receives how many items a long job has finished. `stage` is a verb, such as "writing". */
 export type Progress = (stage: string, done: number, total: number) => void;
 
 interface SliceOptions {

@@ -1,11 +1,11 @@
-// A confinement as arguments for bubblewrap.
+// Turns a confinement into arguments for bubblewrap.
 import { existsSync, lstatSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Confinement, layersOf, type Mode, modeAt } from "./confinement.ts";
 
 const ISOLATION = ["--unshare-all", "--cap-drop", "ALL"];
 
-/** The entry of /tmp that holds `path`. */
+/** Returns the top-level entry of /tmp that holds `path`, or undefined if it is not under /tmp. */
 export function tmpEntryOf(path: string): string | undefined {
   return /^\/tmp\/[^/]+/.exec(path)?.[0];
 }
@@ -19,7 +19,7 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
     const entry = tmpEntryOf(path);
     if (!ownsTmp || !entry || !existsSync(entry)) continue;
     if (!layers.has(entry)) layers.set(entry, "visible");
-    // bubblewrap would follow a link that an earlier command left in its place.
+    // A link that an earlier command left at the mount point is removed, because bubblewrap would follow it.
     const mountPoint = join(temp, entry.slice("/tmp/".length));
     if (lstatSync(mountPoint, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(mountPoint);
   }
@@ -45,7 +45,7 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
     ...(ownsTmp ? ["--bind", temp, "/tmp"] : []),
     ...ordered.flatMap(([path, mode]) => mount(path, mode)),
     ...sockets.filter((path) => isCovered(path) && existsSync(path)).flatMap((path) => mount(path, "visible")),
-    // Having no network does not keep a command from Unix sockets.
+    // Other programs' Unix sockets are masked, because having no network does not keep a command from them.
     ...foreign.flatMap((path) => ["--ro-bind", "/dev/null", path]),
     ...ordered.flatMap(([path, mode]) => (mode === "hidden" ? ["--remount-ro", path] : [])),
     ...["--chdir", cwd, "--"],
@@ -56,7 +56,7 @@ function mount(path: string, mode: Mode): string[] {
   return mode === "hidden" ? ["--tmpfs", path] : [mode === "writable" ? "--bind" : "--ro-bind", path, path];
 }
 
-/** A socket that was bound by a relative name is looked for in `folders`. */
+/** Lists the system's Unix socket files. One that was bound by a relative name is looked for in `folders`. */
 function listeningSockets(folders: string[]): string[] {
   const names = readFileSync("/proc/net/unix", "utf8").matchAll(/^\w+: (?:\w+ +){6}([^@\n].*)$/gm);
   const candidates = new Set([...names].flatMap(([, name = ""]) => folders.map((folder) => resolve(folder, name))));
@@ -64,7 +64,7 @@ function listeningSockets(folders: string[]): string[] {
     try {
       return lstatSync(path).isSocket() ? realpathSync(path) : [];
     } catch {
-      return []; // It is gone, or out of our reach too.
+      return []; // The socket is gone, or is out of our reach and so out of the command's too.
     }
   });
   return [...new Set(real)].filter((path) => !path.startsWith("/dev/"));

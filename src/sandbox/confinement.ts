@@ -1,32 +1,32 @@
-// What a confined command may do, in terms that no one sandbox owns.
+// Describes what a sandboxed command may do, in terms common to bubblewrap and the macOS sandbox.
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isInside } from "../platform/paths.ts";
 
-/** All paths are absolute, with links resolved. Whatever is not named can be read, and not written. */
+/** A command's limits. Paths are absolute, with links resolved. Whatever is not named can be read but not written. */
 export interface Confinement {
   cwd: string;
   /** The command's own temporary folder. */
   temp: string;
   writable: string[];
-  /** Stays read-only, even within what is writable. */
+  /** Paths that stay read-only, even inside a writable one. */
   readOnly: string[];
   hidden: string[];
-  /** Must be readable, also where the sandbox would cover it. */
+  /** Paths that must be readable, even where the sandbox would otherwise cover them. */
   visible: string[];
-  /** The only Unix sockets of other programs that it may reach. */
+  /** The only Unix sockets of other programs that the command may reach. */
   sockets: string[];
   network: boolean;
 }
 
 export type Mode = "visible" | "writable" | "readOnly" | "hidden";
 
-/** The mode at `path`: that of the deepest layer around it. */
+/** Returns the mode at `path`, which is that of the deepest layer around it. */
 export function modeAt(layers: Map<string, Mode>, path: string): Mode | undefined {
   return layers.get(path) ?? (path === "/" ? undefined : modeAt(layers, dirname(path)));
 }
 
-/** The paths at which the mode changes, outer ones first. */
+/** Returns the paths at which the access mode changes, outer ones first. */
 export function layersOf({ temp, visible, writable, readOnly, hidden }: Confinement): Map<string, Mode> {
   const layers = new Map<string, Mode>();
   const add = (paths: string[], mode: Mode) => {
@@ -45,7 +45,7 @@ export function layersOf({ temp, visible, writable, readOnly, hidden }: Confinem
   return new Map([...layers].sort(([a], [b]) => a.length - b.length));
 }
 
-/** Gives the test of whether a command that starts now could write a path. */
+/** Returns a test of whether a command that starts now could write a path. */
 export function writableIn(confinement: Confinement): (path: string) => boolean {
   const layers = layersOf(confinement);
   return (path) => modeAt(layers, path) === "writable";

@@ -13,14 +13,14 @@ import type { Confinement } from "./confinement.ts";
 import { seatbeltArguments } from "./seatbelt.ts";
 
 const PROBE_TIMEOUT_MS = 10_000;
-/** They lead to programs outside the sandbox. */
+/** These variables are removed, because they lead to programs outside the sandbox. */
 const DROPPED_VARIABLES = ["NVIM", "NVIM_LISTEN_ADDRESS", "TMUX", "TMUX_PANE", "DBUS_SESSION_BUS_ADDRESS"];
 
 export interface Sandbox {
   name: string;
   /** Whether commands see their temporary folder as /tmp. */
   ownsTmp: boolean;
-  /** The words to put ahead of a command. */
+  /** Returns the arguments to put before a command to run it in this sandbox. */
   wrap(confinement: Confinement): string[];
 }
 
@@ -31,12 +31,12 @@ const KIND =
 
 let proven: Sandbox | undefined;
 
-/** A sandbox that has been seen to work, or why there is none. */
+/** Resolves with a sandbox that has been seen to work, or with the reason why there is none. */
 export async function findSandbox(): Promise<Sandbox | { missing: string }> {
   if (!readConfig().sandbox.enabled) return { missing: "sandbox.enabled is false in the config" };
   if (proven) return proven;
   let missing = `${KIND.name} is not installed; scripts/setup installs it`;
-  // Not on the session's PATH, which may lead into the project.
+  // The daemon's own PATH is searched, because the session's may lead into the project.
   for (const program of which.sync(KIND.program, { path: pathWithTools(), all: true, nothrow: true }) ?? []) {
     const candidate = sandboxOf(program);
     const failure = await probe(candidate);
@@ -64,7 +64,7 @@ function sandboxOf(program: string): Sandbox {
   };
 }
 
-/** Resolves with the cause of a failure. */
+/** Runs a trivial command in the sandbox, and resolves with the cause if it fails. */
 async function probe(sandbox: Sandbox): Promise<string | undefined> {
   const temp = realpathSync(mkdtempSync(join(tmpdir(), "awb-probe-")));
   try {

@@ -1,4 +1,4 @@
-// A confinement as a profile for macOS's sandbox-exec. Of the rules that match, the last counts.
+// Turns a confinement into a profile for macOS's sandbox-exec. Of the rules that match, the last counts.
 import { type Confinement, layersOf, type Mode } from "./confinement.ts";
 
 const BASE = `(version 1)

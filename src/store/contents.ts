@@ -1,5 +1,5 @@
-// Copies of files, by hash. A long file is cut into chunks at places that its own bytes decide, so versions that differ
-// in a few lines share all their other chunks.
+// Stores copies of files by hash. A long file is cut into chunks at places that its own bytes decide, so versions that
+// differ in a few lines share all their other chunks.
 import { hash } from "node:crypto";
 import type { Database } from "./database.ts";
 
@@ -21,7 +21,7 @@ function* chunksOf(bytes: Buffer): Generator<Buffer> {
   }
 }
 
-/** The first place, past a least length, where the top bits of the hash of the last 32 bytes are all zero. */
+/** Finds a chunk's end: the first place, past a minimum length, where the rolling hash's top bits are all zero. */
 function chunkEnd(bytes: Buffer, start: number, bits: number, numbers: Int32Array): number {
   const limit = Math.min(bytes.length, start + (4 << bits));
   let rolling = 0;
@@ -34,7 +34,7 @@ function chunkEnd(bytes: Buffer, start: number, bits: number, numbers: Int32Arra
 
 export function putContent(db: Database, key: string, bytes: Buffer): void {
   if (bytes.length <= WHOLE_UP_TO_BYTES) {
-    // An empty array is bound as NULL.
+    // `coalesce` is needed because an empty array is bound as NULL.
     db.run("INSERT OR IGNORE INTO contents VALUES (?, coalesce(?, x''))", key, bytes);
     return;
   }
@@ -52,14 +52,14 @@ export function putContent(db: Database, key: string, bytes: Buffer): void {
   });
 }
 
-/** Gives nothing when the copy, or a part of it, is gone. */
+/** Returns a stored copy, or undefined if it or a part of it is gone. */
 export function getContent(db: Database, key: string): Buffer | undefined {
   const whole = db.get<{ bytes: Uint8Array }>("SELECT bytes FROM contents WHERE hash = ?", key)?.bytes;
   if (whole) return Buffer.from(whole.buffer, whole.byteOffset, whole.length);
   const sql = `SELECT chunks.bytes FROM chunked_contents AS content, json_each(content.chunks) AS part
     JOIN chunks ON chunks.id = part.value WHERE content.hash = ? ORDER BY part.key`;
   const bytes = Buffer.concat(db.all<{ bytes: Uint8Array }>(sql, key).map((row) => row.bytes));
-  // A store that was saved from damage may lack chunks.
+  // The hash is checked, because a store that was salvaged after damage may lack chunks.
   return hash("sha256", bytes) === key ? bytes : undefined;
 }
 

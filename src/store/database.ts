@@ -1,4 +1,4 @@
-// The SQLite file: opening, migrating, transactions and blobs.
+// Wraps the SQLite file: opening, migrating, transactions and blobs.
 import { createHash } from "node:crypto";
 import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
@@ -29,7 +29,7 @@ export class Database {
   readonly #statements = new Map<string, StatementSync>();
 
   constructor(file: string, steps: readonly string[] = migrations) {
-    // SQLite gives its side files this file's mode.
+    // The file is created private first, because SQLite gives its side files the same mode.
     closeSync(openSync(file, "a", 0o600));
     this.#file = file;
     this.#sqlite = new DatabaseSync(file);
@@ -54,12 +54,12 @@ export class Database {
     return this.#using(sql, (statement) => statement.get(...values)) as Row | undefined;
   }
 
-  /** The parsed values of a query whose one column is named `json`. */
+  /** Runs a query that has a column named `json`, and returns that column's parsed values. */
   documents<Value>(sql: string, ...values: SQLInputValue[]): Value[] {
     return this.all<{ json: string }>(sql, ...values).map((row) => JSON.parse(row.json));
   }
 
-  /** All of `work` or none of it. May be nested. */
+  /** Stores all of the writes of `work`, or none if it throws. Transactions may be nested. */
   transaction<T>(work: () => T): T {
     this.run("SAVEPOINT work");
     try {
@@ -73,7 +73,7 @@ export class Database {
     }
   }
 
-  /** A transaction that is on the disk when it returns, for the only copy of something about to be overwritten. */
+  /** Runs a transaction that is on the disk when it returns, for the only copy of something about to be overwritten. */
   durably<T>(work: () => T): T {
     this.#sqlite.exec("PRAGMA synchronous = FULL");
     try {
@@ -83,7 +83,7 @@ export class Database {
     }
   }
 
-  /** The write-ahead log, which lies beside the file that a link leads to. */
+  /** The path of the write-ahead log. If the store is a symlink, the log lies beside its target. */
   get #log(): string {
     return `${orNothing(() => realpathSync(this.#file)) ?? this.#file}-wal`;
   }
@@ -95,7 +95,7 @@ export class Database {
 
   putBlob(bytes: Uint8Array): string {
     const hash = createHash("sha256").update(bytes).digest("hex");
-    // An empty array is bound as NULL.
+    // `coalesce` is needed because an empty array is bound as NULL.
     this.run("INSERT OR IGNORE INTO blobs VALUES (?, coalesce(?, x''))", hash, bytes);
     return hash;
   }
@@ -111,7 +111,10 @@ export class Database {
     this.#sqlite.exec("PRAGMA incremental_vacuum");
   }
 
-  /** Writes the store to its name again, after that was deleted. A file that has taken its place is kept beside it. */
+  /**
+   * Writes the open store back to its path after the file was deleted. A file that has taken its place is kept beside
+   * it.
+   */
   restore(): void {
     const copy = `${this.#file}.restored`;
     writeFileSync(copy, "", { mode: 0o600 });
@@ -123,7 +126,7 @@ export class Database {
     renameSync(copy, this.#file);
     this.#sqlite = new DatabaseSync(this.#file);
     this.#sqlite.exec(SETTINGS);
-    // The log's file appears with the first read.
+    // This read makes SQLite create the write-ahead log's file.
     this.get("SELECT 1 FROM sqlite_schema");
   }
 

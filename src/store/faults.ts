@@ -1,10 +1,10 @@
-// What SQLite's failures mean to the user.
+// Turns SQLite's errors into messages that tell the user what to do.
 import { appendFileSync } from "node:fs";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 
 const [READONLY, IOERR, CORRUPT, FULL, NOTADB] = [8, 10, 11, 13, 26];
 
-/** While this file exists, the store is checked at the next start. */
+/** The path of the marker file that makes the next start check the store for damage. */
 export const doubtOf = (file: string): string => `${file}.doubted`;
 
 const codeOf = (error: unknown) => Number((error as { errcode?: number }).errcode) & 0xff;

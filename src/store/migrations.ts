@@ -1,4 +1,4 @@
-// The schema. Entry N takes a store from version N to N + 1. A released entry is never changed.
+// Holds the schema. Entry N takes a store from version N to N + 1. A released entry is never changed.
 
 export const migrations: readonly string[] = [
   `

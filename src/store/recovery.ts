@@ -1,4 +1,4 @@
-// Opening a store that may be damaged. A damaged one is kept aside, and never deleted.
+// Opens a store that may be damaged. A damaged one is kept aside, and never deleted.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncOptions, type SQLInputValue } from "node:sqlite";
@@ -6,17 +6,17 @@ import { messageOf } from "../protocol/errors.ts";
 import { Database, requireKnownVersion } from "./database.ts";
 import { doubtOf, explained, isDamage } from "./faults.ts";
 
-/** The store itself last: the log of one store must never be left beside another. */
+/** The suffixes of a store's files. The store itself is moved last, so that its log is never left beside another. */
 const PARTS = ["-shm", "-wal", ""];
-/** The search index is made anew. */
+/** Selects the tables to salvage. The search index is left out, because it is rebuilt. */
 const TABLES = `SELECT name FROM sqlite_schema
   WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'block_text*'`;
 
-/** The rows that come before any damage. Reading alone leaves the file as it is. */
+/** Yields the rows that can be read before any damage is met. It leaves the file as it is. */
 function* readableRows(file: string, sql: string): Generator<Record<string, SQLInputValue>> {
   const store = new DatabaseSync(file, { readOnly: true, defensive: false } as DatabaseSyncOptions);
   try {
-    // Otherwise a file that is shorter than its header says cannot be read at all.
+    // Without this pragma, a file that is shorter than its header says cannot be read at all.
     store.exec("PRAGMA writable_schema = ON");
     const statement = store.prepare(sql);
     yield* statement.iterate();
@@ -48,7 +48,9 @@ function isDamaged(file: string): boolean {
   return verdict?.integrity_check !== "ok";
 }
 
-/** Returns where the damaged store is. The doubt names that from then on, so a salvage that is cut short goes on. */
+/**
+ * Moves a damaged store aside and returns its new path. The marker file records that, so a salvage cut short resumes.
+ */
 function keepAside(file: string): string | undefined {
   const noted = readFileSync(doubtOf(file), "utf8");
   if (noted && existsSync(noted)) return noted;
@@ -64,7 +66,7 @@ export function openStore(file: string): { db: Database; warning?: string } {
   try {
     if (!existsSync(doubtOf(file))) {
       const db = new Database(file);
-      // No daemon starts without these.
+      // This query finds damage in the tables that no daemon can start without.
       db.get("SELECT (SELECT sum(length(record)) FROM sessions), (SELECT max(state) FROM requests)");
       return { db };
     }

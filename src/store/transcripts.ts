@@ -1,4 +1,4 @@
-// One session's rows in the event log and the block table.
+// Reads and writes one session's rows in the event log and the block table.
 import type { Block, PromptBlock, ToolBlock, Usage } from "../protocol/blocks.ts";
 import type { LoggedEvent } from "../protocol/events.ts";
 import type { Database } from "./database.ts";
@@ -24,15 +24,15 @@ export class StoredTranscript {
     }
   }
 
-  /** With `id`, also the blocks from it on that were added to the turn before, such as the notice of a rewind. */
+  /** Removes the blocks from `turn` on, and with `id` also the blocks from that id on, such as a rewind's notice. */
   removeFrom(turn: number, id: number = Number.MAX_SAFE_INTEGER): void {
     this.#db.run("DELETE FROM blocks WHERE session = ? AND (turn >= ? OR id >= ?)", this.#session, turn, id);
   }
 
-  /** Each turn's first block. */
+  /** Returns each turn's first block, which is its prompt. */
   prompts(firstTurn: number, lastTurn: number): PromptBlock[] {
     if (firstTurn === lastTurn && firstTurn > 0) {
-      // Grouping would read the whole turn.
+      // A single turn has its own query, because grouping would read the whole turn.
       const first = "SELECT block AS json FROM blocks WHERE session = ? AND turn = ? ORDER BY id LIMIT 1";
       return this.#db.documents(first, this.#session, firstTurn);
     }
