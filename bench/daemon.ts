@@ -44,7 +44,7 @@ try {
     printRow("Its CPU in the second half of that minute (ms); the time", IDLE_MS, cpuMsOf(pid) - before);
   }
 
-  /** Throws unless a subscriber gets each answer whole and in order. */
+  /** Times `count` sessions streaming at once, and throws unless a subscriber gets each answer whole and in order. */
   async function stream(count: number): Promise<number> {
     const client = await restart();
     const sessions = new Map<string, { answer: string; seen: string; ended: PromiseWithResolvers<void> }>();

@@ -57,7 +57,7 @@ const [turns = 2000, runs = 3] = process.argv.slice(2).map(Number);
 const floor: Run[] = [];
 const ours: Run[] = [];
 const longer: Run[] = [];
-// In turns, so that a slow spell of the machine falls on both.
+// The runs alternate, so that a slow spell of the machine affects all of them.
 for (let run = 0; run < runs; run++) {
   floor.push(await measure(join(ROOT, "bench/floor-plugin"), turns));
   ours.push(await measure(ROOT, turns));

@@ -1,4 +1,4 @@
-// Taking figures, and printing them as the tables of docs/performance.md.
+// Takes measurements, and prints them as the tables of docs/performance.md.
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
@@ -15,7 +15,7 @@ export async function medianOf(runs: number, work: () => Promise<unknown>): Prom
   return median(times);
 }
 
-/** In turns, so that a slow spell of the machine falls on both. */
+/** Returns the median times of `baseline` and `work`. They alternate, so a slow spell of the machine affects both. */
 export async function mediansOf(
   runs: number,
   baseline: () => Promise<unknown>,

@@ -1,3 +1,4 @@
+// Runs the Lua half of a benchmark in a real Neovim.
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -5,7 +6,7 @@ import { ROOT, type Scratch } from "../test/support/scratch.ts";
 
 export const LIMIT_MS = 120_000;
 
-/** Runs Neovim in tmux with `half`.lua as its init file, and gives what that reports. */
+/** Runs Neovim in tmux with bench/`half`.lua as its init file, and resolves with what that reports. */
 export async function inNeovim<Report>(scratch: Scratch, half: string, job: object): Promise<Report> {
   const out = join(scratch.root, `${randomUUID()}.json`);
   const env = {

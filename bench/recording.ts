@@ -49,7 +49,7 @@ function everydayTurn(): Step[] {
   }).flat();
 }
 
-/** The command times itself, in bare pi and in ours. The whole turn is timed around it. */
+/** Prints the time of a command, which it measures itself, and of its whole turn, in bare pi and in ours. */
 async function commandRows(name: string, command: string): Promise<void> {
   const steps = [calling("bash", { command: `s=$(date +%s%N); ${command}; echo $(($(date +%s%N) - s)) > took` })];
   const took: [number[], number[]] = [[], []];
@@ -64,7 +64,7 @@ async function commandRows(name: string, command: string): Promise<void> {
   printRow("The whole turn around it (ms)", ...turn);
 }
 
-/** The longest that one of another client's calls waits, while `work` runs. */
+/** Measures the longest that one of another client's calls waits while `work` runs. */
 async function longestWait(client: Client, work: () => Promise<unknown>): Promise<{ wait: number; took: number }> {
   let [isRunning, wait] = [true, 0];
   const working = timed(work).finally(() => {
@@ -82,7 +82,7 @@ try {
   }
   sh("git init -q; git add .; git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm all");
   await Promise.all([scratch.awb("ls"), bare([])]);
-  // pi compiles our extension once for each installation, which is no cost of a project's first turn.
+  // This warm-up has pi compile our extension, which happens once for each installation and not for each project.
   await scratch.exec("sh", [
     "-c",
     'mkdir ../other; cd ../other; exec "$0" run hello',

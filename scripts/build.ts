@@ -10,7 +10,7 @@ const buildFile = join(dist, "build.json");
 
 const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { cli: "src/cli/main.ts" }, splitting: true }),
-  // Not split: a running daemon must not load parts of a later build.
+  // The daemon is not split into chunks, because a running one must not load parts of a later build.
   build({ ...shared, banner, entryPoints: { daemon: "src/daemon/main.ts" } }),
   build({
     ...shared,
@@ -27,7 +27,7 @@ const bundles = await Promise.all([
     entryPoints: { observer: "src/observer/main.ts" },
     outExtension: { ".js": ".cjs" },
   }),
-  // Named .ts, it gets the running pi's own modules. As .js it would load a second pi, which doubles the start-up.
+  // The extension is named .ts so that it gets the running pi's modules. As .js it would load a second pi.
   build({
     ...shared,
     define: { OWN_TOOLS: JSON.stringify(describeTools()) },
@@ -36,7 +36,7 @@ const bundles = await Promise.all([
     minifyWhitespace: false,
     minifySyntax: false,
   }),
-  // Any Node must get as far as being told that it is too old.
+  // The launcher targets an old Node, so that one can get as far as being told that it is too old.
   build({ ...shared, plugins: [], target: "node18", entryPoints: { awb: "src/cli/launcher.ts" } }),
   build({
     absWorkingDir: root,
@@ -65,7 +65,7 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(join(dist, "desk"), { recursive: true });
 for (const file of files) writeFileSync(file.path, file.contents);
-// Neovim finds help only by this index, which npm does not make as a plugin manager would.
+// Neovim finds help only through doc/tags, which a plugin manager would build but npm does not.
 const tags = readFileSync(join(root, "doc/agent-workbench.txt"), "utf8").match(/(?<=^|\s)\*[^\s*|]+\*(?=\s)/g) ?? [];
 const rows = tags.map((tag) => `${tag.slice(1, -1)}\tagent-workbench.txt\t/${tag}\n`);
 writeFileSync(join(root, "doc/tags"), rows.sort().join(""));

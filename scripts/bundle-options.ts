@@ -1,11 +1,11 @@
-// How esbuild bundles the programs that run in Node. The build and the tests' own daemon share these options.
+// Says how esbuild bundles the programs that run in Node. The build and the tests' own daemon share these options.
 import { join } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 
 export const root: string = join(import.meta.dirname, "..");
 export const dist: string = join(root, "dist");
 
-/** Importing one of Node's modules loads all that it could ever need, which is a third of the start-up. */
+/** Loads Node's modules without `import`, which would load all that each could ever need: a third of the start-up. */
 const lazyBuiltins: Plugin = {
   name: "lazy-builtins",
   setup({ onResolve, onLoad }) {
@@ -25,7 +25,7 @@ export const shared = {
   format: "esm",
   target: "node22",
   plugins: [lazyBuiltins],
-  // Names stay, for stack traces.
+  // Identifiers are not minified, so that stack traces stay readable.
   minifyWhitespace: true,
   minifySyntax: true,
   external: ["@earendil-works/pi-coding-agent", "@agentclientprotocol/sdk", "sharp", "@lydell/node-pty"],

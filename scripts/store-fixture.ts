@@ -45,7 +45,7 @@ try {
   const readings = [];
   for (const args of calls) {
     const prints = await scratch.json(...args);
-    // Whether a folder exists is not the store's to say.
+    // `roots` is left out, because whether a folder exists does not depend on the store.
     readings.push({ args, prints: args[0] === "show" ? { ...prints, roots: undefined } : prints });
   }
   await scratch.awb("kill-server");

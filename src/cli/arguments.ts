@@ -1,4 +1,4 @@
-// The grammar and help of `awb`. Each command is loaded only when run.
+// Defines the commands, options and help of `awb`. Each command's code is loaded only when it runs.
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
@@ -34,7 +34,7 @@ function fileAndLine(text: string): { file: string; line: number } {
   return { file, line: Number(line) };
 }
 
-/** A command's module takes its arguments and then its options, and resolves with the exit code. */
+/** Runs a lazily loaded command, whose module takes its arguments and options and resolves with the exit code. */
 function action<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
   return async (...args: Args) => {
     process.exitCode = await (await load()).default(...args);

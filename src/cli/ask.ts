@@ -8,7 +8,7 @@ import { inert, print, printPatch, printReasons } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
-/** Ctrl-C aborts the turn. `signal` tells that the request was answered elsewhere. */
+/** Asks the user about a request. Ctrl-C aborts the turn, and `signal` says that it was answered elsewhere. */
 export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
   try {
     await show(client, request);

@@ -1,4 +1,4 @@
-// Finding the running benches, and starting one unless the same runs already.
+// Finds the running benches, and starts one unless an equal one runs already.
 import { randomBytes } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
@@ -41,7 +41,7 @@ function isOn({ current, resumed }: Running, session: string | undefined): boole
   return current.id === session;
 }
 
-/** One that can resume the session, which must then have no other writer. */
+/** Returns a harness that can resume the session. It throws if the session's agent is still running here. */
 function harnessFor(session: SessionInfo, asked: NamedHarness, { modelHarness }: BenchOptions): NamedHarness {
   const needed = session.agent.replace(/^claude-code$/, "claude");
   if (session.live)

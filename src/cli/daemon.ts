@@ -1,3 +1,4 @@
+// Gives a command its connection to the daemon.
 import type { Client } from "./client/client.ts";
 import { connect } from "./client/connect.ts";
 import { remark, showProgress } from "./output.ts";

@@ -12,7 +12,7 @@ export interface FollowOptions extends JsonOption {
   fromTurn: number;
   /** If the session settles before this turn, its queue was paused, and that is a failure. */
   throughTurn: number;
-  /** Asks about requests here, instead of exiting. */
+  /** Asks about requests at the terminal, instead of exiting. */
   interactive?: boolean;
 }
 
@@ -63,7 +63,7 @@ async function untilSettled(
   let ended: SessionInfo | undefined;
   client.on("session.changed", (session) => {
     if (session.id !== id) return;
-    // A stopping daemon says this much, but answers no more calls.
+    // A stopping daemon sends this notification but answers no more calls, so the session is kept from it.
     if (session.status === "interrupted") ended = session;
     change.resolve(undefined);
   });
@@ -89,7 +89,7 @@ async function printFrom(client: Client, session: string, printer: TurnPrinter, 
     for (const change of changes)
       if ((change.op === "put" ? change.block : change).turn >= fromTurn) printer.apply(change);
   };
-  // Notifications that arrive in one piece with the reply are handled before it.
+  // Notifications that arrive in one chunk with the reply come before it, so they are held until it has been shown.
   const early: BlockBatch[] = [];
   client.on("blocks.changed", (batch) => early.push(batch));
   for (const batch of [await client.call("sessions.subscribe", { session }), ...early]) show(batch);

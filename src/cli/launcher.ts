@@ -1,4 +1,4 @@
-// Loads the daemon or the command. Apart from both, because only what is loaded later is kept compiled.
+// Loads the daemon or the command. It is a separate file because the compile cache covers only what is loaded later.
 import module from "node:module";
 
 const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);

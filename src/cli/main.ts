@@ -1,10 +1,10 @@
-// The `awb` command.
+// Runs the `awb` command, and turns its errors into a message and an exit code.
 import { CommanderError } from "commander";
 import { messageOf } from "../protocol/errors.ts";
 import { program } from "./arguments.ts";
 import { Exit, printJson, remark } from "./output.ts";
 
-// As with `awb show ID | head`.
+// A closed pipe, as with `awb show ID | head`, is not a failure.
 process.stdout.on("error", () => process.exit(Exit.done));
 
 try {

@@ -1,4 +1,4 @@
-// Finding Neovim, and running it with the workbench open.
+// Finds Neovim, and runs it with the workbench open.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import which from "which";
@@ -9,7 +9,7 @@ import { Exit } from "./output.ts";
 
 const MINIMUM_NEOVIM = "0.10.0";
 
-// Runs after the user's config, because plugin managers reset the runtime path.
+// This command runs after the user's config, because plugin managers reset the runtime path.
 const OPEN_WORKBENCH = [
   "lua vim.opt.runtimepath:prepend(vim.fn.escape(vim.env.AWB_ROOT, ','))",
   "vim.cmd.runtime('plugin/agent-workbench.lua')",
@@ -28,7 +28,7 @@ export async function findNeovim(): Promise<{ path: string; version: string }> {
   );
 }
 
-/** `opening` is a function of the Lua API, and its argument. */
+/** Runs Neovim until it exits. `opening` names a function of the Lua API to call at its start, with its argument. */
 export async function runNeovim(
   cwd: string,
   opening: [string, unknown?],

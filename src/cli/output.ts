@@ -1,4 +1,4 @@
-// What the command prints. Text from agents and files passes through here, and so cannot control the terminal.
+// Prints the command's output. Text from agents and files passes through here, and so cannot control the terminal.
 import { styleText } from "node:util";
 import type { Request } from "../protocol/requests.ts";
 
@@ -29,12 +29,14 @@ export function print(text: string, colour?: Colour): void {
   write("\n");
 }
 
-/** On standard error, apart from the command's result. */
+/** Prints a line on standard error, apart from the command's result. */
 export function remark(text: string): void {
   process.stderr.write(`${inert(text)}\n`);
 }
 
-/** On a terminal, each text takes the place of the last, and none clears the line. Elsewhere each stage gets one line. */
+/**
+ * Shows progress. On a terminal each text replaces the last, and no text clears it. Elsewhere each stage gets a line.
+ */
 export function showProgress(text = ""): void {
   const stage = text.replaceAll(/\d+/g, "");
   if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${inert(text)}`);
@@ -52,7 +54,7 @@ export function printResult({ json }: JsonOption, value: unknown, text: string):
   else print(text);
 }
 
-/** Every column but the last is padded. */
+/** Lays rows out in aligned columns. */
 export function table(rows: string[][]): string {
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   return rows
@@ -65,7 +67,7 @@ export function table(rows: string[][]): string {
     .join("\n");
 }
 
-/** pi's ids begin with the time, so those of one minute share their first eight characters. */
+/** Shortens an id for display. pi's ids begin with the time, so they need more than eight characters to differ. */
 export function shortId(id: string): string {
   return id.slice(0, id[14] === "7" ? 13 : 8);
 }
@@ -80,7 +82,7 @@ export function printPatch(patch: string): void {
   }
 }
 
-/** Why a request asks, and how far its sandbox goes. */
+/** Prints why a request needs consent, and what its sandbox allows. */
 export function printReasons({ reasons = [], warning, sandbox }: Request, indent = ""): void {
   for (const reason of reasons) print(`${indent}· ${reason}`);
   for (const row of warning?.split("\n") ?? []) print(`${indent}! ${row}`, "yellow");

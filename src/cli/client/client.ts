@@ -1,4 +1,4 @@
-// A typed connection to the daemon.
+// Provides a typed connection to the daemon.
 import type { Socket } from "node:net";
 import { splitLines, toLine } from "../../platform/json-lines.ts";
 import { ErrorCode, Refusal } from "../../protocol/errors.ts";
@@ -19,7 +19,7 @@ export function connectionLost(): Refusal {
 
 export class Client {
   readonly closed: Promise<void>;
-  /** Added to every call, for a daemon that is too old to keep what `hello` gave it. */
+  /** A launch that is added to every call, for a daemon that is too old to keep what `hello` gave it. */
   launch?: Launch;
   readonly #socket: Socket;
   readonly #calls = new Map<number | undefined, PromiseWithResolvers<unknown>>();
@@ -30,7 +30,7 @@ export class Client {
     this.#socket = socket;
     const line = (text: string) => this.#receive(JSON.parse(text));
     socket.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
-    // `close` follows, and fails the calls that wait.
+    // A socket error is ignored here, because `close` follows and rejects the waiting calls.
     socket.on("error", () => {});
     this.closed = new Promise((resolve) => {
       socket.on("close", () => {

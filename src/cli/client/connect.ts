@@ -1,4 +1,4 @@
-// Reaching the daemon, and starting it when none runs.
+// Connects to the daemon, and starts it when none runs.
 import { spawn } from "node:child_process";
 import { createConnection } from "node:net";
 import { reachDaemon } from "../../platform/discovery.ts";
@@ -15,7 +15,7 @@ export function ownLaunch(): Launch {
   return { env: process.env as Record<string, string> };
 }
 
-/** The daemon as it is: never started and never replaced. */
+/** Connects to the daemon if one is running. It never starts or replaces one. */
 export async function connectIfRunning(discoveryFile?: string): Promise<Client | undefined> {
   const reached = await reachDaemon(discoveryFile);
   if (!reached) return undefined;
@@ -32,7 +32,7 @@ export async function connectTo(socket: string, token: string): Promise<Client> 
   return client;
 }
 
-/** Resolves with the daemon's process id once it is gone, or with nothing when none ran. */
+/** Stops the daemon, and resolves with its process id once it is gone, or with undefined if none ran. */
 export async function stopDaemon(discoveryFile?: string): Promise<number | undefined> {
   const client = await connectIfRunning(discoveryFile);
   if (!client) return undefined;
@@ -47,7 +47,7 @@ export async function connect(warn: (text: string) => void): Promise<Client> {
     const reached = await reachDaemon();
     if (reached) {
       const client = new Client(reached.socket);
-      // It fails when that daemon is stopping, or has just been succeeded by one with another token.
+      // The greeting fails if that daemon is stopping, or has just been replaced by one with another token.
       const greeting = await client
         .call("hello", { token: reached.token, build: currentBuild(), client: "awb", launch: ownLaunch() })
         .catch(() => {});

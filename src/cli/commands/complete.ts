@@ -1,4 +1,4 @@
-// What could stand in place of the last of a command line's words. It never starts the daemon.
+// Completes the last word of an `awb` command line, for the shells' completion scripts. It never starts the daemon.
 import type { Argument, Command, Option } from "commander";
 import { connectIfRunning } from "../client/connect.ts";
 import { Exit, print, shortId } from "../output.ts";

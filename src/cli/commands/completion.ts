@@ -1,6 +1,6 @@
 import { Exit, print } from "../output.ts";
 
-/** Each asks `awb complete`, which prints a word and its meaning on each line. With none, files complete. */
+/** Each shell's script calls `awb complete`, which prints a word and its meaning a line, and falls back on files. */
 const SCRIPTS = {
   bash: `_awb() {
   local IFS=$'\\n'

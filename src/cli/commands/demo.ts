@@ -9,7 +9,7 @@ import { Exit, hasTerminal, print } from "../output.ts";
 
 export default async function demo(): Promise<number> {
   const stage = await stageDemo();
-  // These reach the child as well, and its exit leads to the clean-up below.
+  // These signals are ignored here. They reach the child as well, and its exit leads to the clean-up.
   for (const signal of ["SIGINT", "SIGHUP"]) process.on(signal, () => {});
   try {
     if (hasTerminal())

@@ -18,7 +18,7 @@ export default function diff(
       : await client.call("review.patch", { source, root: root && resolve(root) });
     const patch = Buffer.from(review.base64, "base64");
     if (stat) for (const file of review.files) print(describeFile(file));
-    // Into a file or a pipe go the exact bytes, which `git apply` needs.
+    // A file or pipe gets the exact bytes, which `git apply` needs.
     else if (process.stdout.isTTY) printPatch(patch.toString());
     else process.stdout.write(patch);
 

@@ -18,14 +18,14 @@ import { Exit, type JsonOption, printResult, table } from "../output.ts";
 
 const MINIMUM_GIT = "2.30.0";
 
-/** `du` still prints a total when a file vanishes under it, and none for a folder that is not there. */
+/** Measures a folder in bytes. `du`'s errors are ignored, since it still prints a total when a file vanishes. */
 function diskUse(folder: string): Promise<number> {
   return new Promise((resolve) =>
     execFile("du", ["-sk", folder], (_, total) => resolve((Number.parseInt(total, 10) || 0) * 1024)),
   );
 }
 
-/** Each resolves with what it found, or throws the cause and the remedy. */
+/** The checks, by name. Each resolves with what it found, or throws the cause and the remedy. */
 const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   node: async () => `${process.versions.node} (${process.execPath})`,
   neovim: () => findNeovim().then(({ version, path }) => `${version} (${path})`),

@@ -13,7 +13,7 @@ export default async function mcp(): Promise<number> {
   const { AWB_TOOLS_SOCKET: socket, AWB_TOOLS_TOKEN: token, AWB_BENCH: bench } = process.env;
   let connection: Promise<Client> | undefined;
 
-  /** Made at the first call, and again after the daemon has gone. */
+  /** Returns the connection, which is made at the first call and again after the daemon has gone. */
   function daemon(): Promise<Client> {
     const forget = () => {
       connection = undefined;

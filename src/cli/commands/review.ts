@@ -4,7 +4,7 @@ import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, printJson } from "../output.ts";
 
 export default async function review(): Promise<number> {
-  // As typed, since the parser drops the `--` that git needs.
+  // The arguments are taken as typed, because the parser drops the `--` that git needs.
   const typed = process.argv.slice(process.argv.indexOf("review") + 1);
   const words = typed.filter((word) => word !== "--json");
   const source = words[0] === "--" ? words.slice(1) : words;

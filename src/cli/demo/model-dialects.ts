@@ -1,14 +1,14 @@
-// A scripted reply as the event stream of a model provider's API.
+// Turns a scripted reply into the event stream of a model provider's API.
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** The model's reply to one request. */
 export interface Step {
   thinking?: string;
   text?: string;
-  /** The stream waits for this after `text`, and goes on with what it resolves to. */
+  /** The stream waits for this promise after `text`, and goes on with what it resolves to. */
   rest?: Promise<string>;
   tools?: { name: string; args: object }[];
-  /** Characters in each piece, and the pause before each. */
+  /** How many characters each streamed piece has. `delayMs` is the pause before each. */
   chunk?: number;
   delayMs?: number;
   /** Fails the request with this HTTP status instead. */
@@ -72,7 +72,7 @@ const anthropic: Dialect = async function* (step, nextId) {
   yield event("message_stop");
 };
 
-/** By the path that is requested. */
+/** The provider APIs that the scripted model speaks, by request path. */
 export const DIALECTS: ReadonlyMap<string | undefined, Dialect> = new Map([
   ["/v1/chat/completions", openAi],
   ["/v1/messages", anthropic],

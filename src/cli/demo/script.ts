@@ -1,4 +1,4 @@
-// The demo's sample project, and what its scripted model says about it.
+// Holds the demo's sample project, and what its scripted model says about it.
 import { type ChatMessage, type Step, textOf } from "./scripted-model.ts";
 
 const FAULTY = "  return items.reduce((sum, item) => sum + item.price, 0);";

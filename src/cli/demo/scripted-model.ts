@@ -1,5 +1,5 @@
-// A model server on loopback that plays a script, so that real agents run with no account.
-// The demo, the tests and the benchmarks all use it.
+// Runs a model server on loopback that plays a script, so that real agents run with no account. The demo, the tests and
+// the benchmarks all use it.
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -27,7 +27,7 @@ export function textOf({ content }: ChatMessage): string {
   return (content ?? []).map((part) => part.text ?? textOf({ role: "tool", content: part.content ?? null })).join("\n");
 }
 
-/** A request with no tools is one that the agent makes for itself, as for a title. */
+/** Starts the server. `script` gives each reply; `hasTools` is false for the agent's own requests, as for a title. */
 export async function startScriptedModel(
   script: (messages: ChatMessage[], hasTools: boolean) => Step,
 ): Promise<ScriptedModel> {

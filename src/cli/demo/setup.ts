@@ -12,7 +12,7 @@ export interface Stage {
   /** The demo's AWB_HOME. */
   home: string;
   env: NodeJS.ProcessEnv;
-  /** Leaves the project, where the user may have written something of their own. */
+  /** Removes the demo's state but leaves its project, where the user may have written something of their own. */
   close(): void;
 }
 

@@ -1,4 +1,4 @@
-// One command with its output, and the lines that show it.
+// Holds one worksheet command with its output, and renders the lines that show it.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Line } from "../../protocol/history.ts";
@@ -13,7 +13,7 @@ import type { OutputLine } from "./recorder.ts";
 const MAX_QUOTED_LINES = 300;
 
 export interface Heading {
-  /** The command; or, unless `entered`, a few words on where the output came from. */
+  /** The command if it was `entered`, and otherwise a few words on where the output came from. */
   text: string;
   entered: boolean;
   cwd: string;
@@ -32,7 +32,7 @@ export class Cell {
   #ending: (Ending & { ms: number }) | undefined;
   #live: OutputLine[] = [];
   #isDiff = false;
-  /** A line that has not changed stays the same object, which is how a view knows what to send. */
+  /** Rendered lines are cached. An unchanged line stays the same object, which is how a view knows what to send. */
   #headingLines: WorksheetLine[] | undefined;
   #styled = new Map<number, { from: OutputLine; line: Line }>();
   #lines: WorksheetLine[] | undefined;
@@ -47,7 +47,7 @@ export class Cell {
     return this.output.earlier === 0 && ![...this.output.kept, ...this.#live].some(({ text }) => text.trim());
   }
 
-  /** `lines` are those on the screen, which follow the final ones. */
+  /** Sets the lines that are still on the screen, which are shown after the final ones. */
   setLive(lines: OutputLine[]): void {
     this.#live = lines;
     this.#lines = undefined;
@@ -60,7 +60,7 @@ export class Cell {
     this.output.trim();
   }
 
-  /** Leaves only the heading in memory. */
+  /** Moves all the output to its file, leaving only the heading in memory. */
   shrink(): void {
     this.output.storeAll();
     this.#lines = undefined;

@@ -1,4 +1,4 @@
-// A worksheet's cells, kept within limits.
+// Holds a worksheet's cells, and drops or shrinks the oldest to stay within limits.
 import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDir } from "../../platform/paths.ts";

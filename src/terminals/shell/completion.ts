@@ -9,12 +9,12 @@ import type { Shell } from "./shell.ts";
 const MAX_ITEMS = 200;
 const MAX_LINE_LENGTH = 4096;
 
-/** An operator that starts another command, or a word, whose last quote may still be open. */
+/** Matches an operator that starts another command, or a word, whose last quote may still be open. */
 const TOKEN = /([;|&(\n])|(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|[^\s;|&(<>"'\\])+/gs;
 
 export const NO_COMPLETIONS: Result<"worksheet.complete"> = { start: 0, items: [] };
 
-/** The last command of `text`. Its last word, which may be empty, ends the text. */
+/** Returns the last command of `text` and its words. The last word, which may be empty, is the one being completed. */
 function lastCommand(text: string): { line: string; words: string[] } {
   let [start, end, words] = [0, 0, [] as string[]];
   for (const { 0: token, 1: operator, index } of text.matchAll(TOKEN)) {
@@ -26,7 +26,7 @@ function lastCommand(text: string): { line: string; words: string[] } {
   return { line: text.slice(start).trimStart(), words };
 }
 
-/** bash gives bare names, and leaves quoting and the slash after a folder to its line editor. */
+/** Completes with bash, adding the quoting and the slash after a folder that it leaves to its line editor. */
 async function fromBash(shell: Shell, text: string, home: string): Promise<Completion[]> {
   const { line, words } = lastCommand(text);
   const word = (words.at(-1) ?? "").replaceAll(/\\(.)|["']/gs, "$1");
@@ -55,7 +55,7 @@ export async function complete(shell: Shell, text: string, home: string): Promis
   const mayRun = /`|\(.*\)/s.test(text);
   if (mayRun || !text.trim() || text.length > MAX_LINE_LENGTH) return NO_COMPLETIONS;
   const found = await (shell.dialect.name === "bash" ? fromBash(shell, text, home) : withDescriptions(shell, text));
-  // For -l, shells offer only what could be added to it.
+  // For a whole option such as -l, shells offer only what could follow it, so we ask again one character earlier.
   if (/^--?\w/.test(word) && shell.dialect.name !== "bash" && !found.some((item) => item.word === word)) {
     found.unshift(...(await withDescriptions(shell, text.slice(0, -1))).filter((item) => item.word === word));
   }

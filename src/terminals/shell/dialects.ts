@@ -1,4 +1,4 @@
-// The shells that a worksheet can drive, and finding the one that the user wants.
+// Lists the shells that a worksheet can drive, and finds the one that the user wants.
 import { basename, join } from "node:path";
 import which from "which";
 import { pathWithTools } from "../../platform/install.ts";
@@ -13,7 +13,7 @@ import zshInit from "./init/init.zsh";
 export interface Dialect {
   name: "bash" | "zsh" | "fish";
   minimum: string;
-  /** Written to the shell's private folder. */
+  /** The start-up files to write to the shell's private folder, by name. */
   files: Record<string, string>;
   start(folder: string, env: Record<string, string>): { args: string[]; env?: Record<string, string> };
 }
@@ -49,7 +49,7 @@ export interface FoundShell {
 
 const dialectOf = (program: string) => DIALECTS.find(({ name }) => basename(program).startsWith(name));
 
-/** A `$SHELL` of another kind gives way to bash. */
+/** Finds the shell to run. If none is named and `$SHELL` is not one that we can drive, it is bash. */
 export async function findShell({ shell, launch: { env } }: ShellWishes): Promise<FoundShell> {
   const wanted = shell ?? (env.SHELL && dialectOf(env.SHELL) ? env.SHELL : "bash");
   const remedy = "Install it, or name another in the option worksheet.shell.";

@@ -1,4 +1,4 @@
-// Styles for output that brought none of its own: diffs, JSON, URLs and paths.
+// Highlights diffs, JSON, URLs and paths in a command's output.
 import type { Line, Span } from "../../protocol/history.ts";
 import { highlightCode } from "../../transcript/code.ts";
 
@@ -8,7 +8,7 @@ const DIFF_HEADER = /^(diff -|--- \S|\+\+\+ \S|index [\da-f]+\.\.)/;
 const URL = /\b[a-z]{2,10}:\/\/[^\s<>"'`]*[^\s<>"'`.,;:!?)\]}]/;
 const WORD = /(?<![\p{L}\d_.~@+/-])[\p{L}\d_.~@+/-]+(?::\d+){0,2}/u;
 const REFERENCE = new RegExp(`(${URL.source})|${WORD.source}`, "gu");
-/** It starts as only paths do, or has a folder and an extension, or a line number. */
+/** Matches a word that starts as only paths do, or has a folder and an extension, or has a line number. */
 const PATH = /^(~|\.\.?)?\/[^/]|\/[^/]*\.\p{L}[\p{L}\d]*\.?$|\.\p{L}+:\d/u;
 
 function diffStyle(text: string, isDiff: boolean): string | undefined {
@@ -28,7 +28,7 @@ function references(text: string): Span[] {
   return spans;
 }
 
-/** `isDiff` says that a hunk has begun above. The program's own colours come last, so they win. */
+/** Highlights one line. `isDiff` says that a hunk has begun above. The program's own colours come last, so they win. */
 export function highlightLine({ text, spans = [] }: Line, isDiff: boolean): Line {
   const style = diffStyle(text, isDiff);
   const found: Span[] = style ? [[0, Buffer.byteLength(text), style]] : references(text);
@@ -43,7 +43,7 @@ function isJson(text: string): boolean {
   }
 }
 
-/** Nothing unless the lines are one JSON value, or one each, in no colour. */
+/** Highlights uncoloured lines that are one JSON value, or one each. Otherwise it returns undefined. */
 export function highlightJson(lines: Line[]): Line[] | undefined {
   const rows = lines.map(({ text }) => text);
   if (lines.some(({ spans }) => spans) || !(rows.every(isJson) || isJson(rows.join("\n")))) return undefined;

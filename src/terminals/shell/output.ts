@@ -1,4 +1,4 @@
-// A cell's output: its last lines in memory, the earlier ones in a file.
+// Keeps a cell's output: its last lines in memory, and the earlier ones in a file.
 import { appendFileSync, rmSync } from "node:fs";
 import { appendFile, copyFile, truncate, writeFile } from "node:fs/promises";
 import { log } from "../../platform/log.ts";
@@ -6,7 +6,7 @@ import { counted } from "../../protocol/wording.ts";
 import type { OutputLine } from "./recorder.ts";
 
 const MAX_LINES = 2000;
-/** Roughly the bytes that the kept lines take on the wire, which an editor must decode in one go. */
+/** Limits the rough size on the wire of the lines in memory, which an editor must decode in one go. */
 const MAX_WEIGHT = 400_000;
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 
@@ -24,7 +24,7 @@ export class Output {
   /** How many lines come before the kept ones. */
   earlier = 0;
   fileBytes = 0;
-  /** The earlier lines that the file had no room for. */
+  /** How many earlier lines the file had no room for. */
   #lost = 0;
   readonly #file: string;
 
@@ -40,7 +40,7 @@ export class Output {
     if (this.kept.length > 2 * MAX_LINES || this.weight > 2 * MAX_WEIGHT) this.trim();
   }
 
-  /** `coming` lines will be shown after the kept ones. */
+  /** Moves the oldest lines to the file until the limits are met, leaving room for `coming` more lines. */
   trim(coming = 0): void {
     let count = 0;
     for (const line of this.kept) {
@@ -55,7 +55,7 @@ export class Output {
     this.trim(Number.POSITIVE_INFINITY);
   }
 
-  /** Writes all of it, then `live`, to a file, and gives its path. */
+  /** Writes the whole output, followed by `live`, to a file, and resolves with its path. */
   async export(live: OutputLine[]): Promise<string> {
     const path = `${this.#file}.log`;
     const gap = this.#lost > 0 ? `[${counted(this.#lost, "line")} not kept]\n` : "";

@@ -1,5 +1,5 @@
-// A process that holds one PTY and relays it: output on stdout, all else as messages.
-// node-pty lets every later child inherit the PTY, so from inside the daemon a sandboxed command could type into it.
+// Runs as a process that holds one PTY and relays it: output on stdout, all else as messages. node-pty lets every later
+// child inherit the PTY, so from inside the daemon a sandboxed command could type into it.
 import { spawnSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { type IPty, spawn } from "@lydell/node-pty";
@@ -37,7 +37,7 @@ process.on("message", (message: HostMessage) => {
     else if (message.kind === "modes") process.send?.(modes(), undefined, {}, () => {});
     else hangUp();
   } catch (error) {
-    // A PTY that has just closed takes no more orders, and its exit follows.
+    // An error from a PTY that has just closed is ignored, because its exit follows.
     if (!pty) throw error;
   }
 });

@@ -1,4 +1,4 @@
-// A program on a PTY, which a pty-host process holds for us.
+// Runs a program on a PTY, which a pty-host process holds for us.
 import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
@@ -16,7 +16,7 @@ export interface Program {
 
 export interface Modes {
   echo: boolean;
-  /** The kernel collects a line before the program sees any of it. */
+  /** True when the kernel collects a whole line before the program sees any of it. */
   canonical: boolean;
 }
 
@@ -28,9 +28,9 @@ export type HostMessage =
   | { kind: "end" };
 
 export class Pty {
-  /** While this is paused, the program waits. */
+  /** The program's output. While this stream is paused, the program waits. */
   readonly output: Readable;
-  /** Its exit status, after all of its output. */
+  /** Resolves with the program's exit status, after all of its output. */
   readonly exited: Promise<number>;
   readonly #host: ChildProcess;
   readonly #askingModes: ((modes: Modes) => void)[] = [];

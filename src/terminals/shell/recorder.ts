@@ -8,15 +8,15 @@ import { SCROLLBACK_ROWS, type Terminal } from "./terminal.ts";
 
 const ROWS_PER_DRAIN = 200;
 
-/** With `continues`, it was broken only for its length. */
+/** A line of output. `continues` says that it was broken only for its length, and goes on in the next. */
 export type OutputLine = Line & { continues?: true };
 
 export class Recorder {
   readonly #terminal: Terminal;
   readonly #onFinal: (lines: OutputLine[]) => void;
-  /** On the last row that was taken, which moves as the scrollback is trimmed. */
+  /** Marks the last row that was taken. The marker follows that row as the scrollback is trimmed. */
   #taken: IMarker | undefined;
-  /** The last line that was taken: the next row may continue it. */
+  /** The last line that was taken. It is held back because the next row may continue it. */
   #open: OutputLine | undefined;
   #scrolls = 0;
 
@@ -35,7 +35,7 @@ export class Recorder {
       this.flush();
       return false;
     });
-    // Reflowing would move rows between the scrollback and the screen.
+    // The scrollback is taken and emptied before a resize, because reflowing would move rows to and from the screen.
     terminal.on("resizing", () => {
       this.#drain();
       this.#taken?.dispose();
@@ -44,7 +44,7 @@ export class Recorder {
     });
   }
 
-  /** The lines that are not final yet, without the blank ones at the end. */
+  /** Returns the lines that are not final yet, without the blank ones at the end. */
   live(): OutputLine[] {
     const lines = this.#read(this.#terminal.screen.buffer.normal.length);
     return lines.slice(0, lines.findLastIndex(({ text }) => text.trim()) + 1);

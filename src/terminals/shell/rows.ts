@@ -4,13 +4,13 @@ import type { Line, Span } from "../../protocol/history.ts";
 
 const TAB_WIDTH = 8;
 
-/** A palette index, or six hex digits. Colours are rounded, as each style costs the editor a highlight group. */
+/** Returns a palette index or six hex digits. Colours are rounded, as each style costs the editor a highlight group. */
 function colour(isRgb: boolean, value: number): string {
   if (!isRgb) return value < 0 ? "" : String(value);
   return ((value & 0xf0f0f0) | ((value & 0xf0f0f0) >> 4)).toString(16).padStart(6, "0");
 }
 
-/** `Ansi_<foreground>_<background>_<flags>`. */
+/** Names a cell's style as `Ansi_<foreground>_<background>_<flags>`. */
 function styleOf(cell: IBufferCell): string {
   const flags =
     (cell.isBold() ? "b" : "") +
@@ -22,7 +22,7 @@ function styleOf(cell: IBufferCell): string {
   return `Ansi_${colour(cell.isFgRGB(), cell.getFgColor())}_${colour(cell.isBgRGB(), cell.getBgColor())}_${flags}`;
 }
 
-/** `cell` is only a scratch object, to spare allocations. */
+/** Reads one row as styled text. `cell` is only a scratch object, which saves allocations. */
 export function readRow(row: IBufferLine, cell: IBufferCell): Line {
   const plain = row.translateToString(true);
   let spans: Span[] | undefined;

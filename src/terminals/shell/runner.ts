@@ -1,27 +1,27 @@
-// One shell's life as cells. Some cell is always being recorded: the start-up, a command, or the time between two.
+// Splits one shell's output into cells. One is always being recorded: the start-up, a command, or the time between two.
 import { Refusal } from "../../protocol/errors.ts";
 import type { Cell, Ending, Heading } from "./cell.ts";
 import { Recorder } from "./recorder.ts";
 import { INTERRUPT, type Shell } from "./shell.ts";
 
-/** A start-up is shown as running after the first if it seems to ask something, and after the second in any case. */
+/** A start-up is shown as running after this long if it seems to ask something, and after START_SLOW_MS in any case. */
 const START_ASKS_MS = 1000;
 const START_SLOW_MS = 8000;
 const START_CHECK_MS = 250;
-/** An interrupt can be lost while a line editor sets itself up. */
+/** An incomplete command is interrupted repeatedly, because an interrupt can be lost while a line editor starts. */
 const ABANDON_EVERY_MS = 100;
 /** A shell that has taken a command and stays silent this long is shown as running, so that it can be given input. */
 const SILENCE_MS = 3000;
 
 export interface Sheet {
-  /** It is not shown until it is added. */
+  /** Creates a cell, which is not shown until it is added. */
   create(heading: Heading): Cell;
   add(cell: Cell): void;
   ended(cell: Cell, status?: number): void;
   changed(): void;
 }
 
-/** With `gone`, the shell ended before it took the command. */
+/** What became of an entered command. `gone` means that the shell ended before it took the command. */
 type Outcome = "started" | "incomplete" | "gone";
 
 export class Runner {
@@ -54,7 +54,7 @@ export class Runner {
     shell.terminal.once("exit", (status) => this.#exited(status));
   }
 
-  /** Input goes to a program. */
+  /** Whether a program is running, so that input goes to it and not to a new cell. */
   get isRunning(): boolean {
     return this.#phase === "running" || (this.#phase === "starting" && this.#isShown);
   }
@@ -63,7 +63,7 @@ export class Runner {
     return this.#phase === "exited";
   }
 
-  /** One at a time, and not while a program runs. */
+  /** Sends a command to the shell. Calls must not overlap, and no program may be running. */
   run(command: string): Promise<Outcome> {
     this.#request = { ...Promise.withResolvers<Outcome>(), command, isSent: false };
     this.#send();
@@ -179,7 +179,7 @@ export class Runner {
     this.#settle(outcome);
   }
 
-  /** What the line editor drew is no output. */
+  /** Starts the cell afresh, because what the line editor drew is not the command's output. */
   #restartRecording(): void {
     this.#recorder.discard();
     this.cell.output.dispose();

@@ -6,16 +6,18 @@ const FRAME_MS = 16;
 const SCROLLBACK_FRAME_MS = 150;
 const MAX_FRAME_LENGTH = 32 * 1024;
 
-/** A terminal's answers about its kind, cursor, modes, keyboard and colours, less their leading escape. */
+/** Matches a terminal's replies about its kind, cursor, modes, keyboard and colours, less their leading escape. */
 const REPLY = /^(\[[?>][\d;]*(c|u|\$y)|\[\??\d+;\d+R|\[\d*n|[\]P])/;
 
-/** The program has had its answer from the headless terminal, and would take a second one for typing. */
+/**
+ * Strips a client terminal's replies to queries. The headless terminal has answered, and a second reply would be input.
+ */
 export function withoutReplies(data: string): string {
   const [text = "", ...sequences] = data.split("\x1b");
   const kept = sequences.map((sequence, index) => {
     const endsString = sequence.startsWith("\\") && /^[\]P]./s.test(sequences[index - 1] ?? "");
     if (endsString) return sequence.slice(1);
-    // Alone, they are Alt-] and Alt-P.
+    // With nothing after them, ESC ] and ESC P are the keys Alt-] and Alt-P, and are kept.
     if (/^[\]P]./s.test(sequence)) return sequence.split("\x07").slice(1).join("\x07");
     return sequence.length > 1 && REPLY.test(sequence) ? sequence.replace(REPLY, "") : `\x1b${sequence}`;
   });
@@ -26,7 +28,7 @@ export class ScreenFeed implements Subscription {
   readonly #terminal: Terminal;
   readonly #peer: Peer;
   readonly #withScrollback: boolean;
-  /** Absent when the whole screen is due. */
+  /** The output that has not been sent yet. It is undefined when the whole screen must be sent instead. */
   #unsent: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 

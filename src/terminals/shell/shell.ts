@@ -19,7 +19,7 @@ const RUN_KEY = "\x1b[24~";
 const COMPLETE_KEY = "\x1b[23~";
 export const INTERRUPT = "\x03";
 
-/** A theme may put its own prompt back, which has no mark. */
+/** After this long the shell counts as ready anyway, because a theme may put back its own prompt, which has no mark. */
 const PROMPT_WAIT_MS = 300;
 const COMPLETION_LIMIT_MS = 2000;
 const BRACKETED_PASTE = 2004;
@@ -42,7 +42,7 @@ export class Shell extends EventEmitter<Events> {
   readonly dialect: Dialect;
   cwd: string;
   hasJobs = false;
-  /** Its line editor waits for a key. */
+  /** True while the shell's line editor waits for a key. */
   isReady = false;
   readonly #folder: string;
   #promptWait: NodeJS.Timeout | undefined;
@@ -78,12 +78,12 @@ export class Shell extends EventEmitter<Events> {
     this.terminal.write(RUN_KEY);
   }
 
-  /** The key may still reach the shell, and then finds nothing to run. */
+  /** Empties the command file, so that a run key which still reaches the shell finds nothing to run. */
   removeDiscoveryFile(): void {
     this.#put("command", "");
   }
 
-  /** The lines of its answer. A completer that hangs is interrupted, and gives none. */
+  /** Asks the shell's completer, and resolves with its lines. One that hangs is interrupted, and gives none. */
   async ask(question: string[]): Promise<string[]> {
     this.#put("question", question.map((field) => `${field}\0`).join(""));
     this.terminal.write(COMPLETE_KEY);

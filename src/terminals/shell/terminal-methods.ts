@@ -8,7 +8,7 @@ import { shellEnvironment } from "./environment.ts";
 import { ScreenFeed, withoutReplies } from "./screen-feed.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Returns a function that lists the plain terminals. */
+/** Serves the terminal methods, and returns a function that lists the plain terminals. */
 export function serveTerminals(
   router: Router,
   sessions: Sessions,

@@ -1,4 +1,4 @@
-// A PTY with a headless terminal on it, which always knows the screen and alone answers the program's queries.
+// Runs a PTY under a headless terminal, which always knows the screen and alone answers the program's queries.
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import serialize from "@xterm/addon-serialize";
@@ -8,9 +8,9 @@ import type { TerminalSize } from "../../protocol/worksheet.ts";
 import { type Modes, type Program, Pty } from "./pty.ts";
 
 export const SCROLLBACK_ROWS = 1000;
-/** An interrupt takes effect on the screen only after what is waiting here. */
+/** Output pauses when this much is unparsed, because an interrupt shows only after the backlog has been drawn. */
 const MAX_UNPARSED = 32 * 1024;
-/** A visible cursor and SGR mouse reports, which the serializer leaves out. */
+/** The modes for a visible cursor and SGR mouse reports, which we track because the serializer leaves them out. */
 const TRACKED_MODES = [25, 1006];
 
 export class Terminal extends EventEmitter<{ output: [data: string]; resizing: []; exit: [status: number] }> {
@@ -66,7 +66,7 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
     this.#pty.send({ kind: "resize", size });
   }
 
-  /** An empty screen with every mode at its default. The program is not told. */
+  /** Clears the screen and resets every mode. The program is not told. */
   blank(): void {
     this.screen.reset();
     this.#modes.clear();
@@ -76,12 +76,12 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
     return this.#pty.modes();
   }
 
-  /** What makes another terminal of this size look and behave the same. */
+  /** Returns the escape sequences that make another terminal of this size look and behave like this one. */
   snapshot(withScrollback = false): string {
     return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 })}${[...this.#modes.values()].join("")}`;
   }
 
-  /** As closing a terminal's window does. */
+  /** Hangs up on the program, as closing a terminal's window does, and resolves once it has exited. */
   async end(): Promise<void> {
     this.#pty.send({ kind: "end" });
     await this.#exited;

@@ -1,14 +1,16 @@
-// One client's view of a worksheet. Sends what has changed, at a pace that an editor can bear.
+// Sends one client what has changed in a worksheet, at a pace that an editor can bear.
 import { isDeepStrictEqual } from "node:util";
 import type { Peer, Result, Subscription } from "../../protocol/methods.ts";
 import type { WorksheetInfo, WorksheetLine, WorksheetSplice } from "../../protocol/worksheet.ts";
 import type { Worksheet } from "./worksheet.ts";
 
 const MIN_INTERVAL_MS = 30;
-/** In a flood all lines are new each time, and nobody can read them. */
+/**
+ * Large updates are spaced out at this rate, because in a flood all lines are new each time and nobody can read them.
+ */
 const LINES_PER_MS = 10;
 
-/** Lines that both lists hold are the same objects, in the same order. */
+/** Diffs two lists of lines by identity. Lines that both hold must be the same objects, in the same order. */
 export function splicesBetween(before: WorksheetLine[], after: WorksheetLine[]): WorksheetSplice[] {
   const [had, has] = [new Set<unknown>(before), new Set<unknown>(after)];
   const splices: WorksheetSplice[] = [];

@@ -32,10 +32,10 @@ export function serveShells(router: Router, sessions: Sessions): Shells {
   }
 
   router.handle("worksheet.open", async ({ session: ref, ...wishes }, peer) => {
-    // The terminal emulator is slow to load, and many a daemon never needs it.
+    // The terminal emulator is loaded on demand, because it is slow to load and many daemons never need it.
     const { Worksheet } = await import("./worksheet.ts");
     const { id: session, cwd } = sessions.find(ref).info();
-    // Neovim starts with a new session, and the build that was left running must still be found.
+    // A worksheet that nobody has open is reused, so that a restarted Neovim finds the build that it left running.
     const unattended = [...all.values()].filter(({ directory, isOpen }) => directory === cwd && !isOpen);
     const worksheet =
       all.values().find((each) => each.session === session) ??

@@ -1,4 +1,4 @@
-// A worksheet: its cells, and the shell that it starts whenever it needs one.
+// Runs a worksheet: its cells, and the shell that it starts whenever it needs one.
 
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
@@ -16,9 +16,9 @@ import { Shell } from "./shell.ts";
 import type { Terminal } from "./terminal.ts";
 
 const MAX_COMMAND_BYTES = 64 * 1024;
-/** The kernel drops what goes past its line buffer. */
+/** A longer line of input is refused, because the kernel drops what goes past its line buffer. */
 const MAX_INPUT_LINE_BYTES = 4000;
-/** A PTY does not announce a change of modes. It is asked once output has settled, and at intervals after. */
+/** A PTY does not announce a change of modes, so it is asked once output has settled, and at intervals after. */
 const ECHO_SETTLE_MS = 40;
 const ECHO_POLL_MS = 300;
 const READY_WAIT_MS = 1000;
@@ -80,7 +80,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     return this.cells.lines();
   }
 
-  /** A client has come. The shell starts ahead of its first command, and a failure shows in `info`. */
+  /** Starts the shell ahead of its first command, when a client opens the worksheet. A failure shows in `info`. */
   attend(wishes: ShellWishes): void {
     this.#checkEchoIn(ECHO_SETTLE_MS);
     this.#inTurn(() => this.#start(wishes)).catch(() => {});
@@ -92,7 +92,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     }
     if (text.includes("\0")) throw new Refusal("A shell cannot take a NUL byte.");
     const isSecret = as === "secret" || as === "unechoed";
-    // What the program left unread would run as a command.
+    // A secret must be one line, because any lines that the program left unread would run as commands.
     if (isSecret && /[\r\n]/.test(text)) throw new Refusal("Hidden input is one line at a time, so it was not sent.");
     return this.#inTurn(async () => {
       if (this.#live?.isRunning && as === "command") throw new Refusal("A command is still running.");
@@ -103,7 +103,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     });
   }
 
-  /** After what was entered before it. */
+  /** Sends a control key to the running program, after whatever was entered before it. */
   async press(key: string): Promise<void> {
     await this.#inTurn(async () => this.#live?.isRunning && this.terminal?.write(key));
   }
@@ -156,7 +156,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     return this.#run(command, wishes);
   }
 
-  /** False when the program has ended meanwhile, or no longer hides a secret. */
+  /** Sends input to the running program. Returns false if that has ended meanwhile, or no longer hides a secret. */
   async #feed(runner: Runner, text: string, as: CheckedParams<"worksheet.enter">["as"]): Promise<boolean> {
     const { shell } = runner;
     const modes = await shell.terminal.modes();
@@ -180,7 +180,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     clearTimeout(this.#echoCheck);
     const runner = this.#live;
     if (!runner?.isRunning) return;
-    // Output that never settles must not put it off for good.
+    // An overdue check runs at once, so that output which never settles cannot put it off for good.
     const isOverdue = Date.now() - Math.max(this.#echoCheckedAt, runner.cell.startedAt) > ECHO_POLL_MS;
     this.#echoCheck = setTimeout(
       async () => {

@@ -19,7 +19,7 @@ const ACTIVITIES: Record<string, string> = {
 interface Sighting {
   session?: Session;
   activity?: string;
-  /** The agent is in a session that it has not saved yet. */
+  /** True when the agent is in a session that it has not saved yet. */
   isBlank?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// The benches' own Neovim profile. The user's is at most read.
+// Manages the benches' own Neovim profile. The user's profile is read for cloning, and never written.
 import { cpSync, existsSync, lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { neovimConfigDir } from "../../platform/paths.ts";
@@ -21,7 +21,7 @@ vim.opt.runtimepath:prepend(manager)
 require("lazy").setup({ { "LazyVim/LazyVim", import = "lazyvim.plugins" } })
 `;
 
-// After start-up, because plugin managers reset the runtime path.
+// The plugin is loaded after start-up, because plugin managers reset the runtime path.
 const LOADER = `-- Agent Workbench writes this file afresh for each bench.
 if vim.env.AWB_BENCH then
   vim.api.nvim_create_autocmd("VimEnter", {
@@ -40,7 +40,7 @@ function put(file: string, text: string): void {
   writeFileSync(file, text);
 }
 
-/** Links are followed, so that no change to the copy can reach the original. */
+/** Copies the user's profile. Links are followed, so that no change to the copy can reach the original. */
 function copyOwn(to: string): void {
   const { NVIM_APPNAME: name } = process.env;
   const own = neovimConfigDir(name && name !== PROFILE_NAME ? name : "nvim");
@@ -52,7 +52,7 @@ function copyOwn(to: string): void {
   });
 }
 
-/** The profile that was there is kept beside it, as `previous`. */
+/** Installs a fresh profile. One that was there is renamed, and its new path is returned as `previous`. */
 export function resetProfile(kind: ProfileKind): { path: string; previous?: string } {
   const path = neovimConfigDir(PROFILE_NAME);
   const draft = `${path}.new`;
@@ -67,7 +67,7 @@ export function resetProfile(kind: ProfileKind): { path: string; previous?: stri
   return { path, previous };
 }
 
-/** Of a profile that exists, only our own file is written. */
+/** Creates the profile if it is missing. In one that exists, only our own loader file is rewritten. */
 export function prepareProfile(): void {
   const path = neovimConfigDir(PROFILE_NAME);
   if (existsSync(path)) put(join(path, "plugin/agent-workbench-bench.lua"), LOADER);

@@ -1,4 +1,4 @@
-// The terminal programs that a bench can run beside Neovim.
+// Finds the harnesses, which are the agents' terminal programs that a bench can run beside Neovim.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import which from "which";
@@ -16,7 +16,7 @@ const BUILT_IN: Record<string, Harness> = {
   pi: { resume: ["--session"], follows: "pi" },
 };
 
-/** Without `asked`, the first of the config, or else Claude Code. */
+/** Returns the harness of that name. Without `asked`, it is the first in the config, or else Claude Code. */
 export function findHarness(asked?: string): NamedHarness {
   const [own, known] = [new Map(Object.entries(readConfig().harnesses)), new Map(Object.entries(BUILT_IN))];
   const names = [...new Set([...own.keys(), ...known.keys()])];
@@ -25,7 +25,7 @@ export function findHarness(asked?: string): NamedHarness {
   return { ...known.get(own.get(name)?.follows ?? name), ...own.get(name), name };
 }
 
-/** It adds to Claude Code's own servers for one run. The server inherits the pane's environment. */
+/** Writes the config that adds our MCP server to Claude Code's own for one run, and returns its path. */
 function mcpConfig(): string {
   const file = join(benchesDir(), "mcp.json");
   mkdirSync(benchesDir(), { recursive: true, mode: 0o700 });

@@ -1,23 +1,23 @@
-// A file for each bench, which `awb bench` writes and the daemon reads. So benches need no daemon to live.
+// Keeps a file for each bench, which `awb bench` writes and the daemon reads, so benches outlive any daemon.
 
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn, writeWhole } from "../../platform/disk.ts";
 import { benchesDir } from "../../platform/paths.ts";
 
-/** A bench's file is written a moment after its window is made. */
+/** A bench's file is never removed while it is this young, because its window may be missing from an older listing. */
 const YOUNG_MS = 60_000;
 
 export interface Bench {
   id: string;
   name: string;
-  /** Before a number made it unique. */
+  /** The name that was asked for, before any number was added to make it unique. */
   askedName: string;
   workspace: string;
   harness: string;
   follows?: "claude" | "pi";
   watchOnly: boolean;
-  /** As given with -s. */
+  /** The id of the session that was given with -s. */
   resumed?: string;
   /** Our id of the session that a watch-only bench shows. */
   watched?: string;
@@ -31,7 +31,7 @@ export interface Bench {
 
 const fileOf = (id: string) => join(benchesDir(), `${id}.bench`);
 
-/** Where a pi in the bench tells which session file it is on. */
+/** The file in which a bench's pi writes the path of its current session file. */
 export const piRecordOf = (id: string): string => join(benchesDir(), `${id}.pi`);
 
 export function saveBench(bench: Bench): void {
@@ -43,7 +43,7 @@ export function loadBench(id: string): Bench | undefined {
   return existsSync(fileOf(id)) ? JSON.parse(readFileSync(fileOf(id), "utf8")) : undefined;
 }
 
-/** Those of `live`, oldest first. The files of the others are removed. */
+/** Returns the benches whose ids are in `live`, oldest first, and removes the files of the others. */
 export function liveBenches(live: string[]): Bench[] {
   const all = namesIn(benchesDir()).flatMap(
     (name) => (name.endsWith(".bench") && loadBench(name.replace(".bench", ""))) || [],

@@ -1,4 +1,4 @@
-// The tmux server that holds all benches as windows. It shares neither socket nor settings with the user's own.
+// Drives the tmux server that holds all benches as windows. It shares neither socket nor settings with the user's own.
 import { execFile, spawn } from "node:child_process";
 import { hash } from "node:crypto";
 import { once } from "node:events";
@@ -12,14 +12,14 @@ import { Refusal } from "../../protocol/errors.ts";
 
 export const HOST_SESSION = "awb";
 const SETTINGS = { mouse: "on", "focus-events": "on", "escape-time": "10", "default-terminal": "tmux-256color" };
-/** tmux sets these for each pane. */
+/** These variables are not passed on, because tmux sets them for each pane. */
 const PANES_OWN = ["TMUX", "TMUX_PANE", "TERM"];
-/** When the program ends, the pane goes on as a shell. */
+/** Wraps a pane's program so that the pane goes on as a shell when the program ends. */
 const THEN_SHELL = ["/bin/sh", "-c", 'trap : INT; "$@"; [ -x "$SHELL" ] || SHELL=/bin/sh; exec "$SHELL"', "sh"];
 
 export const socketName = (): string => `awb-${hash("sha256", stateDir()).slice(0, 12)}`;
 
-/** For an argument in which tmux expands formats. */
+/** Escapes text for an argument in which tmux expands formats. */
 const literal = (text: string) => text.replaceAll("#", "##");
 
 function program(): string {
@@ -38,13 +38,15 @@ async function tmux(commands: string[][], env: NodeJS.ProcessEnv = process.env):
   return stdout.split("\n").filter(Boolean);
 }
 
-/** For a question that a server which is not running answers with nothing. */
+/** Queries tmux. If its server is not running, the answer is empty. */
 function ask(command: string[]): Promise<string[]> {
   program();
   return tmux([command]).catch(() => []);
 }
 
-/** Later panes get the environment of the first bench, so each asks its window which bench it is in. */
+/**
+ * Returns the command for new panes. They inherit the first bench's environment, so each asks its window for its id.
+ */
 function ownBenchShell(): string {
   const script =
     'AWB_BENCH=$("$0" display-message -p -t "$TMUX_PANE" "#{@awb_bench}"); export AWB_BENCH; exec "$SHELL"';
@@ -65,8 +67,8 @@ export interface WindowPlan {
 }
 
 /**
- * The window is made in a session of its own and then moved, because only a new session takes the caller's
- * environment, and does so without showing its values on a command line.
+ * Opens a bench's window. It is made in a session of its own and then moved, because only a new session takes the
+ * caller's environment, and does so without showing its values on a command line.
  */
 export async function openWindow({
   id,
@@ -87,7 +89,7 @@ export async function openWindow({
     [
       ["start-server"],
       ...Object.entries(SETTINGS).map((setting) => ["set-option", "-g", ...setting]),
-      // Quietly, as tmux before 3.2 lacks it.
+      // This option is set with -q, because tmux before 3.2 lacks it.
       ["set-option", "-gq", "extended-keys", "on"],
       ["set-option", "-g", "default-command", ownBenchShell()],
       ["set-option", "-g", "update-environment", variables.join(" ")],
@@ -136,7 +138,7 @@ export async function focusWindow(window: string): Promise<void> {
   await tmux([["select-window", "-t", window]]);
 }
 
-/** Resolves when the user detaches. From within a bench there is nothing to attach. */
+/** Attaches to the benches' tmux session, and resolves when the user detaches. Inside a bench it does nothing. */
 export async function attach(): Promise<void> {
   if (basename(process.env.TMUX?.split(",")[0] ?? "") === socketName()) return;
   const args = ["-L", socketName(), "attach-session", "-t", `=${HOST_SESSION}`];

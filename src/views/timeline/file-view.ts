@@ -1,4 +1,4 @@
-// A read or an edit as the agent saw it then. The file on disk is never asked.
+// Shows a read or an edit as the agent saw it then. It never looks at the file on disk.
 import { resolve } from "node:path";
 import { applyPatch, parsePatch, type StructuredPatch } from "diff";
 import type { ChangeLog } from "../../changes/change-log.ts";
@@ -34,7 +34,7 @@ function changedLines({ hunks }: StructuredPatch): FileView["changed"] {
   return changed;
 }
 
-/** The file after `patch`, when its text before is known for certain. */
+/** Returns the file after `patch`, or false if its text before the patch is not known for certain. */
 function rebuilt(
   log: ChangeLog,
   { id, record, history }: Session,
@@ -67,7 +67,7 @@ function editView(log: ChangeLog, session: Session, block: ToolBlock): Omit<File
   }
 }
 
-/** `block` has nothing left in blobs. */
+/** Builds the view of a read or edit. `block` must have its whole text, with nothing left in blobs. */
 export function fileView(log: ChangeLog, session: Session, step: number, block: ToolBlock): FileView {
   const view =
     block.action === "read"

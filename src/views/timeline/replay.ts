@@ -6,7 +6,7 @@ import type { StepLine } from "../../protocol/timeline.ts";
 import { joined, readRow } from "../../terminals/shell/rows.ts";
 import { rowsOf, styled } from "../../transcript/lines.ts";
 
-/** These bound what a seek costs, however long the session is. */
+/** These limits bound what a seek costs, however long the session is. */
 export const REPLAYED_COMMANDS = 10;
 const MAX_ROWS = 1000;
 const MAX_OUTPUT_CHARACTERS = 100_000;
@@ -20,7 +20,7 @@ const ENDINGS: Partial<Record<ToolBlock["status"], [string, string]>> = {
   cancelled: ["cancelled", "Dim"],
 };
 
-/** `cleared`: it wiped the screen, and with it the commands before. */
+/** Plays one command's output. `cleared` says that it wiped the screen, and with it the earlier commands. */
 async function play(output: string, columns: number): Promise<{ lines: StepLine[]; cleared: boolean }> {
   const text = output.slice(-MAX_OUTPUT_CHARACTERS).trimEnd();
   // Most output is plain, and needs no terminal.
@@ -58,7 +58,7 @@ async function play(output: string, columns: number): Promise<{ lines: StepLine[
   return { lines: lines.slice(0, lines.findLastIndex((line) => line.text) + 1), cleared: firstRow !== undefined };
 }
 
-/** `commands` come newest first, with their whole output. Only as many are taken as can be seen. */
+/** Renders `commands`, which come newest first with their whole output. Only as many are taken as can be seen. */
 export async function replay(commands: Iterable<[step: number, ToolBlock]>, columns: number): Promise<StepLine[]> {
   let screen: StepLine[] = [];
   for (const [step, { title, output, status, subagent }] of commands) {

@@ -1,4 +1,4 @@
-// A step as a row of the list, and in full.
+// Renders a timeline step, as a row of the list and in full.
 import { stripVTControlCharacters } from "node:util";
 import type { ToolBlock } from "../../protocol/blocks.ts";
 import type { Line } from "../../protocol/history.ts";

@@ -1,4 +1,4 @@
-// Serves timelines. One lasts for as long as a client has it open.
+// Serves timelines. Each lasts for as long as a client has it open.
 
 import type { ChangeLog } from "../../changes/change-log.ts";
 import type { ToolBlock } from "../../protocol/blocks.ts";
@@ -30,7 +30,7 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
     return timeline;
   }
 
-  /** From the playhead backwards. */
+  /** Yields the steps of one kind, from the playhead backwards. */
   function* stepsOf(timeline: Timeline, kind: StepKind): Generator<[number, ToolBlock], undefined> {
     for (let step = timeline.find(kind, timeline.playhead.step, -1); step; step = timeline.find(kind, step - 1, -1))
       yield [step, inFull(log.db, timeline.block(step))];
@@ -82,7 +82,7 @@ export function serveTimelines(router: Router, sessions: Sessions, log: ChangeLo
   });
 
   router.handle("timeline.frame", async ({ session, calls, terminal, file, info }) => {
-    // The terminal emulator is slow to load, and many a daemon never needs it.
+    // The terminal emulator is loaded on demand, because it is slow to load and many daemons never need it.
     const { REPLAYED_COMMANDS, replay } = await import("./replay.ts");
     const timeline = timelineOf(session);
     const latest = (kind: StepKind, isWanted?: boolean) =>

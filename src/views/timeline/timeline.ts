@@ -1,4 +1,4 @@
-// One session's steps, and its playhead.
+// Holds one session's steps, and moves its playhead.
 import { EventEmitter } from "node:events";
 import type { BlockChange, ToolBlock } from "../../protocol/blocks.ts";
 import type { Playhead, StepKind } from "../../protocol/timeline.ts";
@@ -12,7 +12,7 @@ const GATHER_MS = 40;
 
 export interface Step extends ToolHeading {
   kind: StepKind;
-  /** In which it last changed. */
+  /** The timeline's revision in which this step last changed. */
   revision: number;
 }
 
@@ -27,9 +27,9 @@ export class Timeline extends EventEmitter<{ changed: [Playhead] }> {
   readonly session: Session;
   steps: Step[] = [];
   readonly #stored: StoredTranscript;
-  /** Nothing while live. */
+  /** The step that the playhead is on. It is undefined while the playhead is live. */
   #step: number | undefined;
-  /** From the clock, so that a client's number from an earlier daemon is an old one. */
+  /** The revision starts from the clock, so that a client's number from an earlier daemon counts as old. */
   #revision = Date.now();
   #player: NodeJS.Timeout | undefined;
   #gathering: NodeJS.Timeout | undefined;
@@ -60,7 +60,7 @@ export class Timeline extends EventEmitter<{ changed: [Playhead] }> {
     };
   }
 
-  /** The number of the nearest step of that kind, looking from `from` on in one direction. */
+  /** Returns the number of the nearest step of that kind, looking from `from` on in one direction. */
   find(kind: StepKind | undefined, from: number, direction: 1 | -1): number | undefined {
     for (let step = from; this.steps[step - 1]; step += direction)
       if (!kind || this.steps[step - 1]?.kind === kind) return step;

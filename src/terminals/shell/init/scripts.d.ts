@@ -1,4 +1,4 @@
-// The build bundles these as text.
+// Declares the shell scripts as modules, which the build bundles as text.
 declare module "*.bash" {
   const text: string;
   export default text;
