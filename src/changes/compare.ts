@@ -75,15 +75,15 @@ function summarise(fields: string[], pairs: Map<string, Pair>): ChangedFile[] {
   return files;
 }
 
-interface Outline {
+interface FileSide {
   path: string;
   mode: number;
   bytes: number;
 }
 
-type Outlined = Pick<ChangedFile, "added" | "removed" | "binary"> & { before?: Outline; after?: Outline };
+type FileSides = Pick<ChangedFile, "added" | "removed" | "binary"> & { before?: FileSide; after?: FileSide };
 
-export function describeChange({ before, after, added, removed, binary }: Outlined): ChangedFile {
+export function describeChange({ before, after, added, removed, binary }: FileSides): ChangedFile {
   const { path = "", bytes = 0, mode } = after ?? before ?? {};
   const oldPath = before?.path === path ? undefined : before?.path;
   const large = added + removed > LARGE_LINES || Math.max(bytes, before?.bytes ?? 0) > LARGE_BYTES;

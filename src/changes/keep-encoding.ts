@@ -30,7 +30,7 @@ export function readable(bytes: Buffer): string {
 /**
  * Returns `original`, changed just enough to read as `text`. It throws if that could destroy bytes that are not UTF-8.
  */
-export function graft(original: Buffer, text: string): Buffer {
+export function applyKeepingEncoding(original: Buffer, text: string): Buffer {
   const hasBom = original.subarray(0, BOM.length).equals(BOM);
   const before = rowsOf(original.subarray(hasBom ? BOM.length : 0));
   const after = rowsOf(Buffer.from(hasBom ? text.replace(/^\uFEFF/, "") : text));

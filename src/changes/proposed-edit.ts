@@ -7,7 +7,7 @@ import { Refusal } from "../protocol/errors.ts";
 import type { Proposal } from "../protocol/requests.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
-import { graft, readable } from "./keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "./keep-encoding.ts";
 import { hasConflictMarkers } from "./merge.ts";
 import type { Conflict } from "./write.ts";
 
@@ -38,8 +38,8 @@ export class ProposedEdit {
 
     if (!this.base?.length) this.proposed = Buffer.from(text);
     // An agent that edited valid UTF-8 has kept every other byte itself.
-    else if (base) this.proposed = isUtf8(base) ? Buffer.from(text) : graft(base, text);
-    else this.proposed = graft(this.base, withFinalNewlineOf(this.base, text));
+    else if (base) this.proposed = isUtf8(base) ? Buffer.from(text) : applyKeepingEncoding(base, text);
+    else this.proposed = applyKeepingEncoding(this.base, withFinalNewlineOf(this.base, text));
     this.result = this.proposed;
   }
 
@@ -73,7 +73,7 @@ export class ProposedEdit {
     if (text === readable(this.result)) return;
     if (!this.#rebased && text === readable(this.proposed)) this.result = this.proposed;
     // The text is applied to the base, so that a line which the user put back gets its original bytes back.
-    else this.result = graft(this.base?.length ? this.base : this.proposed, text);
+    else this.result = applyKeepingEncoding(this.base?.length ? this.base : this.proposed, text);
     this.#reviser = { by, basis };
     this.#basis++;
   }

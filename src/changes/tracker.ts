@@ -20,7 +20,7 @@ import { Observations } from "./observed/observations.ts";
 import { Reads } from "./reads.ts";
 import { receiptOf } from "./session-diff.ts";
 import { currentTurn, recordedFolders } from "./session-roots.ts";
-import { Inferences } from "./snapshots/inferences.ts";
+import { SnapshotRecorder } from "./snapshots/inferences.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
 import { UnobservedCommands } from "./unobserved-commands.ts";
 import { keep, onDisk, type Version } from "./versions.ts";
@@ -36,7 +36,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   readonly reads: Reads;
   readonly #named: NamedFiles;
   readonly #observations: Observations;
-  readonly #inferences: Inferences;
+  readonly #snapshots: SnapshotRecorder;
   readonly #unobserved: UnobservedCommands;
   /** The sessions whose latest agent process runs under an observer. */
   readonly #observed = new WeakSet<Session>();
@@ -44,19 +44,19 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   constructor(db: Database, sessions: Sessions) {
     super();
-    sessions.on("turnStarted", (session) => this.#meanwhile(session, this.#observations.turnStarts(session)));
+    sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
     sessions.on("callEnded", (session, call) => void this.callEnded(session, call));
     this.log = new ChangeLog(db);
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
-    this.#inferences = new Inferences(this.log, {
+    this.#snapshots = new SnapshotRecorder(this.log, {
       recorded: (session, changes, paths) => this.#recorded(session, changes, paths),
-      catchUp: () => this.#observations.flush(undefined, true),
+      flushObservers: () => this.#observations.flush(undefined, true),
     });
-    this.#unobserved = new UnobservedCommands(this.log, this.#inferences);
+    this.#unobserved = new UnobservedCommands(this.log, this.#snapshots);
     this.#observations = new Observations(this.log, {
       recorded: (session, changes) => {
-        for (const { path, before, after, at } of changes) this.#inferences.sight(path, { before, after, at });
+        for (const { path, before, after, at } of changes) this.#snapshots.noteKnownWrite(path, { before, after, at });
         this.#recorded(
           session,
           changes,
@@ -70,7 +70,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** Whether copies may be in use that no stored change refers to yet. */
   get busy(): boolean {
-    return this.#inferences.busy || this.#named.busy;
+    return this.#snapshots.busy || this.#named.busy;
   }
 
   /** Starts the session's agent, under an observer if it can. */
@@ -97,7 +97,7 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   /** Resolves once the turn's changes will be recorded, for an agent that may act without asking. */
   async prepareRecording(session: Session): Promise<void> {
     await this.settled(session);
-    if (!this.#observed.has(session)) await this.#inferences.open(session);
+    if (!this.#observed.has(session)) await this.#snapshots.open(session);
   }
 
   /**
@@ -119,20 +119,20 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
         files.filter((file) => !isRecorded(file)),
       );
     } else {
-      await this.#inferences.open(session, call, { canWrite });
+      await this.#snapshots.open(session, call, { canWrite });
       this.#named.expect(currentTurn(session), call, files);
     }
   }
 
   /** Records that a call which has not asked for consent may be running from now on. */
   callIsAnnounced(session: Session, call: string, mayWrite: boolean): void {
-    this.#inferences.announce(session, call, mayWrite);
+    this.#snapshots.announce(session, call, mayWrite);
     if (mayWrite) this.#unobserved.callStarts(session, call);
   }
 
   /** Records that the call is waiting for consent, so it cannot have written anything yet. */
   callAsks(session: Session, call: string): void {
-    this.#inferences.announce(session, call, false);
+    this.#snapshots.announce(session, call, false);
   }
 
   /**
@@ -144,14 +144,14 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     const named = changed.map(({ path }) => path);
     const closing = Promise.all([
       this.#unobserved.callEnded(session, call),
-      this.#inferences.close(session, call, unrun, named),
+      this.#snapshots.close(session, call, unrun, named),
     ]);
     const flushing = call === undefined ? this.#observations.awaitOrphans(session.id) : Promise.resolve();
     const recording = Promise.all([
       closing,
       flushing.then(() => this.#observations.flush(session.id, call === undefined)),
     ]);
-    return this.#meanwhile(
+    return this.#delayNextCall(
       session,
       recording.then(() => unrun || this.wrote(session.id, this.#named.record(changed))),
     );
@@ -159,12 +159,12 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** Resolves once the calls that have ended are accounted for. */
   async settled(session: Session): Promise<void> {
-    await Promise.all([this.#pending.get(session), this.#inferences.settled(session)]);
+    await Promise.all([this.#pending.get(session), this.#snapshots.settled(session)]);
   }
 
   /** Resolves once the record has all that the session's processes have written so far, its background jobs included. */
   async catchUp(session: Session): Promise<void> {
-    await this.#inferences.settled(session, true);
+    await this.#snapshots.settled(session, true);
     await this.#observations.flush(session.id, true);
   }
 
@@ -175,16 +175,17 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
 
   /** Records what the calls that a killed daemon left open have changed. */
   recover(): Promise<unknown> {
-    return Promise.all([this.#inferences.closeLeftovers(), this.flushAll()]);
+    return Promise.all([this.#snapshots.closeLeftovers(), this.flushAll()]);
   }
 
   waitsForUser(session: Session): void {
-    this.#inferences.waitsForUser(session);
+    this.#snapshots.waitsForUser(session);
   }
 
   /** Reports files that the daemon wrote itself, so that no running command is blamed and clients are told. */
   wrote(session: string | undefined, writes: { path: string; before: Version; after: Version }[]): void {
-    for (const { path, before, after } of writes) this.#inferences.sight(path, { before, after, at: Date.now() });
+    for (const { path, before, after } of writes)
+      this.#snapshots.noteKnownWrite(path, { before, after, at: Date.now() });
     if (writes.length > 0) this.emit("changed", { session, paths: writes.map(({ path }) => path) });
   }
 
@@ -194,15 +195,15 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
    */
   editorTouched(file: string, wrote: boolean, modifiedAt?: number): void {
     const path = realTarget(file);
-    if (!this.#inferences.isWatching(path)) return;
+    if (!this.#snapshots.isWatching(path)) return;
     const after = keep(this.log.db, onDisk(path));
     // News of a read can arrive after the save that followed it, and then says nothing of what the file held before.
     if (!wrote && modifiedAt !== undefined && Math.abs((tryStat(path)?.mtimeMs ?? 0) - modifiedAt) > 0.5) return;
-    this.#inferences.sight(path, { before: wrote ? undefined : after, after, at: Date.now() });
+    this.#snapshots.noteKnownWrite(path, { before: wrote ? undefined : after, after, at: Date.now() });
   }
 
   /** Makes the session's next call wait for `work`. */
-  #meanwhile(session: Session, work: Promise<unknown>): Promise<unknown> {
+  #delayNextCall(session: Session, work: Promise<unknown>): Promise<unknown> {
     const logged = work.catch((error) => log(`session ${session.id}: could not record changes`, error));
     const both = Promise.all([this.#pending.get(session), logged]).then(() => undefined);
     this.#pending.set(session, both);

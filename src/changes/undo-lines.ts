@@ -28,7 +28,7 @@ interface Undone {
 }
 
 /** A line of the text after our change, or a line that our change removed from that place. */
-interface Thread {
+interface MarkedLine {
   text: string;
   ours?: "added" | "removed";
 }
@@ -179,7 +179,7 @@ function undoRegion(region: Region): Undone {
   if (isSame(after, now) || isSame(before, now)) return { lines: before, clean: true };
   if (isSame(before, after)) return { lines: now, clean: true };
   const results = (["first", "last"] as const).map((prefer) =>
-    weave(
+    mergeRegion(
       region,
       withBlankLines(region.toBefore, after, before, prefer),
       withBlankLines(region.toNow, after, now, prefer),
@@ -211,30 +211,30 @@ function longestBlankRun(lines: string[]): number {
 }
 
 /** Lays the others' changes over the lines that we added and removed, and leaves out those that we added. */
-function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, toNow: Alignment): Undone {
+function mergeRegion({ before, after, now, wholeNow }: Region, toBefore: Alignment, toNow: Alignment): Undone {
   const removedAt = new Map(
     unpaired(toBefore, before.length).map(([start, , from, to]) => [start, before.slice(from, to)]),
   );
-  const threads: Thread[] = [];
-  const threadOfLine: number[] = [];
+  const marked: MarkedLine[] = [];
+  const markedIndexOf: number[] = [];
   for (let index = 0; index <= after.length; index++) {
-    for (const text of removedAt.get(index) ?? []) threads.push({ text, ours: "removed" });
-    threadOfLine.push(threads.length);
+    for (const text of removedAt.get(index) ?? []) marked.push({ text, ours: "removed" });
+    markedIndexOf.push(marked.length);
     const text = after[index];
-    if (text !== undefined) threads.push(toBefore[index] === -1 ? { text, ours: "added" } : { text });
+    if (text !== undefined) marked.push(toBefore[index] === -1 ? { text, ours: "added" } : { text });
   }
 
   const kept: string[][] = [];
-  const withoutOurs = (some: Thread[]) => some.filter(({ ours }) => ours !== "added").map(({ text }) => text);
+  const withoutOurs = (some: MarkedLine[]) => some.filter(({ ours }) => ours !== "added").map(({ text }) => text);
   const removedBlock = [...removedAt.values()].some(startsBlock);
   const removedTexts = new Set([...removedAt.values()].flat());
   const isAdded = (line: string, index: number) => toBefore[index] === -1 && !isBlank(line);
   const [firstAdded, lastAdded] = [after.findIndex(isAdded), after.findLastIndex(isAdded)];
   let [at, clean] = [0, true];
   for (const [start, end, from, to] of unpaired(toNow, now.length)) {
-    const [first, next] = [(threadOfLine[start - 1] ?? -1) + 1, threadOfLine[end] as number];
-    const [above, added] = [threads.slice(at, first), now.slice(from, to)];
-    const change = theirChange(threads.slice(first, next), added, above, threads[next], wholeNow);
+    const [first, next] = [(markedIndexOf[start - 1] ?? -1) + 1, markedIndexOf[end] as number];
+    const [above, added] = [marked.slice(at, first), now.slice(from, to)];
+    const change = theirChange(marked.slice(first, next), added, above, marked[next], wholeNow);
     kept.push(withoutOurs(above), change.lines);
     // A block that we removed could belong above or below a new one, unless what we put in its place shows which.
     const isBesideOurs = after.slice(start, end).every(isBlank) && (end <= firstAdded || start > lastAdded);
@@ -246,15 +246,15 @@ function weave({ before, after, now, wholeNow }: Region, toBefore: Alignment, to
     clean &&= change.clean && (!dropsKeptLine || change.putsBack === true) && !(isOrderUnknown && !change.putsBack);
     at = next;
   }
-  return { lines: [...kept.flat(), ...withoutOurs(threads.slice(at))], clean };
+  return { lines: [...kept.flat(), ...withoutOurs(marked.slice(at))], clean };
 }
 
 /** Resolves one change by others, who replaced `gap`, which is everything between two kept lines, with `added`. */
 function theirChange(
-  gap: Thread[],
+  gap: MarkedLine[],
   added: string[],
-  above: Thread[],
-  next: Thread | undefined,
+  above: MarkedLine[],
+  next: MarkedLine | undefined,
   wholeNow: string[],
 ): Undone & { putsBack?: true } {
   const removed = gap.filter(({ ours }) => ours === "removed").map(({ text }) => text);
@@ -308,7 +308,7 @@ function depthOf(lines: string[]): number {
 }
 
 /** Whether `added` is indented under a line of ours that has no earlier form to take its place. */
-function extendsOurBlock(above: Thread[], added: string[]): boolean {
+function extendsOurBlock(above: MarkedLine[], added: string[]): boolean {
   const first = added.find((line) => !isBlank(line));
   if (first === undefined || isCloser(first) || above.some(({ ours }) => ours === "removed")) return false;
   return above.findLast(({ text }) => !isBlank(text) && indentOf(text) < indentOf(first))?.ours === "added";

@@ -3,7 +3,7 @@ import { orNothing } from "../platform/disk.ts";
 import type { Session } from "../sessions/session.ts";
 import type { ChangeLog } from "./change-log.ts";
 import { currentTurn } from "./session-roots.ts";
-import type { Inferences } from "./snapshots/inferences.ts";
+import type { SnapshotRecorder } from "./snapshots/inferences.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
 
 /** A command that runs between turns is followed for this long. */
@@ -19,12 +19,12 @@ interface Activity {
 
 export class UnobservedCommands {
   readonly #log: ChangeLog;
-  readonly #inferences: Inferences;
+  readonly #snapshots: SnapshotRecorder;
   readonly #activities = new WeakMap<Session, Activity>();
 
-  constructor(changeLog: ChangeLog, inferences: Inferences) {
+  constructor(changeLog: ChangeLog, snapshots: SnapshotRecorder) {
     this.#log = changeLog;
-    this.#inferences = inferences;
+    this.#snapshots = snapshots;
   }
 
   callStarts(session: Session, call: string, canWrite?: CanWrite): void {
@@ -46,8 +46,8 @@ export class UnobservedCommands {
     for (const [command, state] of calls.size === 0 ? commands : []) {
       if (!state.isInCall) continue;
       state.isInCall = false;
-      await this.#inferences.open(session, command, { uncertain: true });
-      if (!commands.has(command)) await this.#inferences.close(session, command);
+      await this.#snapshots.open(session, command, { uncertain: true });
+      if (!commands.has(command)) await this.#snapshots.close(session, command);
     }
   }
 
@@ -58,14 +58,14 @@ export class UnobservedCommands {
     const timer = session.isActive ? undefined : setTimeout(() => this.#giveUp(session, command), BETWEEN_TURNS_MS);
     commands.set(command, { isInCall: calls.size > 0, timer });
     const canWrite = calls.size === 1 ? [...calls.values()][0] : undefined;
-    await this.#inferences.open(session, command, { canWrite, uncertain: calls.size === 0 });
+    await this.#snapshots.open(session, command, { canWrite, uncertain: calls.size === 0 });
   }
 
   ended(session: Session, command: string): Promise<void> {
     const { commands } = this.#activityOf(session);
     clearTimeout(commands.get(command)?.timer);
     commands.delete(command);
-    return this.#inferences.close(session, command);
+    return this.#snapshots.close(session, command);
   }
 
   #giveUp(session: Session, command: string): void {

@@ -15,7 +15,7 @@ export interface Edit {
   result: Buffer;
 }
 
-export interface Landed {
+export interface WriteResult {
   before: Buffer | null;
   after: Buffer;
   /** True when the file had changed since `base`, and now holds both changes. */
@@ -36,7 +36,7 @@ export class Conflict extends Refusal {
 }
 
 /** Writes all of the edit or, throwing the cause, none of it. */
-export function writeEdit(tracker: Tracker, key: TurnKey, { path, base, result }: Edit): Landed {
+export function writeEdit(tracker: Tracker, key: TurnKey, { path, base, result }: Edit): WriteResult {
   const { log } = tracker;
   try {
     if (realTarget(path) !== path) throw new Refusal(`${path} has become a link since the edit was proposed.`);

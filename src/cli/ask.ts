@@ -4,7 +4,7 @@ import { messageOf } from "../protocol/errors.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { Client } from "./client/client.ts";
-import { inert, print, printPatch, printReasons } from "./output.ts";
+import { print, printPatch, printReasons, sanitize } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
@@ -18,7 +18,7 @@ export async function askAtTerminal(client: Client, request: Request, signal: Ab
     if (reply) await client.call("requests.answer", { request: request.id, ...reply });
     else if (!signal.aborted) await client.call("sessions.abort", { session: request.session });
   } catch (error) {
-    cancel(inert(messageOf(error)));
+    cancel(sanitize(messageOf(error)));
   }
 }
 
@@ -35,12 +35,14 @@ async function show(client: Client, request: Request): Promise<void> {
 async function askConsent({ title, offers }: Request, signal: AbortSignal): Promise<Reply | undefined> {
   const options = [
     { value: "once", label: "Allow once" },
-    ...(offers?.session ? [{ value: "session", label: inert(`Allow ${offers.session} for this session`) }] : []),
-    ...(offers?.project ? [{ value: "project", label: inert(`Always allow ${offers.project} in this project`) }] : []),
+    ...(offers?.session ? [{ value: "session", label: sanitize(`Allow ${offers.session} for this session`) }] : []),
+    ...(offers?.project
+      ? [{ value: "project", label: sanitize(`Always allow ${offers.project} in this project`) }]
+      : []),
     { value: "note", label: "Deny with a note", hint: "the turn goes on" },
     { value: "deny", label: "Deny", hint: "ends the turn" },
   ];
-  const choice = await select({ message: inert(title), options, signal });
+  const choice = await select({ message: sanitize(title), options, signal });
   if (isCancel(choice)) return undefined;
   if (choice === "once" || choice === "session" || choice === "project") return { allow: true, scope: choice };
   const note = choice === "note" ? await text({ message: "Note for the agent", signal }) : undefined;
@@ -51,12 +53,12 @@ async function askQuestion(
   { title, kind, form, options = [] }: Request,
   signal: AbortSignal,
 ): Promise<Reply | undefined> {
-  const message = inert(title);
+  const message = sanitize(title);
   if (form === "confirm" || kind === "trust") {
     const allow = await confirm({ message, signal, initialValue: kind !== "trust" });
     return isCancel(allow) ? undefined : { allow };
   }
-  const choices = options.map((value) => ({ value, label: inert(value) }));
+  const choices = options.map((value) => ({ value, label: sanitize(value) }));
   const reply = await (form === "select" ? select({ message, options: choices, signal }) : text({ message, signal }));
   return isCancel(reply) ? undefined : { allow: true, reply };
 }

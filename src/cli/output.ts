@@ -13,7 +13,7 @@ let shownStage = "";
 type Colour = Parameters<typeof styleText>[0];
 
 /** Drops colour codes, and makes every other control character visible. */
-export function inert(text: string): string {
+export function sanitize(text: string): string {
   return text
     .replaceAll(/\p{Cc}(?:\[[\d;]*m)?/gu, (match) => (match.length > 1 && match[0] === "\x1b" ? "" : match))
     .replaceAll("\r\n", "\n")
@@ -21,7 +21,7 @@ export function inert(text: string): string {
 }
 
 export function write(text: string, colour?: Colour): void {
-  process.stdout.write(colour ? styleText(colour, inert(text)) : inert(text));
+  process.stdout.write(colour ? styleText(colour, sanitize(text)) : sanitize(text));
 }
 
 export function print(text: string, colour?: Colour): void {
@@ -31,7 +31,7 @@ export function print(text: string, colour?: Colour): void {
 
 /** Prints a line on standard error, apart from the command's result. */
 export function remark(text: string): void {
-  process.stderr.write(`${inert(text)}\n`);
+  process.stderr.write(`${sanitize(text)}\n`);
 }
 
 /**
@@ -39,7 +39,7 @@ export function remark(text: string): void {
  */
 export function showProgress(text = ""): void {
   const stage = text.replaceAll(/\d+/g, "");
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${inert(text)}`);
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${sanitize(text)}`);
   else if (text && stage !== shownStage) remark(text);
   shownStage = stage;
 }

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { statSync } from "node:fs";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
-import { graft, readable } from "../changes/keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "../changes/keep-encoding.ts";
 import { runs } from "../changes/line-diff.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
 import { hashOf, keep, load, PLAIN } from "../changes/versions.ts";
@@ -95,7 +95,7 @@ function record(context: GateContext, path: string, { before, after }: { before:
   const disk = readExisting(path);
   const mode = disk ? statSync(path).mode : PLAIN;
   const version = (text: string) =>
-    keep(log.db, { bytes: disk && isUtf8(disk) ? graft(disk, text) : Buffer.from(text), mode });
+    keep(log.db, { bytes: disk && isUtf8(disk) ? applyKeepingEncoding(disk, text) : Buffer.from(text), mode });
   log.db.transaction(() => {
     const versions = { before: disk || before ? version(before) : null, after: version(after) };
     log.add({ ...context.turn(), ...versions, path, kind: "agent", unsaved: true, at: Date.now() });

@@ -1,7 +1,7 @@
 // Shows the user one proposed edit and interprets their answer. `edits.ts` and `buffer-edits.ts` do the writing.
 import type { Verdict } from "../agents/agent.ts";
 import type { ProposedEdit } from "../changes/proposed-edit.ts";
-import { Conflict, type Landed } from "../changes/write.ts";
+import { Conflict, type WriteResult } from "../changes/write.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Peer } from "../protocol/methods.ts";
 import type { Answer } from "../protocol/requests.ts";
@@ -68,7 +68,7 @@ export class EditReview {
   }
 
   /** Shows in the history what was written, and returns what the model is told of it. */
-  written(result: Landed, notes: string, remark?: string): Verdict {
+  written(result: WriteResult, notes: string, remark?: string): Verdict {
     const patch = this.#edit.patch(result.before, result.after);
     const remarks = [
       remark,

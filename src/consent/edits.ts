@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import type { EditProposal, Verdict } from "../agents/agent.ts";
 import { readExisting } from "../changes/files.ts";
-import { graft, readable } from "../changes/keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "../changes/keep-encoding.ts";
 import { mergeTexts } from "../changes/merge.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
 import { hashOf } from "../changes/versions.ts";
@@ -76,5 +76,5 @@ function withoutUnsaved({ call, path, text }: EditProposal, seen: string): EditP
   if (!base) return undefined;
   const alone = mergeTexts(seen, readable(base), text);
   if (!alone.clean || mergeTexts(readable(base), seen, alone.text).text !== text) return undefined;
-  return { call, path, base, text: isUtf8(base) ? `${graft(base, alone.text)}` : alone.text };
+  return { call, path, base, text: isUtf8(base) ? `${applyKeepingEncoding(base, alone.text)}` : alone.text };
 }

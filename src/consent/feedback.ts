@@ -1,7 +1,7 @@
 // Words what the model is told about the user's answer.
 import { rejected } from "../agents/agent.ts";
 import type { ProposedEdit } from "../changes/proposed-edit.ts";
-import type { Landed } from "../changes/write.ts";
+import type { WriteResult } from "../changes/write.ts";
 import type { Answer, Proposal } from "../protocol/requests.ts";
 
 const MAX_QUOTED_LINES = 10;
@@ -22,7 +22,7 @@ export function rejection(subject: string, notes: string, problem?: string): str
   return paragraphs(rejected(subject), problem, notes && `Their notes:\n${notes}`);
 }
 
-export function describeWritten(edit: ProposedEdit, { merged, after }: Landed, notes: string): string {
+export function describeWritten(edit: ProposedEdit, { merged, after }: WriteResult, notes: string): string {
   const reasons = [
     edit.revised && "the user changed your proposal before accepting it",
     merged && "the file had changed meanwhile, and both changes were merged",

@@ -1,7 +1,7 @@
 // Shares out how much one turn may copy. Files that existed before the turn have allowances of their own, so no flood
 // of new files, and no single ignored folder, can use up the room for somebody's only copy.
 import type { Cap, Scope } from "./messages.ts";
-import type { Place } from "./scope.ts";
+import type { FileLocation } from "./scope.ts";
 
 /** All the new files in ignored folders get this share of one folder's allowance. */
 const NEW_IN_IGNORED_FOLDERS = 1 / 5;
@@ -18,7 +18,7 @@ export interface Allowance {
 export class Caps {
   readonly #allowances = new Map<string, Allowance>();
 
-  allowanceFor(caps: Scope["caps"], { ignored }: Place, age: Age): Allowance {
+  allowanceFor(caps: Scope["caps"], { ignored }: FileLocation, age: Age): Allowance {
     const isShared = age === "new" && ignored?.endsWith("/");
     const key = `${age} ${isShared ? "folders" : ignored?.endsWith("/") ? ignored : Boolean(ignored)}`;
     let allowance = this.#allowances.get(key);

@@ -74,26 +74,26 @@ export class Observer {
       ...pipes.flatMap((each) => [each, 0]),
     ]);
     libc.poll(table, table.length / 2, this.#control.hasMessages ? 0 : timeout);
-    const hasNews = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
+    const isReady = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
 
     // The daemon's messages come first, so that a write which follows the start of a turn counts towards that turn.
-    if (hasNews(1)) this.#control.read();
-    for (const message of this.#control.take()) this.#obey(message);
+    if (isReady(1)) this.#control.read();
+    for (const message of this.#control.take()) this.#handleMessage(message);
     if (!this.#control.isOpen) this.#unobserved.proceedAll();
-    const call = hasNews(0) && this.#listener.receive();
+    const call = isReady(0) && this.#listener.receive();
     if (call) this.#handle(call);
-    for (const [index, pipe] of pipes.entries()) if (hasNews(readable.length + index)) this.#unobserved.abandoned(pipe);
+    for (const [index, pipe] of pipes.entries()) if (isReady(readable.length + index)) this.#unobserved.abandoned(pipe);
     if (this.#recorder.isDue) this.#settleQuietFiles();
-    return ending.some((_, index) => hasNews(2 + index));
+    return ending.some((_, index) => isReady(2 + index));
   }
 
   #settleQuietFiles(): void {
-    const before = this.#recorder.news;
+    const before = this.#recorder.writtenCount;
     this.#recorder.settle("quiet");
-    if (this.#recorder.news !== before) this.#tell({ type: "wrote" });
+    if (this.#recorder.writtenCount !== before) this.#tell({ type: "wrote" });
   }
 
-  #obey(message: ToObserver): void {
+  #handleMessage(message: ToObserver): void {
     if (message.type === "scope") this.#recorder.setScope(message.scope);
     else if (message.type === "turn") this.#recorder.startTurn(message.turn);
     else if (message.type === "proceed") this.#unobserved.proceed(message.command);

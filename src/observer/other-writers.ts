@@ -14,17 +14,17 @@ export interface Expected {
   arrivals: number;
   removals: number;
   /** True when an event has come that the agent's calls do not explain. */
-  surprised: boolean;
+  hadUnexpectedEvent: boolean;
   /** True when events may have been missed, because the system ran out of watches or of room for events. */
-  isBlind: boolean;
+  mayHaveMissedEvents: boolean;
 }
 
 export const nothingExpected = (): Expected => ({
   closes: 0,
   arrivals: 0,
   removals: 0,
-  surprised: false,
-  isBlind: false,
+  hadUnexpectedEvent: false,
+  mayHaveMissedEvents: false,
 });
 
 interface Folder {
@@ -47,7 +47,7 @@ export class OtherWriters {
     if (folder.watch < 0) {
       folder.watch = libc.inotifyAdd(this.#inotify, folderPath || "/", EVENTS);
       // A missing folder is no fault, since it may be one that a rename is about to make.
-      expected.isBlind = folder.watch < 0 && lastError() !== "ENOENT";
+      expected.mayHaveMissedEvents = folder.watch < 0 && lastError() !== "ENOENT";
       this.#byPath.set(folderPath, folder);
       this.#byWatch.set(folder.watch, folder);
     }
@@ -72,7 +72,8 @@ export class OtherWriters {
       size = libc.read(this.#inotify, events, events.length);
       for (let at = 0; at < size; at += HEADER_BYTES + events.readUInt32LE(at + 12)) {
         if (events.readUInt32LE(at + 4) & QUEUE_OVERFLOW)
-          for (const { files } of this.#byPath.values()) for (const expected of files.values()) expected.isBlind = true;
+          for (const { files } of this.#byPath.values())
+            for (const expected of files.values()) expected.mayHaveMissedEvents = true;
         const folder = this.#byWatch.get(events.readInt32LE(at));
         if (!folder || events.readUInt32LE(at + 12) === 0) continue;
         const expected = folder.files.get(
@@ -90,5 +91,5 @@ function count(expected: Expected, event: number): void {
   if (event & MODIFY) return;
   const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
   if (expected[kind] > 0) expected[kind]--;
-  else expected.surprised = true;
+  else expected.hadUnexpectedEvent = true;
 }

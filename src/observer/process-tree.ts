@@ -61,11 +61,11 @@ const PLACES = ["ns/mnt", "ns/user", "ns/net", "ns/pid", "root"];
 export function isConfined(thread: number, dropsPrivileges: boolean): boolean {
   const [theirs = "", ours = ""] = [thread, process.pid].map((pid) => readProc(`${pid}/status`));
   const numberIn = (status: string, name: string) => Number(new RegExp(`^${name}:\\s+(\\d+)`, "m").exec(status)?.[1]);
-  const place = (pid: number, name: string) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`));
+  const location = (pid: number, name: string) => orNothing(() => readlinkSync(`/proc/${pid}/${name}`));
   return (
     `${theirs.match(RIGHTS)}` !== `${ours.match(RIGHTS)}` ||
     numberIn(theirs, "NoNewPrivs") > Math.max(Number(dropsPrivileges), numberIn(ours, "NoNewPrivs")) ||
     numberIn(theirs, "Seccomp_filters") !== numberIn(ours, "Seccomp_filters") + 1 ||
-    PLACES.some((name) => place(thread, name) !== place(process.pid, name))
+    PLACES.some((name) => location(thread, name) !== location(process.pid, name))
   );
 }

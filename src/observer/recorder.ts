@@ -8,7 +8,7 @@ import type { Scope, TurnNumbers } from "./messages.ts";
 import { LOST } from "./messages.ts";
 import { type Expected, nothingExpected, OtherWriters } from "./other-writers.ts";
 import { hasFinished, openForWriting, type ResumedCall } from "./process-tree.ts";
-import { type Place, RecordedFiles } from "./scope.ts";
+import { type FileLocation, RecordedFiles } from "./scope.ts";
 import type { Frame, SpoolWriter } from "./spool.ts";
 
 /** A file is copied again once the agent has closed it and left it alone for this long. */
@@ -26,10 +26,10 @@ const BLIND_TRUST_MS = 1000;
 /** A file that the agent has touched, and may still be changing. */
 export interface TouchedFile {
   path: string;
-  place: Place;
+  location: FileLocation;
   before: Copy;
   /** Why there is no copy of the file. `stamp` then tells whether it has changed. */
-  unkept?: string;
+  noCopyReason?: string;
   stamp: string;
   allowance: Allowance;
   /** The path that the file was renamed from. */
@@ -56,8 +56,8 @@ export class Recorder {
   /** When `settle` next has something to do. */
   dueAt = Number.POSITIVE_INFINITY;
   /** Counts the changes and gaps that have reached the spool. */
-  news = 0;
-  #unwrittenNews = 0;
+  writtenCount = 0;
+  #unwrittenCount = 0;
   #restUntil = 0;
   readonly #spool: SpoolWriter;
   readonly #otherWriters = new OtherWriters();
@@ -69,7 +69,7 @@ export class Recorder {
   #turn: TurnNumbers = { turn: 0, seq: 0 };
   #caps = new Caps();
   /** The files that this turn has changed, each with the reason if it was not kept. */
-  #changed = new Map<string, { age: Age; unkept?: string }>();
+  #changed = new Map<string, { age: Age; noCopyReason?: string }>();
   #gaps = new Set<string>();
 
   constructor(spool: SpoolWriter, scope: Scope) {
@@ -102,8 +102,8 @@ export class Recorder {
 
   /** Notes that the repository in `folder` is about to be moved or removed. Nothing inside a `.git` is copied. */
   losesRepository(folder: string): void {
-    const place = this.#files.placeOf(`${folder}/file`);
-    if (place && !place.ignored?.endsWith("/")) this.gap(`${LOST} its .git folder`, `${folder}/`, place);
+    const location = this.#files.locate(`${folder}/file`);
+    if (location && !location.ignored?.endsWith("/")) this.gap(`${LOST} its .git folder`, `${folder}/`, location);
   }
 
   covers(folder: string): boolean {
@@ -134,7 +134,7 @@ export class Recorder {
   /** Notes that `from` is about to become `to`. */
   renames(from: TouchedFile | undefined, to: TouchedFile | undefined): void {
     if (!from || !to) return;
-    if (from.unkept && !to.before) to.unkept ??= "moved here from a file that was not kept";
+    if (from.noCopyReason && !to.before) to.noCopyReason ??= "moved here from a file that was not kept";
     if (!to.before) to.origin ??= from.origin ?? (from.before ? from.path : undefined);
     to.mayBeMapped ||= from.mayBeMapped;
     // A descriptor that is still open follows the file to its new name.
@@ -149,15 +149,15 @@ export class Recorder {
     if (files.length > 0) this.#inFlight.set(thread, { number, files });
   }
 
-  gap(reason: string, path?: string, place?: Place, isOneOfMany = false): void {
-    const isNamed = this.#gaps.size < MAX_NAMED_GAPS && !(isOneOfMany && place?.ignored?.endsWith("/"));
+  gap(reason: string, path?: string, location?: FileLocation, isOneOfMany = false): void {
+    const isNamed = this.#gaps.size < MAX_NAMED_GAPS && !(isOneOfMany && location?.ignored?.endsWith("/"));
     const topFolder = () =>
-      `${place?.root}/${/^[^/]*\//.exec(path?.slice((place?.root.length ?? 0) + 1) ?? "")?.[0] ?? "*"}`;
-    const shown = isNamed || !place ? path : (place.ignored ?? topFolder());
+      `${location?.root}/${/^[^/]*\//.exec(path?.slice((location?.root.length ?? 0) + 1) ?? "")?.[0] ?? "*"}`;
+    const shown = isNamed || !location ? path : (location.ignored ?? topFolder());
     if (this.#gaps.has(`${shown} ${reason}`)) return;
     this.#gaps.add(`${shown} ${reason}`);
     this.#spool.add({ type: "gap", path: shown, reason, turn: this.#turn });
-    this.#unwrittenNews++;
+    this.#unwrittenCount++;
     this.dueAt = Math.min(this.dueAt, performance.now() + QUIET_MS);
   }
 
@@ -183,8 +183,8 @@ export class Recorder {
       if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
     }
     if (this.#spool.write()) {
-      this.news += this.#unwrittenNews;
-      this.#unwrittenNews = 0;
+      this.writtenCount += this.#unwrittenCount;
+      this.#unwrittenCount = 0;
       if (this.#spool.segmentBytes > SEGMENT_BYTES) this.#nextSegment();
     }
 
@@ -198,25 +198,25 @@ export class Recorder {
   }
 
   #copyBefore(path: string, stat: Stats | undefined, isInPlace: boolean): TouchedFile | undefined {
-    const place = this.#files.placeOf(path);
-    if (!place) return undefined;
+    const location = this.#files.locate(path);
+    if (!location) return undefined;
     if (path.includes("\uFFFD") && !stat) {
-      this.gap("its name is not UTF-8", path, place);
+      this.gap("its name is not UTF-8", path, location);
       return undefined;
     }
     const age = this.#changed.get(path)?.age ?? (isRecordable(stat) ? "original" : "new");
-    const allowance = this.#caps.allowanceFor(this.#scope.caps, place, age);
+    const allowance = this.#caps.allowanceFor(this.#scope.caps, location, age);
     const expected = nothingExpected();
     // The watch is set before the copy is made, so that no write can fall between the two.
     if (hasRoom(allowance, 0)) this.#otherWriters.watch(path, expected);
     // A file that we once failed to keep must not later seem to be new.
-    const copy = this.#changed.get(path)?.unkept ?? copyOf(path, stat, allowance, isInPlace);
-    const [before, unkept] = typeof copy === "string" ? [null, copy] : [copy, undefined];
+    const copy = this.#changed.get(path)?.noCopyReason ?? copyOf(path, stat, allowance, isInPlace);
+    const [before, noCopyReason] = typeof copy === "string" ? [null, copy] : [copy, undefined];
     const file = {
       path,
-      place,
+      location,
       before,
-      unkept,
+      noCopyReason,
       stamp: stampOf(stat),
       allowance,
       expected,
@@ -228,7 +228,7 @@ export class Recorder {
     };
 
     if (!before) {
-      if (!unkept) this.#spool.add(this.#beforeFrame(file));
+      if (!noCopyReason) this.#spool.add(this.#beforeFrame(file));
     } else if (this.#spool.write(this.#beforeFrame(file), before.bytes)) {
       spend(allowance, 1, before.bytes.length);
     } else {
@@ -240,19 +240,19 @@ export class Recorder {
   }
 
   #copyAfter(file: TouchedFile, isOpen: boolean, isHeld: boolean): void {
-    const { path, place, before, allowance, expected } = file;
+    const { path, location, before, allowance, expected } = file;
     const laterAge = file.age === "new" ? "new" : "changed";
     const stat = tryStat(path);
     // Once the earlier version has been kept, the later one is worth keeping past the cap.
     const after =
-      file.unkept ??
+      file.noCopyReason ??
       copyOf(path, stat, before && !isOpen ? undefined : allowance, !isOpen && expected.closes === 0 && !file.openAs);
     if (typeof after === "string") {
       const hasChanged = stampOf(stat) !== file.stamp;
-      if (hasChanged) this.#changed.set(path, { age: laterAge, unkept: after });
+      if (hasChanged) this.#changed.set(path, { age: laterAge, noCopyReason: after });
       // A rewind must know when a file's bytes may now exist only in what the agent made of them.
       const isLost = file.age === "original" && !before && (!stat || `${stat.ino}` !== file.stamp.split(" ")[0]);
-      if (hasChanged) this.gap(isLost ? `${LOST} ${after}` : after, path, place, after === allowance.reason);
+      if (hasChanged) this.gap(isLost ? `${LOST} ${after}` : after, path, location, after === allowance.reason);
       if (!isOpen) this.#spool.add({ type: "closed", path, reason: hasChanged ? after : undefined });
     } else if (isSame(before, after)) {
       if (!isOpen) this.#spool.add({ type: "closed", path });
@@ -266,11 +266,11 @@ export class Recorder {
         after?.bytes,
       );
       spend(allowance, before ? 0 : 1, after?.bytes.length ?? 0);
-      this.#unwrittenNews++;
+      this.#unwrittenCount++;
       this.#changed.set(path, { age: laterAge });
       file.before = after && { ...after, hasWriter: isOpen && before?.hasWriter };
-      file.allowance = this.#caps.allowanceFor(this.#scope.caps, place, laterAge);
-      expected.surprised = false;
+      file.allowance = this.#caps.allowanceFor(this.#scope.caps, location, laterAge);
+      expected.hadUnexpectedEvent = false;
       if (isHeld) expected.closes ||= 1;
       if (path.endsWith("/.gitignore")) this.#files.forgetRules();
     }
@@ -280,12 +280,12 @@ export class Recorder {
     this.#otherWriters.unwatch(path);
   }
 
-  #beforeFrame({ path, before, place: { ignored, privateFolders } }: TouchedFile): Frame {
+  #beforeFrame({ path, before, location: { ignored, privateFolders } }: TouchedFile): Frame {
     return { type: "before", path, mode: before?.mode ?? 0, turn: this.#turn, ignored, privateFolders };
   }
 
   #nextSegment(): void {
-    const kept = [...this.#touched.values()].filter(({ unkept }) => !unkept);
+    const kept = [...this.#touched.values()].filter(({ noCopyReason }) => !noCopyReason);
     const carried = kept.reduce((sum, { before }) => sum + (before?.bytes.length ?? 0), 0);
     // Carrying much over would make the next segment long from its start.
     if (carried > this.#spool.segmentBytes / 4) return;
@@ -295,7 +295,11 @@ export class Recorder {
 
 function hadOtherWriter(file: TouchedFile, after: Copy, isHeld: boolean): boolean {
   const { path, before, expected, openAs, firstTouchedAt } = file;
-  if (expected.surprised || (expected.isBlind && performance.now() - firstTouchedAt > BLIND_TRUST_MS)) return true;
+  if (
+    expected.hadUnexpectedEvent ||
+    (expected.mayHaveMissedEvents && performance.now() - firstTouchedAt > BLIND_TRUST_MS)
+  )
+    return true;
   // A server that keeps its database open never closes it, so counting cannot tell its writes from the agent's.
   if (after && (before?.hasWriter || after.hasWriter)) return true;
   // If the agent still holds the file, then the close that we counted was somebody else's.

@@ -7,7 +7,7 @@ import { orNothing, tryStat } from "../platform/disk.ts";
 import type { Root, Scope } from "./messages.ts";
 
 /** Where a recorded file is: its root, and whether git ignores it. */
-export interface Place {
+export interface FileLocation {
   root: string;
   /** For an ignored file: the outermost ignored folder around it, ending in a slash, or else a pattern such as `ROOT/*.log`. */
   ignored?: string;
@@ -15,7 +15,7 @@ export interface Place {
   privateFolders?: Record<number, number>;
 }
 
-interface Folder extends Place {
+interface Folder extends FileLocation {
   /** The ignore rules that apply in this folder, innermost first. */
   rules: { base: string; patterns: Ignore }[];
   tracked: Set<string>;
@@ -44,7 +44,7 @@ export class RecordedFiles {
   }
 
   /** Locates a file, or returns undefined if it is not recorded. */
-  placeOf(path: string): Place | undefined {
+  locate(path: string): FileLocation | undefined {
     const folder = this.#folder(path.slice(0, path.lastIndexOf("/")));
     if (!folder || this.#isSkipped(path)) return undefined;
     const { root, ignored, tracked, privateFolders } = folder;

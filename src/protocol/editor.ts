@@ -4,7 +4,7 @@ import * as z from "zod";
 export const MAX_SELECTION_CHARACTERS = 2000;
 
 /** Identifies a buffer. One with no file has no `path`. */
-const Place = z.object({ buffer: z.number(), path: z.string().optional() });
+const BufferRef = z.object({ buffer: z.number(), path: z.string().optional() });
 const Lines = z.object({ first: z.number(), last: z.number() });
 
 export const WorkspaceState = z.object({
@@ -13,16 +13,16 @@ export const WorkspaceState = z.object({
   /** Where the cursor is: `file`, the name of one of our panels, or `other`. */
   focus: z.string(),
   /** The file that has the cursor, or had it last. Lines and columns count from 1. */
-  current: Place.extend({ line: z.number(), column: z.number(), visible: Lines.optional() }).optional(),
-  files: z.array(Place.extend({ modified: z.boolean(), filetype: z.string(), lines: z.number() })),
+  current: BufferRef.extend({ line: z.number(), column: z.number(), visible: Lines.optional() }).optional(),
+  files: z.array(BufferRef.extend({ modified: z.boolean(), filetype: z.string(), lines: z.number() })),
   /** The windows of the current tab. */
-  windows: z.array(Place.partial().extend({ kind: z.string(), focused: z.boolean(), visible: Lines.optional() })),
+  windows: z.array(BufferRef.partial().extend({ kind: z.string(), focused: z.boolean(), visible: Lines.optional() })),
   panels: z.array(z.string()),
   playhead: z
     .object({ session: z.string(), step: z.number(), steps: z.number(), live: z.boolean() })
     .nullable()
     .default(null),
-  selection: Place.extend({
+  selection: BufferRef.extend({
     ...Lines.shape,
     text: z.string().transform((text) => [...text].slice(0, MAX_SELECTION_CHARACTERS).join("")),
     truncated: z.boolean(),
@@ -35,7 +35,7 @@ export type WorkspaceState = z.infer<typeof WorkspaceState>;
 
 type Target = { path: string } | { buffer: number };
 
-export interface BufferText extends z.infer<typeof Place> {
+export interface BufferText extends z.infer<typeof BufferRef> {
   /** The buffer's text, with LF line ends and no BOM. */
   text: string;
   tick: number;

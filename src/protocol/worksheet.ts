@@ -47,8 +47,8 @@ export const WorksheetInfo = z.object({
 export type WorksheetInfo = z.infer<typeof WorksheetInfo>;
 
 /** How a shell is started when one is needed. `shell` is a name or a path; by default `$SHELL`. */
-export const ShellWishes = z.object({ launch: Launch, shell: z.string().min(1).optional(), size: TerminalSize });
-export type ShellWishes = z.infer<typeof ShellWishes>;
+export const ShellOptions = z.object({ launch: Launch, shell: z.string().min(1).optional(), size: TerminalSize });
+export type ShellOptions = z.infer<typeof ShellOptions>;
 
 const WorksheetRef = z.object({ worksheet: z.string() });
 const CellRef = WorksheetRef.extend({ cell: z.number() });
@@ -60,7 +60,7 @@ export const worksheetMethods = {
    * `worksheet.changed` notifications follow.
    */
   "worksheet.open": {
-    params: SessionRef.extend(ShellWishes.shape),
+    params: SessionRef.extend(ShellOptions.shape),
     result: z.object({ worksheet: WorksheetInfo, lines: z.array(WorksheetLine) }),
   },
   /** Detaches from the worksheet. Its shell keeps running. */
@@ -73,7 +73,7 @@ export const worksheetMethods = {
    */
   "worksheet.enter": {
     params: WorksheetRef.extend({
-      ...ShellWishes.shape,
+      ...ShellOptions.shape,
       text: z.string(),
       /** A `secret` is sent only while the program seems to hide input; `unechoed`, whenever echo is off. */
       as: z.enum(["command", "secret", "unechoed"]).optional(),

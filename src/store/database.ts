@@ -4,7 +4,7 @@ import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writ
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { orNothing, syncFile } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { explained } from "./faults.ts";
+import { explainError } from "./faults.ts";
 import { migrations } from "./migrations.ts";
 
 const SETTINGS = `
@@ -140,7 +140,7 @@ export class Database {
       this.#statements.set(sql, statement);
       return use(statement);
     } catch (error) {
-      throw explained(error, this.#file);
+      throw explainError(error, this.#file);
     }
   }
 }

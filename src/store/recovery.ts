@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncOptions, type SQLInputValue } from "node:sqlite";
 import { messageOf } from "../protocol/errors.ts";
 import { Database, requireKnownVersion } from "./database.ts";
-import { doubtOf, explained, isDamage } from "./faults.ts";
+import { damageMarkerOf, explainError, isDamage } from "./faults.ts";
 
 /** The suffixes of a store's files. The store itself is moved last, so that its log is never left beside another. */
 const PARTS = ["-shm", "-wal", ""];
@@ -22,7 +22,7 @@ function* readableRows(file: string, sql: string): Generator<Record<string, SQLI
     yield* statement.iterate();
   } catch (error) {
     // A store of an earlier version lacks the later tables.
-    if (!isDamage(error) && !/no such table/.test(messageOf(error))) throw explained(error, file);
+    if (!isDamage(error) && !/no such table/.test(messageOf(error))) throw explainError(error, file);
   } finally {
     store.close();
   }
@@ -52,31 +52,31 @@ function isDamaged(file: string): boolean {
  * Moves a damaged store aside and returns its new path. The marker file records that, so a salvage cut short resumes.
  */
 function keepAside(file: string): string | undefined {
-  const noted = readFileSync(doubtOf(file), "utf8");
+  const noted = readFileSync(damageMarkerOf(file), "utf8");
   if (noted && existsSync(noted)) return noted;
   if (!isDamaged(file)) return undefined;
   const kept = noted || join(dirname(file), `damaged-${new Date().toISOString().replaceAll(":", "")}`, basename(file));
   mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
-  writeFileSync(doubtOf(file), kept);
+  writeFileSync(damageMarkerOf(file), kept);
   for (const part of PARTS) if (existsSync(file + part)) renameSync(file + part, kept + part);
   return kept;
 }
 
 export function openStore(file: string): { db: Database; warning?: string } {
   try {
-    if (!existsSync(doubtOf(file))) {
+    if (!existsSync(damageMarkerOf(file))) {
       const db = new Database(file);
       // This query finds damage in the tables that no daemon can start without.
       db.get("SELECT (SELECT sum(length(record)) FROM sessions), (SELECT max(state) FROM requests)");
       return { db };
     }
   } catch (error) {
-    if (!existsSync(doubtOf(file))) throw error;
+    if (!existsSync(damageMarkerOf(file))) throw error;
   }
   const kept = keepAside(file);
   const db = new Database(file);
   if (kept) db.transaction(() => salvage(kept, db));
-  rmSync(doubtOf(file));
+  rmSync(damageMarkerOf(file));
   const saved = db.get<{ count: number }>("SELECT count(*) AS count FROM sessions")?.count;
   return { db, warning: kept && `The store was damaged, and is kept as ${kept}. Sessions saved from it: ${saved}.` };
 }

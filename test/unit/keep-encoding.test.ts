@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { graft, readable } from "../../src/changes/keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "../../src/changes/keep-encoding.ts";
 
 const bytes = (latin1) => Buffer.from(latin1, "latin1");
 
@@ -13,16 +13,16 @@ test.each([
   ["Latin-1 on the changed line", "caf\xe9 = 1 \xe4\xf6\n", "caf\uFFFD = 2 \uFFFD\uFFFD\n", "caf\xe9 = 2 \xe4\xf6\n"],
   ["emptying the file", "a\nb\n", "", ""],
 ])("keeps what was not edited: %s", (_, original, text, expected) => {
-  expect(graft(bytes(original), text).toString("latin1")).toBe(expected);
+  expect(applyKeepingEncoding(bytes(original), text).toString("latin1")).toBe(expected);
 });
 
 test("refuses to turn foreign bytes into replacement characters", () => {
-  expect(() => graft(bytes("caf\xe9\nb\n"), "caf\uFFFD\nb\ncaf\uFFFD\n")).toThrow("not UTF-8");
+  expect(() => applyKeepingEncoding(bytes("caf\xe9\nb\n"), "caf\uFFFD\nb\ncaf\uFFFD\n")).toThrow("not UTF-8");
 });
 
 test("refuses to guess which of two lines that read alike is deleted", () => {
-  expect(() => graft(bytes("# \xe4\xe0\n# \xe9\xe5\nx\n"), "# \uFFFD\uFFFD\nx\n")).toThrow("not UTF-8");
-  expect(graft(bytes("# \xe4\nx\n# \xe9\n"), "x\n# \uFFFD\n").toString("latin1")).toBe("x\n# \xe9\n");
+  expect(() => applyKeepingEncoding(bytes("# \xe4\xe0\n# \xe9\xe5\nx\n"), "# \uFFFD\uFFFD\nx\n")).toThrow("not UTF-8");
+  expect(applyKeepingEncoding(bytes("# \xe4\nx\n# \xe9\n"), "x\n# \uFFFD\n").toString("latin1")).toBe("x\n# \xe9\n");
 });
 
 test("changing one line of any bytes leaves all other bytes alone", async () => {
@@ -39,7 +39,7 @@ test("changing one line of any bytes leaves all other bytes alone", async () => 
       const text = readable(bytes(rows.join(""))).split("\n");
       text[target] = `changed ${text[target]}`;
       const expected = rows.with(target, `changed ${rows[target]}`).join("");
-      expect(graft(bytes(rows.join("")), text.join("\n")).toString("latin1")).toBe(expected);
+      expect(applyKeepingEncoding(bytes(rows.join("")), text.join("\n")).toString("latin1")).toBe(expected);
     }),
     { seed: 2, numRuns: 500 },
   );

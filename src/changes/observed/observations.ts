@@ -10,7 +10,7 @@ import { startToken } from "../../platform/process-identity.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { ChangeLog, NewChange } from "../change-log.ts";
 import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
-import { type ObserverNews, ObserverProcess } from "./observer-process.ts";
+import { type ObserverEvent, ObserverProcess } from "./observer-process.ts";
 import { ScopeReader } from "./scope.ts";
 import { SpoolIntake } from "./spool-intake.ts";
 
@@ -65,7 +65,7 @@ export class Observations {
     words: [string, ...string[]],
     options: ProcessOptions,
   ): Promise<AgentProcess | { refused: string }> {
-    const observer = new ObserverProcess(options.cwd, (news) => this.#hear(session, spool, news));
+    const observer = new ObserverProcess(options.cwd, (event) => this.#onEvent(session, spool, event));
     const name = `${observer.pid}_${startToken(observer.pid)}_${encodeURIComponent(session.id)}`;
     const [scope, named] = [new ScopeReader(options.env), new Set<string>()];
     let spool: Spool;
@@ -137,16 +137,16 @@ export class Observations {
     return scope.current(await recordedFolders(session), session.record.pointer?.ref);
   }
 
-  #hear(session: Session, spool: Spool, news: ObserverNews): void {
-    if (news.type === "wrote") {
+  #onEvent(session: Session, spool: Spool, event: ObserverEvent): void {
+    if (event.type === "wrote") {
       void this.#read(spool);
-    } else if (news.type === "obstructed") {
-      this.#listener.obstructed(session, news.reason);
+    } else if (event.type === "obstructed") {
+      this.#listener.obstructed(session, event.reason);
     } else {
       this.#listener
-        .unobserved(session, `unobserved ${spool.observer?.pid} ${news.command}`, news.stage)
+        .unobserved(session, `unobserved ${spool.observer?.pid} ${event.command}`, event.stage)
         .catch((error) => log("could not record a command by snapshots", error))
-        .finally(() => spool.observer?.send({ type: "proceed", command: news.command }));
+        .finally(() => spool.observer?.send({ type: "proceed", command: event.command }));
     }
   }
 

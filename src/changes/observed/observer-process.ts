@@ -13,7 +13,7 @@ import { scratchDir } from "../../platform/paths.ts";
 /** An observer that does not answer for this long holds the agent up too, so it is ended. */
 const ANSWER_LIMIT_MS = 120_000;
 
-export type ObserverNews = Extract<FromObserver, { type: "wrote" | "unobserved" | "obstructed" }>;
+export type ObserverEvent = Extract<FromObserver, { type: "wrote" | "unobserved" | "obstructed" }>;
 
 /** Runs a shell under an observer. Resolves with the reason if that cannot be done here. */
 export async function probeObserver(): Promise<string | undefined> {
@@ -43,12 +43,12 @@ export class ObserverProcess {
   crash: string | undefined;
 
   /** Spawns the observer at once, so that it loads while the caller works out what to give `startAgent`. */
-  constructor(cwd: string, onNews: (news: ObserverNews) => void) {
+  constructor(cwd: string, onEvent: (event: ObserverEvent) => void) {
     const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
     const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
     this.#child = spawn(process.execPath, [runtimeFile("observer.cjs"), installRoot], { cwd, env, stdio });
     this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
-    const line = (text: string) => this.#receive(JSON.parse(text), onNews);
+    const line = (text: string) => this.#receive(JSON.parse(text), onEvent);
     this.#control.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
     // Writing to a dead observer fails. The error is ignored because its exit gives the real cause.
     this.#control.on("error", () => {});
@@ -112,7 +112,7 @@ export class ObserverProcess {
     });
   }
 
-  #receive(message: FromObserver, onNews: (news: ObserverNews) => void): void {
+  #receive(message: FromObserver, onEvent: (event: ObserverEvent) => void): void {
     switch (message.type) {
       case "refused":
         this.#started.resolve({ refused: message.reason });
@@ -135,7 +135,7 @@ export class ObserverProcess {
         this.#flushes.get(message.id)?.();
         break;
       default:
-        onNews(message);
+        onEvent(message);
     }
   }
 

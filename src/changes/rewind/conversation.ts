@@ -19,12 +19,12 @@ interface Replacement {
   restored?: string;
 }
 
-/** Ends the agent and replaces the turns. `alongside` gets what was taken away, inside the same store transaction. */
+/** Ends the agent and replaces the turns. `inTransaction` gets what was taken away, inside the same store transaction. */
 export function replaceTurns(
   { log: { db }, reads }: Tracker,
   session: Session,
   { turn, place, restored }: Replacement,
-  alongside: (shelved: Shelved) => void,
+  inTransaction: (shelved: Shelved) => void,
 ): Promise<void> {
   return session.withoutAgent(() => {
     const { pointer } = session.record;
@@ -34,7 +34,7 @@ export function replaceTurns(
     const previous = pointer && place && session.driver.saved.moveTo(pointer.ref, place);
     session.replaceTurns({ type: "rewound", turn, restored }, replacement, () => {
       reads.outdate(session.id);
-      alongside({ ...shelved, place: previous });
+      inTransaction({ ...shelved, place: previous });
     });
   });
 }

@@ -18,7 +18,7 @@ export interface TurnGap {
   reason: string;
 }
 
-export function sparingLastCopies({ writes, conflicts }: FilePlan, gaps: TurnGap[]): FilePlan {
+export function withoutLastCopies({ writes, conflicts }: FilePlan, gaps: TurnGap[]): FilePlan {
   const losses = gaps.filter(({ reason }) => reason.startsWith(LOST));
   const partlyKept = new Set(gaps.map(({ path }) => path).filter((path) => path.endsWith("/")));
   const isInLostFolder = (path: string) => losses.some((loss) => loss.path.endsWith("/") && path.startsWith(loss.path));

@@ -45,7 +45,7 @@ export function unknownEffects({ history, record }: Session, turn: number): Gap[
 }
 
 /** Tells the model, with its next prompt, which files to read again and why. */
-export function brief(session: Session, words: string, files: { path: string }[]): void {
+export function tellModelAboutFiles(session: Session, words: string, files: { path: string }[]): void {
   const paths = [...new Set(files.map(({ path }) => path))];
   if (paths.length === 0) return;
   const more = paths.length > MAX_BRIEFED_FILES ? ` and ${paths.length - MAX_BRIEFED_FILES} more` : "";

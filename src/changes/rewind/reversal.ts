@@ -10,7 +10,7 @@ import { causeOf } from "../files.ts";
 import { type Step, takeBack } from "../net-change.ts";
 import { type StoredStep, stepsOf } from "../steps.ts";
 import { type Content, onDisk, sameContent } from "../versions.ts";
-import { sparingLastCopies, type TurnGap } from "./last-copies.ts";
+import { type TurnGap, withoutLastCopies } from "./last-copies.ts";
 import { renamedByUser } from "./user-renames.ts";
 
 const STRANDED = "it was renamed, and cannot go back to its old name";
@@ -123,7 +123,7 @@ export async function planReversal(
     followed.add(path);
   }
   plan.conflicts = plan.conflicts.filter(({ path }) => !followed.has(path));
-  const spared = options.gaps ? sparingLastCopies(plan, options.gaps) : plan;
+  const spared = options.gaps ? withoutLastCopies(plan, options.gaps) : plan;
   return withoutStranded(withWholeDatabases(await withoutBlocked(spared)));
 }
 

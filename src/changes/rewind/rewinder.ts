@@ -16,7 +16,7 @@ import { currentTurn, rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
 import { Actions, type Shelved } from "./actions.ts";
 import { placeBefore, replaceTurns } from "./conversation.ts";
-import { announce, brief, stillUnsaved, unknownEffects } from "./notices.ts";
+import { announce, stillUnsaved, tellModelAboutFiles, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
 import { type FilePlan, planReversal, type ReversalOptions } from "./reversal.ts";
 import { Transactions } from "./transactions.ts";
@@ -98,12 +98,13 @@ export class Rewinder {
           : undefined,
       });
       if (conversation)
-        brief(
+        tellModelAboutFiles(
           session,
           "The user rewound some later turns. These files keep their changes from them",
           standing ?? done.conflicts,
         );
-      else brief(session, `The user took back your changes since turn ${turn} in these files`, done.writes);
+      else
+        tellModelAboutFiles(session, `The user took back your changes since turn ${turn} in these files`, done.writes);
       return announce(session, await toPlan(root, done, fields), `Rewound to before turn ${turn}`);
     });
   }
@@ -152,7 +153,8 @@ export class Rewinder {
           return replaceTurns(this.tracker, session, { turn, place, restored }, settle);
         },
       });
-      if (!merged) brief(session, "The user undid taking changes back, so these files have them again", done.writes);
+      if (!merged)
+        tellModelAboutFiles(session, "The user undid taking changes back, so these files have them again", done.writes);
       return announce(session, await toPlan(root, done, fields), `Undid ${last.name}`);
     });
   }
@@ -190,7 +192,11 @@ export class Rewinder {
       needsEveryFile: true,
       progress,
     });
-    brief(session, `The user reverted ${partOf ? "part of " : ""}your changes to these files`, done.writes);
+    tellModelAboutFiles(
+      session,
+      `The user reverted ${partOf ? "part of " : ""}your changes to these files`,
+      done.writes,
+    );
     const result = await toPlan(root, done, { session: session.id, title: `Revert ${name}`, applied: true });
     return announce(session, result, `Reverted ${name}`);
   }

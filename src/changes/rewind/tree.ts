@@ -9,7 +9,7 @@ import type { Session } from "../../sessions/session.ts";
 import { seqOfTurn } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
 import { replaceTurns } from "./conversation.ts";
-import { announce, brief, unknownEffects } from "./notices.ts";
+import { announce, tellModelAboutFiles, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
 import type { Rewinder } from "./rewinder.ts";
 
@@ -81,7 +81,7 @@ export async function goTo(
       });
     session.importTurns(events);
     if (summary) session.addNotice("info", `With this move, the model was given a summary of what it left: ${summary}`);
-    brief(
+    tellModelAboutFiles(
       session,
       "The user left some turns behind. These files keep their changes from them",
       standing ?? done.conflicts,

@@ -3,8 +3,8 @@
 import { sameVersion, type Version } from "../versions.ts";
 import type { FileDifference } from "./difference.ts";
 
-/** A moment at which we know what a file held. */
-export interface Sighting {
+/** A write whose author is known, or an editor's read, either of which tells what a file held at one moment. */
+export interface KnownWrite {
   /** What the file held just before. It is unknown for an editor's save, which then explains every earlier change. */
   before?: Version;
   after: Version;
@@ -17,30 +17,34 @@ export interface Segment extends FileDifference {
 }
 
 /**
- * Returns the parts of `files` that no sighting explains, and removes the sightings that it used. Those are the ones
+ * Returns the parts of `files` that no known write explains, and removes the known writes that it used: the ones
  * from before the snapshot begun at `takenAt`, and any made meanwhile that the snapshot saw.
  */
-export function unexplained(files: FileDifference[], sightings: Map<string, Sighting[]>, takenAt: number): Segment[] {
+export function unexplained(
+  files: FileDifference[],
+  knownWrites: Map<string, KnownWrite[]>,
+  takenAt: number,
+): Segment[] {
   const finalOf = new Map(files.map(({ path, after }) => [path, after]));
-  const due = new Map<string, Sighting[]>();
-  for (const [path, list] of sightings) {
+  const due = new Map<string, KnownWrite[]>();
+  for (const [path, list] of knownWrites) {
     const final = finalOf.get(path);
     const count =
       list.findLastIndex(({ at, after }) => at < takenAt || (final !== undefined && sameVersion(after, final))) + 1;
     due.set(path, list.splice(0, count));
-    if (list.length === 0) sightings.delete(path);
+    if (list.length === 0) knownWrites.delete(path);
   }
 
   const segments: Segment[] = [];
   for (const { path, before, after } of files) {
     let current = before;
-    for (const sighting of [...(due.get(path) ?? []), { before: after, after, at: takenAt }]) {
+    for (const known of [...(due.get(path) ?? []), { before: after, after, at: takenAt }]) {
       // A write made while the earlier snapshot was taken may be in it already.
-      const isKnown = sameVersion(current, sighting.after);
-      if (!isKnown && sighting.before !== undefined && !sameVersion(current, sighting.before)) {
-        segments.push({ path, before: current, after: sighting.before, at: sighting.at - 1 });
+      const isKnown = sameVersion(current, known.after);
+      if (!isKnown && known.before !== undefined && !sameVersion(current, known.before)) {
+        segments.push({ path, before: current, after: known.before, at: known.at - 1 });
       }
-      current = sighting.after;
+      current = known.after;
     }
   }
 

@@ -44,13 +44,13 @@ export interface Difference {
   unseen: Required<Gap>[];
 }
 
-/** Compares two snapshots. `sighted` paths are listed even when equal, as a command may have undone someone's write. */
+/** Compares two snapshots. `knownPaths` paths are listed even when equal, as a command may have undone someone's write. */
 export async function difference(
   db: Database,
   repository: SnapshotRepository,
   from: Snapshot,
   to: Snapshot,
-  sighted: string[],
+  knownPaths: string[],
 ): Promise<Difference> {
   const [outBefore, outAfter] = [leftOut(from), leftOut(to)];
   const unseen = new Map<string, string>();
@@ -71,7 +71,7 @@ export async function difference(
     Object.entries(from.stamps).flatMap(([path, stamp]) => (to.stamps[path] ? [] : stamp.split("@", 1))),
   );
   const entries: Entry[] = [];
-  const equal = new Set(sighted);
+  const equal = new Set(knownPaths);
   for (let at = 0; at < fields.length; at += 2) {
     const [oldMode = "", newMode = "", oldId = "", newId = "", status] = (fields[at] ?? "").slice(1).split(" ");
     const path = fields[at + 1] ?? "";

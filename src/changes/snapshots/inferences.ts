@@ -6,28 +6,28 @@ import { describeGap } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { ChangeLog, NewChange } from "../change-log.ts";
 import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
-import type { Sighting } from "./attribution.ts";
+import type { KnownWrite } from "./attribution.ts";
 import type { Snapshot } from "./repository.ts";
 import { type Caller, type CallOptions, isActing, type Watch, WatchedTree } from "./watched-tree.ts";
 
 /** A tree in which no command has run for this long is dropped from memory. Its snapshots stay on disk. */
 const EVICT_MS = 10 * 60_000;
 
-export interface InferenceListener {
+export interface SnapshotListener {
   /** Called with newly recorded changes. `paths` also has the files that changed but have no copy. */
   recorded(session: string, changes: NewChange[], paths: string[]): void;
-  /** Resolves once the writes that were observed so far have been passed to `sight`. */
-  catchUp(): Promise<unknown>;
+  /** Resolves once the writes that were observed so far have been passed to `noteKnownWrite`. */
+  flushObservers(): Promise<unknown>;
 }
 
-export class Inferences {
+export class SnapshotRecorder {
   readonly #log: ChangeLog;
-  readonly #listener: InferenceListener;
+  readonly #listener: SnapshotListener;
   readonly #trees = new Map<string, WatchedTree>();
   /** The gaps that each session's history has mentioned. */
-  readonly #told = new WeakMap<Session, Set<string>>();
+  readonly #warnedGaps = new WeakMap<Session, Set<string>>();
 
-  constructor(changeLog: ChangeLog, listener: InferenceListener) {
+  constructor(changeLog: ChangeLog, listener: SnapshotListener) {
     this.#log = changeLog;
     this.#listener = listener;
     type OpenCalls = { root: string; callers: Caller[]; snapshot: Snapshot };
@@ -46,13 +46,13 @@ export class Inferences {
     const folders = await recordedFolders(session);
     if (!session.isActive && !options.uncertain) return;
     const gaps = await Promise.all(folders.map((folder) => this.#tree(folder).open(caller, call, options)));
-    this.#tell(session, gaps.flat());
+    this.#warnOfGaps(session, gaps.flat());
   }
 
   /** Records what a call changed, or without `call` all the session's calls. An `unrun` call has changed nothing. */
   async close(session: Session, call?: string, unrun?: "unrun", named?: string[]): Promise<void> {
     const gaps = await Promise.all(this.#busyTrees().map((tree) => tree.close(session.id, call, unrun, named)));
-    this.#tell(session, gaps.flat());
+    this.#warnOfGaps(session, gaps.flat());
   }
 
   /** Closes the calls that a killed daemon left open and that no interrupted turn has closed. */
@@ -80,9 +80,9 @@ export class Inferences {
   }
 
   /** Notes a write whose author is known, so that it is cut out of what a running command seems to have done. */
-  sight(path: string, sighting: Sighting, except?: WatchedTree): void {
+  noteKnownWrite(path: string, known: KnownWrite, except?: WatchedTree): void {
     for (const tree of this.#around(path))
-      if (tree !== except) tree.sight(relative(tree.repository.root, path), sighting);
+      if (tree !== except) tree.noteKnownWrite(relative(tree.repository.root, path), known);
   }
 
   #busyTrees(): WatchedTree[] {
@@ -107,11 +107,11 @@ export class Inferences {
     const known = this.#trees.get(root);
     if (known) return known;
     const tree: WatchedTree = new WatchedTree(root, this.#log, {
-      catchUp: () => this.#listener.catchUp(),
+      flushObservers: () => this.#listener.flushObservers(),
       isContested: (path) => this.#around(path).some((other) => other !== tree && other.mayBeWriting(path)),
       recorded: (session, changes, paths) => {
         // A tree around this one, or inside it, sees the same change in its own snapshots.
-        for (const { path, before, after, at } of changes) this.sight(path, { before, after, at }, tree);
+        for (const { path, before, after, at } of changes) this.noteKnownWrite(path, { before, after, at }, tree);
         this.#listener.recorded(session, changes, paths);
       },
     });
@@ -124,11 +124,11 @@ export class Inferences {
       if (!tree.busy && Date.now() - tree.usedAt > EVICT_MS) this.#trees.delete(root);
   }
 
-  #tell(session: Session, gaps: Gap[]): void {
-    const told = this.#told.get(session) ?? new Set();
+  #warnOfGaps(session: Session, gaps: Gap[]): void {
+    const told = this.#warnedGaps.get(session) ?? new Set();
     const news = gaps.map(describeGap).filter((words) => !told.has(words));
     if (news.length === 0) return;
-    this.#told.set(session, new Set([...told, ...news]));
+    this.#warnedGaps.set(session, new Set([...told, ...news]));
     const text = ["Not in snapshots, so not reversible:", ...news].join("\n");
     session.addNotice("warning", text);
   }

@@ -31,7 +31,7 @@ export interface Snapshot {
 }
 
 /** What we keep about a snapshot repository beyond what git records. */
-interface Ledger {
+interface Metadata {
   createdAt: number;
   /** `files` and `bytes` may include files that have since shrunk or gone. They are recounted when a cap is reached. */
   files: number;
@@ -85,7 +85,7 @@ export class SnapshotRepository {
   readonly root: string;
   readonly folder: string;
   readonly #ignores: IgnoreRules;
-  #ledger: Ledger | undefined;
+  #metadata: Metadata | undefined;
   #tree: string | undefined;
   #forced: string[] | undefined;
 
@@ -105,18 +105,18 @@ export class SnapshotRepository {
   }
 
   permissionsOf(path: string): number | undefined {
-    return this.#ledger?.private[`/${path}`];
+    return this.#metadata?.private[`/${path}`];
   }
 
   /** Deletes the snapshot repository, so that the next snapshot starts afresh. */
   discard(): void {
     fs.rmSync(this.folder, { recursive: true, force: true });
-    this.#ledger = this.#tree = this.#forced = undefined;
+    this.#metadata = this.#tree = this.#forced = undefined;
   }
 
   /** Discards the repository if old snapshots have made it too large. Call this only between commands. */
   discardIfBloated(): void {
-    const { copied = 0, bytes = 0 } = this.#ledger ?? {};
+    const { copied = 0, bytes = 0 } = this.#metadata ?? {};
     if (copied > 2 * bytes + BLOAT_BYTES) this.discard();
   }
 
@@ -128,7 +128,7 @@ export class SnapshotRepository {
     for (const name of namesIn(this.folder))
       if (name !== "objects") fs.rmSync(join(this.folder, name), { recursive: true, force: true });
     this.#tree = this.#forced = undefined;
-    await this.#create(this.#ledger?.private);
+    await this.#create(this.#metadata?.private);
   }
 
   /** Lists the files that differ from `snapshot`, which must be the last one. It writes nothing. */
@@ -149,7 +149,7 @@ export class SnapshotRepository {
   async take(caps: Caps): Promise<Snapshot> {
     const deadline = Date.now() + caps.seconds * 1000;
     const signal = AbortSignal.timeout(Math.ceil(caps.seconds * 2000));
-    const ledger = await this.#open();
+    const metadata = await this.#open();
     const { patterns, tracked } = await this.#ignores.current();
     fs.writeFileSync(join(this.folder, "info/exclude"), patterns);
 
@@ -164,39 +164,39 @@ export class SnapshotRepository {
 
     const stillFit = modified.filter((path) => {
       const size = this.#admit(path, skipped);
-      ledger.copied = (ledger.copied ?? 0) + (size ?? 0);
+      metadata.copied = (metadata.copied ?? 0) + (size ?? 0);
       return size !== undefined;
     });
     const dropped = deleted.concat(skipped.map(([path]) => path));
     if (dropped.length > 0) await this.#updateIndex(["--force-remove"], dropped, signal);
     await add(stillFit);
     let changed = dropped.length + stillFit.length > 0;
-    if (changed) ledger.isRecounted = false;
+    if (changed) metadata.isRecounted = false;
 
     const batch: string[] = [];
     const depth = (path: string) => path.split("/").length;
     for (const [index, path] of forced.concat(untracked.sort((a, b) => depth(a) - depth(b))).entries()) {
-      if (!ledger.isRecounted && excessOf(ledger, caps, Number.POSITIVE_INFINITY)) {
+      if (!metadata.isRecounted && excessOf(metadata, caps, Number.POSITIVE_INFINITY)) {
         await add(batch.splice(0));
-        await this.#recount(ledger, signal);
+        await this.#recount(metadata, signal);
         changed = true;
       }
-      const excess = excessOf(ledger, caps, deadline);
+      const excess = excessOf(metadata, caps, deadline);
       const size = excess ? undefined : this.#admit(path, skipped);
       if (excess) skipped.push([path, excess]);
       if (index % PAUSE_EVERY === PAUSE_EVERY - 1) await pause();
       if (size === undefined) continue;
       batch.push(path);
       changed = true;
-      ledger.files++;
-      ledger.bytes += size;
-      ledger.copied = (ledger.copied ?? 0) + size;
+      metadata.files++;
+      metadata.bytes += size;
+      metadata.copied = (metadata.copied ?? 0) + size;
       if (batch.length >= BATCH) await add(batch.splice(0));
     }
     await add(batch);
-    if (dropped.length > 0 && (ledger.copied ?? 0) > BLOAT_BYTES) await this.#recount(ledger, signal);
+    if (dropped.length > 0 && (metadata.copied ?? 0) > BLOAT_BYTES) await this.#recount(metadata, signal);
 
-    if (changed || !this.#tree) this.#tree = await this.#commit(ledger, signal);
+    if (changed || !this.#tree) this.#tree = await this.#commit(metadata, signal);
     this.noteCoverage(
       [...new Set(skipped.map(([, reason]) => reason))]
         .filter((reason) => reason.startsWith("past"))
@@ -208,23 +208,23 @@ export class SnapshotRepository {
     return { tree: this.#tree, ignored, skipped, stamps: stampsOf(this.root, watched) };
   }
 
-  async #open(): Promise<Ledger> {
+  async #open(): Promise<Metadata> {
     // Lock files may be left by a git that was killed, along with the daemon or by our time limit.
     for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(join(this.folder, lock), { force: true });
     const file = join(this.folder, "ledger.json");
     if (!fs.existsSync(this.folder)) await this.#create();
-    this.#ledger ??= JSON.parse(fs.readFileSync(file, "utf8")) as Ledger;
-    return this.#ledger;
+    this.#metadata ??= JSON.parse(fs.readFileSync(file, "utf8")) as Metadata;
+    return this.#metadata;
   }
 
-  async #create(permissions: Ledger["private"] = {}): Promise<void> {
-    this.#ledger = this.#tree = this.#forced = undefined;
+  async #create(permissions: Metadata["private"] = {}): Promise<void> {
+    this.#metadata = this.#tree = this.#forced = undefined;
     fs.mkdirSync(join(this.folder, "info"), { recursive: true });
     await initBare(this.folder);
     fs.appendFileSync(join(this.folder, "config"), SETTINGS);
     fs.writeFileSync(join(this.folder, "info/attributes"), ATTRIBUTES);
-    const ledger: Ledger = { createdAt: Date.now(), files: 0, bytes: 0, private: permissions };
-    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(ledger));
+    const metadata: Metadata = { createdAt: Date.now(), files: 0, bytes: 0, private: permissions };
+    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(metadata));
   }
 
   #updateIndex(flags: string[], paths: string[], signal: AbortSignal): Promise<Buffer> {
@@ -254,13 +254,13 @@ export class SnapshotRepository {
     }
   }
 
-  async #recount(ledger: Ledger, signal: AbortSignal): Promise<void> {
+  async #recount(metadata: Metadata, signal: AbortSignal): Promise<void> {
     const paths = nulSeparated(await this.git(["ls-files", "-z"], undefined, signal));
     let bytes = 0;
     await inSlices(paths, (path) => {
       bytes += tryStat(join(this.root, path))?.size ?? 0;
     });
-    Object.assign(ledger, { files: paths.length, bytes, isRecounted: true });
+    Object.assign(metadata, { files: paths.length, bytes, isRecounted: true });
   }
 
   async #status(signal: AbortSignal): Promise<Status> {
@@ -296,24 +296,24 @@ export class SnapshotRepository {
     else if (stat.size > MAX_EDIT_BYTES) reason = `over ${MAX_EDIT_BYTES / 2 ** 20} MB`;
     else if (!stat.isSymbolicLink() && !(stat.isFile() && isReadable(absolute))) reason = "it could not be read";
     if (reason) skipped.push([path, reason]);
-    if (reason || !stat || !this.#ledger) return undefined;
+    if (reason || !stat || !this.#metadata) return undefined;
     // Keys start with a slash, so that no name collides with a property of Object.
-    if (stat.mode & 0o004) delete this.#ledger.private[`/${path}`];
-    else this.#ledger.private[`/${path}`] = stat.mode & 0o777;
+    if (stat.mode & 0o004) delete this.#metadata.private[`/${path}`];
+    else this.#metadata.private[`/${path}`] = stat.mode & 0o777;
     return stat.size;
   }
 
   /** Writes the index as a tree and points HEAD at it, so that `git status` reports only changes in the work tree. */
-  async #commit(ledger: Ledger, signal: AbortSignal): Promise<string> {
+  async #commit(metadata: Metadata, signal: AbortSignal): Promise<string> {
     const tree = (await this.git(["write-tree", "--missing-ok"], undefined, signal)).toString().trim();
     const commit = await this.git(["commit-tree", tree], "", signal);
     writeWhole(join(this.folder, "HEAD"), commit);
-    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(ledger));
+    writeWhole(join(this.folder, "ledger.json"), JSON.stringify(metadata));
     return tree;
   }
 }
 
-function excessOf({ files, bytes }: Ledger, caps: Caps, deadline: number): string | undefined {
+function excessOf({ files, bytes }: Metadata, caps: Caps, deadline: number): string | undefined {
   if (files >= caps.files) return `past the cap of ${caps.files} files`;
   if (bytes >= caps.bytes) return `past the cap of ${caps.bytes / 2 ** 20} MB in all`;
   return Date.now() > deadline ? `past the cap of ${caps.seconds} s for a snapshot` : undefined;

@@ -9,7 +9,7 @@ import { inSlices } from "../../platform/slices.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { ChangeLog, NewChange, TurnKey } from "../change-log.ts";
-import { type Segment, type Sighting, unexplained } from "./attribution.ts";
+import { type KnownWrite, type Segment, unexplained } from "./attribution.ts";
 import { type Difference, difference, SnapshotLost, skippedSummary } from "./difference.ts";
 import { type Snapshot, SnapshotRepository } from "./repository.ts";
 
@@ -59,8 +59,8 @@ export interface TreeListener {
   recorded(session: string, changes: NewChange[], paths: string[]): void;
   /** Whether a command in another tree, around this one or inside it, may be writing the file. */
   isContested(path: string): boolean;
-  /** Resolves once every write whose author is known has been passed to `sight`. */
-  catchUp(): Promise<unknown>;
+  /** Resolves once every write whose author is known has been passed to `noteKnownWrite`. */
+  flushObservers(): Promise<unknown>;
 }
 
 /** The time from one snapshot to the next, with the calls that ran in it. */
@@ -84,8 +84,8 @@ export class WatchedTree {
   usedAt = Date.now();
   readonly #log: ChangeLog;
   readonly #listener: TreeListener;
-  readonly #sightings = new Map<string, Sighting[]>();
-  readonly #owed: Interval[] = [];
+  readonly #knownWrites = new Map<string, KnownWrite[]>();
+  readonly #pendingIntervals: Interval[] = [];
   #last: Snapshot | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
@@ -99,7 +99,7 @@ export class WatchedTree {
   }
 
   get busy(): boolean {
-    return this.watches.size > 0 || this.#queued > 0 || this.#owed.length > 0;
+    return this.watches.size > 0 || this.#queued > 0 || this.#pendingIntervals.length > 0;
   }
 
   get settled(): Promise<unknown> {
@@ -110,8 +110,8 @@ export class WatchedTree {
     return this.watches.values().some((watch) => isActing(watch) && couldWrite(watch, path));
   }
 
-  sight(path: string, sighting: Sighting): void {
-    this.#sightings.set(path, [...(this.#sightings.get(path) ?? []), sighting]);
+  noteKnownWrite(path: string, known: KnownWrite): void {
+    this.#knownWrites.set(path, [...(this.#knownWrites.get(path) ?? []), known]);
   }
 
   /** Takes up the calls that a killed daemon left open. Anyone may have changed the tree since. */
@@ -124,7 +124,7 @@ export class WatchedTree {
   open({ key, root }: Caller, call?: string, { canWrite, uncertain = false }: CallOptions = {}): Promise<Gap[]> {
     return this.#inOrder(async () => {
       const watch: Watch = this.watches.get(key.session) ?? { key, root, calls: new Map(), uncertain: false };
-      if (!this.#last && this.#owed.length === 0) this.repository.discardIfBloated();
+      if (!this.#last && this.#pendingIntervals.length === 0) this.repository.discardIfBloated();
       const failure = await this.#advance();
       if (call === undefined) watch.unasked = new Set();
       else watch.calls.set(call, canWrite);
@@ -151,13 +151,15 @@ export class WatchedTree {
       for (const calls of [watch.calls, watch.unasked]) calls?.delete(call ?? "");
       if (call === undefined || (watch.calls.size === 0 && !watch.unasked)) this.watches.delete(session);
       else if (!isActing(watch)) watch.uncertain = false;
-      return failure && this.#owed.length > 0 ? [{ reason: `a command's changes, until this passes: ${failure}` }] : [];
+      return failure && this.#pendingIntervals.length > 0
+        ? [{ reason: `a command's changes, until this passes: ${failure}` }]
+        : [];
     });
   }
 
   /** Tries again to record the intervals that are still pending. */
   retry(): Promise<unknown> {
-    return this.#owed.length === 0 ? this.settled : this.#inOrder(() => this.#advance().then(() => []));
+    return this.#pendingIntervals.length === 0 ? this.settled : this.#inOrder(() => this.#advance().then(() => []));
   }
 
   #seenFrom({ root }: Caller, gaps: Required<Gap>[]): Gap[] {
@@ -184,13 +186,13 @@ export class WatchedTree {
   #remember(): void {
     const { db } = this.#log;
     const { root } = this.repository;
-    const watches = [...this.#owed.flatMap((interval) => interval.watches), ...this.watches.values()];
-    const snapshot = this.#owed[0]?.from ?? this.#last;
+    const watches = [...this.#pendingIntervals.flatMap((interval) => interval.watches), ...this.watches.values()];
+    const snapshot = this.#pendingIntervals[0]?.from ?? this.#last;
     this.usedAt = Date.now();
     clearTimeout(this.#retry);
-    if (this.#owed.length > 0) this.#retry = setTimeout(() => void this.retry(), RETRY_MS).unref();
+    if (this.#pendingIntervals.length > 0) this.#retry = setTimeout(() => void this.retry(), RETRY_MS).unref();
     if (this.watches.size === 0) this.#last = undefined;
-    if (watches.length === 0) this.#sightings.clear();
+    if (watches.length === 0) this.#knownWrites.clear();
     const callers = watches.map((watch): Caller => ({ key: watch.key, root: watch.root }));
     if (callers.length > 0 && snapshot)
       db.run("INSERT OR REPLACE INTO open_calls VALUES (?, ?)", root, JSON.stringify({ root, callers, snapshot }));
@@ -202,22 +204,23 @@ export class WatchedTree {
     const watches = [...this.watches.values()]
       .filter(isActing)
       .map((watch) => ({ ...watch, calls: new Map(watch.calls), unasked: watch.unasked && new Set(watch.unasked) }));
-    if (this.#last && watches.length > 0) this.#owed.push({ from: this.#last, watches, named });
+    if (this.#last && watches.length > 0) this.#pendingIntervals.push({ from: this.#last, watches, named });
     this.#last = undefined;
     const takenAt = Date.now();
     try {
       this.#last = await this.#take();
-      for (const interval of this.#owed) if (!interval.to) Object.assign(interval, { to: this.#last, takenAt });
-      await this.#listener.catchUp();
-      if (this.#owed.length === 0) unexplained([], this.#sightings, takenAt);
-      for (let interval = this.#owed[0]; interval; interval = this.#owed[0]) {
+      for (const interval of this.#pendingIntervals)
+        if (!interval.to) Object.assign(interval, { to: this.#last, takenAt });
+      await this.#listener.flushObservers();
+      if (this.#pendingIntervals.length === 0) unexplained([], this.#knownWrites, takenAt);
+      for (let interval = this.#pendingIntervals[0]; interval; interval = this.#pendingIntervals[0]) {
         await this.#attribute(interval).catch((error) => this.#giveUpIfLost(interval, error));
-        this.#owed.shift();
+        this.#pendingIntervals.shift();
       }
       return undefined;
     } catch (error) {
       log(`no snapshot of ${this.repository.root}`, error);
-      for (const interval of this.#owed) if (!interval.to && !interval.isLate) await this.#putOff(interval);
+      for (const interval of this.#pendingIntervals) if (!interval.to && !interval.isLate) await this.#putOff(interval);
       return messageOf(error);
     }
   }
@@ -262,8 +265,8 @@ export class WatchedTree {
     const { db } = this.#log;
     if (!interval.left) {
       const { from, to = from, takenAt = 0 } = interval;
-      const { files, unseen } = await difference(db, this.repository, from, to, [...this.#sightings.keys()]);
-      const segments = unexplained(files, this.#sightings, takenAt);
+      const { files, unseen } = await difference(db, this.repository, from, to, [...this.#knownWrites.keys()]);
+      const segments = unexplained(files, this.#knownWrites, takenAt);
       interval.left = { changes: segments.flatMap((segment) => this.#changesOf(segment, interval)), unseen };
     }
 

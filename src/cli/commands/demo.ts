@@ -3,31 +3,31 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { awbCommand } from "../../platform/install.ts";
 import { stopDaemon } from "../client/connect.ts";
-import { DEMO_PROMPT, stageDemo } from "../demo/setup.ts";
+import { DEMO_PROMPT, setUpDemo } from "../demo/setup.ts";
 import { runNeovim } from "../neovim.ts";
 import { Exit, hasTerminal, print } from "../output.ts";
 
 export default async function demo(): Promise<number> {
-  const stage = await stageDemo();
+  const setup = await setUpDemo();
   // These signals are ignored here. They reach the child as well, and its exit leads to the clean-up.
   for (const signal of ["SIGINT", "SIGHUP"]) process.on(signal, () => {});
   try {
     if (hasTerminal())
-      return await runNeovim(stage.project, ["show", { draft: DEMO_PROMPT }], {
-        ...stage.env,
+      return await runNeovim(setup.project, ["show", { draft: DEMO_PROMPT }], {
+        ...setup.env,
         AWB_DEMO_PROMPT: DEMO_PROMPT,
       });
     print(`With no terminal for Neovim, the scripted demo plays here with everything allowed.\n\n❯ ${DEMO_PROMPT}\n`);
     const args = ["run", DEMO_PROMPT, "--allow", "write,shell"];
     const [code] = await once(
-      spawn(awbCommand, args, { cwd: stage.project, env: stage.env, stdio: "inherit" }),
+      spawn(awbCommand, args, { cwd: setup.project, env: setup.env, stdio: "inherit" }),
       "exit",
     );
     return code === 0 ? Exit.done : Exit.failed;
   } finally {
-    await stopDaemon(join(stage.home, "daemon.json"));
-    stage.close();
-    print(`\nThat was a scripted model, on a sample project in ${stage.project}.`);
+    await stopDaemon(join(setup.home, "daemon.json"));
+    setup.close();
+    print(`\nThat was a scripted model, on a sample project in ${setup.project}.`);
     print("For a real one, run `awb login`, then `awb` in your own project.");
   }
 }

@@ -7,7 +7,7 @@ import { startScriptedModel } from "./scripted-model.ts";
 
 export const DEMO_PROMPT = "The cart total is wrong. Fix it and run the test.";
 
-export interface Stage {
+export interface DemoSetup {
   project: string;
   /** The demo's AWB_HOME. */
   home: string;
@@ -16,7 +16,7 @@ export interface Stage {
   close(): void;
 }
 
-export async function stageDemo(): Promise<Stage> {
+export async function setUpDemo(): Promise<DemoSetup> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "awb-demo-")));
   const [project, home] = [join(root, "cart"), join(root, "state")];
   mkdirSync(project);

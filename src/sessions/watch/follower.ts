@@ -22,7 +22,7 @@ export class Follower {
   /**
    * Imports what is new. `replaced` means that the file now holds another conversation, of which nothing was imported.
    */
-  async catchUp(): Promise<"grew" | "quiet" | "replaced"> {
+  async importNew(): Promise<"grew" | "quiet" | "replaced"> {
     const before = this.session.history.seq;
     while (existsSync(this.file)) {
       if (!isUnchangedSoFar(this.file, this.#progress)) {

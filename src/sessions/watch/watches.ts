@@ -36,25 +36,25 @@ export class Watches {
   async watch(path: string): Promise<Session> {
     const found = statSync(path, { throwIfNoEntry: false });
     if (!found?.isFile()) throw new Refusal(found ? `${path} is not a regular file.` : `There is no file ${path}.`);
-    return this.#catchUp(realpathSync(path));
+    return this.#importNew(realpathSync(path));
   }
 
   /** Resolves once the session has all that its transcript holds, if it is a watched one. */
   async wake({ id, record }: Session): Promise<void> {
     if (record.agent !== WATCHED) return;
     const { file } = this.#db.get<{ file: string }>("SELECT file FROM watches WHERE session = ?", id) ?? {};
-    if (file) await this.#catchUp(file).catch((error) => log(`could not follow ${file}`, error));
+    if (file) await this.#importNew(file).catch((error) => log(`could not follow ${file}`, error));
   }
 
-  #catchUp(file: string, isWanted = true): Promise<Session> {
+  #importNew(file: string, isWanted = true): Promise<Session> {
     const watch = this.#active.get(file) ?? this.#activate(file);
     if (isWanted) watch.wantedAt = Date.now();
     const work = watch.work.then(async () => {
-      let outcome = await watch.follower.catchUp();
+      let outcome = await watch.follower.importNew();
       if (outcome === "replaced") {
         this.#retire(watch.follower);
         watch.follower = this.#followerOf(file);
-        outcome = await watch.follower.catchUp();
+        outcome = await watch.follower.importNew();
       }
       if (outcome === "grew") watch.wantedAt = Date.now();
       return watch.follower.session;
@@ -68,7 +68,7 @@ export class Watches {
     this.#active.set(file, watch);
     const poll = async () => {
       if (this.#active.get(file) !== watch) return;
-      await this.#catchUp(file, false).catch((error) => log(`could not follow ${file}`, error));
+      await this.#importNew(file, false).catch((error) => log(`could not follow ${file}`, error));
       if (Date.now() - watch.wantedAt < QUIET_MS) setTimeout(poll, POLL_MS);
       else this.#active.delete(file);
     };

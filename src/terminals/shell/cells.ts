@@ -5,14 +5,14 @@ import { scratchDir } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { WorksheetLine } from "../../protocol/worksheet.ts";
 import { Cell, type Heading } from "./cell.ts";
-import type { Sheet } from "./runner.ts";
+import type { CellList } from "./runner.ts";
 
 const MAX_CELLS = 500;
 const MAX_LINES = 10_000;
 const MAX_WEIGHT = 1_500_000;
 const MAX_FILE_BYTES = 256 * 2 ** 20;
 
-export class Cells implements Sheet {
+export class Cells implements CellList {
   readonly changed: () => void;
   readonly #folder = mkdtempSync(join(scratchDir(), "worksheet-"));
   #shown: Cell[] = [];

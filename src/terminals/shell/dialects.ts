@@ -4,7 +4,7 @@ import which from "which";
 import { pathWithTools } from "../../platform/install.ts";
 import { usableVersion } from "../../platform/programs.ts";
 import { Refusal } from "../../protocol/errors.ts";
-import type { ShellWishes } from "../../protocol/worksheet.ts";
+import type { ShellOptions } from "../../protocol/worksheet.ts";
 import zshEnv from "./init/env.zsh";
 import bashInit from "./init/init.bash";
 import fishInit from "./init/init.fish";
@@ -50,7 +50,7 @@ export interface FoundShell {
 const dialectOf = (program: string) => DIALECTS.find(({ name }) => basename(program).startsWith(name));
 
 /** Finds the shell to run. If none is named and `$SHELL` is not one that we can drive, it is bash. */
-export async function findShell({ shell, launch: { env } }: ShellWishes): Promise<FoundShell> {
+export async function findShell({ shell, launch: { env } }: ShellOptions): Promise<FoundShell> {
   const wanted = shell ?? (env.SHELL && dialectOf(env.SHELL) ? env.SHELL : "bash");
   const remedy = "Install it, or name another in the option worksheet.shell.";
   const dialect = dialectOf(wanted);

@@ -13,7 +13,7 @@ const ABANDON_EVERY_MS = 100;
 /** A shell that has taken a command and stays silent this long is shown as running, so that it can be given input. */
 const SILENCE_MS = 3000;
 
-export interface Sheet {
+export interface CellList {
   /** Creates a cell, which is not shown until it is added. */
   create(heading: Heading): Cell;
   add(cell: Cell): void;
@@ -33,13 +33,13 @@ export class Runner {
   #abandoning: NodeJS.Timeout | undefined;
   #silence: NodeJS.Timeout | undefined;
   readonly #startCheck: NodeJS.Timeout;
-  readonly #sheet: Sheet;
+  readonly #cells: CellList;
   readonly #recorder: Recorder;
 
-  constructor(shell: Shell, sheet: Sheet) {
+  constructor(shell: Shell, cells: CellList) {
     this.shell = shell;
-    this.#sheet = sheet;
-    this.cell = sheet.create({ text: `${shell.dialect.name} start-up`, entered: false, cwd: shell.cwd });
+    this.#cells = cells;
+    this.cell = cells.create({ text: `${shell.dialect.name} start-up`, entered: false, cwd: shell.cwd });
     this.#recorder = new Recorder(shell.terminal, (lines) => this.cell.output.add(lines));
     this.#startCheck = setInterval(() => this.#checkStart(), START_CHECK_MS);
     shell.on("ready", () => this.#send());
@@ -50,7 +50,7 @@ export class Runner {
       this.#abandoning ??= setInterval(() => shell.terminal.write(INTERRUPT), ABANDON_EVERY_MS);
     });
     shell.on("ended", (status) => this.#ended(status));
-    shell.terminal.on("output", () => sheet.changed());
+    shell.terminal.on("output", () => cells.changed());
     shell.terminal.once("exit", (status) => this.#exited(status));
   }
 
@@ -88,7 +88,7 @@ export class Runner {
     clearTimeout(this.#silence);
     if (outcome instanceof Refusal) this.#request?.reject(outcome);
     else this.#request?.resolve(outcome);
-    if (this.#request && !this.hasExited) this.shell.removeDiscoveryFile();
+    if (this.#request && !this.hasExited) this.shell.withdrawCommand();
     this.#request = undefined;
   }
 
@@ -133,7 +133,7 @@ export class Runner {
     if (this.#phase === "idle" && !wasAbandoned) return;
     if (this.#phase === "idle") {
       if (this.#isShown) this.#next({});
-      this.cell = this.#sheet.create({ text: "typed ahead", entered: false, cwd: this.shell.cwd });
+      this.cell = this.#cells.create({ text: "typed ahead", entered: false, cwd: this.shell.cwd });
       this.#show();
       this.#next({ status: 1, remark: "it was incomplete, and did not run" });
       if (this.#request?.isSent) this.#settle(new Refusal("What was typed ahead was incomplete. Enter it all again."));
@@ -170,7 +170,7 @@ export class Runner {
     const { name } = this.shell.dialect;
     if (this.#phase === "idle") {
       this.#next({}, this.shell.hasJobs);
-      this.cell = this.#sheet.create({ text: name, entered: false, cwd: this.shell.cwd });
+      this.cell = this.#cells.create({ text: name, entered: false, cwd: this.shell.cwd });
     }
     const outcome = this.#phase === "loaded" ? "started" : "gone";
     this.#phase = "exited";
@@ -183,7 +183,7 @@ export class Runner {
   #restartRecording(): void {
     this.#recorder.discard();
     this.cell.output.dispose();
-    this.cell = this.#sheet.create(this.cell.heading);
+    this.cell = this.#cells.create(this.cell.heading);
   }
 
   /** Ends the cell, and begins one for `command`, or for what jobs print until the next. */
@@ -191,16 +191,16 @@ export class Runner {
     this.#recorder.flush();
     this.cell.end(ending);
     if (showsOutput && !this.cell.isEmpty) this.#show();
-    if (this.#isShown) this.#sheet.ended(this.cell, ending.status);
+    if (this.#isShown) this.#cells.ended(this.cell, ending.status);
     else this.cell.output.dispose();
     const { cwd } = this.shell;
-    this.cell = this.#sheet.create({ text: command ?? "background jobs", entered: command !== undefined, cwd });
+    this.cell = this.#cells.create({ text: command ?? "background jobs", entered: command !== undefined, cwd });
     this.#isShown = false;
-    this.#sheet.changed();
+    this.#cells.changed();
   }
 
   #show(): void {
-    if (!this.#isShown) this.#sheet.add(this.cell);
+    if (!this.#isShown) this.#cells.add(this.cell);
     this.#isShown = true;
   }
 }

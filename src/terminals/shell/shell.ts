@@ -10,7 +10,7 @@ import { EventEmitter, once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { scratchDir } from "../../platform/paths.ts";
-import type { ShellWishes } from "../../protocol/worksheet.ts";
+import type { ShellOptions } from "../../protocol/worksheet.ts";
 import type { Dialect, FoundShell } from "./dialects.ts";
 import { shellEnvironment } from "./environment.ts";
 import { Terminal } from "./terminal.ts";
@@ -47,7 +47,7 @@ export class Shell extends EventEmitter<Events> {
   readonly #folder: string;
   #promptWait: NodeJS.Timeout | undefined;
 
-  constructor({ file, dialect }: FoundShell, cwd: string, { launch, size }: ShellWishes) {
+  constructor({ file, dialect }: FoundShell, cwd: string, { launch, size }: ShellOptions) {
     super();
     this.dialect = dialect;
     this.cwd = cwd;
@@ -79,7 +79,7 @@ export class Shell extends EventEmitter<Events> {
   }
 
   /** Empties the command file, so that a run key which still reaches the shell finds nothing to run. */
-  removeDiscoveryFile(): void {
+  withdrawCommand(): void {
     this.#put("command", "");
   }
 

@@ -31,7 +31,7 @@ export function serveShells(router: Router, sessions: Sessions): Shells {
     if (all.delete(worksheet.id)) await worksheet.end();
   }
 
-  router.handle("worksheet.open", async ({ session: ref, ...wishes }, peer) => {
+  router.handle("worksheet.open", async ({ session: ref, ...options }, peer) => {
     // The terminal emulator is loaded on demand, because it is slow to load and many daemons never need it.
     const { Worksheet } = await import("./worksheet.ts");
     const { id: session, cwd } = sessions.find(ref).info();
@@ -48,7 +48,7 @@ export function serveShells(router: Router, sessions: Sessions): Shells {
       if (!worksheet.isOpen && !worksheet.wasUsed) void end(worksheet);
     });
     peer.hold(`worksheet:${worksheet.id}`, view);
-    worksheet.attend(wishes);
+    worksheet.startAhead(options);
     return view.opening;
   });
 

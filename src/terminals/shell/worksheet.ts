@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 import { oneAtATime } from "../../platform/one-at-a-time.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { CheckedParams, Result } from "../../protocol/methods.ts";
-import type { ShellWishes, WorksheetInfo, WorksheetLine } from "../../protocol/worksheet.ts";
+import type { ShellOptions, WorksheetInfo, WorksheetLine } from "../../protocol/worksheet.ts";
 import { Cells } from "./cells.ts";
 import { complete, NO_COMPLETIONS } from "./completion.ts";
 import { findShell } from "./dialects.ts";
@@ -37,7 +37,7 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
   #echoCheck: NodeJS.Timeout | undefined;
   #echoCheckedAt = 0;
   /** The shell has one line editor, so whatever uses it takes turns. */
-  readonly #inTurn = oneAtATime();
+  readonly #inOrder = oneAtATime();
 
   constructor(session: string, directory: string) {
     super();
@@ -81,12 +81,12 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
   }
 
   /** Starts the shell ahead of its first command, when a client opens the worksheet. A failure shows in `info`. */
-  attend(wishes: ShellWishes): void {
+  startAhead(options: ShellOptions): void {
     this.#checkEchoIn(ECHO_SETTLE_MS);
-    this.#inTurn(() => this.#start(wishes)).catch(() => {});
+    this.#inOrder(() => this.#start(options)).catch(() => {});
   }
 
-  enter({ text, as, ...wishes }: CheckedParams<"worksheet.enter">): Promise<Result<"worksheet.enter">> {
+  enter({ text, as, ...options }: CheckedParams<"worksheet.enter">): Promise<Result<"worksheet.enter">> {
     if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) {
       throw new Refusal(`A cell holds at most ${MAX_COMMAND_BYTES / 1024} KB. Put more in a file.`);
     }
@@ -94,22 +94,22 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     const isSecret = as === "secret" || as === "unechoed";
     // A secret must be one line, because any lines that the program left unread would run as commands.
     if (isSecret && /[\r\n]/.test(text)) throw new Refusal("Hidden input is one line at a time, so it was not sent.");
-    return this.#inTurn(async () => {
+    return this.#inOrder(async () => {
       if (this.#live?.isRunning && as === "command") throw new Refusal("A command is still running.");
       if (this.#live?.isRunning && (await this.#feed(this.#live, text, as))) return "fed";
       if (isSecret) throw new Refusal("Nothing waits for hidden input any more, so it was not sent.");
       if (!text.trim()) return "fed";
-      return this.#run(text.replaceAll("\r\n", "\n").replace(/\n+$/, ""), wishes);
+      return this.#run(text.replaceAll("\r\n", "\n").replace(/\n+$/, ""), options);
     });
   }
 
   /** Sends a control key to the running program, after whatever was entered before it. */
   async press(key: string): Promise<void> {
-    await this.#inTurn(async () => this.#live?.isRunning && this.terminal?.write(key));
+    await this.#inOrder(async () => this.#live?.isRunning && this.terminal?.write(key));
   }
 
   complete(text: string): Promise<Result<"worksheet.complete">> {
-    return this.#inTurn(async () => {
+    return this.#inOrder(async () => {
       const runner = this.#live;
       if (!runner || runner.isRunning) return NO_COMPLETIONS;
       const { shell } = runner;
@@ -126,15 +126,15 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     this.cells.dispose();
   }
 
-  async #start(wishes: ShellWishes): Promise<Runner> {
+  async #start(options: ShellOptions): Promise<Runner> {
     if (this.#live) return this.#live;
     try {
-      const found = await findShell(wishes);
+      const found = await findShell(options);
       if (this.#hasEnded) throw new Refusal("The worksheet has been ended.");
       const cwd = [this.info().cwd, this.directory].find(existsSync);
       if (!cwd) throw new Refusal(`No shell can start in ${this.directory}, which is gone.`);
-      this.#home = wishes.launch.env.HOME ?? "~";
-      this.#runner = new Runner(new Shell(found, cwd, wishes), this.cells);
+      this.#home = options.launch.env.HOME ?? "~";
+      this.#runner = new Runner(new Shell(found, cwd, options), this.cells);
       this.#problem = undefined;
       return this.#runner;
     } catch (error) {
@@ -145,15 +145,15 @@ export class Worksheet extends EventEmitter<{ changed: []; ended: [] }> {
     }
   }
 
-  async #run(command: string, wishes: ShellWishes): Promise<Result<"worksheet.enter">> {
+  async #run(command: string, options: ShellOptions): Promise<Result<"worksheet.enter">> {
     const isFresh = !this.#live;
-    const runner = await this.#start(wishes);
+    const runner = await this.#start(options);
     this.wasUsed = true;
-    runner.shell.terminal.resize(wishes.size);
+    runner.shell.terminal.resize(options.size);
     const outcome = await runner.run(command);
     if (outcome !== "gone") return outcome;
     if (isFresh) throw new Refusal(`${runner.shell.dialect.name} exited as it started. The worksheet shows why.`);
-    return this.#run(command, wishes);
+    return this.#run(command, options);
   }
 
   /** Sends input to the running program. Returns false if that has ended meanwhile, or no longer hides a secret. */

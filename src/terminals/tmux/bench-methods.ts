@@ -16,7 +16,7 @@ const ACTIVITIES: Record<string, string> = {
   waiting: "waiting for you in its terminal",
 };
 
-interface Sighting {
+interface AgentStatus {
   session?: Session;
   activity?: string;
   /** True when the agent is in a session that it has not saved yet. */
@@ -30,7 +30,7 @@ export function serveBenches(
 ): { editorOf(bench: string): Peer | undefined } {
   const editors = new Map<string, Peer>();
 
-  async function claudeIn({ pane, claude }: Bench): Promise<Sighting> {
+  async function claudeIn({ pane, claude }: Bench): Promise<AgentStatus> {
     const record = pane && startToken(pane.pid) === pane.start ? recordUnder(claude, pane.pid) : undefined;
     const file = record && findTranscript(claude, record.sessionId);
     return file
@@ -38,21 +38,21 @@ export function serveBenches(
       : { isBlank: record !== undefined };
   }
 
-  function piIn({ id, workspace }: Bench, launch: Launch): Sighting {
+  function piIn({ id, workspace }: Bench, launch: Launch): AgentStatus {
     const file = existsSync(piRecordOf(id)) ? readFileSync(piRecordOf(id), "utf8") : "";
     const known = () => sessions.all().find(({ record }) => record.pointer?.ref === file);
     if (existsSync(file) && !known()) sessions.discover(workspace, launch);
     return { session: known(), isBlank: file !== "" && !known() };
   }
 
-  async function look(id: string, launch: Launch): Promise<Sighting> {
+  async function statusOf(id: string, launch: Launch): Promise<AgentStatus> {
     const bench = loadBench(id);
     if (bench?.watched) return { session: sessions.find(bench.watched) };
     if (bench?.follows === "claude") return claudeIn(bench);
     return bench?.follows === "pi" ? piIn(bench, launch) : {};
   }
 
-  router.handle("bench.session", async ({ bench, launch }) => (await look(bench, launch)).session?.info() ?? null);
+  router.handle("bench.session", async ({ bench, launch }) => (await statusOf(bench, launch)).session?.info() ?? null);
 
   router.handle("bench.find", async ({ session, launch }) => {
     const file = findTranscript(claudeFolder(launch.env), session);
@@ -68,7 +68,7 @@ export function serveBenches(
         isBlank,
         session = isBlank ? undefined : current,
         activity,
-      } = await look(bench, launch).catch((error): Sighting => {
+      } = await statusOf(bench, launch).catch((error): AgentStatus => {
         log(`bench ${bench}`, error);
         return {};
       });

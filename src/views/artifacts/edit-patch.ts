@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { applyPatch, parsePatch, type StructuredPatch } from "diff";
 import type { ChangeLog } from "../../changes/change-log.ts";
 import { realTarget } from "../../changes/files.ts";
-import { graft, readable } from "../../changes/keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "../../changes/keep-encoding.ts";
 import { type Content, kindOf, load, onDisk, PLAIN } from "../../changes/versions.ts";
 import { orNothing } from "../../platform/disk.ts";
 import { quotedPath } from "../../platform/git.ts";
@@ -80,7 +80,7 @@ function recordedSides(log: ChangeLog, session: Session, block: ToolBlock, path:
 function appliedTo(before: Content, patch: StructuredPatch): Sides | undefined {
   const text = before && patch.oldFileName !== "/dev/null" && applyPatch(textOf(before), patch);
   return before && typeof text === "string"
-    ? { before, after: { ...before, bytes: graft(before.bytes, text) } }
+    ? { before, after: { ...before, bytes: applyKeepingEncoding(before.bytes, text) } }
     : undefined;
 }
 
