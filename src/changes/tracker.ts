@@ -20,7 +20,7 @@ import { Observations } from "./observed/observations.ts";
 import { Reads } from "./reads.ts";
 import { receiptOf } from "./session-diff.ts";
 import { currentTurn, recordedFolders } from "./session-roots.ts";
-import { SnapshotRecorder } from "./snapshots/inferences.ts";
+import { SnapshotRecorder } from "./snapshots/snapshot-recorder.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
 import { UnobservedCommands } from "./unobserved-commands.ts";
 import { keep, onDisk, type Version } from "./versions.ts";

@@ -3,7 +3,7 @@ import { orNothing } from "../platform/disk.ts";
 import type { Session } from "../sessions/session.ts";
 import type { ChangeLog } from "./change-log.ts";
 import { currentTurn } from "./session-roots.ts";
-import type { SnapshotRecorder } from "./snapshots/inferences.ts";
+import type { SnapshotRecorder } from "./snapshots/snapshot-recorder.ts";
 import type { CanWrite } from "./snapshots/watched-tree.ts";
 
 /** A command that runs between turns is followed for this long. */

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import which from "which";
 import { installRoot, pathWithTools } from "../platform/install.ts";
-import { usableVersion } from "../platform/programs.ts";
+import { usableVersion } from "../platform/program-version.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { Exit } from "./output.ts";
 

@@ -4,7 +4,7 @@ import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writ
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { orNothing, syncFile } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { explainError } from "./faults.ts";
+import { explainError } from "./errors.ts";
 import { migrations } from "./migrations.ts";
 
 const SETTINGS = `

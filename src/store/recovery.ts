@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { DatabaseSync, type DatabaseSyncOptions, type SQLInputValue } from "node:sqlite";
 import { messageOf } from "../protocol/errors.ts";
 import { Database, requireKnownVersion } from "./database.ts";
-import { damageMarkerOf, explainError, isDamage } from "./faults.ts";
+import { damageMarkerOf, explainError, isDamage } from "./errors.ts";
 
 /** The suffixes of a store's files. The store itself is moved last, so that its log is never left beside another. */
 const PARTS = ["-shm", "-wal", ""];

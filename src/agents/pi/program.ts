@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import which from "which";
 import { readConfig } from "../../platform/config.ts";
 import { configFile } from "../../platform/paths.ts";
-import { usableVersion } from "../../platform/programs.ts";
+import { usableVersion } from "../../platform/program-version.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 

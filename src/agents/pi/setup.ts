@@ -1,7 +1,7 @@
 // Answers questions about pi that need no session, for `awb doctor` and `awb login`.
 import { homedir } from "node:os";
 import * as z from "zod";
-import { usableVersion } from "../../platform/programs.ts";
+import { usableVersion } from "../../platform/program-version.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { spawnDirectly } from "../process.ts";

@@ -11,7 +11,7 @@ import { counted } from "../../protocol/wording.ts";
 import type { Database } from "../../store/database.ts";
 import { keep, type Version } from "../versions.ts";
 import type { Snapshot, SnapshotRepository } from "./repository.ts";
-import { covering, identityOf } from "./unseen.ts";
+import { covering, identityOf } from "./stamps.ts";
 
 const BATCH_BYTES = 16 * 2 ** 20;
 const BATCH_OBJECTS = 1000;

@@ -12,7 +12,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
 import { hashOf } from "../versions.ts";
 import { IgnoreRules, ownFolders } from "./project.ts";
-import { stampsOf } from "./unseen.ts";
+import { stampsOf } from "./stamps.ts";
 
 export interface Caps {
   files: number;

@@ -6,7 +6,7 @@ import { readConfig } from "../../platform/config.ts";
 import { namesIn } from "../../platform/disk.ts";
 import { pathWithTools } from "../../platform/install.ts";
 import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../../platform/paths.ts";
-import { usableVersion } from "../../platform/programs.ts";
+import { usableVersion } from "../../platform/program-version.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { describeRecording, formatBytes } from "../../protocol/wording.ts";

@@ -5,7 +5,7 @@ import { scratchDir } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { WorksheetLine } from "../../protocol/worksheet.ts";
 import { Cell, type Heading } from "./cell.ts";
-import type { CellList } from "./runner.ts";
+import type { CellList } from "./cell-runner.ts";
 
 const MAX_CELLS = 500;
 const MAX_LINES = 10_000;

@@ -2,7 +2,7 @@
 import { basename, join } from "node:path";
 import which from "which";
 import { pathWithTools } from "../../platform/install.ts";
-import { usableVersion } from "../../platform/programs.ts";
+import { usableVersion } from "../../platform/program-version.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { ShellOptions } from "../../protocol/worksheet.ts";
 import zshEnv from "./init/env.zsh";

@@ -7,11 +7,11 @@ import { oneAtATime } from "../../platform/one-at-a-time.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { CheckedParams, Result } from "../../protocol/methods.ts";
 import type { ShellOptions, WorksheetInfo, WorksheetLine } from "../../protocol/worksheet.ts";
+import { Runner } from "./cell-runner.ts";
 import { Cells } from "./cells.ts";
 import { complete, NO_COMPLETIONS } from "./completion.ts";
 import { findShell } from "./dialects.ts";
-import { hidesInput } from "./echo.ts";
-import { Runner } from "./runner.ts";
+import { hidesInput } from "./hidden-input.ts";
 import { Shell } from "./shell.ts";
 import type { Terminal } from "./terminal.ts";
 
