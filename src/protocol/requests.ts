@@ -32,6 +32,12 @@ export const Request = z.object({
   options: z.array(z.string()).optional(),
   /** Why the last answer could not be carried out. */
   problem: z.string().optional(),
+  /** The name of the session that asks, or else the first line of its first prompt. */
+  sessionTitle: z.string().optional(),
+  /** Its place, counted from 1, among the calls of its kind that the agent made in one step. A lone call has none. */
+  batch: z.object({ index: z.number(), total: z.number() }).optional(),
+  /** The last paragraph that the agent wrote in this turn, as one line of at most 300 characters. */
+  lastWords: z.string().optional(),
   at: z.number(),
 });
 export type Request = z.infer<typeof Request>;

@@ -13,6 +13,8 @@ export interface Reviewable {
   revise(text: string, basis: number, by: Peer): void;
 }
 
+export type RequestContext = Pick<Request, "sessionTitle" | "batch" | "lastWords">;
+
 export interface Ask<T> {
   request: Omit<Request, "id" | "at">;
   /**
@@ -38,6 +40,8 @@ interface Pending {
 type State = "approved" | "denied" | "closed";
 
 export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request] }> {
+  /** `Sessions` sets this. It gives the fields that a new request gets from its session. */
+  contextOf: (request: Ask<unknown>["request"]) => RequestContext = () => ({});
   readonly #db: Database;
   readonly #pending = new Map<string, Pending>();
 
@@ -52,7 +56,7 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
   ask<T>({ request: fields, carryOut, proposal, signal, outlivesTurn }: Ask<T>): Promise<T | undefined> {
     return new Promise((resolve) => {
       const id = randomBytes(6).toString("hex");
-      const request: Request = { id, ...fields, at: Date.now() };
+      const request: Request = { id, ...fields, ...this.contextOf(fields), at: Date.now() };
       this.#db.run("INSERT INTO requests VALUES (?, ?, 'pending', ?)", id, request.session, JSON.stringify(request));
 
       const settle = (state: State, result?: T) => {

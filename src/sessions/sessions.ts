@@ -12,6 +12,7 @@ import type { Launch, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { byPrefix } from "./prefix.ts";
 import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from "./record.ts";
+import { contextOfRequest } from "./request-context.ts";
 import type { Requests } from "./requests.ts";
 import { requireDirectory } from "./roots.ts";
 import { Session, type SessionEvents, type SessionHooks } from "./session.ts";
@@ -33,6 +34,10 @@ export class Sessions extends EventEmitter<SessionEvents> {
     this.#driverOf = driverOfAgent;
     const changed = ({ session }: { session: string }) => this.#byId.get(session)?.notifyChanged();
     requests.on("opened", changed).on("closed", changed);
+    requests.contextOf = (request) => {
+      const session = this.#byId.get(request.session);
+      return session ? contextOfRequest(session, request) : {};
+    };
   }
 
   /** Loads the stored sessions. No session can be made before this is called. */
