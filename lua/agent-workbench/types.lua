@@ -1,45 +1,100 @@
 ---@meta
--- What the daemon sends. src/protocol is the authority.
+-- What the daemon sends. src/protocol explains each field.
+-- This file is generated: node scripts/lua-types.ts > lua/agent-workbench/types.lua
 
----@class AgentWorkbench.Session
+---@class AgentWorkbench.Attachment
+---@field blob string
+---@field mimeType string
+---@field label string
+
+---@class AgentWorkbench.Blame
+---@field session string
+---@field turn number
+---@field prompt string
+---@field at number
+---@field uncertain boolean
+---@field rewound boolean
+
+---@class AgentWorkbench.Comment
 ---@field id string
----@field agent string
----@field capabilities { prompts: boolean, rewindConversation: boolean }
----@field mode? string
----@field cwd string
----@field roots { path: string, primary: boolean, available: boolean }[]
----@field preset "read-only"|"ask"|"accept-edits"|"auto"
----@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
----@field name? string
----@field title string
----@field live boolean
----@field shown boolean
----@field unread boolean
----@field turns integer
----@field turnStartedAt? integer
----@field lastTurn? { outcome: string }
----@field turnKind? "message"|"shell"|"compact"
----@field activity? string
----@field recording? { method: "observed"|"inferred", reason?: string }
----@field heldElsewhere boolean
----@field queue { id: string, title: string, steer: boolean }[]
----@field provider? string
----@field autoCompaction? boolean
----@field usage? { input: integer, output: integer, cacheRead: integer, cacheWrite: integer, cost: number }
----@field statuses { key: string, text: string }[]
----@field widgets AgentWorkbench.Widget[]
----@field model? string
----@field thinking? string
----@field contextTokens? integer
----@field contextWindow? integer
----@field problem? string
----@field worktree? { branch: string, origin: string }
----@field overlaps? string[]
----@field updatedAt integer
+---@field path string
+---@field staged? boolean
+---@field side "before"|"after"
+---@field first number
+---@field last number
+---@field outdated boolean
+---@field quote string
+---@field text string
+---@field author "user"|"agent"
+---@field resolved boolean
+---@field reply? string
+---@field at number
 
----@alias AgentWorkbench.Widget { key: string, lines: string[], below: boolean }
----@alias AgentWorkbench.Attachment { blob: string, mimeType: string, label: string }
----@alias AgentWorkbench.Draft { text: string, attachments: AgentWorkbench.Attachment[] }
+---@class AgentWorkbench.FileView
+---@field step number
+---@field kind "read"|"file"|"diff"|"arguments"
+---@field path string
+---@field text string
+---@field first number
+---@field changed { start: number, count: number }[]
+---@field note? string
+
+---@class AgentWorkbench.Line
+---@field text string
+---@field spans? [number, number, string, string?][]
+---@field pads? [number, string][]
+---@field fill? string
+---@field fold? string
+---@field at? number
+
+---@class AgentWorkbench.Match
+---@field session string
+---@field turn number
+---@field snippet string
+---@field block number
+---@field kind string
+---@field agent string
+---@field title string
+---@field cwd string
+---@field at number
+
+---@class AgentWorkbench.OverviewRow: AgentWorkbench.Session
+---@field group "Needs you"|"Working"|"Unread"|"Read"|"On disk"
+---@field step? string
+---@field changedFiles number
+
+---@class AgentWorkbench.Plan
+---@field session string
+---@field title string
+---@field applied boolean
+---@field root string
+---@field files { path: string, action: "change"|"create"|"delete" }[]
+---@field conflicts { path: string, reason: string }[]
+---@field uncaptured { path?: string, reason: string }[]
+---@field inferred? boolean
+---@field conversation? { removed: number, restored: number }
+---@field prompt? string
+---@field unsent? AgentWorkbench.Unsent
+---@field summary string[]
+
+---@class AgentWorkbench.Playhead
+---@field session string
+---@field step number
+---@field steps number
+---@field live boolean
+---@field playing boolean
+---@field turn number
+---@field block number
+---@field title string
+---@field revision number
+
+---@class AgentWorkbench.QueueItem
+---@field id string
+---@field kind "message"|"shell"|"compact"
+---@field title string
+---@field steer boolean
+---@field paused boolean
+---@field attachments AgentWorkbench.Attachment[]
 
 ---@class AgentWorkbench.Request
 ---@field id string
@@ -52,77 +107,119 @@
 ---@field fixed? boolean
 ---@field warning? string
 ---@field reasons? string[]
+---@field outside? string[]
 ---@field sandbox? string
 ---@field offers? { session?: string, project?: string }
 ---@field form? "select"|"confirm"|"input"|"editor"
 ---@field options? string[]
 ---@field problem? string
+---@field sessionTitle? string
+---@field batch? { index: number, total: number }
+---@field lastWords? string
+---@field at number
+
+---@class AgentWorkbench.Review
+---@field title string
+---@field root string
+---@field files AgentWorkbench.ReviewFile[]
+---@field uncaptured { path?: string, reason: string }[]
+---@field id string
+---@field source { session: string, kind: "session", turn?: number }|{ kind: "worktree"|"staged" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
+---@field comments AgentWorkbench.Comment[]
+---@field problem? string
 
 ---@class AgentWorkbench.ReviewFile
----@field stamp string
----@field staged? boolean
----@field unmerged? boolean
----@field viewed? boolean
 ---@field path string
 ---@field oldPath? string
 ---@field status "added"|"modified"|"deleted"|"renamed"
----@field size string
+---@field added number
+---@field removed number
+---@field bytes number
 ---@field binary boolean
 ---@field large boolean
 ---@field link boolean
 ---@field mode? string
+---@field size string
 ---@field uncertain boolean
-
----@class AgentWorkbench.Comment
----@field id string
----@field path string
+---@field summarised? number
 ---@field staged? boolean
----@field side "before"|"after"
----@field first integer
----@field last integer
----@field quote string
----@field text string
----@field reply? string
----@field author "user"|"agent"
----@field resolved boolean
----@field outdated boolean
+---@field unmerged? boolean
+---@field viewed? boolean
+---@field stamp string
 
----@class AgentWorkbench.Review
+---@class AgentWorkbench.Session
 ---@field id string
----@field source { kind: string, session?: string }
+---@field agent string
+---@field cwd string
+---@field roots { path: string, primary: boolean, available: boolean }[]
+---@field preset "read-only"|"ask"|"accept-edits"|"auto"
+---@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
+---@field name? string
 ---@field title string
----@field root string
+---@field live boolean
+---@field shown boolean
+---@field unread boolean
+---@field turns number
+---@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed" }
+---@field turnStartedAt? number
+---@field turnKind? "message"|"shell"|"compact"
+---@field activity? string
+---@field heldElsewhere boolean
+---@field queue AgentWorkbench.QueueItem[]
+---@field model? string
+---@field provider? string
+---@field autoCompaction? boolean
+---@field usage? { input: number, output: number, cacheRead: number, cacheWrite: number, cost: number }
+---@field statuses { key: string, text: string }[]
+---@field widgets AgentWorkbench.Widget[]
+---@field thinking? string
+---@field mode? string
+---@field conversation? string
+---@field contextTokens? number
+---@field contextWindow? number
 ---@field problem? string
----@field comments AgentWorkbench.Comment[]
----@field files AgentWorkbench.ReviewFile[]
----@field uncaptured { path?: string, reason: string }[]
+---@field file? string
+---@field worktree? { path: string, branch: string, main: string, origin: string, base: string }
+---@field recording? { method: "observed"|"inferred", reason?: string }
+---@field overlaps? string[]
+---@field capabilities { prompts: boolean, reviseEdits: boolean, sandbox: boolean, rewindConversation: boolean, steer: boolean }
+---@field createdAt number
+---@field updatedAt number
 
----@class AgentWorkbench.Line
+---@class AgentWorkbench.Splice
+---@field at number
+---@field remove number
+---@field lines AgentWorkbench.Line[]
+---@field all? boolean
+
+---@class AgentWorkbench.TreeNode
+---@field id string
+---@field title string
+---@field depth number
+---@field startsBranch boolean
+---@field active boolean
+
+---@class AgentWorkbench.Unsent
+---@field kind "message"|"shell"|"compact"
 ---@field text string
----@field spans? [integer, integer, string, string?][]
----@field pads? [integer, string][]
----@field fill? string
----@field fold? string
----@field at? integer
+---@field typed string
+---@field attachments AgentWorkbench.Attachment[]
 
----@class AgentWorkbench.WorksheetLine: AgentWorkbench.Line
----@field continued? boolean
----@field cell? { id: integer, cwd: string, rows: integer, entered: boolean, running: boolean, note: string, style: string }
+---@class AgentWorkbench.Widget
+---@field key string
+---@field lines string[]
+---@field below boolean
 
 ---@class AgentWorkbench.WorksheetInfo
 ---@field id string
 ---@field cwd string
 ---@field shell? string
 ---@field terminal? string
----@field runningSince? integer
+---@field runningSince? number
 ---@field fullScreen boolean
 ---@field hidden boolean
 ---@field problem? string
 
----@class AgentWorkbench.Splice
----@field at integer
----@field remove integer
----@field all? boolean
----@field lines AgentWorkbench.Line[]
-
----@alias AgentWorkbench.Callback fun(result: any, problem?: string)
+---@class AgentWorkbench.WorksheetLine: AgentWorkbench.Line
+---@field continued? boolean
+---@field cell? { id: number, cwd: string, rows: number, entered: boolean, running: boolean, status?: number, note: string, style: string }

@@ -4,6 +4,8 @@ local config = require("agent-workbench.core.config")
 
 local M = {}
 
+---@alias AgentWorkbench.Draft { text: string, attachments: AgentWorkbench.Attachment[] }
+
 local SAVE_DELAY_MS = 100
 local folder = vim.fn.stdpath("state") .. "/agent-workbench/drafts"
 

@@ -6,6 +6,9 @@ local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
+--- Gets the result of a call, or else the reason why it failed.
+---@alias AgentWorkbench.Callback fun(result: any, problem?: string)
+
 local MAX_ATTEMPTS = 5
 local RECONNECT_DELAY_MS = 200
 local SUCCESSOR_POLL_MS = 1000

@@ -8,12 +8,12 @@ local M = {}
 local MAX_SELECTION = 2000
 
 --- Set by the chat. It returns the buffer whose window this tab's chat has taken.
----@type fun(): integer?
-M.covered_buffer = function() end
+---@type (fun(): integer?)?
+M.covered_buffer = nil
 
 --- Set by the timeline. It returns the step that the user is looking at.
----@type fun(): AgentWorkbench.Playhead?
-M.playhead = function() end
+---@type (fun(): AgentWorkbench.Playhead?)?
+M.playhead = nil
 
 ---@type table?
 local last_selection
@@ -100,7 +100,7 @@ local function current()
       latest = info
     end
   end
-  local covered = M.covered_buffer()
+  local covered = M.covered_buffer and M.covered_buffer()
   latest = covered and buffers.is_file(covered) and vim.fn.getbufinfo(covered)[1] or latest
   local left_at = latest and api.nvim_buf_get_mark(latest.bufnr, '"')
   return latest
@@ -126,7 +126,7 @@ function M.snapshot()
   local active = mode:find("^[vV\22]") and selection(vim.fn.getpos("v"), vim.fn.getpos("."), mode) or nil
   local state = { cwd = vim.fn.getcwd(), mode = mode, current = current(), files = {}, windows = {}, panels = {} }
   state.focus = kind_of(api.nvim_get_current_win())
-  state.playhead = M.playhead()
+  state.playhead = M.playhead and M.playhead()
   state.selection = (active or last_selection)
     and vim.tbl_extend("error", active or last_selection, { active = active ~= nil })
   for _, buf in ipairs(buffers.all()) do

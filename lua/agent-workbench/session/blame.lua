@@ -8,7 +8,7 @@ local M = {}
 
 local MAX_PROMPT_CHARACTERS = 400
 
----@param found { session: string, turn: integer, prompt: string, at: integer, uncertain: boolean, rewound: boolean }
+---@param found AgentWorkbench.Blame
 local function show(found)
   local when = os.date("%Y-%m-%d %H:%M", math.floor(found.at / 1000))
   local function open()

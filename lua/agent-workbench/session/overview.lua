@@ -21,7 +21,7 @@ local HINTS = " <CR> open · <C-t> new · <C-x><C-x> stop · <C-r> rename · <C-
 ---@field list integer
 ---@field input_win integer
 ---@field list_win integer
----@field rows AgentWorkbench.Row[]
+---@field rows AgentWorkbench.OverviewRow[]
 ---@field filter? string What the rows were found for.
 ---@field selected? string
 ---@field doomed? string The session that one more <C-x> stops.
@@ -32,7 +32,7 @@ local HINTS = " <CR> open · <C-t> new · <C-x><C-x> stop · <C-r> rename · <C-
 local current
 
 ---@param self AgentWorkbench.Overview
----@return AgentWorkbench.Row?, integer
+---@return AgentWorkbench.OverviewRow?, integer
 local function selection(self)
   for index, row in ipairs(self.rows) do
     if row.id == self.selected then
@@ -107,7 +107,7 @@ end
 ---@return AgentWorkbench.Binding[]
 local function bindings_of(self, closes_on_escape)
   --- Acts on rows that fit all that was typed.
-  ---@param act fun(row?: AgentWorkbench.Row, index: integer)
+  ---@param act fun(row?: AgentWorkbench.OverviewRow, index: integer)
   ---@return function
   local function settled(act)
     local function run()

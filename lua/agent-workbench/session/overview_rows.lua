@@ -4,15 +4,10 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
----@class AgentWorkbench.Row: AgentWorkbench.Session
----@field group string
----@field step? string
----@field changedFiles integer
-
 ---@class AgentWorkbench.RowLine: AgentWorkbench.Line
----@field session? AgentWorkbench.Row
+---@field session? AgentWorkbench.OverviewRow
 
----@param row AgentWorkbench.Row
+---@param row AgentWorkbench.OverviewRow
 ---@param width integer
 ---@return AgentWorkbench.Line
 local function line_of(row, width)
@@ -35,7 +30,7 @@ local function line_of(row, width)
   })
 end
 
----@param rows AgentWorkbench.Row[]
+---@param rows AgentWorkbench.OverviewRow[]
 ---@param filter string
 ---@param width integer
 ---@return AgentWorkbench.RowLine[]

@@ -14,7 +14,7 @@ local M = {}
 local returned = {}
 
 --- Other changes are merged into a buffer with unsaved text, but saving one would bring a deleted file back.
----@param plan { root: string, files: { path: string, action: string }[] }
+---@param plan AgentWorkbench.Plan
 ---@return string?
 local function unsaved_warning(plan)
   local modified = {}

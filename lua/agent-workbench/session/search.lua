@@ -5,7 +5,7 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
----@param match { title: string, turn: integer, snippet: string }
+---@param match AgentWorkbench.Match
 ---@return string
 local function describe(match)
   return text.fitted(
@@ -14,7 +14,7 @@ local function describe(match)
   )
 end
 
----@param match? { session: string, turn: integer }
+---@param match? AgentWorkbench.Match
 local function open(match)
   if match then
     daemon.ask("sessions.get", { session = match.session }, function(session)

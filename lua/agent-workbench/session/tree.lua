@@ -5,14 +5,14 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
----@param node { title: string, depth: integer, startsBranch: boolean, active: boolean }
+---@param node AgentWorkbench.TreeNode
 ---@return string
 local function describe(node)
   local indent = node.depth == 0 and "" or ("│ "):rep(node.depth - 1) .. (node.startsBranch and "├ " or "│ ")
   return text.fitted(indent .. (node.active and "● " or "○ ") .. node.title, vim.o.columns - 8)
 end
 
----@param plan { files: table[], conversation: { removed: integer } }
+---@param plan AgentWorkbench.Plan
 ---@return [string, table][]
 local function choices_for(plan)
   local choices = { { "Go there; the files stay as they are", { files = false } } }

@@ -3,15 +3,6 @@ local daemon = require("agent-workbench.daemon")
 
 local M = {}
 
----@class AgentWorkbench.Playhead
----@field session string
----@field step integer
----@field steps integer
----@field live boolean
----@field playing boolean
----@field turn integer
----@field title string
-
 ---@class AgentWorkbench.TimelinePane
 ---@field is_open fun(): boolean
 ---@field wants? fun(params: table) Adds to the parameters of `timeline.frame`.

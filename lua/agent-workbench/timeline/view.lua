@@ -12,14 +12,6 @@ local KINDS =
   { read = "as read", file = "after the edit", diff = "the edit's patch", arguments = "the edit's arguments" }
 local FILETYPES = { diff = "diff", arguments = "json" }
 
----@class AgentWorkbench.FileView
----@field kind "read"|"file"|"diff"|"arguments"
----@field path string
----@field text string
----@field first integer
----@field changed { start: integer, count: integer }[]
----@field note? string
-
 ---@type integer?
 local buf
 ---@type AgentWorkbench.FileView?

@@ -11,16 +11,14 @@ local function announce(message, level)
 end
 
 --- Set by the chat. It shows a message over the prompt that is being typed in, and returns false if it cannot.
----@type fun(message: string, style: string): boolean
-M.show_inline = function()
-  return false
-end
+---@type (fun(message: string, style: string): boolean)?
+M.show_inline = nil
 
 ---@param level integer
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    if not M.show_inline(message, STYLES[level]) then
+    if not (M.show_inline and M.show_inline(message, STYLES[level])) then
       announce(message, level)
     end
   end
