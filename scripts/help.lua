@@ -10,12 +10,28 @@ local function tagged(left, tag)
   table.insert(lines, left .. (" "):rep(math.max(1, WIDTH - #left - #tag - 2)) .. "*" .. tag .. "*")
 end
 
+--- Adds `text` as lines that fit the width. A word that is too long gets a line of its own.
+---@param text string
+---@param indent string
+local function paragraph(text, indent)
+  local line ---@type string?
+  for word in text:gmatch("[^ ]+") do
+    if line and vim.fn.strdisplaywidth(line .. " " .. word) > WIDTH then
+      table.insert(lines, line)
+      line = nil
+    end
+    line = line and line .. " " .. word or indent .. word
+  end
+  table.insert(lines, line)
+end
+
 ---@param title string
 ---@param introduction string
 local function section(title, introduction)
   vim.list_extend(lines, { "", ("="):rep(WIDTH) })
   tagged(title:upper(), "agent-workbench-" .. title:lower())
-  vim.list_extend(lines, { "", introduction })
+  table.insert(lines, "")
+  paragraph(introduction, "")
 end
 
 vim.list_extend(lines, {
@@ -24,22 +40,26 @@ vim.list_extend(lines, {
 })
 tagged("", "agent-workbench")
 vim.list_extend(lines, {
-  "Run |:AgentWorkbench|, type a prompt and press <CR>. In every panel, ? lists",
-  "its keys. The manual is in this plugin's docs/ folder.",
+  "To talk to an agent, run |:AgentWorkbench|, type a prompt and press <CR>. In",
+  "the plugin's windows, ? or g? lists the keys.",
+  "",
+  "This file is a reference. The manual is in the plugin's docs/ folder: start",
+  "with docs/first-ten-minutes.md, and look words up in docs/glossary.md.",
 })
 
 local actions = require("agent-workbench.core.actions").list
 
 section(
   "Commands",
-  "Arguments are optional, and may come in any order. Each command also has a\ndeprecated name, with Pi in place of AgentWorkbench, unless a plugin owns that."
+  "A command's arguments are optional, and may come in any order. Each command also has a deprecated name, "
+    .. "with Pi in place of AgentWorkbench, unless another plugin defines that name."
 )
 for _, action in ipairs(actions) do
   if action.command then
     local name = ":AgentWorkbench" .. action.command
     table.insert(lines, "")
     tagged(name .. (action.text and " [" .. action.text .. "]" or ""), name)
-    table.insert(lines, "    " .. action.desc .. ".")
+    paragraph(action.desc .. ".", "    ")
     for _, argument in ipairs(action.takes or {}) do
       table.insert(
         lines,
@@ -51,7 +71,8 @@ end
 
 section(
   "API",
-  'Functions of require("agent-workbench"), besides setup({options}), with their\nmaps for Normal and Visual mode.'
+  'Besides setup({options}), require("agent-workbench") has the functions below. '
+    .. "Where a <Plug> map is listed, you can bind it to a key in Normal and Visual mode."
 )
 for _, action in ipairs(actions) do
   table.insert(lines, "")
@@ -62,30 +83,40 @@ for _, action in ipairs(actions) do
       .. ")",
     "agent-workbench." .. action.name .. "()"
   )
-  table.insert(lines, "    " .. action.desc .. ".")
+  paragraph(action.desc .. ".", "    ")
   local plug = require("agent-workbench.core.actions").plug(action)
   lines[#lines + 1] = plug and "    " .. plug
 end
 
-section("Events", "Patterns of |User| autocommands.")
+section("Events", "The plugin fires |User| autocommands with the patterns below.")
 for name, meaning in vim.spairs(require("agent-workbench.core.events").NAMES) do
   table.insert(lines, "")
   tagged("AgentWorkbench" .. name, "AgentWorkbench" .. name)
-  table.insert(lines, "    " .. meaning .. ".")
+  paragraph(meaning .. ".", "    ")
 end
 
-section("Options", "Nested tables given to setup(). Anything under layout may be a function.")
+section(
+  "Options",
+  "Give these options to setup() as nested tables. For example, layout.side.width is set by "
+    .. "setup({ layout = { side = { width = 60 } } }). Any value under layout may be a function that returns it. "
+    .. "Each option is listed with its default."
+)
 for _, option in ipairs(require("agent-workbench.core.options")) do
   local kind = option.kind
-  local values = type(kind) == "table" and " One of: " .. table.concat(vim.tbl_map(tostring, kind), ", ") .. "." or ""
+  local values = type(kind) == "table"
+      and " The value is one of: " .. table.concat(vim.tbl_map(tostring, kind), ", ") .. "."
+    or ""
   vim.list_extend(lines, {
     "",
     ("%s = %s"):format(option.name, vim.inspect(option.default, { newline = " ", indent = "" })),
-    "    " .. option.desc .. "." .. values,
   })
+  paragraph(option.desc .. "." .. values, "    ")
 end
 
-section("Highlights", "Each is a default that a colour scheme may replace.")
+section(
+  "Highlights",
+  "The plugin defines these highlight groups with the defaults shown. A colour scheme may override them."
+)
 table.insert(lines, "")
 for name, look in vim.spairs(require("agent-workbench.ui.highlights").groups) do
   table.insert(lines, ("%-30s%s"):format("AgentWorkbench" .. name, type(look) == "table" and next(look) or look))

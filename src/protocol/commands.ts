@@ -20,9 +20,9 @@ export const COMMANDS = {
   abort: { description: "End the running turn" },
   agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },
   clear: { description: "Stop the idle session, and start another in its place", aliases: ["replace"] },
-  compact: { description: "Sum the conversation up for the model", argument: "[instructions]" },
+  compact: { description: "Replace what the model remembers with a summary", argument: "[instructions]" },
   diff: { description: "Show what the session changed, or one turn", argument: "[turn]", pattern: wordsOf(TURN) },
-  fork: { description: "Go on in a copy of the session" },
+  fork: { description: "Continue in a copy of the session" },
   help: { description: "List the commands and keys" },
   merge: { description: "Bring a worktree session's changes into the main checkout" },
   mode: { description: "Pick one of the agent's own modes, or name one", argument: "[mode]" },
@@ -34,21 +34,21 @@ export const COMMANDS = {
     pattern: wordsOf(LAYOUT, "agent=\\S+", "pi|claude|codex|gemini|opencode", "worktree", "noproject"),
   },
   preset: {
-    description: "Choose what needs no asking",
+    description: "Choose what the agent may do without asking",
     argument: "[read-only|ask|accept-edits|auto]",
     pattern: wordsOf("(preset=)?(read-only|ask|accept-edits|auto)"),
   },
   resume: { description: "Pick one of this directory's sessions", argument: "[layout]", pattern: wordsOf(LAYOUT) },
   review: { description: "Review the working tree, or another source", argument: "[source]" },
   rewind: {
-    description: "Go back to before a turn, after a preview",
+    description: "Take the files or the conversation back to before a turn",
     argument: "[turn|undo]",
     pattern: wordsOf(TURN, "undo"),
   },
-  session: { description: "Show messages, tokens, cache, cost and context" },
+  session: { description: "Show the session's messages, tokens, cache use, cost and context use" },
   terminal: { description: "Open your own shell and run a command there, as !!command does", argument: "[command]" },
   thinking: { description: "Pick a thinking level, or name one", argument: "[level]" },
-  tree: { description: "Go on from any turn, on any branch" },
+  tree: { description: "Continue the conversation from any turn, even a rewound one" },
 } satisfies Record<string, Definition>;
 
 /** The commands that a front end carries out. `/compact` is a turn, which the daemon runs. */

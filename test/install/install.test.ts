@@ -56,7 +56,7 @@ async function mainJob(world, editor, plugin) {
   await editor.sees(/All fixed[\s\S]*done in/);
   expect(world.read("greet.js")).toBe("hello\n");
   await editor.command("help agent-workbench-options");
-  await editor.sees("Nested tables given to setup()");
+  await editor.sees("Give these options to setup()");
   const { checks } = await awb("doctor");
   expect(checks.find(({ name }) => name === "pi").detail).toContain("bundled");
   expect(await world.sh(`ps -o args= -p ${world.discovery().pid}`)).toContain(folder);

@@ -61,7 +61,7 @@ test("a rejection without a note ends the turn; keys can be changed, and ? lists
   const world = await createWorld();
   const editor = await reviewing(world, [write("a.txt", "x\n")], { options: '{ diff = { keys = { reject = "R" } } }' });
   await editor.type("?");
-  await editor.sees(/R +Reject; with no notes/);
+  await editor.sees(/R +Reject the proposal, which ends the turn/);
   await editor.type("qR");
   await editor.sees("Rejected, so the turn ended");
   expect(world.modelCalls).toHaveLength(1);

@@ -35,29 +35,29 @@ module = "session.open"
 add("toggle", "", "Open the chat, or hide it", { takes = { "layout" } })
 add("show", nil, "Open the chat", { takes = { "layout" } })
 add("toggle_chat", "ToggleChat", "Hide or show the chat")
-add("toggle_layout", "ToggleLayout", "Switch to or from the float layout")
-add("is_visible", nil, "Whether this tab shows the chat", { query = true })
-add("layout", nil, "This tab's layout, or nil", { query = true })
+add("toggle_layout", "ToggleLayout", "Switch the chat to or from the float layout")
+add("is_visible", nil, "Return whether this tab shows the chat", { query = true })
+add("layout", nil, "Return the layout of this tab's chat, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
 add("new_session", "NewSession", "Start another session", { takes = { "layout", "agent", "worktree", "noproject" } })
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
 module = "session.replace"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
-add("fork_session", "Fork", "Go on in a copy of the session")
+add("fork_session", "Fork", "Continue in a copy of the session")
 
 module = "session.controls"
 add("abort", "Abort", "End the running turn")
-add("abort_retry", nil, "End a turn that waits to try again")
+add("abort_retry", nil, "End a turn that is waiting to retry a call to the model")
 add("abort_bash", "AbortBash", "End the running !command")
 add("stop", "Stop", "End the agent and close its chat")
 add("set_session_name", "SessionName", "Name the session, or show its name", { text = "name" })
-add("session_stats", "SessionStats", "Show messages, tokens, cache, cost and context")
-add("compact", "Compact", "Sum the conversation up for the model", { text = "instructions" })
+add("session_stats", "SessionStats", "Show the session's messages, tokens, cache use, cost and context use")
+add("compact", "Compact", "Replace what the model remembers with a summary", { text = "instructions" })
 add("toggle_auto_compaction", "ToggleAutoCompaction", "Turn the agent's automatic compaction on or off")
 add("invoke", nil, "Send a slash command", { params = "{command}" })
-add("changed_files", nil, "The files that the session changed", { query = true })
-add("toggle_debug", "ToggleDebug", "Log what passes between the daemon and agents")
+add("changed_files", nil, "Return the files that the session changed", { query = true })
+add("toggle_debug", "ToggleDebug", "Start or stop logging the messages between the daemon and agents")
 
 module = "session.models"
 add("select_model", "SelectModel", "Pick a model from the shortlist, or name one", { text = "model" })
@@ -68,24 +68,24 @@ add("cycle_thinking_level", "CycleThinking", "Go to the next thinking level")
 add("select_mode", "SelectMode", "Pick one of the agent's own modes, or name one", { text = "mode" })
 
 module = "session.tree"
-add("tree", "Tree", "Go on from any turn, on any branch")
+add("tree", "Tree", "Continue the conversation from any turn, even a rewound one")
 module = "session.overview"
 add("sessions", "Sessions", "Show the sessions of all projects")
 module = "session.search"
-add("search", "Search", "Find text in all sessions, and open the turn", { text = "text" })
+add("search", "Search", "Search all sessions for text, and open the matching turn", { text = "text" })
 
 module = "timeline"
 add("timeline", "Timeline", "Show or hide the timeline with its panes")
-add("toggle_scrubber", "Scrubber", "Show or hide the scrubber")
+add("toggle_scrubber", "Scrubber", "Show or hide the timeline's track and buttons")
 add("toggle_agent_terminal", "AgentTerm", "Show or hide what the agent's commands printed")
 add("agent_view", "AgentView", "Show the file that the agent read or edited")
-add("toggle_tool_calls", "Tools", "Show or hide the list of tool calls")
-add("toggle_tool_info", "ToolInfo", "Show or hide other tools' parameters and results")
-add("playhead_first", nil, "Go to the first step")
-add("playhead_previous", nil, "Go to the previous step")
-add("playhead_next", nil, "Go to the next step")
-add("playhead_play", nil, "Play or pause")
-add("playhead_live", nil, "Follow live")
+add("toggle_tool_calls", "Tools", "Show or hide the timeline's list of steps")
+add("toggle_tool_info", "ToolInfo", "Show or hide Tool Info, the pane for steps that use no file or command")
+add("playhead_first", nil, "Go to the timeline's first step")
+add("playhead_previous", nil, "Go to the timeline's previous step")
+add("playhead_next", nil, "Go to the timeline's next step")
+add("playhead_play", nil, "Play or pause the timeline")
+add("playhead_live", nil, "Go to the timeline's latest step, and keep following the agent")
 add("tool_info_first", nil, "Go to the first Tool Info step")
 add("tool_info_previous", nil, "Go to the previous Tool Info step")
 add("tool_info_next", nil, "Go to the next Tool Info step")
@@ -93,15 +93,20 @@ add("tool_info_last", nil, "Go to the last Tool Info step")
 
 module = "requests"
 add("attention", "Attention", "Open the next pending request")
-add("attention_count", nil, "How many requests wait in a tab, by default this one", { params = "[tab]" })
-add("has_attention", nil, "Whether a request waits in a tab", { params = "[tab]" })
-add("attention_total", nil, "How many requests wait in all", { query = true })
-add("attention_state", nil, "{ total_count, current_count, tabs = { { tab, count } } }", { query = true })
+add("attention_count", nil, "Return how many requests are pending in a tab, by default this one", { params = "[tab]" })
+add("has_attention", nil, "Return whether a request is pending in a tab", { params = "[tab]" })
+add("attention_total", nil, "Return how many requests are pending in total", { query = true })
+add(
+  "attention_state",
+  nil,
+  "Return the counts of pending requests, as { total_count, current_count, tabs = { { tab, count } } }",
+  { query = true }
+)
 
 module = "session.consent"
-add("set_preset", "Preset", "Choose what needs no asking", { takes = { "preset" } })
-add("grants", "Grants", "List the grants, and revoke one")
-add("decisions", "Decisions", "Show what was decided, and by what")
+add("set_preset", "Preset", "Choose what the agent may do without asking", { takes = { "preset" } })
+add("grants", "Grants", "List the permissions that you have granted, and revoke one")
+add("decisions", "Decisions", "Show what was allowed or rejected, and by which rule or client")
 add("roots", "Roots", "List or change the session's folders")
 
 module = "editor.reveal"
@@ -113,7 +118,7 @@ add("review", "Review", "Review the working tree, or another source", {
 })
 add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
 module = "session.rewind"
-add("rewind", "Rewind", "Go back to before a turn, after a preview", { takes = { "turn", "undo" } })
+add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
 module = "session.blame"
 add("blame", "Blame", "Show the turn that wrote this line")
@@ -128,10 +133,10 @@ add("toggle_zen", "Zen", "Write the prompt in a large window")
 
 module = "worksheet"
 add("focus_terminal", "Worksheet", "Open the shell worksheet, and run a command", { text = "command" })
-add("end_worksheet", "WorksheetEnd", "End the worksheet's shell and jobs, and forget its cells")
+add("end_worksheet", "WorksheetEnd", "End the worksheet's shell and jobs, and remove its cells")
 
 module = "chat.navigation"
-add("focus_chat_prompt", nil, "Go to the prompt")
+add("focus_chat_prompt", nil, "Go to the prompt box")
 add("focus_chat_history", nil, "Go to the history")
 add("focus_chat_attachments", nil, "Go to the queue and attachments")
 add("scroll_chat_history", nil, "Scroll the history", { params = '"up"|"down", [lines]' })
@@ -139,20 +144,25 @@ add("scroll_chat_history_to_bottom", nil, "Scroll the history to its end")
 add("scroll_chat_history_to_first_agent_response", nil, "Scroll to the latest turn's first answer")
 add("scroll_chat_history_to_last_agent_response", nil, "Scroll to the latest answer")
 add("load_history", "LoadHistory", "Load all earlier turns")
-add("toggle_thinking", "ToggleThinking", "Expand or collapse all thinking")
+add("toggle_thinking", "ToggleThinking", "Expand or collapse all of the model's thinking")
 add("toggle_history_blocks", nil, "Expand or collapse all steps")
 add("toggle_startup_details", "ToggleStartupDetails", "Show or hide the agent's skills, templates and commands")
 
 module = "chat.files"
-add("goto_file_under_cursor", nil, "Open the path, mention or line reference")
+add("goto_file_under_cursor", nil, "Open the path, mention or line reference at the cursor")
 
 module = "workspace"
 add("new_workspace", "NewWorkspace", "Open a tab for a directory", { text = "directory", complete = "dir" })
 add("workspaces", "Workspaces", "Pick a workspace")
 add("move_buffer", "MoveBuffer", "Move this buffer to another workspace", { text = "tab" })
-add("workspace_list", nil, "{ { tab, index, cwd, name, current, sessions, status, buffers } }", { query = true })
+add(
+  "workspace_list",
+  nil,
+  "Return the workspaces, each as { tab, index, cwd, name, current, sessions, status, buffers }",
+  { query = true }
+)
 module = "workspace.bar"
-add("workspace_tabline", nil, "The workspace bar, as a value for 'tabline'", { query = true })
+add("workspace_tabline", nil, "Return the row of workspaces, as a value for 'tabline'", { query = true })
 module = "workspace.sidebar"
 add("workspace_sidebar", "WorkspaceSidebar", "Show or hide workspaces with their sessions and buffers")
 

@@ -2,13 +2,13 @@
 local M = {}
 
 M.NAMES = {
-  AttentionRequested = "A request was opened; data is the request",
+  AttentionRequested = "A request has started to wait for an answer. The event's data is the request",
   Connected = "The plugin has connected to the daemon, for the first time or again",
-  FilesChanged = "An agent or a rewind changed files; data has session and paths",
-  SessionChanged = "A session that is open here changed; data is the session",
-  SessionClosed = "Its chat was closed; data is the session",
-  TurnEnded = "Its turn ended; data is the session",
-  TurnStarted = "Its turn started; data is the session",
+  FilesChanged = "An agent or a rewind has changed files. The event's data has the fields session and paths",
+  SessionChanged = "A session that is open in this Neovim has changed. The event's data is the session",
+  SessionClosed = "A session's chat was closed. The event's data is the session",
+  TurnEnded = "A session's turn has ended. The event's data is the session",
+  TurnStarted = "A session's turn has started. The event's data is the session",
 }
 
 ---@param name string

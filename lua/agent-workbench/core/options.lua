@@ -16,100 +16,275 @@ local function option(name, kind, default, desc)
 end
 
 return {
-  option("agent", "string", "pi", "The agent of new sessions"),
-  option("cli.bin", "string", nil, "The pi command, in place of an installed or the bundled one"),
-  option("cli.args", "strings", nil, "More arguments for pi"),
-  option("agent_dir", "string", nil, "pi's settings folder"),
-  option("models", "list", nil, "The shortlist: parts of provider/id, or { match = …, exact = …, latest = … }"),
-  option("debug", "boolean", false, "Log what passes between the daemon and agents"),
-  option("auto_start_session", "boolean", false, "Open the chat at start-up and in new workspaces"),
+  option("agent", "string", "pi", "The agent that new sessions use"),
+  option("cli.bin", "string", nil, "The command that runs pi, in place of the pi on PATH or the bundled one"),
+  option("cli.args", "strings", nil, "Extra command-line arguments for pi"),
+  option("agent_dir", "string", nil, "The folder in which pi keeps its settings"),
+  option(
+    "models",
+    "list",
+    nil,
+    "The shortlist of models to choose from. Each entry is part of a model's provider/id, or a table { match, exact, latest }"
+  ),
+  option("debug", "boolean", false, "Whether the messages between the daemon and agents are logged to rpc.log"),
+  option(
+    "auto_start_session",
+    "boolean",
+    false,
+    "Whether the chat opens when Neovim starts, and in each new workspace"
+  ),
   option(
     "on_widget",
     "function",
     nil,
-    "(key, lines, placement); return { content = lines of chunks } for a block in the history"
+    "A function(key, lines, placement) that gets each widget of a pi extension. Return { content = lines } to show it in the history"
   ),
-  option("mention_providers", "table", {}, "Name to function, or to { fn, description, lang }"),
-  option("tmux_navigation", "boolean", false, "In our windows, <C-h> <C-j> <C-k> <C-l> move on into tmux panes"),
-  option("expand_startup_details", "boolean", false, "A new session lists its skills, templates and commands"),
-  option("timestamp_format", "string", nil, "As for strftime(); shows when each prompt was sent"),
-  option("render.engine", { "builtin", "markview", "render-markdown" }, "builtin", "What draws answers"),
-  option("statusline.enabled", "boolean", true, "The state line over the prompt"),
-  option("statusline.layout.left", "list", {
-    "state",
-    "queue",
-    "preset",
-    "extensions",
-    "agent",
-    "mode",
-    "model",
-    "thinking",
-    "context",
-    "directory",
-    "tokens",
-    "cost",
-  }, "Names of components, or functions of the session that return a text and a highlight group"),
+  option(
+    "mention_providers",
+    "table",
+    {},
+    "Your own @name mentions. Maps each name to a function that returns its text, or to { fn, description, lang }"
+  ),
+  option(
+    "tmux_navigation",
+    "boolean",
+    false,
+    "Whether <C-h>, <C-j>, <C-k> and <C-l> move from the plugin's windows to the next window or tmux pane"
+  ),
+  option(
+    "expand_startup_details",
+    "boolean",
+    false,
+    "Whether a new session lists the agent's skills, templates and commands"
+  ),
+  option(
+    "timestamp_format",
+    "string",
+    nil,
+    "A strftime() format. If it is set, the history shows when each prompt was sent"
+  ),
+  option(
+    "render.engine",
+    { "builtin", "markview", "render-markdown" },
+    "builtin",
+    "The renderer that draws the Markdown of answers"
+  ),
+  option("statusline.enabled", "boolean", true, "Whether the state line is shown above the prompt box"),
+  option(
+    "statusline.layout.left",
+    "list",
+    {
+      "state",
+      "queue",
+      "preset",
+      "extensions",
+      "agent",
+      "mode",
+      "model",
+      "thinking",
+      "context",
+      "directory",
+      "tokens",
+      "cost",
+    },
+    "The left side of the state line. Each entry names a component, or is a function(session) that returns text and a highlight group"
+  ),
   option(
     "statusline.layout.right",
     "list",
     { "attention" },
-    "The same, on the right. There are also cache and compaction"
+    "The right side of the state line, written like statusline.layout.left. Either side can also show cache and compaction"
   ),
-  option("statusline.components", "table", {}, "Name to such a function, or to { icon = … }"),
-  option("show_thinking", "boolean", false, "Thinking starts expanded"),
+  option(
+    "statusline.components",
+    "table",
+    {},
+    "Maps the name of a state line component to a function(session) that draws it, or to { icon = … }"
+  ),
+  option("show_thinking", "boolean", false, "Whether the model's thinking starts out expanded"),
   option("layout.default", { "buffer", "side", "float" }, "buffer", "Where the chat opens"),
-  option("layout.side.position", { "right", "left" }, "right", "Which side"),
-  option("layout.side.width", "size", 80, "Columns, or below 1 a share of the screen"),
-  option("layout.float.width", "size", 0.8, "Columns, or below 1 a share of the screen"),
-  option("layout.float.height", "size", 0.8, "Rows, or below 1 a share of the screen"),
-  option("layout.float.border", "border", "rounded", "As for nvim_open_win()"),
-  option("zen.prompt.width", "size", 100, "Columns, or below 1 a share of the screen"),
-  option("zen.keys.toggle", "key", { "<C-g>z", modes = { "n", "i" } }, "Opens and closes the large prompt"),
-  option("dialog.border", "border", "rounded", "Of menus and the overview"),
-  option("sessions_list.width", "size", 120, "Of the overview"),
-  option("sessions_list.height", "size", 0.7, "Rows, or below 1 a share of the screen"),
-  option("diff_review.list_width", "size", 44, "Of the diff's file list; at most a quarter of the screen"),
-  option("workspace_bar.enabled", "boolean", true, "Sets 'tabline', unless something else has"),
-  option("workspace_bar.label", { "name", "path" }, "name", "How a workspace is named"),
-  option("workspace_bar.session_count", "boolean", true, "Shows how many sessions it has"),
-  option("workspace_bar.status", "boolean", true, "Marks one that works, waits or has news"),
-  option("workspace_sidebar.position", { "right", "left" }, "right", "Which side"),
-  option("workspace_sidebar.width", "size", 38, "Columns, or below 1 a share of the screen"),
-  option("workspace_buffers.enabled", "boolean", true, "Each tab lists only its own buffers"),
-  option("reload.mode", { "silent", "notify", false }, "silent", "What happens to buffers whose file an agent changed"),
-  option("quickfix.grep", "boolean", true, "What the grep tool finds becomes a quickfix list"),
-  option("quickfix.find", "boolean", false, "The same for the find tool"),
-  option("prompt.history.enabled", "boolean", true, "<C-p> and <C-n> recall prompts"),
-  option("prompt.history.max", "count", 500, "How many, up to 500"),
-  option("prompt.draft.enabled", "boolean", true, "Unsent text is kept on disk"),
-  option("prompt.paste_image", "boolean", true, "The path of an image that is dropped or pasted attaches it"),
-  option("prompt.image_compress.enabled", "boolean", true, "Without it, images are scaled only to 8000 pixels"),
-  option("prompt.image_compress.max_dimension", "count", 1568, "Pixels on the longer side"),
-  option("prompt.image_compress.format", { "keep", "png", "jpeg", "webp" }, "keep", "What is sent"),
-  option("prompt.image_compress.quality", "count", 85, "Of JPEG and WebP, up to 100"),
-  option("worksheet.shell", "string", nil, "fish, bash or zsh, by name or path; by default $SHELL"),
-  option("timeline.interval_ms", "count", 750, "Between two steps while playing; at least 20"),
-  option("timeline.drawer_height", "size", 0.3, "Rows, or below 1 a share of the screen"),
-  option("timeline.sidebar_width", "size", 36, "Of Tool Calls; at most a third of the screen"),
-  option("timeline.keys.first", "key", "[S", "In the timeline's panes: the first step"),
-  option("timeline.keys.previous", "key", "[s", "The previous step"),
-  option("timeline.keys.next", "key", "]s", "The next step"),
-  option("timeline.keys.live", "key", "]S", "Follow live"),
-  option("timeline.keys.play", "key", "p", "Play or pause"),
-  option("abort.enabled", "boolean", true, "<Esc> twice aborts the turn"),
-  option("abort.timeout", "count", 1000, "Milliseconds allowed between the two"),
-  option("attention.auto_open_on_prompt_focus", "boolean", true, "Requests open while you are in an empty prompt"),
-  option("attention.notify_on_completion", "boolean", true, "Tells when a session that is not shown ends its turn"),
-  option("diff.context.base", "count", nil, "Unchanged lines around a change; by default as in 'diffopt'"),
-  option("diff.context.step", "count", 5, "Lines that the context keys add or take"),
-  option("diff.keys.accept", "key", "<Leader>da", "Accept, with your changes and notes"),
-  option("diff.keys.accept_session", "key", "<Leader>dA", "Accept, and allow edits for this session"),
-  option("diff.keys.accept_project", "key", "<Leader>dP", "Accept, and always allow edits in this project"),
-  option("diff.keys.reject", "key", "<Leader>dr", "Reject; with no notes the turn ends"),
-  option("diff.keys.reject_with_note", "key", "<Leader>dR", "Reject, saying why"),
+  option("layout.side.position", { "right", "left" }, "right", "The side of the screen on which the side layout opens"),
+  option(
+    "layout.side.width",
+    "size",
+    80,
+    "The width of the side layout, in columns. A value below 1 is a fraction of the screen"
+  ),
+  option(
+    "layout.float.width",
+    "size",
+    0.8,
+    "The width of the float layout, in columns. A value below 1 is a fraction of the screen"
+  ),
+  option(
+    "layout.float.height",
+    "size",
+    0.8,
+    "The height of the float layout, in rows. A value below 1 is a fraction of the screen"
+  ),
+  option("layout.float.border", "border", "rounded", "The border of the float layout, as nvim_open_win() takes it"),
+  option(
+    "zen.prompt.width",
+    "size",
+    100,
+    "The width of the large prompt box, in columns. A value below 1 is a fraction of the screen"
+  ),
+  option("zen.keys.toggle", "key", { "<C-g>z", modes = { "n", "i" } }, "Open or close the large prompt box"),
+  option("dialog.border", "border", "rounded", "The border of menus and of the overview, as nvim_open_win() takes it"),
+  option(
+    "sessions_list.width",
+    "size",
+    120,
+    "The width of the overview, in columns. A value below 1 is a fraction of the screen"
+  ),
+  option(
+    "sessions_list.height",
+    "size",
+    0.7,
+    "The height of the overview, in rows. A value below 1 is a fraction of the screen"
+  ),
+  option(
+    "diff_review.list_width",
+    "size",
+    44,
+    "The width of a review's file list, which takes at most a quarter of the screen"
+  ),
+  option(
+    "workspace_bar.enabled",
+    "boolean",
+    true,
+    "Whether the tab line shows the workspaces, if nothing else has set 'tabline'"
+  ),
+  option("workspace_bar.label", { "name", "path" }, "name", "How the tab line labels each workspace"),
+  option(
+    "workspace_bar.session_count",
+    "boolean",
+    true,
+    "Whether the tab line shows how many sessions each workspace has"
+  ),
+  option(
+    "workspace_bar.status",
+    "boolean",
+    true,
+    "Whether the tab line marks workspaces with a session that is working, waiting for you or unread"
+  ),
+  option(
+    "workspace_sidebar.position",
+    { "right", "left" },
+    "right",
+    "The side of the screen on which the workspace sidebar opens"
+  ),
+  option(
+    "workspace_sidebar.width",
+    "size",
+    38,
+    "The width of the workspace sidebar, in columns. A value below 1 is a fraction of the screen"
+  ),
+  option("workspace_buffers.enabled", "boolean", true, "Whether each tab lists only its own buffers"),
+  option(
+    "reload.mode",
+    { "silent", "notify", false },
+    "silent",
+    "Whether a buffer reloads silently, with a notification or not at all when an agent changes its file"
+  ),
+  option("quickfix.grep", "boolean", true, "Whether the results of the agent's grep tool become a quickfix list"),
+  option("quickfix.find", "boolean", false, "Whether the results of the agent's find tool become a quickfix list"),
+  option("prompt.history.enabled", "boolean", true, "Whether <C-p> and <C-n> recall earlier prompts"),
+  option("prompt.history.max", "count", 500, "How many earlier prompts can be recalled, up to 500"),
+  option("prompt.draft.enabled", "boolean", true, "Whether unsent text in the prompt box is saved to disk"),
+  option("prompt.paste_image", "boolean", true, "Whether dropping or pasting the path of an image attaches that image"),
+  option(
+    "prompt.image_compress.enabled",
+    "boolean",
+    true,
+    "Whether attached images are compressed. If not, they are only scaled down to 8000 pixels"
+  ),
+  option(
+    "prompt.image_compress.max_dimension",
+    "count",
+    1568,
+    "The most pixels that an attached image keeps on its longer side"
+  ),
+  option(
+    "prompt.image_compress.format",
+    { "keep", "png", "jpeg", "webp" },
+    "keep",
+    "The format in which attached images are sent to the model"
+  ),
+  option(
+    "prompt.image_compress.quality",
+    "count",
+    85,
+    "The quality of images that are sent as JPEG or WebP, up to 100"
+  ),
+  option(
+    "worksheet.shell",
+    "string",
+    nil,
+    "The name or path of the worksheet's shell, which is fish, bash or zsh. The default is $SHELL"
+  ),
+  option(
+    "timeline.interval_ms",
+    "count",
+    750,
+    "The milliseconds between two steps while the timeline plays, at least 20"
+  ),
+  option(
+    "timeline.drawer_height",
+    "size",
+    0.3,
+    "The height of the timeline's terminal and Tool Info panes, in rows. A value below 1 is a fraction of the screen"
+  ),
+  option(
+    "timeline.sidebar_width",
+    "size",
+    36,
+    "The width of the timeline's list of steps, which takes at most a third of the screen"
+  ),
+  option("timeline.keys.first", "key", "[S", "Go to the timeline's first step"),
+  option("timeline.keys.previous", "key", "[s", "Go to the timeline's previous step"),
+  option("timeline.keys.next", "key", "]s", "Go to the timeline's next step"),
+  option("timeline.keys.live", "key", "]S", "Go to the timeline's latest step, and keep following the agent"),
+  option("timeline.keys.play", "key", "p", "Play or pause the timeline"),
+  option("abort.enabled", "boolean", true, "Whether pressing <Esc> twice aborts the running turn"),
+  option("abort.timeout", "count", 1000, "The most milliseconds between two presses of <Esc> that abort a turn"),
+  option(
+    "attention.auto_open_on_prompt_focus",
+    "boolean",
+    true,
+    "Whether a request opens by itself while your cursor is in an empty prompt box"
+  ),
+  option(
+    "attention.notify_on_completion",
+    "boolean",
+    true,
+    "Whether you are notified when a hidden session ends its turn"
+  ),
+  option(
+    "diff.context.base",
+    "count",
+    nil,
+    "How many unchanged lines a proposal shows around each change. The default comes from 'diffopt'"
+  ),
+  option(
+    "diff.context.step",
+    "count",
+    5,
+    "How many lines the keys for more and less context add to a proposal or remove from it"
+  ),
+  option("diff.keys.accept", "key", "<Leader>da", "Accept the proposal, with your changes and notes"),
+  option("diff.keys.accept_session", "key", "<Leader>dA", "Accept the proposal, and allow edits for this session"),
+  option(
+    "diff.keys.accept_project",
+    "key",
+    "<Leader>dP",
+    "Accept the proposal, and always allow edits in this project"
+  ),
+  option("diff.keys.reject", "key", "<Leader>dr", "Reject the proposal, which ends the turn unless you added notes"),
+  option("diff.keys.reject_with_note", "key", "<Leader>dR", "Reject the proposal, and tell the agent why"),
   option("diff.keys.edit_note", "key", "<Leader>dn", "Add or edit a note on the line or selection"),
   option("diff.keys.delete_note", "key", "<Leader>dx", "Delete the note on this line"),
-  option("diff.keys.list_notes", "key", "<Leader>dN", "List the notes"),
-  option("diff.keys.expand_context", "key", "<Leader>de", "Show more context"),
-  option("diff.keys.shrink_context", "key", "<Leader>ds", "Show less context"),
+  option("diff.keys.list_notes", "key", "<Leader>dN", "List your notes on the proposal"),
+  option("diff.keys.expand_context", "key", "<Leader>de", "Show more of the proposal's unchanged lines"),
+  option("diff.keys.shrink_context", "key", "<Leader>ds", "Show fewer of the proposal's unchanged lines"),
 }
