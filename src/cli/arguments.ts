@@ -55,7 +55,7 @@ export const program: Command = new Command("awb")
       ),
   })
   .helpCommand(true)
-  .argument("[dir]", "open Neovim there, with the workbench showing", ".")
+  .argument("[dir]", "the directory in which to open Neovim with the chat showing", ".")
   .option("--agents", "start in the overview of all sessions")
   .action(action(() => import("./commands/open.ts")))
   .addHelpText(
@@ -73,15 +73,22 @@ function command(name: string, description: string): Command {
   return program.command(name).description(description).option("--json", "print one JSON value and nothing else");
 }
 
-command("run", "run one turn in the current directory, streamed")
+command("run", "send a prompt to an agent in the current directory, and print its answer")
   .argument("<prompt>", "what to ask, in quotes", nonBlank)
   .option("--session <id>", "continue this session instead of starting one", nonBlank)
-  .option("--agent <name>", "of a new session: pi, claude, codex, gemini, opencode, or one from the config", "pi")
+  .option(
+    "--agent <name>",
+    "the agent for a new session: pi, claude, codex, gemini, opencode, or one from the config",
+    "pi",
+  )
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
   .option("--name <name>", "name the session", nonBlank)
-  .option("--allow <list>", `do not ask during this turn for: ${CAPABILITIES.join(",")}`, capabilities)
+  .option("--allow <list>", `allow these without asking during this turn: ${CAPABILITIES.join(",")}`, capabilities)
   .addOption(new Option("--preset <name>", "switch the session to this preset").choices(PRESETS))
-  .option("--root <dir>", "add a secondary root; may be repeated", (dir, earlier: string[] = []) => [...earlier, dir])
+  .option("--root <dir>", "let the agent also work in this folder; may be repeated", (dir, earlier: string[] = []) => [
+    ...earlier,
+    dir,
+  ])
   .addOption(
     new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
   )
@@ -90,7 +97,7 @@ command("run", "run one turn in the current directory, streamed")
   .option("--detach", "print the session's id and return at once")
   .addHelpText(
     "after",
-    "\nRequests are asked on a terminal; otherwise they stay pending, with exit code 3.\nCtrl-C aborts the turn.",
+    "\nOn a terminal, you are asked about each request. Without a terminal, the request\nstays pending and the exit code is 3. Ctrl-C aborts the turn.",
   )
   .action(action(() => import("./commands/run.ts")));
 
@@ -98,11 +105,11 @@ command("wait", "wait until a turn ends or a request is pending")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/wait.ts")));
 
-command("ls", "list this directory's sessions, live and on disk")
-  .option("--all", "of every directory")
+command("ls", "list this directory's sessions, whether or not they are running")
+  .option("--all", "include every directory, not only this one")
   .action(action(() => import("./commands/ls.ts")));
 
-command("show", "print a whole transcript as Markdown")
+command("show", "print a session's whole conversation as Markdown")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/show.ts")));
 
@@ -113,14 +120,14 @@ command("abort", "end the running turn")
 command("queue", "list a session's queued prompts, or send, change or drop them")
   .argument("<id>", SESSION_ID, nonBlank)
   .argument("[prompt]", "a queued prompt's id, or a unique start of it", nonBlank)
-  .option("--send", "let that paused prompt run, or all of them")
-  .option("--text <text>", "replace that prompt's text", nonBlank)
-  .option("--move <n>", "move that prompt to place n, counting from 1", counting)
-  .addOption(new Option("--drop", "remove that prompt").conflicts(["send", "text", "move"]))
+  .option("--send", "run the named prompt, or all paused prompts if none is named")
+  .option("--text <text>", "replace the named prompt's text", nonBlank)
+  .option("--move <n>", "move the named prompt to place n, counting from 1", counting)
+  .addOption(new Option("--drop", "remove the named prompt").conflicts(["send", "text", "move"]))
   .addHelpText("after", "\nWhen a turn does not complete, the prompts behind it are paused until you send them.")
   .action(action(() => import("./commands/queue.ts")));
 
-command("stop", "end a session's agent and all that it started")
+command("stop", "end a session's agent and every process that it started")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/stop.ts")));
 
@@ -130,14 +137,18 @@ command("requests", "list pending requests, with their diffs and commands").acti
 
 command("approve", "allow a pending request")
   .argument("<request>", REQUEST_ID, nonBlank)
-  .option("--note <text>", "tell the agent something with it")
-  .option("--for-session", "also allow the like for the rest of the session")
-  .addOption(new Option("--always", "also allow the like in this project from now on").conflicts("forSession"))
-  .addOption(new Option("--pattern <pattern>", "as --always, with your own command pattern").conflicts("forSession"))
+  .option("--note <text>", "send the agent this note with your answer")
+  .option("--for-session", "also allow similar requests for the rest of the session")
+  .addOption(new Option("--always", "also allow similar requests in this project from now on").conflicts("forSession"))
+  .addOption(
+    new Option("--pattern <pattern>", "like --always, but for commands that match your own pattern").conflicts(
+      "forSession",
+    ),
+  )
   .option("--reply <text>", "the reply, when the request is a question")
   .action(action(() => import("./commands/approve.ts")));
 
-command("deny", "refuse a pending request")
+command("deny", "reject a pending request")
   .argument("<request>", REQUEST_ID, nonBlank)
   .option("--note <text>", "tell the agent why; the turn then goes on instead of ending")
   .action(action(() => import("./commands/deny.ts")));
@@ -147,14 +158,18 @@ command("preset", "show or switch what a session may do without asking")
   .addArgument(new Argument("[name]", "the preset to switch to").choices(PRESETS))
   .action(action(() => import("./commands/preset.ts")));
 
-command("grants", "list what is allowed for good in this directory's project and sessions")
-  .option("--session <id>", "what applies to this session", nonBlank)
-  .option("--all", "of every directory")
+command("grants", "list the permissions granted to this directory's project and sessions")
+  .option("--session <id>", "list only the grants that apply to this session", nonBlank)
+  .option("--all", "include every directory, not only this one")
   .action(action(() => import("./commands/grants.ts")));
 
-command("grant", "allow a command pattern in this directory's project")
-  .argument("<pattern>", "in quotes, such as 'npm test *'; a final * stands for any more arguments", nonBlank)
-  .option("--session <id>", "in this session's project instead", nonBlank)
+command("grant", "always allow commands that match a pattern in this directory's project")
+  .argument(
+    "<pattern>",
+    "a command in quotes, such as 'npm test *'; a final * stands for any further arguments",
+    nonBlank,
+  )
+  .option("--session <id>", "grant it in this session's project instead of this directory's", nonBlank)
   .action(action(() => import("./commands/grant.ts")));
 
 command("revoke", "take a grant back")
@@ -162,30 +177,30 @@ command("revoke", "take a grant back")
   .action(action(() => import("./commands/revoke.ts")));
 
 command("decisions", "show what was allowed or denied here, and by which rule or client")
-  .argument("[id]", "of this session alone", nonBlank)
-  .option("--all", "of every directory")
-  .option("--limit <n>", "the last n", counting, 200)
+  .argument("[id]", "show only this session's decisions", nonBlank)
+  .option("--all", "include every directory, not only this one")
+  .option("--limit <n>", "show only the last n decisions", counting, 200)
   .action(action(() => import("./commands/decisions.ts")));
 
 command("roots", "list or change a session's folders; a change revokes its grants")
   .argument("<id>", SESSION_ID, nonBlank)
-  .option("--add <dir>", "add a secondary root", nonBlank)
-  .option("--remove <dir>", "remove a secondary root", nonBlank)
-  .option("--primary <dir>", "choose the primary root, until the session has history", nonBlank)
-  .option("--relocate <dir>", "tell where an unavailable root is now", nonBlank)
-  .option("--from <dir>", "which root to relocate, when several are unavailable", nonBlank)
+  .option("--add <dir>", "let the agent also work in this folder", nonBlank)
+  .option("--remove <dir>", "remove a folder that was added", nonBlank)
+  .option("--primary <dir>", "choose the session's main folder; possible only before its first turn", nonBlank)
+  .option("--relocate <dir>", "give the new path of a folder that has moved", nonBlank)
+  .option("--from <dir>", "the old path of the folder to relocate, if several have moved", nonBlank)
   .action(action(() => import("./commands/roots.ts")));
 
-command("fork", "start a session with another's conversation and roots, and print its id")
+command("fork", "copy a session's conversation and folders into a new session, and print its id")
   .argument("<id>", SESSION_ID, nonBlank)
-  .option("--primary <dir>", "with this primary root instead", nonBlank)
+  .option("--primary <dir>", "give the new session this main folder instead", nonBlank)
   .action(action(() => import("./commands/fork.ts")));
 
 command("diff", "print what a session changed, as a patch for git apply")
   .argument("<id>", SESSION_ID, nonBlank)
-  .option("--turn <n>", "of this turn alone, counting from 1", counting)
-  .option("--stat", "list the files instead")
-  .option("--root <dir>", "the patch for this folder, such as a secondary root", nonBlank)
+  .option("--turn <n>", "print only what this turn changed, counting from 1", counting)
+  .option("--stat", "list the changed files instead of printing a patch")
+  .option("--root <dir>", "print the patch for this one of the session's folders", nonBlank)
   .action(action(() => import("./commands/diff.ts")));
 
 command("review", "review changes in Neovim, with comments that the agent can read")
@@ -195,11 +210,13 @@ command("review", "review changes in Neovim, with comments that the agent can re
     "after",
     `
 Sources:
-  working, staged            what is not committed, untracked files included; what is staged
+  working                    everything that is not committed, including untracked files
+  staged                     the staged changes
   branch [BASE]              this branch's commits since it left BASE
   pr [N]                     a GitHub pull request, through gh
-  commits [N], commit REV    the last N commits; one commit
-  A..B, A...B                a range
+  commits [N]                the last N commits
+  commit REV                 one commit
+  A..B, A...B                a range of commits
   patch FILE                 a patch file
   git ARGS...                whatever git diff ARGS... compares
   session [ID [N]], turn N   what a session, or its turn N, changed`,
@@ -209,21 +226,19 @@ Sources:
 command("rewind", "take files and conversation back to before a turn; your later edits stay")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "the first turn to take back, counting from 1", counting)
-  .addOption(
-    new Option("--undo", "take the last rewind, revert or merge back").conflicts(["turn", "files", "conversation"]),
-  )
-  .option("--files", "only the files")
-  .option("--conversation", "only the conversation")
+  .addOption(new Option("--undo", "undo the last rewind, revert or merge").conflicts(["turn", "files", "conversation"]))
+  .option("--files", "rewind only the files")
+  .option("--conversation", "rewind only the conversation")
   .option("--yes", "go ahead without a preview")
   .addHelpText("after", "\nA file that conflicts is named and left alone, and the exit code is then 1.")
   .action(action(() => import("./commands/rewind.ts")));
 
-command("revert", "take back a session's changes to some files or folders, uncertain ones included")
+command("revert", "take back a session's changes to some files or folders, even changes marked as uncertain")
   .argument("<id>", SESSION_ID, nonBlank)
-  .argument("<path...>", "files or folders; after -- if one starts with a dash")
+  .argument("<path...>", "the files or folders; put -- first if one starts with a dash")
   .addHelpText(
     "after",
-    "\nWith a conflict in any file, none is changed and the exit code is 1. `awb rewind ID --undo` takes it back.",
+    "\nIf any file has a conflict, no file is changed and the exit code is 1.\nTo undo a revert, run `awb rewind ID --undo`.",
   )
   .action(action(() => import("./commands/revert.ts")));
 
@@ -231,13 +246,13 @@ command("blame", "tell which session, turn and prompt wrote a line")
   .argument("<file:line>", "such as src/main.ts:12", fileAndLine)
   .action(action(() => import("./commands/blame.ts")));
 
-command("merge", "bring a worktree session's changes into the main checkout, uncommitted; on a conflict, none")
+command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/merge.ts")));
 
 command("remove-worktree", "stop a session and delete its worktree; asks if work would be lost")
   .argument("<id>", SESSION_ID, nonBlank)
-  .option("--force", "also with unmerged work, which is lost")
+  .option("--force", "delete the worktree even if it has unmerged work, which is then lost")
   .action(action(() => import("./commands/remove-worktree.ts")));
 
 command("watch", "follow a Claude Code transcript as a read-only session")
@@ -245,29 +260,33 @@ command("watch", "follow a Claude Code transcript as a read-only session")
   .action(action(() => import("./commands/watch.ts")));
 
 command("search", "find text in the prompts, answers and tool output of all sessions")
-  .argument("<text...>", "plain text, in any case; after -- if it starts with a dash")
-  .option("--limit <n>", "at most n matches", counting, 100)
+  .argument("<text...>", "the text to find, ignoring case; put -- first if it starts with a dash")
+  .option("--limit <n>", "print at most n matches", counting, 100)
   .action(action(() => import("./commands/search.ts")));
 
 command("bench", "open Neovim beside an agent's own terminal program, in tmux")
   .addArgument(new Argument("[ls]", "list the benches instead").choices(["ls"]))
   .option("-w, --workspace <dir>", "where to work; by default the session's directory, or this one")
-  .option("-m, --model-harness <name>", "claude, pi, or one from the config; by default the first configured", nonBlank)
-  .option("--name <name>", "by default the workspace's; a taken one gets a number", nonBlank)
-  .option("-s, --session <id>", "resume this session of the harness", nonBlank)
-  .option("--watch-only", "only Neovim, following the session given with -s")
-  .option("--no-attach", "create or focus it, and return")
+  .option(
+    "-m, --model-harness <name>",
+    "the agent to run: claude, pi, or a harness from the config; by default the first configured",
+    nonBlank,
+  )
+  .option("--name <name>", "the bench's name, by default its directory's; a name that is taken gets a number", nonBlank)
+  .option("-s, --session <id>", "resume this session in the agent", nonBlank)
+  .option("--watch-only", "open only Neovim, following the session given with -s")
+  .option("--no-attach", "create or select the bench without attaching to tmux")
   .action(action(() => import("./commands/bench.ts")));
 
-command("reset-nvim", "install the benches' own Neovim profile afresh; your own is never changed")
-  .option("--lazy", "with LazyVim")
-  .addOption(new Option("--clone", "as a copy of your own").conflicts("lazy"))
+command("reset-nvim", "replace the Neovim configuration that benches use; your own is never changed")
+  .option("--lazy", "base the new configuration on LazyVim")
+  .addOption(new Option("--clone", "make the new configuration a copy of your own").conflicts("lazy"))
   .action(action(() => import("./commands/reset-nvim.ts")));
 
-command("desk", "serve the desk on this machine, and open it in your browser")
-  .option("--no-open", "only print the link, which signs in once")
-  .option("--port <port>", "by default the last one, or any that is free", counting)
-  .addOption(new Option("--stop", "stop serving it, and sign every browser out").conflicts("port"))
+command("desk", "open your sessions in a browser, served from this machine")
+  .option("--no-open", "only print the link, which can sign in one browser")
+  .option("--port <port>", "the port to listen on; by default the one used last time, or any free port", counting)
+  .addOption(new Option("--stop", "stop serving the desk, and sign every browser out").conflicts("port"))
   .action(action(() => import("./commands/desk.ts")));
 
 command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
@@ -276,7 +295,7 @@ command("kill-server", "end the daemon and its agents; sessions stay stored").ac
   action(() => import("./commands/kill-server.ts")),
 );
 
-command("doctor", "check the set-up")
+command("doctor", "check the required programs, config, models, sandbox and daemon")
   .option("--pi <command>", "check this pi instead of the usual one")
   .action(action(() => import("./commands/doctor.ts")));
 
@@ -295,7 +314,7 @@ program
 
 program
   .command("demo")
-  .description("try it on a sample project, with a scripted model and no account")
+  .description("try the workbench on a sample project, with a scripted model and no account")
   .action(action(() => import("./commands/demo.ts")));
 
 program
