@@ -36,7 +36,7 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
         const info = session.info();
         return { ...info, group: groupOf(info, session.isOpen) };
       })
-      .filter(({ title, name, group }) => title || name || group !== "On disk")
+      .filter(({ title, name, queue, group }) => title || name || queue.length > 0 || group !== "On disk")
       .filter(({ name = "", title, cwd }) => {
         const text = `${name} ${title} ${cwd.split("/").at(-1)}`.toLowerCase();
         return words.every((word) => text.includes(word));

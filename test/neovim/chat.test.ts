@@ -103,20 +103,6 @@ test("two editors that start together share one daemon, and both see a session l
   await editors[1].sees(/seen by both, and the rest\s+── done in/);
 });
 
-test("double Esc aborts, and queued prompts return without reaching the model", async () => {
-  const world = await createWorld();
-  world.script("talk", [held("never ending").step]);
-  const editor = await startEditor(world);
-  await editor.open();
-  await editor.type("play:talk<CR>");
-  await editor.sees("never ending");
-  await editor.type("one<CR>two<CR>");
-  await editor.sees("2 queued");
-  await editor.type("<Esc><Esc>");
-  await editor.sees(/── Aborted[\s\S]*● ready.*\none\n\ntwo/);
-  expect(world.modelCalls).toHaveLength(1);
-});
-
 test("when the daemon is killed the editor comes back by itself, with the text and the cause", async () => {
   const world = await createWorld();
   world.script("talk", [held("half an answer").step]);

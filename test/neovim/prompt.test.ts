@@ -23,7 +23,7 @@ test.each(["buffer", "float"])(
     await editor.type("<C-g>qGdd");
     await editor.loses("unwanted");
     await editor.type("gge");
-    await editor.until(() => editor.screen.mode === "insert" && editor.screen.text.includes("1 queued"));
+    await editor.until(() => editor.screen.mode === "insert" && editor.screen.text.includes("1 queued, 1 paused"));
     await editor.type("<BS><BS>eft<CR>");
     await editor.sees("steer go left");
     finish("");
@@ -176,20 +176,9 @@ test("!command runs unasked, shows its output, reaches the model with the next p
   await editor.type("!echo $((6 * 8)); sleep 300<CR>");
   await editor.sees(/\n +48\n/);
   await editor.command("AgentWorkbenchAbortBash");
-  await editor.sees("── Aborted");
+  await editor.sees(/── Aborted[\s\S]*● ready/);
   await editor.ask("iso?");
   expect(world.modelSaw()).toContain("42");
-});
-
-test("a queued !command that returns with other text is no command any more", async () => {
-  const world = await createWorld();
-  world.script("talk", [held("never ending").step]);
-  const editor = await startEditor(world);
-  await editor.open();
-  await editor.type("play:talk<CR>!echo hi<A-CR>touch up the README<A-CR><Esc><Esc>");
-  await editor.sees(/● ready.*\n !echo hi\n\ntouch up/);
-  await editor.ask("");
-  expect(world.tree()).toEqual({});
 });
 
 test("quitting loses neither a draft under a recalled prompt, nor a prompt that no daemon has taken yet", async () => {

@@ -46,8 +46,9 @@ end
 function M.fit(view)
   local api, chat = vim.api, view.chat
   local height = input_height(view)
-  local rows =
-    math.min(chat.fill_tray(api.nvim_win_get_width(view.prompt_win)), MAX_TRAY_HEIGHT, math.floor(vim.o.lines / 6))
+  local width = api.nvim_win_get_width(view.prompt_win)
+  local all_rows, hints = chat.fill_tray(width)
+  local rows = math.min(all_rows, MAX_TRAY_HEIGHT, math.floor(vim.o.lines / 6))
   local history, prompt, tray = placement.floats(height, rows)
   local has_tray = view.tray_win ~= nil and api.nvim_win_is_valid(view.tray_win)
   if has_tray and rows == 0 then
@@ -60,11 +61,13 @@ function M.fit(view)
     local place = view.kind == "float" and tray or { split = "below", win = view.history_win, height = rows }
     view.tray_win = api.nvim_open_win(chat.tray, false, place)
     windows.set_options(view.tray_win, windows.PLAIN)
-    local hints = view.kind == "float" and "" or vim.b[chat.tray].agent_workbench_statusline
-    windows.set_options(
-      view.tray_win,
-      { wrap = false, winfixheight = true, winfixbuf = true, winbar = "", statusline = hints }
-    )
+    windows.set_options(view.tray_win, { wrap = false, winfixheight = true, winfixbuf = true, winbar = "" })
+  end
+  if rows > 0 then
+    hints = all_rows > rows and { all_rows - rows .. " more", unpack(hints) } or hints
+    local fitted = require("agent-workbench.core.text").hints(hints, width - 2)
+    tray.footer = view.kind == "float" and fitted ~= "" and " " .. fitted .. " " or ""
+    windows.set_options(view.tray_win, { statusline = view.kind == "float" and "" or " " .. bar(fitted) })
   end
   for win, place in pairs({
     [view.history_win] = history,
@@ -84,7 +87,8 @@ function M.refresh(view)
   local session = view.chat.session
   local title = require("agent-workbench.core.text").title_of(session)
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
-  local hints = can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
+  local hints = view.chat.editing and "<CR> save in the queue · <C-c> cancel"
+    or can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
     or "<CR> send · <C-j> new line · @ files · / commands"
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then

@@ -1,21 +1,64 @@
--- Unsent prompts on disk. Each is its own file, named for its workspace and Neovim process, so none replaces another.
--- This is the editor's job, as a draft has to be safe while no daemon runs.
+-- Keeps unsent prompts on disk. This is the editor's job, because a draft has to be safe while no daemon runs.
+-- Each chat has a file of its own, named for its directory and its Neovim process, so that none replaces another.
 local config = require("agent-workbench.core.config")
 
 local M = {}
 
----@alias AgentWorkbench.Draft { text: string, attachments: AgentWorkbench.Attachment[] }
+--- A prompt that the daemon does not have.
+---@class AgentWorkbench.Draft
+---@field text string The text as it is typed in the prompt.
+---@field attachments AgentWorkbench.Attachment[]
+---@field id? string The id with which it was sent before. Sending it again with that id cannot run it twice.
 
 local SAVE_DELAY_MS = 100
 local folder = vim.fn.stdpath("state") .. "/agent-workbench/drafts"
 
---- The drafts of this editor whose chat has closed, by directory.
----@type table<string, { key: integer|string, draft: AgentWorkbench.Draft }[]>
+--- The drafts of this editor's closed chats, by directory.
+---@type table<string, { key: integer|string, drafts: AgentWorkbench.Draft[] }[]>
 local left = vim.defaulttable(function()
   return {}
 end)
----@type table<string, fun(): AgentWorkbench.Draft>
+--- For each file that is due to be written, the function that gives its drafts.
+---@type table<string, fun(): AgentWorkbench.Draft[]>
 local unsaved = {}
+
+---@return AgentWorkbench.Draft
+function M.blank()
+  return { text = "", attachments = {} }
+end
+
+---@param draft AgentWorkbench.Draft
+---@return boolean
+function M.is_blank(draft)
+  return not draft.text:find("%S") and #draft.attachments == 0
+end
+
+--- Returns whether two drafts have the same text and images.
+---@param a AgentWorkbench.Draft
+---@param b AgentWorkbench.Draft
+---@return boolean
+function M.are_equal(a, b)
+  return a.text == b.text and vim.deep_equal(a.attachments, b.attachments)
+end
+
+--- Returns a draft that the daemon will read as a message. A leading space keeps it from being read as a command.
+---@param draft AgentWorkbench.Draft
+---@return AgentWorkbench.Draft
+function M.as_message(draft)
+  return { text = draft.text:gsub("^[!/]", " %0"), attachments = draft.attachments }
+end
+
+--- Removes this very table from a list of drafts or attachments.
+---@generic T
+---@param list T[]
+---@param item T
+function M.remove(list, item)
+  for index = #list, 1, -1 do
+    if list[index] == item then
+      table.remove(list, index)
+    end
+  end
+end
 
 ---@param cwd string
 ---@return string
@@ -30,26 +73,33 @@ local function path_of(cwd, key)
   return ("%s/%s-%d-%s.json"):format(folder, prefix_of(cwd), vim.fn.getpid(), key)
 end
 
----@param draft AgentWorkbench.Draft
----@return boolean
-local function is_blank(draft)
-  return not draft.text:find("%S") and #draft.attachments == 0
+--- A file holds the first draft's fields, and the others as a list in `more`.
+---@param path string
+---@param drafts AgentWorkbench.Draft[]
+local function write(path, drafts)
+  if not drafts[1] then
+    os.remove(path)
+    return
+  end
+  vim.fn.mkdir(folder, "p", "0700")
+  local stored = vim.tbl_extend("error", drafts[1], { more = vim.list_slice(drafts, 2) })
+  vim.fn.writefile({ vim.json.encode(stored) }, path .. ".new", "S")
+  assert(os.rename(path .. ".new", path))
 end
 
-local function save_all()
+---@param path string
+---@return AgentWorkbench.Draft[]
+local function read(path)
+  local stored = vim.json.decode(vim.fn.readfile(path)[1])
+  return { { text = stored.text, attachments = stored.attachments, id = stored.id }, unpack(stored.more or {}) }
+end
+
+--- Writes every file that is due.
+function M.save_now()
   local due = unsaved
   unsaved = {}
   for path, current in pairs(config.get("prompt.draft.enabled") and due or {}) do
-    local draft = current()
-    local saved, problem = pcall(function()
-      if is_blank(draft) then
-        os.remove(path)
-        return
-      end
-      vim.fn.mkdir(folder, "p", "0700")
-      vim.fn.writefile({ vim.json.encode(draft) }, path .. ".new", "S")
-      assert(os.rename(path .. ".new", path))
-    end)
+    local saved, problem = pcall(write, path, current())
     if not saved then
       vim.notify_once("Agent Workbench: drafts cannot be saved. " .. problem, vim.log.levels.WARN)
     end
@@ -58,33 +108,45 @@ end
 
 ---@param cwd string
 ---@param key integer|string
----@param current fun(): AgentWorkbench.Draft
+---@param current fun(): AgentWorkbench.Draft[] Called when the file is written.
 function M.save_soon(cwd, key, current)
   if not next(unsaved) then
-    vim.defer_fn(save_all, SAVE_DELAY_MS)
+    vim.defer_fn(M.save_now, SAVE_DELAY_MS)
   end
   unsaved[path_of(cwd, key)] = current
 end
 
---- Its chat has closed: the next one in that directory takes it.
+--- Keeps the drafts of a chat that has closed for the next chat in that directory.
 ---@param cwd string
 ---@param key integer|string
----@param draft AgentWorkbench.Draft
-function M.release(cwd, key, draft)
+---@param drafts AgentWorkbench.Draft[]
+function M.release(cwd, key, drafts)
   M.save_soon(cwd, key, function()
-    return draft
+    return drafts
   end)
-  left[cwd][#left[cwd] + 1] = not is_blank(draft) and { key = key, draft = draft } or nil
+  left[cwd][#left[cwd] + 1] = drafts[1] and { key = key, drafts = drafts } or nil
 end
 
+--- Keeps a draft that has no chat for the next chat in that directory.
 ---@param cwd string
----@param text string
----@param attachments? AgentWorkbench.Attachment[]
-function M.leave(cwd, text, attachments)
-  M.release(cwd, ("%.0f"):format(vim.uv.hrtime()), { text = text, attachments = attachments or {} })
+---@param draft AgentWorkbench.Draft
+function M.leave(cwd, draft)
+  M.release(cwd, ("%.0f"):format(vim.uv.hrtime()), not M.is_blank(draft) and { draft } or {})
 end
 
---- The files of editors that are gone, the newest first.
+--- Drops a draft of a closed chat, because it has reached the daemon after all.
+---@param cwd string
+---@param draft AgentWorkbench.Draft
+function M.forget(cwd, draft)
+  local kept = left[cwd]
+  left[cwd] = {}
+  for _, each in ipairs(kept) do
+    M.remove(each.drafts, draft)
+    M.release(cwd, each.key, each.drafts)
+  end
+end
+
+--- Returns the files of editors that have ended, the newest first.
 ---@param cwd string
 ---@return string[]
 local function orphans_of(cwd)
@@ -99,33 +161,26 @@ local function orphans_of(cwd)
   return found
 end
 
---- A draft that a closed chat or a finished editor left in `cwd`, which is from now on kept under `key`.
+--- Returns the drafts that a closed chat left in `cwd`, which are from now on kept under `key`.
 ---@param cwd string
 ---@param key integer
----@param from_others boolean
----@return AgentWorkbench.Draft
+---@param from_others boolean Whether to take those of an editor that has ended, if this editor has left none.
+---@return AgentWorkbench.Draft[]
 function M.adopt(cwd, key, from_others)
-  save_all()
+  M.save_now()
   local own = table.remove(left[cwd])
   if own then
     os.rename(path_of(cwd, own.key), path_of(cwd, key))
-    return own.draft
+    return own.drafts
   end
   for _, orphan in ipairs(from_others and config.get("prompt.draft.enabled") and orphans_of(cwd) or {}) do
-    local parsed, draft = pcall(function()
-      return vim.json.decode(vim.fn.readfile(orphan)[1])
-    end)
+    local parsed, drafts = pcall(read, orphan)
     -- Of two editors that try at once, only one can rename it.
     if parsed and os.rename(orphan, path_of(cwd, key)) then
-      return draft
+      return drafts
     end
   end
-  return { text = "", attachments = {} }
+  return {}
 end
-
-vim.api.nvim_create_autocmd("VimLeavePre", {
-  group = vim.api.nvim_create_augroup("agent-workbench.drafts", {}),
-  callback = save_all,
-})
 
 return M

@@ -14,6 +14,15 @@ local windows = require("agent-workbench.ui.windows")
 --- Looks a session up or creates one.
 ---@alias AgentWorkbench.Finder fun(callback: AgentWorkbench.Callback)
 
+--- A queued prompt that is being edited in the prompt.
+---@class AgentWorkbench.QueueEdit
+---@field id string
+---@field kind string
+---@field original AgentWorkbench.Draft
+---@field covered AgentWorkbench.Draft What the prompt held before, and holds again once the edit ends.
+---@field was_paused boolean
+---@field turn_started_at? integer The start of the turn that ran when the edit began.
+
 ---@class AgentWorkbench.Chat
 ---@field history AgentWorkbench.History
 ---@field prompt integer The prompt buffer.
@@ -22,12 +31,17 @@ local windows = require("agent-workbench.ui.windows")
 ---@field cwd string The workspace's directory when the chat was made.
 ---@field attachments AgentWorkbench.Attachment[]
 ---@field attaching? integer How many images the daemon is still preparing.
----@field sending { text: string, attachments?: AgentWorkbench.Attachment[] }[] Not yet acknowledged.
+---@field sending AgentWorkbench.Draft[] The prompts that the daemon has not acknowledged yet.
+---@field unsent AgentWorkbench.Draft[] The prompts that neither the prompt nor the queue could take. The tray lists them.
+---@field editing? AgentWorkbench.QueueEdit
+---@field warned_about? string The text that the daemon has warned about. Sending it again overrides the warning.
+---@field prompt_keys AgentWorkbench.Binding[] Set by the prompt, and listed by /help.
+---@field private restored? AgentWorkbench.Draft The draft that was last put in the prompt.
 ---@field notice? { message: string, style: string, over: string } Shown until `typed()` is no longer `over`.
 ---@field sent_at? integer
 ---@field files string[] What the session changed, kept at hand for `changed_files()`.
 ---@field tray? integer The buffer that lists widgets, the queue and attachments.
----@field fill_tray fun(width: integer): integer Set by the prompt. It updates the tray, and returns its number of rows.
+---@field fill_tray fun(width: integer): integer, string[] Set by the prompt. It updates the tray, and returns its height and key hints.
 ---@field worksheet? AgentWorkbench.Worksheet
 ---@field blocks table<string, boolean> The widgets that `on_widget` has turned into blocks.
 ---@field place? table Where the history was being read when it was hidden.
@@ -62,11 +76,13 @@ function Chat.new(find)
   local has_company = vim.iter(pairs(Chat.all)):any(function(_, other)
     return other.cwd == cwd
   end)
-  local draft = drafts.adopt(cwd, prompt, not has_company)
+  self.unsent = drafts.adopt(cwd, prompt, not has_company)
+  local draft = table.remove(self.unsent, 1) or drafts.blank()
+  self.restored = draft
   self.notice = draft.text ~= "" and { message = "An unsent draft was restored.", style = "Note", over = draft.text }
     or nil
   windows.fill(prompt, draft.text)
-  self.attachments, self.sending, self.files, self.blocks = draft.attachments, {}, {}, {}
+  self.attachments, self.sending, self.files, self.blocks = vim.list_slice(draft.attachments), {}, {}, {}
   self.shows_details = config.get("expand_startup_details")
   Chat.all[self.history.buf] = self
   return self
@@ -122,6 +138,17 @@ function Chat:attach(callback)
   end)
 end
 
+--- Returns whether the chat is still waiting for its session.
+---@return boolean
+function Chat:is_attaching()
+  return self.waiting ~= nil
+end
+
+---@return boolean
+function Chat:is_open()
+  return Chat.all[self.history.buf] ~= nil
+end
+
 ---@package
 function Chat:load()
   local params = { session = self.session.id, showThinking = config.get("show_thinking") }
@@ -167,20 +194,44 @@ function Chat:update(session)
   end
 end
 
---- All that would be lost with the editor: also what the daemon has yet to take, and what a recalled prompt covers.
+--- Returns what the prompt holds. A draft that came back and has not been changed still has its id.
 ---@return AgentWorkbench.Draft
 function Chat:draft()
-  local texts, attachments = {}, vim.list_slice(self.attachments)
-  for _, sent in ipairs(self.sending) do
-    table.insert(texts, sent.text)
-    vim.list_extend(attachments, sent.attachments or {})
+  local typed = vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or self.unloaded_draft or ""
+  local draft = { text = typed, attachments = vim.list_slice(self.attachments) }
+  draft.id = self.restored and drafts.are_equal(draft, self.restored) and self.restored.id or nil
+  return draft
+end
+
+--- Replaces the prompt's text and images.
+---@param draft AgentWorkbench.Draft
+function Chat:show_draft(draft)
+  self.restored, self.attachments = draft, vim.list_slice(draft.attachments)
+  self:set_text(draft.text)
+  if vim.api.nvim_get_current_buf() == self.prompt then
+    vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
   end
-  texts[#texts + 1] = self.recall and self.recall.index > 0 and self.recall.entries[0] or nil
-  texts[#texts + 1] = vim.api.nvim_buf_is_loaded(self.prompt) and windows.text(self.prompt) or self.unloaded_draft
-  texts = vim.tbl_filter(function(each)
-    return each:find("%S") ~= nil
-  end, texts)
-  return { text = table.concat(texts, "\n\n"):gsub("^[!/]", texts[2] and " %0" or "%0"), attachments = attachments }
+end
+
+--- Returns the queued prompt that is being edited as a draft of the same kind, or nothing if it is unchanged.
+---@return AgentWorkbench.Draft?
+function Chat:edited_queue_item()
+  local draft, edit = self:draft(), self.editing
+  if edit and not drafts.are_equal(draft, edit.original) then
+    return edit.kind == "message" and drafts.as_message(draft) or draft
+  end
+end
+
+--- Returns every prompt that would be lost with this editor. The one that belongs in the prompt comes first.
+---@return AgentWorkbench.Draft[]
+function Chat:all_drafts()
+  local all = {}
+  all[#all + 1] = self.recall and self.recall.index > 0 and { text = self.recall.entries[0], attachments = {} } or nil
+  all[#all + 1] = self.editing and self.editing.covered or self:draft()
+  all[#all + 1] = self:edited_queue_item()
+  return vim.tbl_filter(function(draft)
+    return not drafts.is_blank(draft)
+  end, vim.list_extend(vim.list_extend(all, self.sending), self.unsent))
 end
 
 --- The prompt's text or attachments have changed.
@@ -189,7 +240,7 @@ function Chat:edited()
     return
   end
   drafts.save_soon(self.cwd, self.prompt, function()
-    return self:draft()
+    return self:all_drafts()
   end)
   Chat.on_change(self)
 end
@@ -231,10 +282,18 @@ function Chat:set_shown(shown)
   self.shown = shown
 end
 
+--- Shows the end of the history in every window that has it, and in the next one that will.
+function Chat:scroll_to_end()
+  self.place = nil
+  for _, win in ipairs(vim.fn.win_findbuf(self.history.buf)) do
+    windows.scroll_to_end(win)
+  end
+end
+
 --- Starts the agent, so that it is ready when the prompt is.
 function Chat:warm()
   if self.session and self.session.capabilities.prompts and not self.session.live and not self.session.problem then
-    daemon.tell("sessions.warm", { session = self.session.id, launch = daemon.launch() })
+    daemon.tell("sessions.warm", { session = self.session.id })
   end
 end
 
@@ -257,7 +316,7 @@ function Chat:close()
   if self.session then
     daemon.tell("history.close", { session = self.session.id })
   end
-  drafts.release(self.cwd, self.prompt, self:draft())
+  drafts.release(self.cwd, self.prompt, self:all_drafts())
   for _, buf in ipairs({ self.prompt, self.history.buf, self.tray }) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_delete(buf, { force = true })
@@ -281,6 +340,19 @@ require("agent-workbench.daemon.build").succeeded:listen(function()
     chat:attach()
   end
 end)
+
+-- Neovim reports no change of text while keys are waiting, so the last ones before :quit may not have been saved.
+vim.api.nvim_create_autocmd("VimLeavePre", {
+  group = vim.api.nvim_create_augroup("agent-workbench.drafts", {}),
+  callback = function()
+    for _, chat in pairs(Chat.all) do
+      drafts.save_soon(chat.cwd, chat.prompt, function()
+        return chat:all_drafts()
+      end)
+    end
+    drafts.save_now()
+  end,
+})
 
 daemon.on("history.changed", function(changed)
   local chat = Chat.of_session(changed.session)

@@ -162,19 +162,26 @@ function M.forget()
   views[api.nvim_get_current_tabpage()] = nil
 end
 
---- Runs `act` on this tab's chat, once that has its session. A diff counts as the tab that it was opened from.
+--- Returns this tab's chat. A diff counts as the tab that it was opened from.
+---@return AgentWorkbench.Chat?
+function M.current_chat()
+  local view = M.current() or views[vim.t.agent_workbench_origin]
+  return view and view.chat
+end
+
+--- Runs `act` on this tab's chat, once that has its session.
 ---@param act fun(chat: AgentWorkbench.Chat)
 function M.with_chat(act)
-  local view = M.current() or views[vim.t.agent_workbench_origin]
-  if not view then
+  local chat = M.current_chat()
+  if not chat then
     notify.info("This tab has no session. :AgentWorkbench opens one.")
     return
   end
-  view.chat:attach(function(problem)
+  chat:attach(function(problem)
     if problem then
       notify.error(problem)
     else
-      act(view.chat)
+      act(chat)
     end
   end)
 end

@@ -113,7 +113,7 @@ function M.toggle_startup_details()
     return
   end
   layout.with_chat(function(chat)
-    daemon.ask("agent.choices", { session = chat.session.id, launch = daemon.launch() }, function(choices)
+    daemon.ask("agent.choices", { session = chat.session.id }, function(choices)
       local details = table.concat(welcome.details(choices.commands, true), "\n")
       if details == "" then
         notify.info("The agent has loaded no skills, templates or commands.")

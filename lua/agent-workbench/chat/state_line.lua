@@ -31,7 +31,10 @@ function COMPONENTS.state(session)
 end
 
 function COMPONENTS.queue(session)
-  return #session.queue > 0 and #session.queue .. " queued", "Working"
+  local paused, counts = text.paused_count(session), {}
+  counts[#counts + 1] = #session.queue > paused and #session.queue - paused .. " queued" or nil
+  counts[#counts + 1] = paused > 0 and paused .. " paused" or nil
+  return counts[1] and table.concat(counts, ", "), paused > 0 and "Warning" or "Working"
 end
 
 function COMPONENTS.preset(session)

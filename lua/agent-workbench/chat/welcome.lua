@@ -34,7 +34,7 @@ function M.show(chat)
     return
   elseif session.live and session.model and not chat.commands then
     chat.commands = {}
-    daemon.call("agent.choices", { session = session.id, launch = daemon.launch() }, function(choices)
+    daemon.call("agent.choices", { session = session.id }, function(choices)
       chat.commands = choices and choices.commands or {}
       M.show(chat)
     end)

@@ -128,6 +128,8 @@ add("send_mention", "SendMention", "Mention this file or selection in the prompt
 module = "prompt.images"
 add("attach_image", "AttachImage", "Attach an image file", { text = "path", complete = "file" })
 add("paste_image", "PasteImage", "Attach the image on the clipboard")
+module = "prompt.help"
+add("help", "Help", "List the slash commands and the prompt's keys")
 module = "prompt.zen"
 add("toggle_zen", "Zen", "Write the prompt in a large window")
 

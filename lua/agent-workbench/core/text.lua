@@ -27,6 +27,27 @@ function M.fitted(text, width, padded)
   return padded and text .. (" "):rep(width - vim.fn.strwidth(text)) or text
 end
 
+--- Joins as many hints as fit whole in `width` cells. The later ones are left out first.
+---@param hints string[]
+---@param width integer
+---@return string
+function M.hints(hints, width)
+  local count = #hints
+  while count > 1 and vim.fn.strwidth(table.concat(hints, " · ", 1, count)) > width do
+    count = count - 1
+  end
+  return table.concat(hints, " · ", 1, count)
+end
+
+--- Returns how many of a session's queued prompts wait for the user to send them.
+---@param session AgentWorkbench.Session
+---@return integer
+function M.paused_count(session)
+  return #vim.tbl_filter(function(item)
+    return item.paused
+  end, session.queue)
+end
+
 ---@param session? { name?: string, title: string }
 ---@return string
 function M.title_of(session)

@@ -1,4 +1,4 @@
--- Building a plain clone, as plugin managers make one.
+-- Builds the daemon in a checkout that a plugin manager has cloned but not built.
 local Signal = require("agent-workbench.core.signal")
 local discovery = require("agent-workbench.daemon.discovery")
 local notify = require("agent-workbench.ui.notify")

@@ -11,6 +11,10 @@ Connection.__index = Connection
 
 local LOST = "The connection to the daemon was lost."
 
+--- The error codes of src/protocol/errors.ts that callers tell apart.
+Connection.UNKNOWN_METHOD, Connection.DISCONNECTED = -32601, 3
+
+--- Calls back with the connection, or with nothing if no daemon listens at `path`.
 ---@param path string
 ---@param on_open fun(connection?: AgentWorkbench.Connection)
 function Connection.open(path, on_open)
@@ -55,7 +59,8 @@ function Connection:receive(line)
   local callback = self.callbacks[message.id]
   if callback then
     self.callbacks[message.id] = nil
-    callback(message.result, message.error and message.error.message)
+    local failure = message.error or {}
+    callback(message.result, failure.message, failure.code)
   elseif message.method and self.on_notification then
     self.on_notification(message.method, message.params)
   end
@@ -66,7 +71,7 @@ end
 ---@param callback AgentWorkbench.Callback
 function Connection:call(method, params, callback)
   if self.pipe:is_closing() then
-    callback(nil, LOST)
+    callback(nil, LOST, Connection.DISCONNECTED)
     return
   end
   self.last_id = self.last_id + 1
@@ -75,6 +80,7 @@ function Connection:call(method, params, callback)
   self.pipe:write(vim.json.encode(message) .. "\n")
 end
 
+--- Closes the socket, and fails every call that has no reply yet.
 function Connection:close()
   if self.pipe:is_closing() then
     return
@@ -85,8 +91,9 @@ function Connection:close()
   end
   local unanswered = self.callbacks
   self.callbacks = {}
-  for _, callback in pairs(unanswered) do
-    callback(nil, LOST)
+  -- Calls that are made again must keep their order.
+  for _, callback in vim.spairs(unanswered) do
+    callback(nil, LOST, Connection.DISCONNECTED)
   end
 end
 

@@ -24,18 +24,20 @@ local function absolute_from_env(name)
   return (vim.env[name] or ""):match("^/.*")
 end
 
+--- Returns what the last daemon to start has written about itself. That daemon may have ended since.
 ---@return { socket: string, token: string }?
 function M.read()
   local base = absolute_from_env("XDG_STATE_HOME") or vim.uv.os_homedir() .. "/.local/state"
   return read_json((absolute_from_env("AWB_HOME") or base .. "/agent-workbench") .. "/daemon.json")
 end
 
+--- Returns the version and time of this checkout's build, by which a daemon tells whether it is outdated.
 ---@return table?
 function M.build()
   return read_json(root .. "/dist/build.json")
 end
 
---- Calls back once a daemon accepts connections, whether this one or another that won the race.
+--- Calls back once a daemon accepts connections, whether it is the one started here or one that another client started.
 ---@param on_started fun(problem?: string)
 function M.start(on_started)
   local reported = false

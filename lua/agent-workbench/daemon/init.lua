@@ -1,4 +1,4 @@
--- The plugin's one link to the daemon: made on first use, and made again when it breaks. Nothing here blocks.
+-- The plugin's one connection to the daemon. It is made on first use and again when it breaks, and it never blocks.
 local Connection = require("agent-workbench.daemon.connection")
 local config = require("agent-workbench.core.config")
 local discovery = require("agent-workbench.daemon.discovery")
@@ -6,19 +6,35 @@ local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
---- Gets the result of a call, or else the reason why it failed.
----@alias AgentWorkbench.Callback fun(result: any, problem?: string)
+--- Gets the result of a call, or else the reason why it failed and its error code.
+---@alias AgentWorkbench.Callback fun(result: any, problem?: string, code?: integer)
 
-local MAX_ATTEMPTS = 5
+local MAX_CONNECT_ATTEMPTS = 5
+--- A call that itself makes the daemon crash must not start daemons for ever.
+local MAX_CALL_ATTEMPTS = 3
 local RECONNECT_DELAY_MS = 200
-local SUCCESSOR_POLL_MS = 1000
+local NEXT_DAEMON_POLL_MS = 1000
+
+--- The error code with which a call fails when the daemon is too old to have its method.
+M.UNKNOWN_METHOD = Connection.UNKNOWN_METHOD
+local TOO_OLD = "The running daemon is too old for this. `awb kill-server` replaces it."
+
+---@class AgentWorkbench.Call
+---@field method string
+---@field params table
+---@field callback AgentWorkbench.Callback
+---@field retries? integer How many more times it may be sent if the connection drops before its reply.
 
 ---@type AgentWorkbench.Connection?
 local connection
-local connecting = false
---- False after `awb kill-server`: the daemon stays down until the user wants something of it.
+--- The token of the connected daemon, and the launch that it holds. A daemon of the first release holds none.
+---@type { token: string, launch?: table }
+local greeting = { token = "" }
+local is_connecting = false
+--- This is false after `awb kill-server`, so that the daemon stays down until the user wants something of it.
 local should_reconnect = true
----@type { method: string, params: table, callback: AgentWorkbench.Callback }[]
+--- The calls that wait for the next connection.
+---@type AgentWorkbench.Call[]
 local waiting = {}
 ---@type table<string, function[]>
 local listeners = vim.defaulttable(function()
@@ -33,22 +49,66 @@ local function emit(name, params)
   end
 end
 
---- Besides the daemon's notifications there are `connected` and `disconnected`.
+--- Listens to one of the daemon's notifications, or to `connected` or `disconnected`.
 ---@param name string
 ---@param listener fun(params: any)
 function M.on(name, listener)
   table.insert(listeners[name], listener)
 end
 
--- A long rewind or merge says how far it has got, on the command line and not in the history of messages.
-M.on("work.progress", function(progress)
-  vim.api.nvim_echo({ { (progress.text or ""):sub(1, vim.v.echospace) } }, false, {})
-end)
+--- Returns how this editor wants agents started: its environment, and its options for pi.
+---@return { env: table<string, string>, pi: { command?: string, args?: string[] } }
+function M.launch()
+  local env, pi = vim.fn.environ(), vim.empty_dict()
+  -- The demo must stay on its scripted model, whatever the user's options say.
+  if not env.AWB_DEMO_PROMPT then
+    local bin, args, agent_dir = config.get("cli.bin"), config.get("cli.args"), config.get("agent_dir")
+    pi.command = bin and (bin:find("/") and vim.fn.fnamemodify(bin, ":p") or bin)
+    pi.args = args and args[1] and vim.list_slice(args)
+    env.PI_CODING_AGENT_DIR = agent_dir and vim.fn.fnamemodify(agent_dir, ":p") or env.PI_CODING_AGENT_DIR
+  end
+  return { env = env, pi = pi }
+end
 
+--- Returns whether the daemon that was last connected is of the first release, which stays while it is busy.
+--- Such a daemon needs the launch in each call, would run a repeated prompt twice, and has no paused queue.
+---@return boolean
+function M.is_first_release()
+  return greeting.launch == nil
+end
+
+--- Sends a call now if there is a connection, and otherwise once there is one.
+---@param call AgentWorkbench.Call
+local function send(call)
+  if not connection then
+    table.insert(waiting, call)
+    M.connect()
+    return
+  end
+  local params, launch = call.params, M.launch()
+  local is_first_release = M.is_first_release()
+  if is_first_release and params.discover ~= false then
+    params = vim.tbl_extend("keep", params, { launch = launch })
+  elseif not is_first_release and not vim.deep_equal(launch, greeting.launch) then
+    greeting.launch = launch
+    connection:call("hello", { token = greeting.token, launch = launch }, function() end)
+  end
+  connection:call(call.method, params, function(result, problem, code)
+    if code == Connection.DISCONNECTED and (call.retries or 0) > 0 and not is_first_release then
+      call.retries = call.retries - 1
+      table.insert(waiting, call)
+      M.connect()
+    else
+      call.callback(result, code == M.UNKNOWN_METHOD and TOO_OLD or problem, code)
+    end
+  end)
+end
+
+--- Sends the calls that have waited, or fails them with `problem` if there is no connection.
 ---@param problem? string
 local function finish_connecting(problem)
   local calls = waiting
-  waiting, connecting = {}, false
+  waiting, is_connecting = {}, false
   if connection then
     require("agent-workbench.core.events").emit("Connected")
     M.call("daemon.watch", {})
@@ -61,47 +121,41 @@ local function finish_connecting(problem)
   end
   for _, call in ipairs(calls) do
     if connection then
-      connection:call(call.method, call.params, call.callback)
+      send(call)
     else
       call.callback(nil, problem)
     end
   end
 end
 
---- Joins the next daemon that anyone starts.
----@param token string Of the one that was stopped.
-local function await_successor(token)
+--- Connects once somebody else has started another daemon.
+---@param token string The token of the daemon that was stopped.
+local function wait_for_next_daemon(token)
   local found = discovery.read()
   if found and found.token ~= token then
     M.connect()
   elseif not connection then
     vim.defer_fn(function()
-      await_successor(token)
-    end, SUCCESSOR_POLL_MS)
+      wait_for_next_daemon(token)
+    end, NEXT_DAEMON_POLL_MS)
   end
 end
 
----@param greeted AgentWorkbench.Connection
----@param token string
-local function adopt(greeted, token)
-  connection, should_reconnect = greeted, true
-  greeted.on_notification = emit
-  function greeted.on_close()
-    connection = nil
-    emit("disconnected")
-    if should_reconnect then
-      vim.defer_fn(M.connect, RECONNECT_DELAY_MS)
-    else
-      await_successor(token)
-    end
+local function on_close()
+  connection = nil
+  emit("disconnected")
+  if should_reconnect or #waiting > 0 then
+    vim.defer_fn(M.connect, RECONNECT_DELAY_MS)
+  else
+    wait_for_next_daemon(greeting.token)
   end
-  finish_connecting()
 end
 
+--- Connects to the running daemon and says hello. If that fails, it starts a daemon and tries again.
 ---@param attempt integer
-local function try(attempt)
+local function try_to_connect(attempt)
   local function start_and_retry()
-    if attempt == MAX_ATTEMPTS then
+    if attempt == MAX_CONNECT_ATTEMPTS then
       finish_connecting("The daemon started but cannot be reached. Run :checkhealth agent-workbench.")
       return
     end
@@ -110,7 +164,7 @@ local function try(attempt)
         finish_connecting(problem)
         return
       end
-      try(attempt + 1)
+      try_to_connect(attempt + 1)
     end)
   end
 
@@ -124,34 +178,35 @@ local function try(attempt)
       start_and_retry()
       return
     end
-    opened:call(
-      "hello",
-      { token = found.token, build = discovery.build(), client = "Neovim " .. vim.fn.getpid() },
-      function(greeting)
-        if not greeting or greeting.daemon == "leaving" then
-          opened:close()
-          start_and_retry()
-          return
-        end
-        if greeting.daemon == "outdated" then
-          notify.warn("The daemon is outdated, but busy. `awb kill-server` replaces it.")
-        end
-        adopt(opened, found.token)
+    local hello =
+      { token = found.token, build = discovery.build(), client = "Neovim " .. vim.fn.getpid(), launch = M.launch() }
+    opened:call("hello", hello, function(reply)
+      if not reply or reply.daemon == "leaving" then
+        opened:close()
+        start_and_retry()
+        return
       end
-    )
+      if reply.daemon == "outdated" then
+        notify.warn("The daemon is outdated, but busy. `awb kill-server` replaces it.")
+      end
+      connection, should_reconnect = opened, true
+      greeting = { token = found.token, launch = reply.keepsLaunch and hello.launch or nil }
+      opened.on_notification, opened.on_close = emit, on_close
+      finish_connecting()
+    end)
   end)
 end
 
 function M.connect()
-  if not connection and not connecting and vim.v.exiting == vim.NIL then
-    connecting = true
-    local unbuilt = require("agent-workbench.daemon.build").problem()
-    if unbuilt then
+  if not connection and not is_connecting and vim.v.exiting == vim.NIL then
+    is_connecting = true
+    local build_problem = require("agent-workbench.daemon.build").problem()
+    if build_problem then
       vim.schedule(function()
-        finish_connecting(unbuilt)
+        finish_connecting(build_problem)
       end)
     else
-      try(1)
+      try_to_connect(1)
     end
   end
 end
@@ -168,58 +223,54 @@ local function report_problem(_, problem)
   end
 end
 
---- With no callback, a failure is shown to the user.
+--- Calls a method, starting a daemon if none runs. With no callback, a failure is shown to the user.
+--- The parameters never need a `launch`, because this module gives it to the daemon.
 ---@param method string
 ---@param params table
 ---@param callback? AgentWorkbench.Callback
 function M.call(method, params, callback)
-  if connection then
-    connection:call(method, params, callback or report_problem)
-    return
-  end
-  table.insert(waiting, { method = method, params = params, callback = callback or report_problem })
-  M.connect()
+  send({ method = method, params = params, callback = callback or report_problem })
 end
 
---- As `call`, but `act` gets only a success. A failure is shown to the user.
+--- Like `call`, but if the connection drops before the reply, the call is sent again on the next connection.
+--- Use it only for a call that does no harm when it arrives twice.
 ---@param method string
 ---@param params table
----@param act fun(result: any)
-function M.ask(method, params, act)
+---@param callback? AgentWorkbench.Callback
+function M.call_with_retry(method, params, callback)
+  send({ method = method, params = params, callback = callback or report_problem, retries = MAX_CALL_ATTEMPTS - 1 })
+end
+
+--- Like `call`, but `on_success` gets only a result. A failure is shown to the user.
+---@param method string
+---@param params table
+---@param on_success fun(result: any)
+function M.ask(method, params, on_success)
   M.call(method, params, function(result, problem)
     if problem then
       notify.error(problem)
     else
-      act(result)
+      on_success(result)
     end
   end)
 end
 
---- For what matters only to the daemon that runs now: starts none, and ignores failure.
+--- Calls a method only if a daemon is connected now, and ignores a failure.
 ---@param method string
 ---@param params table
 function M.tell(method, params)
   if connection then
-    connection:call(method, params, function() end)
+    M.call(method, params, function() end)
   end
-end
-
---- How this editor wants agents started.
----@return { env: table<string, string>, pi: { command?: string, args?: string[] } }
-function M.launch()
-  local env, pi = vim.fn.environ(), vim.empty_dict()
-  -- The demo must stay on its scripted model, whatever the user's options say.
-  if not env.AWB_DEMO_PROMPT then
-    local bin, args, agent_dir = config.get("cli.bin"), config.get("cli.args"), config.get("agent_dir")
-    pi.command = bin and (bin:find("/") and vim.fn.fnamemodify(bin, ":p") or bin)
-    pi.args = args and args[1] and args
-    env.PI_CODING_AGENT_DIR = agent_dir and vim.fn.fnamemodify(agent_dir, ":p") or env.PI_CODING_AGENT_DIR
-  end
-  return { env = env, pi = pi }
 end
 
 M.on("daemon.stopping", function(stopping)
   should_reconnect = stopping.replaced
+end)
+
+-- A long rewind or merge shows its progress on the command line, and not in the history of messages.
+M.on("work.progress", function(progress)
+  vim.api.nvim_echo({ { (progress.text or ""):sub(1, vim.v.echospace) } }, false, {})
 end)
 
 return M

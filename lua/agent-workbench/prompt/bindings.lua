@@ -20,7 +20,7 @@ function M.install(chat, escape)
     return function()
       if completion.accept() then
         return
-      elseif not prompt.is_empty(chat) or #chat.attachments > 0 then
+      elseif not prompt.is_empty(chat) or #chat.attachments > 0 or chat.editing then
         prompt.send(chat, follow_up)
       elseif chat.session and chat.session.status == "attention" then
         actions.run("attention")
@@ -46,7 +46,7 @@ function M.install(chat, escape)
   local function newline()
     windows.feed("<CR>")
   end
-  keys.bind(chat.prompt, {
+  chat.prompt_keys = {
     {
       key = "<CR>",
       modes = BOTH,
@@ -69,7 +69,8 @@ function M.install(chat, escape)
     keys.action("<C-g>v", "paste_image", BOTH),
     keys.action(config.get("zen.keys.toggle"), "toggle_zen"),
     keys.action("gf", "goto_file_under_cursor"),
-  })
+  }
+  keys.bind(chat.prompt, chat.prompt_keys)
   vim.api.nvim_create_autocmd({ "TextChanged", "TextChangedI", "TextChangedP" }, {
     buffer = chat.prompt,
     callback = function()

@@ -1,50 +1,53 @@
--- The slash commands that the editor carries out. Any other goes to the agent.
+-- Carries out the slash commands that the daemon has recognised in a prompt. src/protocol/commands.ts defines them.
 local actions = require("agent-workbench.core.actions")
+local arguments = require("agent-workbench.ui.arguments")
 
 local M = {}
 
---- Each with its action.
-local COMMANDS = {
+--- The action that each command runs, with the arguments of that action's Ex command.
+---@type table<string, string>
+M.ACTIONS = {
   abort = "abort",
-  ["agent-view"] = "sessions",
   agents = "sessions",
   clear = "replace_session",
-  compact = "compact",
+  diff = "diff_review",
   fork = "fork_session",
+  help = "help",
+  merge = "merge",
   mode = "select_mode",
   model = "select_model",
   name = "set_session_name",
   new = "new_session",
-  replace = "replace_session",
+  preset = "set_preset",
   resume = "resume_session",
+  review = "review",
+  rewind = "rewind",
   session = "session_stats",
+  terminal = "focus_terminal",
   thinking = "select_thinking_level",
   tree = "tree",
 }
 
----@return { word: string, description: string }[]
-function M.completions()
-  local items = {}
-  for word, name in vim.spairs(COMMANDS) do
-    table.insert(items, { word = word, description = actions.by_name[name].desc })
-  end
-  return items
+--- Splits at white space as an Ex command does: a backslash keeps the space that follows it.
+---@param argument string
+---@return string[]
+local function words_of(argument)
+  return vim.tbl_map(function(word)
+    return (word:gsub("\\(%s)", "%1"))
+  end, vim.fn.split(argument, [[\\\@<!\_s\+]]))
 end
 
---- Returns whether `text` was one of them. With words that the command does not take, it is a prompt like any other.
----@param text string
+--- Runs a command. Returns false if a newer daemon has named one that this plugin does not have.
+---@param name string
+---@param argument string
 ---@return boolean
-function M.run(text)
-  local word, rest = text:match("^/(%S+)%s*(.-)%s*$")
-  local name = COMMANDS[word]
-  if not name or rest ~= "" and not actions.by_name[name].text then
-    return false
-  elseif name == "sessions" then
-    actions.run(name, { from_prompt = true })
-  else
-    actions.run(name, rest ~= "" and rest or nil)
+function M.run(name, argument)
+  if name == "agents" then
+    actions.run(M.ACTIONS[name], { from_prompt = true })
+  elseif M.ACTIONS[name] then
+    arguments.run(actions.by_name[M.ACTIONS[name]], { args = argument, fargs = words_of(argument) })
   end
-  return true
+  return M.ACTIONS[name] ~= nil
 end
 
 return M

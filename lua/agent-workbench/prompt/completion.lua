@@ -1,4 +1,4 @@
--- What completes in a prompt: commands and mentions.
+-- Asks the daemon for the commands and mentions that complete what is typed in a prompt.
 local daemon = require("agent-workbench.daemon")
 
 local M = {}
@@ -7,7 +7,7 @@ local M = {}
 ---@return AgentWorkbench.Completer
 function M.completer(chat)
   return function(callback)
-    -- A line end comes first where it is not the first line: only a prompt's start is a command.
+    -- Below the first line, the text starts with a line end, because only the start of a prompt can be a command.
     local text = (vim.fn.line(".") > 1 and "\n" or "") .. vim.fn.getline("."):sub(1, vim.fn.col(".") - 1)
     if not (text:find("^/") or text:find("@[^%s]*$") or text:find('@"[^"]*$')) then
       callback(0, {})
@@ -18,9 +18,7 @@ function M.completer(chat)
         and {
           session = chat.session.id,
           text = text,
-          commands = require("agent-workbench.prompt.commands").completions(),
           mentions = require("agent-workbench.prompt.mentions").completions(),
-          launch = daemon.launch(),
         }
       if not params then
         callback(0, {})

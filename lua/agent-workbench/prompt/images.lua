@@ -1,4 +1,4 @@
--- Attaching images: from a path, the clipboard, or a drop.
+-- Attaches images to the prompt, from a path, the clipboard, or a file that is dropped on the terminal.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
 local config = require("agent-workbench.core.config")
@@ -11,7 +11,7 @@ local M = {}
 local UNSCALED_PIXELS = 8000
 local EXTENSIONS = { "png", "jpg", "jpeg", "gif", "webp", "tif", "tiff", "avif" }
 
---- Each prints the clipboard's image, where the variable is set.
+--- Programs that print the clipboard's image, each after the environment variable that must be set for it to work.
 local CLIPBOARD_PROGRAMS = {
   { "WAYLAND_DISPLAY", { "wl-paste", "--type", "image/png" } },
   { "DISPLAY", { "xclip", "-selection", "clipboard", "-target", "image/png", "-out" } },
@@ -38,7 +38,8 @@ local function attach(source)
     if problem then
       notify.error(problem)
     else
-      require("agent-workbench.prompt").restore(chat, "", { attachment })
+      table.insert(chat.attachments, attachment)
+      chat:edited()
     end
   end)
 end
@@ -70,7 +71,7 @@ function M.paste_image()
       return
     end
   end
-  -- It knows more systems, such as WSL, but blocks while it reads.
+  -- img-clip.nvim knows more systems, such as WSL, but it blocks while it reads, so it comes last.
   local has_plugin, clipboard = pcall(require, "img-clip.clipboard")
   local path = vim.fn.tempname() .. ".png"
   if not has_plugin or not clipboard.get_clip_cmd() then
@@ -82,7 +83,7 @@ function M.paste_image()
   end
 end
 
---- A terminal pastes a dropped file as its path: quoted, escaped or as a URI.
+--- Returns the image that pasted text names. A terminal pastes a dropped file as its path: quoted, escaped or as a URI.
 ---@param pasted string
 ---@return string?
 local function dropped_image(pasted)
@@ -97,7 +98,7 @@ end
 
 local is_catching = false
 
---- Wrapping `vim.paste` is the only way to see a paste.
+--- Attaches images that are dropped on a chat from now on. Wrapping `vim.paste` is the only way to see a drop.
 function M.catch_drops()
   if is_catching then
     return

@@ -1,4 +1,4 @@
--- The @mentions whose text only the editor has, and mentioning the current file. The daemon expands the rest.
+-- Provides the @mentions whose text only the editor has, and writes a mention of the current file. The daemon expands the rest.
 local config = require("agent-workbench.core.config")
 local windows = require("agent-workbench.ui.windows")
 
@@ -8,7 +8,7 @@ local M = {}
 
 ---@param items { bufnr: integer, lnum: integer, col: integer, text: string }[]
 ---@return string
-local function listed(items)
+local function format_items(items)
   return table.concat(
     vim.tbl_map(function(item)
       local name = item.bufnr > 0 and vim.fn.fnamemodify(vim.api.nvim_buf_get_name(item.bufnr), ":.")
@@ -24,13 +24,15 @@ local function providers()
     ["lsp-errors"] = {
       description = "Errors that diagnostics report",
       fn = function()
-        return listed(vim.diagnostic.toqflist(vim.diagnostic.get(nil, { severity = vim.diagnostic.severity.ERROR })))
+        return format_items(
+          vim.diagnostic.toqflist(vim.diagnostic.get(nil, { severity = vim.diagnostic.severity.ERROR }))
+        )
       end,
     },
     quickfix = {
       description = "The quickfix list",
       fn = function()
-        return listed(vim.fn.getqflist())
+        return format_items(vim.fn.getqflist())
       end,
     },
   }
@@ -49,7 +51,7 @@ function M.completions()
   return items
 end
 
---- Runs the providers that `text` mentions. If one fails, gives the cause instead.
+--- Runs the providers that `text` mentions. If one fails, it returns nil and the cause.
 ---@param text string
 ---@return table[]? provided, string? problem
 function M.provided(text)

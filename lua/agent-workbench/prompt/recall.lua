@@ -1,4 +1,4 @@
--- Earlier prompts, as a shell recalls its commands. Changes to any of them are kept until something is sent.
+-- Recalls earlier prompts as a shell recalls its commands. Changes to any of them are kept until something is sent.
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local windows = require("agent-workbench.ui.windows")
@@ -21,17 +21,17 @@ local function move(chat, step)
   end
 end
 
---- A positive `step` goes back in time. Returns whether the key was used.
+--- Shows an earlier prompt for a positive `step`, and a later one for a negative. Returns whether the key was used.
 ---@param chat AgentWorkbench.Chat
 ---@param step integer
 ---@return boolean
 function M.step(chat, step)
-  if not config.get("prompt.history.enabled") then
+  if not config.get("prompt.history.enabled") or chat.editing then
     return false
   elseif chat.recall then
     move(chat, step)
   elseif step > 0 then
-    -- Each key that is pressed meanwhile asks too, so that none is lost.
+    -- Each key that is pressed before the list arrives asks for it too, so that no key is lost.
     daemon.ask("prompts.recent", { cwd = chat.cwd, limit = config.get("prompt.history.max") }, function(entries)
       chat.recall = chat.recall or { entries = entries, index = 0 }
       move(chat, step)

@@ -1,4 +1,4 @@
--- The prompt in a large window of its own.
+-- Shows the prompt in a large window of its own.
 local layout = require("agent-workbench.chat.layout")
 local windows = require("agent-workbench.ui.windows")
 
@@ -8,7 +8,7 @@ local M = {}
 ---@type integer?
 local win
 
---- Returns whether it was open.
+--- Closes the large prompt, and returns whether it was open.
 ---@return boolean
 function M.close()
   local open, view = win, layout.current()

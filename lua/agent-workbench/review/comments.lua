@@ -164,7 +164,7 @@ function M.send(panel)
   end
   layout.with_chat(function(chat)
     daemon.ask("review.prompt", { review = panel.review.id, session = chat.session.id }, function(text)
-      require("agent-workbench.prompt").submit(chat, { text = text })
+      require("agent-workbench.prompt").submit(chat, { text = text, attachments = {} }, { kind = "message" })
     end)
   end)
 end

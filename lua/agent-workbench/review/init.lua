@@ -131,8 +131,7 @@ end
 function M.open(source, cwd)
   local view, shown = layout.current(), open_panel()
   local session = view and view.chat.session and view.chat.session.id or shown and shown.session
-  local params =
-    { source = source, cwd = cwd or vim.fn.getcwd(), session = session, follow = true, launch = daemon.launch() }
+  local params = { source = source, cwd = cwd or vim.fn.getcwd(), session = session, follow = true }
   daemon.ask("review.open", params, function(review)
     shown = open_panel()
     if shown and shown.review.id == review.id then
@@ -172,7 +171,7 @@ end)
 daemon.on("connected", function()
   local panel = open_panel()
   if panel then
-    local params = { source = panel.review.source, cwd = panel.cwd, follow = true, launch = daemon.launch() }
+    local params = { source = panel.review.source, cwd = panel.cwd, follow = true }
     daemon.ask("review.open", params, function(review)
       if panel.tab:is_open() then
         panel:update(review)

@@ -31,7 +31,7 @@ local function pick_commit(on_source, cwd)
   local function describe(commit)
     return commit.revision .. " " .. commit.subject:gsub("%c", " ")
   end
-  daemon.ask("review.commits", { cwd = cwd, launch = daemon.launch() }, function(commits)
+  daemon.ask("review.commits", { cwd = cwd }, function(commits)
     vim.ui.select(commits, { prompt = "Commit", format_item = describe }, function(commit)
       if commit then
         on_source({ "commit", commit.revision })

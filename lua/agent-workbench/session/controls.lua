@@ -70,13 +70,14 @@ end
 ---@param instructions? string
 function M.compact(instructions)
   layout.with_chat(function(chat)
-    prompt.submit(chat, { kind = "compact", text = vim.trim("/compact " .. (instructions or "")) })
+    local draft = { text = vim.trim("/compact " .. (instructions or "")), attachments = {} }
+    prompt.submit(chat, draft, { kind = "compact" })
   end)
 end
 
 function M.toggle_auto_compaction()
   layout.with_chat(function(chat)
-    local params = { session = chat.session.id, launch = daemon.launch() }
+    local params = { session = chat.session.id }
     -- First with no change, as only a running agent knows its setting.
     daemon.ask("agent.configure", params, function(before)
       params.autoCompaction = not before.autoCompaction
@@ -89,12 +90,11 @@ end
 
 ---@param command string
 function M.invoke(command)
-  local slashed = command:gsub("^/?", "/")
-  if not require("agent-workbench.prompt.commands").run(slashed) then
-    layout.with_chat(function(chat)
-      prompt.submit(chat, { text = slashed })
-    end)
+  if not layout.current_chat() then
+    require("agent-workbench.session.open").show()
   end
+  local draft = { text = command:gsub("^/?", "/"), attachments = {} }
+  prompt.submit(assert(layout.current_chat()), draft, { force = true })
 end
 
 ---@return string[]

@@ -32,7 +32,7 @@ local NOUNS = { model = "Model", thinking = "Thinking level", mode = "Mode" }
 ---@param how { value?: string, cycle?: boolean, all?: boolean } With neither a value nor `cycle`, the user picks.
 local function choose(field, how)
   layout.with_chat(function(chat)
-    local params = { session = chat.session.id, launch = daemon.launch() }
+    local params = { session = chat.session.id }
     ---@param value? string
     local function set(value)
       if value then

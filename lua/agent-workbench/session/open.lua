@@ -4,8 +4,8 @@ local bindings = require("agent-workbench.session.bindings")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
-local prompt = require("agent-workbench.prompt")
 local text = require("agent-workbench.core.text")
+local unsent = require("agent-workbench.prompt.unsent")
 local workspace = require("agent-workbench.workspace")
 
 require("agent-workbench.chat.reconcile")
@@ -34,9 +34,9 @@ end
 
 ---@param callback AgentWorkbench.Callback
 local function list_sessions(callback)
-  daemon.call("sessions.list", { cwd = vim.fn.getcwd(), launch = daemon.launch() }, function(sessions, problem)
+  daemon.call("sessions.list", { cwd = vim.fn.getcwd() }, function(sessions, problem)
     callback(sessions and vim.tbl_filter(function(session)
-      return session.title ~= "" or session.name ~= nil
+      return session.title ~= "" or session.name ~= nil or #session.queue > 0
     end, sessions), problem)
   end)
 end
@@ -56,7 +56,6 @@ function M.start(options, choose)
     daemon.call(method, {
       cwd = not (options and options.noproject) and cwd or nil,
       agent = options and options.agent or require("agent-workbench.core.config").get("agent"),
-      launch = daemon.launch(),
     }, function(session, problem)
       callback(session, problem)
       if not (options and options.stay) then
@@ -70,7 +69,7 @@ function M.start(options, choose)
 
   ---@param existing AgentWorkbench.Chat
   local function yield_to(existing)
-    prompt.move(chat, existing)
+    unsent.move(chat, existing)
     layout.open(existing)
     layout.dismiss(chat)
   end
@@ -90,15 +89,14 @@ function M.start(options, choose)
         callback(chosen, problem)
         return
       end
-      chat.hint = sessions[1]
-        and (":AgentWorkbenchContinue returns to “%s”."):format(sessions[1].name or sessions[1].title)
+      chat.hint = sessions[1] and (":AgentWorkbenchContinue returns to “%s”."):format(text.title_of(sessions[1]))
       create(callback)
     end)
   end)
   bindings.install(chat)
   chat:attach()
   if options and options.draft then
-    prompt.restore(chat, options.draft)
+    unsent.give_back(chat, { text = options.draft, attachments = {} })
   end
   layout.open(chat, layout_of(options), options and options.stay)
   return chat
@@ -165,7 +163,7 @@ function M.new_session(options)
 end
 
 function M.select_agent()
-  daemon.ask("agents.list", { launch = daemon.launch() }, function(agents)
+  daemon.ask("agents.list", {}, function(agents)
     ---@param agent { name: string, missing?: string }
     ---@return string
     local function label(agent)

@@ -66,24 +66,20 @@ local function refresh(self, on_drawn)
     return
   end
   local filter = vim.trim(windows.text(self.input))
-  daemon.call(
-    "sessions.overview",
-    { filter = filter, launch = not self.filter and daemon.launch() or nil },
-    function(found, problem)
-      if current ~= self then
-        return
-      elseif problem then
-        paint.fill(self.list, { paint.styled({ { " " .. problem, "Error" } }) })
-        return
-      end
-      self.selected = filter == self.filter and self.selected or nil
-      self.rows, self.filter = found, filter
-      draw(self)
-      if on_drawn then
-        on_drawn()
-      end
+  daemon.call("sessions.overview", { filter = filter, discover = self.filter == nil }, function(found, problem)
+    if current ~= self then
+      return
+    elseif problem then
+      paint.fill(self.list, { paint.styled({ { " " .. problem, "Error" } }) })
+      return
     end
-  )
+    self.selected = filter == self.filter and self.selected or nil
+    self.rows, self.filter = found, filter
+    draw(self)
+    if on_drawn then
+      on_drawn()
+    end
+  end)
 end
 
 ---@param going_back? boolean

@@ -14,6 +14,8 @@ local function line_of(row, width)
   local mark = text.MARKS[text.status_of(row)]
   local ended = (row.status == "interrupted" or row.status == "stopped") and row.status
   local step = row.step or ended or row.heldElsewhere and "open elsewhere" or row.overlaps and "shares files" or ""
+  local paused = text.paused_count(row)
+  step = paused > 0 and paused .. " paused" .. (step ~= "" and ", " .. step or "") or step
   local files = row.changedFiles == 0 and "" or row.changedFiles .. (row.changedFiles == 1 and " file" or " files")
   local time = row.turnStartedAt and text.elapsed(row.turnStartedAt)
     or text.elapsed(row.updatedAt):match("%S+") .. " ago"
@@ -24,7 +26,7 @@ local function line_of(row, width)
     { "  " .. mark[1] .. " ", mark[2] },
     { text.fitted(text.title_of(row), room - place_width - step_width - 1, true) .. " " },
     { text.fitted(vim.fs.basename(place), place_width - 1, true) .. " ", "Dim" },
-    { text.fitted(step, step_width, true), mark[2] },
+    { text.fitted(step, step_width, true), paused > 0 and "Warning" or mark[2] },
     { ("%10s"):format(files), row.overlaps and "Warning" or "Dim" },
     { ("%9s"):format(time), "Dim" },
   })

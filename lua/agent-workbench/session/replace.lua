@@ -3,7 +3,7 @@ local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
 local open = require("agent-workbench.session.open")
-local prompt = require("agent-workbench.prompt")
+local unsent = require("agent-workbench.prompt.unsent")
 
 local M = {}
 
@@ -14,7 +14,7 @@ function M.replace_session()
       return
     end
     daemon.call("sessions.stop", { session = chat.session.id })
-    prompt.move(chat, open.start({ agent = chat.session.capabilities.prompts and chat.session.agent or nil }))
+    unsent.move(chat, open.start({ agent = chat.session.capabilities.prompts and chat.session.agent or nil }))
     layout.dismiss(chat)
   end)
 end
@@ -24,7 +24,7 @@ function M.fork_session()
     daemon.ask("sessions.fork", { session = chat.session.id }, function(fork)
       local forked = open.chat_of(fork.id)
       layout.open(forked)
-      prompt.move(chat, forked)
+      unsent.move(chat, forked)
     end)
   end)
 end

@@ -2,15 +2,15 @@
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
+local drafts = require("agent-workbench.chat.drafts")
 local notify = require("agent-workbench.ui.notify")
-local prompt = require("agent-workbench.prompt")
 local turns = require("agent-workbench.session.turns")
-local windows = require("agent-workbench.ui.windows")
+local unsent = require("agent-workbench.prompt.unsent")
 
 local M = {}
 
---- By session: the prompt that its last rewind gave back.
----@type table<string, string?>
+--- For each session, the prompt that its last rewind gave back.
+---@type table<string, AgentWorkbench.Draft?>
 local returned = {}
 
 --- Other changes are merged into a buffer with unsaved text, but saving one would bring a deleted file back.
@@ -31,19 +31,23 @@ local function unsaved_warning(plan)
   return names[1] and "Unsaved, so the buffer stays as it is: " .. table.concat(names, ", ")
 end
 
----@param plan { session: string, prompt?: string, conversation?: { restored: integer } }
-local function pass_prompt(plan)
-  local chat = Chat.of_session(plan.session)
+--- Gives a rewound turn's prompt back. An undo takes it out of the prompt again, unless the user has changed it.
+---@param plan { session: string, prompt?: string, unsent?: table, conversation?: { restored: integer } }
+local function return_prompt(plan)
+  local chat, last = Chat.of_session(plan.session), returned[plan.session]
   local is_undone = plan.conversation and plan.conversation.restored > 0
-  if chat and (plan.prompt or is_undone) and windows.text(chat.prompt) == returned[plan.session] then
-    chat:set_text("")
+  if chat and is_undone and last and not chat.editing and drafts.are_equal(chat:draft(), last) then
+    chat:show_draft(drafts.blank())
   end
-  if plan.prompt and chat then
-    prompt.restore(chat, plan.prompt)
-  elseif plan.prompt then
-    require("agent-workbench.chat.drafts").leave(vim.fn.getcwd(), plan.prompt)
+  -- A daemon of the first release gives only the text, and not its kind.
+  local draft = plan.unsent and { text = plan.unsent.typed, attachments = plan.unsent.attachments }
+    or plan.prompt and drafts.as_message({ text = plan.prompt, attachments = {} })
+  if draft and chat then
+    unsent.give_back(chat, draft)
+  elseif draft and not (last and drafts.are_equal(draft, last)) then
+    drafts.leave(vim.fn.getcwd(), draft)
   end
-  returned[plan.session] = plan.prompt or returned[plan.session]
+  returned[plan.session] = draft or last
 end
 
 ---@type AgentWorkbench.Callback
@@ -52,7 +56,7 @@ local function report(plan, problem)
     notify.error(problem)
     return
   end
-  pass_prompt(plan)
+  return_prompt(plan)
   local warning = #plan.conflicts > 0 and table.concat(plan.summary, "\n") or unsaved_warning(plan)
   if warning then
     notify.warn(warning)
@@ -123,7 +127,7 @@ end
 
 function M.merge()
   turns.with_session(function(session)
-    M.offer("worktree.merge", { session = session, launch = daemon.launch() }, function(plan)
+    M.offer("worktree.merge", { session = session }, function(plan)
       return #plan.conflicts == 0 and { { "Merge, as uncommitted changes", {} } } or {}
     end)
   end)

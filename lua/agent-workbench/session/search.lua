@@ -34,7 +34,7 @@ function M.search(words)
     end)
     return
   end
-  daemon.ask("search.query", { text = words, launch = daemon.launch() }, function(matches)
+  daemon.ask("search.query", { text = words }, function(matches)
     vim.api.nvim_echo({}, false, {})
     if #matches == 0 then
       notify.info("Nothing found.")

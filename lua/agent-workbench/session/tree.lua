@@ -40,7 +40,7 @@ function M.tree()
       table.insert(nodes, 1, { title = "(the start)", depth = 0, active = true })
       vim.ui.select(nodes, { prompt = "Go on after", format_item = describe }, function(node)
         if node then
-          local params = { session = chat.session.id, node = node.id, files = true, launch = daemon.launch() }
+          local params = { session = chat.session.id, node = node.id, files = true }
           require("agent-workbench.session.rewind").offer("tree.go", params, choices_for)
         end
       end)

@@ -13,7 +13,7 @@ function M.with_session(act)
     act(view.chat.session.id)
     return
   end
-  daemon.call("sessions.list", { cwd = vim.fn.getcwd(), launch = daemon.launch() }, function(sessions, problem)
+  daemon.call("sessions.list", { cwd = vim.fn.getcwd() }, function(sessions, problem)
     local newest = vim.iter(sessions or {}):find(function(session)
       return session.title ~= ""
     end)

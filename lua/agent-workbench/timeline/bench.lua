@@ -18,7 +18,7 @@ function M.start(bench)
     end
   end)
   local function follow()
-    daemon.call("bench.follow", { bench = bench, launch = daemon.launch() })
+    daemon.call("bench.follow", { bench = bench })
   end
   daemon.on("connected", follow)
   if daemon.is_connected() then

@@ -24,8 +24,7 @@ end
 ---@param worksheet AgentWorkbench.Worksheet
 function M.quote(worksheet)
   about_cell(worksheet, "worksheet.quote", function(quoted)
-    local prompt = require("agent-workbench.prompt")
-    prompt.restore(worksheet.chat, quoted .. (prompt.is_empty(worksheet.chat) and "\n" or ""))
+    require("agent-workbench.prompt").quote(worksheet.chat, quoted)
     navigation.focus_chat_prompt()
   end)
 end

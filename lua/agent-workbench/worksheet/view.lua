@@ -47,7 +47,7 @@ Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 function Worksheet:with_wishes(fields)
   local shell = config.get("worksheet.shell")
   shell = shell and shell:find("/") and vim.fn.fnamemodify(shell, ":p") or shell
-  return vim.tbl_extend("error", fields, { launch = daemon.launch(), shell = shell, size = self:size() })
+  return vim.tbl_extend("error", fields, { shell = shell, size = self:size() })
 end
 
 ---@package
