@@ -49,7 +49,7 @@ end
 ---@param chat AgentWorkbench.Chat
 ---@return AgentWorkbench.QueueEdit
 local function end_edit(chat)
-  local edit = assert(chat.editing)
+  local edit = chat.editing --[[@as AgentWorkbench.QueueEdit]]
   chat.editing = nil
   vim.keymap.del(CANCEL_MODES, CANCEL_KEY, { buffer = chat.prompt })
   chat:show_draft(edit.covered)
@@ -60,7 +60,7 @@ end
 ---@param chat AgentWorkbench.Chat
 ---@param edit AgentWorkbench.QueueEdit
 local function resume(chat, edit)
-  local session = assert(chat.session)
+  local session = chat.session --[[@as AgentWorkbench.Session]]
   local has_turn_ended = session.turnStartedAt ~= edit.turn_started_at
   if not edit.was_paused and not (has_turn_ended and session.lastTurn and session.lastTurn.outcome ~= "completed") then
     M.send(chat, edit.id)
