@@ -43,6 +43,8 @@
 ---@field text string
 ---@field spans? [number, number, string, string?][]
 ---@field pads? [number, string][]
+---@field rule? number
+---@field source? string
 ---@field fill? string
 ---@field fold? string
 ---@field at? number

@@ -12,8 +12,15 @@ export type Span = z.infer<typeof Span>;
 export const Line = z.object({
   text: z.string(),
   spans: z.array(Span).optional(),
-  /** Pairs of a byte column and the padding to draw before it, which line up a table's cells. */
+  /** Text to draw before a byte column. Only a daemon of the first release sends it, to line up a table. */
   pads: z.array(z.tuple([z.number(), z.string()])).optional(),
+  /** A horizontal line is drawn from this screen column to the window's edge. */
+  rule: z.number().optional(),
+  /**
+   * The Markdown that a yank should give in place of `text`, as for a table's row. Where one row is drawn as several
+   * lines, the first has the Markdown and the others have an empty string.
+   */
+  source: z.string().optional(),
   /** A style for the row's whole width. */
   fill: z.string().optional(),
   /** The id of the fold that this line expands or collapses. */
@@ -32,6 +39,8 @@ export const Splice = z.object({
 });
 export type Splice = z.infer<typeof Splice>;
 
+/** The window's width in cells, which tables and summary rows are made to fit. Without it, tables stay Markdown. */
+const Width = z.int().min(1).max(10_000).optional();
 const Fold = SessionRef.extend({ fold: z.string() });
 
 export const historyMethods = {
@@ -40,10 +49,12 @@ export const historyMethods = {
    * For a long session that is still being imported, the lines are a preview that a notification later replaces.
    */
   "history.open": {
-    params: SessionRef.extend({ showThinking: z.boolean().default(false) }),
+    params: SessionRef.extend({ showThinking: z.boolean().default(false), width: Width }),
     result: z.object({ session: SessionInfo, lines: z.array(Line) }),
   },
   "history.close": { params: SessionRef, result: z.null() },
+  /** Sends again the lines that differ at this width. */
+  "history.resize": { params: SessionRef.extend({ width: Width }), result: z.null() },
   /** Says whether the view is on screen. A hidden view is sent nothing until it is shown again. */
   "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   /** Opens or closes a fold. Without `open`, it toggles. */

@@ -8,6 +8,12 @@ export const BLANK: Line = { text: "" };
 
 export type Piece = string | [text: string, style: string];
 
+/** A change at the end of some lines: the last `drop` of them are removed, and then `lines` are added. */
+export interface TailChange {
+  drop: number;
+  lines: Line[];
+}
+
 export function styled(pieces: Piece[], rest?: Pick<Line, "fill" | "fold">): Line {
   const spans: Span[] = [];
   let text = "";

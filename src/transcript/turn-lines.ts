@@ -1,4 +1,5 @@
 // A turn as lines: one row when collapsed; else question, steps and answer, with the steps folded once it is old.
+import stringWidth from "fast-string-width";
 import { LRUCache } from "lru-cache";
 import type {
   Block,
@@ -23,25 +24,44 @@ export interface TurnOptions {
   stepsFolded: boolean;
   showThinking: boolean;
   showSteps: boolean;
+  /** The width in cells that tables and summary rows are made to fit. */
+  width?: number;
   isOpen(fold: string, byDefault: boolean): boolean;
   whole(excerpt: Excerpt): string;
 }
 
-export interface RenderedTurn {
+interface Rendered {
   lines: Line[];
   /** Continues the unfinished text that the lines end with. */
   stream?: TextStream;
+  summaryWidth?: number;
 }
 
+export interface RenderedTurn extends Rendered {
+  /** The width at which all its summary rows fit on one line each. They look the same at any greater width. */
+  summaryWidth: number;
+}
+
+/** Words that stay together on one line, with their style. */
+type Phrase = [text: string, style: string];
+
 const MAX_OPEN_RECEIPT_FILES = 8;
+const MAX_TITLE_LENGTH = 60;
+const MIN_TITLE_LENGTH = 24;
 const ALWAYS_SHOWN: Block["kind"][] = ["prompt", "steer", "notice"];
 const NOTICE_STYLES = { info: "Dim", warning: "Warning", error: "Error" } as const;
 
-const renderedAnswers = new LRUCache<string, Line[]>({
+const renderedAnswers = new LRUCache<string, Line[], { text: string; width?: number }>({
   maxSize: 1_000_000,
-  sizeCalculation: (_, text) => text.length + 1,
-  memoMethod: (text) => renderMarkdown(text),
+  sizeCalculation: (_, key) => key.length,
+  memoMethod: (_key, _stale, { context }) => renderMarkdown(context.text, context.width),
 });
+
+function answerLines(text: string, width: number | undefined): Line[] {
+  if (!text.trim()) return [];
+  // Only a table depends on the width.
+  return renderedAnswers.memo(`${text.includes("|") ? width : ""}:${text}`, { context: { text, width } });
+}
 
 /** The turn that a fold belongs to. */
 export function turnOfFold(fold: string): number {
@@ -51,13 +71,11 @@ export function turnOfFold(fold: string): number {
 export function renderTurn(turn: number, blocks: Block[], options: TurnOptions): RenderedTurn {
   const fold = `${turn}:turn`;
   const prompt = blocks.find((block) => block.kind === "prompt");
-  if (prompt && !options.isOpen(fold, !options.collapsed)) {
-    const title = headline(prompt.text, 60);
-    return { lines: [styled([["▸ ", "Dim"], [`${turn} `, "Dim"], title, ...troubles(blocks)], { fold })] };
-  }
+  if (prompt && !options.isOpen(fold, !options.collapsed)) return collapsedTurn(prompt, blocks, fold, options.width);
 
   const sections: Line[][] = [];
   let afterStep = false;
+  let summaryWidth = 0;
   let stream: TextStream | undefined;
 
   // The closing answer and all that follows it always show.
@@ -68,7 +86,9 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
 
   for (const [index, block] of blocks.entries()) {
     if (hasStepsLine && block === steps[0]) {
-      sections.push([BLANK, stepsLine(`${turn}:steps`, stepsOpen, steps)]);
+      const summary = stepsSummary(`${turn}:steps`, stepsOpen, steps, options.width);
+      sections.push([BLANK, ...summary.lines]);
+      summaryWidth = Math.max(summaryWidth, summary.summaryWidth);
       afterStep = true;
     }
     if (!stepsOpen && index <= lastStep && !ALWAYS_SHOWN.includes(block.kind)) continue;
@@ -77,9 +97,40 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
     if (!(afterStep && isStep(block))) sections.push([BLANK]);
     sections.push(rendered.lines);
     stream = rendered.stream;
+    summaryWidth = Math.max(summaryWidth, rendered.summaryWidth ?? 0);
     afterStep = isStep(block);
   }
-  return { lines: sections.flat(), stream };
+  return { lines: sections.flat(), stream, summaryWidth };
+}
+
+/** The title gives way to what the turn did, so that both fit on one line where they can. */
+function collapsedTurn(prompt: PromptBlock, blocks: Block[], fold: string, width: number | undefined): RenderedTurn {
+  const phrases = outcomePhrases(blocks);
+  const withTitle = (length: number) =>
+    summaryRow([[`▸ ${prompt.turn} `, "Dim"], headline(prompt.text, length)], "  ", phrases, fold, width);
+  const whole = withTitle(MAX_TITLE_LENGTH);
+  const excess = whole.summaryWidth - (width ?? Infinity);
+  if (excess <= 0) return whole;
+  const length = [...headline(prompt.text, MAX_TITLE_LENGTH)].length - excess - 1;
+  return { ...withTitle(Math.max(MIN_TITLE_LENGTH, length)), summaryWidth: whole.summaryWidth };
+}
+
+/** Puts `phrases` after `head` and `gap`. Those that do not fit in `width` go whole onto indented lines below. */
+function summaryRow(head: Piece[], gap: string, phrases: Phrase[], fold: string, width = Infinity): RenderedTurn {
+  const rows = [[...head]];
+  let summaryWidth = stringWidth(styled(head).text);
+  let used = summaryWidth;
+  for (const [index, phrase] of phrases.entries()) {
+    const comma = index < phrases.length - 1 ? "," : "";
+    const [space, size] = [index === 0 ? gap : " ", stringWidth(phrase[0]) + comma.length];
+    const fits = used + space.length + size <= width;
+    const before = fits ? space : "   ";
+    if (!fits) rows.push([]);
+    rows.at(-1)?.push([before, "Dim"], phrase, [comma, "Dim"]);
+    used = (fits ? used : 0) + before.length + size;
+    summaryWidth += space.length + size;
+  }
+  return { lines: rows.map((pieces) => styled(pieces, { fold })), summaryWidth };
 }
 
 /** A `!command` is run for its output. */
@@ -91,7 +142,7 @@ function isStep(block: Block): boolean {
   return block.kind === "tool" || block.kind === "thinking";
 }
 
-function renderBlock(block: Block, blocks: Block[], options: TurnOptions): RenderedTurn {
+function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rendered {
   const fold = `${block.turn}:${block.id}`;
   switch (block.kind) {
     case "prompt":
@@ -99,8 +150,8 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
     case "steer":
       return { lines: promptLines(block, "↳ ", `${block.turn}:turn`) };
     case "answer":
-      if (block.done) return { lines: block.text.trim() ? renderedAnswers.memo(block.text) : [] };
-      return streamed([], new MarkdownStream(), block.text);
+      if (block.done) return { lines: answerLines(block.text, options.width) };
+      return streamed([], new MarkdownStream(options.width), block.text);
     case "thinking":
       return thinkingLines(block, fold, options.isOpen(fold, options.showThinking));
     case "tool":
@@ -115,11 +166,11 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
     case "notice":
       return { lines: noticeLines(block) };
     case "end":
-      return { lines: endLines(block, blocks, fold, options) };
+      return endLines(block, blocks, fold, options);
   }
 }
 
-function streamed(heading: Line[], stream: TextStream, text: string): RenderedTurn {
+function streamed(heading: Line[], stream: TextStream, text: string): Rendered {
   return { lines: heading.concat(stream.append(text).lines), stream };
 }
 
@@ -134,7 +185,7 @@ function promptLines({ text, attached = [], at }: PromptBlock | SteerBlock, mark
   ];
 }
 
-function thinkingLines({ text, done }: TextBlock, fold: string, open: boolean): RenderedTurn {
+function thinkingLines({ text, done }: TextBlock, fold: string, open: boolean): Rendered {
   if (!open) {
     const gist = done ? `thought: ${headline(text, 60)}` : "thinking…";
     return {
@@ -166,29 +217,27 @@ function noticeLines({ level, text }: NoticeBlock): Line[] {
   );
 }
 
-function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOptions): Line[] {
+function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOptions): Rendered {
   const words = describeEnd(end);
   const alarm = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
   const rows = rowsOf(`── ${words ?? `done in ${formatDuration(end.durationMs)}`}`);
   const { listed = [], files = 0, gaps = [] } = end.receipt ?? {};
   const open = files + gaps.length > 0 && options.isOpen(fold, !options.stepsFolded && files <= MAX_OPEN_RECEIPT_FILES);
-  const lines = rows.map((row, index) =>
-    styled([[row, words ? alarm : "Dim"], ...(index === rows.length - 1 ? receiptPieces(blocks, " · ") : [])], {
-      fold,
-    }),
-  );
-  if (!open) return lines;
+  const style = words ? alarm : "Dim";
+  const summary = summaryRow([[rows.pop() ?? "", style]], " · ", receiptPhrases(blocks), fold, options.width);
+  const lines = [...rows.map((row) => styled([[row, style]], { fold })), ...summary.lines];
+  if (!open) return { ...summary, lines };
   const more = files > listed.length ? [`and ${files - listed.length} more`] : [];
   const names = [...listed.map(describeFile), ...more, ...gaps.map((gap) => `not captured: ${gap}`)].map((row) =>
     row.replaceAll(/[\r\n]/g, " "),
   );
-  return [
-    ...lines,
-    ...names.map((row) => styled([[`   ${row}`, row.startsWith("deleted") ? "Removed" : "Dim"]], { fold })),
-  ];
+  const fileLines = names.map((row) =>
+    styled([[`   ${row}`, row.startsWith("deleted") ? "Removed" : "Dim"]], { fold }),
+  );
+  return { ...summary, lines: [...lines, ...fileLines] };
 }
 
-function stepsLine(fold: string, open: boolean, steps: Block[]): Line {
+function stepsSummary(fold: string, open: boolean, steps: Block[], width: number | undefined): RenderedTurn {
   const tools = steps.filter((block) => block.kind === "tool");
   const tally = (action: ToolBlock["action"], noun: string) => {
     const count = tools.filter((tool) => tool.action === action).length;
@@ -201,18 +250,14 @@ function stepsLine(fold: string, open: boolean, steps: Block[]): Line {
     ...tally("execute", "command"),
     ...tally("other", "tool call"),
   ];
-  return styled([[`${open ? "▾" : "▸"} ${summary.join(", ")}`, "Dim"], ...troubles(steps)], { fold });
+  return summaryRow([[`${open ? "▾" : "▸"} ${summary.join(", ")}`, "Dim"]], "  ", outcomePhrases(steps), fold, width);
 }
 
-function receiptPieces(blocks: Block[], lead: string): Piece[] {
-  return receiptPhrases(blocks).flatMap((phrase, index): Piece[] => [[index === 0 ? lead : ", ", "Dim"], phrase]);
-}
-
-/** What folding `blocks` must not hide. */
-function troubles(blocks: Block[]): Piece[] {
-  const pieces = receiptPieces(blocks, "  ");
+/** Returns what must stay in sight when `blocks` are folded: changed files, failures, and how the turn ended. */
+function outcomePhrases(blocks: Block[]): Phrase[] {
+  const phrases = receiptPhrases(blocks);
   const outcome = blocks.find((block) => block.kind === "end")?.outcome;
-  if (outcome === "failed" || outcome === "interrupted") pieces.push("  ", [`turn ${outcome}`, "Error"]);
-  if (outcome === "aborted") pieces.push("  ", ["aborted", "Warning"]);
-  return pieces;
+  if (outcome === "failed" || outcome === "interrupted") phrases.push([`turn ${outcome}`, "Error"]);
+  if (outcome === "aborted") phrases.push(["aborted", "Warning"]);
+  return phrases;
 }

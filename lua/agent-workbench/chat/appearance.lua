@@ -16,6 +16,7 @@ function M.dress(view)
   windows.set_options(view.prompt_win, windows.PLAIN)
   windows.set_options(view.history_win, windows.PLAIN)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })
+  windows.set_options(view.history_win, { breakindentopt = "list:-1", showbreak = "NONE" })
   local worksheet = view.chat:worksheet_in(view.input)
   if worksheet then
     worksheet:style_window(view.prompt_win)

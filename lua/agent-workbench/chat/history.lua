@@ -4,6 +4,9 @@ local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 local WRITE_INTERVAL_MS = 30
+--- A wrapped line goes on under the end of this match: the marker of a list item or quotation, or one of our own marks.
+--- Neovim 0.10 measures the match in bytes, so for our marks it is the two characters after them that are matched.
+local HANGING_PREFIX = [[\v^%(\s*\> ?)*\s*%([-*+]|\d+[.)]) +|^%(\s*\> ?)+|^! |^[❯↳▸▾] \zs..|^── \zs...]]
 
 ---@class AgentWorkbench.History
 ---@field buf integer
@@ -17,9 +20,24 @@ History.__index = History
 function History.new()
   local buf = windows.buffer("history")
   vim.bo[buf].buflisted, vim.bo[buf].undolevels, vim.bo[buf].modifiable = true, -1, false
+  vim.bo[buf].formatlistpat = HANGING_PREFIX
   vim.bo[buf].filetype = "agent-workbench-history"
   paint.lines[buf] = { { text = "" } }
+  require("agent-workbench.chat.yank").install(buf)
   return setmetatable({ buf = buf, queued = {}, written_at = 0, placeholder = true }, History)
+end
+
+--- Returns how many cells of text the narrowest window of the history has in this tab, or nothing if it has no window.
+---@return integer?
+function History:text_width()
+  local narrowest
+  for _, win in ipairs(vim.api.nvim_tabpage_list_wins(0)) do
+    if vim.api.nvim_win_get_buf(win) == self.buf then
+      local info = vim.fn.getwininfo(win)[1]
+      narrowest = math.min(narrowest or math.huge, math.max(1, info.width - info.textoff))
+    end
+  end
+  return narrowest
 end
 
 --- Writes what is waiting for its moment.

@@ -9,6 +9,7 @@ local text = require("agent-workbench.core.text")
 local welcome = require("agent-workbench.chat.welcome")
 local widgets = require("agent-workbench.chat.widgets")
 local notify = require("agent-workbench.ui.notify")
+local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 --- Looks a session up or creates one.
@@ -52,6 +53,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
 ---@field private shown boolean
+---@field private width? integer The width for which the daemon lays the history out.
 local Chat = {}
 Chat.__index = Chat
 
@@ -149,9 +151,27 @@ function Chat:is_open()
   return Chat.all[self.history.buf] ~= nil
 end
 
+--- Returns the width that the history should fit. Another plugin that draws the answers needs them as plain Markdown.
+---@private
+---@return integer?
+function Chat:wanted_width()
+  return not paint.leaves_prose[self.history.buf] and (self.history:text_width() or self.width or vim.o.columns) or nil
+end
+
+--- Has the daemon lay the history out again if its window's width has changed.
+---@package
+function Chat:fit_width()
+  local width = self:wanted_width()
+  if self.session and width ~= self.width then
+    self.width = width
+    daemon.tell("history.resize", { session = self.session.id, width = width })
+  end
+end
+
 ---@package
 function Chat:load()
-  local params = { session = self.session.id, showThinking = config.get("show_thinking") }
+  self.width = self:wanted_width()
+  local params = { session = self.session.id, showThinking = config.get("show_thinking"), width = self.width }
   daemon.ask("history.open", params, function(view)
     self.history:replace(view.lines)
     self:update(view.session)
@@ -340,6 +360,15 @@ require("agent-workbench.daemon.build").succeeded:listen(function()
     chat:attach()
   end
 end)
+
+vim.api.nvim_create_autocmd({ "WinResized", "VimResized", "BufWinEnter", "TabEnter" }, {
+  group = vim.api.nvim_create_augroup("agent-workbench.width", {}),
+  callback = vim.schedule_wrap(function()
+    for _, chat in pairs(Chat.all) do
+      chat:fit_width()
+    end
+  end),
+})
 
 -- Neovim reports no change of text while keys are waiting, so the last ones before :quit may not have been saved.
 vim.api.nvim_create_autocmd("VimLeavePre", {

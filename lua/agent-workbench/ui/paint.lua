@@ -45,7 +45,17 @@ local function draw_row(buf, row)
   if aside then
     set_extmark(buf, namespace, row, 0, { virt_text = { aside }, hl_mode = "combine", ephemeral = true })
   end
-  for index, span in ipairs((line.fold or not M.leaves_prose[buf]) and line.spans or {}) do
+  if M.leaves_prose[buf] and not line.fold then
+    return
+  elseif line.rule then
+    set_extmark(buf, namespace, row, 0, {
+      virt_text = { { ("─"):rep(vim.o.columns), "AgentWorkbenchDim" } },
+      virt_text_win_col = line.rule,
+      hl_mode = "combine",
+      ephemeral = true,
+    })
+  end
+  for index, span in ipairs(line.spans or {}) do
     set_extmark(buf, namespace, row, span[1], {
       end_col = span[2],
       hl_group = group_ids[span[3]],

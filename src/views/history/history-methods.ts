@@ -31,7 +31,7 @@ export function serveHistory(
     });
   }
 
-  router.handle("history.open", ({ session: ref, showThinking }, peer) => {
+  router.handle("history.open", ({ session: ref, showThinking, width }, peer) => {
     // First, so that an older view is not sent what catching up imports.
     peer.drop(keyOf(ref));
     const session = sessions.find(ref);
@@ -40,6 +40,7 @@ export function serveHistory(
     const view = new HistoryView(session, peer, {
       showThinking,
       showSteps: false,
+      width,
       whole: (excerpt) => wholeText(db, excerpt),
     });
     peer.hold(keyOf(ref), view);
@@ -49,6 +50,11 @@ export function serveHistory(
 
   router.handle("history.close", ({ session }, peer) => {
     peer.drop(keyOf(session));
+    return null;
+  });
+
+  router.handle("history.resize", ({ session, width }, peer) => {
+    viewOf(session, peer).resize(width);
     return null;
   });
 

@@ -21,6 +21,7 @@ const EARLIER = "earlier";
 export interface ViewOptions {
   showThinking: boolean;
   showSteps: boolean;
+  width?: number;
   whole(excerpt: Excerpt): string;
 }
 
@@ -118,6 +119,21 @@ export class HistoryView implements Subscription {
     this.drained();
   }
 
+  /** Redraws only the turns whose lines can differ at the new width. */
+  resize(width: number | undefined): void {
+    const before = this.#options.width;
+    if (width === before) return;
+    this.#options.width = width;
+    const narrower = Math.min(width ?? Infinity, before ?? Infinity);
+    for (const [turn, { lines, summaryWidth }] of this.#turns) {
+      const mayHaveTable = lines.some(
+        ({ text, source, fold }) => source !== undefined || (!fold && text.includes("|")),
+      );
+      if (mayHaveTable || summaryWidth > narrower) this.#dirty.add(turn);
+    }
+    this.drained();
+  }
+
   fold(fold: string, open: boolean = !this.#shownFolds.get(fold)): void {
     if (fold === EARLIER) {
       if (open) this.loadEarlier(false);
@@ -165,9 +181,14 @@ export class HistoryView implements Subscription {
     // The steps of the last turn fold away when another begins.
     if (turns > this.#last) this.#dirty.add(this.#last);
     this.#last = turns;
-    const dirty = [...this.#dirty].filter((turn) => turn >= this.#first).sort((a, b) => a - b);
+    const splices: Splice[] = [];
+    let at = this.#header().length;
+    for (let turn = this.#first; turn <= this.#last; turn++) {
+      if (this.#dirty.has(turn)) splices.push(...this.#redraw(turn, at));
+      at += this.#turns.get(turn)?.lines.length ?? 0;
+    }
     this.#dirty.clear();
-    this.#send(dirty.flatMap((turn) => this.#redraw(turn)));
+    this.#send(splices);
   }
 
   close(): void {
@@ -189,6 +210,7 @@ export class HistoryView implements Subscription {
       // Collapsed text has no stream, and nothing of it shows.
       if (!current?.stream) return;
       const { drop, lines } = current.stream.append(change.text);
+      if (drop === 0 && lines.length === 0) return;
       current.lines.length -= drop;
       for (const line of lines) current.lines.push(line);
       this.#send([{ at: this.#lineCount - drop, remove: drop, lines }]);
@@ -207,9 +229,8 @@ export class HistoryView implements Subscription {
     this.drained();
   }
 
-  #redraw(turn: number): Splice[] {
-    let at = this.#header().length;
-    for (const [other, { lines }] of this.#turns) if (other < turn) at += lines.length;
+  /** Renders a turn again, and returns the splice for the lines that differ. `at` is the row at which the turn starts. */
+  #redraw(turn: number, at: number): Splice[] {
     const before = this.#turns.get(turn)?.lines ?? [];
     const after = this.#renderRange(turn, turn);
 
