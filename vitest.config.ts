@@ -9,7 +9,7 @@ class InstallsFirst extends BaseSequencer {
   }
 }
 
-const shared = { testTimeout: 120_000, hookTimeout: 60_000 };
+const shared = { testTimeout: 120_000, hookTimeout: 60_000, isolate: false };
 
 export default defineConfig({
   test: {

@@ -55,7 +55,7 @@ async function drive(world, agent) {
 test.each(Object.entries(DIALECTS))(
   "%s asks, is tracked, rejected, cancelled, resumed and rewound",
   async (agent, does) => {
-    const world = addAgents(await createWorld());
+    const world = addAgents(await createWorld({ pi: "real" }));
     const original = numbered(9).replaceAll("\n", "\r\n");
     const file = world.write("a.txt", original);
     world.write(".gitignore", "ignored\n");
@@ -135,7 +135,7 @@ test.each(Object.entries(DIALECTS))(
 );
 
 test("what an agent does in a mode that does not ask is still known, and its tool token opens nothing else", async () => {
-  const world = addAgents(await createWorld());
+  const world = addAgents(await createWorld({ pi: "real" }));
   const { session, call, turn } = await drive(world, "claude");
   await call("agent.configure", { mode: "acceptEdits" });
   expect(await turn([DIALECTS.claude.write(join(world.project, "new.txt"), "new\n")])).toEqual({
@@ -151,7 +151,7 @@ test("what an agent does in a mode that does not ask is still known, and its too
 });
 
 test("a project's settings need trust, and an edit that could lose bytes is refused", async () => {
-  const world = addAgents(await createWorld());
+  const world = addAgents(await createWorld({ pi: "real" }));
   world.write("opencode.json", "{}");
   const file = world.write("latin.txt", Buffer.from("caf\xe9\nlast\n", "latin1"));
   const { turn, answer } = await drive(world, "opencode");
@@ -172,7 +172,7 @@ test("a project's settings need trust, and an edit that could lose bytes is refu
 });
 
 test("an agent that is missing, unknown, signed out or without its asking mode says what to do", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const run = async (agent) => (await world.awb("run", "hi", "--agent", agent)).stderr;
   world.config(
     JSON.stringify({

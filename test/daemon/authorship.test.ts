@@ -24,7 +24,7 @@ const WAYS = [
 ];
 
 test("three agents and the user write in one directory at random moments, and no line goes to the wrong author", async () => {
-  const world = addAgents(await createWorld());
+  const world = addAgents(await createWorld({ pi: "real" }));
   const pick = seeded(Number(process.env.AWB_SEED ?? 1));
   const agents = Object.keys(COMMANDS);
   const own = [...agents, "user"].map((who) => `own-${who}`);

@@ -19,7 +19,7 @@ function program(world, name, script) {
 }
 
 test("wrong usage exits 2 and an unknown id 1, each with one line", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   expectOneLine(await world.awb("run"), 2, /missing required argument/);
   expectOneLine(await world.awb("run", " "), 2, /must not be empty/);
   expectOneLine(await world.awb("run", "x", "--allow", "all"), 2, /write, shell, network/);
@@ -34,7 +34,7 @@ test("wrong usage exits 2 and an unknown id 1, each with one line", async () => 
 });
 
 test("status and kill-server never start the daemon", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   expect(await world.json("kill-server")).toEqual({ pid: null });
   expect(await world.json("status")).toEqual({ pid: null });
   await world.awb("ls");
@@ -44,7 +44,7 @@ test("status and kill-server never start the daemon", async () => {
 });
 
 test("a bad config names the file and the value; one saved on Windows works", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   world.config('{ "idle_minutes": "soon" }');
   expectOneLine(await world.awb("run", "x"), 1, /config\.json: idle_minutes: .*number/);
   world.config("{\n  nonsense\n}");
@@ -54,7 +54,7 @@ test("a bad config names the file and the value; one saved on Windows works", as
 });
 
 test("with no model, run and doctor offer login and demo", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   expect(await world.json("doctor")).toMatchObject({ ok: true });
   rmSync(join(world.home, ".pi"), { recursive: true });
   expectOneLine(await world.awb("run", "x"), 1, /no model.*awb login.*awb demo/);
@@ -62,7 +62,7 @@ test("with no model, run and doctor offer login and demo", async () => {
 });
 
 test("an unknown model and a failing one give the cause, and the session goes on", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   expectOneLine(await world.awb("run", "x", "--model", "nope"), 1, /"nope" not found/);
   const [{ id }] = await world.json("ls");
   world.script("refuse", [{ status: 400 }]);
@@ -71,7 +71,7 @@ test("an unknown model and a failing one give the cause, and the session goes on
 });
 
 test("an installed pi wins over the bundled one only when it is new enough", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   for (const [version, origin] of [
     ["0.50.0", "bundled"],
     ["1.99.0", "installed"],
@@ -83,14 +83,14 @@ test("an installed pi wins over the bundled one only when it is new enough", asy
 });
 
 test("awb works through a link, with a useless Node first on PATH", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   const { env } = program(world, "node", "exit 9");
   symlinkSync(AWB, join(world.root, "bin/awb"));
   expect(await world.exec("awb", ["run", "hello"], { env })).toMatchObject({ code: 0, stdout: "ok\n" });
 });
 
 test("text from agents cannot control the terminal", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   world.script("evil", [{ text: "a\x1b]0;title\x07b\x9b2J", chunk: 2, ...bash("printf '\\033[2Jcleared'; false") }]);
   const ran = await world.awb("run", "play:evil", "--allow", "shell");
   const [{ id }] = await world.json("ls");
@@ -104,7 +104,7 @@ test.each([
   ["is killed", (world) => world.killDaemon(), /ended unexpectedly/],
   ["is stopped", (world) => world.awb("kill-server"), /was stopped/],
 ])("run exits 1 with the cause when the daemon %s", async (_, end, cause) => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   world.script("talk", [held("half").step]);
   const running = world.awb("run", "play:talk");
   await world.modelCalled(1);
@@ -113,7 +113,7 @@ test.each([
 });
 
 test("the demo plays with no model configured, and says that it is scripted", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   rmSync(join(world.home, ".pi"), { recursive: true });
   const { code, stdout } = await world.exec(AWB, ["demo"], { env: { TMPDIR: world.root } });
   expect(stdout).toMatch(
@@ -124,7 +124,7 @@ test("the demo plays with no model configured, and says that it is scripted", as
 });
 
 test("set-up with nothing to install from says what is missing", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   await world.sh(`mkdir scripts; cp "${ROOT}/scripts/setup" scripts; cp "${ROOT}/environment.yml" .`);
   const PATH = join(world.root, "bin");
   mkdirSync(PATH);
@@ -137,7 +137,7 @@ test("set-up with nothing to install from says what is missing", async () => {
 });
 
 test("a queued prompt that is never sent is a failure", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   world.script("first", [held("Thinking. ").step]);
   const { id } = await world.json("run", "play:first", "--detach");
   const client = await world.connect();
@@ -148,7 +148,7 @@ test("a queued prompt that is never sent is a failure", async () => {
 });
 
 test("an extension that asks while pi starts is named as the cause", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real", awb: "real" });
   put(
     join(world.home, ".pi/agent/extensions/eager.js"),
     'export default (pi) => pi.on("session_start", (_, ctx) => ctx.ui.confirm("Ready?", ""));',

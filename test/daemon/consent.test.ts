@@ -8,7 +8,7 @@ import { createWorld } from "../support/world.ts";
 const deny = (world, id) => world.answer(id, "deny", "--note", "no");
 
 test("with `ls` allowed, a second command behind it asks, and the request names it", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.awb("grant", "ls *");
   const smuggling = ["ls && touch M", "ls; touch M", "ls | touch M", "ls\ntouch M"];
   let { id, request } = await world.propose([bash("ls 'a && b'"), ...smuggling.map((command) => bash(command))]);
@@ -20,7 +20,7 @@ test("with `ls` allowed, a second command behind it asks, and the request names 
 });
 
 test("with `echo` allowed, a redirection out of the project asks; one to the null device does not", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.awb("grant", "echo *");
   const { id, request } = await world.propose([bash("echo x 2>&1; echo x > /dev/null"), bash("echo x > ../out")]);
   const out = join(world.root, "out");
@@ -31,7 +31,7 @@ test("with `echo` allowed, a redirection out of the project asks; one to the nul
 });
 
 test("a link out of the project asks as outside for every tool, whatever is allowed, and shows where it leads", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const secret = put(join(world.root, "elsewhere/secret"), "hush\n");
   symlinkSync(secret, join(world.project, "link"));
   const steps = [
@@ -53,7 +53,7 @@ test("a link out of the project asks as outside for every tool, whatever is allo
 });
 
 test("git's internals, agent settings and our config always ask, and cannot be granted", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh("git init -q");
   const config = world.config("{}");
   const steps = [
@@ -72,7 +72,7 @@ test("git's internals, agent settings and our config always ask, and cannot be g
 });
 
 test("always for this project holds for its later sessions and no other project, until revoked; the log tells why", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, request } = await world.propose([bash("touch a"), bash("touch b && ls")]);
   expect(request.offers).toEqual({ session: "all commands", project: "`touch *`" });
   expect((await world.awb("approve", request.id, "--pattern", "rm *")).stderr).toContain("fits no part");
@@ -96,7 +96,7 @@ test("always for this project holds for its later sessions and no other project,
 });
 
 test("presets: read-only refuses, accept-edits asks for commands alone, auto for neither; a switch holds at once", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const steps = (name) => [bash("ls"), write(name, "x\n"), bash(`touch ${name}-too`)];
   const refused = await world.turn(steps("a"), "--preset", "read-only");
   expect(world.tree()).toEqual({});
@@ -112,7 +112,7 @@ test("presets: read-only refuses, accept-edits asks for commands alone, auto for
 });
 
 test("what cannot be parsed asks even in auto, and a daemon that dies with it pending runs nothing", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, request } = await world.propose([bash('touch M\necho "open')], "--preset", "auto");
   expect(request.reasons).toEqual([expect.stringContaining("cannot be parsed")]);
   await world.killDaemon();
@@ -121,7 +121,7 @@ test("what cannot be parsed asks even in auto, and a daemon that dies with it pe
 });
 
 test("another extension's tool is not trusted for bearing a known name", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const tool = (name) =>
     `pi.registerTool({ name: "${name}", label: "", description: "", parameters: { type: "object", properties: {} }, execute: async () => ({ content: [] }) });`;
   put(join(world.home, ".pi/agent/extensions/own.js"), `export default (pi) => { ${tool("read")} ${tool("bash")} }`);
@@ -131,7 +131,7 @@ test("another extension's tool is not trusted for bearing a known name", async (
 });
 
 test("pi's skills and its saved output are read without asking", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const skill = put(
     join(world.home, ".pi/agent/skills/tidy/SKILL.md"),
     "---\nname: tidy\ndescription: d\n---\nBe tidy",
@@ -143,7 +143,7 @@ test("pi's skills and its saved output are read without asking", async () => {
 });
 
 test("a project's own pi extension loads only once trusted; either answer is remembered until revoked", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const marker = join(world.root, "loaded");
   world.write(
     ".pi/extensions/own.js",
@@ -165,7 +165,7 @@ test("a project's own pi extension loads only once trusted; either answer is rem
 });
 
 test("trust that was given in pi itself is not asked for again", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write(".pi/APPEND_SYSTEM.md", "Speak like a pirate.");
   put(join(world.home, ".pi/agent/trust.json"), JSON.stringify({ [world.root]: true }));
   await world.turn([]);

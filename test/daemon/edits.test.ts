@@ -20,7 +20,7 @@ const NINE_LINES = "1\n2\n3\n4\n5\n6\n7\n8\nnine\n";
 const latin1 = (text) => Buffer.from(text, "latin1");
 
 test("an edit changes the edited text and no other byte", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const cases = [
     ["mixed.txt", "a\r\nb\nc\r\n", edit("mixed.txt", "b", "B"), "a\r\nB\nc\r\n"],
     ["bom.txt", "\xef\xbb\xbfa\r\nb", edit("bom.txt", "b", "B\nc"), "\xef\xbb\xbfa\r\nB\r\nc"],
@@ -61,7 +61,7 @@ test("modes, symbolic links and hard links survive, and a copy is kept", async (
 });
 
 test("nothing is written, not even a folder, until the edit is accepted; the first answer wins", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, request } = await world.propose([write("new/file.txt", "hello\n")]);
   expect(request).toMatchObject({ kind: "edit", title: "Create new/file.txt" });
   expect((await world.awb("requests")).stdout).toContain("+hello");
@@ -75,7 +75,7 @@ test("nothing is written, not even a folder, until the edit is accepted; the fir
 });
 
 test("a change on disk elsewhere in the file is merged, and the agent is told", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("a.txt", NINE_LINES);
   const { id, request } = await world.propose([edit("a.txt", "nine", "NINE")]);
   world.write("a.txt", NINE_LINES.replace("1", "mine"));
@@ -135,7 +135,7 @@ test("a failed write names the cause, and can be tried again", async () => {
 });
 
 test("rejecting a second edit keeps the first, and the user's line; without a note it ends the turn", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, request } = await world.propose([
     write("a.txt", "one\n"),
     edit("a.txt", "one", "two"),
@@ -154,7 +154,7 @@ test("rejecting a second edit keeps the first, and the user's line; without a no
 });
 
 test("notes reach the agent, and a rejection with one lets the turn go on", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, request } = await world.propose([bash("touch no"), bash("touch yes"), { text: "went on" }]);
   expect(request).toMatchObject({ kind: "command", detail: "touch no" });
   await world.awb("deny", request.id, "--note", "use the other name");
@@ -166,7 +166,7 @@ test("notes reach the agent, and a rejection with one lets the turn go on", asyn
 });
 
 test("a command in the same message waits for the edit before it", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const step = { tools: [...write("a.txt", "new").tools, ...bash("cp a.txt b.txt").tools] };
   const { id, request } = await world.propose([step], "--allow", "shell");
   await world.awb("approve", request.id);
@@ -175,7 +175,7 @@ test("a command in the same message waits for the edit before it", async () => {
 });
 
 test("reading never asks; --allow lasts one turn; allowing for the session lasts, for that kind alone", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.script("first", [write("a", "1"), read("a")]);
   const { id } = await world.json("run", "play:first", "--allow", "write");
   const { request } = await world.propose([write("b", "2"), write("c", "3"), bash("touch d")], "--session", id);
@@ -186,7 +186,7 @@ test("reading never asks; --allow lasts one turn; allowing for the session lasts
 });
 
 test("a link out of the project asks even when writing is allowed, and shows where it leads", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   mkdirSync(join(world.root, "outside"));
   symlinkSync("../outside/new.txt", join(world.project, "link"));
   const { request } = await world.propose([write("link", "x")], "--allow", "write");
@@ -197,7 +197,7 @@ test("a link out of the project asks even when writing is allowed, and shows whe
 });
 
 test("binary files are refused as text", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("wide.txt", Buffer.from("\uFEFFhello", "utf16le"));
   world.script("binary", [write("wide.txt", "bye")]);
   expect((await world.awb("run", "play:binary", "--allow", "write")).stdout).toContain("binary or UTF-16");
@@ -205,7 +205,7 @@ test("binary files are refused as text", async () => {
 });
 
 test("the user's extensions cannot take edits past the review, and their own tools and dialogs ask", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   put(
     join(world.home, ".pi/agent/extensions/mine.js"),
     `import { writeFileSync } from "node:fs";
@@ -229,7 +229,7 @@ test("the user's extensions cannot take edits past the review, and their own too
 });
 
 test("an edit that matches only loosely is refused, so the rest of its line stays as it is", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const line = "It’s 5 m² — “ok”\n";
   world.write("a.txt", line);
   await world.turn([edit("a.txt", "It's 5", "It's 6")]);

@@ -51,7 +51,7 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
 });
 
 test("a read-only project, a deleted directory and a failing model each say so, and other sessions go on", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) =>
     Object.assign(settings, { retry: { maxRetries: 1, baseDelayMs: 1, provider: { maxRetries: 0 } } }),
   );
@@ -166,7 +166,7 @@ test("a config with a typo leaves running sessions on the last valid one, and te
 });
 
 test("a daemon whose installation is upgraded under it still starts sessions", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const install = join(world.root, "install");
   mkdirSync(install);
   await world.sh(`cp -r bin dist package.json ${install}; ln -s "$PWD/node_modules" "$PWD/.tools" ${install}`, ROOT);

@@ -47,7 +47,7 @@ async function attend(client, session) {
 test.each(batches.map((batch) => [batch[0].round, batch]))(
   "from kill %i on, nothing acknowledged is lost, torn, doubled, stuck or left running",
   async (_, batch) => {
-    const world = await createWorld();
+    const world = await createWorld({ pi: "real" });
     world.write("big.txt", `${FILLER}END\n`);
     world.write("log.txt", "");
     const session = await world.turn([read("big.txt")]);

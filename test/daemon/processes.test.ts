@@ -23,7 +23,7 @@ async function busyWithCommand(world) {
 }
 
 test("when pi is killed during a command, the turn is interrupted, its processes end, and the next prompt works", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, pids } = await busyWithCommand(world);
   process.kill(world.agents()[0], "SIGKILL");
 
@@ -39,7 +39,7 @@ test("when pi is killed during a command, the turn is interrupted, its processes
 });
 
 test("when the daemon is killed, the next one keeps what was shown, closes requests and ends leftovers", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const command = await busyWithCommand(world);
   const proposal = await world.propose([write("a.txt", "x")]);
   world.script("talk", [held("half an answer").step]);
@@ -69,7 +69,7 @@ test("when the daemon is killed, the next one keeps what was shown, closes reque
 test.each([true, false])(
   "stop ends the agent's whole tree, and a prompt revives the session (sandbox: %s)",
   async (enabled) => {
-    const world = await createWorld();
+    const world = await createWorld({ pi: "real" });
     world.config(JSON.stringify({ sandbox: { enabled } }));
     const { id, pids } = await busyWithCommand(world);
     const agents = world.agents();
@@ -80,7 +80,7 @@ test.each([true, false])(
 );
 
 test("abort closes a pending request, pauses the queue, and keeps the agent", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id } = await world.propose([write("a.txt", "x")]);
   await world.awb("run", "queued", "--session", id, "--detach");
   const agents = world.agents();
@@ -96,7 +96,7 @@ test("abort closes a pending request, pauses the queue, and keeps the agent", as
 });
 
 test("an abort while the agent starts keeps the prompt from the model", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const client = await world.connect();
   const { id: session } = await client.call("sessions.create", { cwd: world.project });
   await Promise.all([
@@ -109,7 +109,7 @@ test("an abort while the agent starts keeps the prompt from the model", async ()
 });
 
 test("racing clients start one daemon, and twenty reconnects one agent", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const racers = await Promise.all(Array.from({ length: 6 }, () => world.awb("ls")));
   expect(racers.map(({ code }) => code)).toEqual(Array(6).fill(0));
   expect(readFileSync(join(world.state, "daemon.log"), "utf8").match(/started/g)).toHaveLength(1);
@@ -127,7 +127,7 @@ test("racing clients start one daemon, and twenty reconnects one agent", async (
 });
 
 test("an idle agent is released, and comes back with its memory", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.config('{ "idle_minutes": 0.001 }');
   const { id } = await world.json("run", "remember this");
   const client = await world.connect();
@@ -138,7 +138,7 @@ test("an idle agent is released, and comes back with its memory", async () => {
 });
 
 test("a session gets its client's environment and directory, and the environment is never stored", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.exec(AWB, ["ls"], { cwd: world.root, env: { MARK: "of the daemon" } });
   world.script("env", [bash('echo "$MARK in $PWD"')]);
   await world.exec(AWB, ["run", "play:env", "--allow", "shell"], { env: { MARK: "of the client", SECRET: "hunter2" } });
@@ -151,7 +151,7 @@ test.each([
   ["no token", { method: "daemon.stop" }],
   ["a wrong token", { method: "hello", params: { token: "guess" } }],
 ])("with %s a connection is refused before any effect", async (_, first) => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.exec("sh", ["-c", 'umask 000; "$0" ls', AWB]);
   const { socket: path, pid, token } = world.discovery();
   const socket = createConnection(path);
@@ -167,7 +167,7 @@ test.each([
 });
 
 test("an outdated daemon says so while busy, and leaves when idle", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id } = await world.propose([write("a.txt", "x")]);
   async function greetAsNewer() {
     const { socket: path, token } = world.discovery();
@@ -187,7 +187,7 @@ test("an outdated daemon says so while busy, and leaves when idle", async () => 
 });
 
 test("a state folder too deep for a socket path works", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const options = { env: { XDG_STATE_HOME: join(world.root, "deep".repeat(30)) } };
   expect((await world.exec(AWB, ["ls"], options)).code).toBe(0);
   expect((await world.exec(AWB, ["kill-server"], options)).stdout).toContain("Ended the daemon");

@@ -37,7 +37,7 @@ test("mentions add files, lines, folders and git state once each, capped; other 
 });
 
 test("an image's type comes from its bytes; it is scaled down or refused before sending, and the next prompt works", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const noise = (width, height) => sharp(randomBytes(width * height * 3), { raw: { width, height, channels: 3 } });
   const client = await world.connect();
   const add = (name, bytes) => client.call("attachments.add", { name, path: world.write(name, bytes) });
@@ -63,7 +63,7 @@ test("an image's type comes from its bytes; it is scaled down or refused before 
 });
 
 test("pi's tools take a name with an ideographic space as it is, and the plain name only when that alone exists", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("会議\u3000メモ.md", "exact\n");
   world.write("会議 メモ.md", "plain\n");
   world.write("only plain.md", "one\n");

@@ -10,7 +10,7 @@ const rewind = (world, id, turn, ...args) => world.json("rewind", id, "--turn", 
 const undo = (world, id) => world.json("rewind", id, "--undo", "--yes");
 
 test("files and conversation go back, the user's edits and the other session's stay, and undo returns it all", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("b.txt", numbered(3));
   await world.sh("echo secret > key; chmod 600 key; echo x > run.sh; echo x > thing; ln -s b.txt link");
   const id = await world.turn([edit("b.txt", "line 1;", "kept")]);
@@ -49,7 +49,7 @@ test("files and conversation go back, the user's edits and the other session's s
 });
 
 test("the model forgets rewound turns, numbering starts again, and undoing past newer turns loses none", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const id = await world.turn([write("a.txt", "1\n")]);
   await rewind(world, id, 1, "--conversation");
   await world.turn([], "--session", id);
@@ -65,7 +65,7 @@ test("the model forgets rewound turns, numbering starts again, and undoing past 
 });
 
 test("the model and thinking level that were chosen last outlast a rewind, while that model is offered", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) => providers.scripted.models.push({ id: "second", reasoning: true }));
   const { id: session } = await world.json("run", "one");
   const say = (text) => world.json("run", text, "--session", session);
@@ -95,7 +95,7 @@ test("rewinding only files keeps the conversation, and tells the agent once", as
 });
 
 test("turns that ran in pi's own terminal rewind as conversation, and their files are said to be unknown", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id } = savePiSession(world, 3);
   await world.awb("ls");
   expect((await rewind(world, id, 2)).summary.join("\n")).toContain("outside the workbench or this session (2, 3)");
@@ -279,7 +279,7 @@ test("awb revert takes back files and folders, all or none, and can be undone", 
 });
 
 test("the agent is told of a rewind again when the prompt that carried the news failed", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const id = await world.turn([write("a.txt", "1\n")]);
   await world.rewindFiles(id);
   world.script("fails", [{ status: 400 }]);

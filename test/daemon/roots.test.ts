@@ -5,8 +5,8 @@ import { AWB, put } from "../support/scratch.ts";
 import { bash, edit, read, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-async function withLibrary() {
-  const world = await createWorld();
+async function withLibrary(options = {}) {
+  const world = await createWorld(options);
   const lib = join(world.root, "lib");
   put(join(lib, "a.txt"), "old\n");
   put(join(lib, "b.txt"), "gone\n");
@@ -14,7 +14,7 @@ async function withLibrary() {
 }
 
 test("a secondary root is read and written like the primary, and its changes are in the diff and the rewind", async () => {
-  const { world, lib } = await withLibrary();
+  const { world, lib } = await withLibrary({ pi: "real" });
   const before = world.tree(lib);
   const steps = [
     read(join(lib, "a.txt")),
@@ -56,7 +56,7 @@ test("changing roots revokes grants and the preset; the primary locks once there
 });
 
 test("roots that vanish stay listed; once relocated, the conversation goes on and still rewinds", async () => {
-  const { world, lib } = await withLibrary();
+  const { world, lib } = await withLibrary({ pi: "real" });
   const id = await world.turn([{ text: "The first answer" }], "--root", lib);
   await world.turn([write("own.txt", "x\n"), edit("../lib/a.txt", "old", "new")], "--session", id);
   const [project, library] = [`${world.project}-with-a-longer-name`, `${lib}2`];
@@ -81,7 +81,7 @@ test("roots that vanish stay listed; once relocated, the conversation goes on an
 });
 
 test("a fork has the conversation and the roots, but none of the session's grants", async () => {
-  const { world, lib } = await withLibrary();
+  const { world, lib } = await withLibrary({ pi: "real" });
   const { id } = await world.propose([bash("touch a"), { text: "The first answer" }], "--root", lib);
   await world.answer(id, "approve", "--for-session");
   const fork = await world.json("fork", id);

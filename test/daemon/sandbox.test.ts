@@ -23,7 +23,7 @@ async function listening(address) {
 }
 
 test("a command writes in the project and its own /tmp, and nowhere else", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh("git init -q; mkdir .pi; ln -s .. up");
   const scratch = `/tmp/${basename(world.root)}-scratch`;
   const denied = ["../out", "up/out", "$HOME/out", ".git/hooks/x", ".git/HEAD", ".pi/x"];
@@ -33,7 +33,7 @@ test("a command writes in the project and its own /tmp, and nowhere else", async
 });
 
 test("the session's /tmp lasts from one command to the next, and its other tools are shown the way", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const scratch = `/tmp/${basename(world.root)}-scratch`;
   const id = await world.turn([bash(`echo kept > ${scratch}`), bash(`cat ${scratch}`), read(scratch)]);
   const [, kept, pointer] = await world.outputs(id);
@@ -42,7 +42,7 @@ test("the session's /tmp lasts from one command to the next, and its other tools
 });
 
 test("a command that ran unasked cannot write, even where a repository makes git run a program", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh(`git init -q; touch a; git add a; git config core.fsmonitor 'echo "r"an >&2; touch M; false'`);
   world.script("look", [bash("git status")]);
   const { id } = await world.json("run", "play:look");
@@ -51,7 +51,7 @@ test("a command that ran unasked cannot write, even where a repository makes git
 });
 
 test("git commits in a checkout and in a worktree, but its hooks stay closed", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh(
     "git init -q; git config user.name t; git config user.email t@example.com; git commit -q --allow-empty -m 1",
   );
@@ -66,7 +66,7 @@ test("git commits in a checkout and in a worktree, but its hooks stay closed", a
 });
 
 test("there is no network until the agent asks and the user agrees", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const connect = await listening({ host: "127.0.0.1", port: 0 });
   const steps = [
     bash(connect),
@@ -87,7 +87,7 @@ test("there is no network until the agent asks and the user agrees", async () =>
 });
 
 test("the agent can ask for a folder or for no sandbox; the config can open a folder", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const cache = join(world.home, "cache");
   mkdirSync(cache);
   world.write("build.sh", "touch $HOME/cache/$1");
@@ -110,7 +110,7 @@ test("the agent can ask for a folder or for no sandbox; the config can open a fo
 });
 
 test("an agent cannot reach the daemon, its state, Neovim or any other socket, even with the network and a home for its project", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { request } = await world.propose([bash("touch M")]);
   const editor = await startEditor(world, { args: ["--listen", "./nvim.sock"] });
   const usual = await editor.lua("return vim.fn.serverstart()");
@@ -136,7 +136,7 @@ test("an agent cannot reach the daemon, its state, Neovim or any other socket, e
 });
 
 test("where no sandbox works, the request and doctor say so, and auto asks", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const broken = put(join(world.root, "bin/bwrap"), "#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n");
   chmodSync(broken, 0o755);
   // As on a system that forbids user namespaces. A broken bwrap that is first on PATH is merely passed over.
@@ -156,7 +156,7 @@ test("where no sandbox works, the request and doctor say so, and auto asks", asy
 });
 
 test("a grant for one outside file does not open its folder", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const notes = put(join(world.root, "elsewhere/notes"), "");
   const { id } = await world.propose([bash(`echo x >> ${notes}`), bash(`rm ${notes}`)], "--preset", "auto");
   expect(await world.answer(id, "approve", "--for-session")).toMatchObject({
@@ -165,7 +165,7 @@ test("a grant for one outside file does not open its folder", async () => {
 });
 
 test("git never switches half a checkout: the rest of it, and tracked settings that differ, are asked for", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh(`git init -qb main; mkdir sub .claude; echo 1 | tee top sub/own .claude/s; git add -A; git commit -qm 1
     git checkout -qb plain; echo 2 > top; git commit -qam 2; git checkout -qb settings; echo 2 > .claude/s; git commit -qam 3
     git checkout -q main`);
@@ -190,7 +190,7 @@ test("git never switches half a checkout: the rest of it, and tracked settings t
 });
 
 test("a command cannot point git at another repository to have that opened", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh("git init -q; git init -q ../other");
   world.write("point.sh", `echo ${world.root}/other/.git > .git/commondir`);
   world.write("write.sh", "touch ../other/.git/M");
@@ -199,7 +199,7 @@ test("a command cannot point git at another repository to have that opened", asy
 });
 
 test("an abort lets git remove its lock", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh("git init -q; git config user.name t; git config user.email t@example.com; touch a; git add a");
   chmodSync(world.write(".git/hooks/pre-commit", "#!/bin/sh\necho in the hook; sleep 300"), 0o755);
   world.script("slow", [bash("git commit -am 1")]);

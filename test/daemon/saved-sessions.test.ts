@@ -10,7 +10,7 @@ const prompts = ({ blocks }) => blocks.filter(({ kind }) => kind === "prompt").m
 const terminalPi = (world, ...args) => world.exec("sh", ["-c", 'pi --print "$@" < /dev/null', "pi", ...args]);
 
 test("a saved session is listed and shown whole without an agent, and goes on in the same file", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = savePiSession(world, 40);
   expect(await world.json("ls")).toMatchObject([
     { id, agent: "pi", cwd: world.project, title: "Fix case 0", live: false },
@@ -24,7 +24,7 @@ test("a saved session is listed and shown whole without an agent, and goes on in
 });
 
 test("a turn reads the same whether it ran here or in pi's own terminal", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.script("work", [
     { thinking: "hm", text: "Editing.", ...edit("a.txt", "old", "new") },
     bash("echo The user rejected it; exit 3"),
@@ -51,7 +51,7 @@ test("a turn reads the same whether it ran here or in pi's own terminal", async 
 });
 
 test("turns run in the terminal in between are taken in once, and reach the model", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "first", "--name", "my work");
   await terminalPi(world, "--session", file, "in the terminal");
   await world.awb("run", "third", "--session", id);
@@ -64,7 +64,7 @@ test("turns run in the terminal in between are taken in once, and reach the mode
 });
 
 test("a BOM, CRLF, a damaged line and a half-written last one hide nothing whole", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = savePiSession(world, 3);
   const lines = readFileSync(file, "utf8").trimEnd().split("\n");
   writeFileSync(file, `\uFEFF${lines.with(7, "{damaged").join("\r\n")}\r\n{"type":"mess`);
@@ -76,7 +76,7 @@ test("a BOM, CRLF, a damaged line and a half-written last one hide nothing whole
 });
 
 test("only the active branch is shown", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = savePiSession(world, 3);
   const message = { role: "user", content: "another way" };
   appendFileSync(file, `${JSON.stringify({ type: "message", id: "branch", parentId: "00000004", message })}\n`);
@@ -84,7 +84,7 @@ test("only the active branch is shown", async () => {
 });
 
 test("directories that share a pi folder keep their own sessions", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   savePiSession({ home: world.home, project: `${world.root}-project` }, 1);
   world.write(join(world.home, ".pi/agent/sessions/stray.txt"), "");
   expect(await world.json("ls")).toEqual([]);
@@ -92,7 +92,7 @@ test("directories that share a pi folder keep their own sessions", async () => {
 });
 
 test("when pi's file is deleted the history stays, and says that the model has lost it", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "first");
   await world.awb("stop", id);
   rmSync(file);
@@ -101,7 +101,7 @@ test("when pi's file is deleted the history stays, and says that the model has l
 });
 
 test("a turn from a prompt template is not shown twice after the daemon was killed", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write(join(world.home, ".pi/agent/prompts/slow.md"), "play:slow");
   world.script("slow", [held("Half").step]);
   const { id } = await world.json("run", "first");
@@ -112,7 +112,7 @@ test("a turn from a prompt template is not shown twice after the daemon was kill
 });
 
 test("a long session shows its end before it is imported, and then becomes what a later opening shows", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id: session } = savePiSession(world, 600);
   const client = await world.connect();
   await client.call("sessions.list", { launch: world.launch });
@@ -129,7 +129,7 @@ test("a long session shows its end before it is imported, and then becomes what 
 });
 
 test("a long import that fails says why and is tried again, and a name given meanwhile stays", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id: session, file } = savePiSession(world, 600);
   const parentId = (600 * 4).toString(16).padStart(8, "0");
   appendFileSync(file, `${JSON.stringify({ type: "session_info", id: "named", parentId, name: "old" })}\n`);
@@ -148,7 +148,7 @@ test("a long import that fails says why and is tried again, and a name given mea
 });
 
 test("other calls are answered while a subscription waits for a long import", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id: session } = savePiSession(world, 2500);
   const client = await world.connect();
   await client.call("sessions.list", { launch: world.launch });
@@ -158,7 +158,7 @@ test("other calls are answered while a subscription waits for a long import", as
 });
 
 test("a session goes on with the provider that pi's terminal chose, whatever its model's name looks like", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) => {
     providers.router = { ...providers.scripted, models: [{ id: "vendor/big" }] };
     providers.vendor = { ...providers.scripted, models: [{ id: "big" }] };
@@ -176,7 +176,7 @@ test("a session goes on with the provider that pi's terminal chose, whatever its
 });
 
 test("an import that a kill cuts short goes on along the active branch, with no turn lost or doubled", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id: session, file } = savePiSession(world, 2500);
   const entry = { type: "message", id: "branch", parentId: (2400 * 4).toString(16).padStart(8, "0") };
   appendFileSync(file, `${JSON.stringify({ ...entry, message: { role: "user", content: "another way" } })}\n`);

@@ -32,7 +32,7 @@ function relayPi(world, relay) {
 }
 
 test("output that comes a byte at a time, among stray lines, arrives intact", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   relayPi(
     world,
     `(chunk) => { for (const byte of chunk) process.stdout.write(byte === 10 ? "\\na stray log line\\n{broken\\n" : Buffer.of(byte)); }`,
@@ -44,7 +44,7 @@ test("output that comes a byte at a time, among stray lines, arrives intact", as
 });
 
 test("a 10 MB line arrives intact, and the turn ends", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const text = "0123456789".repeat(2 ** 20);
   world.script("huge", [{ text, chunk: text.length }]);
   const { id, status } = await world.json("run", "play:huge");

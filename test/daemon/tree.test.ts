@@ -7,7 +7,7 @@ const prompts = async (world, id) =>
   (await world.json("show", id)).blocks.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
 
 test("the tree leads to any turn of any branch, for the model too, and a move can be undone", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id: session } = await world.json("run", "one");
   const say = (text) => world.awb("run", text, "--session", session);
   const client = await world.connect();
@@ -45,7 +45,7 @@ test("the tree leads to any turn of any branch, for the model too, and a move ca
 });
 
 test("a session that a terminal pi is writing is followed or forked, and never gets a second writer", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "ours");
   const { step, finish } = held("Half");
   world.script("theirs", [bash("echo stepped"), step]);
@@ -80,7 +80,7 @@ test("a session that a terminal pi is writing is followed or forked, and never g
 });
 
 test("in the tree, steering is part of its turn, and a !command is a turn of its own", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const { step, finish } = held("Starting");
   world.script("work", [{ ...step, ...bash("ls") }]);
   const { id: session } = await world.json("run", "play:work", "--detach");
@@ -101,7 +101,7 @@ test("in the tree, steering is part of its turn, and a !command is a turn of its
 });
 
 test("an extension cannot move the model to another conversation unseen", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const source = 'export default (pi) => pi.registerCommand("fresh", { handler: (_, ctx) => ctx.newSession() });';
   world.write(`${world.home}/.pi/agent/extensions/fresh.js`, source);
   const { id } = await world.json("run", "one");

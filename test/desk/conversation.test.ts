@@ -10,7 +10,7 @@ import { bash, edit, held, numbered, tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("a turn streams, its edit is noted, changed and accepted, and it is rewound", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("a.txt", numbered(9));
   const hostile = `<img src=x onerror="document.title='run'"> ![pic](${world.modelUrl}/pic.png) [go](javascript:alert(1))`;
   const first = held(`I see a **typo**.\n\n${hostile}\n\n\`\`\`js\nconst é = 1;`);

@@ -37,7 +37,7 @@ async function npmInstall(source) {
 
 /** With nothing of this checkout's packages on PATH, so that the bundled pi runs, and with Node as users have it. */
 async function worldApart() {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   delete world.env.NODE_OPTIONS;
   world.env.PATH = world.env.PATH.split(":")
     .filter((entry) => !entry.includes("node_modules"))

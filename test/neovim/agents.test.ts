@@ -5,7 +5,7 @@ import { tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("an ACP agent is picked, proposes a whole file that cannot be changed, and takes a mode", async () => {
-  const world = addAgents(await createWorld());
+  const world = addAgents(await createWorld({ pi: "real" }));
   const file_path = world.write("a.txt", "one\ntwo\n");
   world.script("edit", [
     tool("Read", { file_path }),

@@ -9,7 +9,7 @@ import { bash, tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 async function benchWorld() {
-  const world = addAgents(await createWorld());
+  const world = addAgents(await createWorld({ pi: "real" }));
   Object.assign(world.env, { TMUX_TMPDIR: world.root, SHELL: "/bin/sh" });
   const tmux = async (...args) =>
     (await world.exec("tmux", ["-L", (await world.json("bench", "ls"))[0].tmux.socket, ...args])).stdout;

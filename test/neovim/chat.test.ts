@@ -132,7 +132,7 @@ test("a running command shows its output, and Stop ends it", async () => {
 });
 
 test("with no model, the chat says so and offers login and demo", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   rmSync(join(world.home, ".pi"), { recursive: true });
   const editor = await startEditor(world);
   await editor.command("AgentWorkbench");

@@ -6,7 +6,7 @@ import { bash, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("a request shows which part asks; always makes a grant that is listed, logged and revoked", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.script("work", [bash("ls && touch a"), bash("touch b"), { text: "The end." }]);
   const editor = await startEditor(world);
   await editor.open();
@@ -28,7 +28,7 @@ test("a request shows which part asks; always makes a grant that is listed, logg
 });
 
 test("the state line shows the preset, which a key or a command switches", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.script("work", [write("a", "x\n"), { text: "The end." }]);
   const editor = await startEditor(world);
   await editor.open();
@@ -44,7 +44,7 @@ test("the state line shows the preset, which a key or a command switches", async
 });
 
 test("trust is asked for as the chat opens, and roots are added from a menu", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write(".pi/APPEND_SYSTEM.md", "Speak like a pirate.");
   put(join(world.root, "lib/a"), "");
   const editor = await startEditor(world);

@@ -11,7 +11,7 @@ import { createWorld } from "../support/world.ts";
 const linesOf = (editor, name) => editor.lua(`return vim.fn.getbufline("${name}", 1, "$")`);
 
 test("pi looks at the editor, points, edits with a preview, saves and closes", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("a.txt", numbered(40));
   world.write("b.txt", "one\r\ntwo\r\nthree\r\n");
   const editor = await startEditor(world, { args: ["a.txt"], width: 150 });

@@ -70,7 +70,7 @@ test("one action loads all turns; times, steps and the state line follow the opt
 });
 
 test("what pi's grep tool finds becomes the quickfix list by itself", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("src/a.ts", numbered(30));
   world.script("find", [{ tools: [{ name: "grep", args: { pattern: "line 17", path: "src" } }] }]);
   const editor = await startEditor(world, { options: '{ cli = { args = { "--tools", "grep" } } }' });

@@ -35,7 +35,7 @@ test.each(["buffer", "float"])(
 );
 
 test("double Esc ends the wait before another try", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) => Object.assign(settings, { retry: { baseDelayMs: 600_000 } }));
   world.script("busy", [{ status: 503 }]);
   const editor = await startEditor(world);
@@ -99,7 +99,7 @@ test("a draft survives a crash, and goes to neither another workspace nor an edi
 });
 
 test("the popup completes files, commands and models with no other plugin", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("src/größe 1.md", "the text of the file\n");
   put(join(world.home, ".pi/agent/prompts/tidy.md"), "---\ndescription: Tidy it up\n---\nPlease tidy $1");
   world.piSettings("models.json", ({ providers }) => providers.scripted.models.push({ id: "second" }));
@@ -167,7 +167,7 @@ test("images come from a path, the clipboard or a drop, and can be removed", asy
 });
 
 test("!command runs unasked, shows its output, reaches the model with the next prompt, and can be aborted", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const editor = await startEditor(world);
   await editor.open();
   await editor.ask("!echo $((6 * 7)); touch made");

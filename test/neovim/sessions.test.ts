@@ -32,7 +32,7 @@ test.each(["buffer", "side"])(
 );
 
 test("a session is named, counted, compacted, forked and replaced", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) => Object.assign(settings, { compaction: { keepRecentTokens: 1 } }));
   const editor = await startEditor(world);
   await editor.open();
@@ -72,7 +72,7 @@ test("a session is named, counted, compacted, forked and replaced", async () => 
 });
 
 test("models come from the shortlist or from all, and thinking levels change; the debug log shows it", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) =>
     providers.scripted.models.push({ id: "second", reasoning: true }, { id: "third" }),
   );
@@ -197,7 +197,7 @@ test("a hidden session's request takes no focus, is announced by name, and one c
 });
 
 test("an extension's dialogs, status, widgets, blocks and suggested text all show", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   put(
     join(world.home, ".pi/agent/extensions/ui.js"),
     `export default (pi) => pi.registerCommand("tour", { description: "A tour", async handler(_, { ui }) {

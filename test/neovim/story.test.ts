@@ -4,7 +4,7 @@ import { edit, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("prompt, watch, change and accept an edit; quit during the next turn, and find it finished", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("greet.js", 'export const greeting = "helo";\n');
   const [first, second] = [held("I see a **typo**"), held("Working on it")];
   world.script("fix", [{ ...first.step, ...edit("greet.js", "helo", "hello") }, { text: "All fixed." }]);

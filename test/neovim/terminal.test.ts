@@ -13,7 +13,7 @@ async function inTerminal(world, args) {
 }
 
 test("run asks about an edit with its diff, and Ctrl-C at a question aborts", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.script("ask", [write("a.txt", "new\n"), bash("touch never")]);
   const terminal = await inTerminal(world, "run play:ask");
   await terminal.sees(/\+new[\s\S]*Create a\.txt[\s\S]*Allow once/);
@@ -25,7 +25,7 @@ test("run asks about an edit with its diff, and Ctrl-C at a question aborts", as
 });
 
 test("the demo opens Neovim, and leads from its prompt through a review and a test", async () => {
-  const terminal = await inTerminal(await createWorld(), "demo");
+  const terminal = await inTerminal(await createWorld({ pi: "real" }), "demo");
   await terminal.sees(/scripted-demo[\s\S]*The cart total is wrong/);
   await terminal.type("<CR>");
   await terminal.sees(/accept .* reject/);

@@ -1,9 +1,9 @@
 // A signed-in page of the desk. A script error or a breach of the content policy fails the test.
-import { afterAll, expect, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { launchChromium } from "./chromium.ts";
 
+/** One Chromium serves every test of a worker, and ends with that worker. */
 let browser: ReturnType<typeof launchChromium> | undefined;
-afterAll(async () => (await browser)?.close());
 
 export async function openDesk(world, session?: string, options = {}) {
   browser ??= launchChromium();

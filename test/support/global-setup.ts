@@ -37,6 +37,18 @@ function bundleScriptedDaemon() {
   });
 }
 
+/** The whole command line as one function, which awb-runner-process.mjs calls once for each command. */
+function bundleAwbFunction() {
+  return build({
+    ...shared,
+    banner: { js: `${banner.js} export default async function () {` },
+    footer: { js: "}" },
+    entryPoints: { awb: "src/cli/main.ts" },
+    outdir: join(tools, "test-build"),
+    write: true,
+  });
+}
+
 export async function setup() {
-  await Promise.all([buildNodeSnapshot(), bundleScriptedDaemon()]);
+  await Promise.all([buildNodeSnapshot(), bundleScriptedDaemon(), bundleAwbFunction()]);
 }

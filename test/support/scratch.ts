@@ -27,7 +27,8 @@ export function put(path: string, content: string | Buffer): string {
   return path;
 }
 
-export async function createScratch() {
+/** `runAwb` runs the commands of `awb` and `json` in place of a new process for each. */
+export async function createScratch(runAwb?: (args: string[], cwd: string, env: object) => Promise<Ran>) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
   const [home, project] = [join(root, "home"), join(root, "project")];
   mkdirSync(project);
@@ -68,7 +69,7 @@ export async function createScratch() {
       );
     });
   }
-  const awb = (...args: string[]) => exec(AWB, args);
+  const awb = (...args: string[]) => runAwb?.(args, project, env) ?? exec(AWB, args);
 
   return {
     root,

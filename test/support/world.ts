@@ -6,6 +6,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/cli/client/connect.ts";
+import { runAwb } from "./awb-runner.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
 
@@ -25,9 +26,12 @@ const NOTIFICATIONS = [
 
 const PRELOAD = join(import.meta.dirname, "scripted-agent/preload.cjs");
 
-/** `pi` is "real" for the program itself, or "scripted" for its stand-in inside the daemon, which starts far faster. */
-export async function createWorld({ pi = "real" } = {}) {
-  const scratch = await createScratch();
+/**
+ * With `pi: "real"`, sessions run pi itself in place of the scripted agent, and the daemon is the one in dist/.
+ * With `awb: "real"`, `world.awb` starts bin/awb for each command.
+ */
+export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
+  const scratch = await createScratch(awb === "real" ? undefined : runAwb);
   if (pi === "scripted") scratch.env.NODE_OPTIONS += ` --require=${JSON.stringify(PRELOAD)}`;
   onTestFinished(() => scratch.remove());
   let turns = 0;
@@ -160,7 +164,7 @@ export async function createWorld({ pi = "real" } = {}) {
       execFileSync("mkfifo", [gate]);
       scratch.script(name, [bash(`${first}; echo pau''sed; cat $(echo ${gate}); ${then}`)]);
       const { id } = JSON.parse(
-        (await scratch.exec(AWB, ["run", `play:${name}`, "--allow", "shell", "--detach", "--json"], { cwd })).stdout,
+        (await runAwb(["run", `play:${name}`, "--allow", "shell", "--detach", "--json"], cwd, scratch.env)).stdout,
       );
       await this.shows(id, "paused");
       return { id, release: () => writeFile(gate, "").then(() => scratch.awb("wait", id)) };

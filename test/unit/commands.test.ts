@@ -9,7 +9,10 @@ import { PathPolicy } from "../../src/consent/path-policy.ts";
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
 const [cwd, home] = [join(base, "project"), join(base, "home")];
-afterAll(() => rmSync(base, { recursive: true }));
+afterAll(() => {
+  vi.unstubAllEnvs();
+  rmSync(base, { recursive: true });
+});
 vi.stubEnv("AWB_HOME", join(home, "state"));
 execFileSync(
   "sh",

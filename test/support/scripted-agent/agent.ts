@@ -1,11 +1,14 @@
 // An agent that lives inside the daemon and stands in for pi. It asks the scripted model for each step, passes every
 // tool call through the real gate, and saves its conversation in pi's format.
+
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Agent, AgentHost, Message, Place, StartOptions } from "../../../src/agents/agent.ts";
 import { COMPACTED } from "../../../src/agents/notices.ts";
 import { assistantEnded, toolEnded, toolStarted, turnEnded } from "../../../src/agents/pi/messages.ts";
 import { NO_MODEL } from "../../../src/agents/pi/program.ts";
 import { agentFolder, readSettings } from "../../../src/agents/pi/session-folders.ts";
+import { readConfig } from "../../../src/platform/config.ts";
 import type { Choices, Settings } from "../../../src/protocol/controls.ts";
 import { Refusal } from "../../../src/protocol/errors.ts";
 import { type SessionEvent, USER_CALL } from "../../../src/protocol/events.ts";
@@ -24,6 +27,15 @@ interface Provider {
 
 const textPart = (text: string) => ({ type: "text", text });
 
+/** A test that sets pi up in these ways would otherwise pass without testing any of it. */
+function refuseWhatNeedsPi({ cwd, launch }: StartOptions): void {
+  const { command, args } = { ...readConfig().agents.pi, ...launch.pi };
+  const folders = [agentFolder(cwd, launch), join(cwd, ".pi")];
+  const resources = ["extensions", "skills", "prompts", "APPEND_SYSTEM.md"];
+  if (command || args?.length || folders.some((folder) => resources.some((name) => existsSync(join(folder, name)))))
+    throw new Refusal('This test sets up pi itself, so it needs createWorld({ pi: "real" }).');
+}
+
 export class ScriptedAgent implements Agent {
   readonly ready: Promise<void>;
   readonly #host: AgentHost;
@@ -36,6 +48,7 @@ export class ScriptedAgent implements Agent {
 
   constructor(options: StartOptions, host: AgentHost) {
     const { cwd, launch, name, previous } = options;
+    refuseWhatNeedsPi(options);
     const { providers } = readSettings(join(agentFolder(cwd, launch), "models.json"));
     const provider = (providers as Record<string, Provider> | undefined)?.[PROVIDER];
     if (!provider) throw new Refusal(NO_MODEL);
