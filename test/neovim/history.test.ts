@@ -30,7 +30,7 @@ test("gf opens paths, mentions and line references", async () => {
 });
 
 test("search results go to the quickfix list, and a step's whole output opens in a split", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.write("src/a.ts", numbered(30));
   world.script("find", [
     bash("grep -rn 'line 2[12]' src"),

@@ -140,7 +140,7 @@ test("a selection, diagnostics, the quickfix list and custom providers can be me
 });
 
 test("images come from a path, the clipboard or a drop, and can be removed", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   const png = (width) =>
     sharp({ create: { width, height: 10, channels: 3, background: "red" } })
       .png()
