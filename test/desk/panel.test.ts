@@ -149,7 +149,7 @@ test("the console streams, artifacts keep their ids, and a framed dev server can
   const { id, release } = await world.pausedCommand(`echo '${svg}' > dot.svg`, "seq 100");
   const { page, press, sees, view, command } = await openDesk(world, id);
   await command("Open a tab: Console");
-  await sees(/^paused$/, view);
+  await sees(/^paused\s*$/, view);
   await release();
   await sees(/99\s100/, view);
 

@@ -8,7 +8,11 @@ let browser: ReturnType<typeof launchChromium> | undefined;
 export async function openDesk(world, session?: string, options = {}) {
   browser ??= launchChromium();
   const { url } = await world.json("desk", "--no-open");
-  const context = await (await browser).newContext({ viewport: { width: 1500, height: 900 }, ...options });
+  const context = await (await browser).newContext({
+    viewport: { width: 1500, height: 900 },
+    reducedMotion: "reduce",
+    ...options,
+  });
   context.setDefaultTimeout(Number(process.env.AWB_TEST_WAIT_MS ?? 25_000));
   const page = await context.newPage();
   const faults = [];
