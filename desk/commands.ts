@@ -1,14 +1,16 @@
 // Every command, for the palette, the menus and the keys.
 import type { SessionInfo } from "../src/protocol/sessions.ts";
+import { showHelp } from "./composer/help.tsx";
+import { merge } from "./conversation/merge.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
 import { TAB_KINDS } from "./panel/kinds.ts";
-import { abort, choose, fork, isBusy, rename, stop } from "./sessions/actions.tsx";
+import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
 import { newSession } from "./sessions/new-session.tsx";
 import { editRoots } from "./sessions/roots.tsx";
 import { showLane } from "./state/lanes.ts";
-import { baseName, nameOf, projectOf, select, useSessions } from "./state/sessions.ts";
+import { baseName, isBusy, nameOf, projectOf, select, useSessions } from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
 import { closeTab, openTab, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
@@ -39,6 +41,7 @@ export function sessionCommands(session: SessionInfo): Choice[] {
   const all: [boolean, Choice][] = [
     [true, { label: "Rename the session", run: () => rename(session) }],
     [capabilities.rewindConversation, { label: "Fork the session", run: () => fork(session) }],
+    [session.worktree !== undefined, { label: "Merge the worktree", run: () => merge(id) }],
     [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],
@@ -94,6 +97,7 @@ function commands(): Choice[] {
     ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
     { label: "Search sessions", hint: "Alt 1", run: () => showLane("sessions", true) },
     { label: "Go to the prompt", hint: "Alt 2", run: () => showLane("conversation", true) },
+    { label: "List the slash commands and keys", run: showHelp },
     { label: "Choose the theme", run: chooseTheme },
     { label: "Turn desktop notifications on or off", run: toggleNotifications },
   ];

@@ -4,9 +4,7 @@ import { type KeyboardEvent, type ReactNode, type TextareaHTMLAttributes, useId,
 import { useCall } from "../daemon/use-call.ts";
 import { Path } from "../ui/path.tsx";
 import { reveal } from "../ui/scrolling.ts";
-import { SLASHES } from "./sending.ts";
 
-const COMMANDS = SLASHES.map(({ word, description }) => ({ word, description }));
 const MAY_COMPLETE = /^\/\S*( \S*)?$|@("[^"\n]*|\S*)$/;
 
 interface Completing {
@@ -22,7 +20,7 @@ export function useCompletion(session: string, head: string, replace: (head: str
   const [state, setState] = useState({ head, index: 0, closed: false });
   const { index, closed } = state.head === head ? state : { index: 0, closed: false };
   const isWanted = !closed && MAY_COMPLETE.test(head.slice(-300));
-  const { data } = useCall("prompts.complete", isWanted && { session, text: head, commands: COMMANDS });
+  const { data } = useCall("prompts.complete", isWanted && { session, text: head });
   const items = data?.items ?? [];
   const kept = () => new TextDecoder().decode(new TextEncoder().encode(head).subarray(0, data?.start));
   const accept = (word: string) => replace(kept() + word + (word.endsWith("/") ? "" : " "));

@@ -1,78 +1,80 @@
-// Writing a prompt, with the queue above it.
-
-import { ArrowUp, CircleStop, ImagePlus, ListPlus, Pencil, X } from "lucide-react";
+// The prompt box, with the queue above it and the session's settings below.
+import { ArrowUp, CircleStop, ImagePlus, ListPlus } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { call, on } from "../daemon/connection.ts";
-import { abort, isBusy } from "../sessions/actions.tsx";
-import { addToDraft, drafts } from "../state/drafts.ts";
-import { projectOf } from "../state/sessions.ts";
+import { useEpoch } from "../daemon/use-call.ts";
+import { abort } from "../sessions/actions.tsx";
+import { drafts, giveBack, updateDraft } from "../state/drafts.ts";
+import { isPhone } from "../state/lanes.ts";
+import { sendDraft } from "../state/sending.ts";
+import { isBusy, projectOf } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
+import { useAction } from "../ui/action.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { pageFeed, scrollFeedToEnd } from "../ui/scrolling.ts";
+import { Attachments, attachFiles, whenAttached } from "./attachments.tsx";
 import { useCompletion } from "./completion.tsx";
-import { attach, sendDraft } from "./sending.ts";
+import { Queue } from "./queue.tsx";
 import { Settings } from "./settings.tsx";
+import { SLASH_COMMANDS } from "./slash-commands.ts";
 
 const DOUBLE_ESCAPE_MS = 1000;
-async function recall(session: SessionInfo): Promise<void> {
+
+async function recallLastPrompt(session: SessionInfo): Promise<void> {
   const [last] = await call("prompts.recent", { cwd: projectOf(session) ?? session.cwd, limit: 1 });
-  if (last) addToDraft(session.id, last);
+  if (last && !drafts.get(session.id).text) updateDraft(session.id, { text: last });
 }
 
-function Queue({ session: { id, queue } }: { session: SessionInfo }): ReactNode {
-  async function takeBack(item: string): Promise<void> {
-    const { text, attachments } = await call("queue.take", { session: id, item });
-    addToDraft(id, text, attachments);
-  }
-  return queue.map((item) => (
-    <div key={item.id} className="bar queued">
-      <span className="chip">{item.steer ? "steering" : "queued"}</span>
-      <span className="grow clip">{item.title}</span>
-      <IconButton icon={Pencil} label={`Take back: ${item.title}`} onClick={() => takeBack(item.id)} />
-    </div>
-  ));
+/** An extension may suggest a command, which the user then sees in the box. In the queue it is only ever words. */
+function takeSuggestion({ session, text }: { session: string; text: string }): void {
+  if (text.trim()) void giveBack(session, { kind: "message", text, typed: text, attachments: [] });
+}
+
+function placeholderOf(session: SessionInfo): string {
+  if (!isBusy(session)) return `Ask ${session.agent}`;
+  if (!session.capabilities.steer) return "Queue a prompt";
+  return isPhone() ? "Steer this turn, or queue the next" : "Enter steers this turn; Alt Enter queues the next";
 }
 
 export function Composer({ session }: { session: SessionInfo }): ReactNode {
   const { id, capabilities } = session;
   const draft = useStored(drafts, id);
-  const [input, picker] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null)];
-  const [isSending, escapedAt] = [useRef(false), useRef(0)];
+  const [input, picker, escapedAt] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null), useRef(0)];
+  const [sending, isConnected] = [useAction(), useEpoch() !== 0];
   const [cursor, setCursor] = useState(0);
   const canSteer = isBusy(session) && capabilities.steer;
   const isEmpty = !draft.text.trim();
 
-  useEffect(() => on("prompt.suggested", (offer) => offer.session === id && addToDraft(id, offer.text)), [id]);
+  useEffect(() => on("prompt.suggested", (offer) => offer.session === id && takeSuggestion(offer)), [id]);
 
   const completion = useCompletion(id, draft.text.slice(0, cursor), (head) => {
-    flushSync(() => drafts.set({ ...draft, text: head + draft.text.slice(cursor) }, id));
+    flushSync(() => updateDraft(id, { text: head + draft.text.slice(cursor) }));
     input.current?.focus();
     input.current?.setSelectionRange(head.length, head.length);
     setCursor(head.length);
   });
 
   async function send(steer: boolean): Promise<void> {
-    if (isEmpty || isSending.current) return;
-    isSending.current = true;
-    await sendDraft(session, steer).finally(() => {
-      isSending.current = false;
-    });
+    await whenAttached();
+    await sendDraft(id, steer, (name, argument) => SLASH_COMMANDS[name](session, argument));
     scrollFeedToEnd();
   }
 
   function press(event: KeyboardEvent): void {
     if (event.nativeEvent.isComposing) return;
+    const isNewLine = event.shiftKey || (isPhone() && !event.ctrlKey && !event.metaKey && !event.altKey);
     if (completion.takes(event)) event.preventDefault();
-    else if (event.key === "Enter" && !event.shiftKey) {
+    else if (event.key === "Enter" && !isNewLine) {
       event.preventDefault();
-      void send(!event.altKey);
+      // A key that is held down must not override a warning.
+      if (!isEmpty && !event.repeat) void sending.run(() => send(!event.altKey));
     } else if (event.key === "Escape") {
       if (isBusy(session) && event.timeStamp - escapedAt.current < DOUBLE_ESCAPE_MS) void abort(session);
       escapedAt.current = event.timeStamp;
     } else if (event.key === "ArrowUp" && !draft.text) {
-      void recall(session);
+      void recallLastPrompt(session);
     } else if (event.key === "PageUp" || event.key === "PageDown") {
       event.preventDefault();
       pageFeed(event.key === "PageUp" ? -1 : 1);
@@ -83,40 +85,33 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
     <div className="composer">
       {completion.list}
       <Queue session={session} />
-      {draft.attachments.map(({ blob, label }) => (
-        <span key={blob} className="chip">
-          {label}
-          <IconButton
-            icon={X}
-            label={`Remove ${label}`}
-            onClick={() =>
-              drafts.set({ ...draft, attachments: draft.attachments.filter((each) => each.blob !== blob) }, id)
-            }
-          />
-        </span>
-      ))}
+      {draft.warning?.text === draft.text && (
+        <p className="banner warning" role="alert">
+          {draft.warning.message}
+        </p>
+      )}
+      {draft.sending && !isConnected && (
+        <p className="banner" role="status">
+          This prompt is sent again when the daemon is back. It runs only once.
+        </p>
+      )}
+      <Attachments all={draft.attachments} change={(attachments) => updateDraft(id, { attachments })} />
       <textarea
         ref={input}
         data-focus="conversation"
         aria-label="Prompt"
-        placeholder={
-          canSteer
-            ? "Enter steers this turn; Alt Enter queues the next"
-            : isBusy(session)
-              ? "Queue a prompt"
-              : `Ask ${session.agent}`
-        }
+        placeholder={placeholderOf(session)}
         value={draft.text}
         onChange={({ target }) => {
-          drafts.set({ ...draft, text: target.value }, id);
+          updateDraft(id, { text: target.value, warning: undefined });
           setCursor(target.selectionStart);
         }}
         onSelect={({ currentTarget }) => setCursor(currentTarget.selectionStart)}
         onKeyDown={press}
-        onPaste={({ clipboardData }) => attach(id, clipboardData.files)}
+        onPaste={({ clipboardData }) => attachFiles(id, clipboardData.files)}
         onDrop={(event) => {
           if (event.dataTransfer.files.length > 0) event.preventDefault();
-          attach(id, event.dataTransfer.files);
+          attachFiles(id, event.dataTransfer.files);
         }}
         {...completion.attributes}
       />
@@ -128,7 +123,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
           accept="image/*"
           multiple
           onChange={({ target }) => {
-            attach(id, target.files);
+            attachFiles(id, target.files);
             target.value = "";
           }}
         />
@@ -136,12 +131,15 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
         <Settings session={session} />
         <span className="grow" />
         {isBusy(session) && <IconButton icon={CircleStop} label="Abort" onClick={() => abort(session)} />}
-        {canSteer && !isEmpty && <IconButton icon={ListPlus} label="Queue" onClick={() => send(false)} />}
+        {canSteer && !isEmpty && (
+          <IconButton icon={ListPlus} label="Queue" action={sending} onClick={() => send(false)} />
+        )}
         <IconButton
           icon={ArrowUp}
           className="primary"
           label={canSteer ? "Steer" : isBusy(session) ? "Queue" : "Send"}
           disabled={isEmpty}
+          action={sending}
           onClick={() => send(true)}
         />
       </div>

@@ -3,25 +3,17 @@ import { Folder } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
 import { describeRecording } from "../../src/protocol/wording.ts";
-import { call } from "../daemon/connection.ts";
-import { choose } from "../sessions/actions.tsx";
+import { choose, choosePreset, PRESETS } from "../sessions/actions.tsx";
 import { editRoots } from "../sessions/roots.tsx";
 import { baseName, projectOf } from "../state/sessions.ts";
-
-const PRESETS: Record<Preset, string> = {
-  "read-only": "Read only",
-  ask: "Ask",
-  "accept-edits": "Accept edits",
-  auto: "Auto",
-};
+import { Button } from "../ui/button.tsx";
 
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
   const { id, roots, preset, model, agent, mode, recording } = session;
   const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>
-      <button
-        type="button"
+      <Button
         className={`quiet${roots.every(({ available }) => available) ? "" : " is-Warning"}`}
         aria-label={`Project roots: ${project}`}
         title={recording && describeRecording(recording)}
@@ -29,30 +21,20 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
       >
         <Folder />
         <span className="clip">{project}</span>
-      </button>
-      <button
-        type="button"
-        className="quiet"
-        aria-label={`Model: ${model ?? agent}`}
-        onClick={() => choose(session, "model")}
-      >
+      </Button>
+      <Button className="quiet" aria-label={`Model: ${model ?? agent}`} onClick={() => choose(session, "model")}>
         <span className="clip">{model ?? agent}</span>
-      </button>
+      </Button>
       {mode && (
-        <button
-          type="button"
-          className="quiet wide"
-          aria-label={`Mode: ${mode}`}
-          onClick={() => choose(session, "mode")}
-        >
+        <Button className="quiet wide" aria-label={`Mode: ${mode}`} onClick={() => choose(session, "mode")}>
           {mode}
-        </button>
+        </Button>
       )}
       <select
         className="quiet"
         aria-label="Consent preset"
         value={preset}
-        onChange={({ target }) => call("consent.preset", { session: id, preset: target.value as Preset })}
+        onChange={({ target }) => choosePreset(session, target.value as Preset)}
       >
         {Object.entries(PRESETS).map(([value, label]) => (
           <option key={value} value={value}>

@@ -3,10 +3,11 @@ import type { ReactNode } from "react";
 import { fenced } from "../../src/protocol/wording.ts";
 import { unsentTexts } from "../code/remark-form.tsx";
 import { describeLines } from "../code/selection.tsx";
-import { addToDraft } from "../state/drafts.ts";
+import { asMessage, giveBack } from "../state/drafts.ts";
 import { keyOf, replies } from "../state/replies.ts";
 import { useSessions } from "../state/sessions.ts";
 import { useStoredIds } from "../state/stored.ts";
+import { Leftover } from "../ui/leftover.tsx";
 
 export function forgetReply(key: string): void {
   replies.set(replies.initial, key);
@@ -25,19 +26,12 @@ export function UnsentReplies({ session }: { session: string }): ReactNode {
   const left = [...keys].filter(
     (key) => loaded && key.startsWith(`${session} `) && !requests.some((each) => keyOf(each) === key),
   );
-  function keep(key: string): void {
-    addToDraft(session, wordsOf(key));
-    forgetReply(key);
-  }
   return left.map((key) => (
-    <div key={key} className="banner warning bar wrap">
-      <span className="grow">A request closed before you sent what you wrote for it.</span>
-      <button type="button" onClick={() => keep(key)}>
-        Move it to the prompt
-      </button>
-      <button type="button" onClick={() => forgetReply(key)}>
-        Drop it
-      </button>
-    </div>
+    <Leftover
+      key={key}
+      text="A request closed before you sent what you wrote for it."
+      keep={() => giveBack(session, asMessage(wordsOf(key)))}
+      forget={() => forgetReply(key)}
+    />
   ));
 }

@@ -21,7 +21,7 @@ const notifications = new EventTarget();
 let socket: WebSocket | undefined;
 let lastId = 0;
 
-const disconnected = () =>
+export const disconnected = (): Refusal =>
   new Refusal("The daemon cannot be reached. Try again once it is back.", ErrorCode.disconnected);
 
 function send(method: string, params: object): Promise<unknown> {

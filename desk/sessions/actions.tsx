@@ -1,16 +1,51 @@
-// What can be done to a session as a whole.
-import type { SessionInfo } from "../../src/protocol/sessions.ts";
+// The actions on a session as a whole, which menus, keys and slash commands share.
+import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import { formatAge } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
-import { addToDraft } from "../state/drafts.ts";
-import { nameOf, selectNew } from "../state/sessions.ts";
+import { attachToDraft, drafts, updateDraft } from "../state/drafts.ts";
+import { notify } from "../state/notices.ts";
+import { isBusy, nameOf, projectOf, remember, select, selectNew } from "../state/sessions.ts";
 import { askText, confirm } from "../ui/dialog.tsx";
 import { pick } from "../ui/picker.tsx";
-import { notify } from "../ui/toasts.tsx";
 
-export const isBusy = ({ status }: SessionInfo): boolean => status === "working" || status === "attention";
+export const PRESETS: Record<Preset, string> = {
+  "read-only": "Read only",
+  ask: "Ask",
+  "accept-edits": "Accept edits",
+  auto: "Auto",
+};
 
 export async function fork({ id }: SessionInfo): Promise<void> {
   selectNew(await call("sessions.fork", { session: id }));
+}
+
+/** Stops an idle session, and starts another with its agent, its preset and the images of its draft. */
+export async function replace(session: SessionInfo): Promise<void> {
+  const { id, agent, preset } = session;
+  if (isBusy(session)) throw new Error("The session is busy. Abort it first, or start another beside it with /new.");
+  if (session.worktree)
+    throw new Error("A new session cannot take over this one's worktree. Use /compact, or /new worktree for another.");
+  const created = await call("sessions.create", { cwd: projectOf(session), agent });
+  const fresh = created.preset === preset ? created : await call("consent.preset", { session: created.id, preset });
+  await call("sessions.stop", { session: id });
+  attachToDraft(fresh.id, drafts.get(id).attachments);
+  updateDraft(id, { attachments: [] });
+  selectNew(fresh);
+}
+
+/** Offers the other sessions of this one's project. */
+export async function resume(session: SessionInfo): Promise<void> {
+  const all = await call("sessions.list", { cwd: projectOf(session) ?? session.cwd });
+  remember(...all);
+  const others = all.filter(({ id }) => id !== session.id);
+  const choices = others.map((other) => ({
+    id: other.id,
+    label: nameOf(other),
+    hint: `${other.agent} · ${formatAge(Date.now() - other.updatedAt)}`,
+    run: () => select(other.id),
+  }));
+  if (others.length > 0) pick("Resume a session", choices);
+  else notify("This project has no other session.");
 }
 
 export async function rename(session: SessionInfo, given?: string): Promise<void> {
@@ -24,9 +59,20 @@ export function stop({ id }: SessionInfo): void {
   confirm("Stop the session?", text, "Stop", () => call("sessions.stop", { session: id }));
 }
 
+/** What was queued stays in the queue, paused. */
 export async function abort({ id }: SessionInfo): Promise<void> {
-  const { unsent, attachments } = await call("sessions.abort", { session: id });
-  addToDraft(id, unsent.join("\n\n"), attachments);
+  await call("sessions.abort", { session: id });
+}
+
+export async function choosePreset({ id, preset: current }: SessionInfo, given?: Preset): Promise<unknown> {
+  const set = (preset: Preset) => call("consent.preset", { session: id, preset });
+  if (given) return set(given);
+  const choices = Object.entries(PRESETS).map(([preset, label]) => ({
+    label,
+    isCurrent: preset === current,
+    run: () => set(preset as Preset),
+  }));
+  return pick("Consent preset", choices);
 }
 
 const SETTINGS = {
@@ -44,6 +90,6 @@ export async function choose(session: SessionInfo, setting: keyof typeof SETTING
   const current = [setting === "model" && session.provider, session[setting]].filter(Boolean).join("/");
   return pick(
     noun,
-    values.map((label) => ({ label, hint: label === current ? "current" : "", run: () => set(label) })),
+    values.map((label) => ({ label, isCurrent: label === current, run: () => set(label) })),
   );
 }

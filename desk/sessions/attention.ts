@@ -1,8 +1,7 @@
 // Telling the user that a session needs them: in the window's title, and if they wish on the desktop.
-import { baseName, nameOf, projectOf, select, useSessions } from "../state/sessions.ts";
+import { baseName, isBusy, nameOf, projectOf, select, useSessions } from "../state/sessions.ts";
 import { Stored } from "../state/stored.ts";
 import { notify } from "../ui/toasts.tsx";
-import { isBusy } from "./actions.tsx";
 
 export const notifying = new Stored("notifications", false);
 

@@ -6,15 +6,14 @@ import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { formatAge } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
 import { drafts } from "../state/drafts.ts";
-import { baseName, nameOf, projectOf, select, useSessions, withTilde } from "../state/sessions.ts";
+import { baseName, isBusy, nameOf, projectOf, select, useSessions, withTilde } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
-import { isBusy } from "./actions.tsx";
 import { notifying, toggleNotifications } from "./attention.ts";
 import { Matches } from "./matches.tsx";
 import { newSession } from "./new-session.tsx";
-import { Status } from "./status.tsx";
+import { PausedPrompts, Status } from "./status.tsx";
 
 const FIRST_ROWS = 8;
 
@@ -29,6 +28,7 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
     {session.unread && <span className="dot" role="img" aria-label="unread" />}
     <small>
       {session.status !== "idle" && <Status session={session} />}
+      <PausedPrompts session={session} />
       {session.worktree && <GitBranch aria-label="in a worktree" />}
       <span className="clip">
         {session.agent} · {age}
@@ -40,7 +40,9 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
 function Project({ path, sessions, now }: { path: string; sessions: SessionInfo[]; now: number }): ReactNode {
   const current = useSessions((state) => state.current);
   const [limit, setLimit] = useState(FIRST_ROWS);
-  const shown = sessions.filter((each, index) => index < limit || each.id === current || isBusy(each) || each.unread);
+  const staysListed = (each: SessionInfo) =>
+    each.id === current || isBusy(each) || each.unread || each.queue.length > 0;
+  const shown = sessions.filter((each, index) => index < limit || staysListed(each));
   const name = baseName(path) || "No project";
   return (
     <section aria-label={name}>
@@ -87,6 +89,7 @@ export function SessionsLane(): ReactNode {
         each.name ||
         each.worktree ||
         isBusy(each) ||
+        each.queue.length > 0 ||
         each.id === current ||
         drafts.get(each.id) !== drafts.initial,
     )

@@ -4,6 +4,14 @@ import { useCall } from "../daemon/use-call.ts";
 import { projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 
+/** Starts a session and shows it. Without `cwd`, it has no project. */
+export async function startSession(wanted: { cwd?: string; agent: string; inWorktree: boolean }): Promise<void> {
+  const { cwd, agent, inWorktree } = wanted;
+  if (!inWorktree) selectNew(await call("sessions.create", { cwd, agent }));
+  else if (cwd) selectNew(await call("worktree.create", { cwd, agent }));
+  else throw new Error("A worktree needs a project folder.");
+}
+
 function NewSession({ folder }: { folder: string }): ReactNode {
   const agents = useCall("agents.list", {}).data?.filter(({ capabilities }) => capabilities.prompts);
   const [agent, setAgent] = useState("pi");
@@ -11,15 +19,8 @@ function NewSession({ folder }: { folder: string }): ReactNode {
   const known = new Set(Object.values(useSessions.getState().byId).flatMap((session) => projectOf(session) ?? []));
   const list = useId();
 
-  async function create(field: (name: string) => string): Promise<void> {
-    const cwd = wholePath(field("folder"));
-    if (!cwd && field("worktree")) throw new Error("A worktree needs a project folder.");
-    selectNew(
-      await (field("worktree")
-        ? call("worktree.create", { cwd, agent })
-        : call("sessions.create", { cwd: cwd || undefined, agent })),
-    );
-  }
+  const create = (field: (name: string) => string) =>
+    startSession({ cwd: wholePath(field("folder")) || undefined, agent, inWorktree: field("worktree") !== "" });
 
   return (
     <DialogForm action="Start" submit={create} disabled={Boolean(chosen?.missing)}>

@@ -16,3 +16,8 @@ export function Status({ session: { status, capabilities } }: { session: Session
     </span>
   );
 }
+
+export function PausedPrompts({ session }: { session: SessionInfo }): ReactNode {
+  const count = session.queue.filter(({ paused }) => paused).length;
+  return count > 0 && <span className="chip warning">{count} paused</span>;
+}

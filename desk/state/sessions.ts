@@ -20,6 +20,7 @@ const addressed = () => new URLSearchParams(location.hash.slice(1)).get("session
 export const useSessions = create<State>(() => ({ byId: {}, requests: [], loaded: false, current: addressed() }));
 
 export const nameOf = ({ name, title }: SessionInfo): string => name || title || "New session";
+export const isBusy = ({ status }: SessionInfo): boolean => status === "working" || status === "attention";
 export const baseName = (path: string): string => path.split("/").at(-1) || path;
 
 export function projectOf({ roots, worktree }: SessionInfo): string | undefined {

@@ -6,6 +6,8 @@ export interface ButtonProps extends Omit<ComponentProps<"button">, "onClick"> {
   onClick?(event: MouseEvent<HTMLButtonElement>): unknown;
   /** Quick clicks each count, as on a "Next" button. Otherwise a double click runs one action. */
   repeats?: boolean;
+  /** The keys that do the same, such as `Ctrl Enter`. They are shown on the button. */
+  keys?: string;
   /** The button shows the state of this action instead of its own, as a form's submit button does. */
   action?: Action;
 }
@@ -21,7 +23,7 @@ addEventListener(
 );
 
 /** It uses `aria-disabled`, because a button that becomes `disabled` loses the focus. */
-export function Button({ onClick, repeats, action, disabled, ...rest }: ButtonProps): ReactNode {
+export function Button({ onClick, repeats, keys, action, disabled, children, ...rest }: ButtonProps): ReactNode {
   const own = useAction();
   const { isBusy, isBlocked, run } = action ?? own;
   function click(event: MouseEvent<HTMLButtonElement>): void {
@@ -35,7 +37,15 @@ export function Button({ onClick, repeats, action, disabled, ...rest }: ButtonPr
       aria-disabled={disabled || isBlocked || undefined}
       onClick={click}
       onKeyDown={(event) => event.repeat && event.key === "Enter" && !repeats && event.preventDefault()}
+      aria-keyshortcuts={keys?.replace("Ctrl", "Control").replaceAll(" ", "+")}
       {...rest}
-    />
+    >
+      {children}
+      {keys && (
+        <span className="keys" aria-hidden="true">
+          {keys}
+        </span>
+      )}
+    </button>
   );
 }

@@ -8,6 +8,8 @@ export interface Choice {
   hint?: string;
   /** Tells choices with the same label apart. */
   id?: string;
+  /** The list opens on this choice. */
+  isCurrent?: boolean;
   run(): unknown;
 }
 
@@ -17,12 +19,13 @@ function score(_: string, typed: string, [label = ""]: string[] = []): number {
 }
 
 function Picker({ title, choices }: { title: string; choices: Choice[] }): ReactNode {
+  const current = choices.find(({ isCurrent }) => isCurrent);
   return (
-    <Command label={title} filter={score} loop vimBindings={false}>
+    <Command defaultValue={current?.id ?? current?.label} label={title} filter={score} loop vimBindings={false}>
       <Command.Input placeholder="Type to filter" />
       <Command.List>
         <Command.Empty>Nothing fits.</Command.Empty>
-        {choices.map(({ label, hint, id = label, run }) => (
+        {choices.map(({ label, hint, id = label, isCurrent, run }) => (
           <Command.Item
             key={id}
             value={id}
@@ -33,7 +36,7 @@ function Picker({ title, choices }: { title: string; choices: Choice[] }): React
             }}
           >
             <span className="clip">{label}</span>
-            <small>{hint}</small>
+            <small>{isCurrent ? "current" : hint}</small>
           </Command.Item>
         ))}
       </Command.List>

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { addAgents } from "../support/agents.ts";
-import { openDesk } from "../support/desk.ts";
+import { eventually, openDesk } from "../support/desk.ts";
 import { startEditor } from "../support/editor.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { bash, edit, held, numbered, tool } from "../support/steps.ts";
@@ -52,11 +52,8 @@ test("a turn streams, its edit is noted, changed and accepted, and it is rewound
   await sees("a.txt", dialog);
   await press("Rewind", dialog);
   await sees("Rewound.");
-  expect([world.read("a.txt"), await prompt.inputValue(), await page.getByText("All fixed.").count()]).toEqual([
-    numbered(9),
-    "play:fix",
-    0,
-  ]);
+  await eventually(() => prompt.inputValue()).toBe("play:fix");
+  expect([world.read("a.txt"), await page.getByText("All fixed.").count()]).toEqual([numbered(9), 0]);
   await command("Undo the last rewind");
   await press("Undo", dialog);
   await sees("All fixed.");
@@ -125,7 +122,7 @@ test("the composer completes, attaches, queues and aborts, and outlasts a reload
   await sees("queued");
   await press("Abort");
   await sees("Aborted");
-  await page.waitForFunction(() => document.querySelector("[aria-label=Prompt]").value === "Later");
+  await sees("1 prompt paused");
 
   await page.getByLabel("Consent preset").selectOption("auto");
   await send("/thinking");
@@ -245,5 +242,6 @@ test("nothing is applied that was not shown, nothing typed is lost, and no text 
   await page.getByLabel("The proposed file").fill("mine\n");
   await world.awb("abort", id);
   await press("Move it to the prompt");
+  await page.locator(".leftover").waitFor({ state: "detached" });
   expect([await prompt.inputValue(), world.read("a.txt")]).toEqual([expect.stringContaining("mine"), "one\n"]);
 });

@@ -55,3 +55,17 @@ export async function openDesk(world, session?: string, options = {}) {
     },
   };
 }
+
+/** Pastes a small PNG into `box`, and does not wait for it to be attached. */
+export function pasteImage(box, name: string) {
+  return box.evaluate(async (element, fileName) => {
+    const canvas = new OffscreenCanvas(40, 30);
+    Object.assign(canvas.getContext("2d"), { fillStyle: "red" }).fillRect(0, 0, 40, 30);
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([await canvas.convertToBlob()], fileName, { type: "image/png" }));
+    element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  }, name);
+}
+
+/** Like `expect`, but reads the value again until it fits, for as long as a page waits for anything. */
+export const eventually = (read) => expect.poll(read, { timeout: Number(process.env.AWB_TEST_WAIT_MS ?? 25_000) });

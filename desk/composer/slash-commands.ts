@@ -1,0 +1,82 @@
+// Carries out the slash commands that the daemon has recognised. Each takes the arguments of its Ex command in Neovim.
+import type { CommandName } from "../../src/protocol/commands.ts";
+import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import { merge } from "../conversation/merge.tsx";
+import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
+import { chooseBranch } from "../conversation/tree.tsx";
+import { call } from "../daemon/connection.ts";
+import { abort, choose, choosePreset, fork, rename, replace, resume } from "../sessions/actions.tsx";
+import { startSession } from "../sessions/new-session.tsx";
+import { showStats } from "../sessions/stats.tsx";
+import { showLane } from "../state/lanes.ts";
+import { notify } from "../state/notices.ts";
+import { projectOf } from "../state/sessions.ts";
+import { activate, openTab, works } from "../state/tabs.ts";
+import { showHelp } from "./help.tsx";
+
+const LAYOUT = /^(buffer|side|float)$/;
+
+/** The daemon has checked the words already, and each means the same with or without its `name=`. */
+const valuesOf = (argument: string): string[] => argument.match(/\S+/g)?.map((word) => word.replace(/^\w+=/, "")) ?? [];
+
+function withoutLayout(values: string[]): string[] {
+  if (values.some((value) => LAYOUT.test(value)))
+    notify("The desk has one layout, so it cannot use the one you named.");
+  return values.filter((value) => !LAYOUT.test(value));
+}
+
+function startAnother(session: SessionInfo, argument: string): Promise<void> {
+  const values = withoutLayout(valuesOf(argument));
+  return startSession({
+    cwd: values.includes("noproject") ? undefined : projectOf(session),
+    agent: values.findLast((value) => value !== "worktree" && value !== "noproject") ?? session.agent,
+    inWorktree: values.includes("worktree"),
+  });
+}
+
+/** A command always gets a new shell, because a program in an older one would read it as its input. */
+async function openTerminal({ id: session }: SessionInfo, command: string): Promise<void> {
+  const known = works.get(session).tabs.findLast(({ terminal }) => terminal);
+  if (known && !command) {
+    activate(session, known.id);
+  } else {
+    const { terminal } = await call("terminal.open", { session, size: { columns: 80, rows: 24 } });
+    openTab(session, { kind: "terminal", terminal });
+    if (command) await call("terminal.write", { terminal, data: `${command}\r` });
+  }
+}
+
+const review = (session: string, source: string) =>
+  openTab(session, { kind: "review", source, path: undefined, root: undefined });
+
+export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument: string) => unknown> = {
+  abort,
+  agents: () => showLane("sessions", true),
+  clear: replace,
+  diff({ id }, argument) {
+    const turn = valuesOf(argument).at(-1);
+    review(id, turn ? `turn ${turn}` : "session");
+  },
+  fork,
+  help: showHelp,
+  merge: ({ id }) => merge(id),
+  mode: (session, argument) => choose(session, "mode", argument),
+  model: (session, argument) => choose(session, "model", argument),
+  name: rename,
+  new: startAnother,
+  preset: (session, argument) => choosePreset(session, valuesOf(argument).at(-1) as Preset | undefined),
+  resume(session, argument) {
+    withoutLayout(valuesOf(argument));
+    return resume(session);
+  },
+  review: ({ id }, argument) => review(id, argument || "working"),
+  rewind({ id }, argument) {
+    const values = valuesOf(argument);
+    if (values.includes("undo")) return undoRewind(id);
+    return values.length > 0 ? rewind(id, Number(values.at(-1))) : chooseRewind(id);
+  },
+  session: ({ id }) => showStats(id),
+  terminal: openTerminal,
+  thinking: (session, argument) => choose(session, "thinking", argument),
+  tree: ({ id }) => chooseBranch(id),
+};

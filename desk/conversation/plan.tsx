@@ -1,0 +1,58 @@
+// The dialog that shows what a rewind, undo or merge would do, and then does it.
+import { type ReactNode, useState } from "react";
+import type { Plan } from "../../src/protocol/changes.ts";
+import type { Params } from "../../src/protocol/methods.ts";
+import { counted } from "../../src/protocol/wording.ts";
+import { call } from "../daemon/connection.ts";
+import { useCall } from "../daemon/use-call.ts";
+import { giveBack } from "../state/drafts.ts";
+import { notify } from "../state/notices.ts";
+import { DialogForm } from "../ui/dialog.tsx";
+import { Problem } from "../ui/empty.tsx";
+
+type PlanMethod = "rewind.to" | "rewind.undo" | "tree.go" | "worktree.merge";
+
+interface Props<M extends PlanMethod> {
+  method: M;
+  /** With `false` there is nothing to do. */
+  params: Params<M> | false;
+  action: string;
+  /** What the user is told afterwards. */
+  done: string;
+  danger?: boolean;
+  /** The method changes nothing while any file conflicts. */
+  isAllOrNothing?: boolean;
+  children?: ReactNode;
+}
+
+export function PlanForm<M extends PlanMethod>(props: Props<M>): ReactNode {
+  const { method, params, action, done, danger, isAllOrNothing, children } = props;
+  const [attempts, setAttempts] = useState(0);
+  const { data, error } = useCall(method, params, attempts);
+  const preview: Plan | undefined = data;
+
+  async function apply(): Promise<void> {
+    let plan: Plan;
+    try {
+      plan = await call(method, { ...(params as Params<M>), apply: true, shown: preview?.summary });
+      if (isAllOrNothing && !plan.applied) throw new Error("Some files conflict now, so nothing was changed.");
+    } catch (cause) {
+      setAttempts(attempts + 1);
+      throw cause;
+    }
+    const left = plan.conflicts.map(({ path, reason }) => `${path}: ${reason}`);
+    if (left.length > 0) notify([`${counted(left.length, "file")} could not be changed.`, ...left].join("\n"), "error");
+    else notify(done);
+    if (plan.unsent) void giveBack(plan.session, plan.unsent);
+  }
+
+  const isBlocked = isAllOrNothing && Boolean(preview?.conflicts.length);
+  return (
+    <DialogForm action={action} danger={danger} disabled={!preview || isBlocked} submit={apply}>
+      {children}
+      <Problem text={error} />
+      {preview && <pre className="output plan">{preview.summary.join("\n")}</pre>}
+      {isBlocked && <p className="banner warning">Make the files that conflict agree, then try again.</p>}
+    </DialogForm>
+  );
+}
