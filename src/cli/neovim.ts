@@ -15,7 +15,7 @@ const OPEN_WORKBENCH = [
   "vim.cmd.runtime('plugin/agent-workbench.lua')",
   "local opening = vim.json.decode(vim.env.AWB_OPEN)",
   "vim.env.AWB_OPEN = nil",
-  "vim.schedule(function() require('agent-workbench')[opening[1]](opening[2]) end)",
+  "vim.schedule(function() require('agent-workbench')[opening[1]](unpack(opening, 2)) end)",
 ].join("; ");
 
 export async function findNeovim(): Promise<{ path: string; version: string }> {
@@ -28,10 +28,10 @@ export async function findNeovim(): Promise<{ path: string; version: string }> {
   );
 }
 
-/** Runs Neovim until it exits. `opening` names a function of the Lua API to call at its start, with its argument. */
+/** Runs Neovim until it exits. `opening` names a function of the Lua API to call at its start, with its arguments. */
 export async function runNeovim(
   cwd: string,
-  opening: [string, unknown?],
+  opening: [string, ...unknown[]],
   env: NodeJS.ProcessEnv = process.env,
 ): Promise<number> {
   const { path } = await findNeovim();

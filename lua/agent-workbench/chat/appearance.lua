@@ -96,6 +96,7 @@ function M.refresh(view)
     hints = worksheet:refresh_window(view.prompt_win)
   else
     local width = vim.api.nvim_win_get_width(view.prompt_win)
+    hints = require("agent-workbench.core.text").hints(vim.split(hints, " · "), width - 2)
     windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })
   end
   if view.kind == "float" then

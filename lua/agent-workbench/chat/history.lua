@@ -4,9 +4,10 @@ local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 local WRITE_INTERVAL_MS = 30
---- A wrapped line goes on under the end of this match: the marker of a list item or quotation, or one of our own marks.
+--- A wrapped line goes on under the end of this match: the marker of a list item or quotation, or one of our own labels.
 --- Neovim 0.10 measures the match in bytes, so for our marks it is the two characters after them that are matched.
-local HANGING_PREFIX = [[\v^%(\s*\> ?)*\s*%([-*+]|\d+[.)]) +|^%(\s*\> ?)+|^! |^[❯↳▸▾] \zs..|^── \zs...]]
+local HANGING_PREFIX =
+  [[\v^%(\s*\> ?)*\s*%([-*+]|\d+[.)]) +|^%(\s*\> ?)+|^! |^ {3}%(added|deleted|modified|renamed) +|^[❯↳▸▾] \zs..|^── \zs...]]
 
 ---@class AgentWorkbench.History
 ---@field buf integer

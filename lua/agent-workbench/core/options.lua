@@ -144,6 +144,12 @@ return {
     "The height of the overview, in rows. A value below 1 is a fraction of the screen"
   ),
   option(
+    "diff_review.view",
+    { "auto", "split", "unified" },
+    "auto",
+    "How a review shows a file. With auto, it is unified on a screen of fewer than 120 columns, and otherwise side by side"
+  ),
+  option(
     "diff_review.list_width",
     "size",
     44,

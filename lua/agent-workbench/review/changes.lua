@@ -1,44 +1,44 @@
--- Staging, discarding, reverting and committing from a review.
+-- Stages, discards, reverts and commits from a review.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
-local hunks = require("agent-workbench.ui.hunks")
 local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
---- In the list, or in a file that is only summed up, a hunk's key takes the whole file.
+--- Returns the parameters that name the hunk under the cursor, or with `is_whole` its file.
+--- In the list, and for a file of which only the size is shown, they always name the whole file.
 ---@param panel AgentWorkbench.Panel
 ---@param is_whole? boolean
 ---@return table?
-local function part_of(panel, is_whole)
-  local side, file = panel:side(), panel:file_at_cursor()
+local function part_at_cursor(panel, is_whole)
+  local file = panel:file_at_cursor()
   if not file then
     notify.info("The cursor is on no file.")
     return nil
-  elseif is_whole or not side or file.binary or file.large and not panel.texts then
+  elseif is_whole or not panel:is_in_diff() or file.binary or file.large and not panel.texts then
     return { review = panel.review.id, path = file.path, staged = file.staged, stamp = file.stamp }
   end
-  local hunk = panel.texts and hunks.at(panel.texts, side, vim.fn.line("."))
+  local hunk = panel.texts and panel.view:hunk_at_cursor()
   if not hunk then
     notify.info("The cursor is on no change.")
   end
-  return hunk and panel:reference({ hunk = vim.tbl_extend("error", hunk, { version = panel.texts.version }) })
+  return hunk and panel:file_params({ hunk = vim.tbl_extend("error", hunk, { version = panel.texts.version }) })
 end
 
 ---@param panel AgentWorkbench.Panel
 ---@param is_whole? boolean
 function M.stage(panel, is_whole)
-  local part = part_of(panel, is_whole)
+  local part = part_at_cursor(panel, is_whole)
   if part then
     daemon.call("review.stage", part)
   end
 end
 
---- A session's change is the agent's own, so only a discard asks first.
+--- Reverts a session's change, or discards an unstaged one. Only a discard asks first, because it may be the user's work.
 ---@param panel AgentWorkbench.Panel
 ---@param is_whole? boolean
 function M.revert(panel, is_whole)
-  local part, kind = part_of(panel, is_whole), panel.review.source.kind
+  local part, kind = part_at_cursor(panel, is_whole), panel.review.source.kind
   local function revert()
     daemon.ask("review.revert", part --[[@as table]], function()
       notify.info((kind == "session" and "Reverted" or "Discarded") .. ". u undoes it.")

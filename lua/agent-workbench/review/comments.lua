@@ -1,4 +1,4 @@
--- What the user does with a review's comments.
+-- Adds, changes, finds and sends a review's comments.
 local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
 local margin = require("agent-workbench.review.margin")
@@ -14,13 +14,12 @@ end
 
 ---@param panel AgentWorkbench.Panel
 function M.add(panel)
-  local first, last = require("agent-workbench.ui.windows").take_lines()
-  local side = panel:side()
-  if not side or not panel.texts then
+  local side, first, last = panel.view:take_selection()
+  if not panel:is_in_diff() or not panel.texts then
     notify.info("A comment goes on lines of the diff.")
     return
   end
-  local params = panel:reference({ side = side, first = first, last = last, shown = panel.texts[side] })
+  local params = panel:file_params({ side = side, first = first, last = last, shown = panel.texts[side] })
   local title = ("Comment on %s:%d%s"):format(params.path, first, last > first and "-" .. last or "")
   compose.open(title, "", function(text, callback)
     daemon.call("review.comment", vim.tbl_extend("error", params, { text = text }), callback)
@@ -32,10 +31,8 @@ end
 ---@return fun(panel: AgentWorkbench.Panel)
 local function on_comment(act)
   return function(panel)
-    local line = math.max(1, vim.fn.line("."))
     local here = vim.tbl_filter(function(comment)
-      local last = vim.fn.line("$")
-      return comment.side == panel:side() and math.min(comment.first, last) <= line and line <= comment.last
+      return panel:is_in_diff() and panel.view:is_cursor_on(comment)
     end, panel:comments())
     ---@param comment? AgentWorkbench.Comment
     local function chosen(comment)
@@ -68,20 +65,20 @@ M.resolve = on_comment(function(params, comment)
   daemon.call("review.amend", vim.tbl_extend("error", params, { resolved = not comment.resolved }))
 end)
 
---- Across files, round the ends.
+--- Goes to the next or the previous comment, in whichever file it is. After the last comes the first.
 ---@param panel AgentWorkbench.Panel
 ---@param step 1|-1
 function M.move(panel, step)
   local stops = {}
   for _, comment in ipairs(panel.review.comments) do
     local index = panel:index_of(comment)
-    stops[#stops + 1] = index
-      and { order = index * 1e9 + comment.first * 2 + (comment.side == "after" and 1 or 0), comment = comment }
+    local in_file = index == panel.index and panel.view:order(comment.side, comment.first) or comment.first
+    stops[#stops + 1] = index and { order = index * 1e9 + in_file, comment = comment }
   end
   table.sort(stops, function(a, b)
     return a.order * step < b.order * step
   end)
-  local here = panel.index * 1e9 + (panel:side() and vim.fn.line(".") * 2 + (panel:side() == "after" and 1 or 0) or 0)
+  local here = panel.index * 1e9 + (panel:is_in_diff() and panel.view:order(panel.view:position()) or 0)
   local stop = vim.iter(stops):find(function(each)
     return each.order * step > here * step
   end) or stops[1]
@@ -92,7 +89,7 @@ function M.move(panel, step)
   end
 end
 
---- Also lists those whose file has left the review, which can then be resolved or deleted.
+--- Lets the user pick a comment to go to. One whose file has left the review can be resolved or deleted instead.
 ---@param panel AgentWorkbench.Panel
 function M.browse(panel)
   if not panel.review.comments[1] then
@@ -143,11 +140,11 @@ function M.to_quickfix(panel)
     return
   end
   vim.fn.setqflist({}, " ", { title = "Review: " .. panel.review.title, items = items })
-  panel:step_out()
+  panel:go_to_origin()
   vim.cmd("botright copen")
 end
 
---- To the session under review, or else to the one of the tab that the review was opened from.
+--- Sends the open comments to the session under review, or else to that of the tab that the review was opened from.
 ---@param panel AgentWorkbench.Panel
 function M.send(panel)
   if not vim.iter(panel.review.comments):any(is_open) then
@@ -156,7 +153,7 @@ function M.send(panel)
   end
   local layout, open = require("agent-workbench.chat.layout"), require("agent-workbench.session.open")
   local session = panel.review.source.session
-  panel:step_out()
+  panel:go_to_origin()
   if session then
     layout.open(open.chat_of(session))
   else

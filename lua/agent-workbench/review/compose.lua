@@ -6,7 +6,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
---- By title.
+--- The text that was written and not sent, by the title of its window.
 ---@type table<string, string?>
 local drafts = {}
 
@@ -44,7 +44,7 @@ function M.open(title, text, send)
     end
     pcall(api.nvim_win_close, win, true)
   end
-  --- Closes at once, so that the next keys are the review's.
+  --- The window closes without waiting for the daemon, so that the next keys go to the review.
   local function submit()
     local written = windows.text(buf)
     close()

@@ -11,15 +11,18 @@ local M = {}
 
 ---@type AgentWorkbench.Panel?
 local current
+--- Whether Neovim was started only for the review, as by `awb review`, so that closing the review quits it.
+local is_standalone = false
 
+--- In the list, shows the file under the cursor. In the diff, opens the file at that line, or loads a large one.
 ---@param panel AgentWorkbench.Panel
 local function enter(panel)
-  if not panel:side() then
+  if not panel:is_in_diff() then
     panel:show(panel:index_at_cursor() or panel.index)
     vim.api.nvim_set_current_win(panel.tab.right)
   elseif panel.texts then
-    daemon.ask("review.locate", panel:reference({ line = vim.fn.line(".", panel.tab.right) }), function(place)
-      panel:step_out()
+    daemon.ask("review.locate", panel:file_params({ line = panel.view:line_after() }), function(place)
+      panel:go_to_origin()
       require("agent-workbench.chat.files").edit(place.path, place.line)
     end)
   elseif panel:file() then
@@ -33,14 +36,12 @@ local function move_file(panel, step)
   panel:show(panel.index + step * vim.v.count1)
 end
 
---- Past the file's last hunk, on to the next file.
+--- Goes to the next or the previous hunk. Past the file's last or first one, it goes on to the neighbouring file.
 ---@param panel AgentWorkbench.Panel
 ---@param step integer
 local function move_hunk(panel, step)
-  vim.api.nvim_set_current_win(panel:side() and vim.api.nvim_get_current_win() or panel.tab.right)
-  local line = vim.fn.line(".")
-  vim.cmd("silent! normal! " .. vim.v.count1 .. (step > 0 and "]c" or "[c"))
-  if vim.fn.line(".") == line and panel.review.files[panel.index + step] then
+  vim.api.nvim_set_current_win(panel:is_in_diff() and vim.api.nvim_get_current_win() or panel.tab.right)
+  if not panel.view:move_by_hunks(step * vim.v.count1) and panel.review.files[panel.index + step] then
     panel:show(panel.index + step)
   end
 end
@@ -75,10 +76,14 @@ end
 
 ---@param panel AgentWorkbench.Panel
 local function close(panel)
-  panel.tab:close()
+  if is_standalone then
+    vim.cmd("confirm qall")
+  else
+    panel.tab:close()
+  end
 end
 
---- The key, what it does, and a function of the panel and of one more argument.
+--- Each entry has a key, its description, the function that it calls with the panel, and a further argument for that.
 ---@type [string|table, string, function, any?][]
 local KEYS = {
   { "<CR>", "Show this file; in the diff, go to this line", enter },
@@ -102,6 +107,7 @@ local KEYS = {
   { "X", "Discard or revert this file", changes.revert, true },
   { "u", "Undo the last discard or revert", changes.undo },
   { "cc", "Commit what is staged", changes.commit },
+  { "U", "Switch between the unified view and side by side", Panel.toggle_view },
   { "s", "Choose another source", choose_source },
   { "r", "Refresh", refresh },
   { "q", "Close", close },
@@ -126,7 +132,8 @@ local function open_panel()
   return current and current.tab:is_open() and current or nil
 end
 
----@param source table Its words, or the daemon's own form.
+--- Opens a review in the place of any other, or goes to it if it is open already.
+---@param source table The words that follow `awb review`, or a `Source` of the protocol.
 ---@param cwd? string
 function M.open(source, cwd)
   local view, shown = layout.current(), open_panel()
@@ -142,13 +149,16 @@ function M.open(source, cwd)
     elseif shown then
       shown.tab:close()
     end
-    current = Panel.open(review, bind)
+    current = Panel.open(review, bind, current and current.chosen_view)
     current.cwd, current.session = params.cwd, session
   end)
 end
 
----@param source? string|string[] As after `awb review`.
-function M.review(source)
+--- With `options.standalone`, the key that closes the review quits Neovim.
+---@param source? string|string[] The words that follow `awb review`.
+---@param options? { standalone?: boolean }
+function M.review(source, options)
+  is_standalone = options and options.standalone or is_standalone and open_panel() ~= nil
   M.open(
     type(source) == "string" and vim.split(source, "%s+", { trimempty = true }) or source --[[@as string[] ]] or {}
   )
@@ -156,6 +166,7 @@ end
 
 ---@param options? { turn?: integer }
 function M.diff_review(options)
+  is_standalone = is_standalone and open_panel() ~= nil
   turns.with_session(function(session)
     M.open({ kind = "session", session = session, turn = options and options.turn })
   end)

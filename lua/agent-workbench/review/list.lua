@@ -1,4 +1,4 @@
--- The lines of a review's file list.
+-- Makes the lines of a review's list of files.
 local styled = require("agent-workbench.ui.paint").styled
 
 local M = {}
@@ -6,11 +6,11 @@ local M = {}
 local MARKS =
   { added = { "A", "Added" }, modified = { "M", "Warning" }, deleted = { "D", "Removed" }, renamed = { "R", "Note" } }
 
---- Staged files and what was not captured follow under headings. Returns the lines, and the row of each file.
+--- Returns the lines, and the row of each file. Staged files, and changes of which there is no copy, get headings.
 ---@param review AgentWorkbench.Review
 ---@return AgentWorkbench.Line[], integer[]
 function M.lines(review)
-  local lines, rows, open = {}, {}, {}
+  local lines, rows, open_comments = {}, {}, {}
   ---@param words string
   local function heading(words)
     lines[#lines + 1] = lines[1] and styled({})
@@ -18,14 +18,14 @@ function M.lines(review)
   end
   for _, comment in ipairs(review.comments) do
     local key = comment.path .. tostring(comment.staged)
-    open[key] = not comment.resolved and (open[key] or 0) + 1 or open[key]
+    open_comments[key] = not comment.resolved and (open_comments[key] or 0) + 1 or open_comments[key]
   end
   for index, file in ipairs(review.files) do
     if file.staged and review.source.kind ~= "staged" and not (review.files[index - 1] or {}).staged then
       heading("Staged")
     end
     local mark, count =
-      file.unmerged and { "U", "Error" } or MARKS[file.status], open[file.path .. tostring(file.staged)]
+      file.unmerged and { "U", "Error" } or MARKS[file.status], open_comments[file.path .. tostring(file.staged)]
     rows[index] = #lines + 1
     lines[rows[index]] = styled({
       { mark[1] .. " ", mark[2] },

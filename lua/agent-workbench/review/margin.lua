@@ -1,16 +1,17 @@
--- Draws a file's comments under their lines, with as much room on the other side so that the two stay level.
-local hunks = require("agent-workbench.ui.hunks")
-
+-- Draws a review's comments under the lines that they are about.
 local api = vim.api
 local M = {}
 
+--- The cells that signs, line numbers and a comment's own bar may take.
+local GUTTER_WIDTH = 13
+
 local namespace = api.nvim_create_namespace("agent-workbench.comments")
 
---- Virtual lines do not wrap by themselves.
+--- Breaks `text` into rows of at most `width` cells, because virtual lines do not wrap by themselves.
 ---@param text string
 ---@param width integer
 ---@return string[]
-local function wrapped(text, width)
+local function wrap(text, width)
   local rows = {}
   for paragraph in vim.gsplit(text:gsub("[%z\1-\9\11-\31]", " "), "\n") do
     repeat
@@ -23,6 +24,7 @@ local function wrapped(text, width)
   return rows
 end
 
+--- Returns a comment's text after its author and its state.
 ---@param comment AgentWorkbench.Comment
 ---@return string
 function M.describe(comment)
@@ -30,38 +32,45 @@ function M.describe(comment)
   return ("%s%s: %s"):format(comment.author == "user" and "You" or "Agent", marks, comment.text)
 end
 
----@param panel AgentWorkbench.Panel
-function M.draw(panel)
-  local wins = { before = panel.tab.left, after = panel.tab.right }
-  for side in pairs(wins) do
-    api.nvim_buf_clear_namespace(panel.bufs[side], namespace, 0, -1)
-  end
-  local comments = panel.texts and panel:comments() or {}
-  local all = comments[1] and hunks.all(panel.texts)
+--- Puts a mark on a row, and opens any fold that would hide it.
+---@param win integer
+---@param row integer
+---@param options table
+local function mark(win, row, options)
+  local buf = api.nvim_win_get_buf(win)
+  row = math.min(row, api.nvim_buf_line_count(buf))
+  api.nvim_buf_set_extmark(buf, namespace, row - 1, 0, vim.tbl_extend("error", options, { strict = false }))
+  vim.fn.win_execute(win, ("silent! %dfoldopen!"):format(row))
+end
 
-  ---@param side string
-  ---@param line integer
-  ---@param look table
-  local function mark(side, line, look)
-    local row = math.min(line, api.nvim_buf_line_count(panel.bufs[side]))
-    api.nvim_buf_set_extmark(panel.bufs[side], namespace, row - 1, 0, vim.tbl_extend("error", look, { strict = false }))
-    vim.fn.win_execute(wins[side], ("silent! %dfoldopen!"):format(row))
-  end
-  for _, comment in ipairs(comments) do
-    local style = "AgentWorkbench" .. (comment.resolved and "Dim" or comment.outdated and "Warning" or "Note")
-    local text = M.describe(comment) .. (comment.reply and "\n↳ " .. comment.reply or "")
-    local rows, room = {}, {}
-    for index, row in ipairs(wrapped(text, math.max(10, api.nvim_win_get_width(wins[comment.side]) - 12))) do
-      rows[index], room[index] = { { "▌ " .. row, style } }, { { "" } }
-    end
-    mark(comment.side, comment.first, { end_row = comment.last - 1, sign_text = "▌", sign_hl_group = style })
-    mark(comment.side, comment.last, { virt_lines = rows })
-    mark(
-      comment.side == "after" and "before" or "after",
-      hunks.beside(all, comment.side, comment.last),
-      { virt_lines = room }
-    )
-  end
+---@param win integer
+function M.clear(win)
+  api.nvim_buf_clear_namespace(api.nvim_win_get_buf(win), namespace, 0, -1)
+end
+
+--- Marks the rows from `first` to `last`, and draws the comment under them. Returns how many rows that takes.
+---@param win integer
+---@param first integer
+---@param last integer
+---@param comment AgentWorkbench.Comment
+---@return integer
+function M.draw(win, first, last, comment)
+  local style = "AgentWorkbench" .. (comment.resolved and "Dim" or comment.outdated and "Warning" or "Note")
+  local text = M.describe(comment) .. (comment.reply and "\n↳ " .. comment.reply or "")
+  local rows = vim.tbl_map(function(row)
+    return { { "▌ " .. row, style } }
+  end, wrap(text, math.max(10, api.nvim_win_get_width(win) - GUTTER_WIDTH)))
+  mark(win, first, { end_row = last - 1, sign_text = "▌", sign_hl_group = style })
+  mark(win, last, { virt_lines = rows })
+  return #rows
+end
+
+--- Draws `height` blank rows under `row`.
+---@param win integer
+---@param row integer
+---@param height integer
+function M.leave_room(win, row, height)
+  mark(win, row, { virt_lines = vim.fn["repeat"]({ { { "" } } }, height) })
 end
 
 return M

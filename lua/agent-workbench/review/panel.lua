@@ -1,91 +1,167 @@
--- The review surface: a list of files beside the diff of one of them. The daemon knows what a source means.
+-- A review's tab: a list of files, and the diff of one of them. What a source of changes means is the daemon's business.
 local DiffTab = require("agent-workbench.ui.diff_tab")
 local bar = require("agent-workbench.ui.highlights").bar
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local hunks = require("agent-workbench.ui.hunks")
 local list = require("agent-workbench.review.list")
-local margin = require("agent-workbench.review.margin")
 local paint = require("agent-workbench.ui.paint")
+local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 
+local VIEWS = { split = require("agent-workbench.review.split"), unified = require("agent-workbench.review.unified") }
+--- On a narrower screen the view is unified, unless the user has chosen otherwise.
+local MIN_COLUMNS_FOR_SPLIT = 120
+--- On a narrower screen the list of files is above the diff, and not beside it.
+local MIN_COLUMNS_FOR_SIDE_LIST = 100
+
+local HINTS_BY_SOURCE = {
+  session = { "do X revert", "u undo" },
+  worktree = { "- _ stage", "do X discard", "cc commit" },
+  staged = { "- _ unstage", "cc commit" },
+}
+
 ---@class AgentWorkbench.Panel
 ---@field review AgentWorkbench.Review
----@field cwd string Where it was asked for.
----@field session? string The session of the tab that it was opened from.
----@field index integer The file that is shown.
----@field texts? { before: string, after: string, version: string, note?: string } Absent while the file is only summed up.
+---@field cwd string The directory in which the review was asked for.
+---@field session? string The session of the tab that the review was opened from.
+---@field index integer The index of the file that is shown.
+---@field texts? { before: string, after: string, version: string, note?: string } Absent while only the file's size is shown.
 ---@field tab AgentWorkbench.DiffTab
----@field list_win integer
----@field bufs table<string, integer> The list, before and after.
----@field bind fun(buf: integer)
----@field package rows integer[] Of each file in the list.
----@field package loads integer Counts the files asked for, of which only the last is shown.
+---@field view AgentWorkbench.SplitView|AgentWorkbench.UnifiedView
+---@field chosen_view? "split"|"unified" The view that the user has switched to, whatever the screen's width.
+---@field private list_win integer
+---@field private list_buf integer
+---@field private bind fun(buf: integer)
+---@field private content { texts: AgentWorkbench.Texts, path?: string } What the view shows, which may be a message.
+---@field private rows integer[] The row of each file in the list.
+---@field private loads integer Counts the files that were asked for, because only the last of them is shown.
+---@field private columns integer The screen's width when the windows were last arranged.
 local Panel = {}
 Panel.__index = Panel
 
----@return integer
-local function list_width()
-  return math.max(20, math.min(windows.size("diff_review.list_width", vim.o.columns), math.floor(vim.o.columns / 4)))
-end
-
---- Those that fit `win` whole.
----@param win integer
----@param hints string
----@return string
-local function fitting(win, hints)
-  while vim.fn.strwidth(hints) > api.nvim_win_get_width(win) and hints:find(" · ") do
-    hints = hints:match("^(.*) · ")
-  end
-  return hints .. "%<"
-end
-
 ---@param review AgentWorkbench.Review
----@param bind fun(panel: AgentWorkbench.Panel, buf: integer)
+---@param bind fun(panel: AgentWorkbench.Panel, buf: integer) Gives a buffer the review's keys.
+---@param chosen_view? "split"|"unified"
 ---@return AgentWorkbench.Panel
-function Panel.open(review, bind)
-  local bufs =
-    { list = paint.buffer("files", {}), before = windows.buffer("before"), after = windows.buffer("changes") }
-  local self = setmetatable({ review = review, index = 1, bufs = bufs, loads = 0 }, Panel)
+function Panel.open(review, bind, chosen_view)
+  local self = setmetatable({ review = review, index = 1, loads = 0, chosen_view = chosen_view }, Panel)
+  self:create_windows(bind)
+  self:fill_list()
+  self:arrange()
+  self:show(1)
+  return self
+end
+
+---@package
+---@param bind fun(panel: AgentWorkbench.Panel, buf: integer)
+function Panel:create_windows(bind)
   function self.bind(buf)
     bind(self, buf)
   end
-  for _, buf in pairs(bufs) do
-    vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
-    self.bind(buf)
-  end
+  self.list_buf, self.content = paint.buffer("files", {}), { texts = { before = "", after = "" } }
+  self.bind(self.list_buf)
   api.nvim_create_autocmd("BufWipeout", {
-    buffer = bufs.list,
+    buffer = self.list_buf,
     callback = function()
       daemon.tell("review.close", { review = self.review.id })
     end,
   })
-  self.tab = DiffTab.open(bufs.before, bufs.after)
-  self.list_win = api.nvim_open_win(bufs.list, false, { split = "left", win = -1, width = list_width() })
+  self.tab = DiffTab.open(self:new_buffer("before"), self:new_buffer("changes"))
+  self.view = VIEWS.split.open(self.tab, function(name)
+    return self:new_buffer(name)
+  end)
+  self.list_win = api.nvim_open_win(self.list_buf, false, { split = "left", win = -1 })
   api.nvim_win_call(self.list_win, vim.cmd.diffoff)
-  local plain =
-    { number = false, relativenumber = false, signcolumn = "no", foldcolumn = "0", list = false, spell = false }
-  windows.set_options(self.list_win, plain)
-  windows.set_options(self.list_win, {
-    winfixwidth = true,
-    wrap = true,
-    linebreak = true,
-    breakindent = true,
-    breakindentopt = "shift:2",
-    fillchars = "eob: ",
-  })
-  vim.cmd("wincmd =")
+  windows.set_options(self.list_win, windows.PLAIN)
+  windows.set_options(self.list_win, { breakindentopt = "shift:2", winhighlight = "", scrolloff = 0 })
   self.tab:hold(self.list_win)
   function self.tab.arrange()
-    api.nvim_win_set_width(self.list_win, list_width())
-    vim.cmd("wincmd =")
-    self:label()
-    margin.draw(self)
+    self:arrange()
   end
-  self:list()
-  self:show(1)
-  return self
+  -- The screen may have changed its size while another tab was shown.
+  api.nvim_create_autocmd("WinEnter", {
+    callback = function()
+      if self.tab:is_open() and self.columns ~= vim.o.columns and vim.fn.win_id2win(self.list_win) > 0 then
+        self.columns = vim.o.columns
+        vim.schedule(self.tab.arrange)
+      end
+      return not self.tab:is_open()
+    end,
+  })
+end
+
+--- Makes a buffer for one of the diff's windows.
+---@private
+---@param name string
+---@return integer
+function Panel:new_buffer(name)
+  local buf = windows.buffer(name)
+  vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
+  self.bind(buf)
+  api.nvim_create_autocmd("BufWipeout", {
+    buffer = buf,
+    callback = function()
+      paint.lines[buf] = nil
+    end,
+  })
+  return buf
+end
+
+--- Changes to the other view.
+---@private
+---@param kind "split"|"unified"
+function Panel:replace_view(kind)
+  self.view:close()
+  self.view = VIEWS[kind].open(self.tab, function(name)
+    return self:new_buffer(name)
+  end)
+  self:put(self.content.texts, self.content.path)
+end
+
+--- Sizes the list of files. Above the diff, it is as high as its lines, up to a fifth of the screen.
+---@private
+function Panel:size_list()
+  if self.columns < MIN_COLUMNS_FOR_SIDE_LIST then
+    local rows = math.min(#paint.lines[self.list_buf], math.floor(vim.o.lines / 5))
+    -- One more row holds the title.
+    api.nvim_win_set_height(self.list_win, math.max(1, rows) + 1)
+  else
+    local wanted = windows.size("diff_review.list_width", self.columns)
+    api.nvim_win_set_width(self.list_win, math.max(20, math.min(wanted, math.floor(self.columns / 4))))
+  end
+end
+
+--- Chooses the view and the place of the list for the screen's width. The cursor stays on its line.
+function Panel:arrange()
+  if not self.tab:is_open() then
+    return
+  end
+  self.columns = vim.o.columns
+  local kind = self.chosen_view or config.get("diff_review.view")
+  kind = kind ~= "auto" and kind or self.columns < MIN_COLUMNS_FOR_SPLIT and "unified" or "split"
+  local is_change, had_focus, side, line = kind ~= self.view.kind, self:is_in_diff(), self.view:position()
+  if is_change then
+    self:replace_view(kind)
+  end
+  local is_above = self.columns < MIN_COLUMNS_FOR_SIDE_LIST
+  windows.set_options(self.list_win, { winfixheight = is_above, winfixwidth = not is_above })
+  vim.fn.win_execute(self.list_win, is_above and "wincmd K" or "wincmd H")
+  self:label()
+  self:size_list()
+  vim.fn.win_execute(self.list_win, "wincmd =")
+  self:annotate()
+  local win = is_change and self.view:go_to(side, line)
+  if win and had_focus then
+    api.nvim_set_current_win(win)
+  end
+end
+
+function Panel:toggle_view()
+  self.chosen_view = self.view.kind == "split" and "unified" or "split"
+  self:arrange()
 end
 
 ---@return AgentWorkbench.ReviewFile?
@@ -93,12 +169,14 @@ function Panel:file()
   return self.review.files[self.index]
 end
 
---- The side that the cursor is in.
----@return "before"|"after"|nil
-function Panel:side()
-  return ({ [self.tab.left] = "before", [self.tab.right] = "after" })[api.nvim_get_current_win()]
+--- Returns whether the cursor is in the diff, and not in the list of files.
+---@return boolean
+function Panel:is_in_diff()
+  local win = api.nvim_get_current_win()
+  return win == self.tab.left or win == self.tab.right
 end
 
+--- Returns the index of a file in the list. A partly staged file is listed twice, so `staged` has to match too.
 ---@param wanted { path: string, staged?: boolean }
 ---@return integer?
 function Panel:index_of(wanted)
@@ -109,9 +187,10 @@ function Panel:index_of(wanted)
   end
 end
 
+--- Returns the index of the file on the cursor's row of the list, or in the diff that of the shown file.
 ---@return integer?
 function Panel:index_at_cursor()
-  local index = self:side() and self.index or vim.fn.index(self.rows, vim.fn.line(".")) + 1
+  local index = self:is_in_diff() and self.index or vim.fn.index(self.rows, vim.fn.line(".")) + 1
   return self.review.files[index] and index or nil
 end
 
@@ -120,7 +199,7 @@ function Panel:file_at_cursor()
   return self.review.files[self:index_at_cursor() or 0]
 end
 
---- Of the shown file.
+--- Returns the comments of the file that is shown.
 ---@return AgentWorkbench.Comment[]
 function Panel:comments()
   local file = self:file() or {}
@@ -129,8 +208,8 @@ function Panel:comments()
   end, self.review.comments)
 end
 
---- Goes to the tab that it was opened from. It stays open.
-function Panel:step_out()
+--- Goes to the tab that the review was opened from. The review stays open.
+function Panel:go_to_origin()
   local origin = vim.t.agent_workbench_origin
   if origin and api.nvim_tabpage_is_valid(origin) then
     api.nvim_set_current_tabpage(origin)
@@ -139,76 +218,80 @@ function Panel:step_out()
   end
 end
 
---- The parameters that name the shown file, with `more`.
+--- Returns the parameters that name the shown file to the daemon, together with `more`.
 ---@param more? table
 ---@return table
-function Panel:reference(more)
+function Panel:file_params(more)
   local file = self:file() or {}
   return vim.tbl_extend("error", { review = self.review.id, path = file.path, staged = file.staged }, more or {})
 end
 
----@package
----@param before string
----@param after string
----@param path? string Decides the filetype.
-function Panel:put(before, after, path)
-  local filetype = path and vim.filetype.match({ filename = path }) or ""
-  for buf, text in pairs({ [self.bufs.before] = before, [self.bufs.after] = after }) do
-    windows.fill(buf, text)
-    if windows.set_filetype(buf, filetype) then
+--- Shows a file's texts, or without `path` a message.
+---@private
+---@param texts AgentWorkbench.Texts
+---@param path? string
+function Panel:put(texts, path)
+  self.content = { texts = texts, path = path }
+  -- On both sides, a message would show twice. On one side of a unified view, it would look like added lines.
+  local is_plain = not path and self.view.kind == "unified"
+  self.view:show(is_plain and { before = texts.after, after = texts.after } or texts, function(buf, content)
+    windows.fill(buf, content)
+    if windows.set_filetype(buf, path and vim.filetype.match({ filename = path }) or "") then
       self.bind(buf)
     end
-  end
+  end)
 end
 
 ---@package
-function Panel:list()
+function Panel:fill_list()
   local lines, rows = list.lines(self.review)
   local place = api.nvim_win_call(self.list_win, vim.fn.winsaveview)
   self.rows = rows
-  paint.fill(self.bufs.list, lines)
+  paint.fill(self.list_buf, lines)
   api.nvim_win_call(self.list_win, function()
     vim.fn.winrestview(place)
   end)
 end
 
----@package
+--- Marks the shown file in the list, and writes the windows' titles and key hints.
+---@private
 function Panel:label()
-  local file, kind = self:file(), self.review.source.kind
+  local file = self:file() or {}
   for index, row in ipairs(self.rows) do
-    paint.lines[self.bufs.list][row].fill = index == self.index and "Selected" or nil
+    paint.lines[self.list_buf][row].fill = index == self.index and "Selected" or nil
   end
   api.nvim__redraw({ win = self.list_win, valid = false })
-  local details = file
-      and (file.staged and " (staged)" or "") .. (file.mode and " mode " .. file.mode or "") .. (file.link and " link" or "")
-    or ""
-  local note = self.texts and self.texts.note and " (" .. self.texts.note .. ")" or ""
-  local hints = {
-    session = " do X revert · u undo",
-    worktree = " - _ stage · do X discard · cc commit",
-    staged = " - _ unstage · cc commit",
-  }
-  windows.set_options(
-    self.list_win,
-    { winbar = " " .. bar(self.review.title) .. "%<", statusline = " ]f [f file · ? keys%<" }
-  )
-  windows.set_options(self.tab.left, {
-    winbar = " before: %<" .. bar(file and (file.oldPath or file.path) or ""),
-    statusline = fitting(self.tab.left, " a comment · <C-s> send · ]h [h hunk"),
+  local place = #self.review.files > 1 and ("%%=%d/%d "):format(self.index, #self.review.files) or ""
+  local list_hints =
+    { "]f [f file", "? keys", self.view.kind == "split" and "U unified" or "U side by side", "q close" }
+  windows.set_options(self.list_win, {
+    winbar = " " .. bar(self.review.title) .. "%< " .. place,
+    statusline = " " .. text.hints(list_hints, api.nvim_win_get_width(self.list_win) - 1) .. "%<",
   })
-  windows.set_options(self.tab.right, {
-    winbar = " after: %<" .. bar((file and file.path or "") .. details .. note),
-    statusline = fitting(self.tab.right, hints[kind] or " <Tab> viewed · s source"),
+  local details = (file.staged and " (staged)" or "")
+    .. (file.mode and " mode " .. file.mode or "")
+    .. (file.link and " link" or "")
+    .. (self.texts and self.texts.note and " (" .. self.texts.note .. ")" or "")
+  self.view:label({ before = file.oldPath or file.path or "", after = (file.path or "") .. details }, {
+    before = { "a comment", "<C-s> send", "]h [h hunk" },
+    after = HINTS_BY_SOURCE[self.review.source.kind] or { "<Tab> viewed", "s source" },
   })
 end
 
---- Large and binary files are summed up, and large ones loaded only with `how.whole`.
+--- Writes the labels, and draws the shown file's comments.
+---@private
+function Panel:annotate()
+  self:label()
+  self.view:draw_comments(self.texts and self:comments() or {})
+end
+
+--- Shows a file of the list. Of a binary file it shows only the size, and of a large one too, unless `how.whole` is set.
 ---@param index integer
 ---@param how? { whole?: boolean, keep_place?: boolean, on_shown?: fun() }
 function Panel:show(index, how)
   how = how or {}
   self.index, self.loads = math.max(1, math.min(index, #self.review.files)), self.loads + 1
-  -- Keys go on working on what is shown during a refresh.
+  -- During a refresh, the keys go on working on the texts that are still shown.
   self.texts = how.keep_place and self.texts or nil
   local file, load = self:file(), self.loads
   if not (how.keep_place and api.nvim_get_current_win() == self.list_win) then
@@ -218,33 +301,20 @@ function Panel:show(index, how)
   if not file or file.binary or file.large and not how.whole then
     self.texts = nil
     local hint = file and not file.binary and "\n<CR> loads it." or ""
-    self:put("", file and ("%s: %s%s"):format(file.status, file.size, hint) or "")
-    margin.draw(self)
+    self:put({ before = "", after = file and ("%s: %s%s"):format(file.status, file.size, hint) or "" })
+    self:annotate()
     return
   end
-  daemon.call("review.file", self:reference(), function(texts, problem)
+  daemon.call("review.file", self:file_params(), function(texts, problem)
     if not self.tab:is_open() or self.loads ~= load then
       return
     end
-    local side = self:side() or "after"
-    local win, old = side == "after" and self.tab.right or self.tab.left, self.texts
-    local place = api.nvim_win_call(win, vim.fn.winsaveview)
-    local was_at_top = place.topline == 1
+    local old, restore_scroll, side, line = self.texts, self.view:save_scroll(), self.view:position()
     self.texts = texts
-    self:put(texts and texts.before or "", texts and texts.after or problem, texts and file.path)
-    self.tab:go_to_first_change()
-    self:label()
-    margin.draw(self)
+    self:put(texts or { before = "", after = problem }, texts and file.path)
+    self:annotate()
     if old and texts then
-      local moved = hunks.beside(hunks.all({ before = old[side], after = texts[side] }), "before", place.lnum)
-        - place.lnum
-      place.lnum, place.topline = place.lnum + moved, math.max(1, place.topline + moved)
-      api.nvim_win_call(win, function()
-        vim.fn.winrestview(place)
-        if was_at_top and place.lnum < api.nvim_win_get_height(win) / 2 then
-          vim.fn.winrestview({ topline = 1, topfill = vim.fn.diff_filler(1) })
-        end
-      end)
+      restore_scroll(hunks.beside(hunks.all({ before = old[side], after = texts[side] }), "before", line))
     end
     if how.on_shown then
       how.on_shown()
@@ -252,12 +322,11 @@ function Panel:show(index, how)
   end)
 end
 
+--- Shows a comment's file, and puts the cursor on the comment's first line.
 ---@param comment AgentWorkbench.Comment
 function Panel:go_to(comment)
   local function place_cursor()
-    api.nvim_set_current_win(comment.side == "after" and self.tab.right or self.tab.left)
-    vim.fn.cursor(comment.first, 1)
-    vim.cmd("normal! zvzz")
+    api.nvim_set_current_win(self.view:go_to(comment.side, comment.first))
   end
   local index = self:index_of(comment)
   if index == self.index and self.texts then
@@ -267,12 +336,15 @@ function Panel:go_to(comment)
   end
 end
 
---- Stays on the same file where it still has changes.
+--- Takes the review's new state. The same file stays shown if it still has changes.
 ---@param review AgentWorkbench.Review
 function Panel:update(review)
   local shown = self:file()
   self.review = review
-  self:list()
+  self:fill_list()
+  if self.columns < MIN_COLUMNS_FOR_SIDE_LIST then
+    self:size_list()
+  end
   local index = shown and self:index_of(shown)
   if not index then
     self:show(self.index)
@@ -280,8 +352,7 @@ function Panel:update(review)
     self:show(index, { keep_place = true, whole = self.texts ~= nil })
   else
     self.index = index
-    self:label()
-    margin.draw(self)
+    self:annotate()
   end
 end
 

@@ -1,4 +1,4 @@
--- Choosing what to review.
+-- Lets the user choose what to review.
 local daemon = require("agent-workbench.daemon")
 local turns = require("agent-workbench.session.turns")
 
@@ -6,6 +6,7 @@ local M = {}
 
 ---@alias AgentWorkbench.OnSource fun(words: string[])
 
+--- Returns a choice that asks the user for the words that follow `word` in the source.
 ---@param word string
 ---@param prompt string
 ---@param completion? string

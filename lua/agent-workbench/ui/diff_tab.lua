@@ -6,7 +6,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 
 ---@class AgentWorkbench.DiffTab
----@field left integer
+---@field left? integer Absent after `close_left`.
 ---@field right integer
 ---@field arrange fun() Called when the screen's size has changed.
 ---@field private bufs table<integer, integer> By window.
@@ -79,6 +79,25 @@ function DiffTab:hold(win)
   end)
   api.nvim_create_autocmd("WinClosed", { pattern = tostring(win), once = true, callback = close })
   api.nvim_create_autocmd("BufWinLeave", { buffer = self.bufs[win], callback = close })
+end
+
+--- Leaves only the right window, which is then no longer in diff mode.
+function DiffTab:close_left()
+  local left = self.left --[[@as integer]]
+  self.left, self.bufs[left] = nil, nil
+  vim.fn.win_execute(self.right, "diffoff")
+  api.nvim_win_close(left, true)
+end
+
+--- Undoes `close_left`, with `before` in the new window.
+---@param before integer
+function DiffTab:open_left(before)
+  self.left = api.nvim_open_win(before, false, { split = "left", win = self.right })
+  for _, win in ipairs({ self.left, self.right }) do
+    vim.fn.win_execute(win, "diffthis")
+    windows.set_options(win, { wrap = true, breakindent = true })
+  end
+  self:hold(self.left)
 end
 
 function DiffTab:go_to_first_change()

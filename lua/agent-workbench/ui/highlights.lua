@@ -7,6 +7,7 @@ M.groups = {
   Added = "Added",
   Bold = { bold = true },
   Changed = "DiffChange",
+  ChangedText = "DiffText",
   Code = "@markup.raw",
   CodeBlock = "CursorLine",
   Comment = "Comment",

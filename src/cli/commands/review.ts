@@ -14,5 +14,5 @@ export default async function review(): Promise<number> {
     return Exit.done;
   }
   if (!hasTerminal()) throw new Refusal("Neovim needs a terminal. In a script, add --json.");
-  return runNeovim(process.cwd(), ["review", source]);
+  return runNeovim(process.cwd(), ["review", source, { standalone: true }]);
 }
