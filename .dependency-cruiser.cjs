@@ -35,7 +35,8 @@ module.exports = {
       { pathNot: "^src/agents/" },
       { path: "@earendil-works|@agentclientprotocol" },
     ),
-    forbid("no-test-only-packages", { path: "^(src|desk)/" }, { dependencyTypes: ["npm-dev"], pathNot: "@types" }),
+    // The test tools are installed beside the rest, but only test/package.json names them.
+    forbid("no-test-only-packages", { path: "^(src|desk)/" }, { dependencyTypes: ["npm-no-pkg"], pathNot: "@types" }),
     forbid("no-cycles", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } }),
     forbid("resolvable", {}, { couldNotResolve: true }),
   ],

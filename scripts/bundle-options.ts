@@ -1,6 +1,7 @@
 // Says how esbuild bundles the programs that run in Node. The build and the tests' own daemon share these options.
 import { join } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
+import manifest from "../package.json" with { type: "json" };
 
 export const root: string = join(import.meta.dirname, "..");
 export const dist: string = join(root, "dist");
@@ -28,7 +29,8 @@ export const shared = {
   // Identifiers are not minified, so that stack traces stay readable.
   minifyWhitespace: true,
   minifySyntax: true,
-  external: ["@earendil-works/pi-coding-agent", "@agentclientprotocol/sdk", "sharp", "@lydell/node-pty"],
+  // An install has `dependencies` alone, so every other library is bundled.
+  external: Object.keys(manifest.dependencies),
   loader: { ".bash": "text", ".zsh": "text", ".fish": "text" },
 } satisfies BuildOptions;
 

@@ -1,6 +1,6 @@
 // Each way of installing runs the main job, outside this checkout.
 import { execFile } from "node:child_process";
-import { mkdtempSync, realpathSync, rmdirSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, realpathSync, rmdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -12,6 +12,13 @@ import { createWorld } from "../support/world.ts";
 
 const LIMIT_MS = 300_000;
 const NPM = { npm_config_prefer_offline: "true", npm_config_audit: "false", npm_config_fund: "false" };
+const RUN_TIME_LIBRARIES = [
+  "@agentclientprotocol/sdk",
+  "@earendil-works/pi-coding-agent",
+  "@lydell/node-pty",
+  "koffi",
+  "sharp",
+];
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
 const origin = join(folder, "origin");
 
@@ -29,10 +36,23 @@ beforeAll(() =>
 );
 afterAll(() => sh("rm -rf ./*", folder).then(() => rmdirSync(folder)), LIMIT_MS);
 
-/** Always into one folder, without the copy before: resolving and unpacking the dependencies takes most of the time. */
+/**
+ * Unpacking the dependencies takes most of an install's time, so each install starts from the packages that the test
+ * before it left. npm keeps those that it would have installed, and removes the rest.
+ */
 async function npmInstall(source) {
-  await sh(`mkdir -p user; cd user; rm -rf node_modules/agent-workbench; npm install --prefix . ${source}`, folder);
+  await sh(
+    `mkdir -p user; cd user; [ ! -d "../my plugin/node_modules" ] || mv "../my plugin/node_modules" .
+    rm -rf node_modules/agent-workbench node_modules/.package-lock.json; npm install --prefix . ${source}`,
+    folder,
+  );
   return join(folder, "user/node_modules/agent-workbench");
+}
+
+/** Those of a manifest's devDependencies that `root` has installed. */
+function installedIn(root, manifest) {
+  const { devDependencies } = JSON.parse(readFileSync(join(ROOT, manifest), "utf8"));
+  return Object.keys(devDependencies).filter((name) => existsSync(join(root, "node_modules", name)));
 }
 
 /** With nothing of this checkout's packages on PATH, so that the bundled pi runs, and with Node as users have it. */
@@ -66,34 +86,6 @@ async function mainJob(world, editor, plugin) {
 }
 
 test(
-  "the packed tarball, on Node 22.19",
-  async () => {
-    await sh(
-      `mkdir packed; cp -r "$origin" source; ln -s "$ROOT/node_modules" source; cd source
-    npm pack --silent --pack-destination ../packed`,
-      folder,
-    );
-    const plugin = await npmInstall("../packed/*.tgz");
-    const world = await worldApart();
-    world.env.PATH = `${OLDEST}:${world.env.PATH}`;
-    const checks = await mainJob(world, await startEditor(world, { plugin }), plugin);
-    expect(checks[0].detail).toMatch(/^22\.19\./);
-  },
-  LIMIT_MS,
-);
-
-test(
-  "npm install from a git URL",
-  async () => {
-    const plugin = await npmInstall('"git+file://$origin"');
-    expect(await sh("cat user/package.json", folder)).toMatchObject({ stdout: expect.stringContaining("git+file:") });
-    const world = await worldApart();
-    await mainJob(world, await startEditor(world, { plugin }), plugin);
-  },
-  LIMIT_MS,
-);
-
-test(
   "a plain clone says that it is not built, and builds while the editor goes on",
   async () => {
     await sh('git clone -q "$origin" "my plugin"', folder);
@@ -112,6 +104,7 @@ test(
     await builder.sees("42");
     await builder.sees("Built.");
     await builder.kill();
+    expect(installedIn(plugin, "test/package.json").filter((name) => !name.startsWith("@types/"))).toEqual([]);
     await mainJob(world, await startEditor(world, { plugin }), plugin);
 
     await sh("rm -r dist", plugin);
@@ -125,6 +118,43 @@ test(
     const updated = await startEditor(world, { plugin });
     await updated.command("AgentWorkbench");
     await updated.sees("The build is outdated");
+  },
+  LIMIT_MS,
+);
+
+test(
+  "the packed tarball brings no library that is bundled, and works on Node 22.19",
+  async () => {
+    await sh(
+      `mkdir packed; cp -r "$origin" source; ln -s "$ROOT/node_modules" source; cd source
+    npm pack --silent --pack-destination ../packed`,
+      folder,
+    );
+    const plugin = await npmInstall("../packed/*.tgz");
+    // Whatever is left of the bundled libraries is there because pi or the ACP library needs it too.
+    const { packages } = JSON.parse(readFileSync(join(folder, "user/package-lock.json"), "utf8"));
+    const { "node_modules/agent-workbench": own, ...others } = packages;
+    const needed = Object.values(others).flatMap((other) =>
+      Object.keys({ ...other.dependencies, ...other.peerDependencies }),
+    );
+    expect(installedIn(join(folder, "user"), "package.json").filter((name) => !needed.includes(name))).toEqual([]);
+    expect(Object.keys(own.dependencies)).toEqual(RUN_TIME_LIBRARIES);
+
+    const world = await worldApart();
+    world.env.PATH = `${OLDEST}:${world.env.PATH}`;
+    const checks = await mainJob(world, await startEditor(world, { plugin }), plugin);
+    expect(checks[0].detail).toMatch(/^22\.19\./);
+  },
+  LIMIT_MS,
+);
+
+test(
+  "npm install from a git URL",
+  async () => {
+    const plugin = await npmInstall('"git+file://$origin"');
+    expect(await sh("cat user/package.json", folder)).toMatchObject({ stdout: expect.stringContaining("git+file:") });
+    const world = await worldApart();
+    await mainJob(world, await startEditor(world, { plugin }), plugin);
   },
   LIMIT_MS,
 );
