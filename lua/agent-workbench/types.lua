@@ -129,6 +129,7 @@
 ---@field source { session: string, kind: "session", turn?: number }|{ kind: "worktree"|"staged" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
 ---@field comments AgentWorkbench.Comment[]
 ---@field problem? string
+---@field commit? { at: number, message: string, status: "running"|"made"|"failed", output: string }
 
 ---@class AgentWorkbench.ReviewFile
 ---@field path string

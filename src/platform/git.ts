@@ -28,8 +28,11 @@ export function asUser(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(kept), PATH: pathWithTools(env), GIT_OPTIONAL_LOCKS: "0" };
 }
 
-/** Runs git and resolves with its standard output. A failure rejects with git's own reason. */
-export async function git(args: string[], { input, ...options }: GitOptions): Promise<Buffer> {
+/** Runs git, and resolves with what it printed and its exit code, whether or not it failed. */
+export async function runGit(
+  args: string[],
+  { input, ...options }: GitOptions,
+): Promise<{ output: Buffer; complaint: string; code: number | null }> {
   const child = spawn("git", args, options);
   // A git that fails stops reading its input. That error is ignored, because the exit code reports the failure.
   child.stdin.on("error", () => {}).end(input);
@@ -38,6 +41,12 @@ export async function git(args: string[], { input, ...options }: GitOptions): Pr
     text(child.stderr),
     once(child, "close"),
   ]);
+  return { output, complaint, code };
+}
+
+/** Runs git and resolves with its standard output. A failure rejects with git's own reason. */
+export async function git(args: string[], options: GitOptions): Promise<Buffer> {
+  const { output, complaint, code } = await runGit(args, options);
   if (code === 0) return output;
   const reason =
     /^(?:fatal|error): (.*)/m.exec(complaint)?.[1] ??

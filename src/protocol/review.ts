@@ -64,6 +64,16 @@ export const Comment = z.object({
 });
 export type Comment = z.infer<typeof Comment>;
 
+/** The latest commit that a review of this repository has tried to make. */
+export const CommitAttempt = z.object({
+  at: z.number(),
+  message: z.string(),
+  status: z.enum(["running", "made", "failed"]),
+  /** What git and its hooks printed, or why git was not run. */
+  output: z.string(),
+});
+export type CommitAttempt = z.infer<typeof CommitAttempt>;
+
 export const ReviewState = SessionDiff.extend({
   id: z.string(),
   source: Source,
@@ -71,6 +81,7 @@ export const ReviewState = SessionDiff.extend({
   comments: z.array(Comment),
   /** Why the last refresh failed. */
   problem: z.string().optional(),
+  commit: CommitAttempt.optional(),
 });
 export type ReviewState = z.infer<typeof ReviewState>;
 
@@ -84,6 +95,8 @@ const FileRef = ReviewRef.extend({ path: z.string(), staged: z.boolean().optiona
 /** Names a whole file, provided that it still has this `stamp`, or a hunk of a `version` that `review.file` gave. */
 const Part = FileRef.extend({ stamp: z.string().optional(), hunk: Hunk.optional() });
 export type Part = z.infer<typeof Part>;
+/** `session` adds that session's other roots to the folders in which the last discard is looked for. */
+const UndoRef = ReviewRef.extend({ session: z.string().optional() });
 const CommentText = z.string().trim().min(1).max(MAX_COMMENT_CHARACTERS);
 
 export const reviewMethods = {
@@ -118,6 +131,13 @@ export const reviewMethods = {
     params: FileRef,
     result: z.object({ before: z.string(), after: z.string(), version: z.string(), note: z.string().optional() }),
   },
+  /** Returns the bytes of both sides of an image, as base64. A side is absent if it has no file, or is not known. */
+  "review.images": {
+    params: FileRef,
+    result: z.object({ before: z.string().optional(), after: z.string().optional() }),
+  },
+  /** Returns the comments with the line numbers of the files as they are now, whichever version the review shows. */
+  "review.locateComments": { params: ReviewRef, result: z.array(Comment) },
   /** Finds where a line of the after side is in the file now. */
   "review.locate": {
     params: FileRef.extend({ line: z.int().min(1) }),
@@ -145,11 +165,24 @@ export const reviewMethods = {
   "review.prompt": { params: ReviewRef.extend(SessionRef.shape), result: z.string() },
   /** Takes back a session's change, or discards an unstaged one. */
   "review.revert": { params: Part, result: z.null() },
-  /** Takes back the repository's last discard, and says what it did. A session's revert is undone by `rewind.undo`. */
-  "review.undo": { params: ReviewRef, result: z.string() },
+  /** Undoes the last discard or revert that any review made in this review's folders, and says what happened. */
+  "review.undo": { params: UndoRef, result: z.string() },
+  /**
+   * Tells how to undo from this review. `rewind` means that it shows a session and that no other discard is more recent,
+   * so the client should preview that session's `rewind.undo`. `discard` means that it should call `review.undo`.
+   */
+  "review.nextUndo": { params: UndoRef, result: z.enum(["discard", "rewind"]) },
+  /** Stages these unstaged files in one step. If one of them no longer has its `stamp`, none is staged. */
+  "review.stageFiles": {
+    params: ReviewRef.extend({ files: z.array(z.object({ path: z.string(), stamp: z.string() })) }),
+    result: z.null(),
+  },
   /** Stages a file or hunk, or unstages it if it is `staged`. */
   "review.stage": { params: Part, result: z.null() },
-  /** Commits what is staged, and returns a one-line description of the commit. */
+  /**
+   * Commits what is staged, and returns a one-line description of the commit. It waits for staging that is under way.
+   * Asking again with the same message while it runs gives the same result, and no second commit.
+   */
   "review.commit": { params: ReviewRef.extend({ message: z.string().trim().min(1) }), result: z.string() },
 };
 

@@ -43,7 +43,12 @@ function describeComment({ id, path, side, first, last, author, resolved, outdat
   return `[${id}] ${path}:${first}-${last} (${marks.filter(Boolean).join(", ")}): ${text}`;
 }
 
-function summary({ state: { title, root, files, comments }, isFollowed }: Review): string {
+function summary(review: Review): string {
+  const {
+    state: { title, root, files },
+    isFollowed,
+  } = review;
+  const comments = review.commentsOnDisk();
   const listed = files
     .slice(0, MAX_LISTED_FILES)
     .map((file) => describeFile(file).replaceAll("\n", "\\n") + (file.staged ? ", staged" : ""));
@@ -72,7 +77,10 @@ export const reviewTools: Handlers<
       parts.push(unifiedDiff(file.path, before && readable(before.bytes), after ? readable(after.bytes) : ""));
     }
     return [
-      ...review.state.comments.filter((comment) => comment.path === entries[0].file.path).map(describeComment),
+      ...review
+        .commentsOnDisk()
+        .filter((comment) => comment.path === entries[0].file.path)
+        .map(describeComment),
       ...parts,
     ].join("\n");
   },

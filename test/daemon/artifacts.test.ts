@@ -17,7 +17,7 @@ async function apply(world, { bytes }, folder) {
 }
 
 test("each edit's patch applies with git apply, byte for byte, and so does a rejected edit's", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld({ pi: "real" });
   const files = {
     "src/plain.txt": "one\ntwo\n",
     "crlf.txt": "one\r\ntwo\r\nthree\r\n",

@@ -61,13 +61,16 @@ end
 
 ---@param panel AgentWorkbench.Panel
 function M.undo(panel)
-  if panel.review.source.session then
-    require("agent-workbench.session.rewind").undo(panel.review.source.session)
-  else
-    daemon.ask("review.undo", { review = panel.review.id }, function(done)
-      notify.info((done:gsub("%c", "?")))
-    end)
-  end
+  local review = panel.review
+  daemon.ask("review.nextUndo", { review = review.id }, function(kind)
+    if kind == "rewind" then
+      require("agent-workbench.session.rewind").undo(assert(review.source.session))
+    else
+      daemon.ask("review.undo", { review = review.id }, function(done)
+        notify.info((done:gsub("%c", "?")))
+      end)
+    end
+  end)
 end
 
 ---@param panel AgentWorkbench.Panel

@@ -123,7 +123,8 @@ local function is_open(comment)
 end
 
 ---@param panel AgentWorkbench.Panel
-function M.to_quickfix(panel)
+---@param comments AgentWorkbench.Comment[]
+local function fill_quickfix(panel, comments)
   local items = vim.tbl_map(function(comment)
     local path = panel.review.root .. "/" .. comment.path
     local text = (comment.side == "before" and "(of the old text) " or "") .. margin.describe(comment):gsub("%c", " ")
@@ -134,7 +135,7 @@ function M.to_quickfix(panel)
       end_lnum = comment.last,
       text = text,
     }
-  end, vim.tbl_filter(is_open, panel.review.comments))
+  end, vim.tbl_filter(is_open, comments))
   if not items[1] then
     notify.info("This review has no open comments.")
     return
@@ -142,6 +143,14 @@ function M.to_quickfix(panel)
   vim.fn.setqflist({}, " ", { title = "Review: " .. panel.review.title, items = items })
   panel:go_to_origin()
   vim.cmd("botright copen")
+end
+
+--- Lists the open comments at the lines that they have in the files now, which a turn's review may not show.
+---@param panel AgentWorkbench.Panel
+function M.to_quickfix(panel)
+  daemon.ask("review.locateComments", { review = panel.review.id }, function(comments)
+    fill_quickfix(panel, comments)
+  end)
 end
 
 --- Sends the open comments to the session under review, or else to that of the tab that the review was opened from.

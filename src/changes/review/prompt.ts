@@ -13,7 +13,7 @@ function describe({ id, path, side, first, last, outdated, author, text, quote }
   return [[`[${id}] ${place}`, ...remarks.filter(Boolean)].join(", "), fenced(quote), text].join("\n");
 }
 
-export function promptOf({ title, root, comments }: ReviewState): string {
+export function promptOf({ title, root }: ReviewState, comments: Comment[]): string {
   const open = comments.filter(({ resolved }) => !resolved);
   if (open.length === 0) throw new Refusal("This review has no open comments.");
   const heading = `Address ${counted(open.length, "review comment")} on “${title}”.`;

@@ -1,6 +1,7 @@
 // The user's repository, asked in ways that their display settings cannot change.
 
-import { asUser, type GitOptions, git, gitLine } from "../../platform/git.ts";
+import { stripVTControlCharacters } from "node:util";
+import { asUser, type GitOptions, git, gitLine, runGit } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { type Content, onDisk } from "../versions.ts";
@@ -39,6 +40,13 @@ export class Repository {
 
   git(args: string[], more?: Partial<GitOptions>): Promise<Buffer> {
     return git(args, { ...this.#options, ...more });
+  }
+
+  /** Commits what is staged, with the user's hooks and signing. Resolves with all that was printed, even on failure. */
+  async commitStaged(message: string): Promise<{ isMade: boolean; output: string }> {
+    const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+    const { output, complaint, code } = await runGit(args, { ...this.#options, input: message });
+    return { isMade: code === 0, output: stripVTControlCharacters(`${output}${complaint}`).trimEnd() };
   }
 
   line(args: string[]): Promise<string | undefined> {

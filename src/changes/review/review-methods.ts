@@ -4,16 +4,17 @@ import { join } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Peer, Router, Subscription } from "../../protocol/methods.ts";
 import type { Part } from "../../protocol/review.ts";
-import { requireDirectory } from "../../sessions/roots.ts";
+import { availableFolders, requireDirectory } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { readExisting } from "../files.ts";
 import { readable } from "../keep-encoding.ts";
 import { followLine, rowsOf } from "../line-diff.ts";
+import type { Content } from "../versions.ts";
 import { promptOf } from "./prompt.ts";
 import { Repository } from "./repository.ts";
 import { type Review, textOf } from "./review.ts";
 import type { Reviews } from "./reviews.ts";
-import { NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
+import { type Entry, NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
 import { sourceOf } from "./source-names.ts";
 
 const RECENT_COMMITS = 50;
@@ -32,6 +33,8 @@ function following(review: Review, peer: Peer): Subscription {
 function unable({ state }: Review, verb: string): Refusal {
   return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review the working tree for that.`);
 }
+
+const changedAgain = (path: string) => new Refusal(`${path} has changed again. Look at it once more.`);
 
 export function serveReviews(router: Router, sessions: Sessions, reviews: Reviews): void {
   const done = (work: Promise<unknown>) => work.then(() => null);
@@ -64,6 +67,13 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NOTHING));
     return { before, after, version: versionOf(pair), note: pair.note ?? unseenChange(pair) };
   });
+  router.handle("review.images", async ({ review, ...file }) => {
+    const { before, after } = await reviews.find(review).find(file).load();
+    // A patch names its binary files without holding their bytes, so its sides are empty.
+    const encoded = (content: Content) => content?.bytes.toString("base64") || undefined;
+    return { before: encoded(before), after: encoded(after) };
+  });
+  router.handle("review.locateComments", ({ review }) => reviews.find(review).commentsOnDisk());
   router.handle("review.locate", async ({ review: id, line, ...file }) => {
     const review = reviews.find(id);
     const path = join(review.state.root, file.path);
@@ -89,39 +99,70 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     const review = reviews.find(id);
     await review.annotate(() => {});
     reviews.attend(review, sessions.find(session).id);
-    return promptOf(review.state);
+    return promptOf(review.state, review.commentsOnDisk());
   });
 
-  /** Only on what the user has seen. */
-  async function change(verb: "revert" | "stage", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
+  /** Runs `work` on a fresh list of files, when the repository's earlier actions have ended, and then lists them again. */
+  function write<T>(review: Review, work: () => Promise<T>): Promise<T | undefined> {
+    return reviews.writes.run(review.state.root, async () => {
+      await review.refresh();
+      return review.refresh(work);
+    });
+  }
+
+  /** Acts on a file or a hunk, provided that it is still as the user saw it. */
+  function change(verb: "revert" | "stage", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
     const review = reviews.find(id);
     const act = review.source[verb];
     if (!act) throw unable(review, verb === "stage" ? "staged" : "discarded");
-    await review.refresh();
-    await review.refresh(async () => {
-      const entry = review.find(file);
-      if (hunk && entry.file.summarised)
-        throw new Refusal(`${file.path} is summed up, so it can only be reverted whole.`);
-      const pair = hunk && (await entry.load());
-      const isSeen = pair ? versionOf(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
-      if (!isSeen) throw new Refusal(`${file.path} has changed again. Look at it once more.`);
-      await act(entry, pair && pieceOf(pair, hunk));
-    });
-    return null;
+    return done(
+      write(review, async () => {
+        const entry = review.find(file);
+        if (hunk && entry.file.summarised)
+          throw new Refusal(`${file.path} is summed up, so it can only be reverted whole.`);
+        const pair = hunk && (await entry.load());
+        const isSeen = pair ? versionOf(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
+        if (!isSeen) throw changedAgain(file.path);
+        await act(entry, pair && pieceOf(pair, hunk));
+      }),
+    );
   }
   router.handle("review.revert", (part) => change("revert", part));
   router.handle("review.stage", (part) => change("stage", part));
-  router.handle("review.undo", async ({ review: id }) => {
+  router.handle("review.stageFiles", ({ review: id, files }) => {
     const review = reviews.find(id);
-    if (!review.source.undo) throw unable(review, "undone");
-    return (await review.refresh(review.source.undo)) ?? "";
+    const { stageFiles } = review.source;
+    if (!stageFiles) throw unable(review, "staged");
+    function asSeen({ path, stamp }: { path: string; stamp: string }): Entry {
+      const entry = review.find({ path });
+      if (entry.file.stamp !== stamp) throw changedAgain(path);
+      return entry;
+    }
+    return done(write(review, () => stageFiles(files.map(asSeen))));
   });
   router.handle("review.commit", async ({ review: id, message }) => {
     const review = reviews.find(id);
     if (!review.source.commit) throw unable(review, "committed");
-    // Not in turn with the rest: a hook may take minutes.
-    const made = await review.source.commit(message);
-    await review.refresh();
+    // The review's own queue is not held, so that files and comments keep updating while a hook runs.
+    const made = await reviews.writes.commit(review.state.root, message, review.source.commit);
+    // The commit is made, so a failure to list the files must not be reported as its failure. It shows as `problem`.
+    await review.refresh().catch(() => {});
     return made;
+  });
+
+  function undoFolders({ state: { root, source } }: Review, session?: string): string[] {
+    const id = source.kind === "session" ? source.session : session;
+    return [root, ...(id ? availableFolders(sessions.find(id).record) : [])];
+  }
+  router.handle("review.undo", async ({ review: id, session }) => {
+    const review = reviews.find(id);
+    return (await write(review, () => reviews.discards.undo(review.state.root, undoFolders(review, session)))) ?? "";
+  });
+  router.handle("review.nextUndo", ({ review: id, session }) => {
+    const review = reviews.find(id);
+    const { source } = review.state;
+    if (source.kind !== "session") return "discard";
+    const last = reviews.discards.last(undoFolders(review, session));
+    return !last || ("session" in last && last.session === source.session) ? "rewind" : "discard";
   });
 }

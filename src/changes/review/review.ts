@@ -3,11 +3,11 @@
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { tryStat } from "../../platform/disk.ts";
+import { orNothing, tryStat } from "../../platform/disk.ts";
 import { oneAtATime } from "../../platform/one-at-a-time.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import type { Comment, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
+import type { Comment, CommitAttempt, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
 import { readable } from "../keep-encoding.ts";
 import { onDisk } from "../versions.ts";
 import { follow, type Place } from "./anchor.ts";
@@ -25,7 +25,8 @@ export class Review extends EventEmitter<{ changed: [] }> {
   state: ReviewState;
   source: ReviewSource;
   notes: Notes;
-  #entries: Entry[] = [];
+  /** The listed files, by `keyOf`. */
+  #entries = new Map<string, Entry>();
   #uncaptured: Gap[] = [];
   /** By comment, with the stamp of the file that it was found in. */
   #places = new Map<string, Place>();
@@ -44,7 +45,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
   }
 
   find(file: Pick<ReviewFile, "path" | "staged">): Entry {
-    const entry = this.#entries.find((each) => keyOf(each.file) === keyOf(file));
+    const entry = this.#entries.get(keyOf(file));
     if (!entry) throw new Refusal(`${file.path} is not among these changes.`);
     return entry;
   }
@@ -74,6 +75,27 @@ export class Review extends EventEmitter<{ changed: [] }> {
     return this.state.comments.find((comment) => comment.id === id) as Comment;
   }
 
+  /**
+   * Returns the comments with the line numbers of the files on disk. A turn or a commit shows an older version, whose
+   * numbers would lead a reader to the wrong lines. A comment on the old side, or on a missing file, keeps its numbers.
+   */
+  commentsOnDisk(): Comment[] {
+    const stored = new Map(this.notes.comments().map((comment) => [comment.id, comment]));
+    return this.state.comments.map((comment) => {
+      const original = stored.get(comment.id);
+      if (!original || comment.side === "before") return comment;
+      const now = orNothing(() => onDisk(join(this.state.root, comment.path)));
+      if (!now) return { ...comment, outdated: true };
+      return { ...comment, ...follow(this.notes.snapshotOf(original), original, readable(now.bytes)) };
+    });
+  }
+
+  showCommit(commit: CommitAttempt | undefined): void {
+    if (commit === this.state.commit) return;
+    this.state = { ...this.state, commit };
+    this.emit("changed");
+  }
+
   /** While it is followed. A failure shows as its `problem`. */
   refreshIn(ms: number | undefined): void {
     clearTimeout(this.#timer);
@@ -89,7 +111,8 @@ export class Review extends EventEmitter<{ changed: [] }> {
     try {
       const { entries, uncaptured } = await this.source.list();
       const cut = entries.length > MAX_FILES ? [{ reason: `the files after the first ${MAX_FILES}` }] : [];
-      [this.#entries, this.#uncaptured] = [entries.slice(0, MAX_FILES), [...uncaptured, ...cut]];
+      this.#entries = new Map(entries.slice(0, MAX_FILES).map((entry) => [keyOf(entry.file), entry]));
+      this.#uncaptured = [...uncaptured, ...cut];
       await this.#publish();
     } catch (error) {
       await this.#publish(messageOf(error));
@@ -102,7 +125,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   async #publish(problem?: string): Promise<void> {
     const viewed = this.notes.viewed();
-    const files = this.#entries.map(({ file }) =>
+    const files = [...this.#entries.values()].map(({ file }) =>
       viewed.get(keyOf(file)) === file.stamp ? { ...file, viewed: true } : file,
     );
     const [known, comments] = [this.#places, [] as Comment[]];
@@ -119,7 +142,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
   async #locate(stored: StoredComment, known: Map<string, Place>): Promise<Comment> {
     const { snapshot: _, ...comment } = stored;
     const { path, side } = stored;
-    const listed = this.#entries.filter(({ file }) => file.path === path || file.oldPath === path);
+    const listed = [...this.#entries.values()].filter(({ file }) => file.path === path || file.oldPath === path);
     if (Boolean(listed[0]?.file.staged) !== Boolean(stored.staged)) listed.reverse();
     const texts = listed.map((entry) => ({ file: entry.file, read: () => textOf(entry, side) }));
     const onItsOwn = listed.length === 0 && this.source.isLocal && side === "after" ? [this.#unlisted(path)] : [];

@@ -13,6 +13,7 @@ import { Discards } from "./discards.ts";
 import { argumentsSource, commitsSource } from "./git-sources.ts";
 import { patchFileSource, pullRequestSource } from "./patch-sources.ts";
 import { Repository } from "./repository.ts";
+import { RepositoryWrites } from "./repository-writes.ts";
 import { Review } from "./review.ts";
 import { sessionSource } from "./session-source.ts";
 import type { ReviewSource } from "./source.ts";
@@ -22,6 +23,8 @@ const MAX_UNFOLLOWED = 10;
 const SETTLE_MS = 100;
 
 export class Reviews {
+  readonly discards: Discards;
+  readonly writes: RepositoryWrites;
   readonly #sessions: Sessions;
   readonly #rewinder: Rewinder;
   readonly #byId = new Map<string, Review>();
@@ -31,6 +34,10 @@ export class Reviews {
   constructor(sessions: Sessions, rewinder: Rewinder) {
     this.#sessions = sessions;
     this.#rewinder = rewinder;
+    this.discards = new Discards(sessions, rewinder);
+    this.writes = new RepositoryWrites((root) => {
+      for (const review of this.#byId.values()) if (review.state.root === root) this.#showCommit(review);
+    });
     rewinder.tracker.on("changed", () => this.#filesChanged());
   }
 
@@ -53,6 +60,7 @@ export class Reviews {
     );
     for (const old of idle.slice(0, -MAX_UNFOLLOWED)) this.#byId.delete(old.state.id);
     await review.refresh(() => Object.assign(review, { source }));
+    this.#showCommit(review);
     return review;
   }
 
@@ -70,6 +78,10 @@ export class Reviews {
     return own.map(({ review }) => review).reverse();
   }
 
+  #showCommit(review: Review): void {
+    if (review.source.commit) review.showCommit(this.writes.lastCommit(review.state.root));
+  }
+
   /** Reviews that are cheap to list need not wait for their next look. */
   #filesChanged(): void {
     for (const review of this.#byId.values()) if (review.source.isLocal) review.refreshIn(SETTLE_MS);
@@ -77,7 +89,7 @@ export class Reviews {
 
   async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
     if (source.kind === "session")
-      return sessionSource(this.#rewinder, await this.#sessions.open(source.session), source.turn);
+      return sessionSource(this.#rewinder, this.discards, await this.#sessions.open(source.session), source.turn);
     if (source.kind === "patch") {
       const repository = await Repository.around(cwd, launch).catch(() => undefined);
       return patchFileSource({ root: repository?.root ?? cwd, repository }, source.file);
@@ -86,7 +98,7 @@ export class Reviews {
     switch (source.kind) {
       case "worktree":
       case "staged":
-        return uncommittedSource(repository, new Discards(this.#rewinder.tracker), source.kind === "staged");
+        return uncommittedSource(repository, this.discards, source.kind === "staged");
       case "pr":
         return pullRequestSource(repository, launch, source.pr);
       case "git":

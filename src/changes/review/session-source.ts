@@ -15,9 +15,15 @@ import type { Rewinder } from "../rewind/rewinder.ts";
 import { pairOf, type SessionChanges, seqOfTurn, sessionPairs } from "../session-diff.ts";
 import { rootOf } from "../session-roots.ts";
 import { load, onDisk, PLAIN } from "../versions.ts";
+import type { Discards } from "./discards.ts";
 import { type Entry, linesOfHunk, type Piece, type ReviewSource, swapped, versionOf } from "./source.ts";
 
-export async function sessionSource(rewinder: Rewinder, session: Session, turn?: number): Promise<ReviewSource> {
+export async function sessionSource(
+  rewinder: Rewinder,
+  discards: Discards,
+  session: Session,
+  turn?: number,
+): Promise<ReviewSource> {
   const { log } = rewinder.tracker;
   const root = await rootOf(session);
   const seq = turn && seqOfTurn(session, turn);
@@ -98,6 +104,7 @@ export async function sessionSource(rewinder: Rewinder, session: Session, turn?:
   async function revert({ file }: Entry, piece?: Piece): Promise<void> {
     const [conflict] = (await (piece ? revertHunk(file, piece) : revertFile(file))).conflicts;
     if (conflict) throw new Refusal(`${conflict.path}: ${conflict.reason}`);
+    discards.recordRevert(root, join(root, file.path), session.id);
   }
 
   return { title: titleOf(session, turn), root, scope: `session ${session.id}`, isLocal: true, list, revert };

@@ -30,9 +30,11 @@ export interface ReviewSource {
   readonly isLocal?: boolean;
   list(): Promise<{ entries: Entry[]; uncaptured: Gap[] }>;
   revert?(entry: Entry, piece?: Piece): Promise<void>;
-  undo?(): string;
+  /** Stages an entry, or unstages it if it is staged. */
   stage?(entry: Entry, piece?: Piece): Promise<void>;
-  commit?(message: string): Promise<string>;
+  stageFiles?(entries: Entry[]): Promise<void>;
+  /** `made` describes the new commit in a line, and is absent if git refused. `output` is what git and its hooks printed. */
+  commit?(message: string): Promise<{ made?: string; output: string }>;
 }
 
 export const MAX_FILES = 10_000;

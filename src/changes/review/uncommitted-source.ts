@@ -23,16 +23,25 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
     return entries.sort((a, b) => (a.file.path < b.file.path ? -1 : 1));
   }
 
-  async function stage({ file }: Entry, piece?: Piece): Promise<void> {
-    const paths = [file.path, ...(file.oldPath ? [file.oldPath] : [])];
-    if (!file.staged && file.status === "deleted") {
-      // `git add` would also take in a folder that now has its name.
-      await repository.git(["update-index", "--force-remove", "--", file.path]);
-      return;
-    }
+  async function stageFiles(entries: Entry[]): Promise<void> {
+    const update = (files: Entry[], ...options: string[]) => {
+      const input = files.map(({ file }) => `${file.path}\0`).join("");
+      return input && repository.git(["update-index", ...options, "-z", "--stdin"], { input });
+    };
+    const { deleted = [], present = [] } = Object.groupBy(entries, ({ file }) =>
+      file.status === "deleted" ? "deleted" : "present",
+    );
+    // Adding comes first because it is the step that can fail, and git then leaves the index as it was.
+    await update(present, "--add", "--replace");
+    await update(deleted, "--force-remove");
+  }
+
+  async function stage(entry: Entry, piece?: Piece): Promise<void> {
+    const { file } = entry;
     if (!piece || piece.after.mode === SUBMODULE) {
-      const verb = file.staged ? ["reset", "--quiet"] : ["add", "--all", "--force"];
-      await repository.git(["--literal-pathspecs", ...verb, "--", ...paths]);
+      if (!file.staged) return stageFiles([entry]);
+      const paths = [file.path, ...(file.oldPath ? [file.oldPath] : [])];
+      await repository.git(["--literal-pathspecs", "reset", "--quiet", "--", ...paths]);
       return;
     }
     if (file.unmerged) throw new Refusal(`${file.path} has a merge conflict, so it is staged as a whole.`);
@@ -55,11 +64,11 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
     discards.discard(root, join(root, file.path), after, piece ? swapped(piece, "after") : before);
   }
 
-  async function commit(message: string): Promise<string> {
+  async function commit(message: string): Promise<{ made?: string; output: string }> {
     if ((await staged()).length === 0) throw new Refusal("Nothing is staged.");
-    await repository.git(["commit", "--quiet", "--cleanup=whitespace", "--file=-"], { input: message });
-    const [made] = await repository.recentCommits(1);
-    return `${made?.revision} ${made?.subject}`;
+    const { isMade, output } = await repository.commitStaged(message);
+    const [latest] = isMade ? await repository.recentCommits(1) : [];
+    return { made: latest && `${latest.revision} ${latest.subject}`, output };
   }
 
   return {
@@ -73,8 +82,8 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
       uncaptured: [],
     }),
     stage,
+    stageFiles,
     revert,
-    undo: () => discards.undo(root),
     commit,
   };
 }
