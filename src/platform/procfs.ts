@@ -28,6 +28,11 @@ export function statOf(pid: number): ProcessStat | undefined {
   return { pid, name, parent: Number(fields[1]), group: Number(fields[2]), start: Number(fields[19]) };
 }
 
+/** Returns the program and its arguments, separated by spaces. */
+export function commandLineOf(pid: number): string {
+  return Buffer.from(read(pid, "cmdline"), "latin1").toString().replaceAll("\0", " ").trim();
+}
+
 export function allPids(): number[] {
   return namesIn("/proc").flatMap((name) => (/^\d+$/.test(name) ? Number(name) : []));
 }

@@ -13,6 +13,11 @@ export const deskMethods = {
   },
   /** Stops the desk, and signs every browser out. */
   "desk.stop": { params: z.object({}), result: z.object({ stopped: z.boolean() }) },
+  /** Tells whether a server accepts connections on a port of the daemon's own machine. Nothing is sent to it. */
+  "desk.listening": {
+    params: z.object({ host: z.enum(["localhost", "127.0.0.1"]), port: z.int().min(1).max(65_535) }),
+    result: z.boolean(),
+  },
   "desk.info": {
     params: z.object({}),
     result: z.object({ cwd: z.string(), home: z.string(), builtAt: z.number() }),

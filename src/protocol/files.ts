@@ -25,6 +25,7 @@ export const FileContent = z.object({
   root: z.string(),
   kind: z.enum(["code", "large", "binary", "missing"]),
   bytes: z.number(),
+  modifiedAt: z.number().optional(),
   /** The lines of a `code` file. `changes` says how they differ from the last commit. */
   lines: z.array(Line),
   changes: z.array(Difference),
@@ -46,6 +47,8 @@ export const fileMethods = {
   /** Returns the absolute paths of the files whose names match `text` best. */
   "files.find": { params: SessionRef.extend({ text: z.string().max(200) }), result: z.array(z.string()) },
   "files.read": { params: FileRef, result: FileContent },
+  /** Returns the bytes of a file that is named like an image. */
+  "files.image": { params: SessionRef.extend({ path: Path }), result: z.object({ base64: z.string() }) },
   /**
    * Sends `files.touched` whenever the file or folder changes, until `files.unfollow` is called with the same `key`.
    */

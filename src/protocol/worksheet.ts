@@ -100,6 +100,8 @@ export const worksheetMethods = {
   /** Starts the user's shell in the session's directory. It lasts until it exits or is closed. */
   "terminal.open": { params: SessionRef.extend({ size: TerminalSize, launch: Launch }), result: TerminalRef },
   "terminal.list": { params: SessionRef, result: z.array(z.string()) },
+  /** Lists the command lines of the programs that closing this terminal would end, apart from its shell. */
+  "terminal.programs": { params: TerminalRef, result: z.array(z.string()) },
   "terminal.close": { params: TerminalRef, result: z.null() },
   /** Subscribes to `terminal.output` notifications, of which the first draws the whole screen. */
   "terminal.attach": {

@@ -1,5 +1,7 @@
 // Turns the desk on and off.
 
+import { once } from "node:events";
+import { connect } from "node:net";
 import { homedir } from "node:os";
 import type { Duplex } from "node:stream";
 import { currentBuild } from "../../platform/install.ts";
@@ -10,6 +12,20 @@ import type { Admission, Router } from "../../protocol/methods.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { Access } from "./access.ts";
 import type { DeskServer } from "./server.ts";
+
+const CONNECT_LIMIT_MS = 2000;
+
+/** A server that is too busy to answer in time counts as listening, because a closed port refuses at once. */
+async function acceptsConnections(host: string, port: number): Promise<boolean> {
+  const socket = connect({ host, port });
+  const signal = AbortSignal.timeout(CONNECT_LIMIT_MS);
+  const isListening = await once(socket, "connect", { signal }).then(
+    () => true,
+    () => signal.aborted,
+  );
+  socket.destroy();
+  return isListening;
+}
 
 type Accept = (stream: Duplex, admit: (token: string) => Admission | undefined) => void;
 
@@ -51,6 +67,12 @@ export function serveDesk(router: Router, accept: Accept): () => Promise<void> {
       access.revoke();
       return { stopped };
     }),
+  );
+
+  router.handle(
+    "desk.listening",
+    async ({ host, port }) =>
+      (await acceptsConnections("127.0.0.1", port)) || (host === "localhost" && acceptsConnections("::1", port)),
   );
 
   router.handle("desk.info", () => ({ cwd: access.saved?.cwd ?? homedir(), home: homedir(), builtAt }));

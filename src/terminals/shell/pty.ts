@@ -2,9 +2,13 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { join } from "node:path";
 import type { Readable } from "node:stream";
+import { childPrograms } from "../../platform/child-programs.ts";
 import { installRoot } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
 import type { TerminalSize } from "../../protocol/worksheet.ts";
+
+/** Matches a shell that runs no script, such as the one that `exec fish` in a start-up file leaves. */
+const SHELL_COMMAND = /^(\S*\/|-)?(\w*sh|nu)( -[-\w]+)*$/;
 
 export interface Program {
   file: string;
@@ -33,9 +37,11 @@ export class Pty {
   /** Resolves with the program's exit status, after all of its output. */
   readonly exited: Promise<number>;
   readonly #host: ChildProcess;
+  readonly #file: string;
   readonly #askingModes: ((modes: Modes) => void)[] = [];
 
   constructor(program: Program) {
+    this.#file = program.file;
     this.#host = fork(join(installRoot, "dist/pty-host.js"), {
       env: {},
       execArgv: ["--max-semi-space-size=1"],
@@ -52,6 +58,14 @@ export class Pty {
       });
     });
     this.send({ kind: "start", program });
+  }
+
+  /** Lists what the shell on this PTY has started, in the foreground or not, and any program that took its place. */
+  async programs(): Promise<string[]> {
+    const [shell] = this.#host.pid ? await childPrograms(this.#host.pid) : [];
+    if (!shell) return [];
+    const isReplaced = shell.command !== this.#file && !SHELL_COMMAND.test(shell.command);
+    return (isReplaced ? [shell] : await childPrograms(shell.pid)).map(({ command }) => command);
   }
 
   send(message: HostMessage): void {

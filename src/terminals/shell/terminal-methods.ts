@@ -41,6 +41,7 @@ export function serveTerminals(
     const { id } = sessions.find(ref);
     return [...plain.values()].filter(({ session }) => session === id).map(({ terminal }) => terminal.id);
   });
+  router.handle("terminal.programs", ({ terminal }) => plain.get(terminal)?.terminal.programs() ?? []);
   router.handle("terminal.close", async ({ terminal }) => {
     await plain.get(terminal)?.terminal.end();
     return null;

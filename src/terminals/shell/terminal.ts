@@ -76,6 +76,11 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
     return this.#pty.modes();
   }
 
+  /** Lists the command lines of what runs in this terminal, apart from its shell. */
+  programs(): Promise<string[]> {
+    return this.#pty.programs();
+  }
+
   /** Returns the escape sequences that make another terminal of this size look and behave like this one. */
   snapshot(withScrollback = false): string {
     return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 })}${[...this.#modes.values()].join("")}`;

@@ -12,7 +12,7 @@ import { differences, highlighted } from "./code.ts";
 import { listFolder } from "./listing.ts";
 import { openInEditor, reveal } from "./opening.ts";
 import { placeIn } from "./path-check.ts";
-import { readFile } from "./reading.ts";
+import { readFile, readImage } from "./reading.ts";
 
 /** Polling follows the name, so it outlasts a save by rename and a deleted folder. */
 const POLL_MS = 300;
@@ -28,6 +28,10 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
     listFolder(placeOf(params).path, params.ignored, params.launch).catch(unreadable(params.path)),
   );
   router.handle("files.read", (params) => readFile(placeOf(params), params.launch).catch(unreadable(params.path)));
+  router.handle("files.image", async (params) => {
+    const bytes = await readImage(placeOf(params)).catch(unreadable(params.path));
+    return { base64: bytes.toString("base64") };
+  });
 
   router.handle("files.find", async ({ session, text }) => {
     const roots = availableFolders(sessions.find(session).record);

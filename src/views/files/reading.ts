@@ -8,6 +8,8 @@ import { rowsOfFile } from "../../changes/line-diff.ts";
 import { asUser, git } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { FileContent } from "../../protocol/files.ts";
+import { imageTypeOf } from "../../protocol/image-types.ts";
+import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { differences, highlighted, MAX_CODE_BYTES } from "./code.ts";
 import type { Place } from "./path-check.ts";
@@ -21,10 +23,19 @@ async function committedText(path: string, { env }: Launch): Promise<string | un
   return Number(await ask("-s")) <= MAX_SHOWN_BYTES ? readable(await ask("blob")) : undefined;
 }
 
+export async function readImage({ path }: Place): Promise<Buffer> {
+  if (!imageTypeOf(path)) throw new Refusal(`${path} is not named like an image.`);
+  const stat = statSync(path);
+  if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
+  if (stat.size > MAX_EDIT_BYTES)
+    throw new Refusal(`${basename(path)} is over the limit of ${MAX_EDIT_BYTES / 2 ** 20} MB for a picture.`);
+  return buffer(createReadStream(path, { end: MAX_EDIT_BYTES }));
+}
+
 export async function readFile(place: Place, launch: Launch): Promise<FileContent> {
   const { path } = place;
   const stat = statSync(path, { throwIfNoEntry: false });
-  const plain = { ...place, bytes: stat?.size ?? 0, lines: [], changes: [] };
+  const plain = { ...place, bytes: stat?.size ?? 0, modifiedAt: stat?.mtimeMs, lines: [], changes: [] };
   if (!stat) return { ...plain, kind: "missing" };
   if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
   const bytes = await buffer(createReadStream(path, { end: MAX_SHOWN_BYTES - 1 }));
