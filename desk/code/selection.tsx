@@ -35,14 +35,22 @@ export function LineNumber({ side, line, isEntry }: { side: Side; line?: number;
 
 type Choose = (lines: Lines | undefined) => void;
 
-/** The handlers go on the element around the numbers. */
-export function useLineChoice(): [Lines | undefined, Choose, HTMLAttributes<HTMLElement>] {
+/**
+ * Returns the chosen lines, a function that sets them, and the handlers for the element around the line numbers.
+ * `onChoice` hears of each choice that the user makes. `isExtended` tells that Shift has changed the previous one.
+ */
+export function useLineChoice(
+  onChoice?: (lines: Lines | undefined, isExtended: boolean) => void,
+): [Lines | undefined, Choose, HTMLAttributes<HTMLElement>] {
   const [chosen, choose] = useState<Lines & { anchor?: number }>();
-  function take({ dataset }: HTMLElement, extend: boolean): void {
-    const [side, line] = [dataset.side as Side, Number(dataset.line)];
-    if (!line) return;
-    const anchor = extend && chosen?.side === side ? (chosen.anchor ?? chosen.first) : line;
-    choose({ side, anchor, first: Math.min(anchor, line), last: Math.max(anchor, line) });
+  function take({ dataset }: HTMLElement, hasShift: boolean): void {
+    const [side, line] = [dataset.side as Side | undefined, Number(dataset.line)];
+    if (!side || !line) return;
+    const isExtended = hasShift && chosen?.side === side;
+    const anchor = isExtended ? (chosen.anchor ?? chosen.first) : line;
+    const lines = { side, first: Math.min(anchor, line), last: Math.max(anchor, line) };
+    choose({ ...lines, anchor });
+    onChoice?.(lines, isExtended);
   }
   return [
     chosen,
@@ -57,7 +65,9 @@ export function useLineChoice(): [Lines | undefined, Choose, HTMLAttributes<HTML
         const side = event.shiftKey && chosen ? `[data-side=${chosen.side}]` : "";
         const next = moveFocus(event, `button.number${side}`);
         if (next) take(next, event.shiftKey);
-        else if (event.key === "Escape") choose(undefined);
+        if (event.key !== "Escape") return;
+        choose(undefined);
+        onChoice?.(undefined, false);
       },
     },
   ];

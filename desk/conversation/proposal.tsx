@@ -5,8 +5,6 @@ import type { Proposal, Request } from "../../src/protocol/requests.ts";
 import { countsOf } from "../../src/protocol/wording.ts";
 import { Diff } from "../code/diff.tsx";
 import { Counts } from "../code/output.tsx";
-import { RemarkForm } from "../code/remark-form.tsx";
-import { describeLines } from "../code/selection.tsx";
 import { numbered } from "../code/styled.tsx";
 import { call } from "../daemon/connection.ts";
 import { amend, keyOf, type Reply, replies, textOf } from "../state/replies.ts";
@@ -64,15 +62,12 @@ export function ProposalView({ request, proposal }: { request: Request; proposal
           before={proposal.before ?? ""}
           after={proposal.after}
           remarks={remarks}
-          compose={(lines, close) => (
-            <RemarkForm
-              id={keyOf(request)}
-              label={`Note on ${describeLines(lines)}`}
-              action="Add the note"
-              close={close}
-              save={(text) => update({ lineNotes: [...lineNotes, { ...lines, text }] })}
-            />
-          )}
+          newRemark={{
+            id: keyOf(request),
+            noun: "Note",
+            action: "Add the note",
+            save: (text, lines) => update({ lineNotes: [...lineNotes, { ...lines, text }] }),
+          }}
         />
       </div>
       <small>

@@ -1,11 +1,10 @@
 // A request that waits, with every answer that it can take.
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { Answer, Request } from "../../src/protocol/requests.ts";
-import { unsentTexts } from "../code/remark-form.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { showLane } from "../state/lanes.ts";
-import { amend, keyOf, replies, textOf } from "../state/replies.ts";
+import { amend, keyOf, lineNotesOf, replies, textOf } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
 import { Problem } from "../ui/empty.tsx";
 import { ProposalView } from "./proposal.tsx";
@@ -58,8 +57,9 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   const takesText = kind === "question" ? form === "input" || form === "editor" : kind !== "trust";
 
   async function send(answer: Partial<Answer>): Promise<void> {
-    const { lineNotes, edited } = replies.get(key);
-    const note = [answer.note, unsentTexts.get(key)].filter(Boolean).join("\n") || undefined;
+    const { edited } = replies.get(key);
+    const lineNotes = lineNotesOf(key);
+    const note = answer.note || undefined;
     const accepted = answer.allow &&
       proposal.data && { shown: proposal.data.after, ...(edited && textOf(edited, proposal.data)) };
     const isByKeyboard =

@@ -1,5 +1,6 @@
 // What the user has written for a request and not yet sent.
 import type { LineNote, Proposal, Request } from "../../src/protocol/requests.ts";
+import { lineDrafts } from "./line-drafts.ts";
 import { Stored } from "./stored.ts";
 
 /** No proposal has it, so the daemon refuses the text and says why. */
@@ -15,6 +16,15 @@ export interface Reply {
 export const replies = new Stored<Reply>("reply", { note: "", lineNotes: [] });
 
 export const keyOf = ({ session, id }: Request): string => `${session} ${id}`;
+
+/** Returns the notes on a proposal's lines, including those that are still being written. */
+export function lineNotesOf(key: string): LineNote[] {
+  const unfinished = lineDrafts.get(key).filter(({ text }) => text.trim());
+  return [
+    ...replies.get(key).lineNotes,
+    ...unfinished.map(({ side, first, last, text }) => ({ side, first, last, text })),
+  ];
+}
 
 export function amend(request: Request, fields: Partial<Reply>): void {
   replies.set({ ...replies.get(keyOf(request)), ...fields }, keyOf(request));

@@ -55,6 +55,16 @@ export const works = new Stored<Work>("work", {
 
 const fileId = (path = "") => `file:${path}`;
 
+/** Removes `.`, `..` and doubled slashes from an absolute path, so that one file has one name. */
+export function normalPath(path: string): string {
+  const names: string[] = [];
+  for (const name of path.split("/")) {
+    if (name === "..") names.pop();
+    else if (name && name !== ".") names.push(name);
+  }
+  return `/${names.join("/")}`;
+}
+
 export const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
 
 export function updateWork(session: string, fields: Partial<Work>): void {
@@ -77,11 +87,19 @@ export function activate(session: string, id: string): void {
 
 /** Goes to the tab that shows the same thing, if there is one. Terminals and browsers are always new. */
 export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): void {
-  const { kind, path } = wanted;
+  const { kind } = wanted;
+  const path = kind === "file" && wanted.path ? normalPath(wanted.path) : wanted.path;
   const { tabs } = works.get(session);
   const id = kind === "file" ? fileId(path) : kind === "terminal" || kind === "browser" ? crypto.randomUUID() : kind;
   const known = tabs.find((tab) => tab.id === id);
-  const tab = { ...known, ...wanted, id, usedAt: Date.now(), preview: wanted.preview && (!known || known.preview) };
+  const tab = {
+    ...known,
+    ...wanted,
+    ...(path && { path }),
+    id,
+    usedAt: Date.now(),
+    preview: wanted.preview && (!known || known.preview),
+  };
   const isGivingWay = (other: Tab) => kind === "file" && (other.id === fileId() || (tab.preview && other.preview));
   const replaced = known ?? tabs.find(isGivingWay);
   updateWork(session, { tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab] });
@@ -97,6 +115,16 @@ export function moveTabs(session: string, from: string, to: string): void {
     return { ...tab, path, root: moved(tab.root), id: tab.kind === "file" ? fileId(path) : tab.id };
   });
   updateWork(session, { tabs, active: tabs[before.findIndex(({ id }) => id === active)]?.id });
+}
+
+/** Turns the tab of a symbolic link into the tab of the file that it leads to, or joins it with that file's tab. */
+export function resolveFileTab(session: string, link: Tab, path: string): void {
+  const { tabs: before, active } = works.get(session);
+  const id = fileId(path);
+  const known = before.find((tab) => tab.id === id);
+  const resolved = known ? { ...known, line: link.line ?? known.line } : { ...link, id, path };
+  const tabs = before.flatMap((tab) => (tab.id === (known ?? link).id ? resolved : tab.id === link.id ? [] : tab));
+  updateWork(session, { tabs, active: active === link.id ? id : active });
 }
 
 export function previewFile(session: string, path: string, line?: number): void {

@@ -1,9 +1,13 @@
+// Shows one comment of a review, and unsent comments whose file has left the review.
 import { Check, Pencil, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Comment } from "../../../src/protocol/review.ts";
 import { RemarkForm, unsentTexts } from "../../code/remark-form.tsx";
 import { describeLines } from "../../code/selection.tsx";
 import { call } from "../../daemon/connection.ts";
+import { lineDrafts, storeDraft } from "../../state/line-drafts.ts";
+import { useStored } from "../../state/stored.ts";
+import { CopyButton } from "../../ui/copy.tsx";
 import { confirm } from "../../ui/dialog.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 
@@ -60,4 +64,25 @@ export function CommentView({
       {reply && <p className="verbatim">↳ {reply}</p>}
     </div>
   );
+}
+
+/** Shows the unsent comments on a file that no longer differs, so that their text can still be copied. */
+export function StrayDrafts({ id, path }: { id: string; path: string }): ReactNode {
+  return useStored(lineDrafts, id).map((draft) => (
+    <div key={draft.key} className="remark">
+      <div className="bar">
+        <small className="grow clip">
+          Not sent, on {describeLines(draft)} of {path}, which has left this review
+        </small>
+        <CopyButton label="Copy the unsent comment" text={draft.text} />
+        <IconButton
+          icon={Trash2}
+          label="Delete the unsent comment"
+          onClick={() => storeDraft(id, { ...draft, text: "" })}
+        />
+      </div>
+      <pre className="output">{draft.quote.join("\n")}</pre>
+      <p className="verbatim">{draft.text}</p>
+    </div>
+  ));
 }

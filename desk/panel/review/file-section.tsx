@@ -1,25 +1,33 @@
 // One file of a review. Its diff is fetched when it is opened.
 import { ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { imageTypeOf } from "../../../src/protocol/image-types.ts";
 import type { Hunk, ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
 import { Diff } from "../../code/diff.tsx";
 import { Counts } from "../../code/output.tsx";
-import { RemarkForm } from "../../code/remark-form.tsx";
-import { describeLines } from "../../code/selection.tsx";
 import { call } from "../../daemon/connection.ts";
 import { useCall } from "../../daemon/use-call.ts";
+import { lineDrafts } from "../../state/line-drafts.ts";
 import { useSessions } from "../../state/sessions.ts";
+import { useStored } from "../../state/stored.ts";
 import { previewFile } from "../../state/tabs.ts";
 import { confirm } from "../../ui/dialog.tsx";
 import { Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 import { Path } from "../../ui/path.tsx";
+import { Picture } from "../picture.tsx";
 import { CommentView } from "./comment.tsx";
 
 const LONG_DIFF_LINES = 400;
 
 export const isUncommitted = ({ source }: ReviewState): boolean =>
   source.kind === "worktree" || source.kind === "staged";
+
+/** Names the place where a file's unsent comments are kept. It stays the same when the whole file is staged or unstaged. */
+export function draftsIdOf({ id, files }: ReviewState, { path, staged }: ReviewFile): string {
+  const isSecondPart = staged && files.some((other) => other.path === path && !other.staged);
+  return `${id} ${isSecondPart ? "staged" : "file"} ${path}`;
+}
 
 interface FileProps {
   review: ReviewState;
@@ -29,6 +37,7 @@ interface FileProps {
 /** The stamp or the hunk's version makes the daemon refuse what has changed since it was shown. */
 function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { hunk?: Hunk }): ReactNode {
   const part = { review: review.id, path, staged, stamp, hunk };
+  const isCommitting = review.commit?.status === "running";
   const what = hunk ? `the change at line ${hunk.after.start} of ${path}` : path;
   const discard = () =>
     confirm(`Discard ${what}?`, "A copy is kept, so this can be undone.", "Discard", () => call("review.revert", part));
@@ -38,13 +47,28 @@ function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { 
         <IconButton
           icon={staged ? Minus : Plus}
           label={`${staged ? "Unstage" : "Stage"} ${what}`}
+          disabled={isCommitting}
           onClick={() => call("review.stage", part)}
         />
       )}
       {(review.source.kind === "session" || (isUncommitted(review) && !staged)) && (
-        <IconButton icon={Trash2} label={`Discard ${what}`} onClick={discard} />
+        <IconButton icon={Trash2} label={`Discard ${what}`} disabled={isCommitting} onClick={discard} />
       )}
     </>
+  );
+}
+
+function Pictures({ review, file, mimeType }: FileProps & { mimeType: string }): ReactNode {
+  const { path, oldPath = path, staged, stamp, size } = file;
+  const { data, error } = useCall("review.images", { review: review.id, path, staged }, stamp);
+  if (!data) return <Problem text={error} />;
+  if (!data.before && !data.after) return <p className="banner">{size}</p>;
+  const oldType = imageTypeOf(oldPath) ?? mimeType;
+  return (
+    <div className="pictures">
+      {data.before && <Picture base64={data.before} mimeType={oldType} heading="Before" label={`${oldPath}, before`} />}
+      {data.after && <Picture base64={data.after} mimeType={mimeType} heading="After" label={`${path}, after`} />}
+    </div>
   );
 }
 
@@ -56,11 +80,13 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
   const remarks = comments
     .filter(({ outdated }) => !outdated)
     .map((each) => ({ ...each, content: <CommentView review={review.id} comment={each} /> }));
+  const imageType = file.link || file.summarised ? undefined : imageTypeOf(path);
   const hasHunks = file.status === "modified" && (isUncommitted(review) || review.source.kind === "session");
   return (
     <>
       <Problem text={error} />
-      {(file.binary || data?.note) && <p className="banner">{data?.note ?? file.size}</p>}
+      {imageType && <Pictures review={review} file={file} mimeType={imageType} />}
+      {((file.binary && !imageType) || data?.note) && <p className="banner">{data?.note ?? file.size}</p>}
       {comments
         .filter(({ outdated }) => outdated)
         .map((each) => (
@@ -80,15 +106,12 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
               ? (change) => <Actions review={review} file={file} hunk={{ ...change, version: data.version }} />
               : undefined
           }
-          compose={(lines, close, shown) => (
-            <RemarkForm
-              id={`${review.id} ${path}`}
-              label={`Comment on ${describeLines(lines)}`}
-              action="Comment"
-              close={close}
-              save={(text) => call("review.comment", { ...ref, ...lines, text, shown })}
-            />
-          )}
+          newRemark={{
+            id: draftsIdOf(review, file),
+            noun: "Comment",
+            action: "Comment",
+            save: (text, lines, shown) => call("review.comment", { ...ref, ...lines, text, shown }),
+          }}
         />
       )}
     </>
@@ -120,10 +143,13 @@ export function FileSection({
   } = file;
   const [chosen, setChosen] = useState<boolean>();
   const session = useSessions(({ current }) => current ?? "");
+  const hasDrafts = useStored(lineDrafts, draftsIdOf(review, file)).length > 0;
+  // This is state, so that the section stays open once the comment has been sent.
+  if (hasDrafts && chosen === undefined && !viewed) setChosen(true);
   const isOpen =
     chosen ?? (!viewed && (isWanted || (startsOpen && !large && !summarised && added + removed <= LONG_DIFF_LINES)));
   function mark(): Promise<unknown> {
-    setChosen(undefined);
+    setChosen(hasDrafts ? viewed : undefined);
     return call("review.view", { review: review.id, path, staged, viewed: !viewed });
   }
   const remarks = [staged && "staged", unmerged && "conflict", uncertain && "uncertain", mode && `mode ${mode}`];

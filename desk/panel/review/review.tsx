@@ -4,20 +4,22 @@ import { CircleCheck, Columns2, Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
 import { counted, describeGap } from "../../../src/protocol/wording.ts";
-import { RemarkForm } from "../../code/remark-form.tsx";
 import { undoRewind } from "../../conversation/rewind.tsx";
 import { call, on, tell } from "../../daemon/connection.ts";
 import { type Loaded, useEpoch } from "../../daemon/use-call.ts";
 import { addToDraft } from "../../state/drafts.ts";
+import { lineDrafts } from "../../state/line-drafts.ts";
+import { notify } from "../../state/notices.ts";
 import { baseName, useSessions } from "../../state/sessions.ts";
-import { useStored } from "../../state/stored.ts";
-import { type TabProps, updateTab, updateWork, works } from "../../state/tabs.ts";
+import { useStored, useStoredIds } from "../../state/stored.ts";
+import { normalPath, type TabProps, updateTab, updateWork, works } from "../../state/tabs.ts";
+import { Button } from "../../ui/button.tsx";
 import { askText } from "../../ui/dialog.tsx";
 import { Empty, Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
-import { notify } from "../../ui/toasts.tsx";
-import { CommentView } from "./comment.tsx";
-import { FileSection, isUncommitted } from "./file-section.tsx";
+import { CommentView, StrayDrafts } from "./comment.tsx";
+import { CommitForm } from "./commit-form.tsx";
+import { draftsIdOf, FileSection, isUncommitted } from "./file-section.tsx";
 
 const PAGE_FILES = 100;
 const OPEN_FILES = 10;
@@ -76,6 +78,11 @@ function Files({
   const strays = comments.filter(
     (comment) => !isWanted && !comment.resolved && !files.some(({ path }) => path === comment.path),
   );
+  const strayDraftIds = useStoredIds(lineDrafts).filter(
+    (draftsId) =>
+      draftsId.startsWith(`${id} `) &&
+      !review.files.some((file) => draftsId.endsWith(file.path) && draftsIdOf(review, file) === draftsId),
+  );
   return (
     <div className="scroll">
       {uncaptured.map(describeGap).map((gap) => (
@@ -115,12 +122,23 @@ function Files({
           <CommentView review={id} comment={comment} isAdrift />
         </div>
       ))}
+      {strayDraftIds.map((draftsId) => (
+        <StrayDrafts key={draftsId} id={draftsId} path={draftsId.split(" ").slice(2).join(" ")} />
+      ))}
     </div>
   );
 }
 
-async function stageAll({ id, files }: ReviewState): Promise<void> {
-  for (const { path, stamp, staged } of files) if (!staged) await call("review.stage", { review: id, path, stamp });
+function stageAll({ id, files }: ReviewState): Promise<unknown> {
+  const unstaged = files.filter(({ staged }) => !staged).map(({ path, stamp }) => ({ path, stamp }));
+  return call("review.stageFiles", { review: id, files: unstaged });
+}
+
+async function undoDiscard({ id: review }: ReviewState, session: string): Promise<void> {
+  if ((await call("review.nextUndo", { review, session })) === "rewind") return undoRewind(session);
+  const outcome = await call("review.undo", { review, session });
+  // Any other outcome tells where the discarded text is, and must stay until it has been read.
+  notify(outcome, outcome.startsWith("Undid") ? "info" : "error");
 }
 
 export function ReviewTab({ session, tab }: TabProps): ReactNode {
@@ -130,7 +148,8 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
   const root = (roots.find(({ path }) => path === tab.root) ?? roots[0])?.path;
   const { data: review, error } = useReview(session, source, root ?? cwd);
   const files =
-    review?.files.filter(({ path }) => !tab.path || [path, `${review.root}/${path}`].includes(tab.path)) ?? [];
+    review?.files.filter(({ path }) => !tab.path || [path, normalPath(`${review.root}/${path}`)].includes(tab.path)) ??
+    [];
   const open = review?.comments.filter(({ resolved }) => !resolved).length ?? 0;
   const staged = review?.files.filter((file) => file.staged).length ?? 0;
 
@@ -142,8 +161,7 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
       source,
       setSource,
     );
-  const undo = ({ id, source: { kind } }: ReviewState) =>
-    kind === "session" ? undoRewind(session) : call("review.undo", { review: id }).then(notify);
+  const isCommitting = review?.commit?.status === "running";
   return (
     <>
       <div className="bar tools wrap">
@@ -183,20 +201,24 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           </button>
         )}
         {review && !tab.path && isUncommitted(review) && staged < review.files.length && (
-          <button type="button" onClick={() => stageAll(review)}>
+          <Button disabled={isCommitting} onClick={() => stageAll(review)}>
             Stage all
-          </button>
+          </Button>
         )}
         {review && open > 0 && (
-          <button
-            type="button"
+          <Button
             onClick={async () => addToDraft(session, await call("review.prompt", { review: review.id, session }))}
           >
             Draft a prompt from {counted(open, "comment")}
-          </button>
+          </Button>
         )}
-        {review && (isUncommitted(review) || review.source.kind === "session") && (
-          <IconButton icon={Undo2} label="Undo the last discard" onClick={() => undo(review)} />
+        {review && (
+          <IconButton
+            icon={Undo2}
+            label="Undo the last discard"
+            disabled={isCommitting}
+            onClick={() => undoDiscard(review, session)}
+          />
         )}
         <IconButton
           icon={Columns2}
@@ -215,14 +237,7 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
       {review && (
         <Files key={review.id} review={review} files={files} split={split} isWanted={tab.path !== undefined} />
       )}
-      {review && staged > 0 && (
-        <RemarkForm
-          id={`commit ${review.root}`}
-          label="Commit message"
-          action={`Commit ${counted(staged, "file")}`}
-          save={async (message) => notify(`Committed ${await call("review.commit", { review: review.id, message })}`)}
-        />
-      )}
+      {review && isUncommitted(review) && <CommitForm review={review} />}
     </>
   );
 }

@@ -1,0 +1,73 @@
+// The commit message, and what git and its hooks said about the last commit. The daemon holds the commit's state, so
+// every window shows it, also after a reload.
+import { X } from "lucide-react";
+import { type ReactNode, useEffect } from "react";
+import { ErrorCode } from "../../../src/protocol/errors.ts";
+import type { CommitAttempt, ReviewState } from "../../../src/protocol/review.ts";
+import { counted } from "../../../src/protocol/wording.ts";
+import { Output } from "../../code/output.tsx";
+import { RemarkFields, unsentTexts } from "../../code/remark-form.tsx";
+import { call } from "../../daemon/connection.ts";
+import { notify } from "../../state/notices.ts";
+import { Stored, useStored } from "../../state/stored.ts";
+import { CopyButton } from "../../ui/copy.tsx";
+import { IconButton } from "../../ui/icon-button.tsx";
+
+/** For each repository, the time of the last commit whose output was dismissed, and of the last whose message was cleared. */
+const dismissedCommits = new Stored("dismissed-commit", 0);
+const clearedCommits = new Stored("cleared-commit", 0);
+
+function CommitOutput({ root, commit: { at, status, output } }: { root: string; commit: CommitAttempt }): ReactNode {
+  const isDismissed = useStored(dismissedCommits, root) === at;
+  if (!output || isDismissed) return null;
+  const hasFailed = status === "failed";
+  return (
+    <div className="commit-output">
+      <div className={`bar banner${hasFailed ? " error" : ""}`}>
+        <span role={hasFailed ? "alert" : "status"}>
+          {hasFailed ? "Nothing was committed." : "The commit was made. Its hooks printed this:"}
+        </span>
+        <CopyButton label="Copy the output" text={output} />
+        <IconButton icon={X} label="Dismiss the output" onClick={() => dismissedCommits.set(at, root)} />
+      </div>
+      <div className="scroll">
+        <Output text={output} />
+      </div>
+    </div>
+  );
+}
+
+export function CommitForm({ review: { id, root, files, commit } }: { review: ReviewState }): ReactNode {
+  const textId = `commit ${root}`;
+  const message = useStored(unsentTexts, textId);
+  const staged = files.filter((file) => file.staged).length;
+  const isRunning = commit?.status === "running";
+
+  useEffect(() => {
+    if (commit?.status !== "made" || clearedCommits.get(root) === commit.at) return;
+    clearedCommits.set(commit.at, root);
+    if (unsentTexts.get(textId).trim() === commit.message) unsentTexts.set("", textId);
+  }, [commit, root, textId]);
+
+  const submit = () =>
+    call("review.commit", { review: id, message }).then(
+      (made) => notify(`Committed ${made}`),
+      // A refusal is part of the review's state, and `CommitOutput` shows it.
+      (error) => error.code === ErrorCode.refused || Promise.reject(error),
+    );
+  return (
+    <>
+      {commit && <CommitOutput root={root} commit={commit} />}
+      {(staged > 0 || isRunning) && (
+        <RemarkFields
+          label="Commit message"
+          action={isRunning ? "Committing…" : `Commit ${counted(staged, "file")}`}
+          isBusy={isRunning}
+          text={isRunning ? commit.message : message}
+          setText={(typed) => unsentTexts.set(typed, textId)}
+          submit={submit}
+        />
+      )}
+    </>
+  );
+}
