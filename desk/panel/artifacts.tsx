@@ -2,36 +2,55 @@
 import { Download, FileDiff, Image, Package, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Artifact } from "../../src/protocol/artifacts.ts";
+import { extensionOf } from "../../src/protocol/image-types.ts";
 import { Output, Patch } from "../code/output.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { useFeed } from "../state/feed.ts";
+import { withTilde } from "../state/sessions.ts";
 import { type TabProps, updateTab } from "../state/tabs.ts";
 import { CopyButton } from "../ui/copy.tsx";
 import { Empty, Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
-import { StoredImage } from "../ui/stored-image.tsx";
+import { Picture } from "./picture.tsx";
 import { useTurnChoice } from "./turn-choice.tsx";
 
 const ICONS = { patch: FileDiff, image: Image, output: ScrollText };
 
+/** Two roots can have the same patch, so the id alone does not name a row. */
+const keyOf = ({ id, folder }: Artifact) => (folder ? `${id} ${folder}` : id);
+
 async function download({ id, kind, mimeType }: Artifact): Promise<void> {
   const { base64 } = await call("artifacts.get", { id });
-  const ending = { patch: "patch", output: "txt", image: /\/(\w+)/.exec(mimeType)?.[1] }[kind];
+  const extension = { patch: "patch", output: "txt", image: extensionOf(mimeType) }[kind];
   const href = `data:application/octet-stream;base64,${base64}`;
-  Object.assign(document.createElement("a"), { href, download: `${id.slice(0, 12)}.${ending}` }).click();
+  Object.assign(document.createElement("a"), { href, download: `${id.slice(0, 12)}.${extension}` }).click();
 }
 
-function Content({ artifact: { id, kind, title, mimeType } }: { artifact: Artifact }): ReactNode {
-  const { data, error } = useCall("blobs.get", kind !== "image" && { blob: id });
-  if (kind === "image")
-    return (
-      <div className="padded">
-        <StoredImage id={id} mimeType={mimeType} label={title} />
-      </div>
-    );
+function ImageContent({ artifact: { id, title, mimeType } }: { artifact: Artifact }): ReactNode {
+  const { data, error } = useCall("artifacts.get", { id });
   if (!data) return <Problem text={error} />;
-  return kind === "patch" ? <Patch text={data.text} /> : <Output text={data.text} />;
+  return (
+    <div className="padded">
+      <Picture {...data} mimeType={mimeType} label={title} />
+    </div>
+  );
+}
+
+function TextContent({ artifact: { id, folder, kind } }: { artifact: Artifact }): ReactNode {
+  const { data, error } = useCall("blobs.get", { blob: id });
+  if (!data) return <Problem text={error} />;
+  if (kind === "output") return <Output text={data.text} />;
+  return (
+    <>
+      {folder && (
+        <p className="banner">
+          For <code>git apply</code> in <code>{withTilde(folder)}</code>
+        </p>
+      )}
+      <Patch text={data.text} />
+    </>
+  );
 }
 
 export function ArtifactsTab(props: TabProps): ReactNode {
@@ -39,7 +58,7 @@ export function ArtifactsTab(props: TabProps): ReactNode {
   const [turn, bar] = useTurnChoice(props);
   const lastBlock = useFeed(({ turns }) => turns.get(turn)?.at(-1)?.id);
   const { data, error } = useCall("artifacts.list", turn > 0 && { session, turn }, lastBlock);
-  const shown = data?.find(({ id }) => id === tab.artifact) ?? data?.[0];
+  const shown = data?.find((artifact) => keyOf(artifact) === tab.artifact) ?? data?.[0];
   return (
     <>
       {bar}
@@ -54,12 +73,12 @@ export function ArtifactsTab(props: TabProps): ReactNode {
           const { id, kind, title } = artifact;
           const Icon = ICONS[kind];
           return (
-            <li key={id} className="bar">
+            <li key={keyOf(artifact)} className="bar">
               <button
                 type="button"
                 className="quiet toggle grow"
                 aria-pressed={artifact === shown}
-                onClick={() => updateTab(session, tab.id, { turn, artifact: id })}
+                onClick={() => updateTab(session, tab.id, { turn, artifact: keyOf(artifact) })}
               >
                 <Icon />
                 <span className="grow clip">{title}</span>
@@ -72,8 +91,8 @@ export function ArtifactsTab(props: TabProps): ReactNode {
         })}
       </ul>
       {shown && (
-        <div className="scroll">
-          <Content key={shown.id} artifact={shown} />
+        <div key={keyOf(shown)} className="scroll">
+          {shown.kind === "image" ? <ImageContent artifact={shown} /> : <TextContent artifact={shown} />}
         </div>
       )}
     </>

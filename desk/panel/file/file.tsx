@@ -1,19 +1,22 @@
 // One file, read-only, with the ways out to a real editor.
 import { Binary, Ellipsis, Files, PanelLeft } from "lucide-react";
-import { Fragment, type ReactNode, useState } from "react";
+import { Fragment, type ReactNode, useEffect, useState } from "react";
 import type { FileContent } from "../../../src/protocol/files.ts";
+import { imageTypeOf } from "../../../src/protocol/image-types.ts";
 import { formatBytes } from "../../../src/protocol/wording.ts";
 import { Markdown, OpenPath } from "../../code/markdown.tsx";
 import { call } from "../../daemon/connection.ts";
 import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
+import { notify } from "../../state/notices.ts";
 import { baseName } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
-import { openTab, previewFile, type TabProps, updateWork, works } from "../../state/tabs.ts";
+import { openTab, previewFile, resolveFileTab, type TabProps, updateWork, works } from "../../state/tabs.ts";
+import { Button } from "../../ui/button.tsx";
 import { copy } from "../../ui/copy.tsx";
 import { Empty, Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 import { pick } from "../../ui/picker.tsx";
-import { notify } from "../../ui/toasts.tsx";
+import { Picture } from "../picture.tsx";
 import { Code } from "./code.tsx";
 
 const SHOWN_CRUMBS = 2;
@@ -39,13 +42,9 @@ function Breadcrumbs({ session, file: { path, root } }: { session: string; file:
         <Fragment key={place}>
           {index === 1 && places.length > SHOWN_CRUMBS + 1 && "/…"}
           {index > 0 && "/"}
-          <button
-            type="button"
-            className="quiet"
-            onClick={() => browse(session, place === path ? folderOf(path) : place)}
-          >
+          <Button className="quiet" onClick={() => browse(session, place === path ? folderOf(path) : place)}>
             <span className="clip">{baseName(place)}</span>
-          </button>
+          </Button>
         </Fragment>
       ))}
     </nav>
@@ -64,13 +63,32 @@ function TreeToggle({ session }: { session: string }): ReactNode {
   );
 }
 
-function OpenFile({ session, path, line }: { session: string; path: string; line?: number }): ReactNode {
+function ImageFile({ session, file, mimeType }: { session: string; file: FileContent; mimeType: string }): ReactNode {
+  const { path, bytes, modifiedAt } = file;
+  const { data, error } = useCall("files.image", { session, path }, `${bytes} ${modifiedAt}`);
+  return (
+    <>
+      <Problem text={error} />
+      <div className="scroll padded">{data && <Picture {...data} mimeType={mimeType} label={baseName(path)} />}</div>
+    </>
+  );
+}
+
+function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNode {
+  const { line } = tab;
   const { data, error } = useCall("files.read", { session, path }, useDiskVersion(session, path));
   const [file, setFile] = useState(data);
   if (data && data !== file && (data.kind !== "missing" || !file)) setFile(data);
   const [isSource, setSource] = useState(line !== undefined);
   const [cursor, setCursor] = useState(1);
   const isMarkdown = /\.(md|markdown)$/i.test(path) && file?.kind === "code";
+  const imageType = file?.kind === "missing" ? undefined : imageTypeOf(path);
+  const hasTwoViews = isMarkdown || (imageType !== undefined && file !== undefined && file.kind !== "binary");
+  const isPicture = imageType !== undefined && !(hasTwoViews && isSource);
+  const realPath = data?.path ?? path;
+  useEffect(() => {
+    if (realPath !== path) resolveFileTab(session, tab, realPath);
+  }, [session, tab, path, realPath]);
 
   const open = (place: "neovim" | "editor" | "folder") =>
     call("files.open", { session, path, line: cursor, in: place });
@@ -84,26 +102,25 @@ function OpenFile({ session, path, line }: { session: string; path: string; line
     },
   ];
   const follow = (link: string, at?: number) =>
-    previewFile(session, link.startsWith("/") ? link : `${folderOf(path)}/${link.replace(/^\.\//, "")}`, at);
+    previewFile(session, link.startsWith("/") ? link : `${folderOf(path)}/${link}`, at);
 
   return (
     <>
-      <div className="bar tools">
+      <div className="bar tools wrap">
         <TreeToggle session={session} />
         {file ? <Breadcrumbs session={session} file={file} /> : <span className="grow" />}
-        {isMarkdown && (
+        {hasTwoViews && (
           <button type="button" className="quiet" onClick={() => setSource(!isSource)}>
             {isSource ? "Preview" : "Source"}
           </button>
         )}
-        <button
-          type="button"
+        <Button
           className="quiet"
           aria-label="Open in Neovim"
           onClick={() => open("neovim").then(() => notify("Opened in Neovim."))}
         >
           Neovim
-        </button>
+        </Button>
         <IconButton icon={Ellipsis} label="File actions" onClick={() => pick(baseName(path), actions)} />
       </div>
       <Problem text={error} />
@@ -114,18 +131,20 @@ function OpenFile({ session, path, line }: { session: string; path: string; line
             : "Stale: this file has been deleted. This is what it last held."}
         </p>
       )}
-      {file?.kind === "binary" && (
+      {file && isPicture && <ImageFile session={session} file={file} mimeType={imageType} />}
+      {file?.kind === "binary" && !isPicture && (
         <Empty icon={Binary} title="A binary file">
           <p>{formatBytes(file.bytes)}</p>
         </Empty>
       )}
-      {file?.kind === "large" && (
+      {file?.kind === "large" && !isPicture && (
         <>
           <p className="banner">At {formatBytes(file.bytes)} this file is shown plain, and only up to 1 MB.</p>
           <pre className="scroll plain">{file.start}</pre>
         </>
       )}
       {file?.kind === "code" &&
+        !isPicture &&
         (isMarkdown && !isSource ? (
           <div className="scroll padded">
             <OpenPath value={follow}>
@@ -139,8 +158,8 @@ function OpenFile({ session, path, line }: { session: string; path: string; line
   );
 }
 
-export function FileTab({ session, tab: { path, line } }: TabProps): ReactNode {
-  if (path) return <OpenFile session={session} path={path} line={line} />;
+export function FileTab({ session, tab }: TabProps): ReactNode {
+  if (tab.path) return <OpenFile session={session} tab={tab} path={tab.path} />;
   return (
     <>
       <div className="bar tools">

@@ -1,0 +1,185 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import sharp from "sharp";
+import { expect, test } from "vitest";
+import { openDesk } from "../support/desk.ts";
+import { heldHook } from "../support/git-hook.ts";
+import { bash, edit, numbered } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+const COMMIT_ALL =
+  "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm one";
+
+const keepsFocus = (page) => page.waitForFunction(() => document.activeElement.closest(".panel"));
+
+async function openWorkingTree(world, session?) {
+  const id = session ?? (await (await world.connect()).call("sessions.create", { cwd: world.project })).id;
+  const desk = await openDesk(world, id);
+  await desk.command("Open a tab: Review");
+  await desk.view.getByLabel("Source").selectOption("working");
+  return desk;
+}
+
+test("an unsent comment stays on its line through a reload, a changed file, and a click on another line", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  world.write("a.txt", numbered(40));
+  await world.sh(`${COMMIT_ALL}; sed -i 's/line 10;/ten/; s/line 30;/thirty/' a.txt`);
+  const { page, press, sees, view } = await openWorkingTree(world);
+  const form = (lines) => view.getByLabel(`Comment on ${lines}`, { exact: true });
+  await press("Line 10");
+  await view.getByLabel("Line 11", { exact: true }).click({ modifiers: ["Shift"] });
+  await form("lines 10-11").fill("First");
+  await page.reload();
+  await press("Line 30");
+  await form("line 30").fill("Second");
+  expect(await form("lines 10-11").inputValue()).toBe("First");
+
+  await world.sh("sed -i '1i x\\ny\\nz' a.txt; sed -i s/thirty/30/ a.txt");
+  await page.reload();
+  await sees(/have changed. They were:/, view);
+  await form("lines 13-14").press("Control+Enter");
+  await sees("You, on lines 13-14", view);
+  await keepsFocus(page);
+  expect((await world.json("review")).comments).toMatchObject([{ first: 13, quote: "ten\nline 11;", text: "First" }]);
+
+  await world.sh("git commit -qam two");
+  await sees(/Not sent, on line 30 of a\.txt/, view);
+  await sees("Second", view);
+});
+
+test("both halves of a split view line up, and a discard is undone from another source", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  for (const name of ["a.txt", "mine.txt"]) world.write(name, numbered(9));
+  await world.sh(`${COMMIT_ALL}; echo mine > mine.txt`);
+  const id = await world.turn([edit("a.txt", "line 4;\nline 5;", "four\nfive")]);
+  const { page, press, sees, loses, view, dialog } = await openWorkingTree(world, id);
+  await press("Split view");
+  await view.locator(".row", { hasText: "line 4;four" }).waitFor();
+  const lefts = await view.locator(".row > :last-child").evaluateAll((all) => all.map((half) => half.offsetLeft));
+  expect(new Set(lefts).size).toBe(1);
+
+  await press("Discard mine.txt");
+  await press("Discard", dialog);
+  await loses("mine.txt", view);
+  await keepsFocus(page);
+  await view.getByLabel("Source").selectOption("session");
+  await press("Discard a.txt");
+  await press("Discard", dialog);
+  await sees("No changes", view);
+  await view.getByLabel("Source").selectOption("working");
+  await press("Undo the last discard");
+  await sees("four", view);
+  await view.getByLabel("Source").selectOption("session");
+  await press("Undo the last discard");
+  await sees("Undid the discard in mine.txt.");
+  expect(world.read("mine.txt")).toBe("mine\n");
+});
+
+test("a commit under a slow hook is one busy action, shows all that the hook said, and is signed", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  world.write("first", "");
+  await world.sh(`${COMMIT_ALL}; ssh-keygen -q -t ed25519 -N '' -f ../key; echo "t@example.com $(cat ../key.pub)" > ../signers
+    git config gpg.format ssh; git config user.signingKey ${world.root}/key; git config commit.gpgSign true
+    git config gpg.ssh.allowedSignersFile ${world.root}/signers
+    for n in $(seq 40); do echo $n > f$n; done; git add f1`);
+  const hook = heldHook(world);
+  const { page, press, button, sees, loses, view } = await openWorkingTree(world);
+  const message = view.getByLabel("Commit message");
+  await message.fill("Add forty");
+  await press("Stage all");
+  await message.press("Control+Enter");
+  await hook.started();
+  await hook.release("echo error: the first complaint; seq -f 'complaint %g' 500; exit 1");
+  await sees("Nothing was committed.", view);
+  expect(await view.locator(".commit-output pre").textContent()).toMatch(
+    /^error: the first complaint\ncomplaint 1\n.*complaint 500\n$/s,
+  );
+
+  await button("Commit 40 files").dblclick();
+  await hook.started();
+  await page.reload();
+  expect(await button("Committing…").getAttribute("aria-busy")).toBe("true");
+  expect(await button("Unstage f1").getAttribute("aria-disabled")).toBe("true");
+  await message.press("Control+Enter");
+  await hook.release("echo only a warning");
+  await sees("only a warning", view);
+  await sees("No changes", view);
+  await keepsFocus(page);
+  expect(await page.getByRole("alert").or(page.locator(".toast.error")).count()).toBe(0);
+  expect(await world.sh("git log --format='%G? %s'; git status --short")).toBe("G Add forty\nN one\n");
+  await press("Dismiss the output");
+  await loses("only a warning");
+  await world.sh("touch next; git add next");
+  expect(await message.inputValue()).toBe("");
+});
+
+test("images are shown as pictures, before and after, and an SVG runs no script", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  const png = (width) =>
+    sharp({ create: { width, height: 10, channels: 3, background: "red" } })
+      .png()
+      .toBuffer();
+  const svg = (width) =>
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="9" onload="console.log('ran')"><script>console.log('ran')</script></svg>\n`;
+  world.write("photo.png", await png(20));
+  world.write("logo.svg", svg(7));
+  await world.sh(COMMIT_ALL);
+  world.write("photo.png", await png(30));
+  world.write("logo.svg", svg(8));
+  world.write("broken.png", "not\0a picture");
+  const { page, press, sees, view } = await openWorkingTree(world);
+  const logged = [];
+  page.on("console", (line) => logged.push(line.text()));
+  const shows = (name, width) =>
+    expect
+      .poll(() => view.getByAltText(name, { exact: true }).evaluate((image) => image.naturalWidth), { timeout: 25_000 })
+      .toBe(width);
+  for (const caption of ["Before · 20 × 10", "After · 30 × 10"]) await sees(caption, view);
+  await shows("logo.svg, before", 7);
+  await shows("logo.svg, after", 8);
+  await sees("not a picture that the browser can show", view);
+  await sees('width="8"', view.locator(".diff"));
+
+  await press("Open photo.png");
+  await sees(/^30 × 10/, view);
+  world.write("photo.png", await png(40));
+  await sees(/^40 × 10/, view);
+  await page.getByRole("treeitem", { name: "logo.svg" }).click();
+  await shows("logo.svg", 8);
+  await press("Source", view);
+  await sees("<script>", view);
+  expect([logged.filter((line) => line === "ran"), await view.locator("script").count()]).toEqual([[], 0]);
+});
+
+test("a second root's file has one tab and its own patch, and a long output is whole", async () => {
+  const world = await createWorld({ pi: "real" });
+  const library = join(world.root, "library");
+  for (const name of ["own.txt", `${library}/lib.txt`]) world.write(name, "old\r\n");
+  for (const folder of [world.project, library]) await world.sh(COMMIT_ALL, folder);
+  await world.sh("ln -s ../library/lib.txt link.txt");
+  const steps = [
+    edit("own.txt", "old", "own"),
+    edit(`${library}/lib.txt`, "old", "shared"),
+    bash("seq -f 'line %g;' 5000"),
+  ];
+  const { page, press, sees, view, pick } = await openDesk(world, await world.turn(steps, "--root", library));
+  await press("Review", page.locator(".receipt"));
+  await press("Open ../library/lib.txt");
+  await press("File actions");
+  await pick("uncommitted changes");
+  await view.getByRole("region", { name: "lib.txt", exact: true }).getByText("shared").waitFor();
+  await page.getByRole("tab", { name: "lib.txt" }).click();
+  for (const name of ["lib.txt", "link.txt"]) await page.getByRole("treeitem", { name }).dblclick();
+  await page.getByRole("tab", { name: "link.txt" }).waitFor({ state: "detached" });
+  expect((await page.getByRole("tab").allInnerTexts()).map((text) => text.trim())).toEqual(["Review", "lib.txt"]);
+
+  await press("Artifacts of turn 1");
+  await view.getByRole("button", { name: /^All of turn 1 in library/ }).click();
+  await sees("+shared", view);
+  const [download] = await Promise.all([page.waitForEvent("download"), press(`Download edit ${library}/lib.txt`)]);
+  await world.sh(`git checkout -q .; git apply ${await download.path()}`, library);
+  expect(readFileSync(`${library}/lib.txt`, "utf8")).toBe("shared\r\n");
+  await view.getByRole("button", { name: /^run seq/ }).click();
+  await sees("line 1;", view);
+  expect(await view.locator(".output").textContent()).toBe(numbered(5000));
+});
