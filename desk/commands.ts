@@ -4,6 +4,7 @@ import { showHelp } from "./composer/help.tsx";
 import { merge } from "./conversation/merge.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
+import { requestClose } from "./panel/close-tab.tsx";
 import { TAB_KINDS } from "./panel/kinds.ts";
 import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
@@ -12,7 +13,7 @@ import { editRoots } from "./sessions/roots.tsx";
 import { showLane } from "./state/lanes.ts";
 import { baseName, isBusy, nameOf, projectOf, select, useSessions } from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
-import { closeTab, openTab, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
+import { openTab, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
 import { notify } from "./ui/toasts.tsx";
 
@@ -83,7 +84,7 @@ function panelCommands(session: string): Choice[] {
     },
     { label: "Expand or shrink the work panel", hint: "Alt M", run: () => toggleExpanded(session) },
     ...(tab && mode !== "hidden"
-      ? [{ label: "Close the tab", hint: "Alt W", run: () => closeTab(session, tab).then(refocus) }]
+      ? [{ label: "Close the tab", hint: "Alt W", run: () => requestClose(session, tab) }]
       : []),
   ];
 }

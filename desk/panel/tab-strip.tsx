@@ -1,38 +1,50 @@
+// The row of tabs at the top of the work panel, with the buttons that act on the panel as a whole.
 import { ChevronDown, ChevronLeft, Maximize2, Minimize2, PanelRightClose, Pin, Plus, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { tabCommands } from "../commands.ts";
 import { showLane } from "../state/lanes.ts";
 import { baseName, rootedPath } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
-import {
-  activate,
-  closeTab,
-  isPinned,
-  type Tab,
-  type TabProps,
-  toggleExpanded,
-  togglePanel,
-  updateTab,
-  works,
-} from "../state/tabs.ts";
+import { activate, type Tab, type TabProps, toggleExpanded, togglePanel, updateTab, works } from "../state/tabs.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
 import { pick } from "../ui/picker.tsx";
 import { reveal } from "../ui/scrolling.ts";
+import { requestClose } from "./close-tab.tsx";
 import { FileIcon } from "./file/icon.tsx";
 import { TAB_KINDS } from "./kinds.ts";
 
+/** With more tabs than this, a button lists them all. */
 const FEW_TABS = 3;
+const MIDDLE_BUTTON = 1;
 
 const labelOf = ({ kind, path }: Tab) => (kind === "file" && path ? baseName(path) : TAB_KINDS[kind].label);
 
-/** The nearest folder in which two files of one name differ. */
-function distinction(path: string, other: string): string | undefined {
+/** Returns the nearest folder in which the paths of two files with one name differ. */
+function differingFolder(path: string, other: string): string | undefined {
   const theirs = other.split("/").reverse();
   return path
     .split("/")
     .reverse()
     .find((name, index) => name !== theirs[index]);
+}
+
+/** Returns what tells `tab` from others with the same label: a file's folder, a server's port, or else a number. */
+function distinctionOf(tab: Tab, tabs: Tab[]): string | undefined {
+  const namesakes = tabs.filter((other) => labelOf(other) === labelOf(tab));
+  const other = namesakes.find((each) => each !== tab);
+  if (!other) return undefined;
+  if (tab.kind === "file") return differingFolder(tab.path ?? "", other.path ?? "");
+  const { port, hostname } = URL.parse(tab.url ?? "") ?? {};
+  return port ? `:${port}` : (hostname ?? `${namesakes.indexOf(tab) + 1}`);
+}
+
+/** As a `ref` of the row of tabs, this scrolls the active tab back into view whenever the row's width changes. */
+function keepActiveInView(row: HTMLElement | null): (() => void) | undefined {
+  if (!row) return undefined;
+  const observer = new ResizeObserver(() => reveal(row.querySelector(".tab:has([aria-selected=true])")));
+  observer.observe(row);
+  return () => observer.disconnect();
 }
 
 function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean }): ReactNode {
@@ -41,7 +53,6 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
   const { icon: Icon } = TAB_KINDS[kind];
   const label = labelOf(tab);
   const { tabs } = useStored(works, session);
-  const twin = path && tabs.find((other) => other !== tab && labelOf(other) === label)?.path;
   const pin = (pinned: boolean) => updateTab(session, id, { pinned, preview: false });
   const tabIndex = isActive ? 0 : -1;
   return (
@@ -55,24 +66,30 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
         tabIndex={tabIndex}
         data-focus={isActive ? "panel" : undefined}
         onClick={() => activate(session, id)}
+        onAuxClick={({ button }) => button === MIDDLE_BUTTON && requestClose(session, tab)}
         onDoubleClick={() => pin(true)}
       >
         {path ? <FileIcon path={path} /> : <Icon />}
         <span className="clip">
-          {label} {path && twin && <small>{distinction(path, twin)}</small>}
+          {label} <small>{distinctionOf(tab, tabs)}</small>
         </span>
       </button>
-      {(isActive || isPinned(tab)) && (
+      {!terminal && (isActive || tab.pinned) && (
         <IconButton
           icon={Pin}
           label={`Pin ${label}`}
-          aria-pressed={isPinned(tab)}
-          disabled={terminal !== undefined}
+          aria-pressed={Boolean(tab.pinned)}
           tabIndex={tabIndex}
           onClick={() => pin(!tab.pinned)}
         />
       )}
-      <IconButton icon={X} label={`Close ${label}`} tabIndex={tabIndex} onClick={() => closeTab(session, tab)} />
+      <IconButton
+        icon={X}
+        className="close"
+        label={`Close ${label}`}
+        tabIndex={tabIndex}
+        onClick={() => requestClose(session, tab)}
+      />
     </div>
   );
 }
@@ -82,7 +99,10 @@ export function TabStrip({ session }: { session: string }): ReactNode {
   const visits = tabs.map((tab) => ({
     id: tab.id,
     label: labelOf(tab),
-    hint: [tab.kind === "file" && tab.path && rootedPath(session, tab.path), tab.id === active && "current"]
+    hint: [
+      tab.kind === "file" ? tab.path && rootedPath(session, tab.path) : distinctionOf(tab, tabs),
+      tab.id === active && "current",
+    ]
       .filter(Boolean)
       .join(" · "),
     run: () => activate(session, tab.id),
@@ -97,6 +117,7 @@ export function TabStrip({ session }: { session: string }): ReactNode {
         onClick={() => showLane("conversation")}
       />
       <div
+        ref={keepActiveInView}
         className="tabs"
         role="tablist"
         aria-label="Tabs"

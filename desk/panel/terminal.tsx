@@ -6,8 +6,9 @@ import { type ReactNode, type RefObject, useCallback, useEffect, useRef, useStat
 import { ErrorCode, messageOf } from "../../src/protocol/errors.ts";
 import { call, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
-import { closeTab, type TabProps, updateTab, works } from "../state/tabs.ts";
+import { type TabProps, updateTab, works } from "../state/tabs.ts";
 import { Empty } from "../ui/empty.tsx";
+import { requestClose } from "./close-tab.tsx";
 
 function Screen({
   terminal,
@@ -96,7 +97,7 @@ export default function TerminalTab({ session, tab }: TabProps): ReactNode {
           <button type="button" className="primary" onClick={() => setEnded(undefined)}>
             Start a shell
           </button>
-          <button type="button" onClick={() => closeTab(session, tab)}>
+          <button type="button" onClick={() => requestClose(session, tab)}>
             Close the tab
           </button>
         </div>
