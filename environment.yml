@@ -10,6 +10,7 @@ dependencies:
   # On Linux
   - bubblewrap
   # For tests and benchmarks
+  - openssh
   - tmux
   - jq
   - ripgrep
