@@ -326,4 +326,5 @@ program
 program
   .command("complete", { hidden: true })
   .argument("[words...]")
+  .option("--bash")
   .action(action(() => import("./commands/complete.ts")));

@@ -8,7 +8,7 @@ import { spawnDirectly } from "../process.ts";
 import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
 import { PiRpc } from "./rpc.ts";
 
-const Models = z.object({ models: z.array(z.object({ provider: z.string() })) });
+const Models = z.object({ models: z.array(z.object({ provider: z.string(), id: z.string() })) });
 
 export async function describePi(launch: Launch): Promise<string> {
   const { command, prefix, origin } = await findPi(launch);
@@ -18,14 +18,19 @@ export async function describePi(launch: Launch): Promise<string> {
   return `${version} (${origin}: ${prefix[0] ?? command})`;
 }
 
-export async function describeModels(launch: Launch): Promise<string> {
+/** Starts pi, with no session, to ask which models the user can use. */
+export async function availableModels(launch: Launch): Promise<{ provider: string; id: string }[]> {
   const { command, prefix, args } = await findPi(launch);
   const options = { cwd: homedir(), env: launch.env };
   const rpc = new PiRpc(
     spawnDirectly([command, ...prefix, "--mode", "rpc", "--no-session", ...args], options),
     () => {},
   );
-  const { models } = Models.parse(await rpc.command("get_available_models").finally(() => rpc.close()));
+  return Models.parse(await rpc.command("get_available_models").finally(() => rpc.close())).models;
+}
+
+export async function describeModels(launch: Launch): Promise<string> {
+  const models = await availableModels(launch);
   if (models.length === 0) throw new Refusal(NO_MODEL);
   return `${models.length} available, from ${[...new Set(models.map(({ provider }) => provider))].join(", ")}`;
 }

@@ -16,10 +16,15 @@ const BUILT_IN: Record<string, Harness> = {
   pi: { resume: ["--session"], follows: "pi" },
 };
 
+/** Lists the config's harnesses, and then the built-in ones. */
+export function harnessNames(): string[] {
+  return Object.keys({ ...readConfig().harnesses, ...BUILT_IN });
+}
+
 /** Returns the harness of that name. Without `asked`, it is the first in the config, or else Claude Code. */
 export function findHarness(asked?: string): NamedHarness {
   const [own, known] = [new Map(Object.entries(readConfig().harnesses)), new Map(Object.entries(BUILT_IN))];
-  const names = [...new Set([...own.keys(), ...known.keys()])];
+  const names = harnessNames();
   const name = asked ?? (names[0] as string);
   if (!names.includes(name)) throw new Refusal(`There is no harness "${name}". Choose from: ${names.join(", ")}.`);
   return { ...known.get(own.get(name)?.follows ?? name), ...own.get(name), name };
