@@ -1,7 +1,7 @@
 // Compares files line by line and byte for byte.
 
 import { diffArrays } from "diff";
-import { endedLines } from "../transcript/lines.ts";
+import { linesWithEnds } from "../transcript/lines.ts";
 
 const DIFF_TIMEOUT_MS = 500;
 
@@ -13,7 +13,7 @@ export interface Run<T> {
 
 /** Splits bytes into lines that keep their ends, with one character for each byte. */
 export function linesOf(bytes: Buffer | undefined): string[] {
-  return endedLines(bytes?.toString("latin1") ?? "");
+  return linesWithEnds(bytes?.toString("latin1") ?? "");
 }
 
 /** Splits text into lines without their ends. As in an editor's buffer, an empty text has one line. */

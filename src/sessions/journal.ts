@@ -5,7 +5,7 @@ import type { Block, BlockChange, PromptBlock } from "../protocol/blocks.ts";
 import type { LoggedEvent, SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
 import { StoredTranscript } from "../store/transcripts.ts";
-import { atRest, reduce, type TranscriptState } from "../transcript/reducer.ts";
+import { reduce, stateBetweenTurns, type TranscriptState } from "../transcript/reducer.ts";
 import { shorten } from "./excerpts.ts";
 
 /** Streamed text is gathered for this long, which sets how often editors redraw. */
@@ -26,7 +26,7 @@ export class Journal {
   readonly #db: Database;
   readonly #stored: StoredTranscript;
   readonly #listeners = new Set<JournalListener>();
-  #state: TranscriptState = atRest();
+  #state: TranscriptState = stateBetweenTurns();
   #seq: number;
   /** The last turn's blocks, which are redrawn too often to be read from the store. */
   #lastTurn = new Map<number, Block>();
@@ -156,12 +156,12 @@ export class Journal {
     const turn = this.#stored.lastTurn();
     const blocks = this.#stored.blocks(turn, turn);
     for (const block of blocks) this.#lastTurn.set(block.id, block);
-    this.#state = atRest(turn, blocks.at(-1)?.id);
+    this.#state = stateBetweenTurns(turn, blocks.at(-1)?.id);
 
     // Unfinished text is stored as events but not yet as a block, so a turn that was cut short is replayed.
     const [prompt] = blocks;
     if (prompt?.kind !== "prompt" || blocks.some((block) => block.kind === "end")) return;
-    this.#state = atRest(turn - 1, prompt.id - 1);
+    this.#state = stateBetweenTurns(turn - 1, prompt.id - 1);
     for (const event of this.#stored.eventsFrom(prompt.seq)) [this.#state] = reduce(this.#state, event);
   }
 

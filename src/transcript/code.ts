@@ -1,13 +1,14 @@
-// Syntax colours for fenced code. Made here because Neovim ships parsers for few languages,
-// and loading a syntax file stalls it.
+// Colours fenced code. The daemon does this because Neovim ships parsers for few languages, and loading a syntax file
+// stalls it.
 import { createContext, Script } from "node:vm";
 import { common, createLowlight } from "lowlight";
 import type { Line } from "../protocol/history.ts";
 import { type Piece, styled } from "./lines.ts";
 
 const MAX_HIGHLIGHTED_CHARACTERS = 50_000;
-/** Some grammars take seconds on long runs of words, and the whole daemon would wait. */
+/** Some grammars take seconds on long runs of words, so highlighting is given up after this long. */
 const DEADLINE_MS = 400;
+/** Code up to this length is always quick, so it is highlighted without the cost of a deadline. */
 const SAFE_CHARACTERS = 2000;
 
 const STYLE_OF_SCOPE: Record<string, string> = {
@@ -37,22 +38,23 @@ type SyntaxNode = ReturnType<Lowlight["highlight"]>["children"][number];
 
 let lowlight: Lowlight | undefined;
 
-let sandbox: object | undefined;
+/** Only a script that runs in a context of `node:vm` can be given a timeout. */
+let deadlineContext: object | undefined;
 
 function parse(parser: Lowlight, language: string, code: string): SyntaxNode[] | undefined {
   const run = () => parser.highlight(language, code).children;
   if (code.length <= SAFE_CHARACTERS) return run();
   try {
-    sandbox ??= createContext();
-    return new Script("run()").runInContext(Object.assign(sandbox, { run }), { timeout: DEADLINE_MS });
+    deadlineContext ??= createContext();
+    return new Script("run()").runInContext(Object.assign(deadlineContext, { run }), { timeout: DEADLINE_MS });
   } catch {
-    // It may have been stopped while it compiled a grammar.
+    // The highlighter may have been stopped while it compiled a grammar, so the next call makes a new one.
     lowlight = undefined;
     return undefined;
   }
 }
 
-/** One line for each row, or nothing when the language is unknown or the code too long. */
+/** Returns a coloured line for each row, or nothing if the language is unknown or the code is too long. */
 export function highlightCode(
   language: string,
   rows: string[],

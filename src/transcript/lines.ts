@@ -1,7 +1,7 @@
-// Building styled lines. A style names the highlight group `AgentWorkbench<Style>`.
+// Builds styled lines, and splits text into lines. A style names the highlight group `AgentWorkbench<Style>`.
 import type { Line, Span } from "../protocol/history.ts";
 
-/** Longer lines are broken: redrawing and restyling a line costs its whole length. */
+/** A longer line is broken into several, because redrawing and restyling a line costs its whole length. */
 export const MAX_LINE_LENGTH = 4096;
 
 export const BLANK: Line = { text: "" };
@@ -14,6 +14,7 @@ export interface TailChange {
   lines: Line[];
 }
 
+/** Joins pieces of text into a line, with a span for each piece that has a style. */
 export function styled(pieces: Piece[], rest?: Pick<Line, "fill" | "fold">): Line {
   const spans: Span[] = [];
   let text = "";
@@ -28,12 +29,12 @@ export function styled(pieces: Piece[], rest?: Pick<Line, "fill" | "fold">): Lin
   return spans.length > 0 ? { text, spans, ...rest } : { text, ...rest };
 }
 
-/** Splits at line ends and at the length limit. The last row is the one that more text would extend. */
+/** Splits text at line ends and at `MAX_LINE_LENGTH`. The last row is the one that more text would extend. */
 export function rowsOf(text: string): string[] {
   return text.split(/\r?\n/).flatMap((line) => {
     const rows: string[] = [];
     let start = 0;
-    // One over, for a CR whose LF is still to come.
+    // A final CR does not count, because its LF may still be to come.
     while (line.length - start > MAX_LINE_LENGTH + (line.endsWith("\r") ? 1 : 0)) {
       const splitsPair = (line.codePointAt(start + MAX_LINE_LENGTH - 1) ?? 0) > 0xffff;
       const end = start + MAX_LINE_LENGTH - (splitsPair ? 1 : 0);
@@ -44,12 +45,12 @@ export function rowsOf(text: string): string[] {
   });
 }
 
-/** Each with its line end, if it has one. */
-export function endedLines(text: string): string[] {
+/** Splits text into lines that keep their line ends. */
+export function linesWithEnds(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** The first line that has text, cut to `length` characters, with an ellipsis where anything is left out. */
+/** Returns the first line that has text, cut to `length` characters, with an ellipsis where anything is left out. */
 export function headline(text: string, length: number): string {
   const trimmed = text.trim();
   const [first = ""] = trimmed.slice(0, length * 2).split(/[\r\n]/, 1);

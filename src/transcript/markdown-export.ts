@@ -1,4 +1,4 @@
-// A whole transcript as one Markdown document.
+// Writes a whole transcript as one Markdown document.
 
 import { stripVTControlCharacters } from "node:util";
 import type { Block, ToolBlock } from "../protocol/blocks.ts";

@@ -1,9 +1,9 @@
-// Events to blocks. Live output, replay and imported transcripts all pass through here.
+// Turns a session's events into the blocks of its history. Live output, replay and imported transcripts all pass through here.
 
 import type { Block, BlockChange, Receipt, TextBlock, ToolBlock, TurnEnd, Usage } from "../protocol/blocks.ts";
 import type { LoggedEvent, TimedEvent } from "../protocol/events.ts";
 
-/** Only what is unfinished, so that an event costs the same however long the session is. */
+/** Holds only what is unfinished, so that an event costs the same however long the session is. */
 export interface TranscriptState {
   readonly turn: number;
   readonly lastBlock: number;
@@ -14,17 +14,18 @@ export interface TranscriptState {
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
 
-/** The state between two turns. */
-export function atRest(turn = 0, lastBlock = 0): TranscriptState {
+/** Returns the state after turn `turn` has ended and before the next begins. */
+export function stateBetweenTurns(turn = 0, lastBlock = 0): TranscriptState {
   return { turn, lastBlock, tools: [] };
 }
 
+/** Returns the state after an event, and the changes that the event makes to the blocks. `before` is left as it is. */
 export function reduce(before: TranscriptState, event: LoggedEvent): [TranscriptState, BlockChange[]] {
   const { seq, at } = event;
   const state = { ...before };
   const changes: BlockChange[] = [];
 
-  const place = () => ({ id: ++state.lastBlock, turn: state.turn, seq, at });
+  const newBlockFields = () => ({ id: ++state.lastBlock, turn: state.turn, seq, at });
 
   function put<B extends Block>(block: B): B {
     changes.push({ op: "put", block });
@@ -47,7 +48,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
     finishText();
     for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
     const { startedAt, usage } = state.running;
-    put({ ...place(), kind: "end", outcome, cause, failure, durationMs: endedAt - startedAt, usage, receipt });
+    put({ ...newBlockFields(), kind: "end", outcome, cause, failure, durationMs: endedAt - startedAt, usage, receipt });
     state.tools = [];
     state.running = undefined;
   }
@@ -62,7 +63,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       state.tools = [];
       state.running = { startedAt: at, lastAt: at, usage: NO_USAGE };
       put({
-        ...place(),
+        ...newBlockFields(),
         kind: "prompt",
         text: event.prompt,
         promptKind: event.promptKind,
@@ -74,7 +75,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       break;
     case "steered":
       finishText();
-      put({ ...place(), kind: "steer", text: event.text, attached: event.attached, images: event.images });
+      put({ ...newBlockFields(), kind: "steer", text: event.text, attached: event.attached, images: event.images });
       break;
     case "text":
       if (state.text?.kind === event.kind) {
@@ -82,7 +83,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         changes.push({ op: "append", id: state.text.id, turn: state.turn, text: event.text });
       } else {
         finishText();
-        state.text = put({ ...place(), kind: event.kind, text: event.text, done: false });
+        state.text = put({ ...newBlockFields(), kind: event.kind, text: event.text, done: false });
       }
       break;
     case "message_ended":
@@ -99,7 +100,10 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       }
       finishText();
       const fresh = { call, name, action, title, input, subagent, output: { text: "" } };
-      state.tools = [...state.tools, put<ToolBlock>({ ...place(), ...fresh, kind: "tool", status: "running" })];
+      state.tools = [
+        ...state.tools,
+        put<ToolBlock>({ ...newBlockFields(), ...fresh, kind: "tool", status: "running" }),
+      ];
       break;
     }
     case "tool_updated":
@@ -118,14 +122,14 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       break;
     case "notice":
       finishText();
-      put({ ...place(), kind: "notice", level: event.level, text: event.text });
+      put({ ...newBlockFields(), kind: "notice", level: event.level, text: event.text });
       break;
     case "turn_ended":
-      // An interruption may be noticed long after it happened.
+      // An interruption may be noticed long after it happened, so such a turn ends at the time of its last event.
       endTurn(event, event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at, event.receipt);
       break;
     case "rewound":
-      return [atRest(event.turn - 1, state.lastBlock), [{ op: "cut", turn: event.turn }]];
+      return [stateBetweenTurns(event.turn - 1, state.lastBlock), [{ op: "cut", turn: event.turn }]];
   }
 
   if (state.running) state.running = { ...state.running, lastAt: at };
@@ -147,10 +151,10 @@ export function addUsage(a: Usage, b: Usage): Usage {
   };
 }
 
-/** The finished blocks that `events` make by themselves. */
+/** Returns the blocks that `events` make in an empty session. Text that is still streaming has only its first piece. */
 export function blocksOf(events: TimedEvent[]): Block[] {
   const blocks = new Map<number, Block>();
-  let state = atRest();
+  let state = stateBetweenTurns();
   for (const [index, event] of events.entries()) {
     const [next, changes] = reduce(state, { ...event, seq: index + 1 });
     state = next;

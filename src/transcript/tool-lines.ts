@@ -1,4 +1,4 @@
-// A tool call as lines: a heading, and under it as much as its state calls for.
+// Renders a tool call as a heading, with its input, diff or output below when it is expanded or needs attention.
 import { stripVTControlCharacters } from "node:util";
 import type { Excerpt, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
 import type { Line } from "../protocol/history.ts";
@@ -26,6 +26,7 @@ const STATUS_WORDS: Partial<Record<ToolStatus, string>> = {
   cancelled: "cancelled",
 };
 
+/** Returns whether a call starts expanded, which only an edit with a small diff does. */
 export function opensByDefault({ diff, status }: ToolBlock): boolean {
   if (!diff || diff.patch.blob || (status !== "ok" && status !== "waiting")) return false;
   return patchRows(diff.patch.text).length <= SMALL_DIFF_LINES;
@@ -37,8 +38,8 @@ export function toolLines(tool: ToolBlock, fold: string, open: boolean, whole: (
   if (tool.review) lines.push(...rowsOf(tool.review).map((row) => body(row, "Note")));
 
   if (!open) {
-    const telling = tool.status === "failed" || tool.status === "running" || tool.status === "cancelled";
-    const rows = telling ? outputRows(tool.output.text).filter((row) => row.trim()) : [];
+    const showsPreview = tool.status === "failed" || tool.status === "running" || tool.status === "cancelled";
+    const rows = showsPreview ? outputRows(tool.output.text).filter((row) => row.trim()) : [];
     const style = tool.status === "failed" ? "Error" : "Output";
     return [...lines, ...rows.slice(-PREVIEW_ROWS).map((row) => body(headline(row, 300), style))];
   }
@@ -79,7 +80,7 @@ function heading(tool: ToolBlock, fold: string, open: boolean): Line {
 
 function outputRows(output: string): string[] {
   const text = stripVTControlCharacters(output).trimEnd();
-  // A progress bar redraws its line; the last drawing is the one that stays.
+  // A progress bar redraws its line after each CR, and only the last drawing is kept.
   return text ? rowsOf(text).map((row) => row.slice(row.lastIndexOf("\r") + 1)) : [];
 }
 

@@ -1,4 +1,5 @@
-// A turn as lines: one row when collapsed; else question, steps and answer, with the steps folded once it is old.
+// Renders a turn as lines. A collapsed turn is one summary row. An open one shows its prompt, steps and answer, and
+// its steps fold into a summary row once another turn has begun.
 import stringWidth from "fast-string-width";
 import { LRUCache } from "lru-cache";
 import type {
@@ -19,7 +20,7 @@ import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./
 import { opensByDefault, toolLines } from "./tool-lines.ts";
 
 export interface TurnOptions {
-  /** Defaults, which the user's own folding overrides. */
+  /** These four say how the folds start. `isOpen` has the last word, because the user may have opened or closed one. */
   collapsed: boolean;
   stepsFolded: boolean;
   showThinking: boolean;
@@ -27,6 +28,7 @@ export interface TurnOptions {
   /** The width in cells that tables and summary rows are made to fit. */
   width?: number;
   isOpen(fold: string, byDefault: boolean): boolean;
+  /** Returns the full text of an input, output or patch of which the block holds only a part. */
   whole(excerpt: Excerpt): string;
 }
 
@@ -63,7 +65,7 @@ function answerLines(text: string, width: number | undefined): Line[] {
   return renderedAnswers.memo(`${text.includes("|") ? width : ""}:${text}`, { context: { text, width } });
 }
 
-/** The turn that a fold belongs to. */
+/** Returns the number of the turn that a fold belongs to. A fold's id starts with that number. */
 export function turnOfFold(fold: string): number {
   return Number.parseInt(fold, 10);
 }
@@ -78,10 +80,10 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
   let summaryWidth = 0;
   let stream: TextStream | undefined;
 
-  // The closing answer and all that follows it always show.
+  // Only the blocks up to the last step can fold, so the closing answer always shows.
   const lastStep = blocks.findLastIndex(isStep);
   const steps = blocks.slice(prompt ? 1 : 0, lastStep + 1);
-  const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool" && !isUsers(block));
+  const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool" && !isUserCommand(block));
   const stepsOpen = !hasStepsLine || options.isOpen(`${turn}:steps`, options.showSteps);
 
   for (const [index, block] of blocks.entries()) {
@@ -133,8 +135,8 @@ function summaryRow(head: Piece[], gap: string, phrases: Phrase[], fold: string,
   return { lines: rows.map((pieces) => styled(pieces, { fold })), summaryWidth };
 }
 
-/** A `!command` is run for its output. */
-function isUsers({ call, output }: ToolBlock): boolean {
+/** Returns whether the call is the user's own `!command` with a short output, which is shown because they ran it for that. */
+function isUserCommand({ call, output }: ToolBlock): boolean {
   return call === USER_CALL && !output.blob;
 }
 
@@ -159,7 +161,7 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
         lines: toolLines(
           block,
           fold,
-          options.isOpen(fold, options.showSteps || isUsers(block) || opensByDefault(block)),
+          options.isOpen(fold, options.showSteps || isUserCommand(block) || opensByDefault(block)),
           options.whole,
         ),
       };

@@ -5,7 +5,7 @@ import { rowsOfFile, runs } from "../../changes/line-diff.ts";
 import type { Difference } from "../../protocol/files.ts";
 import type { Line } from "../../protocol/history.ts";
 import { highlightCode } from "../../transcript/code.ts";
-import { endedLines } from "../../transcript/lines.ts";
+import { linesWithEnds } from "../../transcript/lines.ts";
 
 export const MAX_CODE_BYTES = 256 * 1024;
 const MAX_HIGHLIGHTED_CHARACTERS = 120_000;
@@ -19,7 +19,7 @@ export function highlighted(text: string, languageOrFile: string): Line[] {
 
 /** A last line that gains or loses its line end has changed. */
 export function differences(before: string, after: string): Difference[] {
-  const [from = [], to = []] = [before, after].map(endedLines);
+  const [from = [], to = []] = [before, after].map(linesWithEnds);
   const found: Difference[] = [];
   let [atBefore, atAfter] = [1, 1];
   for (const { removed, added, same } of runs<string>(from, to)) {

@@ -1,4 +1,4 @@
-// Serves history views.
+// Serves the methods with which an editor opens a session's history, folds it and reads one of its steps.
 import { Refusal } from "../../protocol/errors.ts";
 import type { Peer, Router } from "../../protocol/methods.ts";
 import { wholeText } from "../../sessions/excerpts.ts";
@@ -32,7 +32,7 @@ export function serveHistory(
   }
 
   router.handle("history.open", ({ session: ref, showThinking, width }, peer) => {
-    // First, so that an older view is not sent what catching up imports.
+    // An older view is dropped first, so that it is not sent the turns that are imported below.
     peer.drop(keyOf(ref));
     const session = sessions.find(ref);
     const tail = session.previewTail();

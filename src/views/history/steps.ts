@@ -1,4 +1,4 @@
-// One step's output, whole or as places in files.
+// Gives one step's whole output, or the places in files that the output names.
 
 import { dirname, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
@@ -34,11 +34,11 @@ export function outputOf(db: Database, session: Session, fold: string): Result<"
   };
 }
 
-/** Rows such as `path:line:text`, and rows that are the path of a file. */
+/** Finds the rows of a step's output that look like `path:line:text`, or that are just the path of a file. */
 export function locationsOf(db: Database, session: Session, fold: string): Result<"history.locations"> {
   const { title, text } = outputOf(db, session, fold);
   const block = blockAt(db, session, fold);
-  // A search tool gives paths from where it searched.
+  // A search tool's paths are relative to the folder that it searched.
   const within = block?.kind === "tool" && block.action === "search" ? JSON.parse(block.input.text).path : undefined;
   const searched = resolve(session.record.cwd, typeof within === "string" ? within : ".");
   const base = isFile(searched) ? dirname(searched) : searched;

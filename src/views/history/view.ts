@@ -1,4 +1,4 @@
-// One editor's view of a session's history. Mirrors the lines in its buffer and sends only what changes.
+// One editor's view of a session's history. It keeps a copy of the lines in that editor's buffer, and sends only what changes.
 
 import { isDeepStrictEqual } from "node:util";
 import type { Block, BlockChange, Excerpt } from "../../protocol/blocks.ts";
@@ -13,7 +13,7 @@ import { type RenderedTurn, renderTurn, turnOfFold } from "../../transcript/turn
 
 const FIRST_PAGE_TURNS = 30;
 const PAGE_TURNS = 100;
-/** Turns that are older than these when they are loaded start as one line each. */
+/** This many of the last turns start open when a view loads. Earlier ones start collapsed. */
 const OPEN_TURNS = 5;
 const RETRY_MS = 1000;
 const EARLIER = "earlier";
@@ -33,15 +33,19 @@ export class HistoryView implements Subscription {
   #stopShowing: (() => void) | undefined;
   readonly #unsubscribe: () => void;
   readonly #turns = new Map<number, RenderedTurn>();
+  /** The turns that have to be rendered again before the editor is up to date. */
   readonly #dirty = new Set<number>();
+  /** The folds that the user has opened or closed. */
   readonly #chosenFolds = new Map<string, boolean>();
+  /** Whether each fold was open when it was last rendered. */
   readonly #shownFolds = new Map<string, boolean>();
   #first = 0;
   #last = 0;
   #firstOpen = 0;
   #lineCount = 0;
   #shown = false;
-  #wasCut = false;
+  /** A rewind has removed turns, so all lines have to be loaded again. */
+  #wasRewound = false;
   #isPreview = false;
 
   constructor(session: Session, peer: Peer, options: ViewOptions) {
@@ -58,8 +62,8 @@ export class HistoryView implements Subscription {
     this.#last = this.#session.history.turns;
     this.#first = pageStart(this.#last + 1 - FIRST_PAGE_TURNS);
     this.#firstOpen = this.#last + 1 - OPEN_TURNS;
-    if (this.#wasCut) this.#chosenFolds.clear();
-    this.#wasCut = false;
+    if (this.#wasRewound) this.#chosenFolds.clear();
+    this.#wasRewound = false;
     this.#turns.clear();
     this.#dirty.clear();
     const lines = [...this.#header(), ...this.#renderRange(this.#first, this.#last)];
@@ -67,7 +71,7 @@ export class HistoryView implements Subscription {
     return lines;
   }
 
-  /** In place of `load`: lines for the last of these blocks, which stand until the session has been imported. */
+  /** Is called in place of `load` during an import. Returns lines for the last of `blocks`, which the import's end replaces. */
   preview(blocks: Block[]): Line[] {
     const turns = [...Map.groupBy(blocks, (block) => block.turn)].slice(-OPEN_TURNS);
     const lines = turns.flatMap(([turn, own], index) => {
@@ -76,7 +80,7 @@ export class HistoryView implements Subscription {
         stepsFolded: index < turns.length - 1,
         isOpen: (_: string, open: boolean) => open,
       };
-      // Their numbers are not known yet.
+      // The turns' numbers are not known yet, so their lines get no folds.
       return renderTurn(turn, own, { ...this.#options, ...folding }).lines.map((line) => ({
         ...line,
         fold: undefined,
@@ -102,7 +106,7 @@ export class HistoryView implements Subscription {
     this.#isPreview = false;
     const [count, lines] = [this.#lineCount, this.load()];
     const earlier = Math.max(0, lines.length - count + 1);
-    // In two steps, so that a cursor stays on its text.
+    // The earlier lines go in by a splice of their own, so that the editor's cursor stays on its text.
     const splices = [
       { at: 1, remove: count - 1, lines: lines.slice(earlier) },
       { at: 0, remove: 1, lines: lines.slice(0, earlier) },
@@ -153,6 +157,7 @@ export class HistoryView implements Subscription {
     return this.#options[option];
   }
 
+  /** Loads a turn if need be, and opens it and its steps. */
   reveal(turn: number): void {
     this.#loadFrom(turn);
     this.fold(`${turn}:turn`, true);
@@ -165,15 +170,16 @@ export class HistoryView implements Subscription {
 
   #loadFrom(turn: number): void {
     const [remove, before] = [this.#header().length, this.#first];
-    if (pageStart(turn) >= before || this.#wasCut) return;
+    if (pageStart(turn) >= before || this.#wasRewound) return;
     this.#first = pageStart(turn);
     this.#send([{ at: 0, remove, lines: [...this.#header(), ...this.#renderRange(this.#first, before - 1)] }]);
   }
 
+  /** Sends the editor what it lacks, unless the view is hidden or the connection is congested. */
   drained(): void {
     if (this.#dirty.size === 0 || !this.#shown || this.#peer.congested) return;
     const { turns } = this.#session.history;
-    if (this.#wasCut || turns - this.#last > FIRST_PAGE_TURNS) {
+    if (this.#wasRewound || turns - this.#last > FIRST_PAGE_TURNS) {
       const splice = { at: 0, remove: this.#lineCount, lines: this.load(), all: true };
       this.#peer.notify("history.changed", { session: this.#session.id, splices: [splice] });
       return;
@@ -225,7 +231,7 @@ export class HistoryView implements Subscription {
         tool: step.name,
       });
     }
-    this.#wasCut ||= changes.some(({ op }) => op === "cut");
+    this.#wasRewound ||= changes.some(({ op }) => op === "cut");
     this.drained();
   }
 
@@ -277,7 +283,7 @@ export class HistoryView implements Subscription {
   }
 }
 
-/** Turn 0 holds only notices, so it comes with turn 1. */
+/** Returns the turn from which to load so that `turn` is included. Turn 0 holds only notices, so it comes with turn 1. */
 function pageStart(turn: number): number {
   return turn <= 1 ? 0 : turn;
 }
