@@ -81,12 +81,21 @@ test("the view follows the screen's width and the option", async () => {
   await editor.sees("23 + launch()");
 });
 
-test("q in awb review quits Neovim", async () => {
+test("q in awb review quits Neovim, and a comment that was not saved is there the next time", async () => {
   const world = await repository("one\n", "two\n");
   const terminal = await startEditor(world, { env: { AWB, SHELL: "/bin/sh", TMPDIR: world.root } });
   await terminal.command('terminal "$AWB" review; echo "exit code $?"; cat');
   await terminal.type("i");
   await terminal.sees(/M a\.txt[\s\S]*two/);
+  await terminal.type("ahalf a thought");
+  await terminal.sees("half a thought");
+  await terminal.type("<C-c>");
+  await terminal.loses("half a thought");
   await terminal.type("q");
   await terminal.sees("exit code 0");
+
+  await terminal.command("AgentWorkbenchReview");
+  await terminal.sees(/M a\.txt[\s\S]*two/);
+  await terminal.type("a");
+  await terminal.sees("half a thought");
 });

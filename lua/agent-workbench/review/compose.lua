@@ -1,4 +1,5 @@
--- A float for writing a comment or a commit message. Text that was not sent is there again next time.
+-- A float for writing a comment or a commit message. Text that was not sent is there again next time, even in another Neovim.
+local drafts = require("agent-workbench.chat.drafts")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
 local windows = require("agent-workbench.ui.windows")
@@ -6,16 +7,19 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
---- The text that was written and not sent, by the title of its window.
----@type table<string, string?>
-local drafts = {}
-
 ---@param title string
 ---@param text string
 ---@param send fun(text: string, callback: AgentWorkbench.Callback)
 function M.open(title, text, send)
   local buf, origin = windows.buffer("message"), api.nvim_get_current_win()
-  windows.fill(buf, drafts[title] or text)
+  -- Drafts are kept by directory, so the title makes a place of its own, from which no chat takes them.
+  local scope, draft = vim.fn.getcwd() .. "\n" .. title, drafts.blank()
+  ---@return AgentWorkbench.Draft[]
+  local function unsent()
+    draft.text = api.nvim_buf_is_loaded(buf) and windows.text(buf) or draft.text
+    return draft.text ~= text and not drafts.is_blank(draft) and { draft } or {}
+  end
+  windows.fill(buf, (drafts.adopt(scope, buf, true)[1] or { text = text }).text)
   vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
   local place = windows.centred(76, 8, title)
   place.footer = " <CR> save · <C-j> new line · <Esc> q close "
@@ -33,7 +37,13 @@ function M.open(title, text, send)
   api.nvim_create_autocmd("BufWinLeave", {
     buffer = buf,
     callback = function()
-      drafts[title] = windows.text(buf) ~= text and windows.text(buf) or nil
+      drafts.release(scope, buf, unsent())
+    end,
+  })
+  api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, {
+    buffer = buf,
+    callback = function()
+      drafts.save_soon(scope, buf, unsent)
     end,
   })
 
@@ -49,9 +59,11 @@ function M.open(title, text, send)
     local written = windows.text(buf)
     close()
     if written:find("%S") then
+      -- Until the daemon answers, the next window of this title must not offer the same text again.
+      drafts.forget(scope, draft)
       send(written, function(_, problem)
-        drafts[title] = problem and written or nil
         if problem then
+          drafts.leave(scope, draft)
           notify.error(problem .. "\nYour text is kept for the next try.")
         end
       end)
