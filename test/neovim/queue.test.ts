@@ -1,7 +1,7 @@
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { held } from "../support/steps.ts";
+import { held, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const SMALL = { width: 80, height: 24 };
@@ -63,6 +63,21 @@ test("after an abort and a restart the queue waits whole, to be edited in place,
   await editor.type("S");
   await editor.sees(/❯ !rm mine\.txt\n +\+ shot\.png[\s\S]*done in[\s\S]*● ready · ask/);
   expect(world.read("mine.txt")).toBe("mine");
+});
+
+test("a steering prompt keeps its image when the request that it waited behind is rejected", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  const { id } = await world.propose([write("a.txt", "new\n")]);
+  const editor = await startEditor(world, { options: "{ attention = { auto_open_on_prompt_focus = false } }" });
+  await editor.command("AgentWorkbench");
+  await editor.sees("needs you");
+  await attachImage(world, editor);
+  await editor.type("like this<CR>");
+  await editor.sees(/steer like this +\+1 image/);
+  await world.answer(id, "deny");
+  await editor.sees(/paused like this +\+1 image[\s\S]*● ready/);
+  await editor.type("<C-g>qs");
+  await editor.sees(/❯ like this\n +\+ shot\.png/);
 });
 
 test("a long queue leaves the history in sight, and an edit that a turn's failure overtakes stays paused", async () => {

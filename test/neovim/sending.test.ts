@@ -17,6 +17,7 @@ import { createWorld } from "../support/world.ts";
 async function editorBehindRelay(world, { onCall = () => {}, onReply = () => {} }) {
   await world.connect();
   const calls = [];
+  let notify = () => {};
   const relay = createServer((near) => {
     const far = connect(world.discovery().socket);
     const asked = new Map();
@@ -26,6 +27,7 @@ async function editorBehindRelay(world, { onCall = () => {}, onReply = () => {} 
       [far, near],
     ])
       one.on("close", () => other.destroy());
+    notify = (method, params) => send(near, { method, params });
     const onLine = (input, listener) =>
       createInterface({ input })
         .on("error", () => {})
@@ -49,6 +51,7 @@ async function editorBehindRelay(world, { onCall = () => {}, onReply = () => {} 
   return {
     editor,
     calls,
+    notify: (...message) => notify(...message),
     paramsOf: (name) => calls.filter(({ method }) => method === name).map(({ params }) => params),
   };
 }
@@ -98,6 +101,34 @@ test("a daemon of the first release gets plain messages with the launch, and not
   await editor.api('invoke("/session")');
   await editor.sees(/unsent \/session[\s\S]*\n!touch made\n/);
   expect(paramsOf("sessions.prompt").map(({ text }) => text)).toEqual(["plain words"]);
+});
+
+test("a refused, suggested or moved prompt is never joined to what is being typed", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  const { editor, notify, paramsOf } = await editorBehindRelay(world, {
+    onCall: ({ method, params }) =>
+      method === "prompts.send" && !params.paused && { code: ErrorCode.refused, message: "Not now." },
+  });
+  await editor.open();
+  await editor.type("rm is only a word<CR>!ls ");
+  await editor.sees(/Not now\.[\s\S]*paused rm is only a word\n[\s\S]*\n!ls\n/);
+  const [{ session }] = paramsOf("prompts.send");
+  notify("prompt.suggested", { session, text: "!echo suggested" });
+  await editor.sees(/paused !echo suggested\n[\s\S]*\n!ls\n/);
+  const client = await world.connect();
+  const kindsIn = async (id) => (await client.call("queue.list", { session: id })).map(({ kind }) => kind);
+  expect(await kindsIn(session)).toEqual(["message", "shell"]);
+
+  // A closed chat leaves its draft to the next one, which here also gets the draft of the chat that it replaces.
+  await editor.command("AgentWorkbenchNewSession");
+  await editor.type("left behind");
+  await editor.sees(/● ready.*\nleft behind/);
+  await editor.command("AgentWorkbenchStop");
+  await editor.loses("left behind");
+  await editor.api("show()");
+  await editor.sees(/\n!ls\n/);
+  await editor.command("AgentWorkbenchReplaceSession");
+  await editor.sees(/paused !ls *\n[\s\S]*\nleft behind\n/);
 });
 
 test("every slash command is carried out with the arguments of its Ex command, and an unknown one warns first", async () => {
