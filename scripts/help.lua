@@ -50,6 +50,25 @@ vim.list_extend(lines, {
 local actions = require("agent-workbench.core.actions").list
 
 section(
+  "Prompt",
+  "Text that starts with / runs a slash command, which takes the arguments of its Ex command. /help lists them. "
+    .. "Write //name to reach an agent's own command that one of ours hides. !command runs as a turn, and !!command "
+    .. "runs in your own shell. A leading space makes any text a plain message."
+)
+table.insert(lines, "")
+for name, action in vim.spairs(require("agent-workbench.prompt.commands").ACTIONS) do
+  local command = require("agent-workbench.core.actions").by_name[action].command
+  table.insert(lines, ("    /%-12s|:AgentWorkbench%s|"):format(name, command))
+end
+
+section(
+  "Queue",
+  "During a turn, <CR> steers the agent and <A-CR> queues the prompt. If the turn does not complete, the queued "
+    .. "prompts are paused until you send them. <C-g>q goes to the list above the prompt. There, s sends a prompt, "
+    .. "S sends all, e edits one in its place, J and K move it, and dd drops it. From a shell, use awb queue."
+)
+
+section(
   "Commands",
   "A command's arguments are optional, and may come in any order. Each command also has a deprecated name, "
     .. "with Pi in place of AgentWorkbench, unless another plugin defines that name."
