@@ -6,23 +6,10 @@ import type { Match, SearchNotifications } from "../../protocol/search.ts";
 import type { Database } from "../../store/database.ts";
 import type { Sessions } from "../sessions.ts";
 import { type Candidate, folded, SearchIndex } from "./search-index.ts";
+import { markdownSnippetOf, snippetOf } from "./snippet.ts";
 
 const IDLE_MS = 10_000;
 const PROGRESS_MS = 200;
-const [LEAD, SNIPPET] = [24, 160];
-
-function snippetOf(text: string, at: number): string {
-  const lineStart = at > 0 ? text.lastIndexOf("\n", at - 1) + 1 : 0;
-  const earliest = Math.max(lineStart, at - LEAD);
-  // The snippet starts after a space if it can, so that it does not begin in the middle of a word.
-  const from = earliest > lineStart ? earliest + text.slice(earliest, at).indexOf(" ") + 1 : earliest;
-  const words = text
-    .slice(from, from + SNIPPET)
-    .toWellFormed()
-    .replaceAll(/\s+/g, " ")
-    .trim();
-  return `${from > lineStart ? "…" : ""}${words}${from + SNIPPET < text.trimEnd().length ? "…" : ""}`;
-}
 
 export function serveSearch(router: Router, sessions: Sessions, db: Database): void {
   const index = new SearchIndex(db);
@@ -34,13 +21,13 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
   );
   sessions.on("changed", () => idle.refresh());
 
-  function matchOf({ session, block, text }: Candidate, at: number): Match {
+  function matchOf({ session, block, text }: Candidate, at: number, word: string): Match {
     const { agent, name, title, cwd } = sessions.find(session).record;
     const { turn, id, kind } = block;
     return {
       session,
       turn,
-      snippet: snippetOf(text, at),
+      snippet: kind === "answer" || kind === "thinking" ? markdownSnippetOf(text, at, word) : snippetOf(text, at),
       block: id,
       kind,
       agent,
@@ -56,7 +43,8 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
       const text = folded(candidate.text);
       const places = words.map((word) => text.indexOf(word));
       if (places.includes(-1) || (except && text.includes(except))) continue;
-      if (matches.push(matchOf(candidate, Math.min(...places))) === limit) break;
+      const first = Math.min(...places);
+      if (matches.push(matchOf(candidate, first, words[places.indexOf(first)] ?? "")) === limit) break;
     }
     return matches.sort((a, b) => b.at - a.at);
   }
