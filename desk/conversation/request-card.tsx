@@ -1,89 +1,111 @@
-// A request that waits, with every answer that it can take.
+// The card of a request that waits for the user.
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import type { Answer, Request } from "../../src/protocol/requests.ts";
-import { call } from "../daemon/connection.ts";
+import { create } from "zustand";
+import { messageOf } from "../../src/protocol/errors.ts";
+import type { Request } from "../../src/protocol/requests.ts";
 import { useCall } from "../daemon/use-call.ts";
-import { showLane } from "../state/lanes.ts";
-import { amend, keyOf, lineNotesOf, replies, textOf } from "../state/replies.ts";
+import { isPhone, showLane } from "../state/lanes.ts";
+import { lineDrafts } from "../state/line-drafts.ts";
+import { amend, answerRequest, keyOf, lineNotesOf, replies, versionOf } from "../state/replies.ts";
+import { useSessions } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
+import { useAction } from "../ui/action.tsx";
+import { Button } from "../ui/button.tsx";
 import { Problem } from "../ui/empty.tsx";
-import { ProposalView } from "./proposal.tsx";
-import { forgetReply } from "./unsent-replies.tsx";
+import { type Offer, offersFor } from "./answers.ts";
+import { ProposalDiff } from "./proposal-diff.tsx";
+import { ProposalEditor } from "./proposal-editor.tsx";
 
 const HEADINGS: Partial<Record<Request["kind"], string>> = {
   command: "Run this command?",
   trust: "Trust this project's agent settings?",
 };
 
-/** The first is the usual one. */
-function answersTo(request: Request, typed: string): [label: string, answer: Partial<Answer>][] {
-  const { kind, form, options, offers } = request;
-  if (kind === "trust")
-    return [
-      ["Trust them", { allow: true }],
-      ["Do not trust them", { allow: false }],
-    ];
-  if (form === "confirm")
-    return [
-      ["Yes", { allow: true }],
-      ["No", { allow: false }],
-    ];
-  if (kind === "question") {
-    const replies = options?.map((reply) => [reply, reply]) ?? [["Reply", typed]];
-    return [
-      ...replies.map(([label = "", reply]): [string, Partial<Answer>] => [label, { allow: true, reply }]),
-      ["Cancel", { allow: false }],
-    ];
-  }
-  const note = typed.trim() || undefined;
-  const all: [string | undefined, Partial<Answer>][] = [
-    [kind === "edit" ? "Accept" : "Allow once", { allow: true, note }],
-    [`${kind === "edit" ? "Reject" : "Deny"}${note ? " with the note" : ""}`, { allow: false, note }],
-    [offers?.session && `Allow ${offers.session} for this session`, { allow: true, note, scope: "session" }],
-    [offers?.project && `Always allow ${offers.project} in this project`, { allow: true, note, scope: "project" }],
-  ];
-  return all.flatMap(([label, answer]) => (label ? [[label, answer]] : []));
+/** After an answer, no card takes another for this long, because the next one may have come under the pointer. */
+const COOLDOWN_MS = 500;
+const useCoolingDown = create(() => false);
+
+function coolDown(): void {
+  useCoolingDown.setState(true, true);
+  setTimeout(() => useCoolingDown.setState(false, true), COOLDOWN_MS);
 }
 
-/** With a new `version`, another client may have changed the proposal. */
+/** A new `version` makes the card fetch its proposal again, which another client may have changed. */
 export function RequestCard({ request, version }: { request: Request; version?: number }): ReactNode {
-  const { id, kind, title, detail, form, reasons, warning, sandbox, problem } = request;
+  const { id, kind, title, detail, form, reasons, warning, sandbox, problem, batch } = request;
   const key = keyOf(request);
-  const typed = useStored(replies, key).note;
-  const [isBusy, setBusy] = useState(false);
-  const proposal = useCall("requests.proposal", kind === "edit" && { request: id }, `${version} ${problem}`);
-  const heading = HEADINGS[kind] ?? title;
-  const label = kind === "question" ? "Reply" : "Note for the agent";
-  const takesText = kind === "question" ? form === "input" || form === "editor" : kind !== "trust";
+  const { note, reply, edited } = useStored(replies, key);
+  useStored(lineDrafts, key);
+  const [answering, isCoolingDown] = [useAction(), useCoolingDown()];
+  const [chosen, setChosen] = useState<string>();
+  const [error, setError] = useState<string>();
+  const [hasOpenedEditor, setOpenedEditor] = useState(false);
+  const loaded = useCall("requests.proposal", kind === "edit" && { request: id }, `${version} ${problem}`);
+  const proposal = loaded.data;
 
-  async function send(answer: Partial<Answer>): Promise<void> {
-    const { edited } = replies.get(key);
-    const lineNotes = lineNotesOf(key);
-    const note = answer.note || undefined;
-    const accepted = answer.allow &&
-      proposal.data && { shown: proposal.data.after, ...(edited && textOf(edited, proposal.data)) };
-    const isByKeyboard =
-      document.querySelector(".request:focus-visible, .request :focus-visible") && matchMedia("(hover)").matches;
-    setBusy(true);
-    await call("requests.answer", { request: id, allow: false, lineNotes, ...accepted, ...answer, note }).finally(() =>
-      setBusy(false),
-    );
-    forgetReply(key);
-    if (isByKeyboard) showLane("conversation", true);
+  const heading = HEADINGS[kind] ?? title;
+  const takesReply = form === "input" || form === "editor";
+  // The detail of an `editor` question is the text to start from, and that of an `input` question is its placeholder.
+  const text = takesReply ? (reply ?? (form === "editor" ? detail : "")) : note;
+  const label = takesReply ? "Reply" : "Note for the agent";
+  const { state = "unchanged" } = edited && proposal ? versionOf(edited, proposal) : {};
+  const offers = offersFor(request, {
+    text,
+    hasLineNotes: lineNotesOf(key).length > 0,
+    hasChanges: state !== "unchanged",
+  });
+  const canAllow = kind !== "edit" || (proposal !== undefined && state !== "outdated");
+  const canGive = ({ answer }: Offer) => !isCoolingDown && (canAllow || !answer.allow);
+
+  async function give({ label: given, answer }: Offer): Promise<void> {
+    setChosen(given);
+    setError(undefined);
+    try {
+      await answerRequest(request, answer, proposal);
+    } catch (cause) {
+      if (!useSessions.getState().requests.some((other) => other.id === id)) throw cause;
+      return setError(messageOf(cause));
+    }
+    coolDown();
+    if (!isPhone()) showLane("conversation", true);
   }
 
-  const answers = answersTo(request, typed);
-  const isReady = !isBusy && (kind !== "edit" || proposal.data !== undefined);
-  function press({ key: pressed, ctrlKey, metaKey, target }: KeyboardEvent): void {
+  function press({ key: pressed, ctrlKey, metaKey, repeat, target }: KeyboardEvent): void {
     const isInLineNote = (target as Element).closest("form");
-    if (pressed === "Enter" && (ctrlKey || metaKey) && isReady && !isInLineNote && answers[0]) void send(answers[0][1]);
+    const offer = offers.find(({ hasKey }) => hasKey);
+    if (pressed === "Enter" && (ctrlKey || metaKey) && !repeat && !isInLineNote && offer && canGive(offer))
+      void answering.run(() => give(offer));
+  }
+
+  function openEditor(from: string): void {
+    setOpenedEditor(true);
+    amend(request, { edited: { text: from, from } });
   }
 
   return (
-    <section className="request" aria-label={heading} tabIndex={-1} onKeyDown={press}>
-      <h2>{heading}</h2>
-      {detail && <pre className="output command">{detail}</pre>}
-      {proposal.data && <ProposalView request={request} proposal={proposal.data} />}
+    <section className="request" data-request={id} aria-label={heading} tabIndex={-1} onKeyDown={press}>
+      <header className="bar">
+        <h2 className="grow verbatim">{heading}</h2>
+        {batch && (
+          <span className="chip">
+            {batch.index} of {batch.total}
+          </span>
+        )}
+      </header>
+      {detail && kind !== "question" && <pre className="output command">{detail}</pre>}
+      {detail && kind === "question" && !takesReply && <p className="verbatim">{detail}</p>}
+      {proposal && edited && (
+        <ProposalEditor
+          request={request}
+          proposal={proposal}
+          edited={edited}
+          takesFocus={hasOpenedEditor}
+          isAnswering={answering.isBusy}
+        />
+      )}
+      {proposal && !edited && (
+        <ProposalDiff request={request} proposal={proposal} change={() => openEditor(proposal.after)} />
+      )}
       {reasons?.map((reason) => (
         <p key={reason} className="verbatim">
           {reason}
@@ -91,27 +113,27 @@ export function RequestCard({ request, version }: { request: Request; version?: 
       ))}
       {sandbox && <p className="dim">{sandbox}</p>}
       {warning && <p className="banner warning">{warning}</p>}
-      <Problem text={problem ?? proposal.error} />
-      {takesText && (
+      <Problem text={error ?? problem ?? loaded.error} />
+      {(kind === "question" ? takesReply : kind !== "trust") && (
         <textarea
           aria-label={label}
-          placeholder={label}
-          value={typed}
-          onChange={({ target }) => amend(request, { note: target.value })}
+          placeholder={(form === "input" && detail) || label}
+          value={text}
+          onChange={({ target }) => amend(request, takesReply ? { reply: target.value } : { note: target.value })}
         />
       )}
-      <div className="bar wrap">
-        {answers.map(([text, answer], index) => (
-          <button
-            key={text}
-            type="button"
-            className={index === 0 ? "primary" : ""}
-            title={index === 0 ? "Ctrl Enter" : undefined}
-            disabled={answer.allow ? !isReady : isBusy}
-            onClick={() => send(answer)}
+      <div className="bar wrap answers">
+        {offers.map((offer) => (
+          <Button
+            key={`${offer.answer.allow} ${offer.label}`}
+            className={offer.hasKey ? "primary" : ""}
+            keys={offer.hasKey ? "Ctrl Enter" : undefined}
+            disabled={!canGive(offer)}
+            action={{ ...answering, isBusy: answering.isBusy && offer.label === chosen }}
+            onClick={() => give(offer)}
           >
-            {text}
-          </button>
+            {offer.label}
+          </Button>
         ))}
       </div>
     </section>

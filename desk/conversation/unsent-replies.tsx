@@ -1,23 +1,19 @@
-// What was written for a request that closed some other way.
-import type { ReactNode } from "react";
+// Offers to keep what the user wrote for a request that closed before they answered it.
+import { type ReactNode, useEffect } from "react";
 import { fenced } from "../../src/protocol/wording.ts";
 import { describeLines } from "../code/selection.tsx";
 import { asMessage, giveBack } from "../state/drafts.ts";
 import { lineDrafts } from "../state/line-drafts.ts";
-import { keyOf, lineNotesOf, replies } from "../state/replies.ts";
+import { forgetReply, keyOf, lineNotesOf, replies } from "../state/replies.ts";
 import { useSessions } from "../state/sessions.ts";
 import { useStoredIds } from "../state/stored.ts";
 import { Leftover } from "../ui/leftover.tsx";
 
-export function forgetReply(key: string): void {
-  replies.set(replies.initial, key);
-  lineDrafts.set([], key);
-}
-
 function wordsOf(key: string): string {
-  const { note, edited } = replies.get(key);
+  const { note, reply, edited } = replies.get(key);
   const onLines = lineNotesOf(key).map((each) => `On ${describeLines(each)}: ${each.text}`);
-  return [note, ...onLines, edited && fenced(edited.text)].filter(Boolean).join("\n\n");
+  const changed = edited && edited.text !== edited.from && fenced(edited.text);
+  return [note, reply, ...onLines, changed].filter(Boolean).join("\n\n").trim();
 }
 
 export function UnsentReplies({ session }: { session: string }): ReactNode {
@@ -26,12 +22,18 @@ export function UnsentReplies({ session }: { session: string }): ReactNode {
   const left = [...keys].filter(
     (key) => loaded && key.startsWith(`${session} `) && !requests.some((each) => keyOf(each) === key),
   );
-  return left.map((key) => (
-    <Leftover
-      key={key}
-      text="A request closed before you sent what you wrote for it."
-      keep={() => giveBack(session, asMessage(wordsOf(key)))}
-      forget={() => forgetReply(key)}
-    />
-  ));
+  // A proposal that was opened and never changed leaves nothing to keep, but takes much of the storage.
+  useEffect(() => {
+    for (const key of left) if (!wordsOf(key)) forgetReply(key);
+  });
+  return left
+    .filter(wordsOf)
+    .map((key) => (
+      <Leftover
+        key={key}
+        text="A request closed before you sent what you wrote for it."
+        keep={() => giveBack(session, asMessage(wordsOf(key)))}
+        forget={() => forgetReply(key)}
+      />
+    ));
 }

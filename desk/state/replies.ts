@@ -1,16 +1,23 @@
-// What the user has written for a request and not yet sent.
-import type { LineNote, Proposal, Request } from "../../src/protocol/requests.ts";
+// Keeps what the user has written for a request, and sends it with the answer.
+import { ErrorCode } from "../../src/protocol/errors.ts";
+import type { Answer, LineNote, Proposal, Request } from "../../src/protocol/requests.ts";
+import { call } from "../daemon/connection.ts";
 import { lineDrafts } from "./line-drafts.ts";
 import { Stored } from "./stored.ts";
 
-/** No proposal has it, so the daemon refuses the text and says why. */
-const OUTDATED_BASIS = -1;
+/** The user's version of a proposed file, and the version of the proposal that it was made from. */
+export interface Edited {
+  text: string;
+  from: string;
+}
 
 export interface Reply {
   note: string;
   lineNotes: LineNote[];
-  /** The user's version of the file, and the proposal that it was made from. */
-  edited?: { text: string; from: string };
+  /** The answer to a question. It is absent until the user types. */
+  reply?: string;
+  /** It is present while the proposal is open in the editor. */
+  edited?: Edited;
 }
 
 export const replies = new Stored<Reply>("reply", { note: "", lineNotes: [] });
@@ -30,10 +37,47 @@ export function amend(request: Request, fields: Partial<Reply>): void {
   replies.set({ ...replies.get(keyOf(request)), ...fields }, keyOf(request));
 }
 
-/** A basis is good for one connection only, so it is taken afresh. */
-export function textOf(
-  { text, from }: NonNullable<Reply["edited"]>,
-  { after, basis }: Proposal,
-): { text: string; basis: number } {
-  return { text, basis: from === after ? basis : OUTDATED_BASIS };
+export function forgetReply(key: string): void {
+  replies.set(replies.initial, key);
+  lineDrafts.set([], key);
+}
+
+/**
+ * Returns what the editor shows. An `unchanged` text follows the proposal. An `outdated` one was made from a proposal
+ * that has since been replaced, so accepting it would undo that unseen.
+ */
+export function versionOf(
+  { text, from }: Edited,
+  { after }: Proposal,
+): { text: string; state: "unchanged" | "changed" | "outdated" } {
+  if (text === from || text === after) return { text: after, state: "unchanged" };
+  return { text, state: from === after ? "changed" : "outdated" };
+}
+
+export async function reviseProposal({ id }: Request, text: string, { basis }: Proposal): Promise<void> {
+  await call("requests.revise", { request: id, text, basis });
+}
+
+/** Answers with the notes and changes that are stored for `request`. `shown` is the proposal that the user sees. */
+export async function answerRequest(
+  request: Request,
+  answer: Partial<Answer> & Pick<Answer, "allow">,
+  shown?: Proposal,
+): Promise<void> {
+  const key = keyOf(request);
+  const { edited } = replies.get(key);
+  const params = { request: request.id, lineNotes: lineNotesOf(key), ...answer };
+  if (answer.allow && shown && edited && versionOf(edited, shown).state === "changed") {
+    const { text } = edited;
+    await reviseProposal(request, text, shown);
+    await call("requests.answer", { ...params, text, basis: shown.basis }).catch((error) => {
+      // The daemon holds the user's version now, perhaps inside conflict markers, so the editor follows it from here.
+      const isKept = error.code !== ErrorCode.disconnected && replies.get(key).edited?.text === text;
+      if (isKept) amend(request, { edited: { text, from: text } });
+      throw error;
+    });
+  } else {
+    await call("requests.answer", { ...params, shown: answer.allow ? shown?.after : undefined });
+  }
+  forgetReply(key);
 }

@@ -1,4 +1,4 @@
-// A proposed edit: its diff with notes on lines, or its text to be changed.
+// Shows a proposed edit as a diff, on whose lines the user can leave notes.
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Proposal, Request } from "../../src/protocol/requests.ts";
@@ -6,39 +6,21 @@ import { countsOf } from "../../src/protocol/wording.ts";
 import { Diff } from "../code/diff.tsx";
 import { Counts } from "../code/output.tsx";
 import { numbered } from "../code/styled.tsx";
-import { call } from "../daemon/connection.ts";
-import { amend, keyOf, type Reply, replies, textOf } from "../state/replies.ts";
+import { amend, keyOf, type Reply, replies } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 
-export function ProposalView({ request, proposal }: { request: Request; proposal: Proposal }): ReactNode {
-  const { id, path = "", fixed } = request;
-  const { lineNotes, edited } = useStored(replies, keyOf(request));
-  const update = (fields: Partial<Reply>) => amend(request, fields);
+interface Props {
+  request: Request;
+  proposal: Proposal;
+  /** Opens the proposal in the editor. */
+  change(): void;
+}
 
-  if (edited) {
-    const keep = () =>
-      call("requests.revise", { request: id, ...textOf(edited, proposal) }).then(() => update({ edited: undefined }));
-    return (
-      <>
-        <textarea
-          className="proposal mono"
-          aria-label="The proposed file"
-          spellCheck={false}
-          value={edited.text}
-          onChange={({ target }) => update({ edited: { ...edited, text: target.value } })}
-        />
-        <div className="bar">
-          <button type="button" className="link" onClick={keep}>
-            Keep my changes and show the diff
-          </button>
-          <button type="button" className="link" onClick={() => update({ edited: undefined })}>
-            Drop my changes
-          </button>
-        </div>
-      </>
-    );
-  }
+export function ProposalDiff({ request, proposal, change }: Props): ReactNode {
+  const { path = "", fixed } = request;
+  const { lineNotes } = useStored(replies, keyOf(request));
+  const update = (fields: Partial<Reply>) => amend(request, fields);
 
   const remarks = numbered(lineNotes).map(([number, note]) => ({
     ...note,
@@ -75,11 +57,7 @@ export function ProposalView({ request, proposal }: { request: Request; proposal
         {fixed ? (
           "This agent cannot take a changed proposal."
         ) : (
-          <button
-            type="button"
-            className="link"
-            onClick={() => update({ edited: { text: proposal.after, from: proposal.after } })}
-          >
+          <button type="button" className="link" onClick={change}>
             Change the proposal
           </button>
         )}

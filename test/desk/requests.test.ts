@@ -1,0 +1,89 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { eventually, openDesk } from "../support/desk.ts";
+import { bash, edit, numbered } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+const editorOf = (page) => page.getByRole("textbox", { name: "The proposed file" });
+const rowsOf = (page) => page.locator(".cm-line").allTextContents();
+
+test("a proposal is changed in a code editor that loads on demand, and opens focused at the change", async () => {
+  const world = await createWorld();
+  const original = `const é = "\r";\n${numbered(799)}`;
+  world.write("a.js", original);
+  const { id } = await world.propose([edit("a.js", "line 600;", 'const é = "six";'), { text: "Landed." }]);
+  const { page, press, sees, button } = await openDesk(world, id);
+  await button("Change the proposal").waitFor();
+  const hasLoadedEditor = () =>
+    page.evaluate(() => performance.getEntriesByType("resource").some(({ name }) => name.includes("/editor-")));
+  expect(await hasLoadedEditor()).toBe(false);
+  await press("Change the proposal");
+  await page.locator(".cm-focused .cm-line.added .is-String", { hasText: /^"six"$/ }).waitFor();
+  const [frame, line] = await Promise.all(
+    [".cm-scroller", ".cm-line.added"].map((part) => page.locator(part).boundingBox()),
+  );
+  expect([await hasLoadedEditor(), line.y > frame.y, line.y < frame.y + frame.height]).toEqual([true, true, true]);
+  await page.keyboard.type("export ");
+  await page.keyboard.press("Control+Enter");
+  await sees("Landed.");
+  expect(world.read("a.js")).toBe(original.replace("line 600;", 'export const é = "six";'));
+});
+
+test("a changed proposal that conflicts shows markers around the user's version, and lands once resolved", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\ntwo\nthree\n");
+  const { id, request } = await world.propose([edit("a.txt", "two", "agent's"), { text: "Landed." }]);
+  const { page, press, sees, button } = await openDesk(world, id);
+  await press("Change the proposal");
+  await editorOf(page).fill("one\nmine\nthree\n");
+  world.write("a.txt", "one\non disk\nthree\n");
+  await press("Accept");
+  await sees("resolve the markers", page.locator(".request"));
+  await eventually(async () => (await rowsOf(page)).join("\n")).toMatch(/^one\n<{7}.*\nmine\n.*>{7}.*\nthree/s);
+  expect(await rowsOf(page)).toContain("on disk");
+
+  await editorOf(page).fill("one\nboth\nthree\n");
+  const other = await world.connect();
+  const { basis } = await other.call("requests.proposal", { request: request.id });
+  await other.call("requests.revise", { request: request.id, text: "someone else's\n", basis });
+  await sees("was changed elsewhere");
+  expect([await rowsOf(page), await button("Accept").isEnabled()]).toEqual([["one", "both", "three", ""], false]);
+  await press("Keep my changes and show the diff");
+  await sees("both", page.locator(".diff"));
+  await press("Accept");
+  await sees("Landed.");
+  expect(world.read("a.txt")).toBe("one\nboth\nthree\n");
+});
+
+test("Ctrl Enter with a note rejects, and the card shows which answer the key gives", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\n");
+  const { id } = await world.propose([edit("a.txt", "one", "two"), { text: "Understood." }]);
+  const { page, sees, prompt } = await openDesk(world, id);
+  const keyed = page.locator(".request button", { hasText: "Ctrl Enter" });
+  await sees("Accept", keyed);
+  await page.getByLabel("Note for the agent").fill("No, do not do this");
+  await sees("Reject with the note", keyed);
+  await page.keyboard.press("Control+Enter");
+  await sees("Understood.");
+  await prompt.and(page.locator(":focus")).waitFor();
+  expect([world.read("a.txt"), world.modelSaw()]).toEqual(["one\n", expect.stringContaining("No, do not do this")]);
+});
+
+test("a double click answers one request of a batch, however soon the next one comes", async () => {
+  const world = await createWorld();
+  const { id } = await world.propose([{ tools: ["one", "two"].flatMap((name) => bash(`touch ${name}`).tools) }]);
+  const { page, press, button, sees } = await openDesk(world, id);
+  const card = page.locator(".request");
+  await button("Allow once").hover();
+  for (const clickCount of [1, 2]) {
+    await sees(`touch ${clickCount === 1 ? "one" : "two"}`, card);
+    await button("Allow once").hover();
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+  }
+  await sees("2 of 2", card);
+  await press("Deny");
+  await sees("Rejected, so the turn ended");
+  expect(readdirSync(world.project)).toEqual(["one"]);
+});
