@@ -1,4 +1,4 @@
-// Every command, for the palette, the menus and the keys.
+// The commands of the palette and the menus, and the keys that run them.
 import type { SessionInfo } from "../src/protocol/sessions.ts";
 import { showHelp } from "./composer/help.tsx";
 import { merge } from "./conversation/merge.tsx";
@@ -10,10 +10,19 @@ import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
 import { newSession } from "./sessions/new-session.tsx";
 import { editRoots } from "./sessions/roots.tsx";
-import { showLane } from "./state/lanes.ts";
-import { baseName, isBusy, nameOf, projectOf, select, useSessions } from "./state/sessions.ts";
+import { showLane, useLane } from "./state/lanes.ts";
+import {
+  allProjects,
+  isBusy,
+  nameOf,
+  nextInNeed,
+  projectName,
+  projectOf,
+  select,
+  useSessions,
+} from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
-import { openTab, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
+import { openTab, showConversation, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
 import { notify } from "./ui/toasts.tsx";
 
@@ -29,12 +38,18 @@ export function chooseTheme(): void {
   );
 }
 
-export function goToRequest(): void {
-  const { requests, current } = useSessions.getState();
-  const next = requests.find(({ session }) => session === current) ?? requests[0];
-  if (!next) notify("Nothing needs you.");
-  else select(next.session);
-  requestAnimationFrame(() => document.querySelector<HTMLElement>(".request")?.focus());
+/** Shows a session, and focuses the card of its request `id`. */
+export function goToRequest({ session, id }: { session: string; id?: string }): void {
+  if (session !== useSessions.getState().current || useLane.getState() === "sessions") select(session);
+  showConversation(session);
+  requestAnimationFrame(() => document.querySelector<HTMLElement>(`[data-request="${id}"]`)?.focus());
+}
+
+/** Each call goes one request further, through all sessions. */
+function goToNextInNeed(): void {
+  const next = nextInNeed(document.activeElement?.closest<HTMLElement>("[data-request]")?.dataset.request);
+  if (next) goToRequest(next);
+  else notify("Nothing needs you.");
 }
 
 export function sessionCommands(session: SessionInfo): Choice[] {
@@ -94,7 +109,7 @@ function commands(): Choice[] {
   const session = byId[current];
   return [
     { label: "New session", hint: "Alt N", run: () => newSession() },
-    { label: "Go to what needs you", hint: "Alt A", run: goToRequest },
+    { label: "Go to what needs you", hint: "Alt A", run: goToNextInNeed },
     ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
     { label: "Search sessions", hint: "Alt 1", run: () => showLane("sessions", true) },
     { label: "Go to the prompt", hint: "Alt 2", run: () => showLane("conversation", true) },
@@ -107,22 +122,23 @@ function commands(): Choice[] {
 export function openPalette(): void {
   const sessions = Object.values(useSessions.getState().byId).filter(({ title, name }) => title || name);
   const recent = sessions.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, MAX_LISTED_SESSIONS);
+  const projects = allProjects();
   const visits = recent.map((each) => ({
     id: each.id,
     label: `Session: ${nameOf(each)}`,
-    hint: baseName(projectOf(each) ?? ""),
+    hint: projectName(projectOf(each), projects),
     run: () => select(each.id),
   }));
   pick("Commands", [...commands(), ...visits]);
 }
 
-/** In a terminal only Alt with a digit is ours, as the way out: the shell has uses for the other keys. */
+/** Runs the command of a key. In a terminal it takes only Alt with a digit, because the shell uses the other keys. */
 export function handleKey(event: KeyboardEvent): void {
   const key = event.code.replace(/^(Key|Digit)/, "");
-  const isTerminals = (event.target as Element).closest(".xterm") && !event.metaKey && !/^\d$/.test(key);
+  const isForShell = (event.target as Element).closest(".xterm") && !event.metaKey && !/^\d$/.test(key);
   // On a Mac, Option types characters such as @ and #.
   const isTyping = event.altKey && /^[@#|[\]{}\\~]$/.test(event.key);
-  if (isTyping || isTerminals || event.shiftKey || document.querySelector("dialog[open]")) return;
+  if (isTyping || isForShell || event.shiftKey || document.querySelector("dialog[open]")) return;
   const hasControl = event.ctrlKey || event.metaKey;
   const isPalette = hasControl && !event.altKey && event.key === "k";
   const run = isPalette

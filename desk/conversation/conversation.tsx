@@ -1,4 +1,4 @@
-// The middle lane.
+// The middle lane: one session's header, turns and prompt box.
 import { ChartColumn, ChevronLeft, Ellipsis, History, PanelRight } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
@@ -22,9 +22,7 @@ import { UsageChart } from "./usage-chart.tsx";
 function Header({ session }: { session: SessionInfo }): ReactNode {
   const { timeline, usage } = useStored(strips);
   const hasPanel = useStored(works, session.id).mode !== "hidden";
-  const othersWait = useSessions(
-    ({ requests }) => requests.length > 0 && requests.every((each) => each.session !== session.id),
-  );
+  const othersRequest = useSessions(({ requests }) => requests.find((each) => each.session !== session.id));
   function pressPanel(): void {
     const isBehind = hasPanel && useLane.getState() !== "panel" && !document.querySelector(".panel")?.checkVisibility();
     if (isBehind) showLane("panel");
@@ -36,8 +34,8 @@ function Header({ session }: { session: SessionInfo }): ReactNode {
       <h1 className="clip">{nameOf(session)}</h1>
       <Status session={session} />
       <span className="grow" />
-      {othersWait && (
-        <button type="button" className="chip warning narrow" onClick={goToRequest}>
+      {othersRequest && (
+        <button type="button" className="chip warning narrow" onClick={() => goToRequest(othersRequest)}>
           Another needs you
         </button>
       )}

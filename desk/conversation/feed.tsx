@@ -5,8 +5,10 @@ import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { counted } from "../../src/protocol/wording.ts";
 import { loadTurns, useFeed } from "../state/feed.ts";
 import { useSessions } from "../state/sessions.ts";
+import { Button } from "../ui/button.tsx";
 import { Empty } from "../ui/empty.tsx";
 import { RequestCard } from "./request-card.tsx";
+import { showHit } from "./search-hit.ts";
 import { Turn } from "./turn.tsx";
 import { UnsentReplies } from "./unsent-replies.tsx";
 
@@ -16,9 +18,9 @@ const AWAY_PIXELS = 60;
 function Gap({ session, first, last }: { session: string; first: number; last: number }): ReactNode {
   const load = () => loadTurns(session, Math.max(first, last - PAGE_TURNS + 1), last);
   return (
-    <button type="button" className="fold" onClick={load}>
+    <Button className="fold" onClick={load}>
       {counted(last - first + 1, "earlier turn")}
-    </button>
+    </Button>
   );
 }
 
@@ -34,15 +36,17 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
   const hasTarget = target !== undefined && isLoaded && feed.turns.has(target.turn);
 
   useEffect(() => {
-    if (!target || !isLoaded) return;
+    if (!target || !isLoaded) return undefined;
     const place = target.block ? `[data-block="${target.block}"]` : `[data-turn="${target.turn}"]`;
-    if (hasTarget) scroller.current?.querySelector(place)?.scrollIntoView();
-    else void loadTurns(id, Math.max(0, target.turn - 1), target.turn + 2);
+    const element = scroller.current?.querySelector(place);
+    if (!hasTarget) void loadTurns(id, Math.max(0, target.turn - 1), target.turn + 2);
+    element?.scrollIntoView();
+    return element && target.words ? showHit(element, target.words) : undefined;
   }, [id, target, isLoaded, hasTarget]);
 
   return (
     <div className="feed-frame">
-      {/* Laid out from the bottom, so it stays at the end by itself and does not move when earlier turns come. */}
+      {/* The feed is laid out from the bottom, so it stays at the end by itself and does not move when earlier turns come. */}
       <div
         className="feed"
         ref={scroller}

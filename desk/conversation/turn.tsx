@@ -11,17 +11,15 @@ import { ToolCard } from "./tool-card.tsx";
 const PAGE_BLOCKS = 60;
 const LONG_PROMPT_CHARACTERS = 3000;
 
-function Prompt({
-  block: { kind, text, attached = [], images = [], at },
-}: {
-  block: PromptBlock | SteerBlock;
-}): ReactNode {
-  const [isWhole, setWhole] = useState(text.length <= LONG_PROMPT_CHARACTERS);
+function Prompt({ block, isTarget }: { block: PromptBlock | SteerBlock; isTarget: boolean }): ReactNode {
+  const { kind, text, attached = [], images = [], at } = block;
+  const [isOpened, setOpened] = useState(false);
+  const isWhole = isOpened || isTarget || text.length <= LONG_PROMPT_CHARACTERS;
   return (
     <div className="prompt" title={new Date(at).toLocaleString()}>
       <p className="verbatim">{isWhole ? text : `${text.slice(0, LONG_PROMPT_CHARACTERS)}…`}</p>
       {!isWhole && (
-        <button type="button" className="link" onClick={() => setWhole(true)}>
+        <button type="button" className="link" onClick={() => setOpened(true)}>
           All {text.length} characters
         </button>
       )}
@@ -35,10 +33,10 @@ function Prompt({
   );
 }
 
-function Thinking({ text, done }: { text: string; done: boolean }): ReactNode {
-  const [isOpen, setOpen] = useState(false);
+function Thinking({ text, done, isTarget }: { text: string; done: boolean; isTarget: boolean }): ReactNode {
+  const [isOpen, setOpen] = useState(isTarget);
   return (
-    <details className="thinking" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+    <details className="thinking" open={isTarget} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{done ? "Thought" : "Thinking…"}</summary>
       {isOpen && <Markdown text={text} done={done} />}
     </details>
@@ -47,14 +45,14 @@ function Thinking({ text, done }: { text: string; done: boolean }): ReactNode {
 
 const BlockView = memo(({ block, isTarget }: { block: Block; isTarget: boolean }) => (
   <div data-block={block.id} className={`block${isTarget ? " target" : ""}`}>
-    {(block.kind === "prompt" || block.kind === "steer") && <Prompt block={block} />}
+    {(block.kind === "prompt" || block.kind === "steer") && <Prompt block={block} isTarget={isTarget} />}
     {block.kind === "answer" && (
       <>
         <Markdown text={block.text} done={block.done} />
         <CopyButton label="Copy the answer" text={block.text} />
       </>
     )}
-    {block.kind === "thinking" && <Thinking text={block.text} done={block.done} />}
+    {block.kind === "thinking" && <Thinking text={block.text} done={block.done} isTarget={isTarget} />}
     {block.kind === "tool" && <ToolCard tool={block} isTarget={isTarget} />}
     {block.kind === "notice" && <p className={`banner verbatim ${block.level}`}>{block.text}</p>}
   </div>

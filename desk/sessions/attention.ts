@@ -1,5 +1,7 @@
-// Telling the user that a session needs them: in the window's title, and if they wish on the desktop.
-import { baseName, isBusy, nameOf, projectOf, select, useSessions } from "../state/sessions.ts";
+// Tells the user that a session needs them: in the window's title, and if they wish on the desktop.
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { describeEnd } from "../../src/protocol/wording.ts";
+import { isBusy, nameOf, projectName, projectOf, select, useSessions } from "../state/sessions.ts";
 import { Stored } from "../state/stored.ts";
 import { notify } from "../ui/toasts.tsx";
 
@@ -13,6 +15,8 @@ export async function toggleNotifications(): Promise<void> {
   notify(`Desktop notifications are ${isWanted ? "on" : "off"}.`);
 }
 
+const endOf = ({ lastTurn }: SessionInfo): string => (lastTurn && describeEnd(lastTurn)) ?? "The turn has ended.";
+
 useSessions.subscribe(({ byId, requests, current = "" }, before) => {
   const shown = byId[current];
   const project = shown && projectOf(shown);
@@ -20,7 +24,7 @@ useSessions.subscribe(({ byId, requests, current = "" }, before) => {
   const parts = [
     waiting && `(${waiting}) Needs you`,
     shown && nameOf(shown),
-    project && baseName(project),
+    project && projectName(project),
     "Agent Workbench",
   ];
   document.title = parts.filter(Boolean).join(" · ");
@@ -30,7 +34,7 @@ useSessions.subscribe(({ byId, requests, current = "" }, before) => {
     const was = before.byId[session.id];
     if (!was || was.status === session.status || (session.id === current && document.hasFocus())) continue;
     const asked = session.status === "attention" && requests.find((request) => request.session === session.id)?.title;
-    const body = asked ? `Needs you: ${asked}` : isBusy(was) && !isBusy(session) && "The turn has ended.";
+    const body = asked ? `Needs you: ${asked}` : isBusy(was) && !isBusy(session) && endOf(session);
     if (!body) continue;
     new Notification(nameOf(session), { body, tag: session.id }).onclick = () => {
       focus();

@@ -6,7 +6,18 @@ import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { formatAge } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
 import { drafts } from "../state/drafts.ts";
-import { baseName, isBusy, nameOf, projectOf, select, useSessions, withTilde } from "../state/sessions.ts";
+import {
+  allProjects,
+  baseName,
+  isBusy,
+  nameOf,
+  projectName,
+  projectOf,
+  select,
+  stateOf,
+  useSessions,
+  withTilde,
+} from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
@@ -27,7 +38,7 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
     <span className="clip">{nameOf(session)}</span>
     {session.unread && <span className="dot" role="img" aria-label="unread" />}
     <small>
-      {session.status !== "idle" && <Status session={session} />}
+      {stateOf(session) !== "idle" && <Status session={session} />}
       <PausedPrompts session={session} />
       {session.worktree && <GitBranch aria-label="in a worktree" />}
       <span className="clip">
@@ -37,13 +48,19 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
   </button>
 ));
 
-function Project({ path, sessions, now }: { path: string; sessions: SessionInfo[]; now: number }): ReactNode {
+interface ProjectProps {
+  path: string;
+  name: string;
+  sessions: SessionInfo[];
+  now: number;
+}
+
+function Project({ path, name, sessions, now }: ProjectProps): ReactNode {
   const current = useSessions((state) => state.current);
   const [limit, setLimit] = useState(FIRST_ROWS);
   const staysListed = (each: SessionInfo) =>
     each.id === current || isBusy(each) || each.unread || each.queue.length > 0;
   const shown = sessions.filter((each, index) => index < limit || staysListed(each));
-  const name = baseName(path) || "No project";
   return (
     <section aria-label={name}>
       <header className="bar">
@@ -82,6 +99,7 @@ export function SessionsLane(): ReactNode {
   const { byId, current, loaded } = useSessions();
   const [query, setQuery] = useState("");
   const [isNotifying, now, typed] = [useStored(notifying), useMinute(), query.trim()];
+  const paths = allProjects();
   const sessions = Object.values(byId)
     .filter(
       (each) =>
@@ -93,11 +111,13 @@ export function SessionsLane(): ReactNode {
         each.id === current ||
         drafts.get(each.id) !== drafts.initial,
     )
-    .filter((each) => `${nameOf(each)} ${baseName(projectOf(each) ?? "")}`.toLowerCase().includes(typed.toLowerCase()))
+    .filter((each) =>
+      `${nameOf(each)} ${typed && projectName(projectOf(each), paths)}`.toLowerCase().includes(typed.toLowerCase()),
+    )
     .sort((a, b) => b.updatedAt - a.updatedAt);
-  // By name, so that no project jumps from under the pointer.
-  const projects = [...Map.groupBy(sessions, (each) => projectOf(each) ?? "")].sort(([a], [b]) =>
-    baseName(a).localeCompare(baseName(b)),
+  // Projects are sorted by name, so that none jumps from under the pointer when its sessions change.
+  const projects = [...Map.groupBy(sessions, (each) => projectOf(each) ?? "")].sort(
+    ([a], [b]) => baseName(a).localeCompare(baseName(b)) || a.localeCompare(b),
   );
   return (
     <nav className="sessions" aria-label="Sessions" onKeyDown={(event) => moveFocus(event, "input, .session")}>
@@ -116,7 +136,7 @@ export function SessionsLane(): ReactNode {
       />
       <div className="scroll">
         {projects.map(([path, own]) => (
-          <Project key={path} path={path} sessions={own} now={now} />
+          <Project key={path} path={path} name={projectName(path, paths)} sessions={own} now={now} />
         ))}
         {typed ? (
           <Matches typed={typed} />

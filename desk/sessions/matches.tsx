@@ -1,3 +1,4 @@
+// Lists the places in conversations that fit the search.
 import { type ReactNode, useEffect, useState } from "react";
 import { useCall } from "../daemon/use-call.ts";
 import { select } from "../state/sessions.ts";
@@ -42,7 +43,7 @@ export function Matches({ typed }: { typed: string }): ReactNode {
           key={`${session} ${block}`}
           type="button"
           className="session"
-          onClick={() => select(session, { turn, block })}
+          onClick={() => select(session, { turn, block, words: text })}
         >
           <Snippet text={snippet} wanted={text} />
           <small>

@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from "react";
 import { call, useLink } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
-import { projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
+import { allProjects, projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 
 /** Starts a session and shows it. Without `cwd`, it has no project. */
@@ -16,7 +16,6 @@ function NewSession({ folder }: { folder: string }): ReactNode {
   const agents = useCall("agents.list", {}).data?.filter(({ capabilities }) => capabilities.prompts);
   const [agent, setAgent] = useState("pi");
   const chosen = agents?.find(({ name }) => name === agent);
-  const known = new Set(Object.values(useSessions.getState().byId).flatMap((session) => projectOf(session) ?? []));
   const list = useId();
 
   const create = (field: (name: string) => string) =>
@@ -29,7 +28,7 @@ function NewSession({ folder }: { folder: string }): ReactNode {
         <input name="folder" list={list} defaultValue={withTilde(folder)} placeholder="Leave it empty for no project" />
       </label>
       <datalist id={list}>
-        {[...known].map((path) => (
+        {[...allProjects()].map((path) => (
           <option key={path} value={withTilde(path)} />
         ))}
       </datalist>

@@ -1,18 +1,22 @@
+// The marks that tell a session's state, in the list and above the conversation.
 import type { ReactNode } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { type State, stateOf } from "../state/sessions.ts";
 
-const STATUS_WORDS: Record<SessionInfo["status"], string> = {
+const WORDS: Record<State, string> = {
   working: "working",
   attention: "needs you",
   idle: "ready",
+  failed: "failed",
   interrupted: "interrupted",
   stopped: "stopped",
 };
 
-export function Status({ session: { status, capabilities } }: { session: SessionInfo }): ReactNode {
+export function Status({ session }: { session: SessionInfo }): ReactNode {
+  const state = stateOf(session);
   return (
-    <span className={`status ${status}`}>
-      {status === "idle" && !capabilities.prompts ? "read-only" : STATUS_WORDS[status]}
+    <span className={`status ${state}`} title={state === "failed" ? session.lastTurn?.cause : undefined}>
+      {state === "idle" && !session.capabilities.prompts ? "read-only" : WORDS[state]}
     </span>
   );
 }

@@ -2,10 +2,9 @@
 import type { Attachment } from "../../src/protocol/blocks.ts";
 import type { Unsent } from "../../src/protocol/sessions.ts";
 import { call } from "../daemon/connection.ts";
-import { showLane } from "./lanes.ts";
 import { notify } from "./notices.ts";
 import { Stored } from "./stored.ts";
-import { updateWork, works } from "./tabs.ts";
+import { showConversation } from "./tabs.ts";
 
 export interface Sending {
   id: string;
@@ -35,11 +34,6 @@ export const without = (all: Attachment[], some: Attachment[]): Attachment[] =>
 
 export function attachToDraft(session: string, added: Attachment[]): void {
   updateDraft(session, { attachments: [...without(drafts.get(session).attachments, added), ...added] });
-}
-
-function goToDraft(session: string): void {
-  if (works.get(session).mode === "expanded") updateWork(session, { mode: "shown" });
-  showLane("conversation", true);
 }
 
 /** Only the first character can make a text a command, and a space in front of it makes the text a message. */
@@ -76,10 +70,10 @@ export async function giveBack(session: string, unsent: Unsent): Promise<void> {
   const { text, attachments } = drafts.get(session);
   const isEmpty = !text.trim() && attachments.length === 0;
   if (text === unsent.typed && without(unsent.attachments, attachments).length === 0) {
-    goToDraft(session);
+    showConversation(session, true);
   } else if (isEmpty && !isQueued) {
     updateDraft(session, { text: unsent.typed, attachments: unsent.attachments });
-    goToDraft(session);
+    showConversation(session, true);
   } else {
     if (!isQueued) await storePaused(session, fingerprint, unsent);
     notify("The prompt waits in the queue, paused. Your draft is as it was.");
@@ -91,5 +85,5 @@ export async function addToDraft(session: string, words: string): Promise<void> 
   const before = drafts.get(session).text.trimEnd();
   if (mayBeCommand(before)) return giveBack(session, asMessage(words));
   updateDraft(session, { text: before ? `${before}\n\n${words}` : asMessage(words).typed });
-  goToDraft(session);
+  showConversation(session, true);
 }

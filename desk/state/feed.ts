@@ -5,13 +5,14 @@ import type { Block, BlockChange } from "../../src/protocol/blocks.ts";
 import type { BlockBatch } from "../../src/protocol/sessions.ts";
 import { call, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
+import { narrowWindow, useLane } from "./lanes.ts";
 
 /** A turn's array is replaced only when that turn changes. */
 type Turns = ReadonlyMap<number, Block[]>;
 
 export const useFeed = create<{ session?: string; seq?: number; turns: Turns }>(() => ({ turns: new Map() }));
 
-function applied(before: Turns, changes: BlockChange[]): Turns {
+function withChanges(before: Turns, changes: BlockChange[]): Turns {
   const turns = new Map(before);
   for (const change of changes) {
     if (change.op === "cut") {
@@ -33,7 +34,7 @@ function applied(before: Turns, changes: BlockChange[]): Turns {
 function receive({ session, seq, reset, changes }: BlockBatch): void {
   const feed = useFeed.getState();
   if (session !== feed.session) return;
-  useFeed.setState({ seq, turns: applied(reset ? new Map() : feed.turns, changes) });
+  useFeed.setState({ seq, turns: withChanges(reset ? new Map() : feed.turns, changes) });
   // A rewind may go back past all that is loaded.
   if (changes.some(({ op }) => op === "cut")) void call("sessions.subscribe", { session }).then(receive);
 }
@@ -46,18 +47,24 @@ export async function loadTurns(session: string, first: number, last: number): P
   if (shown === session) useFeed.setState({ turns: new Map([...Map.groupBy(blocks, ({ turn }) => turn), ...turns]) });
 }
 
-/** Follows `session`, and keeps it read while the page can be seen. */
+/** Loads the turns of `session` and follows their changes. While they can be seen, the session does not become unread. */
 export function useFollowing(session: string): void {
   const epoch = useEpoch();
   useEffect(() => {
     if (useFeed.getState().session !== session) useFeed.setState({ session, seq: undefined, turns: new Map() });
     if (!epoch) return undefined;
-    const show = () => tell("sessions.show", { session, shown: !document.hidden });
+    function reportVisibility(): void {
+      const isBehindList = narrowWindow.matches && useLane.getState() === "sessions";
+      tell("sessions.show", { session, shown: !document.hidden && !isBehindList });
+    }
     void call("sessions.subscribe", { session, since: useFeed.getState().seq }).then(receive);
-    show();
-    document.addEventListener("visibilitychange", show);
+    reportVisibility();
+    const leaving = new AbortController();
+    document.addEventListener("visibilitychange", reportVisibility, leaving);
+    narrowWindow.addEventListener("change", reportVisibility, leaving);
+    leaving.signal.onabort = useLane.subscribe(reportVisibility);
     return () => {
-      document.removeEventListener("visibilitychange", show);
+      leaving.abort();
       tell("sessions.unsubscribe", { session });
       tell("sessions.show", { session, shown: false });
     };

@@ -4,20 +4,31 @@ import type { Request } from "../../src/protocol/requests.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { call, on, useLink } from "../daemon/connection.ts";
 import { drafts } from "./drafts.ts";
-import { showLane } from "./lanes.ts";
+import { narrowWindow, showLane } from "./lanes.ts";
 
-interface State {
+/** A place that the conversation is to scroll to. `words` are those of the search that found it. */
+export interface Target {
+  turn: number;
+  block?: number;
+  words?: string;
+}
+
+interface Sessions {
   byId: Record<string, SessionInfo>;
   requests: Request[];
   loaded: boolean;
   current?: string;
-  /** A place that the conversation is to scroll to. */
-  target?: { turn: number; block?: number };
+  target?: Target;
 }
 
-const addressed = () => new URLSearchParams(location.hash.slice(1)).get("session") ?? undefined;
+const sessionInAddress = () => new URLSearchParams(location.hash.slice(1)).get("session") ?? undefined;
 
-export const useSessions = create<State>(() => ({ byId: {}, requests: [], loaded: false, current: addressed() }));
+export const useSessions = create<Sessions>(() => ({
+  byId: {},
+  requests: [],
+  loaded: false,
+  current: sessionInAddress(),
+}));
 
 export const nameOf = ({ name, title }: SessionInfo): string => name || title || "New session";
 export const isBusy = ({ status }: SessionInfo): boolean => status === "working" || status === "attention";
@@ -27,19 +38,37 @@ export function projectOf({ roots, worktree }: SessionInfo): string | undefined 
   return worktree?.origin ?? roots[0]?.path;
 }
 
+export type State = SessionInfo["status"] | "failed";
+
+/** Returns the session's status, except that an idle session whose last turn failed is told apart. */
+export const stateOf = ({ status, lastTurn }: SessionInfo): State =>
+  status === "idle" && lastTurn?.outcome === "failed" ? "failed" : status;
+
+/** Names a project by its folder, with as many parent folders as it takes to differ from the other projects. */
+export function projectName(path: string | undefined, all: Iterable<string> = allProjects()): string {
+  if (!path) return "No project";
+  const [names, others] = [path.split("/"), [...all].filter((other) => other !== path)];
+  const endings = names.map((_, count) => names.slice(-count - 1).join("/"));
+  return endings.find((ending) => !others.some((other) => other.endsWith(`/${ending}`))) || path;
+}
+
+export function allProjects(): Set<string> {
+  return new Set(Object.values(useSessions.getState().byId).flatMap((session) => projectOf(session) ?? []));
+}
+
 export function withTilde(path: string): string {
   const home = useLink.getState().info?.home;
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
-/** Throws for a relative path, as a page has no working directory. */
+/** Expands `~` in a typed path. Throws for a relative path, because a page has no working directory. */
 export function wholePath(typed: string): string {
   const path = typed.trim().replace(/^~(?=\/|$)/, () => useLink.getState().info?.home ?? "~");
   if (path && !path.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
   return path;
 }
 
-/** From the name of the root that holds it. */
+/** Writes `path` starting from the name of the session's root that holds it. */
 export function rootedPath(session: string, path: string): string {
   const root = useSessions.getState().byId[session]?.roots.find((each) => `${path}/`.startsWith(`${each.path}/`));
   return root ? baseName(root.path) + path.slice(root.path.length) : withTilde(path);
@@ -50,16 +79,30 @@ export function remember(...sessions: SessionInfo[]): void {
   useSessions.setState(({ byId }) => ({ byId: { ...byId, ...fresh } }));
 }
 
-/** A session that was never used is in no list. */
+/** Fetches a session by itself, because `sessions.list` leaves out those that were never used. */
 async function fetchOne(session: string | undefined): Promise<void> {
   if (session) await call("sessions.get", { session }).then(remember, () => {});
 }
 
-export function select(session: string, target?: State["target"]): void {
-  if (addressed() !== session) history.pushState(null, "", `#session=${session}`);
+export function select(session: string, target?: Target): void {
+  // In a narrow window, the browser's Back leads from any session to the list.
+  if (narrowWindow.matches) history.replaceState({ lane: "sessions" }, "");
+  if (narrowWindow.matches || sessionInAddress() !== session) history.pushState(null, "", `#session=${session}`);
   useSessions.setState({ current: session, target });
   if (!useSessions.getState().byId[session]) void fetchOne(session);
   showLane("conversation");
+}
+
+/**
+ * Returns what the user should look at after the request `after`, or else first: the current session's requests, then
+ * the others in turn. When nothing waits, it returns a session whose failure the user has not seen.
+ */
+export function nextInNeed(after?: string): { session: string; id?: string } | undefined {
+  const { requests, byId, current } = useSessions.getState();
+  const at = requests.findIndex(({ id }) => id === after);
+  if (at >= 0) return requests[(at + 1) % requests.length];
+  const failed = Object.values(byId).find((each) => each.unread && /failed|interrupted/.test(stateOf(each)));
+  return requests.find(({ session }) => session === current) ?? requests[0] ?? (failed && { session: failed.id });
 }
 
 export function selectNew(session: SessionInfo): void {
@@ -78,9 +121,10 @@ async function load(): Promise<void> {
 }
 
 useLink.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && load());
-addEventListener("popstate", () => {
-  useSessions.setState({ current: addressed(), target: undefined });
-  void fetchOne(addressed());
+addEventListener("popstate", ({ state }) => {
+  showLane(state?.lane ?? "conversation");
+  useSessions.setState({ current: sessionInAddress(), target: undefined });
+  void fetchOne(sessionInAddress());
 });
 on("session.changed", remember);
 on("request.opened", (opened) =>

@@ -139,6 +139,12 @@ export async function closeTab(session: string, { id, terminal }: Tab): Promise<
   updateWork(session, { tabs, active: active === id ? latest?.id : active, mode: latest ? mode : "hidden" });
 }
 
+/** Brings the conversation into view, from behind an expanded panel or another lane. */
+export function showConversation(session: string, withFocus = false): void {
+  if (works.get(session).mode === "expanded") updateWork(session, { mode: "shown" });
+  showLane("conversation", withFocus);
+}
+
 export function togglePanel(session: string): void {
   const { mode, tabs, active } = works.get(session);
   if (mode !== "hidden") updateWork(session, { mode: "hidden" });

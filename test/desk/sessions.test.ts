@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { eventually, openDesk } from "../support/desk.ts";
+import { section } from "../support/saved-session.ts";
+import { bash, held } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+test("a failed turn, two waiting sessions and two projects of one name can each be told and reached", async () => {
+  const world = await createWorld();
+  world.script("fail", [{ status: 400 }]);
+  await world.sh('"$AWB" run play:fail || true', join(world.write("../other/project/x", ""), ".."));
+  await world.propose([bash("touch first")]);
+  await world.propose([bash("touch second")]);
+  const { page, sees } = await openDesk(world);
+  await sees(/^failed$/, page.getByRole("region", { name: "other/project" }));
+  await page.getByRole("region", { name: /^awb-test.*\/project$/ }).waitFor();
+  for (const command of ["touch first", "touch second", "touch first"]) {
+    await page.keyboard.press("Alt+a");
+    await sees(command, page.locator(".request:focus"));
+  }
+});
+
+test("a search goes to the hit in a long answer or output, and highlights it", async () => {
+  const world = await createWorld();
+  const filler = Array.from({ length: 30 }, (_, n) => section(n)).join("");
+  await world.turn([bash("seq 1500"), { text: `${filler}- The **rare bird** sings in \`tree.ts\`.\n\n${filler}` }]);
+  const { page, sees } = await openDesk(world);
+  const hitInView = () =>
+    page.evaluate(() => {
+      const [hit] = CSS.highlights.get("search-hit") ?? [];
+      const { x, y } = hit?.getBoundingClientRect() ?? { x: 0, y: 0 };
+      return document.elementFromPoint(x + 2, y + 5)?.contains(hit?.startContainer ?? null) && `${hit}`;
+    });
+  const matches = page.getByRole("region", { name: "Matches" });
+  await page.getByLabel("Search sessions").fill("Rare bird");
+  await sees("The rare bird sings in tree.ts.", matches);
+  await matches.getByRole("button").click();
+  await eventually(hitInView).toBe("rare bird");
+  await page.getByLabel("Search sessions").fill("1234");
+  await matches.getByRole("button", { name: /^1234/ }).click();
+  await eventually(hitInView).toBe("1234");
+});
+
+test("on a phone, Back leads to the list, a turn that ends behind it is unread, and Enter starts a line", async () => {
+  const world = await createWorld();
+  const answer = held("Thinking");
+  world.script("slow", [answer.step]);
+  await world.turn([]);
+  const id = await world.turn([]);
+  const { page, press, sees, prompt } = await openDesk(world, undefined, { viewport: { width: 375, height: 667 } });
+  const list = page.getByRole("navigation", { name: "Sessions" });
+  await list.getByRole("button", { name: /turn-1/ }).click();
+  await press("All sessions");
+  await list.getByRole("button", { name: /turn-2/ }).click();
+  await prompt.fill("play:slow");
+  await prompt.press("Enter");
+  await prompt.pressSequentially("more");
+  expect(await prompt.inputValue()).toBe("play:slow\nmore");
+  await press("Send");
+  await sees("Thinking");
+
+  await page.goBack();
+  await list.waitFor();
+  await list.getByRole("button", { name: /turn-2/ }).click();
+  await press("All sessions");
+  await eventually(async () => (await world.json("show", id)).shown).toBe(false);
+  answer.finish(" done");
+  await list
+    .getByRole("button", { name: /turn-2/ })
+    .getByRole("img", { name: "unread" })
+    .click();
+  await eventually(async () => (await world.json("show", id)).unread).toBe(false);
+});
