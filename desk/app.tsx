@@ -1,4 +1,4 @@
-// The three lanes.
+// Lays the page out in three lanes: the sessions, the conversation and the work panel.
 import { KeyRound, MessagesSquare } from "lucide-react";
 import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";

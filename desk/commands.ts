@@ -11,6 +11,7 @@ import { toggleNotifications } from "./sessions/attention.ts";
 import { newSession } from "./sessions/new-session.tsx";
 import { editRoots } from "./sessions/roots.tsx";
 import { showLane, useLane } from "./state/lanes.ts";
+import { notify } from "./state/notices.ts";
 import {
   allProjects,
   isBusy,
@@ -24,7 +25,6 @@ import {
 import { Stored } from "./state/stored.ts";
 import { openTab, showConversation, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
-import { notify } from "./ui/toasts.tsx";
 
 const MAX_LISTED_SESSIONS = 100;
 

@@ -10,7 +10,7 @@ import { on, start, useLink } from "./daemon/connection.ts";
 import { notify, useProgress } from "./state/notices.ts";
 import { keepFocus } from "./ui/focus.ts";
 
-// Every action that the daemon refuses is told here, so handlers need not catch.
+// Every action that fails is shown as an error here, so event handlers need not catch.
 addEventListener("unhandledrejection", (event) => {
   event.preventDefault();
   notify(messageOf(event.reason), "error");

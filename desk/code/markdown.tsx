@@ -1,4 +1,4 @@
-// Markdown as elements. Nothing in it is ever taken for HTML, and no image is fetched.
+// Renders Markdown as elements. Nothing in it is ever taken for HTML, and no image is fetched.
 import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createContext, Fragment, memo, type ReactNode, useContext, useMemo, useRef } from "react";
@@ -7,10 +7,10 @@ import { Boundary } from "../ui/boundary.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { numbered, Styled } from "./styled.tsx";
 
-/** More text can still change what these last tokens are. */
+/** This many tokens at the end of a streaming answer may still change as more text arrives. */
 const UNSETTLED_TOKENS = 3;
 
-/** With a folder or a line number, since `a.b` alone is more often code. */
+/** Inline code counts as a path only with a folder or a line number, since `a.b` alone is more often code. */
 const FILE_REFERENCE = /^[\w./@-]*(\/[\w.@-]+\.[a-z]\w*(:\d+)?|\w\.[a-z]\w*:\d+)$/i;
 
 export const OpenPath = createContext<(path: string, line?: number) => void>(() => {});
@@ -144,12 +144,12 @@ function all(tokens: Token[], done = true): ReactNode {
   return numbered(tokens).map(([key, token]) => <Piece key={key} token={token} done={done || key < tokens.length} />);
 }
 
-/** While it streams, only its end is parsed again. */
+/** While an answer streams, only its end is parsed again. */
 function Parsed({ text, done }: { text: string; done: boolean }): ReactNode {
   const settled = useRef({ text: "", tokens: [] as Token[] });
   const tokens = useMemo(() => {
     const source = text.replaceAll("\r\n", "\n");
-    // A link may be defined far from its use.
+    // A finished text with link definitions is parsed whole, because a link may be defined far from its use.
     if ((done && /^ {0,3}\[.+\]:/m.test(source)) || !source.startsWith(settled.current.text)) return Lexer.lex(source);
     const { text: head, tokens: known } = settled.current;
     const fresh = Lexer.lex(source.slice(head.length));

@@ -18,7 +18,7 @@ export function usePage(total: number): [limit: number, more: ReactNode] {
   return [limit, more];
 }
 
-/** Of a line that was redrawn, only the last drawing stays. */
+/** Strips colours from a row and cuts a very long one. A row that was redrawn, as a progress bar is, keeps its last state. */
 function readable(row: string): string {
   const plain = stripAnsi(row.slice(row.lastIndexOf("\r") + 1));
   return plain.length > MAX_ROW_LENGTH ? `${plain.slice(0, MAX_ROW_LENGTH)}…` : plain;

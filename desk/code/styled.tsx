@@ -21,7 +21,7 @@ export function Styled({ line }: { line?: Line }): ReactNode {
   return [...pieces, part(at)];
 }
 
-/** For lists whose items are known by their place, such as lines. Numbers count from 1. */
+/** Pairs each item with its number, from 1, as a key for lists whose items have no id. */
 export function numbered<T>(items: readonly T[]): [number: number, item: T][] {
   return items.map((item, index) => [index + 1, item]);
 }

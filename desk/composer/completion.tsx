@@ -1,4 +1,4 @@
-// The list of mentions or commands that fit what is before the cursor.
+// Offers the mentions or commands that fit the text before the cursor.
 
 import { type KeyboardEvent, type ReactNode, type TextareaHTMLAttributes, useId, useState } from "react";
 import { useCall } from "../daemon/use-call.ts";
@@ -10,11 +10,11 @@ const MAY_COMPLETE = /^\/\S*( \S*)?$|@("[^"\n]*|\S*)$/;
 interface Completing {
   list: ReactNode;
   attributes: TextareaHTMLAttributes<HTMLTextAreaElement>;
-  /** Whether the key was the list's. */
-  takes(event: KeyboardEvent): boolean;
+  /** Handles a key if it is one that the open list uses, and returns whether it was. */
+  handleKey(event: KeyboardEvent): boolean;
 }
 
-/** `replace` is given what `head` should become. */
+/** `head` is the text before the cursor. When the user accepts an item, `replace` is called with the new `head`. */
 export function useCompletion(session: string, head: string, replace: (head: string) => void): Completing {
   const id = useId();
   const [state, setState] = useState({ head, index: 0, closed: false });
@@ -25,7 +25,7 @@ export function useCompletion(session: string, head: string, replace: (head: str
   const kept = () => new TextDecoder().decode(new TextEncoder().encode(head).subarray(0, data?.start));
   const accept = (word: string) => replace(kept() + word + (word.endsWith("/") ? "" : " "));
 
-  function takes({ key, shiftKey }: KeyboardEvent): boolean {
+  function handleKey({ key, shiftKey }: KeyboardEvent): boolean {
     const item = items[index];
     if (!item || shiftKey) return false;
     const step = { ArrowDown: 1, ArrowUp: items.length - 1 }[key];
@@ -55,5 +55,9 @@ export function useCompletion(session: string, head: string, replace: (head: str
       ))}
     </div>
   );
-  return { list, takes, attributes: list ? { "aria-controls": id, "aria-activedescendant": `${id}-${index}` } : {} };
+  return {
+    list,
+    handleKey,
+    attributes: list ? { "aria-controls": id, "aria-activedescendant": `${id}-${index}` } : {},
+  };
 }

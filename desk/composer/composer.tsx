@@ -65,7 +65,7 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
   function press(event: KeyboardEvent): void {
     if (event.nativeEvent.isComposing) return;
     const isNewLine = event.shiftKey || (isPhone() && !event.ctrlKey && !event.metaKey && !event.altKey);
-    if (completion.takes(event)) event.preventDefault();
+    if (completion.handleKey(event)) event.preventDefault();
     else if (event.key === "Enter" && !isNewLine) {
       event.preventDefault();
       // A key that is held down must not override a warning.

@@ -1,4 +1,4 @@
-// The session's project, model, mode and preset, under the prompt.
+// Shows the session's project, model, mode and preset under the prompt box, and lets the user change them.
 import { Folder } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";

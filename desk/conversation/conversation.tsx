@@ -15,8 +15,8 @@ import { Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { pick } from "../ui/picker.tsx";
 import { Feed } from "./feed.tsx";
-import { Scrubber } from "./scrubber.tsx";
 import { strips, toggleStrip } from "./strips.ts";
+import { Timeline } from "./timeline.tsx";
 import { UsageChart } from "./usage-chart.tsx";
 
 function Header({ session }: { session: SessionInfo }): ReactNode {
@@ -76,7 +76,7 @@ export function Conversation({ id }: { id: string }): ReactNode {
   return (
     <main className="conversation">
       <Header session={session} />
-      {timeline && <Scrubber session={id} />}
+      {timeline && <Timeline session={id} />}
       {usage && <UsageChart session={session} />}
       <OpenPath value={openPath}>
         <Feed session={session} />

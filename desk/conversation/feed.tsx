@@ -1,4 +1,4 @@
-// The loaded turns, the gaps between them, and the requests that wait.
+// Shows the loaded turns, buttons that load the ones between them, and the requests that wait.
 import { ArrowDown, Sparkles } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useRef, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
@@ -13,9 +13,9 @@ import { Turn } from "./turn.tsx";
 import { UnsentReplies } from "./unsent-replies.tsx";
 
 const PAGE_TURNS = 20;
-const AWAY_PIXELS = 60;
+const NEAR_END_PIXELS = 60;
 
-function Gap({ session, first, last }: { session: string; first: number; last: number }): ReactNode {
+function UnloadedTurns({ session, first, last }: { session: string; first: number; last: number }): ReactNode {
   const load = () => loadTurns(session, Math.max(first, last - PAGE_TURNS + 1), last);
   return (
     <Button className="fold" onClick={load}>
@@ -30,7 +30,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
   const requests = useSessions((state) => state.requests).filter((request) => request.session === id);
   const target = useSessions((state) => state.target);
   const scroller = useRef<HTMLDivElement>(null);
-  const [isAway, setAway] = useState(false);
+  const [isScrolledUp, setScrolledUp] = useState(false);
   const isLoaded = feed.session === id && feed.seq !== undefined;
   const turns = isLoaded ? [...feed.turns].sort(([a], [b]) => a - b) : [];
   const hasTarget = target !== undefined && isLoaded && feed.turns.has(target.turn);
@@ -50,7 +50,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
       <div
         className="feed"
         ref={scroller}
-        onScroll={({ currentTarget }) => setAway(currentTarget.scrollTop < -AWAY_PIXELS)}
+        onScroll={({ currentTarget }) => setScrolledUp(currentTarget.scrollTop < -NEAR_END_PIXELS)}
       >
         <div className="column">
           {isLoaded && turns.length === 0 && requests.length === 0 && (
@@ -66,7 +66,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
             const first = (turns[index - 1]?.[0] ?? 0) + 1;
             return (
               <Fragment key={turn}>
-                {first < turn && <Gap session={id} first={first} last={turn - 1} />}
+                {first < turn && <UnloadedTurns session={id} first={first} last={turn - 1} />}
                 <Turn
                   session={id}
                   turn={turn}
@@ -84,7 +84,7 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
           {session.status === "working" && <p className="status working">{session.activity ?? "working"}</p>}
         </div>
       </div>
-      {isAway && (
+      {isScrolledUp && (
         <button
           type="button"
           className={`to-end${requests.length > 0 ? " is-Warning" : ""}`}

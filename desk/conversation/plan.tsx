@@ -14,10 +14,10 @@ type PlanMethod = "rewind.to" | "rewind.undo" | "tree.go" | "worktree.merge";
 
 interface Props<M extends PlanMethod> {
   method: M;
-  /** With `false` there is nothing to do. */
+  /** With `false`, nothing is previewed and the action is disabled. */
   params: Params<M> | false;
   action: string;
-  /** What the user is told afterwards. */
+  /** The user is told this once the plan has been applied. */
   done: string;
   danger?: boolean;
   /** The method changes nothing while any file conflicts. */

@@ -1,4 +1,4 @@
-// A turn's end: what it changed, and the ways to look at that or take it back.
+// Shows how a turn ended and which files it changed, with buttons to review or rewind it.
 import { FileDiff, Package, SquareTerminal, Undo2 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Block, EndBlock } from "../../src/protocol/blocks.ts";

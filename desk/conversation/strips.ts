@@ -1,4 +1,4 @@
-// The strips that can be shown above the conversation.
+// Stores whether the timeline and the usage chart are shown, each as a strip above the conversation.
 import { Stored } from "../state/stored.ts";
 
 export const strips = new Stored("strips", { timeline: false, usage: false });

@@ -1,4 +1,4 @@
-// A tool call: one row, which opens to its patch or output.
+// Shows a tool call as one row, which opens to its patch or output.
 import { ChevronRight, FilePen, FileText, type LucideIcon, Search, SquareTerminal, Wrench } from "lucide-react";
 import { type ReactNode, useContext, useState } from "react";
 import type { Excerpt, ToolAction, ToolBlock } from "../../src/protocol/blocks.ts";

@@ -1,4 +1,4 @@
-// All that a tool call has printed, also while it runs.
+// Shows all that a tool call has printed, also while it runs.
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { ToolBlock } from "../../src/protocol/blocks.ts";
 import { MAX_OUTPUT_CHARACTERS } from "../../src/protocol/limits.ts";

@@ -1,4 +1,4 @@
-// One turn's blocks.
+// Shows one turn: its prompt, thoughts, tool calls, answers and end.
 import { memo, type ReactNode, useState } from "react";
 import type { Block, PromptBlock, SteerBlock } from "../../src/protocol/blocks.ts";
 import { counted } from "../../src/protocol/wording.ts";

@@ -1,4 +1,4 @@
-// Tokens or cost, a bar for each turn.
+// Charts a session's tokens or cost, with a bar for each turn.
 
 import { type ReactNode, useState } from "react";
 import type { Usage } from "../../src/protocol/blocks.ts";

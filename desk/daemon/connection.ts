@@ -1,14 +1,14 @@
-// Signing in, and the one WebSocket to the daemon, which mends itself.
+// Signs the browser in, and keeps the page's one WebSocket to the daemon, reconnecting whenever it closes.
 import { create } from "zustand";
 import { ErrorCode, Refusal } from "../../src/protocol/errors.ts";
 import type { Method, Notifications, Params, Result } from "../../src/protocol/methods.ts";
 
-/** In local storage, which unlike a cookie belongs to this port alone. */
+/** The credential is kept in local storage under this key, because a cookie would also go to other ports. */
 const CREDENTIAL = "credential";
 const RETRY_MS = 700;
 
 interface Link {
-  /** Differs for each connection, and is 0 while there is none. */
+  /** This number differs for each connection, and is 0 while there is none. */
   epoch: number;
   signedOut: boolean;
   info?: Result<"desk.info">;
@@ -36,12 +36,12 @@ export function call<M extends Method>(method: M, params: Params<M>): Promise<Re
   return send(method, params) as Promise<Result<M>>;
 }
 
-/** For what no longer matters if it fails, such as ending a subscription. */
+/** Calls a method and ignores any failure. Use it where that is harmless, as for ending a subscription. */
 export function tell<M extends Method>(method: M, params: Params<M>): void {
   call(method, params).catch(() => {});
 }
 
-/** Returns the function that stops listening. */
+/** Listens to a notification of the daemon, and returns the function that stops listening. */
 export function on<N extends keyof Notifications>(name: N, listener: (params: Notifications[N]) => void): () => void {
   const relay = (event: Event) => listener((event as CustomEvent).detail);
   notifications.addEventListener(name, relay);
@@ -59,7 +59,7 @@ function receive({ data }: MessageEvent<string>): void {
 async function greet(): Promise<void> {
   await call("hello", { token: localStorage.getItem(CREDENTIAL) ?? "", client: "the desk" });
   const [info] = await Promise.all([call("desk.info", {}), call("daemon.watch", {})]);
-  // A newer daemon no longer has the parts of this page that load on demand.
+  // The page reloads after an upgrade, because the new daemon no longer has the old page's on-demand scripts.
   if ((useLink.getState().info ?? info).builtAt !== info.builtAt) location.reload();
   useLink.setState({ epoch: lastId, signedOut: false, info });
 }

@@ -11,7 +11,7 @@ export interface Loaded<T> {
   error?: string;
 }
 
-/** Calls unless `params` is absent, and again after a reconnection or with a new `version`. The last result stays meanwhile. */
+/** Calls `method` unless `params` is absent, and again after a reconnection or with a new `version`. Meanwhile the last result stays. */
 export function useCall<M extends Method>(
   method: M,
   params: Params<M> | undefined | false,
@@ -34,12 +34,12 @@ export function useCall<M extends Method>(
   return loaded.key === key ? loaded : {};
 }
 
-/** Its end stands in until all of it has come. */
+/** Returns the whole text of an excerpt, or only its end until the rest has loaded. */
 export function useWhole({ text, blob }: Excerpt): string {
   return useCall("blobs.get", blob !== undefined && { blob }).data?.text ?? text;
 }
 
-/** Goes up when a file or folder changes, and when git may see it differently. */
+/** Returns a number that goes up when the file or folder at `path` changes, or when its state in git may have. */
 export function useDiskVersion(session: string, path: string): number {
   const epoch = useEpoch();
   const [version, setVersion] = useState(0);

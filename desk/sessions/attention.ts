@@ -1,9 +1,9 @@
 // Tells the user that a session needs them: in the window's title, and if they wish on the desktop.
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { describeEnd } from "../../src/protocol/wording.ts";
+import { notify } from "../state/notices.ts";
 import { isBusy, nameOf, projectName, projectOf, select, useSessions } from "../state/sessions.ts";
 import { Stored } from "../state/stored.ts";
-import { notify } from "../ui/toasts.tsx";
 
 export const notifying = new Stored("notifications", false);
 

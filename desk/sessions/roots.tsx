@@ -1,4 +1,4 @@
-// Attaching, removing and relocating a session's roots.
+// Lets the user attach, remove and relocate a session's roots.
 
 import { Folder } from "lucide-react";
 import { type ReactNode, useState } from "react";

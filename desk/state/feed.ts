@@ -1,4 +1,4 @@
-// The loaded turns of the session on show.
+// Holds the loaded turns of the session that is shown, and keeps them up to date.
 import { useEffect } from "react";
 import { create } from "zustand";
 import type { Block, BlockChange } from "../../src/protocol/blocks.ts";
@@ -35,7 +35,7 @@ function receive({ session, seq, reset, changes }: BlockBatch): void {
   const feed = useFeed.getState();
   if (session !== feed.session) return;
   useFeed.setState({ seq, turns: withChanges(reset ? new Map() : feed.turns, changes) });
-  // A rewind may go back past all that is loaded.
+  // The latest turns are fetched again, because a rewind may have removed all that were loaded.
   if (changes.some(({ op }) => op === "cut")) void call("sessions.subscribe", { session }).then(receive);
 }
 

@@ -1,4 +1,4 @@
-// The daemon's sessions and requests, and which session this window shows.
+// Holds the daemon's sessions and requests, and which session this window shows.
 import { create } from "zustand";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";

@@ -1,4 +1,4 @@
-// Values that outlast a reload, and are the same in all of this browser's windows.
+// Stores values that outlast a reload, and are the same in all of this browser's windows.
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { notify } from "./notices.ts";
@@ -13,7 +13,7 @@ addEventListener("storage", ({ key, newValue }) => {
   if (key?.startsWith(PREFIX)) useValues.setState({ [key]: parsed(newValue) });
 });
 
-/** One value, or one for each `id`. Setting `initial` frees its space. */
+/** Holds one value, or one for each `id`. Setting it to `initial` removes it from the storage. */
 export class Stored<T> {
   readonly #prefix: string;
   readonly initial: T;

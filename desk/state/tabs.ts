@@ -1,4 +1,4 @@
-// Each session's work panel: its tabs, and the rules of preview, pinning and eviction.
+// Holds the tabs of each session's work panel, and decides which of them are previews, pinned or closed to make room.
 import { call } from "../daemon/connection.ts";
 import { showLane } from "./lanes.ts";
 import { Stored } from "./stored.ts";
@@ -12,19 +12,19 @@ export interface Tab {
   kind: TabKind;
   usedAt: number;
   pinned?: boolean;
-  /** The next preview takes its place. */
+  /** The next file that is previewed replaces this tab. */
   preview?: boolean;
-  /** Of a file; in a review, the one file to show. */
+  /** A file tab shows this file, and a review shows only this file. */
   path?: string;
   line?: number;
-  /** A review's words, as after `awb review`. */
+  /** A review compares this source, which is written as after `awb review`. */
   source?: string;
-  /** Whose repository a review is of. By default the first root's. */
+  /** A review is of this root's repository, or else of the first root's. */
   root?: string;
-  /** The running shell. */
+  /** A terminal tab shows the shell with this id. */
   terminal?: string;
   url?: string;
-  /** Without one, the latest. */
+  /** The console and the artifacts show this turn, or else the latest. */
   turn?: number;
   artifact?: string;
 }
@@ -106,7 +106,7 @@ export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): vo
   activate(session, id);
 }
 
-/** A root has been relocated. */
+/** Points the tabs under the folder `from` to the folder `to`, after a root was relocated. */
 export function moveTabs(session: string, from: string, to: string): void {
   const moved = (path?: string) => (`${path}/`.startsWith(`${from}/`) ? to + path?.slice(from.length) : path);
   const { tabs: before, active } = works.get(session);

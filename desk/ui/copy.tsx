@@ -1,7 +1,7 @@
 import { Copy } from "lucide-react";
 import type { ReactNode } from "react";
+import { notify } from "../state/notices.ts";
 import { IconButton } from "./icon-button.tsx";
-import { notify } from "./toasts.tsx";
 
 export async function copy(text: string): Promise<void> {
   await navigator.clipboard.writeText(text);

@@ -1,4 +1,4 @@
-// One modal dialog at a time.
+// Shows one modal dialog at a time.
 import { type ReactNode, useState } from "react";
 import { create } from "zustand";
 import { messageOf } from "../../src/protocol/errors.ts";
@@ -14,7 +14,7 @@ export function showDialog(title: string, content: ReactNode): void {
 }
 
 export function closeDialog(): void {
-  // Closing it, unlike removing it, gives the focus back.
+  // The element is closed rather than removed, because only closing gives the focus back.
   document.querySelector("dialog")?.close();
 }
 
@@ -40,7 +40,7 @@ interface FormProps {
   action: string;
   danger?: boolean;
   disabled?: boolean;
-  /** The dialog closes when this succeeds, and otherwise says why. */
+  /** The dialog closes when this succeeds, and otherwise shows the error. */
   submit(field: (name: string) => string): Promise<unknown>;
   children?: ReactNode;
 }

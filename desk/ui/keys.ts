@@ -1,6 +1,6 @@
 import type { KeyboardEvent } from "react";
 
-/** Moves the focus among what `selector` finds in the handler's element. Gives the one that it went to. */
+/** Handles the arrow keys, Home and End by moving the focus among the matches of `selector`. Returns the newly focused one. */
 export function moveFocus(
   event: KeyboardEvent<HTMLElement>,
   selector: string,

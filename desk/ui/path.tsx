@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-/** Where it does not fit, its folders give way before its name. */
+/** Shows a path. If there is no room, the folders are shortened before the file's name is. */
 export function Path({ path }: { path: string }): ReactNode {
   const cut = path.lastIndexOf("/", path.length - 2) + 1;
   return (

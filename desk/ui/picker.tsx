@@ -1,4 +1,4 @@
-// A list to filter and choose from: the command palette, and every menu.
+// Shows a list to filter and choose from. The command palette and every menu use it.
 import { Command } from "cmdk";
 import type { ReactNode } from "react";
 import { closeDialog, showDialog } from "./dialog.tsx";
@@ -6,7 +6,7 @@ import { closeDialog, showDialog } from "./dialog.tsx";
 export interface Choice {
   label: string;
   hint?: string;
-  /** Tells choices with the same label apart. */
+  /** This tells choices with the same label apart. */
   id?: string;
   /** The list opens on this choice. */
   isCurrent?: boolean;

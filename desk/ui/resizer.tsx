@@ -6,7 +6,7 @@ interface Props {
   label: string;
   width: number;
   limits: [least: number, most: number];
-  /** The side that the lane is on. */
+  /** The lane that is resized is on this side of the window. */
   side: "left" | "right";
   resize(width: number): void;
 }

@@ -1,4 +1,4 @@
-/** As a `ref`: the element scrolls into sight when it appears. */
+/** Pass this as a `ref`, and the element scrolls into view when it appears. */
 export const reveal = (element: HTMLElement | null): void =>
   element?.scrollIntoView({ inline: "nearest", block: "nearest" });
 

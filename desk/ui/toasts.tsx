@@ -1,10 +1,8 @@
-// Messages in the window's corner. News goes by itself, and an error stays until it is dismissed.
+// Shows messages in the window's corner. Information fades by itself, and an error stays until it is dismissed.
 import { Copy, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { dismiss, useNotices, useProgress } from "../state/notices.ts";
 import { IconButton } from "./icon-button.tsx";
-
-export { notify } from "../state/notices.ts";
 
 export function Toasts(): ReactNode {
   const progress = useProgress(({ text }) => text);

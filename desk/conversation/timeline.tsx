@@ -1,4 +1,4 @@
-// The playhead that all clients share. The conversation opens the step that it is on.
+// Steps through a session's tool calls. All clients share the position, and the conversation opens the call that is there.
 
 import { ChevronFirst, ChevronLeft, ChevronRight, Pause, Play } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
@@ -10,7 +10,7 @@ import { useSessions } from "../state/sessions.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { scrollFeedToEnd } from "../ui/scrolling.ts";
 
-export function Scrubber({ session }: { session: string }): ReactNode {
+export function Timeline({ session }: { session: string }): ReactNode {
   const epoch = useEpoch();
   const [playhead, setPlayhead] = useState<Playhead>();
   const { step = 0, steps = 0, live = true, playing, turn = 0, block, title } = playhead ?? {};
