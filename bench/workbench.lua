@@ -88,7 +88,7 @@ function scenes.streaming()
     end,
   })
   for _, chat in ipairs(chats) do
-    require("agent-workbench.prompt").submit(chat, { text = "play:long" })
+    require("agent-workbench.prompt").submit(chat, { text = "play:long", attachments = {} })
   end
   coroutine.yield()
   return timing.cpu_ms() - cpu

@@ -6,16 +6,18 @@ local M = {}
 --- Replaces each yanked line that has a `source` by that Markdown. A row that is drawn as several lines comes once.
 ---@param lines AgentWorkbench.Line[]
 ---@param first integer The row of `yanked[1]`.
+---@param last integer
 ---@param yanked string[]
 ---@return string[]
-local function as_markdown(lines, first, yanked)
+local function as_markdown(lines, first, last, yanked)
   local result = {}
   for index, text in ipairs(yanked) do
     local row = first + index - 1
     while index == 1 and lines[row].source == "" do
       row = row - 1
     end
-    local source = (lines[row] or {}).source
+    -- A selection that includes the last line end has one more, empty item.
+    local source = row <= last and lines[row].source or nil
     result[#result + 1] = source ~= "" and (source or text) or nil
   end
   return result
@@ -39,13 +41,13 @@ end
 function M.install(buf)
   local function on_yank()
     local event, first, last = vim.v.event, vim.fn.line("'["), vim.fn.line("']")
-    local contents = event.regcontents
+    local contents = event.regcontents --[[@as string[] ]]
     if event.operator ~= "y" or not (event.regtype == "V" or event.regtype == "v" and last > first) then
       return
     end
     -- A yank that appends, as "Ay does, leaves what the register held before at its start.
     local kept = event.regname:find("%u") and math.max(0, #contents - (last - first + 1)) or 0
-    local markdown = as_markdown(paint.lines[buf], first, vim.list_slice(contents, kept + 1))
+    local markdown = as_markdown(paint.lines[buf], first, last, vim.list_slice(contents, kept + 1))
     markdown = vim.list_extend(vim.list_slice(contents, 1, kept), markdown)
     for _, register in ipairs(not vim.deep_equal(markdown, contents) and registers_of(event.regname) or {}) do
       vim.fn.setreg(register, markdown, event.regtype)

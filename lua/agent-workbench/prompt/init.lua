@@ -106,7 +106,10 @@ function M.submit(chat, draft, options)
       if result and result.outcome == "sent" then
         drafts.forget(chat.cwd, draft)
       end
-      return problem and notify.error(problem)
+      if problem then
+        notify.error(problem)
+      end
+      return
     elseif problem then
       unsent.give_back(chat, draft, problem)
     elseif result.outcome == "warning" then

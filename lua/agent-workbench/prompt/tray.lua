@@ -141,7 +141,8 @@ local function create(chat)
   api.nvim_create_autocmd("BufEnter", {
     buffer = chat.tray,
     callback = function()
-      local lines, row = paint.lines[chat.tray], vim.fn.line(".") --[[@as AgentWorkbench.TrayLine[] ]]
+      local lines = paint.lines[chat.tray] --[[@as AgentWorkbench.TrayLine[] ]]
+      local row = vim.fn.line(".")
       while lines[row + 1] and not lines[row].key do
         row = row + 1
       end

@@ -64,7 +64,7 @@ function M.undo(panel)
   local review = panel.review
   daemon.ask("review.nextUndo", { review = review.id }, function(kind)
     if kind == "rewind" then
-      require("agent-workbench.session.rewind").undo(assert(review.source.session))
+      require("agent-workbench.session.rewind").undo(review.source.session --[[@as string]])
     else
       daemon.ask("review.undo", { review = review.id }, function(done)
         notify.info((done:gsub("%c", "?")))
