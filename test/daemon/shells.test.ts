@@ -157,3 +157,13 @@ test("bash keeps $_, hides a secret amid other output, and goes on with its erro
   await sheet.run("exec 2>errors.log");
   expect((await sheet.run("echo $key")).output).toMatch(/hunter2$/);
 });
+
+test("fish does not write its directory again at the prompt, when the daemon may be reading it", async () => {
+  const world = await createWorld();
+  world.write("sub/file", "");
+  const sheet = await openWorksheet(world, { shell: "fish" });
+  // This handler runs between fish's two reports of the command's end, and marks the file as the first one left it.
+  await sheet.run("function mark --on-event fish_postexec; touch -t 200101010000 $__awb_dir/cwd; end; cd sub");
+  const { output } = await sheet.run("date -r $__awb_dir/cwd +%Y");
+  expect([output, sheet.info().cwd]).toEqual(["2001", join(world.project, "sub")]);
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { bash } from "../support/steps.ts";
+import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 async function inWorksheet(world, shell = "bash", more = {}) {
@@ -120,10 +120,14 @@ test("a running command takes input, hides secrets, and outlives Neovim and a re
 
   const second = await startEditor(world);
   await second.open();
-  world.script("touch", [bash("touch made"), { text: "Done." }]);
+  // A request that came before the refusal would find the input empty, and open by itself.
+  const { step, finish } = held("");
+  world.script("touch", [{ ...step, ...bash("touch made") }, { text: "Done." }]);
   await second.type("play:touch<CR>!!ls<CR>");
   await second.sees("A command is still running");
   await second.sees("got one");
+  await second.sees("the agent works");
+  finish("");
   await second.sees("the agent needs you");
   await second.command("AgentWorkbenchAttention");
   await second.sees("<CR> choose");
