@@ -35,6 +35,8 @@ interface Props {
   path: string;
   before: string;
   after: string;
+  /** This is shown until the daemon has compared the texts, and also if it cannot. */
+  fallback?: ReactNode;
   split?: boolean;
   remarks: Remark[];
   newRemark: NewRemark;
@@ -50,7 +52,16 @@ function endingAt<T extends { side: Side; last: number }>(items: T[], lines: Par
   return items.filter(({ side, last }) => lines[side] === last);
 }
 
-export function Diff({ path, before, after, split = false, remarks, newRemark, actionsOf }: Props): ReactNode {
+export function Diff({
+  path,
+  before,
+  after,
+  split = false,
+  remarks,
+  newRemark,
+  actionsOf,
+  fallback,
+}: Props): ReactNode {
   const [unfolded, setUnfolded] = useState<Lines[]>([]);
   // The active draft is the one that was last chosen or typed in. It is shown even while it has no text.
   const [active, setActive] = useState<ShownDraft>();
@@ -84,7 +95,13 @@ export function Diff({ path, before, after, split = false, remarks, newRemark, a
     unfolded.some((lines) => holds(lines, "after", now)) || endingAt(pinned, { before: old, after: now }).length > 0;
   const rows = data ? diffRows(data.changes, data.after.length, split, isShown) : [];
   const [limit, more] = usePage(rows.length);
-  if (!data) return <Problem text={error} />;
+  if (!data)
+    return (
+      <>
+        <Problem text={error} />
+        {fallback}
+      </>
+    );
   const firstChanged = rows.find((row) => row.kind === "lines" && row.changed);
 
   function renderHalf(row: Row & { kind: "lines" }, side: Side): ReactNode {

@@ -54,7 +54,9 @@ function goToChange(view: EditorView, original: string): void {
   const marker = text.slice(from).search(/^<{7} /m);
   // Two emoji can share their first half, and the cursor must not stand inside one.
   anchor = marker >= 0 ? from + marker : anchor - Number(!text.slice(from, anchor).isWellFormed());
-  view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+  // A margin puts the line near the editor's middle. Asking for the centre would also scroll the page around the editor.
+  const yMargin = innerHeight * 0.18;
+  view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin }) });
 }
 
 interface Props {

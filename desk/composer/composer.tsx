@@ -41,12 +41,17 @@ function placeholderOf(session: SessionInfo): string {
 export function Composer({ session }: { session: SessionInfo }): ReactNode {
   const { id, capabilities } = session;
   const draft = useStored(drafts, id);
-  const [input, picker, escapedAt] = [useRef<HTMLTextAreaElement>(null), useRef<HTMLInputElement>(null), useRef(0)];
+  const input = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+  const escapedAt = useRef(0);
   const [sending, isConnected] = [useAction(), useEpoch() !== 0];
   const [cursor, setCursor] = useState(0);
   const canSteer = isBusy(session) && capabilities.steer;
   const isEmpty = !draft.text.trim();
 
+  useEffect(() => {
+    if (document.activeElement === document.body && !isPhone()) input.current?.focus();
+  }, []);
   useEffect(() => on("prompt.suggested", (offer) => offer.session === id && takeSuggestion(offer)), [id]);
 
   const completion = useCompletion(id, draft.text.slice(0, cursor), (head) => {

@@ -1,5 +1,5 @@
 // The prompts that wait, above the prompt box. The user sends, edits, reorders and drops them.
-import { ArrowUp, ChevronDown, ChevronUp, Image, Pencil, Trash2 } from "lucide-react";
+import { ChevronDown, ChevronUp, Image, Pencil, Play, Trash2 } from "lucide-react";
 import type { KeyboardEvent, ReactNode } from "react";
 import type { QueueItem, SessionInfo } from "../../src/protocol/sessions.ts";
 import { counted } from "../../src/protocol/wording.ts";
@@ -62,7 +62,7 @@ function Row({ session: { id: session, queue }, item }: { session: SessionInfo; 
       </span>
       {attachments.length > 0 && <Image role="img" aria-label={counted(attachments.length, "image")} />}
       <span className="bar actions">
-        {paused && <IconButton icon={ArrowUp} label={`Send: ${title}`} onClick={() => call("queue.send", ref)} />}
+        {paused && <IconButton icon={Play} label={`Send: ${title}`} onClick={() => call("queue.send", ref)} />}
         <IconButton icon={Pencil} label={`Edit: ${title}`} onClick={() => beginEdit(session, item)} />
         <IconButton
           icon={ChevronUp}

@@ -5,12 +5,12 @@ import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
 import { describeRecording } from "../../src/protocol/wording.ts";
 import { choose, choosePreset, PRESETS } from "../sessions/actions.tsx";
 import { editRoots } from "../sessions/roots.tsx";
-import { projectName, projectOf } from "../state/sessions.ts";
+import { baseName, projectOf } from "../state/sessions.ts";
 import { Button } from "../ui/button.tsx";
 
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
   const { id, roots, preset, model, agent, mode, recording } = session;
-  const project = projectName(projectOf(session)) + (roots.length > 1 ? ` +${roots.length - 1}` : "");
+  const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>
       <Button

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 import type { Proposal, Request } from "../../src/protocol/requests.ts";
 import { countsOf } from "../../src/protocol/wording.ts";
 import { Diff } from "../code/diff.tsx";
-import { Counts } from "../code/output.tsx";
+import { Counts, Patch } from "../code/output.tsx";
 import { numbered } from "../code/styled.tsx";
 import { amend, keyOf, type Reply, replies } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
@@ -43,6 +43,7 @@ export function ProposalDiff({ request, proposal, change }: Props): ReactNode {
           path={path}
           before={proposal.before ?? ""}
           after={proposal.after}
+          fallback={<Patch text={proposal.patch} />}
           remarks={remarks}
           newRemark={{
             id: keyOf(request),

@@ -70,10 +70,11 @@ export function RequestCard({ request, version }: { request: Request; version?: 
     if (!isPhone()) showLane("conversation", true);
   }
 
-  function press({ key: pressed, ctrlKey, metaKey, repeat, target }: KeyboardEvent): void {
-    const isInLineNote = (target as Element).closest("form");
+  function press({ key: pressed, ctrlKey, metaKey, repeat, target, defaultPrevented }: KeyboardEvent): void {
+    // The form of a line note and the search box of the editor have their own uses for the key.
+    const isTaken = defaultPrevented || (target as Element).closest("form");
     const offer = offers.find(({ hasKey }) => hasKey);
-    if (pressed === "Enter" && (ctrlKey || metaKey) && !repeat && !isInLineNote && offer && canGive(offer))
+    if (pressed === "Enter" && (ctrlKey || metaKey) && !repeat && !isTaken && offer && canGive(offer))
       void answering.run(() => give(offer));
   }
 

@@ -19,7 +19,7 @@ function GoTo({ session, node }: { session: string; node?: string }): ReactNode 
       done="The conversation goes on from there. The session's menu can undo it."
     >
       <Checkbox checked={files} change={setFiles}>
-        Also rewind the files of the turns that are left
+        Also undo the file changes of the turns that are taken out
       </Checkbox>
       <Checkbox checked={summarize} change={setSummarize}>
         Give the model a summary of those turns

@@ -6,6 +6,8 @@ import { messageOf } from "../../src/protocol/errors.ts";
 import { call } from "../daemon/connection.ts";
 import { selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { moveTabs } from "../state/tabs.ts";
+import { useAction } from "../ui/action.tsx";
+import { Button } from "../ui/button.tsx";
 import { askText, closeDialog, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
 
@@ -13,6 +15,7 @@ function Roots({ session }: { session: string }): ReactNode {
   const { roots = [], turns, capabilities } = useSessions(({ byId }) => byId[session]) ?? {};
   const [typed, setTyped] = useState("");
   const [error, setError] = useState<string>();
+  const attaching = useAction();
   async function change(method: "roots.add" | "roots.remove" | "roots.primary", path: string): Promise<void> {
     try {
       await call(method, { session, path: wholePath(path) });
@@ -29,16 +32,20 @@ function Roots({ session }: { session: string }): ReactNode {
       if (now) moveTabs(session, path, now);
     });
   async function forkInto(primary: string): Promise<void> {
-    const fork = await call("sessions.fork", { session, primary });
-    closeDialog();
-    selectNew(fork);
+    try {
+      const fork = await call("sessions.fork", { session, primary });
+      closeDialog();
+      selectNew(fork);
+    } catch (cause) {
+      setError(messageOf(cause));
+    }
   }
   const attach = () => change(roots.length === 0 && turns === 0 ? "roots.primary" : "roots.add", typed);
   return (
     <form
       onSubmit={(event) => {
         event.preventDefault();
-        void attach();
+        void attaching.run(attach);
       }}
     >
       <div className="bar">
@@ -50,7 +57,9 @@ function Roots({ session }: { session: string }): ReactNode {
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
         />
-        <button type="submit">Attach</button>
+        <Button type="submit" action={attaching}>
+          Attach
+        </Button>
       </div>
       {roots.map(({ path, primary, available }) => (
         <div key={path} className="bar">
@@ -60,30 +69,16 @@ function Roots({ session }: { session: string }): ReactNode {
           {!available && (
             <>
               <span className="chip warning">unavailable</span>
-              <button type="button" onClick={() => relocate(path)}>
-                Relocate…
-              </button>
+              <Button onClick={() => relocate(path)}>Relocate…</Button>
             </>
           )}
-          {!primary && turns === 0 && (
-            <button type="button" onClick={() => change("roots.primary", path)}>
-              Make primary
-            </button>
-          )}
+          {!primary && turns === 0 && <Button onClick={() => change("roots.primary", path)}>Make primary</Button>}
           {!primary && available && Boolean(turns) && capabilities?.rewindConversation && (
-            <button
-              type="button"
-              title="Fork the session, with this as its primary root"
-              onClick={() => forkInto(path)}
-            >
+            <Button title="Fork the session, with this as its primary root" onClick={() => forkInto(path)}>
               Fork here
-            </button>
+            </Button>
           )}
-          {!primary && (
-            <button type="button" onClick={() => change("roots.remove", path)}>
-              Remove
-            </button>
-          )}
+          {!primary && <Button onClick={() => change("roots.remove", path)}>Remove</Button>}
         </div>
       ))}
       <p className="dim">
@@ -91,9 +86,7 @@ function Roots({ session }: { session: string }): ReactNode {
       </p>
       <Problem text={error} />
       <footer>
-        <button type="button" onClick={closeDialog}>
-          Done
-        </button>
+        <Button onClick={closeDialog}>Done</Button>
       </footer>
     </form>
   );

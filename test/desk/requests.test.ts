@@ -23,6 +23,8 @@ test("a proposal is changed in a code editor that loads on demand, and opens foc
     [".cm-scroller", ".cm-line.added"].map((part) => page.locator(part).boundingBox()),
   );
   expect([await hasLoadedEditor(), line.y > frame.y, line.y < frame.y + frame.height]).toEqual([true, true, true]);
+  const [accept, feed] = await Promise.all([button("Accept").boundingBox(), page.locator(".feed").boundingBox()]);
+  expect(accept.y + accept.height).toBeLessThan(feed.y + feed.height);
   await page.keyboard.type("export ");
   await page.keyboard.press("Control+Enter");
   await sees("Landed.");
@@ -68,6 +70,21 @@ test("Ctrl Enter with a note rejects, and the card shows which answer the key gi
   await sees("Understood.");
   await prompt.and(page.locator(":focus")).waitFor();
   expect([world.read("a.txt"), world.modelSaw()]).toEqual(["one\n", expect.stringContaining("No, do not do this")]);
+});
+
+test("a proposal can be read from the moment that it can be accepted, and a new page has the focus in its prompt", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\n");
+  const { id } = await world.propose([edit("a.txt", "one", "two")]);
+  const { page, button, prompt } = await openDesk(world, id);
+  await page.routeWebSocket(/socket/, (socket) => {
+    const daemon = socket.connectToServer();
+    socket.onMessage((message) => JSON.parse(message).method !== "code.compare" && daemon.send(message));
+  });
+  await page.reload();
+  await button("Accept").click({ trial: true });
+  expect(await page.locator(".request").innerText()).toContain("-one\n+two");
+  await prompt.and(page.locator(":focus")).waitFor();
 });
 
 test("a double click answers one request of a batch, however soon the next one comes", async () => {
