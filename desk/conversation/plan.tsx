@@ -35,7 +35,8 @@ export function PlanForm<M extends PlanMethod>(props: Props<M>): ReactNode {
     let plan: Plan;
     try {
       plan = await call(method, { ...(params as Params<M>), apply: true, shown: preview?.summary });
-      if (isAllOrNothing && !plan.applied) throw new Error("Some files conflict now, so nothing was changed.");
+      if (isAllOrNothing && plan.conflicts.length > 0)
+        throw new Error("Some files conflict now, so nothing was changed.");
     } catch (cause) {
       setAttempts(attempts + 1);
       throw cause;
