@@ -15,10 +15,10 @@ const MAX_LISTED_FILES = 300;
 
 /** Returns the review that the user has open, or else one of the working tree, whose comments they will see later. */
 async function reviewOf({ reviews, context: { session } }: Call): Promise<Review> {
-  const [attended] = reviews.attendedBy(session);
-  await attended?.refresh();
+  const [offered] = reviews.offeredTo(session);
+  await offered?.refresh();
   return (
-    attended ??
+    offered ??
     reviews.open({ kind: "worktree" }, session.record.cwd, {
       env: { ...process.env, ...session.env } as Record<string, string>,
     })
@@ -106,9 +106,9 @@ export const reviewTools: Handlers<
   async nvim_resolve_review_annotation({ id, reply }, call) {
     const review =
       call.reviews
-        .attendedBy(call.context.session)
+        .offeredTo(call.context.session)
         .find(({ state }) => state.comments.some((comment) => comment.id === id)) ?? (await reviewOf(call));
-    await review.annotate(() => review.notes.amend(id, { resolved: true, reply }));
+    await review.annotate(() => review.annotations.amend(id, { resolved: true, reply }));
     return `Resolved ${id}. Still open: ${review.state.comments.filter(({ resolved }) => !resolved).length}.`;
   },
 };

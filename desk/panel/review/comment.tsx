@@ -11,15 +11,15 @@ import { CopyButton } from "../../ui/copy.tsx";
 import { confirm } from "../../ui/dialog.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 
-/** One that `isAdrift` is not under its lines, so it quotes them. */
+/** One that `quotesLines` is not under its lines, so it quotes them. */
 export function CommentView({
   review,
   comment,
-  isAdrift,
+  quotesLines,
 }: {
   review: string;
   comment: Comment;
-  isAdrift?: boolean;
+  quotesLines?: boolean;
 }): ReactNode {
   const { id, author, text, resolved, outdated, reply, quote } = comment;
   const [isEditing, setEditing] = useState(unsentTexts.get(id) !== "");
@@ -59,7 +59,7 @@ export function CommentView({
           onClick={() => confirm("Delete the comment?", text, "Delete", () => call("review.uncomment", ref))}
         />
       </div>
-      {isAdrift && <pre className="output">{quote}</pre>}
+      {quotesLines && <pre className="output">{quote}</pre>}
       <p className="verbatim">{text}</p>
       {reply && <p className="verbatim">↳ {reply}</p>}
     </div>

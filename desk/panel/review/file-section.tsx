@@ -91,7 +91,7 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
         .filter(({ outdated }) => outdated)
         .map((each) => (
           <div key={each.id} className="remark">
-            <CommentView review={review.id} comment={each} isAdrift />
+            <CommentView review={review.id} comment={each} quotesLines />
           </div>
         ))}
       {data && file.summarised && <pre className="output">{data.after}</pre>}
@@ -122,9 +122,9 @@ export function FileSection({
   review,
   file,
   split,
-  isWanted,
+  isOnlyFile,
   startsOpen,
-}: FileProps & { split: boolean; isWanted: boolean; startsOpen: boolean }): ReactNode {
+}: FileProps & { split: boolean; isOnlyFile: boolean; startsOpen: boolean }): ReactNode {
   const {
     path,
     oldPath,
@@ -147,7 +147,7 @@ export function FileSection({
   // This is state, so that the section stays open once the comment has been sent.
   if (hasDrafts && chosen === undefined && !viewed) setChosen(true);
   const isOpen =
-    chosen ?? (!viewed && (isWanted || (startsOpen && !large && !summarised && added + removed <= LONG_DIFF_LINES)));
+    chosen ?? (!viewed && (isOnlyFile || (startsOpen && !large && !summarised && added + removed <= LONG_DIFF_LINES)));
   function mark(): Promise<unknown> {
     setChosen(hasDrafts ? viewed : undefined);
     return call("review.view", { review: review.id, path, staged, viewed: !viewed });

@@ -66,17 +66,17 @@ function Files({
   review,
   files,
   split,
-  isWanted,
+  isOnlyFile,
 }: {
   review: ReviewState;
   files: ReviewFile[];
   split: boolean;
-  isWanted: boolean;
+  isOnlyFile: boolean;
 }): ReactNode {
   const { id, comments, uncaptured } = review;
   const [limit, setLimit] = useState(PAGE_FILES);
-  const strays = comments.filter(
-    (comment) => !isWanted && !comment.resolved && !files.some(({ path }) => path === comment.path),
+  const unlistedComments = comments.filter(
+    (comment) => !isOnlyFile && !comment.resolved && !files.some(({ path }) => path === comment.path),
   );
   const strayDraftIds = useStoredIds(lineDrafts).filter(
     (draftsId) =>
@@ -93,7 +93,7 @@ function Files({
       {files.length === 0 && (
         <Empty icon={CircleCheck} title="No changes">
           <p>
-            {isWanted ? "This file does not differ" : "Nothing differs"} in “{review.title}”. Choose another source
+            {isOnlyFile ? "This file does not differ" : "Nothing differs"} in “{review.title}”. Choose another source
             above.
           </p>
         </Empty>
@@ -106,7 +106,7 @@ function Files({
               review={review}
               file={file}
               split={split}
-              isWanted={isWanted}
+              isOnlyFile={isOnlyFile}
               startsOpen={index < OPEN_FILES}
             />
           ),
@@ -116,10 +116,10 @@ function Files({
           {counted(files.length - limit, "more file")}
         </button>
       )}
-      {strays.map((comment) => (
+      {unlistedComments.map((comment) => (
         <div key={comment.id} className="remark">
           <code>{comment.path}</code>
-          <CommentView review={id} comment={comment} isAdrift />
+          <CommentView review={id} comment={comment} quotesLines />
         </div>
       ))}
       {strayDraftIds.map((draftsId) => (
@@ -235,7 +235,7 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
         }
       />
       {review && (
-        <Files key={review.id} review={review} files={files} split={split} isWanted={tab.path !== undefined} />
+        <Files key={review.id} review={review} files={files} split={split} isOnlyFile={tab.path !== undefined} />
       )}
       {review && isUncommitted(review) && <CommitForm review={review} />}
     </>

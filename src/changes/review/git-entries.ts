@@ -14,8 +14,16 @@ import { type Blob, type Repository, SUBMODULE } from "./repository.ts";
 
 import { type Entry, MAX_FILES } from "./source.ts";
 
-export const LISTING = ["--raw", "--numstat", "-z", "--no-abbrev", "--find-renames", "--no-ext-diff", "--no-textconv"];
-const FILES_PER_BREATH = 200;
+export const LISTING_FLAGS = [
+  "--raw",
+  "--numstat",
+  "-z",
+  "--no-abbrev",
+  "--find-renames",
+  "--no-ext-diff",
+  "--no-textconv",
+];
+const FILES_PER_SLICE = 200;
 
 interface Row {
   before?: Blob;
@@ -68,12 +76,12 @@ async function sizesOf(repository: Repository, rows: Row[]): Promise<Map<string 
 }
 
 /** Git takes a binary file with a new date for changed, without comparing it. */
-async function withoutTouched(
+async function withoutUnchanged(
   repository: Repository,
   rows: Row[],
   sizes: Map<string | undefined, number>,
 ): Promise<Row[]> {
-  const doubtful = rows.flatMap((row) => {
+  const maybeUnchanged = rows.flatMap((row) => {
     const { before, after, binary, unmerged } = row;
     if (!binary || unmerged || !before || before.path !== after?.path || before.mode !== after.mode) return [];
     const stat = statOf(repository, after) ?? statOf(repository, before);
@@ -82,9 +90,11 @@ async function withoutTouched(
     const mayBeSame = stat?.isFile() && (stat.size <= LARGE_BYTES || stat.size === sizes.get(object));
     return mayBeSame ? [{ row, object, line: `${quotedPath(after.path)}\n` }] : [];
   });
-  const input = doubtful.map(({ line }) => line).join("");
+  const input = maybeUnchanged.map(({ line }) => line).join("");
   const objects = `${input && (await repository.git(["hash-object", "--stdin-paths"], { input }))}`.split("\n");
-  const touched = new Set(doubtful.filter(({ object }, index) => object === objects[index]).map(({ row }) => row));
+  const touched = new Set(
+    maybeUnchanged.filter(({ object }, index) => object === objects[index]).map(({ row }) => row),
+  );
   return rows.filter((row) => !touched.has(row));
 }
 
@@ -112,7 +122,7 @@ function entryOf(repository: Repository, row: Row, sizes: Map<string | undefined
   return { file, load };
 }
 
-/** `args` must ask for the `LISTING`. */
+/** `args` must ask for the `LISTING_FLAGS`. */
 export async function diffEntries(
   repository: Repository,
   args: string[],
@@ -120,7 +130,7 @@ export async function diffEntries(
 ): Promise<Entry[]> {
   const rows = parse(nulSeparated(await repository.git(args, { cwd })));
   const sizes = await sizesOf(repository, rows);
-  const changed = await withoutTouched(repository, rows, sizes);
+  const changed = await withoutUnchanged(repository, rows, sizes);
   return changed.slice(0, MAX_FILES + 1).map((row) => entryOf(repository, row, sizes));
 }
 
@@ -128,7 +138,7 @@ export async function untrackedEntries(repository: Repository): Promise<Entry[]>
   const names = nulSeparated(await repository.git(["ls-files", "-z", "--others", "--exclude-standard"]));
   const entries: Entry[] = [];
   for (const name of names.slice(0, MAX_FILES + 1)) {
-    if (entries.length % FILES_PER_BREATH === FILES_PER_BREATH - 1) await yieldToEventLoop();
+    if (entries.length % FILES_PER_SLICE === FILES_PER_SLICE - 1) await yieldToEventLoop();
     // A repository inside this one is listed as a folder.
     const path = name.replace(/\/$/, "");
     const stat = statOf(repository, { path, mode: 0 });

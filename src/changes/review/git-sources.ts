@@ -2,14 +2,19 @@
 import { Refusal } from "../../protocol/errors.ts";
 import type { Source } from "../../protocol/review.ts";
 import { counted } from "../../protocol/wording.ts";
-import { diffEntries, LISTING } from "./git-entries.ts";
+import { diffEntries, LISTING_FLAGS } from "./git-entries.ts";
 import type { Repository } from "./repository.ts";
 import { POLL_MS, type ReviewSource } from "./source.ts";
 
 /** They only choose how a diff is printed. */
-const FORMATS =
+const FORMAT_FLAGS =
   /^(--(stat|name-only|name-status|patch|numstat|shortstat|dirstat|summary|compact-summary|raw|no-patch|quiet|check|exit-code|color|word-diff|ext-diff|textconv|relative|abbrev|unified|binary)\b|-[pusz]$|-U\d)/;
-const NEUTRAL = ["orderFile=/dev/null", "autoRefreshIndex=false", "algorithm=myers", "ignoreSubmodules=untracked"];
+const NEUTRAL_SETTINGS = [
+  "orderFile=/dev/null",
+  "autoRefreshIndex=false",
+  "algorithm=myers",
+  "ignoreSubmodules=untracked",
+];
 
 type Between = Extract<Source, { kind: "branch" | "commits" | "commit" | "range" }>;
 
@@ -17,7 +22,7 @@ type Between = Extract<Source, { kind: "branch" | "commits" | "commit" | "range"
 async function describe(repository: Repository, source: Between): Promise<[string, () => Promise<string[]>]> {
   const last = async (count: number, revision: string) => {
     const commit = await repository.commit(revision);
-    return [await repository.commitOrNothing(`${commit}~${count}`), commit];
+    return [await repository.commitOrEmptyTree(`${commit}~${count}`), commit];
   };
   const fromBase = async (base: string, tip: string) => [
     await repository.mergeBase(base, tip),
@@ -48,7 +53,7 @@ export async function commitsSource(repository: Repository, source: Between): Pr
     scope: title,
     pollMs: POLL_MS,
     list: async () => ({
-      entries: await diffEntries(repository, ["diff-tree", "-r", ...LISTING, ...(await ends())]),
+      entries: await diffEntries(repository, ["diff-tree", "-r", ...LISTING_FLAGS, ...(await ends())]),
       uncaptured: [],
     }),
   };
@@ -59,9 +64,9 @@ export function argumentsSource(repository: Repository, cwd: string, args: strin
   const pathsAt = args.includes("--") ? args.indexOf("--") : args.length;
   const refused = args.slice(0, pathsAt).find((arg) => /^--(output|no-index)/.test(arg));
   if (refused) throw new Refusal(`A review cannot take ${refused}. Save that diff, and review the patch file.`);
-  const kept = args.filter((arg, index) => index >= pathsAt || !FORMATS.test(arg));
-  const settings = NEUTRAL.flatMap((setting) => ["-c", `diff.${setting}`]);
-  const command = [...settings, "diff", ...LISTING, "--no-color", "--no-relative", ...kept];
+  const kept = args.filter((arg, index) => index >= pathsAt || !FORMAT_FLAGS.test(arg));
+  const settings = NEUTRAL_SETTINGS.flatMap((setting) => ["-c", `diff.${setting}`]);
+  const command = [...settings, "diff", ...LISTING_FLAGS, "--no-color", "--no-relative", ...kept];
   const title = ["git diff", ...args].join(" ");
   return {
     title,

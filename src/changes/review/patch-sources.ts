@@ -21,12 +21,12 @@ const PULL_REQUEST_POLL_MS = 60_000;
 const GH_LIMIT_MS = 60_000;
 const PullRequest = z.object({ number: z.number(), title: z.string() });
 
-interface Home {
+interface PatchTarget {
   root: string;
   repository?: Repository;
 }
 
-function entryOf({ root, repository }: Home, patch: FilePatch): Entry {
+function entryOf({ root, repository }: PatchTarget, patch: FilePatch): Entry {
   const { oldPath, path, base, steps } = patch;
   const text = JSON.stringify(steps);
   const side = (name?: string, mode?: string) =>
@@ -64,17 +64,17 @@ function entryOf({ root, repository }: Home, patch: FilePatch): Entry {
 }
 
 /** Parses again only when the bytes have changed. */
-function lister(home: Home, name: string, read: () => Promise<Buffer>): ReviewSource["list"] {
+function lister(target: PatchTarget, name: string, read: () => Promise<Buffer>): ReviewSource["list"] {
   let last: { bytes: Buffer; entries: Entry[] } | undefined;
   return async () => {
     const bytes = await read();
     if (!last?.bytes.equals(bytes))
-      last = { bytes, entries: readPatch(readable(bytes), name).map((patch) => entryOf(home, patch)) };
+      last = { bytes, entries: readPatch(readable(bytes), name).map((patch) => entryOf(target, patch)) };
     return { entries: last.entries, uncaptured: [] };
   };
 }
 
-export function patchFileSource(home: Home, file: string): ReviewSource {
+export function patchFileSource(target: PatchTarget, file: string): ReviewSource {
   async function read(): Promise<Buffer> {
     const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
     if (size > MAX_EDIT_BYTES)
@@ -86,10 +86,10 @@ export function patchFileSource(home: Home, file: string): ReviewSource {
   const name = file.slice(file.lastIndexOf("/") + 1);
   return {
     title: `Patch ${name}`,
-    root: home.root,
+    root: target.root,
     scope: `patch ${file}`,
     pollMs: POLL_MS,
-    list: lister(home, name, read),
+    list: lister(target, name, read),
   };
 }
 

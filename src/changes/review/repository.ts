@@ -64,7 +64,7 @@ export class Repository {
   }
 
   /** The empty tree where there is no such commit, as before the first. */
-  async commitOrNothing(revision: string): Promise<string> {
+  async commitOrEmptyTree(revision: string): Promise<string> {
     return (await this.find(revision)) ?? `${await this.git(["hash-object", "-t", "tree", "--stdin"])}`.trim();
   }
 

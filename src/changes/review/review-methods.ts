@@ -14,7 +14,7 @@ import { promptOf } from "./prompt.ts";
 import { Repository } from "./repository.ts";
 import { type Review, textOf } from "./review.ts";
 import type { Reviews } from "./reviews.ts";
-import { type Entry, NOTHING, pieceOf, unseenChange, versionOf } from "./source.ts";
+import { describeInvisibleChange, type Entry, hashOfPair, loadHunk, NO_BYTES } from "./source.ts";
 import { sourceOf } from "./source-names.ts";
 
 const RECENT_COMMITS = 50;
@@ -30,7 +30,7 @@ function following(review: Review, peer: Peer): Subscription {
   return { drained: send, close: () => review.off("changed", send) };
 }
 
-function unable({ state }: Review, verb: string): Refusal {
+function unsupported({ state }: Review, verb: string): Refusal {
   return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review the working tree for that.`);
 }
 
@@ -41,15 +41,19 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
 
   router.handle("review.open", async ({ source, session, follow, launch, ...params }, peer) => {
     const cwd = requireDirectory(params.cwd);
-    function meant(): string {
+    function defaultSession(): string {
       const id = session ?? sessions.list(cwd, launch).find(({ title }) => title)?.id;
       if (!id) throw new Refusal("There is no session in this directory.");
       return id;
     }
-    const review = await reviews.open(Array.isArray(source) ? sourceOf(source, cwd, meant) : source, cwd, launch);
+    const review = await reviews.open(
+      Array.isArray(source) ? sourceOf(source, cwd, defaultSession) : source,
+      cwd,
+      launch,
+    );
     if (follow) {
       peer.hold(`review:${review.state.id}`, following(review, peer));
-      reviews.attend(review);
+      reviews.offerToAgents(review);
     }
     return review.state;
   });
@@ -64,8 +68,8 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
 
   router.handle("review.file", async ({ review, ...file }) => {
     const pair = await reviews.find(review).find(file).load();
-    const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NOTHING));
-    return { before, after, version: versionOf(pair), note: pair.note ?? unseenChange(pair) };
+    const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NO_BYTES));
+    return { before, after, version: hashOfPair(pair), note: pair.note ?? describeInvisibleChange(pair) };
   });
   router.handle("review.images", async ({ review, ...file }) => {
     const { before, after } = await reviews.find(review).find(file).load();
@@ -86,19 +90,21 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   const annotating = (id: string, change: (review: Review) => void) =>
     done(reviews.find(id).annotate(() => change(reviews.find(id))));
   router.handle("review.view", ({ review: id, viewed, ...file }) =>
-    annotating(id, (review) => review.notes.view(review.find(file).file, viewed)),
+    annotating(id, (review) => review.annotations.view(review.find(file).file, viewed)),
   );
   router.handle("review.amend", ({ review, comment, ...fields }) =>
-    annotating(review, ({ notes }) => notes.amend(comment, fields)),
+    annotating(review, ({ annotations }) => annotations.amend(comment, fields)),
   );
-  router.handle("review.uncomment", ({ review, comment }) => annotating(review, ({ notes }) => notes.remove(comment)));
+  router.handle("review.uncomment", ({ review, comment }) =>
+    annotating(review, ({ annotations }) => annotations.remove(comment)),
+  );
   router.handle("review.comment", ({ review, shown, last, ...fields }) =>
     reviews.find(review).comment({ ...fields, last: last ?? fields.first, author: "user" }, shown),
   );
   router.handle("review.prompt", async ({ review: id, session }) => {
     const review = reviews.find(id);
     await review.annotate(() => {});
-    reviews.attend(review, sessions.find(session).id);
+    reviews.offerToAgents(review, sessions.find(session).id);
     return promptOf(review.state, review.commentsOnDisk());
   });
 
@@ -114,16 +120,16 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   function change(verb: "revert" | "stage", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
     const review = reviews.find(id);
     const act = review.source[verb];
-    if (!act) throw unable(review, verb === "stage" ? "staged" : "discarded");
+    if (!act) throw unsupported(review, verb === "stage" ? "staged" : "discarded");
     return done(
       write(review, async () => {
         const entry = review.find(file);
         if (hunk && entry.file.summarised)
           throw new Refusal(`${file.path} is summed up, so it can only be reverted whole.`);
         const pair = hunk && (await entry.load());
-        const isSeen = pair ? versionOf(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
+        const isSeen = pair ? hashOfPair(pair) === hunk.version : (stamp ?? entry.file.stamp) === entry.file.stamp;
         if (!isSeen) throw changedAgain(file.path);
-        await act(entry, pair && pieceOf(pair, hunk));
+        await act(entry, pair && loadHunk(pair, hunk));
       }),
     );
   }
@@ -132,7 +138,7 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   router.handle("review.stageFiles", ({ review: id, files }) => {
     const review = reviews.find(id);
     const { stageFiles } = review.source;
-    if (!stageFiles) throw unable(review, "staged");
+    if (!stageFiles) throw unsupported(review, "staged");
     function asSeen({ path, stamp }: { path: string; stamp: string }): Entry {
       const entry = review.find({ path });
       if (entry.file.stamp !== stamp) throw changedAgain(path);
@@ -142,7 +148,7 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   });
   router.handle("review.commit", async ({ review: id, message }) => {
     const review = reviews.find(id);
-    if (!review.source.commit) throw unable(review, "committed");
+    if (!review.source.commit) throw unsupported(review, "committed");
     // The review's own queue is not held, so that files and comments keep updating while a hook runs.
     const made = await reviews.writes.commit(review.state.root, message, review.source.commit);
     // The commit is made, so a failure to list the files must not be reported as its failure. It shows as `problem`.

@@ -10,33 +10,33 @@ import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Comment, CommitAttempt, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
 import { readable } from "../keep-encoding.ts";
 import { onDisk } from "../versions.ts";
-import { follow, type Place } from "./anchor.ts";
-import { keyOf, type NewComment, type Notes, type StoredComment } from "./comments.ts";
-import { type Entry, MAX_FILES, NOTHING, type ReviewSource } from "./source.ts";
+import { type Annotations, keyOf, type NewComment, type StoredComment } from "./annotations.ts";
+import { type LocatedLines, locateLines } from "./locate-lines.ts";
+import { type Entry, MAX_FILES, NO_BYTES, type ReviewSource } from "./source.ts";
 
 /** Looking for changes takes at most this share of the time. */
 const POLL_SHARE = 0.1;
 
 export async function textOf(entry: Entry, side: Side): Promise<string> {
-  return readable((await entry.load())[side]?.bytes ?? NOTHING);
+  return readable((await entry.load())[side]?.bytes ?? NO_BYTES);
 }
 
 export class Review extends EventEmitter<{ changed: [] }> {
   state: ReviewState;
   source: ReviewSource;
-  notes: Notes;
+  annotations: Annotations;
   /** The listed files, by `keyOf`. */
   #entries = new Map<string, Entry>();
   #uncaptured: Gap[] = [];
   /** By comment, with the stamp of the file that it was found in. */
-  #places = new Map<string, Place>();
-  readonly #inTurn = oneAtATime();
+  #places = new Map<string, LocatedLines>();
+  readonly #oneAtATime = oneAtATime();
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(id: string, named: Source, source: ReviewSource, notes: Notes) {
+  constructor(id: string, named: Source, source: ReviewSource, annotations: Annotations) {
     super();
     this.source = source;
-    this.notes = notes;
+    this.annotations = annotations;
     this.state = { id, source: named, title: source.title, root: source.root, files: [], uncaptured: [], comments: [] };
   }
 
@@ -52,7 +52,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   /** `change` runs first, and alone. */
   refresh<T>(change?: () => T | Promise<T>): Promise<T | undefined> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const result = await change?.();
       await this.#list();
       return result;
@@ -61,7 +61,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   /** For a change of comments or marks, which needs no new list. */
   annotate<T>(change: () => T | Promise<T>): Promise<T> {
-    return this.#inTurn(async () => {
+    return this.#oneAtATime(async () => {
       const result = await change();
       await this.#publish();
       return result;
@@ -70,7 +70,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   async comment(fields: NewComment, shown?: string): Promise<Comment> {
     const id = await this.annotate(async () =>
-      this.notes.add(fields, shown ?? (await textOf(this.find(fields), fields.side))),
+      this.annotations.add(fields, shown ?? (await textOf(this.find(fields), fields.side))),
     );
     return this.state.comments.find((comment) => comment.id === id) as Comment;
   }
@@ -80,13 +80,13 @@ export class Review extends EventEmitter<{ changed: [] }> {
    * numbers would lead a reader to the wrong lines. A comment on the old side, or on a missing file, keeps its numbers.
    */
   commentsOnDisk(): Comment[] {
-    const stored = new Map(this.notes.comments().map((comment) => [comment.id, comment]));
+    const stored = new Map(this.annotations.comments().map((comment) => [comment.id, comment]));
     return this.state.comments.map((comment) => {
       const original = stored.get(comment.id);
       if (!original || comment.side === "before") return comment;
       const now = orNothing(() => onDisk(join(this.state.root, comment.path)));
       if (!now) return { ...comment, outdated: true };
-      return { ...comment, ...follow(this.notes.snapshotOf(original), original, readable(now.bytes)) };
+      return { ...comment, ...locateLines(this.annotations.snapshotOf(original), original, readable(now.bytes)) };
     });
   }
 
@@ -124,13 +124,13 @@ export class Review extends EventEmitter<{ changed: [] }> {
   }
 
   async #publish(problem?: string): Promise<void> {
-    const viewed = this.notes.viewed();
+    const viewed = this.annotations.viewed();
     const files = [...this.#entries.values()].map(({ file }) =>
       viewed.get(keyOf(file)) === file.stamp ? { ...file, viewed: true } : file,
     );
     const [known, comments] = [this.#places, [] as Comment[]];
     this.#places = new Map();
-    for (const stored of this.notes.comments()) comments.push(await this.#locate(stored, known));
+    for (const stored of this.annotations.comments()) comments.push(await this.#locate(stored, known));
     comments.sort((a, b) => (a.path === b.path ? a.first - b.first : a.path < b.path ? -1 : 1));
     const state = { ...this.state, title: this.source.title, files, uncaptured: this.#uncaptured, comments, problem };
     if (isDeepStrictEqual(state, this.state)) return;
@@ -139,18 +139,19 @@ export class Review extends EventEmitter<{ changed: [] }> {
   }
 
   /** In the part of the file that it was made in, or else in the other: staging moves lines between the two. */
-  async #locate(stored: StoredComment, known: Map<string, Place>): Promise<Comment> {
+  async #locate(stored: StoredComment, known: Map<string, LocatedLines>): Promise<Comment> {
     const { snapshot: _, ...comment } = stored;
     const { path, side } = stored;
     const listed = [...this.#entries.values()].filter(({ file }) => file.path === path || file.oldPath === path);
     if (Boolean(listed[0]?.file.staged) !== Boolean(stored.staged)) listed.reverse();
     const texts = listed.map((entry) => ({ file: entry.file, read: () => textOf(entry, side) }));
-    const onItsOwn = listed.length === 0 && this.source.isLocal && side === "after" ? [this.#unlisted(path)] : [];
+    const fromDisk = listed.length === 0 && this.source.isLocal && side === "after" ? [this.#unlisted(path)] : [];
 
     let best: Comment | undefined;
-    for (const { file, read } of [...texts, ...onItsOwn]) {
+    for (const { file, read } of [...texts, ...fromDisk]) {
       const key = `${stored.id} ${file.stamp}`;
-      const place = known.get(key) ?? follow(this.notes.snapshotOf(stored), stored, await read().catch(() => ""));
+      const place =
+        known.get(key) ?? locateLines(this.annotations.snapshotOf(stored), stored, await read().catch(() => ""));
       this.#places.set(key, place);
       const found = { ...comment, path: file.path, staged: file.staged, ...place };
       if (!place.outdated) return found;
@@ -162,6 +163,6 @@ export class Review extends EventEmitter<{ changed: [] }> {
   #unlisted(name: string) {
     const path = join(this.source.root, name);
     const file = { path: name, staged: undefined, stamp: String(tryStat(path)?.mtimeMs) };
-    return { file, read: async () => readable(onDisk(path)?.bytes ?? NOTHING) };
+    return { file, read: async () => readable(onDisk(path)?.bytes ?? NO_BYTES) };
   }
 }

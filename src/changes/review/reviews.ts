@@ -8,7 +8,7 @@ import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import type { Rewinder } from "../rewind/rewinder.ts";
 import { hashOf } from "../versions.ts";
-import { Notes } from "./comments.ts";
+import { Annotations } from "./annotations.ts";
 import { Discards } from "./discards.ts";
 import { argumentsSource, commitsSource } from "./git-sources.ts";
 import { patchFileSource, pullRequestSource } from "./patch-sources.ts";
@@ -29,7 +29,7 @@ export class Reviews {
   readonly #rewinder: Rewinder;
   readonly #byId = new Map<string, Review>();
   /** The latest last. One that was sent to a session counts for that session alone. */
-  #attended: { review: Review; session?: string }[] = [];
+  #offered: { review: Review; session?: string }[] = [];
 
   constructor(sessions: Sessions, rewinder: Rewinder) {
     this.#sessions = sessions;
@@ -51,12 +51,12 @@ export class Reviews {
     const named = asked.kind === "session" ? { ...asked, session: this.#sessions.find(asked.session).id } : asked;
     const source = await this.#sourceOf(named, cwd, launch);
     const id = hashOf(Buffer.from(JSON.stringify([source.root, source.scope, named]))).slice(0, 12);
-    const notes = new Notes(this.#rewinder.tracker.log.db, source.root, source.scope);
-    const review = this.#byId.get(id) ?? new Review(id, named, source, notes);
+    const annotations = new Annotations(this.#rewinder.tracker.log.db, source.root, source.scope);
+    const review = this.#byId.get(id) ?? new Review(id, named, source, annotations);
     this.#byId.delete(id);
     this.#byId.set(id, review);
     const idle = [...this.#byId.values()].filter(
-      (each) => !each.isFollowed && !this.#attended.some((item) => item.review === each),
+      (each) => !each.isFollowed && !this.#offered.some((item) => item.review === each),
     );
     for (const old of idle.slice(0, -MAX_UNFOLLOWED)) this.#byId.delete(old.state.id);
     await review.refresh(() => Object.assign(review, { source }));
@@ -64,14 +64,14 @@ export class Reviews {
     return review;
   }
 
-  attend(review: Review, session?: string): void {
-    const others = this.#attended.filter((item) => item.review !== review || item.session !== session);
-    this.#attended = [...others, { review, session }].slice(-MAX_UNFOLLOWED);
+  offerToAgents(review: Review, session?: string): void {
+    const others = this.#offered.filter((item) => item.review !== review || item.session !== session);
+    this.#offered = [...others, { review, session }].slice(-MAX_UNFOLLOWED);
   }
 
   /** Those that the user opened in the session's project, or sent to it. The latest is first. */
-  attendedBy({ id, record }: Session): Review[] {
-    const own = this.#attended.filter(({ review: { state }, session }) => {
+  offeredTo({ id, record }: Session): Review[] {
+    const own = this.#offered.filter(({ review: { state }, session }) => {
       const owner = session ?? (state.source.kind === "session" ? state.source.session : undefined);
       return owner ? owner === id : isInside(state.root, record.cwd);
     });

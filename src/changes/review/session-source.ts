@@ -16,7 +16,7 @@ import { pairOf, type SessionChanges, seqOfTurn, sessionPairs } from "../session
 import { rootOf } from "../session-roots.ts";
 import { load, onDisk, PLAIN } from "../versions.ts";
 import type { Discards } from "./discards.ts";
-import { type Entry, linesOfHunk, type Piece, type ReviewSource, swapped, versionOf } from "./source.ts";
+import { type Entry, hashOfPair, type LoadedHunk, linesOfHunk, type ReviewSource, withOtherSide } from "./source.ts";
 
 export async function sessionSource(
   rewinder: Rewinder,
@@ -40,7 +40,7 @@ export async function sessionSource(
     const byPath = new Map(pairs.map((pair) => [pair.path, pair]));
     const entries = (await compare(pairs, false)).files.map((file): Entry => {
       const { path, oldPath = path } = file;
-      const stamp = versionOf({
+      const stamp = hashOfPair({
         path,
         before: byPath.get(oldPath)?.before ?? null,
         after: byPath.get(path)?.after ?? null,
@@ -59,7 +59,7 @@ export async function sessionSource(
         .join(""),
     );
     const pair = { path: row.path, before: null, after: { bytes, mode: PLAIN } };
-    return { file: { ...row, stamp: versionOf(pair) }, load: async () => pair };
+    return { file: { ...row, stamp: hashOfPair(pair) }, load: async () => pair };
   }
 
   function loader({ path, oldPath }: ChangedFile): Entry["load"] {
@@ -78,12 +78,12 @@ export async function sessionSource(
     return rewinder.revert(session, path, await planReversal(log, changes, { evenUncertain: true, root }));
   }
 
-  function revertHunk(file: ChangedFile, piece: Piece): Promise<Plan> {
+  function revertHunk(file: ChangedFile, loaded: LoadedHunk): Promise<Plan> {
     function plan(): FilePlan {
       const path = join(root, file.path);
       const current = onDisk(path);
       const { without: wanted, conflict } = takeBack(
-        [{ before: swapped(piece, "after"), after: piece.after }],
+        [{ before: withOtherSide(loaded, "after"), after: loaded.after }],
         current,
       );
       return conflict
@@ -93,16 +93,16 @@ export async function sessionSource(
     const author = authorOfHunk(
       log.db,
       changesOf(file.path),
-      linesOfHunk(piece, "before"),
-      linesOfHunk(piece, "after"),
+      linesOfHunk(loaded, "before"),
+      linesOfHunk(loaded, "after"),
     );
     return rewinder.revert(session, `a hunk of ${file.path}`, plan(), {
       partOf: { session: author.session, turn: author.turn, seq: author.seq },
     });
   }
 
-  async function revert({ file }: Entry, piece?: Piece): Promise<void> {
-    const [conflict] = (await (piece ? revertHunk(file, piece) : revertFile(file))).conflicts;
+  async function revert({ file }: Entry, loaded?: LoadedHunk): Promise<void> {
+    const [conflict] = (await (loaded ? revertHunk(file, loaded) : revertFile(file))).conflicts;
     if (conflict) throw new Refusal(`${conflict.path}: ${conflict.reason}`);
     discards.recordRevert(root, join(root, file.path), session.id);
   }

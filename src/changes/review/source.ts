@@ -13,7 +13,7 @@ export interface Entry {
 }
 
 /** One hunk of a file that is text on both sides. */
-export interface Piece {
+export interface LoadedHunk {
   hunk: Hunk;
   before: NonNullable<Content>;
   after: NonNullable<Content>;
@@ -29,9 +29,9 @@ export interface ReviewSource {
   /** A file that leaves the list is still there to be commented on. */
   readonly isLocal?: boolean;
   list(): Promise<{ entries: Entry[]; uncaptured: Gap[] }>;
-  revert?(entry: Entry, piece?: Piece): Promise<void>;
+  revert?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
   /** Stages an entry, or unstages it if it is staged. */
-  stage?(entry: Entry, piece?: Piece): Promise<void>;
+  stage?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
   stageFiles?(entries: Entry[]): Promise<void>;
   /** `made` describes the new commit in a line, and is absent if git refused. `output` is what git and its hooks printed. */
   commit?(message: string): Promise<{ made?: string; output: string }>;
@@ -39,52 +39,52 @@ export interface ReviewSource {
 
 export const MAX_FILES = 10_000;
 export const POLL_MS = 700;
-export const NOTHING = Buffer.alloc(0);
+export const NO_BYTES = Buffer.alloc(0);
 /** As `linesOf` gives it. */
 const BOM = "\xef\xbb\xbf";
 
-export function versionOf({ before, after }: Pair): string {
-  return [before, after].map((content) => hashOf(content?.bytes ?? NOTHING).slice(0, 16)).join("-");
+export function hashOfPair({ before, after }: Pair): string {
+  return [before, after].map((content) => hashOf(content?.bytes ?? NO_BYTES).slice(0, 16)).join("-");
 }
 
 /** Nothing where the hunk is the whole file. */
-export function pieceOf({ before, after }: Pair, hunk: Hunk): Piece | undefined {
+export function loadHunk({ before, after }: Pair, hunk: Hunk): LoadedHunk | undefined {
   return before && after && isText(before) && isText(after) ? { before, after, hunk } : undefined;
 }
 
-export function linesOfHunk(piece: Piece, side: Side): string[] {
-  const { start, count } = piece.hunk[side];
-  return linesOf(piece[side].bytes).slice(start - 1, start - 1 + count);
+export function linesOfHunk(loaded: LoadedHunk, side: Side): string[] {
+  const { start, count } = loaded.hunk[side];
+  return linesOf(loaded[side].bytes).slice(start - 1, start - 1 + count);
 }
 
 /** The line end of a file that has only one kind. */
-function endOf(bytes: Buffer): string | undefined {
+function lineEndOf(bytes: Buffer): string | undefined {
   const ends = new Set(bytes.toString("latin1").match(/\r?\n/g));
   return ends.size === 1 ? [...ends][0] : undefined;
 }
 
 /** One side, with the other's lines in the place of its own for this hunk. It keeps its BOM and its kind of line end. */
-export function swapped(piece: Piece, side: Side): NonNullable<Content> {
-  const { start, count } = piece.hunk[side];
+export function withOtherSide(loaded: LoadedHunk, side: Side): NonNullable<Content> {
+  const { start, count } = loaded.hunk[side];
   const other = side === "after" ? "before" : "after";
   const bom = (lines: string[]) => (lines[0]?.startsWith(BOM) ? BOM : "");
   const bare = (lines: string[]) => lines.map((line, index) => (index === 0 ? line.slice(bom(lines).length) : line));
-  const lines = linesOf(piece[side].bytes);
-  const end = endOf(piece[other].bytes) && endOf(piece[side].bytes);
-  const taken = piece.hunk[other].start === 1 ? bare(linesOfHunk(piece, other)) : linesOfHunk(piece, other);
+  const lines = linesOf(loaded[side].bytes);
+  const end = lineEndOf(loaded[other].bytes) && lineEndOf(loaded[side].bytes);
+  const taken = loaded.hunk[other].start === 1 ? bare(linesOfHunk(loaded, other)) : linesOfHunk(loaded, other);
   const others = taken.map((line) => (end ? line.replace(/\r?\n$/, end) : line));
   const result = bare(lines)
     .slice(0, start - 1)
     .concat(others, bare(lines).slice(start - 1 + count));
-  return { ...piece[side], bytes: Buffer.concat([Buffer.from(bom(lines), "latin1"), joinLines(result)]) };
+  return { ...loaded[side], bytes: Buffer.concat([Buffer.from(bom(lines), "latin1"), joinLines(result)]) };
 }
 
 /** What differs between the two, though they are shown alike. */
-export function unseenChange({ before, after }: Pair): string | undefined {
+export function describeInvisibleChange({ before, after }: Pair): string | undefined {
   if (!before || !after) return undefined;
   const traits = [
     (bytes: Buffer) => (bytes.toString("latin1", 0, BOM.length) === BOM ? "BOM" : "no BOM"),
-    (bytes: Buffer) => (bytes.includes("\r\n") ? (endOf(bytes) ? "CRLF" : "mixed line ends") : "LF"),
+    (bytes: Buffer) => (bytes.includes("\r\n") ? (lineEndOf(bytes) ? "CRLF" : "mixed line ends") : "LF"),
     (bytes: Buffer) => (bytes.length === 0 || bytes.at(-1) === 0x0a ? "final newline" : "no final newline"),
   ];
   const changed = traits.map((trait) => [trait(before.bytes), trait(after.bytes)]).filter(([was, is]) => was !== is);

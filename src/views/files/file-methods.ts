@@ -11,7 +11,7 @@ import type { Sessions } from "../../sessions/sessions.ts";
 import { differences, highlighted } from "./code.ts";
 import { listFolder } from "./listing.ts";
 import { openInEditor, reveal } from "./opening.ts";
-import { placeIn } from "./path-check.ts";
+import { resolveInRoots } from "./path-check.ts";
 import { readFile, readImage } from "./reading.ts";
 
 /** Polling follows the name, so it outlasts a save by rename and a deleted folder. */
@@ -22,14 +22,14 @@ const unreadable = (path: string) => (error: unknown) => {
 };
 
 export function serveFiles(router: Router, sessions: Sessions, editors: Editors): void {
-  const placeOf = ({ session, path }: { session: string; path: string }) => placeIn(sessions.find(session), path);
+  const pathOf = ({ session, path }: { session: string; path: string }) => resolveInRoots(sessions.find(session), path);
 
   router.handle("files.list", (params) =>
-    listFolder(placeOf(params).path, params.ignored, params.launch).catch(unreadable(params.path)),
+    listFolder(pathOf(params).path, params.ignored, params.launch).catch(unreadable(params.path)),
   );
-  router.handle("files.read", (params) => readFile(placeOf(params), params.launch).catch(unreadable(params.path)));
+  router.handle("files.read", (params) => readFile(pathOf(params), params.launch).catch(unreadable(params.path)));
   router.handle("files.image", async (params) => {
-    const bytes = await readImage(placeOf(params)).catch(unreadable(params.path));
+    const bytes = await readImage(pathOf(params)).catch(unreadable(params.path));
     return { base64: bytes.toString("base64") };
   });
 
@@ -40,7 +40,7 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   });
 
   router.handle("files.follow", ({ key, ...params }, peer) => {
-    const { path } = placeOf(params);
+    const { path } = pathOf(params);
     const tell = () => peer.notify("files.touched", { key });
     peer.hold(`file:${key}`, { close: () => unwatchFile(path, tell) });
     watchFile(path, { interval: POLL_MS }, tell);
@@ -52,7 +52,7 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   });
 
   router.handle("files.open", async ({ line, launch, ...params }) => {
-    const { path } = placeOf(params);
+    const { path } = pathOf(params);
     if (params.in === "editor") await openInEditor(path, line, launch);
     else if (params.in === "folder") await reveal(path, launch);
     else {

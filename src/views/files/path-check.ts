@@ -5,13 +5,13 @@ import { Refusal } from "../../protocol/errors.ts";
 import { availableFolders, rootsOf } from "../../sessions/roots.ts";
 import type { Session } from "../../sessions/session.ts";
 
-export interface Place {
+export interface RootedPath {
   path: string;
   root: string;
 }
 
 /** Where `named` leads, through links too. Throws unless that is in one of the session's roots. */
-export function placeIn({ record }: Session, named: string): Place {
+export function resolveInRoots({ record }: Session, named: string): RootedPath {
   let path: string;
   try {
     path = realTarget(resolve(record.cwd, named));

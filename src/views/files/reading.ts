@@ -12,7 +12,7 @@ import { imageTypeOf } from "../../protocol/image-types.ts";
 import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 import { differences, highlighted, MAX_CODE_BYTES } from "./code.ts";
-import type { Place } from "./path-check.ts";
+import type { RootedPath } from "./path-check.ts";
 
 const MAX_SHOWN_BYTES = 2 ** 20;
 const MAX_CODE_LINES = 8000;
@@ -23,7 +23,7 @@ async function committedText(path: string, { env }: Launch): Promise<string | un
   return Number(await ask("-s")) <= MAX_SHOWN_BYTES ? readable(await ask("blob")) : undefined;
 }
 
-export async function readImage({ path }: Place): Promise<Buffer> {
+export async function readImage({ path }: RootedPath): Promise<Buffer> {
   if (!imageTypeOf(path)) throw new Refusal(`${path} is not named like an image.`);
   const stat = statSync(path);
   if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
@@ -32,10 +32,10 @@ export async function readImage({ path }: Place): Promise<Buffer> {
   return buffer(createReadStream(path, { end: MAX_EDIT_BYTES }));
 }
 
-export async function readFile(place: Place, launch: Launch): Promise<FileContent> {
-  const { path } = place;
+export async function readFile(file: RootedPath, launch: Launch): Promise<FileContent> {
+  const { path } = file;
   const stat = statSync(path, { throwIfNoEntry: false });
-  const plain = { ...place, bytes: stat?.size ?? 0, modifiedAt: stat?.mtimeMs, lines: [], changes: [] };
+  const plain = { ...file, bytes: stat?.size ?? 0, modifiedAt: stat?.mtimeMs, lines: [], changes: [] };
   if (!stat) return { ...plain, kind: "missing" };
   if (!stat.isFile()) throw new Refusal(`${path} is not a regular file.`);
   const bytes = await buffer(createReadStream(path, { end: MAX_SHOWN_BYTES - 1 }));

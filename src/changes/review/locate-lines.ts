@@ -6,14 +6,14 @@ export interface Lines {
   last: number;
 }
 
-export type Place = Lines & { outdated: boolean };
+export type LocatedLines = Lines & { outdated: boolean };
 
 function occurrences(block: string[], rows: string[]): number[] {
   return rows.flatMap((_, at) => (block.every((row, offset) => rows[at + offset] === row) ? [at] : []));
 }
 
 /** Indentation does not count. A range lasts while any of its lines with words in it does. */
-export function follow(then: string, { first, last }: Lines, now: string): Place {
+export function locateLines(then: string, { first, last }: Lines, now: string): LocatedLines {
   const [from = [], to = []] = [then, now].map((text) => rowsOf(text).map((row) => row.trim()));
   const block = from.slice(first - 1, last);
   const hasWords = (row: string) => /[\p{L}\p{N}]/u.test(row);

@@ -18,7 +18,7 @@ export function keyOf({ path, staged }: Pick<ReviewFile, "path" | "staged">): st
   return `${staged ? "staged" : ""}:${path}`;
 }
 
-export class Notes {
+export class Annotations {
   readonly #db: Database;
   readonly #scope: string;
 
