@@ -1,4 +1,4 @@
-// Lays the differences of two texts out as rows.
+// Lays out the differences between two texts as rows.
 import type { Difference } from "../../src/protocol/files.ts";
 
 const CONTEXT = 3;
@@ -7,7 +7,7 @@ export type Row =
   | { kind: "lines"; before?: number; after?: number; changed: boolean; starts?: Difference }
   | { kind: "fold"; after: number; count: number };
 
-/** `isShown` keeps unchanged lines from being folded away. */
+/** Returns the rows of a diff. Unchanged lines far from a change are folded, unless `isShown` returns true for them. */
 export function diffRows(
   changes: Difference[],
   afterLines: number,

@@ -1,4 +1,4 @@
-// A turn's patches, images and long outputs.
+// The Artifacts tab, which lists and shows a turn's patches, images and long outputs.
 import { Download, FileDiff, Image, Package, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Artifact } from "../../src/protocol/artifacts.ts";

@@ -1,4 +1,4 @@
-// What a turn's commands printed, as they print it.
+// The Console tab, which shows the output of a turn's commands as it arrives.
 import { ScrollText } from "lucide-react";
 import { type ReactNode, useEffect } from "react";
 import { ToolOutput } from "../conversation/tool-output.tsx";

@@ -1,3 +1,4 @@
+// Gives each kind of tab its label and icon.
 import { FileDiff, Files, Globe, type LucideIcon, Package, ScrollText, SquareTerminal } from "lucide-react";
 import type { TabKind } from "../state/tabs.ts";
 

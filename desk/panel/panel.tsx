@@ -1,4 +1,4 @@
-// The work panel. A tab that is not on show stays alive, hidden.
+// Lays out the work panel. A tab that is not showing stays mounted and hidden, so that it keeps its state.
 import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { useStored } from "../state/stored.ts";
 import { type TabKind, type TabProps, updateWork, works } from "../state/tabs.ts";
@@ -12,7 +12,7 @@ import { Tree } from "./file/tree.tsx";
 import { ReviewTab } from "./review/review.tsx";
 import { TabStrip } from "./tab-strip.tsx";
 
-/** The least that the other two lanes need. */
+/** The panel leaves at least this many pixels for the other two lanes. */
 const OTHERS_WIDTH = 580;
 
 const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
@@ -24,7 +24,7 @@ const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
   artifacts: ArtifactsTab,
 };
 
-/** Of a session that is not on show, only the tabs stay alive whose state nothing else holds. */
+/** These tabs stay mounted while another session shows, because their scroll position or page cannot be restored. */
 const KEPT_KINDS: TabKind[] = ["file", "browser"];
 const KEPT_SESSIONS = 4;
 
@@ -32,7 +32,7 @@ export function Panels({ current }: { current?: string }): ReactNode {
   const [recent, setRecent] = useState<string[]>([]);
   if (current && recent[0] !== current)
     setRecent([current, ...recent.filter((id) => id !== current)].slice(0, KEPT_SESSIONS));
-  // In a fixed order, because moving a frame in the page reloads it.
+  // The panels keep a fixed order, because moving a frame in the page reloads it.
   return recent.toSorted().map((session) => (
     <Boundary key={session}>
       <Panel session={session} isCurrent={session === current} />

@@ -13,7 +13,7 @@ interface Props {
 const decodedLength = (base64: string) =>
   (base64.length * 3) / 4 - (base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0);
 
-/** It is always an `img` element, in which an SVG runs no script and loads nothing. */
+/** The picture is always an `img` element, in which an SVG runs no script and loads nothing. */
 export function Picture({ base64, mimeType, label, heading }: Props): ReactNode {
   const [loaded, setLoaded] = useState<{ base64: string; size?: string }>();
   const result = loaded?.base64 === base64 ? loaded : undefined;

@@ -1,4 +1,4 @@
-// A live shell. The daemon holds it, so it outlasts this page.
+// The Terminal tab. The daemon holds the shell, so it keeps running when this page closes.
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { SquareTerminal } from "lucide-react";
@@ -65,7 +65,7 @@ function Screen({
 
 export default function TerminalTab({ session, tab }: TabProps): ReactNode {
   const { id, terminal } = tab;
-  // Another window that shows the same tab leaves the starting to the one that is used.
+  // Every window gets the new tab, so only the one that has the focus starts a shell for it.
   const [ended, setEnded] = useState(terminal || document.hasFocus() ? undefined : "Start one here.");
   const wantsFocus = useRef(false);
   const onEnd = useCallback(

@@ -1,10 +1,11 @@
+// Lets the Console and Artifacts tabs step through a session's turns.
 import { ChevronLeft, ChevronRight } from "lucide-react";
 import type { ReactNode } from "react";
 import { useSessions } from "../state/sessions.ts";
 import { type TabProps, updateTab } from "../state/tabs.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 
-/** The turn that a tab shows, and the bar that moves it. */
+/** Returns the turn that a tab shows, and the toolbar that chooses another. */
 export function useTurnChoice({ session, tab }: TabProps): [turn: number, bar: ReactNode] {
   const latest = useSessions(({ byId }) => byId[session]?.turns ?? 0);
   const turn = Math.min(tab.turn ?? latest, latest);

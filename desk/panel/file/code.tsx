@@ -1,4 +1,4 @@
-// A file's lines, with git's marks beside them, and asking about some of them.
+// Shows a file's lines with marks for uncommitted changes, and lets the user ask the agent about some of them.
 import { MessageSquareQuote } from "lucide-react";
 import { memo, type ReactNode, useEffect, useMemo, useRef } from "react";
 import type { Difference, FileContent } from "../../../src/protocol/files.ts";

@@ -1,4 +1,4 @@
-// One file, read-only, with the ways out to a real editor.
+// The File tab, which shows one file read-only and can open it in an editor.
 import { Binary, Ellipsis, Files, PanelLeft } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useState } from "react";
 import type { FileContent } from "../../../src/protocol/files.ts";
@@ -32,7 +32,7 @@ async function browse(session: string, path: string): Promise<void> {
   pick(baseName(path), choices);
 }
 
-/** A folder's crumb lists what is in it, and the file's lists what is beside it. */
+/** Shows the file's path. Clicking a folder lists its entries, and clicking the file lists the ones beside it. */
 function Breadcrumbs({ session, file: { path, root } }: { session: string; file: FileContent }): ReactNode {
   const places = [path];
   for (let at = path; at.length > root.length; at = folderOf(at)) places.unshift(folderOf(at));

@@ -1,3 +1,4 @@
+// Chooses a file's icon and colour from its name.
 import {
   Braces,
   CodeXml,

@@ -1,4 +1,4 @@
-// The files of all roots. A folder is read when it is opened.
+// Shows the files of all roots as a tree. A folder is read when it is opened.
 import { ChevronRight, EyeOff, FolderIcon } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { FileEntry } from "../../../src/protocol/files.ts";

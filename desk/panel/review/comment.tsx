@@ -11,7 +11,7 @@ import { CopyButton } from "../../ui/copy.tsx";
 import { confirm } from "../../ui/dialog.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 
-/** One that `quotesLines` is not under its lines, so it quotes them. */
+/** Shows a comment with its buttons. `quotesLines` is for a comment that is not shown under its lines. */
 export function CommentView({
   review,
   comment,

@@ -13,7 +13,10 @@ import { Stored, useStored } from "../../state/stored.ts";
 import { CopyButton } from "../../ui/copy.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 
-/** For each repository, the time of the last commit whose output was dismissed, and of the last whose message was cleared. */
+/**
+ * For each repository, the time of the last commit whose output was dismissed, and of the last whose message was
+ * cleared.
+ */
 const dismissedCommits = new Stored("dismissed-commit", 0);
 const clearedCommits = new Stored("cleared-commit", 0);
 

@@ -1,4 +1,4 @@
-// One file of a review. Its diff is fetched when it is opened.
+// Shows one file of a review. Its diff is fetched when the section is opened.
 import { ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { imageTypeOf } from "../../../src/protocol/image-types.ts";
@@ -23,7 +23,9 @@ const LONG_DIFF_LINES = 400;
 export const isUncommitted = ({ source }: ReviewState): boolean =>
   source.kind === "worktree" || source.kind === "staged";
 
-/** Names the place where a file's unsent comments are kept. It stays the same when the whole file is staged or unstaged. */
+/**
+ * Names the place where a file's unsent comments are kept. It stays the same when the whole file is staged or unstaged.
+ */
 export function draftsIdOf({ id, files }: ReviewState, { path, staged }: ReviewFile): string {
   const isSecondPart = staged && files.some((other) => other.path === path && !other.staged);
   return `${id} ${isSecondPart ? "staged" : "file"} ${path}`;
@@ -34,7 +36,7 @@ interface FileProps {
   file: ReviewFile;
 }
 
-/** The stamp or the hunk's version makes the daemon refuse what has changed since it was shown. */
+/** Shows the buttons for a file or a hunk. They send its stamp or version, so the daemon refuses if it has changed. */
 function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { hunk?: Hunk }): ReactNode {
   const part = { review: review.id, path, staged, stamp, hunk };
   const isCommitting = review.commit?.status === "running";

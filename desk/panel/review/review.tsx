@@ -1,4 +1,4 @@
-// A review of any source, which every client shares.
+// The Review tab. The daemon holds the review, so Neovim and other windows see the same files and comments.
 
 import { CircleCheck, Columns2, Undo2 } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";

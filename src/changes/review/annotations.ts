@@ -1,4 +1,4 @@
-// The stored comments and viewed marks of one scope of review.
+// Stores the comments and viewed marks of the reviews that share one scope.
 import { randomBytes } from "node:crypto";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Comment, ReviewFile } from "../../protocol/review.ts";
@@ -10,10 +10,11 @@ import { keep, load, PLAIN, type Version } from "../versions.ts";
 const MAX_QUOTED_LINES = 20;
 const MAX_QUOTED_CHARACTERS = 4000;
 
-/** Its lines are those of `snapshot`, the side as it was. */
+/** The line numbers refer to `snapshot`, which is a copy of the file's side from when the comment was made. */
 export type StoredComment = Omit<Comment, "outdated"> & { snapshot: Version };
 export type NewComment = Pick<Comment, "path" | "staged" | "side" | "first" | "last" | "text" | "author">;
 
+/** Identifies a file within a review, in which a partly staged file is listed twice. */
 export function keyOf({ path, staged }: Pick<ReviewFile, "path" | "staged">): string {
   return `${staged ? "staged" : ""}:${path}`;
 }
@@ -22,7 +23,7 @@ export class Annotations {
   readonly #db: Database;
   readonly #scope: string;
 
-  /** Opening them puts their pruning off. */
+  /** Opening a scope marks its comments and viewed marks as used, which postpones their pruning. */
   constructor(db: Database, root: string, scope: string) {
     this.#db = db;
     this.#scope = JSON.stringify([root, scope]);
@@ -69,7 +70,7 @@ export class Annotations {
     this.#db.run("DELETE FROM comments WHERE id = ? AND scope = ?", id, this.#scope);
   }
 
-  /** The stamp that each file had when it was marked. */
+  /** Returns the stamp that each file had when it was marked as viewed, by `keyOf`. */
   viewed(): Map<string, string> {
     const rows = this.#db.all<{ file: string; stamp: string }>(
       "SELECT file, stamp FROM viewed WHERE scope = ?",

@@ -1,4 +1,5 @@
-// Discards changes, and keeps one stack of all that reviews have thrown away, so that any review can undo the last of it.
+// Discards changes, and keeps one stack of all that reviews have thrown away, so that any review can undo the last of
+// it.
 import { nameIn } from "../../platform/paths.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Sessions } from "../../sessions/sessions.ts";

@@ -1,4 +1,4 @@
-// Lists what a git diff command finds, without loading any of it.
+// Lists the files that a git diff command finds, without loading their contents.
 
 import { readFileSync, type Stats } from "node:fs";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
@@ -44,7 +44,10 @@ function blobOf(path: string, mode: string, object: string): Blob | undefined {
     : { path, mode: Number.parseInt(mode, 8), object: /^0+$/.test(object) ? undefined : object };
 }
 
-/** The raw records come first, and also name files that were only touched. The counts leave those out, unless binary. */
+/**
+ * Parses the output of `LISTING_FLAGS`. The raw records come first, and include files of which only the date has
+ * changed. The line counts follow, and leave such files out unless they are binary.
+ */
 function parse(fields: string[]): Row[] {
   const sides = new Map<string, Pick<Row, "before" | "after" | "unmerged">>();
   const rows = new Map<string, Row>();
@@ -75,7 +78,7 @@ async function sizesOf(repository: Repository, rows: Row[]): Promise<Map<string 
   return new Map([...output.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, object, size]) => [object, Number(size)]));
 }
 
-/** Git takes a binary file with a new date for changed, without comparing it. */
+/** Drops the binary files of which only the date has changed. git lists those without comparing their contents. */
 async function withoutUnchanged(
   repository: Repository,
   rows: Row[],
@@ -86,7 +89,7 @@ async function withoutUnchanged(
     if (!binary || unmerged || !before || before.path !== after?.path || before.mode !== after.mode) return [];
     const stat = statOf(repository, after) ?? statOf(repository, before);
     const object = before.object ?? after.object;
-    // A filter may change the size, so only a file that is slow to read is judged by it.
+    // A git filter may change a file's size, so a different size counts as a change only if the file is slow to hash.
     const mayBeSame = stat?.isFile() && (stat.size <= LARGE_BYTES || stat.size === sizes.get(object));
     return mayBeSame ? [{ row, object, line: `${quotedPath(after.path)}\n` }] : [];
   });
@@ -122,7 +125,7 @@ function entryOf(repository: Repository, row: Row, sizes: Map<string | undefined
   return { file, load };
 }
 
-/** `args` must ask for the `LISTING_FLAGS`. */
+/** Runs a git diff command and lists its files. `args` must include `LISTING_FLAGS`. */
 export async function diffEntries(
   repository: Repository,
   args: string[],
@@ -139,7 +142,7 @@ export async function untrackedEntries(repository: Repository): Promise<Entry[]>
   const entries: Entry[] = [];
   for (const name of names.slice(0, MAX_FILES + 1)) {
     if (entries.length % FILES_PER_SLICE === FILES_PER_SLICE - 1) await yieldToEventLoop();
-    // A repository inside this one is listed as a folder.
+    // git lists a repository inside this one as a folder, with a slash at its end.
     const path = name.replace(/\/$/, "");
     const stat = statOf(repository, { path, mode: 0 });
     const mode = path === name ? kindOf(stat?.mode ?? 0) : SUBMODULE;
@@ -158,6 +161,6 @@ function countLines(path: string): Pick<Row, "added" | "binary"> | undefined {
     const binary = text.includes("\0");
     return { binary, added: binary ? 0 : rowsOfFile(text).length };
   } catch {
-    return undefined; // Opening it in the review names the cause.
+    return undefined; // The cause is shown when the user opens the file in the review.
   }
 }

@@ -1,4 +1,4 @@
-// Commits, ranges, branches and `git diff` arguments as things to review.
+// Makes review sources of commits, ranges, branches and `git diff` arguments.
 import { Refusal } from "../../protocol/errors.ts";
 import type { Source } from "../../protocol/review.ts";
 import { counted } from "../../protocol/wording.ts";
@@ -6,7 +6,7 @@ import { diffEntries, LISTING_FLAGS } from "./git-entries.ts";
 import type { Repository } from "./repository.ts";
 import { POLL_MS, type ReviewSource } from "./source.ts";
 
-/** They only choose how a diff is printed. */
+/** These flags only choose how a diff is printed, so a review leaves them out. */
 const FORMAT_FLAGS =
   /^(--(stat|name-only|name-status|patch|numstat|shortstat|dirstat|summary|compact-summary|raw|no-patch|quiet|check|exit-code|color|word-diff|ext-diff|textconv|relative|abbrev|unified|binary)\b|-[pusz]$|-U\d)/;
 const NEUTRAL_SETTINGS = [
@@ -18,7 +18,7 @@ const NEUTRAL_SETTINGS = [
 
 type Between = Extract<Source, { kind: "branch" | "commits" | "commit" | "range" }>;
 
-/** The names are looked up again at each refresh. */
+/** Returns the source's title, and a function that resolves the two commits to compare. Each refresh calls it again. */
 async function describe(repository: Repository, source: Between): Promise<[string, () => Promise<string[]>]> {
   const last = async (count: number, revision: string) => {
     const commit = await repository.commit(revision);
@@ -59,7 +59,7 @@ export async function commitsSource(repository: Repository, source: Between): Pr
   };
 }
 
-/** Paths among the arguments start from `cwd`. */
+/** Reviews what `git diff` prints for `args`. Paths among them are relative to `cwd`. */
 export function argumentsSource(repository: Repository, cwd: string, args: string[]): ReviewSource {
   const pathsAt = args.includes("--") ? args.indexOf("--") : args.length;
   const refused = args.slice(0, pathsAt).find((arg) => /^--(output|no-index)/.test(arg));

@@ -1,4 +1,4 @@
-// Where the lines that a comment is about have gone.
+// Finds the lines that a comment is about in a later version of their file.
 import { rowsOf, runs } from "../line-diff.ts";
 
 export interface Lines {
@@ -12,14 +12,17 @@ function occurrences(block: string[], rows: string[]): number[] {
   return rows.flatMap((_, at) => (block.every((row, offset) => rows[at + offset] === row) ? [at] : []));
 }
 
-/** Indentation does not count. A range lasts while any of its lines with words in it does. */
+/**
+ * Finds lines of the text `then` in the text `now`, ignoring indentation. They are outdated once none of them that has
+ * a letter or a digit is left, and the result is then the place where they were.
+ */
 export function locateLines(then: string, { first, last }: Lines, now: string): LocatedLines {
   const [from = [], to = []] = [then, now].map((text) => rowsOf(text).map((row) => row.trim()));
   const block = from.slice(first - 1, last);
   const hasWords = (row: string) => /[\p{L}\p{N}]/u.test(row);
   const counts = block.some(hasWords) ? hasWords : () => true;
 
-  // A diff takes a block that was moved for one deleted and another added.
+  // A moved block is looked for first, because a diff would report it as deleted.
   const found = occurrences(block, to);
   if (found.length === 1 && occurrences(block, from).length === 1) {
     const at = found[0] as number;

@@ -1,4 +1,4 @@
-// Patch files and GitHub pull requests as things to review.
+// Makes review sources of patch files and GitHub pull requests.
 import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
@@ -63,7 +63,7 @@ function entryOf({ root, repository }: PatchTarget, patch: FilePatch): Entry {
   return { file: { ...described, size, stamp: hashOf(Buffer.from(text)).slice(0, 16) }, load };
 }
 
-/** Parses again only when the bytes have changed. */
+/** Returns a `list` function that reads the patch at each call, and parses it only if its bytes have changed. */
 function lister(target: PatchTarget, name: string, read: () => Promise<Buffer>): ReviewSource["list"] {
   let last: { bytes: Buffer; entries: Entry[] } | undefined;
   return async () => {

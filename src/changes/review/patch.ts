@@ -13,13 +13,15 @@ const UNREADABLE: [RegExp, string][] = [
 export interface FilePatch {
   oldPath?: string;
   path?: string;
-  /** The object that it was made from. */
+  /** The id of the git object that the patch was made from. */
   base?: string;
   /** A series of commits may change the file more than once. */
   steps: [StructuredPatch, ...StructuredPatch[]];
 }
 
-/** What surrounds the diffs of a mail may look like a part of one. */
+/**
+ * Splits a patch into one text for each file. A mail's message and signature are dropped, as they can look like a hunk.
+ */
 function sectionsOf(text: string): string[] {
   if (!/^diff --git /m.test(text)) return [text];
   const mails = text.split(MAIL_START).map((mail) => mail.replace(/^-- \n\d[^\n]*\n*$(?![\s\S])/m, ""));
@@ -41,7 +43,7 @@ function pathsOf({
   const [old, fresh] = names.map((name) => (name === "/dev/null" ? undefined : name));
   const isPrefixed = (old ? /^[a-z]\//.test(old) : true) && (fresh ? /^[a-z]\//.test(fresh) : true) && old !== fresh;
   const [oldPath, path] = [old, fresh].map((name) => (isPrefixed ? name?.slice(2) : name));
-  // `diff -u a.orig a` is no rename.
+  // Two different names are a rename only if git says so, because `diff -u a.orig a` has two names as well.
   return { oldPath: oldPath && path && !(isGit && (isRename || isCopy)) ? path : oldPath, path };
 }
 
@@ -78,7 +80,7 @@ function applied(text: string, steps: StructuredPatch[]): string | false {
   return steps.reduce<string | false>((sofar, step) => sofar !== false && applyPatch(sofar, step), text);
 }
 
-/** Both sides whole, if one of `candidates` is either of them. */
+/** Returns the whole file before and after the patch, provided that one of `candidates` is either of the two. */
 export function wholeSides({ steps }: FilePatch, candidates: string[]): [string, string] | undefined {
   for (const text of candidates) {
     const before = applied(
@@ -86,7 +88,7 @@ export function wholeSides({ steps }: FilePatch, candidates: string[]): [string,
       steps.toReversed().map((step) => reversePatch(step)),
     );
     const after = applied(text, steps);
-    // Where both fit, as when lines are only added, the longer match is the true one.
+    // A patch that only adds lines also applies to its own result. If it can be reversed too, it was already applied.
     const grows = after !== false && after.length > text.length;
     if (before !== false && (after === false || grows)) return [before, text];
     if (after !== false) return [text, after];
@@ -94,7 +96,9 @@ export function wholeSides({ steps }: FilePatch, candidates: string[]): [string,
   return undefined;
 }
 
-/** The hunks alone, with blank lines between them so that line numbers hold. */
+/**
+ * Returns both sides as far as the hunks show them, with blank lines between the hunks to keep the line numbers right.
+ */
 export function partialSides({ steps }: FilePatch): [string, string] {
   const [before, after]: [string[], string[]] = [[], []];
   for (const { newStart, lines } of steps.flatMap(({ hunks }) => hunks)) {

@@ -1,4 +1,4 @@
-// A review's open comments as a prompt.
+// Writes a review's open comments as a prompt for the agent.
 import { Refusal } from "../../protocol/errors.ts";
 import type { Comment, ReviewState } from "../../protocol/review.ts";
 import { counted, fenced } from "../../protocol/wording.ts";

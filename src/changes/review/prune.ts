@@ -1,3 +1,4 @@
+// Deletes what reviews have stored once it has gone unused for 30 days.
 import type { Database } from "../../store/database.ts";
 
 const KEEP_MS = 30 * 24 * 60 * 60_000;

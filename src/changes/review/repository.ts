@@ -1,4 +1,4 @@
-// The user's repository, asked in ways that their display settings cannot change.
+// Runs git in the user's repository, with commands whose output their display settings cannot change.
 
 import { stripVTControlCharacters } from "node:util";
 import { asUser, type GitOptions, git, gitLine, runGit } from "../../platform/git.ts";
@@ -10,7 +10,7 @@ const IDENTITY = /^GIT_(AUTHOR|COMMITTER)_|^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$
 const USUAL_BASES = ["origin/HEAD", "main", "master", "origin/main", "origin/master", "trunk", "develop"];
 export const SUBMODULE = 0o160000;
 
-/** A side of a change as git names it. With a mode but no object, it is the file in the working tree. */
+/** One side of a change, as git names it. If it has no `object`, it is the file in the working tree. */
 export interface Blob {
   path: string;
   mode: number;
@@ -63,7 +63,7 @@ export class Repository {
     return found;
   }
 
-  /** The empty tree where there is no such commit, as before the first. */
+  /** Resolves a revision to its commit. If there is none, as before the first commit, it returns the empty tree. */
   async commitOrEmptyTree(revision: string): Promise<string> {
     return (await this.find(revision)) ?? `${await this.git(["hash-object", "-t", "tree", "--stdin"])}`.trim();
   }
@@ -91,7 +91,9 @@ export class Repository {
     return [...rows].map(([, revision = "", subject = ""]) => ({ revision, subject }));
   }
 
-  /** With `asCheckedOut`, an object has the line ends and filters that it would have in the working tree. */
+  /**
+   * Reads one side of a change. With `asCheckedOut`, git applies the line ends and filters of the working tree to it.
+   */
   async read(blob: Blob | undefined, asCheckedOut: boolean): Promise<Content> {
     if (!blob) return null;
     const { path, mode, object } = blob;

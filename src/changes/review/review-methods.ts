@@ -1,4 +1,4 @@
-// Serves the review surface, whatever its source.
+// Serves the `review.*` methods that work on an open review of any source.
 
 import { join } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
@@ -108,7 +108,9 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     return promptOf(review.state, review.commentsOnDisk());
   });
 
-  /** Runs `work` on a fresh list of files, when the repository's earlier actions have ended, and then lists them again. */
+  /**
+   * Runs `work` on a fresh list of files, when the repository's earlier actions have ended, and then lists them again.
+   */
   function write<T>(review: Review, work: () => Promise<T>): Promise<T | undefined> {
     return reviews.writes.run(review.state.root, async () => {
       await review.refresh();

@@ -1,4 +1,4 @@
-// One review: its files and comments, kept up to date while a client follows it.
+// Holds one review's files and comments, and keeps them up to date while a client follows it.
 
 import { EventEmitter } from "node:events";
 import { join } from "node:path";
@@ -14,7 +14,7 @@ import { type Annotations, keyOf, type NewComment, type StoredComment } from "./
 import { type LocatedLines, locateLines } from "./locate-lines.ts";
 import { type Entry, MAX_FILES, NO_BYTES, type ReviewSource } from "./source.ts";
 
-/** Looking for changes takes at most this share of the time. */
+/** Polling slows down so that it takes at most this share of the time. */
 const POLL_SHARE = 0.1;
 
 export async function textOf(entry: Entry, side: Side): Promise<string> {
@@ -28,7 +28,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
   /** The listed files, by `keyOf`. */
   #entries = new Map<string, Entry>();
   #uncaptured: Gap[] = [];
-  /** By comment, with the stamp of the file that it was found in. */
+  /** Caches where each comment's lines are. The key is the comment's id and its file's stamp. */
   #places = new Map<string, LocatedLines>();
   readonly #oneAtATime = oneAtATime();
   #timer: NodeJS.Timeout | undefined;
@@ -50,7 +50,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
     return entry;
   }
 
-  /** `change` runs first, and alone. */
+  /** Runs `change`, and then lists the files again. No other refresh or annotation of this review runs meanwhile. */
   refresh<T>(change?: () => T | Promise<T>): Promise<T | undefined> {
     return this.#oneAtATime(async () => {
       const result = await change?.();
@@ -59,7 +59,9 @@ export class Review extends EventEmitter<{ changed: [] }> {
     });
   }
 
-  /** For a change of comments or marks, which needs no new list. */
+  /**
+   * Runs `change`, which may alter comments or viewed marks, and publishes the result without listing the files again.
+   */
   annotate<T>(change: () => T | Promise<T>): Promise<T> {
     return this.#oneAtATime(async () => {
       const result = await change();
@@ -96,7 +98,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
     this.emit("changed");
   }
 
-  /** While it is followed. A failure shows as its `problem`. */
+  /** Schedules the next refresh, which runs only if a client follows the review. A failure shows as `state.problem`. */
   refreshIn(ms: number | undefined): void {
     clearTimeout(this.#timer);
     if (ms === undefined) return;
@@ -105,7 +107,7 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   async #list(): Promise<void> {
     const startedAt = performance.now();
-    // Cleared now, so that a change which is announced meanwhile gets a refresh of its own.
+    // The timer is cleared before listing, so that a change which is announced meanwhile gets a refresh of its own.
     this.refreshIn(undefined);
     this.#timer = undefined;
     try {
@@ -138,7 +140,10 @@ export class Review extends EventEmitter<{ changed: [] }> {
     this.emit("changed");
   }
 
-  /** In the part of the file that it was made in, or else in the other: staging moves lines between the two. */
+  /**
+   * Finds a comment's lines. A partly staged file is listed twice, and staging moves lines between its two parts, so
+   * both are searched, beginning with the one that the comment was made in.
+   */
   async #locate(stored: StoredComment, known: Map<string, LocatedLines>): Promise<Comment> {
     const { snapshot: _, ...comment } = stored;
     const { path, side } = stored;

@@ -1,4 +1,4 @@
-// The reviews that are or lately were open, and which of them an agent's tools work on.
+// Keeps the reviews that are open or were open lately, and knows which of them an agent's tools work on.
 
 import { isInside } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -28,7 +28,7 @@ export class Reviews {
   readonly #sessions: Sessions;
   readonly #rewinder: Rewinder;
   readonly #byId = new Map<string, Review>();
-  /** The latest last. One that was sent to a session counts for that session alone. */
+  /** The reviews that agents' tools may work on, the latest last. One with a `session` is for that session alone. */
   #offered: { review: Review; session?: string }[] = [];
 
   constructor(sessions: Sessions, rewinder: Rewinder) {
@@ -64,12 +64,13 @@ export class Reviews {
     return review;
   }
 
+  /** Makes `review` the one that agents' tools work on: for `session`, or else for every session in its project. */
   offerToAgents(review: Review, session?: string): void {
     const others = this.#offered.filter((item) => item.review !== review || item.session !== session);
     this.#offered = [...others, { review, session }].slice(-MAX_UNFOLLOWED);
   }
 
-  /** Those that the user opened in the session's project, or sent to it. The latest is first. */
+  /** Returns the reviews that the user opened in the session's project or sent to the session, the latest first. */
   offeredTo({ id, record }: Session): Review[] {
     const own = this.#offered.filter(({ review: { state }, session }) => {
       const owner = session ?? (state.source.kind === "session" ? state.source.session : undefined);
@@ -82,7 +83,7 @@ export class Reviews {
     if (review.source.commit) review.showCommit(this.writes.lastCommit(review.state.root));
   }
 
-  /** Reviews that are cheap to list need not wait for their next look. */
+  /** Refreshes the reviews of local files soon, without waiting for their next poll. */
   #filesChanged(): void {
     for (const review of this.#byId.values()) if (review.source.isLocal) review.refreshIn(SETTLE_MS);
   }

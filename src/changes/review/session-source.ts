@@ -1,4 +1,4 @@
-// A session, or one of its turns, as something to review.
+// Makes a review source of what a session, or one of its turns, changed.
 import { join } from "node:path";
 import { relativeTo } from "../../platform/paths.ts";
 import type { ChangedFile } from "../../protocol/blocks.ts";
@@ -114,7 +114,10 @@ export function titleOf({ record }: Session, turn?: number): string {
   return `${turn ? `Turn ${turn} of ` : ""}${record.name ?? record.title}`;
 }
 
-/** The change that made most of the hunk. The revert counts towards its turn, so that a rewind takes both or neither. */
+/**
+ * Returns the change that made most of a hunk. The hunk's revert is recorded in that change's turn, so that a rewind
+ * takes back both or neither.
+ */
 function authorOfHunk(db: Database, changes: Change[], removed: string[], added: string[]): Change {
   const [gone, made] = [new Set(removed), new Set(added)];
   const scores = changes.map(

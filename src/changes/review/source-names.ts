@@ -1,4 +1,4 @@
-// A source as people write it, the same after `awb review` and `:AgentWorkbenchReview`.
+// Parses the words that name a review's source, as typed after `awb review` or `:AgentWorkbenchReview`.
 
 import { resolve } from "node:path";
 import { isFile } from "../../platform/disk.ts";
@@ -8,7 +8,7 @@ import { Source } from "../../protocol/review.ts";
 const USAGE =
   "Try: working, staged, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N.";
 
-/** `session` gives the one that is meant when none is named. */
+/** Parses `words`. `session` is called for a session's id if the words need one and name none. */
 export function sourceOf(words: string[], cwd: string, session: () => string): Source {
   const [first = "working", second, ...rest] = words;
   if (first === "git" || first === "diff") return { kind: "git", args: words.slice(second === "diff" ? 2 : 1) };

@@ -1,4 +1,4 @@
-// What the review surface needs of anything that it can show.
+// Defines what a review needs from its source, and the operations on hunks that all sources share.
 
 import type { Gap } from "../../protocol/changes.ts";
 import type { Hunk, ReviewFile, Side } from "../../protocol/review.ts";
@@ -8,7 +8,7 @@ import { type Content, hashOf, isText } from "../versions.ts";
 
 export interface Entry {
   file: ReviewFile;
-  /** For a rename, the old file against the new. */
+  /** Reads both sides of the file. For a rename, `before` is the file under its old name. */
   load(): Promise<Pair & { note?: string }>;
 }
 
@@ -24,30 +24,34 @@ export interface ReviewSource {
   readonly root: string;
   /** Sources with the same scope share their comments and viewed marks. */
   readonly scope: string;
-  /** How often to look for changes that nobody announces. */
+  /** How often the files are listed again, to notice changes that the daemon is not told of. */
   readonly pollMs?: number;
-  /** A file that leaves the list is still there to be commented on. */
+  /** The source shows the user's own files, so a comment on a file that leaves the list is looked for on disk. */
   readonly isLocal?: boolean;
   list(): Promise<{ entries: Entry[]; uncaptured: Gap[] }>;
   revert?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
   /** Stages an entry, or unstages it if it is staged. */
   stage?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
   stageFiles?(entries: Entry[]): Promise<void>;
-  /** `made` describes the new commit in a line, and is absent if git refused. `output` is what git and its hooks printed. */
+  /**
+   * `made` describes the new commit in a line, and is absent if git refused. `output` is what git and its hooks
+   * printed.
+   */
   commit?(message: string): Promise<{ made?: string; output: string }>;
 }
 
 export const MAX_FILES = 10_000;
 export const POLL_MS = 700;
 export const NO_BYTES = Buffer.alloc(0);
-/** As `linesOf` gives it. */
+/** The UTF-8 byte order mark with one character for each byte, which is how `linesOf` returns text. */
 const BOM = "\xef\xbb\xbf";
 
+/** Identifies the exact contents of both sides, so that an action can be refused if either has changed. */
 export function hashOfPair({ before, after }: Pair): string {
   return [before, after].map((content) => hashOf(content?.bytes ?? NO_BYTES).slice(0, 16)).join("-");
 }
 
-/** Nothing where the hunk is the whole file. */
+/** Returns nothing for a new, deleted or binary file, because such a file can only be handled whole. */
 export function loadHunk({ before, after }: Pair, hunk: Hunk): LoadedHunk | undefined {
   return before && after && isText(before) && isText(after) ? { before, after, hunk } : undefined;
 }
@@ -57,13 +61,13 @@ export function linesOfHunk(loaded: LoadedHunk, side: Side): string[] {
   return linesOf(loaded[side].bytes).slice(start - 1, start - 1 + count);
 }
 
-/** The line end of a file that has only one kind. */
+/** Returns a file's line end, or nothing if it has both kinds or none. */
 function lineEndOf(bytes: Buffer): string | undefined {
   const ends = new Set(bytes.toString("latin1").match(/\r?\n/g));
   return ends.size === 1 ? [...ends][0] : undefined;
 }
 
-/** One side, with the other's lines in the place of its own for this hunk. It keeps its BOM and its kind of line end. */
+/** Returns one side of the file with the hunk's lines taken from the other side. Its BOM and line ends are kept. */
 export function withOtherSide(loaded: LoadedHunk, side: Side): NonNullable<Content> {
   const { start, count } = loaded.hunk[side];
   const other = side === "after" ? "before" : "after";
@@ -79,7 +83,7 @@ export function withOtherSide(loaded: LoadedHunk, side: Side): NonNullable<Conte
   return { ...loaded[side], bytes: Buffer.concat([Buffer.from(bom(lines), "latin1"), joinLines(result)]) };
 }
 
-/** What differs between the two, though they are shown alike. */
+/** Describes the changes that a diff of the text cannot show: of the BOM, the line ends and the final newline. */
 export function describeInvisibleChange({ before, after }: Pair): string | undefined {
   if (!before || !after) return undefined;
   const traits = [

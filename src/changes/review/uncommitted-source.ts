@@ -1,4 +1,4 @@
-// What is not committed yet: the one source that can be staged, discarded and committed.
+// Makes a review source of the uncommitted changes. It is the only source that can be staged and committed.
 import { join } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import { kindOf } from "../versions.ts";
@@ -46,7 +46,7 @@ export function uncommittedSource(repository: Repository, discards: Discards, on
     }
     if (file.unmerged) throw new Refusal(`${file.path} has a merge conflict, so it is staged as a whole.`);
     const { bytes, mode } = withOtherSide(loaded, file.staged ? "after" : "before");
-    // Where the index holds the file as it is checked out, git too leaves its line ends alone.
+    // If the index holds the same bytes as a checkout would, the filters are skipped, as git then keeps the line ends.
     const isRaw =
       file.staged || (await repository.git(["cat-file", "blob", `:0:${file.path}`])).equals(loaded.before.bytes);
     const filters = isRaw ? "--no-filters" : `--path=${file.path}`;

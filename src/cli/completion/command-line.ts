@@ -58,7 +58,10 @@ export function positionOf(program: Command, earlier: string[], typed: string): 
   return { ...line, wanted, isOptionName: false, lead: "" };
 }
 
-/** Splits a command line as a POSIX shell does, and removes its quoting. The last word may be empty, or in an open quote. */
+/**
+ * Splits a command line as a POSIX shell does, and removes its quoting. The last word may be empty, or in an open
+ * quote.
+ */
 export function splitWords(line: string): string[] {
   const words = [""];
   for (const [piece, space, escaped, single, double] of line.matchAll(

@@ -1,4 +1,5 @@
-// Lists what each argument and option of `awb` can be. Nothing here starts the daemon, so ids come only from a running one.
+// Lists what each argument and option of `awb` can be. Nothing here starts the daemon, so ids come only from a running
+// one.
 import { relative } from "node:path";
 import type { Argument, Command, Option } from "commander";
 import { asUser, gitLine } from "../../platform/git.ts";

@@ -1,4 +1,4 @@
-// Text as styled lines, and where two texts differ.
+// Highlights text as lines, and finds where two texts differ.
 
 import { basename } from "node:path";
 import { rowsOfFile, runs } from "../../changes/line-diff.ts";
@@ -17,7 +17,7 @@ export function highlighted(text: string, languageOrFile: string): Line[] {
   return lines?.map(({ text, spans }) => ({ text, spans })) ?? rows.map((row) => ({ text: row }));
 }
 
-/** A last line that gains or loses its line end has changed. */
+/** Lists the runs of lines that differ. A last line that gains or loses its line end counts as changed. */
 export function differences(before: string, after: string): Difference[] {
   const [from = [], to = []] = [before, after].map(linesWithEnds);
   const found: Difference[] = [];

@@ -14,7 +14,7 @@ import { openInEditor, reveal } from "./opening.ts";
 import { resolveInRoots } from "./path-check.ts";
 import { readFile, readImage } from "./reading.ts";
 
-/** Polling follows the name, so it outlasts a save by rename and a deleted folder. */
+/** Files are polled by name, because a watcher would lose one that is saved by a rename or whose folder is deleted. */
 const POLL_MS = 300;
 
 const unreadable = (path: string) => (error: unknown) => {

@@ -1,4 +1,4 @@
-// One folder's entries, with what git says of them.
+// Lists one folder's entries, with their git status.
 
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,7 +19,7 @@ function markOf(code: string): Mark {
   return code.includes("D") ? "D" : code.includes("A") ? "A" : "M";
 }
 
-/** By name. Under "" is the mark of the folder as a whole. Outside a repository there are none. */
+/** Returns the git status of a folder's entries by name, and its own under "". It is empty outside a repository. */
 async function marksIn(cwd: string, { env }: Launch): Promise<Map<string, { mark: Mark; isFolder: boolean }>> {
   const options = { cwd, env: asUser(env) };
   const [prefix = "", rows] = await Promise.all([
@@ -41,7 +41,7 @@ export async function listFolder(folder: string, withIgnored: boolean, launch: L
     readdir(folder, { withFileTypes: true }).catch((error) => (error.code === "ENOENT" ? [] : Promise.reject(error))),
     marksIn(folder, launch),
   ]);
-  // What git names and the disk lacks has been deleted, and is still listed.
+  // The list starts from git's names, so that it includes deleted files.
   const kinds = new Map([...marks].map(([name, each]) => [name, each.isFolder]));
   for (const entry of found)
     kinds.set(entry.name, entry.isSymbolicLink() ? isFolder(join(folder, entry.name)) : entry.isDirectory());

@@ -1,4 +1,4 @@
-// Handing a file to a program of the user's desktop.
+// Opens a file in the user's editor or file manager.
 import { dirname } from "node:path";
 import which from "which";
 import { readConfig } from "../../platform/config.ts";
@@ -7,7 +7,7 @@ import { configFile } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
 
-/** Not the desktop's default for the file, which might run what an agent wrote. */
+/** These editors are tried in order. The desktop's default program is never used, as it might run an agent's file. */
 const EDITORS = [
   ["code", "--goto", "{path}:{line}"],
   ["zed", "{path}:{line}"],

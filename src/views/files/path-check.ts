@@ -1,3 +1,4 @@
+// Keeps the desk's reading inside a session's roots.
 import { resolve } from "node:path";
 import { causeOf, realTarget } from "../../changes/files.ts";
 import { isInside } from "../../platform/paths.ts";
@@ -10,7 +11,7 @@ export interface RootedPath {
   root: string;
 }
 
-/** Where `named` leads, through links too. Throws unless that is in one of the session's roots. */
+/** Resolves `named`, following links. Throws unless the result is inside one of the session's roots. */
 export function resolveInRoots({ record }: Session, named: string): RootedPath {
   let path: string;
   try {

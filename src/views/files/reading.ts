@@ -1,4 +1,4 @@
-// A file as the desk shows it.
+// Reads a file for the desk's File tab.
 
 import { createReadStream, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
