@@ -64,6 +64,12 @@ export const Comment = z.object({
 });
 export type Comment = z.infer<typeof Comment>;
 
+export const CommentOnDisk = Comment.extend({
+  /** The file on disk does not have the comment's lines, so the numbers are those of the reviewed version. */
+  notOnDisk: z.boolean().optional(),
+});
+export type CommentOnDisk = z.infer<typeof CommentOnDisk>;
+
 /** The latest commit that a review of this repository has tried to make. */
 export const CommitAttempt = z.object({
   at: z.number(),
@@ -137,7 +143,7 @@ export const reviewMethods = {
     result: z.object({ before: z.string().optional(), after: z.string().optional() }),
   },
   /** Returns the comments with the line numbers of the files as they are now, whichever version the review shows. */
-  "review.locateComments": { params: ReviewRef, result: z.array(Comment) },
+  "review.locateComments": { params: ReviewRef, result: z.array(CommentOnDisk) },
   /** Finds where a line of the after side is in the file now. */
   "review.locate": {
     params: FileRef.extend({ line: z.int().min(1) }),

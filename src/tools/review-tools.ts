@@ -6,7 +6,7 @@ import type { Review } from "../changes/review/review.ts";
 import type { Entry } from "../changes/review/source.ts";
 import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
-import type { Comment } from "../protocol/review.ts";
+import type { CommentOnDisk } from "../protocol/review.ts";
 import { describeFile } from "../protocol/wording.ts";
 import { unifiedDiff } from "../transcript/patch.ts";
 import type { Call, Handlers } from "./call.ts";
@@ -33,12 +33,24 @@ function entriesOf(review: Review, written: string): [Entry, ...Entry[]] {
   return [first, ...rest];
 }
 
-function describeComment({ id, path, side, first, last, author, resolved, outdated, text }: Comment): string {
+function describeComment({
+  id,
+  path,
+  side,
+  first,
+  last,
+  author,
+  resolved,
+  outdated,
+  notOnDisk,
+  text,
+}: CommentOnDisk): string {
   const marks = [
     `by the ${author}`,
     side === "before" && "old side",
     resolved ? "resolved" : "open",
     outdated && "outdated",
+    notOnDisk && "not on disk",
   ];
   return `[${id}] ${path}:${first}-${last} (${marks.filter(Boolean).join(", ")}): ${text}`;
 }

@@ -24,7 +24,7 @@ test("comments on an older version reach the model with today's line numbers, or
     "a.txt:13-14",
     "a.txt:10, in the old version",
     "a.txt:18, these lines have changed since",
-    "b.txt:10, these lines have changed since",
+    "b.txt:10, numbered as in the reviewed version, since these lines are not on disk",
   ]);
   expect(review.state().comments[0]).toMatchObject({ first: 10, outdated: false });
   await world.turn([tool("nvim_get_review_diff")], "--session", id);

@@ -7,7 +7,15 @@ import { orNothing, tryStat } from "../../platform/disk.ts";
 import { oneAtATime } from "../../platform/one-at-a-time.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import type { Comment, CommitAttempt, ReviewFile, ReviewState, Side, Source } from "../../protocol/review.ts";
+import type {
+  Comment,
+  CommentOnDisk,
+  CommitAttempt,
+  ReviewFile,
+  ReviewState,
+  Side,
+  Source,
+} from "../../protocol/review.ts";
 import { readable } from "../keep-encoding.ts";
 import { onDisk } from "../versions.ts";
 import { type Annotations, keyOf, type NewComment, type StoredComment } from "./annotations.ts";
@@ -79,16 +87,19 @@ export class Review extends EventEmitter<{ changed: [] }> {
 
   /**
    * Returns the comments with the line numbers of the files on disk. A turn or a commit shows an older version, whose
-   * numbers would lead a reader to the wrong lines. A comment on the old side, or on a missing file, keeps its numbers.
+   * numbers would lead a reader to the wrong lines. A comment on the old side keeps its numbers.
    */
-  commentsOnDisk(): Comment[] {
+  commentsOnDisk(): CommentOnDisk[] {
     const stored = new Map(this.annotations.comments().map((comment) => [comment.id, comment]));
     return this.state.comments.map((comment) => {
       const original = stored.get(comment.id);
       if (!original || comment.side === "before") return comment;
       const now = orNothing(() => onDisk(join(this.state.root, comment.path)));
-      if (!now) return { ...comment, outdated: true };
-      return { ...comment, ...locateLines(this.annotations.snapshotOf(original), original, readable(now.bytes)) };
+      const found = now && locateLines(this.annotations.snapshotOf(original), original, readable(now.bytes));
+      // A pull request or a patch may never have been on disk, so the place where its lines would be means nothing.
+      return found && (!found.outdated || this.source.isLocal)
+        ? { ...comment, ...found }
+        : { ...comment, notOnDisk: true };
     });
   }
 
