@@ -31,7 +31,7 @@ try {
     return (await connectIfRunning(join(scratch.state, "daemon.json"))) as Client;
   }
 
-  async function stateBetweenTurns(what: string): Promise<void> {
+  async function atRest(what: string): Promise<void> {
     const client = await restart();
     const bare = () => scratch.exec("node", ["-e", "0"]);
     printRow(`\`awb ls\` with ${what} (ms); \`node -e 0\``, ...(await mediansOf(21, bare, () => scratch.awb("ls"))));
@@ -77,10 +77,10 @@ try {
 
   printHeader();
   for (let count = 0; count < 10; count++) savePiSession(scratch, 3);
-  await stateBetweenTurns("10 sessions");
+  await atRest("10 sessions");
   for (let count = 10; count < stored; count++) savePiSession(scratch, 3);
   await scratch.awb("search", "takes them all into the store");
-  await stateBetweenTurns(`${stored} sessions`);
+  await atRest(`${stored} sessions`);
   printRow(
     `${streaming} real sessions streaming 10 KB each, checked whole and in order (ms); one`,
     await stream(1),
