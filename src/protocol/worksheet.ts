@@ -47,7 +47,13 @@ export const WorksheetInfo = z.object({
 export type WorksheetInfo = z.infer<typeof WorksheetInfo>;
 
 /** How a shell is started when one is needed. `shell` is a name or a path; by default `$SHELL`. */
-export const ShellOptions = z.object({ launch: Launch, shell: z.string().min(1).optional(), size: TerminalSize });
+export const ShellOptions = z.object({
+  launch: Launch,
+  shell: z.string().min(1).optional(),
+  size: TerminalSize,
+  /** The client's terminal speaks the kitty keyboard protocol, so programs are told that they can use it. */
+  kittyKeyboard: z.boolean().optional(),
+});
 export type ShellOptions = z.infer<typeof ShellOptions>;
 
 const WorksheetRef = z.object({ worksheet: z.string() });

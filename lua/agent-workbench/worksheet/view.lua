@@ -47,7 +47,11 @@ Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 function Worksheet:with_wishes(fields)
   local shell = config.get("worksheet.shell")
   shell = shell and shell:find("/") and vim.fn.fnamemodify(shell, ":p") or shell
-  return vim.tbl_extend("error", fields, { shell = shell, size = self:size() })
+  return vim.tbl_extend(
+    "error",
+    fields,
+    { shell = shell, size = self:size(), kittyKeyboard = vim.fn.has("nvim-0.11") == 1 }
+  )
 end
 
 ---@package

@@ -47,7 +47,7 @@ export class Shell extends EventEmitter<Events> {
   readonly #folder: string;
   #promptWait: NodeJS.Timeout | undefined;
 
-  constructor({ file, dialect }: FoundShell, cwd: string, { launch, size }: ShellOptions) {
+  constructor({ file, dialect }: FoundShell, cwd: string, { launch, size, kittyKeyboard }: ShellOptions) {
     super();
     this.dialect = dialect;
     this.cwd = cwd;
@@ -55,7 +55,7 @@ export class Shell extends EventEmitter<Events> {
     for (const [name, text] of Object.entries({ ...dialect.files, command: "", cwd })) this.#put(name, text);
     const inherited = shellEnvironment(launch.env);
     const { args, env } = dialect.start(this.#folder, inherited);
-    this.terminal = new Terminal({ file, args, cwd, size, env: { ...inherited, ...SETTINGS, ...env } });
+    this.terminal = new Terminal({ file, args, cwd, size, env: { ...inherited, ...SETTINGS, ...env } }, kittyKeyboard);
 
     const { parser } = this.terminal.screen;
     parser.registerOscHandler(133, (mark) => {

@@ -5,6 +5,7 @@ import serialize from "@xterm/addon-serialize";
 import unicode from "@xterm/addon-unicode11";
 import xterm from "@xterm/headless";
 import type { TerminalSize } from "../../protocol/worksheet.ts";
+import { KittyKeyboard } from "./kitty-keyboard.ts";
 import { type Modes, type Program, Pty } from "./pty.ts";
 
 export const SCROLLBACK_ROWS = 1000;
@@ -20,9 +21,11 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
   readonly #exited: Promise<void>;
   readonly #serializer = new serialize.SerializeAddon();
   readonly #modes = new Map<number, string>();
+  readonly #keyboard: KittyKeyboard | undefined;
   #unparsed = 0;
 
-  constructor(program: Program) {
+  /** Give `hasKittyKeyboard` only if the client's terminal can encode keys in that protocol. */
+  constructor(program: Program, hasKittyKeyboard = false) {
     super();
     this.screen = new xterm.Terminal({
       cols: program.size.columns,
@@ -37,6 +40,7 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
     this.screen.loadAddon(new unicode.Unicode11Addon());
     this.screen.unicode.activeVersion = "11";
     this.screen.onData((reply) => this.write(reply));
+    if (hasKittyKeyboard) this.#keyboard = new KittyKeyboard(this.screen, (reply) => this.write(reply));
     for (const final of ["h", "l"]) {
       this.screen.parser.registerCsiHandler({ prefix: "?", final }, (params) => {
         for (const mode of TRACKED_MODES) if (params.includes(mode)) this.#modes.set(mode, `\x1b[?${mode}${final}`);
@@ -70,6 +74,7 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
   blank(): void {
     this.screen.reset();
     this.#modes.clear();
+    this.#keyboard?.reset();
   }
 
   modes(): Promise<Modes> {
@@ -83,7 +88,13 @@ export class Terminal extends EventEmitter<{ output: [data: string]; resizing: [
 
   /** Returns the escape sequences that make another terminal of this size look and behave like this one. */
   snapshot(withScrollback = false): string {
-    return `\x1b[?1049l\x1bc${this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 })}${[...this.#modes.values()].join("")}`;
+    return [
+      "\x1b[?1049l\x1bc",
+      this.#keyboard?.replay("normal"),
+      this.#serializer.serialize({ scrollback: withScrollback ? SCROLLBACK_ROWS : 0 }),
+      this.isFullScreen ? this.#keyboard?.replay("alternate") : "",
+      ...this.#modes.values(),
+    ].join("");
   }
 
   /** Hangs up on the program, as closing a terminal's window does, and resolves once it has exited. */
