@@ -17,7 +17,7 @@ function M.setup(options)
     end
   end)
   if options and options.auto_start_session == true then
-    local show = vim.schedule_wrap(function()
+    local show = require("agent-workbench.core.background").wrap(function()
       M.show()
     end)
     if vim.v.vim_did_enter == 1 then
@@ -28,8 +28,12 @@ function M.setup(options)
   end
 end
 
-for name in pairs(actions.by_name) do
+for name, action in pairs(actions.by_name) do
   M[name] = function(...)
+    -- No window may open or close there. Actions without a map are called from status lines, which is harmless.
+    if actions.plug(action) and vim.fn.getcmdwintype() ~= "" then
+      return require("agent-workbench.ui.notify").error("Close the command-line window first.")
+    end
     return actions.run(name, ...)
   end
 end

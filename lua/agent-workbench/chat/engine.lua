@@ -1,4 +1,5 @@
 -- Lets markview or render-markdown draw the answers, when the user chose one.
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local paint = require("agent-workbench.ui.paint")
 
@@ -26,7 +27,7 @@ function M.redraw(buf)
     return
   end
   is_due[buf] = true
-  vim.defer_fn(function()
+  background.defer(function()
     is_due[buf] = nil
     if vim.api.nvim_buf_is_loaded(buf) and vim.fn.bufwinid(buf) ~= -1 then
       DRAW[config.get("render.engine")](buf)

@@ -1,4 +1,5 @@
 -- Completion in the prompt and the worksheet, with Neovim's own popup. The daemon finds the items, so typing never waits for them.
+local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -136,7 +137,7 @@ function M.install(buf, completer, offers_blink)
   end
   choose()
   -- It is often loaded only on entering Insert mode.
-  vim.api.nvim_create_autocmd("InsertEnter", { buffer = buf, callback = vim.schedule_wrap(choose) })
+  vim.api.nvim_create_autocmd("InsertEnter", { buffer = buf, callback = background.wrap(choose) })
 end
 
 return M

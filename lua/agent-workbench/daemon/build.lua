@@ -1,5 +1,6 @@
 -- Builds the daemon in a checkout that a plugin manager has cloned but not built.
 local Signal = require("agent-workbench.core.signal")
+local background = require("agent-workbench.core.background")
 local discovery = require("agent-workbench.daemon.discovery")
 local notify = require("agent-workbench.ui.notify")
 
@@ -16,7 +17,7 @@ local function warn_if_outdated()
   local find = { "find", "src", "desk", "package-lock.json", "-type", "f", "-newer", "dist/build.json" }
   vim.system(find, { cwd = discovery.root }, function(found)
     if found.stdout ~= "" then
-      vim.schedule(function()
+      background.schedule(function()
         notify.warn("The build is outdated. Run :AgentWorkbenchBuild.")
       end)
     end
@@ -46,7 +47,7 @@ function M.build()
   vim.system(
     { setup },
     {},
-    vim.schedule_wrap(function(ended)
+    background.wrap(function(ended)
       is_building = false
       if ended.code == 0 then
         notify.info("Built.")

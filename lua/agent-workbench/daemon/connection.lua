@@ -1,9 +1,11 @@
 -- JSON-RPC over the daemon's socket. Replies and notifications are handled in order, on the main loop.
+local background = require("agent-workbench.core.background")
 
 ---@class AgentWorkbench.Connection
 ---@field private pipe uv.uv_pipe_t
 ---@field private callbacks table<integer, AgentWorkbench.Callback>
 ---@field private last_id integer
+---@field on_arrival? fun(method: string, params: any) Gets each notification at once, even while Neovim is busy.
 ---@field on_notification? fun(method: string, params: any)
 ---@field on_close? fun()
 local Connection = {}
@@ -21,7 +23,7 @@ function Connection.open(path, on_open)
   local self = setmetatable({ pipe = assert(vim.uv.new_pipe()), callbacks = {}, last_id = 0 }, Connection)
   self.pipe:connect(
     path,
-    vim.schedule_wrap(function(failure)
+    background.wrap(function(failure)
       if failure then
         self:close()
         on_open(nil)
@@ -40,7 +42,7 @@ function Connection:read()
   self.pipe:read_start(function(_, chunk)
     if not chunk then
       self.pipe:read_stop()
-      return vim.schedule_wrap(self.close)(self)
+      return background.wrap(self.close)(self)
     end
     for index, piece in ipairs(vim.split(chunk, "\n", { plain = true })) do
       if index > 1 then
@@ -56,14 +58,19 @@ end
 ---@param line string
 function Connection:receive(line)
   local message = vim.json.decode(line, { luanil = { object = true, array = true } })
-  local callback = self.callbacks[message.id]
-  if callback then
-    self.callbacks[message.id] = nil
-    local failure = message.error or {}
-    callback(message.result, failure.message, failure.code)
-  elseif message.method and self.on_notification then
-    self.on_notification(message.method, message.params)
+  if message.method and self.on_arrival then
+    self.on_arrival(message.method, message.params)
   end
+  background.run(function()
+    local callback = self.callbacks[message.id]
+    if callback then
+      self.callbacks[message.id] = nil
+      local failure = message.error or {}
+      callback(message.result, failure.message, failure.code)
+    elseif message.method and self.on_notification then
+      self.on_notification(message.method, message.params)
+    end
+  end)
 end
 
 ---@param method string

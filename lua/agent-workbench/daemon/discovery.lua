@@ -1,4 +1,6 @@
 -- Finds the daemon and starts it. src/platform/paths.ts finds the state folder by the same rule.
+local background = require("agent-workbench.core.background")
+
 local M = {}
 
 local root = vim.fn.fnamemodify(debug.getinfo(1, "S").source:sub(2), ":p:h:h:h:h")
@@ -54,7 +56,7 @@ function M.start(on_started)
     {
       cwd = "/",
       detach = true,
-      stdout = vim.schedule_wrap(function(_, line)
+      stdout = background.wrap(function(_, line)
         if line then
           local outcome = vim.json.decode(line)
           if outcome.warning then
@@ -64,7 +66,7 @@ function M.start(on_started)
         end
       end),
     },
-    vim.schedule_wrap(function(exit)
+    background.wrap(function(exit)
       local complaint = exit.stderr:match("awb: ([^\n]*)")
         or exit.stderr:match("[^\n]*Error[^\n]*")
         or vim.trim(exit.stderr)

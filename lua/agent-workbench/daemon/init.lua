@@ -1,5 +1,6 @@
 -- The plugin's one connection to the daemon. It is made on first use and again when it breaks, and it never blocks.
 local Connection = require("agent-workbench.daemon.connection")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local discovery = require("agent-workbench.daemon.discovery")
 local notify = require("agent-workbench.ui.notify")
@@ -54,6 +55,13 @@ end
 ---@param listener fun(params: any)
 function M.on(name, listener)
   table.insert(listeners[name], listener)
+end
+
+--- Like `on`, but the listener does not wait until Neovim can take changes. It must make them through `background.run`.
+---@param name string
+---@param listener fun(params: any)
+function M.on_arrival(name, listener)
+  M.on("arrived " .. name, listener)
 end
 
 --- Returns how this editor wants agents started: its environment, and its options for pi.
@@ -135,17 +143,23 @@ local function wait_for_next_daemon(token)
   if found and found.token ~= token then
     M.connect()
   elseif not connection then
-    vim.defer_fn(function()
+    background.defer(function()
       wait_for_next_daemon(token)
     end, NEXT_DAEMON_POLL_MS)
   end
+end
+
+---@param name string
+---@param params any
+local function on_arrival(name, params)
+  emit("arrived " .. name, params)
 end
 
 local function on_close()
   connection = nil
   emit("disconnected")
   if should_reconnect or #waiting > 0 then
-    vim.defer_fn(M.connect, RECONNECT_DELAY_MS)
+    background.defer(M.connect, RECONNECT_DELAY_MS)
   else
     wait_for_next_daemon(greeting.token)
   end
@@ -191,7 +205,7 @@ local function try_to_connect(attempt)
       end
       connection, should_reconnect = opened, true
       greeting = { token = found.token, launch = reply.keepsLaunch and hello.launch or nil }
-      opened.on_notification, opened.on_close = emit, on_close
+      opened.on_arrival, opened.on_notification, opened.on_close = on_arrival, emit, on_close
       finish_connecting()
     end)
   end)
@@ -202,7 +216,7 @@ function M.connect()
     is_connecting = true
     local build_problem = require("agent-workbench.daemon.build").problem()
     if build_problem then
-      vim.schedule(function()
+      background.schedule(function()
         finish_connecting(build_problem)
       end)
     else

@@ -1,4 +1,5 @@
 -- What the daemon may ask of this editor. src/protocol/editor.ts describes each; an error goes back as the answer.
+local background = require("agent-workbench.core.background")
 local buffers = require("agent-workbench.editor.buffers")
 local pointing = require("agent-workbench.editor.reveal")
 local reload = require("agent-workbench.editor.reload")
@@ -30,7 +31,9 @@ function M.read(params)
   elseif not buffers.is_file(buf) then
     error(("Buffer %d is a plugin's, which is off limits."):format(buf), 0)
   end
-  reload.if_changed(buf)
+  if not background.is_blocked() then
+    reload.if_changed(buf)
+  end
   if buffers.size(buf) > buffers.MAX_BYTES then
     error("The buffer is over the limit of 16 MB.", 0)
   end

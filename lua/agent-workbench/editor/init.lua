@@ -1,4 +1,5 @@
 -- This editor as the daemon's agents see it: reports its state, answers calls, and follows changes on disk.
+local background = require("agent-workbench.core.background")
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
@@ -29,8 +30,11 @@ local function follow_files(changed)
       elseif vim.bo[buf].modified then
         notify.warn(short .. " changed on disk; your unsaved text is kept.")
       elseif mode then
-        require("agent-workbench.editor.reload").reload(buf)
-        if mode == "notify" then
+        -- A failing autocommand of another plugin must not keep the other buffers from being reloaded.
+        local is_reloaded, problem = pcall(require("agent-workbench.editor.reload").reload, buf)
+        if not is_reloaded then
+          notify.warn(("Reloading %s gave an error: %s"):format(short, problem))
+        elseif mode == "notify" then
           notify.info(short .. " was reloaded.")
         end
       end
@@ -49,6 +53,29 @@ local function answer(call)
   -- Ahead of the reply, so that the next call finds what this one did.
   report.now()
   daemon.tell("editor.reply", { call = call.call, [ok and "result" or "error"] = result })
+end
+
+--- How many calls and changed files wait until Neovim can take them.
+local enqueued = 0
+
+---@param handle fun(params: table)
+---@param params table
+local function enqueue(handle, params)
+  enqueued = enqueued + 1
+  background.run(function()
+    enqueued = enqueued - 1
+    handle(params)
+  end)
+end
+
+--- A call that only looks keeps an agent going while the user is at a prompt, unless a change to a buffer is ahead of it.
+---@param call { method: string, params: table }
+---@return boolean
+local function can_answer_at_once(call)
+  if call.method == "read" then
+    return enqueued == 0 and (not call.params.load or buffers.find(call.params.path) ~= nil)
+  end
+  return call.method == "state" or call.method == "diagnostics"
 end
 
 local group = api.nvim_create_augroup("agent-workbench.editor", {})
@@ -91,5 +118,13 @@ end
 state.recall_selection()
 heartbeat:start(HEARTBEAT_MS, HEARTBEAT_MS, vim.schedule_wrap(report.now))
 daemon.on("connected", report.now)
-daemon.on("editor.call", answer)
-daemon.on("files.changed", follow_files)
+daemon.on_arrival("editor.call", function(call)
+  if can_answer_at_once(call) then
+    answer(call)
+  else
+    enqueue(answer, call)
+  end
+end)
+daemon.on_arrival("files.changed", function(changed)
+  enqueue(follow_files, changed)
+end)

@@ -1,4 +1,5 @@
 -- The window that /help opens, which lists the slash commands and the prompt's keys.
+local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
@@ -66,7 +67,7 @@ function M.help()
       go_back()
     end
     keys.bind(buf, { { key = { "q", "<Esc>" }, desc = "Close", run = close_and_go_back } })
-    api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = vim.schedule_wrap(close) })
+    api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = background.wrap(close) })
   end)
 end
 

@@ -1,6 +1,7 @@
 -- Attaches images to the prompt, from a path, the clipboard, or a file that is dropped on the terminal.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -60,7 +61,7 @@ end
 function M.paste_image()
   for _, program in ipairs(CLIPBOARD_PROGRAMS) do
     if vim.env[program[1]] and vim.fn.executable(program[2][1]) == 1 then
-      local on_exit = vim.schedule_wrap(function(pasted)
+      local on_exit = background.wrap(function(pasted)
         if pasted.code == 0 and pasted.stdout ~= "" then
           attach({ name = "clipboard", base64 = vim.base64.encode(pasted.stdout) })
         else

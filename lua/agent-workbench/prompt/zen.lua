@@ -1,4 +1,5 @@
 -- Shows the prompt in a large window of its own.
+local background = require("agent-workbench.core.background")
 local layout = require("agent-workbench.chat.layout")
 local windows = require("agent-workbench.ui.windows")
 
@@ -36,7 +37,7 @@ function M.toggle_zen()
   win = api.nvim_open_win(0, true, place)
   windows.set_options(win, windows.PLAIN)
   windows.set_options(win, { winbar = "", statusline = "", winfixbuf = true })
-  api.nvim_create_autocmd("WinLeave", { buffer = 0, once = true, callback = vim.schedule_wrap(M.close) })
+  api.nvim_create_autocmd("WinLeave", { buffer = 0, once = true, callback = background.wrap(M.close) })
 end
 
 return M

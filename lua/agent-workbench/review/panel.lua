@@ -1,5 +1,6 @@
 -- A review's tab: a list of files, and the diff of one of them. What a source of changes means is the daemon's business.
 local DiffTab = require("agent-workbench.ui.diff_tab")
+local background = require("agent-workbench.core.background")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
@@ -86,7 +87,7 @@ function Panel:create_windows(bind)
     callback = function()
       if self.tab:is_open() and self.columns ~= vim.o.columns and vim.fn.win_id2win(self.list_win) > 0 then
         self.columns = vim.o.columns
-        vim.schedule(self.tab.arrange)
+        background.schedule(self.tab.arrange)
       end
       return not self.tab:is_open()
     end,

@@ -1,4 +1,5 @@
 -- Which buffers belong to which tab. Those of other tabs are unlisted, so every buffer command and picker follows.
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 
 local api = vim.api
@@ -112,13 +113,13 @@ api.nvim_create_autocmd({ "BufDelete", "BufWipeout" }, {
 })
 api.nvim_create_autocmd("TabEnter", { group = group, callback = inherit })
 -- In Neovim 0.10 the tab is still valid during the event.
-api.nvim_create_autocmd("TabClosed", { group = group, callback = vim.schedule_wrap(inherit) })
+api.nvim_create_autocmd("TabClosed", { group = group, callback = background.wrap(inherit) })
 -- So that a session which is saved on leaving has them all.
 api.nvim_create_autocmd("ExitPre", {
   group = group,
   callback = function()
     relist(true)
-    vim.schedule(relist)
+    background.schedule(relist)
   end,
 })
 

@@ -1,4 +1,5 @@
 -- The worksheet's own terminal in a float, for programs that take the screen or read single keys.
+local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
@@ -44,7 +45,7 @@ function M.close(worksheet)
   end
   local had_focus = api.nvim_get_current_win() == float.win
   pcall(api.nvim_win_close, float.win, true)
-  local wipe = vim.schedule_wrap(function()
+  local wipe = background.wrap(function()
     pcall(api.nvim_buf_delete, float.buf, { force = true })
   end)
   -- Neovim 0.12 crashes if the buffer goes before Terminal mode has ended.
@@ -81,10 +82,10 @@ local function watch_window(worksheet, float)
     end
   end
   api.nvim_create_autocmd("VimResized", { group = float.group, callback = resize })
-  api.nvim_create_autocmd("WinEnter", { group = float.group, callback = vim.schedule_wrap(give_way) })
+  api.nvim_create_autocmd("WinEnter", { group = float.group, callback = background.wrap(give_way) })
   api.nvim_create_autocmd(
     "WinClosed",
-    { group = float.group, pattern = tostring(float.win), callback = vim.schedule_wrap(close) }
+    { group = float.group, pattern = tostring(float.win), callback = background.wrap(close) }
   )
 end
 

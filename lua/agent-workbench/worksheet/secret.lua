@@ -1,4 +1,5 @@
 -- While the program hides its input, typing moves to inputsecret(): no buffer, register or history then has it.
+local background = require("agent-workbench.core.background")
 local text = require("agent-workbench.core.text")
 
 local M = {}
@@ -13,7 +14,7 @@ local function ask(worksheet, start, as)
   sheet:set_input(worksheet.open_text)
   local last = sheet.lines[#sheet.lines]
   local label = last and not last.cell and vim.trim(last.text) or ""
-  local answered, secret = pcall(vim.fn.inputsecret, {
+  local answered, secret = background.continue_during(vim.fn.inputsecret, {
     prompt = text.fitted(label ~= "" and label or "Hidden input:", math.floor(vim.o.columns / 2)) .. " ",
     default = (start:gsub("\n+$", "")),
     cancelreturn = vim.NIL,
