@@ -3,6 +3,7 @@ local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local placement = require("agent-workbench.chat.placement")
 local state_line = require("agent-workbench.chat.state_line")
+local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -66,7 +67,7 @@ function M.fit(view)
   end
   if rows > 0 then
     hints = all_rows > rows and { all_rows - rows .. " more", unpack(hints) } or hints
-    local fitted = require("agent-workbench.core.text").hints(hints, width - 2)
+    local fitted = text.hints(hints, width - 2)
     tray.footer = view.kind == "float" and fitted ~= "" and " " .. fitted .. " " or ""
     windows.set_options(view.tray_win, { statusline = view.kind == "float" and "" or " " .. bar(fitted) })
   end
@@ -86,7 +87,7 @@ end
 ---@param view AgentWorkbench.View
 function M.refresh(view)
   local session = view.chat.session
-  local title = require("agent-workbench.core.text").title_of(session)
+  local title = text.title_of(session)
   local can_abort = view.chat:is_busy() and config.get("abort.enabled")
   local hints = view.chat.editing and "<CR> save in the queue · <C-c> cancel"
     or can_abort and "<CR> steer · <A-CR> queue · <Esc><Esc> abort"
@@ -96,14 +97,15 @@ function M.refresh(view)
     hints = worksheet:refresh_window(view.prompt_win)
   else
     local width = vim.api.nvim_win_get_width(view.prompt_win)
-    hints = require("agent-workbench.core.text").hints(vim.split(hints, " · "), width - 2)
     windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })
   end
+  local room = vim.api.nvim_win_get_width(view.prompt_win) - 2
+  title, hints = text.fitted(title, room), text.hints(vim.split(hints, " · "), room)
   if view.kind == "float" then
     -- A float with a 'statusline' of its own would show it.
     windows.set_options(view.history_win, { statusline = "" })
     windows.set_options(view.prompt_win, { statusline = "" })
-    vim.api.nvim_win_set_config(view.history_win, { title = " " .. title:gsub("%c", " ") .. " " })
+    vim.api.nvim_win_set_config(view.history_win, { title = " " .. title .. " " })
     vim.api.nvim_win_set_config(view.prompt_win, { footer = " " .. hints .. " " })
   else
     windows.set_options(view.history_win, { statusline = " " .. bar(title) .. "%<" })

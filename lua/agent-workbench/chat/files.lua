@@ -8,32 +8,47 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
---- Shows a buffer where files are edited. Unless the chat stands at the side, it makes way.
+--- Shows a buffer in a window where files are edited. Unless the chat stands at the side, it makes way.
 ---@param buf integer
-function M.show_buffer(buf)
+---@param line? integer
+---@param column? integer
+function M.show_buffer(buf, line, column)
   windows.stop_insert()
   local view = layout.current()
-  if view and view.kind ~= "side" then
-    -- Straight from the history, so that <C-o> leads back to it.
-    view.covered = view.kind == "buffer" and layout.is_intact(view) and buf or view.covered
+  if view and view.kind == "buffer" and layout.is_intact(view) then
+    -- The file takes the history's window, so that <C-o> leads back to it.
+    api.nvim_set_current_win(view.history_win)
+  else
+    if view and view.kind ~= "side" then
+      layout.hide(view)
+    end
+    api.nvim_set_current_win(placement.editing_window(view and { view.history_win, view.prompt_win }))
+  end
+  if not api.nvim_buf_is_loaded(buf) then
+    -- Only a typed command can ask about a swap file and then go on: in a script, that question is an error.
+    local jump = line and ([[+call\ cursor(%d,%d)]]):format(line, column or 1) or ""
+    windows.feed(("<Cmd>hide edit %s #%d<CR>"):format(jump, buf))
+    return
+  end
+  windows.show(0, buf)
+  if view and view.kind == "buffer" then
     layout.hide(view)
   end
-  api.nvim_set_current_win(placement.editing_window(view and { view.history_win, view.prompt_win }))
-  if api.nvim_get_current_buf() ~= buf then
-    vim.cmd("hide buffer " .. buf)
+  if line then
+    vim.fn.cursor(line, column or 1)
   end
 end
 
+--- Opens a file as :edit does, in a window that `show_buffer` chooses.
 ---@param path string
 ---@param line? integer
 ---@param column? integer
 function M.edit(path, line, column)
-  local buf = vim.fn.bufadd(path)
-  vim.bo[buf].buflisted = true
+  local buf = vim.fn.bufadd(vim.fn.fnamemodify(path, ":."))
   require("agent-workbench.editor.reload").if_changed(buf)
-  M.show_buffer(buf)
-  if line then
-    vim.fn.cursor(line, column or 1)
+  M.show_buffer(buf, line, column)
+  if api.nvim_buf_is_loaded(buf) then
+    vim.bo[buf].buflisted = true
   end
 end
 

@@ -1,6 +1,7 @@
 -- A chat: the two buffers through which this editor shows one session.
 local History = require("agent-workbench.chat.history")
 local Signal = require("agent-workbench.core.signal")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local drafts = require("agent-workbench.chat.drafts")
@@ -28,6 +29,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field history AgentWorkbench.History
 ---@field prompt integer The prompt buffer.
 ---@field session? AgentWorkbench.Session Absent until it is found: the windows open without waiting.
+---@field wanted? string The id of the session that the chat was made for, which is known before the session is found.
 ---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
 ---@field cwd string The workspace's directory when the chat was made.
 ---@field attachments AgentWorkbench.Attachment[]
@@ -363,7 +365,7 @@ end)
 
 vim.api.nvim_create_autocmd({ "WinResized", "VimResized", "BufWinEnter", "TabEnter" }, {
   group = vim.api.nvim_create_augroup("agent-workbench.width", {}),
-  callback = vim.schedule_wrap(function()
+  callback = background.wrap(function()
     for _, chat in pairs(Chat.all) do
       chat:fit_width()
     end

@@ -73,7 +73,7 @@ function M.hide(view)
           and buffers.is_listed(covered)
           and not Chat.all[covered]
         vim.wo[win].winfixheight, vim.wo[win].winfixwidth = false, false
-        api.nvim_win_set_buf(win, usable and covered or api.nvim_create_buf(true, false))
+        windows.show(win, usable and covered or nil)
       end
     end
   end

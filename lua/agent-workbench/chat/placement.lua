@@ -1,11 +1,14 @@
 -- Opens and sizes the two windows of each layout.
 local config = require("agent-workbench.core.config")
+local side_windows = require("agent-workbench.ui.side_windows")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
 --- Rows, with the state line.
 M.MIN_PROMPT_HEIGHT = 4
+
+local MAX_SIDE_SHARE = 0.6
 
 local size = windows.size
 
@@ -27,14 +30,23 @@ function M.floats(prompt_height, tray_height)
     vim.tbl_extend("error", shared, { row = row + history_height + 2, height = math.max(1, tray_height) })
 end
 
---- The current window if it can show a file, else the last one used that can, else a new one.
+--- Floats, the quickfix list, and the sidebars and drawers of plugins are no place for a file.
+---@param win integer
+---@return boolean
+local function can_show_file(win)
+  local options, kind = vim.wo[win], vim.bo[vim.api.nvim_win_get_buf(win)].buftype
+  local is_panel = kind ~= "" and (options.winfixwidth or options.winfixheight)
+  return vim.fn.win_gettype(win) == "" and not options.winfixbuf and not is_panel
+end
+
+--- Returns the current window if it can show a file, else the last one used that can, else a new one.
 ---@param except? integer[]
 ---@return integer
 function M.editing_window(except)
   local candidates = { vim.api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr("#")) }
   for _, win in ipairs(vim.list_extend(candidates, vim.api.nvim_tabpage_list_wins(0))) do
     local is_taken = win == 0 or vim.tbl_contains(except or {}, win)
-    if not is_taken and not windows.is_float(win) and not vim.wo[win].winfixbuf then
+    if not is_taken and can_show_file(win) then
       return win
     end
   end
@@ -53,15 +65,9 @@ function M.open(kind, history_buf, input, home)
   end
   local history_win = home
   if kind == "side" then
-    local width = math.min(size("layout.side.width", vim.o.columns), math.floor(vim.o.columns * 0.6))
-    local place = { split = config.get("layout.side.position"), win = -1, width = math.max(1, width) }
-    history_win = vim.api.nvim_open_win(history_buf, false, place)
-    vim.wo[history_win].winfixwidth = true
+    history_win = side_windows.open(history_buf, "layout.side", MAX_SIDE_SHARE)
   else
-    -- With :hide, so that unsaved changes stay in their buffer whatever 'hidden' is.
-    vim.api.nvim_win_call(home, function()
-      vim.cmd("hide buffer " .. history_buf)
-    end)
+    windows.show(home, history_buf)
   end
   local place = { split = "below", win = history_win, height = M.MIN_PROMPT_HEIGHT }
   local prompt_win = vim.api.nvim_open_win(input, false, place)

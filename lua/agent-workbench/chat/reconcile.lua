@@ -1,5 +1,6 @@
 -- Keeps a chat's windows together and up to date through ordinary window and buffer commands.
 local Chat = require("agent-workbench.chat")
+local background = require("agent-workbench.core.background")
 local chrome = require("agent-workbench.chat.appearance")
 local layout = require("agent-workbench.chat.layout")
 local placement = require("agent-workbench.chat.placement")
@@ -38,7 +39,7 @@ local function make_room(view, win)
     or placement.editing_window({ view.history_win, view.prompt_win })
   ---@cast home integer
   api.nvim_set_current_win(home)
-  vim.cmd("hide buffer " .. buf)
+  windows.show(home, buf)
   vim.fn.winrestview(place)
   api.nvim_win_set_buf(win, was_history and chat.history.buf or view.input)
   if view.kind == "side" then
@@ -48,8 +49,42 @@ local function make_room(view, win)
   end
 end
 
+--- Returns the window that :vsplit has put beside the prompt, under the history.
+---@param view AgentWorkbench.View
+---@return integer?
+local function window_beside_prompt(view)
+  local left = api.nvim_win_get_position(view.history_win)[2]
+  local right, row = left + api.nvim_win_get_width(view.history_win), api.nvim_win_get_position(view.prompt_win)[1]
+  return vim.iter(api.nvim_tabpage_list_wins(0)):find(function(win)
+    local top, column = unpack(api.nvim_win_get_position(win))
+    return win ~= view.prompt_win and not windows.is_float(win) and top == row and left <= column and column < right
+  end)
+end
+
+--- Closes a second window of the prompt, and gives a file that was split off the prompt the screen's full height.
+---@param view AgentWorkbench.View
+local function undo_prompt_splits(view)
+  for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
+    local buf = api.nvim_win_get_buf(win)
+    local is_copy = buf == view.input and win ~= view.prompt_win or buf == view.chat.tray and win ~= view.tray_win
+    if is_copy and not windows.is_float(win) then
+      if win == api.nvim_get_current_win() then
+        api.nvim_set_current_win(view.prompt_win)
+      end
+      windows.close(win)
+    end
+  end
+  local beside = view.kind ~= "float" and window_beside_prompt(view)
+  if beside then
+    vim.fn.win_execute(beside, api.nvim_win_get_position(view.history_win)[2] == 0 and "wincmd L" or "wincmd H")
+  end
+end
+
 local function reconcile()
   local view = layout.current()
+  if view and layout.is_intact(view) then
+    undo_prompt_splits(view)
+  end
   if view and view.history_win and not layout.is_intact(view) then
     if not (api.nvim_win_is_valid(view.history_win) and api.nvim_win_is_valid(view.prompt_win)) then
       layout.hide(view)
@@ -72,10 +107,7 @@ local function reconcile()
       layout.open(entered, "buffer", true)
     elseif shown.chat ~= entered then
       local alternate = vim.fn.bufnr("#")
-      api.nvim_win_set_buf(
-        0,
-        alternate > 0 and not Chat.of_buffer(alternate) and alternate or api.nvim_create_buf(true, false)
-      )
+      windows.show(0, not Chat.of_buffer(alternate) and alternate or nil)
       layout.open(entered, shown.kind, true)
     end
   end
@@ -94,7 +126,7 @@ local function refresh()
   end
   local worksheet = view and view.chat:worksheet_in(view.input)
   if view and layout.is_intact(view) and (view.chat:is_busy() or worksheet and worksheet:is_running()) then
-    clock:start(1000, 0, vim.schedule_wrap(refresh))
+    clock:start(1000, 0, background.wrap(refresh))
   end
 end
 
@@ -106,14 +138,23 @@ function Chat.on_change(chat)
 end
 
 local group = api.nvim_create_augroup("agent-workbench.layout", {})
-api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "TabEnter" }, {
+api.nvim_create_autocmd({ "BufWinEnter", "WinNew", "WinClosed", "TabEnter" }, {
   group = group,
-  callback = vim.schedule_wrap(function()
+  callback = background.wrap(function()
     reconcile()
     refresh()
   end),
 })
-api.nvim_create_autocmd("VimResized", { group = group, callback = refresh })
+api.nvim_create_autocmd("VimResized", {
+  group = group,
+  callback = background.wrap(function()
+    local view = layout.current()
+    if view then
+      view.is_sized = false
+    end
+    refresh()
+  end),
+})
 -- The heights are left as the user set them, until the prompt next changes.
 api.nvim_create_autocmd("WinResized", {
   group = group,
@@ -129,7 +170,11 @@ api.nvim_create_autocmd("WinClosed", {
   callback = function(event)
     local view, closed, current = layout.current(), tonumber(event.match), api.nvim_get_current_win()
     local own = view and { view.history_win, view.prompt_win } or {}
-    if view and closed ~= current and vim.tbl_contains(own, closed) and vim.tbl_contains(own, current) then
+    if view and vim.g.SessionLoad and vim.tbl_contains(own, closed) then
+      -- A session file starts with :only, and builds its own layout from the window that is left.
+      vim.wo[current].winfixheight, vim.wo[current].winfixwidth = false, false
+      view.history_win, view.prompt_win = nil, nil
+    elseif view and closed ~= current and vim.tbl_contains(own, closed) and vim.tbl_contains(own, current) then
       view.is_only = true
     end
   end,

@@ -1,4 +1,6 @@
 -- The user's file buffers, as agents may see them.
+local notify = require("agent-workbench.ui.notify")
+
 local api = vim.api
 local M = {}
 
@@ -68,6 +70,10 @@ function M.load(path)
       vim.fn.bufload(buf)
     end)
     vim.bo[buf].buflisted = true
+    -- Neovim picks another ending when the usual one is taken.
+    if vim.fn.swapname(buf):find("%.s[a-w][a-oq-z]$") then
+      notify.warn(vim.fs.basename(path) .. " has a swap file; :edit asks about it.")
+    end
   end
   if not M.is_file(buf) then
     error(path .. " is shown by a plugin, whose buffers are off limits.", 0)

@@ -39,7 +39,9 @@ end
 ---@param buf integer
 function M.reload(buf)
   M.keeping_views(buf, function()
-    vim.cmd("silent keepalt keepjumps edit")
+    buffers.unasked(function()
+      vim.cmd("silent keepalt keepjumps edit")
+    end)
   end)
 end
 

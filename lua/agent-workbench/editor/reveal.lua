@@ -37,9 +37,7 @@ local function window_for(buf)
       { split = "left", win = tab == api.nvim_get_current_tabpage() and -1 or wins[1] }
     )
   end
-  api.nvim_win_call(free, function()
-    vim.cmd("hide buffer " .. buf)
-  end)
+  windows.show(free, buf)
   return free
 end
 
@@ -48,6 +46,7 @@ end
 ---@param line? integer
 ---@param column? integer
 ---@param at_top? boolean
+---@return integer win
 function M.reveal(buf, line, column, at_top)
   local win = window_for(buf)
   if line and (win ~= api.nvim_get_current_win() or api.nvim_get_mode().mode == "n") then
@@ -60,6 +59,7 @@ function M.reveal(buf, line, column, at_top)
       })
     end)
   end
+  return win
 end
 
 ---@param buf integer

@@ -70,6 +70,15 @@ api.nvim_create_autocmd("User", {
   end,
 })
 
+api.nvim_create_autocmd("BufFilePre", {
+  group = group,
+  callback = function()
+    if vim.g.SessionLoad then
+      require("agent-workbench.startup.restore").make_way()
+    end
+  end,
+})
+
 api.nvim_create_autocmd("SessionLoadPost", {
   group = group,
   callback = function()

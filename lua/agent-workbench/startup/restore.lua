@@ -1,10 +1,14 @@
 -- :mksession keeps only the names of our buffers. This puts the sessions back into their windows.
+local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
 
 local is_due = false
+--- The real names of our buffers that `make_way` has renamed.
+---@type table<integer, string>
+local set_aside = {}
 
 local function restore()
   is_due = false
@@ -23,6 +27,12 @@ local function restore()
       api.nvim_buf_delete(buf, { force = true })
     end
   end
+  for buf, name in pairs(set_aside) do
+    if api.nvim_buf_is_valid(buf) then
+      windows.rename(buf, name)
+    end
+  end
+  set_aside = {}
   for _, saved in ipairs(chats) do
     if vim.fn.win_gotoid(saved.win) == 1 or pcall(api.nvim_set_current_tabpage, saved.tab) then
       local chat = require("agent-workbench.session.open").chat_of(saved.id)
@@ -32,7 +42,17 @@ local function restore()
   vim.fn.win_gotoid(current)
 end
 
---- Called once for each buffer.
+--- A session file gives our buffers' names to new buffers, which is an error while ours still have them.
+function M.make_way()
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    if api.nvim_buf_is_loaded(buf) and vim.b[buf].agent_workbench and not set_aside[buf] then
+      set_aside[buf] = api.nvim_buf_get_name(buf):sub(#windows.SCHEME + 1)
+      windows.rename(buf, "set aside " .. buf)
+    end
+  end
+end
+
+--- Neovim calls this once for each buffer of a session that it has loaded.
 function M.after_session()
   -- Neovim 0.10 announces each of our buffers, and would then wait for a key.
   if vim.startswith(api.nvim_buf_get_name(0), windows.SCHEME) then
@@ -40,7 +60,7 @@ function M.after_session()
   end
   if not is_due then
     is_due = true
-    vim.schedule(restore)
+    background.schedule(restore)
   end
 end
 

@@ -1,4 +1,5 @@
 -- The timeline's actions, and keeping its panes on the tab's session and in their places.
+local background = require("agent-workbench.core.background")
 local calls = require("agent-workbench.timeline.calls")
 local controls = require("agent-workbench.timeline.controls")
 local info = require("agent-workbench.timeline.info")
@@ -134,9 +135,6 @@ local function share_slots()
 end
 
 local function reconcile()
-  if vim.fn.getcmdwintype() ~= "" then
-    return
-  end
   share_slots()
   local chat = require("agent-workbench.chat.layout").current()
   local session = chat and chat.chat.session
@@ -146,15 +144,13 @@ end
 local group = api.nvim_create_augroup("agent-workbench.timeline", {})
 api.nvim_create_autocmd({ "BufWinEnter", "WinClosed", "FileType", "TabEnter" }, {
   group = group,
-  callback = vim.schedule_wrap(reconcile),
+  callback = background.wrap(reconcile),
 })
 api.nvim_create_autocmd("VimResized", {
   group = group,
-  callback = vim.schedule_wrap(function()
-    if vim.fn.getcmdwintype() == "" then
-      slots.arrange()
-      reconcile()
-    end
+  callback = background.wrap(function()
+    slots.arrange(true)
+    reconcile()
   end),
 })
 -- The panes alone must not keep Neovim or a tab open.
@@ -172,7 +168,7 @@ api.nvim_create_autocmd("User", {
   pattern = "AgentWorkbenchSessionChanged",
   callback = function(event)
     if playhead.session and event.data.id ~= playhead.session then
-      vim.schedule(reconcile)
+      background.schedule(reconcile)
     end
   end,
 })

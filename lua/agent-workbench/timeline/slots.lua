@@ -44,12 +44,10 @@ function M.drawer_height()
   return windows.size("timeline.drawer_height", vim.o.lines)
 end
 
---- The last window cannot close, so it gets an empty buffer.
 ---@param win? integer
 function M.close(win)
-  if win and not pcall(api.nvim_win_hide, win) then
-    vim.wo[win].winfixbuf = false
-    api.nvim_win_set_buf(win, api.nvim_create_buf(true, false))
+  if win then
+    windows.close(win)
   end
 end
 
@@ -71,14 +69,16 @@ function M.close_all()
 end
 
 --- Moves each window back to its edge, and gives it its size.
-function M.arrange()
+---@param is_new_screen? boolean The screen was resized, so the drawer's present height is not the user's choice.
+function M.arrange(is_new_screen)
   local drawer, sidebar, scrubber =
     M.window("terminal") or M.window("tool-info"), M.window("tool-calls"), M.window("scrubber")
   if #M.others() == 0 then
     vim.cmd("topleft new")
   end
-  local height = drawer
-    and math.min(api.nvim_win_get_height(drawer), math.max(M.drawer_height(), math.floor(vim.o.lines * 0.4)))
+  local height = is_new_screen and M.drawer_height()
+    or drawer
+      and math.min(api.nvim_win_get_height(drawer), math.max(M.drawer_height(), math.floor(vim.o.lines * 0.4)))
   if sidebar then
     vim.fn.win_execute(sidebar, "noautocmd wincmd H")
   end

@@ -41,7 +41,7 @@ function M.close()
       return vim.fn.bufnr("#")
     end)
     local is_usable = other ~= old and vim.fn.buflisted(other) == 1
-    api.nvim_win_set_buf(win, is_usable and other or api.nvim_create_buf(true, false))
+    windows.show(win, is_usable and other or nil)
   end
   api.nvim_buf_delete(old, { force = true })
 end
@@ -104,7 +104,7 @@ function M.open()
   local win = window()
     or chat and chat.kind == "buffer" and chat.history_win
     or require("agent-workbench.chat.placement").editing_window(taken)
-  vim.fn.win_execute(win, "hide buffer " .. buf)
+  windows.show(win, buf)
   windows.stop_insert()
   api.nvim_set_current_win(win)
   M.draw({ file = shown })

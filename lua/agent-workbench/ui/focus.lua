@@ -1,4 +1,5 @@
 -- Takes the user to a panel, and back to where they were.
+local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -7,7 +8,7 @@ local M = {}
 ---@return fun(), boolean
 function M.leave()
   local win = vim.api.nvim_get_current_win()
-  local was_typing = vim.api.nvim_get_mode().mode == "i" and windows.is_in_input()
+  local was_typing = windows.is_typing() and windows.is_in_input()
   windows.stop_insert()
   local function go_back()
     if vim.api.nvim_win_is_valid(win) then
@@ -25,7 +26,7 @@ end
 function M.in_normal_mode(act)
   act()
   if vim.api.nvim_get_mode().mode == "i" then
-    vim.api.nvim_create_autocmd("ModeChanged", { pattern = "i:*", once = true, callback = vim.schedule_wrap(act) })
+    vim.api.nvim_create_autocmd("ModeChanged", { pattern = "i:*", once = true, callback = background.wrap(act) })
   end
 end
 

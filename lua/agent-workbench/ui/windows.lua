@@ -84,7 +84,7 @@ function M.centred(width, height, title)
     height = height,
     style = "minimal",
     border = require("agent-workbench.core.config").get("dialog.border"),
-    title = " " .. title:gsub("%c", " ") .. " ",
+    title = " " .. require("agent-workbench.core.text").fitted(title, width - 2) .. " ",
   }
 end
 
@@ -122,6 +122,45 @@ function M.set_options(win, options)
     if vim.api.nvim_get_option_value(name, { win = win, scope = "local" }) ~= value then
       vim.api.nvim_set_option_value(name, value, { win = win, scope = "local" })
     end
+  end
+end
+
+--- Sets options as `set_options` does, and returns the function that puts their old values back.
+---@param win integer
+---@param options table<string, any>
+---@return fun()
+function M.override_options(win, options)
+  local buf, old = vim.api.nvim_win_get_buf(win), {}
+  for name in pairs(options) do
+    old[name] = vim.api.nvim_get_option_value(name, { win = win, scope = "local" })
+  end
+  M.set_options(win, options)
+  return function()
+    if vim.api.nvim_win_is_valid(win) and vim.api.nvim_win_get_buf(win) == buf then
+      M.set_options(win, old)
+    end
+  end
+end
+
+--- Shows a loaded buffer in a window. Unsaved changes stay in the buffer that it replaces, whatever 'hidden' is.
+--- Any other buffer gives an empty one, because loading a file could stop Neovim with a question about its swap file.
+---@param win integer
+---@param buf? integer
+function M.show(win, buf)
+  buf = buf and buf > 0 and vim.api.nvim_buf_is_loaded(buf) and buf or vim.api.nvim_create_buf(true, false)
+  if vim.api.nvim_win_get_buf(win) ~= buf then
+    vim.api.nvim_win_call(win, function()
+      vim.cmd("hide buffer " .. buf)
+    end)
+  end
+end
+
+--- Closes a window. The last one of all cannot close, so it gets an empty buffer instead.
+---@param win integer
+function M.close(win)
+  if not pcall(vim.api.nvim_win_hide, win) then
+    vim.wo[win].winfixbuf = false
+    M.show(win)
   end
 end
 
@@ -196,8 +235,17 @@ end
 --- Insert mode ends only once the running callback has returned, and :startinsert cannot call that off.
 ---@type "stopping"|"resuming"|nil
 local insert_ending
+--- True between a :startinsert and the start of Insert mode, which also waits for the running callback.
+local is_insert_due = false
+
+--- Returns whether the user is in Insert mode, or will be once the running callback has returned.
+---@return boolean
+function M.is_typing()
+  return is_insert_due or vim.api.nvim_get_mode().mode == "i"
+end
 
 function M.stop_insert()
+  is_insert_due = false
   vim.cmd("stopinsert")
   if vim.api.nvim_get_mode().mode:find("^i") and not insert_ending then
     local group = vim.api.nvim_create_augroup("agent-workbench.insert-ending", {})
@@ -230,6 +278,13 @@ function M.append()
   if vim.api.nvim_get_mode().mode == "t" then
     M.feed("A")
     return
+  end
+  if not M.is_typing() then
+    is_insert_due = true
+    local function on_entered()
+      is_insert_due = false
+    end
+    vim.api.nvim_create_autocmd("InsertEnter", { once = true, callback = on_entered })
   end
   vim.cmd(insert_ending and "" or "startinsert!")
   insert_ending = insert_ending and "resuming"

@@ -43,13 +43,13 @@ end
 ---@param info? AgentWorkbench.WorksheetInfo
 ---@return string state, string style, string hints
 local function describe(info)
-  local idle = "<CR> run · <C-j> new line · <C-s> cell to prompt · <C-d> back · g? keys"
+  local idle = "<CR> run · <C-d> back · g? keys · <C-j> new line · <C-s> cell to prompt"
   if not info then
     return "○ connecting", "Dim", idle
   elseif info.fullScreen then
     return "● full screen", "Working", "<C-g>t return to it · <C-c> interrupt · <C-d> back"
   elseif info.runningSince then
-    local hints = "<CR> send line · <C-c> interrupt · <C-g>d end input · <C-g>t terminal · <C-d> back"
+    local hints = "<CR> send line · <C-c> interrupt · <C-d> back · <C-g>t terminal · <C-g>d end input"
     return "● running " .. text.elapsed(info.runningSince) .. (info.hidden and " · input hidden" or ""),
       "Working",
       hints

@@ -2,17 +2,21 @@
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local actions = require("agent-workbench.core.actions")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local side_windows = require("agent-workbench.ui.side_windows")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 local workspace = require("agent-workbench.workspace")
 
 local api = vim.api
 local M = {}
+
+local MAX_SHARE = 1 / 3
 
 ---@class AgentWorkbench.SidebarLine: AgentWorkbench.Line
 ---@field tab integer
@@ -128,7 +132,7 @@ local function remove(line)
     notify.warn("It has unsaved changes, so it stays.")
   elseif line.buf then
     for _, win in ipairs(vim.fn.win_findbuf(line.buf)) do
-      api.nvim_win_set_buf(win, api.nvim_create_buf(true, false))
+      windows.show(win)
     end
     api.nvim_buf_delete(line.buf, {})
   elseif #workspace.workspace_list() == 1 then
@@ -148,33 +152,11 @@ local function fold(is_folded)
   draw()
 end
 
---- A window at the edge takes its room from its neighbour, even from a chat at the side, whose width is fixed.
----@param change fun()
-local function keeping_fixed_widths(change)
-  local widths = {}
-  for _, win in ipairs(api.nvim_list_wins()) do
-    widths[win] = vim.wo[win].winfixwidth and api.nvim_win_get_width(win) or nil
-  end
-  change()
-  local own = is_open(shown.win) and api.nvim_win_get_width(shown.win)
-  for win, width in pairs(widths) do
-    if api.nvim_win_is_valid(win) and width + (own or 0) + 20 < vim.o.columns then
-      local left = api.nvim_win_call(win, function()
-        return vim.fn.win_getid(vim.fn.winnr("h"))
-      end)
-      local missing = width - api.nvim_win_get_width(win)
-      vim.fn.win_move_separator(left, left == win and missing or -missing)
-    end
-  end
-end
-
 local function close()
   close_preview()
   local win = shown.win
   shown.win = nil
-  keeping_fixed_widths(function()
-    pcall(api.nvim_win_close, win, true)
-  end)
+  pcall(api.nvim_win_close, win, true)
 end
 
 ---@type [string, string, fun(line: AgentWorkbench.SidebarLine)][]
@@ -250,14 +232,10 @@ local function open(focused)
   if not (shown.buf and api.nvim_buf_is_loaded(shown.buf)) then
     create_buffer()
   end
-  local width = math.min(windows.size("workspace_sidebar.width", vim.o.columns), math.floor(vim.o.columns / 2))
-  keeping_fixed_widths(function()
-    shown.win = api.nvim_open_win(
-      shown.buf,
-      focused,
-      { split = config.get("workspace_sidebar.position"), win = -1, width = width }
-    )
-  end)
+  shown.win = side_windows.open(shown.buf, "workspace_sidebar", MAX_SHARE)
+  if focused then
+    api.nvim_set_current_win(shown.win)
+  end
   windows.set_options(shown.win, windows.PLAIN)
   local own = { wrap = false, cursorline = true, winfixwidth = true, winfixbuf = true, winbar = "" }
   windows.set_options(shown.win, vim.tbl_extend("error", own, { statusline = " Workspaces · ? keys%<" }))
@@ -288,7 +266,7 @@ end
 local function update_soon()
   if shown.win and not is_due then
     is_due = true
-    vim.schedule(update)
+    background.schedule(update)
   end
 end
 
