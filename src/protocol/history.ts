@@ -59,6 +59,8 @@ export const historyMethods = {
   "history.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
   /** Opens or closes a fold. Without `open`, it toggles. */
   "history.fold": { params: Fold.extend({ open: z.boolean().optional() }), result: z.null() },
+  /** Expands all that is loaded, or collapses each loaded turn to one line. Later turns start as they usually do. */
+  "history.foldAll": { params: SessionRef.extend({ open: z.boolean() }), result: z.null() },
   /** Toggles whether all thinking, or every step of the open turns, is expanded. Answers with the new state. */
   "history.expand": { params: SessionRef.extend({ what: z.enum(["thinking", "steps"]) }), result: z.boolean() },
   /** Returns a step's whole output. If the result has a `path`, the output is that file's text. */

@@ -35,7 +35,7 @@ test("the state line shows the preset, which a key or a command switches", async
   await editor.sees("● ready · ask");
   await editor.type("play:work<C-g>p");
   await editor.sees("● ask");
-  await editor.type("jj<CR>");
+  await editor.type("j<CR>");
   await editor.sees("● ready · accept-edits");
   await editor.type("<CR>");
   await editor.sees("The end.");

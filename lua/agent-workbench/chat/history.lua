@@ -1,4 +1,5 @@
 -- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
+local background = require("agent-workbench.core.background")
 local engine = require("agent-workbench.chat.engine")
 local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
@@ -85,7 +86,7 @@ function History:apply(splices)
   if is_due and wait <= 0 then
     self:flush()
   elseif is_due then
-    vim.defer_fn(function()
+    background.defer(function()
       self:flush()
     end, wait)
   end
@@ -142,6 +143,21 @@ function History:row_of_turn(turn)
       return row
     end
   end
+end
+
+--- Moves the cursor over `count` starts of turns, backward if it is negative. Past the last one, it goes to the edge.
+---@param count integer
+function History:jump_turns(count)
+  local lines, starts, seen, here = paint.lines[self.buf], {}, {}, vim.fn.line(".")
+  for row, line in ipairs(lines) do
+    -- A steering prompt has the fold of its turn's first prompt.
+    if line.fold and vim.endswith(line.fold, ":turn") and not seen[line.fold] then
+      seen[line.fold] = true
+      starts[#starts + 1] = (row - here) * count > 0 and row or nil
+    end
+  end
+  vim.cmd("normal! m'")
+  vim.fn.cursor(count > 0 and (starts[count] or #lines) or starts[#starts + 1 + count] or 1, 1)
 end
 
 --- The rows at which the latest turn's answers start.

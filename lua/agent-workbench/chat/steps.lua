@@ -33,7 +33,7 @@ function M.present_output(buf, title, filetype)
     keys.CLOSE.run()
     vim.fn.win_gotoid(origin)
   end
-  keys.bind(buf, { { key = "q", desc = "Close", run = close } })
+  keys.bind(buf, { { key = "q", desc = "Close", run = close } }, "g?")
 end
 
 function M.show_output()

@@ -105,6 +105,7 @@ add(
 
 module = "session.consent"
 add("set_preset", "Preset", "Choose what the agent may do without asking", { takes = { "preset" } })
+add("cycle_preset", "CyclePreset", "Switch to the next preset, from the strictest to the freest and round again")
 add("grants", "Grants", "List the permissions that you have granted, and revoke one")
 add("decisions", "Decisions", "Show what was allowed or rejected, and by which rule or client")
 add("roots", "Roots", "List or change the session's folders")

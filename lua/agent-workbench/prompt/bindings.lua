@@ -23,7 +23,7 @@ function M.install(chat, escape)
       elseif not prompt.is_empty(chat) or #chat.attachments > 0 or chat.editing then
         prompt.send(chat, follow_up)
       elseif chat.session and chat.session.status == "attention" then
-        actions.run("attention")
+        actions.run("attention", { from_prompt = true })
       end
     end
   end
@@ -41,6 +41,13 @@ function M.install(chat, escape)
     if windows.text(chat.prompt) == "" then
       actions.run("sessions", { from_prompt = true })
       return true
+    end
+  end
+  local function cycle_preset()
+    if vim.fn.pumvisible() == 1 then
+      windows.feed("<C-p>")
+    else
+      actions.run("cycle_preset")
     end
   end
   local function newline()
@@ -64,6 +71,7 @@ function M.install(chat, escape)
     keys.overlay("<Tab>", "i", "Next completion", completion.select_next),
     keys.action("<C-S-a>", "sessions", BOTH),
     keys.action("<C-g>p", "set_preset", BOTH),
+    { key = "<S-Tab>", modes = BOTH, desc = "Go to the next preset, or the previous completion", run = cycle_preset },
     keys.action("<C-g>q", "focus_chat_attachments", BOTH),
     keys.action("<C-g>t", "focus_terminal", BOTH),
     keys.action("<C-g>v", "paste_image", BOTH),

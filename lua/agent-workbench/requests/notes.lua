@@ -1,4 +1,6 @@
 -- Notes on the lines of a proposal. They are extmarks, and so follow the user's changes.
+local Menu = require("agent-workbench.ui.menu")
+
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("agent-workbench.notes")
@@ -85,8 +87,8 @@ function M.pick(bufs)
   local function describe(item)
     return ("line %d: %s"):format(item.note.first, item.note.text)
   end
-  vim.ui.select(items, { prompt = "Notes", format_item = describe }, function(item)
-    if item and vim.fn.win_gotoid(vim.fn.bufwinid(item.buf)) == 1 then
+  Menu.select(items, { prompt = "Notes", format_item = describe }, function(item)
+    if vim.fn.win_gotoid(vim.fn.bufwinid(item.buf)) == 1 then
       vim.fn.cursor(item.note.first, 1)
     end
   end)

@@ -1,4 +1,5 @@
 -- Adds, changes, finds and sends a review's comments.
+local Menu = require("agent-workbench.ui.menu")
 local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
 local margin = require("agent-workbench.review.margin")
@@ -43,7 +44,7 @@ local function on_comment(act)
     if not here[1] then
       notify.info("There is no comment on this line.")
     elseif here[2] then
-      vim.ui.select(here, { prompt = "Which comment", format_item = describe }, chosen)
+      Menu.select(here, { prompt = "Which comment", format_item = describe }, chosen)
     else
       chosen(here[1])
     end
@@ -96,7 +97,7 @@ function M.browse(panel)
     notify.info("This review has no comments.")
     return
   end
-  vim.ui.select(panel.review.comments, { prompt = "Comments", format_item = describe }, function(comment)
+  Menu.select(panel.review.comments, { prompt = "Comments", format_item = describe }, function(comment)
     if comment and panel:index_of(comment) then
       panel:go_to(comment)
     elseif comment then
@@ -104,14 +105,10 @@ function M.browse(panel)
       local function call(method)
         daemon.call(method, { review = panel.review.id, comment = comment.id, resolved = not comment.resolved })
       end
-      require("agent-workbench.ui.menu").offer(
-        comment.path .. " is no longer in this review",
-        { { comment.quote, "Dim" }, { comment.text } },
-        {
-          { comment.resolved and "Reopen" or "Resolve", call, "review.amend" },
-          { "Delete", call, "review.uncomment" },
-        }
-      )
+      Menu.offer(comment.path .. " is no longer in this review", { { comment.quote, "Dim" }, { comment.text } }, {
+        { comment.resolved and "Reopen" or "Resolve", call, "review.amend" },
+        { "Delete", call, "review.uncomment" },
+      })
     end
   end)
 end

@@ -1,4 +1,5 @@
 -- Lets the user choose what to review.
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local turns = require("agent-workbench.session.turns")
 
@@ -33,7 +34,7 @@ local function pick_commit(on_source, cwd)
     return commit.revision .. " " .. commit.subject:gsub("%c", " ")
   end
   daemon.ask("review.commits", { cwd = cwd }, function(commits)
-    vim.ui.select(commits, { prompt = "Commit", format_item = describe }, function(commit)
+    Menu.select(commits, { prompt = "Commit", format_item = describe }, function(commit)
       if commit then
         on_source({ "commit", commit.revision })
       end
@@ -81,7 +82,7 @@ function M.pick(cwd, session, on_source)
   local function label(choice)
     return choice[1]
   end
-  vim.ui.select(CHOICES, { prompt = "Review", format_item = label }, function(choice)
+  Menu.select(CHOICES, { prompt = "Review", format_item = label }, function(choice)
     local how = choice and choice[2]
     if type(how) == "string" then
       on_source({ how })

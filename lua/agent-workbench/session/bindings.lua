@@ -1,6 +1,7 @@
 -- The keys and autocommands of a chat's two buffers.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
@@ -48,12 +49,39 @@ local function bind_history(chat)
   local function rewind()
     actions.run("rewind")
   end
+  ---@param open boolean
+  ---@return function
+  local function fold_all(open)
+    return function()
+      local turn = history:turn_at_cursor() or 0
+      if chat.session then
+        daemon.ask("history.foldAll", { session = chat.session.id, open = open }, function()
+          local row = history:row_of_turn(turn)
+          if row and not open and vim.api.nvim_get_current_buf() == history.buf then
+            vim.fn.cursor(row, 1)
+            windows.fill_to_cursor(0)
+          end
+        end)
+      end
+    end
+  end
+  ---@param direction 1|-1
+  ---@return function
+  local function jump(direction)
+    return function()
+      history:jump_turns(direction * vim.v.count1)
+    end
+  end
   keys.bind(history.buf, {
+    { key = "[[", modes = { "n", "x", "o" }, desc = "Previous turn", run = jump(-1) },
+    { key = "]]", modes = { "n", "x", "o" }, desc = "Next turn", run = jump(1) },
     { key = "D", desc = "Show what this turn changed", run = diff_turn },
     { key = "R", desc = "Rewind to before this turn", run = rewind },
-    { key = { "<CR>", "za" }, desc = "Expand or collapse (also za)", run = fold(nil) },
-    { key = "zo", desc = "Expand", run = fold(true) },
-    { key = "zc", desc = "Collapse", run = fold(false) },
+    { key = { "<CR>", "za", "zA" }, desc = "Expand or collapse (also za)", run = fold(nil) },
+    { key = { "zo", "zO" }, desc = "Expand", run = fold(true) },
+    { key = { "zc", "zC" }, desc = "Collapse", run = fold(false) },
+    { key = "zM", desc = "Collapse every turn to one line", run = fold_all(false) },
+    { key = "zR", desc = "Expand all turns, steps and thinking", run = fold_all(true) },
     { key = "<Tab>", desc = "Show this step's whole output in a split", run = steps.show_output },
     { key = "Q", desc = "Put the places that this step found in the quickfix list", run = steps.to_quickfix },
     keys.action({ "gf", "gF" }, "goto_file_under_cursor"),
@@ -61,7 +89,7 @@ local function bind_history(chat)
     keys.action("zi", "toggle_history_blocks"),
     { key = { "i", "a", "I", "A" }, desc = "Go to the prompt (also a)", run = to_prompt },
     escape_twice(chat, { "n" }),
-  })
+  }, "g?")
   vim.api.nvim_create_autocmd("CursorMoved", {
     buffer = history.buf,
     callback = function()
@@ -84,7 +112,7 @@ function M.install(chat)
     if unload.buf == chat.prompt then
       chat.unloaded_draft = windows.text(chat.prompt)
     end
-    vim.schedule(function()
+    background.schedule(function()
       if not vim.api.nvim_buf_is_loaded(unload.buf) then
         layout.dismiss(chat)
       end

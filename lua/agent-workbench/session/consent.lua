@@ -1,7 +1,9 @@
 -- Standing consent: a session's preset, its grants and roots, and the log of decisions.
+local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
+local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
 local turns = require("agent-workbench.session.turns")
@@ -26,6 +28,15 @@ local function about_session(method, act)
   end)
 end
 
+---@param name string
+---@return integer
+local function index_of_preset(name)
+  local index = vim.iter(ipairs(PRESETS)):find(function(_, preset)
+    return preset[1] == name
+  end)
+  return index
+end
+
 ---@param options? { preset?: string }
 function M.set_preset(options)
   about_session("sessions.get", function(session)
@@ -41,7 +52,27 @@ function M.set_preset(options)
       local label = ("%s %-12s  %s"):format(preset[1] == session.preset and "●" or " ", preset[1], preset[2])
       return { label, switch, preset[1] }
     end, PRESETS)
-    Menu.offer("Preset", {}, choices)
+    Menu.offer("Preset", {}, choices, index_of_preset(session.preset))
+  end)
+end
+
+--- The preset that the last press of the key asked for, until the daemon has taken it.
+---@type table<string, string?>
+local requested = {}
+
+function M.cycle_preset()
+  layout.with_chat(function(chat)
+    local id = chat.session.id
+    local following = PRESETS[index_of_preset(requested[id] or chat.session.preset) % #PRESETS + 1][1]
+    requested[id] = following
+    daemon.call("consent.preset", { session = id, preset = following }, function(session, problem)
+      requested[id] = requested[id] ~= following and requested[id] or nil
+      if problem then
+        notify.error(problem)
+      elseif Chat.of_session(id) == chat then
+        chat:update(session)
+      end
+    end)
   end)
 end
 
@@ -77,9 +108,13 @@ function M.decisions()
     local buf = paint.buffer("decisions", lines)
     windows.stop_insert()
     local win = vim.api.nvim_open_win(buf, true, { split = "below", win = -1, height = math.min(#lines + 1, 15) })
-    windows.set_options(win, { winbar = "", statusline = " Decisions · q close", wrap = true, conceallevel = 0 })
+    windows.set_options(win, windows.PLAIN)
+    windows.set_options(
+      win,
+      { winbar = "", statusline = " Decisions · q close", breakindentopt = "shift:2", conceallevel = 0 }
+    )
     vim.fn.cursor(#lines, 1)
-    keys.bind(buf, { keys.CLOSE })
+    keys.bind(buf, { keys.CLOSE }, "g?")
   end)
 end
 

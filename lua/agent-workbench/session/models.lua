@@ -1,4 +1,5 @@
 -- Choosing a model, a thinking level and a mode.
+local Menu = require("agent-workbench.ui.menu")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -33,11 +34,9 @@ local NOUNS = { model = "Model", thinking = "Thinking level", mode = "Mode" }
 local function choose(field, how)
   layout.with_chat(function(chat)
     local params = { session = chat.session.id }
-    ---@param value? string
+    ---@param value string
     local function set(value)
-      if value then
-        daemon.call("agent.configure", vim.tbl_extend("error", params, { [field] = value }))
-      end
+      daemon.call("agent.configure", vim.tbl_extend("error", params, { [field] = value }))
     end
     if how.value then
       set(how.value)
@@ -59,8 +58,13 @@ local function choose(field, how)
       local function describe(value)
         return value .. (value == current and "  (current)" or "")
       end
+      ---@param value string
+      ---@return boolean
+      local function is_current(value)
+        return value == current
+      end
       if not how.cycle then
-        vim.ui.select(values, { prompt = NOUNS[field], format_item = describe }, set)
+        Menu.select(values, { prompt = NOUNS[field], format_item = describe, is_current = is_current }, set)
       elseif following == current then
         notify.info("There is none but " .. current .. ".")
       else

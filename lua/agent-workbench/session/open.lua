@@ -1,6 +1,9 @@
 -- Opening, hiding and choosing the chat.
 local Chat = require("agent-workbench.chat")
+local Menu = require("agent-workbench.ui.menu")
+local background = require("agent-workbench.core.background")
 local bindings = require("agent-workbench.session.bindings")
+local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
@@ -55,7 +58,7 @@ function M.start(options, choose)
     local method = options and options.worktree and "worktree.create" or "sessions.create"
     daemon.call(method, {
       cwd = not (options and options.noproject) and cwd or nil,
-      agent = options and options.agent or require("agent-workbench.core.config").get("agent"),
+      agent = options and options.agent or config.get("agent"),
     }, function(session, problem)
       callback(session, problem)
       if not (options and options.stay) then
@@ -153,7 +156,7 @@ function M.toggle_chat()
 end
 
 function M.toggle_layout()
-  local default = require("agent-workbench.core.config").get("layout.default")
+  local default = config.get("layout.default")
   M.show({ layout = M.layout() ~= "float" and "float" or default ~= "float" and default or "buffer" })
 end
 
@@ -169,10 +172,17 @@ function M.select_agent()
     local function label(agent)
       return agent.name .. (agent.missing and "  (not installed)" or "")
     end
-    vim.ui.select(agents, { prompt = "New session with", format_item = label }, function(agent)
-      if agent and agent.missing then
+    local view = layout.current()
+    local current = view and view.chat.session and view.chat.session.agent or config.get("agent")
+    ---@param agent { name: string }
+    ---@return boolean
+    local function is_current(agent)
+      return agent.name == current
+    end
+    Menu.select(agents, { prompt = "New session with", format_item = label, is_current = is_current }, function(agent)
+      if agent.missing then
         notify.error(agent.missing)
-      elseif agent then
+      else
         M.start({ agent = agent.name })
       end
     end)
@@ -213,13 +223,21 @@ function M.resume_session(options)
       notify.info("No earlier session in this directory.")
       return
     end
-    vim.ui.select(sessions, { prompt = "Resume session", format_item = describe }, function(picked)
-      if picked then
+    local view = layout.current()
+    ---@param session AgentWorkbench.Session
+    ---@return boolean
+    local function is_current(session)
+      return view ~= nil and view.chat == Chat.of_session(session.id)
+    end
+    Menu.select(
+      sessions,
+      { prompt = "Resume session", format_item = describe, is_current = is_current },
+      function(picked)
         M.start(options, function()
           return picked
         end)
       end
-    end)
+    )
   end)
 end
 
@@ -228,12 +246,16 @@ end
 ---@return AgentWorkbench.Chat
 function M.chat_of(id)
   local known = Chat.of_session(id)
+    or vim.iter(vim.tbl_values(Chat.all)):find(function(chat)
+      return chat.wanted == id
+    end)
   if known then
     return known
   end
   local chat = Chat.new(function(callback)
     daemon.call("sessions.get", { session = id }, callback)
   end)
+  chat.wanted = id
   bindings.install(chat)
   chat:attach()
   return chat
@@ -280,11 +302,11 @@ local function follow_directory()
   if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
     return
   elseif view.chat.session and view.chat:is_busy() then
-    vim.schedule_wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
+    background.wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
   elseif layout.is_intact(view) then
     local was_in_chat = Chat.of_buffer(0) ~= nil
     local old = view.chat
-    vim.schedule(function()
+    background.schedule(function()
       local kept = workspace.chat_in(cwd)
       if kept then
         layout.open(kept, nil, not was_in_chat)

@@ -1,5 +1,6 @@
 -- All sessions of all projects, under a line that filters them.
 local Chat = require("agent-workbench.chat")
+local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
@@ -213,13 +214,13 @@ local function show(closes_on_escape)
   api.nvim_create_autocmd({ "WinLeave", "BufWinLeave" }, {
     buffer = input,
     -- A float, such as the key help or an input, only covers it.
-    callback = vim.schedule_wrap(function()
+    callback = background.wrap(function()
       if current == self and not (windows.is_float(0) and api.nvim_win_is_valid(self.input_win)) then
         close()
       end
     end),
   })
-  self.timer:start(0, REFRESH_MS, vim.schedule_wrap(update))
+  self.timer:start(0, REFRESH_MS, background.wrap(update))
   windows.append()
 end
 

@@ -1,4 +1,5 @@
 -- Searching all sessions.
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
 local text = require("agent-workbench.core.text")
@@ -14,14 +15,12 @@ local function describe(match)
   )
 end
 
----@param match? AgentWorkbench.Match
+---@param match AgentWorkbench.Match
 local function open(match)
-  if match then
-    daemon.ask("sessions.get", { session = match.session }, function(session)
-      require("agent-workbench.session.open").switch_to(session)
-      require("agent-workbench.session.open").open_turn(match.session, match.turn)
-    end)
-  end
+  daemon.ask("sessions.get", { session = match.session }, function(session)
+    require("agent-workbench.session.open").switch_to(session)
+    require("agent-workbench.session.open").open_turn(match.session, match.turn)
+  end)
 end
 
 ---@param words? string
@@ -39,7 +38,7 @@ function M.search(words)
     if #matches == 0 then
       notify.info("Nothing found.")
     else
-      vim.ui.select(matches, { prompt = "Matches", format_item = describe }, open)
+      Menu.select(matches, { prompt = "Matches", format_item = describe }, open)
     end
   end)
 end

@@ -1,4 +1,5 @@
 -- Going on from any turn of the conversation, on any branch.
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local text = require("agent-workbench.core.text")
@@ -10,6 +11,13 @@ local M = {}
 local function describe(node)
   local indent = node.depth == 0 and "" or ("│ "):rep(node.depth - 1) .. (node.startsBranch and "├ " or "│ ")
   return text.fitted(indent .. (node.active and "● " or "○ ") .. node.title, vim.o.columns - 8)
+end
+
+--- A menu opens on the last of the active turns, which is where the conversation stands.
+---@param node AgentWorkbench.TreeNode
+---@return boolean
+local function is_active(node)
+  return node.active
 end
 
 ---@param plan AgentWorkbench.Plan
@@ -38,11 +46,9 @@ function M.tree()
         return
       end
       table.insert(nodes, 1, { title = "(the start)", depth = 0, active = true })
-      vim.ui.select(nodes, { prompt = "Go on after", format_item = describe }, function(node)
-        if node then
-          local params = { session = chat.session.id, node = node.id, files = true }
-          require("agent-workbench.session.rewind").offer("tree.go", params, choices_for)
-        end
+      Menu.select(nodes, { prompt = "Go on after", format_item = describe, is_current = is_active }, function(node)
+        local params = { session = chat.session.id, node = node.id, files = true }
+        require("agent-workbench.session.rewind").offer("tree.go", params, choices_for)
       end)
     end)
   end)

@@ -1,4 +1,5 @@
 -- Finding the session and the turn that a command is about.
+local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
@@ -41,10 +42,8 @@ function M.pick(session, options, on_pick)
     local function describe(item)
       return item.turn and ("turn %d: %s"):format(item.turn, item.title) or item.title
     end
-    vim.ui.select(vim.iter(turns):rev():totable(), { prompt = options.prompt, format_item = describe }, function(item)
-      if item then
-        on_pick(item.turn)
-      end
+    Menu.select(vim.iter(turns):rev():totable(), { prompt = options.prompt, format_item = describe }, function(item)
+      on_pick(item.turn)
     end)
   end)
 end

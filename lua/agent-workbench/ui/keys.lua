@@ -1,4 +1,7 @@
 -- Buffer-local keys, and the `?` that lists them.
+local background = require("agent-workbench.core.background")
+local windows = require("agent-workbench.ui.windows")
+
 local M = {}
 
 ---@class AgentWorkbench.Binding
@@ -38,9 +41,7 @@ end
 function M.overlay(key, modes, desc, act)
   local function run()
     if not act() then
-      require("agent-workbench.ui.windows").feed(
-        (vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key
-      )
+      windows.feed((vim.v.count > 0 and vim.fn.mode() == "n" and vim.v.count or "") .. key)
     end
   end
   return { key = key, modes = modes, desc = desc, run = run }
@@ -74,6 +75,19 @@ local function expand(key, modes)
   return all
 end
 
+--- Returns every key that the bindings map.
+---@param bindings AgentWorkbench.Binding[]
+---@return string[]
+function M.all_of(bindings)
+  local all = {}
+  for _, binding in ipairs(bindings) do
+    for _, key in ipairs(expand(binding.key, "n")) do
+      table.insert(all, key.lhs)
+    end
+  end
+  return all
+end
+
 --- The first key as the user would type it.
 ---@param key string|table|false
 ---@return string
@@ -94,21 +108,24 @@ local function show_help(bindings)
   vim.api.nvim_buf_set_lines(buf, 0, -1, false, lines)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
   vim.b[buf].agent_workbench_keys = true
-  local place = require("agent-workbench.ui.windows").centred(width, #lines, "Keys")
+  local place = windows.centred(width, #lines, "Keys")
   place.zindex = 70
   local win = vim.api.nvim_open_win(buf, true, place)
+  local look = { wrap = true, linebreak = true, breakindent = true, breakindentopt = "shift:13", foldenable = false }
+  windows.set_options(win, look)
+  vim.api.nvim_win_set_config(win, windows.centred(width, vim.api.nvim_win_text_height(win, {}).all, "Keys"))
   local function close()
     pcall(vim.api.nvim_win_close, win, true)
   end
   for _, lhs in ipairs({ "q", "?", "<Esc>" }) do
     vim.keymap.set("n", lhs, close, { buffer = buf, nowait = true })
   end
-  vim.api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = vim.schedule_wrap(close) })
+  vim.api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = background.wrap(close) })
 end
 
 ---@param buf integer
 ---@param bindings AgentWorkbench.Binding[]
----@param help_key? string Where `?` is needed for searching.
+---@param help_key? "g?" Give it for text that the user may search, and `?` then keeps its meaning.
 function M.bind(buf, bindings, help_key)
   for _, binding in ipairs(bindings) do
     for _, key in ipairs(expand(binding.key, binding.modes or "n")) do
@@ -118,9 +135,11 @@ function M.bind(buf, bindings, help_key)
   if require("agent-workbench.core.config").get("tmux_navigation") then
     bind_window_moves(buf)
   end
-  vim.keymap.set("n", help_key or "?", function()
-    show_help(bindings)
-  end, { buffer = buf, desc = "List keys" })
+  for _, lhs in ipairs({ "g?", help_key or "?" }) do
+    vim.keymap.set("n", lhs, function()
+      show_help(bindings)
+    end, { buffer = buf, desc = "List keys" })
+  end
 end
 
 return M

@@ -1,23 +1,50 @@
--- A float that says something and offers a list of answers.
+-- A float that says something and offers numbered answers. Every list of choices in the plugin is made here.
+local background = require("agent-workbench.core.background")
+local config = require("agent-workbench.core.config")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
 local paint = require("agent-workbench.ui.paint")
+local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 
 ---@class AgentWorkbench.MenuSpec
 ---@field title string
----@field paragraphs [string, string?][] Each a text, perhaps with a style.
----@field labels string[] <C-c> chooses the last.
+---@field paragraphs [string, string?][] Each is a text and perhaps a style.
+---@field labels string[]
+---@field current? integer The answer that the cursor starts on. By default it is the first.
 ---@field on_choose fun(index: integer)
----@field is_request? boolean It may come while the user types, so Escape leaves it open.
+---@field is_request? boolean It may open while the user types, so <Esc> leaves it open. <C-c> chooses its last answer.
+---@field is_list? boolean It takes the place of `vim.ui.select`, at the bottom of the screen and at its full width.
 
 ---@class AgentWorkbench.Menu
+---@field buf integer
+---@field is_scrolled boolean It is too tall for the screen.
 ---@field package win integer
 ---@field private go_back fun()
 local Menu = {}
 Menu.__index = Menu
+
+local MIN_WIDTH = 70
+local LIST_BORDER = { "", "─", "", "", "", "─", "", "" }
+
+--- The user's options must not fold or conceal a part of what they are asked about.
+local WINDOW_OPTIONS = {
+  wrap = true,
+  linebreak = true,
+  breakindent = true,
+  cursorline = true,
+  cursorlineopt = "line",
+  foldenable = false,
+  conceallevel = 0,
+  diff = false,
+  scrollbind = false,
+  cursorbind = false,
+  winbar = "",
+  statusline = "",
+  winhighlight = "NormalFloat:Normal,CursorLine:Visual,FloatBorder:AgentWorkbenchWarning",
+}
 
 ---@param spec AgentWorkbench.MenuSpec
 ---@return AgentWorkbench.Line[]
@@ -29,134 +56,117 @@ local function lines_of(spec)
     end
   end
   lines[#lines + 1] = lines[1] and { text = "" }
-  for _, label in ipairs(spec.labels) do
-    table.insert(lines, { text = " " .. label:gsub("%c", " ") })
+  local format = (spec.is_list and "%" or " %") .. #tostring(#spec.labels) .. "d: "
+  for index, label in ipairs(spec.labels) do
+    table.insert(lines, paint.styled({ { format:format(index), "Dim" }, { (label:gsub("%c", " ")) } }))
   end
   return lines
 end
 
---- Over the prompt when the cursor is in one, so that the history stays readable.
----@return integer bottom, integer col, integer width
-local function place()
-  if not windows.is_in_input() then
-    return vim.o.lines - vim.o.cmdheight, 0, vim.o.columns - 2
+--- A menu that comes from a prompt covers that prompt, so that the history stays readable.
+---@param spec AgentWorkbench.MenuSpec
+---@param input? integer The prompt's window.
+---@return vim.api.keyset.win_config
+local function place_of(spec, input)
+  local place = { relative = "editor", anchor = "SW", row = vim.o.lines - vim.o.cmdheight, col = 0, height = 1 }
+  place.width = math.max(1, vim.o.columns - (spec.is_list and 0 or 2))
+  if input and api.nvim_win_is_valid(input) then
+    local row, col = unpack(api.nvim_win_get_position(input))
+    local border = windows.is_float(input) and 1 or 0
+    place.width = math.min(place.width, math.max(MIN_WIDTH, api.nvim_win_get_width(input) - 2 + 2 * border))
+    place.row = row + api.nvim_win_get_height(input) + 1 + border
+    place.col = math.min(col, vim.o.columns - place.width - 2)
   end
-  local row, col = unpack(api.nvim_win_get_position(0))
-  local border = windows.is_float(0) and 1 or 0
-  return row + api.nvim_win_get_height(0) + 1 + border, col, math.max(20, api.nvim_win_get_width(0) - 2 + 2 * border)
+  return place
 end
 
---- Someone who was about to type a prompt must not answer by accident: their first letter takes them back to it.
----@private
----@param buf integer
-function Menu:give_way_to_typing(buf)
-  local moves = ""
-  for code = 32, 126 do
-    local character = string.char(code)
-    local is_move = character == "j" or character == "k"
-    if not character:find("[q?:]") then
-      vim.keymap.set("n", character == "<" and "<lt>" or character, function()
-        if is_move then
-          moves = moves .. character
-          vim.cmd("silent! normal! " .. character)
-        else
-          self:close()
-          windows.stop_insert()
-          api.nvim_feedkeys("A" .. moves .. character, "ni", false)
-        end
-      end, { buffer = buf, nowait = true })
-    end
-  end
+--- Makes the window as tall as its text, as far as the screen allows.
+---@package
+---@param spec AgentWorkbench.MenuSpec
+---@param input? integer
+function Menu:fit(spec, input)
+  local place = place_of(spec, input)
+  api.nvim_win_set_config(self.win, place)
+  local rows = api.nvim_win_text_height(self.win, {}).all
+  local height = math.max(1, math.min(rows, place.row - 2))
+  self.is_scrolled = rows > height
+  local hints = spec.is_list and "Type a number or move, then <CR> · / search · q close"
+    or self.is_scrolled and ("%d rows in all; the answers are at the end"):format(rows)
+    or "j k or a number · <CR> choose · q close"
+  api.nvim_win_set_config(self.win, {
+    height = height,
+    title = " " .. text.fitted(spec.title, place.width - 2) .. " ",
+    footer = " " .. text.hints(vim.split(hints, " · "), place.width - 2) .. " ",
+  })
+  windows.fill_to_cursor(self.win)
 end
 
 ---@param spec AgentWorkbench.MenuSpec
 ---@return AgentWorkbench.Menu
 function Menu.open(spec)
-  local go_back, was_typing = focus.leave()
+  local input = not spec.is_list and windows.is_in_input() and api.nvim_get_current_win() or nil
   local lines = lines_of(spec)
   local first_label = #lines - #spec.labels + 1
-  local buf = paint.buffer("request", lines)
-  local bottom, col, width = place()
-  local win = api.nvim_open_win(buf, true, {
-    relative = "editor",
-    anchor = "SW",
-    row = bottom,
-    col = col,
-    width = width,
-    height = 1,
+  local self = setmetatable({ go_back = focus.leave(), buf = paint.buffer("request", lines) }, Menu)
+  local look = {
     style = "minimal",
-    border = require("agent-workbench.core.config").get("dialog.border"),
-    title = " " .. spec.title:gsub("%c", " ") .. " ",
+    border = spec.is_list and LIST_BORDER or config.get("dialog.border"),
     zindex = 60,
+  }
+  self.win = api.nvim_open_win(self.buf, true, vim.tbl_extend("error", place_of(spec, input), look))
+  windows.set_options(self.win, WINDOW_OPTIONS)
+  self:fit(spec, input)
+  -- Text that does not fit is read from its top, where <CR> chooses nothing.
+  if not self.is_scrolled or first_label == 1 then
+    vim.fn.cursor(first_label + (spec.current or 1) - 1, 1)
+  end
+  api.nvim_create_autocmd("VimResized", {
+    callback = function()
+      background.schedule(function()
+        if self:is_open() then
+          self:fit(spec, input)
+        end
+      end)
+      return not self:is_open()
+    end,
   })
-  local self = setmetatable({ win = win, go_back = go_back }, Menu)
-  local colours = "NormalFloat:Normal,CursorLine:Visual,FloatBorder:AgentWorkbenchWarning"
-  windows.set_options(win, {
-    wrap = true,
-    linebreak = true,
-    breakindent = true,
-    cursorline = true,
-    winbar = "",
-    statusline = "",
-    winhighlight = colours,
-  })
-
-  local rows = api.nvim_win_text_height(win, {}).all
-  local height = math.max(1, math.min(rows, bottom - 2))
-  local footer = rows > height and (" %d rows in all; the answers are at the end "):format(rows)
-    or " j k move · <CR> choose · q close "
-  api.nvim_win_set_config(win, { height = height, footer = footer })
-  -- What does not fit is read from its top, where <CR> chooses nothing.
-  vim.fn.winrestview({ topline = 1, lnum = rows > height and 1 or first_label })
 
   local function choose()
-    local index = vim.fn.line(".") - first_label + 1
-    if index >= 1 then
+    local index = vim.v.count > 0 and vim.v.count or vim.fn.line(".") - first_label + 1
+    if spec.labels[index] then
       spec.on_choose(index)
     end
-  end
-  local function choose_last()
-    spec.on_choose(#spec.labels)
   end
   local function close()
     self:close()
   end
-  if spec.is_request and was_typing and rows <= height then
-    self:give_way_to_typing(buf)
+  local function choose_last()
+    spec.on_choose(#spec.labels)
   end
-  keys.bind(buf, {
-    { key = "<CR>", desc = "Choose this answer", run = choose },
-    { key = "<C-c>", desc = spec.labels[#spec.labels], run = choose_last },
-    { key = spec.is_request and "q" or { "q", "<Esc>" }, desc = "Close without an answer", run = close },
+  keys.bind(self.buf, {
+    { key = "<CR>", desc = "Choose this answer, or the one whose number was typed", run = choose },
+    spec.is_request and { key = "<C-c>", desc = spec.labels[#spec.labels], run = choose_last }
+      or { key = { "<Esc>", "<C-c>" }, desc = "Close", run = close },
+    { key = "q", desc = "Close without an answer", run = close },
   })
   return self
 end
 
---- A menu that closes once something is chosen or the cursor goes elsewhere, with Cancel as its last answer.
----@param title string
----@param paragraphs [string, string?][]
----@param choices [string, fun(value: any), any][] Each a label, what it runs, and with what.
+--- Opens a menu that closes once something is chosen, or the cursor goes elsewhere.
+---@param spec AgentWorkbench.MenuSpec
 ---@return AgentWorkbench.Menu
-function Menu.offer(title, paragraphs, choices)
-  local labels = vim.tbl_map(function(choice)
-    return choice[1]
-  end, choices)
+local function open_transient(spec)
   ---@type AgentWorkbench.Menu
   local menu
-  menu = Menu.open({
-    title = title,
-    paragraphs = paragraphs,
-    labels = vim.list_extend(labels, { choices[1] and "Cancel" or "Close" }),
-    on_choose = function(index)
-      menu:close()
-      if choices[index] then
-        choices[index][2](choices[index][3])
-      end
-    end,
-  })
+  ---@param index integer
+  local function on_choose(index)
+    menu:close()
+    spec.on_choose(index)
+  end
+  menu = Menu.open(vim.tbl_extend("force", spec, { on_choose = on_choose }))
   api.nvim_create_autocmd("WinEnter", {
     callback = function()
-      vim.schedule(function()
+      background.schedule(function()
         if api.nvim_get_current_win() ~= menu.win and not vim.b.agent_workbench_keys then
           menu:close()
         end
@@ -165,6 +175,61 @@ function Menu.offer(title, paragraphs, choices)
     end,
   })
   return menu
+end
+
+--- Shows some text and offers things to do, with Cancel as the last.
+---@param title string
+---@param paragraphs [string, string?][]
+---@param choices [string, fun(value: any), any][] Each is a label, the function that it runs, and its argument.
+---@param current? integer The choice that the cursor starts on.
+---@return AgentWorkbench.Menu
+function Menu.offer(title, paragraphs, choices, current)
+  local labels = vim.tbl_map(function(choice)
+    return choice[1]
+  end, choices)
+  return open_transient({
+    title = title,
+    paragraphs = paragraphs,
+    labels = vim.list_extend(labels, { choices[1] and "Cancel" or "Close" }),
+    current = current,
+    on_choose = function(index)
+      if choices[index] then
+        choices[index][2](choices[index][3])
+      end
+    end,
+  })
+end
+
+--- Works as `vim.ui.select`, and uses that when the user has a picker. Neovim's own has no cursor, and blocks the editor.
+--- `on_choice` is not called when the user cancels.
+---@generic T
+---@param items T[]
+---@param options { prompt: string, format_item: (fun(item: T): string), is_current?: (fun(item: T): boolean) }
+---@param on_choice fun(item: T)
+function Menu.select(items, options, on_choice)
+  local is_builtin = type(vim.ui.select) == "function" and debug.getinfo(vim.ui.select, "S").source:find("vim/ui%.lua$")
+  if not is_builtin then
+    vim.ui.select(items, { prompt = options.prompt, format_item = options.format_item }, function(item)
+      if item then
+        on_choice(item)
+      end
+    end)
+    return
+  end
+  local current
+  for index, item in ipairs(options.is_current and items or {}) do
+    current = options.is_current(item) and index or current
+  end
+  open_transient({
+    title = options.prompt,
+    paragraphs = {},
+    labels = vim.tbl_map(options.format_item, items),
+    current = current,
+    is_list = true,
+    on_choose = function(index)
+      on_choice(items[index])
+    end,
+  })
 end
 
 ---@return boolean

@@ -1,5 +1,6 @@
 -- A workspace is a tab with its own directory, buffers and sessions.
 local Chat = require("agent-workbench.chat")
+local Menu = require("agent-workbench.ui.menu")
 local actions = require("agent-workbench.core.actions")
 local buffers = require("agent-workbench.ui.tab_buffers")
 local config = require("agent-workbench.core.config")
@@ -131,10 +132,13 @@ local function pick(question, list, act)
     local sessions = each.sessions > 0 and ("  %s %d"):format(text.MARKS[each.status][1], each.sessions) or ""
     return ("%s  %s%s"):format(each.name, vim.fn.fnamemodify(each.cwd, ":~"), sessions)
   end
-  vim.ui.select(list, { prompt = question, format_item = describe }, function(picked)
-    if picked then
-      act(picked.tab)
-    end
+  ---@param each AgentWorkbench.Workspace
+  ---@return boolean
+  local function is_current(each)
+    return each.current
+  end
+  Menu.select(list, { prompt = question, format_item = describe, is_current = is_current }, function(picked)
+    act(picked.tab)
   end)
 end
 
@@ -151,11 +155,11 @@ function M.move_buffer(number)
   ---@param tab integer
   local function move(tab)
     local instead = vim.iter(buffers.of(0)):rfind(function(other)
-      return other ~= buf and not Chat.all[other]
+      return other ~= buf and not Chat.all[other] and api.nvim_buf_is_loaded(other)
     end) or api.nvim_create_buf(true, false)
     for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
       if api.nvim_win_get_buf(win) == buf then
-        vim.fn.win_execute(win, "hide buffer " .. instead)
+        windows.show(win, instead)
       end
     end
     buffers.move(buf, tab)

@@ -69,6 +69,11 @@ export function serveHistory(
     return null;
   });
 
+  router.handle("history.foldAll", async ({ session, open }, peer) => {
+    await withLoadedView(session, peer, (view) => view.foldAll(open));
+    return null;
+  });
+
   router.handle("history.expand", ({ session, what }, peer) =>
     withLoadedView(session, peer, (view) => view.toggle(what === "thinking" ? "showThinking" : "showSteps")),
   );

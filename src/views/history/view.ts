@@ -39,6 +39,8 @@ export class HistoryView implements Subscription {
   readonly #chosenFolds = new Map<string, boolean>();
   /** Whether each fold was open when it was last rendered. */
   readonly #shownFolds = new Map<string, boolean>();
+  /** The turns in which everything is open, unless the user has closed it since. */
+  readonly #expandedTurns = new Set<number>();
   #first = 0;
   #last = 0;
   #firstOpen = 0;
@@ -62,7 +64,7 @@ export class HistoryView implements Subscription {
     this.#last = this.#session.history.turns;
     this.#first = pageStart(this.#last + 1 - FIRST_PAGE_TURNS);
     this.#firstOpen = this.#last + 1 - OPEN_TURNS;
-    if (this.#wasRewound) this.#chosenFolds.clear();
+    if (this.#wasRewound) this.#forgetFolds();
     this.#wasRewound = false;
     this.#turns.clear();
     this.#dirty.clear();
@@ -149,8 +151,24 @@ export class HistoryView implements Subscription {
     this.drained();
   }
 
+  foldAll(open: boolean): void {
+    this.#forgetFolds();
+    for (const turn of this.#turns.keys()) {
+      this.#chosenFolds.set(`${turn}:turn`, open);
+      if (open) this.#expandedTurns.add(turn);
+      this.#dirty.add(turn);
+    }
+    this.drained();
+  }
+
+  #forgetFolds(): void {
+    this.#chosenFolds.clear();
+    this.#expandedTurns.clear();
+  }
+
   toggle(option: "showThinking" | "showSteps"): boolean {
     this.#options[option] = !this.#options[option];
+    this.#expandedTurns.clear();
     for (const fold of this.#chosenFolds.keys()) if (!fold.endsWith(":turn")) this.#chosenFolds.delete(fold);
     for (const turn of this.#turns.keys()) if (this.#shownFolds.get(`${turn}:turn`)) this.#dirty.add(turn);
     this.drained();
@@ -261,7 +279,7 @@ export class HistoryView implements Subscription {
         collapsed: turn < this.#firstOpen,
         stepsFolded: turn < this.#last,
         isOpen: (fold, byDefault) => {
-          const open = this.#chosenFolds.get(fold) ?? byDefault;
+          const open = this.#chosenFolds.get(fold) ?? (this.#expandedTurns.has(turn) || byDefault);
           this.#shownFolds.set(fold, open);
           return open;
         },
