@@ -89,7 +89,7 @@ test("models come from the shortlist or from all, and thinking levels change; th
   await editor.type("2<CR>");
   await editor.sees("thinking minimal");
   await editor.command("AgentWorkbenchSelectModel");
-  await editor.sees(/2: scripted\/second +\(current\)\nType/);
+  await editor.sees(/2: scripted\/second +\(current\)\n.*Type/);
   await editor.type("1<CR>");
   await editor.sees("· scripted ·");
   await editor.command("AgentWorkbenchSelectModelAll");
@@ -218,7 +218,7 @@ test("an extension's dialogs, status, widgets, blocks and suggested text all sho
   await editor.sees("/tour  A tour");
   await editor.api('invoke("tour")');
   await editor.sees("Pick");
-  await editor.type("q");
+  await editor.command("close");
   await editor.sees(/block of raw[\s\S]*a widget[\s\S]*· on tour/);
   await editor.command("AgentWorkbenchAttention");
   await editor.sees("Pick");
@@ -227,7 +227,7 @@ test("an extension's dialogs, status, widgets, blocks and suggested text all sho
   await editor.type("<CR>");
   await editor.sees("Reply…");
   await editor.type("<CR>typed<CR>");
-  await editor.sees("╭ Write");
+  await editor.sees(/╭ Write[\s\S]*q later/);
   await editor.type("otwo<Esc><CR>");
   await editor.sees(/\["b",true,"typed","one\\ntwo"\][\s\S]*● ready.*\nsuggested/);
   expect(editor.screen.text).not.toContain("a widget");

@@ -17,10 +17,10 @@ test("prompt, watch, change and accept an edit; quit during the next turn, and f
   await editor.sees("● working");
   first.finish(" here.");
 
-  await editor.sees(/"helo";.*│.*"hello";/);
+  await editor.sees(/accept .* reject[\s\S]*"helo";.*│.*"hello";/);
   expect(
     await editor.lua("return vim.tbl_map(function(w) return vim.wo[w].diff end, vim.api.nvim_tabpage_list_wins(0))"),
-  ).toEqual([true, true]);
+  ).toEqual([false, true, true]);
   expect(world.read("greet.js")).toContain("helo");
   await editor.type('f"ci"hello, world<Esc>\\da');
   await editor.sees("done in");

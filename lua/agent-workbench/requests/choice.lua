@@ -1,10 +1,13 @@
 -- A command, tool call or question, as a float with a list of answers.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
+local heading = require("agent-workbench.requests.heading")
+local notify = require("agent-workbench.ui.notify")
 
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
 ---@field private extra? AgentWorkbench.ChoiceItem
+---@field private is_answering? boolean
 ---@field private menu? AgentWorkbench.Menu
 local Choice = {}
 Choice.__index = Choice
@@ -51,6 +54,22 @@ function Choice.new(request, extra)
   return setmetatable({ request = request, extra = extra }, Choice)
 end
 
+--- A second answer is dropped while the first is on its way.
+---@private
+---@param answer table
+function Choice:send(answer)
+  if self.is_answering then
+    return
+  end
+  self.is_answering = true
+  daemon.call("requests.answer", answer, function(_, problem)
+    self.is_answering = problem == nil
+    if problem then
+      notify.error(problem)
+    end
+  end)
+end
+
 ---@private
 ---@param item AgentWorkbench.ChoiceItem
 function Choice:pick(item)
@@ -61,13 +80,13 @@ function Choice:pick(item)
   local request = self.request
   local answer = vim.tbl_extend("error", item.answer, { request = request.id })
   if not item.ask then
-    daemon.call("requests.answer", answer)
+    self:send(answer)
     return
   end
   vim.ui.input({ prompt = item.ask == "note" and "Note for the agent: " or "Reply: " }, function(text)
     if text then
       answer[item.ask] = text
-      daemon.call("requests.answer", answer)
+      self:send(answer)
     end
   end)
 end
@@ -79,9 +98,12 @@ local TITLES = {
   question = "The agent asks",
 }
 
-function Choice:show()
+---@param guard? AgentWorkbench.Guard
+function Choice:show(guard)
   if self.menu and self.menu:is_open() then
     self.menu:focus()
+    return
+  elseif guard and not guard:may_open() then
     return
   end
   local request, items = self.request, items_of(self.request)
@@ -97,8 +119,13 @@ function Choice:show()
   -- A long command must not push the reasons off the screen.
   local is_long = #request.detail > 400 or select(2, request.detail:gsub("\n", "")) > 5
   table.insert(paragraphs, is_long and #paragraphs + 1 or 2, { request.detail, "Bold" })
-  self.menu = Menu.open({
-    title = TITLES[request.kind] or request.title .. "?",
+  -- A request about a buffer may open far from its conversation.
+  if request.buffer then
+    local session, last_words = heading.origin(request, vim.fn.winwidth(0) - 4)
+    vim.list_extend(paragraphs, { { session, "Dim" }, { last_words, "Dim" } })
+  end
+  local menu = Menu.open({
+    title = (TITLES[request.kind] or request.title .. "?") .. heading.place_in_batch(request),
     paragraphs = paragraphs,
     is_request = true,
     labels = vim.tbl_map(function(item)
@@ -108,6 +135,14 @@ function Choice:show()
       self:pick(items[index])
     end,
   })
+  self.menu = menu
+  local function close()
+    menu:close()
+  end
+  if guard then
+    -- The user needs the usual keys to read a menu that is too tall for the screen.
+    guard:protect({ buf = menu.buf, close = close, is_menu = not menu.is_scrolled })
+  end
 end
 
 ---@param request AgentWorkbench.Request

@@ -1,5 +1,7 @@
 -- The pending requests, and when each is put in front of the user.
 local Chat = require("agent-workbench.chat")
+local Guard = require("agent-workbench.requests.guard")
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -13,51 +15,78 @@ local SETTLE_MS = 1000
 
 --- What shows a request. Closing its window leaves the request pending.
 ---@class AgentWorkbench.Surface
----@field show fun(self: AgentWorkbench.Surface)
+---@field show fun(self: AgentWorkbench.Surface, guard?: AgentWorkbench.Guard) With a guard, it opens by itself.
 ---@field update fun(self: AgentWorkbench.Surface, request: AgentWorkbench.Request)
 ---@field dispose fun(self: AgentWorkbench.Surface)
 
---- Oldest first. A request has a surface once it has been opened.
----@type { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }[]
+---@class AgentWorkbench.PendingRequest
+---@field request AgentWorkbench.Request
+---@field surface? AgentWorkbench.Surface It is made when the request is first opened.
+
+--- The oldest comes first.
+---@type AgentWorkbench.PendingRequest[]
 local pending = {}
 
----@param entry { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }
-local function open(entry)
+--- When a request that was on the screen last closed, or the user last pressed a key too soon after that.
+local answered_at = -math.huge
+
+---@return number
+local function time_until_next_may_open()
+  return answered_at + Guard.DELAY_MS - vim.uv.now()
+end
+
+---@param entry AgentWorkbench.PendingRequest
+---@param guard? AgentWorkbench.Guard
+local function open(entry, guard)
   local request = entry.request
   local Surface = request.buffer == "edit" and require("agent-workbench.requests.preview")
     or request.kind == "edit" and require("agent-workbench.requests.proposal")
     or request.form == "editor" and require("agent-workbench.requests.reply")
     or require("agent-workbench.requests.choice")
   entry.surface = entry.surface or Surface.new(entry.request)
-  entry.surface:show()
+  entry.surface:show(guard)
 end
 
 ---@param session? string
----@return { request: AgentWorkbench.Request, surface?: AgentWorkbench.Surface }?
+---@return AgentWorkbench.PendingRequest?
 local function first_of(session)
   return vim.iter(pending):find(function(entry)
     return entry.request.session == session
   end)
 end
 
+---@param chat AgentWorkbench.Chat
+---@return boolean
+local function is_waiting_in_prompt(chat)
+  local mode, buf = vim.api.nvim_get_mode().mode, vim.api.nvim_get_current_buf()
+  local worksheet = chat:worksheet_in(buf)
+  local is_empty = buf == chat.prompt and prompt.is_empty(chat) or worksheet ~= nil and worksheet:is_unattended()
+  return is_empty and (mode == "i" or mode == "n")
+end
+
 --- Opens the session's next request if the user is only waiting in its prompt, and has not put it off.
----@return boolean opened
+---@return boolean is_taken_care_of False if the user has to be told of the request.
 function M.offer()
   local view = layout.current()
   local chat = view and view.chat
   local entry = chat and chat.session and first_of(chat.session.id)
   if not chat or not entry or entry.surface or not config.get("attention.auto_open_on_prompt_focus") then
     return false
+  elseif not is_waiting_in_prompt(chat) then
+    return false
   end
-  local mode = vim.api.nvim_get_mode().mode
-  local buf = vim.api.nvim_get_current_buf()
-  local worksheet = chat:worksheet_in(buf)
-  local is_idle = buf == chat.prompt and prompt.is_empty(chat) or worksheet ~= nil and worksheet:is_unattended()
-  local is_waiting = is_idle and (mode == "i" or mode == "n")
-  if is_waiting then
-    open(entry)
+  -- A menu takes <CR> from its first moment, so it stays closed until a second press of the last answer has passed.
+  local is_diff = entry.request.kind == "edit" and entry.request.buffer ~= "edit"
+  local wait = is_diff and 0 or time_until_next_may_open()
+  if wait > 0 then
+    background.defer(M.offer, wait)
+  else
+    local function is_waiting()
+      return is_waiting_in_prompt(chat)
+    end
+    open(entry, Guard.new(is_waiting, time_until_next_may_open() > 0))
   end
-  return is_waiting
+  return true
 end
 
 --- Other sessions are their own editors' business, unless the request is about a buffer of this one.
@@ -93,7 +122,7 @@ local function add(request)
   end
   local wait = (chat and chat.sent_at or -SETTLE_MS) + SETTLE_MS - vim.uv.now()
   if wait > 0 then
-    vim.defer_fn(present, wait)
+    background.defer(present, wait)
   else
     present()
   end
@@ -106,6 +135,7 @@ local function remove(id)
     if entry.request.id == id then
       table.remove(pending, index)
       if entry.surface then
+        answered_at = vim.uv.now()
         entry.surface:dispose()
       end
       return
@@ -125,8 +155,14 @@ local function sync(on_synced)
   end)
 end
 
---- This tab's session comes first; then any session's.
-function M.attention()
+--- Opens this tab's oldest request, or else any session's.
+---@param options? { from_prompt?: boolean } It is from the prompt when <CR> was pressed in an empty one.
+function M.attention(options)
+  -- That key also answers a request, so right after an answer it is a second press, or key repeat.
+  if options and options.from_prompt and time_until_next_may_open() > 0 then
+    answered_at = vim.uv.now()
+    return
+  end
   local function open_next()
     local view = layout.current()
     local entry = view and view.chat.session and first_of(view.chat.session.id) or pending[1]
@@ -187,7 +223,7 @@ vim.api.nvim_create_autocmd("BufEnter", {
   group = vim.api.nvim_create_augroup("agent-workbench.requests", {}),
   callback = function()
     if pending[1] then
-      vim.schedule(M.offer)
+      background.schedule(M.offer)
     end
   end,
 })

@@ -4,15 +4,19 @@ local Sides = require("agent-workbench.requests.sides")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
+local heading = require("agent-workbench.requests.heading")
+local hunks = require("agent-workbench.ui.hunks")
 local keys = require("agent-workbench.ui.keys")
 local notes = require("agent-workbench.requests.notes")
 local notify = require("agent-workbench.ui.notify")
+local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Proposal: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
 ---@field private sides AgentWorkbench.Sides
 ---@field private tab? AgentWorkbench.DiffTab
+---@field private guard? AgentWorkbench.Guard
 ---@field private disposed? boolean
 ---@field private answering? boolean
 ---@field private sent? string The text that went with the last answer.
@@ -46,7 +50,7 @@ function Proposal:save()
     elseif not self.disposed and vim.api.nvim_buf_is_loaded(buf) then
       vim.bo[buf].modified = true
       notify.error(problem)
-      self:load(function() end)
+      self:reload()
     end
   end)
 end
@@ -108,8 +112,15 @@ function Proposal:bindings()
   for _, option in ipairs(require("agent-workbench.core.options")) do
     local name = option.name:match("^diff%.keys%.(.*)")
     local modes = name == "edit_note" and { "n", "x" } or "n"
-    bindings[#bindings + 1] = name
-      and { key = config.get(option.name), modes = modes, desc = option.desc, run = runs[name] }
+    local binding = name and { key = config.get(option.name), modes = modes, desc = option.desc }
+    if binding then
+      function binding.run()
+        if not self.guard or self.guard:takes_answer(keys.all_of({ binding })) then
+          runs[name]()
+        end
+      end
+      table.insert(bindings, binding)
+    end
   end
   return bindings
 end
@@ -125,15 +136,43 @@ function Proposal:load(on_loaded)
       return
     end
     self.sides:load(held, self.sent)
-    vim.bo[self.sides.bufs.after].modifiable = not self.request.fixed
     on_loaded()
   end)
 end
 
-function Proposal:show()
+---@package
+function Proposal:reload()
+  self:load(function()
+    self:label()
+  end)
+end
+
+---@package
+---@param guard? AgentWorkbench.Guard
+function Proposal:open_tab(guard)
+  local tab = DiffTab.open(self.sides.bufs.before, self.sides.bufs.after)
+  self.tab, self.guard = tab, guard
+  tab:keep_changes_visible()
+  function tab.arrange()
+    self:label()
+  end
+  local function close()
+    tab:close()
+  end
+  if guard then
+    local answer_keys = keys.all_of(self:bindings())
+    guard:protect({ buf = self.sides.bufs.after, close = close, on_armed = tab.arrange, answer_keys = answer_keys })
+  end
+end
+
+---@param guard? AgentWorkbench.Guard
+function Proposal:show(guard)
   self:load(function()
     if not self:is_shown() then
-      self.tab = DiffTab.open(self.sides.bufs.before, self.sides.bufs.after)
+      if guard and not guard:may_open() then
+        return
+      end
+      self:open_tab(guard)
     end
     vim.api.nvim_set_current_win(self.tab.right)
     self:label()
@@ -153,23 +192,51 @@ function Proposal:update(request)
   if self:is_shown() then
     self:label()
     -- After a conflict, both sides have changed.
-    self:load(function() end)
+    self:reload()
   end
 end
 
----@private
+--- Returns words such as "+3 -1 in 2 places", so that a change that is scrolled out of sight is not missed.
+---@param held { before?: string, after: string }
+---@return string
+local function size_of(held)
+  local all, added, removed = hunks.whole({ before = held.before or "", after = held.after }), 0, 0
+  for _, hunk in ipairs(all) do
+    added, removed = added + hunk.after.count, removed + hunk.before.count
+  end
+  return ("+%d -%d%s"):format(added, removed, #all > 1 and (" in %d places"):format(#all) or "")
+end
+
+--- Brings the header, the bars and the tab's name up to date. The keys are named only once they work.
+---@package
 function Proposal:label()
-  local request = self.request
+  if not self:is_shown() then
+    return
+  end
+  local request, is_armed = self.request, not self.guard or self.guard:is_armed()
+  vim.bo[self.sides.bufs.after].modifiable = is_armed and not request.fixed
+  local title = request.title .. heading.place_in_batch(request)
+  local session, last_words = heading.origin(request, vim.o.columns - 2)
+  local lines = { paint.styled({ { " " .. title, "Heading" }, { " · " .. size_of(self.sides.held) } }) }
+  for _, paragraph in ipairs({
+    { session, "Dim" },
+    { last_words },
+    { request.problem or request.warning or "", "Error" },
+  }) do
+    for row in vim.gsplit(paragraph[1], "\n", { trimempty = true }) do
+      table.insert(lines, paint.styled({ { " " .. row, paragraph[2] } }))
+    end
+  end
+  self.tab:set_header(title, lines)
   local accept, reject = keys.label(config.get("diff.keys.accept")), keys.label(config.get("diff.keys.reject"))
-  local trouble = request.problem or request.warning
-  windows.set_options(self.tab.left, {
-    winbar = " " .. (trouble and bar(trouble, "Error") or bar(request.title)) .. "%<",
+  local hints = bar(accept .. " accept", "Success") .. "  " .. bar(reject .. " reject", "Error") .. "  ? keys"
+  windows.set_options(self.tab.left --[[@as integer]], {
+    winbar = self.sides.held.before and " Now%<" or " No such file yet%<",
     statusline = " %<" .. bar(request.title),
   })
   windows.set_options(self.tab.right, {
-    winbar = " " .. bar(accept .. " accept", "Success") .. "  " .. bar(reject .. " reject", "Error") .. "  ? keys%<",
-    statusline = request.fixed and " Proposal: this agent cannot take a changed one%<"
-      or " Proposal: change it as you like %m%<",
+    winbar = " " .. (is_armed and hints or bar("What you type still goes to the prompt", "Dim")) .. "%<",
+    statusline = request.fixed and " Proposal: it cannot be changed%<" or " Proposal: change it as you like %m%<",
   })
 end
 

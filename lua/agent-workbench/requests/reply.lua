@@ -9,6 +9,7 @@ local api = vim.api
 ---@class AgentWorkbench.ReplyEditor: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
 ---@field private buf integer
+---@field package guard? AgentWorkbench.Guard
 ---@field private go_back? fun()
 local Editor = {}
 Editor.__index = Editor
@@ -19,8 +20,11 @@ function Editor.new(request)
   local buf = windows.buffer("reply")
   windows.fill(buf, request.detail)
   vim.bo[buf].filetype = "agent-workbench-reply"
+  local self = setmetatable({ request = request, buf = buf }, Editor)
   local function send()
-    daemon.call("requests.answer", { request = request.id, allow = true, reply = windows.text(buf) })
+    if not self.guard or self.guard:takes_answer() then
+      daemon.call("requests.answer", { request = request.id, allow = true, reply = windows.text(buf) })
+    end
   end
   local function cancel()
     daemon.call("requests.answer", { request = request.id, allow = false })
@@ -30,15 +34,32 @@ function Editor.new(request)
     { key = "<C-c>", desc = "Cancel", run = cancel },
     keys.CLOSE,
   })
-  return setmetatable({ request = request, buf = buf }, Editor)
+  return self
 end
 
-function Editor:show()
-  if vim.fn.win_gotoid(vim.fn.bufwinid(self.buf)) == 0 then
-    self.go_back = focus.leave()
-    local place = windows.centred(80, math.max(8, api.nvim_buf_line_count(self.buf) + 2), self.request.title)
-    place.footer = " <CR> send · <C-c> cancel · q later "
-    windows.set_options(api.nvim_open_win(self.buf, true, place), { winbar = "", statusline = "", wrap = true })
+---@param guard? AgentWorkbench.Guard
+function Editor:show(guard)
+  if vim.fn.win_gotoid(vim.fn.bufwinid(self.buf)) == 1 or guard and not guard:may_open() then
+    return
+  end
+  self.go_back = focus.leave()
+  local place = windows.centred(80, math.max(8, api.nvim_buf_line_count(self.buf) + 2), self.request.title)
+  local win = api.nvim_open_win(self.buf, true, place)
+  windows.set_options(win, { winbar = "", statusline = "", wrap = true, foldenable = false, conceallevel = 0 })
+  local function show_keys()
+    if api.nvim_win_is_valid(win) then
+      api.nvim_win_set_config(win, { footer = " <CR> send · <C-c> cancel · q later " })
+    end
+  end
+  local function close()
+    windows.close(win)
+    self.go_back()
+  end
+  self.guard = guard
+  if guard then
+    guard:protect({ buf = self.buf, close = close, on_armed = show_keys })
+  else
+    show_keys()
   end
 end
 

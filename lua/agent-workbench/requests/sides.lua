@@ -1,4 +1,5 @@
 -- The two buffers of a proposal: the file as it is, and the proposal, which the user may change.
+local background = require("agent-workbench.core.background")
 local notes = require("agent-workbench.requests.notes")
 local notify = require("agent-workbench.ui.notify")
 local windows = require("agent-workbench.ui.windows")
@@ -50,7 +51,7 @@ function Sides:create(side)
       if write.match == vim.api.nvim_buf_get_name(buf) then
         self.save()
       else
-        vim.schedule_wrap(notify.error)("A proposal cannot be written to a file. Accept it, or yank its text.")
+        background.wrap(notify.error)("A proposal cannot be written to a file. Accept it, or yank its text.")
       end
     end,
   })

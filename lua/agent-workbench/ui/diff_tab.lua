@@ -1,6 +1,8 @@
 -- Two buffers side by side in Neovim's own diff mode, in a tab that goes when any of its windows does.
+local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local focus = require("agent-workbench.ui.focus")
+local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
@@ -12,23 +14,83 @@ local api = vim.api
 ---@field private bufs table<integer, integer> By window.
 ---@field package tab integer
 ---@field private go_back fun()
----@field private diffopt? string The user's own value, once we have changed it.
+---@field package context? integer The unchanged lines around a change, where that is not the user's own number.
+---@field package is_strict? boolean
+---@field package screen_size integer[] The columns and rows that it was last arranged for.
+---@field private header? integer
 local DiffTab = {}
 DiffTab.__index = DiffTab
 
----@param lines integer
----@private
-function DiffTab:set_context(lines)
-  self.diffopt = self.diffopt or vim.o.diffopt
-  local others = vim.tbl_filter(function(item)
-    return not vim.startswith(item, "context:")
-  end, vim.split(vim.o.diffopt, ",", { trimempty = true }))
-  vim.o.diffopt = table.concat(vim.list_extend(others, { "context:" .. math.max(0, lines) }), ",")
+--- The items of 'diffopt' that make some changes count as none.
+local HIDING_ITEMS = { "iblank", "icase", "iwhite", "iwhiteall", "iwhiteeol" }
+local STRICT_OPTIONS = { diff = true, foldmethod = "diff", conceallevel = 0, wrap = true }
+
+---@type table<integer, AgentWorkbench.DiffTab>
+local by_tab = {}
+--- The user's values of the global options, while ours are in force.
+---@type { diffopt: string, diffexpr: string }?
+local users
+
+---@param options table<string, string>
+local function set_globals(options)
+  for name, value in pairs(options) do
+    if vim.o[name] ~= value then
+      vim.o[name] = value
+    end
+  end
+end
+
+--- In one of our tabs, makes Neovim show every change. In any other, puts the user's global options back.
+local function enforce_options()
+  local tab = by_tab[api.nvim_get_current_tabpage()]
+  if not tab then
+    set_globals(users or {})
+    users = nil
+    return
+  end
+  users = users or { diffopt = vim.o.diffopt, diffexpr = vim.o.diffexpr }
+  local items = vim.tbl_filter(function(item)
+    local is_replaced = item == "internal" or item == "filler" or tab.context and vim.startswith(item, "context:")
+    return not is_replaced and not vim.list_contains(HIDING_ITEMS, item)
+  end, vim.split(users.diffopt, ",", { trimempty = true }))
+  items[#items + 1] = tab.context and "context:" .. tab.context
+  set_globals({ diffexpr = "" })
+  set_globals({ diffopt = table.concat(vim.list_extend({ "internal", "filler" }, items), ",") })
+  for _, win in ipairs(tab.is_strict and tab:is_open() and { tab.right, tab.left } or {}) do
+    windows.set_options(win, STRICT_OPTIONS)
+  end
+end
+
+--- From now on, no fold, concealed text or long line hides a change either, even if a plugin sets those options again.
+function DiffTab:keep_changes_visible()
+  self.is_strict = true
+  enforce_options()
 end
 
 ---@param direction 1|-1
 function DiffTab:step_context(direction)
-  self:set_context(tonumber(vim.o.diffopt:match("context:(%d+)") or 6) + direction * config.get("diff.context.step"))
+  local lines = tonumber(vim.o.diffopt:match("context:(%d+)") or 6) + direction * config.get("diff.context.step")
+  self.context = math.max(0, lines)
+  enforce_options()
+end
+
+--- Names the tab, and shows `lines` across its top, in at most a third of the screen.
+---@param name string
+---@param lines AgentWorkbench.Line[]
+function DiffTab:set_header(name, lines)
+  vim.t[self.tab].agent_workbench_panel = name
+  if not self.header then
+    self.header = api.nvim_win_call(self.right, function()
+      return api.nvim_open_win(paint.buffer("header", {}), false, { split = "above", win = -1, height = 1 })
+    end)
+    api.nvim_win_call(self.header, vim.cmd.diffoff)
+    windows.set_options(self.header, windows.PLAIN)
+    windows.set_options(self.header, { winfixheight = true, winbar = "", statusline = " ", conceallevel = 0 })
+    self:hold(self.header)
+  end
+  paint.fill(self.bufs[self.header], lines)
+  local rows = api.nvim_win_text_height(self.header, {}).all
+  api.nvim_win_set_height(self.header, math.min(rows, math.max(1, math.floor(vim.o.lines / 3))))
 end
 
 ---@param before integer
@@ -40,6 +102,9 @@ function DiffTab.open(before, after)
   vim.cmd("tab sbuffer " .. before)
   self.tab, self.left = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
   vim.t.agent_workbench_panel, vim.t.agent_workbench_origin = "diff", origin
+  self.screen_size = { vim.o.columns, vim.o.lines }
+  self.context, by_tab[self.tab] = config.get("diff.context.base"), self
+  enforce_options()
   vim.cmd("diffthis | rightbelow vertical sbuffer " .. after .. " | diffthis")
   self.right = api.nvim_get_current_win()
   for _, win in ipairs({ self.left, self.right }) do
@@ -47,24 +112,12 @@ function DiffTab.open(before, after)
     windows.set_options(win, { wrap = true, breakindent = true })
     self:hold(win)
   end
-  if config.get("diff.context.base") then
-    self:set_context(config.get("diff.context.base"))
-  end
   local tick = vim.b[after].changedtick
   focus.in_normal_mode(function()
     if self:is_open() and vim.b[after].changedtick == tick then
       self:go_to_first_change()
     end
   end)
-  api.nvim_create_autocmd("VimResized", {
-    callback = function()
-      if api.nvim_get_current_tabpage() == self.tab and self:is_open() then
-        self.arrange()
-        vim.cmd("wincmd =")
-      end
-      return not self:is_open()
-    end,
-  })
   return self
 end
 
@@ -72,7 +125,7 @@ end
 ---@param win integer
 function DiffTab:hold(win)
   self.bufs[win] = api.nvim_win_get_buf(win)
-  local close = vim.schedule_wrap(function()
+  local close = background.wrap(function()
     if not self:is_open() then
       self:close()
     end
@@ -130,10 +183,11 @@ function DiffTab:close()
   if not next(self.bufs) then
     return
   end
-  if self.diffopt then
-    vim.o.diffopt, self.diffopt = self.diffopt, nil
-  end
+  by_tab[self.tab] = nil
   local had_focus = api.nvim_get_current_tabpage() == self.tab
+  if self.header and self:owns(self.header) then
+    windows.close(self.header)
+  end
   for win in pairs(self.bufs) do
     -- The last window of all cannot close.
     if self:owns(win) and not pcall(api.nvim_win_hide, win) then
@@ -141,9 +195,26 @@ function DiffTab:close()
     end
   end
   self.bufs = {}
+  enforce_options()
   if had_focus and not api.nvim_tabpage_is_valid(self.tab) then
     self.go_back()
   end
 end
+
+local group = api.nvim_create_augroup("agent-workbench.diff-tab", {})
+-- OptionSet would miss what plugins set from their own autocommands.
+api.nvim_create_autocmd({ "TabEnter", "SafeState" }, { group = group, callback = enforce_options })
+api.nvim_create_autocmd({ "VimResized", "TabEnter" }, {
+  group = group,
+  callback = background.wrap(function()
+    local tab = by_tab[api.nvim_get_current_tabpage()]
+    local size = { vim.o.columns, vim.o.lines }
+    if tab and tab:is_open() and not vim.deep_equal(tab.screen_size, size) then
+      tab.screen_size = size
+      tab.arrange()
+      vim.cmd("wincmd =")
+    end
+  end),
+})
 
 return DiffTab

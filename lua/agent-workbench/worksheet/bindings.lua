@@ -1,6 +1,7 @@
 -- The keys and autocommands of a worksheet's buffer.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
+local background = require("agent-workbench.core.background")
 local cells = require("agent-workbench.worksheet.cells")
 local completion = require("agent-workbench.completion")
 local daemon = require("agent-workbench.daemon")
@@ -22,7 +23,7 @@ local function submit(worksheet)
   elseif not sheet:is_in_input() then
     vim.cmd("silent! normal! za")
   elseif sheet:input() == "" and not worksheet:is_running() and session and session.status == "attention" then
-    actions.run("attention")
+    actions.run("attention", { from_prompt = true })
   else
     local text = sheet:input()
     worksheet.open_text = ""
@@ -140,7 +141,7 @@ function M.install(worksheet)
   end)
   on(
     "BufEnter",
-    vim.schedule_wrap(function()
+    background.wrap(function()
       float.follow(worksheet)
     end)
   )
@@ -156,7 +157,7 @@ function M.install(worksheet)
   -- :edit unloads a buffer and reads it again; :bdelete only unloads it.
   on(
     "BufUnload",
-    vim.schedule_wrap(function()
+    background.wrap(function()
       if not api.nvim_buf_is_loaded(sheet.buf) then
         worksheet:close()
       end
