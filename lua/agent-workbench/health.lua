@@ -1,4 +1,4 @@
--- :checkhealth agent-workbench
+-- Implements :checkhealth agent-workbench.
 local M = {}
 
 local DOCTOR_TIMEOUT_MS = 30000

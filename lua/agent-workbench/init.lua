@@ -1,4 +1,4 @@
--- The public API: `setup`, and one function for each entry of the action table.
+-- The public API has `setup`, and one function for each entry of the action table.
 local actions = require("agent-workbench.core.actions")
 
 require("agent-workbench.startup.install")
@@ -10,7 +10,7 @@ local M = {}
 ---@param options? table See `:help agent-workbench-options`.
 function M.setup(options)
   require("agent-workbench.core.user_options").given = options or {}
-  -- Checked later, to keep the schema out of Neovim's start-up.
+  -- The options are checked later, to keep the schema out of Neovim's start-up.
   vim.schedule(function()
     for _, problem in ipairs((require("agent-workbench.core.config").review())) do
       require("agent-workbench.ui.notify").error(problem)

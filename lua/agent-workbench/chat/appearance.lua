@@ -1,4 +1,4 @@
--- How a chat's windows look: their options, sizes, title, state line and key hints.
+-- Sets how a chat's windows look: their options, sizes, title, state line and key hints.
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local placement = require("agent-workbench.chat.placement")
@@ -26,7 +26,7 @@ function M.dress(view)
   require("agent-workbench.chat.engine").attach(view.chat.history.buf)
 end
 
---- A prompt is as high as its text.
+--- Returns the height for the prompt's window. A prompt is as high as its text, and a worksheet gets a fixed share.
 ---@param view AgentWorkbench.View
 ---@return integer
 local function input_height(view)

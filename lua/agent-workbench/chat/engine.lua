@@ -5,7 +5,7 @@ local paint = require("agent-workbench.ui.paint")
 
 local M = {}
 
---- They parse the buffer, which costs too much to do for each piece of a stream.
+--- Those plugins parse the whole buffer, which costs too much to do for each piece of a stream.
 local REDRAW_DELAY_MS = 150
 
 ---@type table<string, fun(buf: integer)>

@@ -1,4 +1,4 @@
--- From the chat to the files that it names.
+-- Opens the files that a chat names.
 local Chat = require("agent-workbench.chat")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
@@ -52,7 +52,7 @@ function M.edit(path, line, column)
   end
 end
 
---- The ways to read what is under the cursor as a reference, the likeliest first.
+--- Returns each way to read the text under the cursor as a reference to a file, the likeliest first.
 ---@return string[]
 local function candidates()
   local row, column = vim.fn.getline("."), vim.fn.col(".")

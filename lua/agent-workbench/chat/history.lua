@@ -1,4 +1,4 @@
--- The history buffer: applies the daemon's splices, and keeps windows that are at the end there.
+-- Applies the daemon's splices to the history buffer, and keeps the windows that show its end at the end.
 local background = require("agent-workbench.core.background")
 local engine = require("agent-workbench.chat.engine")
 local paint = require("agent-workbench.ui.paint")
@@ -42,7 +42,7 @@ function History:text_width()
   return narrowest
 end
 
---- Writes what is waiting for its moment.
+--- Writes the splices that are waiting for the next write interval.
 function History:flush()
   local buf, splices = self.buf, self.queued
   self.queued, self.written_at = {}, vim.uv.now()
@@ -92,7 +92,7 @@ function History:apply(splices)
   end
 end
 
---- With no lines, the buffer is left to `explain`.
+--- Replaces all lines. If there are none, `show_placeholder` may fill the buffer.
 ---@param lines AgentWorkbench.Line[]
 function History:replace(lines)
   self.placeholder = #lines == 0
@@ -133,7 +133,7 @@ function History:turn_at_cursor()
   end
 end
 
---- The row at which `turn` starts, once all that was sent is written.
+--- Returns the row at which `turn` starts, after writing all waiting splices.
 ---@param turn integer
 ---@return integer?
 function History:row_of_turn(turn)
@@ -160,7 +160,7 @@ function History:jump_turns(count)
   vim.fn.cursor(count > 0 and (starts[count] or #lines) or starts[#starts + 1 + count] or 1, 1)
 end
 
---- The rows at which the latest turn's answers start.
+--- Returns the rows at which the latest turn's answers start.
 ---@return integer[]
 function History:answer_rows()
   self:flush()

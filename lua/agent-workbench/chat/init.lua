@@ -1,4 +1,4 @@
--- A chat: the two buffers through which this editor shows one session.
+-- A chat is the history and prompt buffers through which this editor shows one session.
 local History = require("agent-workbench.chat.history")
 local Signal = require("agent-workbench.core.signal")
 local background = require("agent-workbench.core.background")
@@ -51,7 +51,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field recall? { entries: string[], index: integer } Entry 0 is what was being typed.
 ---@field shows_details boolean
 ---@field commands? { name: string, description?: string, source: string }[]
----@field hint? string Said while there is no history.
+---@field hint? string It is shown while there is no history.
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
 ---@field private shown boolean
@@ -59,11 +59,11 @@ local windows = require("agent-workbench.ui.windows")
 local Chat = {}
 Chat.__index = Chat
 
---- By history buffer.
+--- Every open chat, by its history buffer.
 ---@type table<integer, AgentWorkbench.Chat>
 Chat.all = {}
 
---- Set by whoever shows chats.
+--- reconcile.lua sets this. It updates the windows of a chat whose state has changed.
 ---@type fun(chat: AgentWorkbench.Chat)
 Chat.on_change = function() end
 
@@ -92,7 +92,7 @@ function Chat.new(find)
   return self
 end
 
---- The chat that a history, prompt, tray or worksheet belongs to.
+--- Returns the chat that a history, prompt, tray or worksheet buffer belongs to.
 ---@param buf integer
 ---@return AgentWorkbench.Chat?
 function Chat.of_buffer(buf)
@@ -203,7 +203,7 @@ function Chat:update(session)
   Chat.on_change(self)
   events.emit("SessionChanged", session)
   if before.turnStartedAt and before.turnStartedAt ~= session.turnStartedAt then
-    -- Whoever hears of the end finds all of the turn in the buffer.
+    -- Listeners of the event must find all of the turn in the buffer.
     self.history:flush()
     events.emit("TurnEnded", session)
     if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
@@ -256,7 +256,7 @@ function Chat:all_drafts()
   end, vim.list_extend(vim.list_extend(all, self.sending), self.unsent))
 end
 
---- The prompt's text or attachments have changed.
+--- Call this after changing the prompt's text or attachments. It saves the draft and updates the windows.
 function Chat:edited()
   if not Chat.all[self.history.buf] then
     return
@@ -267,20 +267,20 @@ function Chat:edited()
   Chat.on_change(self)
 end
 
---- Changes whenever the user writes anything in this chat.
+--- Returns all text in the prompt and the worksheet's input, so that a change to either can be noticed.
 ---@return string
 function Chat:typed()
   return windows.text(self.prompt) .. (self.worksheet and self.worksheet.sheet:input() or "")
 end
 
---- The worksheet, if `buf` is its buffer.
+--- Returns the worksheet if `buf` is its buffer.
 ---@param buf integer
 ---@return AgentWorkbench.Worksheet?
 function Chat:worksheet_in(buf)
   return self.worksheet and self.worksheet.sheet.buf == buf and self.worksheet or nil
 end
 
---- A message in the command line would not outlast Insert mode's own.
+--- Shows a message over the prompt until the user types on. On the command line, "-- INSERT --" would replace it.
 ---@param message string
 ---@param style string
 function Chat:tell(message, style)
@@ -288,14 +288,14 @@ function Chat:tell(message, style)
   Chat.on_change(self)
 end
 
---- Can be undone.
+--- Replaces the prompt's text in a way that the user can undo.
 ---@param typed string
 function Chat:set_text(typed)
   vim.api.nvim_buf_set_lines(self.prompt, 0, -1, false, vim.split(typed, "\n"))
   self:edited()
 end
 
---- The daemon sends nothing for a chat that no window shows.
+--- Tells the daemon whether a window shows the chat. It sends no lines for a hidden one.
 ---@param shown boolean
 function Chat:set_shown(shown)
   if shown ~= self.shown and self.session then
@@ -325,7 +325,7 @@ function Chat:is_busy()
     or self.session ~= nil and (self.session.status == "working" or self.session.status == "attention")
 end
 
---- Only detaches: the session goes on. A draft waits for the next chat.
+--- Deletes the chat's buffers. The session goes on, and a draft waits for the next chat.
 function Chat:close()
   if not Chat.all[self.history.buf] then
     return

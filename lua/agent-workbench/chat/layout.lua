@@ -1,4 +1,4 @@
--- Which chat each tab shows, and opening and hiding its windows.
+-- Keeps track of which chat each tab shows, and opens and hides its windows.
 local Chat = require("agent-workbench.chat")
 local chrome = require("agent-workbench.chat.appearance")
 local config = require("agent-workbench.core.config")
@@ -21,7 +21,7 @@ local M = {}
 ---@field is_only? boolean :only was used in one of its windows.
 ---@field covered? integer The buffer that the history took the place of.
 
---- By tab page.
+--- The chat of each tab page, whether it is shown or hidden.
 ---@type table<integer, AgentWorkbench.View>
 local views = {}
 
@@ -41,7 +41,7 @@ function M.is_intact(view)
     and api.nvim_win_get_buf(view.prompt_win) == view.input
 end
 
---- At the end, the history is followed instead.
+--- Remembers where the history was being read. A window at the end remembers nothing, so it follows new output.
 ---@param chat AgentWorkbench.Chat
 ---@param win integer
 function M.keep_place(chat, win)
@@ -135,7 +135,7 @@ function M.set_input(view, input)
   end
 end
 
---- The prompt returns wherever `input` is shown.
+--- Puts the prompt back in every window that shows the buffer `input`.
 ---@param input integer
 function M.withdraw_input(input)
   for _, view in pairs(views) do
@@ -157,7 +157,7 @@ function M.dismiss(chat)
   chat:close()
 end
 
---- The next chat in this tab is a new one.
+--- Detaches this tab from its chat, so that the next chat opened here is a new one.
 function M.forget()
   views[api.nvim_get_current_tabpage()] = nil
 end

@@ -1,4 +1,4 @@
--- Moving in the chat, and choosing how much of it shows.
+-- Implements the actions that move in the chat, and that expand or collapse its parts.
 local actions = require("agent-workbench.core.actions")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -106,7 +106,7 @@ end
 ---@type AgentWorkbench.Menu?
 local details_float
 
---- Once there is a history, they are shown in a float instead.
+--- Shows or hides the agent's skills, templates and commands. Once there is a history, they open in a float.
 function M.toggle_startup_details()
   if details_float and details_float:is_open() then
     details_float:close()

@@ -5,14 +5,14 @@ local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
---- Rows, with the state line.
+--- The prompt's window has at least this many rows, counting the state line.
 M.MIN_PROMPT_HEIGHT = 4
 
 local MAX_SIDE_SHARE = 0.6
 
 local size = windows.size
 
---- The floats' places, for a prompt and a tray of these heights.
+--- Returns the places of the float layout's windows, for a prompt and a tray of these heights.
 ---@param prompt_height integer
 ---@param tray_height integer
 ---@return vim.api.keyset.win_config history, vim.api.keyset.win_config prompt, vim.api.keyset.win_config tray

@@ -8,7 +8,7 @@ local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 
---- Another buffer was opened in one of the chat's windows: gives it a proper place.
+--- Moves a buffer that the user opened in one of the chat's windows to a window that suits it.
 ---@param view AgentWorkbench.View
 ---@param win integer
 local function make_room(view, win)
@@ -19,7 +19,7 @@ local function make_room(view, win)
     layout.set_input(view, buf)
     return
   elseif other == chat then
-    -- :bprevious from the prompt, whose number follows the history's.
+    -- This was :bprevious in the prompt, whose buffer number follows the history's.
     api.nvim_win_set_buf(win, view.input)
     vim.fn.win_execute(view.history_win, "silent! bprevious")
     if not layout.is_intact(view) then
@@ -100,7 +100,7 @@ local function reconcile()
       make_room(view, has_prompt and view.history_win or view.prompt_win --[[@as integer]])
     end
   end
-  -- Half a chat, reached with :bnext or :tab split, gets its other half.
+  -- A history or prompt that was reached alone, as with :bnext or :tab split, gets its other window.
   local entered, shown = Chat.of_buffer(0), layout.current()
   if entered and not windows.is_float(0) then
     if not shown or not layout.is_intact(shown) then

@@ -1,4 +1,4 @@
--- The line over the prompt.
+-- Builds the state line, which is the 'winbar' of the prompt's window.
 local actions = require("agent-workbench.core.actions")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
@@ -7,7 +7,7 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
---- Each gives a text, or nothing to be left out, and a style.
+--- Each component returns its text and a style, or no text if it should be left out.
 ---@type table<string, fun(session: AgentWorkbench.Session): string|false|nil, string?>
 local COMPONENTS = {}
 
@@ -128,7 +128,7 @@ local function evaluate(entry, session)
   return words and icon .. words or nil, "AgentWorkbench" .. (style or "Dim")
 end
 
---- A 'winbar' value. What does not fit in `width` is left out, the later parts first.
+--- Returns a value for 'winbar'. What does not fit in `width` is left out, the later parts first.
 ---@param session? AgentWorkbench.Session
 ---@param width integer
 ---@return string

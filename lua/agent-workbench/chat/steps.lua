@@ -1,4 +1,4 @@
--- A step's whole output in a split, and the places that it names in the quickfix list.
+-- Shows a step's whole output in a split, and puts the places that it names in the quickfix list.
 local Chat = require("agent-workbench.chat")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
@@ -16,7 +16,7 @@ local function about_step(method, act)
   daemon.ask(method, { session = chat.session.id, fold = chat.history:fold_at_cursor() or "0:turn" }, act)
 end
 
---- Shows a buffer of output, which goes with its window.
+--- Shows a buffer of output, which is wiped when its window closes.
 ---@param buf integer
 ---@param title string
 ---@param filetype? string

@@ -1,4 +1,4 @@
--- What a chat says while it has no history, and the agent's startup details.
+-- Writes what a chat shows while it has no history, including the agent's startup details.
 local daemon = require("agent-workbench.daemon")
 local text = require("agent-workbench.core.text")
 
@@ -8,7 +8,7 @@ local LIMITS =
   "%s runs commands outside the sandbox,\ntakes no changed proposal,\nand rewinds files but not its conversation."
 local SOURCES = { { "skill", "Skills" }, { "prompt", "Templates" }, { "extension", "Commands" } }
 
---- A paragraph for each kind of thing that the agent has loaded. Unless `in_full`, they are only counted.
+--- Returns a paragraph for each kind of thing that the agent has loaded. Unless `in_full`, it only counts them.
 ---@param commands { name: string, description?: string, source: string }[]
 ---@param in_full boolean
 ---@return string[]

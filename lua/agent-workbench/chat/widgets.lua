@@ -23,7 +23,7 @@ local function make_block(chat, widget)
   return true
 end
 
---- `before` is what the session's widgets were until now.
+--- Passes each widget that is new or differs from those in `before` to the user's `on_widget`.
 ---@param chat AgentWorkbench.Chat
 ---@param before AgentWorkbench.Widget[]
 function M.follow(chat, before)

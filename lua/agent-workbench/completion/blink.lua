@@ -1,4 +1,4 @@
--- The same completion as a source for blink.cmp.
+-- Offers the prompt's completion as a source for blink.cmp.
 local Source = {}
 
 local KINDS = vim.lsp.protocol.CompletionItemKind

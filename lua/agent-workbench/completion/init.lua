@@ -1,4 +1,4 @@
--- Completion in the prompt and the worksheet, with Neovim's own popup. The daemon finds the items, so typing never waits for them.
+-- Completes in the prompt and the worksheet with Neovim's own popup. Typing never waits for the daemon's items.
 local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
@@ -7,7 +7,7 @@ local M = {}
 --- Calls back with what could complete the text before the cursor, and the byte column, from 0, at which that starts.
 ---@alias AgentWorkbench.Completer fun(callback: fun(start: integer, items: { word: string, description?: string }[]))
 
---- By buffer.
+--- The completer of each buffer that has one.
 ---@type table<integer, AgentWorkbench.Completer>
 M.completers = {}
 
@@ -15,11 +15,11 @@ M.completers = {}
 ---@type string?
 local settled
 local is_asking = false
---- The text whose first item is selected as soon as it comes.
+--- The text on which the user pressed <Tab>. Its first item is selected as soon as the items arrive.
 ---@type string?
 local insisted
 
---- The line up to the cursor.
+--- Returns the current line up to the cursor.
 ---@return string
 local function typed()
   return vim.fn.getline("."):sub(1, vim.fn.col(".") - 1)
@@ -49,7 +49,7 @@ local function has_selection()
   return vim.fn.pumvisible() == 1 and vim.fn.complete_info({ "selected" }).selected >= 0
 end
 
---- One question at a time: the answer to a stale one leads to the next.
+--- Brings the popup up to date. Only one request runs at a time, and a stale reply starts the next.
 function M.follow()
   local buf = vim.api.nvim_get_current_buf()
   local is_typing = vim.fn.mode() == "i" and M.completers[buf]
@@ -90,7 +90,7 @@ function M.hide()
   end
 end
 
---- No popup until more is typed.
+--- Keeps the popup closed until more is typed.
 function M.rest()
   settled = typed()
 end
@@ -99,7 +99,7 @@ end
 ---@return boolean
 function M.accept()
   if has_selection() then
-    -- A folder leads on to what is in it.
+    -- After a folder, completion goes on with its contents.
     settled = not typed():find("/$") and typed() or nil
     windows.feed("<C-y>")
     return true
@@ -117,7 +117,7 @@ function M.select_next()
   return vim.fn.pumvisible() == 1
 end
 
---- Two popups would fight. blink.cmp completes here if it may and has our source, and otherwise stays out.
+--- Sets completion up for a buffer. To avoid two popups, blink.cmp is off there unless it has our source.
 ---@param buf integer
 ---@param completer AgentWorkbench.Completer
 ---@param offers_blink? boolean
@@ -136,7 +136,7 @@ function M.install(buf, completer, offers_blink)
     end
   end
   choose()
-  -- It is often loaded only on entering Insert mode.
+  -- blink.cmp is often loaded only on entering Insert mode.
   vim.api.nvim_create_autocmd("InsertEnter", { buffer = buf, callback = background.wrap(choose) })
 end
 

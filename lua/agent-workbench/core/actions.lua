@@ -1,10 +1,10 @@
--- Every action, as data. Commands, <Plug> maps, the Lua API, key help and :help are made from this table.
+-- Lists every action as data. Commands, <Plug> maps, the Lua API, key help and :help are made from this table.
 local M = {}
 
 ---@class AgentWorkbench.Action
 ---@field name string The API function, and its name in `module`.
 ---@field module string
----@field command? string What follows `AgentWorkbench`.
+---@field command? string The command's name after `AgentWorkbench`.
 ---@field desc string
 ---@field takes? string[] Names from `ARGUMENTS`: the fields of its options table.
 ---@field text? string It takes the rest of the command line instead, which this names.

@@ -1,4 +1,4 @@
--- The user's options, read by dotted name.
+-- Reads the user's options by their dotted names, and checks them against the schema.
 local user_options = require("agent-workbench.core.user_options")
 
 local M = {}
@@ -82,7 +82,7 @@ local function check(name, value)
   return shown and ("%s must be %s, not %s. Using the default."):format(name, wanted, shown) or nil
 end
 
---- What is wrong with the options, and which of them have no effect.
+--- Returns what is wrong with the options, and the names of those that have no effect.
 ---@return string[] problems, string[] unused
 function M.review()
   local problems, unused = {}, {}

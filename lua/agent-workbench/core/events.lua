@@ -1,4 +1,4 @@
--- Our `User` events. :help lists them from here.
+-- Lists and fires the plugin's `User` events. :help is generated from this list.
 local M = {}
 
 M.NAMES = {

@@ -1,4 +1,4 @@
--- The option schema. Defaults, checking and :help all come from here.
+-- Defines every option. The defaults, the checks and :help all come from here.
 
 ---@class AgentWorkbench.Option
 ---@field name string

@@ -1,7 +1,7 @@
--- Short words about sessions, the same in every panel.
+-- Formats short texts about sessions, so that they read the same in every panel.
 local M = {}
 
---- A mark and a style for each status.
+--- The mark and the style that show each status.
 M.MARKS = {
   attention = { "!", "Warning" },
   working = { "●", "Working" },
@@ -11,7 +11,7 @@ M.MARKS = {
   idle = { "·", "Dim" },
 }
 
---- On one line, cut to `width` cells. With `padded`, exactly that wide.
+--- Returns `text` on one line, cut to `width` cells. With `padded`, it is exactly that wide.
 ---@param text string
 ---@param width integer
 ---@param padded? boolean
@@ -55,7 +55,7 @@ function M.title_of(session)
   return title ~= "" and title or "New session"
 end
 
---- Its status, or `unread` for one that ended unseen.
+--- Returns the session's status, or `unread` if its turn ended while nobody looked.
 ---@param session? AgentWorkbench.Session
 ---@return string
 function M.status_of(session)

@@ -1,4 +1,4 @@
--- The user's file buffers, as agents may see them.
+-- Finds, loads and reads the user's file buffers for agents.
 local notify = require("agent-workbench.ui.notify")
 
 local api = vim.api
@@ -6,10 +6,10 @@ local M = {}
 
 M.MAX_BYTES = 16 * 2 ^ 20
 
---- By name. Asking the file system at every report would be slow on a network drive.
+--- Each buffer name with its links resolved. Asking the file system at every report would be slow on a network drive.
 local resolved = vim.defaulttable(vim.fn.resolve)
 
---- A plugin's buffer, ours or another's, is none.
+--- Returns whether a buffer is a loaded file. A buffer of this or any other plugin is not.
 ---@param buf integer
 ---@return boolean
 function M.is_file(buf)
@@ -18,7 +18,7 @@ function M.is_file(buf)
     and not api.nvim_buf_get_name(buf):find("^[%w+.-]+://")
 end
 
---- With links resolved.
+--- Returns the path of a buffer's file, with links resolved.
 ---@param buf integer
 ---@return string?
 function M.path(buf)

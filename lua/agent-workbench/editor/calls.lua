@@ -1,4 +1,4 @@
--- What the daemon may ask of this editor. src/protocol/editor.ts describes each; an error goes back as the answer.
+-- Carries out the daemon's calls to this editor, which src/protocol/editor.ts describes. An error becomes the reply.
 local background = require("agent-workbench.core.background")
 local buffers = require("agent-workbench.editor.buffers")
 local pointing = require("agent-workbench.editor.reveal")
@@ -116,7 +116,7 @@ function M.save(params)
   elseif vim.bo[buf].readonly then
     error("The buffer is read-only.", 0)
   elseif sides then
-    -- Its time may differ though its text does not, and `:write` would ask about that.
+    -- The file's time may have changed though its text has not, and `:write` would ask about that.
     unsaved.splice(buf, {}, true)
   end
   api.nvim_buf_call(buf, function()

@@ -1,4 +1,4 @@
--- This editor as the daemon's agents see it: reports its state, answers calls, and follows changes on disk.
+-- Connects this editor to agents: it reports its state, answers calls, and follows changes on disk.
 local background = require("agent-workbench.core.background")
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
@@ -50,7 +50,7 @@ local function answer(call)
     return
   end
   local ok, result = pcall(require("agent-workbench.editor.calls")[call.method], call.params)
-  -- Ahead of the reply, so that the next call finds what this one did.
+  -- The report goes ahead of the reply, so that the next call finds what this one did.
   report.now()
   daemon.tell("editor.reply", { call = call.call, [ok and "result" or "error"] = result })
 end

@@ -1,11 +1,11 @@
--- Reading a buffer's file again, unnoticed.
+-- Reads a buffer's file again without asking the user or moving their view.
 local buffers = require("agent-workbench.editor.buffers")
 local config = require("agent-workbench.core.config")
 
 local api = vim.api
 local M = {}
 
---- Runs `act` in the buffer.
+--- Runs `act` in the buffer, and then puts back the view of each of its windows.
 ---@param buf integer
 ---@param act fun()
 function M.keeping_views(buf, act)
@@ -21,7 +21,7 @@ function M.keeping_views(buf, act)
   end
 end
 
---- :checktime without its question. Returns whether the file has changed in a way that 'autoread' did not take in.
+--- Runs :checktime without its question. Returns whether the file has a change that 'autoread' did not take in.
 ---@param buf integer
 ---@return boolean
 function M.check(buf)
@@ -35,7 +35,7 @@ function M.check(buf)
   return has_changed
 end
 
---- Unlike :checktime, this asks nothing about a file that did not exist before. It can be undone.
+--- Reloads a buffer in a way that can be undone. Unlike :checktime, it does not ask about a newly created file.
 ---@param buf integer
 function M.reload(buf)
   M.keeping_views(buf, function()
@@ -45,7 +45,7 @@ function M.reload(buf)
   end)
 end
 
---- For a change that no session of ours made, which Neovim would notice only when it next gets the focus.
+--- Reloads a buffer if another program has changed its file. Neovim would notice only when it next gets the focus.
 ---@param buf? integer
 function M.if_changed(buf)
   local is_wanted = buf and buffers.is_file(buf) and not vim.bo[buf].modified and config.get("reload.mode")

@@ -1,4 +1,4 @@
--- Showing the user a place in a file, without taking the cursor or the window that they are in.
+-- Shows the user a place in a file, without taking the cursor or the window that they are in.
 local state = require("agent-workbench.editor.state")
 local windows = require("agent-workbench.ui.windows")
 
@@ -22,7 +22,7 @@ local function window_for(buf)
   if showing then
     return showing
   end
-  -- The keys that the user is about to press are meant for what they see.
+  -- The current window keeps its buffer, because the user's next keys are meant for what they see.
   local free = vim.iter({ state.file_window() or -1, unpack(wins) }):find(function(win)
     local is_free = win ~= current and vim.list_contains(wins, win)
     return is_free
@@ -41,7 +41,7 @@ local function window_for(buf)
   return free
 end
 
---- With `at_top`, what follows the line matters more than what is before it.
+--- Shows a line of a buffer, and returns its window. With `at_top`, the line is near the top of that window.
 ---@param buf integer
 ---@param line? integer
 ---@param column? integer

@@ -1,4 +1,4 @@
--- What this editor shows, as src/protocol/editor.ts describes it.
+-- Describes what this editor shows, in the form that src/protocol/editor.ts defines.
 local buffers = require("agent-workbench.editor.buffers")
 local windows = require("agent-workbench.ui.windows")
 
@@ -39,7 +39,7 @@ local function visible(win)
   return { first = info.topline, last = math.max(info.topline, info.botline) }
 end
 
---- Of the current buffer.
+--- Describes the text between two positions of the current buffer.
 ---@param from integer[]
 ---@param to integer[]
 ---@param kind string
@@ -68,13 +68,13 @@ local function selection(from, to, kind)
   }
 end
 
---- Visual mode has ended in the current buffer, just now or before we were loaded.
+--- Remembers the current buffer's last Visual selection.
 function M.keep_selection()
   local kind = vim.fn.visualmode()
   last_selection = kind ~= "" and selection(vim.fn.getpos("'<"), vim.fn.getpos("'>"), kind) or last_selection
 end
 
---- The window with the file that has the cursor, or had it last.
+--- Returns the file window that has the cursor, or had it last.
 ---@return integer?
 function M.file_window()
   local candidates = { api.nvim_get_current_win(), last_file_win or -1 }
@@ -93,7 +93,7 @@ local function current()
     local buf, cursor = api.nvim_win_get_buf(win), api.nvim_win_get_cursor(win)
     return { buffer = buf, path = buffers.path(buf), line = cursor[1], column = cursor[2] + 1, visible = visible(win) }
   end
-  -- The chat has taken the file's window.
+  -- No window shows a file, so the chat has taken its place.
   local latest
   for _, info in ipairs(vim.fn.getbufinfo({ bufloaded = 1, buflisted = 1 })) do
     if buffers.is_file(info.bufnr) and info.name ~= "" and (not latest or info.lastused >= latest.lastused) then
@@ -112,7 +112,7 @@ local function current()
     }
 end
 
---- A selection that was made before the plugin was first used.
+--- Picks up a selection that was made before the plugin was first used.
 function M.recall_selection()
   local place = current()
   if place then

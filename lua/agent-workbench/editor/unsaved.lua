@@ -1,4 +1,4 @@
--- Changing a buffer under the user's hands, and taking in a change on disk without losing what they have typed.
+-- Changes a buffer while the user works in it, and takes in a change on disk without losing what they have typed.
 local buffers = require("agent-workbench.editor.buffers")
 local reload = require("agent-workbench.editor.reload")
 local windows = require("agent-workbench.ui.windows")
@@ -9,12 +9,12 @@ local M = {}
 --- Keeping a copy of a larger buffer would slow its every save.
 local MAX_BASE_BYTES = 2 * 2 ^ 20
 
---- By buffer: the file as the buffer last knew it, and as it was handed to the daemon for merging.
+--- For each buffer, the file as the buffer last knew it, and as it was handed to the daemon for merging.
 ---@type table<integer, { base: string, disk?: string, format?: table }>
 local known = {}
 local is_reloading = false
 
---- How the buffer would be written.
+--- Returns the options that decide how the buffer is written.
 ---@param buf integer
 ---@return table<string, string|boolean>
 local function format_of(buf)
@@ -27,7 +27,7 @@ local function format_of(buf)
   }
 end
 
---- An encoding that the file was read with would not be detected again.
+--- Returns the ++enc argument for reading the file again, because Neovim might not detect its encoding.
 ---@param buf integer
 ---@return string
 local function encoding_of(buf)
@@ -35,7 +35,7 @@ local function encoding_of(buf)
   return encoding ~= "" and encoding ~= "utf-8" and " ++enc=" .. encoding or ""
 end
 
---- Decoded as the buffer would decode it.
+--- Returns the text of a buffer's file, decoded as the buffer would decode it.
 ---@param buf integer
 ---@return string?
 local function read_disk(buf)
@@ -53,7 +53,7 @@ local function read_disk(buf)
   return text
 end
 
---- The buffer has just been read or written.
+--- Keeps a copy of a buffer that has just been read or written, as the base for later merges.
 ---@param buf integer
 function M.note(buf)
   if not is_reloading then
@@ -64,7 +64,7 @@ function M.note(buf)
   end
 end
 
---- For a buffer from before we were loaded. If its file has changed under unsaved text, what that was made from is gone.
+--- Finds the base of a buffer that is older than the plugin. There is none if the file changed under unsaved text.
 ---@param buf integer
 function M.adopt(buf)
   local is_modified = vim.bo[buf].modified
@@ -86,7 +86,7 @@ function M.can_merge(buf)
   return known[buf] ~= nil and vim.fn.getfsize(api.nvim_buf_get_name(buf)) <= MAX_BASE_BYTES
 end
 
---- Nothing while the file is as the buffer knows it.
+--- Returns the buffer's base and its file's present text, or nothing if either is unknown.
 ---@param buf integer
 ---@return { base: string, disk: string }?
 function M.sides(buf)
@@ -97,7 +97,7 @@ function M.sides(buf)
   return sides and sides.disk and { base = sides.base, disk = sides.disk } or nil
 end
 
---- Only reading the file again stops `:w` from warning that it has changed. The reading is then taken back.
+--- Stops `:w` from warning that the file has changed. Only reading it again does that, so it is read and undone.
 ---@param buf integer
 local function accept_disk(buf)
   local sides, lines = known[buf], api.nvim_buf_get_lines(buf, 0, -1, false)
@@ -133,7 +133,7 @@ local function accept_disk(buf)
   end
 end
 
---- As one undo step. With `merged`, the buffer then holds the file that `sides` gave.
+--- Applies splices as one undo step. With `merged`, the buffer then counts as holding the file that `sides` gave.
 ---@param buf integer
 ---@param splices { at: integer, remove: integer, lines: string[] }[]
 ---@param merged boolean

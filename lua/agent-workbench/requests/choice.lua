@@ -1,4 +1,4 @@
--- A command, tool call or question, as a float with a list of answers.
+-- Shows a request about a command, a tool call or a question as a menu of answers.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local heading = require("agent-workbench.requests.heading")

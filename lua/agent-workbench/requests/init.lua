@@ -1,4 +1,4 @@
--- The pending requests, and when each is put in front of the user.
+-- Keeps the pending requests, and decides when each is put in front of the user.
 local Chat = require("agent-workbench.chat")
 local Guard = require("agent-workbench.requests.guard")
 local background = require("agent-workbench.core.background")
@@ -13,7 +13,7 @@ local M = {}
 --- Someone who has just sent a prompt may be about to type the next.
 local SETTLE_MS = 1000
 
---- What shows a request. Closing its window leaves the request pending.
+--- A surface shows one request. Closing its window leaves the request pending.
 ---@class AgentWorkbench.Surface
 ---@field show fun(self: AgentWorkbench.Surface, guard?: AgentWorkbench.Guard) With a guard, it opens by itself.
 ---@field update fun(self: AgentWorkbench.Surface, request: AgentWorkbench.Request)
@@ -89,7 +89,7 @@ function M.offer()
   return true
 end
 
---- Other sessions are their own editors' business, unless the request is about a buffer of this one.
+--- Tells the user of a request, but only if its session has a chat here or it is about one of this editor's buffers.
 ---@param request AgentWorkbench.Request
 ---@param chat? AgentWorkbench.Chat
 local function announce(request, chat)

@@ -1,4 +1,4 @@
--- Notes on the lines of a proposal. They are extmarks, and so follow the user's changes.
+-- Keeps notes on the lines of a proposal. They are extmarks, and so follow the user's changes.
 local Menu = require("agent-workbench.ui.menu")
 
 local M = {}

@@ -1,4 +1,4 @@
--- An edit of a buffer, drawn in that buffer, with a list of answers.
+-- Draws a proposed edit of a buffer in that buffer, with a menu of answers.
 local Choice = require("agent-workbench.requests.choice")
 local buffers = require("agent-workbench.editor.buffers")
 local daemon = require("agent-workbench.daemon")
@@ -25,7 +25,7 @@ function Preview.new(request)
   return setmetatable({ request = request }, Preview)
 end
 
---- Returns the first line that changes, and how many lines are drawn above the buffer's first.
+--- Draws the change. Returns its first line, and how many lines are drawn above the buffer's first.
 ---@param buf integer
 ---@param after string[]
 ---@param all AgentWorkbench.Hunk[]
@@ -116,7 +116,7 @@ function Preview:show_diff(guard)
   self.surface:show(guard)
 end
 
---- It opens a diff instead if the buffer is not here or has changed, if there is a warning, or if a part would not show.
+--- Draws the edit in its buffer. It opens a diff if the buffer has changed, there is a warning, or a part is hidden.
 ---@package
 ---@param proposal { before: string, after: string }
 ---@param guard? AgentWorkbench.Guard

@@ -1,4 +1,4 @@
--- A proposed edit as a two-way diff, and the answers to it.
+-- Shows a proposed edit as a two-way diff, and sends the user's answer.
 local DiffTab = require("agent-workbench.ui.diff_tab")
 local Sides = require("agent-workbench.requests.sides")
 local bar = require("agent-workbench.ui.highlights").bar
@@ -187,7 +187,7 @@ end
 ---@param request AgentWorkbench.Request
 function Proposal:update(request)
   self.request = request
-  -- This comes ahead of the refusal itself, and whoever reads it may answer again at once.
+  -- The update arrives before the answer's own error, and the user may answer again as soon as they see it.
   self.answering = self.answering and not request.problem
   if self:is_shown() then
     self:label()

@@ -1,4 +1,4 @@
--- A question whose reply is a text of many lines.
+-- Shows a question whose reply can have many lines, in a float where that reply is written.
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")

@@ -1,4 +1,4 @@
--- The two buffers of a proposal: the file as it is, and the proposal, which the user may change.
+-- Keeps the two buffers of a proposal: the file as it is, and the proposal, which the user may change.
 local background = require("agent-workbench.core.background")
 local notes = require("agent-workbench.requests.notes")
 local notify = require("agent-workbench.ui.notify")
@@ -6,7 +6,7 @@ local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Sides
 ---@field bufs { before?: integer, after?: integer }
----@field held { before?: string, after: string, basis: integer } What the daemon holds.
+---@field held { before?: string, after: string, basis: integer } The proposal as the daemon holds it.
 ---@field private path string
 ---@field private bind fun(buf: integer)
 ---@field private save fun()
@@ -77,7 +77,7 @@ function Sides:load(held, sent)
   end
 end
 
---- What the right side holds now.
+--- Returns the text that the right side holds now.
 ---@return string
 function Sides:text()
   local text, held = windows.text(self.bufs.after), self.held.after
@@ -98,7 +98,7 @@ function Sides:line_notes()
   return all[1] and all
 end
 
---- Changes that the daemon does not hold are shown in a tab of their own.
+--- Shows the user's changes in a tab of their own if the daemon does not hold them, so that they are not lost.
 ---@private
 ---@param sent? string
 function Sides:rescue(sent)

@@ -1,4 +1,4 @@
--- The keys and autocommands of a chat's two buffers.
+-- Sets up the keys and autocommands of a chat's two buffers.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
 local background = require("agent-workbench.core.background")
@@ -94,7 +94,7 @@ local function bind_history(chat)
     buffer = history.buf,
     callback = function()
       if history:fold_at_cursor() == "earlier" then
-        -- Off the row that is about to be replaced, so that the cursor keeps its place.
+        -- The cursor leaves the row that is about to be replaced, so that it keeps its place in the text.
         vim.fn.cursor(2, 1)
         daemon.tell("history.earlier", { session = chat.session.id })
       end

@@ -1,4 +1,4 @@
--- From the line under the cursor to the turn that wrote it.
+-- Finds the turn that wrote the line under the cursor.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")

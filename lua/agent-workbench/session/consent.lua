@@ -1,4 +1,4 @@
--- Standing consent: a session's preset, its grants and roots, and the log of decisions.
+-- Shows and changes a session's preset, grants and roots, and shows its log of decisions.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")

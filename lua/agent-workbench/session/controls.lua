@@ -1,4 +1,4 @@
--- Commands that act on this tab's session.
+-- Implements the simple actions on this tab's session, such as abort, stop and rename.
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
@@ -78,7 +78,7 @@ end
 function M.toggle_auto_compaction()
   layout.with_chat(function(chat)
     local params = { session = chat.session.id }
-    -- First with no change, as only a running agent knows its setting.
+    -- The first call changes nothing. It starts the agent, which alone knows the present setting.
     daemon.ask("agent.configure", params, function(before)
       params.autoCompaction = not before.autoCompaction
       daemon.ask("agent.configure", params, function(session)

@@ -1,4 +1,4 @@
--- Choosing a model, a thinking level and a mode.
+-- Lets the user choose a model, a thinking level and a mode.
 local Menu = require("agent-workbench.ui.menu")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")

@@ -1,4 +1,4 @@
--- Opening, hiding and choosing the chat.
+-- Opens and hides the chat, and chooses the session that it shows.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local background = require("agent-workbench.core.background")
@@ -241,7 +241,7 @@ function M.resume_session(options)
   end)
 end
 
---- This editor's chat for a session, which is made if need be.
+--- Returns this editor's chat for a session, and makes one if there is none.
 ---@param id string
 ---@return AgentWorkbench.Chat
 function M.chat_of(id)

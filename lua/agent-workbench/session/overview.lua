@@ -1,4 +1,4 @@
--- All sessions of all projects, under a line that filters them.
+-- Shows the sessions of all projects, under a line that filters them.
 local Chat = require("agent-workbench.chat")
 local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
@@ -103,7 +103,7 @@ end
 ---@param closes_on_escape? boolean
 ---@return AgentWorkbench.Binding[]
 local function bindings_of(self, closes_on_escape)
-  --- Acts on rows that fit all that was typed.
+  --- Wraps `act` so that it waits until the rows match all that has been typed.
   ---@param act fun(row?: AgentWorkbench.OverviewRow, index: integer)
   ---@return function
   local function settled(act)
@@ -213,7 +213,7 @@ local function show(closes_on_escape)
   api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = input, callback = update })
   api.nvim_create_autocmd({ "WinLeave", "BufWinLeave" }, {
     buffer = input,
-    -- A float, such as the key help or an input, only covers it.
+    -- The overview stays open under a float, such as the key help or an input.
     callback = background.wrap(function()
       if current == self and not (windows.is_float(0) and api.nvim_win_is_valid(self.input_win)) then
         close()

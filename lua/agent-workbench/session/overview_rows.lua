@@ -1,4 +1,4 @@
--- The lines of the overview.
+-- Formats the lines of the overview.
 local styled = require("agent-workbench.ui.paint").styled
 local text = require("agent-workbench.core.text")
 

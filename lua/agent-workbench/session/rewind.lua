@@ -1,4 +1,4 @@
--- Rewind, undo and merge: each shows its plan, and goes ahead only when told to.
+-- Implements rewind, undo and merge. Each shows its plan, and goes ahead only when the user agrees.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
@@ -106,7 +106,7 @@ function M.undo(session)
   end)
 end
 
---- With no turn named: the one under the cursor in a history, else the one picked.
+--- Rewinds to before a turn. If none is named, it takes the one under the cursor in a history, or else asks.
 ---@param options? { turn?: integer, undo?: boolean }
 function M.rewind(options)
   options = options or {}

@@ -1,4 +1,4 @@
--- Searching all sessions.
+-- Searches the text of all sessions, and opens the match that the user picks.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")

@@ -1,4 +1,4 @@
--- Going on from any turn of the conversation, on any branch.
+-- Lets the user continue from any turn of the conversation, on any branch.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")

@@ -1,4 +1,4 @@
--- Finding the session and the turn that a command is about.
+-- Finds the session and the turn that a command is about.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -6,7 +6,7 @@ local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
---- This tab's session, or else the directory's newest.
+--- Calls `act` with the id of this tab's session, or else of the directory's newest.
 ---@param act fun(session: string)
 function M.with_session(act)
   local view = layout.current()
@@ -26,7 +26,7 @@ function M.with_session(act)
   end)
 end
 
---- Newest first. Choosing `options.first`, which heads the list, gives no turn.
+--- Lets the user pick a turn, the newest first. Choosing `options.first`, which heads the list, gives no turn.
 ---@param session string
 ---@param options { prompt: string, first?: string }
 ---@param on_pick fun(turn?: integer)

@@ -35,7 +35,7 @@ for _, action in ipairs(actions.list) do
   end
 end
 
---- Once all plugins have loaded, so that one which owns such a name keeps it.
+--- Defines the :Pi commands. Call it once all plugins have loaded, so that one which owns such a name keeps it.
 local function define_aliases()
   for _, action in ipairs(actions.list) do
     if action.command and vim.fn.exists(":Pi" .. action.command) ~= 2 then

@@ -1,4 +1,4 @@
--- Makes this editor a bench's: its timeline goes wherever the agent in the next pane does.
+-- Makes this editor part of a bench, so that its timeline follows the agent in the next tmux pane.
 local daemon = require("agent-workbench.daemon")
 local playhead = require("agent-workbench.timeline.playhead")
 local timeline = require("agent-workbench.timeline")

@@ -1,4 +1,4 @@
--- Tool Calls: a row for each step up to the playhead.
+-- The Tool Calls pane has a row for each step up to the playhead.
 local bar = require("agent-workbench.ui.highlights").bar
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
@@ -28,7 +28,7 @@ function M.draw(frame)
   local buf = api.nvim_win_get_buf(win)
   local rows = #paint.lines[buf]
   local splice = frame.calls or { at = 0, remove = rows, lines = {} }
-  -- It was opened anew since the frame was asked for.
+  -- The pane was reopened after this frame was requested, so the frame does not fit it.
   if splice.at + splice.remove ~= rows then
     return
   end

@@ -1,4 +1,4 @@
--- The playhead's buttons and keys, the same in every pane.
+-- Defines the playhead's buttons and keys, which are the same in every pane.
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local playhead = require("agent-workbench.timeline.playhead")
@@ -25,7 +25,7 @@ function M.label(button)
   return button.name == "play" and playhead.at and playhead.at.playing and " ‖ " or button.label
 end
 
---- With `kind`, moves among the steps of that kind.
+--- Presses one of the buttons. With `kind`, it moves only among the steps of that kind.
 ---@param name string
 ---@param kind? "info"
 function M.press(name, kind)
@@ -37,7 +37,7 @@ function M.press(name, kind)
   end
 end
 
---- What a click in a winbar calls. Numbers past the buttons' are those of Tool Info.
+--- Neovim calls this for a click in a winbar. The numbers after those of the buttons are Tool Info's.
 ---@param number integer
 function M.clicked(number)
   M.press(M.BUTTONS[(number - 1) % #M.BUTTONS + 1].name, number > #M.BUTTONS and "info" or nil)

@@ -1,4 +1,4 @@
--- Tool Info: the latest call up to the playhead that is neither a command nor about a file.
+-- The Tool Info pane shows the latest call up to the playhead that is neither a command nor about a file.
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
 local paint = require("agent-workbench.ui.paint")

@@ -1,4 +1,4 @@
--- The timeline's actions, and keeping its panes on the tab's session and in their places.
+-- Implements the timeline's actions, and keeps its panes in their places and on the tab's session.
 local background = require("agent-workbench.core.background")
 local calls = require("agent-workbench.timeline.calls")
 local controls = require("agent-workbench.timeline.controls")
@@ -12,12 +12,12 @@ local view = require("agent-workbench.timeline.view")
 local api = vim.api
 local M = {}
 
---- A bench's agent decides the session, also while it has none.
+--- In a bench, the agent in the next pane decides which session is shown, even while it has none.
 M.is_bench = false
 
 playhead.panes = { scrubber, calls, terminal, info, view }
 
---- For this tab's session; with none, for the one on show, or else the directory's newest.
+--- Runs `act` on the timeline of this tab's session, or else the one already shown, or else the directory's newest.
 ---@param act fun()
 local function with_timeline(act)
   ---@param session? string
@@ -36,7 +36,7 @@ local function with_timeline(act)
   end
 end
 
---- The scrubber comes with the first of the others.
+--- Opens a pane, along with the scrubber unless the user has hidden that.
 ---@param pane { open: fun() }
 local function show(pane)
   with_timeline(function()

@@ -1,4 +1,4 @@
--- The timeline that this editor follows, and fetching what its open panes show.
+-- Follows one session's timeline, and fetches what its open panes show.
 local daemon = require("agent-workbench.daemon")
 
 local M = {}
@@ -18,7 +18,7 @@ M.panes = {}
 ---@type "fetching"|"outdated"|nil
 local state
 
---- One frame is under way at a time, so a held key skips steps instead of queueing them.
+--- Fetches and draws a frame. Only one is fetched at a time, so a held key skips steps instead of queueing them.
 function M.refresh()
   local open = vim.tbl_filter(function(pane)
     return pane.is_open()
@@ -59,7 +59,7 @@ local function moved(playhead)
   end
 end
 
---- Without `session`, follows none.
+--- Follows a session's timeline, or none if `session` is absent.
 ---@param session? string
 function M.follow(session)
   if session == M.session then

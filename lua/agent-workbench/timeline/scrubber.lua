@@ -1,4 +1,4 @@
--- One row with the playhead's buttons and a track.
+-- The scrubber is one row with the playhead's buttons and a track.
 local controls = require("agent-workbench.timeline.controls")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
@@ -10,12 +10,12 @@ local windows = require("agent-workbench.ui.windows")
 
 local M = { name = "scrubber" }
 
-local CUT_OFF = "The daemon has stopped. Any of these buttons starts it."
+local DAEMON_STOPPED = "The daemon has stopped. Any of these buttons starts it."
 
---- From left to right: where each part ends, and what a click at a share of its width does.
+--- The row's parts from left to right, each with its last column and what a click at a share of its width does.
 ---@type { stop: integer, width: integer, click: fun(share: number) }[]
 local zones = {}
-local is_cut_off = false
+local is_disconnected = false
 
 ---@return boolean
 function M.is_open()
@@ -44,13 +44,13 @@ function M.draw()
   local count = (" %" .. #tostring(at.steps) .. "d/%d "):format(at.step, at.steps)
   local width = math.max(2, vim.api.nvim_win_get_width(win) - column - #count - #" LIVE ")
   local before = at.steps > 1 and math.floor((at.step - 1) / (at.steps - 1) * (width - 1) + 0.5) or 0
-  local track = is_cut_off and { { CUT_OFF .. (" "):rep(width - #CUT_OFF), "Warning" } }
+  local track = is_disconnected and { { DAEMON_STOPPED .. (" "):rep(width - #DAEMON_STOPPED), "Warning" } }
     or { { ("━"):rep(before) .. "●", "Working" }, { ("─"):rep(width - before - 1), "Dim" } }
   add(track, function(share)
     playhead.seek(math.floor(share * (at.steps - 1) + 1.5))
   end)
   add({ { count } }, function() end)
-  add({ { " LIVE ", at.live and not is_cut_off and "Success" or "Dim" } }, function()
+  add({ { " LIVE ", at.live and not is_disconnected and "Success" or "Dim" } }, function()
     playhead.seek(at.live and "here" or "live")
   end)
   paint.fill(vim.api.nvim_win_get_buf(win), { paint.styled(pieces) })
@@ -106,7 +106,7 @@ end
 
 for _, event in ipairs({ "connected", "disconnected" }) do
   daemon.on(event, function()
-    is_cut_off = event == "disconnected"
+    is_disconnected = event == "disconnected"
     if M.is_open() then
       M.draw()
     end

@@ -1,4 +1,4 @@
--- Where the timeline's windows go: a sidebar on the left, a drawer beside it, and the scrubber under both.
+-- Places the timeline's windows: a sidebar on the left, a drawer beside it, and the scrubber under both.
 local keys = require("agent-workbench.ui.keys")
 local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
@@ -6,7 +6,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
---- Other plugins' file trees and terminals, by filetype.
+--- These are the filetypes of other plugins' file trees and terminals.
 local EXPLORERS = { "neo-tree", "NvimTree", "snacks_layout_box", "netrw", "nerdtree" }
 local TERMINALS = { "snacks_terminal", "toggleterm" }
 
@@ -20,7 +20,7 @@ local function window_of(filetypes, fits)
   end)
 end
 
---- In this tab.
+--- Returns the window of a pane in this tab.
 ---@param name string
 ---@return integer?
 function M.window(name)
@@ -53,7 +53,7 @@ end
 
 M.NAMES = { "tool-calls", "terminal", "tool-info", "scrubber" }
 
---- This tab's windows that are neither floats nor in a slot.
+--- Returns this tab's windows that are neither floats nor panes of the timeline.
 ---@return integer[]
 function M.others()
   local own = vim.iter(M.NAMES):map(M.window):totable()

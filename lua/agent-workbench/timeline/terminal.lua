@@ -1,4 +1,4 @@
--- Agent Terminal: what the commands up to the playhead printed.
+-- The Agent Terminal pane shows what the commands up to the playhead printed.
 local ansi = require("agent-workbench.ui.ansi")
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
@@ -10,7 +10,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = { name = "terminal" }
 
---- The step at which scrolling up left live. From there, scrolling down returns to it.
+--- The step at which the user stopped following live by scrolling up. Scrolling back down there follows live again.
 ---@type integer?
 local scrolled_at
 

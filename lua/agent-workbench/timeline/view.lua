@@ -1,4 +1,4 @@
--- Agent View: the latest file that was read or edited up to the playhead, as it was then.
+-- Agent View shows the latest file that was read or edited up to the playhead, as it was then.
 local bar = require("agent-workbench.ui.highlights").bar
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")

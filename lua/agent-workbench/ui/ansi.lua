@@ -1,7 +1,7 @@
--- Highlight groups for a terminal's colours. A style is `Ansi_<foreground>_<background>_<flags>`.
+-- Defines highlight groups for a terminal's colours. A style is `Ansi_<foreground>_<background>_<flags>`.
 local M = {}
 
---- Legible on dark and light. A colour scheme's `g:terminal_color_N` wins.
+--- These 16 colours can be read on dark and light backgrounds. A colour scheme's `g:terminal_color_N` wins.
 local BASIC = vim.split(
   "5c6370 e0555f 4fa65a c49a1f 4a8fe7 b967d0 27a3b0 a8adb7 7f848e f0707a 62bd6e d9b23a 6aa6f5 cd85e0 3fbcc9 c8ccd4",
   " "

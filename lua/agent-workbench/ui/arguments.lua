@@ -1,4 +1,4 @@
--- What is typed after a command, as the arguments of its action.
+-- Turns what is typed after a command into the arguments of its action.
 local actions = require("agent-workbench.core.actions")
 
 local M = {}
@@ -46,7 +46,7 @@ function M.run(action, call)
       return vim.endswith(form, "=" .. typed)
     end) or typed
     local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
-    -- The config may add agents.
+    -- Any agent's name is accepted, because the config may add agents.
     local form = turn and "turn=N" or word:find("^agent=.") and "agent=pi" or word
     if word == "turn=N" or not vim.tbl_contains(forms, form) then
       require("agent-workbench.ui.notify").error(

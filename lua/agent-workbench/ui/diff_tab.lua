@@ -1,4 +1,4 @@
--- Two buffers side by side in Neovim's own diff mode, in a tab that goes when any of its windows does.
+-- Shows two buffers side by side in Neovim's own diff mode, in a tab that closes when any of its windows does.
 local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local focus = require("agent-workbench.ui.focus")
@@ -11,7 +11,7 @@ local api = vim.api
 ---@field left? integer Absent after `close_left`.
 ---@field right integer
 ---@field arrange fun() Called when the screen's size has changed.
----@field private bufs table<integer, integer> By window.
+---@field private bufs table<integer, integer> The buffer of each of its windows.
 ---@field package tab integer
 ---@field private go_back fun()
 ---@field package context? integer The unchanged lines around a change, where that is not the user's own number.
@@ -121,7 +121,7 @@ function DiffTab.open(before, after)
   return self
 end
 
---- Makes `win` one of the tab's own.
+--- Adds `win` to the tab's windows, so that the tab closes with it.
 ---@param win integer
 function DiffTab:hold(win)
   self.bufs[win] = api.nvim_win_get_buf(win)
@@ -178,7 +178,7 @@ function DiffTab:is_open()
   end)
 end
 
---- A window in which the user has opened something else stays, as an ordinary one.
+--- Closes the tab's windows. One in which the user has opened something else stays, as an ordinary window.
 function DiffTab:close()
   if not next(self.bufs) then
     return

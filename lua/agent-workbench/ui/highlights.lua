@@ -1,7 +1,7 @@
--- Highlight groups. The daemon's style `Name` is painted as `AgentWorkbenchName`.
+-- Defines the highlight groups. The daemon's style `Name` is painted as `AgentWorkbenchName`.
 local M = {}
 
---- A string links to that group.
+--- Each group's default look. A string is the name of a group to link to.
 ---@type table<string, string|vim.api.keyset.highlight>
 M.groups = {
   Added = "Added",
@@ -56,7 +56,7 @@ function M.install()
   vim.api.nvim_create_autocmd("ColorScheme", { group = group, callback = define })
 end
 
---- Text for 'winbar' or 'statusline', in which it stays text.
+--- Escapes text for 'winbar' or 'statusline', and gives it a style.
 ---@param text string
 ---@param style? string
 ---@return string

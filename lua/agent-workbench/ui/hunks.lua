@@ -1,9 +1,9 @@
--- The hunks of two texts as Neovim's diff mode shows them, and as the daemon wants them named.
+-- Finds the hunks of two texts as Neovim's diff mode shows them, in the form that the daemon takes.
 local M = {}
 
 ---@alias AgentWorkbench.Hunk table<"before"|"after", { start: integer, count: integer }>
 
--- Its newer name, from Neovim 0.12.
+-- Neovim 0.12 renamed `vim.diff` to `vim.text.diff`.
 local diff = vim.text.diff or rawget(vim, "diff")
 
 ---@param start integer
@@ -28,7 +28,7 @@ function M.all(texts)
   end, diff(texts.before, texts.after, options) --[[@as integer[][] ]])
 end
 
---- With those that touch joined: 'linematch' cuts one change into several.
+--- Returns the hunks with neighbouring ones joined, because 'linematch' cuts one change into several.
 ---@param texts { before: string, after: string }
 ---@return AgentWorkbench.Hunk[]
 function M.whole(texts)
@@ -61,7 +61,7 @@ function M.at(texts, side, line)
   return beside
 end
 
---- The line of the other side that stands beside `line`, or the nearest above.
+--- Returns the line of the other side that stands beside `line`, or the nearest one above.
 ---@param hunks AgentWorkbench.Hunk[]
 ---@param side "before"|"after"
 ---@param line integer

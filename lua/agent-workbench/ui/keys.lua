@@ -1,4 +1,4 @@
--- Buffer-local keys, and the `?` that lists them.
+-- Maps keys in a buffer, along with the `?` that lists them.
 local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
@@ -6,7 +6,7 @@ local M = {}
 
 ---@class AgentWorkbench.Binding
 ---@field key string|table|false A key, `{ key, modes = … }`, or a list of those.
----@field modes? string|string[] Unless the key names its own. Normal mode by default.
+---@field modes? string|string[] These apply unless the key names its own. The default is Normal mode.
 ---@field desc string
 ---@field run function
 
@@ -19,7 +19,7 @@ M.CLOSE = {
   end,
 }
 
---- A key for an entry of the action table, which also describes it.
+--- Returns a binding that runs an entry of the action table, and takes its description from there.
 ---@param key string|table|false
 ---@param name string
 ---@param modes? string|string[]
@@ -32,7 +32,7 @@ function M.action(key, name, modes)
   return { key = key, modes = modes, desc = actions.by_name[name].desc, run = run }
 end
 
---- A key that does what it always does, unless `act` returns true.
+--- Returns a binding whose key keeps its usual meaning unless `act` returns true.
 ---@param key string
 ---@param modes string|string[]
 ---@param desc string
@@ -47,7 +47,7 @@ function M.overlay(key, modes, desc, act)
   return { key = key, modes = modes, desc = desc, run = run }
 end
 
---- At the edge of the editor, the move goes on to the next tmux pane.
+--- Maps <C-h> and its like to move between windows, and at the edge of the editor on to the next tmux pane.
 ---@param buf integer
 local function bind_window_moves(buf)
   for letter, flag in pairs({ h = "-L", j = "-D", k = "-U", l = "-R" }) do
@@ -88,7 +88,7 @@ function M.all_of(bindings)
   return all
 end
 
---- The first key as the user would type it.
+--- Returns a binding's first key as the user would type it.
 ---@param key string|table|false
 ---@return string
 function M.label(key)

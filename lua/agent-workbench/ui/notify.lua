@@ -1,3 +1,4 @@
+-- Shows messages to the user.
 local M = {}
 
 local PREFIX = "Agent Workbench: "
@@ -28,7 +29,7 @@ M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
 
---- For news that the user did not ask for: a line too long for the screen would stop their typing with a prompt.
+--- Tells the user some news of a session in one short line. A longer one would stop their typing with a prompt.
 ---@param level "INFO"|"WARN"
 ---@param session { name?: string, title: string }
 ---@param news string

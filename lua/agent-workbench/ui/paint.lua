@@ -8,7 +8,7 @@ local namespace = vim.api.nvim_create_namespace("agent-workbench.paint")
 local pad_namespace = vim.api.nvim_create_namespace("agent-workbench.pads")
 local set_extmark = vim.api.nvim_buf_set_extmark
 
---- For each buffer, one entry a row.
+--- The styled lines of each buffer that is painted, one for each row.
 ---@type table<integer, AgentWorkbench.Line[]>
 M.lines = {}
 
@@ -95,7 +95,7 @@ function M.leave_prose(buf)
   vim.api.nvim_buf_clear_namespace(buf, pad_namespace, 0, -1)
 end
 
---- A read-only buffer of styled lines, which goes with its last window.
+--- Creates a read-only buffer of styled lines, which is wiped when its last window closes.
 ---@param name string Also names the filetype.
 ---@param lines AgentWorkbench.Line[]
 ---@return integer
@@ -130,7 +130,7 @@ function M.fill(buf, lines)
   pad(buf, 0, lines)
 end
 
---- Changes the buffer and its lines alike.
+--- Applies a splice to both the buffer and its styled lines.
 ---@param buf integer
 ---@param splice AgentWorkbench.Splice
 function M.splice(buf, splice)
@@ -152,7 +152,7 @@ end
 
 require("agent-workbench.ui.highlights").install()
 
---- One line from texts, each perhaps with a style.
+--- Joins pieces of text, each perhaps with a style, into one line.
 ---@param pieces [string, string?][]
 ---@return AgentWorkbench.Line
 function M.styled(pieces)

@@ -1,11 +1,11 @@
--- Which buffers belong to which tab. Those of other tabs are unlisted, so every buffer command and picker follows.
+-- Tracks which buffers belong to which tab. Those of other tabs are unlisted, so buffer commands and pickers skip them.
 local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 
 local api = vim.api
 local M = {}
 
---- By tab page.
+--- The set of buffers that each tab page has.
 ---@type table<integer, table<integer, boolean>>
 local owned = vim.defaulttable(function()
   return {}
@@ -31,7 +31,7 @@ local function relist(everything)
   end
 end
 
---- In this tab or another.
+--- Returns whether a buffer is listed in this tab or in another.
 ---@param buf integer
 ---@return boolean
 function M.is_listed(buf)
@@ -49,14 +49,14 @@ function M.of(tab)
   return bufs
 end
 
---- To this tab.
+--- Adds a buffer to this tab.
 ---@param buf integer
 function M.add(buf)
   owned[api.nvim_get_current_tabpage()][buf] = true
   set_listed(buf, true)
 end
 
---- From this tab.
+--- Moves a buffer from this tab to `tab`.
 ---@param buf integer
 ---@param tab integer
 function M.move(buf, tab)
@@ -64,7 +64,7 @@ function M.move(buf, tab)
   relist()
 end
 
---- No buffer may become unreachable with its tab.
+--- Gives this tab the buffers of tabs that have closed, so that none becomes unreachable.
 local function inherit()
   local own = owned[api.nvim_get_current_tabpage()]
   for tab, bufs in pairs(owned) do
@@ -114,7 +114,7 @@ api.nvim_create_autocmd({ "BufDelete", "BufWipeout" }, {
 api.nvim_create_autocmd("TabEnter", { group = group, callback = inherit })
 -- In Neovim 0.10 the tab is still valid during the event.
 api.nvim_create_autocmd("TabClosed", { group = group, callback = background.wrap(inherit) })
--- So that a session which is saved on leaving has them all.
+-- All buffers are listed again, so that a session which is saved on leaving has them all.
 api.nvim_create_autocmd("ExitPre", {
   group = group,
   callback = function()

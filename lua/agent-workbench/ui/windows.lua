@@ -1,9 +1,9 @@
--- The buffers and windows that all of our surfaces are made of.
+-- Creates and changes the buffers and windows that all of our panels are made of, and switches modes in them.
 local M = {}
 
 M.SCHEME = "agent-workbench://"
 
---- An unlisted scratch buffer.
+--- Creates an unlisted scratch buffer.
 ---@param name string
 ---@return integer
 function M.buffer(name)
@@ -59,7 +59,7 @@ function M.feed(keys)
   vim.api.nvim_feedkeys(vim.keycode(keys), "ni", false)
 end
 
---- A size option: cells, or below 1 a share of `whole`.
+--- Returns the cells that a size option stands for. A value below 1 is a share of `whole`.
 ---@param name string
 ---@param whole integer
 ---@return integer
@@ -68,7 +68,7 @@ function M.size(name, whole)
   return math.max(1, math.min(math.floor(value < 1 and value * whole or value), whole))
 end
 
---- The place of a float in the middle of the screen.
+--- Returns the place of a float in the middle of the screen.
 ---@param width integer
 ---@param height integer
 ---@param title string
@@ -170,7 +170,7 @@ function M.is_float(win)
   return vim.api.nvim_win_get_config(win).relative ~= ""
 end
 
---- Neovim gives a closed window's rows to the one below, even if its height is fixed. The result takes them back.
+--- Returns a function that restores fixed heights. Neovim gives a closed window's rows even to such a window.
 ---@return fun()
 function M.note_fixed_heights()
   local wins = vim.api.nvim_tabpage_list_wins(0)
@@ -203,7 +203,7 @@ function M.scroll_to_end(win)
   M.fill_to_cursor(win)
 end
 
---- The selected lines, or else the cursor's. Visual mode ends.
+--- Returns the selected lines, or else the cursor's line, and ends Visual mode.
 ---@return integer first, integer last, boolean was_visual
 function M.take_lines()
   local from, to, was_visual = vim.fn.line("v"), vim.fn.line("."), vim.fn.mode():find("[vV\22]") ~= nil
@@ -213,7 +213,7 @@ function M.take_lines()
   return math.min(from, to), math.max(from, to), was_visual
 end
 
---- Returns whether it changed. The new filetype's plugin may then have mapped keys over ours.
+--- Sets a filetype, and returns whether it changed. If so, its plugin may have mapped keys over ours.
 ---@param buf integer
 ---@param filetype string
 ---@return boolean
@@ -226,7 +226,7 @@ function M.set_filetype(buf, filetype)
   return is_change
 end
 
---- Whether the cursor is in a prompt or a worksheet.
+--- Returns whether the cursor is in a prompt or a worksheet.
 ---@return boolean
 function M.is_in_input()
   return vim.bo.filetype == "agent-workbench-prompt" or vim.bo.filetype == "agent-workbench-worksheet"
@@ -257,7 +257,7 @@ function M.stop_insert()
       insert_ending = nil
     end
     vim.api.nvim_create_autocmd("ModeChanged", { group = group, pattern = "i*:n*", callback = on_left })
-    -- After a :normal in the same callback, Neovim takes the mode for changed already.
+    -- After a :normal in the same callback, ModeChanged does not fire, but InsertLeave does.
     vim.api.nvim_create_autocmd("InsertLeave", { group = group, callback = on_left })
     insert_ending = "stopping"
   end
@@ -274,7 +274,7 @@ end
 --- Enters Insert mode at the end of the current buffer.
 function M.append()
   vim.api.nvim_win_set_cursor(0, { vim.api.nvim_buf_line_count(0), 0 })
-  -- The end of Terminal mode calls a :startinsert off.
+  -- Leaving Terminal mode cancels a :startinsert.
   if vim.api.nvim_get_mode().mode == "t" then
     M.feed("A")
     return

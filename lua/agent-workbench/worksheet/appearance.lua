@@ -1,4 +1,4 @@
--- How the prompt's window looks while it shows the worksheet.
+-- Sets how the prompt's window looks while it shows the worksheet.
 local bar = require("agent-workbench.ui.highlights").bar
 local paint = require("agent-workbench.ui.paint")
 local text = require("agent-workbench.core.text")
@@ -8,7 +8,7 @@ local M = {}
 
 M.MARK_WIDTH = 2
 
---- For 'statuscolumn', so that the mark is no part of the text.
+--- Returns the mark in front of a row. 'statuscolumn' draws it, so that it is no part of the text.
 ---@param input_mark string
 ---@return string
 function M.mark(input_mark)

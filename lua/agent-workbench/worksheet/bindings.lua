@@ -1,4 +1,4 @@
--- The keys and autocommands of a worksheet's buffer.
+-- Sets up the keys and autocommands of a worksheet's buffer.
 local Chat = require("agent-workbench.chat")
 local actions = require("agent-workbench.core.actions")
 local background = require("agent-workbench.core.background")
@@ -72,7 +72,7 @@ local function completer(worksheet)
   end
 end
 
---- A tab is typed only as indentation, or for a running program.
+--- Completes the word before the cursor. It returns false for indentation, or while a program runs.
 ---@param worksheet AgentWorkbench.Worksheet
 ---@return boolean
 local function complete(worksheet)

@@ -1,4 +1,4 @@
--- What can be done with the cell under the cursor, or from the input with the last one.
+-- Implements the keys that act on the cell under the cursor, or from the input on the last cell.
 local daemon = require("agent-workbench.daemon")
 local navigation = require("agent-workbench.chat.navigation")
 local notify = require("agent-workbench.ui.notify")
@@ -20,7 +20,7 @@ local function about_cell(worksheet, method, act)
   end)
 end
 
---- Puts it in the prompt, unsent.
+--- Puts the cell in the prompt, without sending it.
 ---@param worksheet AgentWorkbench.Worksheet
 function M.quote(worksheet)
   about_cell(worksheet, "worksheet.quote", function(quoted)
@@ -42,7 +42,7 @@ function M.show_output(worksheet)
   end)
 end
 
---- Where the cell began and where it ended, since its paths may start from either.
+--- Returns the directories in which the cell began and ended, since its paths may be relative to either.
 ---@param worksheet AgentWorkbench.Worksheet
 ---@return string[]
 function M.directories(worksheet)

@@ -1,4 +1,4 @@
--- The worksheet's own terminal in a float, for programs that take the screen or read single keys.
+-- Shows the worksheet's terminal in a float, for programs that take the screen or read single keys.
 local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
@@ -10,7 +10,7 @@ local M = {}
 
 ---@alias AgentWorkbench.TerminalFloat { win: integer, buf: integer, terminal: string, group: integer }
 
---- By terminal.
+--- The Neovim channel that draws each of the daemon's terminals.
 ---@type table<string, integer>
 local channels = {}
 
@@ -73,7 +73,7 @@ local function watch_window(worksheet, float)
     api.nvim_win_set_config(float.win, place())
     daemon.tell("terminal.resize", { terminal = float.terminal, size = size_of(float.win) })
   end
-  -- It would cover the window that has the cursor.
+  -- The float closes when the cursor goes to a window that it would cover.
   local function give_way()
     local is_beside = api.nvim_win_is_valid(float.win)
       and api.nvim_win_get_tabpage(float.win) == api.nvim_get_current_tabpage()
@@ -131,7 +131,7 @@ function M.open(worksheet)
   windows.enter_terminal()
 end
 
---- Opens it for a full-screen program if the user is in the worksheet, and closes it when the program is done.
+--- Opens the float for a full-screen program if the user is in the worksheet, and closes it when the program ends.
 ---@param worksheet AgentWorkbench.Worksheet
 ---@param before? AgentWorkbench.WorksheetInfo
 function M.follow(worksheet, before)

@@ -1,10 +1,10 @@
--- A fold for each finished cell. They are manual: a 'foldexpr' would run for every line of a flood.
+-- Keeps a fold for each finished cell. They are manual, because a 'foldexpr' would run for every line of output.
 local paint = require("agent-workbench.ui.paint")
 
 local api = vim.api
 local M = {}
 
---- Splices that lie under the heading of a running cell leave every fold as it is.
+--- Returns whether splices can change a fold. Those under the heading of a running cell cannot.
 ---@param sheet AgentWorkbench.Sheet
 ---@param splices AgentWorkbench.Splice[]
 ---@return boolean
@@ -59,7 +59,7 @@ function M.rebuild(sheet)
   end
 end
 
---- For 'foldtext'.
+--- Returns the 'foldtext' of a cell.
 ---@return [string, string][]
 function M.text()
   local line = paint.lines[api.nvim_get_current_buf()][vim.v.foldstart] --[[@as AgentWorkbench.WorksheetLine?]]

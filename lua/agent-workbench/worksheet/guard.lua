@@ -1,4 +1,4 @@
--- Keeps editing in the input. What slips through is taken back.
+-- Keeps the user's edits inside the worksheet's input, and takes back any that reach a cell.
 local notify = require("agent-workbench.ui.notify")
 local windows = require("agent-workbench.ui.windows")
 
@@ -32,7 +32,7 @@ function M.install(sheet)
     callback = function()
       if sheet:repair() or not sheet:is_in_input() then
         api.nvim_win_set_cursor(0, { vim.fn.line("$"), vim.v.maxcol })
-        -- Tells Neovim to leave the cursor there.
+        -- A value in v:char tells Neovim to leave the cursor where it now is.
         vim.v.char = "moved"
         windows.feed("<End>")
       end

@@ -1,4 +1,4 @@
--- Showing and ending the shell worksheet.
+-- Implements the actions that show and end the shell worksheet.
 local Worksheet = require("agent-workbench.worksheet.view")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
@@ -6,7 +6,7 @@ local notify = require("agent-workbench.ui.notify")
 
 local M = {}
 
---- Shows it in the place of the prompt, and runs `command` in it.
+--- Shows the worksheet in the place of the prompt, and runs `command` in it.
 ---@param command? string
 function M.focus_terminal(command)
   require("agent-workbench.session.open").show()

@@ -9,7 +9,7 @@ local M = {}
 ---@param as "secret"|"unechoed"
 local function ask(worksheet, start, as)
   local sheet = worksheet.sheet
-  -- Takes the place of a paste in the `.` register.
+  -- This insertion replaces the `.` register, which may hold a pasted secret.
   vim.cmd("noautocmd normal! GA ")
   sheet:set_input(worksheet.open_text)
   local last = sheet.lines[#sheet.lines]
@@ -27,14 +27,14 @@ local function ask(worksheet, start, as)
   end
 end
 
---- For a program that hides its input in a way that looks like a line editor.
+--- Asks for a secret at the user's wish, for a program whose hidden input cannot be told from a line editor.
 ---@param worksheet AgentWorkbench.Worksheet
 function M.ask(worksheet)
   worksheet.open_text = worksheet.sheet:input()
   ask(worksheet, "", "unechoed")
 end
 
---- What was inserted into `before` to make `after`.
+--- Returns what was inserted into `before` to make `after`.
 ---@param before string
 ---@param after string
 ---@return string
@@ -55,7 +55,7 @@ function M.install(worksheet)
     start = ""
     ask(worksheet, typed, "secret")
   end, { buffer = sheet.buf })
-  -- Ahead of the keys that wait, so that they follow it there.
+  -- The prompt opens ahead of the keys that are waiting, so that they are typed into it.
   ---@param typed string
   local function divert(typed)
     start = typed

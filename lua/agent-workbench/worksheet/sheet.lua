@@ -1,4 +1,4 @@
--- The worksheet's buffer: the daemon's lines, which no edit outlasts, and under them the input.
+-- A sheet is the worksheet's buffer. It holds the daemon's lines, which cannot be edited, and under them the input.
 local ansi = require("agent-workbench.ui.ansi")
 local folds = require("agent-workbench.worksheet.folds")
 local paint = require("agent-workbench.ui.paint")
@@ -22,7 +22,7 @@ function Sheet.new()
   local self = setmetatable({ buf = windows.buffer("worksheet"), lines = {}, closed = {}, typed = { "" } }, Sheet)
   paint.lines[self.buf] = self.lines
   vim.bo[self.buf].filetype = "agent-workbench-worksheet"
-  -- A command is run as it was typed.
+  -- Nothing may wrap or reformat a command while it is typed.
   vim.bo[self.buf].textwidth, vim.bo[self.buf].formatoptions, vim.bo[self.buf].modeline = 0, "", false
   self:watch()
   return self
@@ -47,7 +47,7 @@ function Sheet:watch()
     })
 end
 
---- What `change` does cannot be undone, and neither can anything before it.
+--- Runs `change` on the buffer. Neither it nor any earlier edit can be undone afterwards.
 ---@package
 ---@param change fun()
 function Sheet:write(change)
@@ -93,7 +93,7 @@ function Sheet:input()
   return table.concat(self.typed, "\n")
 end
 
---- Leaves the cursor at its end, and nothing to undo.
+--- Replaces the input, and leaves the cursor at its end with nothing to undo.
 ---@param text string
 function Sheet:set_input(text)
   self:repair()
@@ -110,13 +110,13 @@ function Sheet:go_to_input()
   end
 end
 
---- Whether the current window's cursor is there.
+--- Returns whether the current window's cursor is in the input.
 ---@return boolean
 function Sheet:is_in_input()
   return vim.fn.line(".") > #self.lines
 end
 
---- The first row of the cell under the cursor; from the input, of the last cell.
+--- Returns the first row of the cell under the cursor, or of the last cell if the cursor is in the input.
 ---@return integer?
 function Sheet:cell_row()
   for row = math.min(vim.fn.line("."), #self.lines), 1, -1 do
@@ -126,7 +126,7 @@ function Sheet:cell_row()
   end
 end
 
---- The commands that were entered, the latest first.
+--- Returns the commands that were entered, the latest first.
 ---@return string[]
 function Sheet:commands()
   local commands = {}

@@ -1,4 +1,4 @@
--- This editor's view of one worksheet: keeps its sheet in step with the daemon, and hands over what is entered.
+-- Keeps one worksheet's buffer in step with the daemon, and sends the daemon what is entered.
 local Chat = require("agent-workbench.chat")
 local Sheet = require("agent-workbench.worksheet.sheet")
 local appearance = require("agent-workbench.worksheet.appearance")
@@ -17,7 +17,7 @@ local paint = require("agent-workbench.ui.paint")
 ---@field recall? { entries: string[], index: integer }
 ---@field fed string[] The lines that the running program was given, the latest first.
 ---@field open_text string The input from before the program began to hide it.
----@field package outbox { text: string, as?: "command"|"secret"|"unechoed" }[] The first is with the daemon.
+---@field package outbox { text: string, as?: "command"|"secret"|"unechoed" }[] The entries that have not run. The first has been sent.
 ---@field package last_id? string
 ---@field package is_opening? boolean
 local Worksheet = {}
@@ -40,7 +40,7 @@ Worksheet.style_window = appearance.style_window
 Worksheet.refresh_window = appearance.refresh_window
 Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 
---- `fields`, with all that is needed to start a shell.
+--- Returns `fields` along with all that the daemon needs to start a shell.
 ---@package
 ---@param fields table
 ---@return table
@@ -72,7 +72,7 @@ function Worksheet:update(info)
   end
 end
 
---- What was entered and has not run returns to the input. A secret is dropped.
+--- Puts the commands that were entered but have not run back in the input. A secret is dropped.
 ---@package
 ---@param problem string
 function Worksheet:give_back(problem)
@@ -122,7 +122,7 @@ function Worksheet:open()
   end)
 end
 
---- One at a time: a line may turn out to be only the start of a command.
+--- Sends the oldest entry. They go one at a time, because a line may turn out to be only the start of a command.
 ---@package
 function Worksheet:send_next()
   local entry = self.outbox[1]
@@ -169,13 +169,13 @@ function Worksheet:is_running()
   return self.info ~= nil and self.info.runningSince ~= nil
 end
 
---- The user is neither reading cells, nor writing, nor about to type a secret.
+--- Returns true if the user is neither reading cells, nor writing, nor about to type a secret.
 ---@return boolean
 function Worksheet:is_unattended()
   return self.sheet:is_in_input() and self.sheet:input() == "" and not (self.info and self.info.hidden)
 end
 
---- Returns whether there is a program to take it, or about to be one.
+--- Sends a control key to the program. Returns whether one is running or about to run.
 ---@param key "interrupt"|"suspend"|"end-of-input"
 ---@return boolean
 function Worksheet:press(key)
@@ -186,7 +186,7 @@ function Worksheet:press(key)
   return is_wanted
 end
 
---- Only detaches: the shell goes on.
+--- Deletes the worksheet's buffer. The shell goes on.
 function Worksheet:close()
   if self.chat.worksheet ~= self then
     return
@@ -203,7 +203,7 @@ function Worksheet:close()
   end
 end
 
---- With no `id`, for every worksheet.
+--- Runs `act` on the worksheet with this id, or on every worksheet if there is no id.
 ---@param id? string
 ---@param act fun(worksheet: AgentWorkbench.Worksheet)
 local function each(id, act)
@@ -221,7 +221,7 @@ daemon.on("worksheet.changed", function(changed)
       worksheet.sheet:apply(changed.splices)
     end
     worksheet:update(changed.worksheet)
-    -- The hidden field holds the screen still.
+    -- Neovim does not redraw by itself while it asks for a secret.
     if vim.fn.getcmdtype() == "@" then
       vim.cmd.redraw()
     end

@@ -1,4 +1,4 @@
--- The workspaces as a tab line.
+-- Draws the workspaces as a tab line.
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local text = require("agent-workbench.core.text")

@@ -11,7 +11,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
---- The most pressing first.
+--- A workspace shows the first of these statuses that any of its sessions has.
 local STATUSES = { "attention", "working", "unread" }
 
 ---@class AgentWorkbench.Workspace
@@ -22,7 +22,7 @@ local STATUSES = { "attention", "working", "unread" }
 ---@field current boolean
 ---@field sessions integer
 ---@field status string
----@field buffers integer[] Those that are no chat.
+---@field buffers integer[] Its buffers, without those of chats.
 
 ---@param tab integer
 ---@return AgentWorkbench.Chat[]
@@ -35,7 +35,7 @@ function M.chats_of(tab)
     :totable()
 end
 
---- This tab's newest chat for a directory.
+--- Returns this tab's newest chat for a directory.
 ---@param cwd string
 ---@return AgentWorkbench.Chat?
 function M.chat_in(cwd)

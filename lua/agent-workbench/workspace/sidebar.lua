@@ -1,4 +1,4 @@
--- A column that lists workspaces with their sessions and buffers. It goes along from tab to tab.
+-- Shows a column that lists workspaces with their sessions and buffers. It follows the user from tab to tab.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local actions = require("agent-workbench.core.actions")
@@ -92,7 +92,7 @@ local function close_preview()
   return was_open
 end
 
---- The session's own history buffer, so it is as live as the chat.
+--- Opens or closes a float with the session's own history buffer, which is therefore live.
 local function preview()
   local chat = Chat.all[under_cursor().buf]
   if close_preview() or not chat then
