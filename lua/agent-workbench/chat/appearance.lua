@@ -13,7 +13,7 @@ local MAX_TRAY_HEIGHT = 6
 local WORKSHEET_SHARE = 0.65
 
 ---@param view AgentWorkbench.View
-function M.dress(view)
+function M.style_windows(view)
   windows.set_options(view.prompt_win, windows.PLAIN)
   windows.set_options(view.history_win, windows.PLAIN)
   windows.set_options(view.history_win, { conceallevel = 2, concealcursor = "nc", scrolloff = 0, smoothscroll = true })

@@ -23,7 +23,7 @@ local is_due = {}
 
 ---@param buf integer
 function M.redraw(buf)
-  if not paint.leaves_prose[buf] or is_due[buf] then
+  if not paint.drawn_by_plugin[buf] or is_due[buf] then
     return
   end
   is_due[buf] = true
@@ -43,8 +43,8 @@ function M.attach(buf)
   elseif not pcall(require, engine) then
     vim.notify_once(("Agent Workbench: %s is not installed, so the built-in renderer is used."):format(engine))
     return
-  elseif not paint.leaves_prose[buf] then
-    paint.leave_prose(buf)
+  elseif not paint.drawn_by_plugin[buf] then
+    paint.hand_to_plugin(buf)
     vim.treesitter.language.register("markdown", "agent-workbench-history")
     vim.treesitter.start(buf, "markdown")
     vim.api.nvim_create_autocmd({ "CursorMoved", "WinScrolled" }, {

@@ -102,7 +102,7 @@ end
 
 --- Shows `paragraphs`, each a text and a style, for as long as there is no history.
 ---@param paragraphs [string, string][]
-function History:explain(paragraphs)
+function History:show_placeholder(paragraphs)
   if not self.placeholder then
     return
   end

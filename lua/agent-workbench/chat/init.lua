@@ -130,7 +130,7 @@ function Chat:attach(callback)
     local waiting = self.waiting or {}
     self.waiting = nil
     if problem then
-      self.history:explain({ { problem, "Error" } })
+      self.history:show_placeholder({ { problem, "Error" } })
     elseif Chat.all[self.history.buf] then
       self.session = session
       self:load()
@@ -157,7 +157,8 @@ end
 ---@private
 ---@return integer?
 function Chat:wanted_width()
-  return not paint.leaves_prose[self.history.buf] and (self.history:text_width() or self.width or vim.o.columns) or nil
+  return not paint.drawn_by_plugin[self.history.buf] and (self.history:text_width() or self.width or vim.o.columns)
+    or nil
 end
 
 --- Has the daemon lay the history out again if its window's width has changed.
@@ -199,7 +200,7 @@ function Chat:update(session)
     windows.rename(self.history.buf, session.id .. "/" .. text.fitted(text.title_of(session), 30):gsub("/", " "))
   end
   welcome.show(self)
-  widgets.follow(self, before.widgets)
+  widgets.update(self, before.widgets)
   Chat.on_change(self)
   events.emit("SessionChanged", session)
   if before.turnStartedAt and before.turnStartedAt ~= session.turnStartedAt then
@@ -208,7 +209,7 @@ function Chat:update(session)
     events.emit("TurnEnded", session)
     if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
       local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
-      notify.about(outcome == "completed" and "INFO" or "WARN", session, "ended its turn: " .. outcome)
+      notify.session_news(outcome == "completed" and "INFO" or "WARN", session, "ended its turn: " .. outcome)
     end
   end
   if session.turnStartedAt and session.turnStartedAt ~= before.turnStartedAt then
@@ -283,7 +284,7 @@ end
 --- Shows a message over the prompt until the user types on. On the command line, "-- INSERT --" would replace it.
 ---@param message string
 ---@param style string
-function Chat:tell(message, style)
+function Chat:show_notice(message, style)
   self.notice = { message = message, style = style, over = self:typed() }
   Chat.on_change(self)
 end
@@ -352,7 +353,7 @@ function notify.show_inline(message, style)
   local is_short = #message < 2 * vim.fn.winwidth(0) and not message:find("\n")
   local chat = is_typing and is_short and Chat.of_buffer(0)
   if chat then
-    chat:tell(message, style)
+    chat:show_notice(message, style)
   end
   return chat and true or false
 end

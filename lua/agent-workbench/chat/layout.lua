@@ -1,6 +1,6 @@
 -- Keeps track of which chat each tab shows, and opens and hides its windows.
 local Chat = require("agent-workbench.chat")
-local chrome = require("agent-workbench.chat.appearance")
+local appearance = require("agent-workbench.chat.appearance")
 local config = require("agent-workbench.core.config")
 local buffers = require("agent-workbench.ui.tab_buffers")
 local notify = require("agent-workbench.ui.notify")
@@ -44,7 +44,7 @@ end
 --- Remembers where the history was being read. A window at the end remembers nothing, so it follows new output.
 ---@param chat AgentWorkbench.Chat
 ---@param win integer
-function M.keep_place(chat, win)
+function M.remember_place(chat, win)
   if api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win) == chat.history.buf then
     local place = api.nvim_win_call(win, vim.fn.winsaveview)
     chat.place = place.lnum < api.nvim_buf_line_count(chat.history.buf) and place or nil
@@ -53,10 +53,10 @@ end
 
 ---@param view AgentWorkbench.View
 function M.hide(view)
-  M.keep_place(view.chat, view.history_win or -1)
+  M.remember_place(view.chat, view.history_win or -1)
   local history_win, prompt_win, covered = view.history_win, view.prompt_win, view.covered
   view.history_win, view.prompt_win = nil, nil
-  local restore_heights = windows.note_fixed_heights()
+  local restore_heights = windows.save_fixed_heights()
   if view.tray_win then
     pcall(api.nvim_win_close, view.tray_win, true)
   end
@@ -101,8 +101,8 @@ function M.open(chat, kind, stay)
     }
     view.history_win, view.prompt_win = placement.open(kind, chat.history.buf, view.input, home)
     views[api.nvim_get_current_tabpage()] = view
-    chrome.dress(view)
-    chrome.fit(view)
+    appearance.style_windows(view)
+    appearance.fit(view)
     buffers.add(chat.history.buf)
     local place = chat.place
     if place then
@@ -128,8 +128,8 @@ function M.set_input(view, input)
   if is_change and view.prompt_win and api.nvim_win_is_valid(view.prompt_win) then
     api.nvim_win_set_buf(view.prompt_win, input)
     if M.is_intact(view) then
-      chrome.dress(view)
-      chrome.fit(view)
+      appearance.style_windows(view)
+      appearance.fit(view)
       windows.scroll_to_end(view.prompt_win)
     end
   end
@@ -137,7 +137,7 @@ end
 
 --- Puts the prompt back in every window that shows the buffer `input`.
 ---@param input integer
-function M.withdraw_input(input)
+function M.restore_prompt(input)
   for _, view in pairs(views) do
     if view.input == input then
       M.set_input(view, view.chat.prompt)

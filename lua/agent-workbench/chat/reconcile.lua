@@ -1,7 +1,7 @@
 -- Keeps a chat's windows together and up to date through ordinary window and buffer commands.
 local Chat = require("agent-workbench.chat")
 local background = require("agent-workbench.core.background")
-local chrome = require("agent-workbench.chat.appearance")
+local appearance = require("agent-workbench.chat.appearance")
 local layout = require("agent-workbench.chat.layout")
 local placement = require("agent-workbench.chat.placement")
 local windows = require("agent-workbench.ui.windows")
@@ -43,7 +43,7 @@ local function make_room(view, win)
   vim.fn.winrestview(place)
   api.nvim_win_set_buf(win, was_history and chat.history.buf or view.input)
   if view.kind == "side" then
-    chrome.dress(view)
+    appearance.style_windows(view)
   else
     layout.hide(view)
   end
@@ -121,8 +121,8 @@ local clock = assert(vim.uv.new_timer())
 local function refresh()
   local view = layout.current()
   if view and layout.is_intact(view) then
-    chrome.refresh(view)
-    chrome.fit(view)
+    appearance.refresh(view)
+    appearance.fit(view)
   end
   local worksheet = view and view.chat:worksheet_in(view.input)
   if view and layout.is_intact(view) and (view.chat:is_busy() or worksheet and worksheet:is_running()) then
@@ -161,7 +161,7 @@ api.nvim_create_autocmd("WinResized", {
   callback = function()
     local view = layout.current()
     if view and layout.is_intact(view) then
-      chrome.refresh(view)
+      appearance.refresh(view)
     end
   end,
 })
@@ -184,7 +184,7 @@ api.nvim_create_autocmd("BufWinLeave", {
   callback = function(event)
     local view = layout.current()
     if view and view.chat.history.buf == event.buf then
-      layout.keep_place(view.chat, view.history_win or -1)
+      layout.remember_place(view.chat, view.history_win or -1)
     end
   end,
 })

@@ -20,7 +20,7 @@ end
 ---@param buf integer
 ---@param title string
 ---@param filetype? string
-function M.present_output(buf, title, filetype)
+function M.open_output(buf, title, filetype)
   vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, "wipe"
   local place = windows.is_float(0) and windows.centred(vim.o.columns - 4, vim.o.lines - 4, title)
     or { split = "above" }
@@ -40,11 +40,7 @@ function M.show_output()
   about_step("history.output", function(output)
     local buf = windows.buffer("output")
     windows.fill(buf, output.text)
-    M.present_output(
-      buf,
-      output.title,
-      output.filetype or output.path and vim.filetype.match({ filename = output.path })
-    )
+    M.open_output(buf, output.title, output.filetype or output.path and vim.filetype.match({ filename = output.path }))
   end)
 end
 

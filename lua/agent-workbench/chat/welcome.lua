@@ -54,7 +54,7 @@ function M.show(chat)
     or nil
   paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
   paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }
-  chat.history:explain(paragraphs)
+  chat.history:show_placeholder(paragraphs)
 end
 
 return M

@@ -26,7 +26,7 @@ end
 --- Passes each widget that is new or differs from those in `before` to the user's `on_widget`.
 ---@param chat AgentWorkbench.Chat
 ---@param before AgentWorkbench.Widget[]
-function M.follow(chat, before)
+function M.update(chat, before)
   for _, widget in ipairs(config.get("on_widget") and chat.session.widgets or {}) do
     local is_known = vim.iter(before):any(function(old)
       return vim.deep_equal(old, widget)

@@ -13,11 +13,11 @@ M.completers = {}
 
 --- The text for which the popup was last brought up to date.
 ---@type string?
-local settled
+local updated_for
 local is_asking = false
 --- The text on which the user pressed <Tab>. Its first item is selected as soon as the items arrive.
 ---@type string?
-local insisted
+local selects_first_for
 
 --- Returns the current line up to the cursor.
 ---@return string
@@ -50,10 +50,10 @@ local function has_selection()
 end
 
 --- Brings the popup up to date. Only one request runs at a time, and a stale reply starts the next.
-function M.follow()
+function M.update()
   local buf = vim.api.nvim_get_current_buf()
   local is_typing = vim.fn.mode() == "i" and M.completers[buf]
-  if vim.b.completion or is_asking or not is_typing or typed() == settled or has_selection() then
+  if vim.b.completion or is_asking or not is_typing or typed() == updated_for or has_selection() then
     return
   end
   local asked = typed()
@@ -63,25 +63,25 @@ function M.follow()
     if vim.fn.mode() ~= "i" or vim.api.nvim_get_current_buf() ~= buf or has_selection() then
       return
     elseif typed() ~= asked then
-      M.follow()
+      M.update()
       return
     end
-    settled = asked
+    updated_for = asked
     if #items > 0 then
       show(start, items)
-      if insisted == asked then
+      if selects_first_for == asked then
         M.select_next()
       end
     else
       M.hide()
     end
-    insisted = nil
+    selects_first_for = nil
   end)
 end
 
-function M.insist()
-  settled, insisted = nil, typed()
-  M.follow()
+function M.select_first()
+  updated_for, selects_first_for = nil, typed()
+  M.update()
 end
 
 function M.hide()
@@ -91,8 +91,8 @@ function M.hide()
 end
 
 --- Keeps the popup closed until more is typed.
-function M.rest()
-  settled = typed()
+function M.suppress()
+  updated_for = typed()
 end
 
 --- Takes the selected item, and returns whether there was one. Otherwise the popup closes.
@@ -100,12 +100,12 @@ end
 function M.accept()
   if has_selection() then
     -- After a folder, completion goes on with its contents.
-    settled = not typed():find("/$") and typed() or nil
+    updated_for = not typed():find("/$") and typed() or nil
     windows.feed("<C-y>")
     return true
   end
   M.hide()
-  settled = nil
+  updated_for = nil
   return false
 end
 

@@ -46,7 +46,7 @@ end
 
 --- Runs `act` with no question about swap files, which would stop the user's typing.
 ---@param act fun()
-function M.unasked(act)
+function M.without_swap_prompt(act)
   local shortmess = vim.o.shortmess
   vim.opt.shortmess:append("A")
   local ok, problem = pcall(act)
@@ -66,7 +66,7 @@ function M.load(path)
       error(path .. " is no regular file of at most 16 MB.", 0)
     end
     buf = vim.fn.bufadd(path)
-    M.unasked(function()
+    M.without_swap_prompt(function()
       vim.fn.bufload(buf)
     end)
     vim.bo[buf].buflisted = true

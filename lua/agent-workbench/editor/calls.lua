@@ -1,13 +1,13 @@
 -- Carries out the daemon's calls to this editor, which src/protocol/editor.ts describes. An error becomes the reply.
 local background = require("agent-workbench.core.background")
 local buffers = require("agent-workbench.editor.buffers")
-local pointing = require("agent-workbench.editor.reveal")
+local reveal = require("agent-workbench.editor.reveal")
 local reload = require("agent-workbench.editor.reload")
 local state = require("agent-workbench.editor.state")
 local unsaved = require("agent-workbench.editor.unsaved")
 
 local api = vim.api
-local M = { state = state.snapshot, clear = pointing.clear_highlights }
+local M = { state = state.snapshot, clear = reveal.clear_highlights }
 
 ---@param path string
 ---@return integer
@@ -65,7 +65,7 @@ function M.splice(params)
   end
   unsaved.splice(buf, params.splices, params.merged)
   if not params.merged then
-    pointing.reveal(buf, params.splices[1] and params.splices[1].at + 1)
+    reveal.show_line(buf, params.splices[1] and params.splices[1].at + 1)
   end
   return true
 end
@@ -98,13 +98,13 @@ end
 ---@return integer
 function M.open(params)
   local buf = loaded(params.path)
-  pointing.reveal(buf, params.line, params.column)
+  reveal.show_line(buf, params.line, params.column)
   return api.nvim_buf_line_count(buf)
 end
 
 ---@param params { path: string, first: integer, last: integer, label?: string }
 function M.highlight(params)
-  pointing.highlight(loaded(params.path), params.first, params.last, params.label)
+  reveal.highlight(loaded(params.path), params.first, params.last, params.label)
 end
 
 ---@param params { path: string }

@@ -90,7 +90,7 @@ end
 on({ "BufReadPost", "BufNewFile", "BufWritePost" }, function(event)
   if event.event ~= "BufWritePost" or event.match == api.nvim_buf_get_name(event.buf) then
     buffers.forget_path(event.buf)
-    unsaved.note(event.buf)
+    unsaved.remember_base(event.buf)
     vim.schedule(report.now)
   end
 end)

@@ -39,7 +39,7 @@ end
 ---@param buf integer
 function M.reload(buf)
   M.keeping_views(buf, function()
-    buffers.unasked(function()
+    buffers.without_swap_prompt(function()
       vim.cmd("silent keepalt keepjumps edit")
     end)
   end)

@@ -47,7 +47,7 @@ end
 ---@param column? integer
 ---@param at_top? boolean
 ---@return integer win
-function M.reveal(buf, line, column, at_top)
+function M.show_line(buf, line, column, at_top)
   local win = window_for(buf)
   if line and (win ~= api.nvim_get_current_win() or api.nvim_get_mode().mode == "n") then
     api.nvim_win_call(win, function()
@@ -80,7 +80,7 @@ function M.highlight(buf, first, last, label)
     hl_mode = "combine",
     strict = false,
   })
-  M.reveal(buf, first)
+  M.show_line(buf, first)
 end
 
 function M.clear_highlights()

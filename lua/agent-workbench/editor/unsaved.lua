@@ -55,7 +55,7 @@ end
 
 --- Keeps a copy of a buffer that has just been read or written, as the base for later merges.
 ---@param buf integer
-function M.note(buf)
+function M.remember_base(buf)
   if not is_reloading then
     known[buf] = nil
     local is_small = buffers.is_file(buf) and buffers.size(buf) <= MAX_BASE_BYTES
@@ -71,7 +71,7 @@ function M.adopt(buf)
   if is_modified and vim.fn.filereadable(api.nvim_buf_get_name(buf)) == 0 then
     known[buf] = { base = "" }
   elseif not (is_modified and reload.check(buf)) then
-    M.note(buf)
+    M.remember_base(buf)
   end
 end
 
@@ -107,7 +107,7 @@ local function accept_disk(buf)
   local undoreload, read, chosen = vim.o.undoreload, nil, format_of(buf)
   is_reloading, vim.o.undoreload = true, -1
   reload.keeping_views(buf, function()
-    pcall(buffers.unasked, function()
+    pcall(buffers.without_swap_prompt, function()
       local before = vim.fn.changenr()
       vim.cmd("silent keepalt keepjumps edit!" .. encoding_of(buf))
       read = buffers.text(buf)

@@ -86,7 +86,7 @@ function M.install(chat, escape)
       if not prompt.is_empty(chat) then
         chat:warm()
       end
-      completion.follow()
+      completion.update()
     end,
   })
   function chat.fill_tray(width)

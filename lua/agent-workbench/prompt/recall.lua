@@ -17,7 +17,7 @@ local function move(chat, step)
   chat:set_text(recall.entries[recall.index])
   if vim.api.nvim_get_current_buf() == chat.prompt then
     vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
-    require("agent-workbench.completion").rest()
+    require("agent-workbench.completion").suppress()
   end
 end
 

@@ -60,7 +60,7 @@ end
 local function is_waiting_in_prompt(chat)
   local mode, buf = vim.api.nvim_get_mode().mode, vim.api.nvim_get_current_buf()
   local worksheet = chat:worksheet_in(buf)
-  local is_empty = buf == chat.prompt and prompt.is_empty(chat) or worksheet ~= nil and worksheet:is_unattended()
+  local is_empty = buf == chat.prompt and prompt.is_empty(chat) or worksheet ~= nil and worksheet:is_user_idle()
   return is_empty and (mode == "i" or mode == "n")
 end
 
@@ -95,9 +95,9 @@ end
 local function announce(request, chat)
   if request.buffer and require("agent-workbench.editor.buffers").find(request.path) then
     local news = request.buffer == "merge" and "has a conflict:" or "has a proposal:"
-    notify.about("WARN", { title = vim.fs.basename(request.path) or "" }, news .. " :AgentWorkbenchAttention")
+    notify.session_news("WARN", { title = vim.fs.basename(request.path) or "" }, news .. " :AgentWorkbenchAttention")
   elseif chat then
-    notify.about("WARN", chat.session, "needs :AgentWorkbenchAttention")
+    notify.session_news("WARN", chat.session, "needs :AgentWorkbenchAttention")
   end
 end
 

@@ -132,7 +132,7 @@ function Preview:show_in_place(proposal, guard)
   self.buf = buf
   local after, all = vim.split(proposal.after, "\n"), hunks.whole(proposal)
   local line, above = draw(buf, after, all)
-  local win = require("agent-workbench.editor.reveal").reveal(buf, line, 1, true)
+  local win = require("agent-workbench.editor.reveal").show_line(buf, line, 1, true)
   self.restore_options = windows.override_options(win, { foldenable = false, conceallevel = 0, wrap = true })
   -- Lines above the first of a buffer are out of sight until the window is scrolled.
   vim.fn.win_execute(win, ("if line('w0') == 1 | call winrestview(#{topfill: %d}) | endif"):format(above))

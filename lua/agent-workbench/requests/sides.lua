@@ -63,7 +63,7 @@ end
 function Sides:load(held, sent)
   local is_rebased = self.held and held.basis ~= self.held.basis
   if is_rebased then
-    self:rescue(sent)
+    self:show_unused_changes(sent)
   end
   local keeps_changes = not is_rebased and self:has("after") and vim.bo[self.bufs.after].modified
   local changed = not self.held or self.held.after ~= held.after or is_rebased
@@ -101,7 +101,7 @@ end
 --- Shows the user's changes in a tab of their own if the daemon does not hold them, so that they are not lost.
 ---@private
 ---@param sent? string
-function Sides:rescue(sent)
+function Sides:show_unused_changes(sent)
   local text = self:has("after") and self:text()
   if not text or text == self.held.after or text == sent then
     return
@@ -116,7 +116,7 @@ end
 
 ---@param sent? string
 function Sides:release(sent)
-  self:rescue(sent)
+  self:show_unused_changes(sent)
   for _, buf in pairs(self.bufs) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_delete(buf, { force = true })

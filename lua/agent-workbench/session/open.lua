@@ -71,7 +71,7 @@ function M.start(options, choose)
   end
 
   ---@param existing AgentWorkbench.Chat
-  local function yield_to(existing)
+  local function switch_to_existing(existing)
     unsent.move(chat, existing)
     layout.open(existing)
     layout.dismiss(chat)
@@ -86,7 +86,7 @@ function M.start(options, choose)
       local existing = chosen and Chat.of_session(chosen.id)
       if existing then
         callback(nil, "That session is open already; send the prompt again.")
-        yield_to(existing)
+        switch_to_existing(existing)
         return
       elseif chosen or problem then
         callback(chosen, problem)
@@ -302,7 +302,7 @@ local function follow_directory()
   if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
     return
   elseif view.chat.session and view.chat:is_busy() then
-    background.wrap(notify.about)("INFO", view.chat.session, "is busy, so it stays")
+    background.wrap(notify.session_news)("INFO", view.chat.session, "is busy, so it stays")
   elseif layout.is_intact(view) then
     local was_in_chat = Chat.of_buffer(0) ~= nil
     local old = view.chat

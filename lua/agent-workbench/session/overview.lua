@@ -25,7 +25,7 @@ local HINTS = " <CR> open · <C-t> new · <C-x><C-x> stop · <C-r> rename · <C-
 ---@field rows AgentWorkbench.OverviewRow[]
 ---@field filter? string What the rows were found for.
 ---@field selected? string
----@field doomed? string The session that one more <C-x> stops.
+---@field pending_stop? string The session that one more <C-x> stops.
 ---@field timer uv.uv_timer_t
 ---@field go_back fun()
 
@@ -55,7 +55,7 @@ local function draw(self)
     end
   end
   local warning = chosen
-    and self.doomed == chosen.id
+    and self.pending_stop == chosen.id
     and (" <C-x> again stops “%s” "):format(text.fitted(text.title_of(chosen), 30))
   api.nvim_win_set_config(self.list_win, { footer = warning and { { warning, "AgentWorkbenchWarning" } } or HINTS })
 end
@@ -106,7 +106,7 @@ local function bindings_of(self, closes_on_escape)
   --- Wraps `act` so that it waits until the rows match all that has been typed.
   ---@param act fun(row?: AgentWorkbench.OverviewRow, index: integer)
   ---@return function
-  local function settled(act)
+  local function when_filtered(act)
     local function run()
       act(selection(self))
     end
@@ -121,16 +121,16 @@ local function bindings_of(self, closes_on_escape)
   ---@param step integer
   ---@return function
   local function move(step)
-    return settled(function(_, index)
-      self.selected, self.doomed = (self.rows[index + step] or {}).id or self.selected, nil
+    return when_filtered(function(_, index)
+      self.selected, self.pending_stop = (self.rows[index + step] or {}).id or self.selected, nil
       draw(self)
     end)
   end
-  local start = settled(function()
+  local start = when_filtered(function()
     close(true)
     open.new_session({ name = self.filter ~= "" and self.filter or nil })
   end)
-  local enter = settled(function(row)
+  local enter = when_filtered(function(row)
     if row then
       close(true)
       open.switch_to(row)
@@ -138,16 +138,16 @@ local function bindings_of(self, closes_on_escape)
       start()
     end
   end)
-  local right = settled(function(row)
+  local right = when_filtered(function(row)
     if row and vim.fn.col(".") >= vim.fn.col("$") then
       enter()
     else
       windows.feed("<Right>")
     end
   end)
-  local stop = settled(function(row)
+  local stop = when_filtered(function(row)
     local chat = row and Chat.of_session(row.id)
-    if row and self.doomed == row.id then
+    if row and self.pending_stop == row.id then
       daemon.ask("sessions.stop", { session = row.id }, function()
         if chat and not vim.tbl_contains(vim.fn.tabpagebuflist(), chat.history.buf) then
           layout.dismiss(chat)
@@ -155,10 +155,10 @@ local function bindings_of(self, closes_on_escape)
         refresh(self)
       end)
     end
-    self.doomed = row and self.doomed ~= row.id and row.id or nil
+    self.pending_stop = row and self.pending_stop ~= row.id and row.id or nil
     draw(self)
   end)
-  local rename = settled(function(row)
+  local rename = when_filtered(function(row)
     vim.ui.input({ prompt = "Name: ", default = row and row.name }, function(name)
       if row and name and name:find("%S") then
         daemon.call("sessions.rename", { session = row.id, name = name })

@@ -16,7 +16,7 @@ function M.is_open()
 end
 
 ---@param params table
-function M.wants(params)
+function M.add_frame_params(params)
   local buf = api.nvim_win_get_buf(assert(slots.window(M.name)))
   local held = vim.b[buf].held
   params.calls = { rows = #paint.lines[buf], revision = held and held.session == params.session and held.revision or 0 }

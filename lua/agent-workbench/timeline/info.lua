@@ -13,7 +13,7 @@ function M.is_open()
 end
 
 ---@param params table
-function M.wants(params)
+function M.add_frame_params(params)
   params.info = true
 end
 

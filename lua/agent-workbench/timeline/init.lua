@@ -71,8 +71,8 @@ function M.toggle_tool_info()
 end
 
 function M.toggle_tool_calls()
-  local has_yielded = vim.t.agent_workbench_calls_yielded
-  vim.t.agent_workbench_calls_yielded = nil
+  local has_yielded = vim.t.agent_workbench_calls_replaced_by
+  vim.t.agent_workbench_calls_replaced_by = nil
   if not has_yielded then
     toggle(calls)
   end
@@ -117,12 +117,12 @@ end
 
 --- A file tree takes the sidebar for as long as it is open, and another plugin's terminal the drawer.
 local function share_slots()
-  local yielded_to = vim.t.agent_workbench_calls_yielded
+  local yielded_to = vim.t.agent_workbench_calls_replaced_by
   if calls.is_open() and slots.explorer() then
-    vim.t.agent_workbench_calls_yielded = slots.explorer()
+    vim.t.agent_workbench_calls_replaced_by = slots.explorer()
     slots.close(slots.window(calls.name))
   elseif yielded_to and not api.nvim_win_is_valid(yielded_to) and not slots.explorer() then
-    vim.t.agent_workbench_calls_yielded = nil
+    vim.t.agent_workbench_calls_replaced_by = nil
     calls.open()
   end
   if slots.other_terminal() then

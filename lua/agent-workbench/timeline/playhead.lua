@@ -5,7 +5,7 @@ local M = {}
 
 ---@class AgentWorkbench.TimelinePane
 ---@field is_open fun(): boolean
----@field wants? fun(params: table) Adds to the parameters of `timeline.frame`.
+---@field add_frame_params? fun(params: table) Adds to the parameters of `timeline.frame`.
 ---@field draw fun(frame: table)
 
 ---@type string?
@@ -29,8 +29,8 @@ function M.refresh()
   end
   local params = { session = M.session }
   for _, pane in ipairs(open) do
-    if pane.wants then
-      pane.wants(params)
+    if pane.add_frame_params then
+      pane.add_frame_params(params)
     end
   end
   state = "fetching"

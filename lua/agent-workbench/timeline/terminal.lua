@@ -20,7 +20,7 @@ function M.is_open()
 end
 
 ---@param params table
-function M.wants(params)
+function M.add_frame_params(params)
   params.terminal = { columns = math.min(1000, math.max(20, api.nvim_win_get_width(assert(slots.window(M.name))))) }
 end
 

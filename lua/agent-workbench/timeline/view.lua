@@ -29,7 +29,7 @@ function M.is_open()
 end
 
 ---@param params table
-function M.wants(params)
+function M.add_frame_params(params)
   params.file = true
 end
 

@@ -33,7 +33,7 @@ M.error = at(vim.log.levels.ERROR)
 ---@param level "INFO"|"WARN"
 ---@param session { name?: string, title: string }
 ---@param news string
-function M.about(level, session, news)
+function M.session_news(level, session, news)
   local text = require("agent-workbench.core.text")
   local room = vim.v.echospace - #PREFIX
   local name = text.fitted(text.title_of(session), math.max(8, room - #news - 3))

@@ -14,7 +14,7 @@ M.lines = {}
 
 --- The buffers whose Markdown another plugin draws.
 ---@type table<integer, boolean>
-M.leaves_prose = {}
+M.drawn_by_plugin = {}
 
 ---@type table<string, integer>
 local group_ids = vim.defaulttable(function(style)
@@ -45,7 +45,7 @@ local function draw_row(buf, row)
   if aside then
     set_extmark(buf, namespace, row, 0, { virt_text = { aside }, hl_mode = "combine", ephemeral = true })
   end
-  if M.leaves_prose[buf] and not line.fold then
+  if M.drawn_by_plugin[buf] and not line.fold then
     return
   elseif line.rule then
     set_extmark(buf, namespace, row, 0, {
@@ -81,7 +81,7 @@ vim.api.nvim_set_decoration_provider(namespace, {
 ---@param first_row integer
 ---@param lines AgentWorkbench.Line[]
 local function pad(buf, first_row, lines)
-  for index, line in ipairs(M.leaves_prose[buf] and {} or lines) do
+  for index, line in ipairs(M.drawn_by_plugin[buf] and {} or lines) do
     for _, each in ipairs(line.pads or {}) do
       local padding = { virt_text = { { each[2], "AgentWorkbenchDim" } }, virt_text_pos = "inline", strict = false }
       set_extmark(buf, pad_namespace, first_row + index - 1, each[1], padding)
@@ -90,8 +90,8 @@ local function pad(buf, first_row, lines)
 end
 
 ---@param buf integer
-function M.leave_prose(buf)
-  M.leaves_prose[buf] = true
+function M.hand_to_plugin(buf)
+  M.drawn_by_plugin[buf] = true
   vim.api.nvim_buf_clear_namespace(buf, pad_namespace, 0, -1)
 end
 

@@ -172,7 +172,7 @@ end
 
 --- Returns a function that restores fixed heights. Neovim gives a closed window's rows even to such a window.
 ---@return fun()
-function M.note_fixed_heights()
+function M.save_fixed_heights()
   local wins = vim.api.nvim_tabpage_list_wins(0)
   local heights = vim.tbl_map(vim.api.nvim_win_get_height, wins)
   return function()

@@ -26,7 +26,7 @@ local function submit(worksheet)
     actions.run("attention", { from_prompt = true })
   else
     local text = sheet:input()
-    worksheet.open_text = ""
+    worksheet.visible_input = ""
     sheet:set_input("")
     worksheet:enter(text, worksheet.info and worksheet.info.hidden and "secret" or nil)
     windows.append()
@@ -48,9 +48,9 @@ local function recall(worksheet, step, only_at_edge)
     or { entries = worksheet:is_running() and vim.list_slice(worksheet.fed) or sheet:commands(), index = 0 }
   if recalled.entries[recalled.index + step] then
     recalled.entries[recalled.index], recalled.index = sheet:input(), recalled.index + step
-    worksheet.recall, worksheet.open_text = recalled, recalled.entries[recalled.index]
+    worksheet.recall, worksheet.visible_input = recalled, recalled.entries[recalled.index]
     sheet:set_input(recalled.entries[recalled.index])
-    completion.rest()
+    completion.suppress()
   end
   return true
 end
@@ -80,7 +80,7 @@ local function complete(worksheet)
   if completion.select_next() then
     return true
   elseif is_after_word and not worksheet:is_running() then
-    completion.insist()
+    completion.select_first()
     return true
   end
   return false
@@ -137,7 +137,7 @@ function M.install(worksheet)
     if chat.notice then
       Chat.on_change(chat)
     end
-    completion.follow()
+    completion.update()
   end)
   on(
     "BufEnter",

@@ -38,7 +38,7 @@ function M.show_output(worksheet)
       vim.cmd("silent noautocmd keepalt read ++enc=utf-8 ++ff=unix " .. vim.fn.fnameescape(output.path))
     end)
     vim.api.nvim_buf_set_lines(buf, 0, 1, false, {})
-    require("agent-workbench.chat.steps").present_output(buf, command)
+    require("agent-workbench.chat.steps").open_output(buf, command)
   end)
 end
 

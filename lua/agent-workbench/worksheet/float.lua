@@ -37,10 +37,10 @@ function M.close(worksheet)
     return
   end
   worksheet.float, channels[float.terminal] = nil, nil
-  worksheet.is_float_put_off = worksheet.info and worksheet.info.fullScreen
+  worksheet.is_float_dismissed = worksheet.info and worksheet.info.fullScreen
   api.nvim_del_augroup_by_id(float.group)
   daemon.tell("terminal.detach", { terminal = float.terminal })
-  if not worksheet.is_float_put_off then
+  if not worksheet.is_float_dismissed then
     daemon.tell("terminal.resize", { terminal = float.terminal, size = worksheet:size() })
   end
   local had_focus = api.nvim_get_current_win() == float.win
@@ -138,11 +138,11 @@ function M.follow(worksheet, before)
   local info = worksheet.info
   if not info or before and (info.runningSince ~= before.runningSince or before.fullScreen and not info.fullScreen) then
     M.close(worksheet)
-    worksheet.is_float_put_off = false
+    worksheet.is_float_dismissed = false
   end
   local mode = api.nvim_get_mode().mode
   local is_here = api.nvim_get_current_buf() == worksheet.sheet.buf and (mode == "n" or mode:find("^i"))
-  if info and info.fullScreen and is_here and not worksheet.float and not worksheet.is_float_put_off then
+  if info and info.fullScreen and is_here and not worksheet.float and not worksheet.is_float_dismissed then
     M.open(worksheet)
   end
 end

@@ -11,7 +11,7 @@ local function ask(worksheet, start, as)
   local sheet = worksheet.sheet
   -- This insertion replaces the `.` register, which may hold a pasted secret.
   vim.cmd("noautocmd normal! GA ")
-  sheet:set_input(worksheet.open_text)
+  sheet:set_input(worksheet.visible_input)
   local last = sheet.lines[#sheet.lines]
   local label = last and not last.cell and vim.trim(last.text) or ""
   local answered, secret = background.continue_during(vim.fn.inputsecret, {
@@ -30,7 +30,7 @@ end
 --- Asks for a secret at the user's wish, for a program whose hidden input cannot be told from a line editor.
 ---@param worksheet AgentWorkbench.Worksheet
 function M.ask(worksheet)
-  worksheet.open_text = worksheet.sheet:input()
+  worksheet.visible_input = worksheet.sheet:input()
   ask(worksheet, "", "unechoed")
 end
 
@@ -77,11 +77,11 @@ function M.install(worksheet)
     callback = function()
       if not (worksheet.info and worksheet.info.hidden) then
         return
-      elseif #sheet:input() > #worksheet.open_text then
-        divert(inserted(worksheet.open_text, sheet:input()))
-        sheet:set_input(worksheet.open_text)
+      elseif #sheet:input() > #worksheet.visible_input then
+        divert(inserted(worksheet.visible_input, sheet:input()))
+        sheet:set_input(worksheet.visible_input)
       end
-      worksheet.open_text = sheet:input()
+      worksheet.visible_input = sheet:input()
     end,
   })
 end

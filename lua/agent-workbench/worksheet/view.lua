@@ -13,10 +13,10 @@ local paint = require("agent-workbench.ui.paint")
 ---@field sheet AgentWorkbench.Sheet
 ---@field info? AgentWorkbench.WorksheetInfo Absent while the daemon does not have it open for us.
 ---@field float? AgentWorkbench.TerminalFloat
----@field is_float_put_off? boolean The user has left the full-screen program running.
+---@field is_float_dismissed? boolean The user has left the full-screen program running.
 ---@field recall? { entries: string[], index: integer }
 ---@field fed string[] The lines that the running program was given, the latest first.
----@field open_text string The input from before the program began to hide it.
+---@field visible_input string The input from before the program began to hide it.
 ---@field package outbox { text: string, as?: "command"|"secret"|"unechoed" }[] The entries that have not run. The first has been sent.
 ---@field package last_id? string
 ---@field package is_opening? boolean
@@ -26,7 +26,7 @@ Worksheet.__index = Worksheet
 ---@param chat AgentWorkbench.Chat
 ---@return AgentWorkbench.Worksheet
 function Worksheet.new(chat)
-  return setmetatable({ chat = chat, sheet = Sheet.new(), outbox = {}, fed = {}, open_text = "" }, Worksheet)
+  return setmetatable({ chat = chat, sheet = Sheet.new(), outbox = {}, fed = {}, visible_input = "" }, Worksheet)
 end
 
 ---@return { columns: integer, rows: integer }
@@ -44,7 +44,7 @@ Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 ---@package
 ---@param fields table
 ---@return table
-function Worksheet:with_wishes(fields)
+function Worksheet:with_shell_options(fields)
   local shell = config.get("worksheet.shell")
   shell = shell and shell:find("/") and vim.fn.fnamemodify(shell, ":p") or shell
   return vim.tbl_extend(
@@ -63,7 +63,7 @@ function Worksheet:update(info)
   end
   self.info = info
   if info and info.hidden and not (before and before.hidden) then
-    self.open_text = self.sheet:input()
+    self.visible_input = self.sheet:input()
   end
   float.follow(self, before)
   Chat.on_change(self.chat)
@@ -83,8 +83,8 @@ function Worksheet:give_back(problem)
   self.outbox = {}
   if texts[1] then
     texts[#texts + 1] = self.sheet:input() ~= "" and self.sheet:input() or nil
-    self.open_text = table.concat(texts, "\n")
-    self.sheet:set_input(self.open_text)
+    self.visible_input = table.concat(texts, "\n")
+    self.sheet:set_input(self.visible_input)
   end
   notify.error(problem)
 end
@@ -117,7 +117,7 @@ function Worksheet:open()
     if problem then
       on_opened(nil, problem)
     else
-      daemon.call("worksheet.open", self:with_wishes({ session = self.chat.session.id }), on_opened)
+      daemon.call("worksheet.open", self:with_shell_options({ session = self.chat.session.id }), on_opened)
     end
   end)
 end
@@ -129,7 +129,7 @@ function Worksheet:send_next()
   if not entry or not self.info then
     return
   end
-  local params = self:with_wishes({ worksheet = self.info.id, text = entry.text, as = entry.as })
+  local params = self:with_shell_options({ worksheet = self.info.id, text = entry.text, as = entry.as })
   daemon.call("worksheet.enter", params, function(outcome, problem)
     if self.chat.worksheet ~= self then
       return
@@ -171,7 +171,7 @@ end
 
 --- Returns true if the user is neither reading cells, nor writing, nor about to type a secret.
 ---@return boolean
-function Worksheet:is_unattended()
+function Worksheet:is_user_idle()
   return self.sheet:is_in_input() and self.sheet:input() == "" and not (self.info and self.info.hidden)
 end
 
@@ -196,7 +196,7 @@ function Worksheet:close()
   if self.info then
     daemon.tell("worksheet.close", { worksheet = self.info.id })
   end
-  require("agent-workbench.chat.layout").withdraw_input(self.sheet.buf)
+  require("agent-workbench.chat.layout").restore_prompt(self.sheet.buf)
   paint.lines[self.sheet.buf] = nil
   if vim.api.nvim_buf_is_valid(self.sheet.buf) then
     vim.api.nvim_buf_delete(self.sheet.buf, { force = true })
