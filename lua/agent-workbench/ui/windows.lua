@@ -189,6 +189,10 @@ end
 ---@param win integer
 function M.fill_to_cursor(win)
   vim.api.nvim_win_call(win, function()
+    -- Scrolling from the top redraws the whole window, which would double the cost of following a stream.
+    if vim.fn.winline() == vim.fn.winheight(0) then
+      return
+    end
     -- Coming from the top fills the window. `zb` would too, but loses the cursor after a line taller than the window.
     vim.fn.winrestview({ topline = 1, skipcol = 0 })
     vim.fn.winline()
