@@ -90,7 +90,7 @@ test("awb works through a link, with a useless Node first on PATH", async () => 
 });
 
 test("text from agents cannot control the terminal", async () => {
-  const world = await createWorld({ pi: "real", awb: "real" });
+  const world = await createWorld({ awb: "real" });
   world.script("evil", [{ text: "a\x1b]0;title\x07b\x9b2J", chunk: 2, ...bash("printf '\\033[2Jcleared'; false") }]);
   const ran = await world.awb("run", "play:evil", "--allow", "shell");
   const [{ id }] = await world.json("ls");
@@ -104,7 +104,7 @@ test.each([
   ["is killed", (world) => world.killDaemon(), /ended unexpectedly/],
   ["is stopped", (world) => world.awb("kill-server"), /was stopped/],
 ])("run exits 1 with the cause when the daemon %s", async (_, end, cause) => {
-  const world = await createWorld({ pi: "real", awb: "real" });
+  const world = await createWorld({ awb: "real" });
   world.script("talk", [held("half").step]);
   const running = world.awb("run", "play:talk");
   await world.modelCalled(1);
@@ -137,7 +137,7 @@ test("set-up with nothing to install from says what is missing", async () => {
 });
 
 test("a queued prompt that is never sent is a failure", async () => {
-  const world = await createWorld({ pi: "real", awb: "real" });
+  const world = await createWorld({ awb: "real" });
   world.script("first", [held("Thinking. ").step]);
   const { id } = await world.json("run", "play:first", "--detach");
   const client = await world.connect();

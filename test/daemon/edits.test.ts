@@ -197,7 +197,7 @@ test("a link out of the project asks even when writing is allowed, and shows whe
 });
 
 test("binary files are refused as text", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.write("wide.txt", Buffer.from("\uFEFFhello", "utf16le"));
   world.script("binary", [write("wide.txt", "bye")]);
   expect((await world.awb("run", "play:binary", "--allow", "write")).stdout).toContain("binary or UTF-16");

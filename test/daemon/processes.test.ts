@@ -109,7 +109,7 @@ test("an abort while the agent starts keeps the prompt from the model", async ()
 });
 
 test("racing clients start one daemon, and twenty reconnects one agent", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   const racers = await Promise.all(Array.from({ length: 6 }, () => world.awb("ls")));
   expect(racers.map(({ code }) => code)).toEqual(Array(6).fill(0));
   expect(readFileSync(join(world.state, "daemon.log"), "utf8").match(/started/g)).toHaveLength(1);
@@ -167,7 +167,7 @@ test.each([
 });
 
 test("an outdated daemon says so while busy, and leaves when idle", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   const { id } = await world.propose([write("a.txt", "x")]);
   async function greetAsNewer() {
     const { socket: path, token } = world.discovery();

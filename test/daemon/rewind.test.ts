@@ -49,7 +49,7 @@ test("files and conversation go back, the user's edits and the other session's s
 });
 
 test("the model forgets rewound turns, numbering starts again, and undoing past newer turns loses none", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   const id = await world.turn([write("a.txt", "1\n")]);
   await rewind(world, id, 1, "--conversation");
   await world.turn([], "--session", id);

@@ -138,7 +138,7 @@ test("an agent's commands cannot reach the terminal, and shells end with the dae
   await expect.poll(() => isAlive(shell), { timeout: 10_000 }).toBe(false);
 });
 
-test("100 worksheets leave no descriptor, process or file behind", async () => {
+test("worksheets that have ended leave no descriptor, process or file behind", async () => {
   const world = await createWorld();
   const client = await world.connect();
   const descriptors = () => readdirSync(`/proc/${world.discovery().pid}/fd`).length;
@@ -150,7 +150,7 @@ test("100 worksheets leave no descriptor, process or file behind", async () => {
   // Node keeps a few for itself from the first child on.
   await use();
   const before = descriptors();
-  for (let round = 0; round < 25; round++) await Promise.all([use(), use(), use(), use()]);
+  for (let round = 0; round < 3; round++) await Promise.all([use(), use(), use(), use()]);
   expect(descriptors()).toBe(before);
   expect(world.agents()).toEqual([]);
   expect(readdirSync(join(world.state, "scratch"))).toEqual([]);

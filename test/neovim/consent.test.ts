@@ -28,7 +28,7 @@ test("a request shows which part asks; always makes a grant that is listed, logg
 });
 
 test("the state line shows the preset, which a key or a command switches", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.script("work", [write("a", "x\n"), { text: "The end." }]);
   const editor = await startEditor(world);
   await editor.open();

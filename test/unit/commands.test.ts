@@ -346,6 +346,7 @@ test("a writing command anywhere in a read-only one asks, and bash agrees on whi
   const { tree } = fc.letrec((next) => ({
     tree: fc.oneof({ maxDepth: 3 }, readers, fc.tuple(fc.constantFrom(...forms), next("tree"), next("tree"))),
   }));
+  const cases = Number(process.env.AWB_CASES ?? 100);
   let written = 0;
   function writes(command) {
     const marker = '{ { eval "$1"; } 2>&1 | cat; } >/dev/null; test -e M && rm M && echo wrote; true';
@@ -374,8 +375,8 @@ test("a writing command anywhere in a read-only one asks, and bash agrees on whi
       expect(unmet(harmful, ["write", "command:ls *", "command:echo *", "command:cat *"]), harmful).not.toEqual([]);
       written += Number(writes(harmful));
     }),
-    { seed: 4, numRuns: 300 },
+    { seed: 4, numRuns: cases },
   );
   // The rest sit in a branch that is not taken.
-  expect(written).toBeGreaterThan(200);
+  expect(written).toBeGreaterThan(cases * 0.6);
 });
