@@ -19,7 +19,7 @@ test("Markdown is rendered and code coloured, while a yank gives the original", 
 
   const { screen } = editor;
   expect(screen.text).toMatch(/❯ play:answer 100%\{x\}\n {2}second line\n\nPlan\n\n• use bold and code/);
-  expect(screen.text).toContain("| a     | b |\n|-------|---|\n| wider | c |");
+  expect(screen.text).toContain("│ a     │ b │\n├───────┼───┤\n│ wider │ c │");
   expect(screen.lookOf("bold and").bold).toBe(true);
   expect(screen.lookOf('"text"').foreground).toBe(
     await editor.lua('return vim.api.nvim_get_hl(0, { name = "String" }).fg'),
