@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
 import { AWB } from "../support/scratch.ts";
-import { numbered } from "../support/steps.ts";
+import { numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-const LONG = "a changed line that would wrap in a third of the screen, but fits in all of it".slice(0, 70);
+const LONG = "a changed line that would wrap in a third of the screen, but not in all";
 const CURSOR_LINE = "return vim.fn.getline('.')";
 
 async function repository(before, after) {
@@ -61,10 +61,13 @@ test("at 80x24 a review is unified, and comments, hunk actions and navigation wo
   expect(await editor.lua('return vim.fn.expand("%:t")')).toBe("a.txt");
 });
 
-test("the view follows the screen's width and the option", async () => {
+test("the view follows the screen's width and the option, and no option of the user's hides a change in either", async () => {
   const indented = `${numbered(20)}if ok:\n    check()\n    launch()\n${numbered(20)}`;
   const world = await repository(indented, indented.replace("    launch()", "launch()"));
-  const editor = await startEditor(world, { width: 160 });
+  const init = `vim.opt.diffopt:append({ "iwhiteall", "icase" })
+    vim.api.nvim_create_autocmd("BufWinEnter", { command = "call matchadd('Conceal', 'launch')" })
+    vim.o.conceallevel, vim.o.concealcursor = 3, "n"`;
+  const editor = await startEditor(world, { width: 160, init });
   await editor.command("AgentWorkbenchReview");
   await editor.sees(/ {4}launch\(\) +│ +launch\(\)/);
   await editor.resize(110, 30);
@@ -79,6 +82,15 @@ test("the view follows the screen's width and the option", async () => {
   await editor.api('setup({ diff_review = { view = "unified" } })');
   await editor.command("AgentWorkbenchReview");
   await editor.sees("23 + launch()");
+});
+
+test("at 80x24 the timeline shows a file's lines whole, even when the chat was at the side", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  await world.turn([write("a.txt", "a line of forty characters or thereabouts\n")]);
+  const editor = await startEditor(world, { width: 80, height: 24 });
+  await editor.open("AgentWorkbenchContinue side");
+  await editor.command("AgentWorkbenchTimeline");
+  await editor.sees(/Tool Calls.*\n.*│ +1 a line of forty characters or thereabouts/);
 });
 
 test("q in awb review quits Neovim, and a comment that was not saved is there the next time", async () => {

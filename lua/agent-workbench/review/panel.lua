@@ -1,6 +1,5 @@
 -- A review's tab: a list of files, and the diff of one of them. What a source of changes means is the daemon's business.
 local DiffTab = require("agent-workbench.ui.diff_tab")
-local background = require("agent-workbench.core.background")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
@@ -82,16 +81,6 @@ function Panel:create_windows(bind)
   function self.tab.arrange()
     self:arrange()
   end
-  -- The screen may have changed its size while another tab was shown.
-  api.nvim_create_autocmd("WinEnter", {
-    callback = function()
-      if self.tab:is_open() and self.columns ~= vim.o.columns and vim.fn.win_id2win(self.list_win) > 0 then
-        self.columns = vim.o.columns
-        background.schedule(self.tab.arrange)
-      end
-      return not self.tab:is_open()
-    end,
-  })
 end
 
 --- Makes a buffer for one of the diff's windows.

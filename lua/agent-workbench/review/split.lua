@@ -27,6 +27,7 @@ function Split.open(tab, new_buffer)
   if not tab.left then
     tab:open_left(new_buffer("before"))
   end
+  tab:keep_changes_visible()
   return setmetatable({ tab = tab, texts = { before = "", after = "" } }, Split)
 end
 

@@ -3,6 +3,7 @@ local background = require("agent-workbench.core.background")
 local calls = require("agent-workbench.timeline.calls")
 local controls = require("agent-workbench.timeline.controls")
 local info = require("agent-workbench.timeline.info")
+local layout = require("agent-workbench.chat.layout")
 local playhead = require("agent-workbench.timeline.playhead")
 local scrubber = require("agent-workbench.timeline.scrubber")
 local slots = require("agent-workbench.timeline.slots")
@@ -11,6 +12,9 @@ local view = require("agent-workbench.timeline.view")
 
 local api = vim.api
 local M = {}
+
+--- On a narrower screen, a chat at the side would leave the timeline's file only a few columns, so it is hidden.
+local MIN_COLUMNS_WITH_SIDE_CHAT = 120
 
 --- In a bench, the agent in the next pane decides which session is shown, even while it has none.
 M.is_bench = false
@@ -29,7 +33,7 @@ local function with_timeline(act)
   local is_showing = vim.iter(playhead.panes):any(function(pane)
     return pane.is_open()
   end)
-  if M.is_bench or is_showing and not require("agent-workbench.chat.layout").current() then
+  if M.is_bench or is_showing and not layout.current() then
     run(playhead.session)
   else
     require("agent-workbench.session.turns").with_session(run)
@@ -91,6 +95,10 @@ function M.timeline()
     return
   end
   with_timeline(function()
+    local chat = layout.current()
+    if chat and chat.kind == "side" and vim.o.columns < MIN_COLUMNS_WITH_SIDE_CHAT then
+      layout.hide(chat)
+    end
     view.open()
     for _, pane in ipairs({ scrubber, terminal, calls }) do
       if not pane.is_open() then

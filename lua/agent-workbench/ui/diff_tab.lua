@@ -137,7 +137,7 @@ end
 --- Leaves only the right window, which is then no longer in diff mode.
 function DiffTab:close_left()
   local left = self.left --[[@as integer]]
-  self.left, self.bufs[left] = nil, nil
+  self.left, self.bufs[left], self.is_strict = nil, nil, false
   vim.fn.win_execute(self.right, "diffoff")
   api.nvim_win_close(left, true)
 end
