@@ -1,7 +1,8 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, edit, numbered, write } from "../support/steps.ts";
+import { addAgents } from "../support/agents.ts";
+import { bash, edit, numbered, tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 async function artifactsOf(world, session, turn = 1) {
@@ -50,8 +51,21 @@ test("each edit's patch applies with git apply, byte for byte, and so does a rej
   expect(world.read("crlf.txt")).toBe("ONE\r\nTWO\r\nthree\r\nfour\r\n");
 });
 
+test("the patches of edits that Claude writes itself apply too", async () => {
+  const world = addAgents(await createWorld());
+  const file_path = world.write("a b.txt", numbered(9).replaceAll("\n", "\r\n"));
+  await world.sh("git init -q; git add .; git commit -qm one");
+  const change = (old_string, new_string) => tool("Edit", { file_path, old_string, new_string });
+  const steps = [tool("Read", { file_path }), change("line 2;", "two"), change("line 8;", "eight")];
+  const artifacts = await artifactsOf(world, await world.turn(steps, "--agent", "claude"));
+  const written = world.read("a b.txt");
+  await world.sh("git checkout -q .");
+  for (const patch of artifacts.slice(1)) await apply(world, patch, world.project);
+  expect([artifacts.length, world.read("a b.txt")]).toEqual([3, written]);
+});
+
 test("a turn has a patch for each root that it changed", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   const library = join(world.root, "library");
   for (const folder of [world.project, library]) world.write(join(folder, "a.txt"), "one\n");
   await world.sh("git init -q; git init -q ../library");

@@ -8,7 +8,7 @@ import { createWorld } from "../support/world.ts";
 const INIT = "git init -q; git config user.name t; git config user.email t@example.com";
 
 test("comments on an older version reach the model with today's line numbers, or a note that they are old", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   for (const name of ["a.txt", "b.txt"]) world.write(name, numbered(20));
   const id = await world.turn([edit("a.txt", "line 10;", "ten"), edit("b.txt", "line 10;", "ten")]);
   const review = await openReview(world, ["session", id, "1"]);
@@ -32,7 +32,7 @@ test("comments on an older version reach the model with today's line numbers, or
 });
 
 test("staging and committing run one at a time, a repeated commit is one commit, and a hook's output is whole", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   await world.sh(`${INIT}; mkdir folder; echo x > folder/x; echo x > file; git add .; git commit -qm one
     rm -r folder file; ln -s elsewhere folder; mkdir file; echo x > file/x; for n in $(seq 40); do echo $n > f$n; done`);
   const hook = heldHook(world);
@@ -66,7 +66,7 @@ test("staging and committing run one at a time, a repeated commit is one commit,
 });
 
 test("a discard or revert is undone from any source, the latest first", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   const library = join(world.root, "library");
   for (const name of ["agent.txt", "mine.txt", `${library}/lib.txt`]) world.write(name, "old\n");
   for (const folder of [world.project, library]) await world.sh(`${INIT}; git add .; git commit -qm one`, folder);

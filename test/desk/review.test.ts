@@ -21,7 +21,7 @@ async function openWorkingTree(world, session?) {
 }
 
 test("an unsent comment stays on its line through a reload, a changed file, and a click on another line", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   world.write("a.txt", numbered(40));
   await world.sh(`${COMMIT_ALL}; sed -i 's/line 10;/ten/; s/line 30;/thirty/' a.txt`);
   const { page, press, sees, view } = await openWorkingTree(world);
@@ -47,8 +47,25 @@ test("an unsent comment stays on its line through a reload, a changed file, and 
   await sees("Second", view);
 });
 
+test("an unfinished note on a proposal keeps its line through a reload, and goes with the answer", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(9));
+  const { id } = await world.propose([edit("a.txt", "line 4;", "four")]);
+  const { page, press } = await openDesk(world, id);
+  await press("Line 4");
+  await page.getByLabel("Note on line 4").fill("Use a digit");
+  await page.reload();
+  await page.getByLabel("Note on line 4").waitFor();
+  await page
+    .getByRole("button", { name: /^Reject/ })
+    .first()
+    .click();
+  await world.modelCalled(2);
+  expect(world.modelSaw()).toContain("Line 4 of the proposal: Use a digit\n> four");
+});
+
 test("both halves of a split view line up, and a discard is undone from another source", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   for (const name of ["a.txt", "mine.txt"]) world.write(name, numbered(9));
   await world.sh(`${COMMIT_ALL}; echo mine > mine.txt`);
   const id = await world.turn([edit("a.txt", "line 4;\nline 5;", "four\nfive")]);
@@ -76,7 +93,7 @@ test("both halves of a split view line up, and a discard is undone from another 
 });
 
 test("a commit under a slow hook is one busy action, shows all that the hook said, and is signed", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   world.write("first", "");
   await world.sh(`${COMMIT_ALL}; ssh-keygen -q -t ed25519 -N '' -f ../key; echo "t@example.com $(cat ../key.pub)" > ../signers
     git config gpg.format ssh; git config user.signingKey ${world.root}/key; git config commit.gpgSign true
@@ -114,7 +131,7 @@ test("a commit under a slow hook is one busy action, shows all that the hook sai
 });
 
 test("images are shown as pictures, before and after, and an SVG runs no script", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   const png = (width) =>
     sharp({ create: { width, height: 10, channels: 3, background: "red" } })
       .png()

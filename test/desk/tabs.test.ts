@@ -5,7 +5,7 @@ import { openDesk } from "../support/desk.ts";
 import { createWorld, isAlive } from "../support/world.ts";
 
 async function openEmptySession() {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   const { id } = await (await world.connect()).call("sessions.create", { cwd: world.project });
   return { world, ...(await openDesk(world, id)) };
 }

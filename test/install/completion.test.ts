@@ -18,7 +18,7 @@ test("completion knows what every argument and option value of every command can
 });
 
 test("ids, turns, roots, agents, models and review sources are completed, and no daemon is started for it", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   const library = join(world.root, "library");
   async function complete(line) {
     const { stdout, stderr, code } = await world.awb("complete", "--", ...line.split(" "));
@@ -74,7 +74,7 @@ test("ids, turns, roots, agents, models and review sources are completed, and no
 });
 
 test("Tab completes words, values after =, odd names, files and folders in bash, zsh and fish", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   world.env.PATH = `${dirname(AWB)}:${world.env.PATH}`;
   for (const name of ["transcript.jsonl", "trees/x"]) world.write(name, "");
   const id = (await world.turn([write("odd: $name.txt", "x")])).slice(0, 8);

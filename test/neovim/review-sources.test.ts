@@ -5,7 +5,7 @@ import { edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("a turn's review undoes the working tree's discard, and lists its comments at today's lines", async () => {
-  const world = await createWorld({ pi: "scripted" });
+  const world = await createWorld();
   world.write("a.txt", numbered(20));
   await world.sh("git init -q; git add .; git commit -qm one; echo mine > mine.txt");
   const id = await world.turn([edit("a.txt", "line 10;", "ten")]);
