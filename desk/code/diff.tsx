@@ -13,7 +13,7 @@ import { RemarkFields } from "./remark-form.tsx";
 import { describeLines, holds, LineNumber, type Lines, useLineChoice } from "./selection.tsx";
 import { Styled } from "./styled.tsx";
 
-export interface Remark {
+interface Remark {
   id: string;
   side: Side;
   last: number;

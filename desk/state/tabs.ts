@@ -65,7 +65,7 @@ export function normalPath(path: string): string {
   return `/${names.join("/")}`;
 }
 
-export const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
+const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
 
 export function updateWork(session: string, fields: Partial<Work>): void {
   const work = { ...works.get(session), ...fields };

@@ -16,7 +16,7 @@ function placesNear(element: Element): Element[] {
 }
 
 /** Focuses any element, such as a container, without making it a stop for the Tab key. */
-export function focusElement(element: HTMLElement): void {
+function focusElement(element: HTMLElement): void {
   if (!element.hasAttribute("tabindex") && !element.matches(CONTROLS)) {
     element.tabIndex = -1;
     element.addEventListener("blur", () => document.hasFocus() && element.removeAttribute("tabindex"), { once: true });

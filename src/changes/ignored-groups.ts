@@ -41,7 +41,7 @@ export function groupIgnored(byPath: Map<string, Change[]>): { listed: Map<strin
 }
 
 /** Sums up a group in words such as `12 ignored files: 10 added, 2 deleted`. */
-export function describeCounts(statuses: string[]): string {
+function describeCounts(statuses: string[]): string {
   const counts = [...Map.groupBy(statuses, (status) => status)].map(([status, { length }]) => `${length} ${status}`);
   return `${statuses.length} ignored files${counts.length > 1 ? `: ${counts.sort().join(", ")}` : ""}`;
 }

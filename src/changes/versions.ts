@@ -10,7 +10,7 @@ import { overwriteFile, readExisting, realTarget } from "./files.ts";
 
 export const LINK = 0o120000;
 export const PLAIN = 0o100644;
-export const EXECUTABLE = 0o100755;
+const EXECUTABLE = 0o100755;
 
 export type Version = { hash: string; mode: number } | null;
 

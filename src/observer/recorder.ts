@@ -12,7 +12,7 @@ import { type FileLocation, RecordedFiles } from "./scope.ts";
 import type { Frame, SpoolWriter } from "./spool.ts";
 
 /** A file is copied again once the agent has closed it and left it alone for this long. */
-export const QUIET_MS = 20;
+const QUIET_MS = 20;
 /** A file that stays open is checked less and less often, but at least this often. */
 const MAX_RECHECK_MS = 500;
 const MAX_SHARE_FOR_LOOKING = 0.02;

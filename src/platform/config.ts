@@ -6,7 +6,6 @@ import { Preset } from "../protocol/sessions.ts";
 import { configFile } from "./paths.ts";
 
 const Program = z.strictObject({ command: z.string().min(1).optional(), args: z.array(z.string()).default([]) });
-export type Program = z.infer<typeof Program>;
 
 const AcpEntry = z
   .strictObject({

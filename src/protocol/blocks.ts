@@ -27,7 +27,7 @@ export const Outcome = z.enum(["completed", "rejected", "aborted", "failed", "in
 export type Outcome = z.infer<typeof Outcome>;
 
 /** Why a turn failed or was interrupted, for a program to act on. The turn's `cause` says the same in words. */
-export const FailureKind = z.enum([
+const FailureKind = z.enum([
   "agent-start",
   "agent-error",
   "agent-exited",

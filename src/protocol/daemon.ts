@@ -15,7 +15,7 @@ export interface Discovery {
 /** The one line that `awb serve` prints: a daemon now accepts connections, or why none does. */
 export type StartReport = { ready: true; warning?: string } | { error: string };
 
-export const DaemonStatus = z.object({
+const DaemonStatus = z.object({
   pid: z.number(),
   version: z.string(),
   startedAt: z.number(),
@@ -25,7 +25,6 @@ export const DaemonStatus = z.object({
   working: z.number(),
   requests: z.number(),
 });
-export type DaemonStatus = z.infer<typeof DaemonStatus>;
 
 export const daemonMethods = {
   /**

@@ -1,7 +1,7 @@
 // Defines what an editor tells the daemon about itself, and what the daemon may ask of it.
 import * as z from "zod";
 
-export const MAX_SELECTION_CHARACTERS = 2000;
+const MAX_SELECTION_CHARACTERS = 2000;
 
 /** Identifies a buffer. One with no file has no `path`. */
 const BufferRef = z.object({ buffer: z.number(), path: z.string().optional() });
@@ -35,7 +35,7 @@ export type WorkspaceState = z.infer<typeof WorkspaceState>;
 
 type Target = { path: string } | { buffer: number };
 
-export interface BufferText extends z.infer<typeof BufferRef> {
+interface BufferText extends z.infer<typeof BufferRef> {
   /** The buffer's text, with LF line ends and no BOM. */
   text: string;
   tick: number;
@@ -49,7 +49,7 @@ export interface BufferSplice {
   lines: string[];
 }
 
-export interface Diagnostic {
+interface Diagnostic {
   path: string;
   line: number;
   column: number;

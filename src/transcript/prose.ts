@@ -66,7 +66,7 @@ export function inlineSpans(text: string, start = 0): TextSpan[] {
 }
 
 /** Returns a line whose spans count bytes, as Neovim does. */
-export function lineWithSpans(text: string, spans: TextSpan[]): Line {
+function lineWithSpans(text: string, spans: TextSpan[]): Line {
   const column = (index: number) => Buffer.byteLength(text.slice(0, index));
   const inBytes = spans.map(([from, to, ...look]): Span => [column(from), column(to), ...look]);
   return inBytes.length > 0 ? { text, spans: inBytes } : { text };

@@ -7,7 +7,7 @@ const LINE_FEED = 0x0a;
 const FIRST_READ_BYTES = 16 * 1024;
 const USUAL_READ_BYTES = 2 ** 19;
 const FINGERPRINT_BYTES = 256;
-export const MAX_RECORD_BYTES = 64 * 2 ** 20;
+const MAX_RECORD_BYTES = 64 * 2 ** 20;
 
 /** One line of the file and the offset after it. `value` is absent if the line is damaged or too long. */
 export interface Line {

@@ -13,7 +13,7 @@ interface Message {
   error?: { code: number; message: string };
 }
 
-export function connectionLost(): Refusal {
+function connectionLost(): Refusal {
   return new Refusal("The connection to the daemon was lost. Run the command again.", ErrorCode.disconnected);
 }
 

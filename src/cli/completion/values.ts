@@ -14,7 +14,7 @@ const MAX_SESSIONS = 1000;
 export type Candidate = [word: string, meaning?: string];
 
 /** The kind of path that the shell completes when none of our words fits. */
-export type Paths = "files" | "folders";
+type Paths = "files" | "folders";
 
 export interface Values {
   /** `typed` is the start of the value. The caller drops the words that do not begin with it. */
