@@ -16,8 +16,7 @@ test("an action runs once however often it is clicked, its error stays, and the 
   await view.getByRole("combobox").first().selectOption("staged");
   await view.getByRole("textbox").fill("Add a");
   await button("Commit 1 file").dblclick();
-  await page.locator("button[aria-busy]", { hasText: "Commit" }).waitFor();
-  await button("Commit 1 file").click({ force: true });
+  await page.locator("button[aria-busy]", { hasText: "Commit" }).click({ force: true });
   await view.getByRole("textbox").press("Control+Enter");
   await world.sh("echo the hook says no > ../gate");
   await sees("the hook says no");

@@ -8,7 +8,7 @@ import { createWorld } from "../support/world.ts";
 const upTo = (count) => Array.from({ length: count }, (_, n) => n + 1).join("\n");
 
 test("a running command's output is whole, holds still when scrolled up, and is kept up to a stated limit", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   await world.sh("mkfifo first second");
   world.script("count", [
     bash("seq 3000; cat first; seq 3001 5000; cat second; exit 3"),
@@ -20,7 +20,8 @@ test("a running command's output is whole, holds still when scrolled up, and is 
   await page.getByRole("button", { name: /run seq 3000/ }).click();
   await command("Open a tab: Console");
   const scrollers = [page.locator(".from-end"), view.locator(".feed")];
-  const chunkOf = (scroller, row) => scroller.locator(".output > div", { hasText: `\n${row}\n` }).first();
+  const chunkOf = (scroller, row) =>
+    scroller.locator(".output > div", { hasText: new RegExp(`^${row}$`, "m") }).first();
   const places = () => Promise.all(scrollers.map(async (each) => Math.round((await chunkOf(each, 2).boundingBox()).y)));
   const painted = () =>
     page.evaluate(() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))));
