@@ -3,14 +3,14 @@ import { KeyRound, MessagesSquare } from "lucide-react";
 import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";
 import { Conversation } from "./conversation/conversation.tsx";
-import { useLink } from "./daemon/connection.ts";
+import { useConnection } from "./daemon/connection.ts";
 import { Panels } from "./panel/panel.tsx";
 import { SessionsLane } from "./sessions/lane.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { useLane } from "./state/lanes.ts";
 import { useSessions } from "./state/sessions.ts";
 import { Stored, useStored } from "./state/stored.ts";
-import { adoptTerminals, works } from "./state/tabs.ts";
+import { adoptTerminals, workPanels } from "./state/tabs.ts";
 import { Boundary } from "./ui/boundary.tsx";
 import { Dialog } from "./ui/dialog.tsx";
 import { Empty } from "./ui/empty.tsx";
@@ -37,15 +37,15 @@ function Welcome(): ReactNode {
 
 function Lanes(): ReactNode {
   const session = useSessions(({ byId, current = "" }) => byId[current]?.id);
-  const [epoch, lane, width] = [useLink((link) => link.epoch), useLane(), useStored(sessionsWidth)];
-  const work = useStored(works, session);
+  const [epoch, lane, width] = [useConnection((connection) => connection.epoch), useLane(), useStored(sessionsWidth)];
+  const panel = useStored(workPanels, session);
   useEffect(() => {
     if (epoch && session) void adoptTerminals(session);
   }, [epoch, session]);
-  const shown = !session ? "sessions" : lane === "panel" && work.mode === "hidden" ? "conversation" : lane;
-  const widths = { "--sessions": `${width}px`, "--panel": `${work.width}px` } as CSSProperties;
+  const shown = !session ? "sessions" : lane === "panel" && panel.mode === "hidden" ? "conversation" : lane;
+  const widths = { "--sessions": `${width}px`, "--panel": `${panel.width}px` } as CSSProperties;
   return (
-    <div className="lanes" data-lane={shown} data-panel={work.mode} style={widths}>
+    <div className="lanes" data-lane={shown} data-panel={panel.mode} style={widths}>
       <SessionsLane />
       <Resizer
         label="Width of the sessions"
@@ -67,7 +67,7 @@ function Lanes(): ReactNode {
 }
 
 export function App(): ReactNode {
-  const { epoch, signedOut, info } = useLink();
+  const { epoch, signedOut, info } = useConnection();
   const scheme = useStored(theme);
   useEffect(() => {
     document.documentElement.style.colorScheme = scheme;

@@ -23,7 +23,7 @@ import {
   useSessions,
 } from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
-import { openTab, showConversation, type TabKind, toggleExpanded, togglePanel, works } from "./state/tabs.ts";
+import { openTab, showConversation, type TabKind, toggleExpanded, togglePanel, workPanels } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
 
 const MAX_LISTED_SESSIONS = 100;
@@ -79,13 +79,13 @@ export function tabCommands(session: string, prefix = ""): Choice[] {
 }
 
 function panelCommands(session: string): Choice[] {
-  const { tabs, active, mode } = works.get(session);
+  const { tabs, active, mode } = workPanels.get(session);
   const tab = tabs.find(({ id }) => id === active);
   function focusPanel(): void {
     if (mode === "hidden") togglePanel(session);
     showLane("panel", true);
   }
-  const refocus = () => showLane(works.get(session).mode === "hidden" ? "conversation" : "panel", true);
+  const refocus = () => showLane(workPanels.get(session).mode === "hidden" ? "conversation" : "panel", true);
   return [
     ...tabCommands(session, "Open a tab: "),
     { label: "Go to the work panel", hint: "Alt 3", run: focusPanel },

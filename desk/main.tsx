@@ -6,7 +6,7 @@ import "./styles/panel.css";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "../src/protocol/errors.ts";
 import { App } from "./app.tsx";
-import { on, start, useLink } from "./daemon/connection.ts";
+import { on, start, useConnection } from "./daemon/connection.ts";
 import { notify, useProgress } from "./state/notices.ts";
 import { keepFocus } from "./ui/focus.ts";
 
@@ -17,7 +17,7 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 on("work.progress", ({ text }) => useProgress.setState({ text }));
-useLink.subscribe(() => useProgress.setState({ text: undefined }));
+useConnection.subscribe(() => useProgress.setState({ text: undefined }));
 
 createRoot(document.getElementById("desk") as HTMLElement).render(<App />);
 keepFocus();

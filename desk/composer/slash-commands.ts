@@ -11,7 +11,7 @@ import { showStats } from "../sessions/stats.tsx";
 import { showLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
 import { projectOf } from "../state/sessions.ts";
-import { activate, openTab, works } from "../state/tabs.ts";
+import { activate, openTab, workPanels } from "../state/tabs.ts";
 import { showHelp } from "./help.tsx";
 
 const LAYOUT = /^(buffer|side|float)$/;
@@ -36,7 +36,7 @@ function startAnother(session: SessionInfo, argument: string): Promise<void> {
 
 /** A command always gets a new shell, because a program in an older one would read it as its input. */
 async function openTerminal({ id: session }: SessionInfo, command: string): Promise<void> {
-  const known = works.get(session).tabs.findLast(({ terminal }) => terminal);
+  const known = workPanels.get(session).tabs.findLast(({ terminal }) => terminal);
   if (known && !command) {
     activate(session, known.id);
   } else {

@@ -10,7 +10,7 @@ import { useFollowing } from "../state/feed.ts";
 import { showLane, useLane } from "../state/lanes.ts";
 import { nameOf, useSessions } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
-import { previewFile, togglePanel, works } from "../state/tabs.ts";
+import { previewFile, togglePanel, workPanels } from "../state/tabs.ts";
 import { Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { pick } from "../ui/picker.tsx";
@@ -21,7 +21,7 @@ import { UsageChart } from "./usage-chart.tsx";
 
 function Header({ session }: { session: SessionInfo }): ReactNode {
   const { timeline, usage } = useStored(strips);
-  const hasPanel = useStored(works, session.id).mode !== "hidden";
+  const hasPanel = useStored(workPanels, session.id).mode !== "hidden";
   const othersRequest = useSessions(({ requests }) => requests.find((each) => each.session !== session.id));
   function pressPanel(): void {
     const isBehind = hasPanel && useLane.getState() !== "panel" && !document.querySelector(".panel")?.checkVisibility();

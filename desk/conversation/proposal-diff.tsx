@@ -6,7 +6,7 @@ import { countsOf } from "../../src/protocol/wording.ts";
 import { Diff } from "../code/diff.tsx";
 import { Counts, Patch } from "../code/output.tsx";
 import { numbered } from "../code/styled.tsx";
-import { amend, keyOf, type Reply, replies } from "../state/replies.ts";
+import { type Reply, replies, replyKey, updateReply } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 
@@ -19,8 +19,8 @@ interface Props {
 
 export function ProposalDiff({ request, proposal, change }: Props): ReactNode {
   const { path = "", fixed } = request;
-  const { lineNotes } = useStored(replies, keyOf(request));
-  const update = (fields: Partial<Reply>) => amend(request, fields);
+  const { lineNotes } = useStored(replies, replyKey(request));
+  const update = (fields: Partial<Reply>) => updateReply(request, fields);
 
   const remarks = numbered(lineNotes).map(([number, note]) => ({
     ...note,
@@ -46,7 +46,7 @@ export function ProposalDiff({ request, proposal, change }: Props): ReactNode {
           fallback={<Patch text={proposal.patch} />}
           remarks={remarks}
           newRemark={{
-            id: keyOf(request),
+            id: replyKey(request),
             noun: "Note",
             action: "Add the note",
             save: (text, lines) => update({ lineNotes: [...lineNotes, { ...lines, text }] }),

@@ -1,7 +1,7 @@
 // Lets the user change a proposed file before accepting it.
 import { lazy, type ReactNode, Suspense } from "react";
 import type { Proposal, Request } from "../../src/protocol/requests.ts";
-import { amend, type Edited, reviseProposal, versionOf } from "../state/replies.ts";
+import { type Edited, reviseProposal, updateReply, versionOf } from "../state/replies.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { Button } from "../ui/button.tsx";
 
@@ -20,8 +20,8 @@ export function ProposalEditor({ request, proposal, edited, takesFocus, isAnswer
   const { text, state } = versionOf(edited, proposal);
   const isOutdated = state === "outdated";
   const change = (typed: string) =>
-    amend(request, { edited: { text: typed, from: isOutdated ? edited.from : proposal.after } });
-  const close = () => amend(request, { edited: undefined });
+    updateReply(request, { edited: { text: typed, from: isOutdated ? edited.from : proposal.after } });
+  const close = () => updateReply(request, { edited: undefined });
   async function keep(): Promise<void> {
     if (state !== "unchanged") await reviseProposal(request, text, proposal);
     close();

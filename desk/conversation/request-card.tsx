@@ -6,7 +6,7 @@ import type { Request } from "../../src/protocol/requests.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { isPhone, showLane } from "../state/lanes.ts";
 import { lineDrafts } from "../state/line-drafts.ts";
-import { amend, answerRequest, keyOf, lineNotesOf, replies, versionOf } from "../state/replies.ts";
+import { answerRequest, lineNotesOf, replies, replyKey, updateReply, versionOf } from "../state/replies.ts";
 import { useSessions } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
@@ -33,7 +33,7 @@ function coolDown(): void {
 /** A new `version` makes the card fetch its proposal again, which another client may have changed. */
 export function RequestCard({ request, version }: { request: Request; version?: number }): ReactNode {
   const { id, kind, title, detail, form, reasons, warning, sandbox, problem, batch } = request;
-  const key = keyOf(request);
+  const key = replyKey(request);
   const { note, reply, edited } = useStored(replies, key);
   useStored(lineDrafts, key);
   const [answering, isCoolingDown] = [useAction(), useCoolingDown()];
@@ -80,7 +80,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
 
   function openEditor(from: string): void {
     setOpenedEditor(true);
-    amend(request, { edited: { text: from, from } });
+    updateReply(request, { edited: { text: from, from } });
   }
 
   return (
@@ -120,7 +120,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
           aria-label={label}
           placeholder={(form === "input" && detail) || label}
           value={text}
-          onChange={({ target }) => amend(request, takesReply ? { reply: target.value } : { note: target.value })}
+          onChange={({ target }) => updateReply(request, takesReply ? { reply: target.value } : { note: target.value })}
         />
       )}
       <div className="bar wrap answers">

@@ -4,7 +4,7 @@ import { fenced } from "../../src/protocol/wording.ts";
 import { describeLines } from "../code/selection.tsx";
 import { asMessage, giveBack } from "../state/drafts.ts";
 import { lineDrafts } from "../state/line-drafts.ts";
-import { forgetReply, keyOf, lineNotesOf, replies } from "../state/replies.ts";
+import { forgetReply, lineNotesOf, replies, replyKey } from "../state/replies.ts";
 import { useSessions } from "../state/sessions.ts";
 import { useStoredIds } from "../state/stored.ts";
 import { Leftover } from "../ui/leftover.tsx";
@@ -20,7 +20,7 @@ export function UnsentReplies({ session }: { session: string }): ReactNode {
   const { requests, loaded } = useSessions();
   const keys = new Set([...useStoredIds(replies), ...useStoredIds(lineDrafts)]);
   const left = [...keys].filter(
-    (key) => loaded && key.startsWith(`${session} `) && !requests.some((each) => keyOf(each) === key),
+    (key) => loaded && key.startsWith(`${session} `) && !requests.some((each) => replyKey(each) === key),
   );
   // A proposal that was opened and never changed leaves nothing to keep, but takes much of the storage.
   useEffect(() => {

@@ -7,14 +7,14 @@ import type { Method, Notifications, Params, Result } from "../../src/protocol/m
 const CREDENTIAL = "credential";
 const RETRY_MS = 700;
 
-interface Link {
+interface Connection {
   /** This number differs for each connection, and is 0 while there is none. */
   epoch: number;
   signedOut: boolean;
   info?: Result<"desk.info">;
 }
 
-export const useLink = create<Link>(() => ({ epoch: 0, signedOut: false }));
+export const useConnection = create<Connection>(() => ({ epoch: 0, signedOut: false }));
 
 const calls = new Map<number, PromiseWithResolvers<unknown>>();
 const notifications = new EventTarget();
@@ -60,16 +60,17 @@ async function greet(): Promise<void> {
   await call("hello", { token: localStorage.getItem(CREDENTIAL) ?? "", client: "the desk" });
   const [info] = await Promise.all([call("desk.info", {}), call("daemon.watch", {})]);
   // The page reloads after an upgrade, because the new daemon no longer has the old page's on-demand scripts.
-  if ((useLink.getState().info ?? info).builtAt !== info.builtAt) location.reload();
-  useLink.setState({ epoch: lastId, signedOut: false, info });
+  if ((useConnection.getState().info ?? info).builtAt !== info.builtAt) location.reload();
+  useConnection.setState({ epoch: lastId, signedOut: false, info });
 }
 
 function connect(): void {
   socket = new WebSocket(`ws://${location.host}/socket`);
   socket.onmessage = receive;
-  socket.onopen = () => greet().catch(({ code }) => useLink.setState({ signedOut: code === ErrorCode.unauthorized }));
+  socket.onopen = () =>
+    greet().catch(({ code }) => useConnection.setState({ signedOut: code === ErrorCode.unauthorized }));
   socket.onclose = () => {
-    useLink.setState({ epoch: 0 });
+    useConnection.setState({ epoch: 0 });
     for (const pending of calls.values()) pending.reject(disconnected());
     calls.clear();
     setTimeout(connect, RETRY_MS);

@@ -2,9 +2,9 @@ import { useEffect, useState } from "react";
 import type { Excerpt } from "../../src/protocol/blocks.ts";
 import { ErrorCode } from "../../src/protocol/errors.ts";
 import type { Method, Params, Result } from "../../src/protocol/methods.ts";
-import { call, on, tell, useLink } from "./connection.ts";
+import { call, on, tell, useConnection } from "./connection.ts";
 
-export const useEpoch = (): number => useLink(({ epoch }) => epoch);
+export const useEpoch = (): number => useConnection(({ epoch }) => epoch);
 
 export interface Loaded<T> {
   data?: T;

@@ -18,7 +18,7 @@ import { useTurnChoice } from "./turn-choice.tsx";
 const ICONS = { patch: FileDiff, image: Image, output: ScrollText };
 
 /** Two roots can have the same patch, so the id alone does not name a row. */
-const keyOf = ({ id, folder }: Artifact) => (folder ? `${id} ${folder}` : id);
+const replyKey = ({ id, folder }: Artifact) => (folder ? `${id} ${folder}` : id);
 
 async function download({ id, kind, mimeType }: Artifact): Promise<void> {
   const { base64 } = await call("artifacts.get", { id });
@@ -58,7 +58,7 @@ export function ArtifactsTab(props: TabProps): ReactNode {
   const [turn, bar] = useTurnChoice(props);
   const lastBlock = useFeed(({ turns }) => turns.get(turn)?.at(-1)?.id);
   const { data, error } = useCall("artifacts.list", turn > 0 && { session, turn }, lastBlock);
-  const shown = data?.find((artifact) => keyOf(artifact) === tab.artifact) ?? data?.[0];
+  const shown = data?.find((artifact) => replyKey(artifact) === tab.artifact) ?? data?.[0];
   return (
     <>
       {bar}
@@ -73,12 +73,12 @@ export function ArtifactsTab(props: TabProps): ReactNode {
           const { id, kind, title } = artifact;
           const Icon = ICONS[kind];
           return (
-            <li key={keyOf(artifact)} className="bar">
+            <li key={replyKey(artifact)} className="bar">
               <button
                 type="button"
                 className="quiet toggle grow"
                 aria-pressed={artifact === shown}
-                onClick={() => updateTab(session, tab.id, { turn, artifact: keyOf(artifact) })}
+                onClick={() => updateTab(session, tab.id, { turn, artifact: replyKey(artifact) })}
               >
                 <Icon />
                 <span className="grow clip">{title}</span>
@@ -91,7 +91,7 @@ export function ArtifactsTab(props: TabProps): ReactNode {
         })}
       </ul>
       {shown && (
-        <div key={keyOf(shown)} className="scroll">
+        <div key={replyKey(shown)} className="scroll">
           {shown.kind === "image" ? <ImageContent artifact={shown} /> : <TextContent artifact={shown} />}
         </div>
       )}

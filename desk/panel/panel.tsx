@@ -1,7 +1,7 @@
 // Lays out the work panel. A tab that is not showing stays mounted and hidden, so that it keeps its state.
 import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { useStored } from "../state/stored.ts";
-import { type TabKind, type TabProps, updateWork, works } from "../state/tabs.ts";
+import { type TabKind, type TabProps, updateWorkPanel, workPanels } from "../state/tabs.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { Resizer } from "../ui/resizer.tsx";
 import { ArtifactsTab } from "./artifacts.tsx";
@@ -41,7 +41,7 @@ export function Panels({ current }: { current?: string }): ReactNode {
 }
 
 function Panel({ session, isCurrent }: { session: string; isCurrent: boolean }): ReactNode {
-  const { tabs, active, mode, width, tree } = useStored(works, session);
+  const { tabs, active, mode, width, tree } = useStored(workPanels, session);
   const shown = mode === "hidden" || !isCurrent ? undefined : tabs.find(({ id }) => id === active);
   const [seen, setSeen] = useState(new Set<string>());
   const shownId = shown?.id;
@@ -55,7 +55,7 @@ function Panel({ session, isCurrent }: { session: string; isCurrent: boolean }):
           side="right"
           width={width}
           limits={[340, innerWidth - OTHERS_WIDTH]}
-          resize={(to) => updateWork(session, { width: to })}
+          resize={(to) => updateWorkPanel(session, { width: to })}
         />
       )}
       <aside

@@ -5,7 +5,15 @@ import { tabCommands } from "../commands.ts";
 import { showLane } from "../state/lanes.ts";
 import { baseName, rootedPath } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
-import { activate, type Tab, type TabProps, toggleExpanded, togglePanel, updateTab, works } from "../state/tabs.ts";
+import {
+  activate,
+  type Tab,
+  type TabProps,
+  toggleExpanded,
+  togglePanel,
+  updateTab,
+  workPanels,
+} from "../state/tabs.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
 import { pick } from "../ui/picker.tsx";
@@ -52,7 +60,7 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
   const path = kind === "file" ? tab.path : undefined;
   const { icon: Icon } = TAB_KINDS[kind];
   const label = labelOf(tab);
-  const { tabs } = useStored(works, session);
+  const { tabs } = useStored(workPanels, session);
   const pin = (pinned: boolean) => updateTab(session, id, { pinned, preview: false });
   const tabIndex = isActive ? 0 : -1;
   return (
@@ -95,7 +103,7 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
 }
 
 export function TabStrip({ session }: { session: string }): ReactNode {
-  const { tabs, active, mode } = useStored(works, session);
+  const { tabs, active, mode } = useStored(workPanels, session);
   const visits = tabs.map((tab) => ({
     id: tab.id,
     label: labelOf(tab),

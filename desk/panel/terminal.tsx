@@ -6,7 +6,7 @@ import { type ReactNode, type RefObject, useCallback, useEffect, useRef, useStat
 import { ErrorCode, messageOf } from "../../src/protocol/errors.ts";
 import { call, on, tell } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
-import { type TabProps, updateTab, works } from "../state/tabs.ts";
+import { type TabProps, updateTab, workPanels } from "../state/tabs.ts";
 import { Empty } from "../ui/empty.tsx";
 import { requestClose } from "./close-tab.tsx";
 
@@ -81,7 +81,7 @@ export default function TerminalTab({ session, tab }: TabProps): ReactNode {
     wantsFocus.current = true;
     call("terminal.open", { session, size: { columns: 80, rows: 24 } }).then(
       (opened) =>
-        works.get(session).tabs.some((each) => each.id === id)
+        workPanels.get(session).tabs.some((each) => each.id === id)
           ? updateTab(session, id, opened)
           : tell("terminal.close", opened),
       (error) => setEnded(messageOf(error)),

@@ -1,5 +1,5 @@
 import { type ReactNode, useId, useState } from "react";
-import { call, useLink } from "../daemon/connection.ts";
+import { call, useConnection } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { allProjects, projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
@@ -60,5 +60,5 @@ function NewSession({ folder }: { folder: string }): ReactNode {
 export function newSession(folder?: string): void {
   const { byId, current = "" } = useSessions.getState();
   const shown = byId[current] && projectOf(byId[current]);
-  showDialog("New session", <NewSession folder={folder ?? shown ?? useLink.getState().info?.cwd ?? ""} />);
+  showDialog("New session", <NewSession folder={folder ?? shown ?? useConnection.getState().info?.cwd ?? ""} />);
 }

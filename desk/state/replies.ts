@@ -22,7 +22,7 @@ export interface Reply {
 
 export const replies = new Stored<Reply>("reply", { note: "", lineNotes: [] });
 
-export const keyOf = ({ session, id }: Request): string => `${session} ${id}`;
+export const replyKey = ({ session, id }: Request): string => `${session} ${id}`;
 
 /** Returns the notes on a proposal's lines, including those that are still being written. */
 export function lineNotesOf(key: string): LineNote[] {
@@ -33,8 +33,8 @@ export function lineNotesOf(key: string): LineNote[] {
   ];
 }
 
-export function amend(request: Request, fields: Partial<Reply>): void {
-  replies.set({ ...replies.get(keyOf(request)), ...fields }, keyOf(request));
+export function updateReply(request: Request, fields: Partial<Reply>): void {
+  replies.set({ ...replies.get(replyKey(request)), ...fields }, replyKey(request));
 }
 
 export function forgetReply(key: string): void {
@@ -64,7 +64,7 @@ export async function answerRequest(
   answer: Partial<Answer> & Pick<Answer, "allow">,
   shown?: Proposal,
 ): Promise<void> {
-  const key = keyOf(request);
+  const key = replyKey(request);
   const { edited } = replies.get(key);
   const params = { request: request.id, lineNotes: lineNotesOf(key), ...answer };
   if (answer.allow && shown && edited && versionOf(edited, shown).state === "changed") {
@@ -73,7 +73,7 @@ export async function answerRequest(
     await call("requests.answer", { ...params, text, basis: shown.basis }).catch((error) => {
       // The daemon holds the user's version now, perhaps inside conflict markers, so the editor follows it from here.
       const isKept = error.code !== ErrorCode.disconnected && replies.get(key).edited?.text === text;
-      if (isKept) amend(request, { edited: { text, from: text } });
+      if (isKept) updateReply(request, { edited: { text, from: text } });
       throw error;
     });
   } else {

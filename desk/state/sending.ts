@@ -2,7 +2,7 @@
 import type { CommandName } from "../../src/protocol/commands.ts";
 import { ErrorCode, type Refusal } from "../../src/protocol/errors.ts";
 import type { Result } from "../../src/protocol/methods.ts";
-import { call, disconnected, useLink } from "../daemon/connection.ts";
+import { call, disconnected, useConnection } from "../daemon/connection.ts";
 import { drafts, type Sending, updateDraft, without } from "./drafts.ts";
 
 /** Takes what has been dealt with out of the draft. Whatever the user has typed or attached since then stays. */
@@ -38,7 +38,7 @@ export async function sendDraft(
   steer: boolean,
   carryOut: (name: CommandName, argument: string) => unknown,
 ): Promise<void> {
-  if (!useLink.getState().epoch) throw disconnected();
+  if (!useConnection.getState().epoch) throw disconnected();
   const { text, attachments, warning, sending: unanswered } = drafts.get(session);
   const id = crypto.randomUUID();
   const sending = unanswered ?? { id, text, attachments, steer, force: warning?.text === text };
@@ -50,7 +50,7 @@ export async function sendDraft(
 }
 
 // A text that turns out to be a command stays in the draft, since by now it could take the user by surprise.
-useLink.subscribe(({ epoch }, before) => {
+useConnection.subscribe(({ epoch }, before) => {
   if (!epoch || epoch === before.epoch) return;
   for (const session of drafts.ids()) {
     const { sending } = drafts.get(session);

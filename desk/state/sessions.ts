@@ -2,7 +2,7 @@
 import { create } from "zustand";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { call, on, useLink } from "../daemon/connection.ts";
+import { call, on, useConnection } from "../daemon/connection.ts";
 import { drafts } from "./drafts.ts";
 import { narrowWindow, showLane } from "./lanes.ts";
 
@@ -57,13 +57,13 @@ export function allProjects(): Set<string> {
 }
 
 export function withTilde(path: string): string {
-  const home = useLink.getState().info?.home;
+  const home = useConnection.getState().info?.home;
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
 /** Expands `~` in a typed path. Throws for a relative path, because a page has no working directory. */
 export function wholePath(typed: string): string {
-  const path = typed.trim().replace(/^~(?=\/|$)/, () => useLink.getState().info?.home ?? "~");
+  const path = typed.trim().replace(/^~(?=\/|$)/, () => useConnection.getState().info?.home ?? "~");
   if (path && !path.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
   return path;
 }
@@ -120,7 +120,7 @@ async function load(): Promise<void> {
   useSessions.setState({ loaded: true });
 }
 
-useLink.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && load());
+useConnection.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && load());
 addEventListener("popstate", ({ state }) => {
   showLane(state?.lane ?? "conversation");
   useSessions.setState({ current: sessionInAddress(), target: undefined });

@@ -29,7 +29,7 @@ export interface Tab {
   artifact?: string;
 }
 
-export interface Work {
+export interface WorkPanel {
   tabs: Tab[];
   active?: string;
   mode: "hidden" | "shown" | "expanded";
@@ -44,7 +44,7 @@ export interface TabProps {
   session: string;
 }
 
-export const works = new Stored<Work>("work", {
+export const workPanels = new Stored<WorkPanel>("work", {
   tabs: [],
   mode: "hidden",
   width: 620,
@@ -67,21 +67,23 @@ export function normalPath(path: string): string {
 
 const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || terminal);
 
-export function updateWork(session: string, fields: Partial<Work>): void {
-  const work = { ...works.get(session), ...fields };
+export function updateWorkPanel(session: string, fields: Partial<WorkPanel>): void {
+  const work = { ...workPanels.get(session), ...fields };
   const unpinned = work.tabs.filter((tab) => !isPinned(tab)).sort((a, b) => b.usedAt - a.usedAt);
   const evicted = unpinned.slice(MAX_UNPINNED);
-  works.set({ ...work, tabs: work.tabs.filter((tab) => !evicted.includes(tab)) }, session);
+  workPanels.set({ ...work, tabs: work.tabs.filter((tab) => !evicted.includes(tab)) }, session);
 }
 
 export function updateTab(session: string, id: string, fields: Partial<Tab>): void {
-  updateWork(session, { tabs: works.get(session).tabs.map((tab) => (tab.id === id ? { ...tab, ...fields } : tab)) });
+  updateWorkPanel(session, {
+    tabs: workPanels.get(session).tabs.map((tab) => (tab.id === id ? { ...tab, ...fields } : tab)),
+  });
 }
 
 export function activate(session: string, id: string): void {
-  const { mode, tabs } = works.get(session);
+  const { mode, tabs } = workPanels.get(session);
   const used = tabs.map((tab) => (tab.id === id ? { ...tab, usedAt: Date.now() } : tab));
-  updateWork(session, { tabs: used, active: id, mode: mode === "hidden" ? "shown" : mode });
+  updateWorkPanel(session, { tabs: used, active: id, mode: mode === "hidden" ? "shown" : mode });
   showLane("panel");
 }
 
@@ -89,7 +91,7 @@ export function activate(session: string, id: string): void {
 export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): void {
   const { kind } = wanted;
   const path = kind === "file" && wanted.path ? normalPath(wanted.path) : wanted.path;
-  const { tabs } = works.get(session);
+  const { tabs } = workPanels.get(session);
   const id = kind === "file" ? fileId(path) : kind === "terminal" || kind === "browser" ? crypto.randomUUID() : kind;
   const known = tabs.find((tab) => tab.id === id);
   const tab = {
@@ -102,29 +104,31 @@ export function openTab(session: string, wanted: Omit<Tab, "id" | "usedAt">): vo
   };
   const isGivingWay = (other: Tab) => kind === "file" && (other.id === fileId() || (tab.preview && other.preview));
   const replaced = known ?? tabs.find(isGivingWay);
-  updateWork(session, { tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab] });
+  updateWorkPanel(session, {
+    tabs: replaced ? tabs.map((other) => (other === replaced ? tab : other)) : [...tabs, tab],
+  });
   activate(session, id);
 }
 
 /** Points the tabs under the folder `from` to the folder `to`, after a root was relocated. */
 export function moveTabs(session: string, from: string, to: string): void {
   const moved = (path?: string) => (`${path}/`.startsWith(`${from}/`) ? to + path?.slice(from.length) : path);
-  const { tabs: before, active } = works.get(session);
+  const { tabs: before, active } = workPanels.get(session);
   const tabs = before.map((tab) => {
     const path = moved(tab.path);
     return { ...tab, path, root: moved(tab.root), id: tab.kind === "file" ? fileId(path) : tab.id };
   });
-  updateWork(session, { tabs, active: tabs[before.findIndex(({ id }) => id === active)]?.id });
+  updateWorkPanel(session, { tabs, active: tabs[before.findIndex(({ id }) => id === active)]?.id });
 }
 
 /** Turns the tab of a symbolic link into the tab of the file that it leads to, or joins it with that file's tab. */
 export function resolveFileTab(session: string, link: Tab, path: string): void {
-  const { tabs: before, active } = works.get(session);
+  const { tabs: before, active } = workPanels.get(session);
   const id = fileId(path);
   const known = before.find((tab) => tab.id === id);
   const resolved = known ? { ...known, line: link.line ?? known.line } : { ...link, id, path };
   const tabs = before.flatMap((tab) => (tab.id === (known ?? link).id ? resolved : tab.id === link.id ? [] : tab));
-  updateWork(session, { tabs, active: active === link.id ? id : active });
+  updateWorkPanel(session, { tabs, active: active === link.id ? id : active });
 }
 
 export function previewFile(session: string, path: string, line?: number): void {
@@ -133,35 +137,35 @@ export function previewFile(session: string, path: string, line?: number): void 
 
 export async function closeTab(session: string, { id, terminal }: Tab): Promise<void> {
   if (terminal) await call("terminal.close", { terminal });
-  const { tabs: all, active, mode } = works.get(session);
+  const { tabs: all, active, mode } = workPanels.get(session);
   const tabs = all.filter((tab) => tab.id !== id);
   const latest = tabs.toSorted((a, b) => b.usedAt - a.usedAt)[0];
-  updateWork(session, { tabs, active: active === id ? latest?.id : active, mode: latest ? mode : "hidden" });
+  updateWorkPanel(session, { tabs, active: active === id ? latest?.id : active, mode: latest ? mode : "hidden" });
 }
 
 /** Brings the conversation into view, from behind an expanded panel or another lane. */
 export function showConversation(session: string, withFocus = false): void {
-  if (works.get(session).mode === "expanded") updateWork(session, { mode: "shown" });
+  if (workPanels.get(session).mode === "expanded") updateWorkPanel(session, { mode: "shown" });
   showLane("conversation", withFocus);
 }
 
 export function togglePanel(session: string): void {
-  const { mode, tabs, active } = works.get(session);
-  if (mode !== "hidden") updateWork(session, { mode: "hidden" });
+  const { mode, tabs, active } = workPanels.get(session);
+  if (mode !== "hidden") updateWorkPanel(session, { mode: "hidden" });
   else if (tabs.length > 0 && active) activate(session, active);
   else openTab(session, { kind: "file" });
 }
 
 export function toggleExpanded(session: string): void {
-  if (works.get(session).mode === "hidden") togglePanel(session);
-  updateWork(session, { mode: works.get(session).mode === "expanded" ? "shown" : "expanded" });
+  if (workPanels.get(session).mode === "hidden") togglePanel(session);
+  updateWorkPanel(session, { mode: workPanels.get(session).mode === "expanded" ? "shown" : "expanded" });
 }
 
 /** Gives a tab to each running shell that has none, such as one that another browser began. */
 export async function adoptTerminals(session: string): Promise<void> {
   const running = await call("terminal.list", { session });
-  const { tabs, active } = works.get(session);
+  const { tabs, active } = workPanels.get(session);
   const orphans = running.filter((terminal) => !tabs.some((tab) => tab.terminal === terminal));
   const added = orphans.map((terminal): Tab => ({ id: terminal, kind: "terminal", terminal, usedAt: 0 }));
-  if (added.length > 0) updateWork(session, { tabs: [...tabs, ...added], active: active ?? orphans[0] });
+  if (added.length > 0) updateWorkPanel(session, { tabs: [...tabs, ...added], active: active ?? orphans[0] });
 }

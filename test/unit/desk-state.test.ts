@@ -54,14 +54,14 @@ const globals = {
   requestAnimationFrame() {},
 };
 for (const [name, value] of Object.entries(globals)) vi.stubGlobal(name, value);
-const { start, useLink } = await import("../../desk/daemon/connection.ts");
+const { start, useConnection } = await import("../../desk/daemon/connection.ts");
 const { addToDraft, asMessage, drafts, giveBack, updateDraft } = await import("../../desk/state/drafts.ts");
 const { useFeed } = await import("../../desk/state/feed.ts");
 const { notify, useNotices } = await import("../../desk/state/notices.ts");
 const { beginEdit, editKey, endEdit, queueEdits } = await import("../../desk/state/queue-edits.ts");
 const { sendDraft } = await import("../../desk/state/sending.ts");
 const { nextInNeed, projectName, useSessions, wholePath } = await import("../../desk/state/sessions.ts");
-const { openTab, previewFile, updateTab, works } = await import("../../desk/state/tabs.ts");
+const { openTab, previewFile, updateTab, workPanels } = await import("../../desk/state/tabs.ts");
 
 vi.useFakeTimers({ toFake: ["setTimeout"] });
 const settled = () => new Promise(setImmediate);
@@ -95,7 +95,10 @@ describe("sending", () => {
     updateDraft("s", { text: "Hello", attachments: [image] });
     await sendDraft("s", false, vi.fn());
     const [first] = callsOf("prompts.send");
-    expect([useLink.getState().epoch, storage.get("desk:draft:s")]).toEqual([0, expect.stringContaining(first.id)]);
+    expect([useConnection.getState().epoch, storage.get("desk:draft:s")]).toEqual([
+      0,
+      expect.stringContaining(first.id),
+    ]);
     await expect(sendDraft("s", false, vi.fn())).rejects.toThrow("cannot be reached");
     vi.runAllTimers();
     await settled();
@@ -219,7 +222,7 @@ test("the feed orders blocks, appends text, and replaces only the turn that chan
 });
 
 test("a preview gives way to the next, and only unpinned tabs are evicted", () => {
-  const paths = () => works.get("s").tabs.map(({ path }) => path);
+  const paths = () => workPanels.get("s").tabs.map(({ path }) => path);
   previewFile("s", "/one");
   previewFile("s", "/two");
   expect(paths()).toEqual(["/two"]);

@@ -10,7 +10,7 @@ import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
 import { notify } from "../../state/notices.ts";
 import { baseName } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
-import { openTab, previewFile, resolveFileTab, type TabProps, updateWork, works } from "../../state/tabs.ts";
+import { openTab, previewFile, resolveFileTab, type TabProps, updateWorkPanel, workPanels } from "../../state/tabs.ts";
 import { Button } from "../../ui/button.tsx";
 import { copy } from "../../ui/copy.tsx";
 import { Empty, Problem } from "../../ui/empty.tsx";
@@ -24,7 +24,7 @@ const SHOWN_CRUMBS = 2;
 const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/"));
 
 async function browse(session: string, path: string): Promise<void> {
-  const { entries } = await call("files.list", { session, path, ignored: works.get(session).ignored });
+  const { entries } = await call("files.list", { session, path, ignored: workPanels.get(session).ignored });
   const choices = entries.map((entry) => ({
     label: baseName(entry.path) + (entry.folder ? "/" : ""),
     run: () => (entry.folder ? browse(session, entry.path) : previewFile(session, entry.path)),
@@ -52,13 +52,13 @@ function Breadcrumbs({ session, file: { path, root } }: { session: string; file:
 }
 
 function TreeToggle({ session }: { session: string }): ReactNode {
-  const { tree } = useStored(works, session);
+  const { tree } = useStored(workPanels, session);
   return (
     <IconButton
       icon={PanelLeft}
       label="File tree"
       aria-pressed={tree}
-      onClick={() => updateWork(session, { tree: !tree })}
+      onClick={() => updateWorkPanel(session, { tree: !tree })}
     />
   );
 }

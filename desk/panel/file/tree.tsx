@@ -6,7 +6,7 @@ import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
 import { editRoots } from "../../sessions/roots.tsx";
 import { baseName, rootedPath, useSessions } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
-import { openTab, previewFile, updateWork, works } from "../../state/tabs.ts";
+import { openTab, previewFile, updateWorkPanel, workPanels } from "../../state/tabs.ts";
 import { Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 import { moveFocus } from "../../ui/keys.ts";
@@ -67,7 +67,7 @@ function Entry({
 
 function Folder({ path, ...place }: Place & { path: string }): ReactNode {
   const { session } = place;
-  const { ignored } = useStored(works, session);
+  const { ignored } = useStored(workPanels, session);
   const { data, error } = useCall("files.list", { session, path, ignored }, useDiskVersion(session, path));
   return (
     <>
@@ -82,7 +82,7 @@ function Folder({ path, ...place }: Place & { path: string }): ReactNode {
 
 export function Tree({ session, hidden, current }: { session: string; hidden: boolean; current?: string }): ReactNode {
   const roots = useSessions(({ byId }) => byId[session]?.roots) ?? [];
-  const { ignored } = useStored(works, session);
+  const { ignored } = useStored(workPanels, session);
   const [text, setText] = useState("");
   const found = useCall("files.find", text !== "" && { session, text });
   const entry = (path: string, folder: boolean, note?: string) => (
@@ -116,7 +116,7 @@ export function Tree({ session, hidden, current }: { session: string; hidden: bo
           icon={EyeOff}
           label="Show ignored files"
           aria-pressed={ignored}
-          onClick={() => updateWork(session, { ignored: !ignored })}
+          onClick={() => updateWorkPanel(session, { ignored: !ignored })}
         />
       </div>
       <Problem text={found.error} />

@@ -12,7 +12,7 @@ import { lineDrafts } from "../../state/line-drafts.ts";
 import { notify } from "../../state/notices.ts";
 import { baseName, useSessions } from "../../state/sessions.ts";
 import { useStored, useStoredIds } from "../../state/stored.ts";
-import { normalPath, type TabProps, updateTab, updateWork, works } from "../../state/tabs.ts";
+import { normalPath, type TabProps, updateTab, updateWorkPanel, workPanels } from "../../state/tabs.ts";
 import { Button } from "../../ui/button.tsx";
 import { askText } from "../../ui/dialog.tsx";
 import { Empty, Problem } from "../../ui/empty.tsx";
@@ -143,7 +143,7 @@ async function undoDiscard({ id: review }: ReviewState, session: string): Promis
 
 export function ReviewTab({ session, tab }: TabProps): ReactNode {
   const { source = "session" } = tab;
-  const { split } = useStored(works, session);
+  const { split } = useStored(workPanels, session);
   const { roots = [], cwd = "" } = useSessions(({ byId }) => byId[session]) ?? {};
   const root = (roots.find(({ path }) => path === tab.root) ?? roots[0])?.path;
   const { data: review, error } = useReview(session, source, root ?? cwd);
@@ -224,7 +224,7 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           icon={Columns2}
           label="Split view"
           aria-pressed={split}
-          onClick={() => updateWork(session, { split: !split })}
+          onClick={() => updateWorkPanel(session, { split: !split })}
         />
       </div>
       <Problem
