@@ -36,8 +36,8 @@ export function attachToDraft(session: string, added: Attachment[]): void {
   updateDraft(session, { attachments: [...without(drafts.get(session).attachments, added), ...added] });
 }
 
-/** Only the first character can make a text a command, and a space in front of it makes the text a message. */
-const mayBeCommand = (text: string): boolean => /^[!/]/.test(text);
+/** A command starts with `!`, or with a `/` that does not begin a path. A space in front makes any text a message. */
+const mayBeCommand = (text: string): boolean => /^(!|\/(?![^\s/]+\/))/.test(text);
 
 /** Returns `text` as words for the model, whatever it begins with. */
 export function asMessage(text: string, attachments: Attachment[] = []): Unsent {

@@ -69,8 +69,8 @@ const isPinned = ({ pinned, terminal }: Tab): boolean => Boolean(pinned || termi
 
 export function updateWorkPanel(session: string, fields: Partial<WorkPanel>): void {
   const work = { ...workPanels.get(session), ...fields };
-  const unpinned = work.tabs.filter((tab) => !isPinned(tab)).sort((a, b) => b.usedAt - a.usedAt);
-  const evicted = unpinned.slice(MAX_UNPINNED);
+  const unpinned = work.tabs.filter((tab) => !isPinned(tab)).sort((a, b) => a.usedAt - b.usedAt);
+  const evicted = unpinned.slice(0, -MAX_UNPINNED);
   workPanels.set({ ...work, tabs: work.tabs.filter((tab) => !evicted.includes(tab)) }, session);
 }
 

@@ -157,6 +157,12 @@ describe("text that comes to the draft", () => {
     expect(drafts.get("s").text).toBe(" !rm mine.txt\n\nMore");
   });
 
+  test("a path at the start of the draft is no command", async () => {
+    await addToDraft("s", "/src/a.js:2");
+    await addToDraft("s", "More");
+    expect(drafts.get("s").text).toBe("/src/a.js:2\n\nMore");
+  });
+
   test("a returned prompt is kept once, and again after the user has dropped it", async () => {
     const [queue, unsent] = [serveQueue(), asMessage("Again", [image])];
     updateDraft("s", { text: "Mine" });
