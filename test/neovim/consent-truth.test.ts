@@ -76,7 +76,8 @@ test("a held Enter answers one command, and not the next", async () => {
 });
 
 test("no option hides a change, and the user's options are theirs again outside the tab", async () => {
-  const init = `vim.o.diffopt = "iwhite,iblank,icase,context:1"
+  const init = `vim.g.loaded_python3_provider = 0
+    vim.o.diffopt = "iwhite,iblank,icase,context:1"
     vim.cmd([[function! NoChanges()
       call writefile([], v:fname_out)
     endfunction

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { edit, held, read } from "../support/steps.ts";
+import { edit, held, read, tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const SIDE = '{ layout = { default = "side", side = { width = 60 } } }';
@@ -65,10 +65,11 @@ test("gf asks about a swap file as :edit does, and goes on as the user chooses",
   const world = await createWorld({ pi: "scripted" });
   world.write("a.py", "one = 1\ntwo = 2\n");
   const swapping =
-    "vim.o.updatecount = 200 vim.api.nvim_del_augroup_by_name(vim.fn.has('nvim-0.11') == 1 and 'nvim.swapfile' or 'nvim_swapfile')";
+    "vim.g.loaded_python3_provider, vim.o.updatecount = 0, 200 vim.api.nvim_del_augroup_by_name(vim.fn.has('nvim-0.11') == 1 and 'nvim.swapfile' or 'nvim_swapfile')";
   const other = await startEditor(world);
   await other.lua(swapping);
-  await other.type(":edit a.py<CR>");
+  world.write("b.py", "three = 3\n");
+  await other.type(":edit b.py | edit a.py<CR>");
   await other.sees("two = 2");
   world.script("point", [{ text: "See a.py:2" }]);
   const editor = await startEditor(world, { height: 50 });
@@ -92,6 +93,10 @@ test("gf asks about a swap file as :edit does, and goes on as the user chooses",
   ]);
   await editor.type("<C-o>");
   await hasWindows(editor, ["history", "prompt"]);
+
+  // An agent's opening must not ask, because the question would take the user's next key.
+  await world.turn([tool("nvim_open_buffer", { path: "b.py" })]);
+  await editor.sees(/three = 3[\s\S]*b\.py has a swap file/);
 });
 
 test.each(["buffer", "side"])(

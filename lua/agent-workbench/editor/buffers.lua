@@ -72,7 +72,7 @@ function M.load(path)
     vim.bo[buf].buflisted = true
     -- Neovim picks another ending when the usual one is taken.
     if vim.fn.swapname(buf):find("%.s[a-w][a-oq-z]$") then
-      notify.warn(vim.fs.basename(path) .. " has a swap file; :edit asks about it.")
+      notify.warn(vim.fs.basename(path) .. " has a swap file, so another editor may have changes to it.")
     end
   end
   if not M.is_file(buf) then
