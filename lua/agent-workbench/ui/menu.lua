@@ -34,6 +34,7 @@ local WINDOW_OPTIONS = {
   wrap = true,
   linebreak = true,
   breakindent = true,
+  breakindentopt = "shift:3",
   cursorline = true,
   cursorlineopt = "line",
   foldenable = false,
