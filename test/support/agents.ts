@@ -1,10 +1,30 @@
-// Points the real Claude Code, claude-agent-acp and opencode of test/agents at a world's scripted model.
+// Points the real Claude Code, Codex, Gemini CLI and opencode of test/agents at a world's scripted model.
 import { join } from "node:path";
 import { put, ROOT } from "./scratch.ts";
 
 const PACKAGES = join(ROOT, "test/agents/node_modules");
 const PLATFORM = `${process.platform}-${process.arch}`;
 const KEY = "scripted";
+
+export const GEMINI_SETTINGS = {
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  tools: { useRipgrep: false },
+};
+
+const codexConfig = (url) => `model = "gpt-5.5"
+model_provider = "scripted"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features.plugins = false
+features.apps = false
+[model_providers.scripted]
+name = "scripted"
+base_url = "${url}/v1"
+wire_api = "responses"
+`;
 
 export function addAgents(world) {
   // The packages' install scripts would only link these programs.
@@ -20,6 +40,9 @@ export function addAgents(world) {
     ANTHROPIC_BASE_URL: world.modelUrl,
     ANTHROPIC_API_KEY: KEY,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    GEMINI_API_KEY: KEY,
+    GOOGLE_GEMINI_BASE_URL: world.modelUrl,
+    GEMINI_CLI_TRUST_WORKSPACE: "true",
     // opencode would fetch a package as it starts.
     npm_config_registry: world.modelUrl,
     OPENCODE_CONFIG_CONTENT: JSON.stringify({
@@ -35,5 +58,7 @@ export function addAgents(world) {
     projects: { [world.project]: { hasTrustDialogAccepted: true } },
   };
   put(join(world.home, ".claude.json"), JSON.stringify(firstRunDone));
+  put(join(world.home, ".codex/config.toml"), codexConfig(world.modelUrl));
+  put(join(world.home, ".gemini/settings.json"), JSON.stringify(GEMINI_SETTINGS));
   return world;
 }

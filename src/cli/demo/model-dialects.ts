@@ -7,15 +7,19 @@ export interface Step {
   text?: string;
   /** The stream waits for this promise after `text`, and goes on with what it resolves to. */
   rest?: Promise<string>;
-  tools?: { name: string; args: object }[];
-  /** How many characters each streamed piece has. `delayMs` is the pause before each. */
+  /** In OpenAI's Responses API, a tool may have a `namespace`, and `args` may be the text of a free-form tool. */
+  tools?: { name: string; args: object | string; namespace?: string }[];
+  /** Characters in each piece, and the pause before each. */
   chunk?: number;
   delayMs?: number;
   /** Fails the request with this HTTP status instead. */
   status?: number;
+  /** The fields of the error that goes with `status`, and the response's headers. */
+  error?: object;
+  headers?: Record<string, string>;
 }
 
-type Dialect = (step: Step, nextId: () => string) => AsyncGenerator<string>;
+export type Dialect = (step: Step, nextId: () => string) => AsyncGenerator<string>;
 
 async function* pieces({ chunk = 16, delayMs = 0 }: Step, text = ""): AsyncGenerator<string> {
   const characters = [...text];
@@ -29,6 +33,8 @@ async function* answer(step: Step): AsyncGenerator<string> {
   yield* pieces(step, step.text);
   yield* pieces(step, await step.rest);
 }
+
+const event = (type: string, fields?: object) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 
 const openAi: Dialect = async function* (step, nextId) {
   function chunk(delta: object, finish: string | null = null, usage?: object): string {
@@ -51,7 +57,6 @@ const openAi: Dialect = async function* (step, nextId) {
 };
 
 const anthropic: Dialect = async function* (step, nextId) {
-  const event = (type: string, fields?: object) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
   let blocks = 0;
   async function* block(start: object, parts: AsyncIterable<string> | string[], type: string, field: string) {
     const index = blocks++;
@@ -72,8 +77,43 @@ const anthropic: Dialect = async function* (step, nextId) {
   yield event("message_stop");
 };
 
-/** The provider APIs that the scripted model speaks, by request path. */
-export const DIALECTS: ReadonlyMap<string | undefined, Dialect> = new Map([
-  ["/v1/chat/completions", openAi],
-  ["/v1/messages", anthropic],
-]);
+const responses: Dialect = async function* (step, nextId) {
+  const id = `resp_${nextId()}`;
+  yield event("response.created", { response: { id } });
+  if (step.text) {
+    const item = { type: "message", role: "assistant", id: `msg_${nextId()}`, content: [] };
+    let text = "";
+    yield event("response.output_item.added", { item });
+    for await (const delta of answer(step)) {
+      text += delta;
+      yield event("response.output_text.delta", { item_id: item.id, delta });
+    }
+    yield event("response.output_item.done", { item: { ...item, content: [{ type: "output_text", text }] } });
+  }
+  for (const { name, args, namespace } of step.tools ?? []) {
+    const call =
+      typeof args === "string"
+        ? { type: "custom_tool_call", input: args }
+        : { type: "function_call", arguments: JSON.stringify(args) };
+    yield event("response.output_item.done", { item: { call_id: nextId(), name, namespace, ...call } });
+  }
+  const usage = { input_tokens: 100, output_tokens: 20, total_tokens: 120 };
+  yield event("response.completed", { response: { id, usage } });
+};
+
+const gemini: Dialect = async function* (step) {
+  function chunk(parts: object[], finishReason?: string): string {
+    const usageMetadata = finishReason && { promptTokenCount: 100, candidatesTokenCount: 20, totalTokenCount: 120 };
+    const candidates = [{ index: 0, content: { role: "model", parts }, finishReason }];
+    return `data: ${JSON.stringify({ candidates, usageMetadata })}\n\n`;
+  }
+  for await (const text of answer(step)) yield chunk([{ text }]);
+  const calls = (step.tools ?? []).map(({ name, args }) => ({ functionCall: { name, args } }));
+  yield chunk(calls, "STOP");
+};
+
+/** Returns the dialect of the API that has this path. */
+export function dialectOf(path: string): Dialect | undefined {
+  if (path.endsWith(":streamGenerateContent")) return gemini;
+  return { "/v1/chat/completions": openAi, "/v1/messages": anthropic, "/v1/responses": responses }[path];
+}

@@ -6,14 +6,19 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { DIALECTS, type Step } from "./model-dialects.ts";
+import { dialectOf, type Step } from "./model-dialects.ts";
+import { type ChatMessage, isSideRequest, type ModelRequest, messagesOf, textOf } from "./model-requests.ts";
 
-export type { Step };
+export { type ChatMessage, type Step, textOf };
 
-export interface ChatMessage {
-  role: string;
-  content: string | { type?: string; text?: string; content?: ChatMessage["content"] }[] | null;
-}
+/** Gemini asks the model which model to route to and who speaks next. This answers both. */
+const GEMINI_DECISION = JSON.stringify({
+  reasoning: "",
+  model_choice: "flash",
+  complexity_reasoning: "",
+  complexity_score: 1,
+  next_speaker: "user",
+});
 
 export interface ScriptedModel {
   url: string;
@@ -22,29 +27,24 @@ export interface ScriptedModel {
   close(): void;
 }
 
-export function textOf({ content }: ChatMessage): string {
-  if (typeof content === "string") return content;
-  return (content ?? []).map((part) => part.text ?? textOf({ role: "tool", content: part.content ?? null })).join("\n");
-}
-
-/** Starts the server. `script` gives each reply; `hasTools` is false for the agent's own requests, as for a title. */
+/** `isStep` is false for a request that the agent makes for its own ends, such as a title. */
 export async function startScriptedModel(
-  script: (messages: ChatMessage[], hasTools: boolean) => Step,
+  script: (messages: ChatMessage[], isStep: boolean) => Step,
 ): Promise<ScriptedModel> {
   let calls = 0;
   const server = createServer(async (request, response) => {
     try {
-      const dialect = DIALECTS.get(request.url?.split("?")[0]);
-      if (!dialect) {
-        response.writeHead(404).end();
-        return;
-      }
-      const { messages, tools = [] } = (await json(request)) as { messages: ChatMessage[]; tools?: unknown[] };
-      const step = script(messages, tools.length > 0);
-      if (step.status) {
-        response.writeHead(step.status).end(JSON.stringify({ error: { message: "scripted failure" } }));
-        return;
-      }
+      const [path = ""] = request.url?.split("?") ?? [];
+      const reply = (status: number, body: object, headers?: object) =>
+        void response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+      if (path.endsWith(":countTokens")) return reply(200, { totalTokens: 100 });
+      if (path.endsWith(":generateContent"))
+        return reply(200, { candidates: [{ content: { role: "model", parts: [{ text: GEMINI_DECISION }] } }] });
+      const dialect = request.method === "POST" && dialectOf(path);
+      if (!dialect) return reply(404, {});
+      const asked = (await json(request)) as ModelRequest;
+      const step = script(messagesOf(asked), !isSideRequest(asked));
+      if (step.status) return reply(step.status, { error: { message: "scripted failure", ...step.error } }, step.headers);
       response.writeHead(200, { "content-type": "text/event-stream" });
       for await (const frame of dialect(step, () => `call_${calls++}`)) {
         if (response.destroyed) return;
