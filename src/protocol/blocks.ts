@@ -33,6 +33,8 @@ const FailureKind = z.enum([
   "agent-exited",
   "agent-unresponsive",
   "model",
+  "sign-in",
+  "usage-limit",
   "storage",
   "session-stopped",
   "daemon-stopped",
@@ -154,10 +156,30 @@ export const ToolBlock = z.object({
   original: Excerpt.optional(),
   /** The name of the subagent that made the call, if one did. */
   subagent: z.string().optional(),
+  /** The `call` that started that subagent. Front ends show this call nested under it. */
+  parent: z.string().optional(),
   /** What the user said or did when answering this call's request. */
   review: z.string().optional(),
 });
 export type ToolBlock = z.infer<typeof ToolBlock>;
+
+/** A plan that the agent has proposed, as Markdown. After a review, `text` is the user's version. */
+export const PlanBlock = z.object({
+  ...placed,
+  kind: z.literal("plan"),
+  text: z.string(),
+  status: z.enum(["waiting", "approved", "rejected", "cancelled"]),
+  /** What the user said or did when answering. */
+  review: z.string().optional(),
+});
+export type PlanBlock = z.infer<typeof PlanBlock>;
+
+export const Todo = z.object({ text: z.string(), status: z.enum(["pending", "in_progress", "completed"]) });
+export type Todo = z.infer<typeof Todo>;
+
+/** The agent's to-do list. A turn has at most one, which changes in place. */
+export const TodosBlock = z.object({ ...placed, kind: z.literal("todos"), items: z.array(Todo) });
+export type TodosBlock = z.infer<typeof TodosBlock>;
 
 export const NoticeBlock = z.object({ ...placed, kind: z.literal("notice"), level: NoticeLevel, text: z.string() });
 export type NoticeBlock = z.infer<typeof NoticeBlock>;
@@ -177,6 +199,8 @@ export const Block = z.discriminatedUnion("kind", [
   SteerBlock,
   TextBlock,
   ToolBlock,
+  PlanBlock,
+  TodosBlock,
   NoticeBlock,
   EndBlock,
 ]);

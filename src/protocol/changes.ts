@@ -24,7 +24,14 @@ export const Plan = z.object({
   /** True when some files were found by comparing snapshots, so another program may have changed them. */
   inferred: z.boolean().optional(),
   /** How many turns leave the conversation, and how many return to it. */
-  conversation: z.object({ removed: z.number(), restored: z.number() }).optional(),
+  conversation: z
+    .object({
+      removed: z.number(),
+      restored: z.number(),
+      /** The agent cannot go back, so it will start a new conversation that is given the kept turns as text. */
+      afresh: z.boolean().optional(),
+    })
+    .optional(),
   /** The rewound turn's prompt, to be edited and sent again. */
   prompt: z.string().optional(),
   /** The rewound turn's prompt, with its kind and its images. */

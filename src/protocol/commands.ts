@@ -33,6 +33,7 @@ export const COMMANDS = {
     argument: "[agent=NAME] [worktree] [noproject]",
     pattern: wordsOf(LAYOUT, "agent=\\S+", "pi|claude|codex|gemini|opencode", "worktree", "noproject"),
   },
+  plan: { description: "Have the agent plan, and change nothing until you approve", argument: "[task]" },
   preset: {
     description: "Choose what the agent may do without asking",
     argument: "[read-only|ask|accept-edits|auto]",
@@ -53,7 +54,10 @@ export const COMMANDS = {
 
 /** The commands that a front end carries out. `/compact` is a turn, which the daemon runs. */
 export const CommandName = z.enum(
-  Object.keys(COMMANDS).filter((name) => name !== "compact") as Exclude<keyof typeof COMMANDS, "compact">[],
+  Object.keys(COMMANDS).filter((name) => name !== "compact" && name !== "plan") as Exclude<
+    keyof typeof COMMANDS,
+    "compact" | "plan"
+  >[],
 );
 export type CommandName = z.infer<typeof CommandName>;
 

@@ -1,6 +1,6 @@
 // Defines standing consent: presets, grants, the roots that they apply to, and the log of decisions.
 import * as z from "zod";
-import { Preset, SessionInfo, SessionRef } from "./sessions.ts";
+import { Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Grant = z.object({
   id: z.string(),
@@ -61,5 +61,8 @@ export const consentMethods = {
   /** Tells the daemon where an unavailable root has moved to. */
   "roots.relocate": { params: SessionRef.extend({ path: Folder, to: Folder }), result: SessionInfo },
   /** Creates a session with the same conversation and roots, or with another primary root. Grants are not copied. */
-  "sessions.fork": { params: SessionRef.extend({ primary: Folder.optional() }), result: SessionInfo },
+  "sessions.fork": {
+    params: SessionRef.extend({ primary: Folder.optional(), launch: Launch.optional() }),
+    result: SessionInfo,
+  },
 };

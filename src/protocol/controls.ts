@@ -11,6 +11,8 @@ export const Choices = z.object({
   thinking: z.array(z.string()),
   modes: z.array(z.string()),
   commands: z.array(z.object({ name: z.string(), description: z.string().optional(), source: z.string() })),
+  /** The MCP servers that the agent has reported or used. Skills are among the `commands`, with the source `skill`. */
+  mcpServers: z.array(z.object({ name: z.string(), status: z.string().optional(), tools: z.array(z.string()) })),
 });
 export type Choices = z.infer<typeof Choices>;
 

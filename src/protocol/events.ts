@@ -6,8 +6,10 @@ import {
   FileDiff,
   Mark,
   NoticeLevel,
+  PlanBlock,
   PromptKind,
   Receipt,
+  Todo,
   ToolAction,
   ToolStatus,
   TurnEnd,
@@ -40,6 +42,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
     title: z.string(),
     input: Excerpt,
     subagent: z.string().optional(),
+    parent: z.string().optional(),
   }),
   z.object({
     type: z.literal("tool_updated"),
@@ -57,6 +60,9 @@ export const SessionEvent = z.discriminatedUnion("type", [
     diff: FileDiff.optional(),
     original: Excerpt.optional(),
   }),
+  /** Adds a plan, or changes the one that is still waiting. */
+  PlanBlock.pick({ text: true, status: true, review: true }).extend({ type: z.literal("plan") }),
+  z.object({ type: z.literal("todos"), items: z.array(Todo) }),
   z.object({ type: z.literal("notice"), level: NoticeLevel, text: z.string() }),
   z.object({
     type: z.literal("turn_ended"),

@@ -1,13 +1,39 @@
 // Defines requests, which are the questions on which an agent waits for a person.
 import * as z from "zod";
+import { Preset } from "./sessions.ts";
+
+/** One of the questions that an agent asks together. With no `options`, it is answered with text alone. */
+export const QuestionField = z.object({
+  text: z.string(),
+  /** A word or two that can head the question. */
+  header: z.string().optional(),
+  options: z.array(z.object({ label: z.string(), description: z.string().optional() })),
+  /** More than one option may be chosen. */
+  multiple: z.boolean(),
+  /** The user may write an answer of their own, in place of an option or along with one. */
+  freeText: z.boolean(),
+  required: z.boolean(),
+  /** The text has to be a number. */
+  numeric: z.boolean().optional(),
+});
+export type QuestionField = z.infer<typeof QuestionField>;
+
+/** The answer to one question: the labels of the chosen options, and the user's own words. */
+export const Reply = z.object({ choices: z.array(z.string()).default([]), text: z.string().optional() });
+export type Reply = z.infer<typeof Reply>;
 
 export const Request = z.object({
   id: z.string(),
   session: z.string(),
-  kind: z.enum(["edit", "command", "read", "tool", "trust", "question"]),
+  /** An `edit` and a `plan` have a proposal, which the user can change and comment on. */
+  kind: z.enum(["edit", "command", "read", "tool", "trust", "question", "plan"]),
   title: z.string(),
-  /** The command, the tool's arguments, or the question's longer text. */
+  /** The command, the tool's arguments, the question's longer text, or the plan as it was proposed. */
   detail: z.string(),
+  /** All the arguments that the agent sent with the call, as JSON, if it sent more than the request shows otherwise. */
+  input: z.string().optional(),
+  /** The folder in which a command will run, if that is not the session's. */
+  cwd: z.string().optional(),
   /** The file that an edit or read concerns, with links resolved. */
   path: z.string().optional(),
   /**
@@ -15,7 +41,7 @@ export const Request = z.object({
    * already, and conflicts with the buffer.
    */
   buffer: z.enum(["edit", "merge"]).optional(),
-  /** True when the agent writes the edit itself, so the user cannot change the proposal. */
+  /** True when the user cannot change the proposal, as when it deletes or moves a file. */
   fixed: z.boolean().optional(),
   /** Says why the request deserves a second look. */
   warning: z.string().optional(),
@@ -30,6 +56,8 @@ export const Request = z.object({
   /** The kind of dialog in which a question is answered. */
   form: z.enum(["select", "confirm", "input", "editor"]).optional(),
   options: z.array(z.string()).optional(),
+  /** The questions, when there are several or they offer more than `form` can show. They are answered with `replies`. */
+  questions: z.array(QuestionField).optional(),
   /** Why the last answer could not be carried out. */
   problem: z.string().optional(),
   /** The name of the session that asks, or else the first line of its first prompt. */
@@ -72,6 +100,10 @@ export const Answer = z.object({
   basis: z.number().default(0),
   /** The reply to a question. */
   reply: z.string().optional(),
+  /** One reply for each of the request's `questions`, in order. A string is read as labels with commas between them, or else as text. */
+  replies: z.array(z.union([Reply, z.string()])).optional(),
+  /** With an approved plan, the preset under which it is carried out. */
+  preset: Preset.optional(),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -27,8 +27,10 @@ export const AgentCapabilities = z.object({
   reviseEdits: z.boolean(),
   /** Whether the agent's commands run in our sandbox. */
   sandbox: z.boolean(),
-  /** Whether the agent's conversation can be rewound, branched and forked. */
+  /** Whether the agent's conversation can be rewound and forked. */
   rewindConversation: z.boolean(),
+  /** The conversation keeps the turns that a rewind left, as branches to which it can go back. */
+  tree: z.boolean(),
   /** Whether a prompt can join the running turn. */
   steer: z.boolean(),
 });
@@ -118,6 +120,8 @@ export const SessionInfo = z.object({
   mode: z.string().optional(),
   /** The agent's id for the conversation, when the session has no `file`. */
   conversation: z.string().optional(),
+  /** The session began in the agent's own terminal, and its turns arrive when the agent first starts here. */
+  unloaded: z.boolean().optional(),
   contextTokens: z.number().optional(),
   contextWindow: z.number().optional(),
   /** Why the agent cannot work right now, with the remedy. */
@@ -178,6 +182,13 @@ export const sessionMethods = {
   },
   /** Lists the sessions of `cwd`, or without it of every directory, newest first. */
   "sessions.list": { params: z.object({ cwd: z.string().optional(), launch: Launch }), result: z.array(SessionInfo) },
+  /** Starts the agent to ask it for the sessions that began in its own terminal in `cwd`, adds them, and lists that agent's. */
+  "sessions.discover": {
+    params: z.object({ cwd: z.string(), agent: z.string(), launch: Launch }),
+    result: z.array(SessionInfo),
+  },
+  /** Has the agent of an `unloaded` session send its turns. It does nothing for any other session. */
+  "sessions.load": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
   "sessions.get": { params: SessionRef, result: SessionInfo },
   /** Returns a session like `sessions.get`, but also looks among the sessions on disk that were never listed. */
   "sessions.find": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
@@ -197,6 +208,8 @@ export const sessionMethods = {
       /** The capabilities that need no consent during this turn. */
       allow: z.array(Capability).default([]),
       model: z.string().optional(),
+      /** The agent switches to planning before this turn. It then changes nothing until the user approves a plan. */
+      plan: z.boolean().optional(),
       name: z.string().optional(),
     }),
     result: SessionInfo,

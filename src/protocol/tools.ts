@@ -69,7 +69,18 @@ export const TOOLS = {
     id: z.string(),
     reply: z.string().max(MAX_COMMENT_CHARACTERS).optional().describe("What you did, in a sentence"),
   }),
+  propose_plan: tool(
+    "Show the user a plan and wait for their approval. Use it only when you were told to plan first.",
+    {
+      plan: z.string().min(1).max(200_000).describe("The whole plan, as Markdown"),
+    },
+  ),
 };
+
+/** A call of this tool shows in the history as a plan, and not as a call. */
+export const PLAN_TOOL = "propose_plan";
+/** The mode in which an agent plans. Every agent has one of this name. */
+export const PLAN_MODE = "plan";
 
 export type ToolName = keyof typeof TOOLS;
 export type ToolInput<Name extends ToolName> = z.infer<(typeof TOOLS)[Name]["input"]>;

@@ -1,6 +1,6 @@
 // Words the phrases that Neovim's history, the desk and the command line share.
 
-import type { Block, ChangedFile, EndBlock, ToolBlock, ToolStatus } from "./blocks.ts";
+import type { Block, ChangedFile, EndBlock, PlanBlock, Todo, ToolBlock, ToolStatus } from "./blocks.ts";
 import type { Gap } from "./changes.ts";
 import type { Recording } from "./sessions.ts";
 
@@ -101,4 +101,32 @@ export function countsOf(patch: string): { added: number; removed: number } {
   const hunks = patch.slice(Math.max(0, patch.search(/^@@ /m)));
   const count = (lineStart: RegExp) => hunks.match(lineStart)?.length ?? 0;
   return { added: count(/\n\+/g), removed: count(/\n-/g) };
+}
+
+export const PLAN_WORDS: Record<PlanBlock["status"], string> = {
+  waiting: "waiting for you",
+  approved: "approved",
+  rejected: "not approved",
+  cancelled: "not answered",
+};
+
+export const TODO_MARKS: Record<Todo["status"], string> = { completed: "✓", in_progress: "●", pending: "○" };
+
+/** Returns the calls that a subagent made, if `tool` is the call that started one. */
+export function callsUnder(tool: ToolBlock, turn: Block[]): ToolBlock[] {
+  return turn.filter((block): block is ToolBlock => block.kind === "tool" && block.parent === tool.call);
+}
+
+/** Says how far a subagent is: how many calls it has made, and which one is under way. */
+export function describeProgress(calls: ToolBlock[]): string {
+  const current =
+    calls.find(({ status }) => status === "waiting") ?? calls.findLast(({ status }) => status === "running");
+  const state = current?.status === "waiting" ? "waiting for you" : "now";
+  const step = current ? `, ${state}: ${toolVerb(current)} ${current.title.split("\n")[0]?.slice(0, 60)}` : "";
+  return `${counted(calls.length, "call")}${step}`;
+}
+
+/** Returns a plan's first line without its Markdown heading marks, to stand for the plan. */
+export function planHeading(text: string): string {
+  return text.replace(/^[#\s]+/, "").split("\n", 1)[0] ?? "";
 }

@@ -23,6 +23,10 @@ function paragraphs(block: Block, turn: Block[]): string[] {
       return [`<details><summary>Thinking</summary>\n\n${block.text.trimEnd()}\n\n</details>`];
     case "tool":
       return toolParagraphs(block);
+    case "plan":
+      return [`**Plan** (${block.status})`, block.text.trimEnd(), ...(block.review ? [quoted(block.review)] : [])];
+    case "todos":
+      return [block.items.map(({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${text}`).join("\n")];
     case "notice":
       return [quoted(`**${block.level}:** ${block.text}`)];
     case "end": {
@@ -43,7 +47,7 @@ function attachedIn({ attached }: { attached?: string[] }): string[] {
 function toolParagraphs(tool: ToolBlock): string[] {
   const isCommand = tool.action === "execute";
   return [
-    `**${toolVerb(tool)}** ${isCommand ? "" : `${headline(tool.title, 500)} `}(${tool.status})`,
+    `${tool.subagent ? `${headline(tool.subagent, 60)} ↳ ` : ""}**${toolVerb(tool)}** ${isCommand ? "" : `${headline(tool.title, 500)} `}(${tool.status})`,
     isCommand ? codeBlock("sh", tool.title) : "",
     tool.action === "other" ? codeBlock("json", tool.input.text) : "",
     tool.review ? quoted(tool.review) : "",

@@ -1,7 +1,18 @@
 // Turns a session's events into the blocks of its history. Live output, replay and imported transcripts all pass through here.
 
-import type { Block, BlockChange, Receipt, TextBlock, ToolBlock, TurnEnd, Usage } from "../protocol/blocks.ts";
+import type {
+  Block,
+  BlockChange,
+  PlanBlock,
+  Receipt,
+  TextBlock,
+  TodosBlock,
+  ToolBlock,
+  TurnEnd,
+  Usage,
+} from "../protocol/blocks.ts";
 import type { LoggedEvent, TimedEvent } from "../protocol/events.ts";
+import { PLAN_TOOL } from "../protocol/tools.ts";
 
 /** Holds only what is unfinished, so that an event costs the same however long the session is. */
 export interface TranscriptState {
@@ -10,6 +21,9 @@ export interface TranscriptState {
   readonly running?: { readonly startedAt: number; readonly lastAt: number; readonly usage: Usage };
   readonly text?: TextBlock;
   readonly tools: readonly ToolBlock[];
+  /** The plan that waits for the user. */
+  readonly plan?: PlanBlock;
+  readonly todos?: TodosBlock;
 }
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 };
@@ -47,10 +61,11 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
     if (!state.running) return;
     finishText();
     for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
+    if (state.plan) put({ ...state.plan, seq, status: "cancelled" });
     const { startedAt, usage } = state.running;
     put({ ...newBlockFields(), kind: "end", outcome, cause, failure, durationMs: endedAt - startedAt, usage, receipt });
     state.tools = [];
-    state.running = undefined;
+    [state.running, state.plan, state.todos] = [undefined, undefined, undefined];
   }
 
   const tool = "call" in event ? state.tools.find(({ call }) => call === event.call) : undefined;
@@ -93,13 +108,15 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       }
       break;
     case "tool_started": {
-      const { call, name, action, title, input, subagent } = event;
+      const { call, name, action, title, input, subagent, parent } = event;
+      if (name === PLAN_TOOL) break;
       if (tool) {
         updateTool(tool, { name, action, title, input });
         break;
       }
-      finishText();
-      const fresh = { call, name, action, title, input, subagent, output: { text: "" } };
+      // A subagent works in the background, so its calls must not cut the parent's answer in two.
+      if (!parent) finishText();
+      const fresh = { call, name, action, title, input, subagent, parent, output: { text: "" } };
       state.tools = [
         ...state.tools,
         put<ToolBlock>({ ...newBlockFields(), ...fresh, kind: "tool", status: "running" }),
@@ -119,6 +136,18 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         original: event.original,
       });
       state.tools = state.tools.filter(({ call }) => call !== event.call);
+      break;
+    case "plan": {
+      finishText();
+      const { text, status, review } = event;
+      const plan = put<PlanBlock>({ ...(state.plan ?? newBlockFields()), kind: "plan", seq, text, status, review });
+      state.plan = status === "waiting" ? plan : undefined;
+      break;
+    }
+    case "todos":
+      if (!state.running) break;
+      if (!state.todos) finishText();
+      state.todos = put<TodosBlock>({ ...(state.todos ?? newBlockFields()), kind: "todos", seq, items: event.items });
       break;
     case "notice":
       finishText();

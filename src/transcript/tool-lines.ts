@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Excerpt, ToolBlock, ToolStatus } from "../protocol/blocks.ts";
 import type { Line } from "../protocol/history.ts";
-import { counted, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
+import { counted, describeProgress, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
 import { headline, type Piece, rowsOf, styled } from "./lines.ts";
 
 const INDENT = "    ";
@@ -32,9 +32,16 @@ export function opensByDefault({ diff, status }: ToolBlock): boolean {
   return patchRows(diff.patch.text).length <= SMALL_DIFF_LINES;
 }
 
-export function toolLines(tool: ToolBlock, fold: string, open: boolean, whole: (excerpt: Excerpt) => string): Line[] {
+/** `calls` are those of the subagent that the call has started, if it has. */
+export function toolLines(
+  tool: ToolBlock,
+  fold: string,
+  open: boolean,
+  whole: (excerpt: Excerpt) => string,
+  calls: ToolBlock[] = [],
+): Line[] {
   const body = (row: string, style: string) => styled([INDENT, [row, style]], { fold });
-  const lines = [heading(tool, fold, open)];
+  const lines = [heading(tool, fold, open, calls)];
   if (tool.review) lines.push(...rowsOf(tool.review).map((row) => body(row, "Note")));
 
   if (!open) {
@@ -57,17 +64,20 @@ export function toolLines(tool: ToolBlock, fold: string, open: boolean, whole: (
   return [...lines, ...rest];
 }
 
-function heading(tool: ToolBlock, fold: string, open: boolean): Line {
+function heading(tool: ToolBlock, fold: string, open: boolean, calls: ToolBlock[]): Line {
   const style = STATUS_STYLES[tool.status];
   const pieces: Piece[] = [
     [open ? "▾ " : "▸ ", "Dim"],
     [STATUS_MARKS[tool.status], style],
     " ",
-    [tool.subagent ? `${headline(tool.subagent, 30)} ↳ ` : "", "Note"],
+    [tool.subagent && !tool.parent ? `${headline(tool.subagent, 30)} ↳ ` : "", "Note"],
     [headline(toolVerb(tool), TITLE_LENGTH), "Tool"],
     ` ${headline(tool.title, TITLE_LENGTH)}`,
   ];
-  if (tool.diff) {
+  if (calls.length > 0) {
+    const isWaiting = calls.some(({ status }) => status === "waiting");
+    pieces.push("  ", [headline(describeProgress(calls), TITLE_LENGTH), isWaiting ? "Warning" : "Dim"]);
+  } else if (tool.diff) {
     pieces.push("  ", [`+${tool.diff.added}`, "Added"], " ", [`-${tool.diff.removed}`, "Removed"]);
   } else if (tool.status === "ok" && tool.output.text.trim()) {
     const lines = tool.output.lines ?? tool.output.text.trimEnd().split("\n").length;

@@ -14,9 +14,10 @@ import type {
 } from "../protocol/blocks.ts";
 import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
-import { counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
+import { callsUnder, counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
 import { BLANK, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
+import { planLines, todoLines } from "./plan-lines.ts";
 import { opensByDefault, toolLines } from "./tool-lines.ts";
 
 export interface TurnOptions {
@@ -50,7 +51,8 @@ type Phrase = [text: string, style: string];
 const MAX_OPEN_RECEIPT_FILES = 8;
 const MAX_TITLE_LENGTH = 60;
 const MIN_TITLE_LENGTH = 24;
-const ALWAYS_SHOWN: Block["kind"][] = ["prompt", "steer", "notice"];
+const ALWAYS_SHOWN: Block["kind"][] = ["prompt", "steer", "plan", "notice"];
+const NESTING = "    ";
 const NOTICE_STYLES = { info: "Dim", warning: "Warning", error: "Error" } as const;
 
 const renderedAnswers = new LRUCache<string, Line[], { text: string; width?: number }>({
@@ -93,6 +95,7 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
       summaryWidth = Math.max(summaryWidth, summary.summaryWidth);
       afterStep = true;
     }
+    if (block.kind === "tool" && block.parent) continue;
     if (!stepsOpen && index <= lastStep && !ALWAYS_SHOWN.includes(block.kind)) continue;
     const rendered = renderBlock(block, blocks, options);
     if (rendered.lines.length === 0 && !rendered.stream) continue;
@@ -141,7 +144,7 @@ function isUserCommand({ call, output }: ToolBlock): boolean {
 }
 
 function isStep(block: Block): boolean {
-  return block.kind === "tool" || block.kind === "thinking";
+  return block.kind === "tool" || block.kind === "thinking" || block.kind === "todos";
 }
 
 function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rendered {
@@ -157,19 +160,32 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
     case "thinking":
       return thinkingLines(block, fold, options.isOpen(fold, options.showThinking));
     case "tool":
-      return {
-        lines: toolLines(
-          block,
-          fold,
-          options.isOpen(fold, options.showSteps || isUserCommand(block) || opensByDefault(block)),
-          options.whole,
-        ),
-      };
+      return { lines: callLines(block, blocks, options) };
+    case "plan": {
+      const open = options.isOpen(fold, block.status !== "rejected");
+      return { lines: planLines(block, fold, open ? answerLines(block.text, options.width) : undefined) };
+    }
+    case "todos":
+      return { lines: todoLines(block, fold, options.isOpen(fold, options.showSteps)) };
     case "notice":
       return { lines: noticeLines(block) };
     case "end":
       return endLines(block, blocks, fold, options);
   }
+}
+
+/** A call that started a subagent is one line until it is opened. The subagent's calls then show nested under it. */
+function callLines(tool: ToolBlock, blocks: Block[], options: TurnOptions): Line[] {
+  const fold = `${tool.turn}:${tool.id}`;
+  const open = options.isOpen(fold, options.showSteps || isUserCommand(tool) || opensByDefault(tool));
+  const calls = tool.action === "other" ? callsUnder(tool, blocks) : [];
+  const own = toolLines(tool, fold, open, options.whole, calls);
+  return open ? own.toSpliced(1, 0, ...calls.flatMap((call) => callLines(call, blocks, options).map(nested))) : own;
+}
+
+function nested(line: Line): Line {
+  const spans = line.spans?.map(([from, to, ...rest]) => [from + NESTING.length, to + NESTING.length, ...rest]);
+  return { ...line, text: NESTING + line.text, spans: spans as Line["spans"] };
 }
 
 function streamed(heading: Line[], stream: TextStream, text: string): Rendered {
