@@ -1,9 +1,9 @@
 // Defines what the daemon needs of an agent, and what it offers one. No vendor's types get past these interfaces.
-import type { Mark, ToolAction } from "../protocol/blocks.ts";
+import type { Failure, Mark, ToolAction } from "../protocol/blocks.ts";
 import type { Choices, Settings, TreeNode } from "../protocol/controls.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
-import type { Request } from "../protocol/requests.ts";
+import type { QuestionField, Reply, Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
 import type { AgentProcess, ProcessOptions } from "./process.ts";
 
@@ -27,10 +27,40 @@ export interface StartOptions {
   launch: Launch;
   /** The agent's own reference to the conversation that it should resume: a session file or an id. */
   ref?: string;
+  /** Without `ref`, the point of another conversation from which a copy is to go on. */
+  bookmark?: Bookmark;
+  /** The history lacks the conversation's turns, so the agent is to hand them to `imported`. */
+  unloaded?: boolean;
+  /** What the conversation has cost so far, for an agent that reports only the running total. */
+  totalCost?: number;
   model?: string;
   name?: string;
   /** The settings that the session last had. They are restored in case the agent has not kept them. */
   previous: Pick<AgentState, "provider" | "model" | "thinking" | "mode">;
+}
+
+/** A point in a conversation that the agent keeps to itself: after the message with this id, or else at the end. */
+export interface Bookmark {
+  conversation: string;
+  after?: string;
+  totalCost?: number;
+}
+
+/** A conversation that an agent lists as its own. */
+export interface ListedConversation {
+  conversation: string;
+  title?: string;
+  updatedAt?: number;
+}
+
+/** A failure whose kind the agent has told us. Its message names the remedy. */
+export class AgentFailure extends Refusal {
+  readonly failure: Failure["failure"];
+
+  constructor(failure: Failure["failure"], message: string) {
+    super(message);
+    this.failure = failure;
+  }
 }
 
 /** One running process of an agent, which serves one session. */
@@ -51,6 +81,10 @@ export interface Agent {
   summarizeTo(place: Place): Promise<string>;
   /** Returns all that a running call has printed. An agent whose events carry all of it leaves this out. */
   outputOf?(call: string): string | undefined;
+  /** Lists the agent's conversations in its folder. An agent whose files we read ourselves leaves this out. */
+  listConversations?(): Promise<ListedConversation[]>;
+  /** Ends planning, once the user has approved a plan that was proposed through our own tool. */
+  leavePlanMode?(): Promise<void>;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
   close(): Promise<void>;
@@ -72,6 +106,15 @@ export interface AgentState {
   ref?: string;
   /** The agent's id for the conversation. It is reported instead of `ref` when we cannot read the agent's files. */
   conversation?: string;
+  /** Where `conversation` stands between two turns. The agent reports it as undefined while it has no such point. */
+  bookmark?: Bookmark;
+  totalCost?: number;
+  /** The model has lost the earlier turns, and has to be given them with the next prompt. */
+  needsRecap?: boolean;
+  /** What the agent has said that it can do, which overrides its driver's assumptions. */
+  advertised?: Partial<AgentCapabilities>;
+  /** The agent's own title for the conversation. */
+  title?: string;
   mode?: string;
   contextTokens?: number;
   name?: string;
@@ -87,6 +130,13 @@ export interface AgentHost extends Gate {
   report(state: AgentState): void;
   /** Reports that the agent's process ended although nobody closed it. */
   died(cause: string): void;
+  /** Stores the turns of an `unloaded` conversation. */
+  imported(events: TimedEvent[]): void;
+  /**
+   * Begins a turn for work that the agent has started by itself, once the session is free. Resolves with false if
+   * another turn has begun meanwhile, to which that work then belongs.
+   */
+  beginTurn(prompt: string): Promise<boolean>;
   briefing(): Briefing;
   /** Returns a message that the user has sent into the running turn, if any. The agent calls it between steps. */
   steering(): Message | undefined;
@@ -131,6 +181,10 @@ export interface Gate {
   unsaved(path: string): Promise<string | undefined>;
   /** Asks the user a question. Resolves with the reply, or undefined if they declined. */
   question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+  /** Asks several questions at once. Resolves with a reply to each, or undefined if the user declined. */
+  questions(title: string, fields: QuestionField[], signal?: AbortSignal): Promise<Reply[] | undefined>;
+  /** Has the user review a plan. The verdict's message is empty if they approved it as it is, and said nothing. */
+  plan(text: string): Promise<Verdict>;
   /** Resolves with whether the agent may load these files of the project, or undefined if the user did not answer. */
   trust(resources: string[], signal: AbortSignal): Promise<boolean | undefined>;
 }
@@ -149,6 +203,10 @@ export interface ToolCall {
   sandboxRequest?: SandboxRequest;
   /** True when `title` is a shell command that the agent runs as it stands, with no sandbox of ours. */
   isPlainCommand?: boolean;
+  /** The folder in which a command runs, if the agent names one. */
+  cwd?: string;
+  /** Says in whole sentences what we do not understand about the call. Any entry makes it ask, whatever is granted. */
+  doubts?: string[];
   /** The changes that the call will make, when the agent writes the files itself. */
   edits?: FileEdit[];
 }
@@ -161,6 +219,11 @@ export interface FileEdit {
   oldText?: string;
   newText: string;
   everywhere: boolean;
+  /** `oldText` is a hunk of a patch: whole lines, which lie after those of the file's previous edit. */
+  isHunk?: boolean;
+  deletes?: boolean;
+  /** The file is moved to `path` from here. */
+  movedFrom?: string;
 }
 
 export interface OwnToolCall {
@@ -201,6 +264,8 @@ export interface Verdict {
   message: string;
   /** True when the model must not be called again in this turn. */
   endsTurn?: boolean;
+  /** The daemon has carried the call out in the agent's place, so the agent must not. `allowed` is then false. */
+  isDone?: boolean;
   /** The diff of what an edit actually wrote. */
   patch?: string;
   /** The arguments to put before the shell when running a command. If `isSandboxed`, they start its sandbox. */
@@ -274,6 +339,8 @@ export interface Route {
 /** A point in an agent's session file: just after the entry with this id, or with null the very start. */
 export interface Place {
   after: string | null;
+  /** For an agent that has no session file of ours to move, the state from which its next process goes on. */
+  resume?: Pick<AgentState, "conversation" | "bookmark" | "totalCost" | "needsRecap">;
 }
 
 export interface SavedSession {

@@ -2,7 +2,7 @@
 import { Refusal } from "../protocol/errors.ts";
 import type { AgentCapabilities } from "../protocol/sessions.ts";
 import { AcpAgent } from "./acp/agent.ts";
-import { acpEntries } from "./acp/catalog.ts";
+import { acpEntries, steersByDefault } from "./acp/catalog.ts";
 import type { AgentDriver } from "./agent.ts";
 import { GUEST_REFUSAL, GuestAgent } from "./guest.ts";
 import { NOTHING_SAVED } from "./nothing-saved.ts";
@@ -19,6 +19,7 @@ const UNABLE: AgentCapabilities = {
   reviseEdits: false,
   sandbox: false,
   rewindConversation: false,
+  tree: false,
   steer: false,
 };
 
@@ -30,7 +31,14 @@ export const drivers: ReadonlyMap<string, AgentDriver> = new Map<string, AgentDr
   [
     "pi",
     {
-      capabilities: { prompts: true, reviseEdits: true, sandbox: true, rewindConversation: true, steer: true },
+      capabilities: {
+        prompts: true,
+        reviseEdits: true,
+        sandbox: true,
+        rewindConversation: true,
+        tree: true,
+        steer: true,
+      },
       start: (options, host) => new PiAgent(options, host),
       saved: savedPiSessions,
     },
@@ -61,7 +69,13 @@ export const drivers: ReadonlyMap<string, AgentDriver> = new Map<string, AgentDr
 export function driverOf(agent: string): AgentDriver {
   return (
     drivers.get(agent) ?? {
-      capabilities: { ...UNABLE, prompts: true },
+      capabilities: {
+        ...UNABLE,
+        prompts: true,
+        reviseEdits: true,
+        rewindConversation: true,
+        steer: steersByDefault(agent),
+      },
       start: (options, host) => new AcpAgent(agent, options, host),
       saved: NOTHING_SAVED,
     }
@@ -83,7 +97,11 @@ export function requireAgent(agent: string): void {
   if (!names.includes(agent)) throw new Refusal(`There is no agent "${agent}". Choose from: ${names.join(", ")}.`);
 }
 
-export function requireRewinding(agent: string, what: string): void {
-  if (!driverOf(agent).capabilities.rewindConversation)
+/** Throws unless the agent's conversation can be changed in the way that `what` names. */
+export function requireRewinding(agent: string, what: "rewind" | "fork" | "branch"): void {
+  const { rewindConversation, tree } = driverOf(agent).capabilities;
+  if (!rewindConversation)
     throw new Refusal(`${agent} cannot ${what} its conversation. Only its files can be rewound.`);
+  if (what === "branch" && !tree)
+    throw new Refusal(`${agent} keeps no branches of its conversation. Rewind or fork it instead.`);
 }

@@ -53,6 +53,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
   async function submit(session: Session, params: Omit<CheckedParams<"sessions.prompt">, "session">): Promise<void> {
     const { id = randomBytes(4).toString("hex"), launch, name, provided: _, ...fields } = params;
     if (session.queue.hasTaken(id)) return;
+    await session.load(launch);
     await session.importSessionFile();
     await withMentions(session, params, (mentioned) => {
       if (name) session.rename(name);
@@ -80,7 +81,14 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
         return { outcome: "warning", warning };
       }
       const attachments = kind === "message" ? params.attachments : [];
-      await submit(session, { ...params, kind, text, attachments, allow: [] });
+      await submit(session, {
+        ...params,
+        kind,
+        text,
+        attachments,
+        allow: [],
+        plan: meaning.is === "prompt" ? meaning.plan : undefined,
+      });
       return { outcome: "sent", kind, session: session.info() };
     });
   });

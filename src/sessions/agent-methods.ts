@@ -1,10 +1,12 @@
 // Serves the choice of an agent, and its settings.
 import { findAcpAgent } from "../agents/acp/catalog.ts";
 import { agentNames, driverOf } from "../agents/drivers.ts";
+import { NOTHING_SAVED } from "../agents/nothing-saved.ts";
 import { oneOf } from "../protocol/controls.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Launch } from "../protocol/sessions.ts";
+import { titleOf } from "./record.ts";
 import type { Sessions } from "./sessions.ts";
 
 function whyMissing(agent: string, launch: Launch): string | undefined {
@@ -14,6 +16,27 @@ function whyMissing(agent: string, launch: Launch): string | undefined {
     return undefined;
   } catch (error) {
     return messageOf(error);
+  }
+}
+
+/** Adds the conversations that the agent lists in `cwd`, apart from those that a session here has or once had. */
+async function adoptConversations(sessions: Sessions, cwd: string, agent: string, launch: Launch): Promise<void> {
+  const ofAgent = () => sessions.all().filter(({ record }) => record.agent === agent);
+  const here = ofAgent().filter(({ record }) => record.cwd === cwd);
+  // The agent has to run in a session, so that the project's settings are trusted first. An empty one is not listed.
+  const running = here.find((session) => session.info().live);
+  const asker = running ?? here.find(({ record }) => !record.title && !record.worktree) ?? sessions.create(cwd, agent);
+  try {
+    const listed = await asker.withAgent(launch, async (live) => (await live.listConversations?.()) ?? []);
+    const known = new Set(
+      ofAgent().flatMap(({ record }) => [record.conversation, ...(record.pastConversations ?? [])]),
+    );
+    for (const { conversation, title, updatedAt = Date.now() } of listed) {
+      const fields = { title: titleOf(title ?? "") || "(no title)", createdAt: updatedAt, updatedAt };
+      if (!known.has(conversation)) sessions.adopt({ agent, cwd, conversation, unloaded: true, ...fields });
+    }
+  } finally {
+    if (!running) asker.restartAgent();
   }
 }
 
@@ -32,6 +55,19 @@ export function serveAgents(router: Router, sessions: Sessions): void {
       .withAgent(launch, async () => {})
       .catch(() => {});
     return null;
+  });
+
+  router.handle("sessions.load", async ({ session: ref, launch }) => {
+    const session = sessions.find(ref);
+    await session.load(launch);
+    return session.info();
+  });
+
+  router.handle("sessions.discover", async ({ cwd: directory, agent, launch }) => {
+    const cwd = sessions.check(directory, agent);
+    // Sessions that an agent saves where we can read them are found by listing alone.
+    if (driverOf(agent).saved === NOTHING_SAVED) await adoptConversations(sessions, cwd, agent, launch);
+    return sessions.list(cwd, launch).filter((info) => info.agent === agent);
   });
 
   router.handle("agent.choices", ({ session, launch }) =>

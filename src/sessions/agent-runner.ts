@@ -24,7 +24,7 @@ import type { SessionStore } from "./session-store.ts";
 const RELEASED: Verdict = { allowed: false, message: "The session was stopped." };
 
 /** Everything that an agent asks and waits for. What it only reports becomes the runner's events. */
-export type AgentServices = Gate & Pick<AgentHost, "briefing" | "steering">;
+export type AgentServices = Gate & Pick<AgentHost, "briefing" | "steering" | "beginTurn" | "imported">;
 
 interface RunnerEvents {
   /** One of the runner's public fields has changed. */
@@ -149,6 +149,7 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
   #optionsFor(askedModel: string | undefined): StartOptions {
     const { id, cwd, name, pointer, conversation, turns, pendingSync, provider, model, thinking, mode } =
       this.#store.record;
+    const { bookmark, unloaded, totalCost, usage } = this.#store.record;
     // An agent saves its model and thinking level only with its first answer.
     const hasSavedChoices = pointer && turns > 0 && !pendingSync?.choices;
     return {
@@ -156,7 +157,10 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
       name,
       model: askedModel,
       ref: pointer?.ref ?? conversation,
-      previous: hasSavedChoices ? {} : { provider, model, thinking, mode },
+      bookmark,
+      unloaded,
+      totalCost: totalCost ?? usage?.cost,
+      previous: hasSavedChoices ? { mode } : { provider, model, thinking, mode },
       launch: { ...this.launch, env: { ...this.launch.env, [OWNER_VARIABLE]: id, PWD: cwd } },
     };
   }
@@ -199,6 +203,10 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
       display: (display) => isCurrent() && this.#display(display),
       briefing: () => (isCurrent() ? services.briefing() : {}),
       steering: () => (isCurrent() ? services.steering() : undefined),
+      beginTurn: async (prompt) => isCurrent() && services.beginTurn(prompt),
+      imported: (events) => isCurrent() && services.imported(events),
+      plan: async (text) => (isCurrent() ? services.plan(text) : RELEASED),
+      questions: async (...asked) => (isCurrent() ? services.questions(...asked) : undefined),
       trust: async (resources, signal) => (isCurrent() ? services.trust(resources, signal) : undefined),
       permit: async (call) => (isCurrent() ? services.permit(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? services.edit(proposal) : RELEASED),

@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import type { Pointer, SavedPart, SavedSessions } from "../agents/agent.ts";
 import type { Block, Mark } from "../protocol/blocks.ts";
 import { blocksOf } from "../transcript/reducer.ts";
+import { markOfBookmark } from "./bookmarks.ts";
 import type { SessionStore } from "./session-store.ts";
 
 /** Importing this much in one go would keep other clients waiting. */
@@ -42,7 +43,7 @@ export class Importer extends EventEmitter<{ changed: [] }> {
   /** Returns the mark by which a turn that begins now can later be found in the file. */
   nextMark(): Mark {
     const { pointer } = this.#store.record;
-    return pointer ? this.#saved.mark(pointer) : 0;
+    return pointer ? this.#saved.mark(pointer) : (markOfBookmark(this.#store.record) ?? 0);
   }
 
   /** Imports all that is new, without yielding, and returns whether there was anything. */

@@ -133,6 +133,6 @@ export class Queue {
 }
 
 /** Only a plain message can steer, because a command is not for the model. */
-function canSteer({ kind, text, model }: Prompt): boolean {
-  return kind === "message" && !text.startsWith("/") && !model;
+function canSteer({ kind, text, model, plan }: Prompt): boolean {
+  return kind === "message" && !text.startsWith("/") && !model && !plan;
 }

@@ -1,5 +1,5 @@
 // A session's record: everything that is stored of the session apart from its history.
-import type { Pointer } from "../agents/agent.ts";
+import type { AgentState, Pointer } from "../agents/agent.ts";
 import type { TimedEvent } from "../protocol/events.ts";
 import type { CheckedParams } from "../protocol/methods.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
@@ -38,6 +38,7 @@ export const PUBLIC_FIELDS = [
   "thinking",
   "mode",
   "conversation",
+  "unloaded",
   "contextTokens",
   "contextWindow",
   "worktree",
@@ -46,8 +47,12 @@ export const PUBLIC_FIELDS = [
   "updatedAt",
 ] as const;
 
-export interface SessionRecord extends Pick<SessionInfo, (typeof PUBLIC_FIELDS)[number]> {
+export interface SessionRecord
+  extends Pick<SessionInfo, (typeof PUBLIC_FIELDS)[number]>,
+    Pick<AgentState, "bookmark" | "totalCost" | "needsRecap" | "advertised"> {
   stopped: boolean;
+  /** Every conversation that the agent has had in this session. The agent still lists those that a rewind left behind. */
+  pastConversations?: string[];
   /** True when an agent was started, and some of its processes may still be running. */
   spawned: boolean;
   queue: Prompt[];

@@ -97,7 +97,7 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
 
   proposal(prefix: string): Reviewable {
     const { proposal, id } = this.#find(prefix);
-    if (!proposal) throw new Refusal(`Request ${id} is not an edit, so it has no proposal.`);
+    if (!proposal) throw new Refusal(`Request ${id} is neither an edit nor a plan, so it has no proposal.`);
     return proposal;
   }
 

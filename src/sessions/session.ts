@@ -2,13 +2,16 @@
 // It puts its parts together, and those parts are private: the store, the importer, the queue, the agent's runner and the turns.
 import type { EventEmitter } from "node:events";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
-import type { Agent, AgentDriver, AgentState, Gate } from "../agents/agent.ts";
-import type { Block, Failure, NoticeBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
+import type { Agent, AgentDriver, AgentState, Gate, Place } from "../agents/agent.ts";
+import type { Block, Failure, NoticeBlock, PlanBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
-import type { Capability, Launch, Preset, Recording, SessionInfo } from "../protocol/sessions.ts";
+import type { AgentCapabilities, Capability, Launch, Preset, Recording, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
+import { eventsOfBlocks } from "../transcript/block-events.ts";
 import { AgentRunner } from "./agent-runner.ts";
+import { resumeOf, resumeOfFork } from "./bookmarks.ts";
+import { inFull } from "./excerpts.ts";
 import { Importer } from "./importer.ts";
 import { infoOf } from "./info.ts";
 import type { History, Rewound } from "./journal.ts";
@@ -74,6 +77,8 @@ export class Session {
     this.#queue = new Queue(this.#store);
     this.#runner = new AgentRunner(this.#store, driver, () => ({
       ...hooks.createGate(this),
+      beginTurn: (prompt) => this.#turns.beginForAgent(prompt),
+      imported: (events) => this.#store.import(events, { unloaded: undefined }),
       steering: () => this.#turns.takeSteering(),
       briefing: () => ({ news: this.#turns.takeBriefing(), standing: describeRoots(this.record) }),
     }));
@@ -110,6 +115,10 @@ export class Session {
     return this.#store.record;
   }
 
+  get capabilities(): AgentCapabilities {
+    return { ...this.driver.capabilities, ...this.record.advertised };
+  }
+
   get history(): History {
     return this.#store.journal;
   }
@@ -138,7 +147,7 @@ export class Session {
   /** Returns the session as clients see it. */
   info(): SessionInfo {
     const { isLive, statuses, widgets, problem } = this.#runner;
-    const { capabilities } = this.driver;
+    const { capabilities } = this;
     const state = {
       live: isLive && capabilities.prompts,
       shown: this.#shownCount > 0,
@@ -164,7 +173,7 @@ export class Session {
     if (this.#queue.hasTaken(prompt.id)) return;
     // A paused prompt is only kept, so it is taken even while it could not run.
     if (!prompt.paused || this.driver.refusal) this.#prepareToRun(launch);
-    this.#queue.add({ ...prompt, steer: prompt.steer && this.driver.capabilities.steer });
+    this.#queue.add({ ...prompt, steer: prompt.steer && this.capabilities.steer });
     if (!prompt.paused) this.#turns.advance();
   }
 
@@ -236,6 +245,16 @@ export class Session {
     }
   }
 
+  /** Has the agent send the turns of a conversation that began in its own terminal, unless the history has them. */
+  async load(launch: Launch): Promise<void> {
+    if (this.record.unloaded) await this.withAgent(launch, async () => {});
+  }
+
+  /** Ends planning, once the user has approved a plan that was proposed through our own tool. */
+  async leavePlanMode(): Promise<void> {
+    await this.#runner.readyAgent?.leavePlanMode?.();
+  }
+
   /** Ends the agent's process now. Its background jobs go on. */
   releaseAgent(): Promise<void> {
     return this.#runner.release();
@@ -300,10 +319,20 @@ export class Session {
     this.#store.add({ type: "tool_updated", call, ...fields });
   }
 
+  /** Adds a plan to the running turn, or changes the one that is waiting. */
+  showPlan(plan: Pick<PlanBlock, "text" | "status" | "review">): void {
+    this.#store.add({ type: "plan", ...plan });
+  }
+
   /** Rewinds the history, once the agent's session file has been moved to match. `inTransaction` can write other tables along with it. */
-  replaceTurns(event: Rewound, restored: Block[], inTransaction: () => void): void {
+  replaceTurns(event: Rewound, restored: Block[], resume: Place["resume"], inTransaction: () => void): void {
     const pendingSync = { ...this.record.pendingSync, choices: true };
-    this.#store.replaceTurns(event, restored, { pointer: this.#importer.pointerAtEnd(), pendingSync }, inTransaction);
+    this.#store.replaceTurns(
+      event,
+      restored,
+      { pointer: this.#importer.pointerAtEnd(), pendingSync, ...(resume && resumeOf(resume)) },
+      inTransaction,
+    );
   }
 
   // Importing turns that ran without us.
@@ -341,10 +370,14 @@ export class Session {
     await this.#context.hooks.followTranscript(this);
   }
 
-  /** Fills a new fork's history from its copy of the session file, and gives it the original's name and model. */
+  /** Fills a new fork's history from its copy of the session file, or else from the original's, and gives it the original's name and model. */
   async importFork(original: Session): Promise<void> {
     const { title, name = title, provider, model, thinking, pendingSync } = original.record;
     while (this.#importer.importSlice(true)) await yieldToEventLoop();
+    if (!this.capabilities.tree) {
+      const blocks = original.history.blocks(1).map((block) => inFull(this.#context.db, block));
+      this.#store.import(eventsOfBlocks(blocks), resumeOfFork(original.record));
+    }
     this.#store.update({ provider, model, thinking, pendingSync });
     this.rename(`${name} (fork)`);
   }
@@ -433,9 +466,11 @@ export class Session {
   }
 
   #storeAgentState({ ref, name: reported, ...rest }: AgentState): void {
-    const { name, pendingSync } = this.record;
+    const { name, pendingSync, pastConversations: past } = this.record;
     const isOursNewer = pendingSync?.name && reported !== name?.trim();
     const naming = isOursNewer ? { pendingSync: { name: true } } : { name: reported ?? name, pendingSync: undefined };
-    this.#store.update({ ...rest, ...naming, pointer: this.#importer.pointerAtEnd(ref) });
+    const { conversation } = rest;
+    const pastConversations = conversation ? [...new Set([...(past ?? []), conversation])] : past;
+    this.#store.update({ ...rest, ...naming, pastConversations, pointer: this.#importer.pointerAtEnd(ref) });
   }
 }

@@ -1,7 +1,7 @@
 // Does one thing at a time for a session: a turn, or an activity such as a rewind. Prompts that arrive meanwhile wait in the queue.
 // Every turn that begins here also ends here, whatever becomes of the agent. One that does not complete pauses the queue.
-import { EventEmitter } from "node:events";
-import type { Agent, Message } from "../agents/agent.ts";
+import { EventEmitter, once } from "node:events";
+import { type Agent, AgentFailure, type Message } from "../agents/agent.ts";
 import { warning } from "../agents/notices.ts";
 import { configFault } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
@@ -9,7 +9,9 @@ import type { Failure, Outcome, Receipt, TurnEnd } from "../protocol/blocks.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability } from "../protocol/sessions.ts";
+import { PLAN_MODE } from "../protocol/tools.ts";
 import type { AgentRunner } from "./agent-runner.ts";
+import { recapOf } from "./bookmarks.ts";
 import type { Importer } from "./importer.ts";
 import { attachedTo, messageFor, type Queue } from "./queue.ts";
 import type { Prompt, SessionRecord } from "./record.ts";
@@ -31,6 +33,8 @@ interface Turn {
   releasesAgent?: boolean;
   /** How many items of the record's `briefing` went with the prompt. They are dropped once the model has responded. */
   briefed?: number;
+  /** A recap of the earlier turns went with the prompt. */
+  isRecapped?: boolean;
   ended: PromiseWithResolvers<void>;
 }
 
@@ -110,6 +114,14 @@ export class Turns extends EventEmitter<TurnEvents> {
     }
   }
 
+  /** Begins a turn for work that the agent has started by itself, once the session is free. Resolves with whether it did. */
+  async beginForAgent(prompt: string): Promise<boolean> {
+    while (this.#activity || this.#turn?.isClosing) await (this.#turn?.ended.promise ?? once(this, "activityChanged"));
+    if (this.#turn || !this.#parts.runner.isLive) return false;
+    this.#beginForAgent(prompt);
+    return true;
+  }
+
   requireIdle(): void {
     if (this.#activity) throw new Refusal(`This session is busy ${this.#activity}. Wait for that to end.`);
     if (this.#turn) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
@@ -131,9 +143,11 @@ export class Turns extends EventEmitter<TurnEvents> {
 
   /** Returns what the model is to be told with this turn's prompt. If the turn fails before the model responds, the next one tells it again. */
   takeBriefing(): string | undefined {
-    const { briefing } = this.#parts.store.record;
-    if (this.#turn) this.#turn.briefed = briefing?.length;
-    return briefing?.join("\n");
+    const { record, journal } = this.#parts.store;
+    const { briefing = [], needsRecap } = record;
+    if (this.#turn) Object.assign(this.#turn, { briefed: briefing.length, isRecapped: needsRecap });
+    const recap = needsRecap ? recapOf(journal.blocks(1, journal.turns - 1)) : undefined;
+    return [recap, ...briefing].filter(Boolean).join("\n") || undefined;
   }
 
   /** Returns the queued prompts that are to join the running turn, as one message. */
@@ -205,7 +219,8 @@ export class Turns extends EventEmitter<TurnEvents> {
     if (model) void runner.release();
     runner
       .acquire(model)
-      .then((agent) => {
+      .then(async (agent) => {
+        if (prompt.plan && this.#turn === turn) await agent.configure({ mode: PLAN_MODE });
         if (this.#turn !== turn || turn.outcome) return undefined;
         const current = importer.pointerAtEnd();
         store.update({ pointer: current && { ...current, inFlight: text } });
@@ -258,14 +273,14 @@ export class Turns extends EventEmitter<TurnEvents> {
 
   #dropDeliveredBriefing(): void {
     const [{ store }, turn] = [this.#parts, this.#turn];
-    if (!turn?.briefed) return;
+    if (!turn?.briefed && !turn?.isRecapped) return;
     const rest = store.record.briefing?.slice(turn.briefed);
-    store.update({ briefing: rest?.length ? rest : undefined });
-    turn.briefed = undefined;
+    store.update({ briefing: rest?.length ? rest : undefined, needsRecap: undefined });
+    [turn.briefed, turn.isRecapped] = [undefined, undefined];
   }
 
   #fail(turn: Turn, error: unknown): void {
-    const failure = turn.agent ? "agent-error" : "agent-start";
+    const failure = error instanceof AgentFailure ? error.failure : turn.agent ? "agent-error" : "agent-start";
     if (this.#turn === turn) void this.#end({ outcome: "failed", failure, cause: messageOf(error) });
   }
 

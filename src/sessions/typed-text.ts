@@ -2,10 +2,11 @@
 import type { Attachment, PromptKind } from "../protocol/blocks.ts";
 import { type CommandName, findCommand } from "../protocol/commands.ts";
 import type { Unsent } from "../protocol/sessions.ts";
+import { PLAN_MODE } from "../protocol/tools.ts";
 
 export type Meaning =
   /** `word` is set for a `/word` that is not ours, and so has to be one of the agent's. */
-  | { is: "prompt"; kind: PromptKind; text: string; word?: string }
+  | { is: "prompt"; kind: PromptKind; text: string; word?: string; plan?: boolean }
   | { is: "command"; name: CommandName; argument: string }
   /** One of our commands, with an argument that it does not take. */
   | { is: "misuse"; usage: string };
@@ -22,6 +23,10 @@ export function meaningOf(text: string): Meaning {
   if (doubled) return { is: "prompt", kind: "message", text: command ? text.slice(1) : text };
   if (!command) return { is: "prompt", kind: "message", text, word };
   if (command.name === "compact") return { is: "prompt", kind: "compact", text };
+  if (command.name === "plan")
+    return argument
+      ? { is: "prompt", kind: "message", text: argument, plan: true }
+      : { is: "command", name: "mode", argument: PLAN_MODE };
   if (argument && (!command.argument || command.pattern?.test(argument) === false))
     return { is: "misuse", usage: `/${word} takes ${command.argument ?? "no argument"}` };
   return { is: "command", name: command.name, argument };

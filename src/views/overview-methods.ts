@@ -22,7 +22,10 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
     if (status === "attention") return requests.list(id)[0]?.title;
     if (status !== "working" || activity) return activity;
     const { history } = sessions.find(id);
-    const last = history.blocks(history.turns).at(-1);
+    const blocks = history.blocks(history.turns);
+    const todo = blocks.find((block) => block.kind === "todos")?.items.find((item) => item.status === "in_progress");
+    if (todo) return headline(todo.text, 80);
+    const last = blocks.at(-1);
     if (last?.kind === "tool" && last.status === "running") return `${toolVerb(last)} ${headline(last.title, 80)}`;
     return last?.kind === "answer" && !last.done ? "answering" : "thinking";
   }

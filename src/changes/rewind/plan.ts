@@ -11,6 +11,8 @@ import { isText } from "../versions.ts";
 import { changesSomething, type FilePlan, type FileWrite } from "./reversal.ts";
 
 const MAX_LISTED = 50;
+const AFRESH =
+  "The agent cannot go back to that point, so it starts a new conversation that is given the kept turns as text.";
 const INFERRED =
   "Authorship is inferred from snapshots: what another program wrote while a command ran counts as the agent's.";
 
@@ -38,13 +40,14 @@ export async function toPlan(
     ({ isAbsent, undoes }) => isAbsent && undoes.some((each) => !each.unsaved && !each.ignored && !each.wasAbsent),
   );
 
-  const { uncaptured = [], conversation: { removed = 0, restored = 0 } = {} } = fields;
+  const { uncaptured = [], conversation: { removed = 0, restored = 0, afresh } = {} } = fields;
   const turns = [
     removed > 0 && `${counted(removed, "turn")} taken out`,
     restored > 0 && `${counted(restored, "turn")} put back`,
   ];
   const summary = [
     ...(removed + restored > 0 ? [`Conversation: ${turns.filter(Boolean).join(", ")}`] : []),
+    ...(afresh ? [AFRESH] : []),
     ...(files.length === 0 ? ["No file changes"] : []),
     ...section("Files:", [...ignoredWrites.map(([name, some]) => `${name}  ${tally(some)}`), ...writeRows]),
     ...(inferred ? [INFERRED] : []),

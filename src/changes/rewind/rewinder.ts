@@ -81,7 +81,9 @@ export class Rewinder {
         uncaptured: files
           ? [...log.gapsOfTurns(session.id, seq), ...stillUnsaved(root, plan), ...unknownEffects(session, turn)]
           : [],
-        conversation: conversation ? { removed: history.turns - turn + 1, restored: 0 } : undefined,
+        conversation: conversation
+          ? { removed: history.turns - turn + 1, restored: 0, afresh: place?.resume?.needsRecap || undefined }
+          : undefined,
         ...returnedPrompt(history.promptOf(turn)),
       };
       if (!apply || (!conversation && plan.writes.length === 0)) return toPlan(root, plan, fields);

@@ -110,8 +110,9 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
     }),
   );
 
-  router.handle("sessions.fork", async ({ session: ref, primary }) => {
+  router.handle("sessions.fork", async ({ session: ref, primary, launch }) => {
     const original = await sessions.open(ref);
+    if (launch) await original.load(launch);
     return original.betweenTurns(false, async () => {
       const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.record;
       requireRewinding(agent, "fork");
@@ -129,6 +130,9 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
         ...(preset === "read-only" && { preset }),
       });
       await fork.importFork(original);
+      // A copy of the conversation's end has to be made now, before the original goes on.
+      if (fork.record.bookmark && !fork.record.bookmark.after)
+        await fork.withAgent(launch ?? { env: original.env }, async () => {});
       return fork.info();
     });
   });
