@@ -9,6 +9,7 @@ import { unifiedDiff } from "../transcript/patch.ts";
 import { readExisting, realTarget, requireEditableSize, sameBytes } from "./files.ts";
 import { applyKeepingEncoding, readable } from "./keep-encoding.ts";
 import { hasConflictMarkers } from "./merge.ts";
+import { Revisions } from "./revisions.ts";
 import type { Conflict } from "./write.ts";
 
 export class ProposedEdit {
@@ -22,10 +23,7 @@ export class ProposedEdit {
   readonly proposed: Buffer;
   /** The bytes that would be written. They equal `proposed` unless the user revised the edit or it met a conflict. */
   result: Buffer;
-  /** A revision counter, which goes up with each change of `base` or `result`. */
-  #basis = 0;
-  /** Who revised the edit last, and the basis that they began from. Their own revisions never outdate them. */
-  #reviser: { by: object; basis: number } | undefined;
+  readonly #revisions = new Revisions();
   #rebased = false;
 
   constructor(cwd: string, { path, text, base }: EditProposal) {
@@ -59,27 +57,18 @@ export class ProposedEdit {
   rebase({ current, marked }: Conflict): void {
     this.base = current;
     this.result = marked;
-    this.#basis++;
-    this.#reviser = undefined;
+    this.#revisions.add();
     this.#rebased = true;
   }
 
   revise(text: string, basis: number, by: object): void {
-    if (basis !== this.#basisFor(by)) {
-      const cause = this.#reviser ? "was changed in another editor" : "was brought up to the file on disk";
-      throw new Refusal(`The proposal ${cause} since you opened it. Look at it again.`);
-    }
+    this.#revisions.requireCurrent(basis, by);
     requireEditableSize(this.name, Buffer.byteLength(text));
     if (text === readable(this.result)) return;
     if (!this.#rebased && text === readable(this.proposed)) this.result = this.proposed;
     // The text is applied to the base, so that a line which the user put back gets its original bytes back.
     else this.result = applyKeepingEncoding(this.base?.length ? this.base : this.proposed, text);
-    this.#reviser = { by, basis };
-    this.#basis++;
-  }
-
-  #basisFor(viewer: object): number {
-    return this.#reviser?.by === viewer ? this.#reviser.basis : this.#basis;
+    this.#revisions.add({ by, basis });
   }
 
   view(by: object): Proposal {
@@ -87,7 +76,7 @@ export class ProposedEdit {
       before: this.base && readable(this.base),
       after: readable(this.result),
       patch: this.patch(),
-      basis: this.#basisFor(by),
+      basis: this.#revisions.basisFor(by),
     };
   }
 

@@ -7,7 +7,7 @@ import type { Need } from "./rules.ts";
 
 export const ALLOWED: Verdict = { allowed: true, message: "" };
 
-type Shown = Pick<Request, "kind" | "title" | "detail" | "path" | "warning" | "sandbox">;
+type Shown = Pick<Request, "kind" | "title" | "detail" | "path" | "warning" | "sandbox" | "input" | "cwd">;
 
 export function allowedWith(context: GateContext, call: string, notes: string): Verdict {
   updateCall(context, call, { status: "running", review: notes || undefined });

@@ -5,6 +5,7 @@ import { Conflict, type WriteResult } from "../changes/write.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { Peer } from "../protocol/methods.ts";
 import type { Answer } from "../protocol/requests.ts";
+import { PLAN_MODE } from "../protocol/tools.ts";
 import type { Ask } from "../sessions/requests.ts";
 import { fileDiff } from "../transcript/patch.ts";
 import { describeWritten, notesOf } from "./feedback.ts";
@@ -17,6 +18,8 @@ const RESOLVE_CONFLICT = "Conflict with the file as it is now: resolve the marke
 /** Returns the consent that a write to `path` needs. The session's temporary folder needs none. */
 export function needsOfWriting(context: GateContext, path: string): Need[] {
   const place = pathPolicyOf(context).locate(path);
+  if (context.session.record.mode === PLAN_MODE && place.area === "project")
+    throw new Refusal("Refused, because the user wants a plan first. Change nothing until they have approved one.");
   const special = context.permissions.logRefusals(`Write ${place.path}`, () => needOfPlace(place, true));
   return place.area === "temp" ? [] : [special ?? needOf("write", "")];
 }

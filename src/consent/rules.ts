@@ -57,3 +57,8 @@ export function describeRule(rule: string): string {
   };
   return words[kind] ?? PLAIN_RULES[rule] ?? rule;
 }
+
+/** Returns the needs of what we do not understand about a call. No rule lifts them, and no answer lasts. */
+export function needsOfDoubts(doubts: string[] = [], changes = true): Need[] {
+  return doubts.map((reason) => ({ reason, changes, flagged: true }));
+}

@@ -228,13 +228,12 @@ test("the user's extensions cannot take edits past the review, and their own too
   expect(world.modelSaw()).toContain("picked blue");
 });
 
-test("an edit that matches only loosely is refused, so the rest of its line stays as it is", async () => {
+test("an edit that matches only loosely lands, and the rest of its line stays as it is", async () => {
   const world = await createWorld({ pi: "real" });
   const line = "It’s 5 m² — “ok”\n";
   world.write("a.txt", line);
   await world.turn([edit("a.txt", "It's 5", "It's 6")]);
-  expect(world.read("a.txt")).toBe(line);
-  expect(world.modelSaw()).toContain("copy it exactly");
+  expect(world.read("a.txt")).toBe(line.replace("5", "6"));
 });
 
 test("one editor's stale copy of a proposal never replaces what another saved", async () => {

@@ -10,9 +10,12 @@ import {
   type ReadToolInput,
   type ToolResultEvent,
 } from "@earendil-works/pi-coding-agent";
+import { matchLoosely } from "../../platform/loose-match.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Verdict } from "../agent.ts";
 import { askDaemon, expand } from "./extension-channel.ts";
+
+type Edit = { oldText: string; newText: string };
 
 function toolResultOf(verdict: Verdict | undefined) {
   const patch = verdict?.patch ?? "";
@@ -20,16 +23,18 @@ function toolResultOf(verdict: Verdict | undefined) {
 }
 
 /**
- * Refuses an inexact edit, because pi's loose matching also rewrites quotes, dashes and spaces elsewhere in the line.
+ * Returns the edits with each `oldText` exactly as the file has it. pi would match loosely by itself, but then also
+ * rewrites the quotes, dashes and spaces in the rest of the line.
  */
-function requireExactMatches(text: string, edits: { oldText: string }[]): void {
+function exactEdits(text: string, edits: Edit[]): Edit[] {
   const withLineFeeds = (any: string) => any.replaceAll(/\r\n?/g, "\n");
   const whole = withLineFeeds(text);
-  const inexact = edits.findIndex(({ oldText }) => !whole.includes(withLineFeeds(oldText)));
-  if (inexact < 0) return;
-  throw new Error(
-    `edits[${inexact}].oldText differs from the file in quotes, dashes or spaces. Read the file and copy it exactly.`,
-  );
+  return edits.map((edit, index) => {
+    const [oldText, newText] = [withLineFeeds(edit.oldText), withLineFeeds(edit.newText)];
+    const exact = whole.includes(oldText) ? edit : matchLoosely(whole, oldText, newText);
+    if (exact) return exact;
+    throw new Error(`edits[${index}].oldText is not in the file. Read the file and copy the text exactly.`);
+  });
 }
 
 export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
@@ -42,18 +47,20 @@ export function registerReviewedTools(pi: ExtensionAPI, cwd: string): void {
         unsaved?: string,
       ): Promise<{ path: string; text: string; base64: string; unsaved: boolean }> {
         let [base, path, text] = [Buffer.from(unsaved ?? ""), "", ""];
+        const edits = [...input.edits];
         const operations = {
           access: async (file: string) => (unsaved === undefined ? access(file, constants.R_OK) : undefined),
           async readFile(file: string) {
             if (unsaved === undefined) base = await readFile(file);
+            // pi has taken this array already, and applies it only after this read.
+            edits.splice(0, edits.length, ...exactEdits(String(base), input.edits));
             return base;
           },
           async writeFile(file: string, proposed: string) {
-            requireExactMatches(String(base), input.edits);
             [path, text] = [file, proposed];
           },
         };
-        await createEditToolDefinition(cwd, { operations }).execute(call, input, signal, onUpdate, ctx);
+        await createEditToolDefinition(cwd, { operations }).execute(call, { ...input, edits }, signal, onUpdate, ctx);
         return { path, text, base64: base.toString("base64"), unsaved: unsaved !== undefined };
       }
       // The model may have read the buffer or the file, so the edit is tried on unsaved text first and then on disk.
