@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { SandboxRequest, ToolCall, Verdict } from "../agents/agent.ts";
 import type { CanWrite } from "../changes/snapshots/watched-tree.ts";
+import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import { writableIn } from "../sandbox/confinement.ts";
@@ -14,7 +15,7 @@ import { judgeCommand } from "./command-needs.ts";
 import { type GateContext, pathPolicyOf, TURN_OVER } from "./gate-context.ts";
 import { rewrittenBy } from "./git-access.ts";
 import { needOfPlace } from "./path-policy.ts";
-import { needOf } from "./rules.ts";
+import { needOf, needsOfDoubts } from "./rules.ts";
 import { confinementOf, describeConfinement } from "./sandbox-policy.ts";
 
 const UNSAVED_READ = "[This is the user's Neovim buffer, which has unsaved changes. The file on disk differs.]";
@@ -45,12 +46,12 @@ export async function permit(context: GateContext, call: ToolCall): Promise<Verd
 }
 
 /** Whether a call that the agent runs without asking could change files, so that its changes must be looked for. */
-export function mayWrite(context: GateContext, { title, isPlainCommand }: ToolCall): boolean {
+export function mayWrite(context: GateContext, { title, isPlainCommand, cwd }: ToolCall): boolean {
   const { record, env } = context.session;
   try {
     return (
       !isPlainCommand ||
-      judgeCommand(title, {}, { cwd: record.cwd, env, policy: pathPolicyOf(context) }).acting.length > 0
+      judgeCommand(title, {}, { cwd: cwd ?? record.cwd, env, policy: pathPolicyOf(context) }).acting.length > 0
     );
   } catch {
     return true;
@@ -59,7 +60,7 @@ export function mayWrite(context: GateContext, { title, isPlainCommand }: ToolCa
 
 async function permitRead(
   context: GateContext,
-  { call, action, paths = [], resources, edits }: ToolCall,
+  { call, action, paths = [], resources, edits, doubts, input }: ToolCall,
 ): Promise<Verdict> {
   const { session, permissions, tracker } = context;
   const policy = pathPolicyOf(context, resources);
@@ -71,8 +72,14 @@ async function permitRead(
   }
   const title = `${action === "read" ? "Read" : "Search"} ${path}`;
   const needs = permissions.logRefusals(title, () => places.flatMap((place) => needOfPlace(place, false) ?? []));
-  const unmet = permissions.unmet(title, needs, "reading inside the project");
-  const verdict = await ask(context, call, title, unmet, { kind: "read", title, detail: "", path });
+  const unmet = permissions.unmet(title, [...needs, ...needsOfDoubts(doubts, false)], "reading inside the project");
+  const verdict = await ask(context, call, title, unmet, {
+    kind: "read",
+    title,
+    detail: "",
+    path,
+    input: doubts?.length ? input : undefined,
+  });
   // Unsaved text is given only to an agent whose edits we write. Any other has to work from the file on disk.
   if (!verdict.allowed || action !== "read" || edits) return verdict;
   const unsaved = await context.editors.unsaved(session, path);
@@ -81,9 +88,10 @@ async function permitRead(
   return { ...verdict, message: [remark, verdict.message].filter(Boolean).join("\n"), unsaved: unsaved?.text };
 }
 
-function permitTool(context: GateContext, { call, name, input }: ToolCall): Promise<Verdict> {
-  const title = `Use the tool ${name}`;
-  const unmet = context.permissions.unmet(title, [needOf(`tool:${name}`, "What this tool does is not known.")], "");
+function permitTool(context: GateContext, { call, name, input, title: subject, doubts }: ToolCall): Promise<Verdict> {
+  const title = `Use the tool ${name}${/^https?:/.test(subject) ? ` on ${headline(subject, 200)}` : ""}`;
+  const needs = [needOf(`tool:${name}`, "What this tool does is not known."), ...needsOfDoubts(doubts)];
+  const unmet = context.permissions.unmet(title, needs, "");
   return ask(context, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
 }
 
@@ -96,8 +104,11 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
     : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
   const sandbox = "missing" in found ? undefined : found;
   const policy = pathPolicyOf(context, call.resources);
-  const commandContext = { cwd: session.record.cwd, env: session.env, policy, sandbox };
-  const subject = `Run ${call.title}`;
+  const folder = policy.locate(call.cwd ?? session.record.cwd);
+  const elsewhere = folder.path === policy.locate(session.record.cwd).path ? undefined : folder.path;
+  const commandContext = { cwd: elsewhere ?? session.record.cwd, env: session.env, policy, sandbox };
+  const where = elsewhere ? ` in ${nameIn(session.record.cwd, elsewhere)}` : "";
+  const subject = `Run ${call.title}${where}`;
   const judge = (more: string[]) =>
     permissions.logRefusals(subject, () =>
       judgeCommand(
@@ -112,6 +123,11 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   // Another extension's shell tool may run the command anywhere, so even a read-only command needs consent.
   if (!call.sandboxRequest && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
+  // Any program may use the folder that it runs in, without naming it.
+  const acts = judged.acting.length > 0;
+  const needOfFolder = elsewhere && permissions.logRefusals(subject, () => needOfPlace(folder, acts));
+  judged.needs.push(...(needOfFolder ? [needOfFolder] : []), ...needsOfDoubts(call.doubts));
+
   const confines = sandboxRequest.unsandboxed ? undefined : sandbox;
   const rules = permissions.allowances().map(({ rule }) => rule);
   const confinement = confines && (await confinementOf(judged, Boolean(sandboxRequest.network), rules, commandContext));
@@ -119,8 +135,10 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {
     kind: "command",
-    title: `Run ${headline(call.title, 80)}`,
+    title: `Run ${headline(call.title, 80)}${where}`,
     detail: call.title,
+    cwd: elsewhere,
+    input: call.sandboxRequest || saysOnlyTheCommand(call) ? undefined : call.input,
     sandbox: confinement && describeConfinement(confinement, policy.roots),
     warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
   });
@@ -133,4 +151,9 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
     writes: !confinement || confinement.writable.length > 0,
     canWrite: confinement && writableIn(confinement),
   };
+}
+
+/** Whether a command's arguments hold nothing that the request does not show anyway. */
+function saysOnlyTheCommand({ input }: ToolCall): boolean {
+  return Object.keys(Object(JSON.parse(input))).every((key) => key === "command" || key === "cwd");
 }

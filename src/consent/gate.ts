@@ -1,16 +1,17 @@
 // Builds a session's gate: everything that its agent must ask and wait for. Each entry leads to the file that decides.
-import type { Gate, OwnToolCall, Question, Verdict } from "../agents/agent.ts";
+import type { Gate, OwnToolCall, Verdict } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { currentTurn } from "../changes/session-roots.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
-import { Refusal } from "../protocol/errors.ts";
 import type { Session } from "../sessions/session.ts";
 import { mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
 import type { GateContext } from "./gate-context.ts";
 import { projectOf } from "./grants.ts";
 import { type ConsentRecords, Permissions } from "./permissions.ts";
+import { reviewPlan } from "./plans.ts";
+import { askQuestion, askQuestions } from "./questions.ts";
 
 interface GateParts {
   records: ConsentRecords;
@@ -47,7 +48,9 @@ export class Gates {
       tool: (call) => runTool(contextOfCall(context, call), call),
       toolServer: () => toolServerOf(session.id),
       unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
-      question: (question, signal) => askQuestion(records, session, question, signal),
+      question: (question, signal) => askQuestion(records.requests, session.id, question, signal),
+      questions: (title, fields, signal) => askQuestions(records.requests, session.id, title, fields, signal),
+      plan: (text) => reviewPlan(context, text),
       trust: (resources, signal) => askForTrust(context, resources, signal),
     };
   }
@@ -64,24 +67,6 @@ function contextOfCall(context: GateContext, { unannounced }: OwnToolCall): Gate
       return context.turn();
     },
   };
-}
-
-function askQuestion(
-  { requests }: ConsentRecords,
-  session: Session,
-  question: Question,
-  signal?: AbortSignal,
-): Promise<string | undefined> {
-  return requests.ask({
-    request: { session: session.id, kind: "question", ...question },
-    signal,
-    carryOut({ allow, reply = "" }) {
-      if (allow && question.options && !question.options.includes(reply)) {
-        throw new Refusal(`The reply must be one of: ${question.options.join(", ")}.`);
-      }
-      return allow ? reply : undefined;
-    },
-  });
 }
 
 async function askForTrust(

@@ -2,6 +2,7 @@
 import type { Decision } from "../protocol/consent.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Answer } from "../protocol/requests.ts";
+import { PLAN_MODE } from "../protocol/tools.ts";
 import type { Ask, Requests } from "../sessions/requests.ts";
 import type { Session } from "../sessions/session.ts";
 import { normalPattern } from "./classify/patterns.ts";
@@ -66,7 +67,11 @@ export class Permissions {
       throw new Refusal(`Refused, because the user has made this session read-only. ${forbidden.reason}`);
     }
     const allowances = this.allowances(sandboxed);
-    const sources = needs.map((need) => allowances.find(({ rule }) => need.isLiftedBy?.(rule))?.source);
+    // While the agent plans, the user has agreed to nothing yet, so whatever could change something asks.
+    const isPlanning = this.#session.record.mode === PLAN_MODE;
+    const sources = needs.map((need) =>
+      isPlanning && need.changes ? undefined : allowances.find(({ rule }) => need.isLiftedBy?.(rule))?.source,
+    );
     const unmet = needs.filter((_, index) => !sources[index]);
     if (unmet.length === 0) this.log({ subject, outcome: "allowed", rule: distinct(sources).join("; ") || harmless });
     return unmet;

@@ -7,11 +7,12 @@ import { messageOf } from "../protocol/errors.ts";
 import { isToolName, TOOLS, type ToolName } from "../protocol/tools.ts";
 import { bufferTools } from "./buffer-tools.ts";
 import { Call, type Handlers, Outcome } from "./call.ts";
+import { planTool } from "./plan-tool.ts";
 import { reviewTools } from "./review-tools.ts";
 import { viewTools } from "./view-tools.ts";
 
 const MAX_OUTPUT_CHARACTERS = 60_000;
-const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools };
+const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools, ...planTool };
 
 export async function runTool(
   context: GateContext,

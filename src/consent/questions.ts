@@ -1,0 +1,75 @@
+// Puts an agent's questions to the user, and checks that the replies fit them.
+import type { Question } from "../agents/agent.ts";
+import { Refusal } from "../protocol/errors.ts";
+import type { QuestionField, Reply } from "../protocol/requests.ts";
+import type { Requests } from "../sessions/requests.ts";
+
+/** Asks one question in a simple dialog. Resolves with undefined if the user declines. */
+export function askQuestion(
+  requests: Requests,
+  session: string,
+  question: Question,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  return requests.ask({
+    request: { session, kind: "question", ...question },
+    signal,
+    carryOut({ allow, reply = "" }) {
+      if (allow && question.options && !question.options.includes(reply)) {
+        throw new Refusal(`The reply must be one of: ${question.options.join(", ")}.`);
+      }
+      return allow ? reply : undefined;
+    },
+  });
+}
+
+/** Asks several questions in one request. Resolves with a reply to each, or with undefined if the user declines. */
+export function askQuestions(
+  requests: Requests,
+  session: string,
+  title: string,
+  questions: QuestionField[],
+  signal?: AbortSignal,
+): Promise<Reply[] | undefined> {
+  // A client that knows only simple dialogs can still answer a lone question.
+  const options = questions.length === 1 ? (questions[0]?.options.map(({ label }) => label) ?? []) : [];
+  const simple = options.length > 0 ? { form: "select" as const, options } : { form: "input" as const };
+  return requests.ask({
+    request: { session, kind: "question", title, detail: "", questions, ...simple },
+    signal,
+    carryOut({ allow, reply, replies = reply === undefined ? [] : [reply] }) {
+      if (!allow) return undefined;
+      if (replies.length !== questions.length)
+        throw new Refusal(
+          `Give one reply for each question: there are ${questions.length}, and you gave ${replies.length}.`,
+        );
+      return questions.map((question, index) => checked(question, replies[index] ?? ""));
+    },
+  });
+}
+
+function checked(
+  { text: asked, options, multiple, freeText, required, numeric }: QuestionField,
+  given: Reply | string,
+): Reply {
+  const labels = options.map(({ label }) => label);
+  const { choices, text: written } = typeof given === "string" ? parseReply(given, labels) : given;
+  const text = written?.trim() ? written : undefined;
+  const problem =
+    choices.some((choice) => !labels.includes(choice)) || (text && !freeText)
+      ? `choose from: ${labels.join(", ")}`
+      : choices.length > 1 && !multiple
+        ? "choose only one"
+        : required && choices.length === 0 && !text
+          ? "it needs an answer"
+          : numeric && text && !Number.isFinite(Number(text))
+            ? "give a number"
+            : undefined;
+  if (problem) throw new Refusal(`For "${asked}", ${problem}.`);
+  return { choices, text };
+}
+
+function parseReply(typed: string, labels: string[]): Reply {
+  const parts = labels.includes(typed) ? [typed] : typed.split(",").map((part) => part.trim());
+  return parts.every((part) => labels.includes(part)) ? { choices: parts } : { choices: [], text: typed };
+}
