@@ -16,6 +16,7 @@ const bundles = await Promise.all([
     ...shared,
     entryPoints: {
       "pi-bench-extension": "src/agents/pi/bench-extension.ts",
+      "opencode-plugin": "src/agents/acp/adapters/opencode-plugin.ts",
       "pty-host": "src/terminals/shell/pty-host.ts",
     },
   }),

@@ -5,9 +5,11 @@ import type * as acp from "@agentclientprotocol/sdk";
 import { nameIn } from "../../platform/paths.ts";
 import type { ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
-import { actionOfOwnTool, ownToolOf } from "../../protocol/tools.ts";
+import { MAX_OUTPUT_CHARACTERS } from "../../protocol/limits.ts";
+import { actionOfOwnTool, isToolName, ownToolOf, PLAN_TOOL, TOOL_SERVER_NAME } from "../../protocol/tools.ts";
 import { fileDiff, unifiedDiff } from "../../transcript/patch.ts";
 import { MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
+import { type Adapter, type CallFacts, type RawCall, textAt } from "./adapter.ts";
 
 const ACTIONS: Partial<Record<acp.ToolKind, ToolAction>> = {
   read: "read",
@@ -17,103 +19,210 @@ const ACTIONS: Partial<Record<acp.ToolKind, ToolAction>> = {
   move: "edit",
   execute: "execute",
 };
+const PATH_ARGUMENTS = ["path", "file_path", "filePath", "filepath"];
+const READ_ARGUMENTS = [...PATH_ARGUMENTS, "offset", "limit", "pattern"];
+/** The arguments whose effect the gate takes into account. Any other makes the call ask. */
+const UNDERSTOOD: Partial<Record<ToolAction, string[]>> = {
+  execute: ["command", "description", "timeout", "cwd", "workdir"],
+  edit: [
+    ...PATH_ARGUMENTS,
+    "content",
+    "old_string",
+    "new_string",
+    "replace_all",
+    "oldString",
+    "newString",
+    "replaceAll",
+  ],
+  read: READ_ARGUMENTS,
+  search: READ_ARGUMENTS,
+};
+/** Only this much of the end of a running call's output goes into each event, since every event is stored. */
+const LIVE_CHARACTERS = 4000;
+
+export interface CallContext {
+  adapter: Adapter;
+  cwd: string;
+  /** The names of the MCP servers that the agent has reported. */
+  servers(): string[];
+  /** The subagent that makes the call: the call that started it, its name, and its folder if it has its own. */
+  subagent?: { call: string; title: string; cwd?: string };
+}
 
 export class AcpCall {
   readonly id: string;
   /** True once the agent has asked permission for this call. */
   hasAsked = false;
-  readonly #cwd: string;
-  #known: Partial<acp.ToolCallUpdate> = {};
-  #name: string | undefined;
-  #diffs: acp.Diff[] = [];
+  /** The call as it was when the user or a rule allowed it, so that a second request for the same need not ask. */
+  allowedAs: string | undefined;
+  /** The daemon has carried the call out, so the agent's report that it was refused is not shown. */
+  isDone = false;
+  /** All that the call has printed, for an agent that streams it apart from the call's content. */
+  printed = "";
+  readonly #context: CallContext;
+  readonly #raw: RawCall;
+  readonly #started = Promise.withResolvers<void>();
+  #status: acp.ToolCallStatus = "pending";
   #shown = { start: "", output: "" };
 
-  constructor(id: string, cwd: string) {
+  constructor(id: string, context: CallContext) {
     this.id = id;
-    this.#cwd = cwd;
+    this.#context = context;
+    this.#raw = { id, name: "", title: "", input: {}, output: {}, meta: {}, paths: [], texts: [], diffs: [] };
   }
 
   get hasEnded(): boolean {
-    return this.#known.status === "completed" || this.#known.status === "failed";
+    return this.#status === "completed" || this.#status === "failed";
   }
 
-  /** Whether the call is of one of our own tools, which ask for consent themselves. */
-  get isOwn(): boolean {
-    return actionOfOwnTool(this.#name ?? "") !== undefined;
+  get isOfSubagent(): boolean {
+    return this.#context.subagent !== undefined;
+  }
+
+  get kind(): acp.ToolKind | undefined {
+    return this.#raw.kind;
+  }
+
+  /** Resolves once the agent has reported the call as more than pending. */
+  get started(): Promise<void> {
+    return this.#started.promise;
+  }
+
+  get facts(): CallFacts {
+    return this.#context.adapter.readCall?.(this.#raw, this.#context.servers()) ?? {};
+  }
+
+  /** The name of the tool of ours that is called, if one is. Our tools ask for consent themselves. */
+  get ownTool(): string | undefined {
+    const { mcp } = this.facts;
+    if (mcp) return mcp.server.replace("_", "-") === TOOL_SERVER_NAME && isToolName(mcp.tool) ? mcp.tool : undefined;
+    // A command's title is the model's own text, which must not pass for the name of a tool.
+    return ACTIONS[this.#raw.kind ?? "other"] ? undefined : ownToolOf(this.#raw.name);
   }
 
   get mayWrite(): boolean {
-    return !this.isOwn && !["read", "search", "think", "fetch", "switch_mode"].includes(this.#known.kind ?? "");
+    return !this.ownTool && !["read", "search", "think", "fetch", "switch_mode"].includes(this.#raw.kind ?? "");
   }
 
-  merge(update: acp.ToolCallUpdate): void {
-    const given = Object.entries(update).filter(([, value]) => value !== null && value !== undefined);
-    // When opencode asks about a folder, it reuses the id of the call but not its kind, so the known kind is kept.
-    const kind = update.kind === "other" ? (this.#known.kind ?? "other") : (update.kind ?? this.#known.kind);
-    this.#known = { ...this.#known, ...Object.fromEntries(given), kind };
-    const name = update.name ?? update.title ?? "tool";
-    this.#name ??= ownToolOf(name) ?? (/^[\w.-]+$/.test(name) ? name : (kind ?? "tool"));
-    const diffs = update.content?.filter((part) => part.type === "diff") ?? [];
-    if (diffs.length > 0) this.#diffs = diffs;
+  merge({ name, title, kind, status, content, locations, rawInput, rawOutput, _meta }: acp.ToolCallUpdate): void {
+    const raw = this.#raw;
+    raw.name ||= name ?? title ?? "";
+    raw.title = title ?? raw.title;
+    // A request about a part of a call, such as its folder, may come with the call's id and the kind `other`.
+    raw.kind = kind === "other" ? (raw.kind ?? kind) : (kind ?? raw.kind);
+    // A request may repeat only some of the arguments, so none that was sent is ever dropped.
+    raw.input = { ...raw.input, ...(typeof rawInput === "string" ? { input: rawInput } : Object(rawInput)) };
+    raw.meta = { ...raw.meta, ..._meta };
+    if (rawOutput && typeof rawOutput === "object") raw.output = Object(rawOutput);
+    if (locations?.length) raw.paths = locations.map(({ path }) => resolve(this.#context.cwd, path));
+    if (content) raw.texts = content.flatMap((part) => textAt(part, "content", "text") ?? []);
+    if (status === "pending") raw.firstText ??= raw.texts[0];
+    const diffs = content?.filter((part) => part.type === "diff") ?? [];
+    if (diffs.length > 0) raw.diffs = diffs.map((diff) => ({ ...diff, path: resolve(this.#context.cwd, diff.path) }));
+    this.#status = status ?? this.#status;
+    if (this.#status !== "pending") this.#started.resolve();
+  }
+
+  print(text: string): void {
+    if (this.printed.length < MAX_OUTPUT_CHARACTERS) this.printed += text;
+    else if (!this.printed.endsWith("…\n")) this.printed += "\n[The rest of this output is not kept] …\n";
   }
 
   describe(): ToolCall {
-    const { kind, title, rawInput, locations } = this.#known;
-    const name = this.#name ?? "tool";
-    const { command, replace_all: everywhere, path } = Object(rawInput) as Record<string, unknown>;
-    const action = actionOfOwnTool(name) ?? ACTIONS[kind ?? "other"] ?? "other";
-    const paths = (locations ?? []).map((location) => resolve(this.#cwd, location.path));
-    const file = this.isOwn ? path : action === "read" || action === "edit" ? paths[0] : undefined;
-    const isCommand = action === "execute" && typeof command === "string";
-    const subject = isCommand ? command : typeof file === "string" ? this.#short(file) : title;
+    const [raw, facts, own] = [this.#raw, this.facts, this.ownTool];
+    const { cwd: sessionCwd, subagent } = this.#context;
+    const isTool = facts.mcp !== undefined || facts.plan !== undefined;
+    const action = (own && actionOfOwnTool(own)) || (!isTool && ACTIONS[raw.kind ?? "other"]) || "other";
+    const command = action === "execute" ? (facts.command ?? textAt(raw.input, "command")) : undefined;
+    const named = PATH_ARGUMENTS.flatMap((key) => textAt(raw.input, key) ?? []).map((path) =>
+      resolve(sessionCwd, path),
+    );
+    const paths = [...new Set([...raw.paths, ...named])];
+    const everywhere = raw.input.replace_all === true || raw.input.replaceAll === true;
+    const edits =
+      facts.edits ??
+      raw.diffs.map(({ path, oldText, newText }) => ({ path, oldText: oldText ?? undefined, newText, everywhere }));
+    const folder = facts.cwd === undefined ? (textAt(raw.input, "workdir") ?? textAt(raw.input, "cwd")) : facts.cwd;
+
+    const name = own ?? this.#nameOf(facts);
+    const files = action === "edit" && edits.length > 0 ? edits.map(({ path }) => path) : paths.slice(0, 1);
+    const listed =
+      own || action === "read" || action === "edit" ? [...new Set(files)].map((file) => this.#short(file)) : [];
+    const plainTitle = isTool || own || raw.title === name ? "" : raw.title;
     return {
       call: this.id,
-      name,
+      name: name ?? "tool",
       action,
-      title: !subject || subject === name || ownToolOf(subject) ? "" : subject,
-      input: JSON.stringify(rawInput ?? {}, null, 2),
+      title: command ?? (listed.join(", ") || textAt(raw.input, "url") || plainTitle),
+      input: JSON.stringify(facts.input ?? raw.input, null, 2),
       paths,
-      isPlainCommand: isCommand,
-      edits: this.#diffs.map(({ path: edited, oldText, newText }) => ({
-        path: resolve(this.#cwd, edited),
-        oldText: oldText ?? undefined,
-        newText,
-        everywhere: everywhere === true,
-      })),
+      isPlainCommand: command !== undefined,
+      cwd: action === "execute" ? resolve(subagent?.cwd ?? sessionCwd, folder ?? ".") : undefined,
+      doubts: [...(facts.doubts ?? []), ...this.#doubtsAbout(action, name, command, paths)],
+      edits,
     };
   }
 
   /** Returns the events for what has changed in the call since this method last ran. */
   events(): SessionEvent[] {
     const { call, name, action, title, input } = this.describe();
-    const { content, status } = this.#known;
-    const texts = (content ?? []).flatMap((part) =>
-      part.type === "content" && part.content.type === "text" ? unfenced(part.content.text) : [],
-    );
-    const [was, now] = [this.#shown, { start: `${action}${title}${input}`, output: texts.join("\n") }];
+    const { output: reported, exitCode, todos } = this.facts;
+    if (todos) return this.#status === "completed" ? [{ type: "todos", items: todos }] : [];
+    // Before a call runs, its text describes it, and is not yet output.
+    const texts = this.#status === "pending" ? [] : this.#raw.texts.map(unfenced);
+    const output = this.printed || reported || texts.join("\n");
+    const [was, now] = [this.#shown, { start: `${name}${action}${title}${input}`, output }];
     this.#shown = now;
     const events: SessionEvent[] = [];
     if (now.start !== was.start) {
+      const { call: parent, title: subagent } = this.#context.subagent ?? {};
       const short = title.slice(0, MAX_TITLE_CHARACTERS);
-      events.push({ type: "tool_started", call, name, action, title: short, input: { text: input } });
+      events.push({ type: "tool_started", call, name, action, title: short, input: { text: input }, parent, subagent });
     }
-    const output = { text: now.output };
     if (this.hasEnded) {
-      const isOk = status === "completed";
-      const patches = this.#diffs.map(({ path, oldText, newText }) =>
+      const isOk = this.#status === "completed" && !exitCode;
+      const patches = this.#raw.diffs.map(({ path, oldText, newText }) =>
         unifiedDiff(this.#short(path), oldText ?? null, newText),
       );
       // If the call asked for permission, the gate has already shown a diff of the whole file.
       const diff = isOk && !this.hasAsked && patches.length > 0 ? fileDiff(patches.join("")) : undefined;
-      events.push({ type: "tool_ended", call, status: isOk ? "ok" : "failed", output, diff });
+      const text = this.isDone
+        ? ""
+        : exitCode
+          ? `${output.trimEnd()}\n\nCommand exited with code ${exitCode}`.trimStart()
+          : output;
+      events.push({ type: "tool_ended", call, status: isOk ? "ok" : "failed", output: { text }, diff });
     } else if (now.output !== was.output) {
-      events.push({ type: "tool_updated", call, output });
+      events.push({
+        type: "tool_updated",
+        call,
+        output: { text: this.printed ? output.slice(-LIVE_CHARACTERS) : output },
+      });
     }
     return events;
   }
 
+  /** An MCP tool has the same name whichever agent calls it, so a grant for it holds for them all. */
+  #nameOf({ name = this.#raw.name, mcp, plan }: CallFacts): string | undefined {
+    if (plan) return PLAN_TOOL;
+    if (mcp) return `mcp__${mcp.server}__${mcp.tool}`;
+    const { kind = "other" } = this.#raw;
+    return /^[\w.-]+$/.test(name) && !isToolName(name) ? name : kind === "other" ? undefined : kind;
+  }
+
+  #doubtsAbout(action: ToolAction, name: string | undefined, command: string | undefined, paths: string[]): string[] {
+    const understood = UNDERSTOOD[action]?.concat(this.#context.adapter.harmlessArguments ?? []);
+    const unknown = Object.keys(this.#raw.input).filter((key) => understood?.includes(key) === false);
+    return [
+      name === undefined && "The agent does not say which tool this is.",
+      action === "execute" && command === undefined && "The agent does not say which command this is.",
+      (action === "read" || action === "search") && paths.length === 0 && "The agent does not say what it reads.",
+      unknown.length > 0 && `It has arguments that we do not understand: ${unknown.join(", ")}.`,
+    ].filter((doubt) => doubt !== false);
+  }
+
   #short(path: string): string {
-    return isAbsolute(path) ? nameIn(this.#cwd, path) || "." : path;
+    return isAbsolute(path) ? nameIn(this.#context.cwd, path) || "." : path;
   }
 }
 

@@ -1,49 +1,32 @@
 // Lists the ACP agents that are built in or in the user's config, and finds their programs.
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import which from "which";
 import { type AcpEntry, readConfig } from "../../platform/config.ts";
 import { configFile, upwards, withHome } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import type { Adapter } from "./adapter.ts";
+import { claude } from "./adapters/claude.ts";
+import { codex } from "./adapters/codex.ts";
+import { gemini } from "./adapters/gemini.ts";
+import { opencode } from "./adapters/opencode.ts";
 
-const BUILT_IN: Record<string, AcpEntry> = {
-  claude: {
-    command: "claude-agent-acp",
-    mode: "default",
-    settings: [".claude/settings.json", ".claude/settings.local.json", ".claude/agents", ".mcp.json"],
-    install: "npm install -g @agentclientprotocol/claude-agent-acp",
-    login: "claude /login",
-  },
-  codex: {
-    command: "codex-acp",
-    mode: "read-only",
-    settings: [".codex"],
-    install: "npm install -g @agentclientprotocol/codex-acp",
-    login: "codex login",
-  },
-  gemini: {
-    command: "gemini",
-    args: ["--acp"],
-    mode: "default",
-    settings: [".gemini"],
-    install: "npm install -g @google/gemini-cli",
-    login: "gemini",
-  },
-  opencode: {
-    command: "opencode",
-    args: ["acp"],
-    // `task` is denied because the questions of opencode's subagents never reach us, so they would wait for ever.
-    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", task: "deny" }) },
-    settings: ["opencode.json", "opencode.jsonc", ".opencode"],
-    install: "npm install -g opencode-ai",
-    login: "opencode auth login",
-  },
-};
+const ADAPTERS = new Map(Object.entries({ claude, codex, gemini, opencode }));
+
+/** Returns the adapter for an agent of this name, or for one of another name that runs the same program. */
+export function adapterOf(name: string, { command = "" }: AcpEntry): Adapter {
+  const ofProgram = [...ADAPTERS.values()].find(({ entry }) => entry.command === basename(command));
+  return ofProgram ?? ADAPTERS.get(name) ?? { entry: {} };
+}
+
+export function steersByDefault(name: string): boolean {
+  return ADAPTERS.get(name)?.steers ?? false;
+}
 
 export function acpEntries(): Map<string, AcpEntry> {
   const { pi: _, ...own } = readConfig().agents;
-  const entries = new Map(Object.entries(BUILT_IN));
+  const entries = new Map([...ADAPTERS].map(([name, { entry }]) => [name, entry]));
   for (const [name, entry] of Object.entries<AcpEntry>(own)) {
     const known = entries.get(name);
     entries.set(name, { ...known, ...entry, env: { ...known?.env, ...entry.env } });

@@ -1,0 +1,104 @@
+// Defines how the habits of one ACP agent are described. Every check for a particular vendor lives in `adapters/`.
+import type * as acp from "@agentclientprotocol/sdk";
+import type { AcpEntry } from "../../platform/config.ts";
+import type { Failure, Todo } from "../../protocol/blocks.ts";
+import type { FileEdit } from "../agent.ts";
+
+export type Fields = Record<string, unknown>;
+
+/** All that an agent has said about one tool call so far. Later fields have replaced earlier ones. */
+export interface RawCall {
+  id: string;
+  /** The tool's name if the agent gave one, and otherwise the call's first title. */
+  name: string;
+  title: string;
+  kind?: acp.ToolKind;
+  input: Fields;
+  output: Fields;
+  meta: Fields;
+  paths: string[];
+  texts: string[];
+  diffs: acp.Diff[];
+  /** The first text that came with the call, before any output replaced it. */
+  firstText?: string;
+}
+
+/** What an adapter makes of a call. A field that it leaves out is read as the protocol describes it. */
+export interface CallFacts {
+  name?: string;
+  mcp?: { server: string; tool: string };
+  command?: string;
+  /** The folder in which the command runs, perhaps relative. With null it is the session's, whatever the arguments say. */
+  cwd?: string | null;
+  /** The arguments to show, for an agent that does not send them as `rawInput`. */
+  input?: unknown;
+  edits?: FileEdit[];
+  /** The call asks for approval of a plan. This returns the plan's text, if the call holds it. */
+  plan?(): string | undefined;
+  todos?: Todo[];
+  output?: string;
+  exitCode?: number;
+  doubts?: string[];
+}
+
+/** Something that an agent has told us outside the protocol. */
+export type Signal =
+  /** Whether the agent is working. It is how we learn that a turn which it began by itself is over. */
+  | { type: "busy"; isBusy: boolean }
+  | { type: "mode"; mode: string }
+  | { type: "warning"; text: string }
+  | { type: "printed"; call: string; text: string }
+  | { type: "inventory"; servers: { name: string; status?: string; tools?: string[] }[]; skills?: string[] };
+
+export interface Adapter {
+  /** How the agent is started, unless the user's config says otherwise. */
+  entry: AcpEntry;
+  /** Returns the variables to add to the agent's environment. */
+  env?(env: Record<string, string>): Record<string, string>;
+  /** The `_meta` with which a session is opened. */
+  sessionMeta?: Fields;
+  /** Returns the method with which to sign in without the user, if the environment allows that. */
+  authMethod?(env: Record<string, string>): string | undefined;
+  /** Our own code inside the agent makes it ask. Until that has sent an `inventory` signal, the agent gets no prompt. */
+  needsPlugin?: boolean;
+  /** The agent is expected to advertise steering. This holds until it has started for the first time. */
+  steers?: boolean;
+  /** After a refusal the agent calls the model again, so the user's note can be steered in and nothing has to be cancelled. */
+  goesOnAfterRefusal?: boolean;
+  /** A request for permission can arrive before the call's arguments, which come when it is reported as in progress. */
+  asksBeforeArguments?: boolean;
+  /** The agent asks for approval of its plans itself. Any other is told to use our tool for that. */
+  asksAboutPlans?: boolean;
+  /** Returns the `_meta` that makes `session/fork` stop after a message. Without this, only the end can be forked. */
+  forkMeta?(message: string): Fields;
+  /** The names of arguments that are known to change nothing about what a command, read or edit does. */
+  harmlessArguments?: string[];
+  /** `servers` are the names of the MCP servers that the agent has reported. */
+  readCall?(call: RawCall, servers: string[]): CallFacts;
+  /** Whether this request is only the first of two for one call, and the second is the one to judge. */
+  isPreliminary?(call: acp.ToolCallUpdate, kind: acp.ToolKind | undefined): boolean;
+  readUpdate?(update: acp.SessionUpdate): Signal | undefined;
+  readNotification?(method: string, params: Fields): Signal | undefined;
+  /** Returns the kind of failure that the `data` of an error stands for. */
+  readError?(data: Fields): Failure["failure"] | undefined;
+}
+
+/** Returns the value at a path of keys in something that an agent sent, or undefined if any part is missing. */
+export function at(value: unknown, ...keys: string[]): unknown {
+  return keys.reduce((inner, key) => Object(inner)[key], value);
+}
+
+export function textAt(value: unknown, ...keys: string[]): string | undefined {
+  const found = at(value, ...keys);
+  return typeof found === "string" ? found : undefined;
+}
+
+export function listAt(value: unknown, ...keys: string[]): unknown[] {
+  const found = at(value, ...keys);
+  return Array.isArray(found) ? found : [];
+}
+
+/** Claude and Codex both take the message to fork at in this extension of JetBrains'. */
+export function forkAtMessage(messageId: string): Fields {
+  return { jetbrains: { air: { fork: { version: 1, messageId } } } };
+}

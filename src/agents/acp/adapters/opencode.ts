@@ -1,0 +1,50 @@
+// The habits of opencode. It asks about nothing by default, so it is started with our plugin, which makes it ask.
+import { pathToFileURL } from "node:url";
+import { runtimeFile } from "../../../platform/install.ts";
+import { Todo } from "../../../protocol/blocks.ts";
+import { TOOL_SERVER_NAME } from "../../../protocol/tools.ts";
+import { type Adapter, at, listAt, textAt } from "../adapter.ts";
+
+export const opencode: Adapter = {
+  entry: {
+    command: "opencode",
+    args: ["acp"],
+    settings: ["opencode.json", "opencode.jsonc", ".opencode"],
+    install: "npm install -g opencode-ai",
+    login: "opencode auth login",
+  },
+  env(env) {
+    const config = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
+    const plugin = [...(config.plugin ?? []), pathToFileURL(runtimeFile("opencode-plugin.js")).href];
+    return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) };
+  },
+  needsPlugin: true,
+  asksBeforeArguments: true,
+  harmlessArguments: ["directories", "patterns", "parentDir", "diff", "patchText", "files", "include"],
+
+  readCall({ name, kind, input, output }, servers) {
+    if (kind === "execute") {
+      const exitCode = at(output, "metadata", "exit");
+      return { cwd: textAt(input, "workdir") ?? null, exitCode: typeof exitCode === "number" ? exitCode : undefined };
+    }
+    if (name === "todowrite") {
+      const items = listAt(input, "todos").map((todo) => ({ text: at(todo, "content"), status: at(todo, "status") }));
+      return { todos: items.flatMap((item) => Todo.safeParse(item).data ?? []) };
+    }
+    // An MCP tool is named after its server, with an underscore between them.
+    const [server] = [...servers, TOOL_SERVER_NAME]
+      .filter((each) => name.startsWith(`${each}_`))
+      .sort((a, b) => b.length - a.length);
+    return server ? { mcp: { server, tool: name.slice(server.length + 1) } } : {};
+  },
+
+  // For a file outside the project, opencode first asks about the folder, and then about the edit with its diff.
+  isPreliminary: (call, kind) => kind === "edit" && call.kind === "other",
+
+  readNotification(method, params) {
+    const servers = listAt(params, "servers").map((name) => ({ name: String(name) }));
+    return method === "_agent-workbench/plugin" ? { type: "inventory", servers } : undefined;
+  },
+
+  readError: ({ errorName }) => (errorName === "ProviderAuthError" ? "sign-in" : undefined),
+};
