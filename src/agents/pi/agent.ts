@@ -5,15 +5,18 @@ import { log } from "../../platform/log.ts";
 import { Choices, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import { USER_CALL } from "../../protocol/events.ts";
+import { PLAN_MODE } from "../../protocol/tools.ts";
 import {
   type Agent,
+  AgentFailure,
   type AgentHost,
+  type Briefing,
   type Message,
   type Place,
   type StartOptions,
   StoppedWhileStarting,
 } from "../agent.ts";
-import { warning } from "../notices.ts";
+import { PLAN_INSTRUCTIONS, warning } from "../notices.ts";
 import { answerDialog, Dialog } from "./dialogs.ts";
 import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
@@ -49,6 +52,12 @@ function fieldsOf({ text, images }: Message): object {
   return { message: text, images: images.map((image) => ({ type: "image", ...image })) };
 }
 
+function serversOf(tools: string[]): Choices["mcpServers"] {
+  const parts = tools.map((tool) => /^mcp__(.+?)__(.+)$/.exec(tool)).filter((match) => match !== null);
+  const byServer = Map.groupBy(parts, ([, server = ""]) => server);
+  return [...byServer].map(([name, matches]) => ({ name, tools: matches.map(([, , tool = ""]) => tool) }));
+}
+
 export class PiAgent implements Agent {
   readonly ready: Promise<void>;
   readonly #host: AgentHost;
@@ -59,8 +68,13 @@ export class PiAgent implements Agent {
   #promptTaken: Promise<unknown> = Promise.resolve();
   #inTurn = false;
   #lastDialog = "";
+  /** pi has no modes, so planning is ours: the gate refuses edits, and the model is told to propose a plan. */
+  #isPlanning: boolean;
+  /** The tools that pi had when it took its last prompt. */
+  #tools: string[] = [];
 
   constructor(options: StartOptions, host: AgentHost) {
+    this.#isPlanning = options.previous.mode === PLAN_MODE;
     this.#host = host;
     this.ready = this.#start(options);
   }
@@ -78,7 +92,8 @@ export class PiAgent implements Agent {
     } catch (error) {
       this.#inTurn = false;
       const [cause = ""] = messageOf(error).split("\n");
-      throw new Refusal(cause.startsWith("No API key") ? `${cause} Run \`awb login\` to sign in.` : cause);
+      if (cause.startsWith("No API key")) throw new AgentFailure("sign-in", `${cause} Run \`awb login\` to sign in.`);
+      throw new Refusal(cause);
     }
   }
 
@@ -108,18 +123,24 @@ export class PiAgent implements Agent {
     return {
       models: Models.parse(models).models.map(({ provider, id }) => `${provider}/${id}`),
       thinking: Levels.parse(levels).levels,
-      modes: [],
+      modes: ["default", PLAN_MODE],
+      mcpServers: serversOf(this.#tools),
       commands: Commands.parse(commands).commands.filter(({ name }) => name !== GATE_COMMAND),
     };
   }
 
-  async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {
+  async configure({ model, thinking, autoCompaction, name, mode }: Settings & { name?: string }): Promise<void> {
+    if (mode) this.#isPlanning = mode === PLAN_MODE;
     const [, provider, modelId] = /^([^/]*)\/(.*)$/.exec(model ?? "") ?? [];
     if (model) await this.#command("set_model", { provider, modelId });
     if (thinking) await this.#command("set_thinking_level", { level: thinking });
     if (autoCompaction !== undefined) await this.#command("set_auto_compaction", { enabled: autoCompaction });
     if (name) await this.#command("set_session_name", { name });
     await this.#reportState();
+  }
+
+  leavePlanMode(): Promise<void> {
+    return this.configure({ mode: "default" });
   }
 
   async summarizeTo({ after }: Place): Promise<string> {
@@ -173,7 +194,7 @@ export class PiAgent implements Agent {
     // A requested model may name a thinking level after a colon, which the previous level must not override.
     if (!model?.includes(":")) await this.#restore(model ? { thinking: previous.thinking } : previous);
     const state = await this.#state();
-    if (!state.model || state.model.provider === "unknown") throw new Refusal(NO_MODEL);
+    if (!state.model || state.model.provider === "unknown") throw new AgentFailure("sign-in", NO_MODEL);
     if (name && name !== state.sessionName) await rpc.command("set_session_name", { name });
     await this.#reportState();
     void rpc.exited.then((cause) => signal.aborted || this.#host.died(cause));
@@ -208,6 +229,7 @@ export class PiAgent implements Agent {
     this.#host.report({
       ref,
       name,
+      mode: this.#isPlanning ? PLAN_MODE : undefined,
       thinking,
       autoCompaction,
       model: model?.id,
@@ -215,6 +237,12 @@ export class PiAgent implements Agent {
       contextWindow: model?.contextWindow,
     });
     return state;
+  }
+
+  #briefing(tools: string[]): Briefing {
+    this.#tools = tools;
+    const { news, standing } = this.#host.briefing();
+    return { standing, news: this.#isPlanning ? [news, PLAN_INSTRUCTIONS].filter(Boolean).join("\n") : news };
   }
 
   async #steer(): Promise<void> {
@@ -230,7 +258,7 @@ export class PiAgent implements Agent {
     if (record.type === "extension_ui_request") {
       const dialog = Dialog.parse(record);
       if (dialog.title && dialog.title !== GATE_TITLE) this.#lastDialog = dialog.title;
-      answerDialog(dialog, this.#host, () => this.#steer())
+      answerDialog(dialog, { ...this.#host, briefing: (tools) => this.#briefing(tools), steer: () => this.#steer() })
         .then((response) => response && this.#rpc?.send({ type: "extension_ui_response", id: dialog.id, ...response }))
         .catch((error) => log("could not answer a dialog of pi", error));
     } else if (record.type === "agent_start" && !this.#inTurn) {

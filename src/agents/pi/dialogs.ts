@@ -1,7 +1,7 @@
 // Answers pi's extension UI requests: the questions of our own gate, and the dialogs of the user's extensions.
 import * as z from "zod";
 import { messageOf } from "../../protocol/errors.ts";
-import type { AgentHost, ToolCall, Verdict } from "../agent.ts";
+import type { AgentHost, Briefing, ToolCall, Verdict } from "../agent.ts";
 import { GATE_TITLE, type GateQuestion } from "./gate-channel.ts";
 import { describeCall } from "./messages.ts";
 
@@ -30,14 +30,17 @@ const SandboxRequest = z.object({
   unsandboxed: z.boolean().catch(false),
 });
 
+export interface DialogHost extends Omit<AgentHost, "briefing"> {
+  /** `tools` are the names of all the tools that pi has at this moment. */
+  briefing(tools: string[]): Briefing;
+  /** Hands pi the messages that the user has sent into the running turn. */
+  steer(): Promise<void>;
+}
+
 /** Handles one UI request. Resolves with the fields of the response, or undefined if pi expects none. */
-export async function answerDialog(
-  dialog: z.infer<typeof Dialog>,
-  host: AgentHost,
-  steer: () => Promise<void>,
-): Promise<object | undefined> {
+export async function answerDialog(dialog: z.infer<typeof Dialog>, host: DialogHost): Promise<object | undefined> {
   const { method: form, title, options, timeout } = dialog;
-  if (title === GATE_TITLE) return { value: JSON.stringify(await askGate(dialog.placeholder ?? "", host, steer)) };
+  if (title === GATE_TITLE) return { value: JSON.stringify(await askGate(dialog.placeholder ?? "", host)) };
   if (form === "notify") host.emit({ type: "notice", level: dialog.notifyType, text: dialog.message ?? "" });
   if (form === "setStatus") host.display({ kind: "status", key: dialog.statusKey, text: dialog.statusText });
   if (form === "set_editor_text") host.display({ kind: "prompt", text: dialog.text });
@@ -56,11 +59,11 @@ export async function answerDialog(
   return form === "confirm" ? { confirmed: true } : { value };
 }
 
-async function askGate(json: string, host: AgentHost, steer: () => Promise<void>): Promise<Verdict> {
+async function askGate(json: string, host: DialogHost): Promise<Verdict> {
   try {
     const question: GateQuestion = JSON.parse(json);
-    if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing() };
-    if (question.ask === "steering") return await steer().then(() => ({ allowed: true, message: "" }));
+    if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing(question.tools) };
+    if (question.ask === "steering") return await host.steer().then(() => ({ allowed: true, message: "" }));
     if (question.ask === "permit") return await host.permit(callOf(question));
     if (question.ask === "tool") return await host.tool(question);
     if (question.ask === "unsaved") return { allowed: true, message: "", unsaved: await host.unsaved(question.path) };

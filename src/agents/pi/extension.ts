@@ -59,7 +59,10 @@ export default function gate(pi: ExtensionAPI): void {
   });
 
   pi.on("before_agent_start", async ({ systemPromptOptions }, ctx) => {
-    const { news: content, standing } = await askDaemon<Verdict & Briefing>(ctx, { ask: "briefing" });
+    const { news: content, standing } = await askDaemon<Verdict & Briefing>(ctx, {
+      ask: "briefing",
+      tools: pi.getAllTools().map(({ name }) => name),
+    });
     if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
@@ -85,7 +88,8 @@ export default function gate(pi: ExtensionAPI): void {
     const isOwn = source?.source === "builtin" && READING_TOOLS.includes(name);
     const takesPath = isOwn || (isOurs && (name === "edit" || name === "write"));
     if (takesPath && "path" in input && typeof input.path === "string") input.path = exactPath(ctx.cwd, input.path);
-    if (isOurs) return;
+    // A script reaches files and the network only through tools, and each of those calls comes through here by itself.
+    if (isOurs || (name === "codemode" && source?.source === "builtin")) return;
     const paths = isOwn ? spellingsOf(expand(ctx.cwd, String(("path" in input && input.path) || "."))) : undefined;
     const { message, unsaved } = await askDaemon(ctx, {
       ask: "permit",

@@ -15,7 +15,7 @@ export const GATE_COMMAND = "agent-workbench-gate";
  * a briefing also has the fields of a `Briefing`.
  */
 export type GateQuestion =
-  | { ask: "briefing" }
+  | { ask: "briefing"; tools: string[] }
   | { ask: "steering" }
   // `isOwn` is true if the tool is pi's or ours, and not another extension's of the same name.
   | { ask: "permit"; call: string; name: string; input: unknown; isOwn: boolean; paths?: string[]; resources: string[] }

@@ -1,11 +1,12 @@
 // Parses pi's messages and turns them into events, both for live output and for saved sessions.
 
 import * as z from "zod";
-import type { ToolAction } from "../../protocol/blocks.ts";
+import type { Failure, ToolAction } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
 import { isRejection, MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
+import { describeLimit, failureInWords } from "../failures.ts";
 import { CUT_OFF } from "../notices.ts";
 
 const Part = z.object({
@@ -118,6 +119,12 @@ export function describeModelError(raw = "no cause given"): string {
 /** Returns the event that ends a turn whose last assistant message is `last`. */
 export function turnEnded(last: Message | undefined): SessionEvent {
   if (last?.stopReason === "error")
-    return { type: "turn_ended", outcome: "failed", failure: "model", cause: describeModelError(last.errorMessage) };
+    return { type: "turn_ended", outcome: "failed", ...failureOf(describeModelError(last.errorMessage)) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
+}
+
+function failureOf(cause: string): Failure {
+  const failure = failureInWords(cause) ?? "model";
+  if (failure === "usage-limit") return { failure, cause: describeLimit("pi", cause) };
+  return { failure, cause: failure === "sign-in" ? `${cause} Run \`awb login\` to sign in.` : cause };
 }
