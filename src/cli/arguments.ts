@@ -93,6 +93,7 @@ command("run", "send a prompt to an agent in the current directory, and print it
     new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
   )
   .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
+  .option("--plan", "have the agent propose a plan, and change nothing until you approve it")
   .option("--stdin", "add standard input to the prompt")
   .option("--detach", "print the session's id and return at once")
   .addHelpText(
@@ -107,7 +108,17 @@ command("wait", "wait until a turn ends or a request is pending")
 
 command("ls", "list this directory's sessions, whether or not they are running")
   .option("--all", "include every directory, not only this one")
+  .addOption(
+    new Option(
+      "--agent <name>",
+      "list only this agent's, and ask it for those that began in its own terminal",
+    ).conflicts("all"),
+  )
   .action(action(() => import("./commands/ls.ts")));
+
+command("tools", "list a session's MCP servers, skills and commands, as far as its agent reports them")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/tools.ts")));
 
 command("show", "print a session's whole conversation as Markdown")
   .argument("<id>", SESSION_ID, nonBlank)
@@ -145,7 +156,13 @@ command("approve", "allow a pending request")
       "forSession",
     ),
   )
-  .option("--reply <text>", "the reply, when the request is a question")
+  .option(
+    "--reply <text>",
+    "the reply to a question: an option, several with commas between them, or your own words; repeat it for each question",
+    (reply, earlier: string[] = []) => [...earlier, reply],
+  )
+  .option("--file <file>", "approve this file's text in place of the proposed edit or plan", nonBlank)
+  .addOption(new Option("--preset <name>", "carry an approved plan out under this preset").choices(PRESETS))
   .action(action(() => import("./commands/approve.ts")));
 
 command("deny", "reject a pending request")

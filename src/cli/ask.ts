@@ -1,8 +1,9 @@
 // Answers a request at the terminal.
-import { cancel, confirm, isCancel, select, text } from "@clack/prompts";
+import { cancel, confirm, isCancel, multiselect, select, text } from "@clack/prompts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Params } from "../protocol/methods.ts";
-import type { Request } from "../protocol/requests.ts";
+import type { QuestionField, Reply as QuestionReply, Request } from "../protocol/requests.ts";
+import { Preset } from "../protocol/sessions.ts";
 import type { Client } from "./client/client.ts";
 import { print, printPatch, printReasons, sanitize } from "./output.ts";
 
@@ -12,9 +13,7 @@ type Reply = Omit<Params<"requests.answer">, "request">;
 export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
   try {
     await show(client, request);
-    const reply = await (request.kind === "question" || request.kind === "trust"
-      ? askQuestion(request, signal)
-      : askConsent(request, signal));
+    const reply = await askerOf(request)(request, signal);
     if (reply) await client.call("requests.answer", { request: request.id, ...reply });
     else if (!signal.aborted) await client.call("sessions.abort", { session: request.session });
   } catch (error) {
@@ -22,12 +21,18 @@ export async function askAtTerminal(client: Client, request: Request, signal: Ab
   }
 }
 
+function askerOf({ kind, questions }: Request): (request: Request, signal: AbortSignal) => Promise<Reply | undefined> {
+  if (kind === "plan") return askAboutPlan;
+  if (questions) return askQuestions;
+  return kind === "question" || kind === "trust" ? askQuestion : askConsent;
+}
+
 async function show(client: Client, request: Request): Promise<void> {
   const { id, kind, detail } = request;
   if (kind === "edit") {
     printPatch((await client.call("requests.proposal", { request: id })).patch);
   } else if (detail) {
-    print(detail, "bold");
+    print(detail, kind === "plan" ? undefined : "bold");
   }
   printReasons(request);
 }
@@ -61,4 +66,49 @@ async function askQuestion(
   const choices = options.map((value) => ({ value, label: sanitize(value) }));
   const reply = await (form === "select" ? select({ message, options: choices, signal }) : text({ message, signal }));
   return isCancel(reply) ? undefined : { allow: true, reply };
+}
+
+async function askAboutPlan({ title }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+  const presets = Preset.options.filter((preset) => preset !== "read-only");
+  const options = [
+    ...presets.map((value) => ({ value: value as string, label: `Approve, with the preset ${value}` })),
+    { value: "note", label: "Keep planning, with a note" },
+  ];
+  const choice = await select({ message: sanitize(title), options, signal });
+  if (isCancel(choice)) return undefined;
+  if (choice !== "note") return { allow: true, preset: Preset.parse(choice) };
+  const note = await text({ message: "Note for the agent", signal });
+  return isCancel(note) ? undefined : { allow: false, note };
+}
+
+async function askQuestions({ questions = [] }: Request, signal: AbortSignal): Promise<Reply | undefined> {
+  const replies: QuestionReply[] = [];
+  for (const question of questions) {
+    const reply = await askField(question, signal);
+    if (!reply) return undefined;
+    replies.push(reply);
+  }
+  return { allow: true, replies };
+}
+
+async function askField(question: QuestionField, signal: AbortSignal): Promise<QuestionReply | undefined> {
+  const { options: offered, multiple, freeText, required } = question;
+  const message = sanitize(question.text);
+  const options = [
+    ...offered.map(({ label, description = "" }, value) => ({
+      value,
+      label: sanitize(label),
+      hint: sanitize(description),
+    })),
+    ...(freeText ? [{ value: offered.length, label: "Write my own answer" }] : []),
+  ];
+  const ask = () =>
+    multiple ? multiselect({ message, options, required, signal }) : select({ message, options, signal });
+  const picked = offered.length === 0 ? 0 : await ask();
+  if (isCancel(picked)) return undefined;
+  const indices = [picked].flat();
+  const written = indices.includes(offered.length) ? await text({ message, signal }) : undefined;
+  return isCancel(written)
+    ? undefined
+    : { choices: indices.flatMap((index) => offered[index]?.label ?? []), text: written };
 }

@@ -83,7 +83,8 @@ export function printPatch(patch: string): void {
 }
 
 /** Prints why a request needs consent, and what its sandbox allows. */
-export function printReasons({ reasons = [], warning, sandbox }: Request, indent = ""): void {
+export function printReasons({ reasons = [], warning, sandbox, input }: Request, indent = ""): void {
+  for (const row of input?.split("\n") ?? []) print(indent + row, "dim");
   for (const reason of reasons) print(`${indent}· ${reason}`);
   for (const row of warning?.split("\n") ?? []) print(`${indent}! ${row}`, "yellow");
   if (sandbox) print(indent + sandbox, "dim");

@@ -1,6 +1,6 @@
 // Prints a turn as it happens: answers in full, and a line for each finished step.
 import type { Block, BlockChange } from "../protocol/blocks.ts";
-import { receiptPhrases, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
+import { PLAN_WORDS, planHeading, receiptPhrases, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
 import { print, write } from "./output.ts";
 
@@ -42,6 +42,10 @@ export class TurnPrinter {
       if (block.done) this.endLine();
       return;
     }
+    if (block.kind === "plan" && block.status !== "waiting") {
+      this.endLine();
+      print(`Plan ${PLAN_WORDS[block.status]}: ${headline(planHeading(block.text), 100)}`, "dim");
+    }
     const isFinishedTool = block.kind === "tool" && block.status !== "running" && block.status !== "waiting";
     if (this.#printed.has(block.id) || !(isFinishedTool || block.kind === "notice")) return;
     this.#printed.add(block.id);
@@ -53,7 +57,7 @@ export class TurnPrinter {
     const { status, diff, output, title } = block;
     const result = status !== "ok" ? `  ${status}` : diff ? `  +${diff.added} -${diff.removed}` : "";
     print(
-      `${STATUS_MARKS[status]} ${toolVerb(block)} ${headline(title, 100)}${result}`,
+      `${block.parent ? "  ↳ " : ""}${STATUS_MARKS[status]} ${toolVerb(block)} ${headline(title, 100)}${result}`,
       status === "failed" ? "red" : "dim",
     );
     const rows = status === "failed" ? output.text.split("\n").filter((row) => row.trim()) : [];

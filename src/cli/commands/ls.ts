@@ -3,9 +3,12 @@ import { headline } from "../../transcript/lines.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 
-export default async function ls(options: JsonOption & { all?: boolean }): Promise<number> {
+export default async function ls(options: JsonOption & { all?: boolean; agent?: string }): Promise<number> {
+  const { agent } = options;
   const cwd = options.all ? undefined : process.cwd();
-  const sessions = await withDaemon((client) => client.call("sessions.list", { cwd }));
+  const sessions = await withDaemon((client) =>
+    agent && cwd ? client.call("sessions.discover", { cwd, agent }) : client.call("sessions.list", { cwd }),
+  );
 
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [

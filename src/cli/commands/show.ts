@@ -4,7 +4,8 @@ import { Exit, type JsonOption, print, printJson } from "../output.ts";
 
 export default async function show(ref: string, { json }: JsonOption): Promise<number> {
   const { session, blocks } = await withDaemon(async (client) => {
-    const { id } = await client.call("sessions.find", { session: ref });
+    const { id, unloaded } = await client.call("sessions.find", { session: ref });
+    if (unloaded) await client.call("sessions.load", { session: id });
     return client.call("sessions.blocks", { session: id });
   });
   if (json) printJson({ ...session, blocks });

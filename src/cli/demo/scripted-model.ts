@@ -44,7 +44,8 @@ export async function startScriptedModel(
       if (!dialect) return reply(404, {});
       const asked = (await json(request)) as ModelRequest;
       const step = script(messagesOf(asked), !isSideRequest(asked));
-      if (step.status) return reply(step.status, { error: { message: "scripted failure", ...step.error } }, step.headers);
+      if (step.status)
+        return reply(step.status, { error: { message: "scripted failure", ...step.error } }, step.headers);
       response.writeHead(200, { "content-type": "text/event-stream" });
       for await (const frame of dialect(step, () => `call_${calls++}`)) {
         if (response.destroyed) return;
