@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 /** These are short to write and long to run, and on a first run Vitest takes a file's size for its cost. */
-const LONGEST = /\/(install|authorship|acp|kills)\.test\.ts$/;
+const LONGEST = /\/(install|authorship|acp|kills|habits|claude|codex|gemini|opencode|pi)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -89,7 +89,7 @@ export class ScriptedAgent implements Agent {
 
   async choices(): Promise<Choices> {
     const models = this.#provider.models.map(({ id }) => `${PROVIDER}/${id}`);
-    return { models, thinking: THINKING_LEVELS, modes: [], commands: [] };
+    return { models, thinking: THINKING_LEVELS, modes: [], commands: [], mcpServers: [] };
   }
 
   async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {

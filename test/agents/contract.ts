@@ -1,0 +1,275 @@
+// The contract that every agent has to keep, run on the real program with only the model scripted. Each check asserts
+// what it can, and returns the cell that the table in docs/agents.md must have for this agent.
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { createAgentWorld, DIALECTS, drive } from "../support/contract.ts";
+import { put, ROOT } from "../support/scratch.ts";
+import { held, numbered } from "../support/steps.ts";
+
+const COMPLETED = { outcome: "completed" };
+const PLAN = "# Paint it\n\n1. Buy paint\n2. Paint\n";
+
+const CHECKS = {
+  async "Edits ask, with a diff of the whole file"({ world, does, file, turn, answer, call, session }) {
+    const request = await turn([...does.edit(file, "line 2;", "two"), { text: "Edited." }]);
+    expect(request).toMatchObject({ kind: "edit", title: "Edit a.txt" });
+    const proposal = await call("requests.proposal", { request: request.id });
+    expect(proposal).toMatchObject({ before: numbered(9), after: numbered(9).replace("line 2;", "two") });
+    expect(await answer(request)).toEqual(COMPLETED);
+    expect([world.read("a.txt"), await world.changed(session)]).toEqual([proposal.after, ["modified a.txt"]]);
+    return "yes";
+  },
+
+  async "A proposal that you changed lands"({ world, does, file, turn, answer, last }) {
+    const before = world.read("a.txt");
+    const request = await turn(does.edit(file, "line 5;", "five"));
+    world.write("a.txt", `${before}saved meanwhile\n`);
+    expect(await answer(request, { text: before.replace("line 5;", "my five") })).toEqual(COMPLETED);
+    expect(world.read("a.txt")).toBe(`${before.replace("line 5;", "my five")}saved meanwhile\n`);
+    expect(world.modelSaw()).toMatch(/user changed your proposal.*\+my five/s);
+    expect(await last("tool")).toMatchObject({ status: "ok", review: expect.stringContaining("Changed in review") });
+    return "yes";
+  },
+
+  async "A rejection's note reaches the model"({ world, does, turn, answer }) {
+    const touch = [does.run("touch never")];
+    expect(await answer(await turn(touch), { allow: false, note: "use a broom" })).toEqual(COMPLETED);
+    expect(world.modelSaw()).toContain("use a broom");
+    expect(await answer(await turn(touch), { allow: false })).toEqual({ outcome: "rejected" });
+    expect(existsSync(join(world.project, "never"))).toBe(false);
+    return "yes";
+  },
+
+  async "A command asks, and shows its output"({ world, does, turn, answer, last, session }) {
+    const command = "touch made; echo pri''nted; exit 3";
+    const request = await turn([does.run(command), { text: "It failed." }]);
+    expect(request).toMatchObject({ kind: "command", detail: command });
+    expect(await answer(request)).toEqual(COMPLETED);
+    expect(await world.changed(session)).toContain("added made");
+    const { output, status } = await last("tool");
+    expect(output.text).toContain("printed");
+    return status === "failed" && /code 3/.test(output.text) ? "yes" : "without its exit code";
+  },
+
+  async "A granted command still asks outside the project"({ world, does, turn, answer }) {
+    const outside = put(join(world.root, "outside/keep.txt"), "mine").replace("/keep.txt", "");
+    await world.awb("grant", "rm keep.txt");
+    const request = await turn([does.runIn(outside, "rm keep.txt")]);
+    expect(request).toMatchObject({
+      kind: "command",
+      outside: expect.arrayContaining([expect.stringContaining(outside)]),
+    });
+    expect(request.title).toContain(outside);
+    await answer(request, { allow: false });
+    expect(existsSync(join(outside, "keep.txt"))).toBe(true);
+    return "yes";
+  },
+
+  async "Your MCP tools ask, each by its name"({ world, does, turn, answer, call, last }) {
+    const reading = await turn([does.mcp("get_issue", { id: "7" })]);
+    if (reading.kind) {
+      expect(reading).toMatchObject({
+        title: "Use the tool mcp__issues__get_issue",
+        detail: expect.stringContaining("7"),
+      });
+      expect(await answer(reading, { scope: "session" })).toEqual(COMPLETED);
+    }
+    const deleting = await turn([does.mcp("get_issue", { id: "8" }), does.mcp("delete_issue", { id: "42" })]);
+    expect(deleting).toMatchObject({
+      title: "Use the tool mcp__issues__delete_issue",
+      detail: expect.stringContaining("42"),
+    });
+    expect(await answer(deleting)).toEqual(COMPLETED);
+    expect((await last("tool")).output.text).toContain("delete_issue ran on 42");
+
+    await call("consent.preset", { preset: "read-only" });
+    expect(await turn([does.mcp("delete_issue", { id: "43" })])).toEqual(COMPLETED);
+    await call("consent.preset", { preset: "ask" });
+    expect(world.mcpCalls()).toBe("get_issue 7\nget_issue 8\ndelete_issue 42\n");
+    const { mcpServers } = await call("agent.choices");
+    expect(mcpServers).toContainEqual(
+      expect.objectContaining({ name: "issues", tools: expect.arrayContaining(["get_issue"]) }),
+    );
+    return reading.kind ? "yes" : "unless read-only";
+  },
+
+  async "Editor and review tools"({ does, turn, last }) {
+    expect(await turn([does.own("nvim_get_review_diff"), { text: "Seen." }])).toEqual(COMPLETED);
+    expect(await last("tool")).toMatchObject({
+      name: "nvim_get_review_diff",
+      output: { text: expect.stringContaining("a.txt") },
+    });
+    return "yes";
+  },
+
+  async Questions({ world, does, turn, answer }) {
+    if (!does.question) return "no";
+    const request = await turn([does.question("Which colour should it be?")]);
+    const options = [{ label: "Red" }, { label: "Green" }];
+    expect(request).toMatchObject({
+      kind: "question",
+      questions: [{ text: "Which colour should it be?", header: "Colour", options }],
+    });
+    expect(await answer(request, { reply: "Green" })).toEqual(COMPLETED);
+    expect(world.modelSaw().slice(-400)).toContain("Green");
+    expect(await answer(await turn([does.question("And the door, which?")]), { replies: [{ text: "mauve" }] })).toEqual(
+      COMPLETED,
+    );
+    expect(world.modelSaw()).toContain("mauve");
+    return "yes";
+  },
+
+  async Plans({ world, does, turn, answer, call, last, file }) {
+    const first = await turn(does.plan(PLAN), { plan: true });
+    expect(first).toMatchObject({ kind: "plan", title: "Plan: Paint it", detail: expect.stringContaining("2. Paint") });
+    const lineNotes = [{ first: 3, last: 3, text: "We have paint" }];
+    expect(await answer(first, { allow: false, lineNotes })).toEqual(COMPLETED);
+    expect([world.modelSaw(), (await call("sessions.get")).mode]).toEqual([
+      expect.stringMatching(/We have paint\\?n?\s*> 1. Buy paint/),
+      "plan",
+    ]);
+
+    const text = PLAN.replace("Buy", "Borrow");
+    expect(await answer(await turn(does.plan(PLAN)), { text, preset: "accept-edits" })).toEqual(COMPLETED);
+    expect(world.modelSaw()).toContain("Borrow paint");
+    expect(await last("plan")).toMatchObject({ text, status: "approved" });
+    expect(await turn(does.edit(file, "line 8;", "eight"))).toEqual(COMPLETED);
+    expect(world.read("a.txt")).toContain("eight");
+
+    expect(await answer(await turn(does.plan(PLAN), { plan: true }), { preset: "ask" })).toEqual(COMPLETED);
+    expect((await call("sessions.get")).mode).not.toBe("plan");
+    return "yes";
+  },
+
+  async "To-do lists"({ does, turn, last }) {
+    if (!does.todo) return "no";
+    expect(await turn([does.todo("Sand the door")])).toEqual(COMPLETED);
+    expect((await last("todos")).items).toEqual([{ text: "Sand the door", status: "pending" }]);
+    return "yes";
+  },
+
+  async "Steering a running turn"({ world, does, turn, start, answer, blocks, call }) {
+    const request = await turn([does.run("touch first"), { text: "Going on.", delayMs: 100 }]);
+    const { turns } = await call("sessions.get");
+    await start([], { steer: true }, "mind the step");
+    expect(await answer(request)).toEqual(COMPLETED);
+    expect(world.modelSaw()).toContain("mind the step");
+    const steered = (await blocks()).find(({ text }) => text?.includes("mind the step"));
+    expect(steered.turn).toBe(steered.kind === "steer" ? turns : turns + 1);
+    return steered.kind === "steer" ? "yes" : "no, it is queued";
+  },
+
+  async Abort({ world, start, call, session, turn }) {
+    await start([held("Thinking aloud").step]);
+    await world.shows(session, "Thinking aloud");
+    expect((await call("sessions.abort")).session).toMatchObject({ live: true, lastTurn: { outcome: "aborted" } });
+    expect(await turn([{ text: "Back." }])).toEqual(COMPLETED);
+    return "yes";
+  },
+
+  async "Resume, with the model that you chose"({ world, does, turn, call, blocks }) {
+    if (does.model) await call("agent.configure", { model: does.model });
+    await turn([{ text: "Noted." }], {}, "the word is walnut");
+    const [{ model }, before] = [await call("sessions.stop"), await blocks()];
+    expect(await turn([{ text: "Again." }])).toEqual(COMPLETED);
+    expect([world.modelSaw().includes("walnut"), world.modelSaw().includes("<earlier_turns>")]).toEqual([true, false]);
+    const added = (await blocks()).slice(before.length).filter(({ kind }) => kind !== "todos" && kind !== "notice");
+    expect(added.map(({ kind }) => kind)).toEqual(["prompt", "answer", "end"]);
+    expect((await call("sessions.get")).model).toBe(does.model ?? model);
+    return "yes";
+  },
+
+  async Cost({ blocks }) {
+    // These two turns are alike, and a restart lies between them.
+    const [before, after] = (await blocks())
+      .filter(({ kind }) => kind === "end")
+      .slice(-2)
+      .map(({ usage }) => usage);
+    expect(after.input).toBeGreaterThan(0);
+    expect(after.cost).toBeCloseTo(before.cost, 6);
+    return after.cost > 0 ? "yes" : "tokens only";
+  },
+
+  async "Rewinding the conversation"({ world, turn, call }) {
+    await turn([{ text: "Noted." }], {}, "the word is pecan");
+    const { turns } = await call("sessions.get");
+    const plan = await call("rewind.to", { turn: turns, apply: true });
+    await call("rewind.undo", { apply: true });
+    await call("rewind.to", { turn: turns, apply: true });
+    expect(await turn([{ text: "Once more." }])).toEqual(COMPLETED);
+    const saw = world.modelSaw();
+    expect([saw.includes("walnut"), saw.includes("pecan")]).toEqual([true, false]);
+    expect(saw.includes("<earlier_turns>")).toBe(plan.conversation.afresh === true);
+    return plan.conversation.afresh ? "by a recap" : "yes";
+  },
+
+  async Forking({ world, agent, call, turn, blocks }) {
+    const countOf = (all) => all.filter(({ kind }) => kind === "prompt").length;
+    const recaps = world.modelSaw().split("<earlier_turns>").length;
+    const fork = await drive(world, agent, (await call("sessions.fork")).id);
+    expect(countOf(await fork.blocks())).toBe(countOf(await blocks()));
+    await turn([{ text: "Noted." }], {}, "the word is almond");
+    expect(await fork.turn([{ text: "Forked." }])).toEqual(COMPLETED);
+    expect([world.modelSaw().includes("walnut"), world.modelSaw().includes("almond")]).toEqual([true, false]);
+    // A fork that was given a recap has it in its latest prompt.
+    const isRecapped = JSON.stringify(world.modelCalls.at(-1).findLast(({ role }) => role === "user")).includes(
+      "<earlier_turns>",
+    );
+    expect(world.modelSaw().split("<earlier_turns>").length).toBe(isRecapped ? 2 : recaps);
+    return isRecapped ? "by a recap" : "yes";
+  },
+
+  async "A usage limit is named"({ does, turn }) {
+    const end = await turn(Array(3).fill(does.limit));
+    expect(end).toMatchObject({
+      outcome: "failed",
+      failure: "usage-limit",
+      cause: expect.stringContaining("choose another model"),
+    });
+    return "yes";
+  },
+};
+
+/** Returns what the manual says of this agent, by the name of the row. */
+function documented(agent) {
+  const table = readFileSync(join(ROOT, "docs/agents.md"), "utf8").match(/^\| \| `pi` \|.*?\n\n/ms)[0];
+  const [heading, , ...rows] = table
+    .trim()
+    .split("\n")
+    .map((row) =>
+      row
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+    );
+  return Object.fromEntries(rows.map((cells) => [cells[0], cells[heading.indexOf(`\`${agent}\``)]]));
+}
+
+async function tooLate() {
+  await once(AbortSignal.timeout(90_000), "abort");
+  throw new Error("This check did not end within 90 seconds.");
+}
+
+/** The checks share one session, because starting an agent takes longer than any of them. */
+export function testContract(agent) {
+  test(`${agent} keeps the contract, as the manual describes it`, { timeout: 600_000 }, async () => {
+    const world = await createAgentWorld();
+    const parts = {
+      world,
+      agent,
+      does: DIALECTS[agent],
+      file: world.write("a.txt", numbered(9)),
+      ...(await drive(world, agent)),
+    };
+    const found = {};
+    for (const [row, check] of Object.entries(CHECKS)) {
+      found[row] = await Promise.race([check(parts), tooLate()]).catch(async (error) => {
+        expect.soft(error, row).toBeUndefined();
+        await parts.call("sessions.abort");
+      });
+    }
+    expect(found).toEqual(documented(agent));
+  });
+}
