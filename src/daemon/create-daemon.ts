@@ -12,7 +12,7 @@ import { serveConsent } from "../consent/consent-methods.ts";
 import { Decisions } from "../consent/decisions.ts";
 import { Gates } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
-import { serveRoots } from "../consent/roots/root-methods.ts";
+import { serveRoots } from "../consent/roots/root-and-fork-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";

@@ -137,7 +137,8 @@ export class Recorder {
     if (from.noCopyReason && !to.before) to.noCopyReason ??= "moved here from a file that was not kept";
     if (!to.before) to.origin ??= from.origin ?? (from.before ? from.path : undefined);
     to.mayBeMapped ||= from.mayBeMapped;
-    // A descriptor that is still open follows the file to its new name.
+    // A descriptor that is still open will be closed under the new name. The closes that have happened already are
+    // counted first, so that only the rest are expected there.
     if (from.expected.closes > 0) this.#otherWriters.readEvents();
     to.expected.closes += from.expected.closes;
   }

@@ -7,7 +7,10 @@ const VALUED =
   /^-(i?(name|path|wholename|regex|lname)|regextype|x?type|(max|min)depth|size|[acm](time|min)|perm|user|group|links|printf)$/;
 const COMPARING = /^-([ac]?newer|samefile)$/;
 
-/** Judges `find`, and returns the commands that it would `-exec`, each with the starting points in place of `{}`. */
+/**
+ * Judges `find`, and returns the commands that it would `-exec`. With `-type f`, `{}` stands for the starting points.
+ * Otherwise it is unknown, because it may be a symlink.
+ */
 export function judgeFind(args: Arg[]): { finding: Finding; commands: Arg[][] } {
   const end = args.findIndex(({ text }) => /^[-!(]/.test(text));
   const rest = [...args];
