@@ -49,6 +49,7 @@ export const COMMANDS = {
   session: { description: "Show the session's messages, tokens, cache use, cost and context use" },
   terminal: { description: "Open your own shell and run a command there, as !!command does", argument: "[command]" },
   thinking: { description: "Pick a thinking level, or name one", argument: "[level]" },
+  tools: { description: "List the session's MCP servers, skills and commands" },
   tree: { description: "Continue the conversation from any turn, even a rewound one" },
 } satisfies Record<string, Definition>;
 
