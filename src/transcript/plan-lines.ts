@@ -17,11 +17,14 @@ export function planLines({ text, status, review }: PlanBlock, fold: string, bod
   const notes = rowsOf(review ?? "")
     .filter(Boolean)
     .map((row) => styled(["    ", [row, "Note"]], { fold }));
-  return [heading, ...notes, ...(body ? [BLANK, ...body] : [])];
+  if (!body) return [heading, ...notes];
+  // The rule tells the plan apart from an answer that follows it.
+  return [heading, ...notes, ...[BLANK, ...body, { text: "", rule: 0 }].map((line) => ({ ...line, fold }))];
 }
 
 /** Folded, the list shows only how far it is and the step that is under way. */
 export function todoLines({ items }: TodosBlock, fold: string, open: boolean): Line[] {
+  if (items.length === 0) return [];
   const done = items.filter(({ status }) => status === "completed").length;
   const current = open ? undefined : items.find(({ status }) => status === "in_progress");
   const progress = `  ${done} of ${items.length} done${current ? `, now: ${headline(current.text, 80)}` : ""}`;

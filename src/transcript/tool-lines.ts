@@ -32,20 +32,21 @@ export function opensByDefault({ diff, status }: ToolBlock): boolean {
   return patchRows(diff.patch.text).length <= SMALL_DIFF_LINES;
 }
 
-/** `calls` are those of the subagent that the call has started, if it has. */
+/** `subagent` has the calls of the subagent that the call has started, if it has, and their lines. */
 export function toolLines(
   tool: ToolBlock,
   fold: string,
   open: boolean,
   whole: (excerpt: Excerpt) => string,
-  calls: ToolBlock[] = [],
+  subagent: { calls: ToolBlock[]; lines: Line[] } = { calls: [], lines: [] },
 ): Line[] {
   const body = (row: string, style: string) => styled([INDENT, [row, style]], { fold });
-  const lines = [heading(tool, fold, open, calls)];
+  const lines = [heading(tool, fold, open, subagent.calls)];
   if (tool.review) lines.push(...rowsOf(tool.review).map((row) => body(row, "Note")));
 
   if (!open) {
-    const showsPreview = tool.status === "failed" || tool.status === "running" || tool.status === "cancelled";
+    const isUnfinished = tool.status === "running" || tool.status === "cancelled";
+    const showsPreview = tool.status === "failed" || (isUnfinished && subagent.calls.length === 0);
     const rows = showsPreview ? outputRows(tool.output.text).filter((row) => row.trim()) : [];
     const style = tool.status === "failed" ? "Error" : "Output";
     return [...lines, ...rows.slice(-PREVIEW_ROWS).map((row) => body(headline(row, 300), style))];
@@ -57,8 +58,9 @@ export function toolLines(
     const hidden = rows.length - MAX_EXPANDED_ROWS;
     if (hidden > 0) rest.push(body(`… ${counted(hidden, "more line")}; awb show prints them`, "Dim"));
   };
-  if (tool.action === "other") add(rowsOf(whole(tool.input)), () => "Dim");
+  if (tool.action === "other") add(tool.input.text ? rowsOf(whole(tool.input)) : [], () => "Dim");
   else if (headline(tool.title, TITLE_LENGTH) !== tool.title.trim()) add(rowsOf(tool.title), () => "Code");
+  for (const line of subagent.lines) rest.push(line);
   if (tool.diff) add(patchRows(whole(tool.diff.patch)), patchStyle);
   if (!tool.diff || tool.status === "failed") add(outputRows(whole(tool.output)), () => "Output");
   return [...lines, ...rest];

@@ -14,7 +14,7 @@ import type {
 } from "../protocol/blocks.ts";
 import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
-import { callsUnder, counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
+import { counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
 import { BLANK, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
 import { planLines, todoLines } from "./plan-lines.ts";
@@ -44,6 +44,9 @@ export interface RenderedTurn extends Rendered {
   /** The width at which all its summary rows fit on one line each. They look the same at any greater width. */
   summaryWidth: number;
 }
+
+/** The calls of each subagent in a turn, by the call that started it. */
+type NestedCalls = Map<string | undefined, ToolBlock[]>;
 
 /** Words that stay together on one line, with their style. */
 type Phrase = [text: string, style: string];
@@ -82,9 +85,12 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
   let summaryWidth = 0;
   let stream: TextStream | undefined;
 
-  // Only the blocks up to the last step can fold, so the closing answer always shows.
-  const lastStep = blocks.findLastIndex(isStep);
-  const steps = blocks.slice(prompt ? 1 : 0, lastStep + 1);
+  const nestedCalls = callsByParent(blocks);
+  const isNested = (block: Block) => block.kind === "tool" && nestedCalls.has(block.parent);
+
+  // Only the blocks up to the last step can fold, so the closing answer always shows, even if a subagent outlasts it.
+  const lastStep = blocks.findLastIndex((block) => isStep(block) && !isNested(block));
+  const steps = blocks.filter((block, index) => block !== prompt && (index <= lastStep || isNested(block)));
   const hasStepsLine = options.stepsFolded && steps.some((block) => block.kind === "tool" && !isUserCommand(block));
   const stepsOpen = !hasStepsLine || options.isOpen(`${turn}:steps`, options.showSteps);
 
@@ -95,9 +101,9 @@ export function renderTurn(turn: number, blocks: Block[], options: TurnOptions):
       summaryWidth = Math.max(summaryWidth, summary.summaryWidth);
       afterStep = true;
     }
-    if (block.kind === "tool" && block.parent) continue;
+    if (isNested(block)) continue;
     if (!stepsOpen && index <= lastStep && !ALWAYS_SHOWN.includes(block.kind)) continue;
-    const rendered = renderBlock(block, blocks, options);
+    const rendered = renderBlock(block, blocks, nestedCalls, options);
     if (rendered.lines.length === 0 && !rendered.stream) continue;
     if (!(afterStep && isStep(block))) sections.push([BLANK]);
     sections.push(rendered.lines);
@@ -147,7 +153,15 @@ function isStep(block: Block): boolean {
   return block.kind === "tool" || block.kind === "thinking" || block.kind === "todos";
 }
 
-function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rendered {
+/** A call whose parent is in another turn is left out, so that it shows as a step of its own. */
+function callsByParent(blocks: Block[]): NestedCalls {
+  const tools = blocks.filter((block) => block.kind === "tool");
+  const calls = new Set(tools.map(({ call }) => call));
+  const nestedTools = tools.filter(({ parent }) => parent && calls.has(parent));
+  return Map.groupBy(nestedTools, ({ parent }) => parent);
+}
+
+function renderBlock(block: Block, blocks: Block[], nestedCalls: NestedCalls, options: TurnOptions): Rendered {
   const fold = `${block.turn}:${block.id}`;
   switch (block.kind) {
     case "prompt":
@@ -160,9 +174,9 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
     case "thinking":
       return thinkingLines(block, fold, options.isOpen(fold, options.showThinking));
     case "tool":
-      return { lines: callLines(block, blocks, options) };
+      return { lines: callLines({ ...block, parent: undefined }, nestedCalls, options) };
     case "plan": {
-      const open = options.isOpen(fold, block.status !== "rejected");
+      const open = options.isOpen(fold, block.status !== "rejected" && !options.stepsFolded);
       return { lines: planLines(block, fold, open ? answerLines(block.text, options.width) : undefined) };
     }
     case "todos":
@@ -175,12 +189,12 @@ function renderBlock(block: Block, blocks: Block[], options: TurnOptions): Rende
 }
 
 /** A call that started a subagent is one line until it is opened. The subagent's calls then show nested under it. */
-function callLines(tool: ToolBlock, blocks: Block[], options: TurnOptions): Line[] {
+function callLines(tool: ToolBlock, nestedCalls: NestedCalls, options: TurnOptions): Line[] {
   const fold = `${tool.turn}:${tool.id}`;
   const open = options.isOpen(fold, options.showSteps || isUserCommand(tool) || opensByDefault(tool));
-  const calls = tool.action === "other" ? callsUnder(tool, blocks) : [];
-  const own = toolLines(tool, fold, open, options.whole, calls);
-  return open ? own.toSpliced(1, 0, ...calls.flatMap((call) => callLines(call, blocks, options).map(nested))) : own;
+  const calls = nestedCalls.get(tool.call) ?? [];
+  const lines = open ? calls.flatMap((call) => callLines(call, nestedCalls, options)).map(nested) : [];
+  return toolLines(tool, fold, open, options.whole, { calls, lines });
 }
 
 function nested(line: Line): Line {

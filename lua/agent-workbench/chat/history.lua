@@ -177,10 +177,11 @@ end
 
 --- Moves the cursor to the first line of its fold, which is the one that stays.
 function History:go_to_fold_start()
-  local lines, row = paint.lines[self.buf], vim.fn.line(".")
-  while row > 1 and lines[row - 1].fold == lines[row].fold do
-    row = row - 1
-  end
+  local fold = self:fold_at_cursor()
+  -- Other folds may lie in between, as a subagent's calls do.
+  local row = vim.iter(ipairs(paint.lines[self.buf])):find(function(_, line)
+    return line.fold == fold
+  end)
   vim.fn.cursor(row, 1)
 end
 

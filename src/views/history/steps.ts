@@ -24,6 +24,11 @@ function blockAt(db: Database, session: Session, fold: string): Block | undefine
 export function outputOf(db: Database, session: Session, fold: string): Result<"history.output"> {
   const block = blockAt(db, session, fold);
   if (block?.kind === "thinking") return { title: "thinking", text: block.text, filetype: "markdown" };
+  if (block?.kind === "plan") return { title: "plan", text: block.text, filetype: "markdown" };
+  if (block?.kind === "todos") {
+    const rows = block.items.map(({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${text}`);
+    return { title: "to-do list", text: rows.join("\n"), filetype: "markdown" };
+  }
   if (block?.kind !== "tool") throw new Refusal("Put the cursor on a step first.");
   const title = `${toolVerb(block)} ${headline(block.title, 60)}`;
   if (block.diff) return { title, text: block.diff.patch.text, filetype: "diff" };
