@@ -2,9 +2,9 @@
 import * as z from "zod";
 import { Attachment } from "../src/protocol/blocks.ts";
 import { Blame, Plan } from "../src/protocol/changes.ts";
-import { OverviewRow, TreeNode } from "../src/protocol/controls.ts";
+import { Choices, OverviewRow, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
-import { Request } from "../src/protocol/requests.ts";
+import { QuestionField, Request } from "../src/protocol/requests.ts";
 import { Comment, ReviewFile, ReviewState } from "../src/protocol/review.ts";
 import { Match } from "../src/protocol/search.ts";
 import { QueueItem, SessionInfo, Unsent } from "../src/protocol/sessions.ts";
@@ -15,6 +15,7 @@ import { WorksheetInfo, WorksheetLine } from "../src/protocol/worksheet.ts";
 const CLASSES: Record<string, z.ZodObject> = {
   Attachment,
   Blame,
+  Choices,
   Comment,
   FileView,
   Line,
@@ -22,6 +23,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   OverviewRow,
   Plan,
   Playhead,
+  Question: QuestionField,
   QueueItem,
   Request,
   Review: ReviewState,

@@ -15,6 +15,13 @@
 ---@field uncertain boolean
 ---@field rewound boolean
 
+---@class AgentWorkbench.Choices
+---@field models string[]
+---@field thinking string[]
+---@field modes string[]
+---@field commands { name: string, description?: string, source: string }[]
+---@field mcpServers { name: string, status?: string, tools: string[] }[]
+
 ---@class AgentWorkbench.Comment
 ---@field id string
 ---@field path string
@@ -74,7 +81,7 @@
 ---@field conflicts { path: string, reason: string }[]
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field inferred? boolean
----@field conversation? { removed: number, restored: number }
+---@field conversation? { removed: number, restored: number, afresh?: boolean }
 ---@field prompt? string
 ---@field unsent? AgentWorkbench.Unsent
 ---@field summary string[]
@@ -90,6 +97,15 @@
 ---@field title string
 ---@field revision number
 
+---@class AgentWorkbench.Question
+---@field text string
+---@field header? string
+---@field options { label: string, description?: string }[]
+---@field multiple boolean
+---@field freeText boolean
+---@field required boolean
+---@field numeric? boolean
+
 ---@class AgentWorkbench.QueueItem
 ---@field id string
 ---@field kind "message"|"shell"|"compact"
@@ -101,9 +117,11 @@
 ---@class AgentWorkbench.Request
 ---@field id string
 ---@field session string
----@field kind "edit"|"command"|"read"|"tool"|"trust"|"question"
+---@field kind "edit"|"command"|"read"|"tool"|"trust"|"question"|"plan"
 ---@field title string
 ---@field detail string
+---@field input? string
+---@field cwd? string
 ---@field path? string
 ---@field buffer? "edit"|"merge"
 ---@field fixed? boolean
@@ -114,6 +132,7 @@
 ---@field offers? { session?: string, project?: string }
 ---@field form? "select"|"confirm"|"input"|"editor"
 ---@field options? string[]
+---@field questions? AgentWorkbench.Question[]
 ---@field problem? string
 ---@field sessionTitle? string
 ---@field batch? { index: number, total: number }
@@ -163,7 +182,7 @@
 ---@field shown boolean
 ---@field unread boolean
 ---@field turns number
----@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed" }
+---@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"sign-in"|"usage-limit"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed" }
 ---@field turnStartedAt? number
 ---@field turnKind? "message"|"shell"|"compact"
 ---@field activity? string
@@ -178,6 +197,7 @@
 ---@field thinking? string
 ---@field mode? string
 ---@field conversation? string
+---@field unloaded? boolean
 ---@field contextTokens? number
 ---@field contextWindow? number
 ---@field problem? string
@@ -185,7 +205,7 @@
 ---@field worktree? { path: string, branch: string, main: string, origin: string, base: string }
 ---@field recording? { method: "observed"|"inferred", reason?: string }
 ---@field overlaps? string[]
----@field capabilities { prompts: boolean, reviseEdits: boolean, sandbox: boolean, rewindConversation: boolean, steer: boolean }
+---@field capabilities { prompts: boolean, reviseEdits: boolean, sandbox: boolean, rewindConversation: boolean, tree: boolean, steer: boolean }
 ---@field createdAt number
 ---@field updatedAt number
 

@@ -11,6 +11,7 @@ local api = vim.api
 ---@field on_armed? fun() Called once the surface has the keyboard to itself.
 ---@field answer_keys? string[] Its maps of several keys. They must stay whole, so that a second press is not typed.
 ---@field is_menu? boolean Letters have no other use in it, so they go to the prompt for as long as it is open.
+---@field own_keys? string[] The characters that such a menu does use, apart from `j`, `k`, `q` and digits.
 
 ---@class AgentWorkbench.Guard
 ---@field private is_user_waiting fun(): boolean
@@ -78,14 +79,19 @@ function Guard:is_armed()
   return self.armed_at == nil
 end
 
+--- Stops catching keys, because the user has begun to answer or has gone back to the prompt.
+function Guard:stand_down()
+  self:release(vim.tbl_keys(self.replaced))
+  self:arm()
+  active = active ~= self and active or nil
+end
+
 --- Closes the surface, and types `keys` in the prompt, in the mode that the user was in.
 ---@package
 ---@param keys string
 ---@param is_text? boolean `keys` is UTF-8 text, and not key codes.
 function Guard:give_back(keys, is_text)
-  self:release(vim.tbl_keys(self.replaced))
-  self:arm()
-  active = nil
+  self:stand_down()
   self.surface.close()
   windows.stop_insert()
   api.nvim_feedkeys(keys, "mi", is_text == true)
@@ -130,7 +136,8 @@ function Guard:arm()
   self.armed_at = nil
   local keeps_letters = self.surface.is_menu and self.was_typing
   self:release(vim.tbl_filter(function(key)
-    return not keeps_letters or key:find("^[%dq]$") ~= nil or vim.list_contains(PROMPT_KEYS, key)
+    local is_menus = key:find("^[%dq]$") ~= nil or vim.list_contains(self.surface.own_keys or {}, key)
+    return not keeps_letters or is_menus or vim.list_contains(PROMPT_KEYS, key)
   end, vim.tbl_keys(self.replaced)))
   active = (keeps_letters or active ~= self) and active or nil
   if self.surface.on_armed then

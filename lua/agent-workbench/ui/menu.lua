@@ -13,6 +13,8 @@ local api = vim.api
 ---@field title string
 ---@field paragraphs [string, string?][] Each is a text and perhaps a style.
 ---@field labels string[]
+---@field descriptions? table<integer, string> Dim words that follow the label with the same index.
+---@field toggles? integer This many of the first answers are ticked on and off, which <Space> does too.
 ---@field current? integer The answer that the cursor starts on. By default it is the first.
 ---@field on_choose fun(index: integer)
 ---@field is_request? boolean It may open while the user types, so <Esc> leaves it open. <C-c> chooses its last answer.
@@ -22,6 +24,8 @@ local api = vim.api
 ---@field buf integer
 ---@field is_scrolled boolean It is too tall for the screen.
 ---@field package win integer
+---@field package spec AgentWorkbench.MenuSpec
+---@field package input? integer The window of the prompt that it came from.
 ---@field private go_back fun()
 local Menu = {}
 Menu.__index = Menu
@@ -59,7 +63,10 @@ local function lines_of(spec)
   lines[#lines + 1] = lines[1] and { text = "" }
   local format = (spec.is_list and "%" or " %") .. #tostring(#spec.labels) .. "d: "
   for index, label in ipairs(spec.labels) do
-    table.insert(lines, paint.styled({ { format:format(index), "Dim" }, { (label:gsub("%c", " ")) } }))
+    local pieces = { { format:format(index), "Dim" }, { (label:gsub("%c", " ")) } }
+    local description = (spec.descriptions or {})[index]
+    pieces[#pieces + 1] = description and { " · " .. description:gsub("%c", " "), "Dim" }
+    table.insert(lines, paint.styled(pieces))
   end
   return lines
 end
@@ -83,16 +90,16 @@ end
 
 --- Makes the window as tall as its text, as far as the screen allows.
 ---@package
----@param spec AgentWorkbench.MenuSpec
----@param input? integer
-function Menu:fit(spec, input)
-  local place = place_of(spec, input)
+function Menu:fit()
+  local spec = self.spec
+  local place = place_of(spec, self.input)
   api.nvim_win_set_config(self.win, place)
   local rows = api.nvim_win_text_height(self.win, {}).all
   local height = math.max(1, math.min(rows, place.row - 2))
   self.is_scrolled = rows > height
   local hints = spec.is_list and "Type a number or move, then <CR> · / search · q close"
     or self.is_scrolled and ("%d rows in all; the answers are at the end"):format(rows)
+    or spec.toggles and "j k or a number · <CR> or <Space> tick · q close"
     or "j k or a number · <CR> choose · q close"
   api.nvim_win_set_config(self.win, {
     height = height,
@@ -102,13 +109,49 @@ function Menu:fit(spec, input)
   windows.fill_to_cursor(self.win)
 end
 
+--- Chooses the answer at the cursor, or the one whose number was typed, unless it comes after the answer `last`.
+---@package
+---@param last integer
+function Menu:choose_up_to(last)
+  local index = vim.v.count > 0 and vim.v.count or vim.fn.line(".") - vim.fn.line("$") + #self.spec.labels
+  if index >= 1 and index <= last then
+    self.spec.on_choose(index)
+  end
+end
+
+--- Replaces what the menu says and offers.
+---@param spec AgentWorkbench.MenuSpec
+function Menu:show(spec)
+  local lines = lines_of(spec)
+  local first_label = #lines - #spec.labels + 1
+  local is_same_page = self.spec ~= spec and self.spec.title == spec.title
+  self.spec = spec
+  paint.fill(self.buf, lines)
+  self:fit()
+  -- <Space> is many users' leader, so other menus leave it alone.
+  for _, key in ipairs(self:toggle_keys()) do
+    vim.keymap.set("n", key, function()
+      self:choose_up_to(self.spec.toggles or 0)
+    end, { buffer = self.buf, nowait = true, desc = "Tick this answer" })
+  end
+  -- Text that does not fit is first read from its top, where <CR> chooses nothing.
+  local is_unread = self.is_scrolled and first_label > 1 and not is_same_page
+  api.nvim_win_set_cursor(self.win, { is_unread and 1 or first_label + (spec.current or 1) - 1, 0 })
+  windows.fill_to_cursor(self.win)
+end
+
+--- Returns the keys, apart from <CR>, that tick an answer.
+---@return string[]
+function Menu:toggle_keys()
+  return self.spec.toggles and { "<Space>" } or {}
+end
+
 ---@param spec AgentWorkbench.MenuSpec
 ---@return AgentWorkbench.Menu
 function Menu.open(spec)
   local input = not spec.is_list and windows.is_in_input() and api.nvim_get_current_win() or nil
-  local lines = lines_of(spec)
-  local first_label = #lines - #spec.labels + 1
-  local self = setmetatable({ go_back = focus.leave(), buf = paint.buffer("request", lines) }, Menu)
+  local self = setmetatable({ go_back = focus.leave(), buf = paint.buffer("request", {}), spec = spec }, Menu)
+  self.input = input
   local look = {
     style = "minimal",
     border = spec.is_list and LIST_BORDER or config.get("dialog.border"),
@@ -116,16 +159,12 @@ function Menu.open(spec)
   }
   self.win = api.nvim_open_win(self.buf, true, vim.tbl_extend("error", place_of(spec, input), look))
   windows.set_options(self.win, WINDOW_OPTIONS)
-  self:fit(spec, input)
-  -- Text that does not fit is read from its top, where <CR> chooses nothing.
-  if not self.is_scrolled or first_label == 1 then
-    vim.fn.cursor(first_label + (spec.current or 1) - 1, 1)
-  end
+  self:show(spec)
   api.nvim_create_autocmd("VimResized", {
     callback = function()
       background.schedule(function()
         if self:is_open() then
-          self:fit(spec, input)
+          self:fit()
         end
       end)
       return not self:is_open()
@@ -133,16 +172,13 @@ function Menu.open(spec)
   })
 
   local function choose()
-    local index = vim.v.count > 0 and vim.v.count or vim.fn.line(".") - first_label + 1
-    if spec.labels[index] then
-      spec.on_choose(index)
-    end
+    self:choose_up_to(#self.spec.labels)
   end
   local function close()
     self:close()
   end
   local function choose_last()
-    spec.on_choose(#spec.labels)
+    self.spec.on_choose(#self.spec.labels)
   end
   keys.bind(self.buf, {
     { key = "<CR>", desc = "Choose this answer, or the one whose number was typed", run = choose },
