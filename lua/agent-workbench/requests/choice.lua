@@ -5,10 +5,11 @@ local heading = require("agent-workbench.requests.heading")
 local notify = require("agent-workbench.ui.notify")
 
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface
----@field private request AgentWorkbench.Request
+---@field protected request AgentWorkbench.Request
 ---@field private extra? AgentWorkbench.ChoiceItem
 ---@field private is_answering? boolean
----@field private menu? AgentWorkbench.Menu
+---@field protected guard? AgentWorkbench.Guard
+---@field protected menu? AgentWorkbench.Menu
 local Choice = {}
 Choice.__index = Choice
 
@@ -55,7 +56,7 @@ function Choice.new(request, extra)
 end
 
 --- A second answer is dropped while the first is on its way.
----@private
+---@protected
 ---@param answer table
 function Choice:send(answer)
   if self.is_answering then
@@ -106,12 +107,29 @@ function Choice:show(guard)
   elseif guard and not guard:may_open() then
     return
   end
+  local menu = Menu.open(self:menu_spec())
+  self.menu = menu
+  local function close()
+    menu:close()
+  end
+  if guard then
+    -- The user needs the usual keys to read a menu that is too tall for the screen.
+    guard:protect({ buf = menu.buf, close = close, is_menu = not menu.is_scrolled, own_keys = menu:toggle_keys() })
+  end
+  self.guard = guard
+end
+
+---@protected
+---@return AgentWorkbench.MenuSpec
+function Choice:menu_spec()
   local request, items = self.request, items_of(self.request)
   if self.extra then
     table.insert(items, 2, self.extra)
   end
+  local folder, arguments = heading.call_details(request)
   local paragraphs = {
     { request.kind == "question" and request.title or "", "Bold" },
+    folder,
     { table.concat(request.reasons or {}, "\n"), "Note" },
     { request.warning or "", "Warning" },
     { request.sandbox or "", "Dim" },
@@ -119,12 +137,13 @@ function Choice:show(guard)
   -- A long command must not push the reasons off the screen.
   local is_long = #request.detail > 400 or select(2, request.detail:gsub("\n", "")) > 5
   table.insert(paragraphs, is_long and #paragraphs + 1 or 2, { request.detail, "Bold" })
+  table.insert(paragraphs, arguments)
   -- A request about a buffer may open far from its conversation.
   if request.buffer then
     local session, last_words = heading.origin(request, vim.fn.winwidth(0) - 4)
     vim.list_extend(paragraphs, { { session, "Dim" }, { last_words, "Dim" } })
   end
-  local menu = Menu.open({
+  return {
     title = (TITLES[request.kind] or request.title .. "?") .. heading.place_in_batch(request),
     paragraphs = paragraphs,
     is_request = true,
@@ -134,15 +153,7 @@ function Choice:show(guard)
     on_choose = function(index)
       self:pick(items[index])
     end,
-  })
-  self.menu = menu
-  local function close()
-    menu:close()
-  end
-  if guard then
-    -- The user needs the usual keys to read a menu that is too tall for the screen.
-    guard:protect({ buf = menu.buf, close = close, is_menu = not menu.is_scrolled })
-  end
+  }
 end
 
 ---@param request AgentWorkbench.Request

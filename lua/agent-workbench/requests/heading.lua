@@ -28,4 +28,13 @@ function M.origin(request, width)
   return ("Session %s%s"):format(title, id), words ~= "" and "Agent: " .. words or ""
 end
 
+--- Returns paragraphs for the folder that a call runs in and for all its arguments. Either may be empty.
+---@param request AgentWorkbench.Request
+---@return [string, string?] folder, [string, string?] arguments
+function M.call_details(request)
+  return { request.cwd and "In the folder " .. request.cwd or "", "Warning" }, {
+    request.input and "All that the agent sent: " .. request.input or "",
+  }
+end
+
 return M
