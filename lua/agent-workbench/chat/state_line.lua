@@ -24,6 +24,8 @@ function COMPONENTS.state(session)
     return "○ open elsewhere: /fork goes on here", "Warning"
   elseif session.problem then
     return "✗ agent unavailable", "Error"
+  elseif session.unloaded then
+    return "○ turns not loaded yet", "Note"
   elseif session.status == "idle" then
     return "● ready", "Success"
   end
@@ -54,6 +56,9 @@ function COMPONENTS.agent(session)
 end
 
 function COMPONENTS.mode(session)
+  if session.mode == "plan" then
+    return "planning", "Warning"
+  end
   return session.mode and session.mode ~= "default" and "mode " .. session.mode, "Note"
 end
 

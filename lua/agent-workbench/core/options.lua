@@ -278,7 +278,7 @@ return {
     5,
     "How many lines the keys for more and less context add to a proposal or remove from it"
   ),
-  option("diff.keys.accept", "key", "<Leader>da", "Accept the proposal, with your changes and notes"),
+  option("diff.keys.accept", "key", "<Leader>da", "Accept the proposal or plan, with your changes and notes"),
   option("diff.keys.accept_session", "key", "<Leader>dA", "Accept the proposal, and allow edits for this session"),
   option(
     "diff.keys.accept_project",

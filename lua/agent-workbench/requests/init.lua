@@ -35,12 +35,20 @@ local function time_until_next_may_open()
   return answered_at + Guard.DELAY_MS - vim.uv.now()
 end
 
+---@param request AgentWorkbench.Request
+---@return boolean
+local function opens_in_tab(request)
+  return request.kind == "plan" or request.kind == "edit" and request.buffer ~= "edit"
+end
+
 ---@param entry AgentWorkbench.PendingRequest
 ---@param guard? AgentWorkbench.Guard
 local function open(entry, guard)
   local request = entry.request
   local Surface = request.buffer == "edit" and require("agent-workbench.requests.preview")
     or request.kind == "edit" and require("agent-workbench.requests.proposal")
+    or request.kind == "plan" and require("agent-workbench.requests.plan")
+    or request.questions and require("agent-workbench.requests.questions")
     or request.form == "editor" and require("agent-workbench.requests.reply")
     or require("agent-workbench.requests.choice")
   entry.surface = entry.surface or Surface.new(entry.request)
@@ -76,8 +84,7 @@ function M.offer()
     return false
   end
   -- A menu takes <CR> from its first moment, so it stays closed until a second press of the last answer has passed.
-  local is_diff = entry.request.kind == "edit" and entry.request.buffer ~= "edit"
-  local wait = is_diff and 0 or time_until_next_may_open()
+  local wait = opens_in_tab(entry.request) and 0 or time_until_next_may_open()
   if wait > 0 then
     background.defer(M.offer, wait)
   else
@@ -171,7 +178,7 @@ function M.attention(options)
       return
     end
     local chat = Chat.of_session(entry.request.session)
-    if view and view.chat == chat or entry.request.buffer or entry.surface and entry.request.kind == "edit" then
+    if view and view.chat == chat or entry.request.buffer or entry.surface and opens_in_tab(entry.request) then
       open(entry)
       return
     end

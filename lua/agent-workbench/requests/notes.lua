@@ -11,16 +11,37 @@ local namespace = vim.api.nvim_create_namespace("agent-workbench.notes")
 ---@field last integer
 ---@field text string
 
+--- Returns the note's words as virtual lines that fit `win`. Virtual text does not wrap by itself.
+---@param text string
+---@param win integer
+---@return [string, string][][]
+local function wrapped(text, win)
+  local rows, width = {}, vim.fn.winwidth(win) - vim.fn.getwininfo(win)[1].textoff - 4
+  for word in text:gmatch("%s*%S+%s*") do
+    if rows[1] and vim.fn.strwidth(rows[#rows] .. word) <= width then
+      rows[#rows] = rows[#rows] .. word
+    else
+      table.insert(rows, word)
+    end
+  end
+  return vim.tbl_map(function(row)
+    return { { "  ┃ ", "AgentWorkbenchNote" }, { row, "AgentWorkbenchNote" } }
+  end, rows)
+end
+
 ---@param buf integer
 ---@return AgentWorkbench.Note[]
 function M.list(buf)
   return vim.tbl_map(function(mark)
     local details = mark[4]
+    local rows = vim.tbl_map(function(row)
+      return row[2][1]
+    end, details.virt_lines or { details.virt_text })
     return {
       mark = mark[1],
       first = mark[2] + 1,
       last = math.max(mark[2], details.end_row) + 1,
-      text = details.virt_text[2][1],
+      text = table.concat(rows),
     }
   end, vim.api.nvim_buf_get_extmarks(buf, namespace, 0, -1, { details = true }))
 end
@@ -42,6 +63,7 @@ function M.edit()
   if existing and not was_visual then
     first, last = existing.first, existing.last
   end
+  local win = vim.api.nvim_get_current_win()
   vim.ui.input({ prompt = "Note for the agent: ", default = existing and existing.text }, function(text)
     if not text or not vim.api.nvim_buf_is_loaded(buf) then
       return
@@ -50,10 +72,13 @@ function M.edit()
       vim.api.nvim_buf_del_extmark(buf, namespace, existing.mark)
     end
     if text:find("%S") then
+      -- Lines of its own would put the two sides of a diff out of step.
+      local is_beside = not vim.api.nvim_win_is_valid(win) or vim.wo[win].diff
       vim.api.nvim_buf_set_extmark(buf, namespace, first - 1, 0, {
         end_row = last - 1,
         end_col = #vim.fn.getbufoneline(buf, last),
-        virt_text = { { " ◂ ", "AgentWorkbenchNote" }, { text, "AgentWorkbenchNote" } },
+        virt_text = is_beside and { { " ◂ ", "AgentWorkbenchNote" }, { text, "AgentWorkbenchNote" } } or nil,
+        virt_lines = not is_beside and wrapped(text, win) or nil,
         sign_text = "│",
         sign_hl_group = "AgentWorkbenchNote",
         strict = false,
@@ -79,7 +104,7 @@ function M.pick(bufs)
     end
   end
   if #items == 0 then
-    require("agent-workbench.ui.notify").info("This proposal has no notes.")
+    require("agent-workbench.ui.notify").info("You have written no notes here.")
     return
   end
   ---@param item { note: AgentWorkbench.Note }

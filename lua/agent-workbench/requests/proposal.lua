@@ -13,21 +13,29 @@ local paint = require("agent-workbench.ui.paint")
 local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Proposal: AgentWorkbench.Surface
----@field private request AgentWorkbench.Request
----@field private sides AgentWorkbench.Sides
----@field private tab? AgentWorkbench.DiffTab
+---@field protected request AgentWorkbench.Request
+---@field protected sides AgentWorkbench.Sides
+---@field protected tab? AgentWorkbench.DiffTab
 ---@field private guard? AgentWorkbench.Guard
----@field private disposed? boolean
+---@field protected disposed? boolean
 ---@field private answering? boolean
 ---@field private sent? string The text that went with the last answer.
 local Proposal = {}
 Proposal.__index = Proposal
 
+local FIXED = "Only the agent can apply this patch, as when one deletes or moves a file, so you cannot change it."
+
 ---@param request AgentWorkbench.Request
 ---@return AgentWorkbench.Proposal
 function Proposal.new(request)
-  local self = setmetatable({ request = request }, Proposal)
-  self.sides = Sides.new(request.path or "", function(buf)
+  return setmetatable({ request = request }, Proposal):with_sides(request.path or "")
+end
+
+---@protected
+---@param path string The name that gives the text its filetype.
+---@return AgentWorkbench.Proposal
+function Proposal:with_sides(path)
+  self.sides = Sides.new(path, function(buf)
     keys.bind(buf, self:bindings())
   end, function()
     self:save()
@@ -55,7 +63,7 @@ function Proposal:save()
   end)
 end
 
----@private
+---@protected
 ---@param answer table
 function Proposal:answer(answer)
   if self.answering then
@@ -73,9 +81,10 @@ function Proposal:answer(answer)
   end)
 end
 
----@package
----@return AgentWorkbench.Binding[]
-function Proposal:bindings()
+--- Returns what each of the options `diff.keys.NAME` does, by name, and any descriptions that replace the options' own.
+---@protected
+---@return table<string, fun()>, table<string, string>
+function Proposal:commands()
   local runs = {
     accept = function()
       self:answer({ allow = true })
@@ -108,11 +117,18 @@ function Proposal:bindings()
       self.tab:step_context(-1)
     end,
   }
-  local bindings = {}
+  return runs, {}
+end
+
+---@package
+---@return AgentWorkbench.Binding[]
+function Proposal:bindings()
+  local bindings, runs, descriptions = {}, self:commands()
   for _, option in ipairs(require("agent-workbench.core.options")) do
     local name = option.name:match("^diff%.keys%.(.*)")
     local modes = name == "edit_note" and { "n", "x" } or "n"
-    local binding = name and { key = config.get(option.name), modes = modes, desc = option.desc }
+    local binding = runs[name]
+      and { key = config.get(option.name), modes = modes, desc = descriptions[name] or option.desc }
     if binding then
       function binding.run()
         if not self.guard or self.guard:takes_answer(keys.all_of({ binding })) then
@@ -147,12 +163,19 @@ function Proposal:reload()
   end)
 end
 
+---@protected
+---@return AgentWorkbench.DiffTab
+function Proposal:create_tab()
+  local tab = DiffTab.open(self.sides.bufs.before, self.sides.bufs.after)
+  tab:keep_changes_visible()
+  return tab
+end
+
 ---@package
 ---@param guard? AgentWorkbench.Guard
 function Proposal:open_tab(guard)
-  local tab = DiffTab.open(self.sides.bufs.before, self.sides.bufs.after)
+  local tab = self:create_tab()
   self.tab, self.guard = tab, guard
-  tab:keep_changes_visible()
   function tab.arrange()
     self:label()
   end
@@ -207,6 +230,16 @@ local function size_of(held)
   return ("+%d -%d%s"):format(added, removed, #all > 1 and (" in %d places"):format(#all) or "")
 end
 
+--- Returns the words that follow the title, the hints for the keys, and the status line of the proposal's window.
+---@protected
+---@return string size, string hints, string status
+function Proposal:wording()
+  local accept, reject = keys.label(config.get("diff.keys.accept")), keys.label(config.get("diff.keys.reject"))
+  return " · " .. size_of(self.sides.held),
+    bar(accept .. " accept", "Success") .. "  " .. bar(reject .. " reject", "Error"),
+    self.request.fixed and "Patch: accept or reject it as it is" or "Proposal: change it as you like %m"
+end
+
 --- Brings the header, the bars and the tab's name up to date. The keys are named only once they work.
 ---@package
 function Proposal:label()
@@ -217,26 +250,29 @@ function Proposal:label()
   vim.bo[self.sides.bufs.after].modifiable = is_armed and not request.fixed
   local title = request.title .. heading.place_in_batch(request)
   local session, last_words = heading.origin(request, vim.o.columns - 2)
-  local lines = { paint.styled({ { " " .. title, "Heading" }, { " · " .. size_of(self.sides.held) } }) }
+  local size, hints, status = self:wording()
+  local lines = { paint.styled({ { " " .. title, "Heading" }, { size } }) }
   for _, paragraph in ipairs({
     { session, "Dim" },
     { last_words },
     { request.problem or request.warning or "", "Error" },
+    { request.fixed and FIXED or "", "Note" },
+    heading.call_details(request),
   }) do
     for row in vim.gsplit(paragraph[1], "\n", { trimempty = true }) do
       table.insert(lines, paint.styled({ { " " .. row, paragraph[2] } }))
     end
   end
   self.tab:set_header(title, lines)
-  local accept, reject = keys.label(config.get("diff.keys.accept")), keys.label(config.get("diff.keys.reject"))
-  local hints = bar(accept .. " accept", "Success") .. "  " .. bar(reject .. " reject", "Error") .. "  ? keys"
-  windows.set_options(self.tab.left --[[@as integer]], {
-    winbar = self.sides.held.before and " Now%<" or " No such file yet%<",
-    statusline = " %<" .. bar(request.title),
-  })
+  if self.tab.left then
+    windows.set_options(self.tab.left, {
+      winbar = self.sides.held.before and " Now%<" or " No such file yet%<",
+      statusline = " %<" .. bar(request.title),
+    })
+  end
   windows.set_options(self.tab.right, {
-    winbar = " " .. (is_armed and hints or bar("What you type still goes to the prompt", "Dim")) .. "%<",
-    statusline = request.fixed and " Proposal: it cannot be changed%<" or " Proposal: change it as you like %m%<",
+    winbar = " " .. (is_armed and hints .. "  ? keys" or bar("What you type still goes to the prompt", "Dim")) .. "%<",
+    statusline = " " .. status .. "%<",
   })
 end
 

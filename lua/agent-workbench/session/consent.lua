@@ -37,6 +37,19 @@ local function index_of_preset(name)
   return index
 end
 
+--- Opens a menu of the presets, with the cursor on `current`.
+---@param title string
+---@param current string
+---@param on_choose fun(preset: string)
+---@return AgentWorkbench.Menu
+function M.offer_presets(title, current, on_choose)
+  local choices = vim.tbl_map(function(preset)
+    local label = ("%s %-12s  %s"):format(preset[1] == current and "●" or " ", preset[1], preset[2])
+    return { label, on_choose, preset[1] }
+  end, PRESETS)
+  return Menu.offer(title, {}, choices, index_of_preset(current))
+end
+
 ---@param options? { preset?: string }
 function M.set_preset(options)
   about_session("sessions.get", function(session)
@@ -48,11 +61,7 @@ function M.set_preset(options)
       switch(options.preset)
       return
     end
-    local choices = vim.tbl_map(function(preset)
-      local label = ("%s %-12s  %s"):format(preset[1] == session.preset and "●" or " ", preset[1], preset[2])
-      return { label, switch, preset[1] }
-    end, PRESETS)
-    Menu.offer("Preset", {}, choices, index_of_preset(session.preset))
+    M.offer_presets("Preset", session.preset, switch)
   end)
 end
 

@@ -8,7 +8,7 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 
 ---@class AgentWorkbench.DiffTab
----@field left? integer Absent after `close_left`.
+---@field left? integer Absent while the tab shows only one buffer.
 ---@field right integer
 ---@field arrange fun() Called when the screen's size has changed.
 ---@field private bufs table<integer, integer> The buffer of each of its windows.
@@ -93,18 +93,24 @@ function DiffTab:set_header(name, lines)
   api.nvim_win_set_height(self.header, math.min(rows, math.max(1, math.floor(vim.o.lines / 3))))
 end
 
----@param before integer
+---@param before? integer Without it, the tab shows `after` alone.
 ---@param after integer
 ---@return AgentWorkbench.DiffTab
 function DiffTab.open(before, after)
   local self = setmetatable({ go_back = focus.leave(), bufs = {}, arrange = function() end }, DiffTab)
   local origin = vim.t.agent_workbench_origin or api.nvim_get_current_tabpage()
-  vim.cmd("tab sbuffer " .. before)
-  self.tab, self.left = api.nvim_get_current_tabpage(), api.nvim_get_current_win()
+  vim.cmd("tab sbuffer " .. (before or after))
+  self.tab = api.nvim_get_current_tabpage()
   vim.t.agent_workbench_panel, vim.t.agent_workbench_origin = "diff", origin
   self.screen_size = { vim.o.columns, vim.o.lines }
   self.context, by_tab[self.tab] = config.get("diff.context.base"), self
   enforce_options()
+  if not before then
+    self.right = api.nvim_get_current_win()
+    self:hold(self.right)
+    return self
+  end
+  self.left = api.nvim_get_current_win()
   vim.cmd("diffthis | rightbelow vertical sbuffer " .. after .. " | diffthis")
   self.right = api.nvim_get_current_win()
   for _, win in ipairs({ self.left, self.right }) do

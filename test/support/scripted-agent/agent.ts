@@ -12,6 +12,7 @@ import { readConfig } from "../../../src/platform/config.ts";
 import type { Choices, Settings } from "../../../src/protocol/controls.ts";
 import { Refusal } from "../../../src/protocol/errors.ts";
 import { type SessionEvent, USER_CALL } from "../../../src/protocol/events.ts";
+import { PLAN_MODE } from "../../../src/protocol/tools.ts";
 import { Conversation } from "./conversation.ts";
 import { askModel } from "./model.ts";
 import { Shell } from "./shell.ts";
@@ -43,7 +44,7 @@ export class ScriptedAgent implements Agent {
   readonly #shell: Shell;
   readonly #conversation: Conversation;
   readonly #provider: Provider;
-  #state: { model?: string; thinking: string; name?: string; autoCompaction: boolean };
+  #state: { model?: string; thinking: string; name?: string; autoCompaction: boolean; mode?: string };
   #turn = new AbortController();
 
   constructor(options: StartOptions, host: AgentHost) {
@@ -57,7 +58,7 @@ export class ScriptedAgent implements Agent {
     this.#cwd = cwd;
     this.#conversation = new Conversation(options);
     const model = options.model?.split("/").at(-1) ?? previous.model ?? provider.models[0]?.id;
-    this.#state = { model, name, thinking: previous.thinking ?? "medium", autoCompaction: true };
+    this.#state = { model, name, thinking: previous.thinking ?? "medium", autoCompaction: true, mode: previous.mode };
     this.#shell = new Shell(host, { cwd, env: launch.env });
     this.ready = this.#shell.ready.then(() => this.#report());
   }
@@ -89,18 +90,23 @@ export class ScriptedAgent implements Agent {
 
   async choices(): Promise<Choices> {
     const models = this.#provider.models.map(({ id }) => `${PROVIDER}/${id}`);
-    return { models, thinking: THINKING_LEVELS, modes: [], commands: [], mcpServers: [] };
+    return { models, thinking: THINKING_LEVELS, modes: ["default", PLAN_MODE], commands: [], mcpServers: [] };
   }
 
-  async configure({ model, thinking, autoCompaction, name }: Settings & { name?: string }): Promise<void> {
+  async configure({ model, thinking, autoCompaction, name, mode }: Settings & { name?: string }): Promise<void> {
     if (name) this.#conversation.add({ type: "session_info", name });
     this.#state = {
       model: model?.split("/").at(-1) ?? this.#state.model,
       thinking: thinking ?? this.#state.thinking,
       autoCompaction: autoCompaction ?? this.#state.autoCompaction,
       name: name ?? this.#state.name,
+      mode: mode ?? this.#state.mode,
     };
     this.#report();
+  }
+
+  leavePlanMode(): Promise<void> {
+    return this.configure({ mode: "default" });
   }
 
   async summarizeTo({ after }: Place): Promise<string> {
