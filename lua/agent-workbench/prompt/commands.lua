@@ -25,6 +25,7 @@ M.ACTIONS = {
   session = "session_stats",
   terminal = "focus_terminal",
   thinking = "select_thinking_level",
+  tools = "agent_tools",
   tree = "tree",
 }
 

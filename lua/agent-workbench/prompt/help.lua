@@ -1,16 +1,12 @@
 -- The window that /help opens, which lists the slash commands and the prompt's keys.
-local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
-local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
+local page = require("agent-workbench.ui.page")
 local paint = require("agent-workbench.ui.paint")
-local windows = require("agent-workbench.ui.windows")
 
-local api = vim.api
 local M = {}
 
-local MAX_WIDTH = 100
 local NAME_WIDTH = 12
 
 local PREFIXES = {
@@ -53,21 +49,7 @@ end
 
 function M.help()
   daemon.ask("prompts.commands", {}, function(commands)
-    local go_back, lines = focus.leave(), lines_of(commands)
-    local buf, place = paint.buffer("help", lines), windows.centred(MAX_WIDTH, #lines, "Help")
-    place.footer, place.zindex = " j k scroll · q close ", 60
-    local win = api.nvim_open_win(buf, true, place)
-    windows.set_options(win, windows.PLAIN)
-    windows.set_options(win, { winbar = "", statusline = "", breakindentopt = "shift:" .. NAME_WIDTH })
-    local function close()
-      pcall(api.nvim_win_close, win, true)
-    end
-    local function close_and_go_back()
-      close()
-      go_back()
-    end
-    keys.bind(buf, { { key = { "q", "<Esc>" }, desc = "Close", run = close_and_go_back } })
-    api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = background.wrap(close) })
+    page.open("help", "Help", lines_of(commands), NAME_WIDTH)
   end)
 end
 

@@ -1,0 +1,46 @@
+-- A float in the middle of the screen with text to read. It closes when the cursor leaves it.
+local background = require("agent-workbench.core.background")
+local focus = require("agent-workbench.ui.focus")
+local keys = require("agent-workbench.ui.keys")
+local paint = require("agent-workbench.ui.paint")
+local windows = require("agent-workbench.ui.windows")
+
+local api = vim.api
+local M = {}
+
+local MAX_WIDTH = 100
+
+--- Opens the float. Returns a function that replaces its lines, or does nothing once it has closed.
+---@param name string Also names the filetype.
+---@param title string
+---@param lines AgentWorkbench.Line[]
+---@param indent integer A wrapped line goes on this much further to the right.
+---@return fun(lines: AgentWorkbench.Line[])
+function M.open(name, title, lines, indent)
+  local go_back, buf = focus.leave(), paint.buffer(name, {})
+  local win = api.nvim_open_win(buf, true, windows.centred(MAX_WIDTH, 1, title))
+  windows.set_options(win, windows.PLAIN)
+  windows.set_options(win, { winbar = "", statusline = "", breakindentopt = "shift:" .. indent })
+  ---@param shown AgentWorkbench.Line[]
+  local function show(shown)
+    if api.nvim_win_is_valid(win) then
+      paint.fill(buf, shown)
+      local place = windows.centred(MAX_WIDTH, api.nvim_win_text_height(win, {}).all, title)
+      place.footer, place.zindex, place.style = " j k scroll · q close ", 60, nil
+      api.nvim_win_set_config(win, place)
+    end
+  end
+  local function close()
+    pcall(api.nvim_win_close, win, true)
+  end
+  local function close_and_go_back()
+    close()
+    go_back()
+  end
+  keys.bind(buf, { { key = { "q", "<Esc>" }, desc = "Close", run = close_and_go_back } })
+  api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = background.wrap(close) })
+  show(lines)
+  return show
+end
+
+return M
