@@ -1,27 +1,62 @@
+import { rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { addAgents } from "../support/agents.ts";
+import { DIALECTS } from "../support/contract.ts";
 import { startEditor } from "../support/editor.ts";
 import { tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("an ACP agent is picked, proposes a whole file that cannot be changed, and takes a mode", async () => {
+test("Claude is picked, takes a changed proposal, asks questions, lists its tools and gives its own sessions", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
-  const file_path = world.write("a.txt", "one\ntwo\n");
+  const { edit, question } = DIALECTS.claude;
+  const questions = question("Which colour is the wall?");
+  for (const more of [question("Which colours are the doors?", true), question("And the roof?")])
+    questions.tools[0].args.questions.push(...more.tools[0].args.questions);
   world.script("edit", [
-    tool("Read", { file_path }),
-    tool("Edit", { file_path, old_string: "two", new_string: "three" }),
+    ...edit(world.write("a.txt", "one\ntwo\n"), "two", "three"),
+    questions,
+    tool("Bash", { command: "touch odd", dangerouslyDisableSandbox: true }),
+    { text: "The end." },
   ]);
+  world.config(JSON.stringify({ agents: { gemini: { command: "no-such-agent" } } }));
   const editor = await startEditor(world);
   await editor.command("AgentWorkbenchSelectAgent");
   await editor.sees(/2: claude[\s\S]*gemini.*not installed/);
   await editor.type("2<CR>");
   await editor.until(() => editor.screen.mode === "insert" && /● ready.*claude/.test(editor.screen.text));
   await editor.type("play:edit<CR>");
-  await editor.sees(/one.*one.*\n.*two.*three/);
-  expect(await editor.lua("return vim.bo.modifiable")).toBe(false);
-  await editor.type("\\da");
-  await editor.sees("done in");
-  expect(world.read("a.txt")).toBe("one\nthree\n");
+  await editor.sees(/accept .* reject[\s\S]*one.*one.*\n.*two.*three/);
+  await editor.type("GA!<Esc>\\da");
+
+  await editor.sees(/1 of 3 · Colour[\s\S]*the wall\?[\s\S]*1: Red · \w+/);
+  expect(world.read("a.txt")).toBe("one\nthree!\n");
+  await editor.type("<CR><Space>j<CR>");
+  await editor.sees(/the doors\?[\s\S]*\[x\] Red.*\n.*\[x\] Green/);
+  // What has been chosen outlasts the menu.
+  await editor.type("q<CR>4<CR>3<CR>slate, 100%<CR>");
+  await editor.sees(/Your answers[\s\S]*2: Red · .*\n.*3: Red, Green · .*\n.*4: slate, 100% · /);
+  await editor.type("2<CR>2<CR><CR>");
+  await editor.sees(/All that the agent sent[\s\S]*"dangerouslyDisableSandbox": true/);
+  expect(world.modelSaw()).toMatch(/wall\?"="Green".*doors\?"="Red, Green".*roof\?"="slate, 100%"/);
+  await editor.type("<CR>");
+  await editor.sees(/The end\.[\s\S]*● ready/);
+
+  await editor.type("/tools<CR>");
+  await editor.sees(/MCP servers[\s\S]*Skills[\s\S]*\/\w+ {2}\w/);
+  await editor.type("q");
   await editor.command("AgentWorkbenchSelectMode plan");
-  await editor.sees(/● ready.*plan/);
+  await editor.sees(/● ready.*planning/);
+
+  // With our store gone, the conversation is one that only the agent knows.
+  await editor.quit();
+  await world.awb("kill-server");
+  rmSync(world.state, { recursive: true });
+  const later = await startEditor(world);
+  await later.command("AgentWorkbenchResume");
+  await later.sees("1: Fetch the sessions that began in claude's own terminal");
+  await later.type("<CR>");
+  await later.sees(/1: .*\[claude\]/);
+  await later.type("<CR>");
+  await later.sees("Loading this session's turns from claude");
+  await later.sees(/The end\.[\s\S]*● ready/);
 });

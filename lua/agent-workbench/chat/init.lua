@@ -52,6 +52,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field shows_details boolean
 ---@field commands? { name: string, description?: string, source: string }[]
 ---@field hint? string It is shown while there is no history.
+---@field load_problem? string Why the agent has not sent the turns of a session that began in its own terminal.
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
 ---@field private shown boolean
@@ -177,10 +178,25 @@ function Chat:load()
   local params = { session = self.session.id, showThinking = config.get("show_thinking"), width = self.width }
   daemon.ask("history.open", params, function(view)
     self.history:replace(view.lines)
+    self.load_problem = nil
     self:update(view.session)
+    if view.session.unloaded then
+      self:load_turns()
+    end
     self:list_files()
     if not self.shown then
       daemon.tell("history.show", { session = view.session.id, shown = false })
+    end
+  end)
+end
+
+--- Has the agent send the turns of a session that began in its own terminal.
+---@package
+function Chat:load_turns()
+  daemon.call("sessions.load", { session = self.session.id }, function(_, problem)
+    if problem and self:is_open() then
+      self.load_problem = "The session's turns could not be loaded. " .. problem
+      welcome.show(self)
     end
   end)
 end

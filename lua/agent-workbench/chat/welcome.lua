@@ -4,8 +4,6 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
-local LIMITS =
-  "%s runs commands outside the sandbox,\ntakes no changed proposal,\nand rewinds files but not its conversation."
 local SOURCES = { { "skill", "Skills" }, { "prompt", "Templates" }, { "extension", "Commands" } }
 
 --- Returns a paragraph for each kind of thing that the agent has loaded. Unless `in_full`, it only counts them.
@@ -32,6 +30,10 @@ function M.show(chat)
   local session = chat.session --[[@as AgentWorkbench.Session]]
   if session.turns > 0 then
     return
+  elseif session.unloaded then
+    local loading = { ("Loading this session's turns from %s…"):format(session.agent), "Working" }
+    chat.history:show_placeholder({ chat.load_problem and { chat.load_problem, "Error" } or loading })
+    return
   elseif session.live and session.model and not chat.commands then
     chat.commands = {}
     daemon.call("agent.choices", { session = session.id }, function(choices)
@@ -48,9 +50,9 @@ function M.show(chat)
   paragraphs[#paragraphs + 1] = details ~= ""
       and { chat.shows_details and details or details .. " (/ lists them)", "Dim" }
     or nil
-  paragraphs[#paragraphs + 1] = session.agent ~= "pi"
-      and session.capabilities.prompts
-      and { LIMITS:format(session.agent), "Note" }
+  paragraphs[#paragraphs + 1] = session.capabilities.prompts
+      and not session.capabilities.sandbox
+      and { session.agent .. " runs commands outside the sandbox.", "Note" }
     or nil
   paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
   paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }

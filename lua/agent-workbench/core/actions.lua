@@ -39,9 +39,10 @@ add("toggle_layout", "ToggleLayout", "Switch the chat to or from the float layou
 add("is_visible", nil, "Return whether this tab shows the chat", { query = true })
 add("layout", nil, "Return the layout of this tab's chat, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
-add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
 add("new_session", "NewSession", "Start another session", { takes = { "layout", "agent", "worktree", "noproject" } })
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
+module = "session.resume"
+add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
 module = "session.replace"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
 add("fork_session", "Fork", "Continue in a copy of the session")
@@ -67,6 +68,8 @@ add("select_thinking_level", "SelectThinking", "Pick a thinking level, or name o
 add("cycle_thinking_level", "CycleThinking", "Go to the next thinking level")
 add("select_mode", "SelectMode", "Pick one of the agent's own modes, or name one", { text = "mode" })
 
+module = "session.tools"
+add("agent_tools", "AgentTools", "List the session's MCP servers, skills and commands")
 module = "session.tree"
 add("tree", "Tree", "Continue the conversation from any turn, even a rewound one")
 module = "session.overview"

@@ -35,8 +35,9 @@ local function layout_of(options)
   return kind
 end
 
+--- Lists the sessions of this directory, apart from those that were never used.
 ---@param callback AgentWorkbench.Callback
-local function list_sessions(callback)
+function M.list_sessions(callback)
   daemon.call("sessions.list", { cwd = vim.fn.getcwd() }, function(sessions, problem)
     callback(sessions and vim.tbl_filter(function(session)
       return session.title ~= "" or session.name ~= nil or #session.queue > 0
@@ -79,7 +80,7 @@ function M.start(options, choose)
 
   local has_failed = false
   chat = Chat.new(not choose and create or function(callback)
-    list_sessions(function(sessions, problem)
+    M.list_sessions(function(sessions, problem)
       -- After a failure the chat has stood as a new session, and a prompt typed there is meant for one.
       local chosen = sessions and choose and not has_failed and choose(sessions) or nil
       has_failed = problem ~= nil
@@ -193,51 +194,6 @@ end
 function M.continue_session(options)
   M.start(options, function(sessions)
     return sessions[1] or notify.info("No earlier session here, so this one is new.")
-  end)
-end
-
----@param session AgentWorkbench.Session
----@return string
-local function describe(session)
-  local when = os.date("%Y-%m-%d %H:%M", math.floor(session.updatedAt / 1000))
-  local status = session.status ~= "idle" and "  [" .. session.status .. "]" or ""
-  local marks = (session.worktree and "  [worktree]" or "")
-    .. (session.overlaps and "  [shares files with another session]" or "")
-  local preview = session.name and session.title ~= "" and session.name .. ": " .. session.title
-    or text.title_of(session)
-  return ("%s  %s%s%s"):format(
-    when,
-    text.fitted(preview, math.max(20, vim.o.columns - 24 - #status - #marks)),
-    status,
-    marks
-  )
-end
-
----@param options? AgentWorkbench.OpenOptions
-function M.resume_session(options)
-  list_sessions(function(sessions, problem)
-    if problem then
-      notify.error(problem)
-      return
-    elseif #sessions == 0 then
-      notify.info("No earlier session in this directory.")
-      return
-    end
-    local view = layout.current()
-    ---@param session AgentWorkbench.Session
-    ---@return boolean
-    local function is_current(session)
-      return view ~= nil and view.chat == Chat.of_session(session.id)
-    end
-    Menu.select(
-      sessions,
-      { prompt = "Resume session", format_item = describe, is_current = is_current },
-      function(picked)
-        M.start(options, function()
-          return picked
-        end)
-      end
-    )
   end)
 end
 
