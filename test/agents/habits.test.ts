@@ -152,7 +152,7 @@ test("Codex's patches show as diffs, its output is live, and a dropped conversat
   expect([world.read("p.txt"), world.read("q.txt")]).toEqual(["P\n", "mine\n"]);
 
   await world.sh("mkfifo go");
-  const slow = await turn([run("sleep 0.3; echo ear''ly; cat go")]);
+  const slow = await turn([run("touch slow; sleep 0.3; echo ear''ly; cat go")]);
   await call("requests.answer", { request: slow.id, allow: true });
   await world.shows(session, "early");
   await world.sh("echo > go; rm go");

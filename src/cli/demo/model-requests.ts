@@ -42,8 +42,9 @@ export function messagesOf({ messages, input, contents }: ModelRequest): ChatMes
 }
 
 /** Whether the agent makes this request for its own ends, such as a title, and not as a step of a turn. */
-export function isSideRequest({ tools, text }: ModelRequest): boolean {
-  return !tools?.length || text?.format !== undefined;
+export function isSideRequest({ tools, input, text }: ModelRequest): boolean {
+  const hasTools = tools?.length || input?.some(({ type }) => type === "additional_tools");
+  return !hasTools || text?.format !== undefined;
 }
 
 function fromItem({ role, content = null, output }: Item): ChatMessage {
