@@ -14,7 +14,7 @@ import type {
 } from "../protocol/blocks.ts";
 import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
-import { counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
+import { callsUnder, counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
 import { BLANK, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
 import { planLines, todoLines } from "./plan-lines.ts";
@@ -156,9 +156,8 @@ function isStep(block: Block): boolean {
 /** A call whose parent is in another turn is left out, so that it shows as a step of its own. */
 function callsByParent(blocks: Block[]): NestedCalls {
   const tools = blocks.filter((block) => block.kind === "tool");
-  const calls = new Set(tools.map(({ call }) => call));
-  const nestedTools = tools.filter(({ parent }) => parent && calls.has(parent));
-  return Map.groupBy(nestedTools, ({ parent }) => parent);
+  const parents = new Set(tools.map(({ parent }) => parent));
+  return new Map(tools.filter(({ call }) => parents.has(call)).map((tool) => [tool.call, callsUnder(tool, blocks)]));
 }
 
 function renderBlock(block: Block, blocks: Block[], nestedCalls: NestedCalls, options: TurnOptions): Rendered {
