@@ -106,7 +106,7 @@ end
 -- The agent is asked in a session that has no chat, so nothing else would tell the user why it does not start.
 daemon.on("request.opened", function(request)
   if fetching > 0 and request.kind == "trust" and not Chat.of_session(request.session) then
-    notify.warn("Say whether you trust this project first: :AgentWorkbenchAttention")
+    notify.warn("Trust this project? :AgentWorkbenchAttention asks.")
   end
 end)
 
