@@ -20,6 +20,8 @@ export interface LineDraft {
 /** The drafts of each diff. Only a draft that has text is stored. */
 export const lineDrafts = new Stored<LineDraft[]>("line-drafts", []);
 
+export const rowsOf = (text: string): string[] => text.replace(/\n$/, "").split("\n");
+
 const shortened = (row = "") => row.slice(0, MAX_QUOTED_LENGTH);
 
 /** Describes the lines `first` to `last` of `rows` well enough for `locateDraft`. */
