@@ -58,7 +58,10 @@ export class EditReview {
   }
 
   rejected(notes: string): Verdict {
-    return reject(this.#context, this.#call, `the edit of ${this.#edit.name}`, notes, this.#problem);
+    const verdict = reject(this.#context, this.#call, `the edit of ${this.#edit.name}`, notes, this.#problem);
+    const review = ["Changed in review, and then rejected. The diff keeps your version.", notes].join("\n").trim();
+    if (this.#edit.revised) updateCall(this.#context, this.#call, { review });
+    return verdict;
   }
 
   /** Returns the error to show when an accepted edit could not be written. A conflict becomes markers in the proposal. */
