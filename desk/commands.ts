@@ -4,12 +4,15 @@ import { showHelp } from "./composer/help.tsx";
 import { merge } from "./conversation/merge.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
+import { chooseBranch } from "./conversation/tree.tsx";
 import { requestClose } from "./panel/close-tab.tsx";
 import { TAB_KINDS } from "./panel/kinds.ts";
 import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
 import { newSession } from "./sessions/new-session.tsx";
+import { resume } from "./sessions/resume.tsx";
 import { editRoots } from "./sessions/roots.tsx";
+import { showTools } from "./sessions/tools.tsx";
 import { showLane, useLane } from "./state/lanes.ts";
 import { notify } from "./state/notices.ts";
 import {
@@ -62,6 +65,8 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],
     [session.mode !== undefined, { label: "Choose the mode", run: () => choose(session, "mode") }],
+    [capabilities.prompts, { label: "List the MCP servers, skills and commands", run: () => showTools(session) }],
+    [capabilities.tree, { label: "Go on from any turn", run: () => chooseBranch(id) }],
     [true, { label: "Show or hide the timeline", run: () => toggleStrip("timeline") }],
     [true, { label: "Show or hide tokens and cost", run: () => toggleStrip("usage") }],
     [capabilities.prompts, { label: "Undo the last rewind or revert", run: () => undoRewind(id) }],
@@ -111,6 +116,7 @@ function commands(): Choice[] {
     { label: "New session", hint: "Alt N", run: () => newSession() },
     { label: "Go to what needs you", hint: "Alt A", run: goToNextInNeed },
     ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
+    ...(session ? [{ label: "Resume a session", run: () => resume(session) }] : []),
     { label: "Search sessions", hint: "Alt 1", run: () => showLane("sessions", true) },
     { label: "Go to the prompt", hint: "Alt 2", run: () => showLane("conversation", true) },
     { label: "List the slash commands and keys", run: showHelp },

@@ -38,7 +38,8 @@ export function Diff({
   const { data, error } = useCall("code.compare", { ...shown, language: path });
   const pinned = [...remarks, ...drafts];
   const isShown = (old: number, now: number) =>
-    unfolded.some((lines) => holds(lines, "after", now)) || pinned.some(({ side, last }) => last === (side === "before" ? old : now));
+    unfolded.some((lines) => holds(lines, "after", now)) ||
+    pinned.some(({ side, last }) => last === (side === "before" ? old : now));
   const rows = data ? diffRows(data.changes, data.after.length, split, isShown) : [];
   const [limit, more] = usePage(rows.length);
   if (!data)

@@ -167,3 +167,12 @@ export function Markdown({ text, done = true }: { text: string; done?: boolean }
     </Boundary>
   );
 }
+
+/** Renders one block of a text that the caller has parsed. */
+export function MarkdownToken({ token }: { token: MarkedToken }): ReactNode {
+  return (
+    <Boundary fallback={<p className="verbatim">{token.raw}</p>}>
+      <div className="markdown">{element(token, true)}</div>
+    </Boundary>
+  );
+}

@@ -17,8 +17,16 @@ export function holds(lines: Lines | undefined, side: Side, line: number | undef
   return lines?.side === side && line !== undefined && line >= lines.first && line <= lines.last;
 }
 
-/** `isEntry` makes it the one that Tab reaches. */
-export function LineNumber({ side, line, isEntry }: { side: Side; line?: number; isEntry?: boolean }): ReactNode {
+interface NumberProps {
+  side: Side;
+  line?: number;
+  /** Choosing the number chooses all the lines from `line` to this one. */
+  last?: number;
+  /** This number is the one that Tab reaches. */
+  isEntry?: boolean;
+}
+
+export function LineNumber({ side, line, last, isEntry }: NumberProps): ReactNode {
   if (!line) return <span className="number" />;
   const label = `${side === "before" ? "Old line" : "Line"} ${line}`;
   return (
@@ -27,6 +35,7 @@ export function LineNumber({ side, line, isEntry }: { side: Side; line?: number;
       className="number"
       data-side={side}
       data-line={line}
+      data-last={last}
       aria-label={label}
       tabIndex={isEntry ? 0 : -1}
     />
@@ -42,13 +51,14 @@ type Choose = (lines: Lines | undefined) => void;
 export function useLineChoice(
   onChoice?: (lines: Lines | undefined, isExtended: boolean) => void,
 ): [Lines | undefined, Choose, HTMLAttributes<HTMLElement>] {
-  const [chosen, choose] = useState<Lines & { anchor?: number }>();
+  const [chosen, choose] = useState<Lines & { anchor?: Lines }>();
   function take({ dataset }: HTMLElement, hasShift: boolean): void {
     const [side, line] = [dataset.side as Side | undefined, Number(dataset.line)];
     if (!side || !line) return;
     const isExtended = hasShift && chosen?.side === side;
-    const anchor = isExtended ? (chosen.anchor ?? chosen.first) : line;
-    const lines = { side, first: Math.min(anchor, line), last: Math.max(anchor, line) };
+    const taken = { side, first: line, last: Number(dataset.last ?? line) };
+    const anchor = isExtended ? (chosen.anchor ?? { ...chosen, last: chosen.first }) : taken;
+    const lines = { side, first: Math.min(anchor.first, line), last: Math.max(anchor.last, taken.last) };
     choose({ ...lines, anchor });
     onChoice?.(lines, isExtended);
   }

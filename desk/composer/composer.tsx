@@ -9,7 +9,7 @@ import { abort } from "../sessions/actions.tsx";
 import { drafts, giveBack, updateDraft } from "../state/drafts.ts";
 import { isPhone } from "../state/lanes.ts";
 import { sendDraft } from "../state/sending.ts";
-import { isBusy, projectOf } from "../state/sessions.ts";
+import { isBusy, isPlanning, projectOf } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
@@ -33,7 +33,7 @@ function takeSuggestion({ session, text }: { session: string; text: string }): v
 }
 
 function placeholderOf(session: SessionInfo): string {
-  if (!isBusy(session)) return `Ask ${session.agent}`;
+  if (!isBusy(session)) return `${isPlanning(session) ? "Plan with" : "Ask"} ${session.agent}`;
   if (!session.capabilities.steer) return "Queue a prompt";
   return isPhone() ? "Steer this turn, or queue the next" : "Enter steers this turn; Alt Enter queues the next";
 }

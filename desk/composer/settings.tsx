@@ -27,7 +27,7 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
       </Button>
       {mode && (
         <Button className="quiet wide" aria-label={`Mode: ${mode}`} onClick={() => choose(session, "mode")}>
-          {mode}
+          {mode} mode
         </Button>
       )}
       <select

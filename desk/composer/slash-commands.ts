@@ -5,9 +5,11 @@ import { merge } from "../conversation/merge.tsx";
 import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
-import { abort, choose, choosePreset, fork, rename, replace, resume } from "../sessions/actions.tsx";
+import { abort, choose, choosePreset, fork, rename, replace } from "../sessions/actions.tsx";
 import { startSession } from "../sessions/new-session.tsx";
+import { resume } from "../sessions/resume.tsx";
 import { showStats } from "../sessions/stats.tsx";
+import { showTools } from "../sessions/tools.tsx";
 import { showLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
 import { projectOf } from "../state/sessions.ts";
@@ -78,5 +80,6 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   session: ({ id }) => showStats(id),
   terminal: openTerminal,
   thinking: (session, argument) => choose(session, "thinking", argument),
+  tools: showTools,
   tree: ({ id }) => chooseBranch(id),
 };

@@ -1,5 +1,6 @@
 // The answers that a request's card offers, and which of them Ctrl Enter gives.
-import type { Answer, Request } from "../../src/protocol/requests.ts";
+import type { Answer, Reply, Request } from "../../src/protocol/requests.ts";
+import type { Preset } from "../../src/protocol/sessions.ts";
 
 export interface Offer {
   label: string;
@@ -14,6 +15,9 @@ export interface Written {
   text: string;
   hasLineNotes: boolean;
   hasChanges: boolean;
+  replies: Reply[];
+  /** The preset under which an approved plan is carried out. */
+  preset: Preset;
 }
 
 const eitherOr = (yes: string, no: string): Offer[] => [
@@ -23,7 +27,7 @@ const eitherOr = (yes: string, no: string): Offer[] => [
 
 /**
  * A note may well say "no", so with a note the key refuses. With both a note and changes to the proposal the key does
- * nothing, because refusing would throw the changes away.
+ * nothing, because the user may mean either.
  */
 function consentOffers({ kind, offers }: Request, { text, hasLineNotes, hasChanges }: Written): Offer[] {
   const note = text.trim() || undefined;
@@ -43,8 +47,30 @@ function consentOffers({ kind, offers }: Request, { text, hasLineNotes, hasChang
   return all;
 }
 
+/** With a note, the key has the agent go on planning, and the user's changes go to the agent along with the note. */
+function planOffers({ text, hasLineNotes, hasChanges, preset }: Written): Offer[] {
+  const note = text.trim() || undefined;
+  const hasNotes = note !== undefined || hasLineNotes;
+  const feedback = hasNotes ? " with the note" : hasChanges ? " from my version" : "";
+  return [
+    { label: "Approve", answer: { allow: true, note, preset }, hasKey: !hasNotes },
+    { label: `Keep planning${feedback}`, answer: { allow: false, note }, hasKey: hasNotes },
+  ];
+}
+
+/** The key does nothing until some question has an answer, because agents seldom mark a question as required. */
+function questionsOffers({ replies }: Written): Offer[] {
+  const hasKey = replies.some(({ choices, text }) => choices.length > 0 || text?.trim());
+  return [
+    { label: "Reply", answer: { allow: true, replies }, hasKey },
+    { label: "Cancel", answer: { allow: false } },
+  ];
+}
+
 export function offersFor(request: Request, written: Written): Offer[] {
-  const { kind, form, options } = request;
+  const { kind, form, options, questions } = request;
+  if (kind === "plan") return planOffers(written);
+  if (questions) return questionsOffers(written);
   if (kind === "trust") return eitherOr("Trust them", "Do not trust them");
   if (form === "confirm") return eitherOr("Yes", "No");
   if (kind !== "question") return consentOffers(request, written);

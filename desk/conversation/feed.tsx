@@ -3,10 +3,11 @@ import { ArrowDown, Sparkles } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useRef, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { counted } from "../../src/protocol/wording.ts";
+import { useCall } from "../daemon/use-call.ts";
 import { loadTurns, useFeed } from "../state/feed.ts";
 import { useSessions } from "../state/sessions.ts";
 import { Button } from "../ui/button.tsx";
-import { Empty } from "../ui/empty.tsx";
+import { Empty, Problem } from "../ui/empty.tsx";
 import { RequestCard } from "./request-card.tsx";
 import { showHit } from "./search-hit.ts";
 import { Turn } from "./turn.tsx";
@@ -21,6 +22,24 @@ function UnloadedTurns({ session, first, last }: { session: string; first: numbe
     <Button className="fold" onClick={load}>
       {counted(last - first + 1, "earlier turn")}
     </Button>
+  );
+}
+
+/** Has the agent send the turns of a session that began in its own terminal, and says so meanwhile. */
+function Loading({ session: { id, agent, problem } }: { session: SessionInfo }): ReactNode {
+  const [attempt, setAttempt] = useState(0);
+  const { error, version } = useCall("sessions.load", { session: id }, attempt);
+  if (error && version === attempt)
+    return (
+      <>
+        {error !== problem && <Problem text={error} />}
+        <Button onClick={() => setAttempt(attempt + 1)}>Try again to load the conversation</Button>
+      </>
+    );
+  return (
+    <p className="status working" role="status">
+      Loading the conversation from {agent}…
+    </p>
   );
 }
 
@@ -53,7 +72,8 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
         onScroll={({ currentTarget }) => setScrolledUp(currentTarget.scrollTop < -NEAR_END_PIXELS)}
       >
         <div className="column">
-          {isLoaded && turns.length === 0 && requests.length === 0 && (
+          {session.unloaded && <Loading key={id} session={session} />}
+          {isLoaded && !session.unloaded && turns.length === 0 && requests.length === 0 && (
             <Empty icon={Sparkles} title={capabilities.prompts ? "What shall we work on?" : "Nothing has happened yet"}>
               {capabilities.prompts && (
                 <p>

@@ -1,4 +1,4 @@
-// Lets the user change a proposed file before accepting it.
+// Lets the user change a proposed file or plan before accepting it.
 import { lazy, type ReactNode, Suspense } from "react";
 import type { Proposal, Request } from "../../src/protocol/requests.ts";
 import { type Edited, reviseProposal, updateReply, versionOf } from "../state/replies.ts";
@@ -18,6 +18,8 @@ interface Props {
 
 export function ProposalEditor({ request, proposal, edited, takesFocus, isAnswering }: Props): ReactNode {
   const { text, state } = versionOf(edited, proposal);
+  const isPlan = request.kind === "plan";
+  const view = isPlan ? "plan" : "diff";
   const isOutdated = state === "outdated";
   const change = (typed: string) =>
     updateReply(request, { edited: { text: typed, from: isOutdated ? edited.from : proposal.after } });
@@ -31,9 +33,9 @@ export function ProposalEditor({ request, proposal, edited, takesFocus, isAnswer
       <Boundary>
         <Suspense fallback={<p className="dim">Loading the editor…</p>}>
           <CodeEditor
-            label="The proposed file"
-            path={request.path ?? ""}
-            original={proposal.before ?? ""}
+            label={isPlan ? "The plan" : "The proposed file"}
+            path={isPlan ? "plan.md" : (request.path ?? "")}
+            original={isPlan ? `${request.detail.trimEnd()}\n` : (proposal.before ?? "")}
             text={text}
             change={change}
             takesFocus={takesFocus}
@@ -47,7 +49,7 @@ export function ProposalEditor({ request, proposal, edited, takesFocus, isAnswer
       )}
       <div className="bar wrap editor-actions">
         <Button className="link" onClick={keep}>
-          {state === "unchanged" ? "Show the diff" : "Keep my changes and show the diff"}
+          {state === "unchanged" ? `Show the ${view}` : `Keep my changes and show the ${view}`}
         </Button>
         {state !== "unchanged" && (
           <Button className="link" onClick={close}>

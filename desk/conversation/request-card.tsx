@@ -3,11 +3,13 @@ import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { create } from "zustand";
 import { messageOf } from "../../src/protocol/errors.ts";
 import type { Request } from "../../src/protocol/requests.ts";
+import type { Preset } from "../../src/protocol/sessions.ts";
 import { useCall } from "../daemon/use-call.ts";
+import { PRESETS } from "../sessions/actions.tsx";
 import { isPhone, showLane } from "../state/lanes.ts";
 import { lineDrafts } from "../state/line-drafts.ts";
-import { answerRequest, lineNotesOf, replies, replyKey, updateReply, versionOf } from "../state/replies.ts";
-import { useSessions } from "../state/sessions.ts";
+import { answerRequest, answersOf, lineNotesOf, replies, replyKey, updateReply, versionOf } from "../state/replies.ts";
+import { useSessions, withTilde } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
 import { Button } from "../ui/button.tsx";
@@ -15,9 +17,12 @@ import { Problem } from "../ui/empty.tsx";
 import { type Offer, offersFor } from "./answers.ts";
 import { ProposalDiff } from "./proposal-diff.tsx";
 import { ProposalEditor } from "./proposal-editor.tsx";
+import { ProposedPlan } from "./proposed-plan.tsx";
+import { Questions } from "./questions.tsx";
 
 const HEADINGS: Partial<Record<Request["kind"], string>> = {
   command: "Run this command?",
+  plan: "Carry out this plan?",
   trust: "Trust this project's agent settings?",
 };
 
@@ -30,21 +35,42 @@ function coolDown(): void {
   setTimeout(() => useCoolingDown.setState(false, true), COOLDOWN_MS);
 }
 
+function PresetChoice({ request, preset }: { request: Request; preset: Preset }): ReactNode {
+  const usable = Object.entries(PRESETS).filter(([value]) => value !== "read-only");
+  return (
+    <label className="bar wrap">
+      Carry it out with the preset
+      <select value={preset} onChange={({ target }) => updateReply(request, { preset: target.value as Preset })}>
+        {usable.map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
 /** A new `version` makes the card fetch its proposal again, which another client may have changed. */
 export function RequestCard({ request, version }: { request: Request; version?: number }): ReactNode {
-  const { id, kind, title, detail, form, reasons, warning, sandbox, problem, batch } = request;
+  const { id, kind, title, detail, form, reasons, warning, sandbox, problem, batch, input, cwd, questions } = request;
   const key = replyKey(request);
-  const { note, reply, edited } = useStored(replies, key);
+  const stored = useStored(replies, key);
+  const { note, reply, edited } = stored;
+  const sessionPreset = useSessions(({ byId }) => byId[request.session]?.preset ?? "ask");
+  const preset = stored.preset ?? (sessionPreset === "read-only" ? "ask" : sessionPreset);
   useStored(lineDrafts, key);
   const [answering, isCoolingDown] = [useAction(), useCoolingDown()];
   const [chosen, setChosen] = useState<string>();
   const [error, setError] = useState<string>();
   const [hasOpenedEditor, setOpenedEditor] = useState(false);
-  const loaded = useCall("requests.proposal", kind === "edit" && { request: id }, `${version} ${problem}`);
+  const hasProposal = kind === "edit" || kind === "plan";
+  const loaded = useCall("requests.proposal", hasProposal && { request: id }, `${version} ${problem}`);
   const proposal = loaded.data;
 
   const heading = HEADINGS[kind] ?? title;
-  const takesReply = form === "input" || form === "editor";
+  const ProposalView = kind === "plan" ? ProposedPlan : ProposalDiff;
+  const takesReply = !questions && (form === "input" || form === "editor");
   // The detail of an `editor` question is the text to start from, and that of an `input` question is its placeholder.
   const text = takesReply ? (reply ?? (form === "editor" ? detail : "")) : note;
   const label = takesReply ? "Reply" : "Note for the agent";
@@ -53,8 +79,10 @@ export function RequestCard({ request, version }: { request: Request; version?: 
     text,
     hasLineNotes: lineNotesOf(key).length > 0,
     hasChanges: state !== "unchanged",
+    replies: answersOf(request, stored).map(({ choices, text: own }) => ({ choices, text: own })),
+    preset,
   });
-  const canAllow = kind !== "edit" || (proposal !== undefined && state !== "outdated");
+  const canAllow = !hasProposal || (proposal !== undefined && state !== "outdated");
   const canGive = ({ answer }: Offer) => !isCoolingDown && (canAllow || !answer.allow);
 
   async function give({ label: given, answer }: Offer): Promise<void> {
@@ -93,7 +121,13 @@ export function RequestCard({ request, version }: { request: Request; version?: 
           </span>
         )}
       </header>
-      {detail && kind !== "question" && <pre className="output command">{detail}</pre>}
+      {detail && kind !== "question" && kind !== "plan" && <pre className="output command">{detail}</pre>}
+      {cwd && (
+        <p>
+          It runs in <code className="path">{withTilde(cwd)}</code>
+        </p>
+      )}
+      {questions && <Questions request={request} />}
       {detail && kind === "question" && !takesReply && <p className="verbatim">{detail}</p>}
       {proposal && edited && (
         <ProposalEditor
@@ -105,7 +139,13 @@ export function RequestCard({ request, version }: { request: Request; version?: 
         />
       )}
       {proposal && !edited && (
-        <ProposalDiff request={request} proposal={proposal} change={() => openEditor(proposal.after)} />
+        <ProposalView request={request} proposal={proposal} change={() => openEditor(proposal.after)} />
+      )}
+      {input && input !== detail && (
+        <>
+          <small>All the arguments that the agent sent:</small>
+          <pre className="output">{input}</pre>
+        </>
       )}
       {reasons?.map((reason) => (
         <p key={reason} className="verbatim">
@@ -123,6 +163,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
           onChange={({ target }) => updateReply(request, takesReply ? { reply: target.value } : { note: target.value })}
         />
       )}
+      {kind === "plan" && <PresetChoice request={request} preset={preset} />}
       <div className="bar wrap answers">
         {offers.map((offer) => (
           <Button

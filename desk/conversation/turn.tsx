@@ -1,12 +1,13 @@
 // Shows one turn: its prompt, thoughts, tool calls, answers and end.
 import { memo, type ReactNode, useState } from "react";
-import type { Block, PromptBlock, SteerBlock } from "../../src/protocol/blocks.ts";
-import { counted } from "../../src/protocol/wording.ts";
+import type { Block, PromptBlock, SteerBlock, ToolBlock } from "../../src/protocol/blocks.ts";
+import { callsUnder, counted } from "../../src/protocol/wording.ts";
 import { Markdown } from "../code/markdown.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { StoredImage } from "../ui/stored-image.tsx";
+import { PlanCard, TodosCard } from "./plan-cards.tsx";
 import { Receipt } from "./receipt.tsx";
-import { ToolCard } from "./tool-card.tsx";
+import { SubagentCard, ToolCard } from "./tool-card.tsx";
 
 const PAGE_BLOCKS = 60;
 const LONG_PROMPT_CHARACTERS = 3000;
@@ -54,9 +55,54 @@ const BlockView = memo(({ block, isTarget }: { block: Block; isTarget: boolean }
     )}
     {block.kind === "thinking" && <Thinking text={block.text} done={block.done} isTarget={isTarget} />}
     {block.kind === "tool" && <ToolCard tool={block} isTarget={isTarget} />}
+    {block.kind === "plan" && <PlanCard plan={block} isTarget={isTarget} />}
+    {block.kind === "todos" && <TodosCard todos={block} isTarget={isTarget} />}
     {block.kind === "notice" && <p className={`banner verbatim ${block.level}`}>{block.text}</p>}
   </div>
 ));
+
+interface StepsProps {
+  /** The blocks to show, without the calls that are nested under them. */
+  steps: Block[];
+  /** All the blocks of the turn. */
+  blocks: Block[];
+  target?: number;
+}
+
+/** Shows the latest steps, and a button for the earlier ones. A subagent's calls are steps within its own step. */
+function Steps({ steps, blocks, target }: StepsProps): ReactNode {
+  const [limit, setLimit] = useState(PAGE_BLOCKS);
+  const hidden = Math.max(0, steps.length - limit);
+  const parents = new Set(blocks.map((block) => block.kind === "tool" && block.parent));
+  const isParent = (block: Block): block is ToolBlock => block.kind === "tool" && parents.has(block.call);
+  const allUnder = (tool: ToolBlock): ToolBlock[] =>
+    callsUnder(tool, blocks).flatMap((call) => (isParent(call) ? [call, ...allUnder(call)] : call));
+  const holdsTarget = (block: Block) =>
+    block.id === target || (isParent(block) && allUnder(block).some(({ id }) => id === target));
+
+  function view(block: Block): ReactNode {
+    const isTarget = block.id === target;
+    if (block.kind !== "tool" || !parents.has(block.call))
+      return <BlockView key={block.id} block={block} isTarget={isTarget} />;
+    return (
+      <div key={block.id} data-block={block.id} className={`block${isTarget ? " target" : ""}`}>
+        <SubagentCard tool={block} calls={allUnder(block)} holdsTarget={holdsTarget(block)}>
+          <Steps steps={callsUnder(block, blocks)} blocks={blocks} target={target} />
+        </SubagentCard>
+      </div>
+    );
+  }
+  return (
+    <>
+      {hidden > 0 && (
+        <button type="button" className="fold" onClick={() => setLimit(limit * 4)}>
+          {counted(hidden, "earlier step")}
+        </button>
+      )}
+      {steps.filter((block, index) => index >= hidden || holdsTarget(block)).map(view)}
+    </>
+  );
+}
 
 interface Props {
   session: string;
@@ -67,23 +113,17 @@ interface Props {
 }
 
 export const Turn = memo(({ session, turn, blocks, canRewind, target }: Props) => {
-  const [limit, setLimit] = useState(PAGE_BLOCKS);
-  const hidden = Math.max(0, blocks.length - limit - 1);
-  const view = (block: Block) =>
-    block.kind === "end" ? (
-      <Receipt key={block.id} session={session} end={block} blocks={blocks} canRewind={canRewind} />
-    ) : (
-      <BlockView key={block.id} block={block} isTarget={block.id === target} />
-    );
+  const calls = new Set(blocks.flatMap((block) => (block.kind === "tool" ? block.call : [])));
+  const outer = blocks.filter((block) => !(block.kind === "tool" && block.parent && calls.has(block.parent)));
+  const end = outer.find((block) => block.kind === "end");
+  const endsAt = end ? outer.indexOf(end) : outer.length;
+  const steps = (from: number, to?: number) => <Steps steps={outer.slice(from, to)} blocks={blocks} target={target} />;
   return (
     <article className="turn" data-turn={turn} aria-label={`Turn ${turn}`}>
-      {blocks.slice(0, 1).map(view)}
-      {hidden > 0 && (
-        <button type="button" className="fold" onClick={() => setLimit(limit * 4)}>
-          {counted(hidden, "earlier step")}
-        </button>
-      )}
-      {blocks.filter(({ id }, index) => index > hidden || (index > 0 && id === target)).map(view)}
+      {steps(0, Math.min(1, endsAt))}
+      {steps(1, endsAt)}
+      {end && <Receipt session={session} end={end} blocks={blocks} canRewind={canRewind} />}
+      {steps(endsAt + 1)}
     </article>
   );
 });

@@ -10,10 +10,14 @@ import { useStoredIds } from "../state/stored.ts";
 import { Leftover } from "../ui/leftover.tsx";
 
 function wordsOf(key: string): string {
-  const { note, reply, edited } = replies.get(key);
+  const { note, reply, answers = [], edited } = replies.get(key);
   const onLines = lineNotesOf(key).map((each) => `On ${describeLines(each)}: ${each.text}`);
   const changed = edited && edited.text !== edited.from && fenced(edited.text);
-  return [note, reply, ...onLines, changed].filter(Boolean).join("\n\n").trim();
+  const answered = answers.map(({ question, choices, text }) => {
+    const given = [...choices, text?.trim()].filter(Boolean).join(", ");
+    return given && `${question} ${given}`;
+  });
+  return [note, reply, ...answered, ...onLines, changed].filter(Boolean).join("\n\n").trim();
 }
 
 export function UnsentReplies({ session }: { session: string }): ReactNode {

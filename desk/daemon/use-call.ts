@@ -9,6 +9,8 @@ export const useEpoch = (): number => useConnection(({ epoch }) => epoch);
 export interface Loaded<T> {
   data?: T;
   error?: string;
+  /** The `version` with which the call was made. */
+  version?: string | number;
 }
 
 /** Calls `method` unless `params` is absent, and again after a reconnection or with a new `version`. Meanwhile the last result stays. */
@@ -19,7 +21,7 @@ export function useCall<M extends Method>(
 ): Loaded<Result<M>> {
   const epoch = useEpoch();
   const key = params ? JSON.stringify(params) : "";
-  const [loaded, setLoaded] = useState<Loaded<Result<M>> & { key?: string; version?: unknown }>({});
+  const [loaded, setLoaded] = useState<Loaded<Result<M>> & { key?: string }>({});
   useEffect(() => {
     if (!epoch || !key) return undefined;
     let isWanted = true;

@@ -1,10 +1,9 @@
 // The actions on a session as a whole, which menus, keys and slash commands share.
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
-import { formatAge } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { attachToDraft, drafts, updateDraft } from "../state/drafts.ts";
 import { notify } from "../state/notices.ts";
-import { isBusy, nameOf, projectOf, remember, select, selectNew } from "../state/sessions.ts";
+import { isBusy, nameOf, projectOf, selectNew } from "../state/sessions.ts";
 import { askText, confirm } from "../ui/dialog.tsx";
 import { pick } from "../ui/picker.tsx";
 
@@ -31,21 +30,6 @@ export async function replace(session: SessionInfo): Promise<void> {
   attachToDraft(fresh.id, drafts.get(id).attachments);
   updateDraft(id, { attachments: [] });
   selectNew(fresh);
-}
-
-/** Offers the other sessions of this one's project. */
-export async function resume(session: SessionInfo): Promise<void> {
-  const all = await call("sessions.list", { cwd: projectOf(session) ?? session.cwd });
-  remember(...all);
-  const others = all.filter(({ id }) => id !== session.id);
-  const choices = others.map((other) => ({
-    id: other.id,
-    label: nameOf(other),
-    hint: `${other.agent} · ${formatAge(Date.now() - other.updatedAt)}`,
-    run: () => select(other.id),
-  }));
-  if (others.length > 0) pick("Resume a session", choices);
-  else notify("This project has no other session.");
 }
 
 export async function rename(session: SessionInfo, given?: string): Promise<void> {

@@ -24,7 +24,7 @@ import { moveFocus } from "../ui/keys.ts";
 import { notifying, toggleNotifications } from "./attention.ts";
 import { Matches } from "./matches.tsx";
 import { newSession } from "./new-session.tsx";
-import { PausedPrompts, Status } from "./status.tsx";
+import { PausedPrompts, Planning, Status } from "./status.tsx";
 
 const FIRST_ROWS = 8;
 
@@ -39,6 +39,7 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
     {session.unread && <span className="dot" role="img" aria-label="unread" />}
     <small>
       {stateOf(session) !== "idle" && <Status session={session} />}
+      <Planning session={session} />
       <PausedPrompts session={session} />
       {session.worktree && <GitBranch aria-label="in a worktree" />}
       <span className="clip">

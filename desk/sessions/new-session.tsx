@@ -45,9 +45,7 @@ function NewSession({ folder }: { folder: string }): ReactNode {
       </label>
       {chosen?.missing && <p className="banner">{chosen.missing}</p>}
       {chosen && !chosen.missing && !chosen.capabilities.sandbox && (
-        <p className="dim">
-          Its commands are not sandboxed, its proposals cannot be changed, and only its files can be rewound.
-        </p>
+        <p className="dim">Its commands do not run in the workbench's sandbox.</p>
       )}
       <label className="check">
         <input type="checkbox" name="worktree" />

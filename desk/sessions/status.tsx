@@ -1,7 +1,7 @@
 // The marks that tell a session's state, in the list and above the conversation.
 import type { ReactNode } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { type State, stateOf } from "../state/sessions.ts";
+import { isPlanning, type State, stateOf } from "../state/sessions.ts";
 
 const WORDS: Record<State, string> = {
   working: "working",
@@ -18,6 +18,16 @@ export function Status({ session }: { session: SessionInfo }): ReactNode {
     <span className={`status ${state}`} title={state === "failed" ? session.lastTurn?.cause : undefined}>
       {state === "idle" && !session.capabilities.prompts ? "read-only" : WORDS[state]}
     </span>
+  );
+}
+
+export function Planning({ session }: { session: SessionInfo }): ReactNode {
+  return (
+    isPlanning(session) && (
+      <span className="chip planning" title="The agent changes nothing until you approve a plan">
+        planning
+      </span>
+    )
   );
 }
 

@@ -31,7 +31,7 @@ export function quoteLines(rows: string[], first: number, last: number): Pick<Li
 }
 
 /** Finds a draft's lines in `rows`. If they are gone, it keeps its numbers as far as they exist, and is `outdated`. */
-export function locateDraft(draft: LineDraft, rows: string[]): LineDraft & { outdated: boolean } {
+export function locateDraft<T extends Omit<LineDraft, "key">>(draft: T, rows: string[]): T & { outdated: boolean } {
   const { first, last, quote, neighbours } = draft;
   const span = last - first;
   const matchesAt = (line: number) => quote.every((row, offset) => shortened(rows[line - 1 + offset]) === row);

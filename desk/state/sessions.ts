@@ -2,6 +2,7 @@
 import { create } from "zustand";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import type { PLAN_MODE } from "../../src/protocol/tools.ts";
 import { call, on, useConnection } from "../daemon/connection.ts";
 import { drafts } from "./drafts.ts";
 import { narrowWindow, showLane } from "./lanes.ts";
@@ -32,6 +33,8 @@ export const useSessions = create<Sessions>(() => ({
 
 export const nameOf = ({ name, title }: SessionInfo): string => name || title || "New session";
 export const isBusy = ({ status }: SessionInfo): boolean => status === "working" || status === "attention";
+// Only the type is imported, because that module would bring the schema library into the page.
+export const isPlanning = ({ mode }: SessionInfo): boolean => mode === ("plan" satisfies typeof PLAN_MODE);
 export const baseName = (path: string): string => path.split("/").at(-1) || path;
 
 export function projectOf({ roots, worktree }: SessionInfo): string | undefined {

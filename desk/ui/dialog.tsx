@@ -36,6 +36,17 @@ export function Dialog(): ReactNode {
   );
 }
 
+/** Ends a dialog that only informs. */
+export function CloseFooter(): ReactNode {
+  return (
+    <footer>
+      <button type="button" onClick={closeDialog}>
+        Close
+      </button>
+    </footer>
+  );
+}
+
 interface FormProps {
   action: string;
   danger?: boolean;

@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from "react";
-import { closeDialog } from "./dialog.tsx";
+import { CloseFooter } from "./dialog.tsx";
 
 /** The content of a dialog that only informs: terms with their values, and a button to close it. */
 export function Facts({ rows }: { rows: [term: string, value: string][] }): ReactNode {
@@ -13,11 +13,7 @@ export function Facts({ rows }: { rows: [term: string, value: string][] }): Reac
           </Fragment>
         ))}
       </dl>
-      <footer>
-        <button type="button" onClick={closeDialog}>
-          Close
-        </button>
-      </footer>
+      <CloseFooter />
     </>
   );
 }
