@@ -1,50 +1,108 @@
 // The desk with the real agents: what they ask, what they print, and what they are sent.
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { addAgents } from "../support/agents.ts";
+import { createAgentWorld, DIALECTS } from "../support/contract.ts";
 import { eventually, openDesk, pasteImage } from "../support/desk.ts";
 import { tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("an ACP agent's edit and command are asked for, its output shows, and it says what it cannot do", async () => {
-  const world = addAgents(await createWorld());
-  const file_path = world.write("a.txt", "one\n");
-  world.script("work", [
-    tool("Read", { file_path }),
-    tool("Edit", { file_path, old_string: "one", new_string: "two" }),
-    tool("Bash", { command: "touch made; seq 41 43" }),
-    { text: "All **done**." },
-  ]);
+test("Claude's edits, commands, questions, subagents, plans, tools and own sessions", {
+  timeout: 180_000,
+}, async () => {
+  const world = await createAgentWorld();
+  const { edit, run, question, todo, plan } = DIALECTS.claude;
+  const file = world.write("a.txt", "one\n");
+  const [reading, editing] = edit(file, "one", "two");
+  world.script("work", [reading, editing, editing, run("touch made; seq 41 43"), { text: "All **done**." }]);
   const id = (await (await world.connect()).call("sessions.create", { cwd: world.project, agent: "claude" })).id;
-  const { page, press, sees, send, prompt, dialog } = await openDesk(world, id);
+  const { page, press, sees, loses, send, prompt, dialog } = await openDesk(world, id);
   const card = page.locator(".request");
+  const region = (name) => page.getByRole("region", { name });
+  async function changeProposal(text) {
+    await press("Change the proposal");
+    await page.getByRole("textbox", { name: "The proposed file" }).fill(text);
+  }
   await pasteImage(prompt, "red.png");
   await send("play:work");
   await world.modelCalled(2);
   await sees("two", card.locator(".diff"));
-  await sees("This agent cannot take a changed proposal.", card);
+  await changeProposal("second thoughts\n");
+  await page.getByLabel("Note for the agent").fill("Try again");
+  await press("Reject with the note");
+  await sees("The diff keeps your version.");
+  await changeProposal("mine\n");
   await press("Accept");
   await sees("touch made; seq 41 43", card);
-  await send("Afterwards");
-  await sees("1 prompt queued");
   await press("Allow once");
-  await sees("Turn 2 ·");
   await sees("2 files +1 -1");
+  await page.locator(".tool.rejected .toggle").click();
+  await sees("+second thoughts");
   await page.getByRole("button", { name: /run touch made/ }).click();
   await sees(/41\s+42\s+43/);
   expect([world.read("a.txt"), JSON.stringify(world.modelCalls[0])]).toEqual([
-    "two\n",
+    "mine\n",
     expect.stringContaining("image/png"),
   ]);
 
   await prompt.fill("/tree");
   await prompt.press("Enter");
-  await sees(/cannot/, page.locator(".toast.error"));
+  await sees("keeps no branches", page.locator(".toast.error"));
+  await page.locator(".toast.error").getByRole("button", { name: "Dismiss" }).click();
   await send("/rewind 1");
-  await sees("which this agent cannot rewind", dialog);
   await press("Rewind", dialog);
   await eventually(() => [world.read("a.txt"), existsSync(join(world.project, "made"))]).toEqual(["one\n", false]);
+  await loses("All done");
+  await eventually(() => prompt.inputValue()).toBe("play:work");
+
+  const questions = question("Which colour is the wall?");
+  questions.tools[0].args.questions.push(question("Which colours are the doors?", true).tools[0].args.questions[0]);
+  world.script("sub", [
+    tool("Bash", { command: "touch by-subagent", dangerouslyDisableSandbox: true }),
+    { text: "Sub is done." },
+  ]);
+  const subagent = tool("Agent", { description: "Survey", prompt: "play:sub", subagent_type: "general-purpose" });
+  world.script("paint", [questions, ...plan("# Paint it"), todo("Buy paint"), subagent, { text: "Painted." }]);
+  await send("/plan play:paint");
+  const [wall, doors] = [/wall/, /doors/].map((name) => card.getByRole("group", { name }));
+  await wall.getByLabel("Paint it Red").check();
+  await wall.getByLabel("Paint it Red").click();
+  await wall.getByLabel("Your own answer").fill("ochre");
+  for (const colour of ["Red", "Green"]) await doors.getByLabel(`Paint it ${colour}`).check();
+  await sees("planning", page.getByRole("main"));
+  await page.reload();
+  await wall.getByLabel("Your own answer").press("Control+Enter");
+  await card.getByRole("heading", { name: "Paint it" }).waitFor();
+  expect(world.modelSaw()).toMatch(/wall\?"="ochre".*doors\?"="Red, Green"/);
+  await press("Approve");
+  await sees('"dangerouslyDisableSandbox": true', card);
+  await sees("Buy paint", region("To-do list"));
+  await sees("1 call, waiting for you: run touch by-subagent", region("subagent Survey"));
+  expect([await region("run touch by-subagent").count(), await page.locator(".chip.planning").count()]).toEqual([0, 0]);
+  await send("Afterwards", "Alt+Enter");
+  await sees("1 prompt queued");
+  await press("Allow once");
+  await sees("Turn 2 ·");
+  await region("subagent Survey").getByRole("button").click();
+  await region("subagent Survey").getByRole("region", { name: "run touch by-subagent" }).waitFor();
+  for (const text of [/^play:sub$/, "Sub is done."]) await sees(text, region("subagent Survey"));
+
+  await send("/tools");
+  await sees("delete_issue", region("MCP servers"));
+  await dialog.getByLabel("Filter").fill("compact");
+  await sees("/compact", region("Commands"));
+  await loses("delete_issue");
+
+  // With our store gone, the conversation is one that only the agent knows.
+  await world.awb("kill-server");
+  rmSync(world.state, { recursive: true });
+  const empty = await (await world.connect()).call("sessions.create", { cwd: world.project });
+  const later = await openDesk(world, empty.id);
+  await later.send("/resume");
+  await later.pick("Fetch the sessions from claude's own terminal");
+  await later.pick(/claude · /);
+  await later.sees("Loading the conversation from claude");
+  await later.sees("Painted.");
 });
 
 test("pi asks for trust, its extension's questions are answered, and a suggestion never joins the draft", async () => {

@@ -104,3 +104,18 @@ test("a double click answers one request of a batch, however soon the next one c
   await sees("Rejected, so the turn ended");
   expect(readdirSync(world.project)).toEqual(["one"]);
 });
+
+test("changes that the daemon never got are offered back after a rejection", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "one\n");
+  const { id, request } = await world.propose([edit("a.txt", "one", "two")]);
+  const { page, press, sees, prompt } = await openDesk(world, id);
+  await press("Change the proposal");
+  await editorOf(page).fill("mine\n");
+  await (await world.connect()).call("requests.revise", { request: request.id, text: "someone else's\n" });
+  await sees("was changed elsewhere");
+  await press("Reject");
+  await sees("The diff keeps your version.");
+  await press("Move it to the prompt");
+  await eventually(() => prompt.inputValue()).toContain("mine");
+});
