@@ -207,7 +207,7 @@ test("a patch of several files is applied wholly or not at all", async () => {
   const { id } = await world.propose([tool("apply_patch", { patchText })], "--agent", "opencode", "--model", "gpt-5");
   const { page, press, sees, send } = await openDesk(world, id);
   const card = (name) => page.getByRole("region", { name, exact: true });
-  await sees("If you reject one file, none is written.");
+  await sees("If you reject one file, the agent writes none.");
   await press("Accept", card("Edit a.txt"));
   await press("Reject", card("Create b.txt"));
   await sees("Rejected, so the turn ended");
