@@ -25,6 +25,8 @@ export interface RawCall {
 
 /** What an adapter makes of a call. A field that it leaves out is read as the protocol describes it. */
 export interface CallFacts {
+  /** The files that the call names, for an agent whose locations and path arguments are not all paths. */
+  paths?: string[];
   name?: string;
   mcp?: { server: string; tool: string };
   command?: string;

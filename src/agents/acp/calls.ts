@@ -137,7 +137,7 @@ export class AcpCall {
     const named = PATH_ARGUMENTS.flatMap((key) => textAt(raw.input, key) ?? []).map((path) =>
       resolve(sessionCwd, path),
     );
-    const paths = [...new Set([...raw.paths, ...named])];
+    const paths = [...new Set(facts.paths ?? [...raw.paths, ...named])];
     const everywhere = raw.input.replace_all === true || raw.input.replaceAll === true;
     const edits =
       facts.edits ??

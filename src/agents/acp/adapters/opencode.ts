@@ -27,6 +27,13 @@ export const opencode: Adapter = {
       const exitCode = at(output, "metadata", "exit");
       return { cwd: textAt(input, "workdir") ?? null, exitCode: typeof exitCode === "number" ? exitCode : undefined };
     }
+    if (name === "apply_patch") {
+      // A patch's `filepath` is only a label, which joins the names of its files with commas.
+      const paths = listAt(input, "files").flatMap((file) =>
+        ["filePath", "movePath"].flatMap((key) => textAt(file, key) ?? []),
+      );
+      return paths.length > 0 ? { paths } : {};
+    }
     if (name === "todowrite") {
       const items = listAt(input, "todos").map((todo) => ({ text: at(todo, "content"), status: at(todo, "status") }));
       return { todos: items.flatMap((item) => Todo.safeParse(item).data ?? []) };
