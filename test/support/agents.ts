@@ -1,6 +1,6 @@
 // Points the real Claude Code, Codex, Gemini CLI and opencode of test/agents at a world's scripted model.
 import { join } from "node:path";
-import { put, ROOT } from "./scratch.ts";
+import { put, ROOT, type Scratch } from "./scratch.ts";
 
 const PACKAGES = join(ROOT, "test/agents/node_modules");
 const PLATFORM = `${process.platform}-${process.arch}`;
@@ -13,7 +13,7 @@ export const GEMINI_SETTINGS = {
   tools: { useRipgrep: false },
 };
 
-const codexConfig = (url) => `model = "gpt-5.5"
+const codexConfig = (url: string) => `model = "gpt-5.5"
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -26,7 +26,7 @@ base_url = "${url}/v1"
 wire_api = "responses"
 `;
 
-export function addAgents(world) {
+export function addAgents<World extends Scratch>(world: World): World {
   // The packages' install scripts would only link these programs.
   const folders = [`@anthropic-ai/claude-code-${PLATFORM}`, `opencode-${PLATFORM}/bin`, ".bin"];
   const provider = {

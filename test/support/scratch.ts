@@ -53,7 +53,8 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     // A briefing follows its prompt as a second message of the user's.
     const isPrompt = (message: ChatMessage) =>
       message.role === "user" &&
-      (/play:/.test(textOf(message)) || !/Read them again|run it again if|wants a plan|"tool_result"/.test(JSON.stringify(message)));
+      (/play:/.test(textOf(message)) ||
+        !/Read them again|run it again if|wants a plan|"tool_result"/.test(JSON.stringify(message)));
     const turn = messages.slice(messages.findLastIndex(isPrompt));
     const prompt = turn[0] ? textOf(turn[0]).replace(/<earlier_turns>.*<\/earlier_turns>/s, "") : "";
     const name = /^.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
