@@ -104,7 +104,8 @@ export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRe
     }
     case "message_ended": {
       const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = event.usage ?? {};
-      const contextTokens = input + output + cacheRead + cacheWrite || record.contextTokens;
+      const contextTokens =
+        input + cacheRead + cacheWrite > 0 ? input + output + cacheRead + cacheWrite : record.contextTokens;
       return {
         ...record,
         contextTokens,

@@ -2,10 +2,10 @@
 
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
-import type { Outcome } from "../../protocol/blocks.ts";
+import type { Outcome, Usage } from "../../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
 import { COMPACTED, warning } from "../notices.ts";
-import { type ToolStarted, toolEnded, toolStarted } from "./tools.ts";
+import { type ToolStarted, toolEnded, toolStarted, withDiffOfArguments } from "./tools.ts";
 
 const Part = z.object({
   type: z.string(),
@@ -44,6 +44,10 @@ export interface ConversationState {
   at?: number;
   /** `answered` means that the model has given its final answer, though more rows of that message may follow. */
   turn?: "open" | "answered";
+  /** The last row was text with no reason for stopping. Some versions end every answer that way, but a call may still follow. */
+  mayBeAnswered?: boolean;
+  /** The tokens of `message` that have been counted. */
+  counted?: Usage;
   hasTurns?: boolean;
   message?: string;
   /** The call id of the user's latest `!command`. */
@@ -53,6 +57,8 @@ export interface ConversationState {
 }
 
 const INTERRUPTED = "[Request interrupted by user";
+/** Matches what an editor's plugin puts in front of the words that the user typed. */
+const EDITOR_CONTEXT = /^(?:<(ide_\w+|system-reminder)>.*?<\/\1>\s*)+/s;
 
 const stringOr = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 const tagged = (text: string, tag: string) => new RegExp(`<${tag}>(.*?)</${tag}>`, "s").exec(text)?.[1];
@@ -111,9 +117,10 @@ export class Conversation {
     }
   }
 
-  /** Ends an answered turn. Call it when the transcript has no more rows for now. */
-  endAnsweredTurn(): void {
-    if (this.#state.turn === "answered") this.#endTurn("completed");
+  /** Ends an answered turn. Call it when the transcript has no more rows for now, with `isQuiet` if that has long been so. */
+  endAnsweredTurn(isQuiet: boolean): void {
+    const { turn, mayBeAnswered } = this.#state;
+    if (turn === "answered" || (mayBeAnswered && isQuiet)) this.#endTurn("completed");
   }
 
   gap(cause: string): void {
@@ -140,11 +147,13 @@ export class Conversation {
     this.#add({ type: "turn_started", prompt, imported: true });
     this.#state.turn = "open";
     this.#state.hasTurns = true;
+    this.#state.mayBeAnswered = undefined;
   }
 
   #endTurn(outcome: Outcome, cause?: string): void {
     if (this.#state.turn) this.#add({ type: "turn_ended", outcome, cause });
     this.#state.turn = undefined;
+    this.#state.mayBeAnswered = undefined;
   }
 
   #bookkeeping({ type, subtype, customTitle, attachment }: Row): void {
@@ -174,7 +183,7 @@ export class Conversation {
       if (call && this.#isNew(`call ${call}`)) this.#add(toolStarted(call, "unknown", {}));
     for (const result of results) this.#add(result);
     if (results.length > 0 || row.isMeta || row.isCompactSummary) return;
-    const text = textOf(message.content);
+    const text = textOf(message.content).replace(EDITOR_CONTEXT, "") || textOf(message.content);
     const [, tag] = /^<([\w-]+)>/.exec(text) ?? [];
     const state = this.#state;
     if (text.startsWith(INTERRUPTED)) {
@@ -219,23 +228,31 @@ export class Conversation {
     }
     const calls = this.#calls(message);
     for (const call of calls) this.#add(call);
-    // Each row of a message repeats the message's usage, so only the first is counted.
-    const counted = usage && (!id || id !== state.message) ? usage : undefined;
-    if (counted || calls.length === 0) {
+    const added = usage && this.#uncounted(usage, Boolean(id) && id === state.message);
+    if (added || calls.length === 0)
       this.#add({
         type: "message_ended",
         model: model?.startsWith("<") ? undefined : model,
-        usage: counted && {
-          input: counted.input_tokens ?? 0,
-          output: counted.output_tokens ?? 0,
-          cacheRead: counted.cache_read_input_tokens ?? 0,
-          cacheWrite: counted.cache_creation_input_tokens ?? 0,
-          cost: 0,
-        },
+        usage: added ?? undefined,
       });
-    }
     state.message = id;
+    state.mayBeAnswered = state.turn && !message.stop_reason && calls.length === 0 && content.some(({ text }) => text);
     state.turn &&= message.stop_reason === "end_turn" && content.some(({ text }) => text) ? "answered" : "open";
+  }
+
+  /** Each row of a message has the message's usage so far, so this returns only what it adds, if anything. */
+  #uncounted(usage: NonNullable<Message["usage"]>, isSameMessage: boolean): Usage | undefined {
+    const total = {
+      input: usage.input_tokens ?? 0,
+      output: usage.output_tokens ?? 0,
+      cacheRead: usage.cache_read_input_tokens ?? 0,
+      cacheWrite: usage.cache_creation_input_tokens ?? 0,
+      cost: 0,
+    };
+    const before = isSameMessage ? (this.#state.counted ?? total) : undefined;
+    if (before && total.output <= before.output) return undefined;
+    this.#state.counted = total;
+    return before ? { input: 0, output: total.output - before.output, cacheRead: 0, cacheWrite: 0, cost: 0 } : total;
   }
 
   #subagentSays(row: Row, message: Message, subagent: string): void {
@@ -246,7 +263,7 @@ export class Conversation {
       if (!started) continue;
       delete pending[started.call];
       this.#add(started);
-      this.#add(result);
+      this.#add(withDiffOfArguments(started, result));
     }
     if (row.type === "user" && textOf(message.content).startsWith(INTERRUPTED)) {
       for (const started of Object.values(pending).filter((call) => call.subagent === subagent)) {

@@ -94,3 +94,12 @@ export function toolEnded(call: string, text: string, failed: boolean, details: 
     original: patch && typeof result.originalFile === "string" ? { text: result.originalFile } : undefined,
   };
 }
+
+/** A subagent's results have no details, so its edit gets a diff of just the text that its arguments name. */
+export function withDiffOfArguments({ action, title, input }: ToolStarted, ended: SessionEvent): SessionEvent {
+  if (action !== "edit" || ended.type !== "tool_ended" || ended.status !== "ok" || ended.diff) return ended;
+  const { old_string: from, new_string: to, content } = Object(JSON.parse(input.text));
+  if (typeof content === "string") return { ...ended, diff: fileDiff(unifiedDiff(title, null, content)) };
+  const isReplacement = typeof from === "string" && typeof to === "string";
+  return isReplacement ? { ...ended, diff: fileDiff(unifiedDiff(title, `${from}\n`, `${to}\n`)) } : ended;
+}

@@ -21,6 +21,9 @@ export interface Progress extends ConversationState {
   torn?: { offset: number; size: number; told: boolean };
 }
 
+/** Text with no reason for stopping counts as the end of its turn once nothing has followed it for this long. */
+const QUIET_MS = 60_000;
+
 export interface Batch {
   events: TimedEvent[];
   /** The ids of the records in this batch. */
@@ -84,7 +87,10 @@ export function readBatch(file: string, before: Progress, seen: Set<string>): Ba
     return end === offset ? [] : { path, label: labelOf(path), offset: end < offset ? 0 : offset };
   });
   const isStillTorn = before.torn?.offset === before.offset && before.torn.size === size;
-  if (grown.length === 0 && (size === before.offset || (isStillTorn && before.torn?.told))) return undefined;
+  const isQuiet = Date.now() - mtimeMs > QUIET_MS;
+  const isEndDue = before.mayBeAnswered && isQuiet;
+  if (!isEndDue && grown.length === 0 && (size === before.offset || (isStillTorn && before.torn?.told)))
+    return undefined;
 
   const progress = structuredClone(before);
   const conversation = new Conversation(progress, seen);
@@ -110,7 +116,7 @@ export function readBatch(file: string, before: Progress, seen: Set<string>): Ba
   }
 
   const isLast = sources.every(({ next }) => !next);
-  if (isLast) conversation.endAnsweredTurn();
+  if (isLast) conversation.endAnsweredTurn(isQuiet);
   if (isLast && progress.offset < size) {
     // A line that is being written will be complete in a moment, so the gap is reported only if it lasts.
     const told = isStillTorn || before.offset === 0 || Date.now() - mtimeMs > 1000;
