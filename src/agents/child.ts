@@ -22,10 +22,12 @@ export class AgentChild {
     this.label = `${name} ${child.pid}`;
     const overflow = () => log(`${this.label}: dropped a line of over ${MAX_RECORD_BYTES} bytes`);
     child.stdout.on("data", splitLines(MAX_RECORD_BYTES, { line: (line) => this.#read(line, onRecord), overflow }));
-    let complaint = "";
+    let [complaint, lastWords] = ["", ""];
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       log(`${this.label}: ${text.trimEnd()}`);
-      complaint = /^\w*Error\b.*/m.exec(stripVTControlCharacters(text))?.[0].slice(0, 500) ?? complaint;
+      const plain = stripVTControlCharacters(text);
+      complaint = /^\w*Error\b.*/m.exec(plain)?.[0].slice(0, 500) ?? complaint;
+      lastWords = plain.trim().split("\n").at(-1)?.slice(0, 500) || lastWords;
     });
     // Writing to a dead agent fails. The error is ignored because `exited` gives the real cause.
     child.stdin.on("error", () => {});
@@ -37,7 +39,8 @@ export class AgentChild {
       await drained;
       clearTimeout(timer);
       child.stdin.destroy();
-      return `${name} ${how}${complaint && how.startsWith("exited") ? `: ${complaint}` : ""}`;
+      const cause = how.startsWith("exited") && (complaint || lastWords);
+      return `${name} ${how}${cause ? `: ${cause}` : ""}`;
     });
   }
 

@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import which from "which";
+import { whyItCannotStart } from "../../agents/acp/probe.ts";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { readConfig } from "../../platform/config.ts";
 import { namesIn } from "../../platform/disk.ts";
@@ -43,6 +44,9 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   model: describeModels,
   async agents(launch) {
     const agents = await withDaemon((client) => client.call("agents.list", { launch }));
+    const installed = agents.filter(({ name, missing }) => !missing && name !== "pi");
+    const causes = (await Promise.all(installed.map(({ name }) => whyItCannotStart(name, launch)))).filter(Boolean);
+    if (causes.length > 0) throw new Refusal(`An installed agent cannot start: ${causes.join("; ")}`);
     return agents.map(({ name, missing }) => (missing ? `${name} (not installed)` : name)).join(", ");
   },
   async sandbox() {
