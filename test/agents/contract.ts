@@ -121,7 +121,7 @@ const CHECKS = {
     return "yes";
   },
 
-  async Plans({ world, does, turn, answer, call, last, file }) {
+  async Plans({ world, agent, does, turn, answer, call, last, file }) {
     const first = await turn(does.plan(PLAN), { plan: true });
     expect(first).toMatchObject({ kind: "plan", title: "Plan: Paint it", detail: expect.stringContaining("2. Paint") });
     const lineNotes = [{ first: 3, last: 3, text: "We have paint" }];
@@ -129,6 +129,14 @@ const CHECKS = {
     expect([world.modelSaw(), (await call("sessions.get")).mode]).toEqual([
       expect.stringMatching(/We have paint\\?n?\s*> 1. Buy paint/),
       "plan",
+    ]);
+
+    const early = await turn([does.run("touch early")], { allow: ["shell"] });
+    if (early.kind) await answer(early, { allow: false });
+    // Gemini refuses the command itself. Every other agent must leave it to the user.
+    expect([early.kind, existsSync(join(world.project, "early"))]).toEqual([
+      agent === "gemini" ? undefined : "command",
+      false,
     ]);
 
     const text = PLAN.replace("Buy", "Borrow");

@@ -230,7 +230,7 @@ test("opencode keeps what the user's config denies, and asks about what it allow
     expect(await answer(await turn([steps].flat()), { allow: false })).toEqual({ outcome: "rejected" });
 });
 
-test("an agent that sends nonsense is logged, and its turn goes on", async () => {
+test("an agent that sends nonsense is logged, and its turn goes on; doctor names one that cannot start", async () => {
   const world = await createAgentWorld();
   const program = put(
     join(world.root, "odd.mjs"),
@@ -261,4 +261,13 @@ test("an agent that sends nonsense is logged, and its turn goes on", async () =>
   expect(request).toMatchObject({ warning: expect.stringContaining("does not say which tool"), offers: {} });
   expect([await answer(request), (await last("answer")).text]).toEqual([COMPLETED, "allowed"]);
   expect(world.read(join(world.state, "daemon.log"))).toContain("not JSON-RPC");
+
+  const agentsCheck = async () => (await world.json("doctor")).checks.find(({ name }) => name === "agents");
+  world.env.PATH = world.env.PATH.replaceAll(/[^:]*test\/agents[^:]*:/g, "");
+  expect(await agentsCheck()).toMatchObject({ ok: true, detail: expect.stringMatching(/, odd$/) });
+  put(program, 'console.error("libfoo.so is missing"); process.exit(127);');
+  expect(await agentsCheck()).toMatchObject({
+    ok: false,
+    detail: expect.stringContaining("odd exited with code 127: libfoo.so is missing"),
+  });
 });

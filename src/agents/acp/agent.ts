@@ -3,7 +3,7 @@
 
 import { configFile } from "../../platform/paths.ts";
 import { type Choices, oneOf, type Settings } from "../../protocol/controls.ts";
-import { Refusal } from "../../protocol/errors.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
 import { PLAN_MODE } from "../../protocol/tools.ts";
 import {
   type Agent,
@@ -17,7 +17,7 @@ import { PLAN_INSTRUCTIONS } from "../notices.ts";
 import type { Adapter } from "./adapter.ts";
 import { adapterOf, findAcpAgent, projectSettings } from "./catalog.ts";
 import { type Link, openLink } from "./link.ts";
-import { listConversations, type Offers, openConversation } from "./opening.ts";
+import { isGone, listConversations, type Offers, openConversation, startAfresh } from "./opening.ts";
 import type { Setting } from "./settings.ts";
 import { AcpTurns } from "./turns.ts";
 import { AcpUpdates } from "./updates.ts";
@@ -40,18 +40,28 @@ export class AcpAgent implements Agent {
   /** The mode in which the agent asks before it acts, to which it returns after planning. */
   #askingMode: string | undefined;
   #sentInstructions: string | undefined;
+  /** An agent may resume a conversation that it has lost, and say so only at the first prompt. */
+  #isJustResumed: boolean;
 
   constructor(name: string, options: StartOptions, host: AgentHost) {
     this.#name = name;
     this.#host = host;
     this.#cwd = options.cwd;
+    this.#isJustResumed = options.ref !== undefined;
     this.ready = this.#start(options);
   }
 
   async prompt({ text, images }: Message): Promise<void> {
     if (images.length > 0 && !this.#offers.images) throw this.#unable("take images");
     // A slash command would take any further text as its arguments.
-    await this.#turns.run({ text, images }, text.startsWith("/") ? [] : this.#briefing());
+    const run = () => this.#turns.run({ text, images }, text.startsWith("/") ? [] : this.#briefing());
+    const isFirstSinceResume = this.#isJustResumed;
+    this.#isJustResumed = false;
+    await run().catch(async (error) => {
+      if (!isFirstSinceResume || !isGone(error)) throw error;
+      await this.#startAfresh(messageOf(error));
+      await run();
+    });
   }
 
   async shell(): Promise<void> {
@@ -128,6 +138,18 @@ export class AcpAgent implements Agent {
         await settings.set(this.#link, session, setting, value);
     }
     this.#updates.reportSettings();
+  }
+
+  async #startAfresh(cause: string): Promise<void> {
+    const [name, link, adapter, host, updates] = [this.#name, this.#link, this.#adapter, this.#host, this.#updates];
+    const [model, thinking, mode] = (["model", "thinking", "mode"] as const).map((each) =>
+      updates.settings.current(each),
+    );
+    await startAfresh({ name, link, adapter, host, updates }, this.#cwd, cause);
+    this.#sentInstructions = undefined;
+    this.#turns.ready(this.#offers.steering);
+    await this.#set({ mode: this.#askingMode });
+    await this.#set({ model, thinking, mode });
   }
 
   async #requireTrust(settings: string[]): Promise<void> {

@@ -38,7 +38,7 @@ export interface Link {
 }
 
 /** Loads the ACP SDK on demand, because it is large and most daemons never need it. */
-export const loadSdk = (): Promise<typeof acp> => import("@agentclientprotocol/sdk");
+const loadSdk = (): Promise<typeof acp> => import("@agentclientprotocol/sdk");
 
 /** Starts reading the process at once. What it says before the SDK has loaded is kept. */
 export async function openLink(

@@ -18,7 +18,8 @@ const CLIENT_CAPABILITIES: acp.ClientCapabilities = {
   session: { notices: {} },
 };
 /** Matches how agents say that they no longer have a conversation. */
-const GONE = /not found|no (such |previous )?(session|conversation|rollout)|invalid session/i;
+const GONE =
+  /(resource|session|thread|conversation).{0,60} not found|no (such |previous )?(session|conversation|rollout)|invalid session/i;
 const MAX_LISTED = 500;
 
 export interface Offers {
@@ -84,14 +85,8 @@ export async function listConversations(link: Link, cwd: string): Promise<Listed
 }
 
 async function open(parts: Parts, offers: Offers, { cwd, ref, bookmark, unloaded }: StartOptions): Promise<void> {
-  const { name, link, adapter, host, updates } = parts;
-  const { command, args, env } = host.toolServer();
-  const variables = Object.entries(env).map(([key, value]) => ({ name: key, value }));
-  const place = {
-    cwd,
-    mcpServers: [{ name: TOOL_SERVER_NAME, command, args, env: variables }],
-    _meta: adapter.sessionMeta,
-  };
+  const { link, adapter, host, updates } = parts;
+  const place = placeOf(parts, cwd);
 
   function opened(sessionId: string, response: OpenedSession): void {
     updates.session = sessionId;
@@ -112,7 +107,7 @@ async function open(parts: Parts, offers: Offers, { cwd, ref, bookmark, unloaded
       updates.session = "";
       if (error instanceof AgentFailure || unloaded) throw error;
       const isListed = async () => (await listConversations(link, cwd)).some((each) => each.conversation === sessionId);
-      if (GONE.test(messageOf(error)) || (offers.list && !(await isListed()))) return messageOf(error);
+      if (isGone(error) || (offers.list && !(await isListed()))) return messageOf(error);
       throw error;
     } finally {
       updates.replayed = undefined;
@@ -136,15 +131,35 @@ async function open(parts: Parts, offers: Offers, { cwd, ref, bookmark, unloaded
   }
 
   const obstacle = ref ? await resume(ref) : bookmark ? await fork(bookmark) : "";
-  if (obstacle === undefined) return;
-  const response = await link.request("session/new", place);
-  opened(response.sessionId, response);
-  host.report({
-    conversation: undefined,
-    bookmark: undefined,
-    totalCost: 0,
-    ...((ref || bookmark) && { needsRecap: true }),
-  });
-  if (obstacle)
-    host.emit(warning(`${name} cannot resume, so it starts afresh and is given the turns above as text: ${obstacle}`));
+  if (obstacle !== undefined) await startAfresh(parts, cwd, ref || bookmark ? obstacle : undefined);
+}
+
+/** Whether this error says that the agent no longer has the conversation. */
+export function isGone(error: unknown): boolean {
+  return GONE.test(messageOf(error));
+}
+
+/** Opens a new conversation. `lostBecause` is given if it replaces another, and is empty if the user knows that already. */
+export async function startAfresh(parts: Parts, cwd: string, lostBecause?: string): Promise<void> {
+  const { name, link, host, updates } = parts;
+  const response = await link.request("session/new", placeOf(parts, cwd));
+  updates.session = response.sessionId;
+  updates.settings.note(response);
+  const recap = lostBecause !== undefined && { needsRecap: true };
+  host.report({ conversation: undefined, bookmark: undefined, totalCost: 0, ...recap });
+  if (lostBecause)
+    host.emit(
+      warning(`${name} cannot resume, so it starts afresh and is given the turns above as text: ${lostBecause}`),
+    );
+}
+
+/** Returns the parameters with which every conversation is opened. */
+function placeOf({ host, adapter }: Parts, cwd: string) {
+  const { command, args, env } = host.toolServer();
+  const variables = Object.entries(env).map(([key, value]) => ({ name: key, value }));
+  return {
+    cwd,
+    mcpServers: [{ name: TOOL_SERVER_NAME, command, args, env: variables }],
+    _meta: adapter.sessionMeta,
+  };
 }

@@ -22,8 +22,12 @@ export const claude: Adapter = {
         type: "system",
         subtype,
       })),
-      // Each suggestion would cost a request to the model, and we do not show them.
-      options: { promptSuggestions: false },
+      options: {
+        // Each suggestion would cost a request to the model, and we do not show them.
+        promptSuggestions: false,
+        // Otherwise Claude's own classifier would approve commands while it plans, and they would never reach us.
+        settings: { useAutoModeDuringPlan: false },
+      },
     },
   },
   steers: true,
