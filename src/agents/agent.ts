@@ -307,6 +307,8 @@ export interface SavedSessions {
   route(ref: string, node: string | undefined, marks: (Mark | undefined)[]): Route;
   /** Returns the point just before a turn, or undefined if the turn never reached the session file. */
   placeBefore(ref: string, mark: Mark | undefined): Place | undefined;
+  /** Brings a session file of an old format to one in which it can be moved. No agent may have it open. */
+  upgrade?(ref: string): void;
   /** Makes the conversation go on from `place`, losing nothing, and returns where it was. No agent may have it open. */
   moveTo(ref: string, place: Place): Place | undefined;
   /** Takes back a complete or interrupted `moveTo` that was made when the session file ended at `end`. */

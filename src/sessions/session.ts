@@ -272,6 +272,17 @@ export class Session {
     return work();
   }
 
+  /** Ends the agent, and brings its session file to a format in which the conversation can be moved. */
+  prepareToMove(): Promise<void> {
+    return this.withoutAgent(() => {
+      const { pointer } = this.record;
+      if (!pointer) return;
+      const before = this.driver.saved.end(pointer.ref);
+      this.driver.saved.upgrade?.(pointer.ref);
+      if (this.driver.saved.end(pointer.ref) !== before) this.#store.update({ pointer: this.#importer.pointerAtEnd() });
+    });
+  }
+
   /** Runs `work` as `withoutAgent` does, but throws if a turn runs or another program has the session file open. */
   async whileIdleWithoutAgent<T>(work: () => T): Promise<T> {
     do {

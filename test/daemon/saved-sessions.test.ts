@@ -193,3 +193,27 @@ test("an import that a kill cuts short goes on along the active branch, with no 
   expect(prompts(shown)).toEqual([...Array.from({ length: 2400 }, (_, n) => `Fix case ${n}`), "another way"]);
   expect(shown.blocks.filter(({ kind }) => kind === "notice")).toEqual([]);
 });
+
+test("a version 1 file shows its edits as diffs, and its conversation can be rewound", async () => {
+  const world = await createWorld({ pi: "real" });
+  const { id, file } = savePiSession(world, 3);
+  const diff = "   ...\n 9 above\n-10 old\n+10 new\n+11 newer\n 11 below\n    ...\n 40 far\n-41 gone";
+  const entries = world
+    .read(file)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  Object.assign(entries[2].message.content[1], { name: "edit", arguments: { path: "a.txt" } });
+  entries[3].message.details = { diff };
+  const old = entries.map(({ version, parentId, ...entry }, index) =>
+    index > 0 ? { ...entry, id: undefined } : entry,
+  );
+  world.write(file, old.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+
+  expect((await world.json("show", id)).blocks.find(({ kind }) => kind === "tool").diff.patch.text).toBe(
+    "--- a.txt\n+++ a.txt\n@@ -9,3 +9,4 @@\n above\n-old\n+new\n+newer\n below\n@@ -40,2 +41,1 @@\n far\n-gone\n",
+  );
+  for (const turn of ["3", "2"]) expect((await world.awb("rewind", id, "--turn", turn, "--yes")).code).toBe(0);
+  expect(await world.json("run", "next", "--session", id)).toMatchObject({ turns: 2 });
+  expect(world.modelSaw().match(/Fix case \d/g)).toEqual(["Fix case 0"]);
+});

@@ -7,7 +7,8 @@ import { Refusal } from "../../protocol/errors.ts";
 import type { Place } from "../agent.ts";
 import { headerGrowth } from "./relocate.ts";
 import { startsTurn } from "./saved-events.ts";
-import { activeBranch, entriesOf, isLineBoundary, readFromLineBefore } from "./session-file.ts";
+import { activeBranch, type Entry, entriesOf, isLineBoundary, readFromLineBefore } from "./session-file.ts";
+import { markOfContent } from "./version-1.ts";
 
 /** The entry that records a move. pi keeps custom entries out of the model's context. */
 const MOVE = { type: "custom", customType: "agent-workbench-rewind" };
@@ -22,8 +23,11 @@ export function placeBefore(file: string, mark: Mark | undefined): Place | undef
     const prompt = activeBranch(entriesFrom(offset), offset > 0).find(startsTurn);
     return prompt && { after: prompt.parentId ?? null };
   }
-  const prompt = mark === undefined ? undefined : entriesFrom(0).find((entry) => entry?.id === mark);
-  if (!prompt) throw new Refusal(`That turn cannot be found in ${file}. Its files can still be rewound by themselves.`);
+  const isByContent = String(mark).startsWith("content:");
+  const fits = (entry: Entry | undefined) => entry && (isByContent ? markOfContent(entry) : entry.id) === mark;
+  const [prompt, twin] = mark === undefined ? [] : entriesFrom(0).filter(fits);
+  if (!prompt || (twin && isByContent))
+    throw new Refusal(`That turn cannot be found in ${file}. Its files can still be rewound by themselves.`);
   return { after: prompt.parentId ?? null };
 }
 

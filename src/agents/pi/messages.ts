@@ -31,7 +31,10 @@ const Usage = z.object({
 
 export const ToolResult = z.object({
   content: Content.default([]),
-  details: z.object({ patch: z.string().optional(), printed: z.string().optional() }).optional().catch(undefined),
+  details: z
+    .object({ patch: z.string().optional(), diff: z.string().optional(), printed: z.string().optional() })
+    .optional()
+    .catch(undefined),
 });
 
 export const Message = ToolResult.extend({

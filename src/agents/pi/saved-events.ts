@@ -4,6 +4,7 @@ import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
 import { COMPACTED, warning } from "../notices.ts";
 import { assistantEnded, contentEvents, type Message, textOf, toolEnded, toolStarted, turnEnded } from "./messages.ts";
 import type { Entry } from "./session-file.ts";
+import { markOfContent, patchOfNumberedDiff } from "./version-1.ts";
 
 /**
  * Returns a branch's events, with `open` true if its last turn is unfinished. `wasOpen` says that it starts mid-turn.
@@ -24,10 +25,10 @@ export function eventsOf(branch: (Entry | undefined)[], wasOpen = false): { even
     if (prompt !== undefined && inTurn) add(turnEnded(lastAssistant));
     if (!entry || entry.message || entry.summary || entry.display) at = timeOf(entry) ?? at;
     if (prompt === undefined) {
-      add(...entryEvents(entry));
+      add(...entryEvents(entry && withPatch(entry, lastAssistant)));
       if (entry?.message?.role === "assistant") lastAssistant = entry.message;
     } else {
-      add({ type: "turn_started", prompt, mark: entry?.id, imported: true });
+      add({ type: "turn_started", prompt, mark: entry && (entry.id ?? markOfContent(entry)), imported: true });
       inTurn = true;
       lastAssistant = undefined;
     }
@@ -40,6 +41,15 @@ export function eventsOf(branch: (Entry | undefined)[], wasOpen = false): { even
 export function cutShort(events: TimedEvent[]): TimedEvent[] {
   const at = events.at(-1)?.at ?? Date.now();
   return [...events, { type: "turn_ended", outcome: "interrupted", cause: "pi's session file ends here", at }];
+}
+
+/** Gives the result of an old pi's edit the unified patch that it lacks. `caller` is the message that made the call. */
+function withPatch(entry: Entry, caller: Message | undefined): Entry {
+  const { message } = entry;
+  if (!message?.details?.diff || message.details.patch) return entry;
+  const path = Object(caller?.content.find(({ id }) => id === message.toolCallId)?.arguments).path;
+  const patch = patchOfNumberedDiff(String(path ?? "file"), message.details.diff);
+  return { ...entry, message: { ...message, details: { patch } } };
 }
 
 function entryEvents(entry: Entry | undefined): SessionEvent[] {

@@ -11,6 +11,7 @@ import { promptOf, timeOf } from "./saved-events.ts";
 import { entriesOf, entryAt } from "./session-file.ts";
 import { sessionFolders } from "./session-folders.ts";
 import { route, tree } from "./tree.ts";
+import { upgrade } from "./version-1.ts";
 
 export const savedPiSessions: SavedSessions = {
   list: (cwd, launch) => sessionFolders(cwd, launch).flatMap(sessionsIn),
@@ -18,6 +19,7 @@ export const savedPiSessions: SavedSessions = {
   read,
   tail,
   placeBefore,
+  upgrade,
   moveTo,
   undoMove,
   tree,

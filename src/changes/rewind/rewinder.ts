@@ -71,7 +71,7 @@ export class Rewinder {
       const { agent, capabilities } = session.info();
       const seq = seqOfTurn(session, turn);
       // The agent is ended first, because it may still add to its session file as it exits.
-      if (apply && conversation) await session.releaseAgent();
+      if (apply && conversation) await session.prepareToMove();
       const place = conversation ? placeBefore(session, turn) : undefined;
       const plan = files ? await this.planSince(session, seq, { progress }) : { writes: [], conflicts: [] };
       const fields = {
