@@ -7,6 +7,7 @@ import { put } from "../support/scratch.ts";
 import { held, tool } from "../support/steps.ts";
 
 const COMPLETED = { outcome: "completed" };
+const TITLE = { text: JSON.stringify({ title: "Paint the house" }) };
 const LONG = { timeout: 300_000 };
 
 test("Claude's subagents, its own turns, several questions at once and a loosely matching edit", LONG, async () => {
@@ -15,9 +16,12 @@ test("Claude's subagents, its own turns, several questions at once and a loosely
   const { session, daemon, call, turn, answer, blocks, last, settled } = await drive(world, "claude");
   const file = world.write("a.txt", "say “hi” — ‘now’  \r\nend\r\n");
 
+  world.script("side request", [TITLE]);
   const loose = await turn(edit(file, 'say "hi"', 'shout "hi"'));
   expect((await call("requests.proposal", { request: loose.id })).after).toBe("shout “hi” — ‘now’  \nend\n");
   expect([await answer(loose), world.read("a.txt")]).toEqual([COMPLETED, "shout “hi” — ‘now’  \r\nend\r\n"]);
+
+  await daemon.until(async () => (await call("sessions.get")).title === "Paint the house");
 
   const both = question("Which colour is the wall?");
   both.tools[0].args.questions.push(question("Which colours are the doors?", true).tools[0].args.questions[0]);
@@ -121,6 +125,7 @@ test.each(["claude", "codex", "opencode"])(
 test("Codex's patches show as diffs, its output is live, and a dropped conversation starts afresh", LONG, async () => {
   const world = await createAgentWorld();
   const { patch, run } = DIALECTS.codex;
+  world.script("side request", [TITLE]);
   const { session, call, turn, answer, blocks } = await drive(world, "codex");
   const files = {
     "twice.txt": "a\nx\nb\na\nx\nb\n",
@@ -150,6 +155,8 @@ test("Codex's patches show as diffs, its output is live, and a dropped conversat
   );
   expect(await answer(second, { text: "mine\n" })).toEqual(COMPLETED);
   expect([world.read("p.txt"), world.read("q.txt")]).toEqual(["P\n", "mine\n"]);
+
+  expect((await call("sessions.get")).title).toBe("Paint the house");
 
   await world.sh("mkfifo go");
   const slow = await turn([run("touch slow; sleep 0.3; echo ear''ly; cat go")]);

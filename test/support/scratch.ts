@@ -47,7 +47,7 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
   const modelCalls: ChatMessage[][] = [];
   const calls = new EventEmitter();
   const model = await startScriptedModel((messages, hasTools) => {
-    if (!hasTools && env.ANTHROPIC_BASE_URL) return { text: "A title" };
+    if (!hasTools && env.ANTHROPIC_BASE_URL) return scripts.get("side request")?.[0] ?? { text: "A title" };
     modelCalls.push(messages);
     calls.emit("call");
     // A briefing follows its prompt as a second message of the user's.
