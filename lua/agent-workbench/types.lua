@@ -112,6 +112,7 @@
 ---@field title string
 ---@field steer boolean
 ---@field paused boolean
+---@field editing boolean
 ---@field attachments AgentWorkbench.Attachment[]
 
 ---@class AgentWorkbench.Request

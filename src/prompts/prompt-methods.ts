@@ -6,7 +6,7 @@ import type { Reads } from "../changes/reads.ts";
 import type { Editors } from "../editor/editors.ts";
 import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
 import { listCommands } from "../protocol/commands.ts";
-import type { CheckedParams, Router } from "../protocol/methods.ts";
+import type { CheckedParams, Peer, Router } from "../protocol/methods.ts";
 import { queueItemOf } from "../sessions/info.ts";
 import type { Prompt } from "../sessions/record.ts";
 import type { Session } from "../sessions/session.ts";
@@ -19,6 +19,12 @@ import { expanded, findMentions } from "./mentions.ts";
 
 const KEPT_PROMPTS = 500;
 const SEND_AGAIN = "Send it again to give it to the model as it is.";
+
+const SEVERAL_LINES =
+  "Every line of this would run in a shell, outside the sandbox. Send it again to run them, or put a space in front to give it to the model.";
+
+/** Returns the folder whose earlier prompts a session shares. */
+const placeOf = ({ record }: Session) => record.worktree?.origin ?? record.cwd;
 
 function remember(db: Database, cwd: string, text: string): void {
   db.run("INSERT OR REPLACE INTO prompts VALUES (?, ?)", cwd, text);
@@ -59,8 +65,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
       if (name) session.rename(name);
       session.prompt({ ...fields, ...mentioned, id }, launch);
     });
-    const { cwd, worktree } = session.record;
-    remember(db, worktree?.origin ?? cwd, toUnsent(fields).typed);
+    remember(db, placeOf(session), toUnsent(fields).typed);
   }
 
   router.handle("sessions.prompt", ({ session: ref, ...params }) => {
@@ -71,6 +76,11 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
   router.handle("prompts.send", async ({ session: ref, force, ...params }) => {
     const session = sessions.find(ref);
     const meaning = meaningOf(params.text);
+    const isForShell =
+      meaning.is === "prompt" ? meaning.kind === "shell" : meaning.is === "command" && meaning.name === "terminal";
+    if (isForShell && params.text.trim().includes("\n") && !force)
+      return { outcome: "warning", warning: SEVERAL_LINES };
+    if (meaning.is === "command" && meaning.argument) remember(db, placeOf(session), params.text);
     if (meaning.is === "command") return { outcome: "command", name: meaning.name, argument: meaning.argument };
     if (meaning.is === "misuse" && !force) return { outcome: "warning", warning: `${meaning.usage}. ${SEND_AGAIN}` };
     const { kind, text, word } =
@@ -106,13 +116,41 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
     };
   });
 
-  router.handle("queue.list", ({ session }) =>
-    sessions.find(session).record.queue.map((prompt) => ({ ...queueItemOf(prompt), ...toUnsent(prompt) })),
-  );
-  router.handle("queue.take", ({ session, item }) => toUnsent(sessions.find(session).queue.take(item)));
-  router.handle("queue.pause", ({ session, item }) =>
-    toUnsent(sessions.find(session).updateQueued(item, { paused: true })),
-  );
+  router.handle("queue.list", ({ session }) => {
+    const { record, queue } = sessions.find(session);
+    return record.queue.map((prompt) => ({
+      ...queueItemOf(prompt, queue.isBeingEdited(prompt.id)),
+      ...toUnsent(prompt),
+    }));
+  });
+
+  const editKey = (session: Session, id: string) => `edit:${session.id}:${id}`;
+  function endEdit(session: Session, id: string, peer: Peer): void {
+    if (!peer.held(editKey(session, id))) return;
+    session.endEdit(id);
+    peer.drop(editKey(session, id));
+  }
+
+  router.handle("queue.take", ({ session: ref, item }, peer) => {
+    const session = sessions.find(ref);
+    const taken = session.queue.take(session.queue.findFor(item, peer).id);
+    endEdit(session, taken.id, peer);
+    return toUnsent(taken);
+  });
+
+  router.handle("queue.pause", ({ session: ref, item }, peer) => {
+    const session = sessions.find(ref);
+    const prompt = session.queue.findFor(item, peer);
+    const key = editKey(session, prompt.id);
+    session.beginEdit(prompt.id, peer);
+    if (!peer.held(key)) peer.hold(key, { close: () => session.endEdit(prompt.id, true) });
+    return toUnsent(prompt);
+  });
+
+  router.handle("queue.endEdit", ({ session, item }, peer) => {
+    endEdit(sessions.find(session), item, peer);
+    return null;
+  });
 
   router.handle("queue.move", ({ session: ref, item, to }) => {
     const session = sessions.find(ref);
@@ -120,10 +158,10 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
     return session.info();
   });
 
-  router.handle("queue.update", ({ session: ref, item, text, ...params }) => {
+  router.handle("queue.update", ({ session: ref, item, text, ...params }, peer) => {
     const session = sessions.find(ref);
     return preparing.run(session.id, async () => {
-      const before = session.queue.find(item);
+      const before = session.queue.findFor(item, peer);
       const content = {
         text,
         kind: kindAfterEdit(before.kind, text),
@@ -132,15 +170,19 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
       await withMentions(session, { ...params, ...content }, (mentioned) =>
         session.updateQueued(before.id, { ...content, ...mentioned }),
       );
+      endEdit(session, before.id, peer);
       return session.info();
     });
   });
 
-  router.handle("queue.send", ({ session: ref, item, launch }) => {
+  router.handle("queue.send", ({ session: ref, item, launch }, peer) => {
     const session = sessions.find(ref);
     return preparing.run(session.id, async () => {
       await session.importSessionFile();
-      session.sendQueued(item, launch);
+      const isQueued = item !== undefined && session.record.queue.some(({ id }) => id.startsWith(item));
+      const id = isQueued ? session.queue.findFor(item, peer).id : item;
+      session.sendQueued(id, launch);
+      if (id) endEdit(session, id, peer);
       return session.info();
     });
   });

@@ -40,7 +40,11 @@ export const COMMANDS = {
     pattern: wordsOf("(preset=)?(read-only|ask|accept-edits|auto)"),
   },
   resume: { description: "Pick one of this directory's sessions", argument: "[layout]", pattern: wordsOf(LAYOUT) },
-  review: { description: "Review the working tree, or another source", argument: "[source]" },
+  review: {
+    description: "Review the working tree, or another source",
+    argument: "[source]",
+    pattern: /^(working|staged|branch|pr|commits?|range|patch|git|diff|session|turn)\b|^\S+$/,
+  },
   rewind: {
     description: "Take the files or the conversation back to before a turn",
     argument: "[turn|undo]",

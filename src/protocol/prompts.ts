@@ -64,8 +64,14 @@ export const promptMethods = {
   "queue.take": { params: ItemRef, result: Unsent },
   /** Lists every queued prompt, with its whole text. */
   "queue.list": { params: SessionRef, result: z.array(QueueItem.extend(Unsent.shape)) },
-  /** Keeps a prompt from running, as while the user edits it, and returns it. */
+  /**
+   * Begins an edit of a prompt, and returns it. Neither it nor any prompt behind it runs, and no other client can change
+   * it, until this client calls `queue.update`, `queue.endEdit`, `queue.take` or `queue.send` for it. If the client leaves
+   * instead, the queue is paused.
+   */
   "queue.pause": { params: ItemRef, result: Unsent },
+  /** Ends an edit and changes nothing. It is no error if there is no such edit. */
+  "queue.endEdit": { params: ItemRef, result: z.null() },
   /**
    * Changes a prompt, which keeps its place. A message stays one whatever its new text is, and a command whose text no
    * longer looks like one becomes a message. Without `attachments`, it keeps its own.

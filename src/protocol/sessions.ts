@@ -71,6 +71,8 @@ export const QueueItem = z.object({
   steer: z.boolean(),
   /** A paused prompt runs only once the user sends it, with `queue.send`. */
   paused: z.boolean(),
+  /** A client has it open for editing. It then also counts as `paused`. */
+  editing: z.boolean(),
   attachments: z.array(Attachment),
 });
 export type QueueItem = z.infer<typeof QueueItem>;

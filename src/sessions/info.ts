@@ -1,6 +1,7 @@
 // Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
 import type { QueueItem, SessionInfo } from "../protocol/sessions.ts";
 import { headline } from "../transcript/lines.ts";
+import type { Queue } from "./queue.ts";
 import { type Prompt, PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
 import { rootsOf } from "./roots.ts";
 
@@ -10,11 +11,27 @@ export type LiveState = Pick<
   "live" | "shown" | "problem" | "capabilities" | "heldElsewhere" | "activity" | "statuses" | "widgets"
 >;
 
-export function queueItemOf({ id, kind, text, steer, paused = false, attachments }: Prompt): QueueItem {
-  return { id, kind, title: headline(text, 200), steer, paused, attachments };
+export function queueItemOf(
+  { id, kind, text, steer, paused = false, plan, attachments }: Prompt,
+  editing: boolean,
+): QueueItem {
+  return {
+    id,
+    kind,
+    title: headline(plan ? `/plan ${text}` : text, 200),
+    steer,
+    paused: paused || editing,
+    editing,
+    attachments,
+  };
 }
 
-export function infoOf(record: SessionRecord, state: LiveState, hasRequests: boolean): SessionInfo {
+export function infoOf(
+  record: SessionRecord,
+  state: LiveState,
+  queue: Pick<Queue, "isBeingEdited">,
+  hasRequests: boolean,
+): SessionInfo {
   let status: SessionInfo["status"] = "idle";
   if (hasRequests) status = "attention";
   else if (record.turnStartedAt !== undefined || state.activity) status = "working";
@@ -26,7 +43,7 @@ export function infoOf(record: SessionRecord, state: LiveState, hasRequests: boo
     ...state,
     status,
     roots: rootsOf(record),
-    queue: record.queue.map(queueItemOf),
+    queue: record.queue.map((prompt) => queueItemOf(prompt, queue.isBeingEdited(prompt.id))),
     file: record.pointer?.ref,
   };
 }

@@ -30,14 +30,39 @@ export function messageFor(db: Database, prompts: Prompt[]): Message {
 
 export class Queue {
   readonly #store: SessionStore;
+  /** The client that is editing a prompt, by the prompt's id. */
+  readonly #editors = new Map<string, object>();
 
   constructor(store: SessionStore) {
     this.#store = store;
   }
 
-  /** The prompt that is to run next. */
+  /** The prompt that is to run next. While the user edits that one, there is none, so the order is kept. */
   get next(): Prompt | undefined {
-    return this.#prompts.find(({ paused }) => !paused);
+    const first = this.#prompts.find(({ paused }) => !paused);
+    return first && !this.#editors.has(first.id) ? first : undefined;
+  }
+
+  isBeingEdited(id: string): boolean {
+    return this.#editors.has(id);
+  }
+
+  /** Finds a prompt as `find` does, and throws if a client other than `editor` is editing it. */
+  findFor(prefix: string, editor: object): Prompt {
+    const prompt = this.find(prefix);
+    if ((this.#editors.get(prompt.id) ?? editor) !== editor)
+      throw new Refusal("That prompt is being edited in another window. Finish or cancel the edit there first.");
+    return prompt;
+  }
+
+  /** Keeps a prompt from running until `endEdit` is called. */
+  beginEdit(id: string, editor: object): void {
+    this.#editors.set(this.findFor(id, editor).id, editor);
+  }
+
+  /** Returns whether the prompt was being edited. */
+  endEdit(id: string): boolean {
+    return this.#editors.delete(id);
   }
 
   /** Whether a prompt with this id is queued, or was added lately. */
@@ -114,7 +139,7 @@ export class Queue {
    * `pointer` is the end of the agent's session file, after which the message will appear.
    */
   takeSteering(pointer: SessionRecord["pointer"]): Message | undefined {
-    const steering = this.#prompts.filter(({ steer, paused }) => steer && !paused);
+    const steering = this.#prompts.filter(({ id, steer, paused }) => steer && !paused && !this.#editors.has(id));
     if (steering.length === 0) return undefined;
     const text = steering.map((prompt) => prompt.text).join("\n\n");
     this.#store.add(

@@ -140,8 +140,10 @@ export class Session {
 
   /** Whether the session may have processes to end or state to store before the daemon can leave it alone. */
   get needsCleanUp(): boolean {
-    const { spawned, turnStartedAt } = this.record;
-    return spawned || turnStartedAt !== undefined || this.#queue.next !== undefined || this.#store.hasUnstoredEvents;
+    const { spawned, turnStartedAt, queue } = this.record;
+    return (
+      spawned || turnStartedAt !== undefined || queue.some(({ paused }) => !paused) || this.#store.hasUnstoredEvents
+    );
   }
 
   /** Returns the session as clients see it. */
@@ -158,7 +160,7 @@ export class Session {
       problem,
       capabilities,
     };
-    return infoOf(this.record, state, this.#context.requests.list(this.id).length > 0);
+    return infoOf(this.record, state, this.#queue, this.#context.requests.list(this.id).length > 0);
   }
 
   /** Tells clients to look at the session again, after a change that its record does not hold, such as a root's deletion. */
@@ -178,12 +180,26 @@ export class Session {
   }
 
   /** The operations on one queued prompt. None of them can start a turn. */
-  get queue(): Pick<Queue, "find" | "hasTaken" | "take" | "move"> {
+  get queue(): Pick<Queue, "find" | "findFor" | "isBeingEdited" | "hasTaken" | "take" | "move"> {
     return this.#queue;
   }
 
-  /** Changes a queued prompt's content, or pauses it. */
-  updateQueued(id: string, fields: Partial<Omit<Prompt, "id" | "paused"> & { paused: true }>): Prompt {
+  /** Keeps a queued prompt, and all behind it, from running while `editor` has it open. */
+  beginEdit(id: string, editor: object): void {
+    this.#queue.beginEdit(id, editor);
+    this.notifyChanged();
+  }
+
+  /** Lets the queue go on. If the edit `isAbandoned`, the user may not want the old text to run, so the queue is paused. */
+  endEdit(id: string, isAbandoned = false): void {
+    if (!this.#queue.endEdit(id)) return;
+    if (isAbandoned && this.record.queue.some((prompt) => prompt.id === id && !prompt.paused)) this.#queue.pauseAll();
+    this.notifyChanged();
+    this.#turns.advance();
+  }
+
+  /** Changes a queued prompt's content. */
+  updateQueued(id: string, fields: Partial<Omit<Prompt, "id" | "paused">>): Prompt {
     return this.#queue.update(id, fields);
   }
 

@@ -14,7 +14,8 @@ export type Meaning =
 /** Only the very first character counts, so a leading space makes any text a message. */
 export function meaningOf(text: string): Meaning {
   if (text.startsWith("!!")) return { is: "command", name: "terminal", argument: text.slice(2).trim() };
-  if (/^!\s*\S/.test(text)) return { is: "prompt", kind: "shell", text };
+  // A Markdown image starts with an exclamation mark too.
+  if (/^!(?!\[[^\]]*\]\()\s*\S/.test(text)) return { is: "prompt", kind: "shell", text };
   // A path such as /usr/bin/env does not match.
   const [, doubled, word, rest = ""] = /^\/(\/?)([\w:-]+)(\s.*)?$/s.exec(text) ?? [];
   if (word === undefined) return { is: "prompt", kind: "message", text };
@@ -27,6 +28,7 @@ export function meaningOf(text: string): Meaning {
     return argument
       ? { is: "prompt", kind: "message", text: argument, plan: true }
       : { is: "command", name: "mode", argument: PLAN_MODE };
+  if (argument.includes("\n") && command.name !== "terminal") return { is: "misuse", usage: `/${word} takes one line` };
   if (argument && (!command.argument || command.pattern?.test(argument) === false))
     return { is: "misuse", usage: `/${word} takes ${command.argument ?? "no argument"}` };
   return { is: "command", name: command.name, argument };
@@ -43,11 +45,14 @@ export function toUnsent({
   kind,
   text,
   attachments,
+  plan,
 }: {
   kind: PromptKind;
   text: string;
   attachments: Attachment[];
+  plan?: boolean;
 }): Unsent {
+  if (plan) return { kind, text, attachments, typed: `/plan ${text}` };
   const readsTheSame = (typed: string) => {
     const meaning = meaningOf(typed);
     return meaning.is === "prompt" && meaning.kind === kind && meaning.text === text;

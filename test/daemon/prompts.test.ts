@@ -103,3 +103,18 @@ test("awb run sends its input only when asked to, and awb queue changes and send
   expect(await world.json("wait", id)).toMatchObject({ turns: 3, queue: [] });
   expect([world.read("a.txt"), world.modelSaw()]).toEqual(["secret\n", expect.stringMatching(/secret.*second$/s)]);
 });
+
+test("several lines after an exclamation mark run only when they are sent again, and /plan is recalled whole", async () => {
+  const world = await createWorld();
+  const [client, file] = [await world.connect(), world.write("mine.txt", "mine")];
+  const { id: session } = await client.call("sessions.create", { cwd: world.project });
+  const send = (text, force) => client.call("prompts.send", { session, text, force, launch: world.launch });
+  for (const text of ["!important\nrm mine.txt", "!!! urgent\nrm mine.txt"])
+    expect(await send(text)).toMatchObject({ outcome: "warning", warning: expect.stringContaining("Every line") });
+  expect([world.read(file), await send("!true\ntrue", true)]).toMatchObject([
+    "mine",
+    { outcome: "sent", kind: "shell" },
+  ]);
+  await send("/plan a thing");
+  expect((await client.call("prompts.recent", { cwd: world.project }))[0]).toBe("/plan a thing");
+});

@@ -144,20 +144,30 @@ test("a prompt or a send that is repeated takes effect once, also after a restar
   expect([sent, load().find(session.id).queue.hasTaken("one")]).toEqual([["one", "kept"], true]);
 });
 
-test("a prompt that is being edited is passed over, and keeps its place and its kind", async () => {
+test("a prompt that is being edited holds the queue, even if all are sent, and no other client can change it", async () => {
   const { session, sent, send, end, queue } = setUp();
+  const [mine, other] = [{}, {}];
   for (const text of ["one", "two", "three", "four"]) await send(text);
-  session.updateQueued("two", { paused: true });
+  session.beginEdit("two", mine);
   session.queue.move("four", 1);
   await end();
-  session.updateQueued("two", { text: "2" });
-  session.sendQueued("two", LAUNCH);
-  expect([sent, queue()]).toEqual([
-    ["one", "four"],
-    ["2", "three"],
-  ]);
-  expect(() => session.queue.take("four")).toThrow("has left the queue");
+  session.sendQueued(undefined, LAUNCH);
+  await settle();
+  expect([sent, queue()]).toEqual([["one"], ["(two)", "four", "three"]]);
+  expect(() => session.queue.findFor("two", other)).toThrow("being edited in another window");
   expect(() => session.queue.take("t")).toThrow("more than one");
+
+  session.updateQueued("two", { text: "2" });
+  session.endEdit("two");
+  await settle();
+  expect(() => session.queue.take("two")).toThrow("has left the queue");
+  session.beginEdit("four", mine);
+  session.endEdit("four", true);
+  await end();
+  expect([sent, queue()]).toEqual([
+    ["one", "2"],
+    ["(four)", "(three)"],
+  ]);
 });
 
 test("a full queue refuses the next prompt and loses none", async () => {
