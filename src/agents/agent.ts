@@ -221,6 +221,8 @@ export interface FileEdit {
   everywhere: boolean;
   /** `oldText` is a hunk of a patch: whole lines, which lie after those of the file's previous edit. */
   isHunk?: boolean;
+  /** If `newText` is empty, the agent means the line end after `oldText` to go as well. */
+  deletesLineEnd?: boolean;
   deletes?: boolean;
   /** The file is moved to `path` from here. */
   movedFrom?: string;

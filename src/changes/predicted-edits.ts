@@ -4,7 +4,7 @@ import type { FileEdit } from "../agents/agent.ts";
 import { matchLoosely } from "../platform/loose-match.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { readExisting } from "./files.ts";
-import { readable } from "./keep-encoding.ts";
+import { applyKeepingEncoding, readable } from "./keep-encoding.ts";
 
 export interface PredictedFile {
   path: string;
@@ -14,7 +14,7 @@ export interface PredictedFile {
   base: Buffer | null;
   /** The whole text afterwards, with LF line ends. */
   after: string;
-  /** An edit matched only loosely, so the agent might write other characters than `after` has. */
+  /** The agent might write other bytes than `after` stands for, as after a loose match or with other line ends. */
   isLoose?: boolean;
   /** A hunk fits in several places. `after` has it in the first, and the agent may mean another. */
   isAmbiguous?: boolean;
@@ -37,13 +37,28 @@ function predictFile(path: string, edits: FileEdit[]): PredictedFile | undefined
     throw new Refusal(`${path} is not UTF-8, and this tool could destroy its other bytes. Change it another way.`);
   const file: PredictedFile = { path, movedFrom, base, after: base ? readable(base) : "" };
   let position = 0;
-  for (const { oldText = "", newText, everywhere, isHunk } of edits) {
+  for (const { oldText = "", newText, everywhere, isHunk, deletesLineEnd } of edits) {
     const [from = "", to = ""] = [oldText, newText].map((text) => readable(Buffer.from(text)));
     if (isHunk) position = applyHunk(file, from, to, position);
-    else if (!from || from === file.after) file.after = to;
-    else if (!replaceIn(file, from, to, everywhere)) return undefined;
+    else if (!from || from === file.after) replaceWhole(file, to, newText);
+    else if (!replaceIn(file, deletesLineEnd && !to ? deleted(file, from) : from, to, everywhere)) return undefined;
   }
+  // Agents even out line ends that are mixed.
+  if (base?.includes("\r\n") && /(^|[^\r])\n/.test(`${base}`)) file.isLoose = true;
   return file;
+}
+
+/** `asSent` is the new text with the line ends and the BOM that the agent gave it. */
+function replaceWhole(file: PredictedFile, text: string, asSent: string): void {
+  file.after = text;
+  if (file.base?.length && `${applyKeepingEncoding(file.base, text)}` !== asSent) file.isLoose = true;
+}
+
+/** Returns the text to delete. An agent that also takes the line end is right for whole lines, and would join two otherwise. */
+function deleted(file: PredictedFile, from: string): string {
+  if (from.endsWith("\n") || !file.after.includes(`${from}\n`)) return from;
+  file.isLoose = true;
+  return `\n${file.after}`.includes(`\n${from}\n`) && file.after.split(from).length === 2 ? `${from}\n` : from;
 }
 
 /** Applies a hunk at its first place from `position` on, and returns the position of the hunk's start. */

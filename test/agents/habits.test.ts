@@ -21,6 +21,16 @@ test("Claude's subagents, its own turns, several questions at once and a loosely
   expect((await call("requests.proposal", { request: loose.id })).after).toBe("shout “hi” — ‘now’  \nend\n");
   expect([await answer(loose), world.read("a.txt")]).toEqual([COMPLETED, "shout “hi” — ‘now’  \r\nend\r\n"]);
 
+  // Left to itself, Claude would join two lines here, and even out the line ends.
+  for (const [before, steps, after] of [
+    ["x = 1 # old\ny = 2\n", (path) => edit(path, " # old", ""), "x = 1\ny = 2\n"],
+    ["one\ntwo\nthree\n", (path) => edit(path, "two", ""), "one\nthree\n"],
+    ["one\r\ntwo\nthree\r\n", (path) => edit(path, "three", "3"), "one\r\ntwo\n3\r\n"],
+    ["one\r\ntwo\r\n", (path) => [edit(path)[0], DIALECTS.claude.write(path, "one\n2\n")], "one\r\n2\r\n"],
+  ]) {
+    const path = world.write(`${before.length}.txt`, before);
+    expect([await turn(steps(path), { allow: ["write"] }), world.read(path)]).toEqual([COMPLETED, after]);
+  }
   await daemon.until(async () => (await call("sessions.get")).title === "Paint the house");
 
   const both = question("Which colour is the wall?");
@@ -158,12 +168,40 @@ test("Codex's patches show as diffs, its output is live, and a dropped conversat
 
   expect((await call("sessions.get")).title).toBe("Paint the house");
 
+  world.write("big.txt", `${"old ".repeat(300_000)}\n`);
+  const away = `*** Update File: big.txt\n*** Move to: ${world.root}/away.txt\n@@\n-${"old ".repeat(300_000)}\n+new`;
+  const hidden = await turn([patch(away)], { allow: ["write"] });
+  expect(hidden.warning).toContain("may be moved anywhere");
+  await answer(hidden, { allow: false });
+  await call("rewind.to", { turn: (await call("sessions.get")).turns, apply: true });
+
+  world.script("sub", [run("touch by-subagent"), { text: "Sub is done." }]);
+  const spawn = { tools: [{ name: "spawn_agent", namespace: "multi_agent_v1", args: { message: "play:sub" } }] };
+  expect(await answer(await turn([spawn]))).toEqual(COMPLETED);
+  expect((await blocks()).filter(({ parent }) => parent)).toMatchObject([
+    { title: "touch by-subagent", subagent: "play:sub", status: "ok" },
+  ]);
+
   await world.sh("mkfifo go");
   const slow = await turn([run("touch slow; sleep 0.3; echo ear''ly; cat go")]);
   await call("requests.answer", { request: slow.id, allow: true });
   await world.shows(session, "early");
   await world.sh("echo > go; rm go");
   await world.awb("wait", session);
+
+  // Each input to a running command asks by itself, however alike they are.
+  const removable = ["r1", "r2"].map((name) => world.write(name, ""));
+  const interactive = run("rm -i r1 r2");
+  Object.assign(interactive.tools[0].args, { tty: true, yield_time_ms: 500 });
+  const yes = {
+    get tools() {
+      const [, id] = /.*session ID (\d+)/s.exec(world.modelSaw());
+      return [{ name: "write_stdin", args: { session_id: Number(id), chars: "y\n", yield_time_ms: 500 } }];
+    },
+  };
+  const secondInput = await answer(await answer(await turn([interactive, yes, yes])));
+  expect([secondInput.kind, existsSync(removable[1])]).toEqual(["command", true]);
+  await answer(secondInput, { allow: false });
 
   await call("sessions.stop");
   rmSync(join(world.home, ".codex/sessions"), { recursive: true });
@@ -228,6 +266,13 @@ test("opencode keeps what the user's config denies, and asks about what it allow
   expect([await turn(edit(python, "old", "new"), { allow: ["write"] }), world.read("a.py")]).toEqual([
     COMPLETED,
     "old\n",
+  ]);
+  const mixed = world.write("mixed.txt", "one\r\ntwo\nthree\r\n");
+  const request = await turn(edit(mixed, "three", "3"));
+  expect([request.title, await answer(request), world.read(mixed)]).toEqual([
+    "Edit mixed.txt",
+    COMPLETED,
+    "one\r\ntwo\n3\r\n",
   ]);
   for (const steps of [
     edit(world.write("a.txt", "old\n"), "old", "new"),

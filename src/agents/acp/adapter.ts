@@ -69,6 +69,10 @@ export interface Adapter {
   goesOnAfterRefusal?: boolean;
   /** A request for permission can arrive before the call's arguments, which come when it is reported as in progress. */
   asksBeforeArguments?: boolean;
+  /** The agent may ask twice about one command, so a second request that says the same needs no answer from the user. */
+  asksTwice?: boolean;
+  /** When an edit replaces text with nothing, the agent also removes the line end that follows it. */
+  deletesLineEnd?: boolean;
   /** The agent asks for approval of its plans itself. Any other is told to use our tool for that. */
   asksAboutPlans?: boolean;
   /** Returns the `_meta` that makes `session/fork` stop after a message. Without this, only the end can be forked. */

@@ -79,6 +79,11 @@ export class AcpCall {
     return this.#context.subagent !== undefined;
   }
 
+  /** The name of the subagent that makes the call, if one does. */
+  get subagentName(): string | undefined {
+    return this.#context.subagent?.title;
+  }
+
   get kind(): acp.ToolKind | undefined {
     return this.#raw.kind;
   }
@@ -130,7 +135,11 @@ export class AcpCall {
 
   describe(): ToolCall {
     const [raw, facts, own] = [this.#raw, this.facts, this.ownTool];
-    const { cwd: sessionCwd, subagent } = this.#context;
+    const {
+      cwd: sessionCwd,
+      subagent,
+      adapter: { deletesLineEnd },
+    } = this.#context;
     const isTool = facts.mcp !== undefined || facts.plan !== undefined;
     const action = (own && actionOfOwnTool(own)) || (!isTool && ACTIONS[raw.kind ?? "other"]) || "other";
     const command = action === "execute" ? (facts.command ?? textAt(raw.input, "command")) : undefined;
@@ -141,7 +150,13 @@ export class AcpCall {
     const everywhere = raw.input.replace_all === true || raw.input.replaceAll === true;
     const edits =
       facts.edits ??
-      raw.diffs.map(({ path, oldText, newText }) => ({ path, oldText: oldText ?? undefined, newText, everywhere }));
+      raw.diffs.map(({ path, oldText, newText }) => ({
+        path,
+        oldText: oldText ?? undefined,
+        newText,
+        everywhere,
+        deletesLineEnd,
+      }));
     const folder = facts.cwd === undefined ? (textAt(raw.input, "workdir") ?? textAt(raw.input, "cwd")) : facts.cwd;
 
     const name = own ?? this.#nameOf(facts);
@@ -159,7 +174,7 @@ export class AcpCall {
       isPlainCommand: command !== undefined,
       cwd: action === "execute" ? resolve(subagent?.cwd ?? sessionCwd, folder ?? ".") : undefined,
       doubts: [...(facts.doubts ?? []), ...this.#doubtsAbout(action, name, command, paths)],
-      edits,
+      edits: edits.map((edit) => ({ ...edit, path: resolve(sessionCwd, edit.path) })),
     };
   }
 
@@ -174,7 +189,8 @@ export class AcpCall {
     const [was, now] = [this.#shown, { start: `${name}${action}${title}${input}`, output }];
     this.#shown = now;
     const events: SessionEvent[] = [];
-    if (now.start !== was.start) {
+    // Input for a running command comes as a further request of the same call, and must not replace the command.
+    if (now.start !== was.start && !(this.allowedAs && action === "execute")) {
       const { call: parent, title: subagent } = this.#context.subagent ?? {};
       const short = title.slice(0, MAX_TITLE_CHARACTERS);
       events.push({ type: "tool_started", call, name, action, title: short, input: { text: input }, parent, subagent });

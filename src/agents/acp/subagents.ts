@@ -32,7 +32,7 @@ export class Subagents {
 
   /** Applies an update that the session `from` sent about one of its subagents. */
   update(from: string, { sessionId, title, cwd, state }: acp.SubagentUpdate): SessionEvent[] {
-    const blank = { call: "", title: "subagent", isRunning: false, said: { text: "" }, parent: this.get(from) };
+    const blank = { call: "", title: SUBAGENT_TOOL, isRunning: false, said: { text: "" }, parent: this.get(from) };
     const subagent: Subagent = this.get(sessionId) ?? blank;
     this.#bySession.set(sessionId, subagent);
     subagent.title = title ?? subagent.title;
@@ -53,7 +53,9 @@ export class Subagents {
   /** Shows the task that a subagent was given as its call's arguments. */
   instruct(session: string, task: string): SessionEvent[] {
     const subagent = this.get(session);
-    return subagent?.isRunning ? [started(subagent, task)] : [];
+    if (!subagent?.isRunning) return [];
+    if (subagent.title === SUBAGENT_TOOL) subagent.title = task.trim().split("\n", 1)[0]?.slice(0, 80) || SUBAGENT_TOOL;
+    return [started(subagent, task)];
   }
 
   /** Counts every subagent as finished, because the turn that showed them is over. */

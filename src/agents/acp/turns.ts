@@ -251,7 +251,7 @@ export class AcpTurns {
     call.isDone = isDone;
     turn.isAborted ||= endsTurn === true;
     // A message that starts with a path would be taken for a slash command.
-    if (message) turn.messages.push(textBlock(message.replace(/^\//, "Note: /")));
+    if (message) turn.messages.push(textBlock(aboutSubagent(call) + message.replace(/^\//, "Note: /")));
     // Cancelling keeps the model from going on before it has been told the reason, but it may also end subagents.
     const goesOn = adapter.goesOnAfterRefusal && this.#canSteer && !call.facts.plan;
     if (turn.isAborted || (!allowed && !goesOn)) await this.#startOver(turn);
@@ -270,9 +270,9 @@ export class AcpTurns {
       const doubts = (adapter.asksBeforeArguments && (await Promise.race([call.started, late]))) || [];
       const described = call.describe();
       const identity = JSON.stringify([described.title, described.cwd, described.edits, described.doubts]);
-      if (described.isPlainCommand && call.allowedAs === identity) return ALLOWED;
+      if (adapter.asksTwice && described.isPlainCommand && call.allowedAs === identity) return ALLOWED;
       const verdict = await host.permit({ ...described, doubts: [...doubts, ...(described.doubts ?? [])] });
-      call.allowedAs = verdict.allowed ? identity : undefined;
+      if (verdict.allowed) call.allowedAs = identity;
       return verdict;
     } catch (error) {
       const message = messageOf(error);
@@ -298,6 +298,13 @@ export class AcpTurns {
     if (replies) return { action: "accept", content: form.contentOf(replies) };
     return { action: this.#turn?.isAborted ? "cancel" : "decline" };
   }
+}
+
+/** Only the parent can be sent a message, so it is asked to pass on what concerns a subagent's call. */
+function aboutSubagent(call: AcpCall): string {
+  if (!call.subagentName) return "";
+  const { name, title } = call.describe();
+  return `The following is about a call (${name} ${title}) of your subagent "${call.subagentName}", which has not been told and may have been stopped. Instruct it again, or finish its work yourself.\n\n`;
 }
 
 function textBlock(text: string): acp.ContentBlock {

@@ -32,6 +32,7 @@ export const claude: Adapter = {
   },
   steers: true,
   goesOnAfterRefusal: true,
+  deletesLineEnd: true,
   asksAboutPlans: true,
   forkMeta: forkAtMessage,
   harmlessArguments: [

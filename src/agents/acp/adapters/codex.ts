@@ -22,7 +22,15 @@ export const codex: Adapter = {
   readCall(call) {
     const { kind, input, output, meta } = call;
     if (kind === "switch_mode") return { plan: () => textAt(input, "plan") };
-    if (kind === "edit") return { name: "apply_patch", edits: editsOf(call) };
+    if (kind === "edit") {
+      const edits = editsOf(call);
+      // Codex leaves out a very large diff, and with it the path to which that file is moved.
+      const isShown = (path: string) => edits.some((edit) => edit.path === path || edit.movedFrom === path);
+      const doubts = call.paths
+        .filter((path) => !isShown(path))
+        .map((path) => `Codex does not say what becomes of ${path}. It may be moved anywhere.`);
+      return { name: "apply_patch", edits, doubts };
+    }
     if (meta.is_mcp_tool_call) {
       const texts = listAt(output, "result", "content").flatMap((part) => textAt(part, "text") ?? []);
       const mcp = { server: String(input.server), tool: String(input.tool) };

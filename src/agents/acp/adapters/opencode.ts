@@ -20,9 +20,14 @@ export const opencode: Adapter = {
   },
   needsPlugin: true,
   asksBeforeArguments: true,
+  asksTwice: true,
   harmlessArguments: ["directories", "patterns", "parentDir", "diff", "patchText", "files", "include"],
 
-  readCall({ name, kind, input, output }, servers) {
+  readCall({ name, kind, input, output, diffs }, servers) {
+    const [path, oldText, newText] = ["filePath", "oldString", "newString"].map((key) => textAt(input, key));
+    // opencode sends no diff for a file whose line ends are mixed.
+    if (kind === "edit" && diffs.length === 0 && path && oldText && newText !== undefined)
+      return { edits: [{ path, oldText, newText, everywhere: input.replaceAll === true }] };
     if (kind === "execute") {
       const exitCode = at(output, "metadata", "exit");
       return { cwd: textAt(input, "workdir") ?? null, exitCode: typeof exitCode === "number" ? exitCode : undefined };
