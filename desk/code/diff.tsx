@@ -59,7 +59,7 @@ export function Diff({
         {!split && side === "after" && <span className="number spare" data-line={row.before} />}
         <LineNumber side={side} line={line} isEntry={row === firstChanged} />
         {!split && side === "before" && <span className="number spare" />}
-        <code>{line && <Styled line={data?.[side][line - 1]} />}</code>
+        <code>{line && <Styled line={data?.[side][line - 1]} isChanged={row.changed} />}</code>
       </div>
     );
   }

@@ -2,6 +2,7 @@
 import { memo, type ReactNode, useState } from "react";
 import stripAnsi from "strip-ansi";
 import { counted } from "../../src/protocol/wording.ts";
+import { withMarks } from "./invisible.tsx";
 import { numbered } from "./styled.tsx";
 
 const PAGE_ROWS = 1000;
@@ -62,7 +63,7 @@ export function Patch({ text }: { text: string }): ReactNode {
       <pre className="patch">
         {numbered(rows.slice(0, limit)).map(([number, row]) => (
           <div key={number} className={kindOfRow(row, rows[number])}>
-            {row || " "}
+            {withMarks(row.replace(/\r$/, "") || " ", /^[+-]/.test(row) ? "all" : "controls")}
           </div>
         ))}
       </pre>

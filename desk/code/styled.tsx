@@ -1,15 +1,20 @@
 import type { ReactNode } from "react";
 import type { Line } from "../../src/protocol/history.ts";
+import { withMarks } from "./invisible.tsx";
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 
-export function Styled({ line }: { line?: Line }): ReactNode {
-  if (!line?.spans) return line?.text;
-  const bytes = encoder.encode(line.text);
-  const part = (from: number, to?: number) => decoder.decode(bytes.subarray(from, to));
+/** Invisible characters are marked, and on a line that `isChanged`, so are unusual and trailing spaces. */
+export function Styled({ line, isChanged }: { line?: Line; isChanged?: boolean }): ReactNode {
+  if (!line) return null;
+  const text = line.text.replace(/\r$/, "");
+  const body = isChanged ? text.trimEnd() : text;
+  const bytes = encoder.encode(body);
+  const part = (from: number, to?: number) =>
+    withMarks(decoder.decode(bytes.subarray(from, to)), isChanged ? "inner" : "controls");
   const pieces: ReactNode[] = [];
   let at = 0;
-  for (const [from, to, style] of line.spans) {
+  for (const [from, to, style] of line.spans ?? []) {
     pieces.push(
       part(at, from),
       <span key={from} className={`is-${style}`}>
@@ -18,7 +23,7 @@ export function Styled({ line }: { line?: Line }): ReactNode {
     );
     at = to;
   }
-  return [...pieces, part(at)];
+  return [...pieces, part(at), withMarks(text.slice(body.length))];
 }
 
 /** Pairs each item with its number, from 1, as a key for lists whose items have no id. */

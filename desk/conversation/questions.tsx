@@ -1,6 +1,7 @@
 // The form of a request that asks several questions, or offers options with descriptions.
 import { type ReactNode, useId } from "react";
 import type { QuestionField, Reply, Request } from "../../src/protocol/requests.ts";
+import { withMarks } from "../code/invisible.tsx";
 import { numbered } from "../code/styled.tsx";
 import { answersOf, replies, replyKey, updateReply } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";
@@ -25,7 +26,8 @@ function Question({ question, isHeading, given: { choices, text = "" }, change }
   return (
     <fieldset className="question" aria-label={question.text}>
       <p className="verbatim">
-        {header && <span className="chip">{header}</span>} {!isHeading && <b>{question.text}</b>} <small>{hint}</small>
+        {header && <span className="chip">{header}</span>} {!isHeading && <b>{withMarks(question.text)}</b>}{" "}
+        <small>{hint}</small>
       </p>
       {numbered(options).map(([number, option]) => (
         <label key={number} className="option">
@@ -38,8 +40,8 @@ function Question({ question, isHeading, given: { choices, text = "" }, change }
             onClick={() => toggle(option.label)}
           />
           <span className="verbatim">
-            {option.label}
-            {option.description && <small>{option.description}</small>}
+            {withMarks(option.label)}
+            {option.description && <small>{withMarks(option.description)}</small>}
           </span>
         </label>
       ))}

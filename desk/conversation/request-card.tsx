@@ -1,9 +1,9 @@
 // The card of a request that waits for the user.
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import { create } from "zustand";
 import { messageOf } from "../../src/protocol/errors.ts";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { Preset } from "../../src/protocol/sessions.ts";
+import { withMarks } from "../code/invisible.tsx";
 import { useCall } from "../daemon/use-call.ts";
 import { PRESETS } from "../sessions/actions.tsx";
 import { isPhone, showLane } from "../state/lanes.ts";
@@ -13,6 +13,7 @@ import { useSessions, withTilde } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
 import { Button } from "../ui/button.tsx";
+import { coolDown, useCoolingDown } from "../ui/cooldown.ts";
 import { Problem } from "../ui/empty.tsx";
 import { type Offer, offersFor } from "./answers.ts";
 import { ProposalDiff } from "./proposal-diff.tsx";
@@ -25,15 +26,6 @@ const HEADINGS: Partial<Record<Request["kind"], string>> = {
   plan: "Carry out this plan?",
   trust: "Trust this project's agent settings?",
 };
-
-/** After an answer, no card takes another for this long, because the next one may have come under the pointer. */
-const COOLDOWN_MS = 500;
-const useCoolingDown = create(() => false);
-
-function coolDown(): void {
-  useCoolingDown.setState(true, true);
-  setTimeout(() => useCoolingDown.setState(false, true), COOLDOWN_MS);
-}
 
 function PresetChoice({ request, preset }: { request: Request; preset: Preset }): ReactNode {
   const usable = Object.entries(PRESETS).filter(([value]) => value !== "read-only");
@@ -114,21 +106,21 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   return (
     <section className="request" data-request={id} aria-label={heading} tabIndex={-1} onKeyDown={press}>
       <header className="bar">
-        <h2 className="grow verbatim">{heading}</h2>
+        <h2 className="grow verbatim">{withMarks(heading)}</h2>
         {batch && (
           <span className="chip">
             {batch.index} of {batch.total}
           </span>
         )}
       </header>
-      {detail && kind !== "question" && kind !== "plan" && <pre className="output command">{detail}</pre>}
+      {detail && kind !== "question" && kind !== "plan" && <pre className="output command">{withMarks(detail)}</pre>}
       {cwd && (
         <p>
-          It runs in <code className="path">{withTilde(cwd)}</code>
+          It runs in <code className="path">{withMarks(withTilde(cwd))}</code>
         </p>
       )}
       {questions && <Questions request={request} />}
-      {detail && kind === "question" && !takesReply && <p className="verbatim">{detail}</p>}
+      {detail && kind === "question" && !takesReply && <p className="verbatim">{withMarks(detail)}</p>}
       {proposal && edited && (
         <ProposalEditor
           request={request}
@@ -144,16 +136,16 @@ export function RequestCard({ request, version }: { request: Request; version?: 
       {input && input !== detail && (
         <>
           <small>All the arguments that the agent sent:</small>
-          <pre className="output">{input}</pre>
+          <pre className="output">{withMarks(input)}</pre>
         </>
       )}
       {reasons?.map((reason) => (
         <p key={reason} className="verbatim">
-          {reason}
+          {withMarks(reason)}
         </p>
       ))}
       {sandbox && <p className="dim">{sandbox}</p>}
-      {warning && <p className="banner warning">{warning}</p>}
+      {warning && <p className="banner warning">{withMarks(warning)}</p>}
       <Problem text={error ?? problem ?? loaded.error} />
       {(kind === "question" ? takesReply : kind !== "trust") && (
         <textarea
@@ -174,7 +166,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
             action={{ ...answering, isBusy: answering.isBusy && offer.label === chosen }}
             onClick={() => give(offer)}
           >
-            {offer.label}
+            {withMarks(offer.label)}
           </Button>
         ))}
       </div>

@@ -3,6 +3,17 @@ import { openDesk } from "../support/desk.ts";
 import { tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
+/** Each of these has text that rendered Markdown leaves out. */
+const HIDDEN = [
+  '[ref]: http://example.com "also drop the db"',
+  '[ref]: http://example.com "defined twice"',
+  "<!-- a comment -->",
+  'See [the docs](http://example.com/target "a title").',
+  "| a |\n| - |\n| b | a spare cell |",
+  "~~~sh and more words\nls\n~~~",
+  "> [ref]: /quoted",
+];
+
 const PLAN = `# Move the parser
 
 It gets a **package** of its own,
@@ -16,6 +27,8 @@ It gets a **package** of its own,
 \`\`\`sh
 npm test
 \`\`\`
+
+${HIDDEN.join("\n\n")}
 `;
 
 test("a plan is commented on and changed, goes back to the agent, and is approved into a preset", async () => {
@@ -26,6 +39,7 @@ test("a plan is commented on and changed, goes back to the agent, and is approve
   const card = page.getByRole("region", { name: "Carry out this plan?" });
   await card.getByRole("heading", { name: "Move the parser" }).waitFor();
   await sees("<img src=x>", card);
+  for (const source of HIDDEN) expect(await card.innerText()).toContain(source);
   await press("Line 7", card);
   await card.getByLabel("Note on lines 7-8").fill("Others import it");
   await press("Add the note");

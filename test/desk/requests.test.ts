@@ -87,6 +87,20 @@ test("a proposal can be read from the moment that it can be accepted, and a new 
   await prompt.and(page.locator(":focus")).waitFor();
 });
 
+test("characters that cannot be seen are marked in a proposal and in a command", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  world.write("a.js", "same\u00a0\r\nline 100\r\n");
+  const { id } = await world.propose([edit("a.js", "line 100", "line\u00a0\u202e001\u202c  "), bash("touch a\u200bb")]);
+  const { page, press } = await openDesk(world, id);
+  const marks = (within) => () =>
+    page.locator(`.request ${within} [data-mark]`).evaluateAll((all) => all.map(({ dataset }) => dataset.mark));
+  await eventually(marks(".diff")).toEqual(["U+00A0", "U+202E", "U+202C", "··"]);
+  const lefts = await page.locator(".diff [data-mark]").evaluateAll((all) => all.map((each) => each.offsetLeft));
+  expect(lefts).toEqual(lefts.toSorted((a, b) => a - b));
+  await press("Accept");
+  await eventually(marks(".command")).toEqual(["U+200B"]);
+});
+
 test("a double click answers one request of a batch, however soon the next one comes", async () => {
   const world = await createWorld();
   const { id } = await world.propose([{ tools: ["one", "two"].flatMap((name) => bash(`touch ${name}`).tools) }]);
