@@ -48,16 +48,19 @@ async function openTerminal({ id: session }: SessionInfo, command: string): Prom
   }
 }
 
-const review = (session: string, source: string) =>
+/** The source is tried first, so that a bad one fails the command and leaves the review's tab as it was. */
+async function review({ id: session, cwd }: SessionInfo, source: string): Promise<void> {
+  await call("review.open", { source: source.split(/\s+/), cwd, session });
   openTab(session, { kind: "review", source, path: undefined, root: undefined });
+}
 
 export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument: string) => unknown> = {
   abort,
   agents: () => showLane("sessions", true),
   clear: replace,
-  diff({ id }, argument) {
+  diff(session, argument) {
     const turn = valuesOf(argument).at(-1);
-    review(id, turn ? `turn ${turn}` : "session");
+    return review(session, turn ? `turn ${turn}` : "session");
   },
   fork,
   help: showHelp,
@@ -71,7 +74,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
     withoutLayout(valuesOf(argument));
     return resume(session);
   },
-  review: ({ id }, argument) => review(id, argument || "working"),
+  review: (session, argument) => review(session, argument || "working"),
   rewind({ id }, argument) {
     const values = valuesOf(argument);
     if (values.includes("undo")) return undoRewind(id);
