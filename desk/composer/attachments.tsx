@@ -41,7 +41,7 @@ export function Attachments({ all, change }: { all: Attachment[]; change(left: A
     <span key={each.blob} className="chip attachment">
       <StoredImage id={each.blob} mimeType={each.mimeType} label="" />
       <span className="clip">{each.label}</span>
-      <IconButton icon={X} label={`Remove ${each.label}`} onClick={() => change(without(all, [each]))} />
+      <IconButton shifts icon={X} label={`Remove ${each.label}`} onClick={() => change(without(all, [each]))} />
     </span>
   ));
 }

@@ -17,7 +17,7 @@ export function useLineNotes(request: Request, proposal: Proposal): { remarks: R
     content: (
       <div className="bar">
         <span className="grow verbatim">{note.text}</span>
-        <IconButton icon={X} label="Remove the note" onClick={() => remove(number - 1)} />
+        <IconButton shifts icon={X} label="Remove the note" onClick={() => remove(number - 1)} />
       </div>
     ),
   }));

@@ -92,6 +92,7 @@ function TabButton({ session, tab, isActive }: TabProps & { isActive: boolean })
         />
       )}
       <IconButton
+        shifts
         icon={X}
         className="close"
         label={`Close ${label}`}

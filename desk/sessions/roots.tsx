@@ -72,13 +72,21 @@ function Roots({ session }: { session: string }): ReactNode {
               <Button onClick={() => relocate(path)}>Relocate…</Button>
             </>
           )}
-          {!primary && turns === 0 && <Button onClick={() => change("roots.primary", path)}>Make primary</Button>}
+          {!primary && turns === 0 && (
+            <Button shifts onClick={() => change("roots.primary", path)}>
+              Make primary
+            </Button>
+          )}
           {!primary && available && Boolean(turns) && capabilities?.rewindConversation && (
             <Button title="Fork the session, with this as its primary root" onClick={() => forkInto(path)}>
               Fork here
             </Button>
           )}
-          {!primary && <Button onClick={() => change("roots.remove", path)}>Remove</Button>}
+          {!primary && (
+            <Button shifts onClick={() => change("roots.remove", path)}>
+              Remove
+            </Button>
+          )}
         </div>
       ))}
       <p className="dim">

@@ -13,8 +13,12 @@ export function Leftover({ text, keep, forget }: Props): ReactNode {
   return (
     <div className="banner warning bar wrap leftover">
       <span>{text}</span>
-      <Button onClick={() => keep().then(forget)}>Move it to the prompt</Button>
-      <Button onClick={forget}>Drop it</Button>
+      <Button shifts onClick={() => keep().then(forget)}>
+        Move it to the prompt
+      </Button>
+      <Button shifts onClick={forget}>
+        Drop it
+      </Button>
     </div>
   );
 }

@@ -19,7 +19,7 @@ export function Toasts(): ReactNode {
           {notice.level === "error" && (
             <IconButton icon={Copy} label="Copy the error" onClick={() => navigator.clipboard.writeText(notice.text)} />
           )}
-          <IconButton icon={X} label="Dismiss" onClick={() => dismiss(notice)} />
+          <IconButton shifts icon={X} label="Dismiss" onClick={() => dismiss(notice)} />
         </div>
       ))}
     </div>

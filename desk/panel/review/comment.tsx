@@ -47,6 +47,7 @@ export function CommentView({
           {resolved && " · resolved"}
         </small>
         <IconButton
+          shifts
           icon={Check}
           label="Resolved"
           aria-pressed={resolved}
@@ -54,6 +55,7 @@ export function CommentView({
         />
         <IconButton icon={Pencil} label="Edit the comment" onClick={edit} />
         <IconButton
+          shifts
           icon={Trash2}
           label="Delete the comment"
           onClick={() => confirm("Delete the comment?", text, "Delete", () => call("review.uncomment", ref))}
@@ -76,6 +78,7 @@ export function StrayDrafts({ id, path }: { id: string; path: string }): ReactNo
         </small>
         <CopyButton label="Copy the unsent comment" text={draft.text} />
         <IconButton
+          shifts
           icon={Trash2}
           label="Delete the unsent comment"
           onClick={() => storeDraft(id, { ...draft, text: "" })}

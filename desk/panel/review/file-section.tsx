@@ -47,6 +47,7 @@ function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { 
     <>
       {isUncommitted(review) && (
         <IconButton
+          shifts
           icon={staged ? Minus : Plus}
           label={`${staged ? "Unstage" : "Stage"} ${what}`}
           disabled={isCommitting}
@@ -54,7 +55,7 @@ function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { 
         />
       )}
       {(review.source.kind === "session" || (isUncommitted(review) && !staged)) && (
-        <IconButton icon={Trash2} label={`Discard ${what}`} disabled={isCommitting} onClick={discard} />
+        <IconButton shifts icon={Trash2} label={`Discard ${what}`} disabled={isCommitting} onClick={discard} />
       )}
     </>
   );
