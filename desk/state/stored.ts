@@ -39,6 +39,13 @@ export class Stored<T> {
     }
   }
 
+  /** Calls `listener` with the id of each value that another window removes. */
+  onRemovedElsewhere(listener: (id: string) => void): void {
+    addEventListener("storage", ({ key, newValue }) => {
+      if (key?.startsWith(this.#prefix) && newValue === null) listener(key.slice(this.#prefix.length));
+    });
+  }
+
   ids(): string[] {
     const values = useValues.getState();
     const keys = Object.keys(values).filter((key) => key.startsWith(this.#prefix) && values[key] !== undefined);

@@ -24,6 +24,17 @@ test("after an abort and a restart the queue waits whole, and words in it never 
   await send(words, "Alt+Enter");
   await send("Third", "Alt+Enter");
 
+  const other = await world.connect();
+  const third = { session: id, item: (await other.call("queue.list", { session: id }))[2].id };
+  const isEditing = async () => (await other.call("queue.list", { session: id })).map(({ editing }) => editing);
+  await other.call("queue.pause", third);
+  await press("Edit: Third");
+  await sees("being edited in another window");
+  await press("Dismiss");
+  await other.call("queue.endEdit", third);
+  await press("Edit: Third");
+  await press("Cancel");
+  await eventually(isEditing).toEqual([false, false, false]);
   await press("Edit: Third");
   await page.getByLabel("Queued text").fill("Last");
   await press("Save");
@@ -40,6 +51,9 @@ test("after an abort and a restart the queue waits whole, and words in it never 
   await press(`Edit: ${words}`);
   await page.getByLabel("Queued text").fill("!rm mine.txt");
   await page.reload();
+  await page.getByLabel("Queued text").waitFor();
+  const restarted = await world.connect();
+  await eventually(() => restarted.call("queue.list", { session: id })).toMatchObject([{}, { editing: true }, {}]);
   await page.getByLabel("Queued text").press("Control+Enter");
   await eventually(rows).toEqual(["pausedshell!echo listed", "paused!rm mine.txt", "pausedLast"]);
   await queue.getByRole("img", { name: "1 image" }).waitFor();
@@ -71,8 +85,11 @@ test("a steering prompt outlives a rejection with its image, and 22 queued promp
 
   await press("Deny");
   await sees("22 prompts paused");
-  await button("Drop: Number 22").dblclick();
+  await press("Drop: Number 22");
   await sees("21 prompts paused");
+  // The row above is now under the pointer, and the browser does not count this click as the second of two.
+  await page.mouse.down();
+  await page.mouse.up();
   await page.waitForFunction(() => document.activeElement.closest(".queue"));
   const queue = await daemon.call("queue.list", { session: id });
   expect([queue.length, queue[0]]).toMatchObject([21, { text: "Steer this way", paused: true, attachments: [{}] }]);
@@ -149,6 +166,11 @@ test("slash commands do what they say, and none reaches the model unless it is s
   await send("/session");
   await sees("2 from you", dialog);
   await press("Close", dialog);
+  await prompt.fill("/review nonsense");
+  await prompt.press("Enter");
+  await sees("nonsense", page.locator(".toast"));
+  expect(await prompt.inputValue()).toBe("/review nonsense");
+  await press("Dismiss");
   await send("/diff turn=2");
   await sees("b.txt", view);
   expect(await view.getByText("a.txt").count()).toBe(0);
