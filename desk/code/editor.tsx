@@ -8,12 +8,14 @@ import {
   type DecorationSet,
   EditorView,
   highlightActiveLineGutter,
+  highlightSpecialChars,
   keymap,
   lineNumbers,
 } from "@codemirror/view";
 import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import type { Result } from "../../src/protocol/methods.ts";
 import { call } from "../daemon/connection.ts";
+import { INVISIBLE, labelOf } from "./invisible.tsx";
 
 const RECOLOUR_PAUSE_MS = 300;
 const CONFLICT_MARKER = /^(<{7}|\|{7}|={7}|>{7})( |$)/m;
@@ -59,6 +61,12 @@ function goToChange(view: EditorView, original: string): void {
   view.dispatch({ selection: { anchor }, effects: EditorView.scrollIntoView(anchor, { y: "nearest", yMargin }) });
 }
 
+function markOf(code: number): HTMLElement {
+  const mark = document.createElement("span");
+  mark.dataset.mark = labelOf(String.fromCodePoint(code));
+  return mark;
+}
+
 interface Props {
   label: string;
   /** The file's name tells its language. */
@@ -85,6 +93,7 @@ export default function CodeEditor({ label, path, original, text, change, takesF
       indentUnit.of(/^(\t| {2,4})(?=\S)/m.exec(text)?.[1] ?? "  "),
       lineNumbers(),
       highlightActiveLineGutter(),
+      highlightSpecialChars({ specialChars: new RegExp(INVISIBLE, "gu"), render: markOf }),
       history(),
       colours,
       // Ctrl Enter is left for whatever is around the editor.

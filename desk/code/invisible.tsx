@@ -2,7 +2,7 @@
 import type { ReactNode } from "react";
 
 /** The selector and the joiner that are part of an emoji are left alone, as are tabs and line feeds. */
-const INVISIBLE =
+export const INVISIBLE =
   /(?![\t\n]|(?<=\p{Extended_Pictographic})\ufe0f|(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)\u200d\p{Extended_Pictographic})[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/u;
 const ODD_SPACE = /(?! )[\p{Zs}\u2800]/u;
 const TRAILING_SPACE = /(?<![ \t])[ \t]+(?=\r?(?:\n|$))/u;
@@ -18,7 +18,7 @@ const MARKED = {
 
 export const hasInvisible = (text: string): boolean => MARKED.inner.test(text);
 
-function labelOf(hidden: string): string {
+export function labelOf(hidden: string): string {
   if (/^[ \t]/.test(hidden)) return hidden.replaceAll(" ", "·").replaceAll("\t", "→");
   return `U+${hidden.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 }

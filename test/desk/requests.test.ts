@@ -97,6 +97,8 @@ test("characters that cannot be seen are marked in a proposal and in a command",
   await eventually(marks(".diff")).toEqual(["U+00A0", "U+202E", "U+202C", "··"]);
   const lefts = await page.locator(".diff [data-mark]").evaluateAll((all) => all.map((each) => each.offsetLeft));
   expect(lefts).toEqual(lefts.toSorted((a, b) => a - b));
+  await press("Change the proposal");
+  await eventually(marks(".code-editor")).toEqual(["U+202E", "U+202C"]);
   await press("Accept");
   await eventually(marks(".command")).toEqual(["U+200B"]);
 });
