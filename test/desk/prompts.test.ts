@@ -36,6 +36,13 @@ test("after an abort and a restart the queue waits whole, and words in it never 
   await press("Cancel");
   await eventually(isEditing).toEqual([false, false, false]);
   await press("Edit: Third");
+  const second = await page.context().newPage();
+  await second.goto(page.url());
+  await sees("being edited in another window", second);
+  await press("Cancel", second);
+  await second.close();
+  await eventually(isEditing).toEqual([false, false, false]);
+  await press("Edit: Third");
   await page.getByLabel("Queued text").fill("Last");
   await press("Save");
   await eventually(rows).toEqual(["queuedshell!echo listed", `queued${words}`, "queuedLast"]);
@@ -219,6 +226,10 @@ test("slash commands do what they say, and none reaches the model unless it is s
   await page.getByRole("region", { name: "No project" }).waitFor();
   expect(world.modelCalls.length).toBe(calls);
 
+  await prompt.fill("!echo one\necho two");
+  await prompt.press("Enter");
+  await page.locator(".composer > .banner.warning").waitFor();
+  expect(await prompt.inputValue()).toBe("!echo one\necho two");
   await prompt.fill("/nonsense please");
   await prompt.press("Enter");
   await sees("has a command /nonsense");
