@@ -47,7 +47,13 @@ test("after an abort and a restart the queue waits whole, to be edited in place,
   await editor.sees(/paused !rm mine\.txt +\+1 image\n[\s\S]*\na draft\n/);
   await editor.type("<C-g>qe");
   await editor.sees(/edit +!echo ran/);
+  const other = await startEditor(world);
+  await other.open("AgentWorkbenchContinue");
+  await other.sees(/edit +!echo ran/);
+  await other.type("<C-g>qe");
+  await other.sees("being edited in another window");
   await editor.type(" wrongly<C-c>");
+  await other.sees("paused !echo ran");
   await editor.sees(/paused !echo ran\n[\s\S]*\na draft\n/);
   await editor.type("<C-g>qGKKGdd");
   await editor.loses("unwanted");

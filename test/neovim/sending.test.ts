@@ -170,7 +170,13 @@ test("every slash command is carried out with the arguments of its Ex command, a
   await peek("/merge", "Merge, as uncommitted changes");
   const callsBefore = world.modelCalls.length;
 
-  await editor.type("/diff all of it<CR>");
+  await editor.type("/review nonsense<CR>");
+  await editor.until(
+    () => !/\n\/review nonsense\n/.test(editor.screen.text) && editor.screen.text.includes("nonsense"),
+  );
+  await editor.type("<C-p>");
+  await editor.sees(/\n\/review nonsense\n/);
+  await editor.type("<C-n>/diff all of it<CR>");
   await editor.sees(/\/diff takes \[turn\][\s\S]*\n\/diff all of it\n/);
   await editor.type("<C-u>/nonsense here<CR>");
   await editor.sees(/has a command \/nonsense[\s\S]*\n\/nonsense here\n/);

@@ -22,8 +22,6 @@ local windows = require("agent-workbench.ui.windows")
 ---@field kind string
 ---@field original AgentWorkbench.Draft
 ---@field covered AgentWorkbench.Draft What the prompt held before, and holds again once the edit ends.
----@field was_paused boolean
----@field turn_started_at? integer The start of the turn that ran when the edit began.
 
 ---@class AgentWorkbench.Chat
 ---@field history AgentWorkbench.History
@@ -261,6 +259,12 @@ function Chat:edited_queue_item()
   end
 end
 
+--- Tells the daemon that a queued prompt is no longer being edited here, so that the queue can go on.
+---@param id string
+function Chat:release_queue_item(id)
+  daemon.tell("queue.endEdit", { session = self.session.id, item = id })
+end
+
 --- Returns every prompt that would be lost with this editor. The one that belongs in the prompt comes first.
 ---@return AgentWorkbench.Draft[]
 function Chat:all_drafts()
@@ -351,6 +355,9 @@ function Chat:close()
   self.history:forget()
   if self.worksheet then
     self.worksheet:close()
+  end
+  if self.editing then
+    self:release_queue_item(self.editing.id)
   end
   if self.session then
     daemon.tell("history.close", { session = self.session.id })

@@ -56,20 +56,21 @@ local function end_edit(chat)
   return edit
 end
 
---- Lets a prompt run again if only the edit paused it. If a turn has failed or been aborted since, it stays paused.
+--- Shows `draft` in the prompt as the text of an edit, over what was being written there.
 ---@param chat AgentWorkbench.Chat
 ---@param edit AgentWorkbench.QueueEdit
-local function resume(chat, edit)
-  local session = chat.session --[[@as AgentWorkbench.Session]]
-  local has_turn_ended = session.turnStartedAt ~= edit.turn_started_at
-  if not edit.was_paused and not (has_turn_ended and session.lastTurn and session.lastTurn.outcome ~= "completed") then
-    M.send(chat, edit.id)
-  end
+---@param draft AgentWorkbench.Draft
+local function show_edit(chat, edit, draft)
+  chat.editing = edit
+  chat:show_draft(draft)
+  vim.keymap.set(CANCEL_MODES, CANCEL_KEY, function()
+    M.cancel_edit(chat)
+  end, { buffer = chat.prompt, desc = "Leave the queued prompt as it was" })
 end
 
 ---@param chat AgentWorkbench.Chat
 function M.cancel_edit(chat)
-  resume(chat, end_edit(chat))
+  chat:release_queue_item(end_edit(chat).id)
 end
 
 --- Stores the edited prompt in its place in the queue. If the user has emptied it, it stays as it was.
@@ -97,15 +98,25 @@ function M.save_edit(chat)
   daemon.call_with_retry("queue.update", params, function(_, problem)
     drafts.remove(chat.sending, fallback)
     chat:edited()
-    if problem then
-      unsent.give_back(chat, fallback, problem)
+    if not problem then
+      return
+    end
+    local is_queued = vim.iter(chat.session.queue):any(function(item)
+      return item.id == edit.id
+    end)
+    -- The edit goes on if it can, because the user may not want the old text to run.
+    if is_queued and chat:is_open() and not chat.editing then
+      edit.covered = chat:draft()
+      show_edit(chat, edit, edited)
+      notify.error(problem)
     else
-      resume(chat, edit)
+      chat:release_queue_item(edit.id)
+      unsent.give_back(chat, fallback, problem)
     end
   end)
 end
 
---- Pauses a queued prompt and shows it in the prompt, over what was being written there.
+--- Keeps a queued prompt from running, and shows it in the prompt. The daemon refuses if another window is editing it.
 ---@param chat AgentWorkbench.Chat
 ---@param item AgentWorkbench.QueueItem
 ---@param on_shown fun()
@@ -114,23 +125,15 @@ function M.edit(chat, item, on_shown)
     notify.info("Finish the edit in the prompt first: <CR> saves it, and <C-c> cancels it.")
     return
   end
-  local turn_started_at = chat.session.turnStartedAt
   daemon.ask("queue.pause", { session = chat.session.id, item = item.id }, function(queued)
-    if chat.editing or not chat:is_open() then
+    if chat.editing and chat.editing.id == item.id then
+      return
+    elseif chat.editing or not chat:is_open() then
+      chat:release_queue_item(item.id)
       return
     end
-    chat.editing = {
-      id = item.id,
-      kind = queued.kind,
-      original = { text = queued.text, attachments = queued.attachments },
-      covered = chat:draft(),
-      was_paused = item.paused,
-      turn_started_at = turn_started_at,
-    }
-    chat:show_draft(chat.editing.original)
-    vim.keymap.set(CANCEL_MODES, CANCEL_KEY, function()
-      M.cancel_edit(chat)
-    end, { buffer = chat.prompt, desc = "Leave the queued prompt as it was" })
+    local original = { text = queued.text, attachments = queued.attachments }
+    show_edit(chat, { id = item.id, kind = queued.kind, original = original, covered = chat:draft() }, original)
     on_shown()
   end)
 end

@@ -55,7 +55,7 @@ local function lines_of(chat, width)
     add_item("unsent", "Warning", vim.trim(draft.text), #draft.attachments, { key = draft, unsent = draft })
   end
   for _, item in ipairs(chat.session and chat.session.queue or {}) do
-    local is_edited = chat.editing and chat.editing.id == item.id
+    local is_edited = item.editing or chat.editing and chat.editing.id == item.id
     local label = is_edited and "edit" or item.paused and "paused" or item.steer and "steer" or "next"
     local style = is_edited and "Note" or item.paused and "Warning" or "Working"
     add_item(label, style, item.title, #(item.attachments or {}), { key = item.id, queued = item })
