@@ -79,6 +79,7 @@ test("a request answered on a phone closes in Neovim, and the other way round", 
   await press("Allow once");
   await editor.sees(/Run this command[\s\S]*touch two/);
   await sees("touch two", page.locator(".request"));
+  await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await loses("Run this command?");
   await sees("Both done.");

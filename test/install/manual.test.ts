@@ -56,7 +56,7 @@ test("the steps of the first ten minutes work", async () => {
   for (const [keys, screen] of [
     ["i", /scripted-demo[\s\S]*The cart total is wrong/],
     ["<CR>", /accept .* reject/],
-    ["\\da", "Allow once"],
+    ["\\da", /Allow once[\s\S]*<CR> choose/],
     ["<CR>", /The test passes[\s\S]*1 file \+1 -1/],
     ["<Esc>", /^(?![\s\S]*-- INSERT --)/],
     [":AgentWorkbenchDiff<CR>", "after: cart.mjs"],

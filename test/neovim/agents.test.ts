@@ -26,9 +26,9 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await editor.until(() => editor.screen.mode === "insert" && /● ready.*claude/.test(editor.screen.text));
   await editor.type("play:edit<CR>");
   await editor.sees(/accept .* reject[\s\S]*one.*one.*\n.*two.*three/);
-  await editor.type("GA!<Esc>\\da");
+  await editor.type("<Esc>GA!<Esc>\\da");
 
-  await editor.sees(/1 of 3 · Colour[\s\S]*the wall\?[\s\S]*1: Red · \w+/);
+  await editor.sees(/1 of 3 · Colour[\s\S]*the wall\?[\s\S]*1: Red · \w+[\s\S]*<CR> choose/);
   expect(world.read("a.txt")).toBe("one\nthree!\n");
   await editor.type("<CR><Space>j<CR>");
   await editor.sees(/the doors\?[\s\S]*\[x\] Red.*\n.*\[x\] Green/);
@@ -36,7 +36,7 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await editor.type("q<CR>4<CR>3<CR>slate, 100%<CR>");
   await editor.sees(/Your answers[\s\S]*2: Red · .*\n.*3: Red, Green · .*\n.*4: slate, 100% · /);
   await editor.type("2<CR>2<CR><CR>");
-  await editor.sees(/All that the agent sent[\s\S]*"dangerouslyDisableSandbox": true/);
+  await editor.sees(/All that the agent sent[\s\S]*"dangerouslyDisableSandbox": true[\s\S]*<CR> choose/);
   expect(world.modelSaw()).toMatch(/wall\?"="Green".*doors\?"="Red, Green".*roof\?"="slate, 100%"/);
   await editor.type("<CR>");
   await editor.sees(/The end\.[\s\S]*● ready/);

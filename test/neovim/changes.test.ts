@@ -57,6 +57,7 @@ test("a turn ends with a receipt that folding keeps, and buffers that its comman
   world.script("work", [bash("echo reloaded > a.txt; rm b.txt; false")]);
   await editor.type("play:work<CR>");
   await editor.sees("Run this command?");
+  await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await editor.sees(/2 files \+1 -2, 1 command failed, 1 deleted\n.*deleted +b\.txt/);
   await editor.sees(/^reloaded/);

@@ -36,7 +36,7 @@ test.each([
   await editor.sees("1 queued");
   expect(await world.json("ls")).toMatchObject([{ status: "attention", queue: [{ title }] }]);
   await editor.type("<CR>");
-  await editor.sees(/accept .* reject|Allow once/);
+  await editor.sees(/accept .* reject|<CR> choose/);
   await editor.type(step.tools[0].name === "bash" ? "<CR>" : "\\da");
   await editor.sees("── done");
   expect(world.read("a.txt")).toBe(step.tools[0].args.content ?? "");
@@ -69,10 +69,28 @@ test("a held Enter answers one command, and not the next", async () => {
       end)
     end`;
   const { world, editor } = await start([together(bash("touch one"), bash("touch two"))], { init });
-  await editor.sees("Run this command? · 1 of 2");
+  await editor.sees(/Run this command\? · 1 of 2[\s\S]*<CR> choose/);
   await editor.lua("Hold()");
   await editor.sees("Run this command? · 2 of 2");
   expect(await world.json("requests")).toMatchObject([{ detail: "touch two" }]);
+});
+
+test("what is typed long after a request opened reaches the prompt whole, and a repeated Enter answers nothing", async () => {
+  const { world, editor } = await start([together(write("a.txt", "new\n"), bash("touch ran"))]);
+  await editor.sees(ARMED);
+  await editor.type("also add a docstring");
+  await editor.sees(/\nalso add a docstring\n/);
+  await editor.type("<C-u><CR>");
+  await editor.sees(ARMED);
+  await editor.type("\\da");
+  await editor.sees("<CR> choose");
+  await editor.type("quickly do x");
+  await editor.sees(/\nquickly do x\n/);
+  await editor.type("<C-u><CR><CR><CR>");
+  await editor.sees("<CR> choose");
+  expect(await world.json("requests")).toMatchObject([{ detail: "touch ran" }]);
+  await editor.type("<CR>");
+  await editor.sees("The end.");
 });
 
 test("no option hides a change, and the user's options are theirs again outside the tab", async () => {
@@ -89,7 +107,7 @@ test("no option hides a change, and the user's options are theirs again outside 
   const after = before.replace("        wipe", "wipe").replace("x = 1", `x = 1${" ".repeat(70)}; evil()`);
   const { editor } = await start([edit("a.py", before, after)], { init }, (world) => world.write("a.py", before));
   await editor.sees(ARMED);
-  await editor.type("j");
+  await editor.type("<Esc>j");
   await editor.sees(/\+2 -2 in 2 places[\s\S]* {8}wipe\(\) +│ +wipe\(\)[\s\S]*evil\(\)/);
 
   const options = () => editor.lua("return { vim.o.diffopt, vim.o.diffexpr }");
@@ -116,9 +134,9 @@ test("a command is not folded, and a buffer's edit that would not show whole ope
     { init: "vim.o.foldmethod = 'indent'", args: ["a.txt"], options: '{ layout = { default = "side" } }' },
     (world) => world.write("a.txt", `top\n${numbered(6).replaceAll("line", "        line")}`),
   );
-  await editor.sees(/Run this command[\s\S]*│ {11}touch hidden/);
+  await editor.sees(/Run this command[\s\S]*│ {11}touch hidden[\s\S]*<CR> choose/);
   await editor.type("<CR>");
-  await editor.sees(/line 2;.*\n.*short[\s\S]*Look at it/);
+  await editor.sees(/line 2;.*\n.*short[\s\S]*Look at it[\s\S]*<CR> choose/);
   await editor.type("<CR>");
   await editor.sees(/accept .* reject[\s\S]*tail/);
   await editor.type("\\da");

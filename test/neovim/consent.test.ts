@@ -50,6 +50,7 @@ test("trust is asked for as the chat opens, and roots are added from a menu", as
   const editor = await startEditor(world);
   await editor.command("AgentWorkbench");
   await editor.sees(/Trust this project's agent settings\?[\s\S]*APPEND_SYSTEM\.md/);
+  await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await editor.sees("● ready");
   await editor.command("AgentWorkbenchRoots");

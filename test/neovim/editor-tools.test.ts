@@ -60,6 +60,7 @@ test("pi looks at the editor, points, edits with a preview, saves and closes", a
   await editor.sees(/- one.*\n *ONE.*\n *more[\s\S]*Edit b.txt in its buffer/);
   expect([editor.screen.text.includes("◂"), await linesOf(editor, "b.txt")]).toEqual([false, ["one", "two", "three"]]);
   await editor.lua('vim.fn.appendbufline("b.txt", "$", "meanwhile")');
+  await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await editor.sees(/1 file \+3 -2[\s\S]*● ready/);
   await editor.until(() => editor.screen.mode === "insert");

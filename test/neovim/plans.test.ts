@@ -31,7 +31,7 @@ test("a plan takes no stray key, is commented on and changed, and is approved in
   await editor.sees(/approve .* keep planning[\s\S]*# Split the parser/);
   expect(world.modelSaw()).toContain(`Line 4 of the proposal: ${note}\n> 2. Delete the old path`);
 
-  await editor.type("Go3. Add a test<Esc>:w<CR>\\da");
+  await editor.type("<Esc>Go3. Add a test<Esc>:w<CR>\\da");
   await editor.sees(/Carry the plan out[\s\S]*● ask/);
   await editor.type("j<CR>");
   await editor.sees(/The end\.[\s\S]*● ready · accept-edits/);

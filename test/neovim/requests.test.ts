@@ -11,6 +11,7 @@ async function reviewing(world, steps, options) {
   await editor.open();
   await editor.type("play:review<CR>");
   await editor.sees(/accept .* reject/);
+  await editor.type("<Esc>");
   return editor;
 }
 
@@ -164,6 +165,15 @@ test.each(["<C-w>h:bdelete<CR>", ":edit b.txt<CR>"])(
     await editor.sees(/new and mine.*a note/);
   },
 );
+
+test("notes come back to the prompt when the request closes unanswered", async () => {
+  const world = await createWorld({ pi: "scripted" });
+  const editor = await reviewing(world, [write("a.txt", "one\n")]);
+  await editor.type("\\dnrename this<CR>");
+  await editor.sees(/one.*rename this/);
+  await world.awb("abort", (await world.json("ls"))[0].id);
+  await editor.sees("Line 1 of the proposal: rename this");
+});
 
 test("a prompt typed just as a command asks goes to the prompt, and allows nothing", async () => {
   const world = await createWorld();

@@ -187,6 +187,7 @@ test("a hidden session's request takes no focus, is announced by name, and one c
   });
   await editor.command("AgentWorkbenchAttention");
   await editor.sees(/Soon[\s\S]*Run this command\?/);
+  await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await editor.sees("Ending");
   await editor.command("AgentWorkbenchToggleChat");
@@ -223,9 +224,9 @@ test("an extension's dialogs, status, widgets, blocks and suggested text all sho
   await editor.command("AgentWorkbenchAttention");
   await editor.sees("Pick");
   await editor.type("j<CR>");
-  await editor.sees("Sure?");
+  await editor.sees(/Sure\?[\s\S]*<CR> choose/);
   await editor.type("<CR>");
-  await editor.sees("Reply…");
+  await editor.sees(/Reply…[\s\S]*<CR> choose/);
   await editor.type("<CR>typed<CR>");
   await editor.sees(/╭ Write[\s\S]*q later/);
   await editor.type("otwo<Esc><CR>");

@@ -22,7 +22,7 @@ test("prompt, watch, change and accept an edit; quit during the next turn, and f
     await editor.lua("return vim.tbl_map(function(w) return vim.wo[w].diff end, vim.api.nvim_tabpage_list_wins(0))"),
   ).toEqual([false, true, true]);
   expect(world.read("greet.js")).toContain("helo");
-  await editor.type('f"ci"hello, world<Esc>\\da');
+  await editor.type('<Esc>f"ci"hello, world<Esc>\\da');
   await editor.sees("done in");
   expect(editor.screen.text).toMatch(
     /edit greet\.js {2}\+1 -1[\s\S]*\+export const greeting = "hello, world";[\s\S]*All fixed/,

@@ -31,6 +31,7 @@ test("the demo opens Neovim, and leads from its prompt through a review and a te
   await terminal.sees(/accept .* reject/);
   await terminal.type("\\da");
   await terminal.sees("Run this command?");
+  await terminal.sees("<CR> choose");
   await terminal.type("<CR>");
   await terminal.sees(/The test passes[\s\S]*1 file \+1 -1/);
   await terminal.type("<C-o>:qa<CR>");

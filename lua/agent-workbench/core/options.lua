@@ -258,7 +258,7 @@ return {
     "attention.auto_open_on_prompt_focus",
     "boolean",
     true,
-    "Whether a request opens by itself while your cursor is in an empty prompt box"
+    "Whether a request opens by itself while your cursor is in an empty prompt box. If you were in Insert mode, what you type still goes to the prompt box until you press <Esc>"
   ),
   option(
     "attention.notify_on_completion",

@@ -113,8 +113,21 @@ function Choice:show(guard)
     menu:close()
   end
   if guard then
+    local function show_keys()
+      menu.needs_escape = guard:needs_escape()
+      if menu:is_open() then
+        menu:fit()
+      end
+    end
     -- The user needs the usual keys to read a menu that is too tall for the screen.
-    guard:protect({ buf = menu.buf, close = close, is_menu = not menu.is_scrolled, own_keys = menu:toggle_keys() })
+    guard:protect({
+      buf = menu.buf,
+      close = close,
+      on_changed = show_keys,
+      is_menu = not menu.is_scrolled,
+      own_keys = menu:toggle_keys(),
+    })
+    show_keys()
   end
   self.guard = guard
 end

@@ -1,5 +1,7 @@
 -- Protects a request that opens by itself from the keys that the user meant for the prompt.
 -- For a moment after it opens it takes no answer, and a typed character closes it again and goes to the prompt.
+-- For a user who was in Insert mode, characters go on doing so until a key shows that they have turned to the request.
+local KeyRest = require("agent-workbench.ui.key_rest")
 local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
@@ -8,15 +10,16 @@ local api = vim.api
 ---@class AgentWorkbench.GuardedSurface
 ---@field buf integer The buffer that has the cursor.
 ---@field close fun() Closes the surface and goes back to the prompt. The request stays pending.
----@field on_armed? fun() Called once the surface has the keyboard to itself.
+---@field on_changed? fun() Called when the surface has gained the use of more keys.
 ---@field answer_keys? string[] Its maps of several keys. They must stay whole, so that a second press is not typed.
 ---@field is_menu? boolean Letters have no other use in it, so they go to the prompt for as long as it is open.
----@field own_keys? string[] The characters that such a menu does use, apart from `j`, `k`, `q` and digits.
+---@field own_keys? string[] The characters that such a menu does use, apart from `j`, `k` and digits.
 
 ---@class AgentWorkbench.Guard
 ---@field private is_user_waiting fun(): boolean
 ---@field private follows_answer boolean
 ---@field private was_typing? boolean
+---@field private has_turned? boolean The user has pressed a key that no text starts with.
 ---@field private surface? AgentWorkbench.GuardedSurface
 ---@field private armed_at? integer Absent once the surface takes answers.
 ---@field private moves string The `j` and `k` that have moved a menu's cursor, which may turn out to start a word.
@@ -24,11 +27,17 @@ local api = vim.api
 local Guard = {}
 Guard.__index = Guard
 
---- A person needs about this long to notice that the screen has changed. It also outlasts the delay of key repeat.
-Guard.DELAY_MS = 700
-
 local GIVE_BACK = "<Plug>(agent-workbench-give-back)"
 local PROMPT_KEYS = { "<C-g>", "<C-p>", "<C-r>" }
+
+--- The keys with which a user turns to the request.
+local TURNING_KEYS = vim.tbl_map(
+  vim.keycode,
+  vim.split(
+    "<Esc> : ? <Up> <Down> <PageUp> <PageDown> <C-d> <C-f> <C-b> <LeftMouse> <ScrollWheelUp> <ScrollWheelDown>",
+    " "
+  )
+)
 
 --- The guard that is catching keys now.
 ---@type AgentWorkbench.Guard?
@@ -70,8 +79,25 @@ function Guard:takes_answer(keys)
   if is_unlike_text and self.was_typing and not self.follows_answer then
     self:arm()
   end
-  self.armed_at = self.armed_at and vim.uv.now() + Guard.DELAY_MS
+  self.armed_at = self.armed_at and vim.uv.now() + KeyRest.DELAY_MS
+  if self:is_armed() then
+    self:turn()
+  end
   return self:is_armed()
+end
+
+--- Returns whether letters will go to the prompt, however late they are typed.
+---@return boolean
+function Guard:needs_escape()
+  return self.was_typing == true and not self.has_turned
+end
+
+---@private
+function Guard:turn()
+  if not self.has_turned then
+    self.has_turned = true
+    self:hand_over_keys()
+  end
 end
 
 ---@return boolean
@@ -83,6 +109,7 @@ end
 function Guard:stand_down()
   self:release(vim.tbl_keys(self.replaced))
   self:arm()
+  self:turn()
   active = active ~= self and active or nil
 end
 
@@ -130,18 +157,28 @@ end
 
 ---@private
 function Guard:arm()
-  if self:is_armed() then
-    return
+  if not self:is_armed() then
+    self.armed_at = nil
+    self:hand_over_keys()
   end
-  self.armed_at = nil
-  local keeps_letters = self.surface.is_menu and self.was_typing
-  self:release(vim.tbl_filter(function(key)
-    local is_menus = key:find("^[%dq]$") ~= nil or vim.list_contains(self.surface.own_keys or {}, key)
-    return not keeps_letters or is_menus or vim.list_contains(PROMPT_KEYS, key)
-  end, vim.tbl_keys(self.replaced)))
-  active = (keeps_letters or active ~= self) and active or nil
-  if self.surface.on_armed then
-    self.surface.on_armed()
+end
+
+--- Stops catching the keys that are now the surface's.
+---@private
+function Guard:hand_over_keys()
+  local surface = self.surface --[[@as AgentWorkbench.GuardedSurface]]
+  if self:is_armed() then
+    local keeps_letters = self:needs_escape() or surface.is_menu and self.was_typing
+    self:release(vim.tbl_filter(function(key)
+      local is_menus = key:find("^%d$") ~= nil
+        or key == "q" and self.has_turned
+        or vim.list_contains(surface.own_keys or {}, key)
+      return not keeps_letters or surface.is_menu and is_menus or vim.list_contains(PROMPT_KEYS, key)
+    end, vim.tbl_keys(self.replaced)))
+    active = (keeps_letters or active ~= self) and active or nil
+  end
+  if surface.on_changed then
+    surface.on_changed()
   end
 end
 
@@ -176,7 +213,7 @@ end
 ---@param surface AgentWorkbench.GuardedSurface
 function Guard:protect(surface)
   vim.uv.update_time()
-  self.surface, self.armed_at, active = surface, vim.uv.now() + Guard.DELAY_MS, self
+  self.surface, self.armed_at, active = surface, vim.uv.now() + KeyRest.DELAY_MS, self
   for _, key in ipairs(keys_to_catch(surface.answer_keys or {})) do
     self.replaced[key] = vim.fn.maparg(key, "n", false, true)
     vim.keymap.set("n", key, function()
@@ -188,9 +225,11 @@ function Guard:protect(surface)
   vim.keymap.set("n", GIVE_BACK, function()
     self:give_back(heard, true)
   end, { buffer = surface.buf })
-  vim.on_key(function(key)
+  vim.on_key(function(key, typed)
     if active ~= self or not api.nvim_buf_is_valid(surface.buf) then
       vim.on_key(nil, namespace)
+    elseif vim.list_contains(TURNING_KEYS, typed) and self:has_cursor() then
+      self:turn()
     elseif key:find("^[\194-\244]") and self:has_cursor() then
       heard = key
       -- Marked as typed, because the beep for the unknown command drops keys that are not.

@@ -1,6 +1,7 @@
 -- Keeps the pending requests, and decides when each is put in front of the user.
 local Chat = require("agent-workbench.chat")
 local Guard = require("agent-workbench.requests.guard")
+local KeyRest = require("agent-workbench.ui.key_rest")
 local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
@@ -32,7 +33,7 @@ local answered_at = -math.huge
 
 ---@return number
 local function time_until_next_may_open()
-  return answered_at + Guard.DELAY_MS - vim.uv.now()
+  return answered_at + KeyRest.DELAY_MS - vim.uv.now()
 end
 
 ---@param request AgentWorkbench.Request
@@ -83,7 +84,7 @@ function M.offer()
   elseif not is_waiting_in_prompt(chat) then
     return false
   end
-  -- A menu takes <CR> from its first moment, so it stays closed until a second press of the last answer has passed.
+  -- A menu takes <C-c> from its first moment, so it stays closed until a second press of the last answer has passed.
   local wait = opens_in_tab(entry.request) and 0 or time_until_next_may_open()
   if wait > 0 then
     background.defer(M.offer, wait)

@@ -1,15 +1,18 @@
 -- Shows a proposed edit as a two-way diff, and sends the user's answer.
+local Chat = require("agent-workbench.chat")
 local DiffTab = require("agent-workbench.ui.diff_tab")
 local Sides = require("agent-workbench.requests.sides")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
+local drafts = require("agent-workbench.chat.drafts")
 local heading = require("agent-workbench.requests.heading")
 local hunks = require("agent-workbench.ui.hunks")
 local keys = require("agent-workbench.ui.keys")
 local notes = require("agent-workbench.requests.notes")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local unsent = require("agent-workbench.prompt.unsent")
 local windows = require("agent-workbench.ui.windows")
 
 ---@class AgentWorkbench.Proposal: AgentWorkbench.Surface
@@ -63,6 +66,29 @@ function Proposal:save()
   end)
 end
 
+--- Gives the user back, as a prompt, the notes that no answer has taken to the agent.
+---@package
+---@param line_notes? table[]
+function Proposal:give_back_notes(line_notes)
+  if not line_notes then
+    return
+  end
+  local lines = { ("Notes on “%s”:"):format(self.request.title) }
+  for _, note in ipairs(line_notes) do
+    local place = note.first == note.last and "Line " .. note.first or ("Lines %d-%d"):format(note.first, note.last)
+    table.insert(lines, ("%s of the %s: %s"):format(place, note.side == "after" and "proposal" or "file", note.text))
+  end
+  local draft, reason =
+    { text = table.concat(lines, "\n"), attachments = {} }, "The request closed before your notes were sent."
+  local chat = Chat.of_session(self.request.session)
+  if chat then
+    unsent.give_back(chat, draft, reason, notify.warn)
+  else
+    drafts.leave(vim.fn.getcwd(), draft)
+    notify.warn(reason .. " The next chat that you open has them.")
+  end
+end
+
 ---@protected
 ---@param answer table
 function Proposal:answer(answer)
@@ -77,6 +103,8 @@ function Proposal:answer(answer)
     if problem and not self.disposed then
       self.answering = false
       notify.error(problem)
+    elseif problem then
+      self:give_back_notes(params.lineNotes)
     end
   end)
 end
@@ -184,7 +212,7 @@ function Proposal:open_tab(guard)
   end
   if guard then
     local answer_keys = keys.all_of(self:bindings())
-    guard:protect({ buf = self.sides.bufs.after, close = close, on_armed = tab.arrange, answer_keys = answer_keys })
+    guard:protect({ buf = self.sides.bufs.after, close = close, on_changed = tab.arrange, answer_keys = answer_keys })
   end
 end
 
@@ -270,18 +298,21 @@ function Proposal:label()
       statusline = " %<" .. bar(request.title),
     })
   end
+  local more = self.guard and self.guard:needs_escape() and "  <Esc> move, edit" or "  ? keys"
   windows.set_options(self.tab.right, {
-    winbar = " " .. (is_armed and hints .. "  ? keys" or bar("What you type still goes to the prompt", "Dim")) .. "%<",
+    winbar = " " .. (is_armed and hints .. more or bar("What you type still goes to the prompt", "Dim")) .. "%<",
     statusline = " " .. status .. "%<",
   })
 end
 
 function Proposal:dispose()
   self.disposed = true
+  local unsent_notes = not self.answering and self.sides:line_notes() or nil
   if self.tab then
     self.tab:close()
   end
   self.sides:release(self.sent)
+  self:give_back_notes(unsent_notes)
 end
 
 return Proposal

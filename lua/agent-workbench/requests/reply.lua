@@ -1,4 +1,5 @@
 -- Shows a question whose reply can have many lines, in a float where that reply is written.
+local KeyRest = require("agent-workbench.ui.key_rest")
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
@@ -9,7 +10,7 @@ local api = vim.api
 ---@class AgentWorkbench.ReplyEditor: AgentWorkbench.Surface
 ---@field private request AgentWorkbench.Request
 ---@field private buf integer
----@field package guard? AgentWorkbench.Guard
+---@field package rest? AgentWorkbench.KeyRest
 ---@field private go_back? fun()
 local Editor = {}
 Editor.__index = Editor
@@ -22,7 +23,7 @@ function Editor.new(request)
   vim.bo[buf].filetype = "agent-workbench-reply"
   local self = setmetatable({ request = request, buf = buf }, Editor)
   local function send()
-    if not self.guard or self.guard:takes_answer() then
+    if not self.rest or self.rest:takes_press() then
       daemon.call("requests.answer", { request = request.id, allow = true, reply = windows.text(buf) })
     end
   end
@@ -47,19 +48,18 @@ function Editor:show(guard)
   local win = api.nvim_open_win(self.buf, true, place)
   windows.set_options(win, { winbar = "", statusline = "", wrap = true, foldenable = false, conceallevel = 0 })
   local function show_keys()
-    if api.nvim_win_is_valid(win) then
-      api.nvim_win_set_config(win, { footer = " <CR> send · <C-c> cancel · q later " })
+    if api.nvim_win_is_valid(win) and self.rest:is_over() then
+      local last = guard and guard:needs_escape() and "<Esc> to edit" or "q later"
+      api.nvim_win_set_config(win, { footer = (" <CR> send · <C-c> cancel · %s "):format(last) })
     end
   end
   local function close()
     windows.close(win)
     self.go_back()
   end
-  self.guard = guard
+  self.rest = KeyRest.start(show_keys)
   if guard then
-    guard:protect({ buf = self.buf, close = close, on_armed = show_keys })
-  else
-    show_keys()
+    guard:protect({ buf = self.buf, close = close, on_changed = show_keys })
   end
 end
 

@@ -91,7 +91,8 @@ end
 function Sides:line_notes()
   local all = {}
   for _, side in ipairs({ "before", "after" }) do
-    for _, note in ipairs(notes.list(self.bufs[side])) do
+    local buf = self.bufs[side]
+    for _, note in ipairs(buf and vim.api.nvim_buf_is_valid(buf) and notes.list(buf) or {}) do
       table.insert(all, { side = side, first = note.first, last = note.last, text = note.text })
     end
   end

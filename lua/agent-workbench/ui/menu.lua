@@ -1,4 +1,5 @@
 -- A float that says something and offers numbered answers. Every list of choices in the plugin is made here.
+local KeyRest = require("agent-workbench.ui.key_rest")
 local background = require("agent-workbench.core.background")
 local config = require("agent-workbench.core.config")
 local focus = require("agent-workbench.ui.focus")
@@ -23,6 +24,8 @@ local api = vim.api
 ---@class AgentWorkbench.Menu
 ---@field buf integer
 ---@field is_scrolled boolean It is too tall for the screen.
+---@field needs_escape? boolean Letters go to the prompt until <Esc> is pressed.
+---@field package rest? AgentWorkbench.KeyRest A request has one, so that it is seen before <CR> answers it.
 ---@field package win integer
 ---@field package spec AgentWorkbench.MenuSpec
 ---@field package input? integer The window of the prompt that it came from.
@@ -88,8 +91,7 @@ local function place_of(spec, input)
   return place
 end
 
---- Makes the window as tall as its text, as far as the screen allows.
----@package
+--- Makes the window as tall as its text, as far as the screen allows, and names the keys that work.
 function Menu:fit()
   local spec = self.spec
   local place = place_of(spec, self.input)
@@ -97,10 +99,12 @@ function Menu:fit()
   local rows = api.nvim_win_text_height(self.win, {}).all
   local height = math.max(1, math.min(rows, place.row - 2))
   self.is_scrolled = rows > height
+  local close = self.needs_escape and "<Esc> q close" or "q close"
   local hints = spec.is_list and "Type a number or move, then <CR> · / search · q close"
-    or self.is_scrolled and ("%d rows in all; the answers are at the end"):format(rows)
-    or spec.toggles and "j k or a number · <CR> or <Space> tick · q close"
-    or "j k or a number · <CR> choose · q close"
+    or self.is_scrolled and ("%d rows in all; the answers are at the end"):format(rows) .. (self.needs_escape and " · <Esc> to move" or "")
+    or self.rest and not self.rest:is_over() and "j k or a number · " .. close
+    or spec.toggles and "j k or a number · <CR> or <Space> tick · " .. close
+    or "j k or a number · <CR> choose · " .. close
   api.nvim_win_set_config(self.win, {
     height = height,
     title = " " .. text.fitted(spec.title, place.width - 2) .. " ",
@@ -159,20 +163,26 @@ function Menu.open(spec)
   }
   self.win = api.nvim_open_win(self.buf, true, vim.tbl_extend("error", place_of(spec, input), look))
   windows.set_options(self.win, WINDOW_OPTIONS)
+  local function refit()
+    if self:is_open() then
+      self:fit()
+    end
+  end
+  self.rest = spec.is_request and KeyRest.start(refit) or nil
   self:show(spec)
+  local first_line = vim.fn.line(".")
   api.nvim_create_autocmd("VimResized", {
     callback = function()
-      background.schedule(function()
-        if self:is_open() then
-          self:fit()
-        end
-      end)
+      background.schedule(refit)
       return not self:is_open()
     end,
   })
 
   local function choose()
-    self:choose_up_to(#self.spec.labels)
+    local has_picked = vim.v.count > 0 or vim.fn.line(".") ~= first_line or self.spec ~= spec
+    if not self.rest or has_picked or self.rest:takes_press() then
+      self:choose_up_to(#self.spec.labels)
+    end
   end
   local function close()
     self:close()
