@@ -66,6 +66,7 @@ try {
   await save("neovim", page.locator(".terminal-frame"));
   await press("Shrink the panel");
   await press("Close Terminal");
+  await press("End and close");
 
   await scratch.awb("run", FORMAT, "--session", id);
   await page.locator(".request .diff").waitFor();
