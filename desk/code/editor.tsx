@@ -63,7 +63,7 @@ function goToChange(view: EditorView, original: string): void {
 
 function markOf(code: number): HTMLElement {
   const mark = document.createElement("span");
-  mark.dataset.mark = labelOf(String.fromCodePoint(code));
+  mark.dataset.invisible = labelOf(String.fromCodePoint(code));
   return mark;
 }
 

@@ -31,7 +31,7 @@ export function withMarks(text: string, marked: keyof typeof MARKED = "all"): Re
       index % 2 === 0 ? (
         piece
       ) : (
-        <span key={index} data-mark={labelOf(piece)}>
+        <span key={index} data-invisible={labelOf(piece)}>
           {piece}
         </span>
       ),

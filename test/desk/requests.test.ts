@@ -93,9 +93,11 @@ test("characters that cannot be seen are marked in a proposal and in a command",
   const { id } = await world.propose([edit("a.js", "line 100", "line\u00a0\u202e001\u202c  "), bash("touch a\u200bb")]);
   const { page, press } = await openDesk(world, id);
   const marks = (within) => () =>
-    page.locator(`.request ${within} [data-mark]`).evaluateAll((all) => all.map(({ dataset }) => dataset.mark));
+    page
+      .locator(`.request ${within} [data-invisible]`)
+      .evaluateAll((all) => all.map(({ dataset }) => dataset.invisible));
   await eventually(marks(".diff")).toEqual(["U+00A0", "U+202E", "U+202C", "··"]);
-  const lefts = await page.locator(".diff [data-mark]").evaluateAll((all) => all.map((each) => each.offsetLeft));
+  const lefts = await page.locator(".diff [data-invisible]").evaluateAll((all) => all.map((each) => each.offsetLeft));
   expect(lefts).toEqual(lefts.toSorted((a, b) => a - b));
   await press("Change the proposal");
   await eventually(marks(".code-editor")).toEqual(["U+202E", "U+202C"]);
