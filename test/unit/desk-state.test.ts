@@ -58,7 +58,7 @@ const { start, useConnection } = await import("../../desk/daemon/connection.ts")
 const { addToDraft, asMessage, drafts, giveBack, updateDraft } = await import("../../desk/state/drafts.ts");
 const { useFeed } = await import("../../desk/state/feed.ts");
 const { notify, useNotices } = await import("../../desk/state/notices.ts");
-const { beginEdit, editKey, endEdit, queueEdits } = await import("../../desk/state/queue-edits.ts");
+const { beginEdit, cancelEdit, editKey, queueEdits, saveEdit } = await import("../../desk/state/queue-edits.ts");
 const { sendDraft } = await import("../../desk/state/sending.ts");
 const { nextInNeed, projectName, useSessions, wholePath } = await import("../../desk/state/sessions.ts");
 const { openTab, previewFile, updateTab, workPanels } = await import("../../desk/state/tabs.ts");
@@ -176,18 +176,22 @@ describe("text that comes to the draft", () => {
   });
 });
 
-test.each([
-  ["goes on during its turn", false, { status: "working" }, 1],
-  ["goes on after a completed turn", false, { status: "idle", lastTurn: { outcome: "completed" } }, 1],
-  ["stays paused after an abort", false, { status: "idle", lastTurn: { outcome: "aborted" } }, 0],
-  ["stays paused if it was", true, { status: "working" }, 0],
-])("an edited prompt %s", async (_, paused, session, sends) => {
+test("the edit of a queued prompt outlasts a refused save, and ends when it is saved or cancelled", async () => {
+  const [key, edit] = [editKey("s", "q"), { text: "New", attachments: [image] }];
   handlers["queue.pause"] = () => asMessage("Old", [image]);
-  handlers["queue.update"] = () => session;
-  await beginEdit("s", { id: "q", paused });
-  await endEdit("s", "q", "save");
-  expect(callsOf("queue.update")).toMatchObject([{ item: "q", text: "Old", attachments: [image] }]);
-  expect([callsOf("queue.send").length, queueEdits.get(editKey("s", "q"))]).toEqual([sends, null]);
+  handlers["queue.update"] = () => Promise.reject(new Error("Refused"));
+  await beginEdit("s", "q");
+  await expect(saveEdit("s", "q", edit)).rejects.toThrow("Refused");
+  expect(queueEdits.get(key)).toEqual({ text: "Old", attachments: [image] });
+
+  handlers["queue.update"] = () => null;
+  await saveEdit("s", "q", edit);
+  expect([callsOf("queue.update").at(-1), queueEdits.get(key)]).toEqual([{ session: "s", item: "q", ...edit }, null]);
+
+  await beginEdit("s", "q");
+  cancelEdit(key);
+  await vi.waitFor(() => expect(callsOf("queue.endEdit")).toEqual([{ session: "s", item: "q" }]));
+  expect([queueEdits.get(key), callsOf("queue.send")]).toEqual([null, []]);
 });
 
 test("an error outlasts time and any amount of news", () => {
