@@ -69,7 +69,7 @@ test("a read-only project, a deleted directory and a failing model each say so, 
 
   world.script("limit", [{ status: 429 }]);
   expect(await world.awb("run", "play:limit", "--session", id)).toMatchObject(
-    failure(/429 \(rate limit or quota\): scripted failure\n$/),
+    failure(/pi has reached a usage limit: .* 429 \(rate limit or quota\): scripted failure\. Wait for it to reset/),
   );
   const cut = Promise.withResolvers();
   world.script("drop", [{ text: "Half an ans", rest: cut.promise }]);
