@@ -44,6 +44,10 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await editor.type("/tools<CR>");
   await editor.sees(/MCP servers[\s\S]*Skills[\s\S]*\/\w+ {2}\w/);
   await editor.type("q");
+  await editor.loses("MCP servers");
+  await editor.command("AgentWorkbenchAgentTools");
+  await editor.sees(/MCP servers[\s\S]*Skills/);
+  await editor.type("q");
   await editor.command("AgentWorkbenchSelectMode plan");
   await editor.sees(/● ready.*planning/);
 
