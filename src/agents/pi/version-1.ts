@@ -10,7 +10,10 @@ export function markOfContent({ timestamp, message }: Entry): string {
   return `content:${hash("sha1", JSON.stringify([timestamp, message?.content]))}`;
 }
 
-/** Gives each entry an id and a parent, as pi itself does when it opens such a file. A damaged line stays as it is. */
+/**
+ * Gives each entry of a version 1 pi session file an id and a parent, as pi does when it opens one.
+ * A damaged line stays as it is, and so does a file of a later version.
+ */
 export function upgrade(file: string): void {
   const bytes = existsSync(file) ? readFileSync(file) : Buffer.alloc(0);
   const fieldsOf = (line: Buffer) => JSON.parse(new TextDecoder().decode(line));

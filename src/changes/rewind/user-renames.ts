@@ -8,7 +8,9 @@ import { type Content, isText, onDisk } from "../versions.ts";
 
 /** The share of their lines that a lost file and its new name must have in common. */
 const MIN_LIKENESS = 0.7;
+/** With more lost files than this, no renames are looked for. */
 const MAX_LOST = 200;
+/** With more possible new names than this, none is compared with the lost files. */
 const MAX_CANDIDATES = 1000;
 
 interface LostFile {
