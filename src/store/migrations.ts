@@ -162,6 +162,17 @@ export const migrations: readonly string[] = [
   CREATE INDEX changes_by_action ON changes (action) WHERE action IS NOT NULL;
   CREATE INDEX changes_by_undoing ON changes (undone_by) WHERE undone_by IS NOT NULL;
 
+  ALTER TABLE changes ADD COLUMN unreviewed INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE changes ADD COLUMN kept TEXT NOT NULL DEFAULT '[]';
+  CREATE INDEX changes_unreviewed ON changes (path) WHERE unreviewed;
+  CREATE INDEX changes_unreviewed_by_origin ON changes (change ->> 'origin') WHERE unreviewed;
+
+  CREATE TABLE hunk_actions (
+    id INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL,
+    action TEXT NOT NULL
+  ) STRICT;
+
   UPDATE sessions SET record = json_remove(json_set(record, '$.pendingSync', record -> 'untold'), '$.untold')
   WHERE record -> 'untold' IS NOT NULL;
   `,
