@@ -244,6 +244,8 @@ export interface OwnToolCall {
 export interface SandboxRequest {
   network: boolean;
   writable: string[];
+  /** Names of credentials, such as `ssh`, or of variables that hold one. */
+  credentials?: string[];
   unsandboxed: boolean;
 }
 

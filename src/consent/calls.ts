@@ -130,7 +130,9 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
 
   const confines = sandboxRequest.unsandboxed ? undefined : sandbox;
   const rules = permissions.allowances().map(({ rule }) => rule);
-  const confinement = confines && (await confinementOf(judged, Boolean(sandboxRequest.network), rules, commandContext));
+  const confinement =
+    confines &&
+    (await confinementOf(judged, sandboxRequest, rules, { ...commandContext, sandbox: confines, session: session.id }));
   if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
   const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {

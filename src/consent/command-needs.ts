@@ -12,6 +12,7 @@ import { headline } from "../transcript/lines.ts";
 import { analyse } from "./classify/analysis.ts";
 import type { Part, Touch } from "./classify/finding.ts";
 import { fits, patternFor } from "./classify/patterns.ts";
+import { needOfCredential } from "./credential-access.ts";
 import { needOfPlace, type PathPolicy, type Place } from "./path-policy.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
@@ -75,6 +76,7 @@ export function judgeCommand(
   const needs = [
     ...acting.flatMap(needsOfPart),
     ...[...extraPaths.values()].flatMap((each) => needOfPlace(each, each.access !== "read", openedFor(each)) ?? []),
+    ...(sandbox ? (sandboxRequest.credentials ?? []).map(needOfCredential) : []),
     ...(sandboxRequest.network ? acting.map(needOfNetwork) : []),
   ];
   if (sandboxRequest.unsandboxed && sandbox) {

@@ -4,6 +4,7 @@ import { realTarget } from "../changes/files.ts";
 import { currentTurn } from "../changes/session-roots.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
+import { nonInteractive } from "../sandbox/non-interactive.ts";
 import type { Session } from "../sessions/session.ts";
 import { mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
@@ -40,7 +41,7 @@ export class Gates {
       turn: () => currentTurn(session),
     };
     return {
-      launch: (words, options) => tracker.launch(session, words, options),
+      launch: (words, options) => tracker.launch(session, words, { ...options, env: nonInteractive(options.env) }),
       prepareRecording: () => tracker.prepareRecording(session),
       announced: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
       permit: (call) => permit(context, call),

@@ -2,8 +2,10 @@
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realTarget } from "../changes/files.ts";
+import { readConfig } from "../platform/config.ts";
 import { configFile, isInside, stateDir, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { type CredentialFile, credentialFiles } from "../sandbox/credentials.ts";
 import { type Need, subjectOf } from "./rules.ts";
 
 /** Writing under one of these names always asks, because what is there runs later with the user's full rights. */
@@ -30,6 +32,8 @@ export interface Place {
   area: "project" | "temp" | "resources" | "hidden" | "outside";
   /** True when the path is among git's internals, an agent's settings or our own. */
   guarded: boolean;
+  /** The credential that the path is, or lies in. */
+  credential?: CredentialFile;
 }
 
 export interface Bounds {
@@ -56,6 +60,8 @@ export class PathPolicy {
   readonly hidden: string = resolved(stateDir());
   /** The guarded paths that are known in advance, with links resolved. */
   readonly guarded: string[];
+  /** The user's credentials. One that is kept in a project, as among dotfiles, is that project's file and is left out. */
+  readonly credentials: CredentialFile[];
   readonly #areas: [folder: string, area: Place["area"]][];
 
   constructor({ roots, temp, resources, env }: Bounds) {
@@ -75,6 +81,11 @@ export class PathPolicy {
     this.guarded = [...new Set(settings.map(resolved))].filter(
       // A folder whose `worktrees` holds a root is left unguarded, and so is our state, which holds our worktrees.
       (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
+    );
+    const isProjects = (path: string) =>
+      roots.some((root) => isInside(path, root) || (isInside(root, path) && !isInside(root, this.home)));
+    this.credentials = credentialFiles(env, this.home, readConfig().sandbox.hidden).filter(
+      ({ path }) => !isProjects(path) && !isInside(this.hidden, path) && !isInside(path, this.home),
     );
     this.#areas = [
       [this.hidden, "hidden"],
@@ -99,7 +110,7 @@ export class PathPolicy {
     const guarded =
       area !== "temp" &&
       (names.some((name) => GUARDED_NAMES.includes(name)) || this.guarded.some((each) => isInside(each, path)));
-    return { path, area, guarded };
+    return { path, area, guarded, credential: this.credentials.find((each) => isInside(each.path, path)) };
   }
 }
 
@@ -107,7 +118,11 @@ export class PathPolicy {
  * Returns the extra consent that reading or writing this place needs, and throws if it is hidden. `opened` is the path
  * that the sandbox would open for it, all of which a lasting answer must cover.
  */
-export function needOfPlace({ path, area, guarded }: Place, writes: boolean, opened: string = path): Need | undefined {
+export function needOfPlace(
+  { path, area, guarded, credential }: Place,
+  writes: boolean,
+  opened: string = path,
+): Need | undefined {
   if (area === "hidden") throw new Refusal(`${path} belongs to the workbench, and is closed to agents.`);
   const isOutside = area === "outside" || (area === "resources" && writes);
   const outside = isOutside ? path : undefined;
@@ -115,16 +130,18 @@ export function needOfPlace({ path, area, guarded }: Place, writes: boolean, ope
     const reason = `Writes ${path}, which is git's internals or ${isOutside ? "settings outside the project" : "agent settings"}. That always asks.`;
     return { reason, changes: true, flagged: true, outside };
   }
-  if (!isOutside) return undefined;
+  if (!isOutside && !credential) return undefined;
   const rule = `${writes ? "write" : "read"}:${opened}`;
   return {
-    reason: `${writes ? "Writes" : "Reads"} outside the project: ${path}`,
+    reason: `${writes ? "Writes" : "Reads"} ${isOutside ? "outside the project: " : ""}${path}${credential ? ", which may hold credentials" : ""}`,
     changes: writes,
     flagged: true,
     outside,
     isLiftedBy(held) {
       const granted = subjectOf(held, "write") ?? (writes ? undefined : subjectOf(held, "read"));
-      return granted !== undefined && isInside(granted, opened);
+      if (credential && !writes && held === `credential:${credential.name}`) return true;
+      // A grant for a folder around a credential, such as the home folder, was not meant for that credential.
+      return granted !== undefined && isInside(granted, opened) && (!credential || isInside(credential.path, granted));
     },
     session: rule,
     project: rule,

@@ -53,6 +53,7 @@ export function describeRule(rule: string): string {
     network: `the network for \`${subject}\``,
     read: `reading ${subject}`,
     write: `writing ${subject}`,
+    credential: `the credential ${subject}`,
     tool: `the tool ${subject}`,
   };
   return words[kind] ?? PLAIN_RULES[rule] ?? rule;

@@ -1,12 +1,17 @@
 // Works out what a command's sandbox opens, from the judged command and the rules in force.
 import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { SandboxRequest } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
-import { configFile, isInside, withHome } from "../platform/paths.ts";
+import { orNothing } from "../platform/disk.ts";
+import { configFile, isInside, sandboxDir, withHome } from "../platform/paths.ts";
+import { privateCaches } from "../sandbox/caches.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { type CommandContext, type JudgedCommand, needOfNetwork, openedFor } from "./command-needs.ts";
+import { hidingOf, keyAgentSockets, ownedSshConfig } from "./credential-access.ts";
 import { gitFoldersOf } from "./git-access.ts";
 import { GUARDED_NAMES } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
@@ -20,10 +25,11 @@ const PLAIN_GIT = /^(add|branch|checkout|commit|fetch|merge|pull|push|reset|rest
 /** Returns the sandbox for a command, assuming that all its needs have been allowed. */
 export async function confinementOf(
   { acting, extraPaths }: JudgedCommand,
-  wantsNetwork: boolean,
+  asked: Partial<SandboxRequest>,
   rules: string[],
-  { cwd, env, policy }: CommandContext,
+  context: CommandContext & { sandbox: Sandbox; session: string },
 ): Promise<Confinement> {
+  const { cwd, env, policy, sandbox, session } = context;
   const { roots, temp, home } = policy;
   const acts = acting.length > 0;
   const written = extraPaths.filter(({ access }) => access !== "read");
@@ -38,8 +44,11 @@ export async function confinementOf(
     opened.push(...gitSettings.filter((path) => basename(path).startsWith("config")));
   }
 
+  const configured = readConfig().sandbox.writable.map((path) => realTarget(withHome(path, home)));
+  // A sandbox can open only paths that exist.
+  if (acts) for (const path of configured) orNothing(() => mkdirSync(path, { recursive: true }));
   const standing = [
-    ...readConfig().sandbox.writable.map((path) => realTarget(withHome(path, home))),
+    ...configured,
     // A granted path that has become a link is no longer what was granted.
     ...rules.flatMap((rule) => subjectOf(rule, "write") ?? []).filter((path) => policy.locate(path).path === path),
   ];
@@ -49,27 +58,41 @@ export async function confinementOf(
   if (writable.some((path) => isInside(path, configFile()))) mkdirSync(dirname(configFile()), { recursive: true });
 
   const network =
-    acts && (wantsNetwork || acting.every((part) => rules.some((rule) => needOfNetwork(part).isLiftedBy?.(rule))));
+    acts && (asked.network || acting.every((part) => rules.some((rule) => needOfNetwork(part).isLiftedBy?.(rule))));
   const beside = [...standing, ...named].flatMap((folder) =>
     GUARDED_NAMES.map((name) => policy.locate(join(folder, name)).path),
   );
   const guarded = [...policy.guarded, ...beside];
   const socket = reachableSocket();
+
+  const names = [...(asked.credentials ?? []), ...rules.flatMap((rule) => subjectOf(rule, "credential") ?? [])];
+  // A command that was given the whole network was meant to reach the user's services, so it keeps every credential.
+  const hiding = network
+    ? undefined
+    : hidingOf({ names, paths: [...standing, ...named, ...extraPaths.map(({ path }) => path)] }, context);
+  const store = sandboxDir(session);
+  const cached = acts ? await privateCaches(sandbox, { env, home, store }, { temp, writable }) : undefined;
   return {
     cwd,
     temp,
+    store,
     writable,
+    caches: cached?.caches,
+    env: { ...cached?.env, ...hiding?.env },
+    replaced: { ...ownedSshConfig(home), ...hiding?.replaced },
     readOnly: [...guarded.filter((path) => !git.includes(path)), ...gitSettings].filter(
       (path) => !opened.some((open) => isInside(open, path) || isInside(path, open)),
     ),
     hidden: [
       policy.hidden,
+      ...(hiding?.hidden ?? []),
       ...[socket && dirname(socket), env.XDG_RUNTIME_DIR].flatMap((path) => (path ? realTarget(path) : [])),
     ].filter((path) => path !== "/tmp" && path !== home && !roots.includes(path)),
     visible: [
       ...roots,
       home,
       ...policy.resources,
+      ...(hiding?.visible ?? []),
       ...(env.PATH ?? "")
         .split(":")
         .filter((folder) => folder.startsWith("/"))
@@ -78,7 +101,7 @@ export async function confinementOf(
         .map(({ path }) => path),
       ...extraPaths.map(({ path }) => path),
     ],
-    sockets: network && env.SSH_AUTH_SOCK ? [realTarget(env.SSH_AUTH_SOCK)] : [],
+    sockets: keyAgentSockets(network ? [...names, "ssh-agent"] : names, context),
     network,
   };
 }

@@ -61,6 +61,7 @@ export const Config = z.strictObject({
     .strictObject({
       enabled: z.boolean().default(true),
       writable: z.array(z.string().regex(/^~?\//, "must start with / or ~/")).default([]),
+      hidden: z.array(z.string().regex(/^~?\//, "must start with / or ~/")).default([]),
     })
     .prefault({}),
   worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),

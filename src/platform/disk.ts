@@ -1,5 +1,6 @@
 // Inspects paths without throwing, whatever is there, and writes our own files.
 import {
+  chmodSync,
   closeSync,
   lstatSync,
   openSync,
@@ -7,6 +8,7 @@ import {
   readdirSync,
   readSync,
   renameSync,
+  rmSync,
   type Stats,
   statSync,
   writeFileSync,
@@ -45,6 +47,21 @@ export function readAt(file: string, position: number | null, length: number): B
 export function writeWhole(file: string, content: string | Buffer, flush = false): void {
   writeFileSync(`${file}.new`, content, { mode: 0o600, flush });
   renameSync(`${file}.new`, file);
+}
+
+/** Removes a folder, even if it holds folders that cannot be written, as Go's cache and overlays leave behind. */
+export function removeFolder(folder: string): void {
+  function unlock(path: string): void {
+    chmodSync(path, 0o700);
+    for (const entry of readdirSync(path, { withFileTypes: true }))
+      if (entry.isDirectory()) unlock(`${path}/${entry.name}`);
+  }
+  try {
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    unlock(folder);
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 /** Resolves once a file's bytes, or a folder's names, are on the disk. */

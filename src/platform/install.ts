@@ -10,6 +10,8 @@ export const installRoot: string = dirname(findPackageJSON(import.meta.url) as s
 export const awbCommand: string = join(installRoot, "bin/awb");
 /** The script that runs its arguments outside the filter through which an agent's writes are observed. */
 export const unobservedCommand: string = join(installRoot, "bin/awb-unobserved");
+/** Starts bubblewrap with other programs' sockets masked. */
+export const maskedCommand: string = join(installRoot, "bin/awb-masked");
 export const buildFile: string = join(installRoot, "dist/build.json");
 
 /** Returns the PATH of `env`, followed by the folder of programs that scripts/setup installed. */

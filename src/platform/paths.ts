@@ -31,6 +31,8 @@ export const rootlessDir = (session: string): string =>
   join(folder("XDG_DATA_HOME", ".local/share"), "folders", session);
 /** A session's temporary folder, or without `session` the folder that holds them all. */
 export const tempDir = (session = ""): string => join(stateDir(), "tmp", session);
+/** Holds a session's private package caches, or without `session` the folder that holds them all. */
+export const sandboxDir = (session = ""): string => join(stateDir(), "sandbox", session);
 export const storeFile = (): string => join(stateDir(), "store.db");
 export const lockFile = (): string => join(stateDir(), "daemon.lock");
 export const discoveryFile = (): string => join(stateDir(), "daemon.json");

@@ -1,6 +1,10 @@
 // Turns a confinement into arguments for bubblewrap.
-import { existsSync, lstatSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { hash } from "node:crypto";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import which from "which";
+import { isFolder, namesIn, writeWhole } from "../platform/disk.ts";
+import { maskedCommand, pathWithTools } from "../platform/install.ts";
 import { type Confinement, layersOf, type Mode, modeAt } from "./confinement.ts";
 
 const ISOLATION = ["--unshare-all", "--cap-drop", "ALL"];
@@ -10,8 +14,10 @@ export function tmpEntryOf(path: string): string | undefined {
   return /^\/tmp\/[^/]+/.exec(path)?.[0];
 }
 
-export function bubblewrapArguments(confinement: Confinement): string[] {
-  const { cwd, temp, network, visible, writable, sockets } = confinement;
+/** Returns the words that run `program`, which is bubblewrap, up to the command itself. */
+export function bubblewrapCommand(program: string, confinement: Confinement): string[] {
+  const { cwd, temp, store, network, visible, writable, sockets, replaced = {}, caches = {} } = confinement;
+  mkdirSync(store, { recursive: true });
   const layers = layersOf(confinement);
   const ownsTmp = !layers.has("/tmp") && !visible.includes("/tmp");
 
@@ -37,7 +43,16 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
   };
   const ordered = [...layers].filter(([path]) => path !== "/").sort(([a], [b]) => a.length - b.length);
   const foreign = listeningSockets([cwd, ...visible]).filter((path) => !sockets.includes(path) && !isCovered(path));
-  return [
+  const hiddenFolders = ordered.filter(([path, mode]) => mode === "hidden" && isFolder(path)).map(([path]) => path);
+
+  function mount(path: string, mode: Mode): string[] {
+    if (mode === "cache") return cacheMount(path, caches[path] as string);
+    if (mode !== "hidden") return [mode === "writable" ? "--bind" : "--ro-bind", path, path];
+    return hiddenFolders.includes(path) ? ["--tmpfs", path] : ["--ro-bind", fileWith("", store), path];
+  }
+
+  const words = [
+    program,
     ...ISOLATION,
     ...(network ? ["--share-net"] : []),
     ...mount("/", layers.get("/") ?? "visible"),
@@ -45,15 +60,35 @@ export function bubblewrapArguments(confinement: Confinement): string[] {
     ...(ownsTmp ? ["--bind", temp, "/tmp"] : []),
     ...ordered.flatMap(([path, mode]) => mount(path, mode)),
     ...sockets.filter((path) => isCovered(path) && existsSync(path)).flatMap((path) => mount(path, "visible")),
-    // Other programs' Unix sockets are masked, because having no network does not keep a command from them.
-    ...foreign.flatMap((path) => ["--ro-bind", "/dev/null", path]),
-    ...ordered.flatMap(([path, mode]) => (mode === "hidden" ? ["--remount-ro", path] : [])),
-    ...["--chdir", cwd, "--"],
+    ...Object.entries(replaced).flatMap(([path, text]) => ["--ro-bind", fileWith(text, store), path]),
+    ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),
+    ...["--chdir", cwd],
+  ];
+  if (foreign.length === 0) return [...words, "--"];
+  // Other programs' Unix sockets are masked, because having no network does not keep a command from them.
+  const bash = [which.sync("bash", { path: pathWithTools() }), "--norc", "-p"];
+  return [
+    ...[...bash, maskedCommand, store, `${foreign.length}`, ...foreign],
+    ...[...words, "--args", "7", "--"],
+    ...[...bash, "-c", 'echo started >&2; exec "$@" 2>&8 8>&-', "bash"],
   ];
 }
 
-function mount(path: string, mode: Mode): string[] {
-  return mode === "hidden" ? ["--tmpfs", path] : [mode === "writable" ? "--bind" : "--ro-bind", path, path];
+/** Shows the user's cache at `path`, and sends all changes to `own`. */
+function cacheMount(path: string, own: string): string[] {
+  mkdirSync(own, { recursive: true });
+  return namesIn(path).length === 0 ? ["--bind", own, path] : overlay(path, own);
+}
+
+/** Each mount gets a work folder of its own, because mounting empties it while an earlier command may still use it. */
+export function overlay(path: string, own: string): string[] {
+  return ["--overlay-src", path, "--overlay", own, mkdtempSync(`${own}.work-`), path];
+}
+
+function fileWith(text: string, store: string): string {
+  const file = join(store, `text-${hash("sha256", text)}`);
+  if (!existsSync(file)) writeWhole(file, text);
+  return file;
 }
 
 /** Lists the system's Unix socket files. One that was bound by a relative name is looked for in `folders`. */

@@ -8,10 +8,19 @@ export interface Confinement {
   cwd: string;
   /** The command's own temporary folder. */
   temp: string;
+  /** A folder out of the command's reach, in which the sandbox keeps files of its own. */
+  store: string;
   writable: string[];
   /** Paths that stay read-only, even inside a writable one. */
   readOnly: string[];
+  /** Folders and files that look empty. */
   hidden: string[];
+  /** Files that seem to have this text, and are read-only. Where a sandbox cannot do that, only `hidden` counts. */
+  replaced?: Record<string, string>;
+  /** Folders that can be read as they are, but whose changes go to the folder given here. Only bubblewrap has these. */
+  caches?: Record<string, string>;
+  /** Changes to the command's environment. An undefined value removes the variable. */
+  env?: Record<string, string | undefined>;
   /** Paths that must be readable, even where the sandbox would otherwise cover them. */
   visible: string[];
   /** The only Unix sockets of other programs that the command may reach. */
@@ -19,7 +28,7 @@ export interface Confinement {
   network: boolean;
 }
 
-export type Mode = "visible" | "writable" | "readOnly" | "hidden";
+export type Mode = "visible" | "writable" | "readOnly" | "hidden" | "cache";
 
 /** Returns the mode at `path`, which is that of the deepest layer around it. */
 export function modeAt(layers: Map<string, Mode>, path: string): Mode | undefined {
@@ -27,13 +36,15 @@ export function modeAt(layers: Map<string, Mode>, path: string): Mode | undefine
 }
 
 /** Returns the paths at which the access mode changes, outer ones first. */
-export function layersOf({ temp, visible, writable, readOnly, hidden }: Confinement): Map<string, Mode> {
+export function layersOf({ temp, visible, writable, readOnly, hidden, caches = {} }: Confinement): Map<string, Mode> {
   const layers = new Map<string, Mode>();
   const add = (paths: string[], mode: Mode) => {
     for (const path of paths) if (existsSync(path)) layers.set(path, mode);
   };
+  add(Object.keys(caches), "cache");
   add([temp, ...writable.filter((path) => !readOnly.some((guarded) => isInside(guarded, path)))], "writable");
   add(hidden, "hidden");
+  for (const path of hidden) if (modeAt(layers, dirname(path)) === "hidden" && path !== "/") layers.delete(path);
   add(
     visible.filter((path) => !layers.has(path) && modeAt(layers, path) === "hidden"),
     "visible",

@@ -1,16 +1,18 @@
 // Confines a command, with whatever this system offers.
 import { execFile } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import which from "which";
 import { readConfig } from "../platform/config.ts";
+import { removeFolder } from "../platform/disk.ts";
 import { pathWithTools } from "../platform/install.ts";
+import { scratchDir } from "../platform/paths.ts";
 import { messageOf } from "../protocol/errors.ts";
-import { bubblewrapArguments } from "./bubblewrap.ts";
+import { bubblewrapCommand, overlay } from "./bubblewrap.ts";
 import type { Confinement } from "./confinement.ts";
-import { seatbeltArguments } from "./seatbelt.ts";
+import { seatbeltCommand } from "./seatbelt.ts";
 
 const PROBE_TIMEOUT_MS = 10_000;
 /** These variables are removed, because they lead to programs outside the sandbox. */
@@ -20,14 +22,16 @@ export interface Sandbox {
   name: string;
   /** Whether commands see their temporary folder as /tmp. */
   ownsTmp: boolean;
+  /** Whether this sandbox can show a folder as it is while it keeps the changes to it elsewhere. */
+  canLayer(folder: string): Promise<boolean>;
   /** Returns the arguments to put before a command to run it in this sandbox. */
   wrap(confinement: Confinement): string[];
 }
 
 const KIND =
   process.platform === "darwin"
-    ? { name: "the macOS sandbox", program: "/usr/bin/sandbox-exec", ownsTmp: false, argumentsFor: seatbeltArguments }
-    : { name: "bubblewrap", program: "bwrap", ownsTmp: true, argumentsFor: bubblewrapArguments };
+    ? { name: "the macOS sandbox", program: "/usr/bin/sandbox-exec", ownsTmp: false, commandFor: seatbeltCommand }
+    : { name: "bubblewrap", program: "bwrap", ownsTmp: true, commandFor: bubblewrapCommand };
 
 let proven: Sandbox | undefined;
 
@@ -50,18 +54,46 @@ export async function findSandbox(): Promise<Sandbox | { missing: string }> {
 }
 
 function sandboxOf(program: string): Sandbox {
-  const { name, ownsTmp, argumentsFor } = KIND;
+  const { name, ownsTmp, commandFor } = KIND;
+  const layered = new Map<string, Promise<boolean>>();
   return {
     name,
     ownsTmp,
+    canLayer(folder) {
+      if (!layered.has(folder)) layered.set(folder, probeOverlay(program, folder));
+      return layered.get(folder) as Promise<boolean>;
+    },
     wrap: (confinement) => [
       "/usr/bin/env",
       ...DROPPED_VARIABLES.flatMap((variable) => ["-u", variable]),
+      ...envArguments(confinement.env),
       `TMPDIR=${ownsTmp ? "/tmp" : confinement.temp}`,
-      program,
-      ...argumentsFor(confinement),
+      ...commandFor(program, confinement),
     ],
   };
+}
+
+function envArguments(changes: Confinement["env"] = {}): string[] {
+  const entries = Object.entries(changes);
+  return [
+    ...entries.flatMap(([variable, value]) => (value === undefined ? ["-u", variable] : [])),
+    ...entries.flatMap(([variable, value]) => (value === undefined ? [] : `${variable}=${value}`)),
+  ];
+}
+
+/** An overlay depends on bubblewrap's version, the kernel and both file systems, so only a trial can tell. */
+async function probeOverlay(program: string, folder: string): Promise<boolean> {
+  const trial = mkdtempSync(join(scratchDir(), "overlay-"));
+  const own = join(trial, "own");
+  mkdirSync(own);
+  // It is mounted twice, as it will be while a background job runs. Some kernels refuse that.
+  const args = ["--unshare-user", "--ro-bind", "/", "/", ...overlay(folder, own), ...overlay(folder, own)];
+  return promisify(execFile)(program, [...args, "/bin/sh", "-c", ":"], { timeout: PROBE_TIMEOUT_MS })
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => removeFolder(trial));
 }
 
 /** Runs a trivial command in the sandbox, and resolves with the cause if it fails. */
@@ -69,7 +101,7 @@ async function probe(sandbox: Sandbox): Promise<string | undefined> {
   const temp = realpathSync(mkdtempSync(join(tmpdir(), "awb-probe-")));
   try {
     const nothing = { writable: [], readOnly: [], hidden: [], visible: [], sockets: [], network: false };
-    const [program = "", ...args] = sandbox.wrap({ ...nothing, cwd: "/", temp });
+    const [program = "", ...args] = sandbox.wrap({ ...nothing, cwd: "/", temp, store: temp });
     await promisify(execFile)(program, [...args, "/bin/sh", "-c", ":"], { timeout: PROBE_TIMEOUT_MS });
     return undefined;
   } catch (error) {

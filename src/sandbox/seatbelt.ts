@@ -13,11 +13,12 @@ const NETWORK = `(allow network* (local ip) (remote ip))
 const RULES: Record<Mode, string> = {
   visible: "allow file-read*",
   writable: "allow file-read* file-write*",
+  cache: "allow file-read*",
   readOnly: "deny file-write*",
   hidden: "deny file-read-data file-write*",
 };
 
-export function seatbeltArguments(confinement: Confinement): string[] {
+export function seatbeltCommand(program: string, confinement: Confinement): string[] {
   const rules = [
     ...[...layersOf(confinement)].map(([path, mode]) => [path, RULES[mode]]),
     ...[confinement.temp, ...confinement.sockets].map((path) => [path, "allow network*"]),
@@ -25,6 +26,7 @@ export function seatbeltArguments(confinement: Confinement): string[] {
   // Paths go in as parameters, so that none can be read as part of the profile.
   const profile = rules.map(([, rule], index) => `(${rule} (subpath (param "P${index}")))`);
   return [
+    program,
     ...rules.flatMap(([path], index) => ["-D", `P${index}=${path}`]),
     ...["-p", [BASE, ...(confinement.network ? [NETWORK] : []), ...profile].join("\n"), "--"],
   ];

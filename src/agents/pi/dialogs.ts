@@ -27,6 +27,7 @@ export const Dialog = z.object({
 const SandboxRequest = z.object({
   network: z.boolean().catch(false),
   writable: z.array(z.string()).catch([]),
+  credentials: z.array(z.string()).catch([]),
   unsandboxed: z.boolean().catch(false),
 });
 

@@ -16,7 +16,7 @@ import { askDaemon, expand, resourcesOf } from "./extension-channel.ts";
 
 const DESCRIPTION = `Commands run in a sandbox: they can write only in the project and in a private /tmp that lasts for the \
 session, and they have no network. Each has its own loopback and process list, so start a server and its client in one \
-command. If a command needs more, ask for it with network, writable or unsandboxed; the user decides.`;
+command. If a command needs more, ask for it with network, writable, credentials or unsandboxed; the user decides.`;
 
 const SANDBOX_PARAMETERS = {
   network: {
@@ -27,6 +27,12 @@ const SANDBOX_PARAMETERS = {
     type: "array",
     items: { type: "string" },
     description: "Ask to write in these paths too, such as a cache or .git",
+  },
+  credentials: {
+    type: "array",
+    items: { type: "string" },
+    description:
+      "Ask for hidden credentials: ssh-agent, ssh, gpg, git, npm, cargo, python, aws and so on, or a variable",
   },
   unsandboxed: { type: "boolean", description: "Ask to run outside the sandbox. A last resort, as for docker" },
 };

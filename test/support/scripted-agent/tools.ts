@@ -74,8 +74,8 @@ const edit: Tool = async (context, call, input) => {
 
 const bash: Tool = async (context, call, input) => {
   const { host, shell, turn } = context;
-  const { command, network = false, writable = [], unsandboxed = false } = input;
-  const sandboxRequest = { network, writable, unsandboxed };
+  const { command, network = false, writable = [], credentials, unsandboxed = false } = input;
+  const sandboxRequest = { network, writable, credentials, unsandboxed };
   const verdict = await pass(context, host.permit({ ...describeCall(call, "bash", input), sandboxRequest }));
   const onOutput = (text: string) =>
     host.emit({ type: "tool_updated", call, output: { text: text.slice(-PROGRESS_CHARACTERS) } });

@@ -1,0 +1,84 @@
+// Gives a session's commands package caches that they can write, and that nothing outside the sandbox ever reads.
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import which from "which";
+import { isFolder, namesIn, orNothing } from "../platform/disk.ts";
+import { isInside } from "../platform/paths.ts";
+import type { Confinement } from "./confinement.ts";
+import type { Sandbox } from "./sandbox.ts";
+
+type Environment = Record<string, string | undefined>;
+
+interface Cache {
+  name: string;
+  folder: string;
+  /** A folder that does not exist yet is created only if this program is installed. */
+  program?: string;
+  /**
+   * The variables that move the cache, where the folder cannot be layered. They are given only for caches that a
+   * build can do without, because moving one loses sight of what the user has downloaded.
+   */
+  movedBy?: string[];
+}
+
+function cachesOf(env: Environment, home: string): Cache[] {
+  const at = (variable: string, usual: string) => {
+    const path = env[variable]?.split(":")[0];
+    return path && isAbsolute(path) ? path : resolve(home, usual);
+  };
+  return [
+    {
+      name: "cache",
+      folder: at("XDG_CACHE_HOME", ".cache"),
+      movedBy: ["PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "GOCACHE", "YARN_CACHE_FOLDER", "CCACHE_DIR"],
+    },
+    { name: "npm", folder: at("npm_config_cache", ".npm"), program: "npm", movedBy: ["npm_config_cache"] },
+    {
+      name: "pnpm",
+      folder: join(at("PNPM_HOME", join(at("XDG_DATA_HOME", ".local/share"), "pnpm")), "store"),
+      program: "pnpm",
+    },
+    { name: "yarn", folder: join(home, ".yarn/berry"), program: "yarn" },
+    {
+      name: "bun",
+      folder: join(at("BUN_INSTALL", ".bun"), "install/cache"),
+      program: "bun",
+      movedBy: ["BUN_INSTALL_CACHE_DIR"],
+    },
+    { name: "cargo", folder: at("CARGO_HOME", ".cargo"), program: "cargo" },
+    { name: "go", folder: join(at("GOPATH", "go"), "pkg"), program: "go" },
+    { name: "maven", folder: join(home, ".m2"), program: "mvn" },
+    { name: "gradle", folder: at("GRADLE_USER_HOME", ".gradle"), program: "gradle" },
+    { name: "nuget", folder: join(home, ".nuget/packages"), program: "dotnet" },
+  ];
+}
+
+/**
+ * Returns the caches of a confinement, and the variables that go with them. `store` is the folder that keeps what the
+ * session writes in them. A cache inside `writable` is left as it is, since the user has opened the real one.
+ */
+export async function privateCaches(
+  sandbox: Sandbox,
+  { env, home, store }: { env: Environment; home: string; store: string },
+  { temp, writable }: Pick<Confinement, "temp" | "writable">,
+): Promise<Required<Pick<Confinement, "caches" | "env">>> {
+  const caches: Record<string, string> = {};
+  const variables: Environment = {};
+  async function add({ name, folder, program, movedBy = [] }: Cache): Promise<void> {
+    if (!existsSync(folder)) {
+      if (writable.some((path) => isInside(path, folder))) return;
+      if (program && !which.sync(program, { path: env.PATH, nothrow: true })) return;
+      // A sandbox can mount only on a folder that exists.
+      orNothing(() => mkdirSync(folder, { recursive: true }));
+    }
+    const real = isFolder(folder) ? realpathSync.native(folder) : undefined;
+    if (real && writable.some((path) => isInside(path, real))) return;
+    if (real && sandbox.ownsTmp && (namesIn(real).length === 0 || (await sandbox.canLayer(real)))) {
+      caches[real] = join(store, name);
+      return;
+    }
+    for (const variable of movedBy) variables[variable] = join(sandbox.ownsTmp ? "/tmp" : temp, ".caches", variable);
+  }
+  await Promise.all(cachesOf(env, home).map(add));
+  return { caches, env: variables };
+}
