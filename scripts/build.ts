@@ -25,7 +25,7 @@ const bundles = await Promise.all([
     ...shared,
     plugins: [],
     format: "cjs",
-    entryPoints: { observer: "src/observer/main.ts" },
+    entryPoints: { observer: "src/observer/main.ts", "socket-maker": "src/sandbox/network/socket-maker.ts" },
     outExtension: { ".js": ".cjs" },
   }),
   // The extension is named .ts so that it gets the running pi's modules. As .js it would load a second pi.

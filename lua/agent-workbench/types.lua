@@ -118,11 +118,12 @@
 ---@class AgentWorkbench.Request
 ---@field id string
 ---@field session string
----@field kind "edit"|"command"|"read"|"tool"|"trust"|"question"|"plan"
+---@field kind "edit"|"command"|"read"|"tool"|"trust"|"question"|"plan"|"host"
 ---@field title string
 ---@field detail string
 ---@field input? string
 ---@field cwd? string
+---@field host? string
 ---@field path? string
 ---@field buffer? "edit"|"merge"
 ---@field fixed? boolean

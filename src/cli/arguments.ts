@@ -1,6 +1,8 @@
 // Defines the commands, options and help of `awb`. Each command's code is loaded only when it runs.
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { HOST_GROUP_NAMES, normalHost } from "../protocol/hosts.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
 import { remark } from "./output.ts";
 
@@ -8,6 +10,18 @@ const CAPABILITIES: Capability[] = ["write", "shell", "network"];
 const PRESETS: Preset[] = ["read-only", "ask", "accept-edits", "auto"];
 const SESSION_ID = "a session's id, or a unique start of it";
 const REQUEST_ID = "a request's id, or a unique start of it";
+
+function host(text: string): string {
+  try {
+    return normalHost(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
+}
+
+function hosts(list: string, earlier: string[] = []): string[] {
+  return [...earlier, ...list.split(",").map(host)];
+}
 
 function capabilities(list: string, earlier: Capability[] = []): Capability[] {
   const named = list.split(",").map((name) => {
@@ -84,6 +98,7 @@ command("run", "send a prompt to an agent in the current directory, and print it
   .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
   .option("--name <name>", "name the session", nonBlank)
   .option("--allow <list>", `allow these without asking during this turn: ${CAPABILITIES.join(",")}`, capabilities)
+  .option("--allow-host <host>", "let commands connect to this host or group during this turn; may be repeated", hosts)
   .addOption(new Option("--preset <name>", "switch the session to this preset").choices(PRESETS))
   .option("--root <dir>", "let the agent also work in this folder; may be repeated", (dir, earlier: string[] = []) => [
     ...earlier,
@@ -180,13 +195,21 @@ command("grants", "list the permissions granted to this directory's project and 
   .option("--all", "include every directory, not only this one")
   .action(action(() => import("./commands/grants.ts")));
 
-command("grant", "always allow commands that match a pattern in this directory's project")
+command("grant", "always allow commands that match a pattern, or a host, in this directory's project")
   .argument(
-    "<pattern>",
+    "[pattern]",
     "a command in quotes, such as 'npm test *'; a final * stands for any further arguments",
     nonBlank,
   )
+  .option(
+    "--host <host>",
+    `a host such as example.com, *.example.com or localhost:5432, or a group: ${HOST_GROUP_NAMES.join(", ")}`,
+    host,
+  )
   .option("--session <id>", "grant it in this session's project instead of this directory's", nonBlank)
+  .hook("preAction", (grant) => {
+    if (grant.args.length > 0 === "host" in grant.opts()) grant.error("give either a pattern or --host");
+  })
   .action(action(() => import("./commands/grant.ts")));
 
 command("revoke", "take a grant back")

@@ -133,6 +133,11 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   const confinement =
     confines &&
     (await confinementOf(judged, sandboxRequest, rules, { ...commandContext, sandbox: confines, session: session.id }));
+  // A command that only reads, or only redirects to a file, has no use for a network.
+  if (confinement && !confinement.network && judged.acting.some(({ effect }) => effect !== "writes")) {
+    const joined = await context.network().join(confines);
+    if ("entry" in joined) confinement.privateNetwork = joined.entry;
+  }
   if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
   const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {
@@ -146,6 +151,7 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   });
   const wrapper = [
     ...context.tracker.escapeFor(session),
+    ...(verdict.allowed && call.sandboxRequest ? context.network().mark(call.title) : []),
     ...(verdict.allowed && confinement ? confines.wrap(confinement) : []),
   ];
   return {

@@ -1,5 +1,6 @@
 // Serves presets, grants and the log of decisions.
 import { realTarget } from "../changes/files.ts";
+import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import { byPrefix } from "../sessions/prefix.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -22,9 +23,11 @@ export function serveConsent(router: Router, sessions: Sessions, records: Consen
     session ? grants.of(recordOf(session)) : grants.all().filter(({ roots }) => !cwd || roots[0] === realTarget(cwd)),
   );
 
-  router.handle("grants.add", ({ pattern, cwd, session }, peer) => {
+  router.handle("grants.add", ({ pattern, host, cwd, session }, peer) => {
+    if ((pattern === undefined) === (host === undefined))
+      throw new Refusal("Give either a pattern or a host.", ErrorCode.invalidParams);
     const roots = session ? projectOf(recordOf(session)) : [realTarget(cwd)];
-    const grant = grants.add(`command:${normalPattern(pattern)}`, roots);
+    const grant = grants.add(pattern === undefined ? `host:${host}` : `command:${normalPattern(pattern)}`, roots);
     const subject = `Granted for the project: ${grant.allows}`;
     decisions.add(roots[0] as string, { session: "", subject, outcome: "changed", client: peer.name });
     return grant;

@@ -8,6 +8,7 @@ import { tempDir } from "../platform/paths.ts";
 import { availableFolders } from "../sessions/roots.ts";
 import type { CallUpdate, Session } from "../sessions/session.ts";
 import { rejection } from "./feedback.ts";
+import type { SessionNetwork } from "./network/session-network.ts";
 import { PathPolicy } from "./path-policy.ts";
 import type { Permissions } from "./permissions.ts";
 
@@ -21,6 +22,8 @@ export interface GateContext {
   permissions: Permissions;
   tracker: Tracker;
   editors: Editors;
+  /** Returns the session's private network, which starts nothing until it is joined. */
+  network(): SessionNetwork;
   /** Whether the agent may still act. */
   isActive(): boolean;
   /** Returns the turn in which a call is shown, and to which its changes are attributed. */

@@ -10,6 +10,7 @@ import { mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
 import type { GateContext } from "./gate-context.ts";
 import { projectOf } from "./grants.ts";
+import type { SessionNetworks } from "./network/session-network.ts";
 import { type ConsentRecords, Permissions } from "./permissions.ts";
 import { reviewPlan } from "./plans.ts";
 import { askQuestion, askQuestions } from "./questions.ts";
@@ -18,6 +19,7 @@ interface GateParts {
   records: ConsentRecords;
   tracker: Tracker;
   editors: Editors;
+  networks: SessionNetworks;
   /** Runs one of our own tools. It is passed in because the tools are a layer above consent. */
   runTool(context: GateContext, call: OwnToolCall): Promise<Verdict>;
   toolServerOf(session: string): ReturnType<Gate["toolServer"]>;
@@ -31,12 +33,13 @@ export class Gates {
   }
 
   create(session: Session): Gate {
-    const { records, tracker, editors, runTool, toolServerOf } = this.#parts;
+    const { records, tracker, editors, networks, runTool, toolServerOf } = this.#parts;
     const context: GateContext = {
       session,
       permissions: new Permissions(session, records),
       tracker,
       editors,
+      network: () => networks.of(session),
       isActive: () => session.isActive,
       turn: () => currentTurn(session),
     };

@@ -1,5 +1,6 @@
 // Stores what the user has allowed for a session or a project. It is in our store, so no repository can supply it.
 import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
 import type { Grant } from "../protocol/consent.ts";
 import type { SessionRecord } from "../sessions/record.ts";
 import type { Database } from "../store/database.ts";
@@ -10,10 +11,11 @@ export function projectOf({ cwd, worktree, secondary = [] }: SessionRecord): str
   return [worktree?.origin ?? cwd, ...secondary.toSorted()];
 }
 
-export class Grants {
+export class Grants extends EventEmitter<{ changed: [] }> {
   readonly #db: Database;
 
   constructor(db: Database) {
+    super();
     this.#db = db;
   }
 
@@ -32,6 +34,7 @@ export class Grants {
       at: Date.now(),
     };
     this.#db.run("INSERT INTO grants VALUES (?, ?, ?)", id, owner, JSON.stringify(grant));
+    this.emit("changed");
     return { ...grant, allows: describeRule(rule) };
   }
 
@@ -51,10 +54,12 @@ export class Grants {
 
   revoke(id: string): void {
     this.#db.run("DELETE FROM grants WHERE id = ?", id);
+    this.emit("changed");
   }
 
   revokeAllOf(session: string): void {
     this.#db.run("DELETE FROM grants WHERE owner = ?", session);
+    this.emit("changed");
   }
 
   #where(condition: string, ...values: string[]): Grant[] {

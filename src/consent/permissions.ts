@@ -40,6 +40,7 @@ export class Permissions {
     return [
       ...rulesOfPreset(record.preset, sandboxed).map((rule) => ({ rule, source: `the ${record.preset} preset` })),
       ...this.#session.allowedThisTurn.map((rule) => ({ rule, source: `--allow ${rule}` })),
+      ...this.#session.hostsAllowedThisTurn.map((host) => ({ rule: `host:${host}`, source: `--allow-host ${host}` })),
       ...this.#records.grants
         .of(record)
         .map(({ rule, scope, allows, id }) => ({ rule, source: `${scope} grant ${id} (${allows})` })),

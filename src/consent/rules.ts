@@ -51,6 +51,7 @@ export function describeRule(rule: string): string {
   const words: Record<string, string> = {
     command: `\`${subject}\``,
     network: `the network for \`${subject}\``,
+    host: `connecting to ${subject}`,
     read: `reading ${subject}`,
     write: `writing ${subject}`,
     credential: `the credential ${subject}`,

@@ -107,10 +107,15 @@ export async function confinementOf(
 }
 
 /** Describes a sandbox in one sentence, for the request that asks about its command. */
-export function describeConfinement({ writable, network }: Confinement, roots: string[]): string {
+export function describeConfinement({ writable, network, privateNetwork }: Confinement, roots: string[]): string {
   const more = [...new Set(writable)].filter(
     (path) => path.endsWith("/.git") || !roots.some((root) => isInside(root, path)),
   );
   const writes = writable.length > 0 ? `writes in ${["the project", ...more].join(", ")}` : "read-only";
-  return `Sandboxed: ${writes}; ${network ? "with the network" : "no network"}.`;
+  const reach = network
+    ? "with the network"
+    : privateNetwork
+      ? "no network but the hosts that you allow"
+      : "no network";
+  return `Sandboxed: ${writes}; ${reach}.`;
 }

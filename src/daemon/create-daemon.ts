@@ -12,6 +12,7 @@ import { serveConsent } from "../consent/consent-methods.ts";
 import { Decisions } from "../consent/decisions.ts";
 import { Gates } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
+import { SessionNetworks } from "../consent/network/session-network.ts";
 import { serveRoots } from "../consent/roots/root-and-fork-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
@@ -76,10 +77,12 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const rewinder = new Rewinder(tracker);
   const reviews = new Reviews(sessions, rewinder);
   const editors = new Editors();
+  const networks = new SessionNetworks(sessions, records);
   const gates = new Gates({
     records,
     tracker,
     editors,
+    networks,
     runTool: (context, call) => runTool(context, reviews, call),
     toolServerOf: (session) => ({
       command: awbCommand,

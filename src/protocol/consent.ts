@@ -1,6 +1,6 @@
 // Defines standing consent: presets, grants, the roots that they apply to, and the log of decisions.
 import * as z from "zod";
-import { Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
+import { Host, Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Grant = z.object({
   id: z.string(),
@@ -10,7 +10,7 @@ export const Grant = z.object({
   roots: z.array(z.string()),
   /**
    * One of `write`, `shell`, `network`, `trust` and `distrust`; or a subject after one of the prefixes `command:`,
-   * `network:`, `read:`, `write:` and `tool:`.
+   * `network:`, `host:`, `read:`, `write:` and `tool:`.
    */
   rule: z.string(),
   /** What the rule allows, in words for the user. */
@@ -42,9 +42,14 @@ export const consentMethods = {
     params: z.object({ session: z.string().optional(), cwd: Folder.optional() }),
     result: z.array(Grant),
   },
-  /** Allows a command pattern in the project of `session`, or else in `cwd`. */
+  /** Allows either a command `pattern` or a `host` in the project of `session`, or else in `cwd`. */
   "grants.add": {
-    params: z.object({ pattern: z.string(), cwd: Folder, session: z.string().optional() }),
+    params: z.object({
+      pattern: z.string().optional(),
+      host: Host.optional(),
+      cwd: Folder,
+      session: z.string().optional(),
+    }),
     result: Grant,
   },
   "grants.revoke": { params: z.object({ grant: z.string().min(1) }), result: Grant },

@@ -26,7 +26,7 @@ export const Request = z.object({
   id: z.string(),
   session: z.string(),
   /** An `edit` and a `plan` have a proposal, which the user can change and comment on. */
-  kind: z.enum(["edit", "command", "read", "tool", "trust", "question", "plan"]),
+  kind: z.enum(["edit", "command", "read", "tool", "trust", "question", "plan", "host"]),
   title: z.string(),
   /** The command, the tool's arguments, the question's longer text, or the plan as it was proposed. */
   detail: z.string(),
@@ -34,6 +34,8 @@ export const Request = z.object({
   input: z.string().optional(),
   /** The folder in which a command will run, if that is not the session's. */
   cwd: z.string().optional(),
+  /** For the kind `host`, the host and port to which the command in `detail` is waiting to connect. */
+  host: z.string().optional(),
   /** The file that an edit or read concerns, with links resolved. */
   path: z.string().optional(),
   /**

@@ -1,10 +1,22 @@
 // Defines sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
 import { Attachment, Block, BlockChange, PromptKind, TurnEnd, Usage } from "./blocks.ts";
+import { messageOf } from "./errors.ts";
+import { normalHost } from "./hosts.ts";
 import { MAX_PROMPT_CHARACTERS } from "./limits.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
+
+/** A name such as `example.com` or `*.example.com`, or an address, each with an optional port; or a group such as `@npm`. */
+export const Host = z.string().transform((text, context) => {
+  try {
+    return normalHost(text);
+  } catch (error) {
+    context.addIssue(messageOf(error));
+    return z.NEVER;
+  }
+});
 
 /** The consent presets, from the strictest to the most permissive. */
 export const Preset = z.enum(["read-only", "ask", "accept-edits", "auto"]);
@@ -209,6 +221,8 @@ export const sessionMethods = {
       kind: PromptKind.default("message"),
       /** The capabilities that need no consent during this turn. */
       allow: z.array(Capability).default([]),
+      /** The hosts that sandboxed commands may connect to during this turn, each written as for `grants.add`. */
+      allowHosts: z.array(Host).optional(),
       model: z.string().optional(),
       /** The agent switches to planning before this turn. It then changes nothing until the user approves a plan. */
       plan: z.boolean().optional(),

@@ -54,7 +54,7 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
   const words = [
     program,
     ...ISOLATION,
-    ...(network ? ["--share-net"] : []),
+    ...(network || confinement.privateNetwork ? ["--share-net"] : []),
     ...mount("/", layers.get("/") ?? "visible"),
     ...["--dev", "/dev", "--proc", "/proc"],
     ...(ownsTmp ? ["--bind", temp, "/tmp"] : []),

@@ -25,7 +25,10 @@ export interface Confinement {
   visible: string[];
   /** The only Unix sockets of other programs that the command may reach. */
   sockets: string[];
+  /** Whether the command is on the user's own network, with every host and port open. */
   network: boolean;
+  /** The words that enter the session's private network. With neither this nor `network`, the command has a loopback to itself. */
+  privateNetwork?: string[];
 }
 
 export type Mode = "visible" | "writable" | "readOnly" | "hidden" | "cache";

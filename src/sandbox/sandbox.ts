@@ -24,6 +24,8 @@ export interface Sandbox {
   ownsTmp: boolean;
   /** Whether this sandbox can show a folder as it is while it keeps the changes to it elsewhere. */
   canLayer(folder: string): Promise<boolean>;
+  /** The path of bubblewrap, if that is the sandbox. Only it can give a session a private network. */
+  bubblewrap?: string;
   /** Returns the arguments to put before a command to run it in this sandbox. */
   wrap(confinement: Confinement): string[];
 }
@@ -63,7 +65,9 @@ function sandboxOf(program: string): Sandbox {
       if (!layered.has(folder)) layered.set(folder, probeOverlay(program, folder));
       return layered.get(folder) as Promise<boolean>;
     },
+    bubblewrap: KIND.program === "bwrap" ? program : undefined,
     wrap: (confinement) => [
+      ...(confinement.privateNetwork ?? []),
       "/usr/bin/env",
       ...DROPPED_VARIABLES.flatMap((variable) => ["-u", variable]),
       ...envArguments(confinement.env),

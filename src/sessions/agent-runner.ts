@@ -33,6 +33,8 @@ interface RunnerEvents {
   state: [AgentState];
   /** The process ended without being released. */
   died: [cause: string];
+  /** The agent and every process that it started have been ended. */
+  allEnded: [];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [text: string];
 }
@@ -115,7 +117,9 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
 
   /** Ends the agent and every process that it started. */
   endAll(): Promise<void> {
-    this.#gone = this.release().then(() => endProcessesOf(this.#store.record.id));
+    this.#gone = this.release()
+      .then(() => endProcessesOf(this.#store.record.id))
+      .then(() => void this.emit("allEnded"));
     return this.#gone;
   }
 

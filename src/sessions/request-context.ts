@@ -15,7 +15,7 @@ export function contextOfRequest(session: Session, { kind, buffer }: Pick<Reques
   // Neither of these comes from a step of the agent's.
   if (kind === "trust" || buffer === "merge") return { sessionTitle };
   const blocks = session.history.blocks(session.history.turns);
-  const batch = kind === "question" ? undefined : placeInBatch(session, blocks);
+  const batch = kind === "question" || kind === "host" ? undefined : placeInBatch(session, blocks);
   return { sessionTitle, batch, lastWords: lastWordsOf(blocks) };
 }
 

@@ -30,6 +30,8 @@ export interface SessionEvents {
   callEnded: [Session, call: string];
   /** The turn's end is stored, and the next queued prompt has not started yet. */
   turnEnded: [Session, TurnEnd];
+  /** The agent and all that it started have been ended, as when the session is stopped. */
+  processesEnded: [Session];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [Session, text: string];
 }
@@ -98,6 +100,7 @@ export class Session {
     this.#importer.on("changed", changed);
     this.#runner.on("changed", changed);
     this.#runner.on("state", (state) => this.#turns.storeOrInterrupt(() => this.#storeAgentState(state)));
+    this.#runner.on("allEnded", () => events.emit("processesEnded", this));
     this.#runner.on("promptSuggested", (text) => events.emit("promptSuggested", this, text));
     this.#turns.on("activityChanged", changed);
     this.#turns.on("started", () => events.emit("turnStarted", this));
@@ -131,6 +134,11 @@ export class Session {
   /** What needs no consent during the running turn, as `awb run --allow` asked. */
   get allowedThisTurn(): Capability[] {
     return this.#turns.allowed;
+  }
+
+  /** The hosts that need no consent during the running turn, as `awb run --allow-host` asked. */
+  get hostsAllowedThisTurn(): string[] {
+    return this.#turns.allowedHosts;
   }
 
   /** The environment that the agent was last started with. */

@@ -23,6 +23,7 @@ const STOPPED: Failure = { failure: "session-stopped", cause: "the session was s
 
 interface Turn {
   allow: Capability[];
+  allowHosts?: string[];
   /** The agent that has been given the prompt. It is absent while the agent starts. */
   agent?: Agent;
   /** How the turn will end. It is set as soon as the user aborts, or else when the agent has finished. */
@@ -95,6 +96,10 @@ export class Turns extends EventEmitter<TurnEvents> {
   /** What needs no consent during the running turn. */
   get allowed(): Capability[] {
     return this.#turn?.allow ?? [];
+  }
+
+  get allowedHosts(): string[] {
+    return this.#turn?.allowHosts ?? [];
   }
 
   /** Resolves once the running turn, if there is one, has ended. */
@@ -266,7 +271,7 @@ export class Turns extends EventEmitter<TurnEvents> {
     const promptKind = fields?.turnKind === "message" ? undefined : fields?.turnKind;
     store.add({ type: "turn_started", prompt, promptKind, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
     runner.cancelIdleRelease();
-    this.#turn = { allow, ended: Promise.withResolvers() };
+    this.#turn = { allow, allowHosts: sent[0]?.allowHosts, ended: Promise.withResolvers() };
     this.emit("started");
     return this.#turn;
   }

@@ -99,7 +99,7 @@ test("the agent can ask for a folder or for no sandbox; the config can open a fo
   const { id, request } = await world.propose(steps, "--allow", "shell");
   expect(request).toMatchObject({
     outside: [cache],
-    sandbox: `Sandboxed: writes in the project, ${cache}; no network.`,
+    sandbox: `Sandboxed: writes in the project, ${cache}; no network but the hosts that you allow.`,
   });
   const next = await world.answer(id);
   expect([next.warning, next.offers]).toEqual([expect.stringContaining("outside the sandbox"), {}]);

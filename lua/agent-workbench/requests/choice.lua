@@ -94,6 +94,7 @@ end
 
 local TITLES = {
   command = "Run this command?",
+  host = "Let this command connect?",
   read = "Let it read this?",
   trust = "Trust this project's agent settings?",
   question = "The agent asks",

@@ -1,8 +1,11 @@
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult } from "../output.ts";
 
-export default async function grant(pattern: string, options: JsonOption & { session?: string }): Promise<number> {
-  const params = { pattern, cwd: process.cwd(), session: options.session };
+export default async function grant(
+  pattern: string | undefined,
+  options: JsonOption & { session?: string; host?: string },
+): Promise<number> {
+  const params = { pattern, host: options.host, cwd: process.cwd(), session: options.session };
   const made = await withDaemon((client) => client.call("grants.add", params));
   printResult(
     options,

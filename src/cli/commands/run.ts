@@ -14,6 +14,7 @@ interface RunOptions extends JsonOption {
   model?: string;
   name?: string;
   allow?: Capability[];
+  allowHost?: string[];
   plan?: boolean;
   stdin?: boolean;
   detach?: boolean;
@@ -44,7 +45,7 @@ function warnOfUnreadInput(): void {
 }
 
 export default async function run(prompt: string, options: RunOptions): Promise<number> {
-  const { agent, model, name, allow, plan, json } = options;
+  const { agent, model, name, allow, allowHost: allowHosts, plan, json } = options;
   if (!options.stdin) warnOfUnreadInput();
   const text = options.stdin ? await withInput(prompt) : prompt;
   return withDaemon(async (client) => {
@@ -59,7 +60,7 @@ export default async function run(prompt: string, options: RunOptions): Promise<
       if (!isListed) await client.call("roots.add", { session: id, path });
     }
     if (options.preset) await client.call("consent.preset", { session: id, preset: options.preset });
-    const session = await client.call("sessions.prompt", { session: id, text, allow, model, name, plan });
+    const session = await client.call("sessions.prompt", { session: id, text, allow, allowHosts, model, name, plan });
     if (options.detach) {
       printResult(options, session, id);
       return Exit.done;
