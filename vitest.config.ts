@@ -12,7 +12,17 @@ class LongestFirst extends BaseSequencer {
 }
 
 /** Together these reach what differs between versions of Neovim. docs/testing.md says what each is there for. */
-const ON_OLDEST_NEOVIM = ["versions", "story", "answers", "review", "unsaved", "timeline", "workspaces", "good-guest"];
+const ON_OLDEST_NEOVIM = [
+  "versions",
+  "story",
+  "answers",
+  "review",
+  "unsaved",
+  "timeline",
+  "workspaces",
+  "good-guest",
+  "blame",
+];
 
 // Without isolation, the files of one worker share their modules, their Chromium and the processes that run `awb`.
 const shared = { testTimeout: 120_000, hookTimeout: 60_000, isolate: false };

@@ -1,7 +1,7 @@
 // Prints lua/agent-workbench/types.lua: the protocol's shapes that the plugin uses, as LuaCATS annotations.
 import * as z from "zod";
 import { Attachment } from "../src/protocol/blocks.ts";
-import { Blame, Plan } from "../src/protocol/changes.ts";
+import { Blame, BlamedLines, Plan } from "../src/protocol/changes.ts";
 import { Choices, OverviewRow, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
 import { QuestionField, Request } from "../src/protocol/requests.ts";
@@ -15,6 +15,7 @@ import { WorksheetInfo, WorksheetLine } from "../src/protocol/worksheet.ts";
 const CLASSES: Record<string, z.ZodObject> = {
   Attachment,
   Blame,
+  BlamedLines,
   Choices,
   Comment,
   FileView,

@@ -10,10 +10,22 @@
 ---@class AgentWorkbench.Blame
 ---@field session string
 ---@field turn number
+---@field agent string
 ---@field prompt string
 ---@field at number
 ---@field uncertain boolean
 ---@field rewound boolean
+
+---@class AgentWorkbench.BlamedLines
+---@field session? string
+---@field turn? number
+---@field agent? string
+---@field prompt? string
+---@field at? number
+---@field uncertain? boolean
+---@field rewound? boolean
+---@field start number
+---@field end number
 
 ---@class AgentWorkbench.Choices
 ---@field models string[]

@@ -114,6 +114,50 @@ export function alignLines(from: string[], to: string[]): Alignment {
   return withBlankLines(align(outlineOf(from, keyNumbers), outlineOf(to, keyNumbers)), from, to, "first");
 }
 
+/**
+ * Aligns as `alignLines` does, at a cost that follows the size of the change. A plain diff finds where two long versions
+ * differ, and only the blocks around those places are aligned with care.
+ */
+export function alignQuickly(from: string[], to: string[]): Alignment {
+  const alignment = new Int32Array(from.length).fill(-1);
+  if (from.length === 0 || to.length === 0) return alignment;
+  if (from.length + to.length <= MAX_EDIT_LENGTH) return alignLines(from, to);
+  const shortest = Math.min(from.length, to.length);
+  let [head, tail] = [0, 0];
+  for (; head < shortest && from[head] === to[head]; head++) alignment[head] = head;
+  for (; tail < shortest - head && from[from.length - 1 - tail] === to[to.length - 1 - tail]; tail++)
+    alignment[from.length - 1 - tail] = to.length - 1 - tail;
+  const [left, right] = [from.slice(head, from.length - tail), to.slice(head, to.length - tail)];
+  let [at, toAt] = [head, head];
+  for (const { count, added, removed } of diffArrays(left, right, { maxEditLength: MAX_EDIT_LENGTH }) ?? []) {
+    if (added) toAt += count;
+    else if (removed) at += count;
+    else for (let each = 0; each < count; each++) alignment[at++] = toAt++;
+  }
+  for (const [start, end, toStart, toEnd] of blocksAround(unpaired(alignment, to.length), from, to)) {
+    const part = alignLines(from.slice(start, end), to.slice(toStart, toEnd));
+    for (const [offset, partner] of part.entries()) alignment[start + offset] = partner < 0 ? -1 : toStart + partner;
+  }
+  return alignment;
+}
+
+/** Widens each stretch over the equal lines around it, up to the edges of its blocks, and joins those that then meet. */
+function blocksAround(stretches: Stretch[], from: string[], to: string[]): Stretch[] {
+  const blocks: Stretch[] = [];
+  for (const [index, [start, end, toStart, toEnd]] of stretches.entries()) {
+    const changed = [...from.slice(start, end), ...to.slice(toStart, toEnd)].filter((line) => !isBlank(line));
+    const depth = changed.reduce((least, line) => Math.min(least, indentOf(line)), Infinity);
+    const opens = (line = "") => !isBlank(line) && !isCloser(line) && indentOf(line) <= depth;
+    const [floor, ceiling] = [blocks.at(-1)?.[1] ?? 0, stretches[index + 1]?.[0] ?? from.length];
+    let [up, down] = [0, 0];
+    while (start - up > floor && (up === 0 || !opens(from[start - up]))) up++;
+    while (end + down < ceiling && !opens(from[end + down])) down++;
+    const joined = start - up === floor ? blocks.pop() : undefined;
+    blocks.push([joined?.[0] ?? start - up, end + down, joined?.[2] ?? toStart - up, toEnd + down]);
+  }
+  return blocks;
+}
+
 /** A range of one version and the range of the other that lies opposite. The ends are exclusive. */
 export type Stretch = [start: number, end: number, toStart: number, toEnd: number];
 

@@ -1,77 +1,89 @@
-// Traces a line back through the recorded changes, to the one that wrote it.
+// Finds who wrote each line of a file, by replaying its recorded changes on top of what was kept of the pruned ones.
 import { setImmediate as pause } from "node:timers/promises";
-import { Refusal } from "../protocol/errors.ts";
-import { counted } from "../protocol/wording.ts";
-import { alignLines } from "./alignment.ts";
+import { type Author, type Authors, type Authorship, advance, NO_AUTHORSHIP, pack, unpack } from "./authorship.ts";
 import type { Change, ChangeLog } from "./change-log.ts";
-import { readExisting, realTarget } from "./files.ts";
 import { readable } from "./keep-encoding.ts";
 import { rowsOfFile } from "./line-diff.ts";
-import { load, type Version } from "./versions.ts";
-
-/** How many earlier changes are searched for the one that took away a line which has come back. */
-const MAX_LOOK_BACK = 20;
+import { isText, load, sameVersion, type Version } from "./versions.ts";
 
 /** The two halves of a rename are recorded at most this far apart, in either order. */
 const RENAME_MS = 5000;
+const MAX_CACHED_FILES = 20;
 
-/** A line of one version of a file. */
-interface Line {
-  rows: string[];
-  index: number;
+/** A file's authorship once `changes` have been replayed. */
+interface Replayed {
+  changes: Change[];
+  authorship: Authorship;
 }
 
-/** Finds the change that wrote line `number`. Line ends are ignored, so converting them does not change the author. */
-export async function authorOf(
-  log: ChangeLog,
-  file: string,
-  number: number,
-  unsaved?: string,
-): Promise<Change | undefined> {
-  const path = realTarget(file);
-  const bytes = unsaved === undefined ? readExisting(path) : Buffer.from(unsaved);
-  if (!bytes) throw new Refusal(`${file} does not exist.`);
-  let line: Line = { rows: rowsOfFile(readable(bytes)), index: number - 1 };
-  if (number > line.rows.length)
-    throw new Refusal(`${file} has no line ${number}: it has ${counted(line.rows.length, "line")}.`);
+const caches = new WeakMap<ChangeLog, Map<string, Replayed>>();
 
-  /** Finds the same line in another version, if that version has it. */
-  async function find({ rows: from, index }: Line, version: Version): Promise<Line | undefined> {
-    await pause();
-    const rows = rowsOfFile(readable(load(log.db, version)?.bytes ?? Buffer.alloc(0)));
-    const found = rows.includes(from[index] as string) ? (alignLines(from, rows)[index] ?? -1) : -1;
-    return found < 0 ? undefined : { rows, index: found };
+/** Returns the author of each of `rows`, which are the lines that the file or its buffer has now, without their ends. */
+export async function authorsOf(log: ChangeLog, path: string, rows: string[]): Promise<Authors> {
+  const cache = caches.get(log) ?? new Map<string, Replayed>();
+  caches.set(log, cache);
+  const [changes, cached] = [log.ofPath(path), cache.get(path)];
+  const isValid = cached?.changes.every(({ id, at }, index) => changes[index]?.id === id && changes[index].at === at);
+  const authorship = await new Replay(log).run(path, changes, isValid ? cached : undefined);
+  cache.delete(path);
+  if (changes.length > 0) cache.set(path, { changes, authorship });
+  for (const oldest of cache.keys()) if (cache.size > MAX_CACHED_FILES) cache.delete(oldest);
+  return advance(authorship, rows).authors;
+}
+
+/** Returns what has to be stored for a file, so that its lines keep their authors once `changes` are deleted. */
+export async function authorshipToKeep(log: ChangeLog, path: string, changes: Change[]): Promise<Buffer | undefined> {
+  return pack(await new Replay(log).run(path, changes));
+}
+
+class Replay {
+  readonly #log: ChangeLog;
+  /** The authors of the lines that a rename or merge brought, by the id of that change. */
+  readonly #inherited = new Map<number, Authors | undefined>();
+
+  constructor(log: ChangeLog) {
+    this.#log = log;
   }
 
-  /** Finds a line as it was before a recent change removed it. A line that comes back, as from a stash, is not new. */
-  async function findBeforeRemoval(added: Line, changes: Change[]): Promise<[Line, number] | undefined> {
-    if (!added.rows[added.index]?.trim()) return undefined;
-    for (let at = changes.length - 1; at >= Math.max(0, changes.length - MAX_LOOK_BACK); at--) {
-      const { before, after } = changes[at] as Change;
-      const earlier = await find(added, before);
-      if (earlier) return (await find(earlier, after)) ? undefined : [earlier, at];
+  /** Replays `changes`, of which `start` already covers the first few. */
+  async run(path: string, changes: Change[], start?: Replayed): Promise<Authorship> {
+    let authorship = start?.authorship ?? this.#kept(path);
+    let last = start?.changes.at(-1);
+    for (const change of changes.slice(start?.changes.length)) {
+      await pause();
+      if (!last || !sameVersion(last.after, change.before)) authorship = advance(authorship, this.#rows(change.before));
+      const rows = this.#rows(change.after);
+      const { session, turn, seq, at, uncertain, id, kind } = change;
+      const author: Author | undefined =
+        kind === "agent" ? { session, turn, seq, at, uncertain, change: id } : undefined;
+      const inherited = await this.#inherit(change, rows, author);
+      authorship = advance(authorship, rows, (index) => (inherited ? inherited[index] : author));
+      last = change;
     }
-    return undefined;
+    return authorship;
   }
 
-  let changes = log.ofPath(path);
-  for (let change = changes.pop(); change; change = changes.pop()) {
-    const then = await find(line, change.after);
-    // This change did not produce the line: someone else wrote it later, or restored it from an earlier change.
-    if (!then) continue;
-    const earlier = await find(then, change.before);
-    if (earlier) {
-      line = earlier;
-      continue;
-    }
-    const { origin, at, kind } = change;
-    const history = origin
-      ? log.ofPath(origin).filter((other) => other.at <= at + (other.after ? 0 : RENAME_MS))
-      : changes;
-    const removal = kind === "merge" ? ([then, history.length] as const) : await findBeforeRemoval(then, history);
-    if (removal) [line, changes] = [removal[0], history.slice(0, removal[1])];
-    else if (!origin || then.rows[then.index]?.trim()) return change;
-    else [line, changes] = [then, history];
+  /** Returns the authors that `rows` had in the file from which `change` took them. Any other line is `author`'s. */
+  async #inherit({ id, origin, at }: Change, rows: string[], author?: Author): Promise<Authors | undefined> {
+    if (!origin || this.#inherited.has(id)) return this.#inherited.get(id);
+    // The entry is made first, because two files that swap names are each other's origin.
+    this.#inherited.set(id, undefined);
+    const history = this.#log.ofPath(origin).filter((other) => other.at <= at + (other.after ? 0 : RENAME_MS));
+    const removal = history.at(-1)?.after === null ? history.pop() : undefined;
+    const replayed = await this.run(origin, history);
+    const known = removal ? advance(replayed, this.#rows(removal.before)) : replayed;
+    this.#inherited.set(id, advance(known, rows, () => author).authors);
+    return this.#inherited.get(id);
   }
-  return undefined;
+
+  #kept(path: string): Authorship {
+    const row = this.#log.db.get<{ lines: Uint8Array }>("SELECT lines FROM authorship WHERE path = ?", path);
+    return row ? unpack(row.lines) : NO_AUTHORSHIP;
+  }
+
+  /** Line ends and the BOM are left out, so that converting them changes no author. */
+  #rows(version: Version): string[] {
+    const content = load(this.#log.db, version);
+    return content && isText(content) ? rowsOfFile(readable(content.bytes)) : [];
+  }
 }

@@ -103,6 +103,12 @@ export class ChangeLog {
     return this.#where(`path = ? AND kind IN ('agent', 'merge') AND ${MAY_STAND}`, path);
   }
 
+  /** Whether any change to a file is recorded, or the authors of its lines were kept when its changes were pruned. */
+  knowsAuthorsOf(path: string): boolean {
+    const sql = "SELECT 1 FROM changes WHERE path = ?1 UNION ALL SELECT 1 FROM authorship WHERE path = ?1 LIMIT 1";
+    return this.db.get(sql, path) !== undefined;
+  }
+
   /** Lists the agent's changes to a file in one turn, including those that were taken back. */
   ofFileInTurn(session: string, seq: number, path: string): Change[] {
     return this.#where("path = ? AND session = ? AND seq = ? AND kind = 'agent'", path, session, seq);
@@ -142,6 +148,9 @@ export class ChangeLog {
       for (const { path } of this.db.all<{ path: string }>("SELECT path FROM reads WHERE session = ?", session)) {
         this.db.run("UPDATE OR REPLACE reads SET path = ? WHERE session = ? AND path = ?", moved(path), session, path);
       }
+      for (const { path } of this.db.all<{ path: string }>("SELECT path FROM authorship"))
+        if (isInside(from, path))
+          this.db.run("UPDATE OR REPLACE authorship SET path = ? WHERE path = ?", moved(path), path);
     });
   }
 

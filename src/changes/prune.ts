@@ -3,23 +3,63 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { namesIn, orNothing, tryStat } from "../platform/disk.ts";
 import { keptCopiesDir, snapshotsDir } from "../platform/paths.ts";
+import { Refusal } from "../protocol/errors.ts";
 import { deleteUnusedContents } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
+import { authorshipToKeep } from "./blame.ts";
+import type { ChangeLog } from "./change-log.ts";
 
-/** Deletes the changes that are older than `cutoff`, and returns whether any was that old. */
-export function pruneChanges(db: Database, cutoff: number, days: number): boolean {
-  if (!db.get("SELECT 1 FROM changes WHERE at < ? LIMIT 1", cutoff)) return false;
+/** The authors of a file's lines are forgotten once the file is gone, and no agent has changed it for this long. */
+const MISSING_FILE_MS = 365 * 24 * 60 * 60_000;
+
+// Only whole turns are pruned, so that none is ever half reversible.
+const OLD_TURNS =
+  "SELECT session, seq FROM changes WHERE kind IN ('agent', 'revert') GROUP BY session, seq HAVING max(at) < ?1";
+const IS_OLD = `(kind IN ('agent', 'revert') AND (session, seq) IN (${OLD_TURNS})
+  OR kind != 'revert' AND action IN (SELECT id FROM actions WHERE at < ?1))`;
+
+/** For each file, the packed authors of its lines, or nothing if none is worth keeping. */
+export type KeptAuthors = Map<string, { at: number; lines: Buffer | undefined }>;
+
+/**
+ * Works out what blame will need once the changes older than `cutoff` are gone, and lets other work run meanwhile.
+ * Resolves with undefined if no change is that old.
+ */
+export async function authorsToKeep(log: ChangeLog, cutoff: number): Promise<KeptAuthors | undefined> {
+  if (!log.db.get("SELECT 1 FROM changes WHERE at < ? LIMIT 1", cutoff)) return undefined;
+  const sql = `SELECT id, path FROM changes WHERE ${IS_OLD} AND NOT in_ignored_folder`;
+  const kept: KeptAuthors = new Map();
+  for (const [path, rows] of Map.groupBy(log.db.all<{ id: number; path: string }>(sql, cutoff), (row) => row.path)) {
+    const ids = new Set(rows.map(({ id }) => id));
+    const changes = log.ofPath(path).filter(({ id }) => ids.has(id));
+    const at = changes.at(-1)?.at;
+    try {
+      if (at !== undefined) kept.set(path, { at, lines: await authorshipToKeep(log, path, changes) });
+    } catch (error) {
+      // A copy that a damaged store has lost must not keep all the others from being pruned.
+      if (!(error instanceof Refusal)) throw error;
+    }
+  }
+  return kept;
+}
+
+/** Deletes the changes that are older than `cutoff`, and stores `authors` in their place. */
+export function pruneChanges(db: Database, cutoff: number, days: number, authors: KeptAuthors): void {
   db.transaction(() => {
-    // Only whole turns are pruned, so that none is ever half reversible.
-    const old =
-      "SELECT session, seq FROM changes WHERE kind IN ('agent', 'revert') GROUP BY session, seq HAVING max(at) < ?";
+    for (const [path, { at, lines }] of authors) {
+      if (lines) db.run("INSERT OR REPLACE INTO authorship VALUES (?, ?, ?)", path, at, lines);
+      else db.run("DELETE FROM authorship WHERE path = ?", path);
+    }
+    for (const { path } of db.all<{ path: string }>(
+      "SELECT path FROM authorship WHERE at < ?",
+      Date.now() - MISSING_FILE_MS,
+    ))
+      if (!tryStat(path)) db.run("DELETE FROM authorship WHERE path = ?", path);
     const reason = `changes older than ${days} days were pruned`;
-    db.run(`INSERT OR IGNORE INTO gaps SELECT session, seq, '', ? FROM (${old})`, reason, cutoff);
-    db.run(`DELETE FROM changes WHERE kind IN ('agent', 'revert') AND (session, seq) IN (${old})`, cutoff);
-    db.run("DELETE FROM changes WHERE action IN (SELECT id FROM actions WHERE at < ?) AND kind != 'revert'", cutoff);
+    db.run(`INSERT OR IGNORE INTO gaps SELECT session, seq, '', ?2 FROM (${OLD_TURNS})`, cutoff, reason);
+    db.run(`DELETE FROM changes WHERE ${IS_OLD}`, cutoff);
     db.run("UPDATE actions SET state = 'expired' WHERE at < ? AND state = 'done'", cutoff);
   });
-  return true;
 }
 
 /** Deletes the stored copies of files that nothing refers to any more. */

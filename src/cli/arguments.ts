@@ -1,4 +1,5 @@
 // Defines the commands, options and help of `awb`. Each command's code is loaded only when it runs.
+import { existsSync } from "node:fs";
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
@@ -42,9 +43,10 @@ function counting(text: string): number {
   return Number(text);
 }
 
-function fileAndLine(text: string): { file: string; line: number } {
+function fileAndLine(text: string): { file: string; line?: number } {
   const [, file, line] = /^(.+):([1-9]\d{0,8})$/s.exec(text) ?? [];
-  if (!file) throw new InvalidArgumentError("Write it as FILE:LINE, such as src/main.ts:12.");
+  if (existsSync(text) && !(file && existsSync(file))) return { file: text };
+  if (!file) throw new InvalidArgumentError("There is no such file. Write FILE or FILE:LINE, such as src/main.ts:12.");
   return { file, line: Number(line) };
 }
 
@@ -282,8 +284,8 @@ command("revert", "take back a session's changes to some files or folders, even 
   )
   .action(action(() => import("./commands/revert.ts")));
 
-command("blame", "tell which session, turn and prompt wrote a line")
-  .argument("<file:line>", "such as src/main.ts:12", fileAndLine)
+command("blame", "tell which session, turn and prompt wrote each line of a file, or one line")
+  .argument("<file:line>", "a file, or a file and a line, such as src/main.ts:12", fileAndLine)
   .action(action(() => import("./commands/blame.ts")));
 
 command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")

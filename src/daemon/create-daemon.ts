@@ -1,5 +1,6 @@
 // Wires every feature to the store and the socket. Each part is built only from the parts above it.
 import type { AgentDriver } from "../agents/agent.ts";
+import { Blames, serveBlame } from "../changes/blame-methods.ts";
 import { serveChanges } from "../changes/change-methods.ts";
 import { serveReviews } from "../changes/review/review-methods.ts";
 import { Reviews } from "../changes/review/reviews.ts";
@@ -76,6 +77,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const tracker = new Tracker(db, sessions);
   const rewinder = new Rewinder(tracker);
   const reviews = new Reviews(sessions, rewinder);
+  const blames = new Blames(sessions, tracker);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
   const gates = new Gates({
@@ -83,7 +85,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     tracker,
     editors,
     networks,
-    runTool: (context, call) => runTool(context, reviews, call),
+    runTool: (context, call) => runTool(context, { reviews, blames }, call),
     toolServerOf: (session) => ({
       command: awbCommand,
       args: ["mcp"],
@@ -109,7 +111,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   servePrompts(server, sessions, db, tracker.reads, editors);
   serveOverview(server, sessions, requests, tracker.log);
   serveHistory(server, sessions, db, (peer, session) => editors.showed(peer, session));
-  serveChanges(server, sessions, tracker);
+  serveChanges(server, tracker);
+  serveBlame(server, blames);
   serveEditors(server, editors, requests, tracker);
   serveSessionDiffs(server, sessions, tracker);
   serveReviews(server, sessions, reviews);
@@ -155,7 +158,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
     await tracker.recover();
     await rewinder.transactions.recover((id) => sessions.find(id));
-    pruneRegularly(tracker, () => rewinder.actions.pending().length > 0);
+    await pruneRegularly(tracker, () => rewinder.actions.pending().length > 0);
     await server.listen(discovery.socket);
     await resumeDesk();
     writeDiscoveryFile(discovery);

@@ -44,6 +44,7 @@ export type Plan = z.infer<typeof Plan>;
 export const Blame = z.object({
   session: z.string(),
   turn: z.number(),
+  agent: z.string(),
   prompt: z.string(),
   at: z.number(),
   uncertain: z.boolean(),
@@ -51,6 +52,15 @@ export const Blame = z.object({
   rewound: z.boolean(),
 });
 export type Blame = z.infer<typeof Blame>;
+
+/** The lines from `start` to `end`, counting from 1. `session` and `turn` are null if no agent wrote them. */
+export const BlamedLines = Blame.partial().extend({
+  start: z.number(),
+  end: z.number(),
+  session: z.string().nullable(),
+  turn: z.number().nullable(),
+});
+export type BlamedLines = z.infer<typeof BlamedLines>;
 
 const Previewed = SessionRef.extend({ apply: z.boolean().default(false) });
 
@@ -79,6 +89,8 @@ export const changeMethods = {
     params: z.object({ path: z.string(), line: z.int().min(1), text: z.string().optional() }),
     result: Blame.nullable(),
   },
+  /** Finds the turn that wrote each line. The ranges cover the file in order, and have the start of each prompt. */
+  "blame.file": { params: z.object({ path: z.string(), text: z.string().optional() }), result: z.array(BlamedLines) },
 };
 
 export interface ChangeNotifications {

@@ -69,6 +69,10 @@ export const TOOLS = {
     id: z.string(),
     reply: z.string().max(MAX_COMMENT_CHARACTERS).optional().describe("What you did, in a sentence"),
   }),
+  blame_line: tool("Which agent's prompt wrote a line of a file. Use it to learn why the code is as it is.", {
+    path: Path,
+    line: Line,
+  }),
   propose_plan: tool(
     "Show the user a plan and wait for their approval. Use it only when you were told to plan first.",
     {

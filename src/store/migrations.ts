@@ -157,6 +157,12 @@ export const migrations: readonly string[] = [
     cursor INTEGER NOT NULL
   ) STRICT;
 
+  CREATE TABLE authorship (
+    path TEXT PRIMARY KEY,
+    at INTEGER NOT NULL,
+    lines BLOB NOT NULL
+  ) STRICT;
+
   ALTER TABLE changes ADD COLUMN in_ignored_folder INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE changes ADD COLUMN was_absent INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX changes_by_action ON changes (action) WHERE action IS NOT NULL;

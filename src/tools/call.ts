@@ -2,6 +2,7 @@
 
 import { resolve } from "node:path";
 import type { Verdict } from "../agents/agent.ts";
+import type { Blames } from "../changes/blame-methods.ts";
 import type { Reviews } from "../changes/review/reviews.ts";
 import { ask } from "../consent/ask.ts";
 import { type GateContext, pathPolicyOf } from "../consent/gate-context.ts";
@@ -26,17 +27,25 @@ export class Outcome {
   }
 }
 
+/** The parts of the daemon that tools read from. */
+export interface Features {
+  reviews: Reviews;
+  blames: Blames;
+}
+
 export class Call {
   readonly id: string;
   readonly context: GateContext;
   readonly reviews: Reviews;
+  readonly blames: Blames;
   /** The notes that the user gave while allowing this call. */
   readonly remarks: string[] = [];
 
-  constructor(id: string, context: GateContext, reviews: Reviews) {
+  constructor(id: string, context: GateContext, { reviews, blames }: Features) {
     this.id = id;
     this.context = context;
     this.reviews = reviews;
+    this.blames = blames;
   }
 
   get editor(): Editor {

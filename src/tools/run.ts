@@ -1,22 +1,22 @@
 // Runs one of our tools for an agent.
 import type { OwnToolCall, Verdict } from "../agents/agent.ts";
-import type { Reviews } from "../changes/review/reviews.ts";
 import { type GateContext, TURN_OVER } from "../consent/gate-context.ts";
 import { describeIssue } from "../platform/config.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { isToolName, TOOLS, type ToolName } from "../protocol/tools.ts";
+import { blameTool } from "./blame-tool.ts";
 import { bufferTools } from "./buffer-tools.ts";
-import { Call, type Handlers, Outcome } from "./call.ts";
+import { Call, type Features, type Handlers, Outcome } from "./call.ts";
 import { planTool } from "./plan-tool.ts";
 import { reviewTools } from "./review-tools.ts";
 import { viewTools } from "./view-tools.ts";
 
 const MAX_OUTPUT_CHARACTERS = 60_000;
-const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools, ...planTool };
+const HANDLERS: Handlers<ToolName> = { ...viewTools, ...bufferTools, ...reviewTools, ...blameTool, ...planTool };
 
 export async function runTool(
   context: GateContext,
-  reviews: Reviews,
+  features: Features,
   { call: id, name, input }: OwnToolCall,
 ): Promise<Verdict> {
   if (!isToolName(name)) return { allowed: false, message: `There is no tool ${name}.` };
@@ -26,7 +26,7 @@ export async function runTool(
   const parsed = TOOLS[name].input.safeParse(Object.fromEntries(given));
   if (!parsed.success) return { allowed: false, message: describeIssue(parsed.error) };
 
-  const call = new Call(id, context, reviews);
+  const call = new Call(id, context, features);
   try {
     const output = await HANDLERS[name](parsed.data as never, call);
     if (output instanceof Outcome) return output.verdict;

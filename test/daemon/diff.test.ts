@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { bash, edit, numbered, read, write } from "../support/steps.ts";
+import { bash, edit, numbered, read, tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const COMMIT = "git add -A; git commit -qm next";
@@ -116,4 +116,26 @@ test("blame follows a line through later edits and a rename, and gives the user'
   ]);
   expect((await world.awb("blame", "b:1.txt:9")).stderr).toContain("it has 5 lines");
   expect((await world.awb("blame", "b.txt")).code).toBe(2);
+
+  const ranges = [
+    { start: 1, end: 1, session: null, turn: null },
+    { start: 2, end: 2, session: second, turn: 2 },
+    { start: 3, end: 3, session: null, turn: null },
+    { start: 4, end: 4, session: first, turn: 1, prompt: "play:turn-1" },
+    { start: 5, end: 5, session: null, turn: null },
+  ];
+  expect(await world.json("blame", "b:1.txt")).toMatchObject(ranges);
+  await world.sh(`git init -qb main; git commit -qm empty --allow-empty; git switch -qc work; git add .; ${COMMIT}
+    git switch -q main; echo other > other; git add .; ${COMMIT}; git switch -q work; git rebase -q main`);
+  world.config('{ "snapshots": { "keep_days": 1e-9 } }');
+  await world.awb("kill-server");
+  expect(await world.json("diff", first)).toMatchObject({ files: [] });
+  expect(await world.json("blame", "b:1.txt")).toMatchObject(ranges);
+  expect((await world.awb("blame", "b:1.txt")).stdout).toMatch(/^ +1 {2}mine\n\w+ turn 2 play:turn-3 2 {2}by second\n/);
+
+  const asked = [4, 1].map((line) => tool("blame_line", { path: "b:1.txt", line }));
+  expect(await world.outputs(await world.turn(asked))).toEqual([
+    expect.stringMatching(/^Turn 1 of another session .*play:turn-1$/s),
+    expect.stringContaining("No agent turn wrote this line"),
+  ]);
 });

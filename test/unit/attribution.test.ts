@@ -3,7 +3,6 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { authorOf } from "../../src/changes/blame.ts";
 import { ChangeLog } from "../../src/changes/change-log.ts";
 import { SpoolIntake } from "../../src/changes/observed/spool-intake.ts";
 import { unexplained } from "../../src/changes/snapshots/attribution.ts";
@@ -129,18 +128,4 @@ test("an observed write is recorded once across a restart, and a file that a dea
   await intake().read(true);
   expect(await changes("s")).toEqual(["done: old > new", "open: precious > half?"]);
   expect(readdirSync(join(folder, "spool"))).toEqual([]);
-});
-
-test("each line belongs to the session that wrote it, past the user's edits and a removal that was taken back", async () => {
-  const { log, write, version } = setUp();
-  const path = write("a", "mine\nstart\nof a\nof b\n");
-  const steps = [
-    ["a", "start\n", "start\nof a\n"],
-    ["b", "start\nof a\n", "start\n"],
-    ["b", "start\n", "start\nof a\nof b\n"],
-  ];
-  for (const [at, [session, before, after]] of steps.entries())
-    log.add({ session, ...TURN, kind: "agent", path, before: version(before), after: version(after), at });
-  const authors = await Promise.all([1, 2, 3, 4].map((line) => authorOf(log, path, line)));
-  expect(authors.map((change) => change?.session)).toEqual([undefined, undefined, "a", "b"]);
 });

@@ -1,13 +1,14 @@
-// Shows a file's lines with marks for uncommitted changes, and lets the user ask the agent about some of them.
+// Shows a file's lines with marks for uncommitted changes and perhaps their blame, and lets the user ask the agent about some of them.
 import { MessageSquareQuote } from "lucide-react";
 import { memo, type ReactNode, useEffect, useMemo, useRef } from "react";
+import type { BlamedLines } from "../../../src/protocol/changes.ts";
 import type { Difference, FileContent } from "../../../src/protocol/files.ts";
 import type { Line } from "../../../src/protocol/history.ts";
 import { fenced } from "../../../src/protocol/wording.ts";
 import { describeLines, holds, LineNumber, useLineChoice } from "../../code/selection.tsx";
 import { numbered, Styled } from "../../code/styled.tsx";
 import { addToDraft } from "../../state/drafts.ts";
-import { baseName } from "../../state/sessions.ts";
+import { baseName, select } from "../../state/sessions.ts";
 
 function marksOf(changes: Difference[]): Map<number, string> {
   const marks = new Map<number, string>();
@@ -19,16 +20,42 @@ function marksOf(changes: Difference[]): Map<number, string> {
   return marks;
 }
 
-const Row = memo(
-  ({ number, line, mark, isChosen }: { number: number; line: Line; mark?: string; isChosen: boolean }) => (
-    <div className={isChosen ? "chosen" : ""} data-row={number} data-mark={mark}>
-      <LineNumber side="after" line={number} isEntry={number === 1} />
-      <code>
-        <Styled line={line} />
-      </code>
-    </div>
-  ),
-);
+/** Names the turn that wrote a line, and opens it. The label is drawn by the style sheet, so that it is never copied. */
+function Author({ range, number }: { range: BlamedLines; number: number }): ReactNode {
+  const { session, turn, agent, prompt, at = 0, uncertain, rewound, start } = range;
+  if (!session || !turn) return <span className="author" />;
+  const label = `${agent} turn ${turn}${uncertain ? "?" : ""} · ${prompt}`;
+  const doubts = `${uncertain ? ", uncertain" : ""}${rewound ? ", since rewound" : ""}`;
+  return (
+    <button
+      type="button"
+      className="author"
+      aria-label={label}
+      data-label={number === start ? label : ""}
+      tabIndex={number === start ? 0 : -1}
+      title={`Turn ${turn} of session ${session.slice(0, 8)}, ${new Date(at).toLocaleString()}${doubts}\n${prompt}`}
+      onClick={() => select(session, rewound ? undefined : { turn })}
+    />
+  );
+}
+
+interface RowProps {
+  number: number;
+  line: Line;
+  mark?: string;
+  blame?: BlamedLines;
+  isChosen: boolean;
+}
+
+const Row = memo(({ number, line, mark, blame, isChosen }: RowProps) => (
+  <div className={isChosen ? "chosen" : ""} data-row={number} data-mark={mark}>
+    {blame && <Author range={blame} number={number} />}
+    <LineNumber side="after" line={number} isEntry={number === 1} />
+    <code>
+      <Styled line={line} />
+    </code>
+  </div>
+));
 
 const rowOf = (node?: Node | null) =>
   Number((node instanceof Element ? node : node?.parentElement)?.closest<HTMLElement>("[data-row]")?.dataset.row);
@@ -36,13 +63,15 @@ const rowOf = (node?: Node | null) =>
 interface Props {
   session: string;
   file: FileContent;
+  blame?: BlamedLines[];
   line?: number;
   onLine(line: number): void;
 }
 
-export function Code({ session, file: { path, lines, changes }, line, onLine }: Props): ReactNode {
+export function Code({ session, file: { path, lines, changes }, blame, line, onLine }: Props): ReactNode {
   const [chosen, choose, handlers] = useLineChoice();
   const marks = useMemo(() => marksOf(changes), [changes]);
+  const authors = useMemo(() => blame?.flatMap((range) => Array(range.end - range.start + 1).fill(range)), [blame]);
   const element = useRef<HTMLDivElement>(null);
 
   useEffect(
@@ -81,6 +110,7 @@ export function Code({ session, file: { path, lines, changes }, line, onLine }: 
             number={number}
             line={each}
             mark={marks.get(number)}
+            blame={authors?.[number - 1]}
             isChosen={holds(chosen, "after", number) || (!chosen && number === line)}
           />
         ))}

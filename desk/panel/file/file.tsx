@@ -76,7 +76,10 @@ function ImageFile({ session, file, mimeType }: { session: string; file: FileCon
 
 function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNode {
   const { line } = tab;
-  const { data, error } = useCall("files.read", { session, path }, useDiskVersion(session, path));
+  const version = useDiskVersion(session, path);
+  const { data, error } = useCall("files.read", { session, path }, version);
+  const [showsBlame, setShowsBlame] = useState(false);
+  const blame = useCall("blame.file", showsBlame && data?.kind === "code" && { path: data.path }, version);
   const [file, setFile] = useState(data);
   if (data && data !== file && (data.kind !== "missing" || !file)) setFile(data);
   const [isSource, setSource] = useState(line !== undefined);
@@ -114,6 +117,11 @@ function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNod
             {isSource ? "Preview" : "Source"}
           </button>
         )}
+        {file?.kind === "code" && (isSource || !hasTwoViews) && (
+          <button type="button" className="quiet" aria-pressed={showsBlame} onClick={() => setShowsBlame(!showsBlame)}>
+            Blame
+          </button>
+        )}
         <Button
           className="quiet"
           aria-label="Open in Neovim"
@@ -123,7 +131,7 @@ function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNod
         </Button>
         <IconButton icon={Ellipsis} label="File actions" onClick={() => pick(baseName(path), actions)} />
       </div>
-      <Problem text={error} />
+      <Problem text={error ?? blame.error} />
       {data?.kind === "missing" && (
         <p className="banner warning" role="status">
           {file?.kind === "missing"
@@ -152,7 +160,7 @@ function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNod
             </OpenPath>
           </div>
         ) : (
-          <Code session={session} file={file} line={line} onLine={setCursor} />
+          <Code session={session} file={file} blame={blame.data} line={line} onLine={setCursor} />
         ))}
     </>
   );

@@ -126,6 +126,8 @@ add("rewind", "Rewind", "Take the files or the conversation back to before a tur
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
 module = "session.blame"
 add("blame", "Blame", "Show the turn that wrote this line")
+module = "session.blame_file"
+add("blame_file", "BlameFile", "Show or hide the turn that wrote each line, beside the code")
 
 module = "prompt.mentions"
 add("send_mention", "SendMention", "Mention this file or selection in the prompt", { range = true })
