@@ -43,7 +43,7 @@ import { serveDaemon } from "./daemon-methods.ts";
 import { serveDesk } from "./http/desk-methods.ts";
 import { freshSocketPath, removeDiscoveryFile, writeDiscoveryFile } from "./lock.ts";
 import { pruneRegularly } from "./pruning.ts";
-import { Server } from "./server.ts";
+import { Server, toolsSocketBeside } from "./server.ts";
 import { StateWatch } from "./state-watch.ts";
 
 export interface DaemonOptions {
@@ -89,7 +89,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     toolServerOf: (session) => ({
       command: awbCommand,
       args: ["mcp"],
-      env: { AWB_TOOLS_SOCKET: discovery.socket, AWB_TOOLS_TOKEN: server.toolToken(session) },
+      env: { AWB_TOOLS_SOCKET: toolsSocketBeside(discovery.socket), AWB_TOOLS_TOKEN: server.toolToken(session) },
     }),
   });
   sessions.load({
@@ -130,7 +130,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     writeDiscoveryFile(discovery);
   }
   const stateWatch = new StateWatch({
-    socket: discovery.socket,
+    sockets: [discovery.socket, toolsSocketBeside(discovery.socket)],
     restoreStore: () => db.restore(),
     listenAgain: listen,
   });

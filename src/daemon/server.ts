@@ -3,7 +3,7 @@ import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import { createServer, type Server as Listener } from "node:net";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import { type Admission, type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
@@ -11,12 +11,15 @@ import { Connection } from "./connection.ts";
 
 type Admit = (token: string) => Admission | undefined;
 
+/** Returns the socket on which agents call our tools. No token, not even the daemon's own, can answer a request there. */
+export const toolsSocketBeside = (socket: string): string => join(dirname(socket), "tools.sock");
+
 export class Server implements Router {
   readonly token: string = randomBytes(32).toString("hex");
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
   readonly #connections = new Set<Connection>();
   closing = false;
-  #listener: Listener | undefined;
+  #listeners: Listener[] = [];
 
   /** Serves a client on any stream. `admit` judges the token of its `hello`. */
   accept(stream: Duplex, admit: Admit): void {
@@ -39,25 +42,34 @@ export class Server implements Router {
     return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;
   }
 
-  /** Listens at `path`. It may be called again if the socket's file is deleted, and open connections then stay. */
+  /**
+   * Listens at `path`, and for agents' tools at `toolsSocketBeside(path)`. It may be called again if a socket's file
+   * is deleted, and open connections then stay.
+   */
   async listen(path: string): Promise<void> {
-    this.#listener?.close();
+    for (const listener of this.#listeners.splice(0)) listener.close();
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    rmSync(path, { force: true });
-    this.#listener = createServer((socket) => this.accept(socket, (token) => this.#admit(token)));
-    await once(this.#listener.listen(path), "listening");
-    chmodSync(path, 0o600);
+    await this.#listenAt(toolsSocketBeside(path), (token) => this.#admitToTools(token));
+    await this.#listenAt(path, (token) => (isSame(token, this.token) ? {} : undefined));
   }
 
   /** Takes no more connections or calls. Open connections still get notifications. */
   close(): void {
     this.closing = true;
-    this.#listener?.close();
+    for (const listener of this.#listeners) listener.close();
   }
 
-  #admit(token: string): Admission | undefined {
+  async #listenAt(path: string, admit: Admit): Promise<void> {
+    rmSync(path, { force: true });
+    const listener = createServer((socket) => this.accept(socket, admit));
+    this.#listeners.push(listener);
+    await once(listener.listen(path), "listening");
+    chmodSync(path, 0o600);
+  }
+
+  #admitToTools(token: string): Admission | undefined {
     const [, toolsOf] = /^(.+)\./.exec(token) ?? [];
-    return isSame(token, toolsOf === undefined ? this.token : this.toolToken(toolsOf)) ? { toolsOf } : undefined;
+    return toolsOf && isSame(token, this.toolToken(toolsOf)) ? { toolsOf } : undefined;
   }
 
   #dispatch(admit: Admit, method: string, params: unknown, connection: Connection): unknown {

@@ -12,7 +12,7 @@ const SETTLE_MS = 100;
 const POLL_MS = 2000;
 
 interface Repairs {
-  socket: string;
+  sockets: string[];
   /** Writes the store, which is still open, back to its path. */
   restoreStore(): void;
   listenAgain(): Promise<void>;
@@ -59,7 +59,7 @@ export class StateWatch {
     return {
       lock: identities(lockFile()),
       store: identities(storeFile(), `${storeFile()}-wal`),
-      address: identities(this.#repairs.socket, discoveryFile()),
+      address: identities(...this.#repairs.sockets, discoveryFile()),
     };
   }
 

@@ -73,10 +73,13 @@ test("what an agent does in a mode that does not ask is still known, and its too
   expect(await world.changed(session)).toEqual(["added new.txt"]);
 
   const [, token] = new RegExp(`(${session}\\.\\w{64})`).exec(await world.sh("ps -A -ww -o args="));
-  const asAgent = await connectTo(world.discovery().socket, token);
+  const toolsSocket = join(world.state, "tools.sock");
+  const asAgent = await connectTo(toolsSocket, token);
   await expect(asAgent.call("requests.list", {})).rejects.toThrow("tools only");
   asAgent.close();
-  await expect(connectTo(world.discovery().socket, `other${token}`)).rejects.toThrow("token");
+  await expect(connectTo(toolsSocket, `other${token}`)).rejects.toThrow("token");
+  await expect(connectTo(toolsSocket, world.discovery().token)).rejects.toThrow("token");
+  await expect(connectTo(world.discovery().socket, token)).rejects.toThrow("token");
 });
 
 test("a project's settings need trust, and an edit that could lose bytes is refused", async () => {
