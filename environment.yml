@@ -11,6 +11,8 @@ dependencies:
   - bubblewrap
   # For tests and benchmarks
   - openssh
+  - gnupg
+  - make
   - tmux
   - jq
   - ripgrep

@@ -1,10 +1,12 @@
 // Defines what the daemon needs of an agent, and what it offers one. No vendor's types get past these interfaces.
+
 import type { Failure, Mark, ToolAction } from "../protocol/blocks.ts";
 import type { Choices, Settings, TreeNode } from "../protocol/controls.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { QuestionField, Reply, Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
+import type { Limits } from "../sandbox/hints.ts";
 import type { AgentProcess, ProcessOptions } from "./process.ts";
 
 /** The history cuts a tool call's title off at this length. */
@@ -272,9 +274,10 @@ export interface Verdict {
   isDone?: boolean;
   /** The diff of what an edit actually wrote. */
   patch?: string;
-  /** The arguments to put before the shell when running a command. If `isSandboxed`, they start its sandbox. */
+  /** The arguments to put before the shell when running a command. If there are `limits`, they start its sandbox. */
   wrapper?: string[];
-  isSandboxed?: boolean;
+  /** What the command's sandbox withholds. `hintFor` takes it, to explain a failure. */
+  limits?: Limits;
   /** An editor's unsaved text, which a read should return instead of the file's. */
   unsaved?: string;
 }

@@ -208,9 +208,16 @@ command("grant", "always allow commands that match a pattern, or a host, in this
     `a host such as example.com, *.example.com or localhost:5432, or a group: ${HOST_GROUP_NAMES.join(", ")}`,
     host,
   )
+  .option(
+    "--credential <name>",
+    "a credential that the sandbox hides, such as ssh-agent, gpg, npm or a variable",
+    nonBlank,
+  )
   .option("--session <id>", "grant it in this session's project instead of this directory's", nonBlank)
   .hook("preAction", (grant) => {
-    if (grant.args.length > 0 === "host" in grant.opts()) grant.error("give either a pattern or --host");
+    const { host, credential } = grant.opts();
+    if ([grant.args[0], host, credential].filter(Boolean).length !== 1)
+      grant.error("give one of a pattern, --host and --credential");
   })
   .action(action(() => import("./commands/grant.ts")));
 

@@ -6,15 +6,19 @@ import type { CanWrite } from "../changes/snapshots/watched-tree.ts";
 import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
-import { writableIn } from "../sandbox/confinement.ts";
+import { type Confinement, writableIn } from "../sandbox/confinement.ts";
+import { limitsOf } from "../sandbox/hints.ts";
+import { SSH_PROXY_COMMAND } from "../sandbox/network/private-network.ts";
 import { findSandbox } from "../sandbox/sandbox.ts";
+import { sshConfigWithProxy } from "../sandbox/ssh-files.ts";
 import { headline } from "../transcript/lines.ts";
 import { permitEdits } from "./agent-written-edits.ts";
 import { ask } from "./ask.ts";
-import { judgeCommand } from "./command-needs.ts";
+import { type JudgedCommand, judgeCommand, type SandboxContext } from "./command-needs.ts";
 import { type GateContext, pathPolicyOf, TURN_OVER } from "./gate-context.ts";
 import { rewrittenBy } from "./git-access.ts";
 import { needOfPlace } from "./path-policy.ts";
+import { projectReading } from "./project-reading.ts";
 import { needOf, needsOfDoubts } from "./rules.ts";
 import { confinementOf, describeConfinement } from "./sandbox-policy.ts";
 
@@ -129,17 +133,18 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   judged.needs.push(...(needOfFolder ? [needOfFolder] : []), ...needsOfDoubts(call.doubts));
 
   const confines = sandboxRequest.unsandboxed ? undefined : sandbox;
-  const rules = permissions.allowances().map(({ rule }) => rule);
-  const confinement =
-    confines &&
-    (await confinementOf(judged, sandboxRequest, rules, { ...commandContext, sandbox: confines, session: session.id }));
-  // A command that only reads, or only redirects to a file, has no use for a network.
-  if (confinement && !confinement.network && judged.acting.some(({ effect }) => effect !== "writes")) {
-    const joined = await context.network().join(confines);
-    if ("entry" in joined) confinement.privateNetwork = joined.entry;
-  }
+  const sandboxed = confines && { ...commandContext, sandbox: confines, session: session.id };
+  // A command that would ask only because it cannot be analysed may be held to reading the project instead.
+  const mayBeHeld = !asksForMore(sandboxRequest) && !needOfFolder && !call.doubts?.length;
+  const reading =
+    sandboxed && mayBeHeld && !permissions.allows(judged.needs, true)
+      ? await projectReading(call.title, judged, sandboxed)
+      : undefined;
+  const confinement = reading ?? (sandboxed && (await confine(context, judged, sandboxRequest, sandboxed)));
   if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
-  const unmet = permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
+  const unmet = reading
+    ? permissions.unmet(subject, [], "held to reading the project")
+    : permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {
     kind: "command",
     title: `Run ${headline(call.title, 80)}${where}`,
@@ -152,13 +157,38 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
   const wrapper = [
     ...context.tracker.escapeFor(session),
     ...(verdict.allowed && call.sandboxRequest ? context.network().mark(call.title) : []),
-    ...(verdict.allowed && confinement ? confines.wrap(confinement) : []),
+    ...(verdict.allowed && confines && confinement ? confines.wrap(confinement) : []),
   ];
   return {
-    verdict: { ...verdict, wrapper: wrapper.length > 0 ? wrapper : undefined, isSandboxed: Boolean(confinement) },
+    verdict: {
+      ...verdict,
+      wrapper: wrapper.length > 0 ? wrapper : undefined,
+      limits: confinement && limitsOf(confinement),
+    },
     writes: !confinement || confinement.writable.length > 0,
     canWrite: confinement && writableIn(confinement),
   };
+}
+
+function asksForMore({ network, writable = [], credentials = [] }: Partial<SandboxRequest>): boolean {
+  return Boolean(network) || writable.length + credentials.length > 0;
+}
+
+/** Returns a command's sandbox, on the session's private network if it has use for that. */
+async function confine(
+  context: GateContext,
+  judged: JudgedCommand,
+  sandboxRequest: Partial<SandboxRequest>,
+  sandboxed: SandboxContext,
+): Promise<Confinement> {
+  const rules = context.permissions.allowances().map(({ rule }) => rule);
+  const confinement = await confinementOf(judged, sandboxRequest, rules, sandboxed);
+  // A command that only reads, or only redirects to a file, has no use for a network.
+  if (confinement.network || judged.acting.every(({ effect }) => effect === "writes")) return confinement;
+  const joined = await context.network().join(sandboxed.sandbox);
+  if (!("entry" in joined)) return confinement;
+  const replaced = { ...confinement.replaced, ...sshConfigWithProxy(SSH_PROXY_COMMAND) };
+  return { ...confinement, privateNetwork: joined.entry, replaced };
 }
 
 /** Whether a command's arguments hold nothing that the request does not show anyway. */

@@ -27,6 +27,12 @@ export interface CommandContext {
   sandbox?: Sandbox;
 }
 
+/** The context of a command that will run in a sandbox. */
+export interface SandboxContext extends CommandContext {
+  sandbox: Sandbox;
+  session: string;
+}
+
 /** A path beyond the project's ordinary files, which the sandbox has to open. */
 export interface ExtraPath extends Place {
   access: "read" | "write" | "remove";

@@ -5,6 +5,7 @@ import type { Router } from "../protocol/methods.ts";
 import { byPrefix } from "../sessions/prefix.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { normalPattern } from "./classify/patterns.ts";
+import { credentialRule } from "./credential-access.ts";
 import { projectOf } from "./grants.ts";
 import { type ConsentRecords, Permissions } from "./permissions.ts";
 
@@ -23,11 +24,16 @@ export function serveConsent(router: Router, sessions: Sessions, records: Consen
     session ? grants.of(recordOf(session)) : grants.all().filter(({ roots }) => !cwd || roots[0] === realTarget(cwd)),
   );
 
-  router.handle("grants.add", ({ pattern, host, cwd, session }, peer) => {
-    if ((pattern === undefined) === (host === undefined))
-      throw new Refusal("Give either a pattern or a host.", ErrorCode.invalidParams);
+  router.handle("grants.add", ({ pattern, host, credential, cwd, session }, peer) => {
+    const [rule, ...others] = [
+      pattern !== undefined && `command:${normalPattern(pattern)}`,
+      host !== undefined && `host:${host}`,
+      credential !== undefined && credentialRule(credential),
+    ].filter((each) => each !== false);
+    if (!rule || others.length > 0)
+      throw new Refusal("Give one of a pattern, a host and a credential.", ErrorCode.invalidParams);
     const roots = session ? projectOf(recordOf(session)) : [realTarget(cwd)];
-    const grant = grants.add(pattern === undefined ? `host:${host}` : `command:${normalPattern(pattern)}`, roots);
+    const grant = grants.add(rule, roots);
     const subject = `Granted for the project: ${grant.allows}`;
     decisions.add(roots[0] as string, { session: "", subject, outcome: "changed", client: peer.name });
     return grant;

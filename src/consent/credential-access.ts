@@ -1,15 +1,20 @@
 // Works out which credentials a sandbox hides, and what consent it takes to open one.
-import { readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { promisify } from "node:util";
 import { realTarget } from "../changes/files.ts";
 import { namesIn, orNothing, tryStat } from "../platform/disk.ts";
+import { pathWithTools } from "../platform/install.ts";
 import { isInside } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { CREDENTIAL_NAMES, hiddenVariables } from "../sandbox/credentials.ts";
+import { CREDENTIAL_NAMES, credentialOfVariable, hiddenVariables } from "../sandbox/credentials.ts";
 import { sshConfigFiles, sshPublicFiles } from "../sandbox/ssh-files.ts";
 import type { CommandContext } from "./command-needs.ts";
 import { describeRule, type Need } from "./rules.ts";
+
+const GPG_TIMEOUT_MS = 10_000;
 
 /** Returns the rule that opens a credential. It throws unless `name` is that of a credential or could be a variable's. */
 export function credentialRule(name: string): string {
@@ -29,7 +34,7 @@ export function needOfCredential(name: string): Need {
   };
 }
 
-export interface OpenedCredentials {
+interface OpenedCredentials {
   /** Names of credentials and of variables. */
   names: string[];
   /** Paths that the user has opened. Each opens the credential that it is, but none that merely lies inside it. */
@@ -66,25 +71,47 @@ export function hidingOf({ names, paths }: OpenedCredentials, { env, policy }: C
   return { hidden, visible, replaced, env: hiddenVariables(env, names) };
 }
 
-/** Returns copies of root's ssh config files. In a sandbox they seem to belong to nobody, and ssh then refuses to run. */
-export function ownedSshConfig(home: string): Record<string, string> {
-  if (process.getuid?.() === 0) return {};
-  const files = sshConfigFiles(home).map(realTarget);
-  return Object.fromEntries(
-    files.flatMap((path) => {
-      const text = tryStat(path)?.uid === 0 ? orNothing(() => readFileSync(path, "utf8")) : undefined;
-      return text === undefined ? [] : [[path, text]];
-    }),
-  );
+/** Lists the credentials that `hiding` and `sockets` keep from a command, each with its paths and variables. */
+export function withheldBy(
+  hiding: Hiding | undefined,
+  sockets: string[],
+  context: CommandContext,
+): Record<string, string[]> {
+  const { env, policy } = context;
+  const withheld: Record<string, string[]> = {};
+  const add = (name: string, ...signs: string[]) => {
+    withheld[name] = [...(withheld[name] ?? []), ...signs];
+  };
+  for (const { name, path } of policy.credentials) {
+    if (hiding?.hidden.includes(path) && CREDENTIAL_NAMES.includes(name)) add(name, path);
+    if (name === "gpg" && !sockets.some((socket) => socket.endsWith("/S.gpg-agent"))) add(name);
+  }
+  for (const variable of Object.keys(hiding?.env ?? {})) add(credentialOfVariable(variable), variable);
+  if (env.SSH_AUTH_SOCK && !sockets.includes(policy.locate(env.SSH_AUTH_SOCK).path)) add("ssh-agent");
+  return withheld;
 }
 
-/** Lists the sockets of the key agents that go with these credentials. */
-export function keyAgentSockets(names: string[], { env, policy }: CommandContext): string[] {
-  const ssh = names.some((name) => name === "ssh" || name === "ssh-agent") ? [env.SSH_AUTH_SOCK || []].flat() : [];
-  const runtime = `/run/user/${process.getuid?.()}/gnupg`;
-  const gpgFolders = names.includes("gpg")
-    ? [env.GNUPGHOME || join(policy.home, ".gnupg"), runtime, ...namesIn(runtime).map((name) => join(runtime, name))]
-    : [];
-  const gpg = gpgFolders.flatMap((folder) => ["S.gpg-agent", "S.keyboxd"].map((name) => join(folder, name)));
-  return [...ssh, ...gpg].map((path) => policy.locate(path).path);
+/** Returns what a sandbox must open to reach the key agents that go with these credentials. */
+export async function keyAgentsOf(
+  names: string[],
+  context: CommandContext,
+): Promise<Pick<Confinement, "sockets" | "visible">> {
+  const { env, policy } = context;
+  const ssh = names.includes("ssh") || names.includes("ssh-agent") ? env.SSH_AUTH_SOCK : undefined;
+  const gpg = names.includes("gpg") ? await startGpgAgent(context) : undefined;
+  const sockets = [ssh || [], gpg ? [join(gpg, "S.gpg-agent"), join(gpg, "S.keyboxd")] : []].flat();
+  // gpg checks the mode of its sockets' folder, so it has to see the real one.
+  return { sockets: sockets.map((path) => policy.locate(path).path), visible: gpg ? [policy.locate(gpg).path] : [] };
+}
+
+/** Starts the user's gpg agent, which gpg cannot do from a sandbox, and resolves with the folder of its sockets. */
+async function startGpgAgent({ env, policy }: CommandContext): Promise<string | undefined> {
+  // The daemon's own PATH is searched, because the session's may lead into the project.
+  const options = { env: { ...env, PATH: pathWithTools() }, cwd: policy.home, timeout: GPG_TIMEOUT_MS };
+  const gpgconf = (...args: string[]) => promisify(execFile)("gpgconf", args, options).catch(() => undefined);
+  const folder = (await gpgconf("--list-dirs", "socketdir"))?.stdout.trim();
+  if (folder && !existsSync(join(folder, "S.gpg-agent"))) {
+    await Promise.all(["gpg-agent", "keyboxd"].map((name) => gpgconf("--launch", name)));
+  }
+  return folder;
 }

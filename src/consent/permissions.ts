@@ -62,20 +62,34 @@ export class Permissions {
    * there are no needs at all.
    */
   unmet(subject: string, needs: Need[], harmless: string, sandboxed = false): Need[] {
-    const forbidden = this.#session.record.preset === "read-only" && needs.find(({ changes }) => changes);
+    const forbidden = this.#forbidden(needs);
     if (forbidden) {
       this.log({ subject, outcome: "denied", rule: "the read-only preset" });
       throw new Refusal(`Refused, because the user has made this session read-only. ${forbidden.reason}`);
     }
-    const allowances = this.allowances(sandboxed);
-    // While the agent plans, the user has agreed to nothing yet, so whatever could change something asks.
-    const isPlanning = this.#session.record.mode === PLAN_MODE;
-    const sources = needs.map((need) =>
-      isPlanning && need.changes ? undefined : allowances.find(({ rule }) => need.isLiftedBy?.(rule))?.source,
-    );
+    const sources = this.#sourcesOf(needs, sandboxed);
     const unmet = needs.filter((_, index) => !sources[index]);
     if (unmet.length === 0) this.log({ subject, outcome: "allowed", rule: distinct(sources).join("; ") || harmless });
     return unmet;
+  }
+
+  /** Whether these needs would pass with no request and no refusal. Nothing is logged. */
+  allows(needs: Need[], sandboxed: boolean): boolean {
+    return !this.#forbidden(needs) && this.#sourcesOf(needs, sandboxed).every(Boolean);
+  }
+
+  #forbidden(needs: Need[]): Need | undefined {
+    return this.#session.record.preset === "read-only" ? needs.find(({ changes }) => changes) : undefined;
+  }
+
+  /** Says, for each need, where the rule that lifts it comes from. */
+  #sourcesOf(needs: Need[], sandboxed: boolean): (string | undefined)[] {
+    const allowances = this.allowances(sandboxed);
+    // While the agent plans, the user has agreed to nothing yet, so whatever could change something asks.
+    const isPlanning = this.#session.record.mode === PLAN_MODE;
+    return needs.map((need) =>
+      isPlanning && need.changes ? undefined : allowances.find(({ rule }) => need.isLiftedBy?.(rule))?.source,
+    );
   }
 
   /** Asks the user as `Requests.ask` does, adding the needs' reasons and lasting answers, and logs the decision. */

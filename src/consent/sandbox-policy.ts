@@ -1,5 +1,5 @@
 // Works out what a command's sandbox opens, from the judged command and the rules in force.
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { SandboxRequest } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
@@ -9,9 +9,9 @@ import { orNothing } from "../platform/disk.ts";
 import { configFile, isInside, sandboxDir, withHome } from "../platform/paths.ts";
 import { privateCaches } from "../sandbox/caches.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
-import { type CommandContext, type JudgedCommand, needOfNetwork, openedFor } from "./command-needs.ts";
-import { hidingOf, keyAgentSockets, ownedSshConfig } from "./credential-access.ts";
+import { ownedSshConfig } from "../sandbox/ssh-files.ts";
+import { type JudgedCommand, needOfNetwork, openedFor, type SandboxContext } from "./command-needs.ts";
+import { hidingOf, keyAgentsOf, withheldBy } from "./credential-access.ts";
 import { gitFoldersOf } from "./git-access.ts";
 import { GUARDED_NAMES } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
@@ -27,7 +27,7 @@ export async function confinementOf(
   { acting, extraPaths }: JudgedCommand,
   asked: Partial<SandboxRequest>,
   rules: string[],
-  context: CommandContext & { sandbox: Sandbox; session: string },
+  context: SandboxContext,
 ): Promise<Confinement> {
   const { cwd, env, policy, sandbox, session } = context;
   const { roots, temp, home } = policy;
@@ -70,8 +70,12 @@ export async function confinementOf(
   const hiding = network
     ? undefined
     : hidingOf({ names, paths: [...standing, ...named, ...extraPaths.map(({ path }) => path)] }, context);
+  const keyAgents = await keyAgentsOf(network ? [...names, "ssh-agent"] : names, context);
+  const usesPnpm =
+    acting.some(({ text }) => /\bpnp[mx]\b/.test(text)) ||
+    roots.some((root) => existsSync(join(root, "pnpm-lock.yaml")));
   const store = sandboxDir(session);
-  const cached = acts ? await privateCaches(sandbox, { env, home, store }, { temp, writable }) : undefined;
+  const cached = acts ? await privateCaches(sandbox, { env, home, store, usesPnpm }, { temp, writable }) : undefined;
   return {
     cwd,
     temp,
@@ -93,6 +97,7 @@ export async function confinementOf(
       home,
       ...policy.resources,
       ...(hiding?.visible ?? []),
+      ...keyAgents.visible,
       ...(env.PATH ?? "")
         .split(":")
         .filter((folder) => folder.startsWith("/"))
@@ -101,7 +106,8 @@ export async function confinementOf(
         .map(({ path }) => path),
       ...extraPaths.map(({ path }) => path),
     ],
-    sockets: keyAgentSockets(network ? [...names, "ssh-agent"] : names, context),
+    sockets: keyAgents.sockets,
+    withheld: withheldBy(hiding, keyAgents.sockets, context),
     network,
   };
 }

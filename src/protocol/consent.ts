@@ -42,11 +42,12 @@ export const consentMethods = {
     params: z.object({ session: z.string().optional(), cwd: Folder.optional() }),
     result: z.array(Grant),
   },
-  /** Allows either a command `pattern` or a `host` in the project of `session`, or else in `cwd`. */
+  /** Allows one of a command `pattern`, a `host` and a `credential` in the project of `session`, or else in `cwd`. */
   "grants.add": {
     params: z.object({
       pattern: z.string().optional(),
       host: Host.optional(),
+      credential: z.string().optional(),
       cwd: Folder,
       session: z.string().optional(),
     }),

@@ -19,12 +19,13 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
   const { cwd, temp, store, network, visible, writable, sockets, replaced = {}, caches = {} } = confinement;
   mkdirSync(store, { recursive: true });
   const layers = layersOf(confinement);
+  const rootMode = layers.get("/") ?? "visible";
   const ownsTmp = !layers.has("/tmp") && !visible.includes("/tmp");
 
   for (const path of [cwd, temp, ...visible, ...writable]) {
     const entry = tmpEntryOf(path);
     if (!ownsTmp || !entry || !existsSync(entry)) continue;
-    if (!layers.has(entry)) layers.set(entry, "visible");
+    if (!layers.has(entry)) layers.set(entry, rootMode === "hidden" ? "hidden" : "visible");
     // A link that an earlier command left at the mount point is removed, because bubblewrap would follow it.
     const mountPoint = join(temp, entry.slice("/tmp/".length));
     if (lstatSync(mountPoint, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(mountPoint);
@@ -55,13 +56,15 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
     program,
     ...ISOLATION,
     ...(network || confinement.privateNetwork ? ["--share-net"] : []),
-    ...mount("/", layers.get("/") ?? "visible"),
+    // bubblewrap starts from an empty root.
+    ...(rootMode === "hidden" ? [] : mount("/", rootMode)),
     ...["--dev", "/dev", "--proc", "/proc"],
     ...(ownsTmp ? ["--bind", temp, "/tmp"] : []),
     ...ordered.flatMap(([path, mode]) => mount(path, mode)),
     ...sockets.filter((path) => isCovered(path) && existsSync(path)).flatMap((path) => mount(path, "visible")),
     ...Object.entries(replaced).flatMap(([path, text]) => ["--ro-bind", fileWith(text, store), path]),
     ...hiddenFolders.flatMap((path) => ["--remount-ro", path]),
+    ...(rootMode === "hidden" ? ["--remount-ro", "/"] : []),
     ...["--chdir", cwd],
   ];
   if (foreign.length === 0) return [...words, "--"];

@@ -1,9 +1,9 @@
 // Gives a session's commands package caches that they can write, and that nothing outside the sandbox ever reads.
-import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import which from "which";
-import { isFolder, namesIn, orNothing } from "../platform/disk.ts";
-import { isInside } from "../platform/paths.ts";
+import { isFile, isFolder, namesIn, orNothing } from "../platform/disk.ts";
+import { isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "./confinement.ts";
 import type { Sandbox } from "./sandbox.ts";
 
@@ -21,22 +21,34 @@ interface Cache {
   movedBy?: string[];
 }
 
-function cachesOf(env: Environment, home: string): Cache[] {
+function cachesOf(env: Environment, home: string, usesPnpm: boolean): Cache[] {
   const at = (variable: string, usual: string) => {
     const path = env[variable]?.split(":")[0];
     return path && isAbsolute(path) ? path : resolve(home, usual);
   };
+  const settings = [join(at("XDG_CONFIG_HOME", ".config"), "pnpm/rc"), at("NPM_CONFIG_USERCONFIG", ".npmrc")]
+    .map((path) => (isFile(path) && orNothing(() => readFileSync(path, "utf8"))) || "")
+    .join("\n");
+  const npmSetting = (name: string) =>
+    withHome(new RegExp(`^${name} *= *(~?/.*\\S)`, "m").exec(settings)?.[1] ?? "", home);
+  const pnpmHome = at("PNPM_HOME", join(at("XDG_DATA_HOME", ".local/share"), "pnpm"));
   return [
     {
       name: "cache",
       folder: at("XDG_CACHE_HOME", ".cache"),
       movedBy: ["PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "GOCACHE", "YARN_CACHE_FOLDER", "CCACHE_DIR"],
     },
-    { name: "npm", folder: at("npm_config_cache", ".npm"), program: "npm", movedBy: ["npm_config_cache"] },
+    {
+      name: "npm",
+      folder: at("npm_config_cache", npmSetting("cache") || ".npm"),
+      program: "npm",
+      movedBy: ["npm_config_cache"],
+    },
     {
       name: "pnpm",
-      folder: join(at("PNPM_HOME", join(at("XDG_DATA_HOME", ".local/share"), "pnpm")), "store"),
+      folder: at("npm_config_store_dir", npmSetting("store-dir") || join(pnpmHome, "store")),
       program: "pnpm",
+      movedBy: usesPnpm ? ["npm_config_store_dir", "pnpm_config_store_dir"] : [],
     },
     { name: "yarn", folder: join(home, ".yarn/berry"), program: "yarn" },
     {
@@ -59,7 +71,7 @@ function cachesOf(env: Environment, home: string): Cache[] {
  */
 export async function privateCaches(
   sandbox: Sandbox,
-  { env, home, store }: { env: Environment; home: string; store: string },
+  { env, home, store, usesPnpm }: { env: Environment; home: string; store: string; usesPnpm: boolean },
   { temp, writable }: Pick<Confinement, "temp" | "writable">,
 ): Promise<Required<Pick<Confinement, "caches" | "env">>> {
   const caches: Record<string, string> = {};
@@ -72,6 +84,10 @@ export async function privateCaches(
       orNothing(() => mkdirSync(folder, { recursive: true }));
     }
     const real = isFolder(folder) ? realpathSync.native(folder) : undefined;
+    // Left alone, pnpm takes the sandbox's mounts for separate disks, and makes a store of its own in the project.
+    // npm warns about the variable of pnpm 10, so that is set only where it is needed.
+    if (name === "pnpm" && usesPnpm)
+      Object.assign(variables, { npm_config_store_dir: folder, pnpm_config_store_dir: folder });
     if (real && writable.some((path) => isInside(path, real))) return;
     if (real && sandbox.ownsTmp && (namesIn(real).length === 0 || (await sandbox.canLayer(real)))) {
       caches[real] = join(store, name);
@@ -79,6 +95,6 @@ export async function privateCaches(
     }
     for (const variable of movedBy) variables[variable] = join(sandbox.ownsTmp ? "/tmp" : temp, ".caches", variable);
   }
-  await Promise.all(cachesOf(env, home).map(add));
+  await Promise.all(cachesOf(env, home, usesPnpm).map(add));
   return { caches, env: variables };
 }

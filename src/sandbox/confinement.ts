@@ -23,6 +23,8 @@ export interface Confinement {
   env?: Record<string, string | undefined>;
   /** Paths that must be readable, even where the sandbox would otherwise cover them. */
   visible: string[];
+  /** The credentials that the other fields keep from the command, by name, each with its paths and variables. */
+  withheld?: Record<string, string[]>;
   /** The only Unix sockets of other programs that the command may reach. */
   sockets: string[];
   /** Whether the command is on the user's own network, with every host and port open. */
@@ -47,11 +49,12 @@ export function layersOf({ temp, visible, writable, readOnly, hidden, caches = {
   add(Object.keys(caches), "cache");
   add([temp, ...writable.filter((path) => !readOnly.some((guarded) => isInside(guarded, path)))], "writable");
   add(hidden, "hidden");
-  for (const path of hidden) if (modeAt(layers, dirname(path)) === "hidden" && path !== "/") layers.delete(path);
   add(
     visible.filter((path) => !layers.has(path) && modeAt(layers, path) === "hidden"),
     "visible",
   );
+  // Hiding a path inside a hidden folder would only make its name appear there.
+  for (const path of hidden) if (path !== "/" && modeAt(layers, dirname(path)) === "hidden") layers.delete(path);
   add(
     readOnly.filter((path) => modeAt(layers, path) === "writable"),
     "readOnly",

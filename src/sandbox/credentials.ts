@@ -207,3 +207,8 @@ export function hiddenVariables(env: Environment, opened: string[]): Environment
     }),
   );
 }
+
+/** Returns the name under which to ask for a variable: that of the credential that it goes with, or else its own. */
+export function credentialOfVariable(variable: string): string {
+  return CREDENTIAL_NAMES.find((name) => KINDS[name]?.variables?.test(variable)) ?? variable;
+}

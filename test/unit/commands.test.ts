@@ -1,11 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
 import { judgeCommand } from "../../src/consent/command-needs.ts";
 import { PathPolicy } from "../../src/consent/path-policy.ts";
+import { projectReading } from "../../src/consent/project-reading.ts";
+import { rulesOfPreset } from "../../src/consent/rules.ts";
+import { put } from "../support/scratch.ts";
 
 const base = realpathSync(mkdtempSync(join(tmpdir(), "awb-test-")));
 const [cwd, home] = [join(base, "project"), join(base, "home")];
@@ -262,6 +265,62 @@ const TABLE = {
 
 test.each(Object.entries(TABLE))("commands of the kind “%s”", (kind, commands) => {
   expect(commands.map((command) => [command, classify(command)])).toEqual(commands.map((command) => [command, kind]));
+});
+
+async function isHeldToReading(command) {
+  const context = { cwd, env: { ...env, OWN_SETTING: "x" }, policy, sandbox: { ownsTmp: true }, session: "s" };
+  return Boolean(await projectReading(command, judgeCommand(command, {}, context), context));
+}
+
+test("a command is held to reading the project only if nothing in it looks as if it needs more", async () => {
+  const held = rows(`
+    ls | xargs
+    ls | xargs -r -n 1 -I {} timeout 5 cat {}
+    awk '/a|b/ { print $1 }' a.txt
+    sed -n '/a/,$ { /b/! { =; l 5 } }' a.txt
+    while IFS= read -r line; do case $line in a*) continue;; esac; echo "$line"; done < a.txt
+    n=0; for f in $(ls); do n=$((n + 1)); done; echo $n > /tmp/awb-no-such-file`);
+  const asked = rows(`
+    ls | xargs rm
+    ls | xargs -I{} sh -c 'cat {} > {}.bak'
+    ls | xargs --unknown-option cat
+    ls | xargs sed -i s/a/b/
+    ls | xargs cat; cat ../outside/secret
+    ls | xargs tac
+    for f in $(ls); do touch $f; done
+    cat a.txt > $(echo M)
+    sed "$(echo 1)w M" a.txt
+    awk '{ print | "sh" }' a.txt
+    git checkout $(git rev-parse HEAD)
+    git -c core.pager=x log
+    echo $OWN_SETTING
+    PATH=. ls
+    eval ls
+    $CMD`);
+  const results = await Promise.all([...held, ...asked].map(isHeldToReading));
+  expect([...held, ...asked].filter((_, at) => results[at])).toEqual(held);
+});
+
+test("of the typical commands, as many ask as docs/sandbox.md says", async () => {
+  const commands = readFileSync(join(import.meta.dirname, "typical-commands.txt"), "utf8").match(/^[^#\n].*/gm);
+  const root = join(base, "typical");
+  for (const name of ["src/index.ts", "lib/a.js", "lib/b.js", "package.json"]) put(join(root, name), "");
+  const own = new PathPolicy({ roots: [root], temp: policy.temp, resources: [], env });
+  const context = { cwd: root, env, policy: own, sandbox: { ownsTmp: true }, session: "s" };
+  const remaining = await Promise.all(
+    commands.map(async (command) => {
+      const judged = judgeCommand(command, {}, context);
+      return judged.needs.length === 0 || (await projectReading(command, judged, context)) ? [] : judged.needs;
+    }),
+  );
+  const asking = (preset) =>
+    remaining.filter((needs) =>
+      needs.some((need) => !rulesOfPreset(preset, true).some((rule) => need.isLiftedBy?.(rule))),
+    );
+  expect(commands).toHaveLength(100);
+  expect(["read-only", "ask", "accept-edits", "auto"].map((preset) => asking(preset).length)).toEqual([33, 33, 33, 1]);
+  // The read-only preset refuses these instead of asking.
+  expect(remaining.filter((needs) => needs.some(({ changes }) => changes))).toHaveLength(32);
 });
 
 test("huge words, scripts and globs are judged like any other", () => {

@@ -12,21 +12,18 @@ import {
 import { endProcessesOf } from "../../platform/end-processes.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
 import { MAX_OUTPUT_CHARACTERS } from "../../protocol/limits.ts";
+import { hintFor, sandboxDescription } from "../../sandbox/hints.ts";
 import { askDaemon, expand, resourcesOf } from "./extension-channel.ts";
-
-const DESCRIPTION = `Commands run in a sandbox: they can write only in the project and in a private /tmp that lasts for the \
-session, and they have no network. Each has its own loopback and process list, so start a server and its client in one \
-command. If a command needs more, ask for it with network, writable, credentials or unsandboxed; the user decides.`;
 
 const SANDBOX_PARAMETERS = {
   network: {
     type: "boolean",
-    description: "Ask for the network, loopback included, as for installing, fetching or pushing",
+    description: "Ask for the user's whole network, with their loopback and all their credentials",
   },
   writable: {
     type: "array",
     items: { type: "string" },
-    description: "Ask to write in these paths too, such as a cache or .git",
+    description: "Ask to write in these paths too, such as .git",
   },
   credentials: {
     type: "array",
@@ -37,11 +34,6 @@ const SANDBOX_PARAMETERS = {
   unsandboxed: { type: "boolean", description: "Ask to run outside the sandbox. A last resort, as for docker" },
 };
 
-const SANDBOX_SIGNS =
-  /read-only file system|resource busy|operation not permitted|EROFS|network is unreachable|could(n't| not) (resolve|connect)|name resolution|connection refused|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed/i;
-/** Signs of the sandbox that git prints even when it then succeeds. */
-const QUIET_SIGNS = /(error|warning): .{0,200}(Read-only file system|resource busy)/;
-const SANDBOX_HINT = "The sandbox may be the cause. If so, run it again with network, or with writable (such as .git).";
 const CALL_VARIABLE = "AWB_CALL";
 
 function shellPathOf(pi: ExtensionAPI, cwd: string): string | undefined {
@@ -106,13 +98,13 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
 
   pi.registerTool({
     ...plain,
-    description: `${plain.description} ${DESCRIPTION}`,
+    description: `${plain.description} ${sandboxDescription(process.platform)}`,
     parameters: { ...plain.parameters, properties: { ...plain.parameters.properties, ...SANDBOX_PARAMETERS } },
     executionMode: "sequential",
     async execute(call, input, signal, onUpdate, ctx) {
       // Consent is asked here because other extensions may still change the command after `tool_call`.
       const question = { ask: "permit", call, name: "bash", input, isOwn: true, resources: resourcesOf(pi) } as const;
-      const { wrapper, isSandboxed, message } = await askDaemon(ctx, question);
+      const { wrapper, limits, message } = await askDaemon(ctx, question);
       const { shell, args } = getShellConfig(shellPath);
       const mark = randomUUID();
       const [operations, takePrinted] = collecting(createLocalBashOperations({ shellPath }));
@@ -141,9 +133,11 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
         signal?.removeEventListener("abort", end);
         return ending;
       });
-      const mayBeConfined =
-        isSandboxed && (result.isError ? SANDBOX_SIGNS : QUIET_SIGNS).test(JSON.stringify(result.content));
-      return mayBeConfined ? { ...result, content: [...result.content, { type: "text", text: SANDBOX_HINT }] } : result;
+      const output = result.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+      const hint = limits && hintFor({ output, failed: Boolean(result.isError) }, limits);
+      if (!hint) return result;
+      ctx.ui.notify(hint.forUser, "warning");
+      return { ...result, content: [...result.content, { type: "text", text: hint.forModel }] };
     },
   });
 }

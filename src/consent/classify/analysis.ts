@@ -13,7 +13,7 @@ import {
   type Word,
 } from "unbash";
 import { isFolder } from "../../platform/disk.ts";
-import { type Arg, type Finding, opaque, type Part, reads, touching } from "./finding.ts";
+import { type Arg, type Finding, opaque, type Part, reads, seemingToRead, touching } from "./finding.ts";
 import { type Context, judgeAssignment, judgeInvocation } from "./invocation.ts";
 import { expand, type Scope } from "./words.ts";
 
@@ -42,6 +42,8 @@ interface After {
 class TooComplex extends Error {}
 
 const union = (a: string[], b: string[]) => [...new Set([...a, ...b])];
+/** Describes syntax that hides what is read, but does nothing itself. The commands inside it are judged on their own. */
+const unclear = (reason: string) => seemingToRead(opaque([], reason));
 const sameFolders = ({ folders }: Scope): After => ({ ok: folders, any: folders });
 
 export function analyse(command: string, surroundings: Surroundings): Part[] {
@@ -153,7 +155,7 @@ class Walk {
       this.#test(test.operand, scope);
     } else if (test.type === "TestUnary" && /^-[defLnrswxz]$/.test(test.operator)) {
       const args = this.#word(test.operand, scope);
-      this.#add(test, scope, args[0]?.unknown ? opaque([], "it cannot be looked into") : reads(touching(args, "read")));
+      this.#add(test, scope, args[0]?.unknown ? unclear("it cannot be looked into") : reads(touching(args, "read")));
     } else {
       this.#unknown(test, scope);
     }
@@ -161,7 +163,7 @@ class Walk {
 
   /** Marks a node as opaque, but still walks its nested commands for the paths that they name. */
   #unknown(node: SyntaxNode, scope: Scope): After {
-    this.#add(node, scope, opaque([], "it cannot be looked into"));
+    this.#add(node, scope, unclear("it cannot be looked into"));
     this.#nested(node, scope);
     return sameFolders(scope);
   }
@@ -181,7 +183,7 @@ class Walk {
     const isOwn = /^[a-z][a-z\d_]*$/.test(name) && !scope.variables.has(name) && !(name in this.#surroundings.env);
     const values = args?.flatMap(({ text, matches }) => matches ?? text) ?? [];
     if (!args || !isOwn || args.some(({ unknown }) => unknown) || values.length > MAX_ROUNDS) {
-      this.#add(node, scope, opaque([], "what it loops over cannot be checked beforehand"));
+      this.#add(node, scope, unclear("what it loops over cannot be checked beforehand"));
       this.#node(node.body, scope);
       return;
     }
@@ -197,13 +199,13 @@ class Walk {
     );
     for (const value of values.length > 0 ? values : [""]) {
       const { any } = this.#node(node.body, { ...scope, variables: new Map(scope.variables).set(name, value) });
-      if (any.join() !== scope.folders.join()) this.#add(node, scope, opaque([], "it changes directory in a loop"));
+      if (any.join() !== scope.folders.join()) this.#add(node, scope, unclear("it changes directory in a loop"));
     }
   }
 
   #word(word: Word, scope: Scope): Arg[] {
     const { args, doubt } = expand(word, scope);
-    if (doubt) this.#add(word, scope, opaque([], doubt));
+    if (doubt) this.#add(word, scope, unclear(doubt));
     this.#nested(word, scope);
     return args;
   }
@@ -219,7 +221,7 @@ class Walk {
     const isCopy = node.type === "Redirect" && node.operator.endsWith("&") && /^(\d+-?|-)$/.test(args[0]?.text ?? "");
     if (node.type === "HereString" || isCopy) return;
     if (args.length !== 1 || args[0]?.unknown)
-      this.#add(node, scope, opaque([], "its target is known only when it runs"));
+      this.#add(node, scope, seemingToRead(opaque([], "its target is known only when it runs"), node.operator === "<"));
     else if (node.operator === "<") this.#add(node, scope, reads(touching(args, "read")));
     else this.#add(node, scope, { effect: "writes", reason: "it writes a file", touches: touching(args, "write") });
   }
@@ -269,6 +271,10 @@ class Walk {
       isShadowed,
       isTrustedForGit: (folder) => scope.folders.every((from) => isTrustedForGit(resolve(from, folder))),
       script: (source) => this.script(parse(source), source, { ...scope, variables }),
+      apart: (words) => {
+        const start = this.parts.length;
+        return [...judgeInvocation(words, this.#context(scope)), ...this.parts.splice(start)];
+      },
     };
   }
 }

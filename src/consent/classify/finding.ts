@@ -26,6 +26,8 @@ export interface Finding {
   effect: "reads" | "runs" | "writes" | "opaque" | "unparsable";
   /** Says why the command is not read-only. */
   reason?: string;
+  /** True when nothing suggests that the part writes, though that is not proven. Only a sandbox may rely on it. */
+  seemsToRead?: boolean;
   touches: Touch[];
   /** The argument that makes a normally read-only program write or execute. A pattern must name it to allow it. */
   trigger?: Arg;
@@ -61,6 +63,15 @@ export function reads(touches: Touch[] = []): Finding {
 
 export function runs(args: Arg[], reason: string, trigger?: Arg): Finding {
   return { effect: "runs", reason, trigger, touches: mentioned(args) };
+}
+
+export function onlyReads({ effect, seemsToRead }: Finding): boolean {
+  return effect === "reads" || Boolean(seemsToRead);
+}
+
+/** Marks a finding as one that a sandbox can settle, by holding the part to reading the project. */
+export function seemingToRead(finding: Finding, seemsToRead = true): Finding {
+  return { ...finding, seemsToRead };
 }
 
 export function opaque(args: Arg[], reason: string): Finding {

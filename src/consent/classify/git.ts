@@ -1,5 +1,5 @@
 // Judges a git command.
-import { type Arg, type Finding, mentioned, opaque, reads, runs, touching } from "./finding.ts";
+import { type Arg, type Finding, mentioned, onlyReads, opaque, reads, runs, touching } from "./finding.ts";
 import { findOption, judgeReader, split } from "./options.ts";
 
 const READING = new Set(
@@ -52,6 +52,10 @@ export function judgeGit(words: Arg[], isTrusted: (folder: string) => boolean): 
     else if (!HARMLESS_GLOBALS.has(option))
       return {
         ...opaque(words, `${option} can make git run other programs`),
+        seemsToRead:
+          option === "-c" &&
+          /^(color\.|core\.quotepath=|core\.pager=cat$)/i.test(rest[0]?.text ?? "") &&
+          onlyReads(judgeGit(rest.slice(1), isTrusted)),
         git: { command: "", words: [], changesSettings: false },
       };
   }

@@ -1,6 +1,6 @@
 // Judges a simple command: removes wrappers such as `env`, and passes the rest to the judge for that program.
 import { judgeFind } from "./find.ts";
-import { type Arg, type Finding, opaque, type Part, reads, runs } from "./finding.ts";
+import { type Arg, type Finding, onlyReads, opaque, type Part, reads, runs, seemingToRead } from "./finding.ts";
 import { judgeGit } from "./git.ts";
 import { judgeProgram, unlessUnknown } from "./programs.ts";
 
@@ -21,18 +21,26 @@ const WRAPPERS = new Map([
   ["timeout", /^(-[ks] \w+ |--(foreground|preserve-status|signal=\w+) )*[\d.]+[smhd]? /],
 ]);
 
+/** These variables make a program that only reads load or run another. */
+const LOADING_VARIABLE = /^(PATH|ENV|(LD|DYLD|GIT|BASH|RIPGREP)_\w+)\+?=/;
+/** Matches the options of xargs, up to its command. */
+const XARGS_OPTIONS = /^(-[0rtx]+ |-[0rtx]*[adEILnPs] ?\S+ |--(null|no-run-if-empty|[\w-]+=\S+) )*/;
+
 export interface Context {
   /** Whether this program name would run a file that the project supplies. */
   isShadowed(program: string): boolean;
   isTrustedForGit(folder: string): boolean;
   /** Judges a script that a nested shell runs. */
   script(source: string): void;
+  /** Judges a command without adding it to the parts of the command line. */
+  apart(words: Arg[]): Finding[];
 }
 
 export type Judged = Finding & Pick<Part, "args">;
 
 export function judgeAssignment(text: string): Finding | undefined {
-  return HARMLESS_VARIABLE.test(text) ? undefined : opaque([], `${text.split("=")[0]} may change what runs`);
+  if (HARMLESS_VARIABLE.test(text)) return undefined;
+  return seemingToRead(opaque([], `${text.split("=")[0]} may change what runs`), !LOADING_VARIABLE.test(text));
 }
 
 export function judgeInvocation(words: Arg[], context: Context): Judged[] {
@@ -48,14 +56,20 @@ export function judgeInvocation(words: Arg[], context: Context): Judged[] {
 
   if (name === "command" && /^-[vV]$/.test(args[0]?.text ?? "")) return [reads()];
   if (WRAPPERS.has(name)) return judgeWrapped(name, args, context);
-  if (name === "cd") return [opaque(args, "it is unclear where it leaves the shell")];
+  if (name === "cd") return [seemingToRead(opaque(args, "it is unclear where it leaves the shell"))];
   if (/^(ba|da|z|k)?sh$/.test(name) && /^-\w*c$/.test(args[0]?.text ?? "")) {
     const [flags, source, ...more] = args;
     if (!source || source.unknown || source.matches) return [opaque(args, "its script is known only when it runs")];
     context.script(source.text);
     // Other shells split the same text differently, and a login shell runs the user's start-up files.
-    const isPlainBash = name === "bash" && /^-[eux]*c$/.test(flags?.text ?? "") && more.length === 0;
-    return isPlainBash ? [] : [opaque([], "only a plain `bash -c` can be looked into")];
+    const isPlain = /^-[eux]*c$/.test(flags?.text ?? "");
+    if (name === "bash" && isPlain && more.length === 0) return [];
+    return [seemingToRead(opaque([], "only a plain `bash -c` can be looked into"), isPlain)];
+  }
+  if (name === "xargs") {
+    const options = XARGS_OPTIONS.exec(args.map(({ text }) => `${text.replace(/^$|\s/g, "?")} `).join(""))?.[0] ?? "";
+    const command = args.slice(options.split(" ").length - 1);
+    return own(seemingToRead(judgeProgram(name, args), context.apart(command).every(onlyReads)));
   }
   if (name === "git") return own(unlessUnknown(args, judgeGit(args, context.isTrustedForGit)));
   if (name !== "find") return own(judgeProgram(name, args));

@@ -1,5 +1,5 @@
 // Judges a reading program by its options and operands.
-import { type Arg, type Finding, mentioned, opaque, reads, runs, touching } from "./finding.ts";
+import { type Arg, type Finding, mentioned, opaque, reads, runs, seemingToRead, touching } from "./finding.ts";
 
 /** Describes a read-only program's arguments. Lists of options have spaces between them, as in `-o --output`. */
 export interface Reader {
@@ -15,6 +15,10 @@ export interface Reader {
   script?: string;
   /** Whether a script does nothing but print. */
   onlyPrints?(script: string): boolean;
+  /** Matches the scripts that look as if they do more, among those that `onlyPrints` cannot vouch for. */
+  seemsToAct?: RegExp;
+  /** True when no option can make the program write or execute. */
+  neverActs?: boolean;
   /** Matches all the program's harmless options. It is needed where an unknown option's value could hide the script. */
   known?: RegExp;
   /** True when the operands are text and not files. */
@@ -72,12 +76,15 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
   if (acting) return runs(args, `${acting.text} makes it write or execute`, acting);
   const readingUnnamed = findOption(args, reader.readsUnnamed, valued);
   if (readingUnnamed)
-    return runs(args, `with ${readingUnnamed.text} it reads files that it does not name`, readingUnnamed);
+    return seemingToRead(
+      runs(args, `with ${readingUnnamed.text} it reads files that it does not name`, readingUnnamed),
+    );
   const disguised = args.find(({ text, matches }) => matches && text.startsWith("-"));
   if (disguised) return opaque(args, `${disguised.text} matches files whose names would be taken for options`);
 
   const unknown = reader.known && args.find(({ text }) => /^-./s.test(text) && !reader.known?.test(text));
-  if (unknown) return runs(args, `${unknown.text} is not known to be harmless`, unknown);
+  if (unknown)
+    return seemingToRead(runs(args, `${unknown.text} is not known to be harmless`, unknown), reader.neverActs === true);
 
   const { operands, long, values } = split(args, valued);
   const globs = args.filter(({ matches }) => matches);
@@ -91,7 +98,9 @@ export function judgeReader(reader: Reader, args: Arg[]): Finding {
     if (spelt && reader.onlyPrints) return runs(args, "its script may write or execute", spelt);
     const scripts = given.length > 0 || spelt ? given : operands.splice(0, 1);
     const doubtful = scripts.find(({ text, matches }) => reader.onlyPrints && (matches || !reader.onlyPrints(text)));
-    if (doubtful) return runs(args, "its script may write, execute or read other files", doubtful);
+    const seemsToRead = scripts.every(({ text }) => reader.seemsToAct?.test(text) === false);
+    if (doubtful)
+      return seemingToRead(runs(args, "its script may write, execute or read other files", doubtful), seemsToRead);
   }
   const named = values.filter(({ letter }) => files.includes(letter)).map(({ value }) => value);
   const paths = touching([...(reader.text ? [] : operands), ...named, ...globs], "read");

@@ -1,5 +1,16 @@
 // Judges one program by its arguments, after any wrappers have been removed.
-import { type Arg, type Finding, mentioned, opaque, reads, runs, type Touch, touching } from "./finding.ts";
+import {
+  type Arg,
+  type Finding,
+  mentioned,
+  onlyReads,
+  opaque,
+  reads,
+  runs,
+  seemingToRead,
+  type Touch,
+  touching,
+} from "./finding.ts";
 import { findOption, judgeReader, split } from "./options.ts";
 import { READERS } from "./readers.ts";
 
@@ -14,6 +25,9 @@ const SHELL_STATE = new Set(
     " ",
   ),
 );
+
+/** These builtins do nothing but set variables or steer a loop. */
+const LOOPING = /^(read|mapfile|readarray|let|shopt|pushd|popd|break|continue)$/;
 
 /** The programs that change files, each with what it does to its last operand and to the others. */
 const WRITERS: Record<string, [last: Touch["access"], others: Touch["access"]]> = {
@@ -66,14 +80,20 @@ export function judgeProgram(name: string, args: Arg[]): Finding {
     return assigns ? opaque([], "it may assign a variable") : judgeProgram("echo", args);
   }
   if (RUNNERS.has(name)) return opaque(args, "it runs commands that cannot be seen beforehand");
-  if (SHELL_STATE.has(name)) return opaque([], "it changes what later commands do");
+  if (SHELL_STATE.has(name)) return seemingToRead(opaque([], "it changes what later commands do"), LOOPING.test(name));
   return unlessUnknown(args, judgeKnown(name, args));
 }
 
 /** Makes the finding opaque if any argument is unknown, because that could be any option or any path. */
 export function unlessUnknown(args: Arg[], finding: Finding): Finding {
   const unknown = args.find((arg) => arg.unknown);
-  return unknown ? { ...finding, effect: "opaque", reason: `${unknown.text} is known only when it runs` } : finding;
+  if (!unknown) return finding;
+  return {
+    ...finding,
+    effect: "opaque",
+    reason: `${unknown.text} is known only when it runs`,
+    seemsToRead: onlyReads(finding),
+  };
 }
 
 function judgeKnown(name: string, args: Arg[]): Finding {
@@ -88,7 +108,7 @@ function judgeKnown(name: string, args: Arg[]): Finding {
   if (VERSIONED.test(name) && args.length === 1 && args[0]?.text === "--version") return reads();
   if (Object.hasOwn(BUILTINS, name)) return BUILTINS[name]?.(args) as Finding;
   const [last, others] = (Object.hasOwn(WRITERS, name) && WRITERS[name]) || [];
-  if (!last || !others) return runs(args, "it is not known to be read-only");
+  if (!last || !others) return seemingToRead(runs(args, "it is not known to be read-only"), LOOPING.test(name));
   const { operands, long, values } = split(args, "t");
   const touches = [
     ...touching(operands.slice(0, -1), others),

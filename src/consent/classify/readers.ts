@@ -40,6 +40,7 @@ const AWK: Reader = {
   known: /^-[Fv]/,
   script: "",
   onlyPrints: awkOnlyPrints,
+  seemsToAct: /system|getline|ENVIRON|@|print[^;}]*(>|\|\s*["a-z])/,
 };
 const FD: Reader = {
   acts: "-x -X -l --exec --exec-batch --list-details",
@@ -73,6 +74,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
     hexdump: { values: "ns", files: "f" },
     id: TEXT,
     jq: {
+      neverActs: true,
       known: /^-[CMRSacejnrs]+$|^--(raw-output|compact-output|slurp|sort-keys|exit-status|null-input|tab)$/,
       script: "",
       onlyPrints: (script: string) => !/(?<![.\w])(env|ENV|import|include|modulemeta)\b/.test(script),
@@ -99,6 +101,7 @@ export const READERS: ReadonlyMap<string, Reader> = new Map(
       known: /^-[nErsuz]*(e.*)?$|^--(quiet|silent|regexp-extended)$/s,
       script: "-e --expression",
       onlyPrints: sedOnlyPrints,
+      seemsToAct: /(^|[^a-zA-Z])[gpiI]*[wWer][gpiI]*([\s;}]|$)|(^|[;{\d$])\s*[wW]/,
     },
     seq: TEXT,
     sha1sum: CHECKSUM,

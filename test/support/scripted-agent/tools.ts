@@ -5,6 +5,7 @@ import type { AgentHost, SandboxRequest, Verdict } from "../../../src/agents/age
 import { describeCall } from "../../../src/agents/pi/messages.ts";
 import { messageOf } from "../../../src/protocol/errors.ts";
 import { actionOfOwnTool } from "../../../src/protocol/tools.ts";
+import { hintFor } from "../../../src/sandbox/hints.ts";
 import type { Ran, Shell } from "./shell.ts";
 
 const PROGRESS_CHARACTERS = 2000;
@@ -80,7 +81,10 @@ const bash: Tool = async (context, call, input) => {
   const onOutput = (text: string) =>
     host.emit({ type: "tool_updated", call, output: { text: text.slice(-PROGRESS_CHARACTERS) } });
   const ran = await shell.run(verdict.wrapper ?? [], command, { signal: turn.signal, onOutput });
-  return { text: withRemark(withExitCode(ran) || "(no output)", verdict), isError: ran.exitCode !== 0 };
+  const hint = verdict.limits && hintFor({ output: ran.output, failed: ran.exitCode !== 0 }, verdict.limits);
+  if (hint) host.emit({ type: "notice", level: "warning", text: hint.forUser });
+  const text = (withExitCode(ran) || "(no output)") + (hint ? `\n${hint.forModel}` : "");
+  return { text: withRemark(text, verdict), isError: ran.exitCode !== 0 };
 };
 
 const TOOLS = new Map(Object.entries({ read, write, edit, bash }));
