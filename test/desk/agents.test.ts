@@ -3,7 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAgentWorld, DIALECTS } from "../support/contract.ts";
-import { eventually, openDesk, pasteImage } from "../support/desk.ts";
+import { eventually, openDesk, pasteImage, retype } from "../support/desk.ts";
 import { tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -21,7 +21,7 @@ test("Claude's edits, commands, questions, subagents, plans, tools and own sessi
   const region = (name) => page.getByRole("region", { name });
   async function changeProposal(text) {
     await press("Change the proposal");
-    await page.getByRole("textbox", { name: "The proposed file" }).fill(text);
+    await retype(page.getByRole("textbox", { name: "The proposed file" }), text);
   }
   await pasteImage(prompt, "red.png");
   await send("play:work");

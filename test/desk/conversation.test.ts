@@ -3,7 +3,7 @@ import { join } from "node:path";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import { addAgents } from "../support/agents.ts";
-import { eventually, openDesk } from "../support/desk.ts";
+import { eventually, openDesk, retype } from "../support/desk.ts";
 import { startEditor } from "../support/editor.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { bash, edit, held, numbered, tool } from "../support/steps.ts";
@@ -34,7 +34,7 @@ test("a turn streams, its edit is noted, changed and accepted, and it is rewound
   await page.getByLabel("Note on line 2").fill("spell it out");
   await press("Add the note");
   await press("Change the proposal");
-  await page.getByLabel("The proposed file").fill(numbered(9).replace("line 2;", "TWO"));
+  await retype(page.getByLabel("The proposed file"), numbered(9).replace("line 2;", "TWO"));
   await page.reload();
   await press("Accept");
   await sees("All fixed.");
@@ -240,7 +240,7 @@ test("nothing is applied that was not shown, nothing typed is lost, and no text 
     "changed",
   );
   await press("Change the proposal");
-  await page.getByLabel("The proposed file").fill("mine\n");
+  await retype(page.getByLabel("The proposed file"), "mine\n");
   await world.awb("abort", id);
   await press("Move it to the prompt");
   await page.locator(".leftover").waitFor({ state: "detached" });

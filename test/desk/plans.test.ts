@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { openDesk } from "../support/desk.ts";
+import { openDesk, retype } from "../support/desk.ts";
 import { tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -49,7 +49,7 @@ test("a plan is commented on and changed, goes back to the agent, and is approve
 
   // The notes follow their lines when the user adds others above them.
   await press("Change the plan");
-  await card.getByRole("textbox", { name: "The plan" }).fill(PLAN.replace("\n", "\n\nAsk me first.\n"));
+  await retype(card.getByRole("textbox", { name: "The plan" }), PLAN.replace("\n", "\n\nAsk me first.\n"));
   await page.reload();
   await sees("Ask me first.", card);
   await card.getByLabel("Note for the agent").press("Control+Enter");

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
-import { eventually, openDesk } from "../support/desk.ts";
+import { eventually, openDesk, retype } from "../support/desk.ts";
 import { bash, edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -37,14 +37,14 @@ test("a changed proposal that conflicts shows markers around the user's version,
   const { id, request } = await world.propose([edit("a.txt", "two", "agent's"), { text: "Landed." }]);
   const { page, press, sees, button } = await openDesk(world, id);
   await press("Change the proposal");
-  await editorOf(page).fill("one\nmine\nthree\n");
+  await retype(editorOf(page), "one\nmine\nthree\n");
   world.write("a.txt", "one\non disk\nthree\n");
   await press("Accept");
   await sees("resolve the markers", page.locator(".request"));
   await eventually(async () => (await rowsOf(page)).join("\n")).toMatch(/^one\n<{7}.*\nmine\n.*>{7}.*\nthree/s);
   expect(await rowsOf(page)).toContain("on disk");
 
-  await editorOf(page).fill("one\nboth\nthree\n");
+  await retype(editorOf(page), "one\nboth\nthree\n");
   const other = await world.connect();
   const { basis } = await other.call("requests.proposal", { request: request.id });
   await other.call("requests.revise", { request: request.id, text: "someone else's\n", basis });
@@ -129,7 +129,7 @@ test("changes that the daemon never got are offered back after a rejection", asy
   const { id, request } = await world.propose([edit("a.txt", "one", "two")]);
   const { page, press, sees, prompt } = await openDesk(world, id);
   await press("Change the proposal");
-  await editorOf(page).fill("mine\n");
+  await retype(editorOf(page), "mine\n");
   await (await world.connect()).call("requests.revise", { request: request.id, text: "someone else's\n" });
   await sees("was changed elsewhere");
   await press("Reject");

@@ -19,7 +19,9 @@ export async function openDesk(world, session?: string, options = {}) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
   onTestFinished(async ({ task }) => {
-    if (task.result?.errors?.length) console.log(await page.locator("body").ariaSnapshot());
+    // The page goes into the error itself, because the end of a run's output is often all that CI keeps.
+    const [error] = task.result?.errors ?? [];
+    if (error) error.message += `\n${await page.locator("body").ariaSnapshot()}`;
     await context.close();
     expect(faults).toEqual([]);
   });
@@ -54,6 +56,15 @@ export async function openDesk(world, session?: string, options = {}) {
       await page.keyboard.press("Enter");
     },
   };
+}
+
+/**
+ * Replaces the text of a code editor as a user would. Playwright's `fill` selects through the DOM, and that selection is
+ * lost if the editor's colours arrive before the editor has read it.
+ */
+export async function retype(editor, text: string) {
+  await editor.press("ControlOrMeta+a");
+  await editor.page().keyboard.insertText(text);
 }
 
 /** Pastes a small PNG into `box`, and does not wait for it to be attached. */
