@@ -20,6 +20,8 @@ const [PR_SET_NO_NEW_PRIVS, PR_SET_CHILD_SUBREAPER] = [38, 36];
 const [RECEIVE, SEND, ADD_DESCRIPTOR, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40182103, 0x40082104];
 const [CONTINUE, SYNC_WAKE_UP, AT_THIS_NUMBER] = [1, 1, 1];
 const SPAWN_SETS_DEFAULT_SIGNALS = 4;
+/** Where a paused call's arguments lie in the kernel's request, counted in 64-bit words. */
+const ARGUMENT_WORDS = [4, 5, 6, 7, 8];
 const YAMA = "/proc/sys/kernel/yama/ptrace_scope";
 
 /** A system call that the kernel has paused until we answer. */
@@ -28,7 +30,7 @@ export interface PausedCall {
   thread: number;
   number: number;
   syscall: Syscall;
-  args: BigUint64Array;
+  args: bigint[];
 }
 
 /** Runs a libc function on the filtered thread, and resolves with its result and the name of any error. */
@@ -47,6 +49,9 @@ export class Listener {
   readonly #syscalls = syscallsByNumber(process.arch as Architecture);
   readonly #request = Buffer.alloc(80);
   readonly #reply = Buffer.alloc(24);
+  // These views are made once, because making one costs as much as the system call that fills it.
+  readonly #requestWords = new BigUint64Array(this.#request.buffer);
+  readonly #replyWords = new BigInt64Array(this.#reply.buffer);
   readonly #requestAddress = addressOf(this.#request);
   readonly #replyAddress = addressOf(this.#reply);
 
@@ -95,7 +100,8 @@ export class Listener {
   }
 
   /** Starts the agent and resolves with its pid. Its `execve` is paused too, so calls must be answered meanwhile. */
-  async spawn(words: string[], env: NodeJS.ProcessEnv): Promise<number> {
+  async spawn(words: string[], cwd: string, env: NodeJS.ProcessEnv): Promise<number> {
+    process.chdir(cwd);
     const [pid, actions, attributes] = [Buffer.alloc(4), Buffer.alloc(256), Buffer.alloc(1024)];
     libc.spawnActionsInit(actions);
     // Node marks the standard streams to be closed by `execve`, and a `dup2` onto the same number clears the mark.
@@ -122,15 +128,15 @@ export class Listener {
    * Takes the next paused call, or undefined if its caller has died. Call this only when the descriptor is readable.
    */
   receive(): PausedCall | undefined {
-    const request = this.#request.fill(0);
+    const [request, words] = [this.#request, this.#requestWords.fill(0n)];
     if (libc.ioctl(this.descriptor, RECEIVE, this.#requestAddress) < 0) return undefined;
     const number = request.readInt32LE(16);
     return {
-      id: request.readBigUInt64LE(0),
+      id: words[0] as bigint,
       thread: request.readUInt32LE(8),
       number,
       syscall: this.#syscalls.get(number) as Syscall,
-      args: new BigUint64Array(request.buffer, request.byteOffset + 32, 6).slice(),
+      args: ARGUMENT_WORDS.map((index) => words[index] as bigint),
     };
   }
 
@@ -158,8 +164,8 @@ export class Listener {
   }
 
   #answer({ id }: PausedCall, result: number, error: number, flags: number): void {
-    this.#reply.writeBigUInt64LE(id);
-    this.#reply.writeBigInt64LE(BigInt(result), 8);
+    this.#replyWords[0] = id;
+    this.#replyWords[1] = BigInt(result);
     this.#reply.writeInt32LE(error, 16);
     this.#reply.writeUInt32LE(flags, 20);
     libc.ioctl(this.descriptor, SEND, this.#replyAddress);

@@ -33,7 +33,7 @@ export interface TurnNumbers {
 }
 
 export type ToObserver =
-  | { type: "start"; words: [string, ...string[]]; env: NodeJS.ProcessEnv; spool: string; scope: Scope }
+  | { type: "start"; words: [string, ...string[]]; cwd: string; env: NodeJS.ProcessEnv; spool: string; scope: Scope }
   | { type: "scope"; scope: Scope }
   /** Later writes count towards this turn, whose caps start afresh. */
   | { type: "turn"; turn: TurnNumbers }

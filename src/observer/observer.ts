@@ -34,10 +34,10 @@ export class Observer {
   }
 
   /** Resolves once the agent and everything that it started have ended. */
-  async run(words: string[], env: NodeJS.ProcessEnv): Promise<void> {
+  async run({ words, cwd, env }: Extract<ToObserver, { type: "start" }>): Promise<void> {
     let isStarting = true;
     const starting = this.#listener
-      .spawn(words, env)
+      .spawn(words, cwd, env)
       .catch((error) => this.#tell({ type: "failed", message: messageOf(error) }))
       .finally(() => {
         isStarting = false;
@@ -69,10 +69,11 @@ export class Observer {
     const { ending, pipes } = this.#unobserved.descriptors;
     if (this.#agent) ending.push(this.#agent.ending);
     const readable = [this.#listener.descriptor, this.#control.isOpen ? CONTROL_DESCRIPTOR : -1, ...ending];
-    const table = new Int32Array([
-      ...readable.flatMap((each) => [each, POLLIN]),
-      ...pipes.flatMap((each) => [each, 0]),
-    ]);
+    const table = new Int32Array(2 * (readable.length + pipes.length));
+    readable.concat(pipes).forEach((descriptor, index) => {
+      table[2 * index] = descriptor;
+      table[2 * index + 1] = index < readable.length ? POLLIN : 0;
+    });
     libc.poll(table, table.length / 2, this.#control.hasMessages ? 0 : timeout);
     const isReady = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { closeSync, existsSync, mkdirSync, openSync, readdirSync, symlinkSync, truncateSync, writeSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { addAgents } from "../support/agents.ts";
 import { AWB, put } from "../support/scratch.ts";
 import { bash, held, numbered, tool } from "../support/steps.ts";
@@ -212,6 +212,22 @@ test("a crashed observer ends the turn with its cause, its copies stay, and the 
   expect(world.read("a.txt")).toBe("precious\n");
   await world.turn([bash("touch b")], "--session", id);
   expect(await world.changed(id)).toEqual(["added b"]);
+});
+
+test("a spare observer serves the next agent in its own folder, and one that has died is not used", async () => {
+  const world = await createWorld();
+  const spareOf = () =>
+    vi.waitUntil(() => world.observers({ spare: true }).find((pid) => !world.observers().includes(pid)), 20_000);
+  for (const _ of [1, 2]) await world.turn([]);
+  const used = await spareOf();
+  const id = await world.turn([bash("touch a")]);
+  expect([world.observers().includes(used), await world.changed(id)]).toEqual([true, ["added a"]]);
+
+  const killed = await spareOf();
+  process.kill(killed, "SIGKILL");
+  await vi.waitUntil(() => !existsSync(`/proc/${killed}`), 20_000);
+  const next = await world.turn([bash("touch b")]);
+  expect([world.observers().length, await world.changed(next)]).toEqual([4, ["added b"]]);
 });
 
 /** A setuid shell. It prints `NoNewPrivs: 0` where sudo would work. */

@@ -37,9 +37,11 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
-  const observers = () =>
+  /** With `spare`, this also lists an observer that has no agent yet. */
+  const observers = ({ spare = false } = {}) =>
     processTable()
       .filter(({ parent, command }) => parent === discovery().pid && command.includes("observer.cjs"))
+      .filter(({ pid }) => spare || processTable().some(({ parent }) => parent === pid))
       .map(({ pid }) => pid);
 
   async function connect() {
@@ -204,7 +206,7 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
 
     /** The processes that the daemon started, with each observer's children in its place. */
     agents() {
-      const parents = [discovery().pid, ...observers()];
+      const parents = [discovery().pid, ...observers({ spare: true })];
       return processTable()
         .filter(({ pid, parent }) => parents.includes(parent) && !parents.includes(pid))
         .map(({ pid }) => pid);

@@ -10,8 +10,9 @@ import { startToken } from "../../platform/process-identity.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { ChangeLog, NewChange } from "../change-log.ts";
 import { currentTurn, recordedFolders, rootOf } from "../session-roots.ts";
-import { type ObserverEvent, ObserverProcess } from "./observer-process.ts";
+import type { ObserverEvent, ObserverProcess } from "./observer-process.ts";
 import { ScopeReader } from "./scope.ts";
+import { SpareObserver } from "./spare-observer.ts";
 import { SpoolIntake } from "./spool-intake.ts";
 
 const RETRY_MS = 1000;
@@ -39,6 +40,7 @@ export class Observations {
   readonly #log: ChangeLog;
   readonly #listener: ObservationListener;
   readonly #spools = new Set<Spool>();
+  readonly #spare = new SpareObserver();
   #retry: NodeJS.Timeout | undefined;
 
   constructor(changeLog: ChangeLog, listener: ObservationListener) {
@@ -65,7 +67,7 @@ export class Observations {
     words: [string, ...string[]],
     options: ProcessOptions,
   ): Promise<AgentProcess | { refused: string }> {
-    const observer = new ObserverProcess(options.cwd, (event) => this.#onEvent(session, spool, event));
+    const observer = this.#spare.take().on("event", (event) => this.#onEvent(session, spool, event));
     const name = `${observer.pid}_${startToken(observer.pid)}_${encodeURIComponent(session.id)}`;
     const [scope, named] = [new ScopeReader(options.env), new Set<string>()];
     let spool: Spool;

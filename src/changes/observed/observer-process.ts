@@ -1,5 +1,6 @@
 // Starts one observer, and through it the agent, and exchanges messages with it from the daemon's side.
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { EventEmitter } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
@@ -17,7 +18,7 @@ export type ObserverEvent = Extract<FromObserver, { type: "wrote" | "unobserved"
 
 /** Runs a shell under an observer. Resolves with the reason if that cannot be done here. */
 export async function probeObserver(): Promise<string | undefined> {
-  const observer = new ObserverProcess("/", () => {});
+  const observer = new ObserverProcess();
   const spool = join(scratchDir(), `probe-${observer.pid}`);
   const none = { files: 0, bytes: 0 };
   const scope = { roots: [], skipped: [], caps: { source: none, ignored: none } };
@@ -27,7 +28,7 @@ export async function probeObserver(): Promise<string | undefined> {
   return "refused" in started ? started.refused : observer.crash;
 }
 
-export class ObserverProcess {
+export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
   /** Resolves when the observer has ended. It outlives the agent for as long as a background job does. */
   readonly ended: Promise<void>;
   readonly #child: ChildProcessWithoutNullStreams;
@@ -42,13 +43,14 @@ export class ObserverProcess {
   /** Says how the observer died, if it did not end normally. */
   crash: string | undefined;
 
-  /** Spawns the observer at once, so that it loads while the caller works out what to give `startAgent`. */
-  constructor(cwd: string, onEvent: (event: ObserverEvent) => void) {
+  /** Spawns the observer, which loads and then waits for `startAgent`. */
+  constructor() {
+    super();
     const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
     const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
-    this.#child = spawn(process.execPath, [runtimeFile("observer.cjs"), installRoot], { cwd, env, stdio });
+    this.#child = spawn(process.execPath, [runtimeFile("observer.cjs"), installRoot], { cwd: "/", env, stdio });
     this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
-    const line = (text: string) => this.#receive(JSON.parse(text), onEvent);
+    const line = (text: string) => this.#receive(JSON.parse(text));
     this.#control.on("data", splitLines(Number.POSITIVE_INFINITY, { line, overflow() {} }));
     // Writing to a dead observer fails. The error is ignored because its exit gives the real cause.
     this.#control.on("error", () => {});
@@ -70,11 +72,11 @@ export class ObserverProcess {
    */
   async startAgent(
     words: [string, ...string[]],
-    { env }: ProcessOptions,
+    { cwd, env }: ProcessOptions,
     spool: string,
     scope: Scope,
   ): Promise<AgentProcess | { refused: string }> {
-    this.send({ type: "start", words, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool, scope });
+    this.send({ type: "start", words, cwd, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool, scope });
     const { pid, refused } = await this.#started.promise;
     if (refused) return { refused };
     const { stdin, stdout, stderr } = this.#child;
@@ -112,7 +114,7 @@ export class ObserverProcess {
     });
   }
 
-  #receive(message: FromObserver, onEvent: (event: ObserverEvent) => void): void {
+  #receive(message: FromObserver): void {
     switch (message.type) {
       case "refused":
         this.#started.resolve({ refused: message.reason });
@@ -135,7 +137,7 @@ export class ObserverProcess {
         this.#flushes.get(message.id)?.();
         break;
       default:
-        onEvent(message);
+        this.emit("event", message);
     }
   }
 
