@@ -122,23 +122,57 @@ export function alignQuickly(from: string[], to: string[]): Alignment {
   const alignment = new Int32Array(from.length).fill(-1);
   if (from.length === 0 || to.length === 0) return alignment;
   if (from.length + to.length <= MAX_EDIT_LENGTH) return alignLines(from, to);
-  const shortest = Math.min(from.length, to.length);
-  let [head, tail] = [0, 0];
-  for (; head < shortest && from[head] === to[head]; head++) alignment[head] = head;
-  for (; tail < shortest - head && from[from.length - 1 - tail] === to[to.length - 1 - tail]; tail++)
-    alignment[from.length - 1 - tail] = to.length - 1 - tail;
-  const [left, right] = [from.slice(head, from.length - tail), to.slice(head, to.length - tail)];
-  let [at, toAt] = [head, head];
-  for (const { count, added, removed } of diffArrays(left, right, { maxEditLength: MAX_EDIT_LENGTH }) ?? []) {
-    if (added) toAt += count;
-    else if (removed) at += count;
-    else for (let each = 0; each < count; each++) alignment[at++] = toAt++;
+  const stretches = differences(from, to);
+  let [at, toAt] = [0, 0];
+  for (const [start, end, , toEnd] of [...stretches, [from.length, 0, 0, 0] as Stretch]) {
+    while (at < start) alignment[at++] = toAt++;
+    [at, toAt] = [end, toEnd];
   }
-  for (const [start, end, toStart, toEnd] of blocksAround(unpaired(alignment, to.length), from, to)) {
+  for (const [start, end, toStart, toEnd] of blocksAround(stretches, from, to)) {
     const part = alignLines(from.slice(start, end), to.slice(toStart, toEnd));
     for (const [offset, partner] of part.entries()) alignment[start + offset] = partner < 0 ? -1 : toStart + partner;
   }
   return alignment;
+}
+
+/**
+ * Lists where two versions differ, by Myers' algorithm. With too many differences, all between the first and the last
+ * counts as one. `diffArrays` is not used, because it first hashes every line, which takes ten times as long.
+ */
+function differences(from: string[], to: string[]): Stretch[] {
+  /** A way through both versions: how far it gets in `from`, and its last added or removed line. */
+  type Path = { at: number; edit?: Stretch; previous?: Path };
+  function slide(at: number, toAt: number): number {
+    let equal = 0;
+    while (at + equal < from.length && from[at + equal] === to[toAt + equal]) equal++;
+    return at + equal;
+  }
+  const head = slide(0, 0);
+  /** The furthest path for each number of removed lines less added ones. */
+  const furthest = new Map<number, Path>([[0, { at: head }]]);
+  const goal = from.length - to.length;
+  for (let edits = 1; furthest.get(goal)?.at !== from.length; edits++) {
+    if (Math.max(edits, Math.abs(goal)) > MAX_EDIT_LENGTH) {
+      let tail = 0;
+      while (head + tail < Math.min(from.length, to.length) && from.at(-1 - tail) === to.at(-1 - tail)) tail++;
+      return [[head, from.length - tail, head, to.length - tail]];
+    }
+    for (let shift = -edits; shift <= edits; shift += 2) {
+      const [removing, adding] = [furthest.get(shift - 1), furthest.get(shift + 1)];
+      const removes = removing !== undefined && (!adding || removing.at >= adding.at);
+      const previous = (removes ? removing : adding) as Path;
+      const at = previous.at + Number(removes);
+      const edit: Stretch = [previous.at, at, at - shift - Number(!removes), at - shift];
+      furthest.set(shift, { at: slide(at, at - shift), edit, previous });
+    }
+  }
+  const stretches: Stretch[] = [];
+  for (let path = furthest.get(goal); path?.edit; path = path.previous) {
+    const [start, end, toStart, toEnd] = path.edit;
+    const joined = stretches.at(-1)?.[0] === end ? stretches.pop() : undefined;
+    stretches.push([start, joined?.[1] ?? end, toStart, joined?.[3] ?? toEnd]);
+  }
+  return stretches.reverse();
 }
 
 /** Widens each stretch over the equal lines around it, up to the edges of its blocks, and joins those that then meet. */
@@ -166,10 +200,11 @@ export function unpaired(alignment: Alignment, toLength: number): Stretch[] {
   const stretches: Stretch[] = [];
   let [start, toStart] = [0, 0];
   for (let index = 0; index <= alignment.length; index++) {
-    const partner = alignment[index] ?? toLength;
+    const partner = index < alignment.length ? (alignment[index] as number) : toLength;
     if (partner < 0) continue;
     if (index > start || partner > toStart) stretches.push([start, index, toStart, partner]);
-    [start, toStart] = [index + 1, partner + 1];
+    start = index + 1;
+    toStart = partner + 1;
   }
   return stretches;
 }

@@ -13,8 +13,6 @@ const MAX_DRIFT = 10;
 export interface Author extends TurnKey {
   at: number;
   uncertain?: boolean;
-  /** The id of the change that wrote the line, until that change is pruned. */
-  change?: number;
 }
 
 /** The author of each line. A line has none if it is the user's, or older than the record. */
@@ -125,8 +123,8 @@ function worthKeeping(latest: Removal[], earlier: Removal[]): Removal[] {
   return [...latest.filter(matters), ...earlier.filter((removal) => matters(removal) && fits(removal))];
 }
 
-/** Packs an authorship for the store, without the file's text. Returns nothing if there is nothing to remember. */
-export function pack({ rows, hasPrints, authors, removals }: Authorship): Buffer | undefined {
+/** Packs an authorship for the store, without the file's text. */
+export function pack({ rows, hasPrints, authors, removals }: Authorship): Buffer {
   const numbers = new Map<Author, number>();
   const numbered = (some: Authors) =>
     some.map((author) => (author ? (numbers.get(author) ?? numbers.set(author, numbers.size).size - 1) : -1));
@@ -135,8 +133,7 @@ export function pack({ rows, hasPrints, authors, removals }: Authorship): Buffer
     authors: numbered(authors),
     removals: removals.map((removal) => ({ ...removal, authors: numbered(removal.authors) })),
   };
-  const table = [...numbers.keys()].map(({ change: _, ...author }) => author);
-  return table.length + removals.length > 0 ? deflateSync(JSON.stringify({ ...lines, table })) : undefined;
+  return deflateSync(JSON.stringify({ ...lines, table: [...numbers.keys()] }));
 }
 
 export function unpack(bytes: Uint8Array): Authorship {

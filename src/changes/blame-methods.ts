@@ -1,4 +1,5 @@
 // Serves blame, for one line and for a whole file.
+import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
 import type { Blame, BlamedLines } from "../protocol/changes.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -6,10 +7,11 @@ import type { Router } from "../protocol/methods.ts";
 import { counted } from "../protocol/wording.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import type { Author, Authors } from "./authorship.ts";
-import { authorsOf } from "./blame.ts";
+import { authorsOf, renewCheckpoints } from "./blame.ts";
 import { readExisting, realTarget } from "./files.ts";
 import { readable } from "./keep-encoding.ts";
 import { rowsOfFile } from "./line-diff.ts";
+import { currentTurn } from "./session-roots.ts";
 import type { Tracker } from "./tracker.ts";
 
 /** A whole file's blame repeats each prompt for every range of its turn, so it has only this much of one. */
@@ -22,6 +24,9 @@ export class Blames {
   constructor(sessions: Sessions, tracker: Tracker) {
     this.#sessions = sessions;
     this.#tracker = tracker;
+    sessions.on("turnEnded", (session) => {
+      renewCheckpoints(tracker.log, currentTurn(session)).catch((error) => log("could not prepare blame", error));
+    });
   }
 
   /** `unsaved` stands in for the file's text. */

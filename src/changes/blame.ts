@@ -1,39 +1,71 @@
 // Finds who wrote each line of a file, by replaying its recorded changes on top of what was kept of the pruned ones.
+import { hash } from "node:crypto";
 import { setImmediate as pause } from "node:timers/promises";
 import { type Author, type Authors, type Authorship, advance, NO_AUTHORSHIP, pack, unpack } from "./authorship.ts";
-import type { Change, ChangeLog } from "./change-log.ts";
+import type { Change, ChangeLog, TurnKey } from "./change-log.ts";
 import { readable } from "./keep-encoding.ts";
 import { rowsOfFile } from "./line-diff.ts";
 import { isText, load, sameVersion, type Version } from "./versions.ts";
 
 /** The two halves of a rename are recorded at most this far apart, in either order. */
 const RENAME_MS = 5000;
-const MAX_CACHED_FILES = 20;
+/** A file's checkpoint is renewed when a turn leaves it this many changes behind. */
+const CHECKPOINT_INTERVAL = 10;
 
-/** A file's authorship once `changes` have been replayed. */
-interface Replayed {
-  changes: Change[];
+/** A file's authorship once its first `count` changes have been replayed. */
+interface Checkpoint {
+  count: number;
   authorship: Authorship;
 }
 
-const caches = new WeakMap<ChangeLog, Map<string, Replayed>>();
+/** Identifies a list of changes. The times are included, because the id of a deleted change is used again. */
+const stampOf = (changes: Change[]) => hash("sha256", changes.map(({ id, at }) => `${id} ${at}`).join());
 
 /** Returns the author of each of `rows`, which are the lines that the file or its buffer has now, without their ends. */
 export async function authorsOf(log: ChangeLog, path: string, rows: string[]): Promise<Authors> {
-  const cache = caches.get(log) ?? new Map<string, Replayed>();
-  caches.set(log, cache);
-  const [changes, cached] = [log.ofPath(path), cache.get(path)];
-  const isValid = cached?.changes.every(({ id, at }, index) => changes[index]?.id === id && changes[index].at === at);
-  const authorship = await new Replay(log).run(path, changes, isValid ? cached : undefined);
-  cache.delete(path);
-  if (changes.length > 0) cache.set(path, { changes, authorship });
-  for (const oldest of cache.keys()) if (cache.size > MAX_CACHED_FILES) cache.delete(oldest);
-  return advance(authorship, rows).authors;
+  return advance(await replayFromCheckpoint(log, path), rows).authors;
+}
+
+/** Renews the checkpoints of the files that a turn has changed, so that no blame has a long history to replay. */
+export async function renewCheckpoints(log: ChangeLog, { session, seq }: TurnKey): Promise<void> {
+  const sql = `SELECT path FROM changes LEFT JOIN blame_checkpoints USING (path)
+    WHERE path IN (SELECT path FROM changes WHERE session = ? AND seq = ? AND NOT in_ignored_folder)
+    AND kind = 'agent' AND undone_by IS NULL GROUP BY path HAVING count(*) >= coalesce(covered, 0) + ?`;
+  for (const { path } of log.db.all<{ path: string }>(sql, session, seq, CHECKPOINT_INTERVAL))
+    await replayFromCheckpoint(log, path);
+}
+
+/** Replays the changes that the file's checkpoint lacks, and stores a new one. A rewind can make it start over. */
+async function replayFromCheckpoint(log: ChangeLog, path: string): Promise<Authorship> {
+  const changes = log.ofPath(path);
+  const sql = "SELECT covered, stamp, lines FROM blame_checkpoints WHERE path = ?";
+  const {
+    covered = 0,
+    stamp,
+    lines,
+  } = log.db.get<{ covered: number; stamp: string; lines: Uint8Array }>(sql, path) ?? {};
+  const last = stamp === stampOf(changes.slice(0, covered)) ? changes[covered - 1] : undefined;
+  // A checkpoint needs no fingerprints, because the store has the version that it describes.
+  const start = last &&
+    lines && { count: covered, authorship: { ...unpack(lines), rows: rowsIn(log, last.after), hasPrints: false } };
+  const authorship = await new Replay(log).run(path, changes, start);
+  if (changes.length - (start?.count ?? 0) >= CHECKPOINT_INTERVAL) {
+    const values = [path, changes.length, stampOf(changes), pack({ ...authorship, rows: [] })];
+    log.db.run("INSERT OR REPLACE INTO blame_checkpoints VALUES (?, ?, ?, ?)", ...values);
+  }
+  return authorship;
+}
+
+/** Line ends and the BOM are left out, so that converting them changes no author. */
+function rowsIn({ db }: ChangeLog, version: Version): string[] {
+  const content = load(db, version);
+  return content && isText(content) ? rowsOfFile(readable(content.bytes)) : [];
 }
 
 /** Returns what has to be stored for a file, so that its lines keep their authors once `changes` are deleted. */
 export async function authorshipToKeep(log: ChangeLog, path: string, changes: Change[]): Promise<Buffer | undefined> {
-  return pack(await new Replay(log).run(path, changes));
+  const authorship = await new Replay(log).run(path, changes);
+  return authorship.removals.length > 0 || authorship.authors.some(Boolean) ? pack(authorship) : undefined;
 }
 
 class Replay {
@@ -46,16 +78,16 @@ class Replay {
   }
 
   /** Replays `changes`, of which `start` already covers the first few. */
-  async run(path: string, changes: Change[], start?: Replayed): Promise<Authorship> {
+  async run(path: string, changes: Change[], start?: Checkpoint): Promise<Authorship> {
     let authorship = start?.authorship ?? this.#kept(path);
-    let last = start?.changes.at(-1);
-    for (const change of changes.slice(start?.changes.length)) {
+    let last = start && changes[start.count - 1];
+    for (const change of changes.slice(start?.count)) {
       await pause();
-      if (!last || !sameVersion(last.after, change.before)) authorship = advance(authorship, this.#rows(change.before));
-      const rows = this.#rows(change.after);
-      const { session, turn, seq, at, uncertain, id, kind } = change;
-      const author: Author | undefined =
-        kind === "agent" ? { session, turn, seq, at, uncertain, change: id } : undefined;
+      if (!last || !sameVersion(last.after, change.before))
+        authorship = advance(authorship, rowsIn(this.#log, change.before));
+      const rows = rowsIn(this.#log, change.after);
+      const { session, turn, seq, at, uncertain, kind } = change;
+      const author: Author | undefined = kind === "agent" ? { session, turn, seq, at, uncertain } : undefined;
       const inherited = await this.#inherit(change, rows, author);
       authorship = advance(authorship, rows, (index) => (inherited ? inherited[index] : author));
       last = change;
@@ -71,7 +103,7 @@ class Replay {
     const history = this.#log.ofPath(origin).filter((other) => other.at <= at + (other.after ? 0 : RENAME_MS));
     const removal = history.at(-1)?.after === null ? history.pop() : undefined;
     const replayed = await this.run(origin, history);
-    const known = removal ? advance(replayed, this.#rows(removal.before)) : replayed;
+    const known = removal ? advance(replayed, rowsIn(this.#log, removal.before)) : replayed;
     this.#inherited.set(id, advance(known, rows, () => author).authors);
     return this.#inherited.get(id);
   }
@@ -79,11 +111,5 @@ class Replay {
   #kept(path: string): Authorship {
     const row = this.#log.db.get<{ lines: Uint8Array }>("SELECT lines FROM authorship WHERE path = ?", path);
     return row ? unpack(row.lines) : NO_AUTHORSHIP;
-  }
-
-  /** Line ends and the BOM are left out, so that converting them changes no author. */
-  #rows(version: Version): string[] {
-    const content = load(this.#log.db, version);
-    return content && isText(content) ? rowsOfFile(readable(content.bytes)) : [];
   }
 }

@@ -18,7 +18,7 @@ export function linesOf(bytes: Buffer | undefined): string[] {
 
 /** Splits text into lines without their ends. As in an editor's buffer, an empty text has one line. */
 export function rowsOf(text: string): string[] {
-  return text.replace(/\n$/, "").split("\n");
+  return (text.endsWith("\n") ? text.slice(0, -1) : text).split("\n");
 }
 
 /** Splits text into lines without their ends. An empty text has none. */

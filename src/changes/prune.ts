@@ -55,6 +55,7 @@ export function pruneChanges(db: Database, cutoff: number, days: number, authors
       Date.now() - MISSING_FILE_MS,
     ))
       if (!tryStat(path)) db.run("DELETE FROM authorship WHERE path = ?", path);
+    db.run(`DELETE FROM blame_checkpoints WHERE path IN (SELECT path FROM changes WHERE ${IS_OLD})`, cutoff);
     const reason = `changes older than ${days} days were pruned`;
     db.run(`INSERT OR IGNORE INTO gaps SELECT session, seq, '', ?2 FROM (${OLD_TURNS})`, cutoff, reason);
     db.run(`DELETE FROM changes WHERE ${IS_OLD}`, cutoff);

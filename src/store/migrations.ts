@@ -157,6 +157,13 @@ export const migrations: readonly string[] = [
     cursor INTEGER NOT NULL
   ) STRICT;
 
+  CREATE TABLE blame_checkpoints (
+    path TEXT PRIMARY KEY,
+    covered INTEGER NOT NULL,
+    stamp TEXT NOT NULL,
+    lines BLOB NOT NULL
+  ) STRICT;
+
   CREATE TABLE authorship (
     path TEXT PRIMARY KEY,
     at INTEGER NOT NULL,

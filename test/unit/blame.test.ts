@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { alignLines, alignQuickly } from "../../src/changes/alignment.ts";
-import { authorsOf } from "../../src/changes/blame.ts";
+import { authorsOf, renewCheckpoints } from "../../src/changes/blame.ts";
 import { ChangeLog } from "../../src/changes/change-log.ts";
 import { authorsToKeep, pruneChanges, pruneContents } from "../../src/changes/prune.ts";
 import { keep, PLAIN } from "../../src/changes/versions.ts";
@@ -102,13 +102,25 @@ test("each line keeps its author, whichever of the changes have been pruned", as
       const { add, blame, prune } = setUp();
       for (const [index, change] of changes.entries()) {
         add(...change);
-        await blame("fills the cache");
         if (index + 1 === pruned) await prune();
       }
       for (const [text, authors] of Object.entries(expected))
         expect(await blame(text), `${name}, with ${pruned} pruned`).toBe(authors);
     }
   }
+});
+
+test("a long history is replayed from its checkpoint, until a rewind takes one of its changes back", async () => {
+  const { log, add, blame } = setUp();
+  const sessions = [..."abcdefghijkl"];
+  const upTo = (count) => ["mine", ...sessions.slice(0, count)].join("|");
+  for (const [index, session] of sessions.entries()) add(session, upTo(index), upTo(index + 1));
+  await renewCheckpoints(log, { session: "l", seq: 12 });
+  expect(log.db.get("SELECT covered FROM blame_checkpoints")).toEqual({ covered: 12 });
+  add("m", upTo(12), `${upTo(12)}|m`);
+  expect(await blame(`${upTo(12)}|m`)).toBe("-abcdefghijklm");
+  log.markUndone(await log.ofTurns("c"), 1, false);
+  expect(await blame(`${upTo(12)}|m`)).toBe("-ab-defghijklm");
 });
 
 test("a pruned file costs under 8 bytes a line, and no copy of it is left", async () => {
@@ -136,5 +148,25 @@ test("the quick alignment of a long file pairs the same code as the careful one"
     ];
     const ofCode = (alignment) => [...alignment].filter((_, index) => from[index]);
     expect(ofCode(alignQuickly(from, to))).toEqual(ofCode(alignLines(from, to)));
+  }
+});
+
+test("the quick alignment pairs only equal lines, in order, and misses none that is unique", () => {
+  let seed = 1;
+  function random(below) {
+    seed = (seed * 48271) % 2147483647;
+    return seed % below;
+  }
+  for (let round = 0; round < 60; round++) {
+    const from = Array.from({ length: 250 + random(300) }, (_, index) => (index % 4 ? `line ${index}` : ""));
+    const to = [...from];
+    for (let edit = random(round % 10 ? 8 : 400); edit > 0; edit--)
+      to.splice(random(3) ? random(to.length) : to.length - 1, random(3), ...Array(random(3)).fill("new"));
+    const alignment = [...alignQuickly(from, to)];
+    const partners = alignment.filter((partner) => partner >= 0);
+    expect(partners).toEqual([...new Set(partners)].sort((a, b) => a - b));
+    expect(
+      from.filter((line, index) => (alignment[index] < 0 ? line && to.includes(line) : to[alignment[index]] !== line)),
+    ).toEqual([]);
   }
 });
