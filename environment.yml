@@ -15,6 +15,7 @@ dependencies:
   - make
   - tmux
   - jq
+  - curl
   - ripgrep
   - fish
   - zsh

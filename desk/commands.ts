@@ -9,6 +9,8 @@ import { requestClose } from "./panel/close-tab.tsx";
 import { TAB_KINDS } from "./panel/kinds.ts";
 import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
+import { showGrants } from "./sessions/grants.tsx";
+import { showJobs } from "./sessions/jobs.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { resume } from "./sessions/resume.tsx";
 import { editRoots } from "./sessions/roots.tsx";
@@ -66,6 +68,8 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],
     [session.mode !== undefined, { label: "Choose the mode", run: () => choose(session, "mode") }],
     [capabilities.prompts, { label: "List the MCP servers, skills and commands", run: () => showTools(session) }],
+    [capabilities.prompts, { label: "Background jobs and ports", run: () => showJobs(id) }],
+    [capabilities.prompts, { label: "Grants and allowed hosts", run: () => showGrants(session) }],
     [capabilities.tree, { label: "Go on from any turn", run: () => chooseBranch(id) }],
     [true, { label: "Show or hide the timeline", run: () => toggleStrip("timeline") }],
     [true, { label: "Show or hide tokens and cost", run: () => toggleStrip("usage") }],

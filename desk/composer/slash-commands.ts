@@ -6,6 +6,7 @@ import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
 import { abort, choose, choosePreset, fork, rename, replace } from "../sessions/actions.tsx";
+import { showJobs } from "../sessions/jobs.tsx";
 import { startSession } from "../sessions/new-session.tsx";
 import { resume } from "../sessions/resume.tsx";
 import { showStats } from "../sessions/stats.tsx";
@@ -64,6 +65,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   },
   fork,
   help: showHelp,
+  jobs: ({ id }) => showJobs(id),
   merge: ({ id }) => merge(id),
   mode: (session, argument) => choose(session, "mode", argument),
   model: (session, argument) => choose(session, "model", argument),

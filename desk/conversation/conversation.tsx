@@ -5,6 +5,7 @@ import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { OpenPath } from "../code/markdown.tsx";
 import { goToRequest, sessionCommands } from "../commands.ts";
 import { Composer } from "../composer/composer.tsx";
+import { JobsChip } from "../sessions/jobs.tsx";
 import { Planning, Status } from "../sessions/status.tsx";
 import { useFollowing } from "../state/feed.ts";
 import { showLane, useLane } from "../state/lanes.ts";
@@ -34,6 +35,7 @@ function Header({ session }: { session: SessionInfo }): ReactNode {
       <h1 className="clip">{nameOf(session)}</h1>
       <Status session={session} />
       <Planning session={session} />
+      <JobsChip session={session} />
       <span className="grow" />
       {othersRequest && (
         <button type="button" className="chip warning narrow" onClick={() => goToRequest(othersRequest)}>

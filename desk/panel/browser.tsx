@@ -1,8 +1,10 @@
 // Shows a dev server in a sandboxed frame, which can neither reach the desk nor navigate it.
 import { ExternalLink, Globe, RotateCw, Unplug } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Port } from "../../src/protocol/sessions.ts";
 import { call } from "../daemon/connection.ts";
 import { useEpoch } from "../daemon/use-call.ts";
+import { useSessions } from "../state/sessions.ts";
 import { type TabProps, updateTab } from "../state/tabs.ts";
 import { Empty, Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
@@ -41,8 +43,18 @@ function serverOf(url: string): Server | undefined {
   return { host, port: Number(port) || (protocol === "https:" ? 443 : 80) };
 }
 
+/** Returns where the user reaches `url`, if it names a port of the session's private loopback. */
+function forwardedUrl(url: string, ports: Port[]): string | undefined {
+  const address = new URL(url);
+  const wanted = Number(address.port) || (address.protocol === "https:" ? 443 : 80);
+  const own = LOOPBACK_NAMES.has(address.hostname) && ports.find(({ port }) => port === wanted);
+  if (!own || own.url.endsWith(`:${wanted}`)) return undefined;
+  address.host = new URL(own.url).host;
+  return address.href;
+}
+
 /** Loads the page once its server listens. A frame cannot tell a refused connection from a page that refuses frames. */
-function ServerFrame({ url, host, port }: Server & { url: string }): ReactNode {
+function ServerFrame({ url, host, port, note }: Server & { url: string; note?: string }): ReactNode {
   const epoch = useEpoch();
   const [state, setState] = useState<"checking" | "stopped" | "shown">("checking");
   const isShown = state === "shown";
@@ -82,7 +94,7 @@ function ServerFrame({ url, host, port }: Server & { url: string }): ReactNode {
         referrerPolicy="no-referrer"
       />
       <p className="bar link-out">
-        <small>Some pages refuse to be framed.</small>
+        <small>{note ?? "Some pages refuse to be framed."}</small>
         <LinkOut url={url} />
       </p>
     </>
@@ -101,9 +113,13 @@ export function BrowserTab({ session, tab: { id, url } }: TabProps): ReactNode {
   const [typed, setTyped] = useState(url ?? "");
   const [problem, setProblem] = useState<string>();
   const [loads, setLoads] = useState(0);
-  const server = url ? serverOf(url) : undefined;
-  function load(): void {
-    const address = parseAddress(typed.trim());
+  const { ports = [] } = useSessions(({ byId }) => byId[session]) ?? {};
+  const forwarded = url && forwardedUrl(url, ports);
+  const shown = forwarded || url;
+  const server = shown ? serverOf(shown) : undefined;
+  const note = forwarded && `This is the session's own server, forwarded to ${new URL(forwarded).host}.`;
+  function load(wanted = typed): void {
+    const address = parseAddress(wanted.trim());
     setProblem(address ? undefined : `"${typed}" is not a web address. Try localhost:3000.`);
     if (!address) return;
     setTyped(address);
@@ -134,9 +150,14 @@ export function BrowserTab({ session, tab: { id, url } }: TabProps): ReactNode {
       {!url && (
         <Empty icon={Globe} title="See your dev server">
           <p>Type its address or port above.</p>
+          {ports.map(({ port, command }) => (
+            <button key={port} type="button" className="link" title={command} onClick={() => load(`${port}`)}>
+              Open this session's port {port}
+            </button>
+          ))}
         </Empty>
       )}
-      {url && server && <ServerFrame key={`${loads} ${url}`} url={url} {...server} />}
+      {shown && server && <ServerFrame key={`${loads} ${shown}`} url={shown} note={note} {...server} />}
       {url && !server && (
         <Empty icon={Globe} title="This page cannot be framed">
           <p>The desk frames only other servers on this machine.</p>

@@ -208,6 +208,8 @@
 ---@field usage? { input: number, output: number, cacheRead: number, cacheWrite: number, cost: number }
 ---@field statuses { key: string, text: string }[]
 ---@field widgets AgentWorkbench.Widget[]
+---@field jobs { id: number, command: string, status: "running"|"ended"|"stopped", startedAt: number }[]
+---@field ports { port: number, url: string, command: string, job?: number }[]
 ---@field thinking? string
 ---@field mode? string
 ---@field conversation? string

@@ -181,6 +181,8 @@ export interface Gate {
   tool(call: OwnToolCall): Promise<Verdict>;
   /** Resolves with the file's text in an editor, if the file has unsaved changes there. */
   unsaved(path: string): Promise<string | undefined>;
+  /** Returns what the model has not been told yet about connections that were refused. It may be empty. */
+  networkNews(): string;
   /** Asks the user a question. Resolves with the reply, or undefined if they declined. */
   question(question: Question, signal?: AbortSignal): Promise<string | undefined>;
   /** Asks several questions at once. Resolves with a reply to each, or undefined if the user declined. */

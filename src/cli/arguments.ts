@@ -192,6 +192,19 @@ command("preset", "show or switch what a session may do without asking")
   .addArgument(new Argument("[name]", "the preset to switch to").choices(PRESETS))
   .action(action(() => import("./commands/preset.ts")));
 
+command("jobs", "list what a session's commands left running, or print or stop one such job")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .argument("[job]", "a job's number, to print the end of its output", counting)
+  .option("--stop", "end that job's processes")
+  .hook("preAction", (jobs) => {
+    if (jobs.opts().stop && jobs.args.length < 2) jobs.error("--stop needs a job's number");
+  })
+  .action(action(() => import("./commands/jobs.ts")));
+
+command("ports", "list the ports on which a session's commands listen, and where you can open each")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/ports.ts")));
+
 command("grants", "list the permissions granted to this directory's project and sessions")
   .option("--session <id>", "list only the grants that apply to this session", nonBlank)
   .option("--all", "include every directory, not only this one")

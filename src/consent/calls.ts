@@ -154,9 +154,10 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
     sandbox: confinement && describeConfinement(confinement, policy.roots),
     warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
   });
+  const keepsOutput = Boolean(confines?.bubblewrap && (confinement?.network || confinement?.privateNetwork));
   const wrapper = [
     ...context.tracker.escapeFor(session),
-    ...(verdict.allowed && call.sandboxRequest ? context.network().mark(call.title) : []),
+    ...(verdict.allowed && call.sandboxRequest ? context.network().mark(call.call, call.title, keepsOutput) : []),
     ...(verdict.allowed && confines && confinement ? confines.wrap(confinement) : []),
   ];
   return {

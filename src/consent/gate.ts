@@ -52,6 +52,7 @@ export class Gates {
       tool: (call) => runTool(contextOfCall(context, call), call),
       toolServer: () => toolServerOf(session.id),
       unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
+      networkNews: () => context.network().takeNews(),
       question: (question, signal) => askQuestion(records.requests, session.id, question, signal),
       questions: (title, fields, signal) => askQuestions(records.requests, session.id, title, fields, signal),
       plan: (text) => reviewPlan(context, text),

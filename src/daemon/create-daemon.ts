@@ -30,6 +30,7 @@ import { Sessions } from "../sessions/sessions.ts";
 import { serveTranscripts } from "../sessions/transcript-methods.ts";
 import { serveWatches, Watches } from "../sessions/watch/watches.ts";
 import { openStore } from "../store/recovery.ts";
+import { serveJobs } from "../terminals/jobs/job-methods.ts";
 import { serveShells } from "../terminals/shell/worksheet-methods.ts";
 import { serveBenches } from "../terminals/tmux/bench-methods.ts";
 import { runTool } from "../tools/run.ts";
@@ -118,6 +119,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveReviews(server, sessions, reviews);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
+  serveJobs(server, sessions, (session) => networks.of(session).jobs);
   serveFiles(server, sessions, editors);
   serveArtifacts(server, sessions, tracker.log);
   const benches = serveBenches(server, sessions, watches);

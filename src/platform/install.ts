@@ -12,6 +12,8 @@ export const awbCommand: string = join(installRoot, "bin/awb");
 export const unobservedCommand: string = join(installRoot, "bin/awb-unobserved");
 /** Starts bubblewrap with other programs' sockets masked. */
 export const maskedCommand: string = join(installRoot, "bin/awb-masked");
+/** Runs a command with a copy of its output kept, for the jobs that it leaves running. */
+export const jobCommand: string = join(installRoot, "bin/awb-job");
 export const buildFile: string = join(installRoot, "dist/build.json");
 
 /** Returns the PATH of `env`, followed by the folder of programs that scripts/setup installed. */

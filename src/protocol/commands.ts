@@ -24,6 +24,7 @@ export const COMMANDS = {
   diff: { description: "Show what the session changed, or one turn", argument: "[turn]", pattern: wordsOf(TURN) },
   fork: { description: "Continue in a copy of the session" },
   help: { description: "List the commands and keys" },
+  jobs: { description: "List the background jobs and ports, with each job's output", aliases: ["ports"] },
   merge: { description: "Bring a worktree session's changes into the main checkout" },
   mode: { description: "Pick one of the agent's own modes, or name one", argument: "[mode]" },
   model: { description: "Pick a model, or name one", argument: "[model]" },

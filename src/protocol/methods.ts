@@ -10,6 +10,7 @@ import { deskMethods } from "./desk.ts";
 import { type EditorNotifications, editorMethods } from "./editor.ts";
 import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
+import { jobMethods } from "./jobs.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
@@ -38,6 +39,7 @@ export const methods = {
   ...deskMethods,
   ...fileMethods,
   ...artifactMethods,
+  ...jobMethods,
 };
 
 export type Method = keyof typeof methods;

@@ -93,6 +93,29 @@ export type QueueItem = z.infer<typeof QueueItem>;
 export const Recording = z.object({ method: z.enum(["observed", "inferred"]), reason: z.string().optional() });
 export type Recording = z.infer<typeof Recording>;
 
+/** What a command has left running. Jobs are numbered from 1, and forgotten when the session is stopped. */
+export const Job = z.object({
+  id: z.number(),
+  /** The first line of the command that started it. */
+  command: z.string(),
+  /** `stopped` means that the user ended it. */
+  status: z.enum(["running", "ended", "stopped"]),
+  startedAt: z.number(),
+});
+export type Job = z.infer<typeof Job>;
+
+/** A TCP port on which one of the session's commands listens. */
+export const Port = z.object({
+  /** The number that the session's own commands use. */
+  port: z.number(),
+  /** Where the user reaches it. The scheme is always `http`, though any protocol passes. */
+  url: z.string(),
+  command: z.string(),
+  /** The job that listens. A command that has not ended yet is no job. */
+  job: z.number().optional(),
+});
+export type Port = z.infer<typeof Port>;
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -129,6 +152,9 @@ export const SessionInfo = z.object({
   /** The status texts that the running agent's extensions show. */
   statuses: z.array(z.object({ key: z.string(), text: z.string() })),
   widgets: z.array(z.object({ key: z.string(), lines: z.array(z.string()), below: z.boolean() })),
+  /** The background jobs that run, and the last ten that have ended. */
+  jobs: z.array(Job),
+  ports: z.array(Port),
   thinking: z.string().optional(),
   /** The agent's own current mode, such as `plan`. */
   mode: z.string().optional(),

@@ -8,7 +8,16 @@ import { rootsOf } from "./roots.ts";
 /** The part of a session's info that is never stored, and so lasts only as long as the daemon. */
 export type LiveState = Pick<
   SessionInfo,
-  "live" | "shown" | "problem" | "capabilities" | "heldElsewhere" | "activity" | "statuses" | "widgets"
+  | "live"
+  | "shown"
+  | "problem"
+  | "capabilities"
+  | "heldElsewhere"
+  | "activity"
+  | "statuses"
+  | "widgets"
+  | "jobs"
+  | "ports"
 >;
 
 export function queueItemOf(

@@ -2,6 +2,7 @@
 // It puts its parts together, and those parts are private: the store, the importer, the queue, the agent's runner and the turns.
 import type { EventEmitter } from "node:events";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Agent, AgentDriver, AgentState, Gate, Place } from "../agents/agent.ts";
 import type { Block, Failure, NoticeBlock, PlanBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
@@ -65,6 +66,7 @@ export class Session {
   readonly #queue: Queue;
   readonly #runner: AgentRunner;
   readonly #turns: Turns;
+  #background: Pick<SessionInfo, "jobs" | "ports"> = { jobs: [], ports: [] };
   #shownCount = 0;
   #openCount = 0;
   #terminalActivity: string | undefined;
@@ -165,6 +167,7 @@ export class Session {
       activity: this.#turns.activity ?? this.#terminalActivity,
       statuses,
       widgets,
+      ...this.#background,
       problem,
       capabilities,
     };
@@ -475,6 +478,13 @@ export class Session {
   setTerminalActivity(activity: string | undefined): void {
     if (activity !== this.#terminalActivity) this.notifyChanged();
     this.#terminalActivity = activity;
+  }
+
+  /** Sets the background jobs and ports that are listed with the session. */
+  setJobs(jobs: SessionInfo["jobs"], ports: SessionInfo["ports"]): void {
+    if (isDeepStrictEqual({ jobs, ports }, this.#background)) return;
+    this.#background = { jobs, ports };
+    this.notifyChanged();
   }
 
   /** Frees the history's memory if nothing has used it since the last call. */

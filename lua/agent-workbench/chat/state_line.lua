@@ -39,6 +39,17 @@ function COMPONENTS.queue(session)
   return counts[1] and table.concat(counts, ", "), paused > 0 and "Warning" or "Working"
 end
 
+function COMPONENTS.jobs(session)
+  local running = #vim.tbl_filter(function(job)
+    return job.status == "running"
+  end, session.jobs or {})
+  local words = running > 0 and { running .. (running == 1 and " job" or " jobs") } or {}
+  for _, port in ipairs(vim.list_slice(session.ports or {}, 1, 3)) do
+    table.insert(words, ":" .. port.port)
+  end
+  return words[1] and table.concat(words, " "), "Note"
+end
+
 function COMPONENTS.preset(session)
   return session.agent ~= "claude-code" and session.preset,
     session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil

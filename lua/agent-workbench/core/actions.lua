@@ -70,6 +70,8 @@ add("select_mode", "SelectMode", "Pick one of the agent's own modes, or name one
 
 module = "session.tools"
 add("agent_tools", "AgentTools", "List the session's MCP servers, skills and commands")
+module = "session.jobs"
+add("jobs", "Jobs", "List the background jobs and ports; read a job's output, stop it, or open its port")
 module = "session.tree"
 add("tree", "Tree", "Continue the conversation from any turn, even a rewound one")
 module = "session.overview"
@@ -110,6 +112,7 @@ module = "session.consent"
 add("set_preset", "Preset", "Choose what the agent may do without asking", { takes = { "preset" } })
 add("cycle_preset", "CyclePreset", "Switch to the next preset, from the strictest to the freest and round again")
 add("grants", "Grants", "List the permissions that you have granted, and revoke one")
+add("grant_host", "GrantHost", "Always let this project's commands connect to a host or group", { text = "host" })
 add("decisions", "Decisions", "Show what was allowed or rejected, and by which rule or client")
 add("roots", "Roots", "List or change the session's folders")
 

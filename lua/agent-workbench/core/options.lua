@@ -77,6 +77,7 @@ return {
       "state",
       "queue",
       "preset",
+      "jobs",
       "extensions",
       "agent",
       "mode",

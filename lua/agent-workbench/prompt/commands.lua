@@ -13,6 +13,7 @@ M.ACTIONS = {
   diff = "diff_review",
   fork = "fork_session",
   help = "help",
+  jobs = "jobs",
   merge = "merge",
   mode = "select_mode",
   model = "select_model",

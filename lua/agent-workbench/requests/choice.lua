@@ -94,7 +94,6 @@ end
 
 local TITLES = {
   command = "Run this command?",
-  host = "Let this command connect?",
   read = "Let it read this?",
   trust = "Trust this project's agent settings?",
   question = "The agent asks",
@@ -157,8 +156,9 @@ function Choice:menu_spec()
     local session, last_words = heading.origin(request, vim.fn.winwidth(0) - 4)
     vim.list_extend(paragraphs, { { session, "Dim" }, { last_words, "Dim" } })
   end
+  local title = request.host and "Let this command connect to " .. request.host or request.title
   return {
-    title = (TITLES[request.kind] or request.title .. "?") .. heading.place_in_batch(request),
+    title = (TITLES[request.kind] or title .. "?") .. heading.place_in_batch(request),
     paragraphs = paragraphs,
     is_request = true,
     labels = vim.tbl_map(function(item)

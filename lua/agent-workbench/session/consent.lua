@@ -100,6 +100,25 @@ function M.grants()
   end)
 end
 
+---@param host? string
+function M.grant_host(host)
+  about_session("sessions.get", function(session)
+    ---@param typed? string
+    local function grant(typed)
+      if typed and typed ~= "" then
+        daemon.ask("grants.add", { session = session.id, cwd = session.cwd, host = typed }, function(made)
+          notify.info("Allowed in this project: " .. made.allows)
+        end)
+      end
+    end
+    if host and host ~= "" then
+      grant(host)
+    else
+      vim.ui.input({ prompt = "Host, or a group such as @npm: " }, grant)
+    end
+  end)
+end
+
 function M.decisions()
   about_session("decisions.list", function(decisions)
     local lines = vim.tbl_map(function(decision)

@@ -65,6 +65,7 @@ async function askGate(json: string, host: DialogHost): Promise<Verdict> {
     const question: GateQuestion = JSON.parse(json);
     if (question.ask === "briefing") return { allowed: true, message: "", ...host.briefing(question.tools) };
     if (question.ask === "steering") return await host.steer().then(() => ({ allowed: true, message: "" }));
+    if (question.ask === "networkNews") return { allowed: true, message: host.networkNews() };
     if (question.ask === "permit") return await host.permit(callOf(question));
     if (question.ask === "tool") return await host.tool(question);
     if (question.ask === "unsaved") return { allowed: true, message: "", unsaved: await host.unsaved(question.path) };

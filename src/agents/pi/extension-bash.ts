@@ -129,9 +129,12 @@ export function registerSandboxedBash(pi: ExtensionAPI, cwd: string, remarks: Ma
       };
       signal?.throwIfAborted();
       signal?.addEventListener("abort", end);
-      const result = await tool.execute(call, input, killing.signal, report, ctx).finally(() => {
+      const result = await tool.execute(call, input, killing.signal, report, ctx).finally(async () => {
         signal?.removeEventListener("abort", end);
-        return ending;
+        await ending;
+        // A proxy's refusal of an HTTPS connection shows only as a status code, so the reason is fetched from the daemon.
+        const news = await askDaemon(ctx, { ask: "networkNews" }).catch(() => undefined);
+        if (news?.message) remarks.set(call, [message, news.message].filter(Boolean).join("\n"));
       });
       const output = result.content.map((part) => (part.type === "text" ? part.text : "")).join("\n");
       const hint = limits && hintFor({ output, failed: Boolean(result.isError) }, limits);

@@ -17,6 +17,7 @@ export const GATE_COMMAND = "agent-workbench-gate";
 export type GateQuestion =
   | { ask: "briefing"; tools: string[] }
   | { ask: "steering" }
+  | { ask: "networkNews" }
   // `isOwn` is true if the tool is pi's or ours, and not another extension's of the same name.
   | { ask: "permit"; call: string; name: string; input: unknown; isOwn: boolean; paths?: string[]; resources: string[] }
   | { ask: "edit"; call: string; path: string; text: string; base64?: string; unsaved?: boolean }

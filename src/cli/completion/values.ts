@@ -3,6 +3,7 @@
 import { relative } from "node:path";
 import type { Argument, Command, Option } from "commander";
 import { asUser, gitLine } from "../../platform/git.ts";
+import { HOST_GROUP_NAMES } from "../../protocol/hosts.ts";
 import type { Method, Params, Result } from "../../protocol/methods.ts";
 import { Capability, type SessionInfo } from "../../protocol/sessions.ts";
 import { connectIfRunning, ownLaunch } from "../client/connect.ts";
@@ -147,6 +148,8 @@ const VALUES: Record<string, Values> = {
     },
   },
   grant: { words: async (_, typed) => idsOf(await askDaemon("grants.list", {}), typed, ({ allows }) => allows) },
+  job: { words: async (line) => (await sessionOf(line))?.jobs.map(({ id, command }) => [`${id}`, command]) ?? [] },
+  host: { words: () => HOST_GROUP_NAMES.map((name) => [name]) },
   "--allow": {
     words(_, typed) {
       const chosen = typed.split(",").slice(0, -1);

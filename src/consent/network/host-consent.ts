@@ -2,7 +2,6 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
-import { statOf } from "../../platform/procfs.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { type Destination, HOST_GROUP_NAMES, normalHostName } from "../../protocol/hosts.ts";
 import {
@@ -21,7 +20,7 @@ import { type Need, subjectOf } from "../rules.ts";
 
 /** How often an open request checks that some process still waits for it. */
 const WAITERS_MS = 250;
-/** One command can have this many requests open. Its connections to further hosts are refused meanwhile. */
+/** A session can have this many requests about hosts open. Connections to further hosts are refused meanwhile. */
 const MAX_OPEN_REQUESTS = 8;
 
 const PLACES: Record<Exclude<AddressKind, "public">, string> = {
@@ -34,16 +33,34 @@ const PLACES: Record<Exclude<AddressKind, "public">, string> = {
 export interface Caller {
   key: string;
   command: string;
-  pid?: number;
+  /** Whether the program that connected is still there. */
+  isWaiting(): boolean;
 }
 
-/** A question about one caller and destination. It resolves with the reason for a refusal, or undefined if allowed. */
+/** One caller's wish to reach one destination. */
+interface Attempt {
+  destination: Destination;
+  need: Need;
+  caller: Caller;
+}
+
+/** A question about one caller and destination, which all their connections share. */
 interface Question {
+  state: "open" | "allowed" | "refused";
+  /** Resolves with the reason for a refusal, or undefined if the connection is allowed. */
   refusal: Promise<string | undefined>;
-  waiters: Set<number | undefined>;
-  isOpen: boolean;
+  waiters: Caller[];
 }
 
+interface Outcome {
+  refusal: string | undefined;
+  /** True for an answer that is about this one command. A grant is not kept here, because it can be revoked. */
+  isKept: boolean;
+}
+
+const nameOf = ({ host, port }: Destination) => `${host}:${port}`;
+const subjectOfAttempt = ({ destination, caller }: Attempt) =>
+  `Connect to ${nameOf(destination)} for ${caller.command}`;
 const ownAddresses = () => Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
 
 function lifts(rule: string, destination: Destination): boolean {
@@ -69,8 +86,8 @@ function needOfHost(destination: Destination, via?: string): Need {
 export class HostConsent {
   readonly #session: Session;
   readonly #permissions: Permissions;
-  /** The questions that are open or answered, by their caller's key and then by destination. */
-  readonly #questions = new Map<string, Map<string, Question>>();
+  /** The questions that are open or answered, by their caller's key and destination. */
+  readonly #questions = new Map<string, Question>();
   /** The destinations that a rule has allowed since the last command began. Each is logged once. */
   readonly #logged = new Set<string>();
   readonly #untold = new Set<string>();
@@ -113,19 +130,29 @@ export class HostConsent {
     return this.#permissions.allowances().some(({ rule }) => lifts(rule, destination));
   }
 
-  async #permit(destination: Destination, findCaller: () => Promise<Caller>, via?: string): Promise<void> {
-    const name = `${destination.host}:${destination.port}`;
-    const isGranted = this.#isGranted(destination);
-    if (isGranted && this.#logged.has(name)) return;
+  /** The preset and mode are part of the key, because either can hold back a connection that a grant covers. */
+  #keyInLog(destination: Destination): string {
+    const { preset, mode } = this.#session.record;
+    return `${preset} ${mode} ${nameOf(destination)}`;
+  }
 
+  #isAllowedAgain(destination: Destination): boolean {
+    return this.#logged.has(this.#keyInLog(destination)) && this.#isGranted(destination);
+  }
+
+  async #permit(destination: Destination, findCaller: () => Promise<Caller>, via?: string): Promise<void> {
+    if (this.#isAllowedAgain(destination)) return;
     const caller = await findCaller();
-    const questions = this.#questions.get(caller.key) ?? new Map<string, Question>();
-    this.#questions.set(caller.key, questions);
-    // A grant that was made since an earlier answer takes its place.
-    if (isGranted && !questions.get(name)?.isOpen) questions.delete(name);
-    const question = questions.get(name) ?? this.#decide(name, needOfHost(destination, via), caller, questions);
-    question?.waiters.add(caller.pid);
-    const refusal = await question?.refusal;
+    // Another connection may have been logged while the caller was looked for.
+    if (this.#isAllowedAgain(destination)) return;
+    const name = nameOf(destination);
+    const key = `${caller.key} ${name}`;
+    let question = this.#questions.get(key);
+    // A grant that was made since a refusal takes its place.
+    if (!question || (question.state === "refused" && this.#isGranted(destination)))
+      question = this.#decide(key, { destination, need: needOfHost(destination, via), caller });
+    if (question.state === "open") question.waiters.push(caller);
+    const refusal = await question.refusal;
     if (refusal === undefined) return;
     const remedy = `If the task needs that host, ask the user to run: awb grant --host ${name}`;
     const message = `The sandbox refused the connection to ${name}: ${refusal}\n${remedy}`;
@@ -133,64 +160,70 @@ export class HostConsent {
     throw new Refusal(message);
   }
 
-  /** Returns undefined if a rule allows the connection. */
-  #decide(name: string, need: Need, caller: Caller, questions: Map<string, Question>): Question | undefined {
-    const subject = `Connect to ${name} for ${caller.command}`;
-    const refused = (why: string) => ({ refusal: Promise.resolve(why), waiters: new Set<number>(), isOpen: false });
-    try {
-      if (this.#logged.has(name) && this.#permissions.allowances().some(({ rule }) => need.isLiftedBy?.(rule)))
-        return undefined;
-      if (this.#permissions.unmet(subject, [need], "").length === 0) return void this.#logged.add(name);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      questions.set(name, refused("the user has made this session read-only."));
-      return questions.get(name);
-    }
-    if ([...questions.values()].filter(({ isOpen }) => isOpen).length >= MAX_OPEN_REQUESTS)
-      return refused(`${MAX_OPEN_REQUESTS} other hosts already wait for the user's answer.`);
-
-    const waiters = new Set<number | undefined>();
-    const refusal = this.#ask(name, subject, need, caller, waiters).then((answer) => {
-      question.isOpen = false;
-      // Only an answer for this one command is kept. A grant can be revoked, and an unanswered request is made again.
-      if (!answer?.isKept) questions.delete(name);
-      return answer ? answer.refusal : "the user did not answer in time.";
+  #decide(key: string, attempt: Attempt): Question {
+    const { destination, need } = attempt;
+    const settled = (refusal?: string): Question => ({
+      state: refusal ? "refused" : "allowed",
+      refusal: Promise.resolve(refusal),
+      waiters: [],
     });
-    const question: Question = { refusal, waiters, isOpen: true };
-    questions.set(name, question);
+    try {
+      if (this.#permissions.unmet(subjectOfAttempt(attempt), [need], "").length === 0) {
+        this.#logged.add(this.#keyInLog(destination));
+        return settled();
+      }
+    } catch (error) {
+      if (error instanceof Refusal) return settled("the user has made this session read-only.");
+      throw error;
+    }
+    if ([...this.#questions.values()].filter(({ state }) => state === "open").length >= MAX_OPEN_REQUESTS)
+      return settled(`${MAX_OPEN_REQUESTS} other connections already wait for the user's answer.`);
+
+    const waiters: Caller[] = [];
+    const refusal = this.#ask(attempt, waiters).then((outcome) => {
+      question.state = outcome.refusal ? "refused" : "allowed";
+      waiters.length = 0;
+      if (!outcome.isKept) this.#questions.delete(key);
+      return outcome.refusal;
+    });
+    const question: Question = { state: "open", refusal, waiters };
+    this.#questions.set(key, question);
     return question;
   }
 
-  async #ask(name: string, subject: string, need: Need, { command }: Caller, waiters: Question["waiters"]) {
-    const session = this.#session;
+  async #ask(attempt: Attempt, waiters: Caller[]): Promise<Outcome> {
+    const { destination, need, caller } = attempt;
+    const [session, name] = [this.#session, nameOf(destination)];
     const unwanted = new AbortController();
-    let isGranted = false;
-    const wasGranted = this.#permissions.allowances().some(({ rule }) => need.isLiftedBy?.(rule));
+    // The answer to another request, or `awb grant`, may cover this one too.
+    const wasGranted = this.#isGranted(destination);
+    const isNewlyGranted = () => !wasGranted && this.#isGranted(destination);
     const watch = setInterval(() => {
-      // The answer to another request, or `awb grant`, may cover this one too.
-      isGranted = !wasGranted && this.#permissions.allowances().some(({ rule }) => need.isLiftedBy?.(rule));
-      if (isGranted || ![...waiters].some((pid) => pid && statOf(pid))) unwanted.abort();
+      if (isNewlyGranted() || !waiters.some(({ isWaiting }) => isWaiting())) unwanted.abort();
     }, WAITERS_MS);
-    const answer = await this.#permissions
-      .ask(subject, [need], {
+    const outcome = await this.#permissions
+      .ask(subjectOfAttempt(attempt), [need], {
         request: {
           session: session.id,
           kind: "host",
-          title: `Connect to ${name} for ${headline(command, 80)}`,
-          detail: command,
+          title: `Connect to ${name} for ${headline(caller.command, 80)}`,
+          detail: caller.command,
           host: name,
         },
         signal: unwanted.signal,
-        carryOut: (given) => {
-          const notes = notesOf(given);
-          if (given.allow && notes) this.#untold.add(`The user allowed ${name}, with a note:\n${notes}`);
+        carryOut: (answer): Outcome => {
+          const notes = notesOf(answer);
+          if (answer.allow && notes) this.#untold.add(`The user allowed ${name}, with a note:\n${notes}`);
           // As with every request, a denial with no note ends the turn.
-          if (!given.allow && !notes && session.isActive) queueMicrotask(() => void session.abort("rejected"));
-          const refusal = given.allow ? undefined : `the user denied it${notes ? `, with a note:\n${notes}` : "."}`;
-          return { refusal, isKept: !given.allow || given.scope === "once" };
+          if (!answer.allow && !notes && session.isActive) queueMicrotask(() => void session.abort("rejected"));
+          const refusal = answer.allow ? undefined : `the user denied it${notes ? `, with a note:\n${notes}` : "."}`;
+          return { refusal, isKept: !answer.allow || answer.scope === "once" };
         },
       })
       .finally(() => clearInterval(watch));
-    return answer ?? (isGranted ? { refusal: undefined, isKept: false } : undefined);
+    if (outcome) return outcome;
+    if (!isNewlyGranted()) return { refusal: "the user did not answer in time.", isKept: false };
+    this.#permissions.log({ subject: subjectOfAttempt(attempt), outcome: "allowed", rule: "a grant made meanwhile" });
+    return { refusal: undefined, isKept: false };
   }
 }

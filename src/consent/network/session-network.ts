@@ -1,16 +1,16 @@
 // Gives each session its private network when something first needs it, and keeps that in step with the session's rules.
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { commandLineOf, statOf } from "../../platform/procfs.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf, Refusal } from "../../protocol/errors.ts";
 import { splitPort } from "../../protocol/hosts.ts";
 import { LOOPBACK_HOSTS } from "../../sandbox/network/host-rules.ts";
-import { JOB_VARIABLE, jobMarkOf } from "../../sandbox/network/jobs.ts";
 import { PrivateNetwork } from "../../sandbox/network/private-network.ts";
 import { portsOfOthers } from "../../sandbox/network/tcp-table.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
+import { Jobs } from "../../terminals/jobs/jobs.ts";
 import { type ConsentRecords, Permissions } from "../permissions.ts";
 import { subjectOf } from "../rules.ts";
 import { type Caller, HostConsent } from "./host-consent.ts";
@@ -19,17 +19,17 @@ import { type Caller, HostConsent } from "./host-consent.ts";
 export type Joined = { entry: string[] } | { missing: string };
 
 export class SessionNetwork {
+  readonly jobs: Jobs;
   readonly #session: Session;
   readonly #permissions: Permissions;
   readonly #hosts: HostConsent;
-  /** The text of each command that we started, by its mark. */
-  readonly #commands = new Map<string, string>();
   #network: Promise<PrivateNetwork | { missing: string }> | undefined;
 
   constructor(session: Session, records: ConsentRecords) {
     this.#session = session;
     this.#permissions = new Permissions(session, records);
     this.#hosts = new HostConsent(session, this.#permissions);
+    this.jobs = new Jobs(session, async () => (await this.#started())?.namespace);
   }
 
   /** Starts the private network if it is not running, and resolves with the way into it. */
@@ -42,11 +42,9 @@ export class SessionNetwork {
   }
 
   /** Returns the words to put before a command, by which its connections and background jobs are known to be its own. */
-  mark(command: string): string[] {
-    const mark = randomBytes(4).toString("hex");
-    this.#commands.set(mark, command);
+  mark(call: string, command: string, keepsOutput: boolean): string[] {
     this.#hosts.commandStarts();
-    return ["/usr/bin/env", `${JOB_VARIABLE}=${mark}`];
+    return this.jobs.mark(call, command, keepsOutput);
   }
 
   /** Returns what the model has not been told yet about refused connections. */
@@ -56,8 +54,8 @@ export class SessionNetwork {
 
   /** Opens the ports of the user's loopback that the rules now name, and closes the others. */
   async applyRules(): Promise<void> {
-    const network = await this.#network;
-    if (!network || "missing" in network) return;
+    const network = await this.#started();
+    if (!network) return;
     const rules = this.#permissions.allowances().map(({ rule }) => rule);
     const hosts = rules.flatMap((rule) => subjectOf(rule, "host") ?? []);
     const ports = hosts.map(splitPort).flatMap(({ host, port }) => (LOOPBACK_HOSTS.includes(host) ? [port] : []));
@@ -71,8 +69,13 @@ export class SessionNetwork {
   }
 
   async close(): Promise<void> {
+    await this.jobs.close();
+    (await this.#started())?.close();
+  }
+
+  async #started(): Promise<PrivateNetwork | undefined> {
     const network = await this.#network;
-    if (network && !("missing" in network)) network.close();
+    return network instanceof PrivateNetwork ? network : undefined;
   }
 
   async #create({ bubblewrap }: Sandbox): Promise<PrivateNetwork | { missing: string }> {
@@ -92,12 +95,12 @@ export class SessionNetwork {
 
   async #callerBehind(network: PrivateNetwork, client: Socket): Promise<Caller> {
     const pid = await network.processBehind(client);
-    if (!pid) return { key: randomBytes(4).toString("hex"), command: "a program that could not be identified" };
-    const mark = jobMarkOf(pid) ?? "";
-    const command = this.#commands.get(mark);
-    return command
-      ? { key: mark, command, pid }
-      : { key: `${pid} ${statOf(pid)?.start}`, command: commandLineOf(pid), pid };
+    if (!pid) {
+      if (!client.readable) throw new Refusal("The program that connected has gone.");
+      return { key: randomUUID(), command: "a program that could not be identified", isWaiting: () => client.readable };
+    }
+    const { mark = `${pid} ${statOf(pid)?.start}`, text = commandLineOf(pid) } = this.jobs.commandOf(pid) ?? {};
+    return { key: mark, command: text, isWaiting: () => statOf(pid) !== undefined };
   }
 }
 
@@ -109,10 +112,12 @@ export class SessionNetworks {
   constructor(sessions: Sessions, records: ConsentRecords) {
     this.#records = records;
     sessions.on("turnStarted", ({ id }) => this.#bySession.get(id)?.turnStarts());
+    sessions.on("callEnded", ({ id }, call) => this.#bySession.get(id)?.jobs.callEnded(call));
     sessions.on("turnEnded", (session) => {
       const network = this.#bySession.get(session.id);
       const news = network?.takeNews();
       if (news) session.tellModel(news);
+      network?.jobs.callEnded();
       void network?.applyRules();
     });
     sessions.on("processesEnded", ({ id }) => {

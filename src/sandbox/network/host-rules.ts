@@ -27,7 +27,8 @@ export function kindOfAddress(address: string, own: string[] = []): AddressKind 
   if (range === "loopback" || range === "unspecified") return "loopback";
   if (range === "linkLocal") return "link-local";
   const isOwn = own.some((each) => ipaddr.process(each).toString() === parsed.toString());
-  return range === "unicast" && !isOwn ? "public" : "private";
+  const isRouted = parsed.kind() === "ipv4" || parsed.match(ipaddr.parseCIDR("2000::/3"));
+  return range === "unicast" && isRouted && !isOwn ? "public" : "private";
 }
 
 /**

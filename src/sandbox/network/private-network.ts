@@ -96,13 +96,10 @@ export class PrivateNetwork {
   /** Finds the process at the other end of a connection that was made inside this network. */
   async processBehind({ remotePort }: Socket): Promise<number | undefined> {
     const members = await processesIn(this.namespace.identity);
-    for (const member of members) {
-      const sockets = await tcpSocketsAround(member);
-      if (sockets.length === 0) continue;
-      const links = sockets.filter(({ port }) => port === remotePort).map(({ link }) => link);
-      return members.find((pid) => descriptorLinksOf(pid).some((link) => links.includes(link)));
-    }
-    return undefined;
+    const links = (await tcpSocketsAround(...members))
+      .filter(({ port }) => port === remotePort)
+      .map(({ link }) => link);
+    return members.find((pid) => descriptorLinksOf(pid).some((link) => links.includes(link)));
   }
 
   close(): void {

@@ -33,18 +33,23 @@ export function upstreamFor({ host, port }: Destination, env: Record<string, str
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }
 
+/** Returns an error that proxy-chain sends to the client. It goes by the name, which its own class loses in a bundle. */
+function failure(statusCode: number, message: string): Error {
+  return Object.assign(new Error(`${message}\n`), { name: "RequestError", statusCode });
+}
+
 /** Loads the proxy, and resolves with a function that serves one client's connection. */
 export async function createProxy(route: Router): Promise<(client: Socket) => void> {
-  const { Server, RequestError } = await import("proxy-chain");
+  const { Server } = await import("proxy-chain");
   // A pool for each client keeps a connection that was checked for one command from serving another.
   const pools = new WeakMap<Socket, Agent>();
   const { server } = new Server({
     authRealm: "Agent Workbench",
     async prepareRequestFunction({ hostname, port, request }): Promise<PrepareRequestFunctionResult> {
       const host = normalHostName(hostname);
-      if (!host) throw new RequestError(`"${hostname}" is not a host.\n`, 400);
+      if (!host) throw failure(400, `"${hostname}" is not a host.`);
       const found = await route({ host, port }, request.socket).catch((error) => {
-        throw new RequestError(`${messageOf(error)}\n`, error instanceof Refusal ? 403 : 502);
+        throw failure(error instanceof Refusal ? 403 : 502, messageOf(error));
       });
       const httpAgent = pools.get(request.socket);
       if ("upstream" in found) return { httpAgent, upstreamProxyUrl: found.upstream };

@@ -2,7 +2,7 @@
 import { readlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { namesIn, orNothing } from "../../platform/disk.ts";
-import { allPids } from "../../platform/procfs.ts";
+import { allPids, statOf } from "../../platform/procfs.ts";
 import { inSlices } from "../../platform/slices.ts";
 
 const LISTENING = "0A";
@@ -18,16 +18,19 @@ export interface TcpSocket {
 
 /** The table gives an address in hexadecimal, with the bytes of each 32-bit word reversed. */
 function loopbackOf(hex: string): string | undefined {
-  if (/^0{32}$|^0{24}01000000$/.test(hex)) return /1/.test(hex) ? "::1" : "::";
+  if (/^0{32}$|^0{24}01000000$/.test(hex)) return "::1";
   if (hex === "00000000") return "127.0.0.1";
   const ipv4 = /^(?:0{16}FFFF0000)?(\w{6}7F)$/.exec(hex)?.[1];
   return ipv4 && Buffer.from(ipv4, "hex").reverse().join(".");
 }
 
-/** Lists the TCP sockets of the network that the process `pid` is in. */
-export async function tcpSocketsAround(pid: number): Promise<TcpSocket[]> {
+/** Lists the TCP sockets of the network that these processes share. It is read through the first that still lives. */
+export async function tcpSocketsAround(...pids: number[]): Promise<TcpSocket[]> {
+  const [pid, ...others] = pids;
+  if (pid === undefined) return [];
   const read = (name: string) => readFile(`/proc/${pid}/net/${name}`, "latin1").catch(() => "");
   const rows = (await Promise.all([read("tcp"), read("tcp6")])).join("");
+  if (!statOf(pid)) return tcpSocketsAround(...others);
   return [...rows.matchAll(/^ *\d+: (\w+):(\w+) \S+ (\w+)(?: +\S+){5} +(\d+)/gm)].map(
     ([, address = "", port = "", state, inode]) => ({
       host: loopbackOf(address),
@@ -56,7 +59,7 @@ export async function processesIn(identity: string): Promise<number[]> {
 export async function portsOfOthers(): Promise<number[]> {
   const sockets = await tcpSocketsAround(process.pid);
   const own = new Set(descriptorLinksOf(process.pid));
-  const isOnLoopback = ({ host = "" }: TcpSocket) => ["127.0.0.1", "::1", "::"].includes(host);
+  const isOnLoopback = ({ host = "" }: TcpSocket) => ["127.0.0.1", "::1"].includes(host);
   return sockets
     .filter((each) => each.isListening && isOnLoopback(each) && !own.has(each.link))
     .map(({ port }) => port);
