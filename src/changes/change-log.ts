@@ -1,8 +1,10 @@
 // Stores the record of who changed which file from what to what.
+import { EventEmitter } from "node:events";
 import { setImmediate as pause } from "node:timers/promises";
-import { isInside } from "../platform/paths.ts";
+import { isInside, tempDir } from "../platform/paths.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Database } from "../store/database.ts";
+import { realTarget } from "./files.ts";
 import type { Version } from "./versions.ts";
 
 /** Identifies a turn permanently. A turn's number is used again after a rewind, but the `seq` of its prompt is not. */
@@ -37,6 +39,12 @@ export interface NewChange extends TurnKey {
   origin?: string;
   /** The id of the rewind, revert or merge that made the change. */
   action?: number;
+  /** True when the user accepted the change as a proposal, so that it never counts as unreviewed. */
+  reviewed?: boolean;
+  /** The commit that was HEAD when the change's turn began. */
+  head?: string;
+  /** For the revert of unreviewed hunks: the marks of the line edits that it took back. */
+  reverts?: string[];
 }
 
 export interface Change extends NewChange {
@@ -50,17 +58,24 @@ const MAY_STAND = "(undone_by IS NULL OR was_absent)";
 const LISTED = "kind = 'agent' AND undone_by IS NULL AND NOT in_ignored_folder";
 const ROWS_PER_PAUSE = 1000;
 
-export class ChangeLog {
+export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
   readonly db: Database;
+  /** Gives what only the daemon knows about a change that is being added, whoever noticed it. */
+  readonly #circumstancesOf: (change: NewChange) => Pick<NewChange, "reviewed" | "head">;
+  #temp: string | undefined;
 
-  constructor(db: Database) {
+  constructor(db: Database, circumstancesOf: (change: NewChange) => Pick<NewChange, "reviewed" | "head"> = () => ({})) {
+    super();
     this.db = db;
+    this.#circumstancesOf = circumstancesOf;
   }
 
-  add(change: NewChange): number {
+  add(given: NewChange): number {
+    const change = given.ignored ? given : { ...this.#circumstancesOf(given), ...given };
+    const isUnreviewed = this.#isUnreviewed(change);
     const { session, seq, path, kind, at, action = null, ignored } = change;
-    const sql = `INSERT INTO changes (session, seq, path, kind, at, action, in_ignored_folder, change)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`;
+    const sql = `INSERT INTO changes (session, seq, path, kind, at, action, in_ignored_folder, unreviewed, change)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`;
     const values = [
       session,
       seq,
@@ -69,8 +84,10 @@ export class ChangeLog {
       at,
       action,
       Number(ignored?.endsWith("/") ?? false),
+      Number(isUnreviewed),
       JSON.stringify(change),
     ];
+    if (isUnreviewed) this.emit("unreviewed", path);
     return this.db.get<{ id: number }>(sql, ...values)?.id as number;
   }
 
@@ -127,8 +144,9 @@ export class ChangeLog {
   /** Makes the changes that `action` took back count again, except in the files listed in `except`. */
   reinstate(action: number, except: string[]): void {
     const sql = `UPDATE changes SET undone_by = NULL, was_absent = 0
-      WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?))`;
-    this.db.run(sql, action, JSON.stringify(except));
+      WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?)) RETURNING path, unreviewed`;
+    for (const row of this.db.all<{ path: string; unreviewed: number }>(sql, action, JSON.stringify(except)))
+      if (row.unreviewed) this.emit("unreviewed", row.path);
   }
 
   /** Rewrites the paths of a session's changes and reads after a folder has moved. */
@@ -176,6 +194,15 @@ export class ChangeLog {
       SELECT DISTINCT session FROM changes WHERE session != ? AND ${LISTED}
       AND path IN (SELECT path FROM changes WHERE session = ? AND ${LISTED})`;
     return this.db.all<{ session: string }>(sql, session, session).map((row) => row.session);
+  }
+
+  /** Whether a change is replayed to find unreviewed hunks. A merge is, if the worktree's file had some left. */
+  #isUnreviewed({ kind, path, origin = "", reviewed, ignored, reverts }: NewChange): boolean {
+    if (kind === "merge")
+      return this.db.get("SELECT 1 FROM changes WHERE path = ? AND unreviewed", origin) !== undefined;
+    if (kind !== "agent") return reverts !== undefined;
+    this.#temp ??= realTarget(tempDir());
+    return !reviewed && !ignored && !isInside(this.#temp, path);
   }
 
   #where(condition: string, ...values: (string | number)[]): Change[] {
