@@ -20,12 +20,16 @@ export interface Pair {
   uncertain?: boolean;
 }
 
-export async function compare(pairs: Pair[], wantPatch: boolean): Promise<{ files: ChangedFile[]; patch: Buffer }> {
+export async function compare(
+  pairs: Pair[],
+  wantPatch: boolean,
+  { findsRenames = true } = {},
+): Promise<{ files: ChangedFile[]; patch: Buffer }> {
   if (pairs.length === 0) return { files: [], patch: Buffer.alloc(0) };
   const cwd = mkdtempSync(join(scratchDir(), "compare-"));
   const options = { cwd, env: isolated({ GIT_DIR: cwd }) };
   const diff = (...format: string[]) =>
-    git(["diff-tree", "-r", "--find-renames", ...format, "before", "after"], options);
+    git(["diff-tree", "-r", findsRenames ? "--find-renames" : "--no-renames", ...format, "before", "after"], options);
   try {
     await initBare(cwd);
     const input = Buffer.concat([...commit("before", pairs), ...commit("after", pairs)]);

@@ -59,6 +59,8 @@ export function pruneChanges(db: Database, cutoff: number, days: number, authors
     const reason = `changes older than ${days} days were pruned`;
     db.run(`INSERT OR IGNORE INTO gaps SELECT session, seq, '', ?2 FROM (${OLD_TURNS})`, cutoff, reason);
     db.run(`DELETE FROM changes WHERE ${IS_OLD}`, cutoff);
+    db.run("DELETE FROM changes WHERE kind = 'restore' AND action IS NULL AND at < ?", cutoff);
+    db.run("DELETE FROM hunk_actions WHERE at < ?", cutoff);
     db.run("UPDATE actions SET state = 'expired' WHERE at < ? AND state = 'done'", cutoff);
   });
 }

@@ -15,6 +15,7 @@ import type { Sessions } from "../sessions/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { ChangeLog, type NewChange } from "./change-log.ts";
 import { realTarget } from "./files.ts";
+import { Circumstances } from "./hunks/circumstances.ts";
 import { NamedFiles } from "./named-files.ts";
 import { Observations } from "./observed/observations.ts";
 import { Reads } from "./reads.ts";
@@ -34,6 +35,7 @@ export function obstacleToObserving(): string | undefined {
 export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths: string[] }] }> {
   readonly log: ChangeLog;
   readonly reads: Reads;
+  readonly #circumstances = new Circumstances();
   readonly #named: NamedFiles;
   readonly #observations: Observations;
   readonly #snapshots: SnapshotRecorder;
@@ -45,8 +47,9 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
   constructor(db: Database, sessions: Sessions) {
     super();
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
+    sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#circumstances.turnStarts(session)));
     sessions.on("callEnded", (session, call) => void this.callEnded(session, call));
-    this.log = new ChangeLog(db);
+    this.log = new ChangeLog(db, (change) => this.#circumstances.of(change));
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
     this.#snapshots = new SnapshotRecorder(this.log, {
@@ -130,6 +133,11 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     if (mayWrite) this.#unobserved.callStarts(session, call);
   }
 
+  /** Records that the user has accepted what `call` is about to write to these files, so that it needs no review. */
+  callIsAccepted(session: Session, call: string, files: string[]): void {
+    this.#circumstances.accept(session.id, call, files);
+  }
+
   /** Records that the call is waiting for consent, so it cannot have written anything yet. */
   callAsks(session: Session, call: string): void {
     this.#snapshots.announce(session, call, false);
@@ -153,7 +161,9 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
     ]);
     return this.#delayNextCall(
       session,
-      recording.then(() => unrun || this.wrote(session.id, this.#named.record(changed))),
+      recording
+        .then(() => unrun || this.wrote(session.id, this.#named.record(changed)))
+        .finally(() => this.#circumstances.callEnded(session.id, call)),
     );
   }
 

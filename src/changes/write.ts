@@ -35,8 +35,13 @@ export class Conflict extends Refusal {
   }
 }
 
-/** Writes all of the edit or, throwing the cause, none of it. */
-export function writeEdit(tracker: Tracker, key: TurnKey, { path, base, result }: Edit): WriteResult {
+/** Writes all of the edit or, throwing the cause, none of it. `reviewed` says that the user has accepted it. */
+export function writeEdit(
+  tracker: Tracker,
+  key: TurnKey,
+  { path, base, result }: Edit,
+  reviewed: boolean,
+): WriteResult {
   const { log } = tracker;
   try {
     if (realTarget(path) !== path) throw new Refusal(`${path} has become a link since the edit was proposed.`);
@@ -50,7 +55,7 @@ export function writeEdit(tracker: Tracker, key: TurnKey, { path, base, result }
         before: keep(log.db, before && { bytes: before, mode }),
         after: keep(log.db, { bytes: after, mode }),
       };
-      const made: NewChange = { ...key, ...versions, path, kind: "agent", at: Date.now() };
+      const made: NewChange = { ...key, ...versions, path, kind: "agent", reviewed, at: Date.now() };
       return [log.add(made), made] as const;
     });
     try {

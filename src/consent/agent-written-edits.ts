@@ -90,7 +90,10 @@ async function reviewChangeable(context: GateContext, call: ToolCall, files: Pre
   type Entry = (typeof entries)[number];
   const isWritten = ({ written }: Entry) => written !== ALLOWED;
   const write = (entry: Entry) => {
-    entry.written = entry.review.written(writeEdit(tracker, context.turn(), entry.edit), entry.notes);
+    entry.written = entry.review.written(
+      writeEdit(tracker, context.turn(), entry.edit, entry.review.wasShown),
+      entry.notes,
+    );
   };
   const differsFromAgent = ({ file, edit }: Entry) =>
     file.isLoose || edit.revised || !sameBytes(readExisting(file.path), file.base);
@@ -126,6 +129,12 @@ async function reviewChangeable(context: GateContext, call: ToolCall, files: Pre
 
   if (!entries.some(isWritten) && (refusal || !entries.some(({ file }) => file.isLoose))) {
     updateCall(context, call.call, { diff: fileDiff(entries.map(({ edit }) => edit.patch()).join("")) });
+    const shown = refusal ? [] : entries.filter(({ review }) => review.wasShown);
+    tracker.callIsAccepted(
+      session,
+      call.call,
+      shown.map(({ file }) => file.path),
+    );
     const notes = entries.map((entry) => entry.notes).filter(Boolean);
     return refusal ?? allowedWith(context, call.call, notes.join("\n"));
   }
@@ -148,7 +157,7 @@ async function reviewFixed(context: GateContext, call: ToolCall, files: Predicte
   const { session, permissions, tracker } = context;
   const shown = files.map((file) => describeFixed(session.record.cwd, file));
   updateCall(context, call.call, { diff: fileDiff(shown.map(({ proposal }) => proposal.patch).join("")) });
-  const messages: string[] = [];
+  const [messages, accepted] = [[] as string[], [] as string[]];
   for (const { file, title, doubt, proposal } of shown) {
     const unmet = unmetFor(context, call, file);
     if (unmet.length === 0) continue;
@@ -171,7 +180,9 @@ async function reviewFixed(context: GateContext, call: ToolCall, files: Predicte
     });
     if (!verdict?.allowed) return verdict ?? TURN_OVER;
     messages.push(verdict.message);
+    accepted.push(file.path, ...(file.movedFrom ? [file.movedFrom] : []));
   }
+  tracker.callIsAccepted(session, call.call, accepted);
   return { allowed: true, message: messages.filter(Boolean).join("\n") };
 }
 

@@ -58,7 +58,7 @@ export async function editBuffer(
     if (!context.isActive()) return TURN_OVER;
     try {
       const change = await editor.change(edit.path, `${edit.base}`, `${edit.result}`);
-      record(context, edit.path, change);
+      record(context, edit.path, change, review.wasShown);
       tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
       const [before, after] = [Buffer.from(change.before), Buffer.from(change.after)];
       const merged = !after.equals(edit.result);
@@ -90,7 +90,12 @@ export function dropsUnsaved(
 }
 
 /** Records a buffer edit as the file would be once saved, so that blame and rewind find the lines after a save. */
-function record(context: GateContext, path: string, { before, after }: { before: string; after: string }): void {
+function record(
+  context: GateContext,
+  path: string,
+  { before, after }: { before: string; after: string },
+  reviewed: boolean,
+): void {
   const { log } = context.tracker;
   const disk = readExisting(path);
   const mode = disk ? statSync(path).mode : PLAIN;
@@ -98,6 +103,6 @@ function record(context: GateContext, path: string, { before, after }: { before:
     keep(log.db, { bytes: disk && isUtf8(disk) ? applyKeepingEncoding(disk, text) : Buffer.from(text), mode });
   log.db.transaction(() => {
     const versions = { before: disk || before ? version(before) : null, after: version(after) };
-    log.add({ ...context.turn(), ...versions, path, kind: "agent", unsaved: true, at: Date.now() });
+    log.add({ ...context.turn(), ...versions, path, kind: "agent", unsaved: true, reviewed, at: Date.now() });
   });
 }

@@ -25,6 +25,8 @@ export function needsOfWriting(context: GateContext, path: string): Need[] {
 }
 
 export class EditReview {
+  /** Whether the user has been asked about the edit. One that is written without asking stays unreviewed. */
+  wasShown = false;
   readonly #context: GateContext;
   readonly #call: string;
   readonly #edit: ProposedEdit;
@@ -40,6 +42,7 @@ export class EditReview {
   /** Shows the proposal in the history as waiting, and returns the request that asks about it. */
   open(buffer?: "edit"): Pick<Ask<Verdict>, "request" | "proposal"> {
     const [{ session, tracker }, edit] = [this.#context, this.#edit];
+    this.wasShown = true;
     this.#showProposal();
     tracker.waitsForUser(session);
     const title = `${edit.base ? "Edit" : "Create"} ${edit.name}${buffer ? " in its buffer" : ""}`;

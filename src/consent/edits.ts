@@ -43,7 +43,7 @@ export async function reviewEdit(context: GateContext, given: EditProposal): Pro
   const review = new EditReview(context, given.call, edit);
 
   function write(notes: string): Verdict {
-    const result = writeEdit(tracker, context.turn(), edit);
+    const result = writeEdit(tracker, context.turn(), edit, review.wasShown);
     // The agent now knows its own text. It must read the file before it may write over what the user or a merge added.
     const [from, to] = unsavedBase ? [unsavedBase, Buffer.from(given.text)] : [edit.edited, edit.proposed];
     tracker.reads.follow(session.id, path, from && hashOf(from), hashOf(to));

@@ -2,6 +2,9 @@
 import type { AgentDriver } from "../agents/agent.ts";
 import { Blames, serveBlame } from "../changes/blame-methods.ts";
 import { serveChanges } from "../changes/change-methods.ts";
+import { HunkActions } from "../changes/hunks/hunk-actions.ts";
+import { Listing } from "../changes/hunks/listing.ts";
+import { Unreviewed } from "../changes/hunks/unreviewed.ts";
 import { serveReviews } from "../changes/review/review-methods.ts";
 import { Reviews } from "../changes/review/reviews.ts";
 import { serveSessionDiffs } from "../changes/review/session-diff-methods.ts";
@@ -17,6 +20,7 @@ import { SessionNetworks } from "../consent/network/session-network.ts";
 import { serveRoots } from "../consent/roots/root-and-fork-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
+import { serveHunks } from "../editor/hunk-methods.ts";
 import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
@@ -77,7 +81,9 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const watches = new Watches(db, sessions);
   const tracker = new Tracker(db, sessions);
   const rewinder = new Rewinder(tracker);
-  const reviews = new Reviews(sessions, rewinder);
+  const unreviewed = new Unreviewed(tracker, sessions);
+  const hunks = { unreviewed, listing: new Listing(unreviewed), actions: new HunkActions(unreviewed) };
+  const reviews = new Reviews(sessions, rewinder, hunks);
   const blames = new Blames(sessions, tracker);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
@@ -115,6 +121,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveChanges(server, tracker);
   serveBlame(server, blames);
   serveEditors(server, editors, requests, tracker);
+  serveHunks(server, hunks, editors);
   serveSessionDiffs(server, sessions, tracker);
   serveReviews(server, sessions, reviews);
   serveRewind(server, sessions, rewinder);

@@ -10,6 +10,7 @@ import { deskMethods } from "./desk.ts";
 import { type EditorNotifications, editorMethods } from "./editor.ts";
 import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
+import { type HunkNotifications, hunkMethods } from "./hunks.ts";
 import { jobMethods } from "./jobs.ts";
 import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
@@ -26,6 +27,7 @@ export const methods = {
   ...requestMethods,
   ...historyMethods,
   ...changeMethods,
+  ...hunkMethods,
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,
@@ -55,6 +57,7 @@ export type Notifications = DaemonNotifications &
   RequestNotifications &
   HistoryNotifications &
   ChangeNotifications &
+  HunkNotifications &
   ReviewNotifications &
   EditorNotifications &
   TimelineNotifications &

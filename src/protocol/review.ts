@@ -13,6 +13,7 @@ const Revision = z.string().regex(/^[^-]/, "must not be empty or start with a da
 export const Source = z.discriminatedUnion("kind", [
   SessionSource,
   z.object({ kind: z.enum(["worktree", "staged"]) }),
+  z.object({ kind: z.literal("unreviewed") }),
   z.object({ kind: z.literal("branch"), base: Revision.optional() }),
   z.object({ kind: z.literal("pr"), pr: Revision.optional() }),
   z.object({ kind: z.literal("commits"), count: z.int().min(1) }),
@@ -101,6 +102,7 @@ const FileRef = ReviewRef.extend({ path: z.string(), staged: z.boolean().optiona
 /** Names a whole file, provided that it still has this `stamp`, or a hunk of a `version` that `review.file` gave. */
 const Part = FileRef.extend({ stamp: z.string().optional(), hunk: Hunk.optional() });
 export type Part = z.infer<typeof Part>;
+const SeenFiles = ReviewRef.extend({ files: z.array(z.object({ path: z.string(), stamp: z.string() })) });
 /** `session` adds that session's other roots to the folders in which the last discard is looked for. */
 const UndoRef = ReviewRef.extend({ session: z.string().optional() });
 const CommentText = z.string().trim().min(1).max(MAX_COMMENT_CHARACTERS);
@@ -169,9 +171,18 @@ export const reviewMethods = {
   "review.uncomment": { params: ReviewRef.extend({ comment: z.string() }), result: z.null() },
   /** Returns the open comments as a prompt. The session's tools then work on this review. */
   "review.prompt": { params: ReviewRef.extend(SessionRef.shape), result: z.string() },
+  /** Returns the open comments on unreviewed hunks as a prompt for each session that wrote some of their lines. */
+  "review.promptAuthors": { params: ReviewRef, result: z.array(z.object({ session: z.string(), text: z.string() })) },
   /** Takes back a session's change, or discards an unstaged one. */
   "review.revert": { params: Part, result: z.null() },
-  /** Undoes the last discard or revert that any review made in this review's folders, and says what happened. */
+  /** Keeps an unreviewed file or hunk. */
+  "review.keep": { params: Part, result: z.null() },
+  /** Keeps these files in one step. If one of them no longer has its `stamp`, none is kept. */
+  "review.keepFiles": { params: SeenFiles, result: z.null() },
+  /**
+   * Undoes the last discard or revert that any review made in this review's folders, and says what happened.
+   * In the review of unreviewed hunks, it undoes the last keep or revert of those.
+   */
   "review.undo": { params: UndoRef, result: z.string() },
   /**
    * Tells how to undo from this review. `rewind` means that it shows a session and that no other discard is more recent,
@@ -180,7 +191,7 @@ export const reviewMethods = {
   "review.nextUndo": { params: UndoRef, result: z.enum(["discard", "rewind"]) },
   /** Stages these unstaged files in one step. If one of them no longer has its `stamp`, none is staged. */
   "review.stageFiles": {
-    params: ReviewRef.extend({ files: z.array(z.object({ path: z.string(), stamp: z.string() })) }),
+    params: SeenFiles,
     result: z.null(),
   },
   /** Stages a file or hunk, or unstages it if it is `staged`. */

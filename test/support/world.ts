@@ -21,6 +21,7 @@ const NOTIFICATIONS = [
   "terminal.output",
   "timeline.changed",
   "files.changed",
+  "hunks.changed",
   "work.progress",
 ];
 

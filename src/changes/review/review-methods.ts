@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
-import type { Peer, Router, Subscription } from "../../protocol/methods.ts";
+import type { CheckedParams, Peer, Router, Subscription } from "../../protocol/methods.ts";
 import type { Part } from "../../protocol/review.ts";
 import { availableFolders, requireDirectory } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
@@ -31,7 +31,8 @@ function following(review: Review, peer: Peer): Subscription {
 }
 
 function unsupported({ state }: Review, verb: string): Refusal {
-  return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review the working tree for that.`);
+  const source = verb === "kept" ? "the unreviewed changes" : "the working tree";
+  return new Refusal(`Nothing can be ${verb} in “${state.title}”. Review ${source} for that.`);
 }
 
 const changedAgain = (path: string) => new Refusal(`${path} has changed again. Look at it once more.`);
@@ -107,6 +108,19 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     reviews.offerToAgents(review, sessions.find(session).id);
     return promptOf(review.state, review.commentsOnDisk());
   });
+  router.handle("review.promptAuthors", async ({ review: id }) => {
+    const review = reviews.find(id);
+    await review.refresh();
+    const open = review.commentsOnDisk().filter(({ resolved }) => !resolved);
+    const authors = await Promise.all(open.map((comment) => review.source.authorOf?.(comment)));
+    if (open.length === 0) throw new Refusal("This review has no open comments.");
+    return [...Map.groupBy(open, (_, index) => authors[index])].map(([session, own]) => {
+      if (!session)
+        throw new Refusal(`No session is known to have changed ${own[0]?.path}. Resolve its comments first.`);
+      reviews.offerToAgents(review, session);
+      return { session, text: promptOf(review.state, own) };
+    });
+  });
 
   /**
    * Runs `work` on a fresh list of files, when the repository's earlier actions have ended, and then lists them again.
@@ -119,10 +133,10 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   }
 
   /** Acts on a file or a hunk, provided that it is still as the user saw it. */
-  function change(verb: "revert" | "stage", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
+  function change(verb: "revert" | "stage" | "keep", { review: id, stamp, hunk, ...file }: Part): Promise<null> {
     const review = reviews.find(id);
     const act = review.source[verb];
-    if (!act) throw unsupported(review, verb === "stage" ? "staged" : "discarded");
+    if (!act) throw unsupported(review, { stage: "staged", revert: "discarded", keep: "kept" }[verb]);
     return done(
       write(review, async () => {
         const entry = review.find(file);
@@ -136,18 +150,26 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
     );
   }
   router.handle("review.revert", (part) => change("revert", part));
+  router.handle("review.keep", (part) => change("keep", part));
   router.handle("review.stage", (part) => change("stage", part));
-  router.handle("review.stageFiles", ({ review: id, files }) => {
+
+  /** Acts on several files in one step, provided that all are still as the user saw them. */
+  function changeFiles(
+    verb: "stageFiles" | "keepFiles",
+    { review: id, files }: CheckedParams<"review.stageFiles">,
+  ): Promise<null> {
     const review = reviews.find(id);
-    const { stageFiles } = review.source;
-    if (!stageFiles) throw unsupported(review, "staged");
+    const act = review.source[verb];
+    if (!act) throw unsupported(review, verb === "stageFiles" ? "staged" : "kept");
     function asSeen({ path, stamp }: { path: string; stamp: string }): Entry {
       const entry = review.find({ path });
       if (entry.file.stamp !== stamp) throw changedAgain(path);
       return entry;
     }
-    return done(write(review, () => stageFiles(files.map(asSeen))));
-  });
+    return done(write(review, () => act(files.map(asSeen))));
+  }
+  router.handle("review.stageFiles", (params) => changeFiles("stageFiles", params));
+  router.handle("review.keepFiles", (params) => changeFiles("keepFiles", params));
   router.handle("review.commit", async ({ review: id, message }) => {
     const review = reviews.find(id);
     if (!review.source.commit) throw unsupported(review, "committed");
@@ -164,7 +186,8 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   }
   router.handle("review.undo", async ({ review: id, session }) => {
     const review = reviews.find(id);
-    return (await write(review, () => reviews.discards.undo(review.state.root, undoFolders(review, session)))) ?? "";
+    const { undo = () => reviews.discards.undo(review.state.root, undoFolders(review, session)) } = review.source;
+    return (await write(review, undo)) ?? "";
   });
   router.handle("review.nextUndo", ({ review: id, session }) => {
     const review = reviews.find(id);

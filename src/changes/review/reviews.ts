@@ -7,6 +7,7 @@ import type { Launch } from "../../protocol/sessions.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import type { Rewinder } from "../rewind/rewinder.ts";
+import { projectRoot } from "../snapshots/project.ts";
 import { hashOf } from "../versions.ts";
 import { Annotations } from "./annotations.ts";
 import { Discards } from "./discards.ts";
@@ -18,6 +19,7 @@ import { Review } from "./review.ts";
 import { sessionSource } from "./session-source.ts";
 import type { ReviewSource } from "./source.ts";
 import { uncommittedSource } from "./uncommitted-source.ts";
+import { type HunkFeatures, unreviewedSource } from "./unreviewed-source.ts";
 
 const MAX_UNFOLLOWED = 10;
 const SETTLE_MS = 100;
@@ -27,11 +29,13 @@ export class Reviews {
   readonly writes: RepositoryWrites;
   readonly #sessions: Sessions;
   readonly #rewinder: Rewinder;
+  readonly #hunks: HunkFeatures;
   readonly #byId = new Map<string, Review>();
   /** The reviews that agents' tools may work on, the latest last. One with a `session` is for that session alone. */
   #offered: { review: Review; session?: string }[] = [];
 
-  constructor(sessions: Sessions, rewinder: Rewinder) {
+  constructor(sessions: Sessions, rewinder: Rewinder, hunks: HunkFeatures) {
+    this.#hunks = hunks;
     this.#sessions = sessions;
     this.#rewinder = rewinder;
     this.discards = new Discards(sessions, rewinder);
@@ -39,6 +43,9 @@ export class Reviews {
       for (const review of this.#byId.values()) if (review.state.root === root) this.#showCommit(review);
     });
     rewinder.tracker.on("changed", () => this.#filesChanged());
+    hunks.unreviewed.on("changed", () => {
+      for (const review of this.#byId.values()) if (review.source.keep) review.refreshIn(0);
+    });
   }
 
   find(id: string): Review {
@@ -91,6 +98,7 @@ export class Reviews {
   async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
     if (source.kind === "session")
       return sessionSource(this.#rewinder, this.discards, await this.#sessions.open(source.session), source.turn);
+    if (source.kind === "unreviewed") return unreviewedSource(this.#hunks, await projectRoot(cwd));
     if (source.kind === "patch") {
       const repository = await Repository.around(cwd, launch).catch(() => undefined);
       return patchFileSource({ root: repository?.root ?? cwd, repository }, source.file);

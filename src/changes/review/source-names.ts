@@ -6,7 +6,7 @@ import { Refusal } from "../../protocol/errors.ts";
 import { Source } from "../../protocol/review.ts";
 
 const USAGE =
-  "Try: working, staged, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N.";
+  "Try: working, staged, unreviewed, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N.";
 
 /** Parses `words`. `session` is called for a session's id if the words need one and name none. */
 export function sourceOf(words: string[], cwd: string, session: () => string): Source {
@@ -26,6 +26,7 @@ export function sourceOf(words: string[], cwd: string, session: () => string): S
     ["working", () => !second && { kind: "worktree" }],
     ["worktree", () => !second && { kind: "worktree" }],
     ["staged", () => !second && { kind: "staged" }],
+    ["unreviewed", () => !second && { kind: "unreviewed" }],
     ["branch", () => ({ kind: "branch", base: second })],
     ["pr", () => ({ kind: "pr", pr: second?.replace(/^#/, "") })],
     ["commits", () => ({ kind: "commits", count: Number(second ?? 1) })],

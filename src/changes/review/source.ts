@@ -1,7 +1,7 @@
 // Defines what a review needs from its source, and the operations on hunks that all sources share.
 
 import type { Gap } from "../../protocol/changes.ts";
-import type { Hunk, ReviewFile, Side } from "../../protocol/review.ts";
+import type { Comment, Hunk, ReviewFile, Side } from "../../protocol/review.ts";
 import type { Pair } from "../compare.ts";
 import { joinLines, linesOf } from "../line-diff.ts";
 import { type Content, hashOf, isText } from "../versions.ts";
@@ -30,6 +30,12 @@ export interface ReviewSource {
   readonly isLocal?: boolean;
   list(): Promise<{ entries: Entry[]; uncaptured: Gap[] }>;
   revert?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
+  keep?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
+  keepFiles?(entries: Entry[]): Promise<void>;
+  /** Returns the session that wrote the lines of a comment, or else the last one to change its file. */
+  authorOf?(comment: Comment): Promise<string | undefined>;
+  /** Undoes the last action, for a source that has a stack of its own, and says what happened. */
+  undo?(): Promise<string>;
   /** Stages an entry, or unstages it if it is staged. */
   stage?(entry: Entry, loaded?: LoadedHunk): Promise<void>;
   stageFiles?(entries: Entry[]): Promise<void>;

@@ -226,12 +226,13 @@ function describeStuck(paths: string[]): string {
 }
 
 /** Lists the folders that are never removed, even when a deletion leaves them empty. */
-function keptFoldersOf({ record }: Session): string[] {
+export function keptFoldersOf({ record }: Session): string[] {
   const { cwd, root = cwd, worktree, secondary = [] } = record;
   return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
 }
 
-function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFolders: string[]): void {
+/** Makes one write. It restores the modes of folders that it makes, and removes those that it leaves empty. */
+export function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFolders: string[]): void {
   if (!current) removeEmptyTree(path);
   // A private folder that was removed must not come back open to everyone.
   for (const [level, mode] of Object.entries(
