@@ -274,6 +274,7 @@ command("review", "review changes in Neovim, with comments that the agent can re
 Sources:
   working                    everything that is not committed, including untracked files
   staged                     the staged changes
+  unreviewed                 what agents changed that you have not kept, reverted or committed
   branch [BASE]              this branch's commits since it left BASE
   pr [N]                     a GitHub pull request, through gh
   commits [N]                the last N commits
@@ -284,6 +285,16 @@ Sources:
   session [ID [N]], turn N   what a session, or its turn N, changed`,
   )
   .action(action(() => import("./commands/review.ts")));
+
+command("hunks", "list, keep or revert what agents changed without your seeing it")
+  .argument("[place...]", "a folder, a file, FILE:LINE for one hunk, or FILE:FIRST-LAST for some lines")
+  .addOption(new Option("--keep", "mark these hunks as reviewed").conflicts(["revert", "comment", "undo"]))
+  .addOption(new Option("--revert", "take these hunks back, and tell the agent").conflicts(["comment", "undo"]))
+  .option("--force", "revert a hunk even if it is uncertain who wrote it")
+  .addOption(new Option("--comment <text>", "send this to the session that wrote the hunk").argParser(nonBlank))
+  .addOption(new Option("--undo", "undo the last keep or revert in this project").conflicts("comment"))
+  .addHelpText("after", "\nTo see the hunks as a diff, run `awb review unreviewed`.")
+  .action(action(() => import("./commands/hunks.ts")));
 
 command("rewind", "take files and conversation back to before a turn; your later edits stay")
   .argument("<id>", SESSION_ID, nonBlank)

@@ -79,6 +79,7 @@ async function revisions(typed: string): Promise<Candidate[]> {
 const REVIEW_SOURCES: Candidate[] = [
   ["working", "everything that is not committed"],
   ["staged", "the staged changes"],
+  ["unreviewed", "what agents changed that you have not reviewed"],
   ["branch", "this branch's commits"],
   ["pr", "a GitHub pull request"],
   ["commits", "the last commits"],
@@ -113,6 +114,7 @@ const VALUES: Record<string, Values> = {
   dir: { paths: "folders" },
   file: { paths: "files" },
   "file:line": { paths: "files" },
+  place: { paths: "files" },
   "--pi": { paths: "files" },
   prompt: FREE_TEXT,
   text: FREE_TEXT,
