@@ -22,6 +22,7 @@ const ON_OLDEST_NEOVIM = [
   "workspaces",
   "good-guest",
   "blame",
+  "hunks",
 ];
 
 // Without isolation, the files of one worker share their modules, their Chromium and the processes that run `awb`.

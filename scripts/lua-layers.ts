@@ -11,6 +11,7 @@ import { join } from "node:path";
 const LAYERS = [
   ["init", "health", "types"],
   ["startup"],
+  ["hunks"],
   ["requests", "review", "timeline", "worksheet"],
   ["session"],
   ["prompt", "workspace"],

@@ -4,6 +4,7 @@ import { Attachment } from "../src/protocol/blocks.ts";
 import { Blame, BlamedLines, Plan } from "../src/protocol/changes.ts";
 import { Choices, OverviewRow, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
+import { BufferHunk } from "../src/protocol/hunks.ts";
 import { QuestionField, Request } from "../src/protocol/requests.ts";
 import { Comment, ReviewFile, ReviewState } from "../src/protocol/review.ts";
 import { Match } from "../src/protocol/search.ts";
@@ -16,6 +17,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   Attachment,
   Blame,
   BlamedLines,
+  BufferHunk,
   Choices,
   Comment,
   FileView,

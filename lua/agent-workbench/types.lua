@@ -27,6 +27,16 @@
 ---@field start number
 ---@field end number
 
+---@class AgentWorkbench.BufferHunk
+---@field line number
+---@field added number
+---@field authors { session: string, title: string, turn: number }[]
+---@field uncertain boolean
+---@field note? string
+---@field old string[]
+---@field oldWords [number, number][][]
+---@field words [number, number][][]
+
 ---@class AgentWorkbench.Choices
 ---@field models string[]
 ---@field thinking string[]
@@ -159,7 +169,7 @@
 ---@field files AgentWorkbench.ReviewFile[]
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field id string
----@field source { session: string, kind: "session", turn?: number }|{ kind: "worktree"|"staged" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
+---@field source { session: string, kind: "session", turn?: number }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
 ---@field comments AgentWorkbench.Comment[]
 ---@field problem? string
 ---@field commit? { at: number, message: string, status: "running"|"made"|"failed", output: string }

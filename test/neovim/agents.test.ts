@@ -64,3 +64,26 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await later.sees("Loading this session's turns from claude");
   await later.sees(/The end\.[\s\S]*● ready/);
 });
+
+test("what pi and Claude change unasked shows as hunks, what was accepted does not, and both are told of reverts", async () => {
+  const world = addAgents(await createWorld({ pi: "real" }));
+  const path = world.write("a.txt", "one\n-\ntwo\n-\nthree\n-\nfour\n");
+  const editor = await startEditor(world, { args: ["a.txt"] });
+  await editor.command("AgentWorkbenchHunks");
+  await editor.sees("Nothing is unreviewed.");
+  const { edit, run } = DIALECTS.claude;
+  const pi = await world.turn([tool("bash", { command: "sed -i s/one/ONE/ a.txt" })], "--name", "By pi");
+  const { id: claude } = await world.propose(edit(path, "two", "TWO"), "--agent", "claude", "--name", "By Claude");
+  await world.answer(claude);
+  await world.turn([...edit(path, "three", "THREE"), run("sed -i s/four/FOUR/ a.txt")], "--session", claude);
+  await editor.sees(/one\n▌ ONE +By pi\n.*\n {2}TWO\n.*\n +three\n▌ THREE +By Claude\n.*\n +four\n▌ FOUR +By Claude/);
+
+  await editor.command("5AgentWorkbenchKeepHunk");
+  await editor.command("AgentWorkbenchRevertFile");
+  await editor.sees(/^one\n-\nTWO\n-\nTHREE\n-\nfour$/m);
+  expect(world.read("a.txt")).toBe("one\n-\nTWO\n-\nTHREE\n-\nfour\n");
+  for (const [session, line] of Object.entries({ [pi]: "ONE", [claude]: "FOUR" })) {
+    await world.awb("run", "Go on", "--session", session);
+    expect(world.modelSaw()).toMatch(new RegExp(`The user reverted this change of yours[^+]*\\+${line}`));
+  }
+});

@@ -13,6 +13,8 @@ local M = {}
 ---@field params? string Its parameters, when only Lua can give them. It then has no map.
 ---@field query? boolean It only returns something, so it has no map.
 ---@field range? boolean
+---@field bang? boolean
+---@field call? boolean It gets all that its command was called with, and not only its `text` or `words`.
 
 ---@type AgentWorkbench.Action[]
 M.list = {}
@@ -121,9 +123,63 @@ add("clear_highlights", "ClearHighlights", "Remove what agents have highlighted"
 module = "review"
 add("review", "Review", "Review the working tree, or another source", {
   text = "source",
-  words = { "working", "staged", "branch", "pr", "commits", "commit", "range", "patch", "git", "session", "turn" },
+  words = {
+    "working",
+    "staged",
+    "unreviewed",
+    "branch",
+    "pr",
+    "commits",
+    "commit",
+    "range",
+    "patch",
+    "git",
+    "session",
+    "turn",
+  },
 })
 add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
+module = "hunks"
+add(
+  "show_hunks",
+  "Hunks",
+  "Show unreviewed hunks with their old text, or with the word signs only as signs. With !, hide them",
+  { text = "signs", words = { "signs" }, bang = true, call = true }
+)
+add("toggle_hunks", nil, "Switch unreviewed hunks between signs only and their old text")
+add("keep_hunk", "KeepHunk", "Mark the hunk at the cursor, or the selected lines, as reviewed", { range = true })
+add("keep_file", "KeepFile", "Mark all of this file's hunks as reviewed")
+add(
+  "revert_hunk",
+  "RevertHunk",
+  "Take back the hunk at the cursor, or the selected lines, on disk too. An uncertain one needs !",
+  { range = true, bang = true, call = true }
+)
+add(
+  "revert_file",
+  "RevertFile",
+  "Take back all of this file's unreviewed hunks. Uncertain ones need !",
+  { bang = true, call = true }
+)
+add("undo_hunk", "UndoHunk", "Undo the last keep or revert")
+add(
+  "comment_hunk",
+  "CommentHunk",
+  "Send a comment to the session that wrote the hunk at the cursor, or the selected lines",
+  { text = "comment", range = true, call = true }
+)
+add(
+  "comment_file",
+  "CommentFile",
+  "Send a comment to the sessions that wrote this file's hunks",
+  { text = "comment", call = true }
+)
+add("next_hunk", "NextHunk", "Go to the next unreviewed hunk, in any file")
+add("previous_hunk", "PreviousHunk", "Go to the previous unreviewed hunk, in any file")
+add("hunks_to_quickfix", "ListHunks", "Put the project's unreviewed hunks in the quickfix list")
+module = "hunks.count"
+add("hunk_count", nil, "Return how many unreviewed hunks a buffer shows, by default this one", { params = "[buf]" })
+add("hunk_total", nil, "Return how many unreviewed hunks the project has", { query = true })
 module = "session.rewind"
 add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")

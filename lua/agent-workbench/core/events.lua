@@ -5,6 +5,7 @@ M.NAMES = {
   AttentionRequested = "A request has started to wait for an answer. The event's data is the request",
   Connected = "The plugin has connected to the daemon, for the first time or again",
   FilesChanged = "An agent or a rewind has changed files. The event's data has the fields session and paths",
+  HunksChanged = "The number of unreviewed hunks may have changed",
   SessionChanged = "A session that is open in this Neovim has changed. The event's data is the session",
   SessionClosed = "A session's chat was closed. The event's data is the session",
   TurnEnded = "A session's turn has ended. The event's data is the session",

@@ -194,6 +194,21 @@ return {
     "silent",
     "Whether a buffer reloads silently, with a notification or not at all when an agent changes its file"
   ),
+  option(
+    "hunks.show",
+    { "signs", "full", false },
+    "signs",
+    "How buffers show unreviewed hunks: as signs, in full with their old text, or not at all"
+  ),
+  option("hunks.signs.changed", "string", "▌", "The sign of a line that an agent added or changed"),
+  option("hunks.signs.removed", "string", "▁", "The sign of a line below which an agent removed lines"),
+  option("hunks.signs.top", "string", "▔", "The sign of a change above the first line, or to the file itself"),
+  option(
+    "hunks.signs.priority",
+    "count",
+    8,
+    "The priority of those signs. The default is above that of gitsigns, and below that of diagnostics"
+  ),
   option("quickfix.grep", "boolean", true, "Whether the results of the agent's grep tool become a quickfix list"),
   option("quickfix.find", "boolean", false, "Whether the results of the agent's find tool become a quickfix list"),
   option("prompt.history.enabled", "boolean", true, "Whether <C-p> and <C-n> recall earlier prompts"),

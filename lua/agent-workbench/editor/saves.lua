@@ -1,5 +1,5 @@
 -- Tells a running daemon about this editor's saves, so that none is taken for the work of an agent's command.
--- It works before any chat was opened, and never starts a daemon.
+-- It works before any chat was opened, and never starts a daemon. A file with unreviewed hunks makes it stay connected.
 local Connection = require("agent-workbench.daemon.connection")
 local discovery = require("agent-workbench.daemon.discovery")
 
@@ -22,8 +22,12 @@ function M.report(path, wrote)
   Connection.open(found.socket, function(connection)
     if connection then
       connection:call("hello", { token = found.token }, function() end)
-      connection:call("editor.touched", params, function()
+      connection:call("editor.touched", params, function() end)
+      connection:call("hunks.among", { paths = { path } }, function(unreviewed)
         connection:close()
+        if unreviewed and unreviewed[1] and require("agent-workbench.core.config").get("hunks.show") then
+          require("agent-workbench.daemon").connect()
+        end
       end)
     end
   end)

@@ -1,4 +1,4 @@
--- Stages, discards, reverts and commits from a review.
+-- Stages, keeps, discards, reverts and commits from a review.
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
@@ -25,12 +25,13 @@ local function part_at_cursor(panel, is_whole)
   return hunk and panel:file_params({ hunk = vim.tbl_extend("error", hunk, { version = panel.texts.version }) })
 end
 
+--- Stages or unstages a change. An unreviewed one is kept instead.
 ---@param panel AgentWorkbench.Panel
 ---@param is_whole? boolean
 function M.stage(panel, is_whole)
   local part = part_at_cursor(panel, is_whole)
   if part then
-    daemon.call("review.stage", part)
+    daemon.call(panel.review.source.kind == "unreviewed" and "review.keep" or "review.stage", part)
   end
 end
 
@@ -41,7 +42,7 @@ function M.revert(panel, is_whole)
   local part, kind = part_at_cursor(panel, is_whole), panel.review.source.kind
   local function revert()
     daemon.ask("review.revert", part --[[@as table]], function()
-      notify.info((kind == "session" and "Reverted" or "Discarded") .. ". u undoes it.")
+      notify.info((kind == "worktree" and "Discarded" or "Reverted") .. ". u undoes it.")
     end)
   end
   if part and kind == "worktree" and not part.staged then

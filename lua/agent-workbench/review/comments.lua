@@ -150,11 +150,26 @@ function M.to_quickfix(panel)
   end)
 end
 
+--- Sends each open comment to the session that wrote its lines.
+---@param panel AgentWorkbench.Panel
+local function send_to_authors(panel)
+  daemon.ask("review.promptAuthors", { review = panel.review.id }, function(prompts)
+    for _, prompt in ipairs(prompts) do
+      daemon.ask("sessions.prompt", prompt, function(session)
+        notify.session_news("INFO", session, "has your comments.")
+      end)
+    end
+  end)
+end
+
 --- Sends the open comments to the session under review, or else to that of the tab that the review was opened from.
 ---@param panel AgentWorkbench.Panel
 function M.send(panel)
   if not vim.iter(panel.review.comments):any(is_open) then
     notify.info("This review has no open comments. a adds one.")
+    return
+  elseif panel.review.source.kind == "unreviewed" then
+    send_to_authors(panel)
     return
   end
   local layout, open = require("agent-workbench.chat.layout"), require("agent-workbench.session.open")

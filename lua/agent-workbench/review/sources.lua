@@ -63,6 +63,7 @@ end
 local CHOICES = {
   { "Working tree", "working" },
   { "Staged", "staged" },
+  { "What agents changed that you have not reviewed", "unreviewed" },
   { "The session, or a turn…", pick_turn },
   { "This branch against its base…", asking("branch", "Base (empty for the usual): ") },
   { "A pull request…", asking("pr", "Number (empty for this branch's): ") },

@@ -18,6 +18,7 @@ local function define(action, name, desc)
   end, {
     desc = desc,
     range = action.range,
+    bang = action.bang,
     bar = not action.text or action.complete ~= nil,
     nargs = (action.takes or action.text) and "*" or 0,
     complete = (action.takes or action.words) and complete or action.complete,
@@ -67,6 +68,7 @@ api.nvim_create_autocmd("User", {
   callback = function()
     require("agent-workbench.editor")
     require("agent-workbench.requests")
+    require("agent-workbench.hunks.count")
   end,
 })
 

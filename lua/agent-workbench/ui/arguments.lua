@@ -27,7 +27,10 @@ end
 ---@param action AgentWorkbench.Action
 ---@param call { args: string, fargs: string[] }
 function M.run(action, call)
-  if action.words then
+  if action.call then
+    actions.run(action.name, call)
+    return
+  elseif action.words then
     actions.run(action.name, call.fargs)
     return
   elseif action.text then
