@@ -1,5 +1,5 @@
 // Shows one file of a review. Its diff is fetched when the section is opened.
-import { ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2 } from "lucide-react";
+import { Check, ChevronRight, Minus, Plus, SquareArrowOutUpRight, Trash2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { imageTypeOf } from "../../../src/protocol/image-types.ts";
 import type { Hunk, ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
@@ -41,6 +41,13 @@ function Actions({ review, file: { path, staged, stamp }, hunk }: FileProps & { 
   const part = { review: review.id, path, staged, stamp, hunk };
   const isCommitting = review.commit?.status === "running";
   const what = hunk ? `the change at line ${hunk.after.start} of ${path}` : path;
+  if (review.source.kind === "unreviewed")
+    return (
+      <>
+        <IconButton shifts icon={Check} label={`Keep ${what}`} onClick={() => call("review.keep", part)} />
+        <IconButton shifts icon={Undo2} label={`Revert ${what}`} onClick={() => call("review.revert", part)} />
+      </>
+    );
   const discard = () =>
     confirm(`Discard ${what}?`, "A copy is kept, so this can be undone.", "Discard", () => call("review.revert", part));
   return (
@@ -84,7 +91,10 @@ function Changes({ review, file, split }: FileProps & { split: boolean }): React
     .filter(({ outdated }) => !outdated)
     .map((each) => ({ ...each, content: <CommentView review={review.id} comment={each} /> }));
   const imageType = file.link || file.summarised ? undefined : imageTypeOf(path);
-  const hasHunks = file.status === "modified" && (isUncommitted(review) || review.source.kind === "session");
+  const hasHunks =
+    review.source.kind === "unreviewed"
+      ? ["modified", "renamed"].includes(file.status)
+      : file.status === "modified" && (isUncommitted(review) || review.source.kind === "session");
   return (
     <>
       <Problem text={error} />

@@ -25,6 +25,7 @@ const PAGE_FILES = 100;
 const OPEN_FILES = 10;
 const SOURCES = {
   session: "This session",
+  unreviewed: "Unreviewed",
   working: "Working tree",
   staged: "Staged",
   branch: "Branch",
@@ -134,6 +135,19 @@ function stageAll({ id, files }: ReviewState): Promise<unknown> {
   return call("review.stageFiles", { review: id, files: unstaged });
 }
 
+async function keepAll({ id, files }: ReviewState): Promise<void> {
+  await call("review.keepFiles", { review: id, files: files.map(({ path, stamp }) => ({ path, stamp })) });
+}
+
+/** Puts the open comments in the session's prompt box. Those on unreviewed hunks go to the boxes of their authors. */
+async function draftPrompt({ id: review, source }: ReviewState, session: string): Promise<void> {
+  if (source.kind !== "unreviewed") return addToDraft(session, await call("review.prompt", { review, session }));
+  const prompts = await call("review.promptAuthors", { review });
+  for (const prompt of prompts) addToDraft(prompt.session, prompt.text);
+  const others = prompts.filter((prompt) => prompt.session !== session).length;
+  if (others > 0) notify(`The comments on the lines of ${counted(others, "other session")} are drafted there.`, "info");
+}
+
 async function undoDiscard({ id: review }: ReviewState, session: string): Promise<void> {
   if ((await call("review.nextUndo", { review, session })) === "rewind") return undoRewind(session);
   const outcome = await call("review.undo", { review, session });
@@ -161,6 +175,7 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
       source,
       setSource,
     );
+  const isUnreviewed = review?.source.kind === "unreviewed";
   const isCommitting = review?.commit?.status === "running";
   return (
     <>
@@ -205,17 +220,16 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
             Stage all
           </Button>
         )}
+        {review && !tab.path && isUnreviewed && files.length > 0 && (
+          <Button onClick={() => keepAll(review)}>Keep all</Button>
+        )}
         {review && open > 0 && (
-          <Button
-            onClick={async () => addToDraft(session, await call("review.prompt", { review: review.id, session }))}
-          >
-            Draft a prompt from {counted(open, "comment")}
-          </Button>
+          <Button onClick={() => draftPrompt(review, session)}>Draft a prompt from {counted(open, "comment")}</Button>
         )}
         {review && (
           <IconButton
             icon={Undo2}
-            label="Undo the last discard"
+            label={isUnreviewed ? "Undo the last keep or revert" : "Undo the last discard"}
             disabled={isCommitting}
             onClick={() => undoDiscard(review, session)}
           />
