@@ -15,10 +15,14 @@ const edit = (oldText: string, newText: string) => [
 const check = [{ name: "bash", args: { command: "node check.mjs" } }];
 
 const FIX = "The cart's total is wrong. Find out why, and fix it.";
+const EMPTY = "An empty cart should say so.";
+const HUNKS_HEIGHT = 204;
 const FORMAT = "Show prices with a currency sign.";
 
-async function save(name: string, subject: Page | Locator): Promise<void> {
-  const image = await sharp(await subject.screenshot({ animations: "disabled" }))
+async function save(name: string, subject: Page | Locator, height?: number): Promise<void> {
+  const whole = sharp(await subject.screenshot({ animations: "disabled" }));
+  const { width } = await whole.metadata();
+  const image = await (height ? whole.extract({ left: 0, top: 0, width, height }) : whole)
     .png({ palette: true })
     .toBuffer();
   put(join(folder, `${name}.png`), image);
@@ -40,6 +44,8 @@ try {
     { tools: check },
     { text: "The check passes now: two at 2.50 and one at 1.00 come to 6.00." },
   ]);
+  const command = `sed -i -e 's/^export function format(cents)/export function format(cents, empty = "Empty")/' -e '/toFixed/i\\  if (cents === 0) return empty;' cart.mjs`;
+  scratch.script(EMPTY, [{ tools: [{ name: "bash", args: { command } }] }]);
   scratch.script(FORMAT, [
     { tools: edit("return (cents / 100).toFixed(2);", 'return "$" + (cents / 100).toFixed(2);') },
   ]);
@@ -64,6 +70,12 @@ try {
   await page.keyboard.type(":AgentWorkbenchContinue layout=side\n");
   await page.locator(".xterm").getByText("done in").waitFor();
   await save("neovim", page.locator(".terminal-frame"));
+  await scratch.awb("run", EMPTY, "--allow", "shell", "--name", "Handle an empty cart");
+  await page.keyboard.press("Control+c");
+  await page.keyboard.type(":AgentWorkbenchToggleChat\n:set number\n:AgentWorkbenchHunks\n");
+  await page.locator(".xterm").getByText("Handle an empty cart").first().waitFor();
+  await save("hunks", page.locator(".terminal-frame"), HUNKS_HEIGHT);
+  await scratch.awb("hunks", "cart.mjs:6", "--revert");
   await press("Shrink the panel");
   await press("Close Terminal");
   await press("End and close");

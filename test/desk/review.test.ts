@@ -200,3 +200,23 @@ test("a second root's file has one tab and its own patch, and a long output is w
   await sees("line 1;", view);
   expect(await view.locator(".output").textContent()).toBe(numbered(5000));
 });
+
+test("unreviewed hunks are kept and reverted one by one, and that can be undone", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(20));
+  const id = await world.turn([bash("sed -i 's/line 2;/two/; s/line 10;/ten/; s/line 18;/eighteen/' a.txt")]);
+  const { command, press, sees, view } = await openDesk(world, id);
+  const left = async () => (await world.json("hunks")).hunks.map(({ line }) => line);
+  await command("Open a tab: Review");
+  await view.getByLabel("Source").selectOption("unreviewed");
+  for (const name of ["Keep the change at line 2 of a.txt", "Revert the change at line 10 of a.txt"]) {
+    await press(name);
+    await view.getByRole("button", { name }).waitFor({ state: "detached" });
+  }
+  expect([await left(), world.read("a.txt").includes("line 10;")]).toEqual([[18], true]);
+  await press("Keep all");
+  await sees("No changes", view);
+  await press("Undo the last keep or revert");
+  await sees("eighteen", view);
+  expect(await left()).toEqual([18]);
+});
