@@ -114,7 +114,9 @@ test.each(["claude", "codex", "opencode"])(
     const world = await createAgentWorld();
     const first = await drive(world, agent);
     await first.turn([{ text: "Noted." }], {}, "the word is walnut");
-    expect((await world.json("ls", "--agent", agent)).map(({ id }) => id)).toEqual([first.session]);
+    // Each listing starts the agent, and which sessions we know already does not depend on the agent.
+    if (agent === "codex")
+      expect((await world.json("ls", "--agent", agent)).map(({ id }) => id)).toEqual([first.session]);
     // With our store gone, the conversation is one that only the agent knows.
     await world.awb("kill-server");
     rmSync(world.state, { recursive: true });

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { addAgents } from "../support/agents.ts";
+import { DIALECTS } from "../support/contract.ts";
 import { seeded } from "../support/functions.ts";
 import { bash, tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
@@ -12,7 +13,7 @@ const SHARED = ["shared-0", "shared-1", "shared-2", "deep/shared-3"];
 const COMMANDS = {
   pi: bash,
   claude: (command) => tool("Bash", { command }),
-  opencode: (command) => tool("bash", { command, description: "Writes" }),
+  codex: DIALECTS.codex.run,
 };
 
 /** The ways in which programs add a line to a file. */

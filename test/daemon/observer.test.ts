@@ -49,7 +49,7 @@ test("overlapping commands, a session in a submodule, and the user's merge and s
 });
 
 test("one file is split between its writers, unless both had it open at once", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   for (const name of ["split", "both", "replaced"]) world.write(name, numbered(3));
   const client = await world.connect();
   const { id, release } = await world.pausedCommand(
@@ -89,7 +89,7 @@ test("a background job's writes are its session's, after the turn and after the 
 });
 
 test("every way of changing a file is seen and taken back", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   await world.sh(`mkdir -p dir/deep real swap; ln -s real linked; ln -s real/target alias; ln -s dangling broken
     for name in cut mode bydescriptor dir/deep/a real/in real/target over gone 'größe 😀' "$(printf 'new\\nline')"; do
       echo "text of $name" > "$name"; done; mkdir -m 700 private; mkdir private/in; echo key > private/in/key; echo shared > first; ln first twin`);
@@ -113,7 +113,7 @@ test("every way of changing a file is seen and taken back", async () => {
 });
 
 test("ignored files come back, a flooded folder takes one line, and what is past the caps is named", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.config('{ "recording": { "ignored_files": 50 } }');
   await world.sh(`git init -q; printf '\\357\\273\\277.env\\r\\n*.db\\r\\n*.o\\r\\nnode_modules/\\r\\ndist\\r\\ndata/\\r\\n' > .gitignore
     echo secret > .env; chmod 600 .env; printf 'SQLite\\0' > dev.db; mkdir node_modules data
@@ -144,7 +144,7 @@ test("ignored files come back, a flooded folder takes one line, and what is past
 });
 
 test("a file that cannot be copied affects only itself, and never seems to be new", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   for (const name of ["shrinks", "moves", "untouched"]) truncateSync(world.write(name, ""), 20 * 2 ** 20);
   world.write("grows", "precious");
   world.write("draft.md", "draft\n");
@@ -167,7 +167,7 @@ test("a file that cannot be copied affects only itself, and never seems to be ne
 });
 
 test("a dev server's writes, a config typo and a killed daemon do not cost the copy of a deleted file", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.write("draft.md", "precious\n");
   const database = openSync(world.write("dev.db", ""), "w");
   const { id } = await world.pausedCommand("rm draft.md; exec 3> open; echo 1 >&3");
@@ -181,7 +181,7 @@ test("a dev server's writes, a config typo and a killed daemon do not cost the c
 });
 
 test("on a full disk the copies that were made stay, and a file that cannot be copied is not changed", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   const small = join(world.root, "small");
   mkdirSync(world.state, { recursive: true });
   symlinkSync(join(small, "store.db"), join(world.state, "store.db"));
@@ -238,7 +238,7 @@ async function privilegedShell(world) {
 }
 
 test("as an ordinary user, a setuid program keeps its rights, its input and its status, and is recorded by snapshots", async () => {
-  const world = addAgents(await createWorld({ pi: "real" }));
+  const world = addAgents(await createWorld());
   unsandboxed(world);
   const command = `echo piped | ${await privilegedShell(world)}; echo status $?`;
   world.write("../bin/script.sh", `${command}\n${command}\n`);
@@ -329,7 +329,7 @@ test("in a project that is the home folder, the agent's own files are left out",
 });
 
 test("what may be the last form of a file that has no copy is not deleted, and no folder is half moved back", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.config('{ "recording": { "ignored_files": 5 } }');
   await world.sh(
     "git init -q; git init -q lib; echo 1 > lib/a; echo data/ > .gitignore; mkdir data; touch $(seq -f data/%g 8)",
@@ -344,7 +344,7 @@ test("what may be the last form of a file that has no copy is not deleted, and n
 });
 
 test("a file that the user's server keeps open is uncertain when the agent opens it too, and is not replaced under it", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   await world.sh("echo row | tee dev.db deleted.db log; echo secret > .env; chmod 600 .env");
   const descriptors = ["dev.db", "deleted.db"].map((name) => openSync(join(world.project, name), "a"));
   const { id, release } = await world.pausedCommand("exec 3<> dev.db; rm deleted.db .env; echo 1 | tee -a log .env");
@@ -361,7 +361,7 @@ test("a file that the user's server keeps open is uncertain when the agent opens
 });
 
 test("what changes while docker runs on after its call, or after its turn, is kept as uncertain", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   unsandboxed(world);
   const [later, left] = [fifo(world, "later"), fifo(world, "left")];
   put(join(world.root, "bin/docker"), '#!/bin/sh\neval "$1"\n');
@@ -386,7 +386,7 @@ test("what changes while docker runs on after its call, or after its turn, is ke
 });
 
 test("a command that has given up rights, or that Landlock holds, does not get them back by leaving", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   unsandboxed(world);
   // It is denied the making of folders, and then runs its arguments.
   const landlock = `my $rules = pack("Q", 128); my $set = syscall(444, $rules, 8, 0);
@@ -404,7 +404,7 @@ test("a command that has given up rights, or that Landlock holds, does not get t
 });
 
 test("a folder that a build writes afresh comes back whole, and so does a database or none of it", async () => {
-  const world = await createWorld({ pi: "real" });
+  const world = await createWorld();
   world.config('{ "recording": { "ignored_files": 20 } }');
   await world.sh("git init -q; echo dist > .gitignore; mkdir dist; echo old | tee $(seq -f dist/%g 15) db db-wal");
   const id = await world.turn([bash("rm -r dist"), bash("mkdir dist; echo new | tee $(seq -f dist/%g 15) db db-wal")]);

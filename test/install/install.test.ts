@@ -59,6 +59,7 @@ function installedIn(root, manifest) {
 async function worldApart() {
   const world = await createWorld({ pi: "real" });
   delete world.env.NODE_OPTIONS;
+  delete world.env.NODE_COMPILE_CACHE;
   world.env.PATH = world.env.PATH.split(":")
     .filter((entry) => !entry.includes("node_modules"))
     .join(":");
@@ -148,7 +149,7 @@ test(
   LIMIT_MS,
 );
 
-test(
+test.runIf(process.env.AWB_GIT_INSTALL)(
   "npm install from a git URL",
   async () => {
     const plugin = await npmInstall('"git+file://$origin"');

@@ -7,7 +7,7 @@ const PROGRAM = join(import.meta.dirname, "awb-runner-process.mjs");
 const idle: ChildProcess[] = [];
 
 function startRunner() {
-  const env = { NODE_OPTIONS: process.env.AWB_TEST_NODE_OPTIONS };
+  const env = JSON.parse(process.env.AWB_TEST_NODE_SETTINGS);
   const runner = fork(PROGRAM, { env, execArgv: [], stdio: ["ignore", "ignore", "inherit", "ipc"] });
   runner.unref();
   runner.channel.unref();

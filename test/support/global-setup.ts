@@ -14,7 +14,10 @@ async function buildNodeSnapshot() {
   writeFileSync(join(tools, "empty.cjs"), "");
   const args = ["--snapshot-blob", blob, "--build-snapshot", "empty.cjs"];
   await promisify(execFile)(join(tools, "bin/node"), args, { cwd: tools });
-  process.env.AWB_TEST_NODE_OPTIONS = `--snapshot-blob=${JSON.stringify(blob)}`;
+  process.env.AWB_TEST_NODE_SETTINGS = JSON.stringify({
+    NODE_OPTIONS: `--snapshot-blob=${JSON.stringify(blob)}`,
+    NODE_COMPILE_CACHE: join(tools, "compile-cache"),
+  });
 }
 
 const withScriptedAgent: Plugin = {

@@ -39,7 +39,7 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     PI_OFFLINE: "1",
-    NODE_OPTIONS: process.env.AWB_TEST_NODE_OPTIONS ?? "",
+    ...JSON.parse(process.env.AWB_TEST_NODE_SETTINGS ?? '{ "NODE_OPTIONS": "" }'),
   };
 
   // A prompt that is NAME, or has `play:NAME`, gets that script's steps, one for each request of the turn. Any other gets "ok".
