@@ -1,10 +1,10 @@
 // Works out what a shell command needs consent for.
 
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { basename, dirname, isAbsolute, resolve } from "node:path";
 import which from "which";
 import type { SandboxRequest } from "../agents/agent.ts";
-import { tryStat } from "../platform/disk.ts";
+import { isFile, tryStat } from "../platform/disk.ts";
 import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -137,7 +137,8 @@ function fitsRule(rule: string, kind: string, part: Part): boolean {
 }
 
 /** Locates a touched path. Returns undefined for a device, or for a word that only looks like a path. */
-function placeOf({ path, access }: Touch, { policy, sandbox }: CommandContext): ExtraPath | undefined {
+function placeOf({ path, access }: Touch, context: CommandContext): ExtraPath | undefined {
+  const { policy, sandbox } = context;
   const writes = access === "write" || access === "remove";
   if (
     DEVICE.test(path) ||
@@ -155,8 +156,18 @@ function placeOf({ path, access }: Touch, { policy, sandbox }: CommandContext): 
     place = policy.locate(policy.temp + place.path.slice("/tmp".length), access !== "remove");
   }
   if (access !== "unknown") return { ...place, access: access === "compare" ? "read" : access };
+  if (sandbox && isLinkedProgram(path, place, context)) return undefined;
   // An unknown use of a guarded path counts as a write, unless the path exists and a sandbox protects it.
   return { ...place, access: place.guarded && !(sandbox && existsSync(place.path)) ? "write" : "read" };
+}
+
+/** Whether a path is the project's link to an installed program, as `.venv/bin/python` is. Any command may run those. */
+function isLinkedProgram(link: string, { path, area, credential }: Place, { env, policy }: CommandContext): boolean {
+  if (area !== "outside" || credential || policy.locate(link, false).area !== "project") return false;
+  // Of the real /tmp, a sandbox shows only what holds the programs on PATH.
+  const entry = tmpEntryOf(path);
+  const isShown = !entry || (env.PATH ?? "").split(":").some((folder) => tmpEntryOf(folder) === entry);
+  return isShown && basename(dirname(link)) === "bin" && isFile(path);
 }
 
 function isShadowed(program: string, { cwd, env: { PATH = "" }, policy }: CommandContext): boolean {

@@ -23,7 +23,7 @@ execFileSync(
     "-ec",
     `mkdir -p home/state/tmp outside/deep project/src project/.git project/odd project/bin project/links; cd project
     touch a.txt b.txt src/a.ts src/b.ts odd/--output=x ../outside/secret bin/tac; chmod +x bin/tac
-    ln -s ../outside/deep away; ln -s ../../outside/secret links/out; ln -s src near`,
+    ln -s ../outside/deep away; ln -s ../../outside/secret links/out; ln -s src near; ln -s /bin/sh bin/python`,
   ],
   { cwd: base },
 );
@@ -120,6 +120,7 @@ const TABLE = {
     npm test
     CI=1 npm run build 2>&1 | tail -20
     ./run.sh
+    bin/python -m unittest
     src/../run.sh
     tac a.txt
     rm -rf src
@@ -224,6 +225,7 @@ const TABLE = {
     cat links/out
     cat links/*
     ls away
+    cat bin/python
     cat away/../secret
     cat {a.txt,../outside/secret}
     cd .. && ls
