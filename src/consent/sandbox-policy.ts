@@ -119,7 +119,7 @@ export function describeConfinement({ writable, network, privateNetwork }: Confi
   );
   const writes = writable.length > 0 ? `writes in ${["the project", ...more].join(", ")}` : "read-only";
   const reach = network
-    ? "with the network"
+    ? "with the network and your credentials"
     : privateNetwork
       ? "no network but the hosts that you allow"
       : "no network";

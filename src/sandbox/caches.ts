@@ -89,7 +89,9 @@ export async function privateCaches(
     if (name === "pnpm" && usesPnpm)
       Object.assign(variables, { npm_config_store_dir: folder, pnpm_config_store_dir: folder });
     if (real && writable.some((path) => isInside(path, real))) return;
-    if (real && sandbox.ownsTmp && (namesIn(real).length === 0 || (await sandbox.canLayer(real)))) {
+    // A variable may name a folder that is much more than a cache.
+    const isCacheOnly = real && real !== "/tmp" && !isInside(real, home);
+    if (isCacheOnly && sandbox.ownsTmp && (namesIn(real).length === 0 || (await sandbox.canLayer(real)))) {
       caches[real] = join(store, name);
       return;
     }

@@ -89,8 +89,8 @@ const KINDS: Record<string, Kind> = {
   history: { secret: `~/.bash_history ~/.zsh_history ${DATA}/fish/fish_history` },
   pi: { secret: "$PI_CODING_AGENT_DIR/auth.json", mixed: "$PI_CODING_AGENT_DIR/models.json" },
   claude: {
-    secret: "$CLAUDE_CONFIG_DIR/.credentials.json",
-    mixed: "~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json $CLAUDE_CONFIG_DIR/settings.json",
+    secret: "$CLAUDE_CONFIG_DIR/.credentials.json ~/.claude.json $CLAUDE_CONFIG_DIR/.claude.json",
+    mixed: "$CLAUDE_CONFIG_DIR/settings.json",
     variables: /^(ANTHROPIC|CLAUDE)_/,
   },
   codex: { secret: "$CODEX_HOME/auth.json $CODEX_HOME/.credentials.json", variables: /^(OPENAI|CODEX)_/ },

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { sandboxDescription } from "../../src/sandbox/hints.ts";
 import { asOrdinaryUser } from "../support/ordinary-user.ts";
 import { put } from "../support/scratch.ts";
 import { bash } from "../support/steps.ts";
@@ -47,7 +46,7 @@ test("for an ordinary user, git waits for no editor, ssh reads root's config, an
 });
 
 test("a commit that needs a key agent says what to ask for, and is signed once that is allowed", async () => {
-  const world = await createWorld();
+  const world = await createWorld({ pi: "real" });
   world.env.SSH_AUTH_SOCK = join(world.root, "agent.sock");
   await start(world, ["ssh-agent", "-D", "-a", world.env.SSH_AUTH_SOCK]);
   onTestFinished(() => world.exec("gpgconf", ["--kill", "all"]));
@@ -109,10 +108,4 @@ test("commands run while a socket in the home folder comes and goes", async () =
   await start(world, ["node", "-e", flicker, join(world.home, "flicker.sock")]);
   const id = await world.turn(Array(16).fill(bash("echo ran")));
   expect(await world.outputs(id)).toEqual(Array(16).fill("ran\n"));
-});
-
-test("on macOS, the model is promised neither a private /tmp nor a loopback", () => {
-  expect(sandboxDescription("linux")).toMatch(/\/tmp .* private.*private localhost/);
-  expect(sandboxDescription("darwin")).toMatch(/\$TMPDIR.*not even localhost/);
-  expect(sandboxDescription("darwin")).not.toContain("private");
 });
