@@ -1,10 +1,10 @@
 // Forwards the ports on which a session's commands listen to the user's own loopback.
 import { once } from "node:events";
 import { readlinkSync } from "node:fs";
-import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
+import { type AddressInfo, createServer, type Server } from "node:net";
 import { orNothing } from "../../platform/disk.ts";
+import { Connections, joinSockets } from "./connections.ts";
 import type { Namespace } from "./namespace.ts";
-import { joinSockets } from "./private-network.ts";
 import { descriptorLinksOf, tcpSocketsAround } from "./tcp-table.ts";
 
 const MAX_FORWARDS = 32;
@@ -40,7 +40,7 @@ export class Forwards {
   readonly #open = new Map<number, { server: Server; host: string }>();
   /** The user's port for each of the session's, kept so that a server which restarts comes back at the same address. */
   readonly #localPorts = new Map<number, number>();
-  readonly #clients = new Set<Socket>();
+  readonly #connections = new Connections();
 
   /**
    * Forwards exactly the ports on which these processes listen in `namespace`, and returns those along with the ones
@@ -67,15 +67,14 @@ export class Forwards {
   close(): void {
     for (const { server } of this.#open.values()) server.close();
     this.#open.clear();
-    for (const client of this.#clients) client.destroy();
+    this.#connections.closeAll();
   }
 
   async #forward(namespace: Namespace, host: string, port: number): Promise<void> {
-    const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
-      this.#clients.add(client);
-      client.on("error", () => {}).on("close", () => this.#clients.delete(client));
+    const server = createServer((client) => {
+      this.#connections.add(client);
       namespace.connect(host, port).then(
-        (target) => (client.destroyed ? target.destroy() : joinSockets(client, target.setNoDelay())),
+        (target) => (client.destroyed ? target.destroy() : joinSockets(client, target)),
         () => client.destroy(),
       );
     });

@@ -2,6 +2,7 @@
 import { connect, type Server, type Socket } from "node:net";
 import { log } from "../../platform/log.ts";
 import { oneAtATime } from "../../platform/one-at-a-time.ts";
+import { Connections, joinSockets } from "./connections.ts";
 import { Namespace } from "./namespace.ts";
 import { createProxy, pinnedLookup, type Router } from "./proxy.ts";
 import { descriptorLinksOf, processesIn, tcpSocketsAround } from "./tcp-table.ts";
@@ -38,25 +39,13 @@ const TUNNEL = [
 /** A `ProxyCommand` with which ssh reaches a host from inside a private network. It needs only bash and cat. */
 export const SSH_PROXY_COMMAND: string = `bash -c '${TUNNEL}' %h %p`;
 
-/** Passes each socket's bytes to the other, and lets either close its half first. */
-export function joinSockets(one: Socket, other: Socket): void {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ] as const) {
-    from.allowHalfOpen = true;
-    from.on("error", () => to.destroy()).pipe(to);
-    from.on("close", () => to.destroySoon());
-  }
-}
-
 export class PrivateNetwork {
   readonly namespace: Namespace;
   readonly #route: Router;
   readonly #proxyServer: Server;
   /** The servers that stand in for ports of the user's loopback, by port. */
   readonly #mirrors = new Map<number, Server>();
-  readonly #clients = new Set<Socket>();
+  readonly #connections = new Connections();
   readonly #inOrder = oneAtATime();
   #proxy: Promise<(client: Socket) => void> | undefined;
 
@@ -64,7 +53,7 @@ export class PrivateNetwork {
     this.namespace = namespace;
     this.#route = route;
     this.#proxyServer = this.#serve(proxyServer, async (client) => {
-      this.#proxy ??= createProxy(route);
+      this.#proxy ??= createProxy(route, this.#connections);
       (await this.#proxy)(client);
     });
   }
@@ -106,7 +95,7 @@ export class PrivateNetwork {
     this.namespace.close();
     this.#proxyServer.close();
     void this.mirror([]);
-    for (const client of this.#clients) client.destroy();
+    this.#connections.closeAll();
   }
 
   async #addMirror(port: number): Promise<void> {
@@ -118,17 +107,14 @@ export class PrivateNetwork {
     this.#serve(server, async (client) => {
       const route = await this.#route({ host: "localhost", port }, client);
       if (!("addresses" in route) || client.destroyed) return void client.destroy();
-      joinSockets(client, connect({ host: "localhost", port, noDelay: true, lookup: pinnedLookup(route.addresses) }));
+      joinSockets(client, connect({ host: "localhost", port, lookup: pinnedLookup(route.addresses) }));
     });
   }
 
   #serve(server: Server, serve: (client: Socket) => Promise<void>): Server {
     server.on("error", (error) => log("a private network could not accept a connection", error));
     return server.on("connection", (client) => {
-      this.#clients.add(client);
-      client.allowHalfOpen = true;
-      client.setNoDelay().on("error", () => {});
-      client.on("close", () => this.#clients.delete(client));
+      this.#connections.add(client);
       serve(client).catch(() => client.destroy());
     });
   }

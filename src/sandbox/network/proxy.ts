@@ -4,6 +4,7 @@ import { isIP, type LookupFunction, type Socket } from "node:net";
 import type { PrepareRequestFunctionResult } from "proxy-chain";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
 import { type Destination, normalHostName } from "../../protocol/hosts.ts";
+import type { Connections } from "./connections.ts";
 import { kindOfAddress, withoutBrackets } from "./host-rules.ts";
 
 /** How to reach a destination: at one of these addresses, or through the user's own proxy. */
@@ -39,7 +40,7 @@ function failure(statusCode: number, message: string): Error {
 }
 
 /** Loads the proxy, and resolves with a function that serves one client's connection. */
-export async function createProxy(route: Router): Promise<(client: Socket) => void> {
+export async function createProxy(route: Router, connections: Connections): Promise<(client: Socket) => void> {
   const { Server } = await import("proxy-chain");
   // A pool for each client keeps a connection that was checked for one command from serving another.
   const pools = new WeakMap<Socket, Agent>();
@@ -56,6 +57,7 @@ export async function createProxy(route: Router): Promise<(client: Socket) => vo
       return { httpAgent, dnsLookup: pinnedLookup(found.addresses) as PrepareRequestFunctionResult["dnsLookup"] };
     },
   });
+  server.on("request", (_, response) => connections.addResponse(response));
   return (client) => {
     const pool = new Agent({ keepAlive: true });
     pools.set(client, pool);
