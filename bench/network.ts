@@ -1,4 +1,4 @@
-// Times downloads through the session's proxy against direct ones, and what the sandbox adds to a command.
+// Times downloads through the session's proxy against direct ones, and the command that has to start the private network.
 //
 //   scripts/bench network [RUNS]
 import { execFileSync } from "node:child_process";
@@ -11,7 +11,7 @@ import { Readable } from "node:stream";
 import { createScratch } from "../test/support/scratch.ts";
 import { median, printHeader, printRow, timed } from "./figures.ts";
 
-const [MEGABYTES, COMMANDS] = [200, 20];
+const MEGABYTES = 200;
 const runs = Number(process.argv[2] ?? 7);
 const scratch = await createScratch();
 
@@ -83,22 +83,18 @@ try {
   }
 
   console.log();
-  printHeader("A command that runs a program; the same with the sandbox off");
+  printHeader("Starting the private network; the same with the sandbox off");
   const withSandbox = (enabled: boolean, work: () => Promise<number>) => () => {
     scratch.config(JSON.stringify({ sandbox: { enabled } }));
     return work();
   };
-  const timeOf = (count: number, ...args: string[]) =>
-    timed(() => turn(Array(count).fill("sh -c :"), "--allow", "shell", ...args));
-  const each = async () => ((await timeOf(COMMANDS, ...session)) - (await timeOf(0, ...session))) / COMMANDS;
-  await compare(`Each of ${COMMANDS} in a turn (ms)`, withSandbox(false, each), withSandbox(true, each));
   async function first(): Promise<number> {
     const id = await turn([]);
-    const time = await timeOf(1, "--session", id);
+    const time = await timed(() => turn(["sh -c :"], "--allow", "shell", "--session", id));
     await scratch.awb("stop", id);
     return time;
   }
-  await compare("A turn with a session's first one (ms)", withSandbox(false, first), withSandbox(true, first));
+  await compare("A turn with a session's first command (ms)", withSandbox(false, first), withSandbox(true, first));
 } finally {
   for (const server of servers) server.close();
   await scratch.remove();
