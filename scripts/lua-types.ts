@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Attachment } from "../src/protocol/blocks.ts";
 import { Blame, BlamedLines, Plan } from "../src/protocol/changes.ts";
+import { SessionCommit } from "../src/protocol/commit.ts";
 import { Choices, OverviewRow, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
 import { BufferHunk } from "../src/protocol/hunks.ts";
@@ -18,6 +19,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   Blame,
   BlamedLines,
   BufferHunk,
+  SessionCommit,
   Choices,
   Comment,
   FileView,

@@ -15,10 +15,21 @@ interface FieldsProps {
   cancel?(): void;
   /** Shows the form as busy although `submit` was not called here, as when another window began the action. */
   isBusy?: boolean;
+  /** More buttons. */
+  children?: ReactNode;
 }
 
 /** A text box with its buttons. It is busy while the promise that `submit` returns is pending. */
-export function RemarkFields({ label, action, text, setText, submit, cancel, isBusy }: FieldsProps): ReactNode {
+export function RemarkFields({
+  label,
+  action,
+  text,
+  setText,
+  submit,
+  cancel,
+  isBusy,
+  children,
+}: FieldsProps): ReactNode {
   const own = useAction();
   const saving = isBusy ? { ...own, isBusy, isBlocked: true } : own;
   return (
@@ -41,6 +52,7 @@ export function RemarkFields({ label, action, text, setText, submit, cancel, isB
       <Button type="submit" className="primary" action={saving}>
         {action}
       </Button>
+      {children}
       {cancel && (
         <button type="button" onClick={cancel}>
           Cancel

@@ -129,7 +129,10 @@ addEventListener("popstate", ({ state }) => {
   useSessions.setState({ current: sessionInAddress(), target: undefined });
   void fetchOne(sessionInAddress());
 });
-on("session.changed", remember);
+on(
+  "session.changed",
+  (session) => (!session.background || session.id in useSessions.getState().byId) && remember(session),
+);
 on("request.opened", (opened) =>
   useSessions.setState(({ requests }) => ({
     requests: [...requests.filter(({ id }) => id !== opened.id), opened].sort((a, b) => a.at - b.at),

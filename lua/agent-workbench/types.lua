@@ -37,6 +37,16 @@
 ---@field oldWords [number, number][][]
 ---@field words [number, number][][]
 
+---@class AgentWorkbench.SessionCommit
+---@field session string
+---@field root string
+---@field commit? string
+---@field files { path: string, oldPath?: string, status: "added"|"modified"|"deleted"|"renamed", added: number, removed: number, bytes: number, binary: boolean, large: boolean, link: boolean, mode?: string, size: string, uncertain: boolean, summarised?: number }[]
+---@field conflicts { path: string, reason: string, lines: number[][] }[]
+---@field leftOut { path?: string, reason: string }[]
+---@field output? string
+---@field summary string[]
+
 ---@class AgentWorkbench.Choices
 ---@field models string[]
 ---@field thinking string[]
@@ -202,6 +212,7 @@
 ---@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
 ---@field name? string
 ---@field title string
+---@field background? "edit"|"aside"
 ---@field live boolean
 ---@field shown boolean
 ---@field unread boolean

@@ -35,6 +35,8 @@ export interface StartOptions {
   unloaded?: boolean;
   /** What the conversation has cost so far, for an agent that reports only the running total. */
   totalCost?: number;
+  /** The conversation will never be resumed, so the agent need not save it. */
+  ephemeral?: boolean;
   model?: string;
   name?: string;
   /** The settings that the session last had. They are restored in case the agent has not kept them. */

@@ -2,13 +2,11 @@
 import { hash } from "node:crypto";
 import { setImmediate as pause } from "node:timers/promises";
 import { type Author, type Authors, type Authorship, advance, NO_AUTHORSHIP, pack, unpack } from "./authorship.ts";
-import type { Change, ChangeLog, TurnKey } from "./change-log.ts";
+import { type Change, type ChangeLog, RENAME_MS, type TurnKey } from "./change-log.ts";
 import { readable } from "./keep-encoding.ts";
 import { rowsOfFile } from "./line-diff.ts";
 import { isText, load, sameVersion, type Version } from "./versions.ts";
 
-/** The two halves of a rename are recorded at most this far apart, in either order. */
-const RENAME_MS = 5000;
 /** A file's checkpoint is renewed when a turn leaves it this many changes behind. */
 const CHECKPOINT_INTERVAL = 10;
 

@@ -53,6 +53,9 @@ export interface Change extends NewChange {
   wasAbsent: boolean;
 }
 
+/** The two halves of a rename are recorded at most this far apart, in either order. */
+export const RENAME_MS = 5000;
+
 const OF_TURNS = "session = ? AND seq BETWEEN ? AND ? AND kind IN ('agent', 'revert')";
 const MAY_STAND = "(undone_by IS NULL OR was_absent)";
 const LISTED = "kind = 'agent' AND undone_by IS NULL AND NOT in_ignored_folder";

@@ -319,6 +319,17 @@ command("blame", "tell which session, turn and prompt wrote each line of a file,
   .argument("<file:line>", "a file, or a file and a line, such as src/main.ts:12", fileAndLine)
   .action(action(() => import("./commands/blame.ts")));
 
+command("commit", "commit one session's lines and nothing else; the working tree and other staged changes stay")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("-m, --message <text>", "the commit message; by default the agent drafts one for you to edit", nonBlank)
+  .option("--no-edit", "take the agent's draft as it is")
+  .option("--uncertain", "also commit changes that are marked as uncertain")
+  .addHelpText(
+    "after",
+    "\nIf some lines cannot be separated from others' work, they are named, nothing is committed,\nand the exit code is 1.",
+  )
+  .action(action(() => import("./commands/commit.ts")));
+
 command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/merge.ts")));

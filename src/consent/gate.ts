@@ -53,8 +53,10 @@ export class Gates {
       toolServer: () => toolServerOf(session.id),
       unsaved: async (path) => (await editors.unsaved(session, realTarget(path)))?.text,
       networkNews: () => context.network().takeNews(),
-      question: (question, signal) => askQuestion(records.requests, session.id, question, signal),
-      questions: (title, fields, signal) => askQuestions(records.requests, session.id, title, fields, signal),
+      question: async (question, signal) =>
+        session.record.background ? undefined : askQuestion(records.requests, session.id, question, signal),
+      questions: async (title, fields, signal) =>
+        session.record.background ? undefined : askQuestions(records.requests, session.id, title, fields, signal),
       plan: (text) => reviewPlan(context, text),
       trust: (resources, signal) => askForTrust(context, resources, signal),
     };

@@ -69,6 +69,12 @@ export class Permissions {
     }
     const sources = this.#sourcesOf(needs, sandboxed);
     const unmet = needs.filter((_, index) => !sources[index]);
+    // Nobody watches a background session, so it changes nothing and is refused whatever would ask.
+    const refused = this.#session.record.background && (needs.find(({ changes }) => changes) ?? unmet[0]);
+    if (refused) {
+      this.log({ subject, outcome: "denied", rule: "a background session only reads" });
+      throw new Refusal(`Refused, because this task may only read the project. ${refused.reason}`);
+    }
     if (unmet.length === 0) this.log({ subject, outcome: "allowed", rule: distinct(sources).join("; ") || harmless });
     return unmet;
   }

@@ -2,6 +2,7 @@
 import type { AgentDriver } from "../agents/agent.ts";
 import { Blames, serveBlame } from "../changes/blame-methods.ts";
 import { serveChanges } from "../changes/change-methods.ts";
+import { serveCommits } from "../changes/commit/commit-methods.ts";
 import { HunkActions } from "../changes/hunks/hunk-actions.ts";
 import { Listing } from "../changes/hunks/listing.ts";
 import { Unreviewed } from "../changes/hunks/unreviewed.ts";
@@ -124,6 +125,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveHunks(server, hunks, editors);
   serveSessionDiffs(server, sessions, tracker);
   serveReviews(server, sessions, reviews);
+  serveCommits(server, sessions, tracker, reviews.writes);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, rewinder);
   serveJobs(server, sessions, (session) => networks.of(session).jobs);

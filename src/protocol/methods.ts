@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
 import { type ChangeNotifications, changeMethods } from "./changes.ts";
+import { commitMethods } from "./commit.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
@@ -28,6 +29,7 @@ export const methods = {
   ...historyMethods,
   ...changeMethods,
   ...hunkMethods,
+  ...commitMethods,
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,

@@ -127,6 +127,8 @@ export const SessionInfo = z.object({
   name: z.string().optional(),
   /** The first line of the first prompt. */
   title: z.string(),
+  /** Set for a session that no list shows: one that edits a selection, or answers a question on the side. */
+  background: z.enum(["edit", "aside"]).optional(),
   /** True while the agent's process is running. */
   live: z.boolean(),
   /** True while some editor shows the session. */

@@ -22,7 +22,7 @@ function whyMissing(agent: string, launch: Launch): string | undefined {
 /** Adds the conversations that the agent lists in `cwd`, apart from those that a session here has or once had. */
 async function adoptConversations(sessions: Sessions, cwd: string, agent: string, launch: Launch): Promise<void> {
   const ofAgent = () => sessions.all().filter(({ record }) => record.agent === agent);
-  const here = ofAgent().filter(({ record }) => record.cwd === cwd);
+  const here = ofAgent().filter(({ record }) => record.cwd === cwd && !record.background);
   // The agent has to run in a session, so that the project's settings are trusted first. An empty one is not listed.
   const running = here.find((session) => session.info().live);
   const asker = running ?? here.find(({ record }) => !record.title && !record.worktree) ?? sessions.create(cwd, agent);

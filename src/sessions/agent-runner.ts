@@ -160,6 +160,7 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
       cwd,
       name,
       model: askedModel,
+      ephemeral: this.#store.record.background === "aside",
       ref: pointer?.ref ?? conversation,
       bookmark,
       unloaded,

@@ -26,6 +26,7 @@ export const PUBLIC_FIELDS = [
   "preset",
   "name",
   "title",
+  "background",
   "unread",
   "turns",
   "lastTurn",

@@ -94,7 +94,7 @@ export class Session {
       closeRequests: () => requests.closeAllOf(this.id),
       makeReceipt: () => hooks.makeReceipt(this),
       // The user follows an agent that takes no prompts from us in its own terminal.
-      isUnseen: () => this.#shownCount === 0 && driver.capabilities.prompts,
+      isUnseen: () => this.#shownCount === 0 && driver.capabilities.prompts && !this.record.background,
     });
 
     const changed = () => this.notifyChanged();

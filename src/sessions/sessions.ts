@@ -91,6 +91,7 @@ export class Sessions extends EventEmitter<SessionEvents> {
       .map((session) => session.info())
       .filter(
         (info) =>
+          !info.background &&
           (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) &&
           (info.title || info.name || info.live || info.worktree),
       )
@@ -109,7 +110,9 @@ export class Sessions extends EventEmitter<SessionEvents> {
   /** Returns the other sessions, not stopped, that changed some of the same files. */
   overlapsOf({ id, status, turns }: SessionInfo): string[] | undefined {
     const others = status === "stopped" || turns === 0 ? [] : (this.#hooks?.overlapping(id) ?? []);
-    const current = others.filter((other) => !this.#byId.get(other)?.record.stopped);
+    const current = others.filter(
+      (other) => !this.#byId.get(other)?.record.stopped && !this.#byId.get(other)?.record.background,
+    );
     return current.length > 0 ? current : undefined;
   }
 

@@ -35,6 +35,7 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
     const words = filter.toLowerCase().split(/\s+/);
     return sessions
       .all()
+      .filter(({ record }) => !record.background)
       .map((session) => {
         const info = session.info();
         return { ...info, group: groupOf(info, session.isOpen) };

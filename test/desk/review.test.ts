@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { expect, test } from "vitest";
-import { openDesk } from "../support/desk.ts";
+import { eventually, openDesk } from "../support/desk.ts";
 import { heldHook } from "../support/git-hook.ts";
 import { bash, edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
@@ -219,4 +219,28 @@ test("unreviewed hunks are kept and reverted one by one, and that can be undone"
   await press("Undo the last keep or revert");
   await sees("eighteen", view);
   expect(await left()).toEqual([18]);
+});
+
+test("a file's blame leads to its turn, and a session's work is committed with a drafted message", async () => {
+  const world = await createWorld();
+  world.write("a.txt", numbered(9));
+  await world.sh(COMMIT_ALL);
+  const id = await world.turn([edit("a.txt", "line 2;", "two"), { text: "Line two is done." }]);
+  await world.sh("echo mine >> a.txt");
+  const { page, press, sees, view, command } = await openDesk(world, await world.turn([]));
+  await press("Work panel");
+  await page.getByRole("treeitem", { name: "a.txt" }).click();
+  await press("Blame");
+  await press("pi turn 1 · play:turn-1");
+  await sees("Line two is done.");
+  expect(page.url()).toContain(id);
+
+  await command("Open a tab: Review");
+  await press("Commit this session's work…");
+  await sees("modified a.txt (+1 -1)", view);
+  await press("Draft a message");
+  await eventually(() => view.getByLabel("Commit message").inputValue()).toBe("ok");
+  await press("Commit 1 file");
+  await sees(/Committed \w{7}$/);
+  expect(await world.sh("git show --format=%s --numstat; git diff --numstat")).toBe("ok\n\n1\t1\ta.txt\n1\t0\ta.txt\n");
 });

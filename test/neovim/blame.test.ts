@@ -3,9 +3,12 @@ import { startEditor } from "../support/editor.ts";
 import { edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a file's blame stays beside its lines through scrolling, typing and virtual lines, and opens the turn", async () => {
+test("a file's blame stays beside its lines through scrolling, typing and virtual lines, and opens the turn, which is then committed", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(200).replaceAll("\n", "\r\n"));
+  await world.sh(
+    "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm one",
+  );
   const id = await world.turn([edit("a.txt", "line 2;", "near the top")]);
   await world.turn([edit("a.txt", "line 150;", "far down"), { text: "The second answer" }], "--session", id);
   const editor = await startEditor(world, { args: ["a.txt"] });
@@ -32,4 +35,13 @@ test("a file's blame stays beside its lines through scrolling, typing and virtua
   await editor.sees(beside(2, "far down"));
   await editor.type("<CR>");
   await editor.sees(/❯ play:turn-2[\s\S]*The second answer/);
+
+  await world.sh("echo mine >> a.txt");
+  await editor.command("AgentWorkbenchCommit");
+  await editor.sees(/Commit the work of session.*\n.*│ok /);
+  await editor.type(", edited<CR>");
+  await editor.sees(/Committed \w+, 1 file: ok, edited/);
+  expect(await world.sh("git show --format=%s --numstat; git diff --numstat")).toBe(
+    "ok, edited\n\n2\t2\ta.txt\n1\t0\ta.txt\n",
+  );
 });

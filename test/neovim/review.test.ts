@@ -83,7 +83,10 @@ test("hunks are staged, discarded after asking, brought back, and committed", as
   expect(world.read("a.txt")).toBe(numbered(40).replace("line 2;", "early"));
   await editor.type("u<Tab>");
   await editor.sees(/M a\.txt.*\nA new\.txt \+1 -0 ✓/);
-  await editor.type("ccMake it early<CR>");
+  await editor.type("ccMake it early<C-g>");
+  await editor.sees(/Make it early.*\n.*│ok /);
+  expect(world.modelSaw()).toMatch(/commit message[\s\S]*\+early/);
+  await editor.type("<Esc>Gdd<CR>");
   await editor.sees(/Committed \w+ Make it early/);
   expect(await world.sh("git status --short; git show --format= --stat")).toMatch(
     /^ M a\.txt\n\?\? new\.txt\n a\.txt \| 2/,

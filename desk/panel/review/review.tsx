@@ -18,7 +18,7 @@ import { askText } from "../../ui/dialog.tsx";
 import { Empty, Problem } from "../../ui/empty.tsx";
 import { IconButton } from "../../ui/icon-button.tsx";
 import { CommentView, StrayDrafts } from "./comment.tsx";
-import { CommitForm } from "./commit-form.tsx";
+import { CommitForm, SessionCommitForm } from "./commit-form.tsx";
 import { draftsIdOf, FileSection, isUncommitted } from "./file-section.tsx";
 
 const PAGE_FILES = 100;
@@ -251,7 +251,10 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
       {review && (
         <Files key={review.id} review={review} files={files} split={split} isOnlyFile={tab.path !== undefined} />
       )}
-      {review && isUncommitted(review) && <CommitForm review={review} />}
+      {review && isUncommitted(review) && <CommitForm session={session} review={review} />}
+      {review?.source.kind === "session" && files.length > 0 && (
+        <SessionCommitForm key={review.source.session} session={review.source.session} root={review.root} />
+      )}
     </>
   );
 }

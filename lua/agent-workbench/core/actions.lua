@@ -180,6 +180,8 @@ add("hunks_to_quickfix", "ListHunks", "Put the project's unreviewed hunks in the
 module = "hunks.count"
 add("hunk_count", nil, "Return how many unreviewed hunks a buffer shows, by default this one", { params = "[buf]" })
 add("hunk_total", nil, "Return how many unreviewed hunks the project has", { query = true })
+module = "review.commit"
+add("commit", "Commit", "Commit the session's lines and nothing else, with a drafted message")
 module = "session.rewind"
 add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")

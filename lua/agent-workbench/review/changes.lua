@@ -76,21 +76,16 @@ end
 
 ---@param panel AgentWorkbench.Panel
 function M.commit(panel)
-  local staged = vim.tbl_filter(function(file)
+  local review, commit = panel.review, require("agent-workbench.review.commit")
+  if review.source.kind == "session" then
+    commit.of_session(review.source.session --[[@as string]])
+  elseif vim.iter(review.files):any(function(file)
     return file.staged
-  end, panel.review.files)
-  if not staged[1] then
+  end) then
+    commit.of_staged(review)
+  else
     notify.info("Nothing is staged in this review.")
-    return
   end
-  require("agent-workbench.review.compose").open("Commit message", "", function(message, callback)
-    daemon.call("review.commit", { review = panel.review.id, message = message }, function(made, problem)
-      callback(made, problem)
-      if made then
-        notify.info(require("agent-workbench.core.text").fitted("Committed " .. made, vim.v.echospace - 20))
-      end
-    end)
-  end)
 end
 
 return M

@@ -10,7 +10,9 @@ local M = {}
 ---@param title string
 ---@param text string
 ---@param send fun(text: string, callback: AgentWorkbench.Callback)
-function M.open(title, text, send)
+---@param ask_for_draft? fun(callback: AgentWorkbench.Callback) Has an agent write the text, when the user asks for that.
+---@return fun()? # Asks for a draft at once. It is absent if the window has text already.
+function M.open(title, text, send, ask_for_draft)
   local buf, origin = windows.buffer("message"), api.nvim_get_current_win()
   -- Drafts are kept by directory, so the title makes a place of its own, from which no chat takes them.
   local scope, draft = vim.fn.getcwd() .. "\n" .. title, drafts.blank()
@@ -22,7 +24,8 @@ function M.open(title, text, send)
   windows.fill(buf, (drafts.adopt(scope, buf, true)[1] or { text = text }).text)
   vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
   local place = windows.centred(76, 8, title)
-  place.footer = " <CR> save · <C-j> new line · <Esc> q close "
+  local footer = (" <CR> save · <C-j> new line · %s<Esc> q close "):format(ask_for_draft and "<C-g> draft · " or "")
+  place.footer = footer
   local win = api.nvim_open_win(buf, true, place)
   windows.set_options(win, {
     winbar = "",
@@ -72,12 +75,42 @@ function M.open(title, text, send)
   local function newline()
     windows.feed("<CR>")
   end
+  ---@param words string
+  local function set_footer(words)
+    if api.nvim_win_is_valid(win) then
+      api.nvim_win_set_config(win, { footer = words })
+    end
+  end
+  local is_drafting = false
+  --- The draft goes below whatever has been typed, so that nothing is lost.
+  local function add_draft()
+    if is_drafting or not ask_for_draft then
+      return
+    end
+    is_drafting = true
+    set_footer(" The agent is drafting… ")
+    ask_for_draft(function(drafted, problem)
+      is_drafting = false
+      set_footer(footer)
+      if problem then
+        notify.error(problem)
+      elseif api.nvim_buf_is_loaded(buf) then
+        local is_empty = not windows.text(buf):find("%S")
+        api.nvim_buf_set_lines(buf, is_empty and 0 or -1, -1, false, vim.split(drafted, "\n"))
+        if is_empty and api.nvim_win_is_valid(win) then
+          api.nvim_win_set_cursor(win, { 1, #drafted })
+        end
+      end
+    end)
+  end
   keys.bind(buf, {
+    { key = ask_for_draft ~= nil and "<C-g>", modes = { "n", "i" }, desc = "Have the agent draft it", run = add_draft },
     { key = "<CR>", modes = { "n", "i" }, desc = "Save", run = submit },
     { key = { "<C-j>", "<S-CR>" }, modes = "i", desc = "New line", run = newline },
     { key = { "q", { "<C-c>", modes = { "n", "i" } } }, desc = "Close, keeping the text for next time", run = close },
   })
   windows.append()
+  return not windows.text(buf):find("%S") and add_draft or nil
 end
 
 return M

@@ -106,7 +106,7 @@ local KEYS = {
   { "do", "Discard or revert this hunk", changes.revert },
   { "X", "Discard or revert this file", changes.revert, true },
   { "u", "Undo the last discard, revert or keep", changes.undo },
-  { "cc", "Commit what is staged", changes.commit },
+  { "cc", "Commit what is staged, or the session's work", changes.commit },
   { "U", "Switch between the unified view and side by side", Panel.toggle_view },
   { "s", "Choose another source", choose_source },
   { "r", "Refresh", refresh },

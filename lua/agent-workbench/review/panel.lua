@@ -18,7 +18,7 @@ local MIN_COLUMNS_FOR_SPLIT = 120
 local MIN_COLUMNS_FOR_SIDE_LIST = 100
 
 local HINTS_BY_SOURCE = {
-  session = { "do X revert", "u undo" },
+  session = { "do X revert", "u undo", "cc commit" },
   unreviewed = { "- _ keep", "do X revert", "u undo" },
   worktree = { "- _ stage", "do X discard", "cc commit" },
   staged = { "- _ unstage", "cc commit" },

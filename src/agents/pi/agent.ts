@@ -167,14 +167,17 @@ export class PiAgent implements Agent {
     await (await this.#launching?.catch(() => undefined))?.close();
   }
 
-  async #start({ cwd, launch, ref, model, name, previous }: StartOptions): Promise<void> {
+  async #start({ cwd, launch, ref, ephemeral, model, name, previous }: StartOptions): Promise<void> {
     const { command, prefix, args } = await findPi(launch);
     const { signal } = this.#closing;
     const undecided = signal.aborted ? [] : undecidedResources(cwd, launch, args);
     const isTrusted = undecided.length > 0 && (await this.#host.trust(undecided, signal));
     if (signal.aborted || isTrusted === undefined) throw new StoppedWhileStarting();
     const own = ["--mode", "rpc", "--extension", runtimeFile("pi-extension.ts"), ...(isTrusted ? ["--approve"] : [])];
-    const chosen = [...(ref ? ["--session", ref] : []), ...(model ? ["--model", model] : [])];
+    const chosen = [
+      ...(ref ? ["--session", ref] : ephemeral ? ["--no-session"] : []),
+      ...(model ? ["--model", model] : []),
+    ];
     this.#launching = this.#host
       .launch([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env })
       .then((child) => new PiRpc(child, (record) => this.#receive(record)));

@@ -6,7 +6,9 @@ import type { ReviewSource } from "./source.ts";
 
 const MAX_HOOK_CHARACTERS = 200_000;
 
-function capped(output: string): string {
+/** Returns what to show of the output of a commit and its hooks. */
+export function describeHooks(isMade: boolean, output: string): string {
+  if (!output && !isMade) return "A hook refused it, and printed nothing.";
   if (output.length <= MAX_HOOK_CHARACTERS) return output;
   return `[Only the last ${MAX_HOOK_CHARACTERS} characters are kept.]\n${output.slice(-MAX_HOOK_CHARACTERS)}`;
 }
@@ -53,7 +55,7 @@ export class RepositoryWrites {
       report("failed", messageOf(error));
       throw error;
     });
-    const shown = capped(output) || (made ? "" : "A hook refused it, and printed nothing.");
+    const shown = describeHooks(Boolean(made), output);
     report(made ? "made" : "failed", shown);
     if (!made) throw new Refusal(`git commit failed: ${shown.includes("\n") ? "\n" : ""}${shown}`);
     return made;

@@ -26,14 +26,17 @@ export class Repository {
     this.#options = { cwd: root, env };
   }
 
-  static async around(cwd: string, launch: Launch): Promise<Repository> {
+  /** Finds the repository that holds `cwd`. If there is none, the error ends with `advice`. */
+  static async around(
+    cwd: string,
+    launch: Launch,
+    advice = "A session, a turn or a patch file can be reviewed without one.",
+  ): Promise<Repository> {
     const identity = Object.entries(launch.env).filter(([name]) => IDENTITY.test(name));
     const env = { ...asUser(launch.env), ...Object.fromEntries(identity), LANGUAGE: "en" };
     const top = await git(["rev-parse", "--show-toplevel"], { cwd, env }).catch((error) => {
       if (!/not a git repository/.test(error.message)) throw error;
-      throw new Refusal(
-        `${cwd} is in no git repository. A session, a turn or a patch file can be reviewed without one.`,
-      );
+      throw new Refusal(`${cwd} is in no git repository. ${advice}`);
     });
     return new Repository(top.toString().replace(/\n$/, ""), env);
   }
@@ -42,10 +45,20 @@ export class Repository {
     return git(args, { ...this.#options, ...more });
   }
 
+  /** Runs git as `runGit` does, so a failure does not reject. */
+  run(args: string[], more?: Partial<GitOptions>): ReturnType<typeof runGit> {
+    return runGit(args, { ...this.#options, ...more });
+  }
+
+  /** Returns the same repository with `file` as its index, which its hooks then see too. */
+  withIndex(file: string): Repository {
+    return new Repository(this.root, { ...this.#options.env, GIT_INDEX_FILE: file });
+  }
+
   /** Commits what is staged, with the user's hooks and signing. Resolves with all that was printed, even on failure. */
   async commitStaged(message: string): Promise<{ isMade: boolean; output: string }> {
     const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
-    const { output, complaint, code } = await runGit(args, { ...this.#options, input: message });
+    const { output, complaint, code } = await this.run(args, { input: message });
     return { isMade: code === 0, output: stripVTControlCharacters(`${output}${complaint}`).trimEnd() };
   }
 

@@ -40,6 +40,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
   async function find(words: string[], limit: number, except?: string): Promise<Match[]> {
     const matches: Match[] = [];
     for await (const candidate of limit > 0 ? index.candidates(words) : []) {
+      if (sessions.find(candidate.session).record.background === "aside") continue;
       const text = folded(candidate.text);
       const places = words.map((word) => text.indexOf(word));
       if (places.includes(-1) || (except && text.includes(except))) continue;

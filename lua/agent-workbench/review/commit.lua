@@ -1,0 +1,73 @@
+-- Asks for a commit message, which an agent can draft, and commits what is staged or one session's work.
+local Menu = require("agent-workbench.ui.menu")
+local compose = require("agent-workbench.review.compose")
+local daemon = require("agent-workbench.daemon")
+local notify = require("agent-workbench.ui.notify")
+local text = require("agent-workbench.core.text")
+
+local M = {}
+
+---@param made string
+local function announce(made)
+  notify.info(text.fitted("Committed " .. made, vim.v.echospace - 20))
+end
+
+---@param review AgentWorkbench.Review
+function M.of_staged(review)
+  local view = require("agent-workbench.chat.layout").current()
+  local session = view and view.chat.session and view.chat.session.id
+  compose.open("Commit message", "", function(message, callback)
+    daemon.call("review.commit", { review = review.id, message = message }, function(made, problem)
+      callback(made, problem)
+      if made then
+        announce(made)
+      end
+    end)
+  end, function(callback)
+    daemon.call("commit.draft", { staged = review.root, session = session }, callback)
+  end)
+end
+
+---@param preview AgentWorkbench.SessionCommit
+local function ask_for_message(preview)
+  local session, count = preview.session, #preview.files
+  local title = ("Commit the work of session %s"):format(session:sub(1, 8))
+  local add_draft = compose.open(title, "", function(message, callback)
+    daemon.call("commit.session", { session = session, message = message }, function(result, problem)
+      callback(result, problem or not result.commit and table.concat(result.summary, "\n") or nil)
+      if result and result.commit then
+        announce(("%s, %d file%s: %s"):format(result.commit:sub(1, 7), count, count == 1 and "" or "s", message))
+      end
+    end)
+  end, function(callback)
+    daemon.call("commit.draft", { session = session }, callback)
+  end)
+  if add_draft then
+    add_draft()
+  end
+end
+
+---@param session string
+function M.of_session(session)
+  daemon.ask("commit.session", { session = session }, function(preview)
+    local function go_on()
+      ask_for_message(preview)
+    end
+    if preview.conflicts[1] then
+      notify.error("Nothing can be committed yet.\n" .. table.concat(preview.summary, "\n"))
+    elseif preview.leftOut[1] then
+      local rows = vim.tbl_map(function(row)
+        return { row }
+      end, vim.list_slice(preview.summary, #preview.files + 1))
+      Menu.offer("Some of the session's work cannot be committed", rows, { { "Commit the rest", go_on } })
+    else
+      go_on()
+    end
+  end)
+end
+
+function M.commit()
+  require("agent-workbench.session.turns").with_session(M.of_session)
+end
+
+return M
