@@ -22,6 +22,7 @@ const ON_OLDEST_NEOVIM = [
   "workspaces",
   "good-guest",
   "blame",
+  "selection-edit",
   "hunks",
 ];
 

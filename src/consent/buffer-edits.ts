@@ -58,7 +58,7 @@ export async function editBuffer(
     if (!context.isActive()) return TURN_OVER;
     try {
       const change = await editor.change(edit.path, `${edit.base}`, `${edit.result}`);
-      record(context, edit.path, change, review.wasShown);
+      recordBufferEdit(context, edit.path, change, review.wasShown);
       tracker.reads.follow(session.id, edit.path, edit.edited && hashOf(edit.edited), hashOf(edit.proposed));
       const [before, after] = [Buffer.from(change.before), Buffer.from(change.after)];
       const merged = !after.equals(edit.result);
@@ -90,8 +90,8 @@ export function dropsUnsaved(
 }
 
 /** Records a buffer edit as the file would be once saved, so that blame and rewind find the lines after a save. */
-function record(
-  context: GateContext,
+export function recordBufferEdit(
+  context: Pick<GateContext, "tracker" | "turn">,
   path: string,
   { before, after }: { before: string; after: string },
   reviewed: boolean,

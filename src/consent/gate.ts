@@ -22,6 +22,8 @@ interface GateParts {
   networks: SessionNetworks;
   /** Runs one of our own tools. It is passed in because the tools are a layer above consent. */
   runTool(context: GateContext, call: OwnToolCall): Promise<Verdict>;
+  /** Lets a feature above take over some of a gate's decisions. */
+  restrict(context: GateContext, gate: Gate): Gate;
   toolServerOf(session: string): ReturnType<Gate["toolServer"]>;
 }
 
@@ -33,7 +35,7 @@ export class Gates {
   }
 
   create(session: Session): Gate {
-    const { records, tracker, editors, networks, runTool, toolServerOf } = this.#parts;
+    const { records, tracker, editors, networks, runTool, restrict, toolServerOf } = this.#parts;
     const context: GateContext = {
       session,
       permissions: new Permissions(session, records),
@@ -43,7 +45,7 @@ export class Gates {
       isActive: () => session.isActive,
       turn: () => currentTurn(session),
     };
-    return {
+    const gate: Gate = {
       launch: (words, options) => tracker.launch(session, words, { ...options, env: nonInteractive(options.env) }),
       prepareRecording: () => tracker.prepareRecording(session),
       announced: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
@@ -60,6 +62,7 @@ export class Gates {
       plan: (text) => reviewPlan(context, text),
       trust: (resources, signal) => askForTrust(context, resources, signal),
     };
+    return restrict(context, gate);
   }
 }
 

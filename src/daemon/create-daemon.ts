@@ -39,6 +39,7 @@ import { serveJobs } from "../terminals/jobs/job-methods.ts";
 import { serveShells } from "../terminals/shell/worksheet-methods.ts";
 import { serveBenches } from "../terminals/tmux/bench-methods.ts";
 import { runTool } from "../tools/run.ts";
+import { SelectionEdits, serveSelectionEdits } from "../tools/selection-edits.ts";
 import { serveTools } from "../tools/tool-methods.ts";
 import { serveArtifacts } from "../views/artifacts/artifact-methods.ts";
 import { serveFiles } from "../views/files/file-methods.ts";
@@ -88,12 +89,14 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const blames = new Blames(sessions, tracker);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
+  const selectionEdits = new SelectionEdits(sessions, tracker, editors);
   const gates = new Gates({
     records,
     tracker,
     editors,
     networks,
     runTool: (context, call) => runTool(context, { reviews, blames }, call),
+    restrict: (context, gate) => selectionEdits.restrict(context, gate),
     toolServerOf: (session) => ({
       command: awbCommand,
       args: ["mcp"],
@@ -133,6 +136,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveArtifacts(server, sessions, tracker.log);
   const benches = serveBenches(server, sessions, watches);
   serveTools(server, { sessions, gates, editors, editorOfBench: (bench) => benches.editorOf(bench) });
+  serveSelectionEdits(server, sessions, selectionEdits);
   const shells = serveShells(server, sessions);
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 

@@ -83,17 +83,23 @@ export class Editor extends EventEmitter<{ reported: [] }> implements Subscripti
 
   /**
    * Applies the change from `base` to `result` to the buffer, merged with whatever was typed since, or throws
-   * `Conflict`.
+   * `Conflict`. A `quiet` change is not shown to the user, and waits for as long as the editor is busy.
    */
-  async change(path: string, base: string, result: string, merged = false): Promise<{ before: string; after: string }> {
-    const limitMs = merged ? 0 : CALL_LIMIT_MS;
+  async change(
+    path: string,
+    base: string,
+    result: string,
+    merged = false,
+    quiet = false,
+  ): Promise<{ before: string; after: string }> {
+    const limitMs = merged || quiet ? 0 : CALL_LIMIT_MS;
     for (;;) {
       const held = await this.call("read", { path }, limitMs);
       if (!held) throw new Refusal(`${path} has been closed in Neovim, so nothing was changed.`);
       const { text, clean } = mergeTexts(base, held.text, result);
       if (!clean) throw new Conflict(Buffer.from(held.text), Buffer.from(text));
       const splices = splicesBetween(held.text, text);
-      if (await this.call("splice", { path, tick: held.tick, splices, merged }, limitMs))
+      if (await this.call("splice", { path, tick: held.tick, splices, merged, quiet }, limitMs))
         return { before: held.text, after: text };
     }
   }

@@ -69,7 +69,7 @@ export interface EditorCalls {
    * Edits a buffer as one undo step, or returns false if it has changed since `tick`. `merged` says that the buffer now
    * includes the `disk` text that `sides` returned.
    */
-  splice: [{ path: string; tick: number; splices: BufferSplice[]; merged: boolean }, boolean];
+  splice: [{ path: string; tick: number; splices: BufferSplice[]; merged: boolean; quiet?: boolean }, boolean];
   diagnostics: [object, Diagnostic[]];
   /** Shows a file, and returns its number of lines. */
   open: [{ path: string; line?: number; column?: number }, number];

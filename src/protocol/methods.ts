@@ -17,6 +17,7 @@ import { promptMethods } from "./prompts.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
 import { type SearchNotifications, searchMethods } from "./search.ts";
+import { type SelectionNotifications, selectionMethods } from "./selection.ts";
 import { type Launch, type SessionNotifications, sessionMethods } from "./sessions.ts";
 import { type TimelineNotifications, timelineMethods } from "./timeline.ts";
 import { toolMethods } from "./tools.ts";
@@ -33,6 +34,7 @@ export const methods = {
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,
+  ...selectionMethods,
   ...consentMethods,
   ...controlMethods,
   ...promptMethods,
@@ -64,6 +66,7 @@ export type Notifications = DaemonNotifications &
   EditorNotifications &
   TimelineNotifications &
   SearchNotifications &
+  SelectionNotifications &
   BenchNotifications &
   FileNotifications &
   WorksheetNotifications;

@@ -2,7 +2,7 @@
 import type { TurnEnd } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Launch } from "../protocol/sessions.ts";
-import type { SessionRecord } from "./record.ts";
+import type { Prompt, SessionRecord } from "./record.ts";
 import type { Session } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -22,29 +22,22 @@ export function createInBackground(
   return sessions.create(cwd, like.record.agent, { background, secondary, provider, model, thinking });
 }
 
-/** Sends a new session its first prompt, and resolves with how the turn ended. The model gets `context` too. */
-export function runFirstTurn(
+/** Sends a new session its first prompt, and resolves with how the turn ended. */
+export async function runFirstTurn(
   sessions: Sessions,
   session: Session,
-  text: string,
+  fields: Pick<Prompt, "text" | "context" | "labels">,
   launch: Launch,
-  context?: string,
 ): Promise<TurnEnd> {
   const { promise, resolve } = Promise.withResolvers<TurnEnd>();
   const onEnded = (ended: Session, end: TurnEnd) => ended === session && resolve(end);
-  const prompt = {
-    id: "first",
-    kind: "message" as const,
-    text,
-    context,
-    labels: [],
-    attachments: [],
-    allow: [],
-    steer: false,
-  };
-  session.prompt(prompt, launch);
   sessions.on("turnEnded", onEnded);
-  return promise.finally(() => sessions.off("turnEnded", onEnded));
+  try {
+    session.prompt({ id: "first", kind: "message", attachments: [], allow: [], steer: false, ...fields }, launch);
+    return await promise;
+  } finally {
+    sessions.off("turnEnded", onEnded);
+  }
 }
 
 /** Returns the last thing that the agent said in the session's latest turn. */
@@ -67,7 +60,7 @@ export async function askAside(
   const stop = () => aside.stop();
   signal?.addEventListener("abort", stop);
   try {
-    const { outcome, cause } = await runFirstTurn(sessions, aside, question, launch);
+    const { outcome, cause } = await runFirstTurn(sessions, aside, { text: question, labels: [] }, launch);
     const answer = outcome === "completed" && lastAnswerOf(aside);
     if (answer) return answer;
     throw new Refusal(`${aside.record.agent} gave no answer${cause ? `: ${cause}` : "."}`);

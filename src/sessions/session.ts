@@ -326,6 +326,11 @@ export class Session {
     this.#store.update({ name, pendingSync: { ...this.record.pendingSync, name: true } });
   }
 
+  /** Makes a background session an ordinary one, which is listed and may ask for consent. */
+  leaveBackground(): void {
+    this.#store.update({ background: undefined });
+  }
+
   setPreset(preset: Preset): void {
     this.#store.update({ preset });
   }

@@ -32,6 +32,8 @@ export class Sessions extends EventEmitter<SessionEvents> {
     this.#db = db;
     this.#requests = requests;
     this.#driverOf = driverOfAgent;
+    // Each background session adds a listener for as long as its turn runs.
+    this.setMaxListeners(0);
     const changed = ({ session }: { session: string }) => this.#byId.get(session)?.notifyChanged();
     requests.on("opened", changed).on("closed", changed);
     requests.contextOf = (request) => {

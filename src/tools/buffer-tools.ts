@@ -11,7 +11,7 @@ import { pathOf } from "./view-tools.ts";
 const MAX_DETAIL_CHARACTERS = 20_000;
 
 /** Applies all the edits at once. Each `oldText` is looked for in the original text, and must occur exactly once. */
-function replaced(text: string, edits: { oldText: string; newText: string }[]): string {
+export function replaced(text: string, edits: { oldText: string; newText: string }[]): string {
   const found = edits.map((edit, index) => {
     const [oldText = "", newText = ""] = [edit.oldText, edit.newText].map((any) => any.replaceAll("\r\n", "\n"));
     const at = text.indexOf(oldText);

@@ -190,6 +190,17 @@ add("blame", "Blame", "Show the turn that wrote this line")
 module = "session.blame_file"
 add("blame_file", "BlameFile", "Show or hide the turn that wrote each line, beside the code")
 
+module = "session.selection_edit"
+add(
+  "edit",
+  "Edit",
+  "Have an agent change these lines, with no chat",
+  { text = "instruction", range = true, call = true }
+)
+add("edit_operator", nil, "Have an agent change the lines of a motion, with no chat")
+add("cancel_edit", "CancelEdit", "Cancel the edit at the cursor, or the latest")
+add("continue_edit", "ContinueEdit", "Continue the edit at the cursor, or the last to end, in a chat")
+
 module = "prompt.mentions"
 add("send_mention", "SendMention", "Mention this file or selection in the prompt", { range = true })
 module = "prompt.images"

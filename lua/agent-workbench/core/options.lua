@@ -268,6 +268,8 @@ return {
   option("timeline.keys.next", "key", "]s", "Go to the timeline's next step"),
   option("timeline.keys.live", "key", "]S", "Go to the timeline's latest step, and keep following the agent"),
   option("timeline.keys.play", "key", "p", "Play or pause the timeline"),
+  option("edit.keys.cancel", "key", "<C-c>", "Cancel the edit that an agent is making to the lines at the cursor"),
+  option("edit.keys.chat", "key", "<CR>", "Continue that edit in a chat"),
   option("abort.enabled", "boolean", true, "Whether pressing <Esc> twice aborts the running turn"),
   option("abort.timeout", "count", 1000, "The most milliseconds between two presses of <Esc> that abort a turn"),
   option(

@@ -54,7 +54,7 @@ function M.sides(params)
   return buf and unsaved.sides(buf)
 end
 
----@param params { path: string, tick: integer, splices: table[], merged: boolean }
+---@param params { path: string, tick: integer, splices: table[], merged: boolean, quiet?: boolean }
 ---@return boolean
 function M.splice(params)
   local buf = opened(params.path)
@@ -64,7 +64,7 @@ function M.splice(params)
     error("The buffer is not modifiable.", 0)
   end
   unsaved.splice(buf, params.splices, params.merged)
-  if not params.merged then
+  if not (params.merged or params.quiet) then
     reveal.show_line(buf, params.splices[1] and params.splices[1].at + 1)
   end
   return true

@@ -13,6 +13,7 @@ M.groups = {
   Comment = "Comment",
   Constant = "Constant",
   Dim = "Comment",
+  Editing = "DiffChange",
   Error = "DiagnosticError",
   Function = "Function",
   Heading = "Title",
