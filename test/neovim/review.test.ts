@@ -93,8 +93,8 @@ test("hunks are staged, discarded after asking, brought back, and committed", as
   );
 
   await editor.type("s");
-  await editor.sees("6: A recent commit");
-  await editor.type("6<CR>");
+  await editor.sees("7: A recent commit");
+  await editor.type("7<CR>");
   await editor.sees(/1: \w+ Make it early/);
   await editor.type("1<CR>");
   await editor.sees(/Commit \w+[\s\S]*early/);
