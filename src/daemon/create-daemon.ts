@@ -18,7 +18,7 @@ import { Decisions } from "../consent/decisions.ts";
 import { Gates } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
 import { SessionNetworks } from "../consent/network/session-network.ts";
-import { serveRoots } from "../consent/roots/root-and-fork-methods.ts";
+import { serveRoots } from "../consent/roots/root-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
@@ -27,6 +27,7 @@ import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
 import { servePrompts } from "../prompts/prompt-methods.ts";
 import { serveAgents } from "../sessions/agent-methods.ts";
+import { serveForks } from "../sessions/fork-methods.ts";
 import { serveRequests } from "../sessions/request-methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import { serveSearch } from "../sessions/search/search-methods.ts";
@@ -111,6 +112,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   });
 
   serveSessions(server, sessions);
+  serveForks(server, sessions);
   serveSearch(server, sessions, db);
   serveAgents(server, sessions);
   serveTranscripts(server, sessions, db);

@@ -51,3 +51,11 @@ export function describeRoots(record: SessionRecord): string | undefined {
   ];
   return sentences.filter(Boolean).join("\n") || undefined;
 }
+
+/** Returns the secondary roots under a new primary. If that was a secondary root, the old primary takes its place. */
+export function secondaryRootsFor(
+  primary: string,
+  { cwd, secondary, rootless, worktree }: SessionRecord,
+): string[] | undefined {
+  return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
+}

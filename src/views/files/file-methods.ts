@@ -12,7 +12,7 @@ import { differences, highlighted } from "./code.ts";
 import { listFolder } from "./listing.ts";
 import { openInEditor, reveal } from "./opening.ts";
 import { resolveInRoots } from "./path-check.ts";
-import { readFile, readImage } from "./reading.ts";
+import { readForViewer, readImage } from "./reading.ts";
 
 /** Files are polled by name, because a watcher would lose one that is saved by a rename or whose folder is deleted. */
 const POLL_MS = 300;
@@ -27,7 +27,7 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   router.handle("files.list", (params) =>
     listFolder(pathOf(params).path, params.ignored, params.launch).catch(unreadable(params.path)),
   );
-  router.handle("files.read", (params) => readFile(pathOf(params), params.launch).catch(unreadable(params.path)));
+  router.handle("files.read", (params) => readForViewer(pathOf(params), params.launch).catch(unreadable(params.path)));
   router.handle("files.image", async (params) => {
     const bytes = await readImage(pathOf(params)).catch(unreadable(params.path));
     return { base64: bytes.toString("base64") };

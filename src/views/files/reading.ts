@@ -32,7 +32,7 @@ export async function readImage({ path }: RootedPath): Promise<Buffer> {
   return buffer(createReadStream(path, { end: MAX_EDIT_BYTES }));
 }
 
-export async function readFile(file: RootedPath, launch: Launch): Promise<FileContent> {
+export async function readForViewer(file: RootedPath, launch: Launch): Promise<FileContent> {
   const { path } = file;
   const stat = statSync(path, { throwIfNoEntry: false });
   const plain = { ...file, bytes: stat?.size ?? 0, modifiedAt: stat?.mtimeMs, lines: [], changes: [] };

@@ -1,16 +1,12 @@
-// Serves changes to a session's roots, and forks, which inherit them.
-import { randomUUID } from "node:crypto";
-import { cpSync } from "node:fs";
-import { requireRewinding } from "../../agents/drivers.ts";
+// Serves changes to a session's roots.
 import type { ChangeLog } from "../../changes/change-log.ts";
 import { realTarget } from "../../changes/files.ts";
 import { readConfig } from "../../platform/config.ts";
-import { rootlessDir } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Peer, Router } from "../../protocol/methods.ts";
 import { Preset, type SessionInfo } from "../../protocol/sessions.ts";
 import type { Roots, SessionRecord } from "../../sessions/record.ts";
-import { isAvailable, requireDirectory, rootsOf } from "../../sessions/roots.ts";
+import { isAvailable, requireDirectory, rootsOf, secondaryRootsFor } from "../../sessions/roots.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { type ConsentRecords, Permissions } from "../permissions.ts";
 
@@ -30,14 +26,6 @@ function requireNewRoot({ cwd, secondary = [] }: SessionRecord, path: string): s
   const root = requireDirectory(path);
   if ([cwd, ...secondary].includes(root)) throw new Refusal(`${root} is a root of this session already.`);
   return root;
-}
-
-/** Returns the secondary roots under a new primary. If that was a secondary root, the old primary takes its place. */
-function secondaryRootsFor(
-  primary: string,
-  { cwd, secondary, rootless, worktree }: SessionRecord,
-): string[] | undefined {
-  return secondary?.flatMap((root) => (root !== primary ? root : rootless || worktree ? [] : cwd));
 }
 
 export function serveRoots(router: Router, sessions: Sessions, records: ConsentRecords, changeLog: ChangeLog): void {
@@ -109,31 +97,4 @@ export function serveRoots(router: Router, sessions: Sessions, records: ConsentR
       return { cwd: target, root: newRoot, pointer: pointer && { ...pointer, cursor: saved.end(pointer.ref) } };
     }),
   );
-
-  router.handle("sessions.fork", async ({ session: ref, primary, launch }) => {
-    const original = await sessions.open(ref);
-    if (launch) await original.load(launch);
-    return original.betweenTurns(false, async () => {
-      const { agent, cwd: own, rootless, worktree, pointer, title, preset } = original.record;
-      requireRewinding(agent, "fork");
-      if (worktree && !primary) throw new Refusal("A worktree belongs to one session. Fork it with --primary.");
-      const id = randomUUID();
-      if (rootless && !primary) cpSync(own, rootlessDir(id), { recursive: true, verbatimSymlinks: true });
-      const cwd = requireDirectory(primary ?? (rootless ? rootlessDir(id) : own));
-      const copy = pointer && original.driver.saved.fork(pointer.ref, id, cwd);
-      const fork = sessions.create(cwd, agent, {
-        id,
-        title,
-        secondary: secondaryRootsFor(cwd, original.record),
-        rootless: primary ? undefined : rootless,
-        pointer: copy ? { ref: copy, cursor: 0 } : undefined,
-        ...(preset === "read-only" && { preset }),
-      });
-      await fork.importFork(original);
-      // A copy of the conversation's end has to be made now, before the original goes on.
-      if (fork.record.bookmark && !fork.record.bookmark.after)
-        await fork.withAgent(launch ?? { env: original.env }, async () => {});
-      return fork.info();
-    });
-  });
 }
