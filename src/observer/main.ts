@@ -20,7 +20,7 @@ async function main(): Promise<void> {
   if (!listener || start?.type !== "start") return;
   const spool = new SpoolWriter(start.spool);
   const standIn = `${process.argv[2]}/bin/awb-unobserved`;
-  await new Observer(listener, new Recorder(spool, start.scope), control, standIn).run(start);
+  await new Observer(listener, new Recorder(spool), control, standIn).run(start);
   spool.write({ type: "end" });
 }
 

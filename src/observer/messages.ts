@@ -33,7 +33,8 @@ export interface TurnNumbers {
 }
 
 export type ToObserver =
-  | { type: "start"; words: [string, ...string[]]; cwd: string; env: NodeJS.ProcessEnv; spool: string; scope: Scope }
+  | { type: "start"; words: [string, ...string[]]; cwd: string; env: NodeJS.ProcessEnv; spool: string }
+  /** Says what to record. The agent starts without waiting for the first of these, but can write nothing until it has come. */
   | { type: "scope"; scope: Scope }
   /** Later writes count towards this turn, whose caps start afresh. */
   | { type: "turn"; turn: TurnNumbers }
@@ -57,3 +58,6 @@ export type FromObserver =
   | { type: "unobserved"; command: number; stage: "starts" | "ended" }
   /** A program needs something that it cannot have under the filter. */
   | { type: "obstructed"; reason: string };
+
+const NO_FILES: Cap = { files: 0, bytes: 0 };
+export const EMPTY_SCOPE: Scope = { roots: [], skipped: [], caps: { source: NO_FILES, ignored: NO_FILES } };

@@ -88,6 +88,14 @@ export class Observer {
     return ending.some((_, index) => isReady(2 + index));
   }
 
+  #waitForScope(): void {
+    while (!this.#recorder.hasScope) {
+      const message = this.#control.next();
+      if (!message) return;
+      this.#handleMessage(message);
+    }
+  }
+
   #settleQuietFiles(): void {
     const before = this.#recorder.writtenCount;
     this.#recorder.settle("quiet");
@@ -110,6 +118,7 @@ export class Observer {
    */
   #handle(call: PausedCall): void {
     const { action, paths } = call.syscall;
+    if (action !== "execute") this.#waitForScope();
     let touched: TouchedFile[] = [];
     try {
       const name = paths[0] ? nameOf(call, paths[0]) : "";

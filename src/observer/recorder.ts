@@ -5,7 +5,7 @@ import { type Age, type Allowance, Caps, hasRoom, spend } from "./caps.ts";
 import { type Copy, copyOf, isRecordable, isSame } from "./copies.ts";
 import { HardLinks } from "./hard-links.ts";
 import type { Scope, TurnNumbers } from "./messages.ts";
-import { LOST } from "./messages.ts";
+import { EMPTY_SCOPE, LOST } from "./messages.ts";
 import { type Expected, nothingExpected, OtherWriters } from "./other-writers.ts";
 import { hasFinished, openForWriting, type ResumedCall } from "./process-tree.ts";
 import { type FileLocation, RecordedFiles } from "./scope.ts";
@@ -64,18 +64,20 @@ export class Recorder {
   readonly #touched = new Map<string, TouchedFile>();
   readonly #inFlight = new Map<number, ResumedCall & { files: TouchedFile[] }>();
   readonly #hardLinks = new HardLinks();
-  #scope: Scope;
-  #files: RecordedFiles;
+  #scope = EMPTY_SCOPE;
+  #files = new RecordedFiles(EMPTY_SCOPE);
   #turn: TurnNumbers = { turn: 0, seq: 0 };
   #caps = new Caps();
   /** The files that this turn has changed, each with the reason if it was not kept. */
   #changed = new Map<string, { age: Age; noCopyReason?: string }>();
   #gaps = new Set<string>();
 
-  constructor(spool: SpoolWriter, scope: Scope) {
+  constructor(spool: SpoolWriter) {
     this.#spool = spool;
-    this.#scope = scope;
-    this.#files = new RecordedFiles(scope);
+  }
+
+  get hasScope(): boolean {
+    return this.#scope !== EMPTY_SCOPE;
   }
 
   setScope(scope: Scope): void {

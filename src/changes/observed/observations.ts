@@ -74,10 +74,12 @@ export class Observations {
     let hasEnded = false;
     try {
       mkdirSync(spoolDir(), { recursive: true });
+      const started = observer.startAgent(words, options, join(spoolDir(), name));
       const intake = this.#intake(name, { session: session.id, root: await rootOf(session), named });
       spool = { session: session.id, intake, hasEnded: () => hasEnded, observer, scope, named };
-      const started = observer.startAgent(words, options, join(spoolDir(), name), await this.#scopeOf(session, scope));
+      const firstScope = await this.#scopeOf(session, scope);
       observer.send({ type: "turn", turn: turnOf(session) });
+      observer.send({ type: "scope", scope: firstScope });
       this.#spools.add(spool);
       void observer.ended.then(() => {
         hasEnded = true;

@@ -5,7 +5,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { type AgentProcess, describeExit, type ProcessOptions } from "../../agents/process.ts";
-import { CONTROL_DESCRIPTOR, type FromObserver, type Scope, type ToObserver } from "../../observer/messages.ts";
+import { CONTROL_DESCRIPTOR, EMPTY_SCOPE, type FromObserver, type ToObserver } from "../../observer/messages.ts";
 import { orNothing } from "../../platform/disk.ts";
 import { installRoot, runtimeFile, unobservedCommand } from "../../platform/install.ts";
 import { splitLines, toLine } from "../../platform/json-lines.ts";
@@ -20,9 +20,9 @@ export type ObserverEvent = Extract<FromObserver, { type: "wrote" | "unobserved"
 export async function probeObserver(): Promise<string | undefined> {
   const observer = new ObserverProcess();
   const spool = join(scratchDir(), `probe-${observer.pid}`);
-  const none = { files: 0, bytes: 0 };
-  const scope = { roots: [], skipped: [], caps: { source: none, ignored: none } };
-  const started = await observer.startAgent(["/bin/sh", "-c", ": > /dev/null"], { cwd: "/", env: {} }, spool, scope);
+  const starting = observer.startAgent(["/bin/sh", "-c", ": > /dev/null"], { cwd: "/", env: {} }, spool);
+  observer.send({ type: "scope", scope: EMPTY_SCOPE });
+  const started = await starting;
   await observer.ended;
   rmSync(`${spool}.0`, { force: true });
   return "refused" in started ? started.refused : observer.crash;
@@ -74,9 +74,8 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
     words: [string, ...string[]],
     { cwd, env }: ProcessOptions,
     spool: string,
-    scope: Scope,
   ): Promise<AgentProcess | { refused: string }> {
-    this.send({ type: "start", words, cwd, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool, scope });
+    this.send({ type: "start", words, cwd, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool });
     const { pid, refused } = await this.#started.promise;
     if (refused) return { refused };
     const { stdin, stdout, stderr } = this.#child;
@@ -90,8 +89,9 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
     return { pid, stdin, stdout, stderr, kill, ended: this.#agentEnded.promise };
   }
 
-  /** Ends an observer that has not been given an agent. */
+  /** Ends an observer whose agent, if it has one, has not been spoken to yet. */
   abandon(): void {
+    this.#child.stdin.destroy();
     this.#control.destroy();
   }
 
