@@ -39,7 +39,7 @@ export interface NewChange extends TurnKey {
   origin?: string;
   /** The id of the rewind, revert or merge that made the change. */
   action?: number;
-  /** True when the user accepted the change as a proposal, so that it never counts as unreviewed. */
+  /** True when the user accepted the change as a proposal or typed its command, so that it never counts as unreviewed. */
   reviewed?: boolean;
   /** The commit that was HEAD when the change's turn began. */
   head?: string;

@@ -19,6 +19,7 @@ const CHECKS = {
     expect(proposal).toMatchObject({ before: numbered(9), after: numbered(9).replace("line 2;", "two") });
     expect(await answer(request)).toEqual(COMPLETED);
     expect([world.read("a.txt"), await world.changed(session)]).toEqual([proposal.after, ["modified a.txt"]]);
+    expect((await call("hunks.list", { cwd: world.project, paths: [file] })).hunks).toEqual([]);
     return "yes";
   },
 
@@ -48,6 +49,7 @@ const CHECKS = {
     expect(request).toMatchObject({ kind: "command", detail: command });
     expect(await answer(request)).toEqual(COMPLETED);
     expect(await world.changed(session)).toContain("added made");
+    expect((await world.json("hunks", "made")).hunks).toMatchObject([{ note: "new file", authors: [{ session }] }]);
     const { output, status } = await last("tool");
     expect(output.text).toContain("printed");
     return status === "failed" && /code 3/.test(output.text) ? "yes" : "without its exit code";

@@ -154,6 +154,7 @@ test.each([
   ["a line after an unended one", "a\r\nb", "a\r\nb\r\nc\r\n", ["3 +c final newline added"]],
   ["a last carriage return", "a\nb\r", "a\n", ["2 -b\r final newline added"]],
   ["a dropped BOM", "\xef\xbb\xbfa\n", "a\n", ["1 BOM removed"]],
+  ["a block with a new heading", "a\n b\n c\n\n d\n", "A\n B\n c\n\n D\n", ["1 -a - b +A + B", "5 - d + D"]],
   ["a new file", null, "a\nb\n", ["1 +a +b new file"]],
   ["a new empty file", null, "", ["1 new file"]],
   ["an emptied file", "a\n", "", ["1 -a"]],

@@ -10,8 +10,11 @@ export class Circumstances {
   /** For each session, the HEAD of each of its repositories. An inner repository comes before an outer one. */
   readonly #heads = new Map<string, { repository: string; head?: string }[]>();
   #accepted: { session: string; call: string; path: string }[] = [];
+  /** The sessions whose running turn is a `!command`, which is the user's own work. */
+  readonly #runningUsersCommand = new Set<string>();
 
   async turnStarts({ id, record }: Session): Promise<void> {
+    this.#runningUsersCommand[record.turnKind === "shell" ? "add" : "delete"](id);
     const folders = [...availableFolders(record), ...(record.worktree ? [record.worktree.main] : [])];
     const repositories = [...new Set(folders.flatMap((folder) => repositoryOf(folder) ?? []))].sort().reverse();
     const heads = repositories.map(async (repository) => ({ repository, head: await headOf(repository) }));
@@ -25,12 +28,16 @@ export class Circumstances {
 
   /** Must be called once the changes of `call`, or of all the session's calls, are recorded. */
   callEnded(session: string, call?: string): void {
+    if (call === undefined) this.#runningUsersCommand.delete(session);
     this.#accepted = this.#accepted.filter((each) => each.session !== session || (call ?? each.call) !== each.call);
   }
 
   of({ session, path }: NewChange): Pick<NewChange, "reviewed" | "head"> {
     return {
-      reviewed: this.#accepted.some((each) => each.session === session && each.path === path) || undefined,
+      reviewed:
+        this.#runningUsersCommand.has(session) ||
+        this.#accepted.some((each) => each.session === session && each.path === path) ||
+        undefined,
       head: this.#heads.get(session)?.find(({ repository }) => isInside(repository, path))?.head,
     };
   }

@@ -1,6 +1,6 @@
 // Replays a file's unreviewed changes into one list of every line that they added or removed, each in its place among
 // the other lines. That list can then be laid over any text of the file, such as a buffer that the user has typed in.
-import { alignQuickly, isCloser, unpaired } from "../alignment.ts";
+import { type Alignment, alignQuickly, isCloser, unpaired } from "../alignment.ts";
 import type { Change } from "../change-log.ts";
 import { runs } from "../line-diff.ts";
 import type { Content } from "../versions.ts";
@@ -207,9 +207,7 @@ export class Weave {
   ): void {
     const lines = this.#lines;
     const indexOfRow = lines.flatMap(({ present }, index) => (present ? index : []));
-    const alignment = alignQuickly(old.rows, fresh.rows).map((partner, row) =>
-      old.raws[row] === fresh.raws[partner] ? partner : -1,
-    );
+    const alignment = alignFinely(old, fresh);
     const end = commonEnd(old.raws);
     const adoptsEnd = end !== undefined && end === commonEnd(fresh.raws);
     const pieces: Line[][] = [];
@@ -237,6 +235,19 @@ export class Weave {
     }
     this.#lines = [...pieces, lines.slice(done)].flat();
   }
+}
+
+/** Pairs the lines that a change left byte for byte. Besides those of the same blocks, it pairs all that any diff would. */
+function alignFinely(old: Required<FileLines>, fresh: Required<FileLines>): Alignment {
+  const alignment = alignQuickly(old.rows, fresh.rows);
+  for (const [start, end, freshStart, freshEnd] of unpaired(alignment, fresh.rows.length)) {
+    let [row, partner] = [start, freshStart];
+    for (const { same, removed, added } of runs(old.rows.slice(start, end), fresh.rows.slice(freshStart, freshEnd))) {
+      if (same) for (const offset of removed.keys()) alignment[row + offset] = partner + offset;
+      [row, partner] = [row + removed.length, partner + added.length];
+    }
+  }
+  return alignment.map((partner, row) => (old.raws[row] === fresh.raws[partner] ? partner : -1));
 }
 
 /** Records what replaced each removed line: its one counterpart if all have one, and otherwise all the added lines. */
