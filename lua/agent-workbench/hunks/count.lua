@@ -7,41 +7,34 @@ local M = {}
 
 local RECOUNT_MS = 100
 
---- The totals that have been asked for, by directory. Until one is asked for, the daemon counts nothing.
----@type table<string, integer>
+--- The last total of each directory. The daemon counts again only when an outdated one is asked for.
+---@type table<string, { count: integer, is_current?: boolean, is_counting?: boolean }>
 local totals = {}
-local is_counting, is_outdated = false, false
+local is_announcing = false
 
-local function announce()
-  require("agent-workbench.core.events").emit("HunksChanged")
-  vim.cmd("redrawstatus!")
+local function announce_soon()
+  if not is_announcing then
+    is_announcing = true
+    background.schedule(function()
+      is_announcing = false
+      require("agent-workbench.core.events").emit("HunksChanged")
+      vim.cmd("redrawstatus!")
+    end)
+  end
 end
 
-local function recount()
-  local cwd = vim.fn.getcwd()
-  if is_counting or not totals[cwd] or not daemon.is_connected() then
-    is_outdated = true
-    return
+---@param cwd string
+local function recount(cwd)
+  local total = totals[cwd]
+  total.is_current, total.is_counting = true, daemon.is_connected()
+  if total.is_counting then
+    daemon.call("hunks.count", { cwd = cwd }, function(count)
+      if count and count ~= total.count or not total.is_current then
+        announce_soon()
+      end
+      total.count, total.is_counting = count or total.count, false
+    end)
   end
-  is_counting, is_outdated = true, false
-  background.defer(function()
-    ---@param total? integer
-    local function on_counted(total)
-      local is_new = total and total ~= totals[cwd]
-      is_counting, totals = false, { [cwd] = total or totals[cwd] }
-      if is_new then
-        announce()
-      end
-      if is_outdated then
-        recount()
-      end
-    end
-    if daemon.is_connected() then
-      daemon.call("hunks.count", { cwd = cwd }, on_counted)
-    else
-      on_counted()
-    end
-  end, RECOUNT_MS)
 end
 
 ---@param buf? integer
@@ -53,16 +46,22 @@ end
 ---@return integer
 function M.hunk_total()
   local cwd = vim.fn.getcwd()
-  if not totals[cwd] then
-    totals[cwd] = 0
-    recount()
+  totals[cwd] = totals[cwd] or { count = 0 }
+  local total = totals[cwd]
+  if not total.is_current and not total.is_counting then
+    total.is_counting = true
+    background.defer(function()
+      recount(cwd)
+    end, RECOUNT_MS)
   end
-  return totals[cwd]
+  return total.count
 end
 
 follow.changed:listen(function()
-  recount()
-  background.schedule(announce)
+  for _, total in pairs(totals) do
+    total.is_current = false
+  end
+  announce_soon()
 end)
 
 return M

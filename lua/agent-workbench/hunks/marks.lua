@@ -11,6 +11,10 @@ local MAX_TITLE_WIDTH = 30
 --- This is below the priority of diagnostics and of search matches, and above that of syntax colours.
 local PRIORITY = 140
 
+--- For each buffer, the extmark of the old text that stands above its first line.
+---@type table<integer, integer>
+local top_marks = {}
+
 ---@param hunk AgentWorkbench.BufferHunk
 ---@return string
 function M.label(hunk)
@@ -101,6 +105,7 @@ function M.draw(buf, hunk, is_full)
     local is_above = hunk.added > 0 or hunk.line == 1
     mark(row, 0, { virt_lines = old_lines(hunk, hunk.added == 0 and label or nil), virt_lines_above = is_above })
     if hunk.line == 1 then
+      top_marks[buf] = ids[#ids]
       M.reveal_top(buf, #hunk.old)
     end
   end
@@ -124,6 +129,10 @@ end
 ---@param buf integer
 ---@param ids? integer[]
 function M.erase(buf, ids)
+  if top_marks[buf] and (not ids or vim.tbl_contains(ids, top_marks[buf])) then
+    top_marks[buf] = nil
+    M.reveal_top(buf, 0)
+  end
   if not ids then
     api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   end
