@@ -15,6 +15,8 @@ interface Props {
   path: string;
   before: string;
   after: string;
+  /** The differences to show, if they are known already. */
+  hunks?: Difference[];
   /** This is shown until the daemon has compared the texts, and also if it cannot. */
   fallback?: ReactNode;
   split?: boolean;
@@ -27,6 +29,7 @@ export function Diff({
   path,
   before,
   after,
+  hunks,
   split = false,
   remarks,
   newRemark,
@@ -40,7 +43,7 @@ export function Diff({
   const isShown = (old: number, now: number) =>
     unfolded.some((lines) => holds(lines, "after", now)) ||
     pinned.some(({ side, last }) => last === (side === "before" ? old : now));
-  const rows = data ? diffRows(data.changes, data.after.length, split, isShown) : [];
+  const rows = data ? diffRows((isCurrent && hunks) || data.changes, data.after.length, split, isShown) : [];
   const [limit, more] = usePage(rows.length);
   if (!data)
     return (

@@ -137,7 +137,14 @@ export const reviewMethods = {
   /** Returns both sides of a file as people read them. `version` identifies this exact comparison. */
   "review.file": {
     params: FileRef,
-    result: z.object({ before: z.string(), after: z.string(), version: z.string(), note: z.string().optional() }),
+    result: z.object({
+      before: z.string(),
+      after: z.string(),
+      version: z.string(),
+      note: z.string().optional(),
+      /** The hunks, if the source has its own. Another diff of the two sides may not be possible to act on. */
+      hunks: z.array(Hunk.omit({ version: true })).optional(),
+    }),
   },
   /** Returns the bytes of both sides of an image, as base64. A side is absent if it has no file, or is not known. */
   "review.images": {

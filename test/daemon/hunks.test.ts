@@ -25,6 +25,15 @@ test("hunks are kept, reverted, undone and committed, through restarts, stashes 
   const two = await world.turn([bash("sed -i 's/line 8;/eight\\nmore/' a.txt")]);
   const { id: asked } = await world.propose([edit("a.txt", "line 11;", "accepted")]);
   await world.answer(asked);
+  const client = await world.connect();
+  await client.call("sessions.prompt", {
+    session: asked,
+    launch: world.launch,
+    kind: "shell",
+    text: "!sed -i 's/line 12;/typed/' a.txt",
+  });
+  await world.awb("wait", asked);
+  expect(world.read("a.txt")).toContain("accepted\ntyped");
   const all = ["a.txt:2 +1 -1", "a.txt:5 +0 -1", "a.txt:7 +2 -1"];
   expect(await hunks()).toEqual(all);
   expect((await world.awb("hunks")).stdout).toMatch(new RegExp(`a.txt:7 +\\+2 -1 +${two.slice(0, 8)}.* eight`));
@@ -63,11 +72,11 @@ test("hunks are kept, reverted, undone and committed, through restarts, stashes 
     expect(await world.awb("hunks", ...args)).toMatchObject({ code, stderr: expect.stringContaining(message) });
 
   // A commit is noticed unasked, and settles only the hunks that it has.
-  const client = await world.connect();
+  const listener = await world.connect();
   await world.sh(
     "git show HEAD:a.txt | sed 's/line 2;/two/' | git hash-object -w --stdin | xargs -I@ git update-index --cacheinfo 100644,@,a.txt; git commit -qm part",
   );
-  await client.until(() => client.heard("hunks.changed").length > 0);
+  await listener.until(() => listener.heard("hunks.changed").length > 0);
   expect(await hunks()).toEqual(all.slice(1));
   await world.sh(COMMIT);
   expect(await hunks()).toEqual([]);
@@ -77,7 +86,7 @@ test("hunks are kept, reverted, undone and committed, through restarts, stashes 
   // Throwing the user's work away makes the file agree with HEAD, and yet is no commit.
   const mine = world.read("a.txt");
   await world.turn([bash("git show HEAD:a.txt > a.txt")]);
-  expect((await hunks()).length).toBe(4);
+  expect((await hunks()).length).toBe(3);
   await world.awb("hunks", ".", "--revert");
   expect(world.read("a.txt")).toBe(mine);
 });
@@ -138,8 +147,9 @@ test("the review shows only what is unreviewed, with new, deleted, renamed and b
 
   await world.turn([edit("a.txt", "two", "second round")], "--session", one);
   await review.until(({ files }) => files.length === 1);
-  const { before, after } = await review.call("file", { path: "a.txt" });
+  const { before, after, hunks: ranges } = await review.call("file", { path: "a.txt" });
   expect([before, after]).toEqual(["two", "second round"].map((text) => numbered(9).replace("line 2;", text)));
+  expect(ranges).toEqual([{ before: { start: 2, count: 1 }, after: { start: 2, count: 1 } }]);
   expect(await review.call("undo")).toBe("Undid the keep in 6 files.");
   expect((await hunks()).length).toBe(8);
 });

@@ -54,6 +54,7 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
   await editor.type(",k");
   await editor.sees(/ {2}line two;\n[\s\S]*\{3\/4\}/);
   await other.sees(/ {2}line two;[\s\S]*\{2\/3\}/);
+  await other.kill();
 
   await editor.type("/eight<CR>,c");
   await editor.sees("Comment on a.txt:8");
@@ -93,7 +94,9 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
 
   await editor.command("AgentWorkbenchReview unreviewed");
   await editor.sees(/M a\.txt \+0 -1[\s\S]*line 5;[\s\S]*- _ keep/);
-  await editor.type("_");
+  await editor.type("U");
+  await editor.sees(/- line 5;/);
+  await editor.type("/line 5<CR>-");
   await editor.sees("No changes.");
   await editor.type("u");
   await editor.sees(/M a\.txt \+0 -1[\s\S]*Undid the keep/);
@@ -112,4 +115,12 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
   await editor.command("AgentWorkbenchKeepFile");
   await editor.sees("{0/0}");
   expect(disk()).toBe(saved);
+
+  // Old text above the first line is scrolled into view, and leaves no gap when it goes.
+  await editor.command("write | AgentWorkbenchHunks");
+  await editor.sees("written");
+  await world.turn([bash("sed -i s/top/first/ a.txt")]);
+  await editor.sees(/^ +top\n▌ first/);
+  await editor.command("1AgentWorkbenchKeepHunk");
+  await editor.sees(/^ *first\n/);
 });

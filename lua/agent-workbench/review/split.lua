@@ -10,7 +10,7 @@ local api = vim.api
 local OTHER_SIDE = { before = "after", after = "before" }
 
 ---@alias AgentWorkbench.Side "before"|"after"
----@alias AgentWorkbench.Texts { before: string, after: string }
+---@alias AgentWorkbench.Texts { before: string, after: string, hunks?: AgentWorkbench.Hunk[] }
 
 ---@class AgentWorkbench.SplitView
 ---@field kind "split"

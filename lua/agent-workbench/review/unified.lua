@@ -81,7 +81,7 @@ local function rows_of(texts)
         { text = lines.after[after], after = after, before = next_line.before + after - next_line.after }
     end
   end
-  for _, hunk in ipairs(hunks.whole(texts)) do
+  for _, hunk in ipairs(texts.hunks or hunks.whole(texts)) do
     add_unchanged_until(hunk.after.start)
     local first = #rows + 1
     for _, side in ipairs({ "before", "after" }) do

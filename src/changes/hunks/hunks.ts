@@ -1,6 +1,7 @@
 // Finds the unreviewed hunks in one text of a file, chooses parts of them, and works out the text without those parts.
 import { dirname, relative } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
+import type { Difference } from "../../protocol/files.ts";
 import { type Content, PLAIN, type Version } from "../versions.ts";
 import {
   commonEnd,
@@ -79,16 +80,23 @@ export class FileHunks {
     );
   }
 
-  /** Lists the parts that lie in a range of this text, or in a range of the text with every hunk reverted. */
-  between(range: Record<"before" | "after", { start: number; count: number }>): Part[] {
-    const isIn = (side: "before" | "after", index: number) =>
-      index >= range[side].start - 1 && index < range[side].start - 1 + range[side].count;
+  /** Gives each hunk's lines in this text, and in the text with every hunk reverted. They count from 1. */
+  ranges(): Difference[] {
     let shift = 0;
-    return this.hunks.flatMap(({ start, count, parts }) => {
-      let oldIndex = start + shift;
-      shift += oldLinesOf(parts).length - count;
-      return parts.filter(
-        (part) => part.edit && !isTrait(part) && (part.row < 0 ? isIn("before", oldIndex++) : isIn("after", part.row)),
+    return this.hunks.map(({ start, count, parts }) => {
+      const before = { start: start + 1 + shift, count: oldLinesOf(parts).length };
+      shift += before.count - count;
+      return { before, after: { start: start + 1, count } };
+    });
+  }
+
+  /** Lists the parts that lie in a range of either of those two texts. */
+  between({ before, after }: Difference): Part[] {
+    const isIn = ({ start, count }: Difference["after"], line: number) => line >= start && line < start + count;
+    return this.ranges().flatMap((range, index) => {
+      let oldLine = range.before.start;
+      return (this.hunks[index] as Hunk).parts.filter(
+        (part) => part.edit && !isTrait(part) && (part.row < 0 ? isIn(before, oldLine++) : isIn(after, part.row + 1)),
       );
     });
   }

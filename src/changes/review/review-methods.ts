@@ -70,7 +70,13 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   router.handle("review.file", async ({ review, ...file }) => {
     const pair = await reviews.find(review).find(file).load();
     const [before = "", after = ""] = [pair.before, pair.after].map((content) => readable(content?.bytes ?? NO_BYTES));
-    return { before, after, version: hashOfPair(pair), note: pair.note ?? describeInvisibleChange(pair) };
+    return {
+      before,
+      after,
+      version: hashOfPair(pair),
+      hunks: pair.hunks,
+      note: pair.note ?? describeInvisibleChange(pair),
+    };
   });
   router.handle("review.images", async ({ review, ...file }) => {
     const { before, after } = await reviews.find(review).find(file).load();

@@ -9,7 +9,7 @@ import { type Content, hashOf, isText } from "../versions.ts";
 export interface Entry {
   file: ReviewFile;
   /** Reads both sides of the file. For a rename, `before` is the file under its old name. */
-  load(): Promise<Pair & { note?: string }>;
+  load(): Promise<Pair & { note?: string; hunks?: Omit<Hunk, "version">[] }>;
 }
 
 /** One hunk of a file that is text on both sides. */

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { relativeTo } from "../../platform/paths.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { Refusal } from "../../protocol/errors.ts";
+import type { Difference } from "../../protocol/files.ts";
 import type { Comment } from "../../protocol/review.ts";
 import { compare, type Pair } from "../compare.ts";
 import { causeOf } from "../files.ts";
@@ -10,9 +11,9 @@ import { UNENDED } from "../hunks/file-lines.ts";
 import type { Choice, HunkActions } from "../hunks/hunk-actions.ts";
 import { earlierPathOf, editsOf, type FileHunks, isTrait, type Part } from "../hunks/hunks.ts";
 import type { Listing } from "../hunks/listing.ts";
-import type { Unreviewed, UnreviewedFile } from "../hunks/unreviewed.ts";
+import type { Unreviewed } from "../hunks/unreviewed.ts";
 import { readable } from "../keep-encoding.ts";
-import { load, sameContent, type Version } from "../versions.ts";
+import { type Content, load, sameContent, type Version } from "../versions.ts";
 import {
   type Entry,
   hashOfPair,
@@ -29,12 +30,38 @@ export interface HunkFeatures {
   actions: HunkActions;
 }
 
+/** Neovim's diff mode may draw a hunk's edges elsewhere than we do, so this finds the parts that give the same text. */
+function partsOf(loaded: LoadedHunk, shown: FileHunks, disk: Content): Part[] {
+  if (!sameContent(loaded.after, disk)) throw new Refusal("The file has changed again. Look at it once more.");
+  const { start, count } = loaded.hunk.after;
+  const exact = shown.between(loaded.hunk);
+  const inRange = new Set(exact);
+  const around = (margin: number) =>
+    shown.hunks
+      .filter(
+        (hunk) =>
+          hunk.parts.some((part) => inRange.has(part)) ||
+          (hunk.start < start - 1 + count + margin && start - 1 - margin < hunk.start + hunk.count),
+      )
+      .flatMap(({ parts }) => parts);
+  const wanted = readable(withOtherSide(loaded, "after").bytes);
+  const readings = (parts: Part[]) =>
+    [UNENDED, ""].map((trait) => parts.filter((part) => !isTrait(part) || part.line.text === trait));
+  const found = [around(0), exact, around(1)]
+    .flatMap(readings)
+    .find((parts) => readable(shown.contentWithout(parts, disk, () => null)?.bytes ?? NO_BYTES) === wanted);
+  if (found) return found;
+  throw new Refusal(
+    "This diff pairs the lines differently from the agent's hunks. Switch to the unified view, which shows those.",
+  );
+}
+
 export function unreviewedSource({ unreviewed, listing, actions }: HunkFeatures, root: string): ReviewSource {
   const stored = (version: Version) => load(unreviewed.tracker.log.db, version);
   /** The entries of the last listing, by path, each with the stamp that its file had then. */
   let known = new Map<string, { stamp: string; entry?: Entry }>();
 
-  function pairOf(path: string): Promise<Pair & { oldPath?: string }> {
+  function pairOf(path: string): Promise<Pair & { oldPath?: string; hunks: Difference[] }> {
     return unreviewed.with(path, (file) => {
       const shown = file.hunksIn();
       const parts = shown.select();
@@ -44,6 +71,7 @@ export function unreviewedSource({ unreviewed, listing, actions }: HunkFeatures,
         oldPath: earlierPath && relativeTo(root, earlierPath),
         before: shown.contentWithout(parts, file.disk, stored),
         after: file.disk,
+        hunks: shown.ranges().filter(({ before, after }) => before.count + after.count > 0),
         uncertain: editsOf(parts).some(({ change }) => change.uncertain),
       };
     });
@@ -76,31 +104,6 @@ export function unreviewedSource({ unreviewed, listing, actions }: HunkFeatures,
     return { entries: [...fresh.values()].flatMap(({ entry }) => entry ?? []), uncaptured };
   }
 
-  /** A client's diff may draw a hunk's edges elsewhere than we do, so this finds the parts that give the same text. */
-  function partsOf(loaded: LoadedHunk, shown: FileHunks, file: UnreviewedFile): Part[] {
-    if (!sameContent(loaded.after, file.disk)) throw new Refusal("The file has changed again. Look at it once more.");
-    const { start, count } = loaded.hunk.after;
-    const exact = shown.between(loaded.hunk);
-    const around = (margin: number) =>
-      shown.hunks
-        .filter(
-          (hunk) =>
-            hunk.parts.some((part) => exact.includes(part)) ||
-            (hunk.start < start - 1 + count + margin && start - 1 - margin < hunk.start + hunk.count),
-        )
-        .flatMap(({ parts }) => parts);
-    const wanted = readable(withOtherSide(loaded, "after").bytes);
-    const readings = (parts: Part[]) =>
-      [UNENDED, ""].map((trait) => parts.filter((part) => !isTrait(part) || part.line.text === trait));
-    const found = [around(0), exact, around(1)]
-      .flatMap(readings)
-      .find((parts) => readable(shown.contentWithout(parts, file.disk, stored)?.bytes ?? NO_BYTES) === wanted);
-    if (found) return found;
-    throw new Refusal(
-      "This hunk cannot be told apart from its neighbours here. Act on it in the file's buffer, or on the whole file.",
-    );
-  }
-
   async function authorOf({ path: name, side, first, last }: Comment): Promise<string | undefined> {
     const path = join(root, name);
     const none = { start: 1, count: 0 };
@@ -112,7 +115,7 @@ export function unreviewedSource({ unreviewed, listing, actions }: HunkFeatures,
   const choicesOf = (entries: Entry[], loaded?: LoadedHunk) => async (): Promise<Choice[]> =>
     entries.map(({ file }) => ({
       path: join(root, file.path),
-      choose: (shown, own) => (loaded ? partsOf(loaded, shown, own) : shown.select()),
+      choose: (shown, own) => (loaded ? partsOf(loaded, shown, own.disk) : shown.select()),
     }));
 
   return {
