@@ -48,7 +48,7 @@ end
 function Split:show(texts, fill)
   self.texts = texts
   for side in pairs(OTHER_SIDE) do
-    fill(api.nvim_win_get_buf(self:window(side)), texts[side])
+    fill(api.nvim_win_get_buf(self:window(side)), texts[side] --[[@as string]])
   end
   self.tab:go_to_first_change()
 end
