@@ -93,13 +93,22 @@ const KINDS: Record<string, Kind> = {
     mixed: "$CLAUDE_CONFIG_DIR/settings.json",
     variables: /^(ANTHROPIC|CLAUDE)_/,
   },
-  codex: { secret: "$CODEX_HOME/auth.json $CODEX_HOME/.credentials.json", variables: /^(OPENAI|CODEX)_/ },
+  codex: {
+    secret: "$CODEX_HOME/auth.json $CODEX_HOME/.credentials.json $CODEX_HOME/shell_snapshots",
+    mixed: "$CODEX_HOME/config.toml",
+    variables: /^(OPENAI|CODEX)_/,
+  },
   gemini: {
     secret: `$GEMINI_CLI_HOME/.gemini/oauth_creds.json $GEMINI_CLI_HOME/.gemini/mcp-oauth-tokens.json
       $GEMINI_CLI_HOME/.gemini/gemini-credentials.json $GEMINI_CLI_HOME/.gemini/.env`,
+    mixed: "$GEMINI_CLI_HOME/.gemini/settings.json",
     variables: /^GEMINI_|^GOOGLE_API_KEY$/,
   },
-  opencode: { secret: `${DATA}/opencode/auth.json ${DATA}/opencode/mcp-auth.json`, variables: /^OPENCODE_/ },
+  opencode: {
+    secret: `${DATA}/opencode/auth.json ${DATA}/opencode/mcp-auth.json`,
+    mixed: `${CONFIG}/opencode/opencode.json ${CONFIG}/opencode/opencode.jsonc`,
+    variables: /^OPENCODE_/,
+  },
   copilot: { secret: `${CONFIG}/github-copilot` },
 };
 
@@ -120,7 +129,7 @@ const USUAL_FOLDERS: Record<string, string> = {
 };
 
 const SECRET_VARIABLE =
-  /(^|_)((AUTH|ACCESS|API)?TOKEN|SECRETS?|(PG)?PASS(WORD|WD|PHRASE)?|(API|ACCESS|PRIVATE|SECRET|SIGNING)_?KEY|CREDENTIALS?)(_|$)|_(KEY|AUTH|PAT|PWD)$|^(GIT_ASKPASS|BW_SESSION|OP_SESSION_.*|BUNDLE_.*__(COM|ORG|IO|NET))$/i;
+  /(^|_)((AUTH|ACCESS|API)?TOKEN|SECRETS?|(PG)?PASS(WORD|WD|PHRASE)?|(API|ACCESS|PRIVATE|SECRET|SIGNING)_?KEY|CREDENTIALS?)(_|$)|_(KEY|AUTH|PAT|PWD)$|^(GIT_ASKPASS|BW_SESSION|OP_SESSION_.*|OPENCODE_(AUTH|CONFIG)_CONTENT|BUNDLE_.*__(COM|ORG|IO|NET))$/i;
 /** These variables say how or where a secret is kept, and do not hold one. */
 const ABOUT_A_SECRET = /_(FILE|PATH|DIR|URL|PROVIDERS?|HELPER|LIMIT|ALWAYS_AUTH)$/i;
 /** Matches the name and password in a URL. Over HTTP, a name alone may be a token. */
