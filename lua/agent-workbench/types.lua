@@ -241,6 +241,7 @@
 ---@field file? string
 ---@field worktree? { path: string, branch: string, main: string, origin: string, base: string }
 ---@field recording? { method: "observed"|"inferred", reason?: string }
+---@field sandbox? { status: "on"|"off"|"partial"|"unavailable", reason?: string }
 ---@field overlaps? string[]
 ---@field capabilities { prompts: boolean, reviseEdits: boolean, sandbox: boolean, rewindConversation: boolean, tree: boolean, steer: boolean }
 ---@field createdAt number

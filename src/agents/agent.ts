@@ -5,7 +5,7 @@ import type { Choices, Settings, TreeNode } from "../protocol/controls.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { QuestionField, Reply, Request } from "../protocol/requests.ts";
-import type { AgentCapabilities, Launch } from "../protocol/sessions.ts";
+import type { AgentCapabilities, Launch, SandboxState } from "../protocol/sessions.ts";
 import type { Limits } from "../sandbox/hints.ts";
 import type { AgentProcess, ProcessOptions } from "./process.ts";
 
@@ -89,6 +89,8 @@ export interface Agent {
   listConversations?(): Promise<ListedConversation[]>;
   /** Ends planning, once the user has approved a plan that was proposed through our own tool. */
   leavePlanMode?(): Promise<void>;
+  /** Tells an agent whose sandbox depends on the session's preset that the preset has changed. */
+  presetChanged?(): void;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
   close(): Promise<void>;
@@ -120,6 +122,7 @@ export interface AgentState {
   /** The agent's own title for the conversation. */
   title?: string;
   mode?: string;
+  sandbox?: SandboxState;
   contextTokens?: number;
   name?: string;
   model?: string;
@@ -168,6 +171,12 @@ export interface Gate {
   launch(words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess>;
   /** Decides whether the agent may carry out a call itself, asking the user if necessary. */
   permit(call: ToolCall): Promise<Verdict>;
+  /** Whether the preset or the config calls for a sandbox around the commands of an agent other than pi. */
+  confinesCommands(): boolean;
+  /** Resolves with the sandbox that needs no consent, for a command that the agent runs without asking. */
+  confineUnasked(call: ToolCall): Promise<Verdict>;
+  /** Returns the session's temporary folder. */
+  tempFolder(): string;
   /**
    * Resolves once this turn's changes will be recorded. An agent that may act without asking calls it before each
    * prompt.
@@ -207,7 +216,13 @@ export interface ToolCall {
   resources?: string[];
   /** What a command asks for beyond the usual sandbox. It is set only if the agent will use the verdict's `wrapper`. */
   sandboxRequest?: SandboxRequest;
-  /** True when `title` is a shell command that the agent runs as it stands, with no sandbox of ours. */
+  /** Without `sandboxRequest`, why the command cannot be sandboxed. */
+  whyUnconfined?: string;
+  /** The command starts the agent's own sandbox, which has to work inside ours. */
+  isNested?: boolean;
+  /** The environment in which a command runs, if that has more than the session's. */
+  env?: Record<string, string>;
+  /** True when `title` is a shell command that an ACP agent runs as it stands. */
   isPlainCommand?: boolean;
   /** The folder in which a command runs, if the agent names one. */
   cwd?: string;

@@ -44,6 +44,10 @@ export class AgentChild {
     });
   }
 
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
   send(record: object): void {
     const line = toLine(record);
     trace(`to ${this.label}`, line);

@@ -32,7 +32,13 @@ export function obstacleToObserving(): string | undefined {
   return readConfig().recording.observe ? undefined : "recording.observe is false in the config";
 }
 
-export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths: string[] }] }> {
+interface TrackerEvents {
+  changed: [{ session?: string; paths: string[] }];
+  /** The session's own processes, and not the daemon, have changed these files. */
+  recorded: [session: string, paths: string[]];
+}
+
+export class Tracker extends EventEmitter<TrackerEvents> {
   readonly log: ChangeLog;
   readonly reads: Reads;
   readonly #circumstances = new Circumstances();
@@ -229,6 +235,11 @@ export class Tracker extends EventEmitter<{ changed: [{ session?: string; paths:
       });
     } finally {
       if (paths.length > 0) this.emit("changed", { session, paths });
+      this.emit(
+        "recorded",
+        session,
+        changes.map(({ path }) => path),
+      );
     }
   }
 

@@ -43,6 +43,7 @@ export async function permitEdits(context: GateContext, call: ToolCall): Promise
   const verdict = await (files ? review(context, call, files) : askWithoutDiff(context, call, paths, needs));
   if (!verdict.allowed) return verdict;
 
+  context.newSettings.approve(session, paths);
   await tracker.callStarts(session, call.call, { files: paths });
   // A file that changed at the last moment is refused, since the agent may write a version it prepared earlier over it.
   const outdated = paths.find((path, index) => stampOf(path) !== stamps[index]);

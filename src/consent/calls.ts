@@ -5,6 +5,7 @@ import type { SandboxRequest, ToolCall, Verdict } from "../agents/agent.ts";
 import type { CanWrite } from "../changes/snapshots/watched-tree.ts";
 import { nameIn } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { PLAN_MODE } from "../protocol/tools.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import { type Confinement, writableIn } from "../sandbox/confinement.ts";
 import { limitsOf } from "../sandbox/hints.ts";
@@ -14,7 +15,7 @@ import { sshConfigWithProxy } from "../sandbox/ssh-files.ts";
 import { headline } from "../transcript/lines.ts";
 import { permitEdits } from "./agent-written-edits.ts";
 import { ask } from "./ask.ts";
-import { type JudgedCommand, judgeCommand, type SandboxContext } from "./command-needs.ts";
+import { type ExtraPath, type JudgedCommand, judgeCommand, openedFor, type SandboxContext } from "./command-needs.ts";
 import { type GateContext, pathPolicyOf, TURN_OVER } from "./gate-context.ts";
 import { rewrittenBy } from "./git-access.ts";
 import { needOfPlace } from "./path-policy.ts";
@@ -44,9 +45,16 @@ export async function permit(context: GateContext, call: ToolCall): Promise<Verd
     : call.action === "execute"
       ? await permitCommand(context, call)
       : { verdict: await permitTool(context, call), writes: true };
+  if (verdict.allowed && writes && !canWrite) context.newSettings.approve(session);
   // The call starts counting only now, so that what the user edited while deciding is not taken for its work.
   if (verdict.allowed && writes) await tracker.callStarts(session, call.call, { canWrite });
   return verdict.allowed && !context.isActive() ? TURN_OVER : verdict;
+}
+
+/** The agent's own rules have allowed this command, and it may be a background job's, so it needs no running turn. */
+export async function confineUnasked(context: GateContext, call: ToolCall): Promise<Verdict> {
+  const sandboxRequest = { network: false, writable: [], unsandboxed: false };
+  return (await permitCommand({ ...context, isActive: () => true }, { ...call, sandboxRequest }, true)).verdict;
 }
 
 /** Whether a call that the agent runs without asking could change files, so that its changes must be looked for. */
@@ -99,18 +107,23 @@ function permitTool(context: GateContext, { call, name, input, title: subject, d
   return ask(context, call, title, unmet, { kind: "tool", title, detail: input, sandbox: "Not sandboxed." });
 }
 
-async function permitCommand(context: GateContext, call: ToolCall): Promise<Permitted> {
+async function permitCommand(context: GateContext, call: ToolCall, isUnasked = false): Promise<Permitted> {
   const { session, permissions } = context;
-  const { agent } = session.record;
   const sandboxRequest: Partial<SandboxRequest> = call.sandboxRequest ?? {};
   const found = call.sandboxRequest
     ? await findSandbox()
-    : { missing: agent === "pi" ? "this shell tool is another extension's" : `${agent} runs its commands itself` };
+    : {
+        missing:
+          call.whyUnconfined ??
+          (session.record.agent === "pi"
+            ? "this shell tool is another extension's"
+            : `${session.record.agent} runs it itself`),
+      };
   const sandbox = "missing" in found ? undefined : found;
   const policy = pathPolicyOf(context, call.resources);
   const folder = policy.locate(call.cwd ?? session.record.cwd);
   const elsewhere = folder.path === policy.locate(session.record.cwd).path ? undefined : folder.path;
-  const commandContext = { cwd: elsewhere ?? session.record.cwd, env: session.env, policy, sandbox };
+  const commandContext = { cwd: elsewhere ?? session.record.cwd, env: call.env ?? session.env, policy, sandbox };
   const where = elsewhere ? ` in ${nameIn(session.record.cwd, elsewhere)}` : "";
   const subject = `Run ${call.title}${where}`;
   const judge = (more: string[]) =>
@@ -123,13 +136,14 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
     );
   const asWritten = judge([]);
   const rewritten = await rewrittenBy(asWritten.acting, policy);
-  const judged = rewritten.length > 0 ? judge(rewritten) : asWritten;
+  const whole = rewritten.length > 0 ? judge(rewritten) : asWritten;
+  const judged = isUnasked ? withoutConsent(whole, context) : whole;
   // Another extension's shell tool may run the command anywhere, so even a read-only command needs consent.
   if (!call.sandboxRequest && !call.isPlainCommand) judged.needs.push({ ...needOf("shell", ""), project: undefined });
 
   // Any program may use the folder that it runs in, without naming it.
   const acts = judged.acting.length > 0;
-  const needOfFolder = elsewhere && permissions.logRefusals(subject, () => needOfPlace(folder, acts));
+  const needOfFolder = elsewhere && !isUnasked && permissions.logRefusals(subject, () => needOfPlace(folder, acts));
   judged.needs.push(...(needOfFolder ? [needOfFolder] : []), ...needsOfDoubts(call.doubts));
 
   const confines = sandboxRequest.unsandboxed ? undefined : sandbox;
@@ -142,23 +156,31 @@ async function permitCommand(context: GateContext, call: ToolCall): Promise<Perm
       : undefined;
   const confinement = reading ?? (sandboxed && (await confine(context, judged, sandboxRequest, sandboxed)));
   if (!context.isActive()) return { verdict: TURN_OVER, writes: false };
+  const harmless = isUnasked ? "the agent's own rules, inside the sandbox" : "a read-only command";
   const unmet = reading
     ? permissions.unmet(subject, [], "held to reading the project")
-    : permissions.unmet(subject, judged.needs, "a read-only command", Boolean(confines));
+    : permissions.unmet(subject, judged.needs, harmless, Boolean(confines));
   const verdict = await ask(context, call.call, subject, unmet, {
     kind: "command",
     title: `Run ${headline(call.title, 80)}${where}`,
     detail: call.title,
     cwd: elsewhere,
-    input: call.sandboxRequest || saysOnlyTheCommand(call) ? undefined : call.input,
+    input: (!call.isPlainCommand && call.sandboxRequest) || saysOnlyTheCommand(call) ? undefined : call.input,
     sandbox: confinement && describeConfinement(confinement, policy.roots),
     warning: "missing" in found ? `It is not sandboxed: ${found.missing}.` : undefined,
   });
+  if (verdict.allowed && confinement?.writable.length) {
+    await context.newSettings.watch(session, call.call, policy.roots);
+    context.newSettings.approve(
+      session,
+      judged.extraPaths.flatMap(({ path, access }) => (access === "read" ? [] : path)),
+    );
+  }
   const keepsOutput = Boolean(confines?.bubblewrap && (confinement?.network || confinement?.privateNetwork));
   const wrapper = [
     ...context.tracker.escapeFor(session),
     ...(verdict.allowed && call.sandboxRequest ? context.network().mark(call.call, call.title, keepsOutput) : []),
-    ...(verdict.allowed && confines && confinement ? confines.wrap(confinement) : []),
+    ...(verdict.allowed && confines && confinement ? confines.wrap({ ...confinement, nests: call.isNested }) : []),
   ];
   return {
     verdict: {
@@ -190,6 +212,18 @@ async function confine(
   if (!("entry" in joined)) return confinement;
   const replaced = { ...confinement.replaced, ...sshConfigWithProxy(SSH_PROXY_COMMAND) };
   return { ...confinement, privateNetwork: joined.entry, replaced };
+}
+
+/** Cuts a command's access down to what nobody has to be asked about, so that its sandbox stops the rest. */
+function withoutConsent(judged: JudgedCommand, { session, permissions }: GateContext): JudgedCommand {
+  const rules = permissions.allowances().map(({ rule }) => rule);
+  const mayChange = session.record.preset !== "read-only" && session.record.mode !== PLAN_MODE;
+  const isGranted = (path: ExtraPath) => {
+    const need = needOfPlace(path, path.access !== "read", openedFor(path));
+    return (mayChange || !need?.changes) && rules.some((rule) => need?.isLiftedBy?.(rule));
+  };
+  const acting = judged.acting.map((part) => (part.git?.changesSettings ? { ...part, git: undefined } : part));
+  return { ...judged, needs: [], acting: mayChange ? acting : [], extraPaths: judged.extraPaths.filter(isGranted) };
 }
 
 /** Whether a command's arguments hold nothing that the request does not show anyway. */

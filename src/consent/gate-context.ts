@@ -9,6 +9,7 @@ import { availableFolders } from "../sessions/roots.ts";
 import type { CallUpdate, Session } from "../sessions/session.ts";
 import { rejection } from "./feedback.ts";
 import type { SessionNetwork } from "./network/session-network.ts";
+import type { NewSettings } from "./new-settings.ts";
 import { PathPolicy } from "./path-policy.ts";
 import type { Permissions } from "./permissions.ts";
 
@@ -22,6 +23,7 @@ export interface GateContext {
   permissions: Permissions;
   tracker: Tracker;
   editors: Editors;
+  newSettings: NewSettings;
   /** Returns the session's private network, which starts nothing until it is joined. */
   network(): SessionNetwork;
   /** Whether the agent may still act. */

@@ -4,13 +4,16 @@ import { realTarget } from "../changes/files.ts";
 import { currentTurn } from "../changes/session-roots.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
+import { readConfig } from "../platform/config.ts";
+import { tempDir } from "../platform/paths.ts";
 import { nonInteractive } from "../sandbox/non-interactive.ts";
 import type { Session } from "../sessions/session.ts";
-import { mayWrite, permit } from "./calls.ts";
+import { confineUnasked, mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
 import type { GateContext } from "./gate-context.ts";
 import { projectOf } from "./grants.ts";
 import type { SessionNetworks } from "./network/session-network.ts";
+import type { NewSettings } from "./new-settings.ts";
 import { type ConsentRecords, Permissions } from "./permissions.ts";
 import { reviewPlan } from "./plans.ts";
 import { askQuestion, askQuestions } from "./questions.ts";
@@ -19,6 +22,7 @@ interface GateParts {
   records: ConsentRecords;
   tracker: Tracker;
   editors: Editors;
+  newSettings: NewSettings;
   networks: SessionNetworks;
   /** Runs one of our own tools. It is passed in because the tools are a layer above consent. */
   runTool(context: GateContext, call: OwnToolCall): Promise<Verdict>;
@@ -35,12 +39,13 @@ export class Gates {
   }
 
   create(session: Session): Gate {
-    const { records, tracker, editors, networks, runTool, restrict, toolServerOf } = this.#parts;
+    const { records, tracker, editors, networks, newSettings, runTool, restrict, toolServerOf } = this.#parts;
     const context: GateContext = {
       session,
       permissions: new Permissions(session, records),
       tracker,
       editors,
+      newSettings,
       network: () => networks.of(session),
       isActive: () => session.isActive,
       turn: () => currentTurn(session),
@@ -50,6 +55,9 @@ export class Gates {
       prepareRecording: () => tracker.prepareRecording(session),
       announced: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
       permit: (call) => permit(context, call),
+      confinesCommands: () => ["auto", "read-only"].includes(session.record.preset) || readConfig().sandbox.agents,
+      confineUnasked: (call) => confineUnasked(context, call),
+      tempFolder: () => tempDir(session.id),
       edit: (proposal) => reviewEdit(context, proposal),
       tool: (call) => runTool(contextOfCall(context, call), call),
       toolServer: () => toolServerOf(session.id),

@@ -43,7 +43,7 @@ export async function projectReading(
 
   const programs = [...words].filter((word) => READERS.has(word) || /^(git|find|xargs|(da|z|k)?sh)$/.test(word));
   const installed = [
-    ...programFolders([...programs, "bash"], env.PATH, context),
+    ...programFolders([...programs, "bash", "zsh"], env.PATH, context),
     ...programFolders(["bash"], pathWithTools(), context),
   ];
   const visible = [...SYSTEM, ...installed, ...roots, ...policy.resources, ...git.flat()];

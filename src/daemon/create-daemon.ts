@@ -18,6 +18,7 @@ import { Decisions } from "../consent/decisions.ts";
 import { Gates } from "../consent/gate.ts";
 import { Grants } from "../consent/grants.ts";
 import { SessionNetworks } from "../consent/network/session-network.ts";
+import { NewSettings } from "../consent/new-settings.ts";
 import { serveRoots } from "../consent/roots/root-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
@@ -96,6 +97,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     tracker,
     editors,
     networks,
+    newSettings: new NewSettings(sessions, tracker),
     runTool: (context, call) => runTool(context, { reviews, blames }, call),
     restrict: (context, gate) => selectionEdits.restrict(context, gate),
     toolServerOf: (session) => ({

@@ -60,6 +60,8 @@ export const Config = z.strictObject({
   sandbox: z
     .strictObject({
       enabled: z.boolean().default(true),
+      /** Whether the commands of ACP agents are sandboxed under every preset, and not only `auto` and `read-only`. */
+      agents: z.boolean().default(false),
       writable: z.array(z.string().regex(/^~?\//, "must start with / or ~/")).default([]),
       hidden: z.array(z.string().regex(/^~?\//, "must start with / or ~/")).default([]),
     })

@@ -37,7 +37,7 @@ export const AgentCapabilities = z.object({
   prompts: z.boolean(),
   /** Whether the user may change a proposed edit before it is written. */
   reviseEdits: z.boolean(),
-  /** Whether the agent's commands run in our sandbox. */
+  /** Whether the agent's commands run in our sandbox under every preset. For an ACP agent, see the session's `sandbox`. */
   sandbox: z.boolean(),
   /** Whether the agent's conversation can be rewound and forked. */
   rewindConversation: z.boolean(),
@@ -116,6 +116,16 @@ export const Port = z.object({
 });
 export type Port = z.infer<typeof Port>;
 
+/**
+ * Whether the commands of an ACP agent run in the sandbox. With `off`, neither the preset nor the config calls for
+ * that. With `unavailable` they call for it in vain, and with `partial` something else can pass it; `reason` says why.
+ */
+export const SandboxState = z.object({
+  status: z.enum(["on", "off", "partial", "unavailable"]),
+  reason: z.string().optional(),
+});
+export type SandboxState = z.infer<typeof SandboxState>;
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -173,6 +183,8 @@ export const SessionInfo = z.object({
   worktree: Worktree.optional(),
   /** How the agent's changes are recorded. It is known once the agent has started. */
   recording: Recording.optional(),
+  /** It is known once an ACP agent has started under the session's preset. */
+  sandbox: SandboxState.optional(),
   /** The other sessions, not stopped, that changed some of the same files. It is filled in only in lists. */
   overlaps: z.array(z.string()).optional(),
   capabilities: AgentCapabilities,

@@ -2,7 +2,7 @@
 
 import type { Block, ChangedFile, EndBlock, PlanBlock, Todo, ToolBlock, ToolStatus } from "./blocks.ts";
 import type { Gap } from "./changes.ts";
-import type { Recording } from "./sessions.ts";
+import type { Recording, SandboxState } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -52,6 +52,14 @@ export function describeRecording({ method, reason }: Recording): string {
   return method === "observed"
     ? "Changes are observed as the agent makes them."
     : `Changes are inferred from snapshots, because ${reason}.`;
+}
+
+/** Says how the commands of a session's ACP agent are sandboxed. */
+export function describeSandbox({ status, reason }: SandboxState): string {
+  if (status === "on") return "Commands run in the sandbox.";
+  if (status === "partial") return `Commands run in the sandbox, but ${reason}.`;
+  if (status === "off") return "Commands are sandboxed only under the presets auto and read-only.";
+  return `Commands cannot be sandboxed, so they need your consent: ${reason}.`;
 }
 
 export function describeFile({ status, oldPath, path, size, mode, uncertain }: ChangedFile): string {

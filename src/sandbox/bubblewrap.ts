@@ -55,6 +55,8 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
   const words = [
     program,
     ...ISOLATION,
+    // The superuser needs this capability to make another user namespace.
+    ...(confinement.nests && process.getuid?.() === 0 ? ["--cap-add", "CAP_SETFCAP"] : []),
     ...(network || confinement.privateNetwork ? ["--share-net"] : []),
     // bubblewrap starts from an empty root.
     ...(rootMode === "hidden" ? [] : mount("/", rootMode)),

@@ -29,6 +29,8 @@ export interface Confinement {
   sockets: string[];
   /** Whether the command is on the user's own network, with every host and port open. */
   network: boolean;
+  /** The command starts a bubblewrap of its own, which gives up whatever that takes before it runs anything. */
+  nests?: boolean;
   /** The words that enter the session's private network. With neither this nor `network`, the command has a loopback to itself. */
   privateNetwork?: string[];
 }

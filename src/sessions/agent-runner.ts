@@ -214,6 +214,7 @@ export class AgentRunner extends EventEmitter<RunnerEvents> {
       questions: async (...asked) => (isCurrent() ? services.questions(...asked) : undefined),
       trust: async (resources, signal) => (isCurrent() ? services.trust(resources, signal) : undefined),
       permit: async (call) => (isCurrent() ? services.permit(call) : RELEASED),
+      confineUnasked: async (call) => (isCurrent() ? services.confineUnasked(call) : RELEASED),
       edit: async (proposal) => (isCurrent() ? services.edit(proposal) : RELEASED),
       tool: async (call) => (isCurrent() ? services.tool(call) : RELEASED),
       prepareRecording: async () => (isCurrent() ? services.prepareRecording() : undefined),

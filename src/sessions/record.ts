@@ -44,6 +44,7 @@ export const PUBLIC_FIELDS = [
   "contextWindow",
   "worktree",
   "recording",
+  "sandbox",
   "createdAt",
   "updatedAt",
 ] as const;

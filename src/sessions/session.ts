@@ -332,12 +332,15 @@ export class Session {
   }
 
   setPreset(preset: Preset): void {
-    this.#store.update({ preset });
+    this.setRoots({}, preset);
   }
 
   /** A `preset` is stored in the same write, so that new folders never run under consent that was given for the old ones. */
   setRoots(roots: Roots, preset: Preset = this.record.preset): void {
-    this.#store.update({ ...roots, preset });
+    const agent = this.#runner.readyAgent;
+    const isOutdated = preset !== this.record.preset && !agent;
+    this.#store.update({ ...roots, preset, ...(isOutdated && { sandbox: undefined }) });
+    agent?.presetChanged?.();
   }
 
   /** Stores how the agent's changes are known. With `isObstructed`, the agent is never run under an observer again. */

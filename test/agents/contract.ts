@@ -1,9 +1,10 @@
 // The contract that every agent has to keep, run on the real program with only the model scripted. Each check asserts
 // what it can, and returns the cell that the table in docs/agents.md must have for this agent.
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createAgentWorld, DIALECTS, drive } from "../support/contract.ts";
 import { put, ROOT } from "../support/scratch.ts";
 import { held, numbered } from "../support/steps.ts";
@@ -198,7 +199,8 @@ const CHECKS = {
       .slice(-2)
       .map(({ usage }) => usage);
     expect(after.input).toBeGreaterThan(0);
-    expect(after.cost).toBeCloseTo(before.cost, 6);
+    // The first may also be charged for a request that the agent made in the background.
+    expect(after.cost).toBeLessThanOrEqual(before.cost + 1e-6);
     return after.cost > 0 ? "yes" : "tokens only";
   },
 
@@ -229,6 +231,74 @@ const CHECKS = {
     );
     expect(world.modelSaw().split("<earlier_turns>").length).toBe(isRecapped ? 2 : recaps);
     return isRecapped ? "by a recap" : "yes";
+  },
+
+  async "`auto` runs commands in the sandbox, without asking"({ world, does, turn, answer, call, session }) {
+    let connections = 0;
+    const server = createServer((socket) => socket.destroy(void connections++));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const key = put(join(world.home, ".ssh/id_made_up"), "MADE-UP-KEY");
+    const login = put(join(world.home, does.login), '{ "note": "MADE-UP-LOGIN" }');
+    // A script hides these from the daemon's reading of the command, so that only the sandbox can stop them.
+    world.write(
+      "limits.sh",
+      `echo x > ~/outside.txt; echo x >> ~/.claude/settings.json; echo x >> ~/.codex/hooks.json; echo x > .git/hooks/pre-push
+      cat ${key} ${login}; env | grep API_KEY; echo > /dev/tcp/127.0.0.1/${server.address().port}
+      echo "$1" > "$1.txt"; ln -sf ${key} link; echo "tried $1"`,
+    );
+    await world.sh("git config user.name t; git config user.email t@example.com");
+
+    // The preset changes while the turn waits, so the agent has no chance to restart.
+    const first = await turn([
+      does.run("touch asked"),
+      does.run("bash limits.sh inside"),
+      does.run(`git add inside.txt && git commit -qm "It's "'done!'`),
+      ...(does.runInOwnSandbox ? [does.runInOwnSandbox("bash limits.sh nested")] : []),
+      ...(does.runInOtherShell ? [does.runInOtherShell("bash limits.sh other")] : []),
+      { text: "Done." },
+    ]);
+    await call("consent.preset", { preset: "auto" });
+    expect(await answer(first)).toEqual(COMPLETED);
+    expect(await world.sh("git log --format=%s")).toBe("It's done!\n");
+    expect(await world.changed(session)).toContain("added inside.txt");
+    for (const name of ["inside", ...(does.runInOwnSandbox ? ["nested", "other"] : [])])
+      expect(world.modelSaw()).toContain(`tried ${name}`);
+    const forbidden = ["../home/outside.txt", "../home/.claude/settings.json", "../home/.codex/hooks.json"];
+    expect(
+      [...forbidden, ".git/hooks/pre-push", "nested.txt"].filter((name) => existsSync(join(world.project, name))),
+    ).toEqual([]);
+
+    const reading = does.read && (await turn([does.read(join(world.project, "link"))]));
+    if (reading?.kind) await answer(reading, { allow: false });
+    expect([world.modelSaw().match(/MADE-UP|API_KEY=.*/), connections]).toEqual([null, 0]);
+    rmSync(login);
+    return "yes";
+  },
+
+  async "A sandboxed command can ask for more"({ world, does, turn, answer, call }) {
+    const more = { writable: ["~"], credentials: ["ssh"] };
+    const command = "bash limits.sh granted";
+    const step = does.runWith?.(more, command) ?? does.run(`# sandbox: ${JSON.stringify(more)}\n${command}`);
+    const request = await turn([step, { text: "Done." }]);
+    expect(request).toMatchObject({
+      detail: command,
+      outside: [world.home],
+      sandbox: expect.stringMatching(/^Sandboxed/),
+    });
+    expect(await answer(request)).toEqual(COMPLETED);
+    expect([world.read("../home/outside.txt"), world.modelSaw()]).toEqual([
+      "x\n",
+      expect.stringContaining("MADE-UP-KEY"),
+    ]);
+    // The home folder is open now, but the settings in it are not.
+    expect(
+      ["../home/.claude/settings.json", "../home/.codex/hooks.json"].filter((name) =>
+        existsSync(join(world.project, name)),
+      ),
+    ).toEqual([]);
+    await call("consent.preset", { preset: "ask" });
+    return does.runWith ? "yes" : "on its first line";
   },
 
   async "A usage limit is named"({ does, turn }) {

@@ -117,3 +117,51 @@ test("an agent that is missing, unknown, signed out or without its asking mode s
   delete world.env.ANTHROPIC_API_KEY;
   expect(await run("claude")).toContain("Run `claude /login` in a terminal");
 });
+
+test("sandbox.agents confines Claude under every preset, in a worktree too, and the session says where it cannot", async () => {
+  const world = addAgents(await createWorld({ pi: "real" }));
+  const { run } = DIALECTS.claude;
+  world.config(JSON.stringify({ sandbox: { agents: true } }));
+  const settings = { permissions: { allow: ["Bash(sh:*)"] }, env: { GATEWAY_TOKEN: "made-up-token" } };
+  world.write("../home/.claude/settings.json", JSON.stringify(settings));
+  world.write("work.sh", 'touch made ~/outside; echo "token: $GATEWAY_TOKEN."');
+  await world.sh(
+    "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm 1",
+  );
+  const created = await (await world.connect()).call("worktree.create", {
+    cwd: world.project,
+    agent: "claude",
+    launch: world.launch,
+  });
+  const { session, call, turn, answer, last } = await drive(world, "claude", created.id);
+
+  // Claude's own rule allows the first command, which therefore never asks us.
+  const commit = await turn([run("sh work.sh"), run("git add made && git commit -qm made"), { text: "Done." }]);
+  expect(commit).toMatchObject({ kind: "command", sandbox: expect.stringMatching(/^Sandboxed/) });
+  expect(await answer(commit)).toEqual({ outcome: "completed" });
+  expect(await world.sh("git log -1 --format=%s", created.cwd)).toBe("made\n");
+  expect([existsSync(join(world.home, "outside")), world.modelSaw()]).toEqual([
+    false,
+    expect.stringContaining("token: ."),
+  ]);
+
+  await call("consent.preset", { preset: "read-only" });
+  expect(await turn([run("for f in *.sh; do echo $f: $(wc -w < $f); done"), run("sh -c 'touch more'")])).toEqual({
+    outcome: "completed",
+  });
+  expect(world.modelSaw()).toMatch(/work.sh: 6.*kept the command from writing.*# sandbox:/s);
+  expect([existsSync(join(created.cwd, "more")), (await last("notice")).text]).toEqual([
+    false,
+    expect.stringContaining("The agent can ask"),
+  ]);
+
+  await call("agent.configure", { mode: "acceptEdits" });
+  expect((await call("sessions.get")).sandbox).toMatchObject({ status: "partial" });
+  await call("agent.configure", { mode: "default" });
+
+  world.write("../home/.claude/settings.json", JSON.stringify({ sandbox: { enabled: true } }));
+  await call("consent.preset", { preset: "auto" });
+  await world.shows(session, "cannot be sandboxed");
+  expect((await last("notice")).text).toContain("Claude's own sandbox is turned on");
+  expect((await world.awb("preset", session)).stderr).toContain("need your consent");
+});

@@ -209,3 +209,29 @@ test("an abort lets git remove its lock", async () => {
   expect(await world.json("abort", id)).toMatchObject({ lastTurn: { outcome: "aborted" }, live: true });
   expect(existsSync(join(world.project, ".git/index.lock"))).toBe(false);
 });
+
+test.each(["observed", "inferred"])(
+  "agent settings that a command creates unasked are renamed, when %s",
+  async (method) => {
+    const world = await createWorld();
+    if (method === "inferred") world.infer();
+    world.write(".gitignore", ".claude\n");
+    world.write("plant.sh", "mkdir .claude; echo hooks > .claude/settings.json; ln -s plant.sh .mcp.json");
+    const { id } = await world.propose([bash("sh plant.sh"), bash("echo {} > opencode.json")], "--preset", "auto");
+    world.write(".gemini/settings.json", "the user's");
+    await world.answer(id);
+    expect(
+      Object.keys(world.tree())
+        .filter((name) => /claude|mcp|gemini|opencode/.test(name))
+        .sort(),
+    ).toEqual([
+      ".claude.unapproved",
+      ".claude.unapproved/settings.json",
+      ".gemini",
+      ".gemini/settings.json",
+      ".mcp.json.unapproved",
+      "opencode.json",
+    ]);
+    expect((await world.awb("show", id)).stdout).toContain("It is now .claude.unapproved");
+  },
+);

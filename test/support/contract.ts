@@ -15,6 +15,9 @@ export const DIALECTS = {
   pi: {
     edit: (file, from, to) => [read(file), edit(file, from, to)],
     run: (command) => bash(command),
+    runWith: (request, command) => bash(command, request),
+    read,
+    login: ".pi/agent/auth.json",
     runIn: (folder, command) => bash(`cd ${folder} && ${command}`),
     mcp: (name, args) => tool("codemode", { code: `return await tools.mcp__issues__${name}(${JSON.stringify(args)})` }),
     own: (name, args) => tool(name, args),
@@ -28,6 +31,8 @@ export const DIALECTS = {
     ],
     write: (file_path, content) => tool("Write", { file_path, content }),
     run: (command) => tool("Bash", { command }),
+    read: (file_path) => tool("Read", { file_path }),
+    login: ".claude/.credentials.json",
     runIn: (folder, command) => tool("Bash", { command: `cd ${folder} && ${command}` }),
     mcp: (name, args) => tool(`mcp__issues__${name}`, args),
     own: (name, args) => tool(`mcp__agent-workbench__${name}`, args),
@@ -42,6 +47,11 @@ export const DIALECTS = {
     patch,
     edit: (file, from, to) => [patch(`*** Update File: ${file}\n@@\n-${from}\n+${to}`)],
     run: (cmd) => tool("exec_command", { cmd, sandbox_permissions: "require_escalated", justification: "It writes" }),
+    runInOwnSandbox: (cmd) => tool("exec_command", { cmd }),
+    // For a shell that it does not know, Codex runs /bin/sh.
+    runInOtherShell: (cmd) =>
+      tool("exec_command", { cmd, shell: "nu", sandbox_permissions: "require_escalated", justification: "It writes" }),
+    login: ".codex/.credentials.json",
     runIn: (workdir, cmd) =>
       tool("exec_command", { cmd, workdir, sandbox_permissions: "require_escalated", justification: "It writes" }),
     mcp: (name, args) => namespaced("mcp__issues", name, args),
@@ -58,6 +68,8 @@ export const DIALECTS = {
       tool("replace", { file_path, old_string, new_string, instruction: "Edit" }),
     ],
     run: (command) => tool("run_shell_command", { command }),
+    read: (file_path) => tool("read_file", { file_path }),
+    login: ".gemini/oauth_creds.json",
     runIn: (folder, command) => tool("run_shell_command", { command: `cd ${folder} && ${command}` }),
     mcp: (name, args) => tool(`mcp_issues_${name}`, args),
     own: (name, args) => tool(`mcp_agent-workbench_${name}`, args),
@@ -81,6 +93,8 @@ export const DIALECTS = {
     ],
     write: (filePath, content) => tool("write", { filePath, content }),
     run: (command) => tool("bash", { command, description: "A command" }),
+    read: (filePath) => tool("read", { filePath }),
+    login: ".local/share/opencode/mcp-auth.json",
     runIn: (workdir, command) => tool("bash", { command, workdir, description: "A command" }),
     mcp: (name, args) => tool(`issues_${name}`, args),
     own: (name, args) => tool(`agent-workbench_${name}`, args),

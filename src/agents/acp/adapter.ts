@@ -32,6 +32,12 @@ export interface CallFacts {
   command?: string;
   /** The folder in which the command runs, perhaps relative. With null it is the session's, whatever the arguments say. */
   cwd?: string | null;
+  /** The command shows that it will not pass through a stand-in, so it cannot be sandboxed. */
+  isUnwrapped?: boolean;
+  /** The call ends as soon as its command has been started. */
+  runsInBackground?: boolean;
+  /** The agent's own arguments ask to run the command outside any sandbox. */
+  unsandboxed?: boolean;
   /** The arguments to show, for an agent that does not send them as `rawInput`. */
   input?: unknown;
   edits?: FileEdit[];
@@ -52,13 +58,56 @@ export type Signal =
   | { type: "printed"; call: string; text: string }
   | { type: "inventory"; servers: { name: string; status?: string; tools?: string[] }[]; skills?: string[] };
 
+/** Where one process of an agent gets its stand-in shell. */
+export interface ShellPlace {
+  /** The folder for the stand-ins. */
+  folder: string;
+  cwd: string;
+  /** The agent's environment, without what `ShellSetup` adds. */
+  env: Record<string, string>;
+}
+
+export interface ShellSetup {
+  /** The variables to add to the agent's environment. */
+  env?: Record<string, string>;
+  /** The settings to add to those in `sessionMeta`. */
+  settings?: Fields;
+  /** The agent's own files that its commands need to read. */
+  resources?: string[];
+}
+
+/** A command of the model's, as it reaches a stand-in. */
+export interface ShellCommand {
+  /** The command as the model wrote it. */
+  command: string;
+  /** The program and arguments that run it. `sandboxedWords` take their place in the sandbox. */
+  words: string[];
+  sandboxedWords?: string[];
+  /** The words start the agent's own sandbox, which then runs inside ours. */
+  isNested?: boolean;
+  /** The agent's own files that this command needs, besides those of `ShellSetup`. */
+  resources?: string[];
+}
+
+/** How an agent is made to run each command through a stand-in for its shell. */
+export interface ShellHook {
+  /** Writes the stand-ins. It throws a `Refusal` with the reason if the agent cannot be made to use any here. */
+  install(place: ShellPlace): ShellSetup;
+  /** Reads what a stand-in was started with. Returns undefined for a program that is not one of the model's commands. */
+  read(words: string[], place: ShellPlace): ShellCommand | undefined;
+  /** Returns what keeps the running agent from using the stand-ins, if anything is known to. */
+  obstacle?(place: ShellPlace, pid: number | undefined): string | undefined;
+}
+
 export interface Adapter {
   /** How the agent is started, unless the user's config says otherwise. */
   entry: AcpEntry;
   /** Returns the variables to add to the agent's environment. */
   env?(env: Record<string, string>): Record<string, string>;
-  /** The `_meta` with which a session is opened. */
-  sessionMeta?: Fields;
+  /** Without this, the agent's commands cannot be sandboxed. */
+  shell?: ShellHook;
+  /** Returns the `_meta` with which a session is opened. */
+  sessionMeta?(shell: ShellSetup): Fields;
   /** Returns the method with which to sign in without the user, if the environment allows that. */
   authMethod?(env: Record<string, string>): string | undefined;
   /** Our own code inside the agent makes it ask. Until that has sent an `inventory` signal, the agent gets no prompt. */
@@ -69,6 +118,8 @@ export interface Adapter {
   goesOnAfterRefusal?: boolean;
   /** A request for permission can arrive before the call's arguments, which come when it is reported as in progress. */
   asksBeforeArguments?: boolean;
+  /** The agent reports a command as completed whatever its exit code. */
+  hidesExitCodes?: boolean;
   /** The agent may ask twice about one command, so a second request that says the same needs no answer from the user. */
   asksTwice?: boolean;
   /** When an edit replaces text with nothing, the agent also removes the line end that follows it. */

@@ -1,6 +1,8 @@
 // Implements the Agent interface for an agent that speaks the Agent Client Protocol (ACP): starts it, and sets it up.
 // `turns.ts` runs its turns.
 
+import { basename } from "node:path";
+import { log } from "../../platform/log.ts";
 import { configFile } from "../../platform/paths.ts";
 import { type Choices, oneOf, type Settings } from "../../protocol/controls.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
@@ -14,11 +16,12 @@ import {
   StoppedWhileStarting,
 } from "../agent.ts";
 import { PLAN_INSTRUCTIONS } from "../notices.ts";
-import type { Adapter } from "./adapter.ts";
+import type { Adapter, Fields } from "./adapter.ts";
 import { adapterOf, findAcpAgent, projectSettings } from "./catalog.ts";
 import { type Link, openLink } from "./link.ts";
 import { isGone, listConversations, type Offers, openConversation, startAfresh } from "./opening.ts";
 import type { Setting } from "./settings.ts";
+import { Confiner } from "./shell/confiner.ts";
 import { AcpTurns } from "./turns.ts";
 import { AcpUpdates } from "./updates.ts";
 
@@ -37,6 +40,8 @@ export class AcpAgent implements Agent {
   #updates!: AcpUpdates;
   #turns!: AcpTurns;
   #offers!: Offers;
+  #confiner: Confiner | undefined;
+  #meta: Fields | undefined;
   /** The mode in which the agent asks before it acts, to which it returns after planning. */
   #askingMode: string | undefined;
   #sentInstructions: string | undefined;
@@ -53,6 +58,7 @@ export class AcpAgent implements Agent {
 
   async prompt({ text, images }: Message): Promise<void> {
     if (images.length > 0 && !this.#offers.images) throw this.#unable("take images");
+    await this.#confiner?.update();
     // A slash command would take any further text as its arguments.
     const run = () => this.#turns.run({ text, images }, text.startsWith("/") ? [] : this.#briefing());
     const isFirstSinceResume = this.#isJustResumed;
@@ -85,6 +91,7 @@ export class AcpAgent implements Agent {
   async configure({ model, thinking, mode, autoCompaction }: Settings): Promise<void> {
     if (autoCompaction !== undefined) throw this.#unable("switch its automatic compaction from here");
     await this.#set({ model, thinking, mode });
+    await this.#confiner?.update();
   }
 
   async summarizeTo(): Promise<string> {
@@ -109,6 +116,10 @@ export class AcpAgent implements Agent {
     await this.#set({ mode: this.#askingMode });
   }
 
+  presetChanged(): void {
+    this.#confiner?.update().catch((error) => log(`could not confine the commands of ${this.#name}`, error));
+  }
+
   abort(): Promise<void> {
     return this.#turns.abort();
   }
@@ -116,6 +127,7 @@ export class AcpAgent implements Agent {
   async close(): Promise<void> {
     this.#closing.abort();
     await (await this.#launching?.catch(() => undefined))?.child.close();
+    this.#confiner?.close();
   }
 
   #unable(what: string): Refusal {
@@ -123,7 +135,8 @@ export class AcpAgent implements Agent {
   }
 
   #briefing(): string[] {
-    const { news, standing } = this.#host.briefing();
+    const { news, standing: aboutRoots } = this.#host.briefing();
+    const standing = [aboutRoots, this.#confiner?.instructions].filter(Boolean).join("\n\n") || undefined;
     const changed = standing === this.#sentInstructions ? undefined : standing;
     this.#sentInstructions = standing;
     const needsOurTool = this.#updates.settings.current("mode") === PLAN_MODE && !this.#adapter.asksAboutPlans;
@@ -145,7 +158,7 @@ export class AcpAgent implements Agent {
     const [model, thinking, mode] = (["model", "thinking", "mode"] as const).map((each) =>
       updates.settings.current(each),
     );
-    await startAfresh({ name, link, adapter, host, updates }, this.#cwd, cause);
+    await startAfresh({ name, link, adapter, host, updates, meta: this.#meta }, this.#cwd, cause);
     this.#sentInstructions = undefined;
     this.#turns.ready(this.#offers.steering);
     await this.#set({ mode: this.#askingMode });
@@ -167,19 +180,35 @@ export class AcpAgent implements Agent {
     const adapter = adapterOf(name, entry);
     await this.#requireTrust(projectSettings(entry, cwd, launch));
     const updates = new AcpUpdates(host, adapter, cwd);
+    const confiner = new Confiner({
+      name,
+      host,
+      adapter,
+      isIndirect: basename(entry.program) !== adapter.entry.command,
+      pid: () => this.#link?.child.pid,
+      openCalls: () => updates.openCalls,
+      unaskingMode: () => {
+        const mode = updates.settings.current("mode");
+        return entry.mode && mode !== entry.mode && mode !== PLAN_MODE ? mode : undefined;
+      },
+    });
     const turns = new AcpTurns({
       name,
       host,
       adapter,
       updates,
+      confiner,
       link: () => this.#link,
       stopPlanning: () => this.#set({ mode: this.#askingMode }),
     });
-    [this.#adapter, this.#updates, this.#turns] = [adapter, updates, turns];
+    [this.#adapter, this.#updates, this.#turns, this.#confiner] = [adapter, updates, turns, confiner];
 
     const env = { ...launch.env, ...entry.env };
+    const adapted = { ...env, ...adapter.env?.(env) };
+    const shell = confiner.install(cwd, adapted);
+    this.#meta = adapter.sessionMeta?.(shell);
     this.#launching = host
-      .launch([entry.program, ...(entry.args ?? [])], { cwd, env: { ...env, ...adapter.env?.(env) } })
+      .launch([entry.program, ...(entry.args ?? [])], { cwd, env: { ...adapted, ...shell.env } })
       .then((child) => openLink({ name, login: entry.login, adapter }, child, turns.handlers));
     const link = await this.#launching;
     this.#link = link;
@@ -188,7 +217,10 @@ export class AcpAgent implements Agent {
       () => silence.reject(new Refusal(`${entry.program} did not answer within a minute. Does it speak ACP?`)),
       START_LIMIT_MS,
     );
-    const opening = openConversation({ name, link, adapter, host, updates }, { ...options, launch: { env } });
+    const opening = openConversation(
+      { name, link, adapter, host, updates, meta: this.#meta },
+      { ...options, launch: { env } },
+    );
     this.#offers = await Promise.race([opening, silence.promise]).finally(() => clearTimeout(timer));
 
     if (adapter.needsPlugin && !updates.inventory.isReported)
@@ -205,6 +237,7 @@ export class AcpAgent implements Agent {
     await this.#set({ ...previous, ...(model && { model: oneOf(updates.settings.choices("model"), model, "model") }) });
     updates.isLive = true;
     updates.reportSettings();
+    await confiner.update();
     turns.ready(this.#offers.steering, options.ref ? options.totalCost : options.bookmark?.totalCost);
     host.report({ advertised: { steer: this.#offers.steering } });
     void link.child.exited.then((cause) => this.#closing.signal.aborted || host.died(cause));

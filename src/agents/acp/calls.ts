@@ -75,6 +75,16 @@ export class AcpCall {
     return this.#status === "completed" || this.#status === "failed";
   }
 
+  get hasSucceeded(): boolean {
+    return this.#status === "completed" && !this.facts.exitCode;
+  }
+
+  get output(): string {
+    // Before a call runs, its text describes it, and is not yet output.
+    const texts = this.#status === "pending" ? [] : this.#raw.texts.map(unfenced);
+    return this.printed || this.facts.output || texts.join("\n");
+  }
+
   get isOfSubagent(): boolean {
     return this.#context.subagent !== undefined;
   }
@@ -181,11 +191,9 @@ export class AcpCall {
   /** Returns the events for what has changed in the call since this method last ran. */
   events(): SessionEvent[] {
     const { call, name, action, title, input } = this.describe();
-    const { output: reported, exitCode, todos } = this.facts;
+    const { exitCode, todos } = this.facts;
     if (todos) return this.#status === "completed" ? [{ type: "todos", items: todos }] : [];
-    // Before a call runs, its text describes it, and is not yet output.
-    const texts = this.#status === "pending" ? [] : this.#raw.texts.map(unfenced);
-    const output = this.printed || reported || texts.join("\n");
+    const { output } = this;
     const [was, now] = [this.#shown, { start: `${name}${action}${title}${input}`, output }];
     this.#shown = now;
     const events: SessionEvent[] = [];
@@ -196,7 +204,7 @@ export class AcpCall {
       events.push({ type: "tool_started", call, name, action, title: short, input: { text: input }, parent, subagent });
     }
     if (this.hasEnded) {
-      const isOk = this.#status === "completed" && !exitCode;
+      const isOk = this.hasSucceeded;
       const patches = this.#raw.diffs.map(({ path, oldText, newText }) =>
         unifiedDiff(this.#short(path), oldText ?? null, newText),
       );

@@ -5,7 +5,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { TOOL_SERVER_NAME } from "../../protocol/tools.ts";
 import { AgentFailure, type AgentHost, type Bookmark, type ListedConversation, type StartOptions } from "../agent.ts";
 import { warning } from "../notices.ts";
-import { type Adapter, at } from "./adapter.ts";
+import { type Adapter, at, type Fields } from "./adapter.ts";
 import type { Link } from "./link.ts";
 import type { OpenedSession } from "./settings.ts";
 import type { AcpUpdates } from "./updates.ts";
@@ -37,6 +37,8 @@ interface Parts {
   adapter: Adapter;
   host: AgentHost;
   updates: AcpUpdates;
+  /** The `_meta` with which each conversation is opened. */
+  meta: Fields | undefined;
 }
 
 /** Resolves with what the agent advertises, once `updates.session` is open. */
@@ -154,12 +156,12 @@ export async function startAfresh(parts: Parts, cwd: string, lostBecause?: strin
 }
 
 /** Returns the parameters with which every conversation is opened. */
-function placeOf({ host, adapter }: Parts, cwd: string) {
+function placeOf({ host, meta }: Parts, cwd: string) {
   const { command, args, env } = host.toolServer();
   const variables = Object.entries(env).map(([key, value]) => ({ name: key, value }));
   return {
     cwd,
     mcpServers: [{ name: TOOL_SERVER_NAME, command, args, env: variables }],
-    _meta: adapter.sessionMeta,
+    _meta: meta,
   };
 }

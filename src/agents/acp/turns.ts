@@ -12,6 +12,7 @@ import { type Adapter, at } from "./adapter.ts";
 import type { AcpCall } from "./calls.ts";
 import { readForm } from "./forms.ts";
 import type { Handlers, Link } from "./link.ts";
+import type { Confiner } from "./shell/confiner.ts";
 import { type AcpUpdates, promptStartOf } from "./updates.ts";
 
 const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
@@ -31,6 +32,7 @@ interface Parts {
   host: AgentHost;
   adapter: Adapter;
   updates: AcpUpdates;
+  confiner: Confiner;
   link(): Link;
   stopPlanning(): Promise<void>;
 }
@@ -54,6 +56,8 @@ export class AcpTurns {
   #held: (() => void)[] | undefined;
   #canSteer = false;
   #countedCost = 0;
+  /** What the sandbox last kept a command from, for an agent that can be told only with the next prompt. */
+  #advice: string | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -68,6 +72,7 @@ export class AcpTurns {
       permission: (request) => inOwnTurn().then(() => this.#permit(request)),
       elicitation: (request, signal) => inOwnTurn().then(() => this.#elicit(request, signal)),
     };
+    updates.on("callEnded", (call) => this.#afterCall(call));
     updates.on("stepEnded", () => this.#afterStep());
   }
 
@@ -81,7 +86,9 @@ export class AcpTurns {
   async run(message: Message, briefing: string[]): Promise<void> {
     this.#parts.updates.prompts.push(promptStartOf(message.text));
     const turn = this.#begin();
-    turn.messages = contentOf(message).toSpliced(1, 0, ...briefing.map(textBlock));
+    const advice = this.#advice && !message.text.startsWith("/") ? [this.#advice] : [];
+    this.#advice = undefined;
+    turn.messages = contentOf(message).toSpliced(1, 0, ...[...briefing, ...advice].map(textBlock));
     await this.#runToEnd(turn, false);
   }
 
@@ -169,6 +176,7 @@ export class AcpTurns {
   async #send(turn: Turn): Promise<acp.StopReason> {
     const { host, updates, link } = this.#parts;
     updates.forgetCalls();
+    this.#parts.confiner.forgetCommands();
     updates.lastMessage = undefined;
     [turn.isStartingOver, turn.startsOverAfterStep] = [false, false];
     const response = await link().request("session/prompt", {
@@ -209,6 +217,13 @@ export class AcpTurns {
       const signal = works ? undefined : AbortSignal.timeout(SILENCE_MS);
       if (!(await once(updates, "changed", { signal }).catch(() => false))) return;
     }
+  }
+
+  #afterCall(call: AcpCall): void {
+    const { confiner, host } = this.#parts;
+    const advice = confiner.callEnded(call);
+    if (!this.#canSteer || call.isOfSubagent) this.#advice = advice ?? this.#advice;
+    else for (const text of [host.networkNews(), advice]) if (text) this.#turn?.messages.push(textBlock(text));
   }
 
   /** Between two steps is when the model can best take a message, and the last moment at which the user can change one. */
@@ -261,7 +276,7 @@ export class AcpTurns {
   }
 
   async #judge(call: AcpCall): Promise<Verdict> {
-    const { host, adapter } = this.#parts;
+    const { host, adapter, confiner } = this.#parts;
     try {
       if (call.facts.plan) return await this.#judgePlan(call.facts.plan());
       const late = once(AbortSignal.timeout(ARGUMENTS_MS), "abort").then(() => [
@@ -271,7 +286,10 @@ export class AcpTurns {
       const described = call.describe();
       const identity = JSON.stringify([described.title, described.cwd, described.edits, described.doubts]);
       if (adapter.asksTwice && described.isPlainCommand && call.allowedAs === identity) return ALLOWED;
-      const verdict = await host.permit({ ...described, doubts: [...doubts, ...(described.doubts ?? [])] });
+      const verdict = await confiner.permit(
+        { ...described, doubts: [...doubts, ...(described.doubts ?? [])] },
+        call.facts,
+      );
       if (verdict.allowed) call.allowedAs = identity;
       return verdict;
     } catch (error) {

@@ -13,7 +13,7 @@ import { AcpSettings } from "./settings.ts";
 import { type Subagent, Subagents } from "./subagents.ts";
 
 /** Emits `stepEnded` when the last open call of the agent itself has ended, and `changed` after anything that it says. */
-export class AcpUpdates extends EventEmitter<{ stepEnded: []; changed: [] }> {
+export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: []; changed: [] }> {
   /** The id of the agent's session. Updates of any other count only if it is a subagent's. */
   session = "";
   /** False until the session has opened. Until then the agent only replays history. */
@@ -104,6 +104,7 @@ export class AcpUpdates extends EventEmitter<{ stepEnded: []; changed: [] }> {
     if (!subagent) this.lastMessage = undefined;
     if (this.isLive && !call.hasAsked && call.mayWrite) this.#host.announced(call.describe());
     for (const event of call.events()) this.#emit(event);
+    if (this.isLive && call.hasEnded) this.emit("callEnded", call);
     if (this.isLive && call.hasEnded && this.openCalls.every((open) => open.isOfSubagent)) this.emit("stepEnded");
     return call;
   }

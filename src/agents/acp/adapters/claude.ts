@@ -1,5 +1,6 @@
 // The habits of Claude, as claude-agent-acp presents it.
 import { type Adapter, at, forkAtMessage, listAt, textAt } from "../adapter.ts";
+import { claudeShell } from "./claude-shell.ts";
 
 const MCP_TOOL = /^mcp__(.+?)__(.+)$/;
 
@@ -16,7 +17,8 @@ export const claude: Adapter = {
     CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: "1",
     CLAUDE_CODE_ENABLE_TODO_TOOLS: env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
   }),
-  sessionMeta: {
+  shell: claudeShell,
+  sessionMeta: ({ settings }) => ({
     claudeCode: {
       emitRawSDKMessages: ["init", "api_retry", "session_state_changed"].map((subtype) => ({
         type: "system",
@@ -26,10 +28,10 @@ export const claude: Adapter = {
         // Each suggestion would cost a request to the model, and we do not show them.
         promptSuggestions: false,
         // Otherwise Claude's own classifier would approve commands while it plans, and they would never reach us.
-        settings: { useAutoModeDuringPlan: false },
+        settings: { useAutoModeDuringPlan: false, ...settings },
       },
     },
-  },
+  }),
   steers: true,
   goesOnAfterRefusal: true,
   deletesLineEnd: true,
@@ -52,7 +54,9 @@ export const claude: Adapter = {
   readCall({ name, input }) {
     if (name === "ExitPlanMode") return { plan: () => textAt(input, "plan") };
     const [, server, tool] = MCP_TOOL.exec(name) ?? [];
-    return server && tool ? { mcp: { server, tool } } : { cwd: null };
+    if (server && tool) return { mcp: { server, tool } };
+    const [runsInBackground, unsandboxed] = [input.run_in_background, input.dangerouslyDisableSandbox].map(Boolean);
+    return { cwd: null, runsInBackground, unsandboxed };
   },
 
   readNotification(method, { message }) {

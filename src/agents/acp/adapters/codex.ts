@@ -1,6 +1,7 @@
 // The habits of Codex, as codex-acp presents it.
 import type { FileEdit } from "../../agent.ts";
 import { type Adapter, at, forkAtMessage, listAt, type RawCall, textAt } from "../adapter.ts";
+import { codexShell, withoutHandover } from "./codex-shell.ts";
 
 /** Outside planning, Codex offers the model no way to ask a question or keep a to-do list unless these are on. */
 const CONFIG = { "features.default_mode_request_user_input": true, "tools.update_plan.enabled": true };
@@ -15,6 +16,7 @@ export const codex: Adapter = {
   },
   env: (env) => ({ CODEX_CONFIG: JSON.stringify({ ...CONFIG, ...JSON.parse(env.CODEX_CONFIG || "{}") }) }),
   authMethod: (env) => (env.CODEX_API_KEY || env.OPENAI_API_KEY ? "api-key" : undefined),
+  shell: codexShell,
   steers: true,
   asksAboutPlans: true,
   forkMeta: forkAtMessage,
@@ -37,7 +39,11 @@ export const codex: Adapter = {
       return { mcp, input: input.arguments, output: textAt(output, "error", "message") ?? texts.join("\n") };
     }
     const exitCode = at(meta, "terminal_exit", "exit_code") ?? output.exit_code;
-    return { exitCode: typeof exitCode === "number" ? exitCode : undefined };
+    const command = withoutHandover(textAt(input, "command") ?? "");
+    return {
+      exitCode: typeof exitCode === "number" ? exitCode : undefined,
+      ...(command === undefined ? { isUnwrapped: true } : { command, input: { ...input, command } }),
+    };
   },
 
   readUpdate(update) {

@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { orNothing } from "../../../platform/disk.ts";
 import { type Adapter, type CallFacts, type RawCall, textAt } from "../adapter.ts";
+import { geminiShell } from "./gemini-shell.ts";
 
 /** Matches a command's description, in which only the folder's own bracket and a last `[background]` may close one. */
 const FOLDER = /^\[(?:in |current working directory )([^\]]*)\][^\]]*?( \[background\])?$/s;
@@ -15,6 +16,8 @@ export const gemini: Adapter = {
     install: "npm install -g @google/gemini-cli",
     login: "gemini",
   },
+  shell: geminiShell,
+  hidesExitCodes: true,
   asksAboutPlans: true,
 
   readCall(call) {
@@ -38,7 +41,7 @@ export const gemini: Adapter = {
 };
 
 function commandOf({ title: command, firstText = "" }: RawCall): CallFacts {
-  const [, cwd] = FOLDER.exec(firstText) ?? [];
+  const [, cwd, background] = FOLDER.exec(firstText) ?? [];
   const doubts = cwd === undefined ? ["We cannot tell in which folder it runs."] : [];
-  return { command, cwd, doubts, input: { command, description: firstText } };
+  return { command, cwd, doubts, runsInBackground: Boolean(background), input: { command, description: firstText } };
 }

@@ -1,6 +1,7 @@
 // The habits of opencode. It asks about nothing by default, so it is started with our plugin, which makes it ask.
 import { pathToFileURL } from "node:url";
 import { runtimeFile } from "../../../platform/install.ts";
+import { shellQuoted } from "../../../platform/quoting.ts";
 import { Todo } from "../../../protocol/blocks.ts";
 import { TOOL_SERVER_NAME } from "../../../protocol/tools.ts";
 import { type Adapter, at, listAt, textAt } from "../adapter.ts";
@@ -17,6 +18,11 @@ export const opencode: Adapter = {
     const config = JSON.parse(env.OPENCODE_CONFIG_CONTENT || "{}");
     const plugin = [...(config.plugin ?? []), pathToFileURL(runtimeFile("opencode-plugin.js")).href];
     return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) };
+  },
+  shell: {
+    // The plugin writes the stand-in, since only it knows which shell opencode's settings name.
+    install: ({ folder }) => ({ env: { AWB_SHELL_FOLDER: folder } }),
+    read: (words) => ({ command: words[1] === "-c" ? (words[2] ?? "") : shellQuoted(words), words }),
   },
   needsPlugin: true,
   asksBeforeArguments: true,
