@@ -2,14 +2,14 @@
 import { Folder } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
-import { describeRecording } from "../../src/protocol/wording.ts";
+import { describeRecording, describeSandbox } from "../../src/protocol/wording.ts";
 import { choose, choosePreset, PRESETS } from "../sessions/actions.tsx";
 import { editRoots } from "../sessions/roots.tsx";
 import { baseName, projectOf } from "../state/sessions.ts";
 import { Button } from "../ui/button.tsx";
 
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
-  const { id, roots, preset, model, agent, mode, recording } = session;
+  const { id, roots, preset, model, agent, mode, recording, sandbox } = session;
   const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>
@@ -33,6 +33,7 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
       <select
         className="quiet"
         aria-label="Consent preset"
+        title={sandbox && describeSandbox(sandbox)}
         value={preset}
         onChange={({ target }) => choosePreset(session, target.value as Preset)}
       >
@@ -42,6 +43,11 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
           </option>
         ))}
       </select>
+      {sandbox?.reason && (
+        <span className="is-Warning" title={describeSandbox(sandbox)}>
+          {sandbox.status === "partial" ? "partly sandboxed" : "not sandboxed"}
+        </span>
+      )}
     </>
   );
 }

@@ -45,7 +45,7 @@ function NewSession({ folder }: { folder: string }): ReactNode {
       </label>
       {chosen?.missing && <p className="banner">{chosen.missing}</p>}
       {chosen && !chosen.missing && !chosen.capabilities.sandbox && (
-        <p className="dim">Its commands do not run in the workbench's sandbox.</p>
+        <p className="dim">Its commands are sandboxed only under the presets auto and read-only.</p>
       )}
       <label className="check">
         <input type="checkbox" name="worktree" />

@@ -50,7 +50,13 @@ function COMPONENTS.jobs(session)
   return words[1] and table.concat(words, " "), "Note"
 end
 
+local SANDBOX_GAPS = { unavailable = "not sandboxed", partial = "partly sandboxed" }
+
 function COMPONENTS.preset(session)
+  local gap = session.sandbox and SANDBOX_GAPS[session.sandbox.status]
+  if gap then
+    return ("%s (%s)"):format(session.preset, gap), "Warning"
+  end
   return session.agent ~= "claude-code" and session.preset,
     session.preset == "auto" and "Warning" or session.preset ~= "ask" and "Note" or nil
 end

@@ -50,9 +50,9 @@ function M.show(chat)
   paragraphs[#paragraphs + 1] = details ~= ""
       and { chat.shows_details and details or details .. " (/ lists them)", "Dim" }
     or nil
-  paragraphs[#paragraphs + 1] = session.capabilities.prompts
-      and not session.capabilities.sandbox
-      and { session.agent .. " runs commands outside the sandbox.", "Note" }
+  paragraphs[#paragraphs + 1] = session.sandbox
+      and session.sandbox.status == "off"
+      and { session.agent .. " runs commands outside the sandbox, except under auto and read-only.", "Note" }
     or nil
   paragraphs[#paragraphs + 1] = chat.hint and { chat.hint, "Note" }
   paragraphs[#paragraphs + 1] = session.problem and { session.problem, "Error" }

@@ -62,6 +62,10 @@ function M.session_stats()
         local because = recording.reason and ", because " .. recording.reason or ""
         table.insert(rows, "Changes   " .. recording.method .. because)
       end
+      local sandbox = session.sandbox
+      if sandbox then
+        table.insert(rows, "Sandbox   " .. sandbox.status .. (sandbox.reason and ": " .. sandbox.reason or ""))
+      end
       require("agent-workbench.ui.menu").offer(text.title_of(session), { { table.concat(rows, "\n") } }, {})
     end)
   end)

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import which from "which";
-import { whyItCannotStart } from "../../agents/acp/probe.ts";
+import { whyItCannotBeSandboxed, whyItCannotStart } from "../../agents/acp/probe.ts";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { readConfig } from "../../platform/config.ts";
 import { namesIn } from "../../platform/disk.ts";
@@ -24,6 +24,20 @@ function diskUse(folder: string): Promise<number> {
   return new Promise((resolve) =>
     execFile("du", ["-sk", folder], (_, total) => resolve((Number.parseInt(total, 10) || 0) * 1024)),
   );
+}
+
+/** Says in whole sentences when the commands of the installed ACP agents are sandboxed. */
+async function sandboxOfAgents(launch: Launch): Promise<string[]> {
+  const agents = await withDaemon((client) => client.call("agents.list", { launch }));
+  const reasons = agents
+    .filter(({ name, missing }) => !missing && name !== "pi")
+    .map(({ name }) => ({ name, reason: whyItCannotBeSandboxed(name, launch, process.cwd()) }));
+  const held = reasons.filter(({ reason }) => !reason).map(({ name }) => name);
+  const presets = readConfig().sandbox.agents ? "every preset" : "auto and read-only";
+  return [
+    ...(held.length > 0 ? [`It holds the commands of ${held.join(", ")} under ${presets}`] : []),
+    ...reasons.flatMap(({ name, reason }) => (reason ? `Those of ${name} ask instead, because ${reason}` : [])),
+  ];
 }
 
 /** The checks, by name. Each resolves with what it found, or throws the cause and the remedy. */
@@ -49,9 +63,9 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
     if (causes.length > 0) throw new Refusal(`An installed agent cannot start: ${causes.join("; ")}`);
     return agents.map(({ name, missing }) => (missing ? `${name} (not installed)` : name)).join(", ");
   },
-  async sandbox() {
+  async sandbox(launch) {
     const found = await findSandbox();
-    if (!("missing" in found)) return found.name;
+    if (!("missing" in found)) return [found.name, ...(await sandboxOfAgents(launch))].join(". ");
     const words = `not sandboxed: ${found.missing}. Commands run with your full rights, and the auto preset asks`;
     if (readConfig().sandbox.enabled) throw new Refusal(words);
     return words;
