@@ -52,7 +52,7 @@ try {
   for (const [name, command, ...args] of [
     ["A command that reads", "ls"],
     ["One that is held to reading the project", "ls | xargs wc -l"],
-    ["One that writes, with caches and the private network", "touch made", "--preset", "auto"],
+    ["One that writes, with caches and the private network", "sh -c 'touch made'", "--preset", "auto"],
     ["A git command that writes", "git add -A", "--preset", "auto"],
   ] as [string, string, ...string[]][]) {
     const turns = [await turnOf(plain, command, "--allow", "shell"), await turnOf(confined, command, ...args)] as const;

@@ -206,8 +206,9 @@ async function confine(
 ): Promise<Confinement> {
   const rules = context.permissions.allowances().map(({ rule }) => rule);
   const confinement = await confinementOf(judged, sandboxRequest, rules, sandboxed);
-  // A command that only reads, or only redirects to a file, has no use for a network.
-  if (confinement.network || judged.acting.every(({ effect }) => effect === "writes")) return confinement;
+  // A command that only reads, or only changes files, has no use for a network.
+  const isLocal = judged.acting.every(({ effect, onlyChangesFiles }) => effect === "writes" || onlyChangesFiles);
+  if (confinement.network || isLocal) return confinement;
   const joined = await context.network().join(sandboxed.sandbox);
   if (!("entry" in joined)) return confinement;
   const replaced = { ...confinement.replaced, ...sshConfigWithProxy(SSH_PROXY_COMMAND) };

@@ -29,6 +29,8 @@ export interface Finding {
   /** True when nothing suggests that the part writes, though that is not proven. Only a sandbox may rely on it. */
   seemsToRead?: boolean;
   touches: Touch[];
+  /** True for a program such as `mkdir`, which starts no other and uses no network. */
+  onlyChangesFiles?: boolean;
   /** The argument that makes a normally read-only program write or execute. A pattern must name it to allow it. */
   trigger?: Arg;
   /** Describes a git command that may change the repository. The first of `touches` is the folder that it runs in. */

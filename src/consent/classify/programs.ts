@@ -115,7 +115,7 @@ function judgeKnown(name: string, args: Arg[]): Finding {
     ...touching([...operands.slice(-1), ...values.map(({ value }) => value)], last),
     ...mentioned(long),
   ];
-  return { effect: "runs", reason: "it changes files", touches };
+  return { effect: "runs", reason: "it changes files", onlyChangesFiles: true, touches };
 }
 
 function judgeInPlace(args: Arg[]): Finding {

@@ -25,7 +25,7 @@ class SocketMaker {
   constructor([program = "", ...args]: string[]) {
     this.#child = spawn(program, [...args, process.execPath, runtimeFile("socket-maker.cjs")], {
       cwd: "/",
-      env: {},
+      env: { NODE_OPTIONS: process.env.NODE_OPTIONS },
       stdio: ["ignore", "ignore", "pipe", "ipc"],
     });
     let complaint = "";
