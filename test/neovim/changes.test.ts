@@ -60,7 +60,7 @@ test("a turn ends with a receipt that folding keeps, and buffers that its comman
   await editor.sees("<CR> choose");
   await editor.type("<CR>");
   await editor.sees(/2 files \+1 -2, 1 command failed, 1 deleted\n.*deleted +b\.txt/);
-  await editor.sees(/^reloaded/);
+  await editor.sees(/^▌ reloaded/);
   await editor.type("<Esc><C-w>kggjzc");
   await editor.sees("▸ 1 play:work  2 files +1 -2, 1 command failed, 1 deleted");
 });
