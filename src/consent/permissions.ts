@@ -62,15 +62,16 @@ export class Permissions {
    * there are no needs at all.
    */
   unmet(subject: string, needs: Need[], harmless: string, sandboxed = false): Need[] {
+    const { background } = this.#session.record;
     const forbidden = this.#forbidden(needs);
-    if (forbidden) {
+    if (forbidden && !background) {
       this.log({ subject, outcome: "denied", rule: "the read-only preset" });
       throw new Refusal(`Refused, because the user has made this session read-only. ${forbidden.reason}`);
     }
     const sources = this.#sourcesOf(needs, sandboxed);
     const unmet = needs.filter((_, index) => !sources[index]);
     // Nobody watches a background session, so it changes nothing and is refused whatever would ask.
-    const refused = this.#session.record.background && (needs.find(({ changes }) => changes) ?? unmet[0]);
+    const refused = background && (forbidden ?? unmet[0]);
     if (refused) {
       this.log({ subject, outcome: "denied", rule: "a background session only reads" });
       throw new Refusal(`Refused, because this task may only read the project. ${refused.reason}`);
@@ -85,7 +86,8 @@ export class Permissions {
   }
 
   #forbidden(needs: Need[]): Need | undefined {
-    return this.#session.record.preset === "read-only" ? needs.find(({ changes }) => changes) : undefined;
+    const { preset, background } = this.#session.record;
+    return preset === "read-only" || background ? needs.find(({ changes }) => changes) : undefined;
   }
 
   /** Says, for each need, where the rule that lifts it comes from. */

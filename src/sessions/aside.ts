@@ -16,10 +16,11 @@ export function createInBackground(
   like: Session | string,
   agent = "pi",
 ): Session {
-  if (typeof like === "string") return sessions.create(like, agent, { background });
+  const limits = { background, preset: "read-only" as const };
+  if (typeof like === "string") return sessions.create(like, agent, limits);
   const { cwd, secondary, provider, model, thinking } = like.record;
-  if (!like.capabilities.prompts) return sessions.create(cwd, agent, { background, secondary });
-  return sessions.create(cwd, like.record.agent, { background, secondary, provider, model, thinking });
+  if (!like.capabilities.prompts) return sessions.create(cwd, agent, { ...limits, secondary });
+  return sessions.create(cwd, like.record.agent, { ...limits, secondary, provider, model, thinking });
 }
 
 /** Sends a new session its first prompt, and resolves with how the turn ended. */
@@ -56,6 +57,7 @@ export async function askAside(
   question: string,
   { launch, signal }: { launch: Launch; signal?: AbortSignal },
 ): Promise<string> {
+  signal?.throwIfAborted();
   const aside = createInBackground(sessions, "aside", like);
   const stop = () => aside.stop();
   signal?.addEventListener("abort", stop);

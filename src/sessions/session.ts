@@ -4,6 +4,7 @@ import type { EventEmitter } from "node:events";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Agent, AgentDriver, AgentState, Gate, Place } from "../agents/agent.ts";
+import { readConfig } from "../platform/config.ts";
 import type { Block, Failure, NoticeBlock, PlanBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
@@ -326,9 +327,11 @@ export class Session {
     this.#store.update({ name, pendingSync: { ...this.record.pendingSync, name: true } });
   }
 
-  /** Makes a background session an ordinary one, which is listed and may ask for consent. */
+  /** Makes a background session an ordinary one, which is listed and has the preset of a new session. */
   leaveBackground(): void {
+    if (!this.record.background) return;
     this.#store.update({ background: undefined });
+    this.setPreset(readConfig().preset);
   }
 
   setPreset(preset: Preset): void {

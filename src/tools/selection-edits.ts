@@ -141,7 +141,8 @@ export class SelectionEdits {
   restrict(context: GateContext, gate: Gate): Gate {
     const { session } = context;
     const draftNow = () => this.#drafts.get(session);
-    const isDrafted = (path: string) => draftNow()?.path === pathPolicyOf(context).locate(path).path;
+    const isDrafted = (path: string) =>
+      this.#drafts.has(session) && draftNow()?.path === pathPolicyOf(context).locate(path).path;
 
     function take(draft: Draft, call: string, change: () => void): Verdict {
       if (!context.isActive()) return TURN_OVER;

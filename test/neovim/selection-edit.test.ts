@@ -75,5 +75,5 @@ test("edits of selections run beside the user's typing and each other, and can b
   expect(await world.json("blame", "a.txt:3")).toMatchObject({ prompt: "play:first" });
   await editor.command("AgentWorkbenchContinueEdit");
   await editor.sees(/❯ play:late[\s\S]*would have become:\s+twelve/);
-  expect(await world.json("ls")).toMatchObject([{ title: "play:late" }]);
+  expect(await world.json("ls")).toMatchObject([{ title: "play:late", preset: "ask" }]);
 });
