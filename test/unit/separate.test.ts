@@ -90,3 +90,13 @@ test("for random edits by two authors, the commit has the session's lines and no
   }
   expect(separated / cases).toBeGreaterThan(0.7);
 });
+
+test("an uncertain change is reported until it is committed", async () => {
+  const [old, doubtful, sure] = ["a", "a x", "a x y"].map(contentOf);
+  const steps = [
+    { before: keep(db, old), after: keep(db, doubtful), uncertain: true },
+    { before: keep(db, doubtful), after: keep(db, sure) },
+  ];
+  const onto = (base) => separate({ db, steps, removedByCommits: async () => new Set() }, base, sure);
+  expect([await onto(old), await onto(doubtful)]).toMatchObject([{ uncertain: true }, { uncertain: false }]);
+});

@@ -29,7 +29,7 @@ const OPERATIONS = {
 };
 
 /** `before` is the file in the last commit, and `after` the file in the new one. Both read as in the working tree. */
-export interface PlannedFile extends Pair {
+interface PlannedFile extends Pair {
   /** What the index is to hold: `after` with whatever else is staged. It is absent if the index stays as it is. */
   staged?: Content;
 }

@@ -11,7 +11,7 @@ export interface SessionStep extends StoredStep {
 }
 
 /** The first and the last of some lines of the file as it is now, counting from 1. */
-export type LineRange = [first: number, last: number];
+type LineRange = [first: number, last: number];
 
 export type Separated =
   /** `uncertain` says that `content` has a change which may be somebody else's. */
