@@ -3,7 +3,7 @@
 import { renameSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Tracker } from "../changes/tracker.ts";
-import { tryStat } from "../platform/disk.ts";
+import { namesIn, tryStat } from "../platform/disk.ts";
 import { isInside } from "../platform/paths.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Session } from "../sessions/session.ts";
@@ -60,7 +60,10 @@ export class NewSettings {
 }
 
 function setAside(session: Session, paths: string[]): void {
-  for (const path of paths.filter(tryStat)) {
+  for (const path of paths) {
+    const stat = tryStat(path);
+    // Codex's own sandbox makes empty folders of these names, and removes them again.
+    if (!stat || (stat.isDirectory() && namesIn(path).length === 0)) continue;
     let aside = `${path}.unapproved`;
     for (let count = 2; tryStat(aside); count++) aside = `${path}.unapproved-${count}`;
     const created = `A sandboxed command created ${path}, from which agents would run code outside the sandbox.`;
