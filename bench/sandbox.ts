@@ -4,12 +4,14 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { addAgents } from "../test/support/agents.ts";
 import { createScratch, put } from "../test/support/scratch.ts";
 import { mediansOf, printHeader, printRow } from "./figures.ts";
 
 const COMMANDS = 20;
+const CLAUDE = ["--agent", "claude"];
 const runs = Number(process.argv[2] ?? 5);
-const [plain, confined] = [await createScratch(), await createScratch()];
+const [plain, confined] = [addAgents(await createScratch()), addAgents(await createScratch())];
 type Scratch = typeof plain;
 
 /** A home folder as a developer has it: credentials to hide, caches to layer and other programs' sockets to mask. */
@@ -37,7 +39,8 @@ async function furnish({ home, exec }: Scratch) {
 
 /** Returns a function that runs one turn of these commands in a session whose agent is already running. */
 async function turnOf(scratch: Scratch, command: string, ...args: string[]): Promise<() => Promise<void>> {
-  scratch.script("commands", Array(COMMANDS).fill({ tools: [{ name: "bash", args: { command } }] }));
+  const name = args.includes("claude") ? "Bash" : "bash";
+  scratch.script("commands", Array(COMMANDS).fill({ tools: [{ name, args: { command } }] }));
   const { id } = await scratch.json("run", "play:commands", ...args);
   return async () => {
     const { code, stderr } = await scratch.awb("run", "play:commands", "--session", id, ...args);
@@ -54,8 +57,10 @@ try {
     ["One that is held to reading the project", "ls | xargs wc -l"],
     ["One that writes, with caches and the private network", "sh -c 'touch made'", "--preset", "auto"],
     ["A git command that writes", "git add -A", "--preset", "auto"],
+    ["One of Claude's that writes, through its stand-in shell", "sh -c 'touch made'", "--preset", "auto", ...CLAUDE],
   ] as [string, string, ...string[]][]) {
-    const turns = [await turnOf(plain, command, "--allow", "shell"), await turnOf(confined, command, ...args)] as const;
+    const unconfined = ["--allow", "shell", ...(args.includes("claude") ? CLAUDE : [])];
+    const turns = [await turnOf(plain, command, ...unconfined), await turnOf(confined, command, ...args)] as const;
     const [without, within] = await mediansOf(runs, ...turns);
     printRow(`${name} (ms)`, without / COMMANDS, within / COMMANDS);
   }
