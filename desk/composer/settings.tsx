@@ -44,9 +44,9 @@ export function Settings({ session }: { session: SessionInfo }): ReactNode {
         ))}
       </select>
       {sandbox?.reason && (
-        <span className="is-Warning" title={describeSandbox(sandbox)}>
+        <small className="is-Warning" title={describeSandbox(sandbox)}>
           {sandbox.status === "partial" ? "partly sandboxed" : "not sandboxed"}
-        </span>
+        </small>
       )}
     </>
   );

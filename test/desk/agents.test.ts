@@ -36,6 +36,12 @@ test("Claude's edits, commands, questions, subagents, plans, tools and own sessi
   await sees("touch made; seq 41 43", card);
   await press("Allow once");
   await sees("2 files +1 -1");
+  const settings = world.write("../home/.claude/settings.json", JSON.stringify({ sandbox: { enabled: true } }));
+  await page.getByLabel("Consent preset").selectOption("auto");
+  await sees("not sandboxed");
+  rmSync(settings);
+  await page.getByLabel("Consent preset").selectOption("ask");
+  await loses("not sandboxed");
   await page.locator(".tool.rejected .toggle").click();
   await sees("+second thoughts");
   await page.getByRole("button", { name: /run touch made/ }).click();

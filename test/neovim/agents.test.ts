@@ -41,7 +41,13 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await editor.type("<CR>");
   await editor.sees(/The end\.[\s\S]*● ready/);
 
-  await editor.type("/tools<CR>");
+  world.write("../home/.claude/settings.json", JSON.stringify({ sandbox: { enabled: true } }));
+  await editor.command("AgentWorkbenchPreset preset=auto");
+  await editor.sees(/Commands cannot be sandboxed[\s\S]*auto \(not sandboxed\)/);
+  rmSync(`${world.home}/.claude/settings.json`);
+  await editor.command("AgentWorkbenchPreset preset=ask");
+
+  await editor.type("i/tools<CR>");
   await editor.sees(/MCP servers[\s\S]*Skills[\s\S]*\/\w+ {2}\w/);
   await editor.type("q");
   await editor.loses("MCP servers");

@@ -35,7 +35,7 @@ function setUp(more = {}) {
     vi.unstubAllEnvs();
   });
   const bash = async (script, added) =>
-    (await promisify(execFile)("bash", ["-c", script], { cwd, env: { ...env, ...added } })).stdout.trim();
+    (await promisify(execFile)("bash", ["-c", script], { cwd, env: { ...env, HOME: cwd, ...added } })).stdout.trim();
   return {
     host,
     confiner,
