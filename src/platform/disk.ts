@@ -52,15 +52,15 @@ export function writeWhole(file: string, content: string | Buffer, flush = false
 /** Removes a folder, even if it holds folders that cannot be written, as Go's cache and overlays leave behind. */
 export function removeFolder(folder: string): void {
   function unlock(path: string): void {
-    chmodSync(path, 0o700);
-    for (const entry of readdirSync(path, { withFileTypes: true }))
+    orNothing(() => chmodSync(path, 0o700));
+    for (const entry of orNothing(() => readdirSync(path, { withFileTypes: true })) ?? [])
       if (entry.isDirectory()) unlock(`${path}/${entry.name}`);
   }
   try {
     rmSync(folder, { recursive: true, force: true });
   } catch {
     unlock(folder);
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 

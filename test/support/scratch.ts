@@ -1,11 +1,12 @@
 // A throw-away HOME and project, with pi pointed at a scripted model. Children get nothing of ours but PATH.
 import { execFile } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { stopDaemon } from "../../src/cli/client/connect.ts";
 import { type ChatMessage, type Step, startScriptedModel, textOf } from "../../src/cli/demo/scripted-model.ts";
+import { removeFolder } from "../../src/platform/disk.ts";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const AWB = join(ROOT, "bin/awb");
@@ -95,7 +96,7 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     async remove() {
       await stopDaemon(join(state, "daemon.json")).catch(() => {});
       model.close();
-      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+      removeFolder(root);
     },
   };
 }
