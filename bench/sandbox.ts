@@ -28,7 +28,7 @@ async function furnish({ home, exec }: Scratch) {
     put(join(home, name), "# made up\n");
   for (const name of [".cache", ".npm", ".cargo", "go/pkg"]) put(join(home, name, "entry"), "");
   put(join(home, ".npmrc"), "//registry.invalid/:_authToken=made-up\n");
-  await exec("sh", ["-c", "git init -q; echo : > run; chmod +x run"]);
+  await exec("git", ["init", "-q"]);
   const servers = Array.from({ length: 10 }, (_, n) =>
     createServer()
       .listen(join(home, `${n}.sock`))
