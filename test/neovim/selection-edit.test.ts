@@ -41,6 +41,10 @@ test("edits of selections run beside the user's typing and each other, and can b
   await editor.until(() => editor.lua("return vim.fn.maparg('<C-c>', 'n') ~= ''"));
   await editor.type("<C-c>");
   await editor.loses("play:dropped");
+  await editor.command("12AgentWorkbenchEdit play:dropped");
+  await world.modelCalled(12);
+  await editor.type("gg:AgentWorkbenchCancelEdit<CR>");
+  await editor.loses("● play:dropped");
   dropped.finish("");
   expect(await editor.lua("return vim.fn.maparg('<CR>', 'n')")).toBe("own");
 
@@ -66,7 +70,7 @@ test("edits of selections run beside the user's typing and each other, and can b
   expect([await world.json("ls"), await client.call("sessions.overview", {})]).toEqual([[], []]);
 
   await editor.type("<C-r>:$AgentWorkbenchEdit play:late<CR>");
-  await world.modelCalled(12);
+  await world.modelCalled(14);
   await editor.type("GAtyped<Esc>:w<CR>");
   await editor.sees("written");
   late.finish("");
