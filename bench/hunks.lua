@@ -39,15 +39,18 @@ timing.report(function()
   end, function()
     return workbench.hunk_count() == (job.show and job.hunks or 0)
   end)
-  local times = {}
+  local times, most_cpu = {}, 0
   for index, key in ipairs(job.keys) do
+    local cpu = timing.cpu_ms()
     times[index] = press(key, PAUSES_MS[index % #PAUSES_MS + 1])
+    most_cpu = math.max(most_cpu, timing.cpu_ms() - cpu)
   end
   table.sort(times)
   vim.bo.modified = false
   return {
     slowest = times[#times],
     usual = times[math.ceil(#times / 2)],
+    cpu = most_cpu,
     opening = opening,
     stall = long.stall_max_ms,
     shown = long.shown_ms,

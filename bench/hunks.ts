@@ -8,7 +8,7 @@ import { inNeovim } from "./neovim.ts";
 const [lines = 10_000, hunks = 500, runs = 5] = process.argv.slice(2).map(Number);
 const STYLES = [false, "signs", "full"] as const;
 
-type Report = Record<"slowest" | "usual" | "opening" | "stall" | "shown", number>;
+type Report = Record<"slowest" | "usual" | "cpu" | "opening" | "stall" | "shown", number>;
 
 /** The keys scroll, type inside and between hunks, delete lines and undo. */
 const KEYS = [
@@ -55,6 +55,8 @@ try {
   printHeader(`${hunks} hunks in ${lines} lines, compared with the feature off`);
   printRow("Slowest key, with signs (ms)", of(0, "slowest"), of(1, "slowest"));
   printRow("Slowest key, with the old text (ms)", of(0, "slowest"), of(2, "slowest"));
+  printRow("Most CPU for a key and the pause before it, with signs (ms)", of(0, "cpu"), of(1, "cpu"));
+  printRow("The same, with the old text (ms)", of(0, "cpu"), of(2, "cpu"));
   printRow("Median key, with signs (ms)", of(0, "usual"), of(1, "usual"));
   printRow("Median key, with the old text (ms)", of(0, "usual"), of(2, "usual"));
   printRow("Opening a file that no agent changed (ms)", of(0, "opening"), of(1, "opening"));

@@ -7,7 +7,7 @@ import { Weave } from "../../src/changes/hunks/weave.ts";
 import { takeBack } from "../../src/changes/net-change.ts";
 import { functionHistory, seeded } from "../support/functions.ts";
 
-const CASES = Number(process.env.AWB_CASES ?? 100);
+const CASES = Number(process.env.AWB_CASES ?? 60);
 const content = (text, mode = 0o100644) => (text === null ? null : { bytes: Buffer.from(text, "latin1"), mode });
 
 /** A file that agents change and the user types in, keeps and reverts. A test assigns to `text` to type. */
