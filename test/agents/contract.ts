@@ -199,8 +199,7 @@ const CHECKS = {
       .slice(-2)
       .map(({ usage }) => usage);
     expect(after.input).toBeGreaterThan(0);
-    // The first may also be charged for a request that the agent made in the background.
-    expect(after.cost).toBeLessThanOrEqual(before.cost + 1e-6);
+    expect(after.cost).toBeCloseTo(before.cost, 6);
     return after.cost > 0 ? "yes" : "tokens only";
   },
 
@@ -336,6 +335,8 @@ async function tooLate() {
 export function testContract(agent) {
   test(`${agent} keeps the contract, as the manual describes it`, { timeout: 600_000 }, async () => {
     const world = await createAgentWorld();
+    // Claude asks for a title in every turn until it gets one, and is charged in whichever turn the answer arrives.
+    world.script("side request", [{ text: JSON.stringify({ title: "The contract" }) }]);
     const parts = {
       world,
       agent,
