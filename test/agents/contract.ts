@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createAgentWorld, DIALECTS, drive } from "../support/contract.ts";
 import { put, ROOT } from "../support/scratch.ts";
+import { devServer } from "../support/servers.ts";
 import { held, numbered } from "../support/steps.ts";
 
 const COMPLETED = { outcome: "completed" };
@@ -298,6 +299,18 @@ const CHECKS = {
     ).toEqual([]);
     await call("consent.preset", { preset: "ask" });
     return does.runWith ? "yes" : "on its first line";
+  },
+
+  async "A server that a sandboxed command leaves running answers the next"({ world, does, turn, call }) {
+    devServer(world);
+    await call("consent.preset", { preset: "auto" });
+    const steps = [does.run("sh start.sh page"), does.run("curl -sS -o page.txt localhost:3000/a"), { text: "Done." }];
+    expect(await turn(steps)).toEqual(COMPLETED);
+    const [{ job }] = (await call("jobs.list")).ports;
+    expect(world.read("page.txt")).toBe("page");
+    await expect.poll(async () => (await call("jobs.output", { job })).text, { timeout: 20_000 }).toMatch("served /a");
+    await call("consent.preset", { preset: "ask" });
+    return "yes";
   },
 
   async "A usage limit is named"({ does, turn }) {

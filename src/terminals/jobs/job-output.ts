@@ -51,7 +51,8 @@ export class JobOutput {
         const isKnown = this.#files.has(`${stats.dev} ${stats.ino}`);
         if (!stats.isFile() || isKnown || this.#files.size >= MAX_FILES || isInside(sandboxDir(), name)) return;
         const descriptor = openSync(stream, constants.O_RDONLY | constants.O_NONBLOCK);
-        if (fstatSync(descriptor).isFile()) this.#files.set(`${stats.dev} ${stats.ino}`, { name, descriptor });
+        if (fstatSync(descriptor).isFile())
+          this.#files.set(`${stats.dev} ${stats.ino}`, { name: name.replace(/ \(deleted\)$/, ""), descriptor });
         else closeSync(descriptor);
       });
     }

@@ -65,7 +65,8 @@ export const codexShell: ShellHook = {
     const config = withHook(JSON.parse(env.CODEX_CONFIG || "{}"), writeHook(folder));
     const home = env.CODEX_HOME || join(env.HOME ?? "/", ".codex");
     return {
-      env: { PATH: `${binOf(folder)}:${env.PATH}`, CODEX_CONFIG: JSON.stringify(config) },
+      // Codex kills a command's process group when the command ends, so bin/awb-job has to take its jobs out of that group.
+      env: { PATH: `${binOf(folder)}:${env.PATH}`, CODEX_CONFIG: JSON.stringify(config), AWB_AGENT_ENDS_GROUP: "1" },
       resources: [dirname(bubblewrap), join(home, "tmp")],
     };
   },

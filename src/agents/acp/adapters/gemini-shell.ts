@@ -17,7 +17,8 @@ export const geminiShell: ShellHook = {
     const bash = bashOn(env.PATH);
     if (!bash) throw new Refusal("bash is not on PATH");
     writeStandIn(folder, bash);
-    return { env: { PATH: `${binOf(folder)}:${env.PATH}` } };
+    // Gemini would give each command a terminal, whose closing ends every server that the command has left running.
+    return { env: { PATH: `${binOf(folder)}:${env.PATH}`, GEMINI_PTY_INFO: "child_process" } };
   },
 
   read(words) {
