@@ -21,6 +21,9 @@ export function devServer(world, text, redirection = "") {
       response.end(process.argv[2]);
     }).listen(3000, () => require("fs").writeFileSync("/tmp/ready", ""));`,
   );
-  world.write("start.sh", `mkfifo /tmp/ready; '${process.execPath}' server.cjs "$1" & cat /tmp/ready; rm /tmp/ready; echo started`);
+  world.write(
+    "start.sh",
+    `mkfifo /tmp/ready; '${process.execPath}' server.cjs "$1" & cat /tmp/ready; rm /tmp/ready; echo started`,
+  );
   return bash(`sh start.sh ${text}${redirection}`);
 }
