@@ -106,21 +106,25 @@ async function changeBuffers(
   write: () => void,
 ): Promise<void> {
   if (!change) return write();
-  const { path, before, after, isUnsaved } = change;
+  const { path, before, after, isUnsaved, includesWrite } = change;
   await editors.merging.run(path, async () => {
     const held = await editor.call("read", { path });
     const isSpliced = held && (held.modified || isUnsaved);
     const sides = isSpliced ? await editor.call("sides", { path }) : undefined;
     await changeBuffers(editors, editor, rest, write);
     if (!isSpliced) return;
+    const written = sides && (await editor.call("sides", { path }));
     // The buffer counts as having the new file only if it had the old one, so that no other change is passed over.
-    const hadDisk = sides !== undefined && sides.base === sides.disk && Boolean(await editor.call("sides", { path }));
+    const hadDisk = Boolean(written && sides?.base === sides?.disk);
     const end = held.text === "" || held.text.endsWith("\n") ? "\n" : "";
     const textOf = (lines: string[]) => lines.join("\n") + (lines.some(Boolean) || lines.length > 1 ? end : "");
-    await editor.change(path, textOf(before), textOf(after), hadDisk).catch((error) => {
+    try {
+      if (written && !includesWrite) await editor.change(path, written.base, written.disk, true);
+      await editor.change(path, textOf(before), textOf(after), hadDisk && includesWrite, !includesWrite);
+    } catch (error) {
       throw error instanceof Conflict
         ? new Refusal("You have typed in the same lines since, so the buffer keeps its text.")
         : error;
-    });
+    }
   });
 }

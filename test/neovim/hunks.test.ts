@@ -112,9 +112,23 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
   await editor.sees(/ {2}line 3;[\s\S]*unsaved[\s\S]*\{1\/1\}/);
   await editor.command("AgentWorkbenchUndoHunk");
   await editor.sees("▌ three");
+  expect(disk()).toBe(saved);
+
+  // A revert may take some lines from the buffer alone and others from the disk too. Its undo brings back both.
+  await world.turn([bash("sed -i 's/line 9;/nine/' a.txt")]);
+  await editor.sees(/▌ three[\s\S]*▌ nine/);
+  await world.turn([bash("sed -i 's/line 7;/seven/' a.txt")]);
+  await editor.sees("▌ seven");
+  await world.turn([tool("nvim_edit_buffer", { path: "a.txt", edits: [{ oldText: "seven", newText: "SEVEN" }] })]);
+  await editor.sees("▌ SEVEN");
+  await editor.command("AgentWorkbenchRevertFile");
+  await editor.sees(/line 3;[\s\S]*line 6;\n *line 7;\n *line 8;[\s\S]*line 9;[\s\S]*\{0\/0\}/);
+  expect(disk()).toBe(saved.replace("4", "4 5"));
+  await editor.command("AgentWorkbenchUndoHunk");
+  await editor.sees(/▌ three[\s\S]*line 6;\n▌ SEVEN\n {2}line 8;[\s\S]*▌ nine[\s\S]*unsaved/);
   await editor.command("AgentWorkbenchKeepFile");
   await editor.sees("{0/0}");
-  expect(disk()).toBe(saved);
+  expect(disk()).toBe(saved.replace("7", "seven").replace("9", "nine"));
 
   // Old text above the first line is scrolled into view, and leaves no gap when it goes.
   await editor.command("write | AgentWorkbenchHunks");

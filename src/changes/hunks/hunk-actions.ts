@@ -40,6 +40,8 @@ export interface BufferChange {
   before: string[];
   after: string[];
   isUnsaved: boolean;
+  /** Whether it includes what is written to the file. If not, that is merged into the buffer first. */
+  includesWrite: boolean;
 }
 
 /** Chooses parts of one file's hunks. It may throw to refuse. */
@@ -139,7 +141,9 @@ export class HunkActions {
         for (const session of authors) tellOfRevert(session, files);
       };
       const changes = files.flatMap(({ path, plan }) =>
-        plan.buffer ? { path, ...plan.buffer, isUnsaved: plan.records.some(({ unsaved }) => unsaved) } : [],
+        plan.buffer
+          ? { path, ...plan.buffer, isUnsaved: plan.records.some(({ unsaved }) => unsaved), includesWrite: true }
+          : [],
       );
       await (buffers ? buffers.change(changes, write) : write());
       this.#unreviewed.announce(paths);
@@ -212,6 +216,7 @@ export class HunkActions {
       before: linesOf(own.at(-1)?.after),
       after: linesOf(own[0]?.before),
       isUnsaved: true,
+      includesWrite: !plan.writes.some((write) => write.path === path),
     }));
     const authors = this.#sessionsOf(records);
     // Files are made before any is deleted, so that a kill in the middle of a rename loses nothing.

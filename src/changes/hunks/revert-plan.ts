@@ -77,7 +77,16 @@ export function planRevert(
   const onDisk = buffer ? file.hunksIn() : shown;
   const parts = chosen.filter(({ edit }) => edit);
   const edits = new Set(editsOf(parts));
-  const written = onDisk.select().filter(({ edit }) => edit && edits.has(edit));
+  // An agent's line that another has replaced in the buffer alone is still on disk, and must go from there too.
+  const replaced = new Map(
+    chosen.flatMap((part) => {
+      const last = part.line.edits.at(-1);
+      return !part.edit && part.row < 0 && last?.change.unsaved && !last.adds
+        ? [[part.line, { ...part, edit: last }]]
+        : [];
+    }),
+  );
+  const written = onDisk.select().filter(({ line, edit }) => edit && (edits.has(edit) || replaced.has(line)));
   const writtenEdits = new Set(editsOf(written));
   const unwritten = parts.filter(({ edit }) => edit && !writtenEdits.has(edit));
   if (unwritten.some(({ line, edit }) => line.edits.at(-1)?.adds !== edit?.adds))
@@ -92,23 +101,26 @@ export function planRevert(
   };
   if (!current) for (const write of plan.writes) write.undoes = file.changes.slice(-1);
 
-  const unsaved = unwritten.filter((part) => part.edit?.change.unsaved && !isTrait(part));
+  const unsaved = [...unwritten, ...written.flatMap(({ line }) => replaced.get(line) ?? [])].filter(
+    (part) => part.edit?.change.unsaved && !isTrait(part),
+  );
   if (buffer && unsaved.length > 0) {
     // As with the agent's edit of the buffer, the record holds the file as it would be once saved.
     const asSaved = (some: Part[]): Content => {
-      const text = bufferWithout(shown, buffer, [...written.filter((part) => !isTrait(part)), ...some])
+      const text = bufferWithout(shown, buffer, some)
         .map((line) => `${line}\n`)
         .join("");
       const bytes = current && isUtf8(current.bytes) ? applyKeepingEncoding(current.bytes, text) : Buffer.from(text);
       return { bytes, mode: current?.mode ?? PLAIN };
     };
-    plan.records.push(
+    // These come first, because an unsaved edit may lie on top of one that is on disk.
+    plan.records.unshift(
       ...recordsOf(path, asSaved([]), unsaved, asSaved).map((record) => ({ ...record, unsaved: true })),
     );
   }
 
   const earlierPath = earlierPathOf(written);
-  const [record] = plan.records;
+  const record = plan.records.at(-1);
   if (!earlierPath || !record) return plan;
   if (tryStat(earlierPath)) throw new Refusal(`it was renamed from ${earlierPath}, which exists again`);
   if (editsOf(onDisk.select()).length > written.length)
