@@ -32,11 +32,16 @@ function fileOf(text) {
       const [shown, current] = [file.shown(), content(file.text)];
       const parts = shown.select(rows);
       file.text = shown.contentWithout(parts, current, (version) => version)?.bytes.toString("latin1") ?? null;
-      weave.revert(
-        { id: ++id },
-        current,
-        editsOf(parts).map(({ mark }) => mark),
-      );
+      let done = [];
+      for (const own of Map.groupBy(parts, ({ edit }) => edit?.change.session).values()) {
+        const before = shown.contentWithout(done, current, (version) => version);
+        weave.revert(
+          { id: ++id },
+          before,
+          editsOf(own).map(({ mark }) => mark),
+        );
+        done = [...done, ...own];
+      }
       return parts;
     },
     commit(head, earlier) {
@@ -121,6 +126,13 @@ test("random keeps, reverts and typing lose no line, and reverting the rest leav
       ).toEqual(rows.filter((row) => reviewed.has(row)));
     expect(file.hunks(), log.join("\n")).toEqual([]);
   }
+});
+
+test("undoing a revert in the editor brings back the old text of a line that two sessions changed in turn", () => {
+  const file = fileOf("top\nmine\nend\n").agent("top\nfirst\nend\n").agent("top\nsecond\nend\n", "two");
+  file.revert();
+  file.text = "top\nsecond\nend\n";
+  expect(file.hunks()).toEqual(["2 -mine +second"]);
 });
 
 test("reverting hunk by hunk, in any order, gives the user's functions, however alike their lines are", () => {

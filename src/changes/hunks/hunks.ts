@@ -57,6 +57,7 @@ export class FileHunks {
   readonly #kept: Set<string>;
   readonly #there = new Set<Line>();
   readonly #rewritten = new Map<Line[], boolean>();
+  readonly #back = new Map<Line[], boolean>();
 
   constructor(weave: Weave, kept: Set<string>, text: FileLines) {
     const { traits, slots } = weave.place(text);
@@ -151,9 +152,25 @@ export class FileHunks {
     if (edits[0]?.adds !== isThere) return undefined;
     if (!isThere && (edits.at(-1)?.adds || this.#isRewritten(line) || this.#isOfOtherFile(line))) return undefined;
     // A line that a revert brought back is the user's again, unless they have undone the revert in their editor.
-    if (!isThere && line.revertedWith?.some((each) => this.#there.has(each)) === false) return undefined;
+    if (!isThere && line.revertedWith && !this.#isAnyBack(line.revertedWith) && !this.#isAnyBack(line.replacedBy))
+      return undefined;
     // A line that went and came back, as through a stash, is still the first edit's. One that the user undid is not.
     return edits.findLast((edit, index) => edit.adds === isThere && edits[index - 1]?.adds !== !isThere);
+  }
+
+  /**
+   * Whether the text again has a line that a revert took out, among `lines` or what replaced them. A revert is recorded
+   * turn by turn, so a line's `revertedWith` lacks what a later turn had put in its place.
+   */
+  #isAnyBack(lines: Line[] | undefined): boolean {
+    if (!lines?.length) return false;
+    if (!this.#back.has(lines)) {
+      this.#back.set(lines, false);
+      const isBack = (line: Line) =>
+        this.#there.has(line) ? Boolean(line.revertedWith?.includes(line)) : this.#isAnyBack(line.replacedBy);
+      this.#back.set(lines, lines.some(isBack));
+    }
+    return this.#back.get(lines) as boolean;
   }
 
   /** Whether the user has changed or deleted every line that took this one's place, which makes that place theirs. */
