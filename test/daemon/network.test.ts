@@ -23,6 +23,9 @@ test("a command reaches the hosts that were granted, and asks about any other", 
   await world.turn([bash(`curl -s ${near}; echo $?`)], "--session", granted);
   await world.turn([bash(`curl -sS ${other}`)], "--session", granted, "--allow-host", "localhost");
   expect((await world.outputs(granted)).slice(1)).toEqual(["7\n", "other"]);
+  // A script that allows commands and no host gets no request, and the connection fails.
+  const scripted = await world.turn([bash(`curl -sS ${far}`)]);
+  expect(await world.outputs(scripted)).toEqual([expect.stringContaining("--allow shell, which allows no host")]);
 
   const twice = `env -u AWB_JOB curl -sS ${far} && curl -sSp ${far}`;
   const once = bash(`curl -sS ${far}`);

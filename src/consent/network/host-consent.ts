@@ -176,6 +176,12 @@ export class HostConsent {
       if (error instanceof Refusal) return settled("the user has made this session read-only.");
       throw error;
     }
+    // A script that allows commands and names no host expects its turn to end without a request.
+    const { allowedThisTurn, hostsAllowedThisTurn } = this.#session;
+    if (allowedThisTurn.includes("shell") && hostsAllowedThisTurn.length === 0) {
+      this.#permissions.log({ subject: subjectOfAttempt(attempt), outcome: "denied", rule: "--allow shell" });
+      return settled("this turn was started with --allow shell, which allows no host.");
+    }
     if ([...this.#questions.values()].filter(({ state }) => state === "open").length >= MAX_OPEN_REQUESTS)
       return settled(`${MAX_OPEN_REQUESTS} other connections already wait for the user's answer.`);
 
