@@ -6,7 +6,8 @@ import { orNothing } from "../../../platform/disk.ts";
 import { Refusal } from "../../../protocol/errors.ts";
 import type { SandboxRequest } from "../../agent.ts";
 
-export const REQUEST_LINE: RegExp = /^\s*# *sandbox:(.*)\n/;
+/** The user is not shown this line, so only what a shell skips may precede it. After any other space, a shell would run it. */
+export const REQUEST_LINE: RegExp = /^[ \t\n]*# *sandbox:(.*)\r?\n/;
 
 export const HOW_TO_ASK = `To ask for more, run the command again with a first line such as
 # sandbox: {"writable": ["~/.cache/tool"], "credentials": ["ssh-agent"], "network": true, "unsandboxed": true}
