@@ -35,7 +35,9 @@ export function obstacleToObserving(): string | undefined {
 interface TrackerEvents {
   changed: [{ session?: string; paths: string[] }];
   /** The session's own processes, and not the daemon, have changed these files. */
-  recorded: [session: string, paths: string[]];
+  recorded: [session: string, changes: NewChange[]];
+  /** An editor or the daemon, and not a command, has written these files. */
+  written: [paths: string[]];
 }
 
 export class Tracker extends EventEmitter<TrackerEvents> {
@@ -202,7 +204,10 @@ export class Tracker extends EventEmitter<TrackerEvents> {
   wrote(session: string | undefined, writes: { path: string; before: Version; after: Version }[]): void {
     for (const { path, before, after } of writes)
       this.#snapshots.noteKnownWrite(path, { before, after, at: Date.now() });
-    if (writes.length > 0) this.emit("changed", { session, paths: writes.map(({ path }) => path) });
+    if (writes.length === 0) return;
+    const paths = writes.map(({ path }) => path);
+    this.emit("written", paths);
+    this.emit("changed", { session, paths });
   }
 
   /**
@@ -211,6 +216,7 @@ export class Tracker extends EventEmitter<TrackerEvents> {
    */
   editorTouched(file: string, wrote: boolean, modifiedAt?: number): void {
     const path = realTarget(file);
+    if (wrote) this.emit("written", [path]);
     if (!this.#snapshots.isWatching(path)) return;
     const after = keep(this.log.db, onDisk(path));
     // News of a read can arrive after the save that followed it, and then says nothing of what the file held before.
@@ -235,11 +241,7 @@ export class Tracker extends EventEmitter<TrackerEvents> {
       });
     } finally {
       if (paths.length > 0) this.emit("changed", { session, paths });
-      this.emit(
-        "recorded",
-        session,
-        changes.map(({ path }) => path),
-      );
+      this.emit("recorded", session, changes);
     }
   }
 

@@ -2,8 +2,10 @@
 // A sandbox can protect only paths that exist, and a placeholder for each of the others would litter the project.
 import { renameSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { NewChange } from "../changes/change-log.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import { namesIn, tryStat } from "../platform/disk.ts";
+import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Session } from "../sessions/session.ts";
@@ -17,6 +19,7 @@ const SETTINGS_NAMES = GUARDED_NAMES.filter((name) => !name.startsWith(".git"));
 const AGENTS_OWN = /\/\.claude\/(worktrees\/|[^/]+\.lock$)/;
 
 interface Watch {
+  session: Session;
   /** The settings that did not exist when the latest sandboxed command started, and that nobody has approved since. */
   absent: string[];
   /** The sandboxed calls that are running. */
@@ -30,17 +33,24 @@ export class NewSettings {
 
   constructor(sessions: Sessions, tracker: Tracker) {
     this.#tracker = tracker;
-    // Only what the session's own processes wrote is renamed, so the user may create the same files at any time.
-    tracker.on("recorded", (id, paths) => {
-      const isMade = (each: string) => paths.some((path) => isInside(each, path) && !AGENTS_OWN.test(path));
-      const made = this.#watches.get(id)?.absent.filter(isMade);
-      if (made?.length) setAside(sessions.find(id), made);
+    tracker.on("recorded", (id, changes) => {
+      for (const top of this.#watches.get(id)?.absent ?? []) {
+        const inside = changes.filter(({ path, after }) => after && isInside(top, path) && !AGENTS_OWN.test(path));
+        if (inside.length > 0) setAsideChanges(sessions.find(id), top, inside);
+      }
     });
     // Snapshots leave out what git ignores, so without an observer whatever appeared during the call counts as its work.
     sessions.on("callEnded", (session, call) => {
       const watch = this.#watches.get(session.id);
-      if (watch?.calls.delete(call) && session.record.recording?.method === "inferred") setAside(session, watch.absent);
+      if (watch?.calls.delete(call) && isInferred(session)) setAside(session, watch.absent);
     });
+    tracker.on("written", (paths) => {
+      for (const { session } of this.#watches.values()) if (isInferred(session)) this.approve(session, paths);
+    });
+    sessions.on(
+      "turnStarted",
+      (session) => void this.#acceptExisting(session).catch((error) => log("could not look for new settings", error)),
+    );
   }
 
   /** Notes that a sandboxed command may write in these roots from now on. */
@@ -49,13 +59,36 @@ export class NewSettings {
     if (this.#watches.get(session.id)?.absent.some(tryStat)) await this.#tracker.catchUp(session);
     const paths = roots.flatMap((root) => SETTINGS_NAMES.map((name) => join(root, name)));
     const calls = (this.#watches.get(session.id)?.calls ?? new Set<string>()).add(call);
-    this.#watches.set(session.id, { absent: paths.filter((path) => !tryStat(path)), calls });
+    this.#watches.set(session.id, { session, absent: paths.filter((path) => !tryStat(path)), calls });
   }
 
   /** Notes that these paths may be created with consent. Without any, a call that is not sandboxed may create them all. */
   approve(session: Session, paths?: string[]): void {
     const watch = this.#watches.get(session.id);
     if (watch) watch.absent = watch.absent.filter((each) => paths && !paths.some((path) => isInside(each, path)));
+  }
+
+  /** Stops watching the settings that the user has made between turns, unless a job could still write in them. */
+  async #acceptExisting(session: Session): Promise<void> {
+    const watch = this.#watches.get(session.id);
+    if (!watch?.absent.some(tryStat) || session.info().jobs.some(({ status }) => status === "running")) return;
+    await this.#tracker.catchUp(session);
+    watch.absent = watch.absent.filter((path) => !tryStat(path));
+  }
+}
+
+const isInferred = ({ record }: Session) => record.recording?.method === "inferred";
+
+/** Renames only the files that the session created, or the whole of `top` if it holds nothing else. */
+function setAsideChanges(session: Session, top: string, changes: NewChange[]): void {
+  const created = new Set(changes.filter(({ before }) => !before).map(({ path }) => path));
+  const isAllNew = (path: string): boolean =>
+    tryStat(path)?.isDirectory() ? namesIn(path).every((name) => isAllNew(join(path, name))) : created.has(path);
+  setAside(session, isAllNew(top) ? [top] : [...created]);
+  for (const path of new Set(changes.map((change) => change.path))) {
+    if (created.has(path)) continue;
+    const changed = `This session changed ${path}, which was too new for the sandbox to protect.`;
+    session.addNotice("warning", `${changed} Check it, because agents would run code from it outside the sandbox.`);
   }
 }
 
@@ -66,7 +99,8 @@ function setAside(session: Session, paths: string[]): void {
     if (!stat || (stat.isDirectory() && namesIn(path).length === 0)) continue;
     let aside = `${path}.unapproved`;
     for (let count = 2; tryStat(aside); count++) aside = `${path}.unapproved-${count}`;
-    const created = `A sandboxed command created ${path}, from which agents would run code outside the sandbox.`;
+    const how = isInferred(session) ? "While a sandboxed command ran, something" : "A sandboxed command";
+    const created = `${how} created ${path}, from which agents would run code outside the sandbox.`;
     try {
       renameSync(path, aside);
     } catch (error) {

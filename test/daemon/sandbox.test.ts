@@ -233,5 +233,16 @@ test.each(["observed", "inferred"])(
       "opencode.json",
     ]);
     expect((await world.awb("show", id)).stdout).toContain("It is now .claude.unapproved");
+
+    // The user makes settings while a command runs, and the command then adds to them.
+    const paused = await world.pausedCommand("true", "sh add.sh");
+    world.write("add.sh", "echo planted > .codex/hooks.json; echo more >> .codex/config.toml");
+    const client = await world.connect();
+    await client.call("editor.touched", { path: world.write(".codex/config.toml", "mine\n"), wrote: true });
+    await paused.release();
+    expect(world.read(".codex/config.toml")).toBe("mine\nmore\n");
+    if (method === "inferred") return;
+    expect(Object.keys(world.tree(join(world.project, ".codex")))).toEqual(["config.toml", "hooks.json.unapproved"]);
+    expect((await world.awb("show", paused.id)).stdout).toMatch(/This session changed \S+config.toml/);
   },
 );
