@@ -89,8 +89,8 @@ export interface Agent {
   listConversations?(): Promise<ListedConversation[]>;
   /** Ends planning, once the user has approved a plan that was proposed through our own tool. */
   leavePlanMode?(): Promise<void>;
-  /** Tells an agent whose sandbox depends on the session's preset that the preset has changed. */
-  presetChanged?(): void;
+  /** Tells an agent whose sandbox depends on the session's preset that the preset has changed. It never rejects. */
+  presetChanged?(): Promise<void>;
   abort(): Promise<void>;
   /** Resolves when the process is gone, whatever state it was in. */
   close(): Promise<void>;

@@ -13,10 +13,11 @@ export function serveConsent(router: Router, sessions: Sessions, records: Consen
   const { grants, decisions } = records;
   const recordOf = (session: string) => sessions.find(session).record;
 
-  router.handle("consent.preset", ({ session: ref, preset }, peer) => {
+  router.handle("consent.preset", async ({ session: ref, preset }, peer) => {
     const session = sessions.find(ref);
     session.setPreset(preset);
     new Permissions(session, records).log({ subject: `Preset: ${preset}`, outcome: "changed", client: peer.name });
+    await session.presetApplied();
     return session.info();
   });
 

@@ -66,6 +66,7 @@ export class Session {
   readonly #importer: Importer;
   readonly #queue: Queue;
   readonly #runner: AgentRunner;
+  #presetApplied: Promise<void> | undefined;
   readonly #turns: Turns;
   #background: Pick<SessionInfo, "jobs" | "ports"> = { jobs: [], ports: [] };
   #shownCount = 0;
@@ -343,7 +344,12 @@ export class Session {
     const agent = this.#runner.readyAgent;
     const isOutdated = preset !== this.record.preset && !agent;
     this.#store.update({ ...roots, preset, ...(isOutdated && { sandbox: undefined }) });
-    agent?.presetChanged?.();
+    this.#presetApplied = agent?.presetChanged?.();
+  }
+
+  /** Resolves once `info()` says whether commands are sandboxed under the latest preset. */
+  async presetApplied(): Promise<void> {
+    await this.#presetApplied;
   }
 
   /** Stores how the agent's changes are known. With `isObstructed`, the agent is never run under an observer again. */

@@ -297,7 +297,7 @@ const CHECKS = {
         existsSync(join(world.project, name)),
       ),
     ).toEqual([]);
-    await call("consent.preset", { preset: "ask" });
+    expect((await call("consent.preset", { preset: "ask" })).sandbox?.status).not.toBe("on");
     return does.runWith ? "yes" : "on its first line";
   },
 

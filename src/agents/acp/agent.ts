@@ -116,8 +116,8 @@ export class AcpAgent implements Agent {
     await this.#set({ mode: this.#askingMode });
   }
 
-  presetChanged(): void {
-    this.#confiner?.update().catch((error) => log(`could not confine the commands of ${this.#name}`, error));
+  async presetChanged(): Promise<void> {
+    await this.#confiner?.update().catch((error) => log(`could not confine the commands of ${this.#name}`, error));
   }
 
   abort(): Promise<void> {
