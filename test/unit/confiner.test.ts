@@ -66,12 +66,29 @@ test("a command runs behind its own verdict once, and any other behind the prese
     env: { GATEWAY_TOKEN: "made up" },
   });
   await expect(permit("# sandbox: network\nmake")).rejects.toThrow("needs a JSON object");
+  for (const space of ["\u00a0", "\ufeff", "\r", "\f"]) {
+    const title = `${space}# sandbox: {"writable": ["$(touch unseen)"], "writable": []}\nmake`;
+    await permit(title);
+    expect(host.permit.mock.lastCall[0].title).toBe(title);
+  }
 
   host.confineUnasked.mockRejectedValueOnce(new Error("It's closed."));
   await expect(run("echo ran")).rejects.toMatchObject({ code: 126, stdout: "", stderr: "It's closed.\n" });
   host.wanted = false;
   await confiner.update();
   expect(await run("echo $BY")).toBe("");
+});
+
+test("a request from inside the agent's own sandbox is refused with the way to make it", async () => {
+  const read = (words) => ({ ...gemini.shell.read(words), isNested: true });
+  const { host, confiner, run } = setUp({ adapter: { shell: { ...gemini.shell, read, advice: "Escalate." } } });
+  host.wanted = true;
+  await confiner.update();
+  expect(await run("echo $BY")).toBe("preset");
+  await expect(run('# sandbox: {"network": true}\necho ran')).rejects.toMatchObject({
+    stdout: "",
+    stderr: expect.stringMatching(/did not run.*Escalate/),
+  });
 });
 
 test("an agent that does not use its stand-in is found out, and its commands ask from then on", async () => {

@@ -95,6 +95,8 @@ export interface ShellHook {
   install(place: ShellPlace): ShellSetup;
   /** Reads what a stand-in was started with. Returns undefined for a program that is not one of the model's commands. */
   read(words: string[], place: ShellPlace): ShellCommand | undefined;
+  /** What the model has to know about this agent's own way of running commands, while they are sandboxed. */
+  advice?: string;
   /** Returns what keeps the running agent from using the stand-ins, if anything is known to. */
   obstacle?(place: ShellPlace, pid: number | undefined): string | undefined;
 }

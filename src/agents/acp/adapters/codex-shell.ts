@@ -54,6 +54,8 @@ function withHook(config: Record<string, unknown>, hook: string): Record<string,
 }
 
 export const codexShell: ShellHook = {
+  advice: `Set sandbox_permissions to "require_escalated" for a command that writes, uses a network or has a "# sandbox:" line. It then leaves only Codex's own sandbox. Start a server in the foreground, since Codex ends what a command leaves behind.`,
+
   install({ folder, env }) {
     if (process.platform !== "linux")
       throw new Refusal("Codex's own sandbox runs inside the workbench's only on Linux");

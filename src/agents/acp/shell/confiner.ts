@@ -88,7 +88,8 @@ export class Confiner {
   get instructions(): string | undefined {
     if (!isConfined(this.#state)) return undefined;
     const temp = `Your other tools see the commands' $TMPDIR as ${this.#parts.host.tempFolder()}.`;
-    return `<sandbox>${sandboxDescription(process.platform)} ${temp} ${HOW_TO_ASK}</sandbox>`;
+    const parts = [sandboxDescription(process.platform), temp, HOW_TO_ASK, this.#parts.adapter.shell?.advice];
+    return `<sandbox>${parts.filter(Boolean).join(" ")}</sandbox>`;
   }
 
   /** Has the gate decide about a call. A command that it allows will find the verdict when it reaches a stand-in. */
@@ -196,11 +197,15 @@ export class Confiner {
 
   /** A command that the agent runs without asking gets the sandbox that needs no consent, unless it asks for more. */
   async #judgeUnasked({ command, isNested, resources }: ShellCommand, cwd: string | undefined): Promise<Verdict> {
-    const { host, openCalls } = this.#parts;
+    const { name, host, adapter, openCalls } = this.#parts;
     if (!host.confinesCommands()) return { allowed: true, message: "" };
+    if (isNested && REQUEST_LINE.test(command)) {
+      const cause = `The command did not run, because its first line cannot widen the sandbox of ${name} itself.`;
+      throw new Refusal(`${cause} ${adapter.shell?.advice ?? ""}`);
+    }
     const open = openCalls().map((call) => call.describe());
     const announced = open.find(({ title }) => title.trim() === command.trim());
-    if (announced && REQUEST_LINE.test(command) && !isNested) return host.permit(this.#confined({ ...announced, cwd }));
+    if (announced && REQUEST_LINE.test(command)) return host.permit(this.#confined({ ...announced, cwd }));
     const call = {
       call: announced?.call ?? "",
       name: "bash",
