@@ -214,6 +214,24 @@ test("Codex's patches show as diffs, its output is live, and a dropped conversat
   ]);
 });
 
+test("a server that Codex keeps running is a job, and answers the next turn", LONG, async () => {
+  const world = await createAgentWorld();
+  // A login shell would take another Node from the system's PATH.
+  const run = (cmd, yield_time_ms) =>
+    tool("exec_command", { ...DIALECTS.codex.run(cmd).tools[0].args, login: false, yield_time_ms });
+  const { call, turn, blocks } = await drive(world, "codex");
+  await call("consent.preset", { preset: "auto" });
+  const serve = 'require("http").createServer((_, response) => response.end("page", () => console.log("served")))';
+  world.write("server.cjs", `${serve}.listen(3000)`);
+  await turn([run("node server.cjs", 250), { text: "Started." }]);
+  await turn([run("curl -s --retry 20 --retry-delay 1 --retry-connrefused localhost:3000", 30_000), { text: "Done." }]);
+  expect((await blocks()).filter(({ kind }) => kind === "tool")).toMatchObject([
+    { status: "ok", output: { text: expect.stringContaining("in the background") } },
+    { status: "ok", output: { text: "page" } },
+  ]);
+  expect((await call("jobs.list")).ports).toMatchObject([{ port: 3000, job: 1 }]);
+});
+
 test("Codex signs in with a key from the environment, and says how to sign in when there is none", LONG, async () => {
   const world = await createAgentWorld();
   const config = world.read(join(world.home, ".codex/config.toml"));

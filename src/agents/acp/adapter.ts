@@ -122,6 +122,8 @@ export interface Adapter {
   asksBeforeArguments?: boolean;
   /** The agent reports a command as completed whatever its exit code. */
   hidesExitCodes?: boolean;
+  /** The agent keeps a command such as a server running after the prompt that started it has been answered. */
+  keepsCommandsRunning?: boolean;
   /** The agent may ask twice about one command, so a second request that says the same needs no answer from the user. */
   asksTwice?: boolean;
   /** When an edit replaces text with nothing, the agent also removes the line end that follows it. */

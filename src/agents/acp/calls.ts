@@ -75,6 +75,10 @@ export class AcpCall {
     return this.#status === "completed" || this.#status === "failed";
   }
 
+  get isRunning(): boolean {
+    return this.#status === "in_progress";
+  }
+
   get hasSucceeded(): boolean {
     return this.#status === "completed" && !this.facts.exitCode;
   }

@@ -183,6 +183,7 @@ export class AcpTurns {
       sessionId: updates.session,
       prompt: turn.messages.splice(0),
     });
+    if (response.stopReason !== "cancelled") updates.leaveCommandsRunning();
     // `usage` is not yet in the stable protocol, but many agents send it.
     const { stopReason, usage } = response as unstable.PromptResponse;
     const [input, output] = [usage?.inputTokens ?? 0, usage?.outputTokens ?? 0];

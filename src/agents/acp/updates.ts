@@ -38,6 +38,8 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
   readonly #adapter: Adapter;
   readonly #cwd: string;
   readonly #calls = new Map<string, AcpCall | "ended">();
+  /** The commands that have outlived their prompt. What the agent still says of them has no place in a later turn. */
+  readonly #leftRunning = new Set<string>();
   #message: string | null | undefined;
   #todos = "[]";
 
@@ -107,6 +109,18 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
     if (this.isLive && call.hasEnded) this.emit("callEnded", call);
     if (this.isLive && call.hasEnded && this.openCalls.every((open) => open.isOfSubagent)) this.emit("stepEnded");
     return call;
+  }
+
+  /** Ends the calls of commands that the agent keeps running, so that they do not show as cancelled. */
+  leaveCommandsRunning(): void {
+    if (!this.#adapter.keepsCommandsRunning) return;
+    for (const { id, kind, isRunning, isOfSubagent, output } of this.openCalls) {
+      if (kind !== "execute" || !isRunning || isOfSubagent) continue;
+      this.#calls.set(id, "ended");
+      this.#leftRunning.add(id);
+      const text = `${output.trimEnd()}\n\nThe command goes on in the background.`.trimStart();
+      this.#emit({ type: "tool_ended", call: id, status: "ok", output: { text } });
+    }
   }
 
   /** Forgets the ids of calls, because some agents number theirs afresh for each prompt. A subagent's open calls stay. */
@@ -186,7 +200,8 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
       }
       case "tool_call":
       case "tool_call_update":
-        this.updateCall(sessionId, update);
+        if (update.sessionUpdate === "tool_call") this.#leftRunning.delete(update.toolCallId);
+        if (!this.#leftRunning.has(update.toolCallId)) this.updateCall(sessionId, update);
         break;
       case "plan":
         if (!subagent) this.#emit(todosOf(update.entries));

@@ -17,6 +17,7 @@ export const codex: Adapter = {
   env: (env) => ({ CODEX_CONFIG: JSON.stringify({ ...CONFIG, ...JSON.parse(env.CODEX_CONFIG || "{}") }) }),
   authMethod: (env) => (env.CODEX_API_KEY || env.OPENAI_API_KEY ? "api-key" : undefined),
   shell: codexShell,
+  keepsCommandsRunning: true,
   steers: true,
   asksAboutPlans: true,
   forkMeta: forkAtMessage,
