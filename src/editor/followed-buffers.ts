@@ -115,7 +115,7 @@ async function changeBuffers(
     if (!isSpliced) return;
     const written = sides && (await editor.call("sides", { path }));
     // The buffer counts as having the new file only if it had the old one, so that no other change is passed over.
-    const hadDisk = Boolean(written && sides?.base === sides?.disk);
+    const hadDisk = sides !== undefined && sides.base === sides.disk;
     const end = held.text === "" || held.text.endsWith("\n") ? "\n" : "";
     const textOf = (lines: string[]) => lines.join("\n") + (lines.some(Boolean) || lines.length > 1 ? end : "");
     try {

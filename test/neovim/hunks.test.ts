@@ -137,4 +137,14 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
   await editor.sees(/^ +top\n▌ first/);
   await editor.command("1AgentWorkbenchKeepHunk");
   await editor.sees(/^ *first\n/);
+
+  // When a reverted new file comes back, a buffer that has kept only the user's line is not taken to have it.
+  const maker = await world.turn([bash("echo made > c.txt")]);
+  await editor.command("edit c.txt");
+  await editor.sees("▌ made");
+  await editor.type("omine<Esc>:AgentWorkbenchRevertFile<CR>");
+  await editor.loses("made");
+  await editor.command("AgentWorkbenchUndoHunk");
+  const asked = await client.until(async () => (await client.call("requests.list", {}))[0]);
+  expect(asked).toMatchObject({ session: maker, title: "Merge into your unsaved c.txt" });
 });

@@ -101,6 +101,10 @@ end
 ---@param buf integer
 local function accept_disk(buf)
   local sides, lines = known[buf], api.nvim_buf_get_lines(buf, 0, -1, false)
+  if sides and not sides.disk and not vim.uv.fs_stat(api.nvim_buf_get_name(buf)) then
+    -- If the deleted file comes back, all of it is a change that the buffer lacks.
+    sides.base = ""
+  end
   if not sides or not sides.disk then
     return
   end
