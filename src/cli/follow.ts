@@ -36,8 +36,11 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
       if (request.session !== id) continue;
       const ref = shortId(request.id);
       if (request.warning) remark(request.warning);
+      const needsReply = request.kind === "question" && request.form !== "confirm";
+      const replies = " --reply TEXT".repeat(needsReply ? (request.questions?.length ?? 1) : 0);
+      const title = needsReply ? request.title.replace(/(?<![.?!])$/, ".") : `${request.title}.`;
       remark(
-        `Waiting for you: ${request.title}. Run \`awb approve ${ref}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
+        `Waiting for you: ${title} Run \`awb approve ${ref}${replies}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
       );
     }
     return Exit.waiting;

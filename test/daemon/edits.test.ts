@@ -220,6 +220,7 @@ test("the user's extensions cannot take edits past the review, and their own too
   const kinds = [];
   for (let next = request; next; [next] = await world.json("requests")) {
     kinds.push(next.kind);
+    expect((await world.awb("wait", id)).stderr.includes("--reply TEXT")).toBe(next.kind === "question");
     await world.awb("approve", next.id, "--reply", "blue");
     await world.awb("wait", id);
   }
