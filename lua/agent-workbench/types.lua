@@ -39,6 +39,7 @@
 
 ---@class AgentWorkbench.SessionCommit
 ---@field session string
+---@field title string
 ---@field root string
 ---@field commit? string
 ---@field files { path: string, oldPath?: string, status: "added"|"modified"|"deleted"|"renamed", added: number, removed: number, bytes: number, binary: boolean, large: boolean, link: boolean, mode?: string, size: string, uncertain: boolean, summarised?: number }[]

@@ -13,6 +13,8 @@ export type CommitConflict = z.infer<typeof CommitConflict>;
 
 export const SessionCommit = z.object({
   session: z.string(),
+  /** The session's name, or else its title. */
+  title: z.string(),
   /** The repository, which the paths are relative to. */
   root: z.string(),
   /** The new commit's id, or null if none was made. */

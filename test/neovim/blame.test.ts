@@ -38,7 +38,7 @@ test("a file's blame stays beside its lines through scrolling, typing and virtua
 
   await world.sh("echo mine >> a.txt");
   await editor.command("AgentWorkbenchCommit");
-  await editor.sees(/Commit the work of session.*\n.*│ok /);
+  await editor.sees(/Commit the work of session.*\n.*│“.+” · 1 file: a\.txt .*\n.*│ok /);
   await editor.type(", edited<CR>");
   await editor.sees(/Committed \w+, 1 file: ok, edited/);
   expect(await world.sh("git show --format=%s --numstat; git diff --numstat")).toBe(

@@ -2,8 +2,10 @@
 local Menu = require("agent-workbench.ui.menu")
 local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
+local highlights = require("agent-workbench.ui.highlights")
 local notify = require("agent-workbench.ui.notify")
 local text = require("agent-workbench.core.text")
+local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
@@ -31,17 +33,26 @@ end
 ---@param preview AgentWorkbench.SessionCommit
 local function ask_for_message(preview)
   local session, count = preview.session, #preview.files
+  local amount = ("%d file%s"):format(count, count == 1 and "" or "s")
   local title = ("Commit the work of session %s"):format(session:sub(1, 8))
   local add_draft = compose.open(title, "", function(message, callback)
     daemon.call("commit.session", { session = session, message = message }, function(result, problem)
       callback(result, problem or not result.commit and table.concat(result.summary, "\n") or nil)
       if result and result.commit then
-        announce(("%s, %d file%s: %s"):format(result.commit:sub(1, 7), count, count == 1 and "" or "s", message))
+        announce(("%s, %s: %s"):format(result.commit:sub(1, 7), amount, message))
       end
     end)
   end, function(callback)
     daemon.call("commit.draft", { session = session }, callback)
   end)
+  local paths = vim.tbl_map(function(file)
+    return file.path
+  end, preview.files)
+  local about = ("“%s” · %s: %s"):format(text.fitted(preview.title, 30), amount, table.concat(paths, ", "))
+  windows.set_options(
+    vim.api.nvim_get_current_win(),
+    { winbar = highlights.bar(text.fitted(about, 76), "Dim") .. "%<" }
+  )
   if add_draft then
     add_draft()
   end

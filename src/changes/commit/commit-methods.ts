@@ -9,6 +9,7 @@ import { requireDirectory } from "../../sessions/roots.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { compare } from "../compare.ts";
+import { titleOf } from "../hunks/descriptions.ts";
 import { Repository } from "../review/repository.ts";
 import type { RepositoryWrites } from "../review/repository-writes.ts";
 import type { Tracker } from "../tracker.ts";
@@ -66,7 +67,16 @@ export function serveCommits(router: Router, sessions: Sessions, tracker: Tracke
       const { conflicts, leftOut } = plan;
       const { files } = await compare(plan.files, false);
       const made = message && conflicts.length === 0 ? await makeCommit(repository, plan, message) : undefined;
-      const result = { session: session.id, root: repository.root, commit: null, files, conflicts, leftOut, ...made };
+      const result = {
+        session: session.id,
+        title: titleOf(sessions, session.id),
+        root: repository.root,
+        commit: null,
+        files,
+        conflicts,
+        leftOut,
+        ...made,
+      };
       if (made) session.addNotice("info", `Committed as ${made.commit.slice(0, 7)}: ${message?.split("\n")[0]}`);
       return { ...result, summary: summaryOf(result) };
     });
