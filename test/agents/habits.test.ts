@@ -311,28 +311,36 @@ test("an agent that sends nonsense is logged, and its turn goes on; doctor names
     const update = (update) => send({ method: "session/update", params: { sessionId: "s", update } });
     let prompt;
     for await (const line of createInterface({ input: process.stdin })) {
-      const { id, method, result } = JSON.parse(line);
+      const { id, method, params, result } = JSON.parse(line);
       if (method === "initialize") send({ id, result: { protocolVersion: 1 } });
       if (method === "session/new") send({ id, result: { sessionId: "s" } });
       if (id === "ask") update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: result.outcome.optionId } });
       if (id === "ask") send({ id: prompt, result: { stopReason: "end_turn" } });
       if (method !== "session/prompt") continue;
       prompt = id;
+      update({ sessionUpdate: "session_info_update", title: params.prompt[0].text });
       console.log('not json\\n[1]\\n{"no":"rpc"}\\n{"jsonrpc":"2.0"}');
       for (const odd of [null, { sessionUpdate: "novel" }, { sessionUpdate: "tool_call" }, { sessionUpdate: "plan", entries: 3 }]) update(odd);
       send({ id: 999, result: {} });
       send({ id: "x", method: "no/such" });
       send({ method: "_novel", params: 7 });
-      const options = [{ optionId: "allowed", name: "Yes", kind: "allow_once" }];
+      const options = [{ optionId: "allowed", name: "Yes", kind: "allow_once" }, { optionId: "no", name: "No", kind: "reject_once" }];
       send({ id: "ask", method: "session/request_permission", params: { sessionId: "s", options, toolCall: { toolCallId: "1", title: "Do a thing", rawInput: [1] } } });
     }`,
   );
   world.config(JSON.stringify({ agents: { odd: { command: process.execPath, args: [program] } } }));
-  const { turn, answer, last } = await drive(world, "odd");
+  const { daemon, call, turn, answer, last } = await drive(world, "odd");
   const request = await turn([]);
   expect(request).toMatchObject({ warning: expect.stringContaining("does not say which tool"), offers: {} });
   expect([await answer(request), (await last("answer")).text]).toEqual([COMPLETED, "allowed"]);
   expect(world.read(join(world.state, "daemon.log"))).toContain("not JSON-RPC");
+
+  // An agent that has no title gives the last thing that it was told, which here is the reason for a refusal.
+  const { title } = await call("sessions.get");
+  const { id } = await turn([]);
+  await call("requests.answer", { request: id, allow: false, note: "Too risky" });
+  await daemon.until(async () => (await call("requests.list")).some((next) => next.id !== id));
+  expect(await call("sessions.get")).toMatchObject({ title });
 
   const agentsCheck = async () => (await world.json("doctor")).checks.find(({ name }) => name === "agents");
   world.env.PATH = world.env.PATH.replaceAll(/[^:]*test\/agents[^:]*:/g, "");

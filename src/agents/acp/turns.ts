@@ -13,7 +13,7 @@ import type { AcpCall } from "./calls.ts";
 import { readForm } from "./forms.ts";
 import type { Handlers, Link } from "./link.ts";
 import type { Confiner } from "./shell/confiner.ts";
-import { type AcpUpdates, promptStartOf } from "./updates.ts";
+import type { AcpUpdates } from "./updates.ts";
 
 const CANCELLED: acp.RequestPermissionResponse = { outcome: { outcome: "cancelled" } };
 const ALLOWED: Verdict = { allowed: true, message: "" };
@@ -84,7 +84,6 @@ export class AcpTurns {
 
   /** Runs a turn to its end. `briefing` holds further texts to send along with the message. */
   async run(message: Message, briefing: string[]): Promise<void> {
-    this.#parts.updates.prompts.push(promptStartOf(message.text));
     const turn = this.#begin();
     const advice = this.#advice && !message.text.startsWith("/") ? [this.#advice] : [];
     this.#advice = undefined;
@@ -179,6 +178,7 @@ export class AcpTurns {
     this.#parts.confiner.forgetCommands();
     updates.lastMessage = undefined;
     [turn.isStartingOver, turn.startsOverAfterStep] = [false, false];
+    updates.noteSent(turn.messages);
     const response = await link().request("session/prompt", {
       sessionId: updates.session,
       prompt: turn.messages.splice(0),
@@ -237,6 +237,7 @@ export class AcpTurns {
     const steered = host.steering();
     const prompt = [...turn.messages.splice(0), ...(steered ? contentOf(steered) : [])];
     if (prompt.length === 0) return;
+    updates.noteSent(prompt);
     const params = { sessionId: updates.session, prompt, _meta: { steering: { idleBehavior: "promptRequired" } } };
     const sending = link()
       .extension("_session/steering", params)

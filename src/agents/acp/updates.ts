@@ -29,8 +29,8 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
   lastMessage: string | undefined;
   /** The latest plan that the agent has shown, for a request that does not repeat it. */
   lastPlan: string | undefined;
-  /** The start of each prompt that we sent. An agent that has no title to give sends one of these instead. */
-  readonly prompts: string[] = [];
+  /** The start of each text that we sent. An agent that has no title to give sends one of these instead. */
+  readonly #prompts: string[] = [];
   readonly settings = new AcpSettings();
   readonly inventory = new Inventory();
   readonly subagents = new Subagents();
@@ -123,6 +123,11 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
     }
   }
 
+  /** Remembers a prompt, a steering message or a refusal's reason, so that it is not taken for a title later. */
+  noteSent(blocks: acp.ContentBlock[]): void {
+    this.#prompts.push(...blocks.flatMap((block) => (block.type === "text" && promptStartOf(block.text)) || []));
+  }
+
   /** Forgets the ids of calls, because some agents number theirs afresh for each prompt. A subagent's open calls stay. */
   forgetCalls(): void {
     const works = this.subagents.running.length > 0;
@@ -161,7 +166,7 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
         if (
           this.isLive &&
           title &&
-          !this.prompts.some((prompt) => title.startsWith(prompt) || prompt.startsWith(title))
+          !this.#prompts.some((prompt) => title.startsWith(prompt) || prompt.startsWith(title))
         )
           this.#host.report({ title: update.title?.replaceAll(/\s+/g, " ").trim().slice(0, 100) });
         break;
@@ -232,13 +237,13 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
     }
     const mark = this.lastMessage && JSON.stringify({ conversation: this.session, after: this.lastMessage });
     this.lastMessage = undefined;
-    this.prompts.push(promptStartOf(text));
+    this.noteSent([{ type: "text", text }]);
     this.#emit({ type: "turn_started", prompt: text, imported: true, mark });
   }
 }
 
 /** Returns enough of a text's start to recognise it in a title. */
-export function promptStartOf(text: string): string {
+function promptStartOf(text: string): string {
   return text.replaceAll(/\s+/g, " ").trim().slice(0, 30).replace(/…$/, "");
 }
 
