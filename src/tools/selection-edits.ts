@@ -149,7 +149,7 @@ export class SelectionEdits {
       const before = draft.text;
       change();
       const patch = unifiedDiff(draft.name, before, draft.text);
-      session.updateCall(call, { diff: fileDiff(patch) });
+      session.updateCall(call, { status: "ok", diff: fileDiff(patch) });
       return { allowed: true, message: TAKEN, patch };
     }
 
