@@ -152,7 +152,7 @@ const VALUES: Record<string, Values> = {
   grant: { words: async (_, typed) => idsOf(await askDaemon("grants.list", {}), typed, ({ allows }) => allows) },
   job: { words: async (line) => (await sessionOf(line))?.jobs.map(({ id, command }) => [`${id}`, command]) ?? [] },
   host: { words: () => HOST_GROUP_NAMES.map((name) => [name]) },
-  credential: {
+  "--credential": {
     words: async () => (await import("../../sandbox/credentials.ts")).CREDENTIAL_NAMES.map((name) => [name]),
   },
   "--allow": {
