@@ -56,6 +56,7 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     super();
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#circumstances.turnStarts(session)));
+    sessions.on("turnEnded", () => this.#observations.turnEnded());
     sessions.on("callEnded", (session, call) => void this.callEnded(session, call));
     this.log = new ChangeLog(db, (change) => this.#circumstances.of(change));
     this.reads = new Reads(this.log);

@@ -104,6 +104,11 @@ export class Observations {
     );
   }
 
+  /** Prepares for the next agent. The end of a turn is a good time, because that turn's agent no longer needs a processor. */
+  turnEnded(): void {
+    this.#spare.prepare();
+  }
+
   /** Notes that the agent said it will edit these files, so they are listed one by one even if git ignores them. */
   name(session: string, paths: string[]): void {
     for (const { named } of this.#of(session)) for (const path of paths) named?.add(path);

@@ -1,8 +1,6 @@
 // Keeps one observer loaded ahead of need, because an agent cannot start until its observer has.
 import { ObserverProcess } from "./observer-process.ts";
 
-/** The spare is started this long after an agent, so that the two do not compete for a processor. */
-const DELAY_MS = 1000;
 /** A spare that no agent has needed for this long is ended, to give its memory back. */
 const LIFETIME_MS = 30 * 60_000;
 
@@ -11,16 +9,18 @@ export class SpareObserver {
   #timer: NodeJS.Timeout | undefined;
   #takenCount = 0;
 
-  /** Returns an observer that has no agent yet. A daemon that has only ever started one agent keeps no spare. */
+  /** Returns an observer that has no agent yet. */
   take(): ObserverProcess {
     const observer = this.#spare ?? new ObserverProcess();
     this.#spare = undefined;
     clearTimeout(this.#timer);
-    if (++this.#takenCount > 1) this.#timer = setTimeout(() => this.#start(), DELAY_MS).unref();
+    this.#takenCount++;
     return observer;
   }
 
-  #start(): void {
+  /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
+  prepare(): void {
+    if (this.#spare || this.#takenCount < 2) return;
     const spare = new ObserverProcess();
     this.#spare = spare;
     this.#timer = setTimeout(() => this.#forget(spare), LIFETIME_MS).unref();
