@@ -2,6 +2,7 @@
 // checkout and reports success.
 import { join, relative } from "node:path";
 import { readExisting, realTarget } from "../changes/files.ts";
+import { tryStat } from "../platform/disk.ts";
 import { asUser, gitLine } from "../platform/git.ts";
 import type { Part } from "./classify/finding.ts";
 import { GUARDED_NAMES, type PathPolicy } from "./path-policy.ts";
@@ -18,6 +19,9 @@ const gitIn = (cwd: string, ...args: string[]) =>
  * Returns a checkout's git folders, which lie outside `cwd` for a worktree, a submodule or a repository's subfolder.
  */
 export async function gitFoldersOf(cwd: string): Promise<string[]> {
+  // Every git command waits for this answer, so git is not asked about the top of a plain checkout.
+  const plain = join(cwd, ".git");
+  if (tryStat(plain)?.isDirectory() && tryStat(join(plain, "HEAD"))) return [plain];
   const [top, own, shared] =
     (await gitIn(cwd, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"))?.split("\n") ?? [];
   if (!top || !own || !shared) return [];
