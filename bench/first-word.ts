@@ -19,7 +19,7 @@ require("node:readline").createInterface({ input: agent.stdout }).on("line", (li
   if (params?.update?.sessionUpdate === "agent_message_chunk") console.log(params.update.content.text);
 });`;
 
-const runs = Number(process.argv[2] ?? 7);
+const runs = Number(process.argv[2] ?? 9);
 const scratch = addAgents(await createScratch());
 const options = { cwd: scratch.project, env: scratch.env };
 
