@@ -10,7 +10,7 @@ local M = {}
 ---@param title string
 ---@param text string
 ---@param send fun(text: string, callback: AgentWorkbench.Callback)
----@param ask_for_draft? fun(callback: AgentWorkbench.Callback) Has an agent write the text, when the user asks for that.
+---@param ask_for_draft? fun(callback: AgentWorkbench.Callback) Given for a commit message. Has an agent write it, when the user asks for that.
 ---@return fun()? # Asks for a draft at once. It is absent if the window has text already.
 function M.open(title, text, send, ask_for_draft)
   local buf, origin = windows.buffer("message"), api.nvim_get_current_win()
@@ -24,8 +24,8 @@ function M.open(title, text, send, ask_for_draft)
   windows.fill(buf, (drafts.adopt(scope, buf, true)[1] or { text = text }).text)
   vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
   local place = windows.centred(76, 8, title)
-  local footer = (" <CR> save · <C-j> new line · %s<Esc> q close "):format(ask_for_draft and "<C-g> draft · " or "")
-  place.footer = footer
+  place.footer = ask_for_draft and " <CR> commit · <C-j> new line · <C-g> draft · <Esc> q close "
+    or " <CR> save · <C-j> new line · <Esc> q close "
   local win = api.nvim_open_win(buf, true, place)
   windows.set_options(win, {
     winbar = "",
