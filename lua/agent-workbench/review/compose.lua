@@ -24,8 +24,9 @@ function M.open(title, text, send, ask_for_draft)
   windows.fill(buf, (drafts.adopt(scope, buf, true)[1] or { text = text }).text)
   vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
   local place = windows.centred(76, 8, title)
-  place.footer = ask_for_draft and " <CR> commit · <C-j> new line · <C-g> draft · <Esc> q close "
+  local footer = ask_for_draft and " <CR> commit · <C-j> new line · <C-g> draft · <Esc> q close "
     or " <CR> save · <C-j> new line · <Esc> q close "
+  place.footer = footer
   local win = api.nvim_open_win(buf, true, place)
   windows.set_options(win, {
     winbar = "",
