@@ -60,7 +60,8 @@ test("comments are written, sent with one key, and answered by pi while the revi
   await editor.type("C");
   await editor.sees("2: new.txt:1");
   await editor.type("1<CR>");
-  await editor.sees("after: a.txt");
+  // The title changes before the file has loaded, so the test waits for the comment too.
+  await editor.sees(/after: a\.txt[\s\S]*↳ Done so/);
 
   await editor.lua('vim.fn.bufload(vim.fn.bufadd("a.txt"))');
   world.write("a.txt", `from outside\n${world.read("a.txt")}`);

@@ -39,6 +39,7 @@ local HINTS_BY_SOURCE = {
 ---@field private content { texts: AgentWorkbench.Texts, path?: string } What the view shows, which may be a message.
 ---@field private rows integer[] The row of each file in the list.
 ---@field private loads integer Counts the files that were asked for, because only the last of them is shown.
+---@field private on_shown? fun() What to do once the file that is being loaded shows.
 ---@field private columns integer The screen's width when the windows were last arranged.
 local Panel = {}
 Panel.__index = Panel
@@ -284,6 +285,8 @@ function Panel:show(index, how)
   self.index, self.loads = math.max(1, math.min(index, #self.review.files)), self.loads + 1
   -- During a refresh, the keys go on working on the texts that are still shown.
   self.texts = how.keep_place and self.texts or nil
+  -- A refresh that overtakes a load must still make the jump for which that load was started.
+  self.on_shown = how.on_shown or how.keep_place and self.on_shown or nil
   local file, load = self:file(), self.loads
   if not (how.keep_place and api.nvim_get_current_win() == self.list_win) then
     api.nvim_win_set_cursor(self.list_win, { self.rows[self.index] or 1, 0 })
@@ -307,8 +310,10 @@ function Panel:show(index, how)
     if old and texts then
       restore_scroll(hunks.beside(hunks.all({ before = old[side], after = texts[side] }), "before", line))
     end
-    if how.on_shown then
-      how.on_shown()
+    local on_shown = self.on_shown
+    self.on_shown = nil
+    if on_shown then
+      on_shown()
     end
   end)
 end
