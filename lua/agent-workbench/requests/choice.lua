@@ -123,6 +123,7 @@ function Choice:show(guard)
     guard:protect({
       buf = menu.buf,
       close = close,
+      rest = menu.rest,
       on_changed = show_keys,
       is_menu = not menu.is_scrolled,
       own_keys = menu:toggle_keys(),

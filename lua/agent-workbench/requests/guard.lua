@@ -2,7 +2,6 @@
 -- For a moment after it opens it takes no answer, and a typed character closes it again and goes to the prompt.
 -- For a user who was in Insert mode, characters go on doing so until a key shows that they have turned to the request.
 local KeyRest = require("agent-workbench.ui.key_rest")
-local background = require("agent-workbench.core.background")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
@@ -10,6 +9,7 @@ local api = vim.api
 ---@class AgentWorkbench.GuardedSurface
 ---@field buf integer The buffer that has the cursor.
 ---@field close fun() Closes the surface and goes back to the prompt. The request stays pending.
+---@field rest? AgentWorkbench.KeyRest Its own wait, if it has one. The guard shares it, so that its keys work as soon as it names them.
 ---@field on_changed? fun() Called when the surface has gained the use of more keys.
 ---@field answer_keys? string[] Its maps of several keys. They must stay whole, so that a second press is not typed.
 ---@field is_menu? boolean Letters have no other use in it, so they go to the prompt for as long as it is open.
@@ -21,7 +21,7 @@ local api = vim.api
 ---@field private was_typing? boolean
 ---@field private has_turned? boolean The user has pressed a key that no text starts with.
 ---@field private surface? AgentWorkbench.GuardedSurface
----@field private armed_at? integer Absent once the surface takes answers.
+---@field private rest? AgentWorkbench.KeyRest It is over once the surface takes answers.
 ---@field private moves string The `j` and `k` that have moved a menu's cursor, which may turn out to start a word.
 ---@field private replaced table<string, table> The buffer's own map, or an empty table, for each key that is caught.
 local Guard = {}
@@ -77,10 +77,9 @@ function Guard:takes_answer(keys)
       return vim.keycode(lhs):find("^[\\,;].") ~= nil
     end)
   if is_unlike_text and self.was_typing and not self.follows_answer then
-    self:arm()
+    self.rest:finish()
   end
-  self.armed_at = self.armed_at and vim.uv.now() + KeyRest.DELAY_MS
-  if self:is_armed() then
+  if self.rest:takes_press() then
     self:turn()
   end
   return self:is_armed()
@@ -102,13 +101,13 @@ end
 
 ---@return boolean
 function Guard:is_armed()
-  return self.armed_at == nil
+  return not self.rest or self.rest:is_over()
 end
 
 --- Stops catching keys, because the user has begun to answer or has gone back to the prompt.
 function Guard:stand_down()
   self:release(vim.tbl_keys(self.replaced))
-  self:arm()
+  self.rest:finish()
   self:turn()
   active = active ~= self and active or nil
 end
@@ -155,14 +154,6 @@ function Guard:release(keys)
   end
 end
 
----@private
-function Guard:arm()
-  if not self:is_armed() then
-    self.armed_at = nil
-    self:hand_over_keys()
-  end
-end
-
 --- Stops catching the keys that are now the surface's.
 ---@private
 function Guard:hand_over_keys()
@@ -180,18 +171,6 @@ function Guard:hand_over_keys()
   if surface.on_changed then
     surface.on_changed()
   end
-end
-
----@private
-function Guard:arm_when_due()
-  local wait = (self.armed_at or 0) - vim.uv.now()
-  if wait <= 0 then
-    self:arm()
-    return
-  end
-  background.defer(function()
-    self:arm_when_due()
-  end, wait)
 end
 
 --- Returns every key that could start a prompt. `:` and `?` are left to Neovim and to the key help.
@@ -212,8 +191,10 @@ end
 --- Starts to catch keys. Call this right after the surface has opened, with the cursor in it.
 ---@param surface AgentWorkbench.GuardedSurface
 function Guard:protect(surface)
-  vim.uv.update_time()
-  self.surface, self.armed_at, active = surface, vim.uv.now() + KeyRest.DELAY_MS, self
+  self.surface, self.rest, active = surface, surface.rest or KeyRest.start(), self
+  self.rest:on_over(function()
+    self:hand_over_keys()
+  end)
   for _, key in ipairs(keys_to_catch(surface.answer_keys or {})) do
     self.replaced[key] = vim.fn.maparg(key, "n", false, true)
     vim.keymap.set("n", key, function()
@@ -236,7 +217,6 @@ function Guard:protect(surface)
       api.nvim_feedkeys(vim.keycode(GIVE_BACK), "mit", false)
     end
   end, namespace)
-  self:arm_when_due()
 end
 
 ---@package

@@ -57,9 +57,10 @@ function Editor:show(guard)
     windows.close(win)
     self.go_back()
   end
-  self.rest = KeyRest.start(show_keys)
+  self.rest = KeyRest.start()
+  self.rest:on_over(show_keys)
   if guard then
-    guard:protect({ buf = self.buf, close = close, on_changed = show_keys })
+    guard:protect({ buf = self.buf, close = close, rest = self.rest, on_changed = show_keys })
   end
 end
 

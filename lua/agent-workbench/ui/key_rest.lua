@@ -3,6 +3,7 @@ local background = require("agent-workbench.core.background")
 
 ---@class AgentWorkbench.KeyRest
 ---@field private ends_at? integer Absent once the key counts.
+---@field private listeners fun()[]
 local KeyRest = {}
 KeyRest.__index = KeyRest
 
@@ -10,26 +11,39 @@ KeyRest.__index = KeyRest
 KeyRest.DELAY_MS = 700
 
 --- Starts the wait. Call this as the window opens.
----@param on_over fun()
 ---@return AgentWorkbench.KeyRest
-function KeyRest.start(on_over)
+function KeyRest.start()
   vim.uv.update_time()
-  local self = setmetatable({ ends_at = vim.uv.now() + KeyRest.DELAY_MS }, KeyRest)
-  self:end_when_due(on_over)
+  local self = setmetatable({ ends_at = vim.uv.now() + KeyRest.DELAY_MS, listeners = {} }, KeyRest)
+  self:end_when_due()
   return self
 end
 
----@package
----@param on_over fun()
-function KeyRest:end_when_due(on_over)
-  local wait = self.ends_at - vim.uv.now()
-  if wait <= 0 then
+--- Calls `listener` when the wait ends. All listeners run together, so no key can come between two of them.
+---@param listener fun()
+function KeyRest:on_over(listener)
+  table.insert(self.listeners, listener)
+end
+
+--- Ends the wait now.
+function KeyRest:finish()
+  if not self:is_over() then
     self.ends_at = nil
-    on_over()
+    for _, listener in ipairs(self.listeners) do
+      listener()
+    end
+  end
+end
+
+---@package
+function KeyRest:end_when_due()
+  local wait = (self.ends_at or 0) - vim.uv.now()
+  if wait <= 0 then
+    self:finish()
     return
   end
   background.defer(function()
-    self:end_when_due(on_over)
+    self:end_when_due()
   end, wait)
 end
 

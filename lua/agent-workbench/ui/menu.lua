@@ -25,7 +25,7 @@ local api = vim.api
 ---@field buf integer
 ---@field is_scrolled boolean It is too tall for the screen.
 ---@field needs_escape? boolean Letters go to the prompt until <Esc> is pressed.
----@field package rest? AgentWorkbench.KeyRest A request has one, so that it is seen before <CR> answers it.
+---@field rest? AgentWorkbench.KeyRest A request has one, so that it is seen before <CR> answers it.
 ---@field package win integer
 ---@field package spec AgentWorkbench.MenuSpec
 ---@field package input? integer The window of the prompt that it came from.
@@ -168,7 +168,10 @@ function Menu.open(spec)
       self:fit()
     end
   end
-  self.rest = spec.is_request and KeyRest.start(refit) or nil
+  if spec.is_request then
+    self.rest = KeyRest.start()
+    self.rest:on_over(refit)
+  end
   self:show(spec)
   local first_line = vim.fn.line(".")
   api.nvim_create_autocmd("VimResized", {
