@@ -1,7 +1,7 @@
 // Each test forces an order of events that otherwise comes only under load.
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { held, write } from "../support/steps.ts";
+import { bash, held, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 /** The history writes its lines at intervals. This stops its clock, so that they wait until something needs them. */
@@ -50,4 +50,26 @@ test("an edit can be accepted again the moment that its problem shows, before th
   await editor.loses(/accept .* reject/);
   await world.awb("wait", id);
   expect(world.read("folder/a.txt")).toBe("new\n");
+});
+
+test("a request that opened slowly takes its keys as soon as it names them", async () => {
+  const world = await createWorld();
+  world.script("touch", [bash("touch made")]);
+  const init = `local update_time = vim.uv.update_time
+    function vim.uv.update_time() vim.uv.sleep(300) update_time() end`;
+  const editor = await startEditor(world, { init });
+  await editor.open();
+  await editor.type("play:touch<CR>");
+  await editor.sees("<CR> choose");
+  await editor.type("1<CR>");
+  await editor.sees("── done in");
+  expect(world.read("made")).toBe("");
+});
+
+test("a test's call comes after the keys that it typed before, also when Neovim waits between two of them", async () => {
+  const init = `vim.keymap.set("i", "!", function() vim.fn.getchar(1) vim.api.nvim_buf_set_name(0, "waiting") vim.cmd.redraw() vim.wait(300) end)`;
+  const editor = await startEditor(await createWorld(), { init });
+  await editor.type("i!typed");
+  await editor.sees("waiting");
+  expect(await editor.lua("return vim.api.nvim_get_current_line()")).toBe("typed");
 });

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { attach } from "neovim";
 import { onTestFinished } from "vitest";
 import { put, ROOT } from "./scratch.ts";
@@ -9,6 +10,8 @@ import { put, ROOT } from "./scratch.ts";
 const WAIT_LIMIT_MS = Number(process.env.AWB_TEST_WAIT_MS ?? 25_000);
 const COUNT_TURNS = `vim.g.turns_ended = 0
 vim.api.nvim_create_autocmd("User", { pattern = "AgentWorkbenchTurnEnded", command = "let g:turns_ended += 1" })`;
+const POLL_MS = 10;
+const KEYS_PENDING = "keys are pending";
 const silent = { level: "error", info() {}, warn() {}, error() {}, debug() {} };
 
 /** The cells of Neovim's one composed grid. */
@@ -115,12 +118,21 @@ export async function startEditor(
   }
   const has = (wanted) => (typeof wanted === "string" ? screen.text.includes(wanted) : wanted.test(screen.text));
 
+  /** Runs `code` after the keys that were typed before it. Neovim also serves calls while it waits between two keys. */
+  async function lua(code, ...values) {
+    for (;;) {
+      const result = await nvim.lua(`if vim.fn.state("m") ~= "" then return "${KEYS_PENDING}" end\n${code}`, values);
+      if (result !== KEYS_PENDING) return result;
+      await setTimeout(POLL_MS);
+    }
+  }
+
   const editor = {
     screen,
     until,
     type: (keys) => nvim.input(keys),
     command: (line) => nvim.input(`<C-\\><C-n>:${line}<CR>`),
-    lua: (code, ...values) => nvim.lua(code, values),
+    lua,
     sees: (wanted) => until(() => has(wanted), `the screen shows ${wanted}`),
     loses: (unwanted) => until(() => !has(unwanted), `the screen no longer shows ${unwanted}`),
     async open(command = "AgentWorkbench") {
@@ -141,7 +153,7 @@ export async function startEditor(
       );
     },
     /** Calls a function of the Lua API. */
-    api: (call) => nvim.lua(`return require("agent-workbench").${call}`, []),
+    api: (call) => lua(`return require("agent-workbench").${call}`),
     /** Presses and releases the left button on the first cell of `text`, or `offset` cells further. */
     async click(text, offset = 0) {
       const rows = screen.text.split("\n");
