@@ -180,6 +180,16 @@ export const migrations: readonly string[] = [
   CREATE INDEX changes_unreviewed ON changes (path) WHERE unreviewed;
   CREATE INDEX changes_unreviewed_by_origin ON changes (change ->> 'origin') WHERE unreviewed;
 
+  CREATE TABLE checks (
+    session TEXT PRIMARY KEY,
+    state TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE race_entries (
+    session TEXT PRIMARY KEY,
+    entry TEXT NOT NULL
+  ) STRICT;
+
   CREATE TABLE hunk_actions (
     id INTEGER PRIMARY KEY,
     at INTEGER NOT NULL,
