@@ -185,6 +185,12 @@ export const migrations: readonly string[] = [
     state TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE waits (
+    session TEXT PRIMARY KEY,
+    until INTEGER NOT NULL,
+    tries INTEGER NOT NULL
+  ) STRICT;
+
   CREATE TABLE race_entries (
     session TEXT PRIMARY KEY,
     entry TEXT NOT NULL
