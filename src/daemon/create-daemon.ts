@@ -46,7 +46,7 @@ import { serveTools } from "../tools/tool-methods.ts";
 import { serveArtifacts } from "../views/artifacts/artifact-methods.ts";
 import { serveFiles } from "../views/files/file-methods.ts";
 import { serveHistory } from "../views/history/history-methods.ts";
-import { serveOverview } from "../views/overview-methods.ts";
+import { serveOverview } from "../views/overview/overview-methods.ts";
 import { serveTimelines } from "../views/timeline/timeline-methods.ts";
 import { serveDaemon } from "./daemon-methods.ts";
 import { serveDesk } from "./http/desk-methods.ts";

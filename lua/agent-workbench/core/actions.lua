@@ -76,7 +76,7 @@ module = "session.jobs"
 add("jobs", "Jobs", "List the background jobs and ports; read a job's output, stop it, or open its port")
 module = "session.tree"
 add("tree", "Tree", "Continue the conversation from any turn, even a rewound one")
-module = "session.overview"
+module = "overview"
 add("sessions", "Sessions", "Show the sessions of all projects")
 module = "session.search"
 add("search", "Search", "Search all sessions for text, and open the matching turn", { text = "text" })

@@ -7,7 +7,7 @@ local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
 local open = require("agent-workbench.session.open")
 local paint = require("agent-workbench.ui.paint")
-local rows = require("agent-workbench.session.overview_rows")
+local rows = require("agent-workbench.overview.rows")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 

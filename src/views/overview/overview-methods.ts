@@ -1,14 +1,14 @@
 // Serves the overview of all sessions, and the figures of one.
-import type { ChangeLog } from "../changes/change-log.ts";
-import { GROUPS, type OverviewRow } from "../protocol/controls.ts";
-import type { Router } from "../protocol/methods.ts";
-import type { SessionInfo } from "../protocol/sessions.ts";
-import { toolVerb } from "../protocol/wording.ts";
-import type { Requests } from "../sessions/requests.ts";
-import type { Sessions } from "../sessions/sessions.ts";
-import { StoredTranscript } from "../store/transcripts.ts";
-import { headline } from "../transcript/lines.ts";
-import { NO_USAGE } from "../transcript/reducer.ts";
+import type { ChangeLog } from "../../changes/change-log.ts";
+import { GROUPS, type OverviewRow } from "../../protocol/controls.ts";
+import type { Router } from "../../protocol/methods.ts";
+import type { SessionInfo } from "../../protocol/sessions.ts";
+import { toolVerb } from "../../protocol/wording.ts";
+import type { Requests } from "../../sessions/requests.ts";
+import type { Sessions } from "../../sessions/sessions.ts";
+import { StoredTranscript } from "../../store/transcripts.ts";
+import { headline } from "../../transcript/lines.ts";
+import { NO_USAGE } from "../../transcript/reducer.ts";
 
 function groupOf({ status, unread, live, shown }: SessionInfo, isOpen: boolean): OverviewRow["group"] {
   if (status === "attention") return "Needs you";
