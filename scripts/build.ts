@@ -25,7 +25,11 @@ const bundles = await Promise.all([
     ...shared,
     plugins: [],
     format: "cjs",
-    entryPoints: { observer: "src/observer/main.ts", "socket-maker": "src/sandbox/network/socket-maker.ts" },
+    entryPoints: {
+      observer: "src/observer/main.ts",
+      "socket-maker": "src/sandbox/network/socket-maker.ts",
+      "mcp-relay": "src/tools/mcp-relay.ts",
+    },
     outExtension: { ".js": ".cjs" },
   }),
   // The extension is named .ts so that it gets the running pi's modules. As .js it would load a second pi.

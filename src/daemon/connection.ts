@@ -52,10 +52,6 @@ export class Connection implements Peer {
     });
   }
 
-  get toolsOf(): string | undefined {
-    return this.admission?.toolsOf;
-  }
-
   get congested(): boolean {
     return this.#socket.writableLength > CONGESTED_BYTES;
   }

@@ -23,7 +23,7 @@ import { serveRoots } from "../consent/roots/root-methods.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
-import { awbCommand, currentBuild, pinRuntimeFiles } from "../platform/install.ts";
+import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
 import { servePrompts } from "../prompts/prompt-methods.ts";
@@ -101,8 +101,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     runTool: (context, call) => runTool(context, { reviews, blames }, call),
     restrict: (context, gate) => selectionEdits.restrict(context, gate),
     toolServerOf: (session) => ({
-      command: awbCommand,
-      args: ["mcp"],
+      command: process.execPath,
+      args: [runtimeFile("mcp-relay.cjs")],
       env: { AWB_TOOLS_SOCKET: toolsSocketBeside(discovery.socket), AWB_TOOLS_TOKEN: server.toolToken(session) },
     }),
   });
@@ -139,7 +139,12 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveFiles(server, sessions, editors);
   serveArtifacts(server, sessions, tracker.log);
   const benches = serveBenches(server, sessions, watches);
-  serveTools(server, { sessions, gates, editors, editorOfBench: (bench) => benches.editorOf(bench) });
+  server.onToolsClient = serveTools(server, {
+    sessions,
+    gates,
+    editors,
+    editorOfBench: (bench) => benches.editorOf(bench),
+  });
   serveSelectionEdits(server, sessions, selectionEdits);
   const shells = serveShells(server, sessions);
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));

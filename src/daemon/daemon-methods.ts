@@ -33,7 +33,7 @@ export function serveDaemon(router: Router, { sessions, requests, shells, socket
       theirs &&
       (!existsSync(buildFile) || (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0);
     const isBusy = working() > 0 || shells.anyBusy();
-    if (!isOutdated || isBusy || peer.toolsOf)
+    if (!isOutdated || isBusy)
       return { daemon: isOutdated ? "outdated" : "current", version: build.version, keepsLaunch: true };
     void stop(true);
     return { daemon: "leaving", version: build.version };

@@ -11,7 +11,7 @@ import { Connection } from "./connection.ts";
 
 type Admit = (token: string) => Admission | undefined;
 
-/** Returns the socket on which agents call our tools. No token, not even the daemon's own, can answer a request there. */
+/** Returns the socket on which agents call our tools. It speaks only MCP, so no token can answer a request there. */
 export const toolsSocketBeside = (socket: string): string => join(dirname(socket), "tools.sock");
 
 export class Server implements Router {
@@ -19,6 +19,8 @@ export class Server implements Router {
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
   readonly #connections = new Set<Connection>();
   closing = false;
+  /** Serves the agent that has connected to the tools' socket with the token of `session`. */
+  onToolsClient?: (session: string, stream: Duplex) => Promise<void>;
   #listeners: Listener[] = [];
 
   /** Serves a client on any stream. `admit` judges the token of its `hello`. */
@@ -49,8 +51,9 @@ export class Server implements Router {
   async listen(path: string): Promise<void> {
     for (const listener of this.#listeners.splice(0)) listener.close();
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    await this.#listenAt(toolsSocketBeside(path), (token) => this.#admitToTools(token));
-    await this.#listenAt(path, (token) => (isSame(token, this.token) ? {} : undefined));
+    await this.#listenAt(toolsSocketBeside(path), (socket) => this.#acceptForTools(socket));
+    const admit: Admit = (token) => (isSame(token, this.token) ? {} : undefined);
+    await this.#listenAt(path, (socket) => this.accept(socket, admit));
   }
 
   /** Takes no more connections or calls. Open connections still get notifications. */
@@ -59,26 +62,30 @@ export class Server implements Router {
     for (const listener of this.#listeners) listener.close();
   }
 
-  async #listenAt(path: string, admit: Admit): Promise<void> {
+  async #listenAt(path: string, accept: (socket: Duplex) => void): Promise<void> {
     rmSync(path, { force: true });
-    const listener = createServer((socket) => this.accept(socket, admit));
+    const listener = createServer(accept);
     this.#listeners.push(listener);
     await once(listener.listen(path), "listening");
     chmodSync(path, 0o600);
   }
 
-  #admitToTools(token: string): Admission | undefined {
-    const [, toolsOf] = /^(.+)\./.exec(token) ?? [];
-    return toolsOf && isSame(token, this.toolToken(toolsOf)) ? { toolsOf } : undefined;
+  /** The client sends its token alone, and waits for one byte before it speaks MCP. */
+  #acceptForTools(socket: Duplex): void {
+    // A socket error only means that the client has vanished.
+    socket.on("error", () => {});
+    socket.once("data", async (token) => {
+      const [, session] = /^(.+)\./.exec(String(token)) ?? [];
+      if (!session || !isSame(String(token), this.toolToken(session))) return void socket.destroy();
+      await this.onToolsClient?.(session, socket);
+      socket.write("\n");
+    });
   }
 
   #dispatch(admit: Admit, method: string, params: unknown, connection: Connection): unknown {
     if (method === "hello") connection.admission = admit(String(Object(params).token));
     if (!connection.admission) {
       throw new Refusal("Send hello with the token from daemon.json first.", ErrorCode.unauthorized);
-    }
-    if (connection.toolsOf && method !== "hello" && !method.startsWith("tools.")) {
-      throw new Refusal("This token is good for a session's tools only.", ErrorCode.unauthorized);
     }
     if (this.closing) throw new Refusal("The daemon is stopping. Try again.", ErrorCode.disconnected);
     if (method === "daemon.watch") connection.watching = true;

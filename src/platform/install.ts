@@ -27,7 +27,13 @@ export function currentBuild(): Build {
 }
 
 /** The files that the daemon has other processes load. Each must be of the same build as the daemon. */
-const RUNTIME_FILES = ["pi-extension.ts", "observer.cjs", "opencode-plugin.js", "socket-maker.cjs"] as const;
+const RUNTIME_FILES = [
+  "pi-extension.ts",
+  "observer.cjs",
+  "opencode-plugin.js",
+  "socket-maker.cjs",
+  "mcp-relay.cjs",
+] as const;
 const pinned = new Map<string, Buffer>();
 
 /** Remembers this build's runtime files, because the installation may be upgraded while the daemon is busy. */

@@ -78,8 +78,6 @@ export interface Peer {
   name: string;
   /** The launch that the client gave in `hello`, which is used for calls that leave `launch` out. */
   launch?: Launch;
-  /** A session's id, if the client's token is good only for calling that session's tools. */
-  readonly toolsOf?: string;
   notify: Notify;
   /** True when the client has fallen behind. Hold back anything that can be sent afresh once it has drained. */
   readonly congested: boolean;
@@ -99,7 +97,6 @@ export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) =
 
 /** What a connection's token entitles it to. */
 export interface Admission {
-  toolsOf?: string;
   /** Returns the launch for a client that has no environment of its own, such as a browser. */
   launch?(): Launch;
 }

@@ -125,9 +125,8 @@ export function describeTools(): ToolDescription[] {
 
 export const toolMethods = {
   /**
-   * Runs one of our tools. With a session's tool token, it runs in that session. Otherwise the caller's requests and
-   * changes are kept in a session named after `client`, for as long as the connection lasts. `id` lets `tools.cancel`
-   * name the call.
+   * Runs one of our tools. The caller's requests and changes are kept in a session named after `client`, for as long
+   * as the connection lasts. `id` lets `tools.cancel` name the call.
    */
   "tools.call": {
     params: z.object({

@@ -1,5 +1,6 @@
-// Serves the tool calls that arrive through `awb mcp`, from agents that we run and from guests that run elsewhere.
+// Serves the tool calls that arrive over MCP: from agents that we run, and through `awb mcp` from guests that run elsewhere.
 import { randomUUID } from "node:crypto";
+import type { Duplex } from "node:stream";
 import type { Verdict } from "../agents/agent.ts";
 import { GUEST } from "../agents/drivers.ts";
 import type { GuestAgent } from "../agents/guest.ts";
@@ -62,13 +63,19 @@ interface Parts {
   editorOfBench(bench: string): Peer | undefined;
 }
 
-export function serveTools(router: Router, { sessions, gates, editors, editorOfBench }: Parts): void {
+const resultOf = ({ message, allowed }: Verdict) => ({ text: message, failed: !allowed });
+
+/** Returns the function that serves MCP on a stream to the agent of a session. */
+export function serveTools(
+  router: Router,
+  { sessions, gates, editors, editorOfBench }: Parts,
+): (session: string, stream: Duplex) => Promise<void> {
   const guestsBySession = new Map<string, GuestConnection>();
   /** The calls of our own agents that are being served, each as its session's id followed by its own. */
   const serving = new Set<string>();
 
   /** MCP does not carry the id under which the agent announced the call, so it is found by the tool's name. */
-  function callForOwnAgent(session: Session, { name, input }: Params): Promise<Verdict> {
+  function callForOwnAgent(session: Session, { name, input }: Pick<Params, "name" | "input">): Promise<Verdict> {
     const { id, history } = session;
     const announced = history
       .blocks(history.turns)
@@ -100,14 +107,14 @@ export function serveTools(router: Router, { sessions, gates, editors, editorOfB
     return guest;
   }
 
-  router.handle("tools.call", async (params, peer) => {
-    const { toolsOf } = peer;
-    const verdict = await (toolsOf ? callForOwnAgent(sessions.find(toolsOf), params) : callForGuest(peer, params));
-    return { text: verdict.message, failed: !verdict.allowed };
-  });
+  router.handle("tools.call", async (params, peer) => resultOf(await callForGuest(peer, params)));
   router.handle("tools.cancel", async ({ id }, peer) => {
     const guest = peer.held(GUEST_KEY);
     if (guest instanceof GuestConnection) await guest.cancel(id);
     return null;
   });
+  return async (session, stream) => {
+    const { serveMcp } = await import("./mcp-server.ts");
+    await serveMcp(stream, stream, async (call) => resultOf(await callForOwnAgent(sessions.find(session), call)));
+  };
 }

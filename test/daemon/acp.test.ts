@@ -1,7 +1,10 @@
 import { existsSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { expect, test } from "vitest";
 import { connectTo } from "../../src/cli/client/connect.ts";
+import { TOOLS } from "../../src/protocol/tools.ts";
 import { addAgents } from "../support/agents.ts";
 import { DIALECTS, drive } from "../support/contract.ts";
 import { numbered } from "../support/steps.ts";
@@ -73,12 +76,19 @@ test("what an agent does in a mode that does not ask is still known, and its too
   expect(await world.changed(session)).toEqual(["added new.txt"]);
 
   const [, token] = new RegExp(`(${session}\\.\\w{64})`).exec(await world.sh("ps -A -ww -o args="));
-  const toolsSocket = join(world.state, "tools.sock");
-  const asAgent = await connectTo(toolsSocket, token);
-  await expect(asAgent.call("requests.list", {})).rejects.toThrow("tools only");
-  asAgent.close();
-  await expect(connectTo(toolsSocket, `other${token}`)).rejects.toThrow("token");
-  await expect(connectTo(toolsSocket, world.discovery().token)).rejects.toThrow("token");
+  /** Sends a token and then a call to the tools' socket, and gives the answer, or nothing if the daemon hangs up. */
+  async function callWith(token, method) {
+    const socket = connect(join(world.state, "tools.sock"));
+    socket.write(token);
+    for await (const line of createInterface({ input: socket })) {
+      if (line) return JSON.parse(line);
+      socket.write(`${JSON.stringify({ jsonrpc: "2.0", id: 1, method })}\n`);
+    }
+  }
+  expect((await callWith(token, "tools/list")).result.tools.map(({ name }) => name)).toEqual(Object.keys(TOOLS));
+  expect((await callWith(token, "requests.list")).error.message).toBe("Method not found");
+  expect(await callWith(`other${token}`, "tools/list")).toBeUndefined();
+  expect(await callWith(world.discovery().token, "tools/list")).toBeUndefined();
   await expect(connectTo(world.discovery().socket, token)).rejects.toThrow("token");
 });
 

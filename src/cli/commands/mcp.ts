@@ -1,15 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { currentBuild } from "../../platform/install.ts";
-import { TOOL_SERVER_NAME, TOOLS } from "../../protocol/tools.ts";
+import { serveMcp } from "../../tools/mcp-server.ts";
 import type { Client } from "../client/client.ts";
 import { connect, connectTo } from "../client/connect.ts";
 import { Exit } from "../output.ts";
 
 export default async function mcp(): Promise<number> {
-  const server = new McpServer({ name: TOOL_SERVER_NAME, version: currentBuild().version });
+  // A daemon of the first release, which may outlast an upgrade, gives its own agents the socket and the token.
   const { AWB_TOOLS_SOCKET: socket, AWB_TOOLS_TOKEN: token, AWB_BENCH: bench } = process.env;
   let connection: Promise<Client> | undefined;
 
@@ -25,31 +22,13 @@ export default async function mcp(): Promise<number> {
     return connection;
   }
 
-  for (const [name, { description, input, changes }] of Object.entries(TOOLS)) {
-    const settings = {
-      description,
-      inputSchema: input,
-      annotations: { destructiveHint: changes, openWorldHint: false },
-    };
-    server.registerTool(name, settings, async (given: unknown, { signal }: { signal: AbortSignal }) => {
-      const client = await daemon();
-      const id = randomUUID();
-      signal.throwIfAborted();
-      signal.addEventListener("abort", () => client.call("tools.cancel", { id }).catch(() => {}));
-      const caller = server.server.getClientVersion()?.name.slice(0, 100) ?? "An agent";
-      const { text, failed } = await client.call("tools.call", {
-        name,
-        input: given,
-        cwd: process.cwd(),
-        client: caller,
-        id,
-        bench,
-      });
-      return { content: [{ type: "text" as const, text }], isError: failed };
-    });
-  }
-
-  await server.connect(new StdioServerTransport());
+  await serveMcp(process.stdin, process.stdout, async ({ signal, ...call }) => {
+    const client = await daemon();
+    const id = randomUUID();
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => client.call("tools.cancel", { id }).catch(() => {}));
+    return client.call("tools.call", { ...call, cwd: process.cwd(), id, bench });
+  });
   await once(process.stdin, "end");
   await connection?.then(
     (client) => client.close(),
