@@ -26,8 +26,9 @@ const SEVERAL_LINES =
 /** Returns the folder whose earlier prompts a session shares. */
 const placeOf = ({ record }: Session) => record.worktree?.origin ?? record.cwd;
 
-function remember(db: Database, cwd: string, text: string): void {
-  db.run("INSERT OR REPLACE INTO prompts VALUES (?, ?)", cwd, text);
+function remember(db: Database, session: Session, text: string): void {
+  const cwd = placeOf(session);
+  db.run("INSERT OR REPLACE INTO prompts VALUES (?, ?, ?)", cwd, text, session.id);
   const oldest = "SELECT rowid FROM prompts WHERE cwd = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?";
   db.run(`DELETE FROM prompts WHERE rowid IN (${oldest})`, cwd, KEPT_PROMPTS);
 }
@@ -65,7 +66,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
       if (name) session.rename(name);
       session.prompt({ ...fields, ...mentioned, id }, launch);
     });
-    remember(db, placeOf(session), toUnsent(fields).typed);
+    remember(db, session, toUnsent(fields).typed);
   }
 
   router.handle("sessions.prompt", ({ session: ref, ...params }) => {
@@ -80,7 +81,7 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
       meaning.is === "prompt" ? meaning.kind === "shell" : meaning.is === "command" && meaning.name === "terminal";
     if (isForShell && params.text.trim().includes("\n") && !force)
       return { outcome: "warning", warning: SEVERAL_LINES };
-    if (meaning.is === "command" && meaning.argument) remember(db, placeOf(session), params.text);
+    if (meaning.is === "command" && meaning.argument) remember(db, session, params.text);
     if (meaning.is === "command") return { outcome: "command", name: meaning.name, argument: meaning.argument };
     if (meaning.is === "misuse" && !force) return { outcome: "warning", warning: `${meaning.usage}. ${SEND_AGAIN}` };
     const { kind, text, word } =

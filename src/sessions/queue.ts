@@ -84,6 +84,7 @@ export class Queue {
     if (this.#prompts.length >= MAX_QUEUED_PROMPTS)
       throw new Refusal(`A queue holds at most ${MAX_QUEUED_PROMPTS} prompts. Send or drop some first.`);
     const prompt = { ...given, steer: given.steer && canSteer(given) };
+    this.#ownContext(prompt);
     const before = prompt.steer ? this.#prompts.findIndex(({ steer, paused }) => !steer && !paused) : -1;
     this.#store.update({
       queue: this.#prompts.toSpliced(before < 0 ? this.#prompts.length : before, 0, prompt),
@@ -106,6 +107,7 @@ export class Queue {
     const before = this.find(id);
     const after = { ...before, ...fields };
     after.steer &&= canSteer(after);
+    this.#ownContext(after);
     this.#store.update({ queue: this.#prompts.map((prompt) => (prompt === before ? after : prompt)) });
     return after;
   }
@@ -150,6 +152,11 @@ export class Queue {
       },
     );
     return messageFor(this.#store.db, steering);
+  }
+
+  /** No row refers to the text of a prompt's mentions once the prompt has left the queue. */
+  #ownContext({ context }: Prompt): void {
+    if (context) this.#store.db.ownBlob(this.#store.record.id, context);
   }
 
   get #prompts(): Prompt[] {

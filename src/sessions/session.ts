@@ -34,6 +34,8 @@ export interface SessionEvents {
   turnEnded: [Session, TurnEnd];
   /** The agent and all that it started have been ended, as when the session is stopped. */
   processesEnded: [Session];
+  /** The session has left the collection, and its processes have ended. Its rows are erased next. */
+  deleted: [Session];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [Session, text: string];
 }

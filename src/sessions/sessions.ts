@@ -55,6 +55,11 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return [...this.#byId.values()];
   }
 
+  /** Returns the session with exactly this id, unless it has been deleted. */
+  get(id: string): Session | undefined {
+    return this.#byId.get(id);
+  }
+
   find(prefix: string): Session {
     return this.#byId.get(prefix) ?? byPrefix(this.all(), prefix, "session", "awb ls --all");
   }

@@ -27,6 +27,7 @@ export class Database {
   readonly #file: string;
   #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
+  readonly #textListeners = new Set<(text: string) => void>();
 
   constructor(file: string, steps: readonly string[] = migrations) {
     // The file is created private first, because SQLite gives its side files the same mode.
@@ -43,15 +44,15 @@ export class Database {
   }
 
   run(sql: string, ...values: SQLInputValue[]): void {
-    this.#using(sql, (statement) => statement.run(...values));
+    this.#using(sql, values, (statement) => statement.run(...values));
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#using(sql, (statement) => statement.all(...values)) as Row[];
+    return this.#using(sql, values, (statement) => statement.all(...values)) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#using(sql, (statement) => statement.get(...values)) as Row | undefined;
+    return this.#using(sql, values, (statement) => statement.get(...values)) as Row | undefined;
   }
 
   /** Runs a query that has a column named `json`, and returns that column's parsed values. */
@@ -91,6 +92,18 @@ export class Database {
   /** Resolves once all that has been committed is on the disk. Unlike `durably`, it does not hold the event loop. */
   async flush(): Promise<void> {
     await syncFile(this.#log).catch((error) => error.code === "ENOENT" || Promise.reject(error));
+  }
+
+  /** Calls `listener` with each text that is given to a statement, until the returned function is called. */
+  onText(listener: (text: string) => void): () => void {
+    this.#textListeners.add(listener);
+    return () => this.#textListeners.delete(listener);
+  }
+
+  /** Ties a blob to a session, so that it lasts as long as the session does even if no other row refers to it. */
+  ownBlob(session: string, hash: string): string {
+    this.run("INSERT OR IGNORE INTO session_blobs VALUES (?, ?)", session, hash);
+    return hash;
   }
 
   putBlob(bytes: Uint8Array): string {
@@ -134,7 +147,9 @@ export class Database {
     this.#sqlite.close();
   }
 
-  #using<T>(sql: string, use: (statement: StatementSync) => T): T {
+  #using<T>(sql: string, values: SQLInputValue[], use: (statement: StatementSync) => T): T {
+    for (const listener of this.#textListeners)
+      for (const value of values) if (typeof value === "string") listener(value);
     try {
       const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
       this.#statements.set(sql, statement);

@@ -202,6 +202,37 @@ export const migrations: readonly string[] = [
     action TEXT NOT NULL
   ) STRICT;
 
+  DROP TABLE block_text;
+  CREATE VIRTUAL TABLE block_text USING fts5 (
+    text, tokenize = 'trigram case_sensitive 1', content = '', contentless_delete = 1, detail = none
+  );
+
+  ALTER TABLE prompts ADD COLUMN session TEXT;
+
+  CREATE TABLE session_blobs (
+    session TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (session, hash)
+  ) STRICT;
+  -- Version 1 noted no owners, so its blobs go with the first deletion unless a row refers to them. An image may be in a draft.
+  INSERT INTO session_blobs SELECT '', hash FROM blobs
+  WHERE substr(bytes, 1, 3) NOT IN (x'89504E', x'FFD8FF', x'474946', x'524946');
+
+  CREATE TABLE deletions (
+    id TEXT PRIMARY KEY,
+    deletion TEXT NOT NULL
+  ) STRICT;
+
+  CREATE TABLE deleted_conversations (
+    name TEXT PRIMARY KEY
+  ) STRICT;
+
+  CREATE TABLE spending (
+    session TEXT UNIQUE,
+    stamp TEXT NOT NULL,
+    spending TEXT NOT NULL
+  ) STRICT;
+
   UPDATE sessions SET record = json_remove(json_set(record, '$.pendingSync', record -> 'untold'), '$.untold')
   WHERE record -> 'untold' IS NOT NULL;
   `,

@@ -46,8 +46,10 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
   /** The desk lists a running turn again at each step, and an edit's patch costs a comparison of the whole file. */
   const editPatches = new LRUCache<string, Artifact[]>({ max: CACHED_EDITS });
 
-  function storePatch(title: string, folder: string, bytes: Buffer): Artifact {
-    return { id: db.putBlob(bytes), kind: "patch", title, mimeType: "text/plain", folder };
+  const store = (session: Session, bytes: Buffer) => db.ownBlob(session.id, db.putBlob(bytes));
+
+  function storePatch(session: Session, title: string, folder: string, bytes: Buffer): Artifact {
+    return { id: store(session, bytes), kind: "patch", title, mimeType: "text/plain", folder };
   }
 
   function patchesOfEdit(session: Session, folders: string[], tool: ToolBlock): Artifact[] {
@@ -57,7 +59,7 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
     const edits = fileEditsOf(log, session, tool);
     const patches = byFolder(folders, edits).map(([folder, files]) => {
       const parts = files.map((edit) => gitPatch(relativeTo(folder, edit.path), edit));
-      return storePatch(titleOf(tool), folder, Buffer.concat(parts));
+      return storePatch(session, titleOf(tool), folder, Buffer.concat(parts));
     });
     // Only an exact patch is cached, because an agent that writes its own edits has them recorded a moment later.
     if (tool.status === "ok" && edits.every(({ isExact }) => isExact)) editPatches.set(key, patches);
@@ -77,7 +79,7 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
     const { text, blob } = block.output;
     if (!blob && text.split("\n").length <= SHORT_OUTPUT_LINES) return [];
     return [
-      { id: blob ?? db.putBlob(Buffer.from(text)), kind: "output", title: titleOf(block), mimeType: "text/plain" },
+      { id: blob ?? store(session, Buffer.from(text)), kind: "output", title: titleOf(block), mimeType: "text/plain" },
     ];
   }
 
@@ -93,12 +95,12 @@ export function serveArtifacts(router: Router, sessions: Sessions, log: ChangeLo
     for (const [folder, files] of groups) {
       const named = files.map((pair) => ({ ...pair, path: relativeTo(folder, pair.path) }));
       const place = groups.length > 1 || folder !== root ? ` in ${basename(folder)}` : "";
-      patches.push(storePatch(`All of turn ${turn}${place}`, folder, (await compare(named, true)).patch));
+      patches.push(storePatch(session, `All of turn ${turn}${place}`, folder, (await compare(named, true)).patch));
     }
     const images = pairs.flatMap(({ path, after }): Artifact[] => {
       const mimeType = imageTypeOf(path);
       if (!mimeType || !after || kindOf(after.mode) === LINK) return [];
-      return [{ id: db.putBlob(after.bytes), kind: "image", title: path, mimeType }];
+      return [{ id: store(session, after.bytes), kind: "image", title: path, mimeType }];
     });
     return [...patches, ...images];
   }
