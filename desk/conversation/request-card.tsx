@@ -60,7 +60,8 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   const loaded = useCall("requests.proposal", hasProposal && { request: id }, `${version} ${problem}`);
   const proposal = loaded.data;
 
-  const heading = request.host ? `Let this command connect to ${request.host}?` : (HEADINGS[kind] ?? title);
+  const usual = kind === "trust" && request.path ? "Trust this project's commands?" : HEADINGS[kind];
+  const heading = request.host ? `Let this command connect to ${request.host}?` : (usual ?? title);
   const ProposalView = kind === "plan" ? ProposedPlan : ProposalDiff;
   const takesReply = !questions && (form === "input" || form === "editor");
   // The detail of an `editor` question is the text to start from, and that of an `input` question is its placeholder.

@@ -89,6 +89,12 @@ function command(name: string, description: string): Command {
   return program.command(name).description(description).option("--json", "print one JSON value and nothing else");
 }
 
+const worktreeOptions = {
+  from: () => new Option("--from <ref>", "start the worktree from this branch, tag or commit").argParser(nonBlank),
+  withChanges: () => new Option("--with-changes", "copy your uncommitted work into the worktree"),
+  branch: () => new Option("--branch <name>", "the name of the worktree's new branch").argParser(nonBlank),
+};
+
 command("run", "send a prompt to an agent in the current directory, and print its answer")
   .argument("<prompt>", "what to ask, in quotes", nonBlank)
   .option("--session <id>", "continue this session instead of starting one", nonBlank)
@@ -110,6 +116,9 @@ command("run", "send a prompt to an agent in the current directory, and print it
     new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
   )
   .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
+  .addOption(worktreeOptions.from().implies({ worktree: true }))
+  .addOption(worktreeOptions.withChanges().implies({ worktree: true }))
+  .addOption(worktreeOptions.branch().implies({ worktree: true }))
   .option("--plan", "have the agent propose a plan, and change nothing until you approve it")
   .option("--stdin", "add standard input to the prompt")
   .option("--detach", "print the session's id and return at once")

@@ -23,7 +23,11 @@ export function lastTurnOf({ turns, queue }: SessionInfo): number {
 
 export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {
   const printer = new TurnPrinter();
-  const session = await untilSettled(client, id, printer, options).catch((error) => {
+  const follow = async () => {
+    if (!options.json) await printFrom(client, id, printer, options.fromTurn);
+    return untilSettled(client, id, { interactive: options.interactive, onPause: () => printer.endLine() });
+  };
+  const session = await follow().catch((error) => {
     if (!(error instanceof Refusal && error.code === ErrorCode.disconnected)) throw error;
     // The next daemon ends what this one left running, and records the cause.
     return withDaemon((next) => next.call("sessions.get", { session: id }));
@@ -35,6 +39,7 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
     for (const request of await client.call("requests.list", {})) {
       if (request.session !== id) continue;
       const ref = shortId(request.id);
+      if (request.kind === "trust") remark(request.detail);
       if (request.warning) remark(request.warning);
       const needsReply = request.kind === "question" && request.form !== "confirm";
       const replies = " --reply TEXT".repeat(needsReply ? (request.questions?.length ?? 1) : 0);
@@ -49,19 +54,23 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
   const words = describeEnd({ outcome, cause });
   if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
   if (session.turns < options.throughTurn) {
-    remark("awb: a queued prompt was not sent, because the turn before it did not complete.");
+    const before = session.worktree?.setup ? "the worktree's set-up" : "the turn before it";
+    remark(`awb: a queued prompt was not sent, because ${before} did not complete.`);
     if (session.queue.length > 0) remark(`It waits in the queue: see \`awb queue ${shortId(id)}\`.`);
     return Exit.failed;
   }
   return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;
 }
 
-async function untilSettled(
-  client: Client,
-  id: string,
-  printer: TurnPrinter,
-  options: FollowOptions,
-): Promise<SessionInfo> {
+interface Settling extends Pick<FollowOptions, "interactive"> {
+  /** Ends the wait early. */
+  isDone?(session: SessionInfo): boolean;
+  /** Is called whenever the session has stopped working. */
+  onPause?(): void;
+}
+
+/** Waits until the session is idle, or waits on a request that cannot be asked at the terminal. */
+export async function untilSettled(client: Client, id: string, options: Settling): Promise<SessionInfo> {
   let change = Promise.withResolvers<unknown>();
   let ended: SessionInfo | undefined;
   client.on("session.changed", (session) => {
@@ -72,16 +81,16 @@ async function untilSettled(
   });
   void client.closed.then(() => change.resolve(undefined));
   await client.call("daemon.watch", {});
-  if (!options.json) await printFrom(client, id, printer, options.fromTurn);
 
   for (;;) {
     change = Promise.withResolvers();
     const session = ended ?? (await client.call("sessions.get", { session: id }));
+    if (options.isDone?.(session)) return session;
     if (session.status === "working") {
       await change.promise;
       continue;
     }
-    printer.endLine();
+    options.onPause?.();
     if (session.status !== "attention" || !options.interactive) return session;
     await askNext(client, id);
   }

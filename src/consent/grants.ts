@@ -44,7 +44,7 @@ export class Grants extends EventEmitter<{ changed: [] }> {
 
   of(record: SessionRecord): Grant[] {
     const project = projectOf(record);
-    const isTrust = ({ rule }: Grant) => rule === "trust" || rule === "distrust";
+    const isTrust = ({ rule }: Grant) => /^((dis)?trust$|(no-)?commands:)/.test(rule);
     return [
       ...this.#where("owner IN (?, ?)", record.id, JSON.stringify(project)).filter((grant) => !isTrust(grant)),
       // Trust belongs to the primary root alone, because only that root's settings are loaded.

@@ -47,10 +47,12 @@ const PLAIN_RULES: Record<string, string> = {
 };
 
 export function describeRule(rule: string): string {
-  const [, kind = "", subject] = /^(\w+):(.*)$/s.exec(rule) ?? [];
+  const [, kind = "", subject] = /^([\w-]+):(.*)$/s.exec(rule) ?? [];
   const words: Record<string, string> = {
     command: `\`${subject}\``,
     network: `the network for \`${subject}\``,
+    commands: `the project's commands (${subject?.replace("\n", ", ")})`,
+    "no-commands": `none of the project's commands (${subject?.replace("\n", ", ")})`,
     host: `connecting to ${subject}`,
     read: `reading ${subject}`,
     write: `writing ${subject}`,

@@ -9,7 +9,7 @@ export const Grant = z.object({
   /** The roots that the grant holds for, with the primary root first. */
   roots: z.array(z.string()),
   /**
-   * One of `write`, `shell`, `network`, `trust` and `distrust`; or a subject after one of the prefixes `command:`,
+   * One of `write`, `shell`, `network`, `trust` and `distrust`; or a subject after one of the prefixes `commands:`, `no-commands:`, `command:`,
    * `network:`, `host:`, `read:`, `write:` and `tool:`.
    */
   rule: z.string(),

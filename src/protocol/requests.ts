@@ -36,7 +36,7 @@ export const Request = z.object({
   cwd: z.string().optional(),
   /** For the kind `host`, the host and port to which the command in `detail` is waiting to connect. */
   host: z.string().optional(),
-  /** The file that an edit or read concerns, with links resolved. */
+  /** The file that an edit or read concerns, with links resolved. For `trust`, the file that names the commands. */
   path: z.string().optional(),
   /**
    * `edit` means that an edit goes to the editor's buffer and not to the disk. `merge` means that it is on the disk

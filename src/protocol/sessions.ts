@@ -58,8 +58,23 @@ export const Worktree = z.object({
   main: z.string(),
   origin: z.string(),
   base: z.string(),
+  /** The ref that `base` was named by, or else the branch that the main checkout was on. */
+  from: z.string().optional(),
+  /** A commit on top of `base`, and on no branch, that holds the uncommitted work which was copied into the worktree. */
+  start: z.string().optional(),
+  /** It is absent once the set-up has succeeded, or the user has chosen to go on without it. */
+  setup: z.enum(["running", "failed"]).optional(),
 });
 export type Worktree = z.infer<typeof Worktree>;
+
+/** What a new worktree starts from. By default that is `HEAD`, without the checkout's uncommitted work. */
+export const WorktreeStart = z.object({
+  /** A branch, tag or commit. */
+  from: z.string().min(1).optional(),
+  /** Copies the checkout's staged, unstaged and untracked work. */
+  withChanges: z.boolean().optional(),
+});
+export type WorktreeStart = z.infer<typeof WorktreeStart>;
 
 /** The text of a mention that only the client can give, such as `quickfix`. */
 export const Provided = z.object({ name: z.string(), text: z.string(), language: z.string().optional() });
@@ -231,9 +246,22 @@ export const sessionMethods = {
   },
   /** Creates a session in a new git worktree of the repository around `cwd`. */
   "worktree.create": {
-    params: z.object({ cwd: z.string(), agent: z.string().default("pi"), launch: Launch }),
+    params: WorktreeStart.extend({
+      cwd: z.string(),
+      agent: z.string().default("pi"),
+      /** The name of the new branch, in place of `awb/ID`. */
+      branch: z.string().min(1).optional(),
+      /**
+       * Answers only after the set-up, and leaves no worktree if that fails. With false, it answers as the set-up
+       * begins: prompts queue behind it, and a failure becomes a request.
+       */
+      wait: z.boolean().default(true),
+      launch: Launch,
+    }),
     result: SessionInfo,
   },
+  /** Removes the worktree and branch of a session whose set-up failed, and which has had no turn. */
+  "worktree.discard": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
   /** Lists the sessions of `cwd`, or without it of every directory, newest first. */
   "sessions.list": { params: z.object({ cwd: z.string().optional(), launch: Launch }), result: z.array(SessionInfo) },
   /** Starts the agent to ask it for the sessions that began in its own terminal in `cwd`, adds them, and lists that agent's. */
@@ -310,6 +338,8 @@ export const sessionMethods = {
 export interface SessionNotifications {
   "session.changed": SessionInfo;
   "blocks.changed": BlockBatch;
+  /** More of what a worktree's set-up prints. Only the client that asked for the worktree gets it. */
+  "worktree.output": { session: string; text: string };
   /** An agent's extension offers this text as the next prompt. */
   "prompt.suggested": { session: string; text: string };
 }

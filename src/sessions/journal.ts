@@ -156,7 +156,9 @@ export class Journal {
     const turn = this.#stored.lastTurn();
     const blocks = this.#stored.blocks(turn, turn);
     for (const block of blocks) this.#lastTurn.set(block.id, block);
-    this.#state = stateBetweenTurns(turn, blocks.at(-1)?.id);
+    // A step between turns may have been cut short, and must still be there to be ended.
+    const tools = blocks.filter((block) => block.kind === "tool").filter(({ status }) => status === "running");
+    this.#state = { ...stateBetweenTurns(turn, blocks.at(-1)?.id), tools };
 
     // Unfinished text is stored as events but not yet as a block, so a turn that was cut short is replayed.
     const [prompt] = blocks;

@@ -76,7 +76,7 @@ export interface SessionRecord
 }
 
 /** Where a session works. The pointer belongs here because the agent's session file names the working directory. */
-export type Roots = Partial<Pick<SessionRecord, "cwd" | "secondary" | "root" | "rootless" | "pointer">>;
+export type Roots = Partial<Pick<SessionRecord, "cwd" | "secondary" | "root" | "rootless" | "pointer" | "worktree">>;
 
 export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & Partial<SessionRecord>): SessionRecord {
   const now = Date.now();

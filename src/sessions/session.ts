@@ -246,7 +246,7 @@ export class Session {
   }
 
   /** Runs `work`, which may take long, in place of a turn. `activity` names it for the user, such as "rewinding". */
-  exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
+  exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     return this.#turns.exclusively(activity, work);
   }
 
@@ -363,6 +363,11 @@ export class Session {
   /** Adds a line to the history. It never throws: a full disk must not make the work that it reports look failed. */
   addNotice(level: NoticeBlock["level"], text: string): void {
     this.#store.keepInMemoryOnFailure(() => this.#store.add({ type: "notice", level, text }));
+  }
+
+  /** Shows a step that the daemon runs between turns, such as a worktree's set-up. Like `addNotice`, it never throws. */
+  addStep(event: Extract<SessionEvent, { call: string }>): void {
+    this.#store.keepInMemoryOnFailure(() => this.#store.add(event));
   }
 
   /** Has the model told `text` along with the next prompt. */

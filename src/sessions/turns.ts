@@ -63,6 +63,7 @@ export class Turns extends EventEmitter<TurnEvents> {
   readonly #parts: TurnParts;
   #turn: Turn | undefined;
   #activity: string | undefined;
+  #activityAbort: AbortController | undefined;
 
   constructor(parts: TurnParts) {
     super();
@@ -132,15 +133,16 @@ export class Turns extends EventEmitter<TurnEvents> {
     if (this.#turn) throw new Refusal("A turn is running in this session. Wait for it or abort it first.");
   }
 
-  /** Runs `work` in place of a turn, or throws if something runs already. Prompts queue behind it, and an abort ends the agent. */
-  async exclusively<T>(activity: string, work: () => Promise<T>): Promise<T> {
+  /** Runs `work` in place of a turn, or throws if something runs already. Prompts queue behind it, and an abort ends the agent and fires `signal`. */
+  async exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     this.requireIdle();
     this.#activity = activity;
+    this.#activityAbort = new AbortController();
     this.emit("activityChanged");
     try {
-      return await work();
+      return await work(this.#activityAbort.signal);
     } finally {
-      this.#activity = undefined;
+      [this.#activity, this.#activityAbort] = [undefined, undefined];
       this.emit("activityChanged");
       this.advance();
     }
@@ -180,6 +182,7 @@ export class Turns extends EventEmitter<TurnEvents> {
     const unsent = queue.pauseAll();
     if (turn) turn.outcome ??= outcome;
     closeRequests();
+    this.#activityAbort?.abort();
     if (this.#activity) await runner.release();
     if (!turn) return unsent;
     if (!turn.agent) void this.#end({ outcome });
@@ -202,6 +205,7 @@ export class Turns extends EventEmitter<TurnEvents> {
   /** Ends the turn, the requests and every process of the session. It also cleans up after a daemon that was killed. */
   async interrupt(failure: Failure): Promise<void> {
     const { store, queue, runner, closeRequests } = this.#parts;
+    this.#activityAbort?.abort();
     const processesEnded = runner.endAll();
     if (!this.#turn) queue.pauseAll();
     closeRequests();

@@ -196,6 +196,12 @@ export const migrations: readonly string[] = [
     entry TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE new_worktrees (
+    path TEXT PRIMARY KEY,
+    session TEXT NOT NULL,
+    worktree TEXT NOT NULL
+  ) STRICT;
+
   CREATE TABLE hunk_actions (
     id INTEGER PRIMARY KEY,
     at INTEGER NOT NULL,

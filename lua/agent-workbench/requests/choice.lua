@@ -158,8 +158,9 @@ function Choice:menu_spec()
     vim.list_extend(paragraphs, { { session, "Dim" }, { last_words, "Dim" } })
   end
   local title = request.host and "Let this command connect to " .. request.host or request.title
+  local usual = request.kind == "trust" and request.path and "Trust this project's commands?" or TITLES[request.kind]
   return {
-    title = (TITLES[request.kind] or title .. "?") .. heading.place_in_batch(request),
+    title = (usual or title .. "?") .. heading.place_in_batch(request),
     paragraphs = paragraphs,
     is_request = true,
     labels = vim.tbl_map(function(item)

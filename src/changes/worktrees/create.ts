@@ -1,56 +1,75 @@
-// Gives a session a git worktree and a branch of its own.
-import { execFile } from "node:child_process";
-import { mkdirSync, realpathSync } from "node:fs";
+// Makes a worktree's checkout and branch, and takes them away again while nobody has worked there.
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
-import { promisify } from "node:util";
-import { readConfig } from "../../platform/config.ts";
-import { asUser, git, gitLine } from "../../platform/git.ts";
-import { configFile, worktreesDir } from "../../platform/paths.ts";
-import { messageOf, Refusal } from "../../protocol/errors.ts";
+import { asUser, git, gitLine, runGit } from "../../platform/git.ts";
+import { worktreesDir } from "../../platform/paths.ts";
+import { Refusal } from "../../protocol/errors.ts";
 import type { Launch, Worktree } from "../../protocol/sessions.ts";
+import { copyIncluded } from "./included-files.ts";
+import { type Start, startRefOf } from "./start.ts";
+import { fillSubmodules } from "./submodules.ts";
 
-const SETUP_LIMIT_MINUTES = 10;
+const MAX_HOOK_WORDS = 600;
 
-/** Creates a session's worktree. The returned `cwd` is the folder in it that corresponds to `origin`. */
-export async function createWorktree(
+/** Returns the folder in a worktree that corresponds to the directory that it was asked from. */
+export function cwdIn({ path, main, origin }: Worktree): string {
+  return join(path, relative(main, origin));
+}
+
+/** Chooses a worktree's folder and branch, and throws unless both are free. Nothing is made yet. */
+export async function nameWorktree(
   session: string,
-  origin: string,
+  { warnings, ...start }: Start,
+  wanted: string | undefined,
   { env }: Launch,
-): Promise<{ worktree: Worktree; cwd: string }> {
-  const options = { cwd: origin, env: asUser(env) };
-  const main = await gitLine(["rev-parse", "--show-toplevel"], options);
-  if (!main)
-    throw new Refusal(`${origin} is not in a git repository, and a worktree needs one. Run \`git init\` and commit.`);
-  const base = await gitLine(["rev-parse", "--verify", "--quiet", "HEAD"], options);
-  if (!base) throw new Refusal("This repository has no commit yet, and a worktree starts from one. Commit first.");
-
-  const { setup } = readConfig().worktree;
-  mkdirSync(worktreesDir(), { recursive: true, mode: 0o700 });
+): Promise<Worktree> {
+  const options = { cwd: start.main, env: asUser(env) };
   const short = session.slice(0, 8);
-  const [path, branch] = [join(realpathSync(worktreesDir()), `${basename(main)}-${short}`), `awb/${short}`];
-  await git(["worktree", "add", "-b", branch, path, base], options);
-  const cwd = join(path, relative(main, origin));
-  mkdirSync(cwd, { recursive: true });
+  const branch = wanted ?? `awb/${short}`;
+  // git would read `@{-1}` as the name of another branch, and prints that name.
+  if (wanted !== undefined && (await gitLine(["check-ref-format", "--branch", wanted], options)) !== wanted)
+    throw new Refusal(`"${wanted}" is not a valid name for a branch.`);
+  if (await gitLine(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], options))
+    throw new Refusal(`The branch ${branch} exists already. Choose another name, or start from it with a new one.`);
+  mkdirSync(worktreesDir(), { recursive: true, mode: 0o700 });
+  const name = `${basename(start.main)}-${short}`;
+  const path = join(realpathSync(worktreesDir()), name);
+  if (existsSync(path)) throw new Refusal(`${path} exists already. Move it away first.`);
+  return { path, branch, ...start };
+}
 
-  try {
-    const settings = {
-      cwd: path,
-      env: { ...options.env, AWB_MAIN_CHECKOUT: main },
-      timeout: SETUP_LIMIT_MINUTES * 60_000,
-      maxBuffer: 2 ** 28,
-    };
-    const running = setup ? promisify(execFile)("/bin/sh", ["-c", setup], settings) : undefined;
-    running?.child.stdin?.end();
-    await running;
-  } catch (error) {
-    // The worktree can safely be removed, because nobody has worked in it yet.
-    await git(["worktree", "remove", "--force", path], options);
-    await git(["branch", "-D", branch], options);
-    const { killed, code, stderr = "" } = error as { killed?: boolean; code?: number; stderr?: string };
-    const lastWords =
-      stderr.trim().slice(-600).replaceAll(/\s+/g, " ") || (code ? `exit code ${code}` : messageOf(error));
-    const cause = killed ? `it ran for over ${SETUP_LIMIT_MINUTES} minutes` : lastWords;
-    throw new Refusal(`The worktree's set-up command failed: ${cause}. Check worktree.setup in ${configFile()}.`);
+/** Makes the checkout, and returns warnings about what it lacks. After a failure, call `dropCheckout`. */
+export async function makeCheckout(worktree: Worktree, { env }: Launch): Promise<string[]> {
+  const { path, branch, main, base, start } = worktree;
+  const options = { cwd: path, env: asUser(env) };
+  const warnings: string[] = [];
+  const added = await runGit(["worktree", "add", "--quiet", "-b", branch, path, base], { ...options, cwd: main });
+  if (added.code !== 0) {
+    const words = added.complaint.trim().slice(-MAX_HOOK_WORDS) || `exit code ${added.code}`;
+    // git removes a checkout that it could not finish, and keeps one whose hook failed afterwards.
+    if (added.code === null || !existsSync(join(path, ".git")))
+      throw new Refusal(`git could not make the worktree: ${words.replaceAll(/\s+/g, " ")}`);
+    warnings.push(`The repository's post-checkout hook failed in the worktree: ${words}`);
   }
-  return { worktree: { path, branch, main, origin, base }, cwd };
+  if (start) {
+    await git(["update-ref", startRefOf(worktree), start], options);
+    await git(["read-tree", "--reset", "-u", "--no-recurse-submodules", start], options);
+  }
+  warnings.push(...(await fillSubmodules(path, main, options.env)));
+  if (start) await git(["read-tree", "--reset", "--no-recurse-submodules", `${start}^2`], options);
+  warnings.push(...(await copyIncluded(worktree, options.env)));
+  mkdirSync(cwdIn(worktree), { recursive: true });
+  return warnings;
+}
+
+/** Removes whatever `makeCheckout` made, however far it got. A branch that has moved since is kept. */
+export async function dropCheckout(worktree: Worktree, { env }: { env: NodeJS.ProcessEnv }): Promise<void> {
+  const { path, branch, main, base, start } = worktree;
+  const options = { cwd: main, env: asUser(env) };
+  await rm(path, { recursive: true, force: true, maxRetries: 5 });
+  // The second `--force` removes the lock that git holds while it makes a worktree.
+  await gitLine(["worktree", "remove", "--force", "--force", path], options);
+  await gitLine(["update-ref", "-d", `refs/heads/${branch}`, base], options);
+  if (start) await gitLine(["update-ref", "-d", startRefOf(worktree)], options);
 }

@@ -1,5 +1,4 @@
-// Serves worktree sessions: making, merging and removing their worktrees.
-import { randomUUID } from "node:crypto";
+// Serves worktree sessions: merging and removing their worktrees.
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { asUser, git, gitLine } from "../../platform/git.ts";
@@ -17,7 +16,6 @@ import type { Rewinder } from "../rewind/rewinder.ts";
 import { TakenBack } from "../rewind/transactions.ts";
 import { currentTurn } from "../session-roots.ts";
 import { keep, type Version } from "../versions.ts";
-import { createWorktree } from "./create.ts";
 import { planMerge, unmergedIn } from "./unmerged.ts";
 
 function worktreeOf({ record }: Session): Worktree {
@@ -31,12 +29,6 @@ export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rew
   const { db } = tracker.log;
   const unmergedOf = (session: Session, launch: Launch, progress?: Progress) =>
     unmergedIn(db, worktreeOf(session), actions.merged(session.id), launch, progress);
-
-  router.handle("worktree.create", async ({ cwd, agent, launch }) => {
-    const id = randomUUID();
-    const made = await createWorktree(id, sessions.check(cwd, agent), launch);
-    return sessions.create(made.cwd, agent, { id, worktree: made.worktree }).info();
-  });
 
   async function merge(session: Session, apply: boolean, launch: Launch, progress: Progress): Promise<Plan> {
     const worktree = worktreeOf(session);

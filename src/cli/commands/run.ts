@@ -2,13 +2,14 @@ import { existsSync, fstatSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import { MAX_PROMPT_CHARACTERS } from "../../protocol/limits.ts";
-import type { Capability, Preset } from "../../protocol/sessions.ts";
+import type { Capability, Preset, WorktreeStart } from "../../protocol/sessions.ts";
 import { fenced } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { followTurn, lastTurnOf } from "../follow.ts";
+import { createInWorktree, followSetup } from "../new-worktree.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, remark } from "../output.ts";
 
-interface RunOptions extends JsonOption {
+interface RunOptions extends JsonOption, WorktreeStart {
   session?: string;
   agent: string;
   model?: string;
@@ -19,6 +20,7 @@ interface RunOptions extends JsonOption {
   stdin?: boolean;
   detach?: boolean;
   worktree?: boolean;
+  branch?: string;
   preset?: Preset;
   root?: string[];
   project: boolean;
@@ -45,7 +47,7 @@ function warnOfUnreadInput(): void {
 }
 
 export default async function run(prompt: string, options: RunOptions): Promise<number> {
-  const { agent, model, name, allow, allowHost: allowHosts, plan, json } = options;
+  const { agent, model, name, allow, allowHost: allowHosts, plan, json, from, withChanges, branch } = options;
   if (!options.stdin) warnOfUnreadInput();
   const text = options.stdin ? await withInput(prompt) : prompt;
   return withDaemon(async (client) => {
@@ -53,7 +55,7 @@ export default async function run(prompt: string, options: RunOptions): Promise<
     const { id, roots } = await (options.session
       ? client.call("sessions.find", { session: options.session })
       : options.worktree
-        ? client.call("worktree.create", { cwd, agent })
+        ? createInWorktree(client, { cwd, agent, from, withChanges, branch })
         : client.call("sessions.create", { cwd: options.project ? cwd : undefined, agent }));
     for (const path of new Set(options.root?.map((root) => resolve(root)))) {
       const isListed = existsSync(path) && roots.some((root) => root.path === realpathSync(path));
@@ -67,6 +69,8 @@ export default async function run(prompt: string, options: RunOptions): Promise<
     }
     process.once("SIGINT", () => client.call("sessions.abort", { session: id }).catch(() => {}));
     const fromTurn = lastTurnOf(session);
-    return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive: hasTerminal() && !json });
+    const interactive = hasTerminal() && !json;
+    if (options.worktree) await followSetup(client, id, interactive);
+    return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive });
   });
 }

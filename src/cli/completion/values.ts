@@ -120,6 +120,8 @@ const VALUES: Record<string, Values> = {
   text: FREE_TEXT,
   pattern: FREE_TEXT,
   "--name": FREE_TEXT,
+  "--branch": FREE_TEXT,
+  ref: { words: (_, typed) => revisions(typed) },
   "--limit": FREE_TEXT,
   "--port": FREE_TEXT,
 
