@@ -240,7 +240,7 @@
 ---@field contextWindow? number
 ---@field problem? string
 ---@field file? string
----@field worktree? { path: string, branch: string, main: string, origin: string, base: string }
+---@field worktree? { path: string, branch: string, main: string, origin: string, base: string, from?: string, start?: string, setup?: "running"|"failed" }
 ---@field recording? { method: "observed"|"inferred", reason?: string }
 ---@field sandbox? { status: "on"|"off"|"partial"|"unavailable", reason?: string }
 ---@field overlaps? string[]
