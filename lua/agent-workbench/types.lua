@@ -112,6 +112,9 @@
 ---@field root string
 ---@field files { path: string, action: "change"|"create"|"delete" }[]
 ---@field conflicts { path: string, reason: string }[]
+---@field leavesConflicts? boolean
+---@field remedy? "update"|"resolve"
+---@field commits? number
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field inferred? boolean
 ---@field conversation? { removed: number, restored: number, afresh?: boolean }

@@ -21,9 +21,9 @@ export interface NewChange extends TurnKey {
   after: Version;
   /**
    * `agent` changes and `revert` changes, by which the user took back a hunk, add up to what the turn changed.
-   * `restore` and `merge` changes are kept so that they can be undone.
+   * `restore`, `merge` and `update` changes are kept so that they can be undone.
    */
-  kind: "agent" | "revert" | "restore" | "merge";
+  kind: "agent" | "revert" | "restore" | "merge" | "update";
   at: number;
   /** True when the change may be another session's or the user's. */
   uncertain?: boolean;

@@ -1,4 +1,4 @@
-// Merges three versions of a file's bytes, using git.
+// Merges three versions of a file.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -7,8 +7,9 @@ import { buffer } from "node:stream/consumers";
 import { isolated } from "../platform/git.ts";
 import { scratchDir, stateDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { type MergeStyle, marked, mergeLines } from "./merge-lines.ts";
 import { takeBack } from "./net-change.ts";
-import { PLAIN } from "./versions.ts";
+import { type Content, isText, kindOf, PLAIN, sameContent } from "./versions.ts";
 
 const [ON_DISK, UNSAVED, THEIRS] = ["on disk", "your unsaved text", "proposed"];
 
@@ -23,7 +24,7 @@ interface Merged {
 }
 
 /** Puts the three versions in a new folder, and gives the call of git that merges them there. */
-function prepareMerge(base: Buffer, ours: Buffer, theirs: Buffer, label: string) {
+function prepareMerge(base: Buffer, ours: Buffer, theirs: Buffer, [first, last]: MergeStyle["labels"]) {
   const cwd = mkdtempSync(join(scratchDir(), "merge-"));
   const remove = () => rmSync(cwd, { recursive: true, force: true });
   try {
@@ -32,7 +33,7 @@ function prepareMerge(base: Buffer, ours: Buffer, theirs: Buffer, label: string)
     remove();
     throw error;
   }
-  const args = ["merge-file", "--stdout", "-L", label, "-L", "base", "-L", THEIRS, "ours", "base", "theirs"];
+  const args = ["merge-file", "--stdout", "-L", first, "-L", "base", "-L", last, "ours", "base", "theirs"];
   return { args, options: { cwd, env: isolated({ GIT_CEILING_DIRECTORIES: stateDir() }) }, remove };
 }
 
@@ -44,7 +45,7 @@ function resultOf(status: number | null, bytes: Buffer): Merged {
 
 /** Merges the changes from `base` to `ours` and to `theirs`, blocking until git is done. */
 export function merge(base: Buffer, ours: Buffer, theirs: Buffer, label: string = ON_DISK): Merged {
-  const { args, options, remove } = prepareMerge(base, ours, theirs, label);
+  const { args, options, remove } = prepareMerge(base, ours, theirs, [label, THEIRS]);
   const { error, status, stdout } = spawnSync("git", args, { ...options, maxBuffer: 2 ** 30 });
   remove();
   if (error) throw new Refusal(`Could not run git to merge (${error.message}). Install git.`);
@@ -52,11 +53,43 @@ export function merge(base: Buffer, ours: Buffer, theirs: Buffer, label: string 
 }
 
 /** Merges like `merge`, but without blocking. */
-export async function mergeInBackground(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Merged> {
-  const { args, options, remove } = prepareMerge(base, ours, theirs, ON_DISK);
-  const child = spawn("git", args, { ...options, stdio: ["ignore", "pipe", "ignore"] });
-  const [bytes, [status]] = await Promise.all([buffer(child.stdout), once(child, "close")]).finally(remove);
-  return resultOf(status, bytes);
+async function mergeInBackground(base: Buffer, ours: Buffer, theirs: Buffer, style: MergeStyle): Promise<Merged> {
+  const { args, options, remove } = prepareMerge(base, ours, theirs, style.labels);
+  async function run(...more: string[]): Promise<Merged> {
+    const child = spawn("git", [...args, ...more], { ...options, stdio: ["ignore", "pipe", "ignore"] });
+    const [bytes, [status]] = await Promise.all([buffer(child.stdout), once(child, "close")]);
+    return resultOf(status, bytes);
+  }
+  try {
+    const merged = await run();
+    return merged.clean || !style.favoursTheirs ? merged : { ...(await run("--theirs")), clean: false };
+  } finally {
+    remove();
+  }
+}
+
+export interface MergedFile {
+  /** With a conflict, it has markers or their side, as the style says. A file that is not text always has their side. */
+  content: Content;
+  /** `lines` means that both changed the same lines, `deleted` that one deleted the file, and `binary` that it is not text. */
+  conflict?: "lines" | "deleted" | "binary";
+}
+
+/** Merges three versions of a file, of which any may be missing, a link or binary. It never blocks for long. */
+export async function mergeFile(base: Content, ours: Content, theirs: Content, style: MergeStyle): Promise<MergedFile> {
+  if (sameContent(theirs, base) || sameContent(theirs, ours)) return { content: ours };
+  if (sameContent(ours, base)) return { content: theirs };
+  if (![base, ours, theirs].every(isText)) return { content: theirs, conflict: "binary" };
+  if (!ours || !theirs) {
+    const { bytes, mode } = (ours ?? theirs) as NonNullable<Content>;
+    const [text, lineEnd] = [bytes.toString("latin1"), bytes.includes("\r\n") ? "\r\n" : "\n"];
+    const both = Buffer.from(marked(ours ? text : "", theirs ? text : "", style.labels, lineEnd), "latin1");
+    return { content: style.favoursTheirs ? theirs : { bytes: both, mode }, conflict: "deleted" };
+  }
+  const sides = [base?.bytes ?? Buffer.alloc(0), ours.bytes, theirs.bytes] as const;
+  const { bytes, clean } = mergeLines(...sides, style) ?? (await mergeInBackground(...sides, style));
+  const mode = base && kindOf(ours.mode) === kindOf(base.mode) ? theirs.mode : ours.mode;
+  return { content: { bytes, mode }, conflict: clean ? undefined : "lines" };
 }
 
 /** Merges a change into a buffer's unsaved text. Unlike git, it accepts changes on neighbouring lines. */

@@ -308,7 +308,9 @@ command("hunks", "list, keep or revert what agents changed without your seeing i
 command("rewind", "take files and conversation back to before a turn; your later edits stay")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "the first turn to take back, counting from 1", counting)
-  .addOption(new Option("--undo", "undo the last rewind, revert or merge").conflicts(["turn", "files", "conversation"]))
+  .addOption(
+    new Option("--undo", "undo the last rewind, revert, merge or update").conflicts(["turn", "files", "conversation"]),
+  )
   .option("--files", "rewind only the files")
   .option("--conversation", "rewind only the conversation")
   .option("--yes", "go ahead without a preview")
@@ -341,7 +343,22 @@ command("commit", "commit one session's lines and nothing else; the working tree
 
 command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
+  .option("--commits", "keep the worktree's commits and their messages, on the main checkout's branch")
   .action(action(() => import("./commands/merge.ts")));
+
+command("update", "bring the main checkout's commits and uncommitted work into a worktree")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--resolve", "have the agent resolve the conflicts")
+  .addHelpText(
+    "after",
+    "\nConflicts stay in the worktree as markers, and the exit code is then 1.\nTo undo an update, run `awb rewind ID --undo`.",
+  )
+  .action(action(() => import("./commands/update.ts")));
+
+command("worktrees", "list this repository's worktrees, and whether each is behind, merged or going to conflict")
+  .option("--all", "list those of every repository")
+  .option("--remove-merged", "remove the worktrees whose work is merged")
+  .action(action(() => import("./commands/worktrees.ts")));
 
 command("remove-worktree", "stop a session and delete its worktree; asks if work would be lost")
   .argument("<id>", SESSION_ID, nonBlank)

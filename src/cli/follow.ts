@@ -5,7 +5,7 @@ import type { BlockBatch, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
-import { Exit, type JsonOption, printJson, remark, shortId } from "./output.ts";
+import { Exit, hasTerminal, type JsonOption, printJson, remark, shortId } from "./output.ts";
 import { TurnPrinter } from "./turn-printer.ts";
 
 export interface FollowOptions extends JsonOption {
@@ -19,6 +19,18 @@ export interface FollowOptions extends JsonOption {
 /** Returns the number that the session's last turn will have, once its queue has run. */
 export function lastTurnOf({ turns, queue }: SessionInfo): number {
   return turns + queue.filter(({ paused }) => !paused).length;
+}
+
+/** Follows the turn of the prompt that `session` has just been sent. An interrupt aborts that turn. */
+export function followPrompt(client: Client, session: SessionInfo, { json }: JsonOption): Promise<number> {
+  process.once("SIGINT", () => client.call("sessions.abort", { session: session.id }).catch(() => {}));
+  const turn = lastTurnOf(session);
+  return followTurn(client, session.id, {
+    json,
+    fromTurn: turn,
+    throughTurn: turn,
+    interactive: hasTerminal() && !json,
+  });
 }
 
 export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {

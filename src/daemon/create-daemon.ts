@@ -12,7 +12,9 @@ import { serveSessionDiffs } from "../changes/review/session-diff-methods.ts";
 import { serveRewind } from "../changes/rewind/rewind-methods.ts";
 import { Rewinder } from "../changes/rewind/rewinder.ts";
 import { Tracker } from "../changes/tracker.ts";
+import { Merges } from "../changes/worktrees/merges.ts";
 import { serveWorktreeStarts } from "../changes/worktrees/start-methods.ts";
+import { WorktreeStatuses } from "../changes/worktrees/statuses.ts";
 import { serveWorktrees } from "../changes/worktrees/worktree-methods.ts";
 import { Worktrees } from "../changes/worktrees/worktrees.ts";
 import { serveConsent } from "../consent/consent-methods.ts";
@@ -91,6 +93,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const unreviewed = new Unreviewed(tracker, sessions);
   const hunks = { unreviewed, listing: new Listing(unreviewed), actions: new HunkActions(unreviewed) };
   const reviews = new Reviews(sessions, rewinder, hunks);
+  const merges = new Merges(sessions, rewinder, reviews.writes);
+  const worktreeStatuses = new WorktreeStatuses(sessions, merges, tracker);
   const blames = new Blames(sessions, tracker);
   const projectCommands = new ProjectCommands(records);
   const worktrees = new Worktrees(db, sessions, requests, projectCommands);
@@ -115,7 +119,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     createGate: (session) => gates.create(session),
     makeReceipt: (session) => tracker.makeReceipt(session),
     followTranscript: (session) => watches.wake(session),
-    overlapping: (session) => tracker.log.overlapping(session),
+    overlapping: (session) => [...tracker.log.overlapping(session), ...worktreeStatuses.overlapping(session)],
   });
 
   serveSessions(server, sessions);
@@ -139,7 +143,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveReviews(server, sessions, reviews);
   serveCommits(server, sessions, tracker, reviews.writes);
   serveRewind(server, sessions, rewinder);
-  serveWorktrees(server, sessions, rewinder);
+  serveWorktrees(server, sessions, merges, worktreeStatuses);
   serveWorktreeStarts(server, sessions, worktrees);
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
   serveFiles(server, sessions, editors);

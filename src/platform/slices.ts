@@ -45,3 +45,20 @@ export async function inParallel<T>(items: T[], width: number, work: (item: T) =
   await Promise.all(Array.from({ length: width }, lane));
   if (failures.length > 0) throw failures[0];
 }
+
+/** Awaits `work` for each item in turn, and pauses after every few milliseconds, even if `work` itself never waits. */
+export async function inAsyncSlices<T>(
+  items: Iterable<T>,
+  work: (item: T) => Promise<void>,
+  onPause?: (done: number) => void,
+): Promise<void> {
+  let [deadline, done] = [performance.now() + SLICE_MS, 0];
+  for (const item of items) {
+    await work(item);
+    done++;
+    if (performance.now() < deadline) continue;
+    onPause?.(done);
+    await pause();
+    deadline = performance.now() + SLICE_MS;
+  }
+}

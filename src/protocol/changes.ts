@@ -1,6 +1,6 @@
 // Defines the methods that take back a session's changes, trace a line to its turn, and merge worktrees.
 import * as z from "zod";
-import { Launch, SessionRef, Unsent } from "./sessions.ts";
+import { Launch, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
 
 /** The `summary` of the preview that the user saw. The call is refused if the plan has changed since. */
 const shown = z.array(z.string()).optional();
@@ -10,7 +10,7 @@ const Turn = z.int().min(1);
 export const Gap = z.object({ path: z.string().optional(), reason: z.string() });
 export type Gap = z.infer<typeof Gap>;
 
-/** Describes what a rewind, undo, revert or merge did or would do. */
+/** Describes what a rewind, undo, revert, merge or update did or would do. */
 export const Plan = z.object({
   session: z.string(),
   title: z.string(),
@@ -20,6 +20,12 @@ export const Plan = z.object({
   files: z.array(z.object({ path: z.string(), action: z.enum(["change", "create", "delete"]) })),
   /** The files that are left alone because they conflict, each with the reason. */
   conflicts: z.array(z.object({ path: z.string(), reason: z.string() })),
+  /** True for an update that goes ahead with its `conflicts`, and leaves them in the worktree as markers. */
+  leavesConflicts: z.boolean().optional(),
+  /** What ends the conflicts of a merge or update: `worktree.update`, or resolving the markers that one has left. */
+  remedy: z.enum(["update", "resolve"]).optional(),
+  /** How many commits an update brings, or a merge could keep. */
+  commits: z.number().optional(),
   uncaptured: z.array(Gap),
   /** True when some files were found by comparing snapshots, so another program may have changed them. */
   inferred: z.boolean().optional(),
@@ -62,6 +68,24 @@ export const BlamedLines = Blame.partial().extend({
 });
 export type BlamedLines = z.infer<typeof BlamedLines>;
 
+export const WorktreeStatus = z.object({
+  /** The branch that the worktree is on now. It is empty if HEAD is detached. */
+  branch: z.string(),
+  /**
+   * `conflict` means that a merge would be refused, and `unresolved` that an update's conflicts are still there. `unknown`
+   * comes with a `problem`, unless the worktree has not been looked at yet.
+   */
+  state: z.enum(["unchanged", "unmerged", "conflict", "unresolved", "merged", "removed", "unknown"]),
+  /** How many of the main checkout's commits the worktree lacks. */
+  behind: z.number(),
+  /** The first few files that conflict. */
+  conflicts: z.array(z.string()),
+  /** The branches of other unmerged worktrees that changed some of the same files. */
+  sharesFilesWith: z.array(z.string()),
+  problem: z.string().optional(),
+});
+export type WorktreeStatus = z.infer<typeof WorktreeStatus>;
+
 const Previewed = SessionRef.extend({ apply: z.boolean().default(false) });
 
 export const changeMethods = {
@@ -78,7 +102,27 @@ export const changeMethods = {
   "rewind.undo": { params: Previewed.extend({ shown }), result: Plan },
   /** Takes back the session's changes to these files and folders, uncertain ones too. With any conflict, it does nothing. */
   "rewind.paths": { params: Previewed.extend({ paths: z.array(z.string().startsWith("/")).min(1) }), result: Plan },
-  "worktree.merge": { params: Previewed.extend({ launch: Launch }), result: Plan },
+  /** Brings a worktree's work into the main checkout. With `commits`, its commits join the branch there. */
+  "worktree.merge": { params: Previewed.extend({ commits: z.boolean().default(false), launch: Launch }), result: Plan },
+  /** Brings the main checkout's commits and uncommitted work into the worktree. */
+  "worktree.update": { params: Previewed.extend({ launch: Launch }), result: Plan },
+  /** Sends the agent a prompt to resolve the conflicts that an update has left. */
+  "worktree.resolve": { params: SessionRef.extend({ launch: Launch }), result: SessionInfo },
+  /**
+   * Lists the worktrees that exist, each with its latest session: those of the repository around `cwd`, that of `session`,
+   * or all. It looks at each afresh. After `waitMs`, it answers with what it knows.
+   */
+  "worktree.list": {
+    params: z.object({
+      cwd: z.string().optional(),
+      session: z.string().optional(),
+      waitMs: z.int().min(0).optional(),
+      launch: Launch,
+    }),
+    result: z.array(
+      WorktreeStatus.extend({ session: z.string(), title: z.string(), path: z.string(), summary: z.string() }),
+    ),
+  },
   /** Removes a session's worktree. Unless forced, it removes nothing while there is `unmerged` work. */
   "worktree.remove": {
     params: SessionRef.extend({ force: z.boolean().default(false), launch: Launch }),

@@ -1,7 +1,7 @@
 // Words the phrases that Neovim's history, the desk and the command line share.
 
 import type { Block, ChangedFile, EndBlock, PlanBlock, Todo, ToolBlock, ToolStatus } from "./blocks.ts";
-import type { Gap } from "./changes.ts";
+import type { Gap, WorktreeStatus } from "./changes.ts";
 import type { Recording, SandboxState } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
@@ -60,6 +60,24 @@ export function describeSandbox({ status, reason }: SandboxState): string {
   if (status === "partial") return `Commands run in the sandbox, but ${reason}.`;
   if (status === "off") return "Commands are sandboxed only under the presets auto and read-only.";
   return `Commands cannot be sandboxed, so they need your consent: ${reason}.`;
+}
+
+/** Sums up a worktree in phrases such as `will conflict` and `2 behind`, the most urgent first, each with its style. */
+export function worktreePhrases({
+  state,
+  behind,
+  sharesFilesWith,
+}: WorktreeStatus): [string, "Error" | "Warning" | "Success" | "Dim"][] {
+  const phrases: (ReturnType<typeof worktreePhrases>[number] | false)[] = [
+    state === "unresolved" && ["conflicts to resolve", "Error"],
+    state === "conflict" && ["will conflict", "Warning"],
+    state === "merged" && ["merged", "Success"],
+    state === "removed" && ["worktree removed", "Dim"],
+    sharesFilesWith.length > 0 && [`may conflict with ${sharesFilesWith.slice(0, 2).join(", ")}`, "Warning"],
+    behind > 0 && state !== "merged" && [`${behind} behind`, "Dim"],
+    state === "unmerged" && ["to merge", "Dim"],
+  ];
+  return phrases.filter((phrase) => phrase !== false);
 }
 
 export function describeFile({ status, oldPath, path, size, mode, uncertain }: ChangedFile): string {

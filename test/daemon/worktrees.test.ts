@@ -39,18 +39,6 @@ test("a worktree session works apart; merge brings commits, edits and new files 
   expect(existsSync(cwd)).toBe(false);
 });
 
-test("a merge with a conflict names it and changes nothing", async () => {
-  const world = await inRepository();
-  const id = await world.turn([edit("a.txt", "line 1;", "theirs"), write("new.txt", "new\n")], "--worktree");
-  await world.sh("sed -i 's/line 1;/mine/' a.txt; git commit -qam mine");
-  const before = world.tree();
-  expect(await world.awb("merge", id)).toMatchObject({
-    code: 1,
-    stdout: expect.stringMatching(/nothing was changed[\s\S]*a\.txt: both checkouts/),
-  });
-  expect(world.tree()).toEqual(before);
-});
-
 test("with its branch renamed and an untracked file, a worktree outlives stop and resume, and is never swapped for the main checkout", async () => {
   const world = await inRepository();
   const id = await world.turn([], "--worktree");
@@ -92,7 +80,7 @@ test("a merge that was discarded or partly undone counts as unmerged, and the on
   const merged = async () => (await world.json("merge", id)).files.map(({ path }) => path);
   await merged();
   await world.sh("git checkout -q .; git clean -fq; echo mine >> a.txt");
-  expect((await world.awb("remove-worktree", id)).stderr).toMatch(/unmerged work: new.txt, a.txt/);
+  expect((await world.awb("remove-worktree", id)).stderr).toMatch(/unmerged work: a.txt, new.txt/);
   await world.sh("git checkout -q .");
   expect(await merged()).toEqual(["a.txt", "new.txt"]);
 

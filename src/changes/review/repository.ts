@@ -1,5 +1,7 @@
 // Runs git in the user's repository, with commands whose output their display settings cannot change.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { asUser, type GitOptions, git, gitLine, runGit } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -26,19 +28,25 @@ export class Repository {
     this.#options = { cwd: root, env };
   }
 
+  /** Returns the repository whose top folder is known to be `root`. */
+  static at(root: string, { env }: { env: NodeJS.ProcessEnv }): Repository {
+    const identity = Object.entries(env).filter(([name]) => IDENTITY.test(name));
+    return new Repository(root, { ...asUser(env), ...Object.fromEntries(identity), LANGUAGE: "en" });
+  }
+
   /** Finds the repository that holds `cwd`. If there is none, the error ends with `advice`. */
   static async around(
     cwd: string,
     launch: Launch,
     advice = "A session, a turn or a patch file can be reviewed without one.",
   ): Promise<Repository> {
-    const identity = Object.entries(launch.env).filter(([name]) => IDENTITY.test(name));
-    const env = { ...asUser(launch.env), ...Object.fromEntries(identity), LANGUAGE: "en" };
-    const top = await git(["rev-parse", "--show-toplevel"], { cwd, env }).catch((error) => {
-      if (!/not a git repository/.test(error.message)) throw error;
-      throw new Refusal(`${cwd} is in no git repository. ${advice}`);
-    });
-    return new Repository(top.toString().replace(/\n$/, ""), env);
+    const top = await Repository.at(cwd, launch)
+      .git(["rev-parse", "--show-toplevel"])
+      .catch((error) => {
+        if (!/not a git repository/.test(error.message)) throw error;
+        throw new Refusal(`${cwd} is in no git repository. ${advice}`);
+      });
+    return Repository.at(top.toString().replace(/\n$/, ""), launch);
   }
 
   git(args: string[], more?: Partial<GitOptions>): Promise<Buffer> {
@@ -52,7 +60,21 @@ export class Repository {
 
   /** Returns the same repository with `file` as its index, which its hooks then see too. */
   withIndex(file: string): Repository {
-    return new Repository(this.root, { ...this.#options.env, GIT_INDEX_FILE: file });
+    return this.withEnv({ GIT_INDEX_FILE: file });
+  }
+
+  withEnv(variables: NodeJS.ProcessEnv): Repository {
+    return new Repository(this.root, { ...this.#options.env, ...variables });
+  }
+
+  /** Returns the submodule at `path`, or undefined if it is not checked out. */
+  submodule(path: string): Repository | undefined {
+    const root = join(this.root, path);
+    return existsSync(join(root, ".git")) ? new Repository(root, this.#options.env) : undefined;
+  }
+
+  async isAncestor(earlier: string, later: string): Promise<boolean> {
+    return earlier === later || (await this.line(["merge-base", "--is-ancestor", earlier, later])) !== undefined;
   }
 
   /** Commits what is staged, with the user's hooks and signing. Resolves with all that was printed, even on failure. */

@@ -3,6 +3,7 @@
 import type { Place } from "../../agents/agent.ts";
 import type { Database } from "../../store/database.ts";
 import type { Version } from "../versions.ts";
+import type { HeadMove } from "./head-moves.ts";
 
 /** The last turns of a conversation, which an action set aside. */
 export interface Shelved {
@@ -19,8 +20,15 @@ export interface Action {
   /** The action's name, worded to follow "Undo", such as `the rewind to before turn 2`. */
   name: string;
   shelved?: Shelved;
-  /** The versions that a merge took from the worktree, by relative path. */
+  /** The versions that a merge took from the worktree, or an update from the main checkout, by relative path. */
   merged?: Record<string, Version>;
+  /** Set for an update, with the files in which it left markers, and those that it put beside a binary file. */
+  update?: { marked: string[]; beside: string[] };
+  /** The commit from which the worktree's own work counted after the action. `merged` builds on its files. */
+  base?: string;
+  /** The commit that the main checkout was on after the action. */
+  mainHead?: string;
+  moves?: HeadMove[];
 }
 
 /** An action whose files are being written. Until it is committed, it is on no stack. */
@@ -30,6 +38,7 @@ export interface PendingAction {
   name: string;
   /** Where the agent's session file ended, if the action will move the conversation. */
   recordEnd?: number;
+  moves?: HeadMove[];
 }
 
 export class Actions {
@@ -44,7 +53,7 @@ export class Actions {
     return this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(action))?.id as number;
   }
 
-  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd">): PendingAction {
+  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd" | "moves">): PendingAction {
     const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?) RETURNING id";
     const id = this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(fields))?.id as number;
     return { ...fields, id, session };
@@ -80,9 +89,10 @@ export class Actions {
     return this.#db.documents<Action & { id: number }>(sql, session)[0];
   }
 
-  /** Returns the versions that the session's merges have brought over so far, by relative path. */
-  merged(session: string): Map<string, Version> {
-    const sql = "SELECT action AS json FROM actions WHERE session = ? AND state != 'undone' ORDER BY id";
-    return new Map(this.#db.documents<Action>(sql, session).flatMap(({ merged = {} }) => Object.entries(merged)));
+  /** Lists the merges and updates of these sessions that were not undone, the earliest first. */
+  mergesOf(sessions: string[]): Action[] {
+    const sql = `SELECT action AS json FROM actions WHERE session IN (SELECT value FROM json_each(?))
+      AND state != 'undone' AND action -> 'merged' IS NOT NULL ORDER BY id`;
+    return this.#db.documents(sql, JSON.stringify(sessions));
   }
 }

@@ -18,10 +18,17 @@ const INFERRED =
 
 const actionOf = ({ current, wanted }: FileWrite) => (!wanted ? "delete" : current ? "change" : "create");
 
+interface Wording {
+  /** Lines that end the summary. */
+  notes?: string[];
+  conflictHeading?: string;
+}
+
 export async function toPlan(
   root: string,
   { writes, conflicts }: FilePlan,
   fields: Pick<Plan, "session" | "title" | "applied"> & Partial<Plan>,
+  { notes = [], conflictHeading = "Conflicts, left alone:" }: Wording = {},
 ): Promise<Plan> {
   const { compare } = new Intl.Collator();
   const changing = writes.filter(changesSomething).sort((a, b) => compare(a.path, b.path));
@@ -51,7 +58,7 @@ export async function toPlan(
     ...(files.length === 0 ? ["No file changes"] : []),
     ...section("Files:", [...ignoredWrites.map(([name, some]) => `${name}  ${tally(some)}`), ...writeRows]),
     ...(inferred ? [INFERRED] : []),
-    ...section("Conflicts, left alone:", [
+    ...section(conflictHeading, [
       ...listedConflicts.map(({ path, reason }) => `${nameIn(root, path)}: ${reason}`),
       ...ignoredConflicts.map(
         ([name, some]) => `${name}: ${some.length} ignored files, such as one where ${some[0]?.reason}`,
@@ -62,6 +69,7 @@ export async function toPlan(
       absent.map(({ path }) => nameIn(root, path)),
     ),
     ...section("Not captured, so not restored:", uncaptured.map(describeGap)),
+    ...notes,
   ];
   const named = conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason }));
   return { ...fields, uncaptured, root, files, conflicts: named, inferred, summary };
@@ -94,7 +102,7 @@ function sizeOf({ current, wanted }: FileWrite): string {
       : "  empty";
 }
 
-function section(heading: string, rows: string[]): string[] {
+export function section(heading: string, rows: string[]): string[] {
   const more = rows.length > MAX_LISTED ? [`and ${rows.length - MAX_LISTED} more`] : [];
   return rows.length > 0 ? [heading, ...[...rows.slice(0, MAX_LISTED), ...more].map((row) => `  ${row}`)] : [];
 }

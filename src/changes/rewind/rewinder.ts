@@ -16,6 +16,7 @@ import { currentTurn, rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
 import { Actions, type Shelved } from "./actions.ts";
 import { placeBefore, replaceTurns } from "./conversation.ts";
+import { describeMove, reversalOf } from "./head-moves.ts";
 import { announce, stillUnsaved, tellModelAboutFiles, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
 import { type FilePlan, planReversal, type ReversalOptions } from "./reversal.ts";
@@ -118,9 +119,10 @@ export class Rewinder {
     return session.betweenTurns(apply && "undoing", async () => {
       const last = this.actions.last(session.id);
       if (!last) throw new Refusal("This session has no rewind to undo.");
-      const { shelved, merged } = last;
+      const { shelved, merged, update } = last;
       const { worktree } = session.record;
       if (merged && !existsSync(worktree?.path ?? "")) {
+        if (update) throw new Refusal("The update cannot be undone, because its worktree is gone.");
         throw new Refusal("The merge cannot be undone: its worktree is gone, so the main checkout has the only copy.");
       }
       const removed = shelved ? Math.max(0, session.history.turns - shelved.turn + 1) : 0;
@@ -128,7 +130,9 @@ export class Rewinder {
       const fields = { session: session.id, title: `Undo ${last.name}`, applied: apply, conversation };
       await this.tracker.catchUp(session);
       const plan = await planReversal(log, await log.ofAction(last.id), { progress });
-      if (!apply) return toPlan(root, plan, fields);
+      const moves = await reversalOf(last.moves ?? [], last.name);
+      const notes = moves.slice(-1).map(describeMove);
+      if (!apply) return toPlan(root, plan, fields, { notes });
 
       if (shelved) await session.releaseAgent();
       const done = await this.transactions.run(session, {
@@ -136,16 +140,18 @@ export class Rewinder {
         plan,
         author: { ...currentTurn(session), kind: "restore" },
         movesConversation: Boolean(shelved),
+        moves,
         progress,
         finish: ({ conflicts }, commit) => {
           const settle = (displaced?: Shelved) => {
             const left = conflicts.map(({ path }) => path);
             this.actions.retire(commit());
             log.reinstate(last.id, left);
-            const isLeft = ([name]: [string, unknown]) => left.includes(join(worktree?.main ?? "", name));
+            const isLeft = ([name]: [string, unknown]) =>
+              left.includes(join((update ? worktree?.path : worktree?.main) ?? "", name));
             const stillMerged = merged && Object.fromEntries(Object.entries(merged).filter(isLeft));
             // After a conflict the action stays on the stack, so that the copy of that file is still within reach.
-            if (left.length > 0) this.actions.commit(last.id, { name: last.name, merged: stillMerged });
+            if (left.length > 0) this.actions.commit(last.id, { name: last.name, merged: stillMerged, update });
             else this.actions.retire(last.id);
             if (removed > 0)
               this.actions.push(session.id, { name: "the undo that set newer turns aside", shelved: displaced });
@@ -155,9 +161,10 @@ export class Rewinder {
           return replaceTurns(this.tracker, session, { turn, place, restored }, settle);
         },
       });
-      if (!merged)
+      if (update) tellModelAboutFiles(session, "The user undid the update from the main checkout", done.writes);
+      else if (!merged)
         tellModelAboutFiles(session, "The user undid taking changes back, so these files have them again", done.writes);
-      return announce(session, await toPlan(root, done, fields), `Undid ${last.name}`);
+      return announce(session, await toPlan(root, done, fields, { notes }), `Undid ${last.name}`);
     });
   }
 

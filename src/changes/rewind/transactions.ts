@@ -15,6 +15,7 @@ import { causeOf } from "../files.ts";
 import type { Tracker } from "../tracker.ts";
 import { ChangedMeanwhile, keep, kindOf, LINK, putOnDisk, versionOf } from "../versions.ts";
 import type { Action, Actions, PendingAction } from "./actions.ts";
+import { type HeadMove, moveHead, moveHeadBack } from "./head-moves.ts";
 import { type Conflict, changesSomething, type FilePlan, type FileWrite, planReversal } from "./reversal.ts";
 
 const SYNCS_AT_ONCE = 3;
@@ -30,6 +31,8 @@ export interface Transaction {
   needsEveryFile?: boolean;
   /** True when `finish` will move the conversation in the agent's session file. */
   movesConversation?: boolean;
+  /** The checkouts whose HEAD and index move once the files are written. A failure or a kill moves them back. */
+  moves?: HeadMove[];
   progress?: Progress;
   /**
    * Runs once the files are written. It must call `commit` inside the one store transaction that holds whatever else
@@ -61,13 +64,13 @@ export class Transactions {
 
   /** Carries out a transaction, and resolves with the writes that were made and the conflicts. */
   async run(session: Session, transaction: Transaction): Promise<FilePlan> {
-    const { name, plan, author, needsEveryFile, movesConversation, progress } = transaction;
+    const { name, plan, author, needsEveryFile, movesConversation, moves, progress } = transaction;
     const changeLog = this.#tracker.log;
     const { db } = changeLog;
     await this.#unfinished.get(session.id)?.();
     const { agent, pointer } = session.record;
     const recordEnd = movesConversation && pointer ? driverOf(agent).saved.end(pointer.ref) : undefined;
-    const pending = this.#actions.begin(session.id, { name, recordEnd });
+    const pending = this.#actions.begin(session.id, { name, recordEnd, moves });
 
     // Deletions come first, because one may free a name or a folder.
     const writes = plan.writes
@@ -120,6 +123,7 @@ export class Transactions {
         },
       });
       await syncAll(written, progress);
+      for (const move of moves ?? []) await moveHead(move, `awb: ${name}`);
 
       const late = [...skipped].map(({ path, undoes }) => ({ path, reason: "it changed just now", changes: undoes }));
       const done = {
@@ -198,7 +202,11 @@ export class Transactions {
   }
 
   /** Puts the written files back, keeping any edit made since. Resolves with the files where the two conflict. */
-  async #putBack(session: Session, { recordEnd }: PendingAction, written: Change[]): Promise<string[]> {
+  async #putBack(
+    session: Session,
+    { name, recordEnd, moves = [] }: PendingAction,
+    written: Change[],
+  ): Promise<string[]> {
     const { agent, pointer } = session.record;
     if (pointer && recordEnd !== undefined) driverOf(agent).saved.undoMove(pointer.ref, recordEnd);
     const plan = await planReversal(this.#tracker.log, written);
@@ -212,6 +220,7 @@ export class Transactions {
       ]);
     });
     await syncAll(writes.map(({ path, wanted }) => ({ path, after: versionOf(wanted) })));
+    for (const move of moves.toReversed()) await moveHeadBack(move, `awb: could not finish ${name}`);
     return plan.conflicts.map(({ path }) => path);
   }
 }

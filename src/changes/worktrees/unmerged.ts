@@ -1,165 +1,201 @@
-// Finds and plans to merge what a worktree has that the main checkout lacks: commits, uncommitted changes, new files.
-import { existsSync, mkdtempSync, realpathSync } from "node:fs";
-import { rm } from "node:fs/promises";
+// Plans the files of a merge, which takes the worktree's work to the main checkout, and of an update, which goes the other way.
 import { join } from "node:path";
-import { setImmediate as pause } from "node:timers/promises";
-import { asUser, type GitOptions, git, gitLine, nulSeparated } from "../../platform/git.ts";
-import { scratchDir } from "../../platform/paths.ts";
-import { inParallel, inSlices, type Progress } from "../../platform/slices.ts";
+import { orNothing, tryStat } from "../../platform/disk.ts";
+import { inAsyncSlices, type Progress } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
-import type { Launch, Worktree } from "../../protocol/sessions.ts";
-import type { Database } from "../../store/database.ts";
+import { foldersOf, treeChanges } from "../commit/merge-trees.ts";
 import { causeOf } from "../files.ts";
-import { mergeInBackground } from "../merge.ts";
-import { type FilePlan, withoutBlocked } from "../rewind/reversal.ts";
-import { type Content, isText, kindOf, load, onDisk, sameContent, type Version } from "../versions.ts";
+import { type MergedFile, mergeFile } from "../merge.ts";
+import type { MergeStyle } from "../merge-lines.ts";
+import { SUBMODULE } from "../review/repository.ts";
+import { type Conflict, type FilePlan, withoutBlocked } from "../rewind/reversal.ts";
+import { type Content, PLAIN, sameContent } from "../versions.ts";
+import { type ChangedNames, changedSince, fileAt, requireSameSettings } from "./checkout-files.ts";
+import { type Checkouts, type Common, commonVersion, readCommonCommit } from "./common-base.ts";
 
-const GITLINK = 0o160000;
-const MERGES_AT_ONCE = 2;
+const STYLE: MergeStyle = { labels: ["worktree", "main checkout"] };
+export const MARKERS = [`<<<<<<< ${STYLE.labels[0]}`, `>>>>>>> ${STYLE.labels[1]}`];
+const MARKER_LINE = new RegExp(`^(${MARKERS.join("|")})\r?$`, "m");
+/** A file that is not text cannot hold markers, so the main checkout's version is put beside it under this ending. */
+export const BESIDE = ".main-checkout";
 
-export interface Unmerged {
-  /** The file's path, relative to the checkout. */
-  name: string;
-  /** What the two checkouts last agreed on. */
-  base: Content;
-  theirs: Content;
-  /** Says why the file cannot be merged at all. */
-  problem?: string;
+export interface MergePlan extends FilePlan {
+  /** The worktree's version of each file that it has changed, by relative path. */
+  versions: Map<string, Content>;
+  /** The files with an uncommitted version that both checkouts have had, by relative path. */
+  agreed: Map<string, Content>;
+  /** The files that both checkouts changed in ways that an update would mark. They are among `conflicts`. */
+  contested: string[];
+  /** The files in which an update's conflict is not resolved yet. They are among `conflicts`. */
+  unresolved: string[];
+  /** The files that count as merged, though the main checkout has since lost some of the worktree's lines. */
+  dropped: string[];
 }
 
-/** Lists the worktree's files that have changes to merge. `merged` holds the versions that earlier merges took. */
-export async function unmergedIn(
-  db: Database,
-  worktree: Worktree,
-  merged: Map<string, Version>,
-  { env }: Launch,
+export interface UpdatePlan extends FilePlan {
+  /** The main checkout's uncommitted versions that the worktree then builds on, by relative path. */
+  versions: Map<string, Content>;
+  /** The conflicts that the writes leave in the worktree. Those in `conflicts` prevent the update. */
+  left: Conflict[];
+  marked: string[];
+  beside: string[];
+  /** What cannot be brought over, and is not needed for the commits to be complete. */
+  leftOut: Conflict[];
+}
+
+interface Versions {
+  committed: Common;
+  common: Common;
+  now: Common;
+}
+
+/** Calls `visit` with the versions of each changed or carried file, or `fail` with the reason why it has none. */
+async function compare(
+  checkouts: Checkouts,
+  side: "main" | "worktree",
+  visit: (name: string, versions: Versions) => Promise<void>,
+  fail: (name: string, reason: string) => void,
   progress?: Progress,
-): Promise<Unmerged[]> {
-  if (!existsSync(join(worktree.path, ".git"))) throw new Refusal(`The worktree ${worktree.path} is gone.`);
-  const options = { cwd: worktree.path, env: asUser(env) };
-  // The merge base is found by commit, because the branch may have been renamed.
-  const mainHead = await gitLine(["rev-parse", "HEAD"], { ...options, cwd: worktree.main });
-  const shared = mainHead && (await gitLine(["merge-base", mainHead, "HEAD"], options));
-  const hasMovedOn =
-    shared && (await gitLine(["merge-base", "--is-ancestor", worktree.base, shared], options)) !== undefined;
-  const base = hasMovedOn ? shared : worktree.base;
-
-  const raw = nulSeparated(
-    await git(["diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=none", base], options),
-  );
-  const baseModes = new Map<string, number>();
-  for (let at = 0; at < raw.length; at += 2)
-    baseModes.set(raw[at + 1] ?? "", Number.parseInt(raw[at]?.slice(1, 7) ?? "", 8));
-  const untracked = new Set(nulSeparated(await git(["ls-files", "-z", "--others", "--exclude-standard"], options)));
-
-  // git does not compare files that are marked assume-unchanged or skip-worktree.
-  for (const entry of nulSeparated(await git(["ls-files", "-z", "-v", "--stage"], options))) {
-    const [, mode = "", name = ""] = /^[a-zS] (\d+) [^\t]*\t(.*)/s.exec(entry) ?? [];
-    if (name && !baseModes.has(name) && existsSync(join(worktree.path, name)))
-      baseModes.set(name, Number.parseInt(mode, 8));
-  }
-
-  const inBase = [...baseModes].filter(([name, mode]) => mode && mode !== GITLINK && !name.includes("\uFFFD"));
-  const folder = await checkOut(
-    base,
-    inBase.map(([name]) => name),
-    options,
-  );
-
-  function committed(name: string, theirs: Content): Content {
-    const mode = baseModes.get(name);
-    if (mode === undefined) return untracked.has(name) ? null : theirs;
-    const content = mode ? onDisk(join(folder, "tree", name)) : null;
-    return content && { mode, bytes: content.bytes };
-  }
-
-  function compare(name: string): Unmerged {
-    if (baseModes.get(name) === GITLINK || name.endsWith("/")) throw new Refusal("it is a repository of its own");
-    if (name.includes("\uFFFD")) throw new Refusal("its name is not UTF-8");
-    const theirs = onDisk(join(worktree.path, name));
-    const original = committed(name, theirs);
-    // A merge that the user has since discarded does not count.
-    const stands = merged.has(name) && !sameContent(onDisk(join(worktree.main, name)), original);
-    return { name, theirs, base: stands ? load(db, merged.get(name) ?? null) : original };
-  }
-
-  const all: Unmerged[] = [];
-  const names = new Set([...baseModes.keys(), ...untracked, ...merged.keys()]);
-  await inSlices(
+): Promise<void> {
+  const { main, worktree, base, shared, carried } = checkouts;
+  const changed: ChangedNames = await (side === "main"
+    ? changedSince(main, shared, worktree)
+    : changedSince(worktree, base, main, requireSameSettings));
+  const names = [...new Set([...changed.keys(), ...carried.keys()])];
+  const committedOf = await readCommonCommit(checkouts, checkouts[side], names);
+  await inAsyncSlices(
     names,
-    (name) => {
+    async (name) => {
       try {
-        const file = compare(name);
-        if (!sameContent(file.base, file.theirs)) all.push(file);
+        const problem = changed.get(name);
+        if (problem) throw new Refusal(problem);
+        const now = { main: fileAt(join(main.root, name)), worktree: fileAt(join(worktree.root, name)) };
+        const committed = committedOf(name);
+        await visit(name, { committed, now, common: await commonVersion(carried.get(name) ?? [], committed, now) });
       } catch (error) {
-        all.push({ name, base: null, theirs: null, problem: causeOf(error) });
+        fail(name, causeOf(error));
       }
     },
-    { onPause: (done) => progress?.("reading", done, names.size) },
-  ).finally(() => rm(folder, { recursive: true, force: true }));
-  return all;
+    (done) => progress?.("comparing", done, names.length),
+  );
 }
 
-/**
- * Writes these files of `commit` under `tree` in a new folder, and returns that folder. They pass through git's
- * filters, since the two sides that they are compared with come from checkouts.
- */
-async function checkOut(commit: string, names: string[], { cwd, env }: GitOptions): Promise<string> {
-  const folder = realpathSync(mkdtempSync(join(scratchDir(), "base-")));
-  const options = { cwd, env: { ...env, GIT_INDEX_FILE: join(folder, "index") } };
-  const settings = [
-    "core.splitIndex=false",
-    "core.sparseCheckout=false",
-    "core.fsmonitor=",
-    "core.hooksPath=/dev/null",
-  ].flatMap((each) => ["-c", each]);
-  try {
-    if (names.length === 0) return folder;
-    await git([...settings, "read-tree", commit], options);
-    // A file that is only in the worktree's index is not in the commit.
-    const known = new Set(nulSeparated(await git([...settings, "ls-files", "-z"], options)));
-    const input = names
-      .filter((name) => known.has(name))
-      .map((name) => `${name}\0`)
-      .join("");
-    await git([...settings, "checkout-index", `--prefix=${folder}/tree/`, "-z", "--stdin"], { ...options, input });
-    return folder;
-  } catch (error) {
-    await rm(folder, { recursive: true, force: true });
-    throw error;
+function describeConflict(conflict: MergedFile["conflict"], now: Common): string {
+  if (now.main && now.worktree)
+    return conflict === "lines" ? "both checkouts changed the same lines" : "both checkouts changed it";
+  return `it was deleted in the ${now.main ? "worktree" : "main checkout"}, and changed in the other`;
+}
+
+function hasMarkers(content: Content | undefined, pattern = MARKER_LINE): boolean {
+  return Boolean(content && pattern.test(content.bytes.toString("latin1")));
+}
+
+/** Lists the worktree's files, by relative path, in which an update or git itself has left a conflict that is still there. */
+export async function unresolvedIn({ worktree, actions }: Checkouts): Promise<string[]> {
+  const read = (name: string) => orNothing(() => fileAt(join(worktree.root, name)));
+  const [marked, beside] = [new Set<string>(), new Set<string>()];
+  for (const { update } of actions) {
+    for (const name of update?.marked ?? []) marked.add(name);
+    for (const name of update?.beside ?? []) beside.add(name);
   }
+  const unresolved = new Set([...beside].filter((name) => tryStat(join(worktree.root, name + BESIDE))));
+  await inAsyncSlices(marked, async (name) => void (hasMarkers(read(name)) && unresolved.add(name)));
+  for (const [, name = ""] of `${await worktree.git(["ls-files", "-z", "--unmerged"])}`.matchAll(/\t([^\0]*)\0/g))
+    if (hasMarkers(read(name), /^(<{7}|>{7}) /m)) unresolved.add(name);
+  return [...unresolved].sort();
 }
 
-export async function planMerge(
-  { main, path: worktree }: Worktree,
-  unmerged: Unmerged[],
-  progress?: Progress,
-): Promise<FilePlan> {
-  const plan: FilePlan = { writes: [], conflicts: [] };
-  let done = 0;
-  await inParallel(unmerged, MERGES_AT_ONCE, async ({ name, base, theirs, problem }) => {
-    const path = join(main, name);
-    await pause();
-    try {
-      if (problem) throw new Refusal(problem);
-      const current = onDisk(path);
-      const wanted = await combine(base, current, theirs);
-      plan.writes.push({ path, current, wanted, undoes: [], origin: join(worktree, name) });
-    } catch (error) {
-      plan.conflicts.push({ path, reason: causeOf(error) });
+export function describeUnresolved({ worktree }: Checkouts, name: string): string {
+  return tryStat(join(worktree.root, name + BESIDE))
+    ? `it still has ${name}${BESIDE} beside it in the worktree`
+    : "it still has conflict markers in the worktree";
+}
+
+export async function planMerge(checkouts: Checkouts, progress?: Progress): Promise<MergePlan> {
+  const { main, worktree, actions, carried } = checkouts;
+  const unresolved = new Set(await unresolvedIn(checkouts));
+  const hadMarkers = actions.some(({ update }) => update?.marked.length);
+  const plan: MergePlan = {
+    writes: [],
+    conflicts: [],
+    versions: new Map(),
+    agreed: new Map(),
+    contested: [],
+    unresolved: [],
+    dropped: [],
+  };
+  const fail = (name: string, reason: string) => plan.conflicts.push({ path: join(main.root, name), reason });
+
+  async function visit(name: string, { committed, common, now }: Versions): Promise<void> {
+    if (unresolved.has(name) || (name.endsWith(BESIDE) && unresolved.has(name.slice(0, -BESIDE.length)))) return;
+    if (sameContent(now.worktree, common.worktree)) {
+      if (common === committed) return;
+      plan.agreed.set(name, now.worktree);
+      if (carried.get(name)?.every(({ by }) => by === "update")) return;
+      const again = await mergeFile(committed.worktree, now.worktree, now.main, STYLE);
+      if (!again.conflict && !sameContent(again.content, now.main)) plan.dropped.push(name);
+      return;
     }
-    progress?.("comparing", ++done, unmerged.length);
-  });
+    // A file with markers may have been renamed or copied since the update.
+    if (hadMarkers && hasMarkers(now.worktree) && !hasMarkers(common.worktree)) return void unresolved.add(name);
+    const { content, conflict } = await mergeFile(common.worktree, now.worktree, now.main, STYLE);
+    if (conflict) {
+      plan.contested.push(name);
+      return void fail(name, describeConflict(conflict, now));
+    }
+    plan.versions.set(name, now.worktree);
+    const [path, origin] = [join(main.root, name), join(worktree.root, name)];
+    plan.writes.push({ path, current: now.main, wanted: content, undoes: [], origin });
+  }
+  await compare(checkouts, "worktree", visit, fail, progress);
+
+  for (const name of unresolved) fail(name, describeUnresolved(checkouts, name));
   plan.conflicts.sort((a, b) => a.path.localeCompare(b.path));
-  return withoutBlocked(plan);
+  return { ...plan, unresolved: [...unresolved] };
 }
 
-async function combine(base: Content, ours: Content, theirs: Content): Promise<Content> {
-  if (sameContent(ours, base) || sameContent(ours, theirs)) return theirs;
-  if (!ours || !theirs)
-    throw new Refusal(`it was deleted in the ${ours ? "worktree" : "main checkout"}, and changed in the other`);
-  if (!base || ![base, ours, theirs].every(isText)) throw new Refusal("both checkouts changed it");
-  const { bytes, clean } = await mergeInBackground(base.bytes, ours.bytes, theirs.bytes);
-  if (!clean) throw new Refusal("both checkouts changed the same lines");
-  return { bytes, mode: kindOf(theirs.mode) === kindOf(base.mode) ? ours.mode : theirs.mode };
+export async function planUpdate(checkouts: Checkouts, progress?: Progress): Promise<UpdatePlan> {
+  const { main, worktree, shared, mainHead } = checkouts;
+  const plan: UpdatePlan = {
+    writes: [],
+    conflicts: [],
+    versions: new Map(),
+    left: [],
+    marked: [],
+    beside: [],
+    leftOut: [],
+  };
+  const inCommits = await treeChanges(main, shared, mainHead);
+  const isCommitted = (name: string) => [name, ...foldersOf(name)].some((each) => inCommits.has(each));
+  const uncommitted = inCommits.size > 0 ? await changedSince(main, mainHead, worktree) : undefined;
+
+  function fail(name: string, reason: string): void {
+    const { before, after } = inCommits.get(name) ?? {};
+    const isSubmodule = [before, after].every((entry) => !entry || entry.mode === SUBMODULE);
+    // Without a committed file, the worktree would seem to have taken that change back.
+    const isNeeded = inCommits.has(name) ? !isSubmodule : isCommitted(name);
+    (isNeeded ? plan.conflicts : plan.leftOut).push({ path: join(worktree.root, name), reason });
+  }
+
+  async function visit(name: string, { common, now }: Versions): Promise<void> {
+    const path = join(worktree.root, name);
+    const isNew = !sameContent(now.main, common.main);
+    // A new commit of the file ends what was carried before, and says all if the main checkout has nothing on top of it.
+    if (isCommitted(name) ? uncommitted?.has(name) : isNew) plan.versions.set(name, now.main);
+    if (!isNew) return;
+    const { content, conflict } = await mergeFile(common.main, now.worktree, now.main, STYLE);
+    if (conflict === "binary") {
+      if (tryStat(path + BESIDE)) return void plan.conflicts.push({ path, reason: `${name}${BESIDE} is in the way` });
+      const wanted = now.main ?? { bytes: Buffer.alloc(0), mode: PLAIN };
+      plan.writes.push({ path: path + BESIDE, current: null, wanted, undoes: [] });
+      plan.beside.push(name);
+    } else {
+      plan.writes.push({ path, current: now.worktree, wanted: content, undoes: [] });
+      if (conflict) plan.marked.push(name);
+    }
+    const remedy = conflict === "binary" ? `; keep the version that you want, and remove ${name}${BESIDE}` : "";
+    if (conflict) plan.left.push({ path, reason: describeConflict(conflict, now) + remedy });
+  }
+  await compare(checkouts, "main", visit, fail, progress);
+  return { ...plan, ...(await withoutBlocked(plan)) };
 }

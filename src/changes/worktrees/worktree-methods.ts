@@ -1,92 +1,55 @@
-// Serves worktree sessions: merging and removing their worktrees.
-import { existsSync } from "node:fs";
-import { relative } from "node:path";
-import { asUser, git, gitLine } from "../../platform/git.ts";
-import { inSlices, type Progress } from "../../platform/slices.ts";
-import type { Plan } from "../../protocol/changes.ts";
-import { Refusal } from "../../protocol/errors.ts";
+// Serves the finishing of a worktree: its status, updating it, merging it and removing it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { isInside } from "../../platform/paths.ts";
 import type { Router } from "../../protocol/methods.ts";
-import type { Launch, Worktree } from "../../protocol/sessions.ts";
+import { worktreePhrases } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
-import { toPlan } from "../rewind/plan.ts";
+import { realTarget } from "../files.ts";
 import { withProgress } from "../rewind/progress.ts";
-import { changesSomething } from "../rewind/reversal.ts";
-import type { Rewinder } from "../rewind/rewinder.ts";
-import { TakenBack } from "../rewind/transactions.ts";
-import { currentTurn } from "../session-roots.ts";
-import { keep, type Version } from "../versions.ts";
-import { planMerge, unmergedIn } from "./unmerged.ts";
+import { type Merges, worktreeOf } from "./merges.ts";
+import type { WorktreeStatuses } from "./statuses.ts";
 
-function worktreeOf({ record }: Session): Worktree {
-  if (!record.worktree)
-    throw new Refusal("This session has no worktree: its changes are in its own directory already.");
-  return record.worktree;
-}
+export function serveWorktrees(router: Router, sessions: Sessions, merges: Merges, statuses: WorktreeStatuses): void {
+  router.handle("worktree.merge", ({ session, ...options }, peer) =>
+    withProgress(peer, "Merge", (progress) => merges.merge(sessions.find(session), { ...options, progress })),
+  );
 
-export function serveWorktrees(router: Router, sessions: Sessions, rewinder: Rewinder): void {
-  const { actions, tracker } = rewinder;
-  const { db } = tracker.log;
-  const unmergedOf = (session: Session, launch: Launch, progress?: Progress) =>
-    unmergedIn(db, worktreeOf(session), actions.merged(session.id), launch, progress);
+  router.handle("worktree.update", ({ session, ...options }, peer) =>
+    withProgress(peer, "Update", (progress) => merges.update(sessions.find(session), { ...options, progress })),
+  );
 
-  async function merge(session: Session, apply: boolean, launch: Launch, progress: Progress): Promise<Plan> {
-    const worktree = worktreeOf(session);
-    const unmerged = await unmergedOf(session, launch, progress);
-    const plan = await planMerge(worktree, unmerged, progress);
-    const fields = { session: session.id, title: `Merge into ${worktree.main}`, applied: false };
-    if (plan.conflicts.length > 0) return toPlan(worktree.main, { ...plan, writes: [] }, fields);
-    if (!apply || unmerged.length === 0) return toPlan(worktree.main, plan, { ...fields, applied: apply });
-
-    try {
-      const merged: Record<string, Version> = Object.create(null);
-      await inSlices(unmerged, ({ name, theirs }) => Object.assign(merged, { [name]: keep(db, theirs) }), {
-        around: (slice) => db.transaction(slice),
-      });
-      const done = await rewinder.transactions.run(session, {
-        name: "the merge",
-        plan,
-        author: { ...currentTurn(session), kind: "merge" },
-        needsEveryFile: true,
-        progress,
-        finish: (_, commit) => db.transaction(() => commit({ merged })),
-      });
-      return await toPlan(worktree.main, done, { ...fields, applied: true });
-    } catch (error) {
-      if (!(error instanceof TakenBack && error.conflict)) throw error;
-      return toPlan(worktree.main, { writes: [], conflicts: [error.conflict] }, fields);
-    }
-  }
-
-  router.handle("worktree.merge", ({ session: ref, apply, launch }, peer) => {
-    const session = sessions.find(ref);
-    return withProgress(peer, "Merge", (progress) =>
-      session.betweenTurns(apply && "merging", () => merge(session, apply, launch, progress)),
-    );
+  router.handle("worktree.resolve", async ({ session: ref, launch }) => {
+    const session = await sessions.open(ref);
+    await merges.resolve(session, launch);
+    return session.info();
   });
 
-  router.handle("worktree.remove", async ({ session: ref, force, launch }) => {
-    const session = sessions.find(ref);
-    const worktree = worktreeOf(session);
-    const { path, main } = worktree;
-    const found = existsSync(path) ? await unmergedOf(session, launch) : [];
-    // This also finds what was merged once, but is no longer in the main checkout.
-    const ever = existsSync(path) ? await unmergedIn(db, worktree, new Map(), launch) : [];
-    const files = await session.betweenTurns(false, async () => {
-      const { writes, conflicts } = await planMerge(worktree, found);
-      return [...[...writes, ...(await planMerge(worktree, ever)).writes].filter(changesSomething), ...conflicts];
-    });
-    const unmerged = [...new Set(files.map((file) => relative(main, file.path)))];
-    if (unmerged.length > 0 && !force) return { removed: false, path, unmerged };
+  router.handle("worktree.remove", ({ session, ...options }) => merges.remove(sessions.find(session), options));
 
-    await session.stop();
-    const options = { cwd: main, env: asUser(launch.env) };
-    const branch = existsSync(path)
-      ? await gitLine(["branch", "--show-current"], { ...options, cwd: path })
-      : undefined;
-    await git(["worktree", "remove", "--force", path], options);
-    // With `-d`, git refuses to delete a branch that has unmerged commits.
-    if (branch === worktree.branch) await gitLine(["branch", "-d", branch], options);
-    return { removed: true, path, unmerged };
+  function latestOfEach(cwd: string | undefined): Session[] {
+    const inWorktrees = sessions.all().filter(({ record }) => record.worktree && !record.background);
+    const places = inWorktrees.map(worktreeOf);
+    const around = cwd && places.filter(({ main, path }) => isInside(main, cwd) || isInside(path, cwd));
+    const chosen = inWorktrees
+      .filter((session) => !around || around.some(({ main }) => main === worktreeOf(session).main))
+      .sort((a, b) => b.record.updatedAt - a.record.updatedAt);
+    return [...Map.groupBy(chosen, (session) => worktreeOf(session).path).values()].map(
+      ([latest]) => latest as Session,
+    );
+  }
+
+  router.handle("worktree.list", async ({ cwd, session: ref, waitMs, launch }) => {
+    const chosen = ref ? [sessions.find(ref)] : latestOfEach(cwd && realTarget(cwd));
+    const renewed = Promise.all(chosen.map((session) => statuses.renew(session, launch)));
+    await (waitMs === undefined ? renewed : Promise.race([renewed, sleep(waitMs)]));
+    return chosen.flatMap((session) => {
+      const status = statuses.of(session);
+      if (!status || status.state === "removed") return [];
+      const { id, name, title } = session.record;
+      const phrases = worktreePhrases(status).map(([text]) => text);
+      const summary = status.problem ?? phrases.join(", ");
+      return { ...status, session: id, title: name ?? title, path: worktreeOf(session).path, summary };
+    });
   });
 }

@@ -3,12 +3,23 @@ import { headline } from "../../transcript/lines.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 
+/** A large repository does not hold up the list. `awb worktrees` waits for every answer. */
+const STATUS_WAIT_MS = 300;
+
 export default async function ls(options: JsonOption & { all?: boolean; agent?: string }): Promise<number> {
   const { agent } = options;
   const cwd = options.all ? undefined : process.cwd();
-  const sessions = await withDaemon((client) =>
-    agent && cwd ? client.call("sessions.discover", { cwd, agent }) : client.call("sessions.list", { cwd }),
-  );
+  const [sessions, worktrees] = await withDaemon(async (client) => {
+    const found = await (agent && cwd
+      ? client.call("sessions.discover", { cwd, agent })
+      : client.call("sessions.list", { cwd }));
+    const showsWorktrees = !options.json && found.some(({ worktree }) => worktree);
+    return [found, showsWorktrees ? await client.call("worktree.list", { cwd, waitMs: STATUS_WAIT_MS }) : []] as const;
+  });
+  function describeWorktree(path: string): string {
+    const status = worktrees.find((each) => each.path === path);
+    return status ? [status.branch, status.summary].filter(Boolean).join(", ") : "removed";
+  }
 
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [
@@ -18,7 +29,7 @@ export default async function ls(options: JsonOption & { all?: boolean; agent?: 
     ...(options.all ? [directory] : []),
     [
       headline(name ?? title, 60),
-      worktree && "[worktree]",
+      worktree && `[worktree] ${describeWorktree(worktree.path)}`,
       overlaps && `[shares files with ${overlaps.slice(0, 3).map(shortId).join(", ")}]`,
     ]
       .filter(Boolean)

@@ -127,6 +127,7 @@ const VALUES: Record<string, Values> = {
 
   id: sessions(),
   "merge id": sessions(({ worktree }) => worktree),
+  "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),
   "--turn": { words: async (line) => numbersUpTo((await sessionOf(line))?.turns) },
   "diff --root": { words: roots, paths: "folders" },
