@@ -1,7 +1,7 @@
 // The commands of the palette and the menus, and the keys that run them.
 import type { SessionInfo } from "../src/protocol/sessions.ts";
 import { showHelp } from "./composer/help.tsx";
-import { merge } from "./conversation/merge.tsx";
+import { merge, removeWorktree, update } from "./conversation/merge.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
 import { chooseBranch } from "./conversation/tree.tsx";
@@ -63,6 +63,8 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [true, { label: "Rename the session", run: () => rename(session) }],
     [capabilities.rewindConversation, { label: "Fork the session", run: () => fork(session) }],
     [session.worktree !== undefined, { label: "Merge the worktree", run: () => merge(id) }],
+    [session.worktree !== undefined, { label: "Update the worktree", run: () => update(id) }],
+    [session.worktree !== undefined, { label: "Remove the worktree", run: () => removeWorktree(id) }],
     [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],

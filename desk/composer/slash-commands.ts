@@ -1,7 +1,7 @@
 // Carries out the slash commands that the daemon has recognised. Each takes the arguments of its Ex command in Neovim.
 import type { CommandName } from "../../src/protocol/commands.ts";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
-import { merge } from "../conversation/merge.tsx";
+import { merge, update } from "../conversation/merge.tsx";
 import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
@@ -87,4 +87,5 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   thinking: (session, argument) => choose(session, "thinking", argument),
   tools: showTools,
   tree: ({ id }) => chooseBranch(id),
+  update: ({ id }) => update(id),
 };

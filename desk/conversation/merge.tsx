@@ -1,11 +1,112 @@
-// Brings a worktree session's changes into the main checkout, after a preview.
-import { showDialog } from "../ui/dialog.tsx";
-import { PlanForm } from "./plan.tsx";
+// The dialogs that finish a worktree: merging it, updating it, getting its conflicts resolved, and removing it.
+import { type ReactNode, useState } from "react";
+import type { Plan } from "../../src/protocol/changes.ts";
+import { counted } from "../../src/protocol/wording.ts";
+import { call } from "../daemon/connection.ts";
+import { useCall } from "../daemon/use-call.ts";
+import { notify } from "../state/notices.ts";
+import { select } from "../state/sessions.ts";
+import { openTab } from "../state/tabs.ts";
+import { Button } from "../ui/button.tsx";
+import { closeDialog, confirm, DialogForm, showDialog } from "../ui/dialog.tsx";
+import { Problem } from "../ui/empty.tsx";
+
+const MAX_OPENED = 8;
+
+function Preview({ plan, error }: { plan?: Plan; error?: string }): ReactNode {
+  return (
+    <>
+      <Problem text={error} />
+      {plan && <pre className="output plan">{plan.summary.join("\n")}</pre>}
+    </>
+  );
+}
+
+/** Gets the conflicts of `plan` into the worktree if they are not there yet, and hands them to the agent or the user. */
+function ConflictForm({ plan }: { plan: Plan }): ReactNode {
+  const { session } = plan;
+  const needsUpdate = plan.remedy === "update" || Boolean(plan.leavesConflicts);
+  async function withConflicts(act: (update: Plan) => unknown): Promise<void> {
+    const update = await call("worktree.update", { session, apply: needsUpdate });
+    if (update.remedy === "resolve") await act(update);
+    else if (update.conflicts.length > 0) throw new Error(update.summary.join("\n"));
+    else notify("The worktree has no conflict left. Merge again.");
+  }
+  const handOver = () =>
+    withConflicts(async () => {
+      await call("worktree.resolve", { session });
+      notify("The agent is resolving the conflicts. Merge again when it is done.");
+    });
+  const open = () =>
+    withConflicts(({ root, conflicts }) => {
+      closeDialog();
+      select(session);
+      for (const { path } of conflicts.slice(0, MAX_OPENED))
+        openTab(session, { kind: "file", path: `${root}/${path}` });
+    });
+  return (
+    <DialogForm
+      action={needsUpdate ? "Update, and have the agent resolve" : "Have the agent resolve"}
+      submit={handOver}
+    >
+      <Preview plan={plan} />
+      <p>
+        <Button onClick={open}>{needsUpdate ? "Update, and open the conflicts" : "Open the conflicts"}</Button>
+      </p>
+    </DialogForm>
+  );
+}
+
+function FinishForm({ session, isMerge }: { session: string; isMerge: boolean }): ReactNode {
+  const [attempts, setAttempts] = useState(0);
+  const [commits, setCommits] = useState(false);
+  const method = isMerge ? "worktree.merge" : "worktree.update";
+  const params = isMerge ? { session, commits } : { session };
+  const { data: plan, error } = useCall(method, params, attempts);
+  if (plan?.remedy) return <ConflictForm plan={plan} />;
+
+  async function apply(): Promise<void> {
+    const { applied, conflicts } = await call(method, { ...params, apply: true });
+    if (conflicts.length > 0) {
+      setAttempts(attempts + 1);
+      throw new Error(`Some files conflict now${applied ? "." : ", so nothing was changed."}`);
+    }
+    if (!isMerge) notify("The worktree has the main checkout's work.");
+    else notify(`Merged into the main checkout, ${commits ? "with its commits" : "as uncommitted changes"}.`);
+  }
+  return (
+    <DialogForm action={isMerge ? "Merge" : "Update"} disabled={plan?.conflicts.length !== 0} submit={apply}>
+      {isMerge && (commits || Boolean(plan?.commits)) && (
+        <label className="check">
+          <input type="checkbox" checked={commits} onChange={({ target }) => setCommits(target.checked)} />
+          Keep the worktree's commits
+        </label>
+      )}
+      <Preview plan={plan} error={error} />
+    </DialogForm>
+  );
+}
 
 export function merge(session: string): void {
-  const done = "Merged into the main checkout, as uncommitted changes.";
-  showDialog(
-    "Merge into the main checkout",
-    <PlanForm method="worktree.merge" params={{ session }} action="Merge" done={done} isAllOrNothing />,
-  );
+  showDialog("Merge into the main checkout", <FinishForm session={session} isMerge />);
+}
+
+export function update(session: string): void {
+  showDialog("Update from the main checkout", <FinishForm session={session} isMerge={false} />);
+}
+
+/** Removes these sessions' worktrees after one question. One with unmerged work needs a second answer. */
+export function removeWorktree(...sessions: string[]): void {
+  const what = sessions.length === 1 ? "the worktree" : counted(sessions.length, "worktree");
+  const text = "Ignored files in a worktree are deleted with it, and its sessions are stopped.";
+  confirm(`Remove ${what}`, text, "Remove", async () => {
+    for (const session of sessions) {
+      const { removed, path, unmerged } = await call("worktree.remove", { session });
+      if (removed) continue;
+      const names = `${path} has changes that the main checkout lacks: ${unmerged.slice(0, 20).join(", ")}.`;
+      const force = () => call("worktree.remove", { session, force: true });
+      return confirm("The worktree has unmerged work", names, "Remove it, and lose that work", force);
+    }
+    notify(`Removed ${what}.`);
+  });
 }

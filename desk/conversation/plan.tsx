@@ -1,4 +1,4 @@
-// The dialog that shows what a rewind, undo or merge would do, and then does it.
+// The dialog that shows what a rewind or undo would do, and then does it.
 import { type ReactNode, useState } from "react";
 import type { Plan } from "../../src/protocol/changes.ts";
 import type { Params } from "../../src/protocol/methods.ts";
@@ -10,7 +10,7 @@ import { notify } from "../state/notices.ts";
 import { DialogForm } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
 
-type PlanMethod = "rewind.to" | "rewind.undo" | "tree.go" | "worktree.merge";
+type PlanMethod = "rewind.to" | "rewind.undo" | "tree.go";
 
 interface Props<M extends PlanMethod> {
   method: M;
@@ -20,13 +20,11 @@ interface Props<M extends PlanMethod> {
   /** The user is told this once the plan has been applied. */
   done: string;
   danger?: boolean;
-  /** The method changes nothing while any file conflicts. */
-  isAllOrNothing?: boolean;
   children?: ReactNode;
 }
 
 export function PlanForm<M extends PlanMethod>(props: Props<M>): ReactNode {
-  const { method, params, action, done, danger, isAllOrNothing, children } = props;
+  const { method, params, action, done, danger, children } = props;
   const [attempts, setAttempts] = useState(0);
   const { data, error } = useCall(method, params, attempts);
   const preview: Plan | undefined = data;
@@ -35,8 +33,6 @@ export function PlanForm<M extends PlanMethod>(props: Props<M>): ReactNode {
     let plan: Plan;
     try {
       plan = await call(method, { ...(params as Params<M>), apply: true, shown: preview?.summary });
-      if (isAllOrNothing && plan.conflicts.length > 0)
-        throw new Error("Some files conflict now, so nothing was changed.");
     } catch (cause) {
       setAttempts(attempts + 1);
       throw cause;
@@ -47,13 +43,11 @@ export function PlanForm<M extends PlanMethod>(props: Props<M>): ReactNode {
     if (plan.unsent) void giveBack(plan.session, plan.unsent);
   }
 
-  const isBlocked = isAllOrNothing && Boolean(preview?.conflicts.length);
   return (
-    <DialogForm action={action} danger={danger} disabled={!preview || isBlocked} submit={apply}>
+    <DialogForm action={action} danger={danger} disabled={!preview} submit={apply}>
       {children}
       <Problem text={error} />
       {preview && <pre className="output plan">{preview.summary.join("\n")}</pre>}
-      {isBlocked && <p className="banner warning">Make the files that conflict agree, then try again.</p>}
     </DialogForm>
   );
 }

@@ -56,6 +56,7 @@ export const COMMANDS = {
   thinking: { description: "Pick a thinking level, or name one", argument: "[level]" },
   tools: { description: "List the session's MCP servers, skills and commands" },
   tree: { description: "Continue the conversation from any turn, even a rewound one" },
+  update: { description: "Bring the main checkout's work into the session's worktree" },
 } satisfies Record<string, Definition>;
 
 /** The commands that a front end carries out. `/compact` is a turn, which the daemon runs. */

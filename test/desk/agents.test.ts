@@ -179,12 +179,15 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
 
   world.write("a.txt", "from the user\n");
   await send("/merge");
-  await sees("Make the files that conflict agree", dialog);
-  expect(await button("Merge", dialog).isEnabled()).toBe(false);
-  await press("Cancel", dialog);
-  world.write("a.txt", "one\n");
+  await press("Update, and open the conflicts", dialog);
+  await sees("<<<<<<< worktree", view);
+  await send("/merge");
+  await press("Have the agent resolve", dialog);
+  await sees("Turn 2 ·");
+  const [{ path }] = await world.json("worktrees");
+  world.write(`${path}/a.txt`, "from both\n");
   await send("/merge");
   await press("Merge", dialog);
   await sees("Merged into the main checkout");
-  expect(world.read("a.txt")).toBe("from the worktree\n");
+  expect(world.read("a.txt")).toBe("from both\n");
 });

@@ -140,7 +140,7 @@ test("a save during a command is the user's, even in a file that the command cha
   ]);
 });
 
-test("a worktree session starts from Neovim, and merges after a preview", async () => {
+test("a worktree session starts from Neovim, gets a conflict resolved, and merges after a preview", async () => {
   const world = await createWorld();
   await world.sh("git init -q; git commit -q --allow-empty -m first");
   world.script("work", [write("a.txt", "new\n")]);
@@ -152,11 +152,24 @@ test("a worktree session starts from Neovim, and merges after a preview", async 
   await editor.type("\\da");
   await editor.sees("done in");
   expect(await world.sh("ls")).toBe("");
+  world.write("a.txt", "mine\n");
   await editor.command("AgentWorkbenchMerge");
-  await editor.sees("create a.txt");
+  await editor.sees("1: Update the worktree, and have the agent resolve");
+  await editor.type("<CR>");
+  await editor.sees("The agent is resolving");
+  const [{ session }] = await world.json("worktrees");
+  await world.awb("wait", session);
+  await editor.command("AgentWorkbenchMerge");
+  await editor.sees("2: Open them here");
+  await editor.type("2<CR>");
+  await editor.sees(/<<<<<<< worktree[\s\S]*Conflict 1 of 1/);
+  await editor.type("ddjddjdd");
+  await editor.command("write");
+  await editor.command("AgentWorkbenchMerge");
+  await editor.sees("change a.txt");
   await editor.type("<CR>");
   await editor.sees("Files changed: 1");
-  expect(world.read("a.txt")).toBe("new\n");
+  expect(world.read("a.txt")).toBe("new\nmine\n");
 });
 
 test("an ignored folder is one row of the diff, which lists its files and is reverted whole", async () => {

@@ -184,7 +184,10 @@ module = "review.commit"
 add("commit", "Commit", "Commit the session's lines and nothing else, with a drafted message")
 module = "session.rewind"
 add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
+module = "session.finish"
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
+add("update_worktree", "Update", "Bring the main checkout's work into the session's worktree")
+add("remove_worktree", "RemoveWorktree", "Stop the session and delete its worktree")
 module = "session.blame"
 add("blame", "Blame", "Show the turn that wrote this line")
 module = "session.blame_file"

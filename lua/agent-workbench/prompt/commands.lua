@@ -28,6 +28,7 @@ M.ACTIONS = {
   thinking = "select_thinking_level",
   tools = "agent_tools",
   tree = "tree",
+  update = "update_worktree",
 }
 
 --- Splits at white space as an Ex command does: a backslash keeps the space that follows it.

@@ -1,4 +1,4 @@
--- Implements rewind, undo and merge. Each shows its plan, and goes ahead only when the user agrees.
+-- Implements rewind and undo. Each shows its plan, and goes ahead only when the user agrees.
 local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
@@ -51,7 +51,7 @@ local function return_prompt(plan)
 end
 
 ---@type AgentWorkbench.Callback
-local function report(plan, problem)
+function M.report(plan, problem)
   if problem then
     notify.error(problem)
     return
@@ -65,6 +65,16 @@ local function report(plan, problem)
   end
 end
 
+---@param plan AgentWorkbench.Plan
+---@return [string, string?][]
+function M.paragraphs_of(plan)
+  local paragraphs = vim.tbl_map(function(row)
+    return { row, row:find("^%S") and "Bold" or nil }
+  end, plan.summary)
+  table.insert(paragraphs, { unsaved_warning(plan) or "", "Warning" })
+  return paragraphs
+end
+
 --- Previews `method`, and offers `choices`, each a label and more parameters.
 ---@param method string
 ---@param params table
@@ -73,16 +83,12 @@ function M.offer(method, params, choices)
   daemon.ask(method, params, function(plan)
     ---@param more table
     local function apply(more)
-      daemon.call(method, vim.tbl_extend("force", params, more, { apply = true }), report)
+      daemon.call(method, vim.tbl_extend("force", params, more, { apply = true }), M.report)
     end
-    local paragraphs = vim.tbl_map(function(row)
-      return { row, row:find("^%S") and "Bold" or nil }
-    end, plan.summary)
-    table.insert(paragraphs, { unsaved_warning(plan) or "", "Warning" })
     local offered = vim.tbl_map(function(choice)
       return { choice[1], apply, choice[2] }
     end, choices(plan))
-    Menu.offer(plan.title, paragraphs, offered)
+    Menu.offer(plan.title, M.paragraphs_of(plan), offered)
   end)
 end
 
@@ -122,14 +128,6 @@ function M.rewind(options)
         M.to(session, picked --[[@as integer]])
       end)
     end
-  end)
-end
-
-function M.merge()
-  turns.with_session(function(session)
-    M.offer("worktree.merge", { session = session }, function(plan)
-      return #plan.conflicts == 0 and { { "Merge, as uncommitted changes", {} } } or {}
-    end)
   end)
 end
 

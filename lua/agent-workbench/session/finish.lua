@@ -1,0 +1,189 @@
+-- Finishes a worktree: merges it, updates it, gets its conflicts resolved, and removes it. Each step shows its plan first.
+local Menu = require("agent-workbench.ui.menu")
+local daemon = require("agent-workbench.daemon")
+local files = require("agent-workbench.chat.files")
+local notify = require("agent-workbench.ui.notify")
+local rewind = require("agent-workbench.session.rewind")
+local turns = require("agent-workbench.session.turns")
+
+local M = {}
+
+local MARKER = "^<<<<<<< "
+--- Only the start of a file is searched for markers, so that a large one does not keep the editor waiting.
+local MAX_SEARCHED_LINES = 20000
+
+---@param session string
+local function hand_to_agent(session)
+  daemon.ask("worktree.resolve", { session = session }, function()
+    notify.info("The agent is resolving the conflicts. Merge again when it is done.")
+  end)
+end
+
+--- Puts each conflict of an update's plan in the quickfix list, and goes to the first.
+---@param plan AgentWorkbench.Plan
+local function open_conflicts(plan)
+  local items = {}
+  for _, conflict in ipairs(plan.conflicts) do
+    local path, before = plan.root .. "/" .. conflict.path, #items
+    local lines = vim.fn.filereadable(path) == 1 and vim.fn.readfile(path, "", MAX_SEARCHED_LINES) or {}
+    for number, line in ipairs(lines) do
+      items[#items + 1] = line:find(MARKER) and { filename = path, lnum = number, text = conflict.reason } or nil
+    end
+    items[#items + 1] = #items == before and { filename = path, lnum = 1, text = conflict.reason } or nil
+  end
+  vim.fn.setqflist({}, " ", { title = "Conflicts in the worktree", items = items })
+  files.edit(items[1].filename, items[1].lnum)
+  notify.info(("Conflict 1 of %d. :cnext goes on. Save, then merge again."):format(#items))
+end
+
+--- Returns the ways to resolve conflicts. `get_plan` supplies the plan of an update that names them.
+---@param session string
+---@param labels [string, string]
+---@param get_plan fun(go_on: fun(plan: AgentWorkbench.Plan))
+---@return table[]
+local function resolutions(session, labels, get_plan)
+  ---@param act fun(plan: AgentWorkbench.Plan)
+  ---@return function
+  local function with_conflicts(act)
+    return function()
+      get_plan(function(plan)
+        if plan.remedy == "resolve" then
+          act(plan)
+        else
+          rewind.report(plan)
+        end
+      end)
+    end
+  end
+  local function hand_over()
+    hand_to_agent(session)
+  end
+  return { { labels[1], with_conflicts(hand_over) }, { labels[2], with_conflicts(open_conflicts) } }
+end
+
+--- Offers to update the worktree, and to resolve the conflicts that this leaves.
+---@param session string
+---@return table[]
+local function updates_with_conflicts(session)
+  local function apply(go_on)
+    daemon.ask("worktree.update", { session = session, apply = true }, go_on)
+  end
+  local labels = { "Update the worktree, and have the agent resolve the conflicts", "Update it, and open them here" }
+  return resolutions(session, labels, apply)
+end
+
+--- Offers to resolve the conflicts that an earlier update has left.
+---@param session string
+---@return table[]
+local function resolutions_of_left(session)
+  return resolutions(session, { "Have the agent resolve them", "Open them here" }, function(go_on)
+    daemon.ask("worktree.update", { session = session }, go_on)
+  end)
+end
+
+---@param session string
+function M.offer_merge(session)
+  daemon.ask("worktree.merge", { session = session }, function(plan)
+    local show
+    ---@param commits boolean
+    local function apply(commits)
+      daemon.ask("worktree.merge", { session = session, commits = commits, apply = true }, function(done)
+        if done.applied then
+          rewind.report(done)
+        else
+          show(done)
+        end
+      end)
+    end
+    ---@param shown AgentWorkbench.Plan
+    function show(shown)
+      local choices = {}
+      if shown.remedy then
+        choices = shown.remedy == "update" and updates_with_conflicts(session) or resolutions_of_left(session)
+      elseif #shown.conflicts == 0 then
+        local keep = ("Merge, and keep its %d commit%s"):format(shown.commits or 0, shown.commits == 1 and "" or "s")
+        choices[1] = { "Merge, as uncommitted changes", apply, false }
+        choices[2] = (shown.commits or 0) > 0 and { keep, apply, true } or nil
+      end
+      Menu.offer(shown.title, rewind.paragraphs_of(shown), choices)
+    end
+    show(plan)
+  end)
+end
+
+---@param session string
+function M.offer_update(session)
+  daemon.ask("worktree.update", { session = session }, function(plan)
+    local function apply()
+      daemon.call("worktree.update", { session = session, apply = true }, rewind.report)
+    end
+    local choices = {}
+    if plan.remedy and plan.leavesConflicts then
+      choices = updates_with_conflicts(session)
+    elseif plan.remedy then
+      choices = resolutions_of_left(session)
+    elseif plan.leavesConflicts then
+      choices = { { "Update the worktree", apply } }
+    end
+    Menu.offer(plan.title, rewind.paragraphs_of(plan), choices)
+  end)
+end
+
+--- Removes these sessions' worktrees after one question. One with unmerged work needs a second answer.
+---@param sessions { id: string, worktree: { path: string } }[]
+---@param on_removed? fun()
+function M.offer_removal(sessions, on_removed)
+  ---@param index integer
+  ---@param force? boolean
+  local function remove(index, force)
+    daemon.ask("worktree.remove", { session = sessions[index].id, force = force }, function(result)
+      if not result.removed then
+        local names = table.concat(vim.list_slice(result.unmerged, 1, 20), "\n")
+        Menu.offer("The worktree has unmerged work", { { result.path, "Bold" }, { names } }, {
+          { "Merge it", M.offer_merge, sessions[index].id },
+          {
+            "Remove it, and lose that work",
+            function()
+              remove(index, true)
+            end,
+          },
+        })
+      elseif sessions[index + 1] then
+        remove(index + 1)
+      else
+        notify.info(#sessions == 1 and "Removed the worktree." or ("Removed %d worktrees."):format(#sessions))
+        if on_removed then
+          on_removed()
+        end
+      end
+    end)
+  end
+  local paragraphs = vim.tbl_map(function(session)
+    return { session.worktree.path }
+  end, sessions)
+  table.insert(paragraphs, { "Ignored files in a worktree are deleted with it, and its sessions are stopped.", "Dim" })
+  local what = #sessions == 1 and "the worktree" or #sessions .. " worktrees"
+  Menu.offer("Remove " .. what, paragraphs, { { "Remove " .. what, remove, 1 } })
+end
+
+function M.merge()
+  turns.with_session(M.offer_merge)
+end
+
+function M.update_worktree()
+  turns.with_session(M.offer_update)
+end
+
+function M.remove_worktree()
+  turns.with_session(function(id)
+    daemon.ask("sessions.get", { session = id }, function(session)
+      if session.worktree then
+        M.offer_removal({ session })
+      else
+        notify.error("This session has no worktree.")
+      end
+    end)
+  end)
+end
+
+return M
