@@ -12,6 +12,7 @@ import { toggleNotifications } from "./sessions/attention.ts";
 import { showGrants } from "./sessions/grants.tsx";
 import { showJobs } from "./sessions/jobs.tsx";
 import { newSession } from "./sessions/new-session.tsx";
+import { handOver, retry } from "./sessions/recovery.tsx";
 import { resume } from "./sessions/resume.tsx";
 import { editRoots } from "./sessions/roots.tsx";
 import { showTools } from "./sessions/tools.tsx";
@@ -61,6 +62,8 @@ export function sessionCommands(session: SessionInfo): Choice[] {
   const { id, capabilities } = session;
   const all: [boolean, Choice][] = [
     [true, { label: "Rename the session", run: () => rename(session) }],
+    [session.recovery !== undefined, { label: "Retry the last turn", hint: "Alt R", run: () => retry(session) }],
+    [session.title !== "", { label: "Hand over to another agent", run: () => handOver(session) }],
     [capabilities.rewindConversation, { label: "Fork the session", run: () => fork(session) }],
     [session.worktree !== undefined, { label: "Merge the worktree", run: () => merge(id) }],
     [session.worktree !== undefined, { label: "Update the worktree", run: () => update(id) }],

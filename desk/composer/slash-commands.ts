@@ -8,6 +8,7 @@ import { call } from "../daemon/connection.ts";
 import { abort, choose, choosePreset, fork, rename, replace } from "../sessions/actions.tsx";
 import { showJobs } from "../sessions/jobs.tsx";
 import { startSession } from "../sessions/new-session.tsx";
+import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
 import { resume } from "../sessions/resume.tsx";
 import { showStats } from "../sessions/stats.tsx";
 import { showTools } from "../sessions/tools.tsx";
@@ -64,6 +65,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
     return review(session, turn ? `turn ${turn}` : "session");
   },
   fork,
+  handoff: (session, argument) => handOver(session, ...(argument.match(/\S+/g) ?? [])),
   help: showHelp,
   jobs: ({ id }) => showJobs(id),
   merge: ({ id }) => merge(id),
@@ -76,6 +78,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
     withoutLayout(valuesOf(argument));
     return resume(session);
   },
+  retry: (session, argument) => (argument ? setWaiting(session, argument === "wait") : retry(session)),
   review: (session, argument) => review(session, argument || "working"),
   rewind({ id }, argument) {
     const values = valuesOf(argument);

@@ -6,6 +6,7 @@ import { OpenPath } from "../code/markdown.tsx";
 import { goToRequest, sessionCommands } from "../commands.ts";
 import { Composer } from "../composer/composer.tsx";
 import { JobsChip } from "../sessions/jobs.tsx";
+import { HandoverLinks, RecoveryBar } from "../sessions/recovery.tsx";
 import { Planning, Status } from "../sessions/status.tsx";
 import { useFollowing } from "../state/feed.ts";
 import { showLane, useLane } from "../state/lanes.ts";
@@ -36,6 +37,7 @@ function Header({ session }: { session: SessionInfo }): ReactNode {
       <Status session={session} />
       <Planning session={session} />
       <JobsChip session={session} />
+      <HandoverLinks session={session} />
       <span className="grow" />
       {othersRequest && (
         <button type="button" className="chip warning narrow" onClick={() => goToRequest(othersRequest)}>
@@ -86,6 +88,7 @@ export function Conversation({ id }: { id: string }): ReactNode {
       </OpenPath>
       <div className="column">
         <Problem text={session.problem} />
+        <RecoveryBar session={session} />
         {session.heldElsewhere && (
           <p className="banner">This session is open in another {session.agent}. Quit that, or fork it here.</p>
         )}

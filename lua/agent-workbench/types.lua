@@ -183,7 +183,7 @@
 ---@field files AgentWorkbench.ReviewFile[]
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field id string
----@field source { session: string, kind: "session", turn?: number }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
+---@field source { session: string, kind: "session", turn?: number, own?: boolean }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
 ---@field comments AgentWorkbench.Comment[]
 ---@field problem? string
 ---@field commit? { at: number, message: string, status: "running"|"made"|"failed", output: string }
@@ -221,7 +221,10 @@
 ---@field shown boolean
 ---@field unread boolean
 ---@field turns number
----@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"sign-in"|"usage-limit"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed" }
+---@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"sign-in"|"usage-limit"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed", resetsAt?: number }
+---@field recovery? { state: "failed"|"limited"|"waiting"|"needs-client", until?: number, summary: string }
+---@field handedFrom? { id: string, agent: string, at: number }
+---@field handedTo? { id: string, agent: string, at: number }
 ---@field turnStartedAt? number
 ---@field turnKind? "message"|"shell"|"compact"
 ---@field activity? string

@@ -60,10 +60,13 @@ export interface ListedConversation {
 /** A failure whose kind the agent has told us. Its message names the remedy. */
 export class AgentFailure extends Refusal {
   readonly failure: Failure["failure"];
+  /** When a usage limit resets, if the agent has said. */
+  readonly resetsAt: number | undefined;
 
-  constructor(failure: Failure["failure"], message: string) {
+  constructor(failure: Failure["failure"], message: string, resetsAt?: number) {
     super(message);
     this.failure = failure;
+    this.resetsAt = resetsAt;
   }
 }
 

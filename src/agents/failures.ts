@@ -11,6 +11,6 @@ export function failureInWords(words: string): Failure["failure"] | undefined {
 }
 
 export function describeLimit(agent: string, words: string): string {
-  const remedy = "Wait for it to reset or choose another model, then send the prompt again.";
+  const remedy = "Wait for it to reset or choose another model, then retry.";
   return `${agent} has reached a usage limit: ${words.replace(/\.?\s*$/, ".")} ${remedy}`;
 }

@@ -57,6 +57,7 @@ export interface Change extends NewChange {
 export const RENAME_MS = 5000;
 
 const OF_TURNS = "session = ? AND seq BETWEEN ? AND ? AND kind IN ('agent', 'revert')";
+const OF_SESSIONS = "session IN (SELECT value FROM json_each(?)) AND kind IN ('agent', 'revert') AND undone_by IS NULL";
 const MAY_STAND = "(undone_by IS NULL OR was_absent)";
 const LISTED = "kind = 'agent' AND undone_by IS NULL AND NOT in_ignored_folder";
 const ROWS_PER_PAUSE = 1000;
@@ -101,6 +102,16 @@ export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
   /** Lists the changes of the turns whose prompts' `seq` is in this range, except those that were taken back. */
   ofTurns(session: string, firstSeq = 0, lastSeq: number = Number.MAX_SAFE_INTEGER): Promise<Change[]> {
     return this.#many(`${OF_TURNS} AND undone_by IS NULL`, session, firstSeq, lastSeq);
+  }
+
+  /** Lists all the changes of these sessions, except those that were taken back. */
+  ofSessions(sessions: string[]): Promise<Change[]> {
+    return this.#many(OF_SESSIONS, JSON.stringify(sessions));
+  }
+
+  /** Lists one file's changes by these sessions, except those that were taken back. */
+  ofFileBySessions(sessions: string[], path: string): Change[] {
+    return this.#where(`path = ? AND +${OF_SESSIONS}`, path, JSON.stringify(sessions));
   }
 
   /** Lists the changes that a rewind to `firstSeq` must take back, including any that an earlier one found absent. */

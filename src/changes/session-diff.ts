@@ -40,11 +40,22 @@ export interface SessionChanges {
   uncaptured: Gap[];
 }
 
-/** Returns each changed file's text before and after the session, or with `seq` that one turn. */
-export async function sessionPairs(log: ChangeLog, session: Session, seq?: number): Promise<SessionChanges> {
+/** Lists the sessions whose changes are one piece of work: those that this one took over from, and itself. */
+export function workOf({ id, record }: Session): string[] {
+  return [...(record.predecessors ?? []), id];
+}
+
+/** Returns each changed file's text before and after the work of `authors`, or with `seq` one turn of the session. */
+export async function sessionPairs(
+  log: ChangeLog,
+  session: Session,
+  seq?: number,
+  authors: string[] = workOf(session),
+): Promise<SessionChanges> {
   const temp = realTarget(tempDir());
-  const changes = (await log.ofTurns(session.id, seq, seq)).filter(({ path }) => !isInside(temp, path));
-  const uncaptured = log.gapsOfTurns(session.id, seq, seq);
+  const all = await (seq === undefined ? log.ofSessions(authors) : log.ofTurns(session.id, seq, seq));
+  const changes = all.filter(({ path }) => !isInside(temp, path));
+  const uncaptured = (seq === undefined ? authors : [session.id]).flatMap((id) => log.gapsOfTurns(id, seq, seq));
   if (changes.length === 0) return { pairs: [], groups: [], uncaptured };
   const root = await rootOf(session);
   const { listed, groups } = groupIgnored(Map.groupBy(changes, ({ path }) => path));

@@ -154,6 +154,26 @@ command("abort", "end the running turn")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/abort.ts")));
 
+command("retry", "go on after a failed or interrupted turn, and print the answer")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--wait", "return at once, and have the session go on by itself when its usage limit resets")
+  .addOption(new Option("--cancel", "have the session wait no longer").conflicts("wait"))
+  .option("--detach", "print the session's id and return at once")
+  .action(action(() => import("./commands/retry.ts")));
+
+command("handoff", "start a session in which another agent or model takes over, and print its id")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--agent <name>", "the agent that takes over; by default the same one", nonBlank)
+  .option("--model <model>", "a model that this agent knows, such as provider/id", nonBlank)
+  .hook("preAction", (handoff) => {
+    if (!handoff.opts().agent && !handoff.opts().model) handoff.error("give --agent, --model or both");
+  })
+  .addHelpText(
+    "after",
+    "\nThe new session runs no turn yet. Its first prompt brings the agent the task, the\nconversation, the open to-dos and the changes so far.",
+  )
+  .action(action(() => import("./commands/handoff.ts")));
+
 command("queue", "list a session's queued prompts, or send, change or drop them")
   .argument("<id>", SESSION_ID, nonBlank)
   .argument("[prompt]", "a queued prompt's id, or a unique start of it", nonBlank)
@@ -270,6 +290,7 @@ command("fork", "copy a session's conversation and folders into a new session, a
 command("diff", "print what a session changed, as a patch for git apply")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "print only what this turn changed, counting from 1", counting)
+  .option("--own", "leave out the changes of the sessions that this one took over from")
   .option("--stat", "list the changed files instead of printing a patch")
   .option("--root <dir>", "print the patch for this one of the session's folders", nonBlank)
   .action(action(() => import("./commands/diff.ts")));

@@ -1,7 +1,7 @@
 // Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
 
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
-import type { BlockBatch, SessionInfo } from "../protocol/sessions.ts";
+import type { BlockBatch, Recovery, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
@@ -65,6 +65,7 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
   const { outcome = "completed", cause } = session.lastTurn ?? {};
   const words = describeEnd({ outcome, cause });
   if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
+  if (session.recovery && session.recovery.state !== "failed") remark(adviceAfterLimit(shortId(id), session.recovery));
   if (session.turns < options.throughTurn) {
     const before = session.worktree?.setup ? "the worktree's set-up" : "the turn before it";
     remark(`awb: a queued prompt was not sent, because ${before} did not complete.`);
@@ -72,6 +73,14 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
     return Exit.failed;
   }
   return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;
+}
+
+function adviceAfterLimit(id: string, { state, summary }: Recovery): string {
+  const advice =
+    state === "waiting"
+      ? `\`awb retry ${id} --cancel\` ends the wait.`
+      : `Run \`awb retry ${id} --wait\` to have it go on by itself, or \`awb handoff ${id} --agent NAME\`.`;
+  return `awb: ${summary}. ${advice}`;
 }
 
 interface Settling extends Pick<FollowOptions, "interactive"> {

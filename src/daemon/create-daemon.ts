@@ -3,6 +3,7 @@ import type { AgentDriver } from "../agents/agent.ts";
 import { Blames, serveBlame } from "../changes/blame-methods.ts";
 import { serveChanges } from "../changes/change-methods.ts";
 import { serveCommits } from "../changes/commit/commit-methods.ts";
+import { handoverBrief } from "../changes/handover-brief.ts";
 import { HunkActions } from "../changes/hunks/hunk-actions.ts";
 import { Listing } from "../changes/hunks/listing.ts";
 import { Unreviewed } from "../changes/hunks/unreviewed.ts";
@@ -34,6 +35,8 @@ import { storeFile } from "../platform/paths.ts";
 import { servePrompts } from "../prompts/prompt-methods.ts";
 import { serveAgents } from "../sessions/agent-methods.ts";
 import { serveForks } from "../sessions/fork-methods.ts";
+import { serveRecovery } from "../sessions/recovery/recovery-methods.ts";
+import { Waits } from "../sessions/recovery/waits.ts";
 import { serveRequests } from "../sessions/request-methods.ts";
 import { Requests } from "../sessions/requests.ts";
 import { serveSearch } from "../sessions/search/search-methods.ts";
@@ -119,11 +122,14 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     createGate: (session) => gates.create(session),
     makeReceipt: (session) => tracker.makeReceipt(session),
     followTranscript: (session) => watches.wake(session),
+    describeHandover: (session) => handoverBrief(sessions, tracker, session),
     overlapping: (session) => [...tracker.log.overlapping(session), ...worktreeStatuses.overlapping(session)],
   });
 
   serveSessions(server, sessions);
   serveForks(server, sessions);
+  const waits = new Waits(db, sessions);
+  serveRecovery(server, sessions, db, waits);
   serveSearch(server, sessions, db);
   serveAgents(server, sessions);
   serveTranscripts(server, sessions, db);
@@ -134,7 +140,10 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRoots(server, sessions, records, tracker.log);
   servePrompts(server, sessions, db, tracker.reads, editors);
   serveOverview(server, sessions, requests, tracker.log);
-  serveHistory(server, sessions, db, (peer, session) => editors.showed(peer, session));
+  serveHistory(server, sessions, db, (peer, session) => {
+    editors.showed(peer, session);
+    if (peer.launch) sessions.emit("shown", sessions.find(session), peer.launch);
+  });
   serveChanges(server, tracker);
   serveBlame(server, blames);
   serveEditors(server, editors, requests, tracker);
@@ -173,6 +182,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     if (server.closing) return;
     const holdsLock = stateWatch.end();
     server.close();
+    waits.close();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([
       sessions.interruptAll({ failure: "daemon-stopped", cause: "the daemon was stopped" }),

@@ -68,6 +68,14 @@ export const Config = z.strictObject({
     .prefault({}),
   worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),
   desk: z.strictObject({ editor: z.array(z.string()).min(1).optional() }).prefault({}),
+  usage_limit: z
+    .strictObject({
+      /** Whether every session that reaches a usage limit waits for it to reset, and then goes on by itself. */
+      wait: z.boolean().default(false),
+      /** How long a session waits when the agent has not said when the limit resets. */
+      retry_minutes: z.number().positive().max(10_080).default(30),
+    })
+    .prefault({}),
   idle_minutes: z.number().positive().max(10_080).default(15),
 });
 export type Config = z.infer<typeof Config>;

@@ -44,9 +44,15 @@ const FailureKind = z.enum([
 /**
  * How a turn ended. `failure` is absent if an earlier release stored the turn, or if its imported file does not say.
  */
-export const TurnEnd = z.object({ outcome: Outcome, cause: z.string().optional(), failure: FailureKind.optional() });
+export const TurnEnd = z.object({
+  outcome: Outcome,
+  cause: z.string().optional(),
+  failure: FailureKind.optional(),
+  /** When the usage limit that ended the turn resets, if the agent has said. */
+  resetsAt: z.number().optional(),
+});
 export type TurnEnd = z.infer<typeof TurnEnd>;
-export type Failure = Required<Omit<TurnEnd, "outcome">>;
+export type Failure = Required<Pick<TurnEnd, "cause" | "failure">>;
 
 export const NoticeLevel = z.enum(["info", "warning", "error"]);
 

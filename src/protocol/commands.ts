@@ -23,6 +23,11 @@ export const COMMANDS = {
   compact: { description: "Replace what the model remembers with a summary", argument: "[instructions]" },
   diff: { description: "Show what the session changed, or one turn", argument: "[turn]", pattern: wordsOf(TURN) },
   fork: { description: "Continue in a copy of the session" },
+  handoff: {
+    description: "Have another agent or model take over this work",
+    argument: "[agent] [model]",
+    pattern: /^\S+(\s+\S+)?$/,
+  },
   help: { description: "List the commands and keys" },
   jobs: { description: "List the background jobs and ports, with each job's output", aliases: ["ports"] },
   merge: { description: "Bring a worktree session's changes into the main checkout" },
@@ -41,6 +46,11 @@ export const COMMANDS = {
     pattern: wordsOf("(preset=)?(read-only|ask|accept-edits|auto)"),
   },
   resume: { description: "Pick one of this directory's sessions", argument: "[layout]", pattern: wordsOf(LAYOUT) },
+  retry: {
+    description: "Go on after a failed turn: now, or when its usage limit resets",
+    argument: "[wait|cancel]",
+    pattern: /^(wait|cancel)$/,
+  },
   review: {
     description: "Review the working tree, or another source",
     argument: "[source]",

@@ -14,6 +14,7 @@ import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { type HunkNotifications, hunkMethods } from "./hunks.ts";
 import { jobMethods } from "./jobs.ts";
 import { promptMethods } from "./prompts.ts";
+import { recoveryMethods } from "./recovery.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
 import { type SearchNotifications, searchMethods } from "./search.ts";
@@ -46,6 +47,7 @@ export const methods = {
   ...fileMethods,
   ...artifactMethods,
   ...jobMethods,
+  ...recoveryMethods,
 };
 
 export type Method = keyof typeof methods;

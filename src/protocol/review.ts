@@ -6,7 +6,12 @@ import { Launch, SessionRef } from "./sessions.ts";
 
 export const MAX_COMMENT_CHARACTERS = 20_000;
 
-const SessionSource = SessionRef.extend({ kind: z.literal("session"), turn: z.int().min(1).optional() });
+const SessionSource = SessionRef.extend({
+  kind: z.literal("session"),
+  turn: z.int().min(1).optional(),
+  /** Leaves out the changes of the sessions whose work this one took over. A turn never has those. */
+  own: z.boolean().optional(),
+});
 const Revision = z.string().regex(/^[^-]/, "must not be empty or start with a dash");
 
 /** What a review compares. */

@@ -141,6 +141,22 @@ export const SandboxState = z.object({
 });
 export type SandboxState = z.infer<typeof SandboxState>;
 
+/** How a session stands whose last turn failed or was interrupted, and which nobody has taken over. */
+export const Recovery = z.object({
+  /**
+   * `limited` means that a usage limit ended the turn. A session that is `waiting` goes on by itself at `until`. One that
+   * `needs-client` would, but its environment was lost with the last daemon.
+   */
+  state: z.enum(["failed", "limited", "waiting", "needs-client"]),
+  until: z.number().optional(),
+  /** The same in a few words, such as `usage limit, resets at 15:40`. */
+  summary: z.string(),
+});
+export type Recovery = z.infer<typeof Recovery>;
+
+/** The session at the other end of a hand-over. `at` is when the work was handed over. */
+const Handover = z.object({ id: z.string(), agent: z.string(), at: z.number() });
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -163,6 +179,11 @@ export const SessionInfo = z.object({
   /** The number of turns in our store. It is 0 for a session on disk that has never been opened. */
   turns: z.number(),
   lastTurn: TurnEnd.optional(),
+  recovery: Recovery.optional(),
+  /** The session whose work this one took over. */
+  handedFrom: Handover.optional(),
+  /** The latest session that took over this one's work. */
+  handedTo: Handover.optional(),
   turnStartedAt: z.number().optional(),
   /** The kind of the prompt that began the running turn. */
   turnKind: PromptKind.optional(),
@@ -321,8 +342,8 @@ export const sessionMethods = {
     params: SessionRef.extend({ first: z.int().min(0), last: z.int().min(0) }),
     result: z.array(Block),
   },
-  /** While a client shows a session, its turns do not become unread. */
-  "sessions.show": { params: SessionRef.extend({ shown: z.boolean() }), result: z.null() },
+  /** While a client shows a session, its turns do not become unread. A session that needs a client takes `launch`. */
+  "sessions.show": { params: SessionRef.extend({ shown: z.boolean(), launch: Launch.optional() }), result: z.null() },
   "sessions.unsubscribe": { params: SessionRef, result: z.null() },
   /**
    * Returns what a running tool call has printed, from the character `from` on. Its block holds only the end of that.

@@ -39,6 +39,14 @@ export function formatAge(ms: number): string {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
+/** Words a moment in the local time zone, as `at 15:40`, or if it is not within 20 hours as `on Jan 5 at 15:40`. */
+export function formatMoment(at: number, now: number = Date.now()): string {
+  const date = new Date(at);
+  const time = `at ${date.toTimeString().slice(0, 5)}`;
+  if (Math.abs(at - now) < 20 * 3_600_000) return time;
+  return `on ${date.toLocaleDateString("en-US", { month: "short", day: "numeric" })} ${time}`;
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return counted(bytes, "byte");
   return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;

@@ -9,7 +9,8 @@ import type { Launch } from "../protocol/sessions.ts";
 import { titleOf } from "./record.ts";
 import type { Sessions } from "./sessions.ts";
 
-function whyMissing(agent: string, launch: Launch): string | undefined {
+/** Returns why the agent cannot be started here, with the remedy, or undefined if it is installed. */
+export function whyMissing(agent: string, launch: Launch): string | undefined {
   try {
     // pi is bundled, so it is never missing.
     if (agent !== "pi") findAcpAgent(agent, launch);

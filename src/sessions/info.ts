@@ -1,5 +1,6 @@
 // Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
-import type { QueueItem, SessionInfo } from "../protocol/sessions.ts";
+import type { QueueItem, Recovery, SessionInfo } from "../protocol/sessions.ts";
+import { formatMoment } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
 import type { Queue } from "./queue.ts";
 import { type Prompt, PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
@@ -20,6 +21,21 @@ export type LiveState = Pick<
   | "ports"
 >;
 
+/** How the session's work goes on beyond its own turns. */
+export type FollowUp = Pick<SessionInfo, "handedFrom" | "handedTo"> & {
+  wait?: { until: number; needsClient: boolean };
+};
+
+function recoveryOf({ lastTurn, updatedAt }: SessionRecord, { wait, handedTo }: FollowUp): Recovery | undefined {
+  const { outcome, failure, resetsAt } = lastTurn ?? {};
+  if (outcome !== "failed" && outcome !== "interrupted") return undefined;
+  if (wait?.needsClient) return { state: "needs-client", until: wait.until, summary: "needs a client to go on" };
+  if (wait) return { state: "waiting", until: wait.until, summary: `waiting, goes on ${formatMoment(wait.until)}` };
+  if (handedTo && handedTo.at >= updatedAt) return undefined;
+  if (failure !== "usage-limit") return { state: "failed", summary: outcome };
+  return { state: "limited", summary: resetsAt ? `usage limit, resets ${formatMoment(resetsAt)}` : "usage limit" };
+}
+
 export function queueItemOf(
   { id, kind, text, steer, paused = false, plan, attachments }: Prompt,
   editing: boolean,
@@ -37,7 +53,7 @@ export function queueItemOf(
 
 export function infoOf(
   record: SessionRecord,
-  state: LiveState,
+  { wait, ...state }: LiveState & FollowUp,
   queue: Pick<Queue, "isBeingEdited">,
   hasRequests: boolean,
 ): SessionInfo {
@@ -51,6 +67,10 @@ export function infoOf(
     ...(stored as Pick<SessionRecord, (typeof PUBLIC_FIELDS)[number]>),
     ...state,
     status,
+    recovery:
+      state.capabilities.prompts && record.turnStartedAt === undefined
+        ? recoveryOf(record, { ...state, wait })
+        : undefined,
     roots: rootsOf(record),
     queue: record.queue.map((prompt) => queueItemOf(prompt, queue.isBeingEdited(prompt.id))),
     file: record.pointer?.ref,

@@ -1,5 +1,6 @@
 // A session's record: everything that is stored of the session apart from its history.
 import type { AgentState, Pointer } from "../agents/agent.ts";
+import type { TurnEnd } from "../protocol/blocks.ts";
 import type { TimedEvent } from "../protocol/events.ts";
 import type { CheckedParams } from "../protocol/methods.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
@@ -69,6 +70,10 @@ export interface SessionRecord
   root?: string;
   /** Why the agent is no longer run under an observer. */
   observerObstacle?: string;
+  /** What went with the last turn's prompt, which a retry sends again. `model` and `plan` stay only until they have been applied. */
+  lastPrompt?: Omit<Prompt, "id" | "text" | "kind" | "attachments" | "steer" | "paused">;
+  /** The sessions whose work this one took over, the earliest first. Any of them may have been deleted since. */
+  predecessors?: string[];
   /** What the model is to be told with the next prompt. */
   briefing?: string[];
   /** What we know and the agent's session file lacks until the agent next starts: the name, or the model and thinking level. */
@@ -96,13 +101,26 @@ export function titleOf(prompt: string): string {
   return headline(prompt, 100);
 }
 
+/** Returns only the fields that say how a turn ended. */
+export function turnEndOf({ outcome, cause, failure, resetsAt }: TurnEnd): TurnEnd {
+  return { outcome, cause, failure, resetsAt };
+}
+
 /** Returns the record as it is once `event` has happened. */
 export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRecord {
   const { at } = event;
   switch (event.type) {
     case "turn_started": {
       const title = record.title || titleOf(event.prompt);
-      return { ...record, title, turns: record.turns + 1, turnStartedAt: at, updatedAt: at, stopped: false };
+      return {
+        ...record,
+        title,
+        turns: record.turns + 1,
+        turnStartedAt: at,
+        updatedAt: at,
+        stopped: false,
+        lastPrompt: undefined,
+      };
     }
     case "message_ended": {
       const { input = 0, output = 0, cacheRead = 0, cacheWrite = 0 } = event.usage ?? {};
@@ -119,7 +137,7 @@ export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRe
       return {
         ...record,
         turnStartedAt: undefined,
-        lastTurn: { outcome: event.outcome, cause: event.cause, failure: event.failure },
+        lastTurn: turnEndOf(event),
         updatedAt: at,
       };
     default:

@@ -44,8 +44,9 @@ export function serveSessions(router: Router, sessions: Sessions): void {
     return session.info();
   });
 
-  router.handle("sessions.show", ({ session: ref, shown }, peer) => {
+  router.handle("sessions.show", ({ session: ref, shown, launch }, peer) => {
     const session = sessions.find(ref);
+    if (shown && launch) sessions.emit("shown", session, launch);
     if (shown) peer.hold(`shown:${session.id}`, { close: startShowing(session) });
     else peer.drop(`shown:${session.id}`);
     return null;

@@ -4,7 +4,7 @@ import type { Block } from "../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
 import { Journal, type Rewound } from "./journal.ts";
-import { recordAfter, type SessionRecord, saveRecord } from "./record.ts";
+import { recordAfter, type SessionRecord, saveRecord, turnEndOf } from "./record.ts";
 
 /** Emits `changed` after each change of the record. */
 export class SessionStore extends EventEmitter<{ changed: [] }> {
@@ -77,7 +77,8 @@ export class SessionStore extends EventEmitter<{ changed: [] }> {
       ...this.#record,
       ...fields,
       turns: restored.at(-1)?.turn ?? event.turn - 1,
-      lastTurn: end && { outcome: end.outcome, cause: end.cause, failure: end.failure },
+      lastTurn: end && turnEndOf(end),
+      lastPrompt: undefined,
       contextTokens: undefined,
       updatedAt: Date.now(),
     };

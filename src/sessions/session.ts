@@ -15,7 +15,7 @@ import { AgentRunner } from "./agent-runner.ts";
 import { resumeOf, resumeOfFork } from "./bookmarks.ts";
 import { inFull } from "./excerpts.ts";
 import { Importer } from "./importer.ts";
-import { infoOf } from "./info.ts";
+import { type FollowUp, infoOf } from "./info.ts";
 import type { History, Rewound } from "./journal.ts";
 import { Queue } from "./queue.ts";
 import type { Prompt, Roots, SessionRecord } from "./record.ts";
@@ -38,6 +38,8 @@ export interface SessionEvents {
   deleted: [Session];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [Session, text: string];
+  /** A client with this environment has begun to show the session. */
+  shown: [Session, Launch];
 }
 
 /** What sessions need from the features above them. Unlike an event, each of these gives an answer. */
@@ -48,6 +50,8 @@ export interface SessionHooks {
   makeReceipt(session: Session): Promise<Receipt | undefined>;
   /** Resolves once a session that follows a Claude Code transcript has all that the transcript holds. */
   followTranscript(session: Session): Promise<void>;
+  /** Resolves with what the model has yet to be told about the work that the session took over, if anything. */
+  describeHandover(session: Session): Promise<string | undefined>;
   /** Returns the ids of the other sessions that changed some of the same files. */
   overlapping(session: string): string[];
 }
@@ -71,6 +75,7 @@ export class Session {
   #presetApplied: Promise<void> | undefined;
   readonly #turns: Turns;
   #background: Pick<SessionInfo, "jobs" | "ports"> = { jobs: [], ports: [] };
+  #followUp: FollowUp = {};
   #shownCount = 0;
   #openCount = 0;
   #terminalActivity: string | undefined;
@@ -97,6 +102,7 @@ export class Session {
       importer: this.#importer,
       closeRequests: () => requests.closeAllOf(this.id),
       makeReceipt: () => hooks.makeReceipt(this),
+      describeHandover: () => hooks.describeHandover(this),
       // The user follows an agent that takes no prompts from us in its own terminal.
       isUnseen: () => this.#shownCount === 0 && driver.capabilities.prompts && !this.record.background,
     });
@@ -152,6 +158,11 @@ export class Session {
     return this.#runner.env;
   }
 
+  /** What the last client that prompted the session gave it to start its agent with. It is lost with the daemon. */
+  get launch(): Launch {
+    return this.#runner.launch;
+  }
+
   /** Whether the session may have processes to end or state to store before the daemon can leave it alone. */
   get needsCleanUp(): boolean {
     const { spawned, turnStartedAt, queue } = this.record;
@@ -172,6 +183,7 @@ export class Session {
       statuses,
       widgets,
       ...this.#background,
+      ...this.#followUp,
       problem,
       capabilities,
     };
@@ -328,6 +340,11 @@ export class Session {
 
   rename(name: string): void {
     this.#store.update({ name, pendingSync: { ...this.record.pendingSync, name: true } });
+  }
+
+  /** Makes a new session the one that goes on with the work of its `predecessors`. */
+  takeOver(fields: Pick<SessionRecord, "title" | "name" | "worktree" | "predecessors">): void {
+    this.#store.update({ ...fields, createdAt: Date.now(), updatedAt: Date.now() });
   }
 
   /** Makes a background session an ordinary one, which is listed and has the preset of a new session. */
@@ -508,6 +525,12 @@ export class Session {
   setJobs(jobs: SessionInfo["jobs"], ports: SessionInfo["ports"]): void {
     if (isDeepStrictEqual({ jobs, ports }, this.#background)) return;
     this.#background = { jobs, ports };
+    this.notifyChanged();
+  }
+
+  /** Sets what clients are told about a wait or a hand-over. */
+  setFollowUp(fields: FollowUp): void {
+    this.#followUp = { ...this.#followUp, ...fields };
     this.notifyChanged();
   }
 

@@ -11,10 +11,10 @@ import type { SessionEvent } from "../protocol/events.ts";
 import type { Capability } from "../protocol/sessions.ts";
 import { PLAN_MODE } from "../protocol/tools.ts";
 import type { AgentRunner } from "./agent-runner.ts";
-import { recapOf } from "./bookmarks.ts";
 import type { Importer } from "./importer.ts";
 import { attachedTo, messageFor, type Queue } from "./queue.ts";
-import type { Prompt, SessionRecord } from "./record.ts";
+import { recapOf } from "./recap.ts";
+import { type Prompt, type SessionRecord, turnEndOf } from "./record.ts";
 import type { SessionStore } from "./session-store.ts";
 
 const ABORT_GRACE_MS = 5000;
@@ -36,6 +36,8 @@ interface Turn {
   briefed?: number;
   /** A recap of the earlier turns went with the prompt. */
   isRecapped?: boolean;
+  /** What the model is told about the work that this session has taken over. */
+  handover?: string;
   ended: PromiseWithResolvers<void>;
 }
 
@@ -48,6 +50,8 @@ export interface TurnParts {
   closeRequests(): void;
   /** Resolves with the files that the turn changed. The turn's end waits for it. */
   makeReceipt(): Promise<Receipt | undefined>;
+  /** Resolves with what the model has yet to be told about work that the session took over, if anything. */
+  describeHandover(): Promise<string | undefined>;
   /** Whether a turn that ends now is to be marked unread. */
   isUnseen(): boolean;
 }
@@ -153,8 +157,8 @@ export class Turns extends EventEmitter<TurnEvents> {
     const { record, journal } = this.#parts.store;
     const { briefing = [], needsRecap } = record;
     if (this.#turn) Object.assign(this.#turn, { briefed: briefing.length, isRecapped: needsRecap });
-    const recap = needsRecap ? recapOf(journal.blocks(1, journal.turns - 1)) : undefined;
-    return [recap, ...briefing].filter(Boolean).join("\n") || undefined;
+    const recap = needsRecap ? recapOf(journal, journal.turns - 1) : undefined;
+    return [this.#turn?.handover, recap, ...briefing].filter(Boolean).join("\n") || undefined;
   }
 
   /** Returns the queued prompts that are to join the running turn, as one message. */
@@ -216,12 +220,16 @@ export class Turns extends EventEmitter<TurnEvents> {
   /** Begins a turn for `prompt`, which leaves the queue in the same write. */
   #run(prompt: Prompt): void {
     const { store, queue, runner, importer } = this.#parts;
-    const { text, kind, allow, model } = prompt;
+    const { id: _id, text, kind, attachments: _images, steer: _steer, paused: _paused, ...lastPrompt } = prompt;
+    const { allow, model } = prompt;
     const { pointer } = store.record;
     const inFlight = pointer && { ...pointer, ownTurn: true, inFlight: text };
-    const turn = this.#begin(text, allow, { queue: queue.without(prompt), pointer: inFlight, turnKind: kind }, [
-      prompt,
-    ]);
+    const turn = this.#begin(
+      text,
+      allow,
+      { queue: queue.without(prompt), pointer: inFlight, turnKind: kind, lastPrompt },
+      [prompt],
+    );
     const fault = configFault();
     if (fault)
       store.keepInMemoryOnFailure(() => store.add(warning(`${fault} Until then, the last valid config holds.`)));
@@ -230,9 +238,13 @@ export class Turns extends EventEmitter<TurnEvents> {
       .acquire(model)
       .then(async (agent) => {
         if (prompt.plan && this.#turn === turn) await agent.configure({ mode: PLAN_MODE });
+        if (kind === "message" && store.record.predecessors) turn.handover = await this.#parts.describeHandover();
         if (this.#turn !== turn || turn.outcome) return undefined;
         const current = importer.pointerAtEnd();
-        store.update({ pointer: current && { ...current, inFlight: text } });
+        store.update({
+          pointer: current && { ...current, inFlight: text },
+          lastPrompt: { ...lastPrompt, model: undefined, plan: undefined },
+        });
         turn.agent = agent;
         if (kind === "shell") return agent.shell(text.replace(/^!/, ""));
         if (kind === "compact") return agent.compact(text.replace(/^\/compact\s*/, ""));
@@ -245,9 +257,8 @@ export class Turns extends EventEmitter<TurnEvents> {
     const { store } = this.#parts;
     if (event.type === "text" || event.type === "tool_started") this.#dropDeliveredBriefing();
     if (event.type === "turn_ended") {
-      const { outcome, cause, failure } = event;
-      if (outcome === "completed") this.#dropDeliveredBriefing();
-      if (this.#turn?.agent) void this.#end({ outcome, cause, failure });
+      if (event.outcome === "completed") this.#dropDeliveredBriefing();
+      if (this.#turn?.agent) void this.#end(turnEndOf(event));
     } else if (event.type === "turn_started") {
       if (!this.#turn) this.#beginForAgent(event.prompt);
     } else if (event.type === "tool_ended") {
@@ -290,7 +301,8 @@ export class Turns extends EventEmitter<TurnEvents> {
 
   #fail(turn: Turn, error: unknown): void {
     const failure = error instanceof AgentFailure ? error.failure : turn.agent ? "agent-error" : "agent-start";
-    if (this.#turn === turn) void this.#end({ outcome: "failed", failure, cause: messageOf(error) });
+    const resetsAt = error instanceof AgentFailure ? error.resetsAt : undefined;
+    if (this.#turn === turn) void this.#end({ outcome: "failed", failure, cause: messageOf(error), resetsAt });
   }
 
   /** The receipt is made after `processesEnded`, when nothing of the turn changes files any more. */

@@ -57,13 +57,23 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
     state.tools = state.tools.map((other) => (other === tool ? updated : other));
   }
 
-  function endTurn({ outcome, cause, failure }: TurnEnd, endedAt: number, receipt?: Receipt): void {
+  function endTurn({ outcome, cause, failure, resetsAt }: TurnEnd, endedAt: number, receipt?: Receipt): void {
     if (!state.running) return;
     finishText();
     for (const tool of state.tools) if (!isDecided(tool)) updateTool(tool, { status: "cancelled" });
     if (state.plan) put({ ...state.plan, seq, status: "cancelled" });
     const { startedAt, usage } = state.running;
-    put({ ...newBlockFields(), kind: "end", outcome, cause, failure, durationMs: endedAt - startedAt, usage, receipt });
+    put({
+      ...newBlockFields(),
+      kind: "end",
+      outcome,
+      cause,
+      failure,
+      resetsAt,
+      durationMs: endedAt - startedAt,
+      usage,
+      receipt,
+    });
     state.tools = [];
     [state.running, state.plan, state.todos] = [undefined, undefined, undefined];
   }

@@ -52,12 +52,14 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     modelCalls.push(messages);
     calls.emit("call");
     // A briefing follows its prompt as a second message of the user's.
+    const ownWords = (message: ChatMessage) =>
+      textOf(message).replace(/\s*<(handover|unfinished_turn|earlier_turns)>.*<\/\1>/s, "");
     const isPrompt = (message: ChatMessage) =>
       message.role === "user" &&
-      (/play:/.test(textOf(message)) ||
-        !/Read them again|run it again if|wants a plan|"tool_result"/.test(JSON.stringify(message)));
+      (/play:/.test(ownWords(message)) ||
+        !/Read them again|run it again if|wants a plan|"tool_result"|"<handover>/.test(JSON.stringify(message)));
     const turn = messages.slice(messages.findLastIndex(isPrompt));
-    const prompt = turn[0] ? textOf(turn[0]).replace(/<earlier_turns>.*<\/earlier_turns>/s, "") : "";
+    const prompt = turn[0] ? ownWords(turn[0]) : "";
     const name = /^.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
     return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
   });

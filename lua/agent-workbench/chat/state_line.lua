@@ -22,8 +22,14 @@ function COMPONENTS.state(session)
     return "○ read-only", "Note"
   elseif session.heldElsewhere then
     return "○ open elsewhere: /fork goes on here", "Warning"
+  elseif session.recovery and session.recovery.state ~= "failed" then
+    return "○ " .. session.recovery.summary .. ": <CR> chooses", "Warning"
   elseif session.problem then
     return "✗ agent unavailable", "Error"
+  elseif session.recovery and session.status ~= "stopped" then
+    return "✗ " .. session.recovery.summary .. ": <CR> retries", "Error"
+  elseif session.handedTo and session.handedTo.at >= session.updatedAt then
+    return "○ handed over to " .. session.handedTo.agent .. ": <C-g>l opens", "Note"
   elseif session.unloaded then
     return "○ turns not loaded yet", "Note"
   elseif session.status == "idle" then

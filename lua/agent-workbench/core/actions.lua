@@ -62,6 +62,22 @@ add("invoke", nil, "Send a slash command", { params = "{command}" })
 add("changed_files", nil, "Return the files that the session changed", { query = true })
 add("toggle_debug", "ToggleDebug", "Start or stop logging the messages between the daemon and agents")
 
+module = "session.recovery"
+add(
+  "retry",
+  "Retry",
+  "Go on after a failed turn. With wait, do so when its usage limit resets; cancel ends the wait",
+  { text = "wait|cancel", words = { "wait", "cancel" } }
+)
+add("go_on", nil, "Retry a failed turn, or after a usage limit choose how to go on")
+add(
+  "handoff",
+  "Handoff",
+  "Have another agent or model take over this work",
+  { text = "agent [model]", words = { "pi", "claude", "codex", "gemini", "opencode" } }
+)
+add("linked_session", "LinkedSession", "Open the session that this one took over from, or handed over to")
+
 module = "session.models"
 add("select_model", "SelectModel", "Pick a model from the shortlist, or name one", { text = "model" })
 add("select_model_all", "SelectModelAll", "Pick from all models")

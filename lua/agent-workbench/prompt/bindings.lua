@@ -24,6 +24,8 @@ function M.install(chat, escape)
         prompt.send(chat, follow_up)
       elseif chat.session and chat.session.status == "attention" then
         actions.run("attention", { from_prompt = true })
+      elseif chat.session and chat.session.recovery then
+        actions.run("go_on")
       end
     end
   end
@@ -57,7 +59,7 @@ function M.install(chat, escape)
     {
       key = "<CR>",
       modes = BOTH,
-      desc = "Send, or steer a running turn; when empty, open the request",
+      desc = "Send, or steer a running turn; when empty, open the request or retry",
       run = send(false),
     },
     { key = "<A-CR>", modes = BOTH, desc = "Send after the running turn", run = send(true) },
@@ -72,6 +74,7 @@ function M.install(chat, escape)
     keys.action("<C-S-a>", "sessions", BOTH),
     keys.action("<C-g>p", "set_preset", BOTH),
     { key = "<S-Tab>", modes = BOTH, desc = "Go to the next preset, or the previous completion", run = cycle_preset },
+    keys.action("<C-g>l", "linked_session", BOTH),
     keys.action("<C-g>q", "focus_chat_attachments", BOTH),
     keys.action("<C-g>t", "focus_terminal", BOTH),
     keys.action("<C-g>v", "paste_image", BOTH),

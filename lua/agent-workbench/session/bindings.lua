@@ -85,6 +85,8 @@ local function bind_history(chat)
     { key = "<Tab>", desc = "Show this step's whole output in a split", run = steps.show_output },
     { key = "Q", desc = "Put the places that this step found in the quickfix list", run = steps.to_quickfix },
     keys.action({ "gf", "gF" }, "goto_file_under_cursor"),
+    keys.action("r", "go_on"),
+    keys.action("<C-g>l", "linked_session"),
     keys.action("gA", "load_history"),
     keys.action("zi", "toggle_history_blocks"),
     { key = { "i", "a", "I", "A" }, desc = "Go to the prompt (also a)", run = to_prompt },

@@ -55,6 +55,8 @@ export type Signal =
   | { type: "busy"; isBusy: boolean }
   | { type: "mode"; mode: string }
   | { type: "warning"; text: string }
+  /** The account has reached a usage limit that resets then, or with no time it is within its limits again. */
+  | { type: "limit"; resetsAt?: number }
   | { type: "printed"; call: string; text: string }
   | { type: "inventory"; servers: { name: string; status?: string; tools?: string[] }[]; skills?: string[] };
 

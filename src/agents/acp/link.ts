@@ -7,6 +7,7 @@ import { AgentFailure } from "../agent.ts";
 import { AgentChild } from "../child.ts";
 import { describeLimit, failureInWords } from "../failures.ts";
 import type { AgentProcess } from "../process.ts";
+import { resetTimeIn } from "../reset-time.ts";
 import { type Adapter, type Fields, textAt } from "./adapter.ts";
 
 const FAILURES_BY_CODE: Record<number, Failure["failure"]> = {
@@ -21,6 +22,8 @@ export interface Handlers {
   notification(method: string, params: Fields): void;
   permission(request: acp.RequestPermissionRequest, signal: AbortSignal): Promise<acp.RequestPermissionResponse>;
   elicitation(request: acp.CreateElicitationRequest, signal: AbortSignal): Promise<acp.CreateElicitationResponse>;
+  /** Returns when the usage limit resets, if the agent has reported that apart from its error. */
+  resetsAt?(): number | undefined;
 }
 
 export interface Link {
@@ -77,7 +80,8 @@ export async function openLink(
       const how = login ? `Run \`${login}\` in a terminal` : (link.signIn ?? "Do that in its own terminal program");
       throw new AgentFailure(failure, `${name} needs you to sign in. ${how}, then send the prompt again.`);
     }
-    if (failure === "usage-limit") throw new AgentFailure(failure, describeLimit(name, words));
+    if (failure === "usage-limit")
+      throw new AgentFailure(failure, describeLimit(name, words), handlers.resetsAt?.() ?? resetTimeIn(words));
     throw new Refusal(`${name}: ${words}`);
   }
 

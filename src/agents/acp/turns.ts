@@ -71,6 +71,7 @@ export class AcpTurns {
       },
       permission: (request) => inOwnTurn().then(() => this.#permit(request)),
       elicitation: (request, signal) => inOwnTurn().then(() => this.#elicit(request, signal)),
+      resetsAt: () => (updates.resetsAt && updates.resetsAt > Date.now() ? updates.resetsAt : undefined),
     };
     updates.on("callEnded", (call) => this.#afterCall(call));
     updates.on("stepEnded", () => this.#afterStep());

@@ -25,6 +25,8 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
   /** The running total in dollars, as the agent last reported it. */
   totalCost: number | undefined;
   contextTokens: number | undefined;
+  /** When the usage limit that the account has reached resets. */
+  resetsAt: number | undefined;
   /** The id of the agent's last message, unless something has followed it in the conversation. */
   lastMessage: string | undefined;
   /** The latest plan that the agent has shown, for a request that does not repeat it. */
@@ -77,6 +79,7 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
 
   signal(signal: Signal): void {
     if (signal.type === "busy") this.isBusy = signal.isBusy;
+    if (signal.type === "limit") this.resetsAt = signal.resetsAt;
     if (signal.type === "inventory") this.inventory.report(signal);
     if (signal.type === "warning" && this.isLive) this.#emit(warning(signal.text));
     if (signal.type === "printed") this.openCalls.find(({ id }) => id === signal.call)?.print(signal.text);

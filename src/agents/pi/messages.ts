@@ -1,13 +1,14 @@
 // Parses pi's messages and turns them into events, both for live output and for saved sessions.
 
 import * as z from "zod";
-import type { Failure, ToolAction } from "../../protocol/blocks.ts";
+import type { Failure, ToolAction, TurnEnd } from "../../protocol/blocks.ts";
 import type { SessionEvent } from "../../protocol/events.ts";
 import { actionOfOwnTool } from "../../protocol/tools.ts";
 import { fileDiff } from "../../transcript/patch.ts";
 import { isRejection, MAX_TITLE_CHARACTERS, type ToolCall } from "../agent.ts";
 import { describeLimit, failureInWords } from "../failures.ts";
 import { CUT_OFF } from "../notices.ts";
+import { resetTimeIn } from "../reset-time.ts";
 
 const Part = z.object({
   type: z.string(),
@@ -43,6 +44,7 @@ export const Message = ToolResult.extend({
   usage: Usage.optional().catch(undefined),
   stopReason: z.string().optional(),
   errorMessage: z.string().optional(),
+  timestamp: z.number().optional().catch(undefined),
   toolCallId: z.string().optional(),
   isError: z.boolean().optional(),
   display: z.boolean().optional(),
@@ -121,13 +123,14 @@ export function describeModelError(raw = "no cause given"): string {
 
 /** Returns the event that ends a turn whose last assistant message is `last`. */
 export function turnEnded(last: Message | undefined): SessionEvent {
-  if (last?.stopReason === "error")
-    return { type: "turn_ended", outcome: "failed", ...failureOf(describeModelError(last.errorMessage)) };
+  if (last?.stopReason === "error") return { type: "turn_ended", outcome: "failed", ...failureOf(last) };
   return { type: "turn_ended", outcome: last?.stopReason === "aborted" ? "aborted" : "completed" };
 }
 
-function failureOf(cause: string): Failure {
+function failureOf({ errorMessage, timestamp }: Message): Failure & Pick<TurnEnd, "resetsAt"> {
+  const cause = describeModelError(errorMessage);
   const failure = failureInWords(cause) ?? "model";
-  if (failure === "usage-limit") return { failure, cause: describeLimit("pi", cause) };
+  if (failure === "usage-limit")
+    return { failure, cause: describeLimit("pi", cause), resetsAt: resetTimeIn(errorMessage ?? "", timestamp) };
   return { failure, cause: failure === "sign-in" ? `${cause} Run \`awb login\` to sign in.` : cause };
 }

@@ -12,6 +12,7 @@ import { compare } from "../compare.ts";
 import { titleOf } from "../hunks/descriptions.ts";
 import { Repository } from "../review/repository.ts";
 import type { RepositoryWrites } from "../review/repository-writes.ts";
+import { workOf } from "../session-diff.ts";
 import type { Tracker } from "../tracker.ts";
 import { makeCommit } from "./make.ts";
 import { type CommitPlan, planCommit } from "./plan.ts";
@@ -50,7 +51,7 @@ async function promptFor(repository: Repository, patch: Buffer): Promise<string>
 export function serveCommits(router: Router, sessions: Sessions, tracker: Tracker, writes: RepositoryWrites): void {
   async function planOf(session: Session, repository: Repository, allowsUncertain: boolean): Promise<CommitPlan> {
     await session.betweenTurns(false, () => tracker.catchUp(session));
-    const plan = await planCommit(repository, tracker.log, session.id, allowsUncertain);
+    const plan = await planCommit(repository, tracker.log, workOf(session), allowsUncertain);
     if (plan.files.length + plan.conflicts.length > 0) return plan;
     throw new Refusal([NOTHING, ...plan.leftOut.map((gap) => `Left out: ${describeGap(gap)}`)].join("\n"));
   }

@@ -47,17 +47,17 @@ export interface CommitPlan {
 export async function planCommit(
   repository: Repository,
   log: ChangeLog,
-  session: string,
+  sessions: string[],
   allowsUncertain: boolean,
 ): Promise<CommitPlan> {
   const { root } = repository;
   await requireNoOperation(repository);
   const parent = await repository.find("HEAD");
   const [head, index] = await Promise.all([treeEntries(repository, parent), indexEntries(repository)]);
-  const leftOut = log.gapsOfTurns(session);
+  const leftOut = sessions.flatMap((session) => log.gapsOfTurns(session));
   const plan: CommitPlan = { parent, head, index, files: [], conflicts: [], leftOut };
   const temp = realTarget(tempDir());
-  const changes = (await log.ofTurns(session)).filter(({ path }) => isInside(root, path) || !isInside(temp, path));
+  const changes = (await log.ofSessions(sessions)).filter(({ path }) => isInside(root, path) || !isInside(temp, path));
   const byPath = Map.groupBy(changes, ({ path }) => path);
 
   const names: string[] = [];

@@ -97,7 +97,7 @@ export class Reviews {
 
   async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
     if (source.kind === "session")
-      return sessionSource(this.#rewinder, this.discards, await this.#sessions.open(source.session), source.turn);
+      return sessionSource(this.#rewinder, this.discards, await this.#sessions.open(source.session), source);
     if (source.kind === "unreviewed") return unreviewedSource(this.#hunks, await projectRoot(cwd));
     if (source.kind === "patch") {
       const repository = await Repository.around(cwd, launch).catch(() => undefined);

@@ -13,10 +13,15 @@ import { titleOf } from "./session-source.ts";
 const ELSEWHERE = "in another folder, whose patch --root gives";
 
 export function serveSessionDiffs(router: Router, sessions: Sessions, tracker: Tracker): void {
-  async function open({ session: ref, turn }: { session: string; turn?: number }) {
+  async function open({ session: ref, turn, own }: { session: string; turn?: number; own?: boolean }) {
     const session = await sessions.open(ref);
     await tracker.catchUp(session);
-    const changes = await sessionPairs(tracker.log, session, turn && seqOfTurn(session, turn));
+    const changes = await sessionPairs(
+      tracker.log,
+      session,
+      turn && seqOfTurn(session, turn),
+      own ? [session.id] : undefined,
+    );
     return { title: titleOf(session, turn), root: await rootOf(session), ...changes };
   }
 

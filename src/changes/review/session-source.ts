@@ -12,7 +12,7 @@ import { linesOf, runs } from "../line-diff.ts";
 import { takeBack } from "../net-change.ts";
 import { type FilePlan, planReversal } from "../rewind/reversal.ts";
 import type { Rewinder } from "../rewind/rewinder.ts";
-import { pairOf, type SessionChanges, seqOfTurn, sessionPairs } from "../session-diff.ts";
+import { pairOf, type SessionChanges, seqOfTurn, sessionPairs, workOf } from "../session-diff.ts";
 import { rootOf } from "../session-roots.ts";
 import { load, onDisk, PLAIN } from "../versions.ts";
 import type { Discards } from "./discards.ts";
@@ -22,21 +22,23 @@ export async function sessionSource(
   rewinder: Rewinder,
   discards: Discards,
   session: Session,
-  turn?: number,
+  { turn, own }: { turn?: number; own?: boolean },
 ): Promise<ReviewSource> {
   const { log } = rewinder.tracker;
   const root = await rootOf(session);
   const seq = turn && seqOfTurn(session, turn);
+  const authors = own ? [session.id] : workOf(session);
   await rewinder.tracker.catchUp(session);
 
   function changesOf(name: string): Change[] {
-    const changes = log.ofFile(session.id, join(root, name), seq, seq);
+    const path = join(root, name);
+    const changes = seq ? log.ofFile(session.id, path, seq, seq) : log.ofFileBySessions(authors, path);
     if (changes.length === 0) throw new Refusal(`${name} is no longer among these changes.`);
     return changes;
   }
 
   async function list() {
-    const { pairs, groups, uncaptured } = await sessionPairs(log, session, seq);
+    const { pairs, groups, uncaptured } = await sessionPairs(log, session, seq, authors);
     const byPath = new Map(pairs.map((pair) => [pair.path, pair]));
     const entries = (await compare(pairs, false)).files.map((file): Entry => {
       const { path, oldPath = path } = file;
@@ -71,7 +73,8 @@ export async function sessionSource(
 
   async function revertFile({ path, oldPath, summarised }: ChangedFile): Promise<Plan> {
     await rewinder.tracker.catchUp(session);
-    const group = summarised && (await sessionPairs(log, session, seq)).groups.find(({ row }) => row.path === path);
+    const group =
+      summarised && (await sessionPairs(log, session, seq, authors)).groups.find(({ row }) => row.path === path);
     const changes = group
       ? group.files.flatMap((file) => file.changes)
       : [...changesOf(path), ...(oldPath ? changesOf(oldPath) : [])];

@@ -5,9 +5,9 @@ import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../
 
 export default function diff(
   session: string,
-  { turn, stat, root, json }: JsonOption & { turn?: number; stat?: boolean; root?: string },
+  { turn, own, stat, root, json }: JsonOption & { turn?: number; own?: boolean; stat?: boolean; root?: string },
 ): Promise<number> {
-  const source = { kind: "session" as const, session, turn };
+  const source = { kind: "session" as const, session, turn, own };
   return withDaemon(async (client) => {
     if (json) {
       printJson(await client.call("review.files", { source }));

@@ -22,19 +22,24 @@ export default async function ls(options: JsonOption & { all?: boolean; agent?: 
   }
 
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
-  const rows = sessions.map(({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps }) => [
-    sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
-    status,
-    formatAge(Date.now() - updatedAt),
-    ...(options.all ? [directory] : []),
-    [
-      headline(name ?? title, 60),
-      worktree && `[worktree] ${describeWorktree(worktree.path)}`,
-      overlaps && `[shares files with ${overlaps.slice(0, 3).map(shortId).join(", ")}]`,
-    ]
-      .filter(Boolean)
-      .join("  "),
-  ]);
+  const rows = sessions.map(
+    ({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps, recovery, handedFrom, handedTo }) => [
+      sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
+      status,
+      formatAge(Date.now() - updatedAt),
+      ...(options.all ? [directory] : []),
+      [
+        headline(name ?? title, 60),
+        worktree && `[worktree] ${describeWorktree(worktree.path)}`,
+        recovery && recovery.summary !== status && `[${recovery.summary}]`,
+        handedFrom && `[took over from ${shortId(handedFrom.id)}]`,
+        handedTo && `[handed over to ${shortId(handedTo.id)}]`,
+        overlaps && `[shares files with ${overlaps.slice(0, 3).map(shortId).join(", ")}]`,
+      ]
+        .filter(Boolean)
+        .join("  "),
+    ],
+  );
   const header = ["ID", "STATUS", "UPDATED", ...(options.all ? ["DIRECTORY"] : []), "TITLE"];
   const none = `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;
   printResult(options, sessions, rows.length > 0 ? table([header, ...rows]) : none);

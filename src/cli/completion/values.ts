@@ -55,8 +55,8 @@ const sessionOf = async ({ given: [session] }: CommandLine) =>
 const roots: Values["words"] = async (line) =>
   (await sessionOf(line))?.roots.map(({ path }): Candidate => [path]) ?? [];
 
-async function models({ options }: CommandLine): Promise<Candidate[]> {
-  const session = options.get("session");
+async function models({ command, given, options }: CommandLine): Promise<Candidate[]> {
+  const session = command.name() === "handoff" && !options.has("agent") ? given[0] : options.get("session");
   const agent = (session && (await askDaemon("sessions.get", { session }))?.agent) || options.get("agent") || "pi";
   if (agent === "pi") {
     const { availableModels } = await import("../../agents/pi/setup.ts");
@@ -126,6 +126,9 @@ const VALUES: Record<string, Values> = {
   "--port": FREE_TEXT,
 
   id: sessions(),
+  "retry id": sessions(
+    ({ lastTurn }) => lastTurn && lastTurn.outcome !== "completed" && lastTurn.outcome !== "rejected",
+  ),
   "merge id": sessions(({ worktree }) => worktree),
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),

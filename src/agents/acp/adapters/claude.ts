@@ -20,10 +20,10 @@ export const claude: Adapter = {
   shell: claudeShell,
   sessionMeta: ({ settings }) => ({
     claudeCode: {
-      emitRawSDKMessages: ["init", "api_retry", "session_state_changed"].map((subtype) => ({
-        type: "system",
-        subtype,
-      })),
+      emitRawSDKMessages: [
+        ...["init", "api_retry", "session_state_changed"].map((subtype) => ({ type: "system", subtype })),
+        { type: "rate_limit_event" },
+      ],
       options: {
         // Each suggestion would cost a request to the model, and we do not show them.
         promptSuggestions: false,
@@ -60,6 +60,10 @@ export const claude: Adapter = {
   },
 
   readNotification(method, { message }) {
+    if (textAt(message, "type") === "rate_limit_event") {
+      const { status, resetsAt } = Object(at(message, "rate_limit_info"));
+      return { type: "limit", resetsAt: (status === "rejected" && Number(resetsAt) * 1000) || undefined };
+    }
     const subtype = method === "_claude/sdkMessage" && textAt(message, "subtype");
     if (subtype === "session_state_changed") return { type: "busy", isBusy: at(message, "state") !== "idle" };
     if (subtype === "api_retry") {

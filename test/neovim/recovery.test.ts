@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { startEditor } from "../support/editor.ts";
+import { createWorld } from "../support/world.ts";
+
+test("one key retries a failed turn, and a usage limit leads to a wait or a hand-over", async () => {
+  const world = await createWorld();
+  world.script("task", [{ status: 500 }]);
+  const editor = await startEditor(world);
+  await editor.open();
+  await editor.type("play:task<CR>");
+  await editor.sees("✗ failed: <CR> retries");
+  world.script("task", [{ status: 429, error: { message: "Usage limit reached. Try again in 90 min." } }]);
+  await editor.type("<CR>");
+  await editor.sees(/○ usage limit, resets at \d\d:\d\d: <CR> chooses/);
+  await editor.type("<CR>");
+  await editor.sees(/1: Wait, and go on by itself[\s\S]*Hand over[\s\S]*Retry now/);
+  await editor.type("<CR>");
+  await editor.sees(/○ waiting, goes on at \d\d:\d\d/);
+  await editor.type("<Esc>:AgentWorkbenchRetry cancel<CR>");
+  await editor.sees("○ usage limit");
+
+  await editor.type(":AgentWorkbenchHandoff<CR>");
+  await editor.sees(/Hand over to[\s\S]*1: pi +\(afresh/);
+  await editor.type("<CR>");
+  await editor.sees(/Took over from pi[\s\S]*● ready/);
+  await editor.type("<Esc>:AgentWorkbenchLinkedSession<CR>");
+  await editor.sees(/Handed over to pi[\s\S]*○ handed over to pi: <C-g>l opens/);
+  await editor.type("<C-g>l");
+  await editor.sees(/Took over from pi[\s\S]*● ready/);
+  world.script("next", [{ text: "Taken over." }]);
+  await editor.type("<Esc>iplay:next<CR>");
+  await editor.sees("Taken over.");
+  expect(world.modelSaw()).toMatch(/<handover>.*play:task/s);
+});
