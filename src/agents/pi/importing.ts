@@ -29,7 +29,9 @@ function withoutOwnTurns(branch: (Entry | undefined)[], { ownTurn, inFlight }: P
   };
   const first = ownTurn ? nextPrompt(0) : 0;
   // pi saves a template or skill expanded, and a command not at all, so their text cannot be compared.
-  const isInFlight = inFlight !== undefined && (/^[/!]/.test(inFlight) || promptOf(branch[first]) === inFlight);
+  // Any other prompt may be followed by the text of its mentions.
+  const isInFlight =
+    inFlight !== undefined && (/^[/!]/.test(inFlight) || promptOf(branch[first])?.startsWith(inFlight));
   return branch.slice(isInFlight ? nextPrompt(first + 1) : first);
 }
 
