@@ -3,9 +3,10 @@ import * as z from "zod";
 import { Attachment } from "../src/protocol/blocks.ts";
 import { Blame, BlamedLines, Plan } from "../src/protocol/changes.ts";
 import { SessionCommit } from "../src/protocol/commit.ts";
-import { Choices, OverviewRow, TreeNode } from "../src/protocol/controls.ts";
+import { Choices, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
 import { BufferHunk } from "../src/protocol/hunks.ts";
+import { Counts, OverviewRow, Preview } from "../src/protocol/overview.ts";
 import { QuestionField, Request } from "../src/protocol/requests.ts";
 import { Comment, ReviewFile, ReviewState } from "../src/protocol/review.ts";
 import { Match } from "../src/protocol/search.ts";
@@ -22,12 +23,14 @@ const CLASSES: Record<string, z.ZodObject> = {
   SessionCommit,
   Choices,
   Comment,
+  Counts,
   FileView,
   Line,
   Match,
   OverviewRow,
   Plan,
   Playhead,
+  Preview,
   Question: QuestionField,
   QueueItem,
   Request,

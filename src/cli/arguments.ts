@@ -188,6 +188,16 @@ command("stop", "end a session's agent and every process that it started")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/stop.ts")));
 
+command(
+  "inbox",
+  "list the sessions that wait, failed, work or are unread; on a terminal, also answer each request",
+).action(action(() => import("./commands/inbox.ts")));
+
+command(
+  "count",
+  "print how many sessions wait, failed, work or are unread, for a status line; it starts no daemon",
+).action(action(() => import("./commands/count.ts")));
+
 command("requests", "list pending requests, with their diffs and commands").action(
   action(() => import("./commands/requests.ts")),
 );

@@ -9,16 +9,27 @@ import { print, printPatch, printReasons, sanitize } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
-/** Asks the user about a request. Ctrl-C aborts the turn, and `signal` says that it was answered elsewhere. */
-export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
+/** Asks the user about a request. `signal` says that it was answered elsewhere, and Ctrl-C leaves it pending. */
+export async function answerAtTerminal(
+  client: Client,
+  request: Request,
+  signal: AbortSignal,
+): Promise<"cancelled" | "over"> {
   try {
-    await show(client, request);
+    const shown = await show(client, request);
     const reply = await askerOf(request)(request, signal);
-    if (reply) await client.call("requests.answer", { request: request.id, ...reply });
-    else if (!signal.aborted) await client.call("sessions.abort", { session: request.session });
+    if (!reply) return signal.aborted ? "over" : "cancelled";
+    await client.call("requests.answer", { request: request.id, ...reply, shown: reply.allow ? shown : undefined });
   } catch (error) {
     cancel(sanitize(messageOf(error)));
   }
+  return "over";
+}
+
+/** Asks as `answerAtTerminal` does, but Ctrl-C aborts the turn. */
+export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
+  if ((await answerAtTerminal(client, request, signal)) === "cancelled")
+    await client.call("sessions.abort", { session: request.session });
 }
 
 function askerOf({ kind, questions }: Request): (request: Request, signal: AbortSignal) => Promise<Reply | undefined> {
@@ -27,14 +38,16 @@ function askerOf({ kind, questions }: Request): (request: Request, signal: Abort
   return kind === "question" || kind === "trust" ? askQuestion : askConsent;
 }
 
-async function show(client: Client, request: Request): Promise<void> {
+/** Prints a request, and returns the text of its proposal, if it has one. */
+async function show(client: Client, request: Request): Promise<string | undefined> {
   const { id, kind, detail } = request;
-  if (kind === "edit") {
-    printPatch((await client.call("requests.proposal", { request: id })).patch);
-  } else if (detail) {
-    print(detail, kind === "plan" ? undefined : "bold");
-  }
+  const hasProposal = kind === "edit" || kind === "plan";
+  const proposal = hasProposal ? await client.call("requests.proposal", { request: id }) : undefined;
+  if (proposal && kind === "edit") printPatch(proposal.patch);
+  else if (proposal) print(proposal.after.trimEnd());
+  else if (detail) print(detail, "bold");
   printReasons(request);
+  return proposal?.after;
 }
 
 async function askConsent({ title, offers }: Request, signal: AbortSignal): Promise<Reply | undefined> {

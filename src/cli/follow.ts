@@ -102,6 +102,8 @@ export async function untilSettled(client: Client, id: string, options: Settling
   });
   void client.closed.then(() => change.resolve(undefined));
   await client.call("daemon.watch", {});
+  // A daemon of the first release has no such method, and notifies nobody.
+  if (options.interactive) await client.call("presence.set", { focused: true, shown: [id] }).catch(() => {});
 
   for (;;) {
     change = Promise.withResolvers();

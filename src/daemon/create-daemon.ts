@@ -54,6 +54,7 @@ import { serveTools } from "../tools/tool-methods.ts";
 import { serveArtifacts } from "../views/artifacts/artifact-methods.ts";
 import { serveFiles } from "../views/files/file-methods.ts";
 import { serveHistory } from "../views/history/history-methods.ts";
+import { serveNotifications } from "../views/notifications/notification-methods.ts";
 import { serveOverview } from "../views/overview/overview-methods.ts";
 import { serveTimelines } from "../views/timeline/timeline-methods.ts";
 import { serveDaemon } from "./daemon-methods.ts";
@@ -140,6 +141,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRoots(server, sessions, records, tracker.log);
   servePrompts(server, sessions, db, tracker.reads, editors);
   serveOverview(server, sessions, requests, tracker.log);
+  serveNotifications(server, sessions, requests);
   serveHistory(server, sessions, db, (peer, session) => {
     editors.showed(peer, session);
     if (peer.launch) sessions.emit("shown", sessions.find(session), peer.launch);

@@ -32,8 +32,7 @@ export function serveDaemon(router: Router, { sessions, requests, shells, socket
     const isOutdated =
       theirs &&
       (!existsSync(buildFile) || (compare(theirs.version, build.version) || theirs.builtAt - build.builtAt) > 0);
-    const isBusy = working() > 0 || shells.anyBusy();
-    if (!isOutdated || isBusy)
+    if (!isOutdated || working() > 0 || shells.anyBusy())
       return { daemon: isOutdated ? "outdated" : "current", version: build.version, keepsLaunch: true };
     void stop(true);
     return { daemon: "leaving", version: build.version };

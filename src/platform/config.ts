@@ -76,6 +76,12 @@ export const Config = z.strictObject({
       retry_minutes: z.number().positive().max(10_080).default(30),
     })
     .prefault({}),
+  notify: z
+    .strictObject({
+      command: z.array(z.string()).min(1).optional(),
+      desktop: z.boolean().default(true),
+    })
+    .prefault({}),
   idle_minutes: z.number().positive().max(10_080).default(15),
 });
 export type Config = z.infer<typeof Config>;

@@ -1,4 +1,4 @@
-// Defines the methods for a session's settings, conversation tree and statistics, and for the overview.
+// Defines the methods for a session's settings, conversation tree and statistics.
 import * as z from "zod";
 import { Usage } from "./blocks.ts";
 import { Plan } from "./changes.ts";
@@ -53,15 +53,6 @@ export const TreeNode = z.object({
 });
 export type TreeNode = z.infer<typeof TreeNode>;
 
-export const GROUPS = ["Needs you", "Working", "Unread", "Read", "On disk"] as const;
-
-export const OverviewRow = SessionInfo.extend({
-  group: z.enum(GROUPS),
-  step: z.string().optional(),
-  changedFiles: z.number(),
-});
-export type OverviewRow = z.infer<typeof OverviewRow>;
-
 export const controlMethods = {
   /** Lists the agents that a session can start with. */
   "agents.list": {
@@ -86,19 +77,6 @@ export const controlMethods = {
   "sessions.usage": { params: SessionRef, result: z.array(Usage.extend({ turn: z.number() })) },
   /** Lists the absolute paths of the files that the session changed. */
   "sessions.files": { params: SessionRef, result: z.array(z.string()) },
-  /**
-   * Lists the sessions of all directories, in the order of their groups. With a `launch`, it first looks for sessions
-   * on disk, unless `discover` is false.
-   */
-  "sessions.overview": {
-    params: z.object({
-      filter: z.string().default(""),
-      limit: z.int().min(1).default(200),
-      discover: z.boolean().default(true),
-      launch: Launch.optional(),
-    }),
-    result: z.array(OverviewRow),
-  },
   "tree.list": { params: SessionRef, result: z.array(TreeNode) },
   /**
    * Continues the conversation from the end of `node`, or without one from the start. Without `apply`, it only

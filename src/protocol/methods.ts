@@ -13,6 +13,8 @@ import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { type HunkNotifications, hunkMethods } from "./hunks.ts";
 import { jobMethods } from "./jobs.ts";
+import { notificationMethods, type PresenceNotifications } from "./notifications.ts";
+import { type OverviewNotifications, overviewMethods } from "./overview.ts";
 import { promptMethods } from "./prompts.ts";
 import { recoveryMethods } from "./recovery.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
@@ -38,6 +40,8 @@ export const methods = {
   ...selectionMethods,
   ...consentMethods,
   ...controlMethods,
+  ...overviewMethods,
+  ...notificationMethods,
   ...promptMethods,
   ...worksheetMethods,
   ...timelineMethods,
@@ -62,6 +66,8 @@ export type Notifications = DaemonNotifications &
   SessionNotifications &
   RequestNotifications &
   HistoryNotifications &
+  OverviewNotifications &
+  PresenceNotifications &
   ChangeNotifications &
   HunkNotifications &
   ReviewNotifications &

@@ -122,9 +122,13 @@ export const requestMethods = {
   },
   /**
    * Answers a request; the first answer wins. An answer that cannot be carried out fails, and the request stays
-   * pending. With `shown`, it also fails unless that text is still the proposal's `after`.
+   * pending. With `shown`, it also fails unless that text is still the proposal's `after`. With the `digest` of
+   * a preview, it fails unless the proposal is still the one that was previewed.
    */
-  "requests.answer": { params: RequestRef.extend({ ...Answer.shape, shown: z.string().optional() }), result: Request },
+  "requests.answer": {
+    params: RequestRef.extend({ ...Answer.shape, shown: z.string().optional(), digest: z.string().optional() }),
+    result: Request,
+  },
 };
 
 export interface RequestNotifications {

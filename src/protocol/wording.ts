@@ -2,7 +2,7 @@
 
 import type { Block, ChangedFile, EndBlock, PlanBlock, Todo, ToolBlock, ToolStatus } from "./blocks.ts";
 import type { Gap, WorktreeStatus } from "./changes.ts";
-import type { Recording, SandboxState } from "./sessions.ts";
+import type { Recording, SandboxState, SessionInfo } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -30,6 +30,13 @@ export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "caus
   if (outcome === "rejected") return "Rejected, so the turn ended";
   const label = { aborted: "Aborted", failed: "Failed", interrupted: "Interrupted" }[outcome];
   return cause ? `${label}: ${cause}` : label;
+}
+
+/** Says why a session's last piece of work failed, or returns undefined if it did not, or the session has gone on. */
+export function failureOf({ status, lastTurn }: SessionInfo): string | undefined {
+  if (status === "working" || status === "attention" || status === "stopped") return undefined;
+  if (lastTurn?.outcome === "failed" || lastTurn?.outcome === "interrupted") return describeEnd(lastTurn);
+  return undefined;
 }
 
 export function formatAge(ms: number): string {

@@ -1,7 +1,7 @@
 // Serves the methods that list and answer requests, and tells clients when one opens or closes.
 import { Refusal } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
-import type { Requests } from "./requests.ts";
+import { digestOf, type Requests } from "./requests.ts";
 
 export function serveRequests(router: Router, requests: Requests): void {
   requests.on("opened", (request) => router.broadcast("request.opened", request));
@@ -9,8 +9,12 @@ export function serveRequests(router: Router, requests: Requests): void {
 
   router.handle("requests.list", () => requests.list());
   router.handle("requests.proposal", ({ request }, peer) => requests.proposal(request).view(peer));
-  router.handle("requests.answer", ({ request, shown, ...answer }, peer) => {
-    if (shown !== undefined && shown !== requests.proposal(request).view(peer).after)
+  router.handle("requests.answer", ({ request, shown, digest, ...answer }, peer) => {
+    const proposal = () => requests.proposal(request).view(peer);
+    if (
+      (shown !== undefined && shown !== proposal().after) ||
+      (digest !== undefined && digest !== digestOf(proposal()))
+    )
       throw new Refusal("The proposal has changed since it was shown. Look at it again.");
     return requests.answer(request, answer, peer);
   });

@@ -1,5 +1,5 @@
 // Holds the requests that wait for a person. Any client may answer; the first answer that can be carried out wins.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { log } from "../platform/log.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
@@ -11,6 +11,11 @@ import { byPrefix } from "./prefix.ts";
 export interface Reviewable {
   view(by: Peer): Proposal;
   revise(text: string, basis: number, by: Peer): void;
+}
+
+/** Returns a short text that differs whenever what the proposal would replace, or replace it with, differs. */
+export function digestOf({ before, after }: Proposal): string {
+  return hash("sha256", JSON.stringify([before, after]));
 }
 
 export type RequestContext = Pick<Request, "sessionTitle" | "batch" | "lastWords">;

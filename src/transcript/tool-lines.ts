@@ -96,12 +96,12 @@ function outputRows(output: string): string[] {
   return text ? rowsOf(text).map((row) => row.slice(row.lastIndexOf("\r") + 1)) : [];
 }
 
-function patchRows(patch: string): string[] {
+export function patchRows(patch: string): string[] {
   const hunks = patch.slice(Math.max(0, patch.search(/^@@ /m)));
   return rowsOf(hunks.replace(/\n$/, ""));
 }
 
-function patchStyle(row: string): string {
+export function patchStyle(row: string): string {
   if (row.startsWith("+")) return "Added";
   if (row.startsWith("-")) return "Removed";
   return row.startsWith("@@") ? "Dim" : "Output";

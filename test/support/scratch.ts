@@ -35,7 +35,12 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
   mkdirSync(project);
   const state = join(home, ".local/state/agent-workbench");
   const env: Record<string, string> = {
-    PATH: [join(ROOT, ".tools/bin"), join(ROOT, "node_modules/.bin"), process.env.PATH].join(":"),
+    PATH: [
+      join(ROOT, "test/support/bin"),
+      join(ROOT, ".tools/bin"),
+      join(ROOT, "node_modules/.bin"),
+      process.env.PATH,
+    ].join(":"),
     HOME: home,
     LANG: "C.UTF-8",
     TERM: "xterm-256color",

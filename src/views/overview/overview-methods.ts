@@ -1,23 +1,23 @@
 // Serves the overview of all sessions, and the figures of one.
 import type { ChangeLog } from "../../changes/change-log.ts";
-import { GROUPS, type OverviewRow } from "../../protocol/controls.ts";
 import type { Router } from "../../protocol/methods.ts";
+import { GROUPS } from "../../protocol/overview.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
-import { toolVerb } from "../../protocol/wording.ts";
+import { failureOf, toolVerb } from "../../protocol/wording.ts";
 import type { Requests } from "../../sessions/requests.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { StoredTranscript } from "../../store/transcripts.ts";
 import { headline } from "../../transcript/lines.ts";
 import { NO_USAGE } from "../../transcript/reducer.ts";
+import { Groups } from "./groups.ts";
+import { notesOf } from "./notes.ts";
+import { previewOf } from "./preview.ts";
 
-function groupOf({ status, unread, live, shown }: SessionInfo, isOpen: boolean): OverviewRow["group"] {
-  if (status === "attention") return "Needs you";
-  if (status === "working") return "Working";
-  if (unread) return "Unread";
-  return live || shown || isOpen ? "Read" : "On disk";
-}
+const RECOUNT_MS = 100;
 
 export function serveOverview(router: Router, sessions: Sessions, requests: Requests, changeLog: ChangeLog): void {
+  const groups = new Groups(sessions);
+
   function stepOf({ id, status, activity }: SessionInfo): string | undefined {
     if (status === "attention") return requests.list(id)[0]?.title;
     if (status !== "working" || activity) return activity;
@@ -33,26 +33,59 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
   router.handle("sessions.overview", ({ filter, limit, discover, launch }) => {
     if (discover && launch) sessions.discover(undefined, launch);
     const words = filter.toLowerCase().split(/\s+/);
-    return sessions
-      .all()
-      .filter(({ record }) => !record.background)
-      .map((session) => {
-        const info = session.info();
-        return { ...info, group: groupOf(info, session.isOpen) };
-      })
-      .filter(({ title, name, queue, group }) => title || name || queue.length > 0 || group !== "On disk")
-      .filter(({ name = "", title, cwd }) => {
+    return groups
+      .listed()
+      .filter(({ info: { name = "", title, cwd } }) => {
         const text = `${name} ${title} ${cwd.split("/").at(-1)}`.toLowerCase();
         return words.every((word) => text.includes(word));
       })
-      .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || b.updatedAt - a.updatedAt)
+      .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || b.info.updatedAt - a.info.updatedAt)
       .slice(0, limit)
-      .map((row) => ({
-        ...row,
-        step: stepOf(row),
-        overlaps: sessions.overlapsOf(row),
-        changedFiles: changeLog.pathsOf(row.id).length,
-      }));
+      .map(({ session, group }) => {
+        const info = session.info();
+        const row = {
+          ...info,
+          group,
+          step: stepOf(info),
+          failure: failureOf(info),
+          request: requests.list(info.id)[0]?.id,
+          overlaps: sessions.overlapsOf(info),
+          changedFiles: changeLog.pathsOf(info.id).length,
+        };
+        return { ...row, notes: notesOf(row) };
+      });
+  });
+
+  router.handle("overview.preview", ({ session, ...form }, peer) =>
+    previewOf(sessions.find(session), requests, peer, form),
+  );
+
+  router.handle("overview.count", ({ follow }, peer) => {
+    let counts = groups.count();
+    if (!follow) return counts;
+    let timer: NodeJS.Timeout | undefined;
+    function recount(): void {
+      const before = counts;
+      [counts, timer] = [groups.count(), undefined];
+      if (counts.text !== before.text) peer.notify("overview.counted", counts);
+    }
+    function recountSoon(): void {
+      timer ??= setTimeout(recount, RECOUNT_MS);
+    }
+    sessions.on("changed", recountSoon);
+    peer.hold("counts", {
+      close() {
+        clearTimeout(timer);
+        sessions.off("changed", recountSoon);
+      },
+    });
+    return counts;
+  });
+
+  router.handle("sessions.markRead", ({ session }) => {
+    const hide = sessions.find(session).markShown();
+    hide();
+    return null;
   });
 
   router.handle("sessions.files", ({ session }) => changeLog.pathsOf(sessions.find(session).id));

@@ -1,0 +1,41 @@
+import type { OverviewRow } from "../../protocol/overview.ts";
+import { headline } from "../../transcript/lines.ts";
+import type { Client } from "../client/client.ts";
+import { withDaemon } from "../daemon.ts";
+import { Exit, hasTerminal, type JsonOption, print, printResult, shortId, table } from "../output.ts";
+
+function cellsOf({ id, group, name, title, step, failure, notes }: OverviewRow): string[] {
+  const state = [step ?? failure, ...notes.map(([text]) => text)].filter(Boolean).join(", ");
+  return [shortId(id), group, headline(name ?? title, 30), headline(state, 80)];
+}
+
+/** Asks about one request after another, including those that open meanwhile, until none is left or the user leaves. */
+async function answerAll(client: Client): Promise<void> {
+  const { answerAtTerminal } = await import("../ask.ts");
+  const skipped = new Set<string>();
+  await client.call("daemon.watch", {});
+  for (;;) {
+    const elsewhere = new AbortController();
+    const request = (await client.call("requests.list", {})).find(({ id }) => !skipped.has(id));
+    if (!request) return;
+    client.on("request.closed", ({ id }) => id === request.id && elsewhere.abort());
+    void client.closed.then(() => elsewhere.abort());
+    await client.call("presence.set", { focused: true, shown: [request.session] });
+    print(`\n${headline(request.sessionTitle ?? "", 60)} (${shortId(request.session)})`, "bold");
+    const outcome = await answerAtTerminal(client, request, elsewhere.signal);
+    if (outcome === "cancelled") return;
+    skipped.add(request.id);
+  }
+}
+
+export default function inbox(options: JsonOption): Promise<number> {
+  return withDaemon(async (client) => {
+    const all = await client.call("sessions.overview", { discover: false });
+    const rows = all.filter(({ group }) => group !== "Read" && group !== "On disk");
+    const text =
+      rows.length > 0 ? table([["ID", "GROUP", "TITLE", "STATE"], ...rows.map(cellsOf)]) : "Nothing needs you.";
+    printResult(options, rows, text);
+    if (hasTerminal() && !options.json) await answerAll(client);
+    return Exit.done;
+  });
+}
