@@ -4,6 +4,7 @@ import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";
 import { Conversation } from "./conversation/conversation.tsx";
 import { useConnection } from "./daemon/connection.ts";
+import { Inbox } from "./inbox/inbox.tsx";
 import { Panels } from "./panel/panel.tsx";
 import { SessionsLane } from "./sessions/lane.tsx";
 import { newSession } from "./sessions/new-session.tsx";
@@ -42,7 +43,8 @@ function Lanes(): ReactNode {
   useEffect(() => {
     if (epoch && session) void adoptTerminals(session);
   }, [epoch, session]);
-  const shown = !session ? "sessions" : lane === "panel" && panel.mode === "hidden" ? "conversation" : lane;
+  const inInbox = useSessions((state) => state.inInbox);
+  const shown = !session && !inInbox ? "sessions" : lane === "panel" && panel.mode === "hidden" ? "conversation" : lane;
   const widths = { "--sessions": `${width}px`, "--panel": `${panel.width}px` } as CSSProperties;
   return (
     <div className="lanes" data-lane={shown} data-panel={panel.mode} style={widths}>
@@ -57,6 +59,10 @@ function Lanes(): ReactNode {
       {session ? (
         <Boundary key={session}>
           <Conversation id={session} />
+        </Boundary>
+      ) : inInbox ? (
+        <Boundary>
+          <Inbox />
         </Boundary>
       ) : (
         <Welcome />

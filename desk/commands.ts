@@ -26,6 +26,7 @@ import {
   projectName,
   projectOf,
   select,
+  showInbox,
   useSessions,
 } from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
@@ -123,6 +124,7 @@ function commands(): Choice[] {
   const session = byId[current];
   return [
     { label: "New session", hint: "Alt N", run: () => newSession() },
+    { label: "Go to the inbox", hint: "Alt I", run: showInbox },
     { label: "Go to what needs you", hint: "Alt A", run: goToNextInNeed },
     ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
     ...(session ? [{ label: "Resume a session", run: () => resume(session) }] : []),

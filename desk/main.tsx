@@ -3,6 +3,7 @@ import "./styles/lanes.css";
 import "./styles/conversation.css";
 import "./styles/code.css";
 import "./styles/panel.css";
+import "./styles/inbox.css";
 import { createRoot } from "react-dom/client";
 import { messageOf } from "../src/protocol/errors.ts";
 import { App } from "./app.tsx";

@@ -1,23 +1,46 @@
 // Tells the user that a session needs them: in the window's title, and if they wish on the desktop.
-import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { describeEnd } from "../../src/protocol/wording.ts";
+import { create } from "zustand";
+import type { Presence } from "../../src/protocol/notifications.ts";
+import { on, tell, useConnection } from "../daemon/connection.ts";
+import { narrowWindow, useLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
-import { isBusy, nameOf, projectName, projectOf, select, useSessions } from "../state/sessions.ts";
+import { nameOf, projectName, projectOf, select, showInbox, useSessions } from "../state/sessions.ts";
 import { Stored } from "../state/stored.ts";
 
 export const notifying = new Stored("notifications", false);
+
+/** The id of the session that the inbox previews, or an empty string. */
+export const usePreviewed = create(() => "");
+
+let reported = "";
+let permission: PermissionStatus | undefined;
+
+/** Tells the daemon what the user sees here, from which it decides whether and where to notify them. */
+function reportPresence(): void {
+  const { epoch } = useConnection.getState();
+  const session = useSessions.getState().current ?? usePreviewed.getState();
+  const isBehindList = narrowWindow.matches && useLane.getState() === "sessions";
+  const presence: Presence = {
+    focused: document.hasFocus() && !document.hidden,
+    shown: session && !isBehindList ? [session] : [],
+    open: [],
+    channel: notifying.get() && permission?.state === "granted" ? "browser" : undefined,
+  };
+  const report = JSON.stringify([epoch, presence]);
+  if (epoch && report !== reported) tell("presence.set", presence);
+  reported = report;
+}
 
 export async function toggleNotifications(): Promise<void> {
   const isWanted = !notifying.get();
   if (isWanted && (await Notification.requestPermission()) !== "granted")
     throw new Error("The browser blocks notifications from this page. Allow them in its site settings.");
   notifying.set(isWanted);
+  reportPresence();
   notify(`Desktop notifications are ${isWanted ? "on" : "off"}.`);
 }
 
-const endOf = ({ lastTurn }: SessionInfo): string => (lastTurn && describeEnd(lastTurn)) ?? "The turn has ended.";
-
-useSessions.subscribe(({ byId, requests, current = "" }, before) => {
+useSessions.subscribe(({ byId, requests, current = "" }) => {
   const shown = byId[current];
   const project = shown && projectOf(shown);
   const waiting = new Set(requests.map(({ session }) => session)).size;
@@ -28,17 +51,21 @@ useSessions.subscribe(({ byId, requests, current = "" }, before) => {
     "Agent Workbench",
   ];
   document.title = parts.filter(Boolean).join(" · ");
+});
 
-  if (!notifying.get() || !before.loaded) return;
-  for (const session of Object.values(byId)) {
-    const was = before.byId[session.id];
-    if (!was || was.status === session.status || (session.id === current && document.hasFocus())) continue;
-    const asked = session.status === "attention" && requests.find((request) => request.session === session.id)?.title;
-    const body = asked ? `Needs you: ${asked}` : isBusy(was) && !isBusy(session) && endOf(session);
-    if (!body) continue;
-    new Notification(nameOf(session), { body, tag: session.id }).onclick = () => {
-      focus();
-      select(session.id);
-    };
-  }
+for (const store of [useSessions, useConnection, useLane, usePreviewed]) store.subscribe(reportPresence);
+for (const event of ["focus", "blur", "visibilitychange", "storage"]) addEventListener(event, reportPresence);
+
+void navigator.permissions.query({ name: "notifications" }).then((status) => {
+  permission = status;
+  permission.onchange = reportPresence;
+  reportPresence();
+});
+
+on("presence.notify", ({ title, body, session }) => {
+  new Notification(title, { body }).onclick = () => {
+    focus();
+    if (session) select(session);
+    else showInbox();
+  };
 });

@@ -1,6 +1,6 @@
 // The sessions lane: all sessions by project, and the search.
 
-import { Bell, BellOff, Command, GitBranch, Plus, SunMoon } from "lucide-react";
+import { Bell, BellOff, Command, GitBranch, Inbox, Plus, SunMoon } from "lucide-react";
 import { memo, type ReactNode, useEffect, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { formatAge } from "../../src/protocol/wording.ts";
@@ -14,6 +14,7 @@ import {
   projectName,
   projectOf,
   select,
+  showInbox,
   stateOf,
   useSessions,
   withTilde,
@@ -97,7 +98,8 @@ function useMinute(): number {
 }
 
 export function SessionsLane(): ReactNode {
-  const { byId, current, loaded } = useSessions();
+  const { byId, current, loaded, requests } = useSessions();
+  const waiting = new Set(requests.map(({ session }) => session)).size;
   const [query, setQuery] = useState("");
   const [isNotifying, now, typed] = [useStored(notifying), useMinute(), query.trim()];
   const paths = allProjects();
@@ -127,6 +129,11 @@ export function SessionsLane(): ReactNode {
         <strong className="grow clip">Agent Workbench</strong>
         <IconButton icon={Plus} label="New session" onClick={() => newSession()} />
       </header>
+      <button type="button" className="inbox-link" onClick={showInbox}>
+        <Inbox />
+        <span className="grow">Inbox</span>
+        {waiting > 0 && <span className="chip warning">{waiting} waiting</span>}
+      </button>
       <input
         type="search"
         data-focus="sessions"

@@ -1,25 +1,37 @@
 import { type ReactNode, useId, useState } from "react";
+import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { call, useConnection } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { allProjects, projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 
-/** Starts a session and shows it. Without `cwd`, it has no project. */
-export async function startSession(wanted: { cwd?: string; agent: string; inWorktree: boolean }): Promise<void> {
-  const { cwd, agent, inWorktree } = wanted;
-  if (!inWorktree) selectNew(await call("sessions.create", { cwd, agent }));
-  else if (cwd) selectNew(await call("worktree.create", { cwd, agent }));
-  else throw new Error("A worktree needs a project folder.");
+interface Wanted {
+  /** Without it, the session has no project. */
+  cwd?: string;
+  agent: string;
+  inWorktree: boolean;
 }
 
-function NewSession({ folder }: { folder: string }): ReactNode {
+/** Starts a session and shows it. */
+export async function startSession(wanted: Wanted): Promise<void> {
+  selectNew(await createSession(wanted, true));
+}
+
+/** With `wait`, it resolves only once a worktree has been set up. */
+async function createSession({ cwd, agent, inWorktree }: Wanted, wait: boolean): Promise<SessionInfo> {
+  if (!inWorktree) return call("sessions.create", { cwd, agent });
+  if (!cwd) throw new Error("A worktree needs a project folder.");
+  return call("worktree.create", { cwd, agent, wait });
+}
+
+function NewSession({ folder, start }: { folder: string; start(wanted: Wanted): Promise<void> }): ReactNode {
   const agents = useCall("agents.list", {}).data?.filter(({ capabilities }) => capabilities.prompts);
   const [agent, setAgent] = useState("pi");
   const chosen = agents?.find(({ name }) => name === agent);
   const list = useId();
 
   const create = (field: (name: string) => string) =>
-    startSession({ cwd: wholePath(field("folder")) || undefined, agent, inWorktree: field("worktree") !== "" });
+    start({ cwd: wholePath(field("folder")) || undefined, agent, inWorktree: field("worktree") !== "" });
 
   return (
     <DialogForm action="Start" submit={create} disabled={Boolean(chosen?.missing)}>
@@ -58,5 +70,18 @@ function NewSession({ folder }: { folder: string }): ReactNode {
 export function newSession(folder?: string): void {
   const { byId, current = "" } = useSessions.getState();
   const shown = byId[current] && projectOf(byId[current]);
-  showDialog("New session", <NewSession folder={folder ?? shown ?? useConnection.getState().info?.cwd ?? ""} />);
+  showDialog(
+    "New session",
+    <NewSession folder={folder ?? shown ?? useConnection.getState().info?.cwd ?? ""} start={startSession} />,
+  );
+}
+
+/** Asks where `task` is to run, and starts it without showing its session. */
+export function newTask(task: string, onStarted: () => void): void {
+  async function start(wanted: Wanted): Promise<void> {
+    await call("sessions.prompt", { session: (await createSession(wanted, false)).id, text: task });
+    onStarted();
+  }
+  const folder = useConnection.getState().info?.cwd ?? "";
+  showDialog("Start in the background", <NewSession folder={folder} start={start} />);
 }

@@ -19,16 +19,21 @@ interface Sessions {
   requests: Request[];
   loaded: boolean;
   current?: string;
+  /** The inbox is shown in place of a session. */
+  inInbox: boolean;
   target?: Target;
 }
 
 const sessionInAddress = () => new URLSearchParams(location.hash.slice(1)).get("session") ?? undefined;
+
+const INBOX_ADDRESS = "#inbox";
 
 export const useSessions = create<Sessions>(() => ({
   byId: {},
   requests: [],
   loaded: false,
   current: sessionInAddress(),
+  inInbox: location.hash === INBOX_ADDRESS,
 }));
 
 export const nameOf = ({ name, title }: SessionInfo): string => name || title || "New session";
@@ -91,9 +96,16 @@ export function select(session: string, target?: Target): void {
   // In a narrow window, the browser's Back leads from any session to the list.
   if (narrowWindow.matches) history.replaceState({ lane: "sessions" }, "");
   if (narrowWindow.matches || sessionInAddress() !== session) history.pushState(null, "", `#session=${session}`);
-  useSessions.setState({ current: session, target });
+  useSessions.setState({ current: session, target, inInbox: false });
   if (!useSessions.getState().byId[session]) void fetchOne(session);
   showLane("conversation");
+}
+
+export function showInbox(): void {
+  if (narrowWindow.matches) history.replaceState({ lane: "sessions" }, "");
+  if (narrowWindow.matches || location.hash !== INBOX_ADDRESS) history.pushState(null, "", INBOX_ADDRESS);
+  useSessions.setState({ current: undefined, target: undefined, inInbox: true });
+  showLane("conversation", true);
 }
 
 /**
@@ -126,7 +138,7 @@ async function load(): Promise<void> {
 useConnection.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && load());
 addEventListener("popstate", ({ state }) => {
   showLane(state?.lane ?? "conversation");
-  useSessions.setState({ current: sessionInAddress(), target: undefined });
+  useSessions.setState({ current: sessionInAddress(), target: undefined, inInbox: location.hash === INBOX_ADDRESS });
   void fetchOne(sessionInAddress());
 });
 on(

@@ -1,0 +1,32 @@
+// Lists what the inbox can do to sessions, apart from answering them. Each entry becomes a button and a key.
+import type { OverviewRow } from "../../src/protocol/overview.ts";
+import { counted } from "../../src/protocol/wording.ts";
+import { call } from "../daemon/connection.ts";
+import { rename } from "../sessions/actions.tsx";
+import { select } from "../state/sessions.ts";
+import { confirm } from "../ui/dialog.tsx";
+
+export type Rows = [OverviewRow, ...OverviewRow[]];
+
+export interface RowAction {
+  /** The `key` of the keyboard event that runs it. */
+  key?: string;
+  label: string;
+  /** It gets the marked rows, if there are any. Otherwise it gets the selected one. */
+  several?: boolean;
+  applies?(row: OverviewRow): unknown;
+  run(rows: Rows): unknown;
+}
+
+function stop(rows: Rows): void {
+  const text = "This ends the agent and all that it started. The conversation stays, and a prompt takes it up again.";
+  confirm(`Stop ${counted(rows.length, "session")}?`, text, "Stop", () =>
+    Promise.all(rows.map(({ id }) => call("sessions.stop", { session: id }))),
+  );
+}
+
+export const ROW_ACTIONS: RowAction[] = [
+  { key: "o", label: "Open", run: ([row]) => select(row.id) },
+  { key: "r", label: "Rename", run: ([row]) => rename(row) },
+  { label: "Stop", several: true, applies: (row) => row.capabilities.prompts && row.status !== "stopped", run: stop },
+];

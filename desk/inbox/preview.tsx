@@ -1,0 +1,160 @@
+// Previews one session in the inbox, and answers it. An approval needs all of the request to have been on the screen.
+import { type FormEvent, type ReactNode, useCallback, useEffect, useRef, useState } from "react";
+import type { OverviewRow, Preview } from "../../src/protocol/overview.ts";
+import { Markdown } from "../code/markdown.tsx";
+import { numbered, Styled } from "../code/styled.tsx";
+import { RequestCard } from "../conversation/request-card.tsx";
+import { call, on, tell } from "../daemon/connection.ts";
+import { useCall } from "../daemon/use-call.ts";
+import { showLane } from "../state/lanes.ts";
+import { Stored, useStored } from "../state/stored.ts";
+import { useAction } from "../ui/action.tsx";
+import { Button } from "../ui/button.tsx";
+import { Problem } from "../ui/empty.tsx";
+
+/** A person needs about this long to notice that the screen has changed. It also outlasts the delay of key repeat. */
+const REST_MS = 700;
+
+const replyDrafts = new Stored("inbox-reply", "");
+
+/** Returns whether the preview has been left alone for a moment, and a function that starts that moment again. */
+function useRest(): [isOver: boolean, restart: () => void] {
+  const [isOver, setOver] = useState(false);
+  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  const restart = useCallback(() => {
+    setOver(false);
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => setOver(!document.hidden), REST_MS);
+  }, []);
+  useEffect(() => {
+    restart();
+    document.addEventListener("visibilitychange", restart);
+    return () => document.removeEventListener("visibilitychange", restart);
+  }, [restart]);
+  return [isOver, restart];
+}
+
+interface Props {
+  row: OverviewRow;
+  /** Goes on to the next session that waits, once the previewed one has been dealt with. */
+  advance(): void;
+  /** The buttons of the other actions. */
+  children: ReactNode;
+}
+
+function Reply({ row, preview: { request }, advance }: Omit<Props, "children"> & { preview: Preview }): ReactNode {
+  const [text, sending] = [useStored(replyDrafts, row.id), useAction()];
+  async function send(): Promise<void> {
+    if (request) await call("requests.answer", { request: request.id, allow: false, note: text });
+    else {
+      const sent = await call("prompts.send", { session: row.id, text });
+      if (sent.outcome === "warning") throw new Error(sent.warning);
+      if (sent.outcome === "command") throw new Error("Open the session to use that command.");
+      tell("sessions.markRead", { session: row.id });
+    }
+    replyDrafts.set(replyDrafts.get(row.id) === text ? "" : replyDrafts.get(row.id), row.id);
+    showLane("conversation", true);
+    advance();
+  }
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    if (text.trim()) void sending.run(send);
+  }
+  const label = request ? "Reject with a note" : "Reply";
+  return (
+    <form className="bar" onSubmit={submit}>
+      <input
+        className="grow"
+        data-key="m"
+        aria-label={label}
+        placeholder={`${label} (m)`}
+        value={text}
+        onChange={({ target }) => replyDrafts.set(target.value, row.id)}
+      />
+      <Button type="submit" disabled={!text.trim()} action={sending}>
+        Send
+      </Button>
+    </form>
+  );
+}
+
+/** It must be given a new `key` whenever an answer would be about something else. */
+function Shown({ row, preview, advance, children }: Props & { preview: Preview }): ReactNode {
+  const { request, approval, lines, answer } = preview;
+  const [isReady, restartRest] = useRest();
+  const [hasShownEnd, setShownEnd] = useState(false);
+  const text = useRef<HTMLDivElement>(null);
+  const end = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const observer = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && setShownEnd(true));
+    if (end.current) observer.observe(end.current);
+    return () => observer.disconnect();
+  }, []);
+  const hasCard = request !== undefined && !approval;
+  useEffect(
+    () => on("request.closed", ({ id }) => hasCard && id === request.id && advance()),
+    [hasCard, request, advance],
+  );
+
+  async function settle(allow: boolean): Promise<void> {
+    restartRest();
+    if (!request) await call("sessions.markRead", { session: row.id });
+    else await call("requests.answer", { request: request.id, allow, ...(allow && approval) });
+    advance();
+  }
+  function readOn(): void {
+    restartRest();
+    text.current?.scrollBy(0, text.current.clientHeight * 0.9);
+  }
+  const yes = !request ? "Mark as read" : hasShownEnd ? "Approve" : "Read on";
+  // A press that comes too early starts the wait again, so that a held or hammered key never counts.
+  const early = { onClickCapture: () => isReady || restartRest(), disabled: !isReady };
+  return (
+    <>
+      <div className="scroll grow" ref={text}>
+        {hasCard ? (
+          <RequestCard request={request} />
+        ) : (
+          <pre className={request ? "" : "summary"}>
+            {numbered(lines).map(([number, line]) => (
+              <div key={number}>
+                <Styled line={line} isChanged={request !== undefined && /^[+-]/.test(line.text)} />
+              </div>
+            ))}
+          </pre>
+        )}
+        {answer && <Markdown text={answer} />}
+        <div ref={end} className="end" />
+      </div>
+      <div className="bar wrap">
+        {(request ? approval : row.unread) && (
+          <Button
+            className="primary"
+            keys="y"
+            data-key="y"
+            {...early}
+            onClick={() => (yes === "Read on" ? readOn() : settle(true))}
+          >
+            {yes}
+          </Button>
+        )}
+        {approval && (
+          <Button keys="n" data-key="n" {...early} onClick={() => settle(false)}>
+            Reject
+          </Button>
+        )}
+        {children}
+      </div>
+      {row.capabilities.prompts && !hasCard && request?.kind !== "question" && request?.kind !== "trust" && (
+        <Reply row={row} preview={preview} advance={advance} />
+      )}
+    </>
+  );
+}
+
+/** A new `version` fetches the preview again. */
+export function SessionPreview({ version, ...props }: Props & { version: number }): ReactNode {
+  const { data, error } = useCall("overview.preview", { session: props.row.id, markdown: true }, version);
+  const subject = JSON.stringify([data?.session, data?.request?.id, data?.approval]);
+  return data ? <Shown key={subject} {...props} preview={data} /> : <Problem text={error} />;
+}

@@ -1,0 +1,63 @@
+import { expect, test } from "vitest";
+import { eventually, openDesk } from "../support/desk.ts";
+import { bash, edit, numbered, write } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+test("the inbox answers with one key each, approves nothing unseen, and starts a task, also on a phone", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "old\n");
+  const start = (name, steps) => {
+    world.script(name, steps);
+    return world.json("run", name);
+  };
+  await start("broken", [{ status: 400 }]);
+  await start("noted", [bash("touch noted"), { text: "I will use **make**." }]);
+  await start("rejected", [bash("touch rejected")]);
+  await start("long", [write("long.txt", numbered(50))]);
+  await start("small", [edit("a.txt", "old", "<img src=x>")]);
+  const client = await world.connect();
+  const pending = async () => (await client.call("requests.list", {})).length;
+  const { page, sees, press, dialog } = await openDesk(world);
+  const preview = page.getByRole("region", { name: "Preview" });
+  const offers = (name) => preview.getByRole("button", { name, disabled: false }).waitFor();
+  await sees("4 waiting");
+  await page.keyboard.press("Alt+i");
+  await sees("+<img src=x>", preview);
+  await offers("Approve");
+  // The page itself repeats the key, so that no slowness of the test can put a pause between two presses.
+  await page.evaluate(async () => {
+    for (let press = 0; press < 20; press++) {
+      document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "y", bubbles: true }));
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+  });
+  await offers("Read on");
+  expect([await pending(), world.read("a.txt")]).toEqual([3, "<img src=x>\n"]);
+  await page.keyboard.press("y");
+  await offers("Approve");
+  await page.keyboard.press("y");
+  await sees("touch rejected", preview);
+  await page.setViewportSize({ width: 375, height: 667 });
+  await offers("Reject");
+  await page.keyboard.press("n");
+  await sees("touch noted", preview);
+  await page.keyboard.type("muse make\n");
+  await sees(/^Failed: /, preview);
+  await eventually(() => world.modelSaw()).toContain("use make");
+  expect(Object.keys(world.tree()).sort()).toEqual(["a.txt", "long.txt"]);
+  await offers("Mark as read");
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(375);
+
+  await page.keyboard.type("xjx");
+  await press("Stop 2");
+  await press("Stop", dialog);
+  await dialog.waitFor({ state: "hidden" });
+  expect((await world.json("ls")).filter(({ status }) => status === "stopped")).toHaveLength(2);
+
+  world.script("task", [{ text: "Done in the background." }]);
+  await page.getByLabel("Task").fill("play:task");
+  await page.keyboard.press("Enter");
+  await press("Start", dialog);
+  await page.getByRole("region", { name: "All sessions" }).getByRole("button", { name: "play:task" }).click();
+  await sees("Done in the background.", preview);
+});
