@@ -70,6 +70,13 @@
 ---@field reply? string
 ---@field at number
 
+---@class AgentWorkbench.Counts
+---@field waiting number
+---@field failed number
+---@field working number
+---@field unread number
+---@field text string
+
 ---@class AgentWorkbench.FileView
 ---@field step number
 ---@field kind "read"|"file"|"diff"|"arguments"
@@ -101,9 +108,12 @@
 ---@field at number
 
 ---@class AgentWorkbench.OverviewRow: AgentWorkbench.Session
----@field group "Needs you"|"Working"|"Unread"|"Read"|"On disk"
+---@field group "Needs you"|"Failed"|"Working"|"Unread"|"Read"|"On disk"
 ---@field step? string
 ---@field changedFiles number
+---@field notes [string, "Error"|"Warning"|"Success"|"Note"|"Dim"][]
+---@field failure? string
+---@field request? string
 
 ---@class AgentWorkbench.Plan
 ---@field session string
@@ -132,6 +142,13 @@
 ---@field block number
 ---@field title string
 ---@field revision number
+
+---@class AgentWorkbench.Preview
+---@field session string
+---@field lines AgentWorkbench.Line[]
+---@field answer? string
+---@field request? AgentWorkbench.Request
+---@field approval? { digest?: string, preset?: "read-only"|"ask"|"accept-edits"|"auto" }
 
 ---@class AgentWorkbench.Question
 ---@field text string

@@ -153,7 +153,7 @@ test("the overview groups every project's sessions; it filters, switches, revive
   await editor.sees("Name: slow one");
   await editor.type(" no more<CR>");
   await editor.sees(/slow one no more +other/);
-  await editor.type("ccbrand new<CR>");
+  await editor.type("ccbrand new<C-t>");
   await editor.sees(/^ brand new/m);
   await editor.command("AgentWorkbenchSessions");
   await editor.type("finish<C-t>");

@@ -6,8 +6,8 @@ import { startEditor } from "../support/editor.ts";
 import { ROOT } from "../support/scratch.ts";
 import { createWorld } from "../support/world.ts";
 
-/** The plugin uses whichever of these two exists. */
-const EITHER = ["diff", "text.diff"];
+/** The plugin uses each of these only where it exists. */
+const EITHER = ["diff", "text.diff", "api.nvim_ui_send"];
 
 test("every module loads, and this Neovim has every function and event that the plugin names", async () => {
   const files = globSync("{lua,plugin}/**/*.lua", { cwd: ROOT });

@@ -58,6 +58,8 @@ local windows = require("agent-workbench.ui.windows")
 local Chat = {}
 Chat.__index = Chat
 
+local BUSY = { working = true, attention = true }
+
 --- Every open chat, by its history buffer.
 ---@type table<integer, AgentWorkbench.Chat>
 Chat.all = {}
@@ -68,6 +70,9 @@ Chat.on_change = function() end
 
 --- Fires with a chat once it has found its session.
 Chat.attached = Signal.new()
+
+--- Fires when a chat has come onto the screen, has left it, or has closed.
+Chat.visibility_changed = Signal.new()
 
 ---@param find AgentWorkbench.Finder
 ---@return AgentWorkbench.Chat
@@ -221,10 +226,12 @@ function Chat:update(session)
     -- Listeners of the event must find all of the turn in the buffer.
     self.history:flush()
     events.emit("TurnEnded", session)
-    if session.unread and not session.turnStartedAt and config.get("attention.notify_on_completion") then
-      local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
-      notify.session_news(outcome == "completed" and "INFO" or "WARN", session, "ended its turn: " .. outcome)
-    end
+  end
+  -- A check or another attempt may follow a turn, so this waits until the session has settled.
+  local has_settled = BUSY[before.status] and not BUSY[session.status]
+  if has_settled and session.unread and config.get("attention.notify_on_completion") then
+    local outcome = session.lastTurn and session.lastTurn.outcome or "completed"
+    notify.session_news(outcome == "completed" and "INFO" or "WARN", session, "ended its turn: " .. outcome)
   end
   if session.turnStartedAt and session.turnStartedAt ~= before.turnStartedAt then
     events.emit("TurnStarted", session)
@@ -319,10 +326,17 @@ end
 --- Tells the daemon whether a window shows the chat. It sends no lines for a hidden one.
 ---@param shown boolean
 function Chat:set_shown(shown)
-  if shown ~= self.shown and self.session then
-    daemon.tell("history.show", { session = self.session.id, shown = shown })
-  end
+  local is_change = shown ~= self.shown
   self.shown = shown
+  if is_change and self.session then
+    daemon.tell("history.show", { session = self.session.id, shown = shown })
+    Chat.visibility_changed:emit()
+  end
+end
+
+---@return boolean
+function Chat:is_shown()
+  return self.shown
 end
 
 --- Shows the end of the history in every window that has it, and in the next one that will.
@@ -368,6 +382,7 @@ function Chat:close()
       vim.api.nvim_buf_delete(buf, { force = true })
     end
   end
+  Chat.visibility_changed:emit()
   events.emit("SessionClosed", self.session)
 end
 

@@ -93,7 +93,10 @@ add("jobs", "Jobs", "List the background jobs and ports; read a job's output, st
 module = "session.tree"
 add("tree", "Tree", "Continue the conversation from any turn, even a rewound one")
 module = "overview"
-add("sessions", "Sessions", "Show the sessions of all projects")
+add("sessions", "Sessions", "Show the sessions of all projects, and answer them")
+module = "overview.count"
+add("overview_counts", nil, "Return how many sessions are { waiting, failed, working, unread }", { query = true })
+add("overview_status", nil, "Return those counts as text for a status line", { query = true })
 module = "session.search"
 add("search", "Search", "Search all sessions for text, and open the matching turn", { text = "text" })
 

@@ -4,6 +4,7 @@ local M = {}
 M.NAMES = {
   AttentionRequested = "A request has started to wait for an answer. The event's data is the request",
   Connected = "The plugin has connected to the daemon, for the first time or again",
+  CountsChanged = "The result of overview_counts() has changed, and is the event's data",
   FilesChanged = "An agent or a rewind has changed files. The event's data has the fields session and paths",
   HunksChanged = "The number of unreviewed hunks may have changed",
   SessionChanged = "A session that is open in this Neovim has changed. The event's data is the session",

@@ -141,7 +141,7 @@ return {
   option(
     "sessions_list.height",
     "size",
-    0.7,
+    0.9,
     "The height of the overview, in rows. A value below 1 is a fraction of the screen"
   ),
   option(
@@ -277,6 +277,12 @@ return {
     "boolean",
     true,
     "Whether a request opens by itself while your cursor is in an empty prompt box. If you were in Insert mode, what you type still goes to the prompt box until you press <Esc>"
+  ),
+  option(
+    "attention.terminal_notification",
+    { "auto", "osc9", "osc777", "off" },
+    "auto",
+    "The escape sequence with which an unfocused Neovim raises a notification in its terminal. With off, the daemon raises one on the desktop"
   ),
   option(
     "attention.notify_on_completion",

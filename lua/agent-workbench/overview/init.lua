@@ -1,13 +1,18 @@
--- Shows the sessions of all projects, under a line that filters them.
-local Chat = require("agent-workbench.chat")
+-- Shows the sessions of all projects as an inbox: a line that filters them or starts a task, the list, and a preview.
+local Frame = require("agent-workbench.overview.frame")
+local Menu = require("agent-workbench.ui.menu")
+local Pane = require("agent-workbench.overview.preview")
+local actions = require("agent-workbench.overview.actions")
 local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
-local layout = require("agent-workbench.chat.layout")
+local notify = require("agent-workbench.ui.notify")
 local open = require("agent-workbench.session.open")
 local paint = require("agent-workbench.ui.paint")
+local presence = require("agent-workbench.overview.presence")
 local rows = require("agent-workbench.overview.rows")
+local task = require("agent-workbench.overview.task")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
@@ -15,22 +20,28 @@ local api = vim.api
 local M = {}
 
 local REFRESH_MS = 1000
-local HINTS = " <CR> open · <C-t> new · <C-x><C-x> stop · <C-r> rename · <C-c> close "
+--- The groups that wait for the user, in the order in which an answer leads on to them.
+local WAITING_GROUPS = { "Needs you", "Failed", "Unread" }
 
 ---@class AgentWorkbench.Overview
----@field input integer
----@field list integer
----@field input_win integer
----@field list_win integer
+---@field frame AgentWorkbench.OverviewFrame
+---@field pane AgentWorkbench.PreviewPane
 ---@field rows AgentWorkbench.OverviewRow[]
 ---@field filter? string What the rows were found for.
----@field selected? string
----@field pending_stop? string The session that one more <C-x> stops.
+---@field selected? string The selection follows its session, wherever the list moves that.
+---@field marked table<string, boolean>
+---@field answered table<string, boolean> The ids of answered requests, which the rows may still show.
+---@field title? string The title of the preview.
+---@field warning? string It replaces the hints until the selection moves.
 ---@field timer uv.uv_timer_t
 ---@field go_back fun()
 
 ---@type AgentWorkbench.Overview?
 local current
+
+--- A task that could not be started, and that the next overview therefore opens with.
+---@type string?
+local unstarted
 
 ---@param self AgentWorkbench.Overview
 ---@return AgentWorkbench.OverviewRow?, integer
@@ -43,21 +54,93 @@ local function selection(self)
   return self.rows[1], 1
 end
 
+--- Returns the rows that an action would get now.
 ---@param self AgentWorkbench.Overview
-local function draw(self)
+---@param action AgentWorkbench.RowAction
+---@return AgentWorkbench.OverviewRow[]
+local function targets_of(self, action)
+  local marked = vim.tbl_filter(function(row)
+    return self.marked[row.id]
+  end, action.several and self.rows or {})
+  return vim.tbl_filter(function(row)
+    return not action.applies or action.applies(row)
+  end, marked[1] and marked or { (selection(self)) })
+end
+
+--- Names the keys that apply to the selected session, as far as they fit.
+---@param self AgentWorkbench.Overview
+---@return string
+local function hints_of(self)
+  local row, is_typing, hints = selection(self), windows.is_typing(), {}
+  ---@param letter? string
+  ---@param ctrl? string
+  ---@param word? string
+  ---@return string?
+  local function hint(letter, ctrl, word)
+    local key = not is_typing and letter or ctrl
+    key = key and self.frame:width() < 70 and key:gsub("^<C%-(.)>$", "^%1"):gsub("^^.", string.upper) or key
+    return key and word and key .. " " .. word
+  end
+  for _, action in ipairs(row and actions.list or {}) do
+    local word = targets_of(self, action)[1] and action.hint
+    if row and type(word) == "function" then
+      word = word(row, self.pane)
+    end
+    hints[#hints + 1] = hint(action.key, action.ctrl, word --[[@as string?]])
+  end
+  hints[#hints + 1] = hint("s", "<C-s>", self.filter ~= "" and "start task" or nil)
+  hints[#hints + 1] = row and hint("j", "<C-n>", "next")
+  hints[#hints + 1] = row and "<CR> open"
+  hints[#hints + 1] = hint("q", "<C-c>", "close")
+  local more = row and " · " .. hint("o", "<C-o>", "more") or ""
+  return text.hints(hints, self.frame:width() - 2 - vim.fn.strwidth(more)) .. more
+end
+
+---@param self AgentWorkbench.Overview
+local function label(self)
+  if current ~= self then
+    return
+  end
+  local row = selection(self)
+  -- The last preview stays until the next has come, and so does its title.
+  if self.pane.shown or not row then
+    self.title = row and ("%s · %s · %s"):format(text.title_of(row), row.agent, rows.place_of(row))
+  end
+  local below = self.pane.shown and self.pane:rows_below() or 0
+  local remark = below > 0 and (" · %d more ↓"):format(below) or ""
+  self.frame:label(self.title or "", remark, self.warning or hints_of(self), self.warning and "AgentWorkbenchWarning")
+end
+
+--- Moves the highlight to the selected session, and previews it. The text of the list stays as it is.
+---@param self AgentWorkbench.Overview
+local function show_selection(self)
   local chosen = selection(self)
-  local lines = rows.lines(self.rows, self.filter or "", api.nvim_win_get_width(self.list_win))
-  paint.fill(self.list, lines)
-  for number, line in ipairs(lines) do
-    if chosen and line.session == chosen then
-      line.fill, self.selected = "Selected", chosen.id
-      api.nvim_win_set_cursor(self.list_win, { number, 0 })
+  self.selected = chosen and chosen.id
+  self.pane:show(chosen)
+  presence.set_previewed(self.selected)
+  for number, line in ipairs(paint.lines[self.frame.list]) do
+    line.fill = chosen and line --[[@as AgentWorkbench.RowLine]].session == chosen and "Selected" or nil
+    if line.fill then
+      api.nvim_win_set_cursor(self.frame.list_win, { number, 0 })
     end
   end
-  local warning = chosen
-    and self.pending_stop == chosen.id
-    and (" <C-x> again stops “%s” "):format(text.fitted(text.title_of(chosen), 30))
-  api.nvim_win_set_config(self.list_win, { footer = warning and { { warning, "AgentWorkbenchWarning" } } or HINTS })
+  api.nvim__redraw({ win = self.frame.list_win, valid = false })
+  label(self)
+end
+
+---@param self AgentWorkbench.Overview
+local function draw(self)
+  self.frame:fit(#paint.lines[self.frame.list])
+  local lines = rows.lines(self.rows, self.marked, self.filter or "", self.frame:width())
+  self.frame:fit(#lines)
+  paint.fill(self.frame.list, lines)
+  show_selection(self)
+end
+
+---@param self AgentWorkbench.Overview
+---@return string
+local function typed_in(self)
+  return vim.trim(windows.text(self.frame.input))
 end
 
 ---@param self AgentWorkbench.Overview
@@ -66,12 +149,12 @@ local function refresh(self, on_drawn)
   if current ~= self then
     return
   end
-  local filter = vim.trim(windows.text(self.input))
+  local filter = typed_in(self)
   daemon.call("sessions.overview", { filter = filter, discover = self.filter == nil }, function(found, problem)
     if current ~= self then
       return
     elseif problem then
-      paint.fill(self.list, { paint.styled({ { " " .. problem, "Error" } }) })
+      paint.fill(self.frame.list, { paint.styled({ { " " .. problem, "Error" } }) })
       return
     end
     self.selected = filter == self.filter and self.selected or nil
@@ -91,12 +174,115 @@ local function close(going_back)
   end
   current = nil
   self.timer:close()
-  pcall(api.nvim_buf_delete, self.input, { force = true })
-  pcall(api.nvim_buf_delete, self.list, { force = true })
+  self.frame:close()
+  presence.set_previewed(nil)
   windows.stop_insert()
   if going_back then
     self.go_back()
   end
+end
+
+--- Selects the next session that waits for the user, going round the list. With none, the selection stays.
+---@param self AgentWorkbench.Overview
+local function advance(self)
+  if current ~= self then
+    return
+  end
+  local left, index = selection(self)
+  self.answered[left and left.request or ""] = true
+  local others = vim.list_extend(vim.list_slice(self.rows, index + 1), self.rows, 1, index - 1)
+  local found
+  for _, group in ipairs(WAITING_GROUPS) do
+    found = found
+      or vim.iter(others):find(function(row)
+        return row.group == group and not self.answered[row.request]
+      end)
+  end
+  self.selected, self.warning = found and found.id or self.selected, nil
+  self.pane:forget()
+  show_selection(self)
+end
+
+---@param self AgentWorkbench.Overview
+---@param action AgentWorkbench.RowAction
+---@param targets AgentWorkbench.OverviewRow[]
+local function run(self, action, targets)
+  if not targets[1] then
+    return
+  end
+  local cursor = api.nvim_win_get_cursor(self.frame.input_win)
+  action.run(targets, {
+    pane = self.pane,
+    refresh = function()
+      refresh(self)
+    end,
+    close = function()
+      close(true)
+    end,
+    advance = function()
+      advance(self)
+    end,
+    is_repeated = function(warning)
+      self.warning = self.warning ~= warning and warning or nil
+      label(self)
+      return self.warning == nil
+    end,
+  })
+  -- Neovim's own input takes the cursor off the end of the line.
+  if current == self then
+    api.nvim_win_set_cursor(self.frame.input_win, cursor)
+  end
+end
+
+---@param self AgentWorkbench.Overview
+local function offer_actions(self)
+  local row, choices = selection(self), {}
+  for _, action in ipairs(actions.list) do
+    local targets = targets_of(self, action)
+    local which = targets[2] and (" (%d sessions)"):format(#targets) or ""
+    local name = ("%-7s %s%s"):format(vim.trim((action.key or "") .. " " .. (action.ctrl or "")), action.desc, which)
+    local function choose()
+      run(self, action, targets)
+    end
+    choices[#choices + 1] = targets[1] and not action.answers_preview and { name, choose } or nil
+  end
+  if row then
+    Menu.offer(text.title_of(row), { { "<Tab> marks a session; <C-f> and <C-b> scroll.", "Dim" } }, choices)
+  end
+end
+
+---@param self AgentWorkbench.Overview
+local function start_task(self)
+  local typed = typed_in(self)
+  if typed == "" then
+    notify.info("Type the task first.")
+    return
+  end
+  task.choose_place(typed, function(place)
+    if current == self then
+      windows.fill(self.frame.input, "")
+      refresh(self)
+    end
+    task.start(typed, place, function(session, problem)
+      if problem and current and typed_in(current) == "" then
+        windows.fill(current.frame.input, typed)
+      elseif problem then
+        unstarted = typed
+      elseif current == self and self.filter == "" then
+        self.selected = session.id
+      end
+      refresh(self)
+      if problem then
+        notify.error(problem)
+      end
+    end)
+  end)
+end
+
+---@param key string
+---@return table
+local function always(key)
+  return { key, modes = { "n", "i" } }
 end
 
 ---@param self AgentWorkbench.Overview
@@ -107,14 +293,14 @@ local function bindings_of(self, closes_on_escape)
   ---@param act fun(row?: AgentWorkbench.OverviewRow, index: integer)
   ---@return function
   local function when_filtered(act)
-    local function run()
+    local function act_on_selection()
       act(selection(self))
     end
     return function()
-      if self.filter == vim.trim(windows.text(self.input)) then
-        run()
+      if self.filter == typed_in(self) then
+        act_on_selection()
       else
-        refresh(self, run)
+        refresh(self, act_on_selection)
       end
     end
   end
@@ -122,20 +308,39 @@ local function bindings_of(self, closes_on_escape)
   ---@return function
   local function move(step)
     return when_filtered(function(_, index)
-      self.selected, self.pending_stop = (self.rows[index + step] or {}).id or self.selected, nil
-      draw(self)
+      self.selected, self.warning = (self.rows[index + step] or {}).id or self.selected, nil
+      show_selection(self)
     end)
   end
-  local start = when_filtered(function()
+  ---@param direction 1|-1
+  ---@return function
+  local function scroll(direction)
+    return function()
+      self.pane:scroll(direction)
+    end
+  end
+  local mark = when_filtered(function(row, index)
+    if row then
+      self.marked[row.id] = not self.marked[row.id] or nil
+      self.selected, self.warning = (self.rows[index + 1] or row).id, nil
+      draw(self)
+    end
+  end)
+  local start_named = when_filtered(function()
     close(true)
     open.new_session({ name = self.filter ~= "" and self.filter or nil })
   end)
+  local function start()
+    start_task(self)
+  end
   local enter = when_filtered(function(row)
     if row then
       close(true)
       open.switch_to(row)
-    else
+    elseif self.filter ~= "" then
       start()
+    else
+      start_named()
     end
   end)
   local right = when_filtered(function(row)
@@ -145,77 +350,67 @@ local function bindings_of(self, closes_on_escape)
       windows.feed("<Right>")
     end
   end)
-  local stop = when_filtered(function(row)
-    local chat = row and Chat.of_session(row.id)
-    if row and self.pending_stop == row.id then
-      daemon.ask("sessions.stop", { session = row.id }, function()
-        if chat and not vim.tbl_contains(vim.fn.tabpagebuflist(), chat.history.buf) then
-          layout.dismiss(chat)
-        end
-        refresh(self)
-      end)
-    end
-    self.pending_stop = row and self.pending_stop ~= row.id and row.id or nil
-    draw(self)
-  end)
-  local rename = when_filtered(function(row)
-    vim.ui.input({ prompt = "Name: ", default = row and row.name }, function(name)
-      if row and name and name:find("%S") then
-        daemon.call("sessions.rename", { session = row.id, name = name })
-      end
-    end)
+  local more = when_filtered(function()
+    offer_actions(self)
   end)
   local function leave()
     close(true)
   end
-  ---@param key string
-  ---@return table
-  local function always(key)
-    return { key, modes = { "n", "i" } }
-  end
-  return {
-    { key = always("<CR>"), desc = "Open it; with no match, start a session of that name", run = enter },
-    { key = always("<C-t>"), desc = "Start a session of that name, whatever matches", run = start },
+  local bindings = {
+    { key = always("<CR>"), desc = "Open it; with no match, start the typed task", run = enter },
     { key = { "<Right>", modes = "i" }, desc = "Open it", run = right },
     { key = { "j", always("<Down>"), always("<C-n>") }, desc = "Down (also <Down>, <C-n>)", run = move(1) },
     { key = { "k", always("<Up>"), always("<C-p>") }, desc = "Up (also <Up>, <C-p>)", run = move(-1) },
-    { key = always("<C-x>"), desc = "Twice: stop it", run = stop },
-    { key = { "r", always("<C-r>") }, desc = "Rename it (also <C-r>)", run = rename },
+    { key = { always("<C-f>"), always("<PageDown>") }, desc = "Scroll the preview down", run = scroll(1) },
+    { key = { always("<C-b>"), always("<PageUp>") }, desc = "Scroll the preview up", run = scroll(-1) },
+    { key = always("<Tab>"), desc = "Mark it, for an action on several sessions", run = mark },
+    { key = { "o", always("<C-o>") }, desc = "List the actions for it (also <C-o>)", run = more },
+    { key = { "s", always("<C-s>") }, desc = "Start the typed task in the background (also <C-s>)", run = start },
+    { key = always("<C-t>"), desc = "Open a new session, named as typed", run = start_named },
     { key = { "q", closes_on_escape and always("<Esc>") or "<Esc>", always("<C-c>") }, desc = "Close", run = leave },
   }
+  for _, action in ipairs(actions.list) do
+    local lhs = { action.key }
+    lhs[#lhs + 1] = action.ctrl and always(action.ctrl)
+    local desc = action.desc .. (lhs[2] and (" (also %s)"):format(action.ctrl) or "")
+    local act = when_filtered(function()
+      run(self, action, targets_of(self, action))
+    end)
+    table.insert(bindings, { key = lhs, desc = desc, run = act })
+  end
+  return bindings
 end
 
 ---@param closes_on_escape? boolean
 local function show(closes_on_escape)
   close(true)
-  local go_back = focus.leave()
-  local place = windows.centred(
-    windows.size("sessions_list.width", vim.o.columns),
-    windows.size("sessions_list.height", vim.o.lines),
-    "Sessions: type to filter"
-  )
-  local input, list = windows.buffer("filter"), paint.buffer("sessions", {})
-  vim.bo[input].filetype, vim.b[input].completion = "agent-workbench-filter", false
-  local below =
-    { row = place.row + 3, height = math.max(1, place.height - 3), title = "", footer = HINTS, focusable = false }
-  local self = { input = input, list = list, rows = {}, go_back = go_back, timer = assert(vim.uv.new_timer()) }
-  self.list_win = api.nvim_open_win(list, false, vim.tbl_extend("force", place, below))
-  self.input_win = api.nvim_open_win(input, true, vim.tbl_extend("force", place, { height = 1 }))
-  for _, win in ipairs({ self.list_win, self.input_win }) do
-    windows.set_options(win, windows.PLAIN)
-    windows.set_options(win, { wrap = false, winbar = "", statusline = "", winfixbuf = true, scrolloff = 1 })
+  local self = { go_back = focus.leave(), rows = {}, marked = {}, answered = {}, timer = assert(vim.uv.new_timer()) }
+  local frame = Frame.open()
+  local function relabel()
+    label(self)
   end
-  current = self
-  keys.bind(input, bindings_of(self, closes_on_escape))
   local function update()
     refresh(self)
   end
-  api.nvim_create_autocmd({ "TextChanged", "TextChangedI" }, { buffer = input, callback = update })
+  self.frame, self.pane, current = frame, Pane.new(frame.preview, frame.preview_win, relabel), self
+  windows.fill(frame.input, unstarted or "")
+  unstarted = nil
+  keys.bind(frame.input, bindings_of(self, closes_on_escape))
+  api.nvim_create_autocmd({ "TextChanged", "TextChangedI", "VimResized" }, { buffer = frame.input, callback = update })
+  api.nvim_create_autocmd("ModeChanged", { buffer = frame.input, callback = background.wrap(relabel) })
+  api.nvim_create_autocmd("WinEnter", {
+    buffer = frame.input,
+    -- The float that has just closed may have covered the preview.
+    callback = function()
+      self.pane:start_rest()
+      relabel()
+    end,
+  })
   api.nvim_create_autocmd({ "WinLeave", "BufWinLeave" }, {
-    buffer = input,
+    buffer = frame.input,
     -- The overview stays open under a float, such as the key help or an input.
     callback = background.wrap(function()
-      if current == self and not (windows.is_float(0) and api.nvim_win_is_valid(self.input_win)) then
+      if current == self and not (windows.is_float(0) and api.nvim_win_is_valid(frame.input_win)) then
         close()
       end
     end),
@@ -229,5 +424,23 @@ end
 function M.sessions(options)
   show(options and options.from_prompt)
 end
+
+daemon.on("request.opened", function()
+  if current then
+    -- A request can change while its row stays the same, as when an answer could not be carried out.
+    current.pane:outdate()
+    refresh(current)
+  end
+end)
+
+daemon.on("request.closed", function(closed)
+  if current then
+    local previewed = current.pane.shown and current.pane.shown.request
+    if previewed and previewed.id == closed.id then
+      advance(current)
+    end
+    refresh(current)
+  end
+end)
 
 return M

@@ -1,52 +1,91 @@
--- Formats the lines of the overview.
+-- Formats the lines of the overview's list.
 local styled = require("agent-workbench.ui.paint").styled
 local text = require("agent-workbench.core.text")
 
 local M = {}
 
+--- A narrower list has room only for the title and the step.
+local WIDE = 70
+
 ---@class AgentWorkbench.RowLine: AgentWorkbench.Line
 ---@field session? AgentWorkbench.OverviewRow
 
 ---@param row AgentWorkbench.OverviewRow
+---@return string
+function M.place_of(row)
+  return vim.fs.basename(row.worktree and row.worktree.origin or row.roots[1] and row.roots[1].path or "no project")
+end
+
+--- Returns what the session is doing or why it failed, and then its notes, in exactly `width` cells.
+---@param row AgentWorkbench.OverviewRow
+---@param style string
+---@param width integer
+---@return [string, string?][]
+local function state_of(row, style, width)
+  local phrases, pieces = vim.list_slice(row.notes or {}), {}
+  local first = row.step or row.failure
+  if first then
+    table.insert(phrases, 1, { phrases[1] and text.fitted(first, math.ceil(width / 2)) or first, style })
+  end
+  for index, phrase in ipairs(phrases) do
+    if width > 3 then
+      local words = text.fitted((index > 1 and ", " or "") .. phrase[1], width)
+      table.insert(pieces, { words, phrase[2] })
+      width = width - vim.fn.strwidth(words)
+    end
+  end
+  table.insert(pieces, { (" "):rep(width) })
+  return pieces
+end
+
+---@param row AgentWorkbench.OverviewRow
+---@param is_marked boolean?
 ---@param width integer
 ---@return AgentWorkbench.Line
-local function line_of(row, width)
-  local mark = text.MARKS[text.status_of(row)]
-  local ended = (row.status == "interrupted" or row.status == "stopped") and row.status
-  local step = row.step or ended or row.heldElsewhere and "open elsewhere" or row.overlaps and "shares files" or ""
-  local paused = text.paused_count(row)
-  step = paused > 0 and paused .. " paused" .. (step ~= "" and ", " .. step or "") or step
-  local files = row.changedFiles == 0 and "" or row.changedFiles .. (row.changedFiles == 1 and " file" or " files")
-  local time = row.turnStartedAt and text.elapsed(row.turnStartedAt)
-    or text.elapsed(row.updatedAt):match("%S+") .. " ago"
-  local place = row.worktree and row.worktree.origin or row.roots[1] and row.roots[1].path or "no project"
-  local room = math.max(12, width - 25)
-  local place_width, step_width = math.floor(room * 0.2), math.floor(room * 0.35)
-  return styled({
-    { "  " .. mark[1] .. " ", mark[2] },
-    { text.fitted(text.title_of(row), room - place_width - step_width - 1, true) .. " " },
-    { text.fitted(vim.fs.basename(place), place_width - 1, true) .. " ", "Dim" },
-    { text.fitted(step, step_width, true), paused > 0 and "Warning" or mark[2] },
-    { ("%10s"):format(files), row.overlaps and "Warning" or "Dim" },
-    { ("%9s"):format(time), "Dim" },
-  })
+local function line_of(row, is_marked, width)
+  local mark = text.MARKS[row.failure and "interrupted" or text.status_of(row)]
+  local room = math.max(12, width - (width >= WIDE and 23 or 5))
+  local place_width, state_width = width >= WIDE and math.floor(room * 0.16) or 0, math.floor(room * 0.45)
+  local title = text.fitted(text.title_of(row), room - place_width - state_width - 1, true)
+  local pieces = {
+    { is_marked and " +" or "  ", "Marker" },
+    { mark[1] .. " ", mark[2] },
+    { title .. " ", row.group == "Failed" and "Error" or nil },
+    { place_width > 0 and text.fitted(M.place_of(row), place_width - 1, true) .. " " or "", "Dim" },
+  }
+  vim.list_extend(pieces, state_of(row, mark[2], state_width))
+  if width >= WIDE then
+    local files = row.changedFiles == 0 and "" or row.changedFiles .. (row.changedFiles == 1 and " file" or " files")
+    local time = row.turnStartedAt and text.elapsed(row.turnStartedAt)
+      or text.elapsed(row.updatedAt):match("%S+") .. " ago"
+    table.insert(pieces, { ("%9s"):format(files), row.overlaps and "Warning" or "Dim" })
+    table.insert(pieces, { ("%9s"):format(time), "Dim" })
+  end
+  return styled(pieces)
 end
 
 ---@param rows AgentWorkbench.OverviewRow[]
+---@param marked table<string, boolean>
 ---@param filter string
 ---@param width integer
 ---@return AgentWorkbench.RowLine[]
-function M.lines(rows, filter, width)
+function M.lines(rows, marked, filter, width)
   local lines = {}
   for index, row in ipairs(rows) do
     if index == 1 or rows[index - 1].group ~= row.group then
-      table.insert(lines, styled({ { " " .. row.group, "Heading" } }))
+      table.insert(lines, styled({ { " " .. row.group, row.group == "Failed" and "Error" or "Heading" } }))
     end
-    table.insert(lines, vim.tbl_extend("error", line_of(row, width), { session = row }))
+    table.insert(lines, vim.tbl_extend("error", line_of(row, marked[row.id], width), { session = row }))
   end
-  local invitation = filter == "" and "No sessions yet. Type a name for one."
-    or ("<CR> starts a session named “%s”."):format(filter)
-  return lines[1] and lines or { styled({ { " " .. invitation, "Dim" } }) }
+  if lines[1] then
+    return lines
+  elseif filter == "" then
+    return { styled({ { " No sessions yet. Type a task to start one.", "Dim" } }) }
+  end
+  return {
+    styled({ { " <CR> starts this task in the background.", "Dim" } }),
+    styled({ { (" <C-t> starts a session named “%s”."):format(filter), "Dim" } }),
+  }
 end
 
 return M

@@ -198,6 +198,27 @@ function M.attention(options)
   end
 end
 
+---@param id? string
+---@return AgentWorkbench.Request?
+function M.find(id)
+  local found = vim.iter(pending):find(function(entry)
+    return entry.request.id == id
+  end)
+  return found and found.request
+end
+
+--- Opens one request where the user is, without its conversation.
+---@param id string
+function M.open_request(id)
+  for _, entry in ipairs(pending) do
+    if entry.request.id == id then
+      open(entry)
+      return
+    end
+  end
+  notify.info("That request is no longer pending.")
+end
+
 ---@param tab? integer
 ---@return integer
 function M.attention_count(tab)

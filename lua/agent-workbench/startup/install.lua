@@ -2,6 +2,7 @@
 local actions = require("agent-workbench.core.actions")
 
 local api = vim.api
+local MENTION_DELAY_MS = 50
 local group = api.nvim_create_augroup("agent-workbench", {})
 
 ---@param action AgentWorkbench.Action
@@ -45,10 +46,18 @@ local function define_aliases()
   end
 end
 
-if vim.v.vim_did_enter == 1 then
+local function after_start()
   define_aliases()
+  -- This waits until the first screen has been drawn, and so adds nothing to Neovim's start.
+  vim.defer_fn(function()
+    require("agent-workbench.overview.count").mention_waiting()
+  end, MENTION_DELAY_MS)
+end
+
+if vim.v.vim_did_enter == 1 then
+  after_start()
 else
-  api.nvim_create_autocmd("VimEnter", { group = group, callback = define_aliases })
+  api.nvim_create_autocmd("VimEnter", { group = group, callback = after_start })
 end
 
 api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
@@ -69,6 +78,15 @@ api.nvim_create_autocmd("User", {
     require("agent-workbench.editor")
     require("agent-workbench.requests")
     require("agent-workbench.hunks.count")
+    require("agent-workbench.overview.presence")
+  end,
+})
+
+-- The focus may be lost before the plugin has connected.
+api.nvim_create_autocmd({ "FocusGained", "FocusLost" }, {
+  group = group,
+  callback = function(event)
+    vim.g.agent_workbench_unfocused = event.event == "FocusLost"
   end,
 })
 

@@ -4,11 +4,11 @@ local windows = require("agent-workbench.ui.windows")
 
 local M = {}
 
---- Leaves Insert mode. Returns the function that goes back, and whether the user was typing a prompt.
+--- Leaves Insert mode. Returns the function that goes back, and whether the user was typing in one of our inputs.
 ---@return fun(), boolean
 function M.leave()
   local win = vim.api.nvim_get_current_win()
-  local was_typing = windows.is_typing() and windows.is_in_input()
+  local was_typing = windows.is_typing() and (windows.is_in_input() or vim.bo.filetype == "agent-workbench-filter")
   windows.stop_insert()
   local function go_back()
     if vim.api.nvim_win_is_valid(win) then

@@ -29,7 +29,15 @@ M.info = at(vim.log.levels.INFO)
 M.warn = at(vim.log.levels.WARN)
 M.error = at(vim.log.levels.ERROR)
 
---- Tells the user some news of a session in one short line. A longer one would stop their typing with a prompt.
+--- Tells the user some news in one short line. A longer one would stop their typing with a prompt.
+---@param level "INFO"|"WARN"
+---@param news string
+function M.news(level, news)
+  vim.cmd.redraw()
+  announce(require("agent-workbench.core.text").fitted(news, vim.v.echospace - #PREFIX), vim.log.levels[level])
+end
+
+--- Tells the user some news of a session, and shortens its name to make room for that.
 ---@param level "INFO"|"WARN"
 ---@param session { name?: string, title: string }
 ---@param news string
@@ -37,8 +45,7 @@ function M.session_news(level, session, news)
   local text = require("agent-workbench.core.text")
   local room = vim.v.echospace - #PREFIX
   local name = text.fitted(text.title_of(session), math.max(8, room - #news - 3))
-  vim.cmd.redraw()
-  announce(text.fitted(("“%s” %s"):format(name, news), room), vim.log.levels[level])
+  M.news(level, ("“%s” %s"):format(name, news))
 end
 
 return M

@@ -1,0 +1,107 @@
+-- Lists what the overview can do to sessions. Its keys, its hints and its menu of actions are made from this table.
+local Chat = require("agent-workbench.chat")
+local answers = require("agent-workbench.overview.answers")
+local daemon = require("agent-workbench.daemon")
+local layout = require("agent-workbench.chat.layout")
+local text = require("agent-workbench.core.text")
+
+local M = {}
+
+--- What an action may do to the overview that runs it.
+---@class AgentWorkbench.OverviewControl
+---@field pane AgentWorkbench.PreviewPane
+---@field refresh fun()
+---@field close fun()
+---@field advance fun() Selects the next session that waits for the user.
+---@field is_repeated fun(warning: string): boolean Shows the warning and returns false, unless it is showing already.
+
+---@class AgentWorkbench.RowAction
+---@field key? string Its key in Normal mode.
+---@field ctrl? string Its key in both Normal and Insert mode.
+---@field desc string
+---@field hint? string|fun(row: AgentWorkbench.OverviewRow, pane: AgentWorkbench.PreviewPane): string? Its word in the footer.
+---@field several? boolean It gets the marked rows, if there are any. Otherwise it gets the selected one.
+---@field answers_preview? boolean The menu of actions leaves it out, because that menu covers the preview.
+---@field applies? fun(row: AgentWorkbench.OverviewRow): any
+---@field run fun(rows: AgentWorkbench.OverviewRow[], overview: AgentWorkbench.OverviewControl)
+
+---@param rows AgentWorkbench.OverviewRow[]
+---@param overview AgentWorkbench.OverviewControl
+local function stop(rows, overview)
+  local which = rows[2] and #rows .. " sessions" or ("“%s”"):format(text.fitted(text.title_of(rows[1]), 30))
+  for _, row in ipairs(overview.is_repeated("<C-x> again stops " .. which) and rows or {}) do
+    daemon.ask("sessions.stop", { session = row.id }, function()
+      local chat = Chat.of_session(row.id)
+      if chat and not vim.tbl_contains(vim.fn.tabpagebuflist(), chat.history.buf) then
+        layout.dismiss(chat)
+      end
+      overview.refresh()
+    end)
+  end
+end
+
+---@param rows AgentWorkbench.OverviewRow[]
+local function rename(rows)
+  vim.ui.input({ prompt = "Name: ", default = rows[1].name }, function(name)
+    if name and name:find("%S") then
+      daemon.call("sessions.rename", { session = rows[1].id, name = name })
+    end
+  end)
+end
+
+---@param row AgentWorkbench.OverviewRow
+---@return boolean
+local function has_request(row)
+  return row.request ~= nil
+end
+
+---@type AgentWorkbench.RowAction[]
+M.list = {
+  {
+    key = "y",
+    ctrl = "<C-y>",
+    desc = "Approve the request, or mark the answer as read",
+    hint = answers.verb_of,
+    answers_preview = true,
+    applies = function(row)
+      return row.request or row.unread
+    end,
+    run = answers.approve,
+  },
+  {
+    key = "n",
+    ctrl = "<C-e>",
+    desc = "Reject the request",
+    hint = function(_, pane)
+      return pane:is_ready() and "reject" or nil
+    end,
+    answers_preview = true,
+    applies = has_request,
+    run = answers.reject,
+  },
+  {
+    key = "m",
+    ctrl = "<C-a>",
+    desc = "Reply: send a prompt, or reject the request with a note",
+    hint = "reply",
+    applies = function(row)
+      return row.capabilities.prompts
+    end,
+    run = answers.reply,
+  },
+  {
+    key = "v",
+    desc = "Open the request, to change it or to allow more",
+    applies = has_request,
+    run = function(rows, overview)
+      local request = require("agent-workbench.requests").find(rows[1].request)
+      if request then
+        answers.open(request, overview)
+      end
+    end,
+  },
+  { key = "r", ctrl = "<C-r>", desc = "Rename", run = rename },
+  { ctrl = "<C-x>", desc = "Stop, when pressed twice", several = true, run = stop },
+}
+
+return M
