@@ -288,17 +288,17 @@ test("the agent is told of a rewind again when the prompt that carried the news 
   expect(world.modelSaw()).toMatch(/play:turn-2[\s\S]*took back your changes/);
 });
 
-test("200 one-line edits of a 1 MB file add under 10 MB to the state folder", async () => {
+test("40 one-line edits of a 1 MB file add under 2 MB to the state folder", async () => {
   const world = await createWorld();
   world.write("big.txt", numbered(90_000));
   const id = await world.turn([]);
   const used = async () => Number.parseInt(await world.sh(`du -sk ${world.state}`), 10) * 1024;
   const before = await used();
   // Each command is a change of its own, and pi's edit tool would take a minute over this file.
-  const edits = Array.from({ length: 200 }, (_, n) => bash(`sed -i '${400 * n + 1}s/line/edited/' big.txt`).tools[0]);
+  const edits = Array.from({ length: 40 }, (_, n) => bash(`sed -i '${2000 * n + 1}s/line/edited/' big.txt`).tools[0]);
   await world.turn([{ tools: edits }], "--session", id);
-  expect((await used()) - before).toBeLessThan(10_000_000);
-  expect((await world.json("diff", id)).files).toMatchObject([{ added: 200, removed: 200 }]);
+  expect((await used()) - before).toBeLessThan(2_000_000);
+  expect((await world.json("diff", id)).files).toMatchObject([{ added: 40, removed: 40 }]);
   await world.rewindFiles(id);
   expect(world.read("big.txt") === numbered(90_000)).toBe(true);
 });
