@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { WAIT_LIMIT_MS } from "./test/support/wait-limit.ts";
 
 /** These are short to write and long to run, and on a first run Vitest takes a file's size for its cost. */
 const LONGEST = /\/(install|authorship|acp|kills|habits|claude|codex|gemini|opencode|pi)\.test\.ts$/;
@@ -27,7 +28,12 @@ const ON_OLDEST_NEOVIM = [
 ];
 
 // Without isolation, the files of one worker share their modules, their Chromium and the processes that run `awb`.
-const shared = { testTimeout: 120_000, hookTimeout: 60_000, isolate: false };
+const shared = {
+  testTimeout: 180_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: WAIT_LIMIT_MS } },
+  isolate: false,
+};
 
 export default defineConfig({
   test: {

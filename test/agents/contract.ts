@@ -308,7 +308,7 @@ const CHECKS = {
     expect(await turn(steps)).toEqual(COMPLETED);
     const [{ job }] = (await call("jobs.list")).ports;
     expect(world.read("page.txt")).toBe("page");
-    await expect.poll(async () => (await call("jobs.output", { job })).text, { timeout: 20_000 }).toMatch("served /a");
+    await expect.poll(async () => (await call("jobs.output", { job })).text).toMatch("served /a");
     await call("consent.preset", { preset: "ask" });
     return "yes";
   },

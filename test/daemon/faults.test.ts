@@ -129,7 +129,7 @@ test("a damaged store is kept aside and what can be read of it is saved; a newer
 });
 
 /** Resolves once the file is there again. */
-const restored = (path) => expect.poll(() => existsSync(path), { timeout: 20_000 }).toBe(true);
+const restored = (path) => expect.poll(() => existsSync(path)).toBe(true);
 
 test("a deleted store is written again, with what was recorded before and after", async () => {
   const world = await createWorld();

@@ -93,7 +93,7 @@ test("a server answers later commands and the user, in two sessions at once, unt
   });
   expect([await get(`${one.url}/c`), await get(`${two.url}/d`)]).toEqual(["one", "two"]);
   const printed = async (id) => (await world.json("jobs", id, "1")).output;
-  await expect.poll(() => printed(first), { timeout: 20_000 }).toBe("started\nserved /a\nserved /b\nserved /c");
+  await expect.poll(() => printed(first)).toBe("started\nserved /a\nserved /b\nserved /c");
   expect((await world.awb("show", first)).stdout).toContain(`port 3000 is at ${one.url}`);
 
   expect(await world.json("jobs", second, "1", "--stop")).toMatchObject({ status: "stopped" });

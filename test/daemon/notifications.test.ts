@@ -46,7 +46,7 @@ test("each piece of news is told once, in one place, and never to a user who is 
       .map(({ event, name }) => `${name} ${event}`)
       .sort(),
   ).toEqual(["broken failed", "queued finished"]);
-  await expect.poll(() => JSON.stringify(banners), { timeout: 25_000 }).toMatch(/^(?=.*broken)(?=.*queued)/);
+  await expect.poll(() => JSON.stringify(banners)).toMatch(/^(?=.*broken)(?=.*queued)/);
   expect(desktop).toHaveLength(1);
 
   expect((await world.awb("count")).stdout).toBe("1 waiting, 1 failed, 3 unread\n");
@@ -68,6 +68,6 @@ test("a notifier that hangs or fails delays nothing, and a terminal then stands 
     "\x1b]777;notify;Agent Workbench;play:proposal · Needs you: Run touch a\x1b\\\x07",
   );
   await world.answer(id);
-  await expect.poll(() => world.read(join(world.home, "calls")), { timeout: 25_000 }).toBe("\n\n");
+  await expect.poll(() => world.read(join(world.home, "calls"))).toBe("\n\n");
   expect(world.read(join(world.state, "daemon.log"))).toContain("the notifier notify-send failed: exit code 1");
 });

@@ -7,6 +7,7 @@ import { expect, test, vi } from "vitest";
 import { addAgents } from "../support/agents.ts";
 import { AWB, put } from "../support/scratch.ts";
 import { bash, held, numbered, tool } from "../support/steps.ts";
+import { WAIT_LIMIT_MS } from "../support/wait-limit.ts";
 import { createWorld, isAlive } from "../support/world.ts";
 
 const COMMIT = "git add -A; git commit -qm next";
@@ -217,7 +218,7 @@ test("a crashed observer ends the turn with its cause, its copies stay, and the 
 test("a spare observer serves the next agent in its own folder, and one that has died is not used", async () => {
   const world = await createWorld();
   const spareOf = () =>
-    vi.waitUntil(() => world.observers({ spare: true }).find((pid) => !world.observers().includes(pid)), 20_000);
+    vi.waitUntil(() => world.observers({ spare: true }).find((pid) => !world.observers().includes(pid)), WAIT_LIMIT_MS);
   for (const _ of [1, 2]) await world.turn([]);
   const used = await spareOf();
   const id = await world.turn([bash("touch a")]);
@@ -225,7 +226,7 @@ test("a spare observer serves the next agent in its own folder, and one that has
 
   const killed = await spareOf();
   process.kill(killed, "SIGKILL");
-  await vi.waitUntil(() => !existsSync(`/proc/${killed}`), 20_000);
+  await vi.waitUntil(() => !existsSync(`/proc/${killed}`), WAIT_LIMIT_MS);
   const next = await world.turn([bash("touch b")]);
   expect([world.observers().length, await world.changed(next)]).toEqual([4, ["added b"]]);
 });

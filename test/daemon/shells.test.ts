@@ -47,7 +47,7 @@ describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
     expect((await sheet.run("echo 'a\tb'\necho two")).output).toBe("a\tb\ntwo");
 
     // A shell loads its completions at the first request, which on a busy machine can outlast the daemon's limit.
-    await expect.poll(() => sheet.words("greet_"), { timeout: 30_000 }).toEqual(["greet_me"]);
+    await expect.poll(() => sheet.words("greet_")).toEqual(["greet_me"]);
     expect(await sheet.words("echo $counte")).toEqual(["$counter"]);
     expect(await sheet.words("true && cat ")).toEqual(["inner.txt"]);
     await sheet.run("cd ..");

@@ -135,7 +135,7 @@ test("an agent's commands cannot reach the terminal, and shells end with the dae
   expect(open).toMatch(/ 1 -> /);
   expect(open).not.toMatch(/ptmx|pts/);
   await world.killDaemon();
-  await expect.poll(() => isAlive(shell), { timeout: 10_000 }).toBe(false);
+  await expect.poll(() => isAlive(shell)).toBe(false);
 });
 
 test("worksheets that have ended leave no descriptor, process or file behind", async () => {

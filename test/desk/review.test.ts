@@ -148,9 +148,7 @@ test("images are shown as pictures, before and after, and an SVG runs no script"
   const logged = [];
   page.on("console", (line) => logged.push(line.text()));
   const shows = (name, width) =>
-    expect
-      .poll(() => view.getByAltText(name, { exact: true }).evaluate((image) => image.naturalWidth), { timeout: 25_000 })
-      .toBe(width);
+    expect.poll(() => view.getByAltText(name, { exact: true }).evaluate((image) => image.naturalWidth)).toBe(width);
   for (const caption of ["Before · 20 × 10", "After · 30 × 10"]) await sees(caption, view);
   await shows("logo.svg, before", 7);
   await shows("logo.svg, after", 8);

@@ -24,7 +24,7 @@ test("a widget's block and the news of a turn's end come after the lines that we
   await editor.lua(STOP_CLOCK);
   const [{ id }] = await world.json("ls");
   await world.awb("run", "play:talk", "--session", id, "--detach");
-  await expect.poll(() => editor.lua("return vim.g.is_waiting"), { timeout: 20_000 }).toBe(true);
+  await expect.poll(() => editor.lua("return vim.g.is_waiting")).toBe(true);
 
   await editor.lua(`local chat = require("agent-workbench.chat.layout").current().chat
     chat:update(vim.tbl_extend("force", chat.session, { widgets = { { key = "k", lines = { "x" }, below = false } } }))`);

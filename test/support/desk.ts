@@ -1,6 +1,8 @@
 // A signed-in page of the desk. A script error or a breach of the content policy fails the test.
+
 import { expect, onTestFinished } from "vitest";
 import { launchChromium } from "./chromium.ts";
+import { WAIT_LIMIT_MS } from "./wait-limit.ts";
 
 /** One Chromium serves every test of a worker, and ends with that worker. */
 let browser: ReturnType<typeof launchChromium> | undefined;
@@ -13,7 +15,7 @@ export async function openDesk(world, session?: string, options = {}) {
     reducedMotion: "reduce",
     ...options,
   });
-  context.setDefaultTimeout(Number(process.env.AWB_TEST_WAIT_MS ?? 25_000));
+  context.setDefaultTimeout(WAIT_LIMIT_MS);
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
@@ -79,4 +81,4 @@ export function pasteImage(box, name: string) {
 }
 
 /** Like `expect`, but reads the value again until it fits, for as long as a page waits for anything. */
-export const eventually = (read) => expect.poll(read, { timeout: Number(process.env.AWB_TEST_WAIT_MS ?? 25_000) });
+export const eventually = (read) => expect.poll(read);

@@ -6,8 +6,8 @@ import { setTimeout } from "node:timers/promises";
 import { attach } from "neovim";
 import { onTestFinished } from "vitest";
 import { put, ROOT } from "./scratch.ts";
+import { WAIT_LIMIT_MS } from "./wait-limit.ts";
 
-const WAIT_LIMIT_MS = Number(process.env.AWB_TEST_WAIT_MS ?? 25_000);
 const COUNT_TURNS = `vim.g.turns_ended = 0
 vim.api.nvim_create_autocmd("User", { pattern = "AgentWorkbenchTurnEnded", command = "let g:turns_ended += 1" })`;
 const POLL_MS = 10;
