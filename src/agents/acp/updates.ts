@@ -1,9 +1,11 @@
 // Passes an ACP agent's session updates on to its host, as our events and state.
+
 import { EventEmitter } from "node:events";
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Todo } from "../../protocol/blocks.ts";
 import type { SessionEvent, TimedEvent } from "../../protocol/events.ts";
 import { TODO_MARKS } from "../../protocol/wording.ts";
+import { shortTitle } from "../../transcript/titles.ts";
 import type { AgentHost } from "../agent.ts";
 import { warning } from "../notices.ts";
 import { type Adapter, listAt, type Signal, textAt } from "./adapter.ts";
@@ -171,7 +173,7 @@ export class AcpUpdates extends EventEmitter<{ callEnded: [AcpCall]; stepEnded: 
           title &&
           !this.#prompts.some((prompt) => title.startsWith(prompt) || prompt.startsWith(title))
         )
-          this.#host.report({ title: update.title?.replaceAll(/\s+/g, " ").trim().slice(0, 100) });
+          this.#host.report({ title: shortTitle(update.title ?? "") });
         break;
       }
       case "usage_update":
