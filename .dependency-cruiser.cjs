@@ -2,7 +2,7 @@
 const layers = [
   ["daemon"],
   ["cli"],
-  ["tools", "views"],
+  ["tools", "views", "deletion"],
   ["consent", "prompts"],
   ["editor"],
   ["changes", "terminals"],

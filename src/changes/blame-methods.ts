@@ -68,7 +68,8 @@ export class Blames {
       const others = await authorsOf(this.#tracker.log, twin, rows);
       authors = authors.map((author, index) => author ?? others[index]);
     }
-    return authors;
+    // The lines of a deleted session have no author any more.
+    return authors.map((author) => (author && this.#sessions.get(author.session) ? author : undefined));
   }
 
   /** Lists the same file in the other checkouts of sessions' worktrees, from which git may have brought lines. */

@@ -192,6 +192,17 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     return this.#observations.flush(undefined, false);
   }
 
+  /** Resolves once nothing more will be recorded of the stopped session, which is being deleted. */
+  async forget(session: Session): Promise<void> {
+    await this.settled(session);
+    await this.#observations.discard(session.id);
+  }
+
+  /** Deletes the snapshots of these trees, which are only a cache. Call this only while the tracker is not `busy`. */
+  discardSnapshots(roots: string[]): Promise<void> {
+    return this.#snapshots.discard(roots);
+  }
+
   /** Records what the calls that a killed daemon left open have changed. */
   recover(): Promise<unknown> {
     return Promise.all([this.#snapshots.closeLeftovers(), this.flushAll()]);

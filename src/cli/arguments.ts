@@ -5,10 +5,12 @@ import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { HOST_GROUP_NAMES, normalHost } from "../protocol/hosts.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
+import type { UsageGroup } from "../protocol/usage.ts";
 import { remark } from "./output.ts";
 
 const CAPABILITIES: Capability[] = ["write", "shell", "network"];
 const PRESETS: Preset[] = ["read-only", "ask", "accept-edits", "auto"];
+const USAGE_GROUPS: UsageGroup[] = ["day", "project", "agent"];
 const SESSION_ID = "a session's id, or a unique start of it";
 const REQUEST_ID = "a request's id, or a unique start of it";
 
@@ -24,13 +26,23 @@ function hosts(list: string, earlier: string[] = []): string[] {
   return [...earlier, ...list.split(",").map(host)];
 }
 
-function capabilities(list: string, earlier: Capability[] = []): Capability[] {
-  const named = list.split(",").map((name) => {
-    const capability = CAPABILITIES.find((known) => known === name.trim());
-    if (!capability) throw new InvalidArgumentError(`Choose from ${CAPABILITIES.join(", ")}.`);
-    return capability;
-  });
-  return [...earlier, ...named];
+/** Returns a parser for a list of `choices` with commas between them. */
+function someOf<T extends string>(choices: readonly T[]): (list: string, earlier?: T[]) => T[] {
+  return (list, earlier = []) => {
+    const named = list.split(",").map((name) => {
+      const choice = choices.find((known) => known === name.trim());
+      if (!choice) throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
+      return choice;
+    });
+    return [...earlier, ...named];
+  };
+}
+
+const capabilities = someOf(CAPABILITIES);
+
+function day(text: string): string {
+  if (new Date(text).toJSON()?.slice(0, 10) !== text) throw new InvalidArgumentError("Write a day as YYYY-MM-DD.");
+  return text;
 }
 
 function nonBlank(text: string): string {
@@ -134,6 +146,7 @@ command("wait", "wait until a turn ends or a request is pending")
 
 command("ls", "list this directory's sessions, whether or not they are running")
   .option("--all", "include every directory, not only this one")
+  .addOption(new Option("--archived", "list the archived sessions instead").conflicts("agent"))
   .addOption(
     new Option(
       "--agent <name>",
@@ -197,6 +210,25 @@ command(
   "count",
   "print how many sessions wait, failed, work or are unread, for a status line; it starts no daemon",
 ).action(action(() => import("./commands/count.ts")));
+
+command("archive", "hide sessions from lists; search still finds them")
+  .argument("<id...>", SESSION_ID)
+  .option("--undo", "bring them back")
+  .addHelpText("after", "\n`awb ls --archived` lists them. One that asks or has an unread answer is listed anyway.")
+  .action(action(() => import("./commands/archive.ts")));
+
+command("delete", "stop sessions, and erase their history and their copies of files for good")
+  .argument("<id...>", SESSION_ID)
+  .option("--yes", "do not ask first")
+  .action(action(() => import("./commands/delete.ts")));
+
+command("usage", "show tokens and cost by day, project and agent")
+  .option("--by <list>", `group by some of these: ${USAGE_GROUPS.join(",")}`, someOf(USAGE_GROUPS))
+  .addOption(new Option("--days <n>", "cover this many days").argParser(counting).default(30))
+  .addOption(new Option("--since <day>", "start on this day, written as YYYY-MM-DD").conflicts("days").argParser(day))
+  .option("--until <day>", "end on this day instead of today", day)
+  .addOption(new Option("--all", "cover every day").conflicts(["days", "since"]))
+  .action(action(() => import("./commands/usage.ts")));
 
 command("requests", "list pending requests, with their diffs and commands").action(
   action(() => import("./commands/requests.ts")),

@@ -74,6 +74,18 @@ export class Connection implements Peer {
     this.#subscriptions.delete(key);
   }
 
+  /** Drops the subscriptions whose keys name this session. */
+  dropSession(id: string): void {
+    for (const key of this.#subscriptions.keys()) {
+      try {
+        if (key.includes(id)) this.drop(key);
+      } catch {
+        // Closing may try to write to the session, which a deleted one refuses.
+        this.#subscriptions.delete(key);
+      }
+    }
+  }
+
   #receive(line: string): void {
     if (!this.#socket.writable) return;
     let id: z.infer<typeof Call>["id"] | null = null;

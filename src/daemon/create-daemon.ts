@@ -26,6 +26,8 @@ import { SessionNetworks } from "../consent/network/session-network.ts";
 import { NewSettings } from "../consent/new-settings.ts";
 import { ProjectCommands } from "../consent/project-commands.ts";
 import { serveRoots } from "../consent/roots/root-methods.ts";
+import { serveDeletion } from "../deletion/deletion-methods.ts";
+import { Eraser } from "../deletion/eraser.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
@@ -34,6 +36,7 @@ import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
 import { servePrompts } from "../prompts/prompt-methods.ts";
 import { serveAgents } from "../sessions/agent-methods.ts";
+import { serveArchive } from "../sessions/archive-methods.ts";
 import { serveForks } from "../sessions/fork-methods.ts";
 import { serveRecovery } from "../sessions/recovery/recovery-methods.ts";
 import { Waits } from "../sessions/recovery/waits.ts";
@@ -57,6 +60,8 @@ import { serveHistory } from "../views/history/history-methods.ts";
 import { serveNotifications } from "../views/notifications/notification-methods.ts";
 import { serveOverview } from "../views/overview/overview-methods.ts";
 import { serveTimelines } from "../views/timeline/timeline-methods.ts";
+import { Spendings } from "../views/usage/spending.ts";
+import { serveUsage } from "../views/usage/usage-methods.ts";
 import { serveDaemon } from "./daemon-methods.ts";
 import { serveDesk } from "./http/desk-methods.ts";
 import { freshSocketPath, removeDiscoveryFile, writeDiscoveryFile } from "./lock.ts";
@@ -168,6 +173,12 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   });
   serveSelectionEdits(server, sessions, selectionEdits);
   const shells = serveShells(server, sessions);
+  const spendings = new Spendings(db, sessions);
+  const eraser = new Eraser({ sessions, rewinder, spendings });
+  sessions.on("deleted", ({ id }) => server.dropSession(id));
+  serveUsage(server, sessions, spendings);
+  serveArchive(server, sessions);
+  serveDeletion(server, { sessions, eraser, changeLog: tracker.log, terminalsOf: shells.terminalsOf });
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 
   async function listen(): Promise<void> {
@@ -179,6 +190,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     restoreStore: () => db.restore(),
     listenAgain: listen,
   });
+  db.onReplaced = () => stateWatch.storeReplaced();
 
   async function stop(replaced: boolean): Promise<void> {
     if (server.closing) return;
@@ -205,7 +217,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await tracker.recover();
     await rewinder.transactions.recover((id) => sessions.find(id));
     await worktrees.recover();
-    await pruneRegularly(tracker, () => rewinder.actions.pending().length > 0);
+    await pruneRegularly(tracker, () => eraser.isErasing || rewinder.actions.pending().length > 0);
+    await eraser.start();
     await server.listen(discovery.socket);
     await resumeDesk();
     writeDiscoveryFile(discovery);

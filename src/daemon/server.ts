@@ -39,6 +39,11 @@ export class Server implements Router {
     for (const connection of this.#connections) if (connection.watching) connection.notify(name, params);
   };
 
+  /** Ends every client's subscriptions to a session that has been deleted. */
+  dropSession(id: string): void {
+    for (const connection of this.#connections) connection.dropSession(id);
+  }
+
   /** Returns a token with which a client can call the tools of `session`, and nothing else. */
   toolToken(session: string): string {
     return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;

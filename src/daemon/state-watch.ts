@@ -47,6 +47,11 @@ export class StateWatch {
     setInterval(check, POLL_MS);
   }
 
+  /** Call this when the daemon itself has put another file in the store's place. */
+  storeReplaced(): void {
+    if (this.#known) this.#known.store = this.#look().store;
+  }
+
   /** Saves the store if it was deleted just now. Returns whether the state folder is still ours. */
   end(): boolean {
     const [known, now] = [this.#known ?? this.#look(), this.#look()];

@@ -1,5 +1,6 @@
 // Writes the daemon's log. Tokens and environments must never go in it.
 import { appendFileSync, renameSync, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { logFile, traceFile } from "./paths.ts";
 
 const MAX_LOG_BYTES = 5 * 2 ** 20;
@@ -14,6 +15,12 @@ export function log(message: string, error?: unknown): void {
 
 export function trace(who: string, line: string): void {
   if (tracing.enabled) append(traceFile(), `${who} ${line.trimEnd()}`);
+}
+
+/** Deletes both logs. They quote what agents printed, and do not say for which session. */
+export async function removeLogs(): Promise<void> {
+  const files = [logFile(), traceFile()].flatMap((file) => [file, `${file}.old`]);
+  await Promise.all(files.map((file) => rm(file, { force: true })));
 }
 
 function append(file: string, text: string): void {

@@ -19,8 +19,10 @@ const wordsOf = (...words: string[]) => new RegExp(`^((${words.join("|")})(\\s+|
 export const COMMANDS = {
   abort: { description: "End the running turn" },
   agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },
+  archive: { description: "Hide the session from lists, or bring it back" },
   clear: { description: "Stop the idle session, and start another in its place", aliases: ["replace"] },
   compact: { description: "Replace what the model remembers with a summary", argument: "[instructions]" },
+  delete: { description: "Erase the session for good, after a question" },
   diff: { description: "Show what the session changed, or one turn", argument: "[turn]", pattern: wordsOf(TURN) },
   fork: { description: "Continue in a copy of the session" },
   handoff: {

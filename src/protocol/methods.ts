@@ -22,8 +22,10 @@ import { type ReviewNotifications, reviewMethods } from "./review.ts";
 import { type SearchNotifications, searchMethods } from "./search.ts";
 import { type SelectionNotifications, selectionMethods } from "./selection.ts";
 import { type Launch, type SessionNotifications, sessionMethods } from "./sessions.ts";
+import { type TidyingNotifications, tidyingMethods } from "./tidying.ts";
 import { type TimelineNotifications, timelineMethods } from "./timeline.ts";
 import { toolMethods } from "./tools.ts";
+import { usageMethods } from "./usage.ts";
 import { type WorksheetNotifications, worksheetMethods } from "./worksheet.ts";
 
 export const methods = {
@@ -46,6 +48,8 @@ export const methods = {
   ...worksheetMethods,
   ...timelineMethods,
   ...searchMethods,
+  ...tidyingMethods,
+  ...usageMethods,
   ...benchMethods,
   ...deskMethods,
   ...fileMethods,
@@ -74,6 +78,7 @@ export type Notifications = DaemonNotifications &
   EditorNotifications &
   TimelineNotifications &
   SearchNotifications &
+  TidyingNotifications &
   SelectionNotifications &
   BenchNotifications &
   FileNotifications &

@@ -166,8 +166,10 @@ export const SessionInfo = z.object({
   preset: Preset,
   status: z.enum(["working", "attention", "idle", "interrupted", "stopped"]),
   name: z.string().optional(),
-  /** The first line of the first prompt. */
+  /** A few words from the first prompt, or the agent's own title. Show `name` in its place if there is one. */
   title: z.string(),
+  /** True when the user has archived the session. Lists then show it only while it has a request or is unread. */
+  archived: z.boolean().optional(),
   /** Set for a session that no list shows: one that edits a selection, or answers a question on the side. */
   background: z.enum(["edit", "aside"]).optional(),
   /** True while the agent's process is running. */
@@ -283,8 +285,11 @@ export const sessionMethods = {
   },
   /** Removes the worktree and branch of a session whose set-up failed, and which has had no turn. */
   "worktree.discard": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
-  /** Lists the sessions of `cwd`, or without it of every directory, newest first. */
-  "sessions.list": { params: z.object({ cwd: z.string().optional(), launch: Launch }), result: z.array(SessionInfo) },
+  /** Lists the sessions of `cwd`, or without it of every directory, newest first. With `archived`, it lists only those. */
+  "sessions.list": {
+    params: z.object({ cwd: z.string().optional(), archived: z.boolean().optional(), launch: Launch }),
+    result: z.array(SessionInfo),
+  },
   /** Starts the agent to ask it for the sessions that began in its own terminal in `cwd`, adds them, and lists that agent's. */
   "sessions.discover": {
     params: z.object({ cwd: z.string(), agent: z.string(), launch: Launch }),

@@ -54,6 +54,15 @@ export function formatMoment(at: number, now: number = Date.now()): string {
   return `on ${date.toLocaleDateString("en-US", { month: "short", day: "numeric" })} ${time}`;
 }
 
+/** Whether ordinary lists show a session, or with `amongArchived` the list of archived ones. One that needs the user is never hidden. */
+export function isListed(
+  { background, archived = false, status, unread }: SessionInfo,
+  amongArchived = false,
+): boolean {
+  if (background) return false;
+  return amongArchived ? archived : !archived || status === "attention" || unread;
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return counted(bytes, "byte");
   return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;

@@ -6,7 +6,7 @@ import { oneOf } from "../protocol/controls.ts";
 import { messageOf } from "../protocol/errors.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Launch } from "../protocol/sessions.ts";
-import { titleOf } from "./record.ts";
+import { titleOf } from "../transcript/titles.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** Returns why the agent cannot be started here, with the remedy, or undefined if it is installed. */
@@ -34,7 +34,8 @@ async function adoptConversations(sessions: Sessions, cwd: string, agent: string
     );
     for (const { conversation, title, updatedAt = Date.now() } of listed) {
       const fields = { title: titleOf(title ?? "") || "(no title)", createdAt: updatedAt, updatedAt };
-      if (!known.has(conversation)) sessions.adopt({ agent, cwd, conversation, unloaded: true, ...fields });
+      if (!known.has(conversation) && !sessions.wasDeleted(conversation))
+        sessions.adopt({ agent, cwd, conversation, unloaded: true, ...fields });
     }
   } finally {
     if (!running) asker.restartAgent();

@@ -5,8 +5,8 @@ import type { TimedEvent } from "../protocol/events.ts";
 import type { CheckedParams } from "../protocol/methods.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
-import { headline } from "../transcript/lines.ts";
 import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
+import { titleAfter } from "../transcript/titles.ts";
 
 export interface Prompt
   extends Omit<CheckedParams<"sessions.prompt">, "session" | "launch" | "name" | "provided" | "paused"> {
@@ -27,6 +27,7 @@ export const PUBLIC_FIELDS = [
   "preset",
   "name",
   "title",
+  "archived",
   "background",
   "unread",
   "turns",
@@ -97,10 +98,6 @@ export function newRecord(fields: Pick<SessionRecord, "id" | "agent" | "cwd"> & 
   return { ...blank, createdAt: now, updatedAt: now, ...fields };
 }
 
-export function titleOf(prompt: string): string {
-  return headline(prompt, 100);
-}
-
 /** Returns only the fields that say how a turn ended. */
 export function turnEndOf({ outcome, cause, failure, resetsAt }: TurnEnd): TurnEnd {
   return { outcome, cause, failure, resetsAt };
@@ -111,10 +108,11 @@ export function recordAfter(record: SessionRecord, event: TimedEvent): SessionRe
   const { at } = event;
   switch (event.type) {
     case "turn_started": {
-      const title = record.title || titleOf(event.prompt);
+      const title = titleAfter(record.title, event.prompt);
       return {
         ...record,
         title,
+        archived: event.imported ? record.archived : undefined,
         turns: record.turns + 1,
         turnStartedAt: at,
         updatedAt: at,

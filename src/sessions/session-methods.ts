@@ -13,7 +13,7 @@ export function serveSessions(router: Router, sessions: Sessions): void {
     changed.add(session);
     queueMicrotask(() => {
       changed.delete(session);
-      router.broadcast("session.changed", session.info());
+      if (sessions.get(session.id)) router.broadcast("session.changed", session.info());
     });
   });
   sessions.on("promptSuggested", ({ id }, text) => router.broadcast("prompt.suggested", { session: id, text }));
@@ -22,7 +22,7 @@ export function serveSessions(router: Router, sessions: Sessions): void {
     requireAgent(agent);
     return sessions.create(cwd, agent).info();
   });
-  router.handle("sessions.list", ({ cwd, launch }) => sessions.list(cwd, launch));
+  router.handle("sessions.list", ({ cwd, archived, launch }) => sessions.list(cwd, launch, archived));
   router.handle("sessions.get", ({ session }) => sessions.find(session).info());
 
   router.handle("sessions.find", ({ session, launch }) => {

@@ -1,6 +1,7 @@
 // Stores one session: its record and its journal, which always change in one transaction.
 import { EventEmitter } from "node:events";
 import type { Block } from "../protocol/blocks.ts";
+import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { Database } from "../store/database.ts";
 import { Journal, type Rewound } from "./journal.ts";
@@ -9,6 +10,8 @@ import { recordAfter, type SessionRecord, saveRecord, turnEndOf } from "./record
 /** Emits `changed` after each change of the record. */
 export class SessionStore extends EventEmitter<{ changed: [] }> {
   readonly db: Database;
+  /** True once the session has been deleted. */
+  isSealed = false;
   #record: SessionRecord;
   #journal: Journal | undefined;
   #wasJournalUsed = false;
@@ -56,7 +59,7 @@ export class SessionStore extends EventEmitter<{ changed: [] }> {
 
   /** Logs `event`, and changes the record's `fields` in the same transaction. */
   add(event: SessionEvent, fields?: Partial<SessionRecord>): void {
-    if (event.type === "text") this.journal.gather(event);
+    if (event.type === "text" && !this.isSealed) this.journal.gather(event);
     else this.#commit([{ ...event, at: Date.now() }], fields);
   }
 
@@ -119,6 +122,7 @@ export class SessionStore extends EventEmitter<{ changed: [] }> {
 
   #write(write: () => void, events: TimedEvent[]): void {
     try {
+      if (this.isSealed) throw new Refusal("That session has been deleted.");
       write();
     } catch (error) {
       if (!this.#failures) throw error;

@@ -192,7 +192,7 @@ export class Session {
 
   /** Tells clients to look at the session again, after a change that its record does not hold, such as a root's deletion. */
   notifyChanged(): void {
-    this.#context.events.emit("changed", this);
+    if (!this.#store.isSealed) this.#context.events.emit("changed", this);
   }
 
   // Running turns.
@@ -345,6 +345,15 @@ export class Session {
   /** Makes a new session the one that goes on with the work of its `predecessors`. */
   takeOver(fields: Pick<SessionRecord, "title" | "name" | "worktree" | "predecessors">): void {
     this.#store.update({ ...fields, createdAt: Date.now(), updatedAt: Date.now() });
+  }
+
+  setArchived(isArchived: boolean): void {
+    this.#store.update(isArchived ? { archived: true, unread: false } : { archived: undefined });
+  }
+
+  /** Makes every later write throw, so that work which is still under way cannot bring a deleted session back. */
+  seal(): void {
+    this.#store.isSealed = true;
   }
 
   /** Makes a background session an ordinary one, which is listed and has the preset of a new session. */

@@ -2,6 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { basename } from "node:path";
+import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { AgentDriver, SavedSession } from "../agents/agent.ts";
 import { driverOf, drivers, requireAgent } from "../agents/drivers.ts";
 import { requireValidConfig } from "../platform/config.ts";
@@ -9,9 +11,12 @@ import { log } from "../platform/log.ts";
 import { rootlessDir } from "../platform/paths.ts";
 import type { Failure } from "../protocol/blocks.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
+import { isListed } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
+import { titleOf } from "../transcript/titles.ts";
+import { noteDeleted, wasDeleted } from "./deleted-conversations.ts";
 import { byPrefix } from "./prefix.ts";
-import { loadRecords, newRecord, type SessionRecord, saveRecord, titleOf } from "./record.ts";
+import { loadRecords, newRecord, type SessionRecord, saveRecord } from "./record.ts";
 import { contextOfRequest } from "./request-context.ts";
 import type { Requests } from "./requests.ts";
 import { requireDirectory } from "./roots.ts";
@@ -64,6 +69,13 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return this.#byId.get(prefix) ?? byPrefix(this.all(), prefix, "session", "awb ls --all");
   }
 
+  /** Finds several sessions, each once, and throws unless all are found. It also looks among those on disk. */
+  findAll(prefixes: string[], launch: Launch): Session[] {
+    const isKnown = (prefix: string) => this.#byId.keys().some((id) => id.startsWith(prefix));
+    if (!prefixes.every(isKnown)) this.discover(undefined, launch);
+    return [...new Set(prefixes.map((prefix) => this.find(prefix)))];
+  }
+
   /** Finds a session, and imports whatever its agent saved without us. */
   async open(prefix: string): Promise<Session> {
     const session = this.find(prefix);
@@ -91,14 +103,43 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return this.#add(newRecord({ ...fields, id: id && !this.#byId.has(id) ? id : randomUUID(), cwd: resolved(cwd) }));
   }
 
-  list(directory: string | undefined, launch: Launch): SessionInfo[] {
+  /** Takes a session whose processes have ended out of the collection and the store's list. Its other rows are the caller's to erase. */
+  remove(session: Session, inTransaction: () => void): void {
+    this.#db.transaction(() => {
+      noteDeleted(this.#db, session.record);
+      inTransaction();
+      this.#db.run("DELETE FROM sessions WHERE id = ?", session.id);
+    });
+    this.#byId.delete(session.id);
+    session.seal();
+    this.emit("deleted", session);
+  }
+
+  /** Whether an agent's conversation or file with this name belonged to a session that was deleted. */
+  wasDeleted(name: string): boolean {
+    return wasDeleted(this.#db, name);
+  }
+
+  /** Finds and imports all that agents have saved without us. The oldest come first, so blocks are stored roughly in time order. */
+  async importAll(launch: Launch, onProgress?: (done: number, total: number) => void): Promise<void> {
+    this.discover(undefined, launch);
+    const all = this.all().sort((a, b) => a.record.updatedAt - b.record.updatedAt);
+    for (const [done, session] of all.entries()) {
+      onProgress?.(done, all.length);
+      if (!this.#byId.has(session.id)) continue;
+      await session.importEverything().catch((error) => log(`could not read session ${session.id}`, error));
+      await yieldToEventLoop();
+    }
+  }
+
+  list(directory: string | undefined, launch: Launch, archived = false): SessionInfo[] {
     const cwd = directory && resolved(directory);
     this.discover(cwd, launch);
     return this.all()
       .map((session) => session.info())
       .filter(
         (info) =>
-          !info.background &&
+          isListed(info, archived) &&
           (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) &&
           (info.title || info.name || info.live || info.worktree),
       )
@@ -117,9 +158,10 @@ export class Sessions extends EventEmitter<SessionEvents> {
   /** Returns the other sessions, not stopped, that changed some of the same files. */
   overlapsOf({ id, status, turns }: SessionInfo): string[] | undefined {
     const others = status === "stopped" || turns === 0 ? [] : (this.#hooks?.overlapping(id) ?? []);
-    const current = others.filter(
-      (other) => !this.#byId.get(other)?.record.stopped && !this.#byId.get(other)?.record.background,
-    );
+    const current = others.filter((other) => {
+      const record = this.#byId.get(other)?.record;
+      return record && !record.stopped && !record.background && !record.archived;
+    });
     return current.length > 0 ? current : undefined;
   }
 
@@ -138,8 +180,8 @@ export class Sessions extends EventEmitter<SessionEvents> {
 
   #adoptSaved(agent: string, saved: SavedSession): void {
     try {
-      const found = saved.describe();
-      if (!found) return;
+      const found = !this.wasDeleted(basename(saved.ref)) && saved.describe();
+      if (!found || this.wasDeleted(found.id)) return;
       const { id, cwd, firstPrompt, name, createdAt } = found;
       this.adopt({
         id,

@@ -1,14 +1,14 @@
 // Serves the methods that read and subscribe to a session's blocks.
 import type { Router } from "../protocol/methods.ts";
 import type { Database } from "../store/database.ts";
+import { headline } from "../transcript/lines.ts";
 import { BlockFeed } from "./block-feed.ts";
 import { inFull } from "./excerpts.ts";
-import { titleOf } from "./record.ts";
 import type { Sessions } from "./sessions.ts";
 
 export function serveTranscripts(router: Router, sessions: Sessions, db: Database): void {
   router.handle("sessions.turns", async ({ session }) =>
-    (await sessions.open(session)).history.prompts().map(({ turn, text }) => ({ turn, title: titleOf(text) })),
+    (await sessions.open(session)).history.prompts().map(({ turn, text }) => ({ turn, title: headline(text, 100) })),
   );
 
   router.handle("sessions.blocks", async ({ session: ref }) => {

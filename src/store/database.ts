@@ -1,7 +1,12 @@
 // Wraps the SQLite file: opening, migrating, transactions and blobs.
 import { createHash } from "node:crypto";
-import { closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { close, closeSync, existsSync, openSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { dirname } from "node:path";
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import { promisify } from "node:util";
+import { Worker } from "node:worker_threads";
 import { orNothing, syncFile } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { explainError } from "./errors.ts";
@@ -11,6 +16,8 @@ const SETTINGS = `
   -- Most rows are a few kilobytes, and would spill out of smaller pages.
   PRAGMA page_size = 16384;
   PRAGMA auto_vacuum = INCREMENTAL;
+  -- A row that is deleted or replaced is overwritten with zeros.
+  PRAGMA secure_delete = ON;
   -- A commit survives the daemon's death at once, and a power cut after the next checkpoint.
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = NORMAL;
@@ -18,12 +25,19 @@ const SETTINGS = `
   PRAGMA wal_autocheckpoint = 256;
   PRAGMA journal_size_limit = 0`;
 
+/** The program of a thread that writes a compact copy of the store. */
+const COPY_STORE = `const { file, copy } = require("node:worker_threads").workerData;
+  const store = new (require("node:sqlite").DatabaseSync)(file, { readOnly: true });
+  try { store.prepare("VACUUM INTO ?").run(copy); } finally { store.close(); }`;
+
 export function requireKnownVersion(file: string, version: number, steps: readonly string[] = migrations): void {
   if (version > steps.length)
     throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
 }
 
 export class Database {
+  /** Is called after `compact` has put a new file in the store's place. */
+  onReplaced: (() => void) | undefined;
   readonly #file: string;
   #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
@@ -84,14 +98,19 @@ export class Database {
     }
   }
 
-  /** The path of the write-ahead log. If the store is a symlink, the log lies beside its target. */
-  get #log(): string {
-    return `${orNothing(() => realpathSync(this.#file)) ?? this.#file}-wal`;
+  /** If the store is a symlink, its write-ahead log lies beside the target. */
+  get #target(): string {
+    return orNothing(() => realpathSync(this.#file)) ?? this.#file;
+  }
+
+  /** How many rows have been written since the file was opened. */
+  get changeCount(): number {
+    return this.get<{ count: number }>("SELECT total_changes() AS count")?.count ?? 0;
   }
 
   /** Resolves once all that has been committed is on the disk. Unlike `durably`, it does not hold the event loop. */
   async flush(): Promise<void> {
-    await syncFile(this.#log).catch((error) => error.code === "ENOENT" || Promise.reject(error));
+    await syncFile(`${this.#target}-wal`).catch((error) => error.code === "ENOENT" || Promise.reject(error));
   }
 
   /** Calls `listener` with each text that is given to a statement, until the returned function is called. */
@@ -124,6 +143,39 @@ export class Database {
     this.#sqlite.exec("PRAGMA incremental_vacuum");
   }
 
+  /** Moves the write-ahead log, which holds earlier versions of pages, into the file. Returns false if a reader is in the way. */
+  emptyLog(): boolean {
+    return this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0;
+  }
+
+  /**
+   * Replaces the file with a copy that has only the living rows, because SQLite leaves stray bytes behind when it moves
+   * a row. Another thread writes the copy. It is dropped, and this resolves with false, if the store changed meanwhile.
+   */
+  async compact(): Promise<boolean> {
+    const [file, sqlite, changes] = [this.#target, this.#sqlite, this.changeCount];
+    const copy = `${file}.compacted`;
+    try {
+      for (const part of ["", "-journal"]) await rm(copy + part, { force: true });
+      writeFileSync(copy, "", { mode: 0o600 });
+      await once(new Worker(COPY_STORE, { eval: true, env: {}, execArgv: [], workerData: { file, copy } }), "exit");
+      await syncFile(copy);
+      if (!this.emptyLog() || sqlite !== this.#sqlite || changes !== this.changeCount) return false;
+      // Freeing a large file takes long. While this descriptor is open, the rename does not have to wait for that.
+      const old = openSync(file, "r");
+      try {
+        this.#replaceWith(copy, file);
+      } finally {
+        this.onReplaced?.();
+        await promisify(close)(old);
+      }
+      await syncFile(dirname(file));
+      return true;
+    } finally {
+      await rm(copy, { force: true });
+    }
+  }
+
   /**
    * Writes the open store back to its path after the file was deleted. A file that has taken its place is kept beside
    * it.
@@ -133,14 +185,21 @@ export class Database {
     writeFileSync(copy, "", { mode: 0o600 });
     this.#sqlite.prepare("VACUUM INTO ?").run(copy);
     if (existsSync(this.#file)) renameSync(this.#file, `${this.#file}.replaced-${Date.now()}`);
+    this.#replaceWith(copy, this.#file);
+  }
+
+  #replaceWith(copy: string, file: string): void {
     this.#sqlite.close();
     this.#statements.clear();
-    for (const part of ["-wal", "-shm"]) rmSync(this.#file + part, { force: true });
-    renameSync(copy, this.#file);
-    this.#sqlite = new DatabaseSync(this.#file);
-    this.#sqlite.exec(SETTINGS);
-    // This read makes SQLite create the write-ahead log's file.
-    this.get("SELECT 1 FROM sqlite_schema");
+    try {
+      for (const part of ["-wal", "-shm"]) rmSync(file + part, { force: true });
+      renameSync(copy, file);
+    } finally {
+      this.#sqlite = new DatabaseSync(this.#file);
+      this.#sqlite.exec(SETTINGS);
+      // This read makes SQLite create the write-ahead log's file.
+      this.get("SELECT 1 FROM sqlite_schema");
+    }
   }
 
   close(): void {

@@ -12,6 +12,7 @@ import { bash } from "./steps.ts";
 
 const NOTIFICATIONS = [
   "session.changed",
+  "session.deleted",
   "blocks.changed",
   "history.changed",
   "request.opened",
@@ -193,6 +194,14 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
           ];
         }),
       ),
+
+    /** Lists the files of the state folder whose bytes hold `text`. */
+    stateHolding: (text) =>
+      readdirSync(scratch.state, { recursive: true }).filter((name) => {
+        const path = join(scratch.state, name);
+        const stat = lstatSync(path, { throwIfNoEntry: false });
+        return name.includes(text) || (stat?.isFile() && readFileSync(path).includes(text));
+      }),
 
     /** Resolves once the session's stored transcript contains `text`. */
     async shows(id, text) {

@@ -34,6 +34,7 @@ interface Spool {
   observer?: ObserverProcess;
   scope?: ScopeReader;
   named?: Set<string>;
+  isDiscarded?: boolean;
 }
 
 export class Observations {
@@ -133,6 +134,14 @@ export class Observations {
     for (const deadline = Date.now() + ORPHAN_GRACE_MS; isLeft() && Date.now() < deadline; ) await sleep(10);
   }
 
+  /** Drops the spools of a session that is being deleted. An observer that still writes to one has it dropped too. */
+  async discard(session: string): Promise<void> {
+    for (const spool of this.#of(session)) {
+      spool.isDiscarded = true;
+      await this.#read(spool);
+    }
+  }
+
   #of(session: string | undefined): Spool[] {
     return [...this.#spools].filter((spool) => (session ?? spool.session) === spool.session);
   }
@@ -166,7 +175,7 @@ export class Observations {
   async #read(spool: Spool): Promise<void> {
     const hasEnded = spool.hasEnded();
     try {
-      await spool.intake.read(hasEnded);
+      await (spool.isDiscarded ? spool.intake.discard() : spool.intake.read(hasEnded));
       if (hasEnded) this.#spools.delete(spool);
       else if (!spool.observer) this.#retryLater();
     } catch (error) {

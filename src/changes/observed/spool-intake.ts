@@ -13,6 +13,8 @@ import { type Content, hashOf, keep, onDisk, sameContent } from "../versions.ts"
 
 /** The cursor of a segment that has nothing more to give, and is about to be deleted. */
 const FINISHED = -1;
+/** Starts the reason of a gap whose file has a plain copy. The copy's path follows. */
+export const KEPT_AS = "what it held before is kept as ";
 
 export interface SpoolOwner {
   session: string;
@@ -63,6 +65,13 @@ export class SpoolIntake {
         this.#close();
         throw error;
       }
+    });
+  }
+
+  /** Deletes the spool without taking in any more of it. */
+  discard(): Promise<void> {
+    return this.#inOrder(async () => {
+      for (let segment = this.#current(); segment; segment = this.#current()) await this.#delete(segment);
     });
   }
 
@@ -183,7 +192,7 @@ export class SpoolIntake {
     const file = join(keptCopiesDir(), hashOf(content.bytes).slice(0, 12), basename(frame.path));
     mkdirSync(dirname(file), { recursive: true });
     if (!existsSync(file)) writeFileSync(file, content.bytes, { mode: 0o600, flush: true });
-    this.#addGap(frame.turn, `what it held before is kept as ${file}`, frame.path);
+    this.#addGap(frame.turn, KEPT_AS + file, frame.path);
   }
 
   async #delete(segment: Segment): Promise<void> {

@@ -42,6 +42,11 @@ export class Reviews {
     this.writes = new RepositoryWrites((root) => {
       for (const review of this.#byId.values()) if (review.state.root === root) this.#showCommit(review);
     });
+    sessions.on("deleted", ({ id }) => {
+      const isIts = ({ source }: Review) => source.scope === `session ${id}`;
+      for (const review of this.#byId.values()) if (isIts(review)) this.#byId.delete(review.state.id);
+      this.#offered = this.#offered.filter(({ review, session }) => session !== id && !isIts(review));
+    });
     rewinder.tracker.on("changed", () => this.#filesChanged());
     hunks.unreviewed.on("changed", () => {
       for (const review of this.#byId.values()) if (review.source.keep) review.refreshIn(0);

@@ -1,6 +1,8 @@
 // Records commands that are not observed, by comparing snapshots of each project tree from before and after them.
-import { relative } from "node:path";
-import { isInside } from "../../platform/paths.ts";
+import { existsSync, mkdtempSync, renameSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { basename, join, relative } from "node:path";
+import { isInside, scratchDir } from "../../platform/paths.ts";
 import type { Gap } from "../../protocol/changes.ts";
 import { describeGap } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
@@ -83,6 +85,17 @@ export class SnapshotRecorder {
   noteKnownWrite(path: string, known: KnownWrite, except?: WatchedTree): void {
     for (const tree of this.#around(path))
       if (tree !== except) tree.noteKnownWrite(relative(tree.repository.root, path), known);
+  }
+
+  /** The snapshots are moved away at once, so that a command which starts meanwhile gets new ones. */
+  async discard(roots: string[]): Promise<void> {
+    const bin = mkdtempSync(join(scratchDir(), "snapshots-"));
+    for (const root of new Set(roots)) {
+      const { repository } = this.#tree(root);
+      if (existsSync(repository.folder)) renameSync(repository.folder, join(bin, basename(repository.folder)));
+      repository.discard();
+    }
+    await rm(bin, { recursive: true });
   }
 
   #busyTrees(): WatchedTree[] {

@@ -6,13 +6,15 @@ import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts
 /** A large repository does not hold up the list. `awb worktrees` waits for every answer. */
 const STATUS_WAIT_MS = 300;
 
-export default async function ls(options: JsonOption & { all?: boolean; agent?: string }): Promise<number> {
-  const { agent } = options;
+export default async function ls(
+  options: JsonOption & { all?: boolean; archived?: boolean; agent?: string },
+): Promise<number> {
+  const { agent, archived } = options;
   const cwd = options.all ? undefined : process.cwd();
   const [sessions, worktrees] = await withDaemon(async (client) => {
     const found = await (agent && cwd
       ? client.call("sessions.discover", { cwd, agent })
-      : client.call("sessions.list", { cwd }));
+      : client.call("sessions.list", { cwd, archived }));
     const showsWorktrees = !options.json && found.some(({ worktree }) => worktree);
     return [found, showsWorktrees ? await client.call("worktree.list", { cwd, waitMs: STATUS_WAIT_MS }) : []] as const;
   });
@@ -41,7 +43,9 @@ export default async function ls(options: JsonOption & { all?: boolean; agent?: 
     ],
   );
   const header = ["ID", "STATUS", "UPDATED", ...(options.all ? ["DIRECTORY"] : []), "TITLE"];
-  const none = `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;
+  const none = archived
+    ? `No archived sessions${options.all ? "" : " in this directory"}.`
+    : `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;
   printResult(options, sessions, rows.length > 0 ? table([header, ...rows]) : none);
   return Exit.done;
 }

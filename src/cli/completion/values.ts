@@ -1,11 +1,13 @@
 // Lists what each argument and option of `awb` can be. Nothing here starts the daemon, so ids come only from a running
 // one.
+
 import { relative } from "node:path";
 import type { Argument, Command, Option } from "commander";
 import { asUser, gitLine } from "../../platform/git.ts";
 import { HOST_GROUP_NAMES } from "../../protocol/hosts.ts";
 import type { Method, Params, Result } from "../../protocol/methods.ts";
 import { Capability, type SessionInfo } from "../../protocol/sessions.ts";
+import { USAGE_GROUPS } from "../../protocol/usage.ts";
 import { connectIfRunning, ownLaunch } from "../client/connect.ts";
 import { shortId } from "../output.ts";
 import type { CommandLine } from "./command-line.ts";
@@ -104,6 +106,22 @@ async function reviewSources(line: CommandLine, typed: string): Promise<Candidat
 
 const queueOf = async (line: CommandLine) => (await sessionOf(line))?.queue;
 
+/** Completes a list with commas between its items. */
+const someOf = (choices: readonly string[]): Values => ({
+  words(_, typed) {
+    const chosen = typed.split(",").slice(0, -1);
+    return choices.filter((name) => !chosen.includes(name)).map((name) => [[...chosen, name].join(",")]);
+  },
+});
+
+const evenArchived: Values = {
+  async words(_, typed) {
+    const archived = (await askDaemon("sessions.list", { archived: true, launch: ownLaunch() })) ?? [];
+    const all = new Map([...(await allSessions()), ...archived].map((session) => [session.id, session]));
+    return idsOf([...all.values()], typed, ({ name, title }) => name ?? title);
+  },
+};
+
 const FREE_TEXT: Values = {};
 
 /**
@@ -123,12 +141,16 @@ const VALUES: Record<string, Values> = {
   "--branch": FREE_TEXT,
   ref: { words: (_, typed) => revisions(typed) },
   "--limit": FREE_TEXT,
+  "--days": FREE_TEXT,
+  day: FREE_TEXT,
   "--port": FREE_TEXT,
 
   id: sessions(),
   "retry id": sessions(
     ({ lastTurn }) => lastTurn && lastTurn.outcome !== "completed" && lastTurn.outcome !== "rejected",
   ),
+  "archive id": evenArchived,
+  "delete id": evenArchived,
   "merge id": sessions(({ worktree }) => worktree),
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),
@@ -161,12 +183,8 @@ const VALUES: Record<string, Values> = {
   "--credential": {
     words: async () => (await import("../../sandbox/credentials.ts")).CREDENTIAL_NAMES.map((name) => [name]),
   },
-  "--allow": {
-    words(_, typed) {
-      const chosen = typed.split(",").slice(0, -1);
-      return Capability.options.filter((name) => !chosen.includes(name)).map((name) => [[...chosen, name].join(",")]);
-    },
-  },
+  "--allow": someOf(Capability.options),
+  "--by": someOf(USAGE_GROUPS),
 
   "--agent": { words: async () => (await import("../../agents/drivers.ts")).agentNames().map((name) => [name]) },
   "--model": { words: models },

@@ -4,12 +4,14 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { Block } from "../../protocol/blocks.ts";
 import type { Database } from "../../store/database.ts";
+import { repeatInSlices } from "../../store/erasure.ts";
 import { wholeText } from "../excerpts.ts";
 
 const MAX_BLOCK_CHARACTERS = 1_000_000;
 const MAX_TRIGRAMS = 32;
 const SLICE_MS = 15;
 const PAGE_ROWS = 100;
+const MERGED_PAGES = 20;
 
 export interface Candidate {
   session: string;
@@ -48,6 +50,25 @@ function trigramsOf(words: string[]): string[] {
   const distinct = [...new Set(all.map((three) => three.join("")))].filter((three) => !three.includes("\0"));
   const stride = Math.ceil(distinct.length / MAX_TRIGRAMS);
   return distinct.filter((_, index) => index % stride === 0);
+}
+
+/** Erases the entries of blocks that are gone. A deleted entry is only marked, until the index has been merged into one part. */
+export async function purgeSearchIndex(db: Database): Promise<void> {
+  const sql = `SELECT entry.id, number IS NULL AS isGone FROM block_text_docsize AS entry
+    LEFT JOIN blocks ON number = entry.id WHERE entry.id > ? ORDER BY 1 LIMIT ${PAGE_ROWS}`;
+  let last = 0;
+  await repeatInSlices(db, () => {
+    const rows = db.all<{ id: number; isGone: number }>(sql, last);
+    for (const { id, isGone } of rows) if (isGone) db.run("DELETE FROM block_text WHERE rowid = ?", BigInt(id));
+    last = rows.at(-1)?.id ?? last;
+    return rows.length > 0;
+  });
+  await repeatInSlices(db, () => {
+    const before = db.changeCount;
+    db.run(`INSERT INTO block_text (block_text, rank) VALUES ('merge', -${MERGED_PAGES})`);
+    // The command itself counts as one change.
+    return db.changeCount - before > 1;
+  });
 }
 
 export class SearchIndex {

@@ -1,5 +1,4 @@
 // Serves search, and keeps its index up to date while nothing else goes on.
-import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { log } from "../../platform/log.ts";
 import type { Router } from "../../protocol/methods.ts";
 import type { Match, SearchNotifications } from "../../protocol/search.ts";
@@ -40,7 +39,8 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
   async function find(words: string[], limit: number, except?: string): Promise<Match[]> {
     const matches: Match[] = [];
     for await (const candidate of limit > 0 ? index.candidates(words) : []) {
-      if (sessions.find(candidate.session).record.background === "aside") continue;
+      const session = sessions.get(candidate.session);
+      if (!session || session.record.background === "aside") continue;
       const text = folded(candidate.text);
       const places = words.map((word) => text.indexOf(word));
       if (places.includes(-1) || (except && text.includes(except))) continue;
@@ -57,14 +57,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
       toldAt = Date.now();
       peer.notify("search.progress", progress);
     }
-    if (launch) sessions.discover(undefined, launch);
-    // Sessions are imported oldest first, so that blocks are stored roughly in time order.
-    const all = launch ? sessions.all().sort((a, b) => a.record.updatedAt - b.record.updatedAt) : [];
-    for (const [done, session] of all.entries()) {
-      tell({ what: "sessions", done, total: all.length });
-      await session.importEverything().catch((error) => log(`could not read session ${session.id}`, error));
-      await yieldToEventLoop();
-    }
+    if (launch) await sessions.importAll(launch, (done, total) => tell({ what: "sessions", done, total }));
     await index.update({ onProgress: (done, total) => tell({ what: "blocks", done, total }) });
 
     const phrase = folded(text);

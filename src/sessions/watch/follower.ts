@@ -48,6 +48,7 @@ export class Follower {
   /** Imports one batch, and returns whether it was the last. */
   #takeBatch(): boolean {
     const { id, record } = this.session;
+    if (!this.#db.get("SELECT 1 FROM sessions WHERE id = ?", id)) return true;
     try {
       const batch = readBatch(this.file, this.#progress, this.#ids());
       if (!batch) return true;

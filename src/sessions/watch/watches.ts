@@ -21,6 +21,9 @@ interface Watch {
   wantedAt: number;
 }
 
+/** Returns the id that Claude Code has named a transcript for, unless the file was renamed. */
+const idOf = (file: string) => /^[0-9a-f-]{36}$/.exec(basename(file, ".jsonl"))?.[0];
+
 export class Watches {
   readonly #db: Database;
   readonly #sessions: Sessions;
@@ -30,12 +33,24 @@ export class Watches {
   constructor(db: Database, sessions: Sessions) {
     this.#db = db;
     this.#sessions = sessions;
+    sessions.on("deleted", (session) => {
+      for (const [file, { follower }] of this.#active) if (follower.session === session) this.#active.delete(file);
+    });
+  }
+
+  /** Whether the transcript belongs to a session that was deleted, and so is never followed again. */
+  wasDeleted(path: string): boolean {
+    const file = realpathSync(path);
+    const known = this.#db.get<{ session: string }>("SELECT session FROM watches WHERE file = ?", file);
+    if (known) return !this.#sessions.get(known.session);
+    return [file, idOf(file)].some((name) => name && this.#sessions.wasDeleted(name));
   }
 
   /** Follows a transcript, and resolves with its session once the file has been read to its end. */
   async watch(path: string): Promise<Session> {
     const found = statSync(path, { throwIfNoEntry: false });
     if (!found?.isFile()) throw new Refusal(found ? `${path} is not a regular file.` : `There is no file ${path}.`);
+    if (this.wasDeleted(path)) throw new Refusal(`The session of ${path} was deleted, so it is not followed again.`);
     return this.#importNew(realpathSync(path));
   }
 
@@ -85,7 +100,7 @@ export class Watches {
     if (!head) throw new Refusal(`${file} is not a Claude Code transcript. Those are in ~/.claude/projects.`);
     const conversation = basename(file, ".jsonl");
     const session = this.#sessions.adopt({
-      id: /^[0-9a-f-]{36}$/.test(conversation) ? conversation : undefined,
+      id: idOf(file),
       agent: WATCHED,
       cwd: head.cwd ?? dirname(file),
       conversation,

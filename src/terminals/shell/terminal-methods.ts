@@ -8,13 +8,16 @@ import { shellEnvironment } from "./environment.ts";
 import { ScreenFeed, withoutReplies } from "./screen-feed.ts";
 import type { Terminal } from "./terminal.ts";
 
-/** Serves the terminal methods, and returns a function that lists the plain terminals. */
+/** Serves the terminal methods, and returns a function that lists the plain terminals, of one session or of all. */
 export function serveTerminals(
   router: Router,
   sessions: Sessions,
   ofWorksheet: (id: string) => Terminal | undefined,
-): () => Terminal[] {
+): (session?: string) => Terminal[] {
   const plain = new Map<string, { session: string; terminal: Terminal }>();
+
+  const list = (id?: string) =>
+    [...plain.values()].flatMap(({ session, terminal }) => (session === (id ?? session) ? [terminal] : []));
 
   function terminalOf(id: string): Terminal {
     const terminal = plain.get(id)?.terminal ?? ofWorksheet(id);
@@ -37,10 +40,7 @@ export function serveTerminals(
     });
     return { terminal: terminal.id };
   });
-  router.handle("terminal.list", ({ session: ref }) => {
-    const { id } = sessions.find(ref);
-    return [...plain.values()].filter(({ session }) => session === id).map(({ terminal }) => terminal.id);
-  });
+  router.handle("terminal.list", ({ session }) => list(sessions.find(session).id).map(({ id }) => id));
   router.handle("terminal.programs", ({ terminal }) => plain.get(terminal)?.terminal.programs() ?? []);
   router.handle("terminal.close", async ({ terminal }) => {
     await plain.get(terminal)?.terminal.end();
@@ -68,5 +68,8 @@ export function serveTerminals(
     return null;
   });
 
-  return () => [...plain.values()].map(({ terminal }) => terminal);
+  sessions.on("deleted", ({ id }) => {
+    for (const terminal of list(id)) void terminal.end();
+  });
+  return list;
 }

@@ -10,6 +10,8 @@ const KEYS = { interrupt: "\x03", suspend: "\x1a", "end-of-input": "\x04" };
 
 export interface Shells {
   anyBusy(): boolean;
+  /** Counts the plain terminals that were opened for a session. */
+  terminalsOf(session: string): number;
   endAll(): Promise<unknown>;
 }
 
@@ -69,6 +71,7 @@ export function serveShells(router: Router, sessions: Sessions): Shells {
   router.handle("worksheet.quote", ({ worksheet, cell }) => find(worksheet).cells.find(cell).quote());
 
   return {
+    terminalsOf: (session) => plain(session).length,
     anyBusy: () => plain().length > 0 || all.values().some(({ isBusy }) => isBusy),
     endAll: () => Promise.all([...all.values().map(end), ...plain().map((terminal) => terminal.end())]),
   };

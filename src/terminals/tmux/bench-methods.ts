@@ -33,7 +33,7 @@ export function serveBenches(
   async function claudeIn({ pane, claude }: Bench): Promise<AgentStatus> {
     const record = pane && startToken(pane.pid) === pane.start ? recordUnder(claude, pane.pid) : undefined;
     const file = record && findTranscript(claude, record.sessionId);
-    return file
+    return file && !watches.wasDeleted(file)
       ? { session: await watches.watch(file), activity: ACTIVITIES[record.status ?? ""] }
       : { isBlank: record !== undefined };
   }
@@ -47,7 +47,7 @@ export function serveBenches(
 
   async function statusOf(id: string, launch: Launch): Promise<AgentStatus> {
     const bench = loadBench(id);
-    if (bench?.watched) return { session: sessions.find(bench.watched) };
+    if (bench?.watched) return { session: sessions.get(bench.watched), isBlank: !sessions.get(bench.watched) };
     if (bench?.follows === "claude") return claudeIn(bench);
     return bench?.follows === "pi" ? piIn(bench, launch) : {};
   }
