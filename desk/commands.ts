@@ -1,5 +1,6 @@
 // The commands of the palette and the menus, and the keys that run them.
 import type { SessionInfo } from "../src/protocol/sessions.ts";
+import { isListed } from "../src/protocol/wording.ts";
 import { showHelp } from "./composer/help.tsx";
 import { merge, removeWorktree, update } from "./conversation/merge.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
@@ -15,6 +16,8 @@ import { newSession } from "./sessions/new-session.tsx";
 import { handOver, retry } from "./sessions/recovery.tsx";
 import { resume } from "./sessions/resume.tsx";
 import { editRoots } from "./sessions/roots.tsx";
+import { showSpending } from "./sessions/spending.tsx";
+import { confirmDeletion, showArchived, toggleArchived } from "./sessions/tidy.tsx";
 import { showTools } from "./sessions/tools.tsx";
 import { showLane, useLane } from "./state/lanes.ts";
 import { notify } from "./state/notices.ts";
@@ -82,6 +85,14 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [capabilities.prompts, { label: "Undo the last rewind or revert", run: () => undoRewind(id) }],
     [capabilities.prompts && isBusy(session), { label: "Abort the turn", run: () => abort(session) }],
     [capabilities.prompts, { label: "Stop the session", run: () => stop(session) }],
+    [
+      true,
+      {
+        label: session.archived ? "Bring the session back from the archive" : "Archive the session",
+        run: () => toggleArchived([session]),
+      },
+    ],
+    [true, { label: "Delete the session", run: () => confirmDeletion([session]) }],
   ];
   return all.filter(([applies]) => applies).map(([, choice]) => choice);
 }
@@ -131,13 +142,17 @@ function commands(): Choice[] {
     { label: "Search sessions", hint: "Alt 1", run: () => showLane("sessions", true) },
     { label: "Go to the prompt", hint: "Alt 2", run: () => showLane("conversation", true) },
     { label: "List the slash commands and keys", run: showHelp },
+    { label: "Archived sessions", run: showArchived },
+    { label: "What it cost: the usage of all sessions", run: showSpending },
     { label: "Choose the theme", run: chooseTheme },
     { label: "Turn desktop notifications on or off", run: toggleNotifications },
   ];
 }
 
 export function openPalette(): void {
-  const sessions = Object.values(useSessions.getState().byId).filter(({ title, name }) => title || name);
+  const sessions = Object.values(useSessions.getState().byId).filter(
+    (each) => (each.title || each.name) && isListed(each),
+  );
   const recent = sessions.sort((a, b) => b.updatedAt - a.updatedAt).slice(0, MAX_LISTED_SESSIONS);
   const projects = allProjects();
   const visits = recent.map((each) => ({

@@ -11,6 +11,7 @@ import { startSession } from "../sessions/new-session.tsx";
 import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
 import { resume } from "../sessions/resume.tsx";
 import { showStats } from "../sessions/stats.tsx";
+import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
 import { showTools } from "../sessions/tools.tsx";
 import { showLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
@@ -59,6 +60,8 @@ async function review({ id: session, cwd }: SessionInfo, source: string): Promis
 export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument: string) => unknown> = {
   abort,
   agents: () => showLane("sessions", true),
+  archive: (session) => toggleArchived([session]),
+  delete: (session) => confirmDeletion([session]),
   clear: replace,
   diff(session, argument) {
     const turn = valuesOf(argument).at(-1);

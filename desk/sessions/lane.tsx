@@ -1,9 +1,9 @@
 // The sessions lane: all sessions by project, and the search.
 
-import { Bell, BellOff, Command, GitBranch, Inbox, Plus, SunMoon } from "lucide-react";
+import { Archive, Bell, BellOff, ChartColumn, Command, GitBranch, Inbox, Plus, SunMoon } from "lucide-react";
 import { memo, type ReactNode, useEffect, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { formatAge } from "../../src/protocol/wording.ts";
+import { formatAge, isListed } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
 import { drafts } from "../state/drafts.ts";
 import {
@@ -25,6 +25,7 @@ import { moveFocus } from "../ui/keys.ts";
 import { notifying, toggleNotifications } from "./attention.ts";
 import { Matches } from "./matches.tsx";
 import { newSession } from "./new-session.tsx";
+import { showSpending } from "./spending.tsx";
 import { PausedPrompts, Planning, Status } from "./status.tsx";
 
 const FIRST_ROWS = 8;
@@ -42,6 +43,7 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
       {stateOf(session) !== "idle" && <Status session={session} />}
       <Planning session={session} />
       <PausedPrompts session={session} />
+      {session.archived && <Archive aria-label="archived" />}
       {session.worktree && <GitBranch aria-label="in a worktree" />}
       <span className="clip">
         {session.agent} · {age}
@@ -104,6 +106,7 @@ export function SessionsLane(): ReactNode {
   const [isNotifying, now, typed] = [useStored(notifying), useMinute(), query.trim()];
   const paths = allProjects();
   const sessions = Object.values(byId)
+    .filter((each) => isListed(each) || each.id === current)
     .filter(
       (each) =>
         each.title ||
@@ -163,6 +166,7 @@ export function SessionsLane(): ReactNode {
           aria-pressed={isNotifying}
           onClick={toggleNotifications}
         />
+        <IconButton icon={ChartColumn} label="What it cost" onClick={showSpending} />
         <IconButton icon={SunMoon} label="Theme" onClick={chooseTheme} />
       </footer>
     </nav>

@@ -16,7 +16,7 @@ export async function showStats(id: string): Promise<void> {
     ["Steps", `${tools}`],
     ["Tokens", `${compact(usage.input)} in, ${compact(usage.output)} out`],
     ["Cache", `${compact(usage.cacheRead)} read, ${compact(usage.cacheWrite)} written`],
-    ["Cost", `$${usage.cost.toFixed(4)}`],
+    ["Cost", usage.cost === 0 && usage.output > 0 ? "unknown" : `$${usage.cost.toFixed(4)}`],
     ["Context", used === undefined ? "Not known until the next answer" : compact(used) + share],
     ["Session", session.id],
   ];

@@ -87,6 +87,16 @@ export function remember(...sessions: SessionInfo[]): void {
   useSessions.setState(({ byId }) => ({ byId: { ...byId, ...fresh } }));
 }
 
+/** Drops a session that has been deleted, and leaves it if this window shows it. */
+export function forget(session: string): void {
+  const {
+    byId: { [session]: _, ...byId },
+    current,
+  } = useSessions.getState();
+  if (current === session) history.replaceState(null, "", "/");
+  useSessions.setState({ byId, current: current === session ? undefined : current });
+}
+
 /** Fetches a session by itself, because `sessions.list` leaves out those that were never used. */
 async function fetchOne(session: string | undefined): Promise<void> {
   if (session) await call("sessions.get", { session }).then(remember, () => {});
@@ -127,12 +137,15 @@ export function selectNew(session: SessionInfo): void {
 }
 
 async function load(): Promise<void> {
+  const before = useSessions.getState().byId;
   await Promise.all([
     call("requests.list", {}).then((requests) => useSessions.setState({ requests })),
     ...[useSessions.getState().current, ...drafts.ids()].map(fetchOne),
     call("sessions.list", {}).then((sessions) => remember(...sessions)),
   ]);
-  useSessions.setState({ loaded: true });
+  // A session that did not come again was deleted or archived while this window had no connection.
+  const fresh = Object.entries(useSessions.getState().byId).filter(([id, session]) => session !== before[id]);
+  useSessions.setState({ loaded: true, ...(useConnection.getState().epoch && { byId: Object.fromEntries(fresh) }) });
 }
 
 useConnection.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && load());

@@ -53,6 +53,14 @@ export class Stored<T> {
   }
 }
 
+/** Removes every value that is stored under a session's id. */
+export function removeStoredOf(session: string): void {
+  for (const key of Object.keys(useValues.getState()).filter((each) => each.includes(session))) {
+    localStorage.removeItem(key);
+    useValues.setState({ [key]: undefined });
+  }
+}
+
 export function useStored<T>(stored: Stored<T>, id = ""): T {
   return useValues(() => stored.get(id));
 }

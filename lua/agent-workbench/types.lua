@@ -233,6 +233,7 @@
 ---@field status "working"|"attention"|"idle"|"interrupted"|"stopped"
 ---@field name? string
 ---@field title string
+---@field archived? boolean
 ---@field background? "edit"|"aside"
 ---@field live boolean
 ---@field shown boolean

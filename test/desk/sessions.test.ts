@@ -71,3 +71,37 @@ test("on a phone, Back leads to the list, a turn that ends behind it is unread, 
     .click();
   await eventually(async () => (await world.json("show", id)).unread).toBe(false);
 });
+
+test("sessions are charted, archived, brought back and deleted", async () => {
+  const world = await createWorld();
+  const [first, second] = [await world.json("run", "Sweep <b>up</b>"), await world.json("run", "Dust")];
+  await world.awb("archive", first.id);
+  const { page, sees } = await openDesk(world);
+  const [lane, dialog] = [page.getByRole("navigation", { name: "Sessions" }), page.getByRole("dialog")];
+  async function run(command) {
+    await dialog.waitFor({ state: "hidden" });
+    await page.keyboard.press("Control+k");
+    await dialog.getByRole("option", { name: command }).click();
+  }
+  await lane.getByRole("button", { name: /^Dust/ }).click();
+  await lane.getByRole("button", { name: "What it cost" }).click();
+  await dialog.getByRole("img", { name: /pi: 2\d\d tokens, cost unknown/ }).waitFor();
+  await dialog.getByRole("button", { name: "By project" }).click();
+  await dialog.getByRole("row", { name: /project 2 200 .* unknown/ }).waitFor();
+  await dialog.getByRole("button", { name: "Close" }).click();
+
+  await run("Archive the session");
+  await lane.getByLabel("archived").waitFor();
+  expect(await lane.getByRole("button", { name: /^Sweep/ }).count()).toBe(0);
+  await run("Archived sessions");
+  await dialog.getByLabel("Sweep <b>up</b>").check();
+  await dialog.getByRole("button", { name: "Bring back" }).click();
+  await lane.getByRole("button", { name: /^Sweep/ }).waitFor();
+  await dialog.getByLabel("Dust").check();
+  await dialog.getByRole("button", { name: "Delete…" }).click();
+  await sees("It is open in a window, which will leave it.", dialog);
+  await dialog.getByRole("button", { name: "Delete", exact: true }).click();
+  await sees("Choose a session, or start one");
+  expect(await lane.getByRole("button", { name: /^Dust/ }).count()).toBe(0);
+  expect(await world.awb("show", second.id)).toMatchObject({ code: 1 });
+});

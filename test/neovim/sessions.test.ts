@@ -233,3 +233,29 @@ test("an extension's dialogs, status, widgets, blocks and suggested text all sho
   await editor.sees(/\["b",true,"typed","one\\ntwo"\][\s\S]*● ready.*\nsuggested/);
   expect(editor.screen.text).not.toContain("a widget");
 });
+
+test("a session is archived, brought back, counted and deleted", async () => {
+  const world = await createWorld();
+  const editor = await startEditor(world);
+  await editor.open();
+  await editor.ask("Could you tidy the shed?");
+  await editor.command("AgentWorkbenchArchive");
+  await editor.loses("❯ Could you");
+  expect(await world.json("ls")).toEqual([]);
+  await editor.command("AgentWorkbenchArchived");
+  await editor.sees(/1: .*Tidy the shed {2}\[project\]/);
+  await editor.type("<CR>");
+  await editor.sees("1: Bring it back");
+  await editor.type("<CR>");
+  await editor.sees("Brought 1 session back");
+  await editor.command("AgentWorkbenchUsage agent 7");
+  await editor.sees(/pi +1 +100 .* unknown/);
+  await editor.type("q");
+  await editor.command("AgentWorkbenchContinue");
+  await editor.sees("❯ Could you");
+  await editor.command("AgentWorkbenchDelete");
+  await editor.sees(/Delete 1 session for good\?[\s\S]*open in a window/);
+  await editor.type("1<CR>");
+  await editor.loses("❯ Could you");
+  expect(await world.json("ls")).toEqual([]);
+});

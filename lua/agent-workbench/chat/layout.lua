@@ -2,6 +2,7 @@
 local Chat = require("agent-workbench.chat")
 local appearance = require("agent-workbench.chat.appearance")
 local config = require("agent-workbench.core.config")
+local daemon = require("agent-workbench.daemon")
 local buffers = require("agent-workbench.ui.tab_buffers")
 local notify = require("agent-workbench.ui.notify")
 local placement = require("agent-workbench.chat.placement")
@@ -185,6 +186,14 @@ function M.with_chat(act)
     end
   end)
 end
+
+daemon.on("session.deleted", function(deleted)
+  local chat = Chat.of_session(deleted.session)
+  if chat then
+    M.dismiss(chat)
+    notify.info("The chat's session was deleted.")
+  end
+end)
 
 require("agent-workbench.editor.state").covered_buffer = function()
   local view = M.current()

@@ -78,6 +78,16 @@ add(
 )
 add("linked_session", "LinkedSession", "Open the session that this one took over from, or handed over to")
 
+module = "session.tidy"
+add("archive_session", "Archive", "Hide the session from lists, or bring it back")
+add("archived_sessions", "Archived", "Pick one of the archived sessions of all projects")
+add("delete_session", "Delete", "Erase the session for good, after a question")
+module = "session.usage"
+add("usage", "Usage", "Show tokens and cost, grouped by day, project or agent, for a number of days or all", {
+  text = "words",
+  words = { "day", "project", "agent", "all" },
+})
+
 module = "session.models"
 add("select_model", "SelectModel", "Pick a model from the shortlist, or name one", { text = "model" })
 add("select_model_all", "SelectModelAll", "Pick from all models")

@@ -53,7 +53,7 @@ function M.session_stats()
         "Steps     " .. stats.tools,
         ("Tokens    %s in, %s out"):format(text.tokens(usage.input), text.tokens(usage.output)),
         ("Cache     %s read, %s written"):format(text.tokens(usage.cacheRead), text.tokens(usage.cacheWrite)),
-        ("Cost      $%.4f"):format(usage.cost),
+        "Cost      " .. (usage.cost == 0 and usage.output > 0 and "unknown" or ("$%.4f"):format(usage.cost)),
         "Context   " .. (used and text.tokens(used) .. share or "not known until the next answer"),
         "Session   " .. session.id,
       }
