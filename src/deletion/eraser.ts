@@ -202,7 +202,8 @@ export class Eraser {
     for (const folder of [tempDir(id), sandboxDir(id)])
       await rm(folder, { recursive: true, force: true }).catch(() => removeFolder(folder));
     // The folder of a session with no project holds the user's work, so it goes only if it is empty.
-    await rmdir(rootlessDir(id)).catch(() => {});
+    const isInherited = this.#parts.sessions.all().some(({ record }) => record.cwd.endsWith(`/${id}`));
+    if (!isInherited) await rmdir(rootlessDir(id)).catch(() => {});
   }
 
   /** Version 1 of the store did not note which session a remembered prompt was sent to, so those are found by their text. */

@@ -56,11 +56,11 @@ export function formatMoment(at: number, now: number = Date.now()): string {
 
 /** Whether ordinary lists show a session, or with `amongArchived` the list of archived ones. One that needs the user is never hidden. */
 export function isListed(
-  { background, archived = false, status, unread }: SessionInfo,
+  { background, archived = false, status, unread, recovery }: SessionInfo,
   amongArchived = false,
 ): boolean {
   if (background) return false;
-  return amongArchived ? archived : !archived || status === "attention" || unread;
+  return amongArchived ? archived : !archived || status === "attention" || unread || recovery?.state === "needs-client";
 }
 
 export function formatBytes(bytes: number): string {

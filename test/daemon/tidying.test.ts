@@ -46,6 +46,7 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   world.script("ask", [bash("touch asked")]);
   expect((await world.awb("run", "play:ask", "--session", doomed)).code).toBe(3);
   const [spent, files] = [await world.json("usage"), world.tree()];
+  expect(spent.total.turns).toBe(4);
 
   const isRunning = async () => (await world.sh("ps -Awwo args=")).includes(job);
   expect(await isRunning()).toBe(true);

@@ -14,6 +14,8 @@ import type { Database } from "../../store/database.ts";
 import { addUsage, NO_USAGE } from "../../transcript/reducer.ts";
 
 const TURNS_PER_PAUSE = 50;
+const STARTS_AND_ENDS = `SELECT json_remove(block, '$.text', '$.receipt') AS json FROM blocks
+  WHERE session = ? AND turn BETWEEN ? AND ? AND block ->> 'kind' IN ('prompt', 'end')`;
 
 export interface SpentTurn extends Usage {
   start: number;
@@ -100,12 +102,10 @@ export class Spendings {
     this.#db.run("UPDATE spending SET session = NULL, stamp = '' WHERE session = ?", session);
   }
 
-  async #turnsOf({ id, turns, usage = NO_USAGE, turnStartedAt, updatedAt }: SessionRecord): Promise<SpentTurn[]> {
+  async #turnsOf({ id, turns }: SessionRecord): Promise<SpentTurn[]> {
     const found: SpentTurn[] = [];
-    const sql = `SELECT json_remove(block, '$.text', '$.receipt') AS json FROM blocks
-      WHERE session = ? AND turn BETWEEN ? AND ? AND block ->> 'kind' IN ('prompt', 'end')`;
     for (let first = 1; first <= turns; first += TURNS_PER_PAUSE) {
-      found.push(...turnsIn(this.#db.documents(sql, id, first, first + TURNS_PER_PAUSE - 1)));
+      found.push(...turnsIn(this.#db.documents(STARTS_AND_ENDS, id, first, first + TURNS_PER_PAUSE - 1)));
       await pause();
     }
     const shelves = "SELECT action -> '$.shelved.blocks' AS json FROM actions WHERE session = ? AND json NOT NULL";
@@ -115,15 +115,20 @@ export class Spendings {
       await pause();
     }
     // A turn whose rewind was undone is both in the history and on a shelf.
-    const ended = [...new Map(found.map((turn) => [JSON.stringify(turn), turn])).values()];
+    const ended = new Map(found.map((turn) => [JSON.stringify(turn), turn])).values();
+    return [...ended, ...this.#unfinishedTurn(id, turns)];
+  }
 
-    // Whatever else the session has used belongs to a turn that has not ended, or whose rewind shelved it unfinished.
-    const known = ended.reduce<Usage>(addUsage, NO_USAGE);
-    const rest = { ...NO_USAGE };
-    for (const key of Object.keys(rest) as (keyof Usage)[]) rest[key] = Math.max(0, usage[key] - known[key]);
-    const start = turnStartedAt ?? updatedAt;
-    const imported = turnStartedAt === undefined || undefined;
-    return tokensOf(rest) > 0 ? [...ended, { ...rest, start, end: start, imported }] : ended;
+  /** Returns what the session's last turn has used so far, unless it has ended. */
+  #unfinishedTurn(id: string, turn: number): SpentTurn[] {
+    const blocks = this.#db.documents<Block>(STARTS_AND_ENDS, id, turn, turn);
+    const [prompt] = blocks;
+    if (blocks.length !== 1 || prompt?.kind !== "prompt") return [];
+    const sql = `SELECT event -> 'usage' AS json FROM events
+      WHERE session = ? AND seq > ? AND event ->> 'type' = 'message_ended' AND json NOT NULL`;
+    const usage = this.#db.documents<Usage>(sql, id, prompt.seq).reduce(addUsage, NO_USAGE);
+    const { at: start, imported } = prompt;
+    return tokensOf(usage) > 0 ? [{ ...usage, start, end: Date.now(), imported }] : [];
   }
 
   /** Returns the main checkout of the repository around the session, or else its own directory. */
