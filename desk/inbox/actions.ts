@@ -3,6 +3,7 @@ import type { OverviewRow } from "../../src/protocol/overview.ts";
 import { counted } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { rename } from "../sessions/actions.tsx";
+import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
 import { select } from "../state/sessions.ts";
 import { confirm } from "../ui/dialog.tsx";
 
@@ -28,5 +29,7 @@ function stop(rows: Rows): void {
 export const ROW_ACTIONS: RowAction[] = [
   { key: "o", label: "Open", run: ([row]) => select(row.id) },
   { key: "r", label: "Rename", run: ([row]) => rename(row) },
+  { key: "A", label: "Archive", several: true, applies: (row) => !row.archived, run: toggleArchived },
+  { key: "D", label: "Delete", several: true, run: confirmDeletion },
   { label: "Stop", several: true, applies: (row) => row.capabilities.prompts && row.status !== "stopped", run: stop },
 ];

@@ -28,16 +28,17 @@ function useVersion(): number {
   useEffect(() => {
     const bump = () => setVersion((last) => last + 1);
     let soon: ReturnType<typeof setTimeout> | undefined;
-    const stop = on("session.changed", () => {
+    function bumpSoon(): void {
       if (soon) return;
       soon = setTimeout(() => {
         soon = undefined;
         bump();
       }, SETTLE_MS);
-    });
+    }
+    const stops = [on("session.changed", bumpSoon), on("session.deleted", bumpSoon)];
     const regularly = setInterval(() => document.hidden || bump(), REFRESH_MS);
     return () => {
-      stop();
+      for (const stop of stops) stop();
       clearInterval(regularly);
     };
   }, []);

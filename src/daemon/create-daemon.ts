@@ -47,6 +47,7 @@ import { serveSessions } from "../sessions/session-methods.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { serveTranscripts } from "../sessions/transcript-methods.ts";
 import { serveWatches, Watches } from "../sessions/watch/watches.ts";
+import { eraseLeftoverState } from "../store/erasure.ts";
 import { openStore } from "../store/recovery.ts";
 import { serveJobs } from "../terminals/jobs/job-methods.ts";
 import { serveShells } from "../terminals/shell/worksheet-methods.ts";
@@ -89,6 +90,7 @@ export interface Daemon {
 export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const { db, warning } = openStore(storeFile());
   if (warning) log(warning);
+  eraseLeftoverState(db);
   pinRuntimeFiles();
   const server = new Server();
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };

@@ -90,6 +90,23 @@ export function releaseBlobs(db: Database, text: string): void {
     db.run("INSERT OR IGNORE INTO session_blobs SELECT ?, hash FROM blobs WHERE hash = ?", NOBODY, hash);
 }
 
+/**
+ * Deletes the rows that are keyed by a session whose erasure was cut short. Features load such rows when the daemon
+ * starts, and expect their sessions to exist.
+ */
+export function eraseLeftoverState(db: Database): void {
+  const gone = "SELECT id FROM deletions WHERE id NOT IN (SELECT id FROM sessions)";
+  if (!db.get(gone)) return;
+  db.transaction(() => {
+    for (const { name, sessionColumns, text } of tablesOf(db)) {
+      const [key, ...more] = db.all<{ name: string }>("SELECT name FROM pragma_table_info(?) WHERE pk", name);
+      if (!key || more.length > 0 || !sessionColumns.includes(key.name)) continue;
+      const sql = `DELETE FROM ${name} WHERE ${key.name} IN (${gone}) RETURNING ${text} AS text`;
+      for (const row of db.all<{ text: string }>(sql)) releaseBlobs(db, row.text);
+    }
+  });
+}
+
 /** Deletes every row that names the session. */
 export async function eraseRows(db: Database, session: string): Promise<void> {
   for (const { name, sessionColumns, text } of tablesOf(db))

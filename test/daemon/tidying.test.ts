@@ -99,6 +99,7 @@ test("an archived session is hidden until it needs the user, and a deleted one n
   const sessions = [watched, saved.id, own, asking];
   await client.call("sessions.delete", { sessions, apply: true, launch: world.launch }).catch(() => {});
   await client.closed;
+  inStore(world, "INSERT INTO waits (session, until, tries) VALUES (?, 1, 1)", watched);
   copyFileSync(saved.file, saved.file.replace(".jsonl", "-copy.jsonl"));
   expect(await world.json("ls", "--all")).toEqual([]);
   await expect.poll(() => world.stateHolding(own), { timeout: 30_000 }).toEqual([]);

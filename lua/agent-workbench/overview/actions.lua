@@ -101,6 +101,22 @@ M.list = {
     end,
   },
   { key = "r", ctrl = "<C-r>", desc = "Rename", run = rename },
+  {
+    key = "A",
+    desc = "Archive, or bring back; the filter is:archived lists the archived ones",
+    several = true,
+    run = function(rows, overview)
+      require("agent-workbench.session.tidy").toggle_archived(rows, overview.refresh)
+    end,
+  },
+  {
+    key = "D",
+    desc = "Delete for good, after a question",
+    several = true,
+    run = function(rows, overview)
+      require("agent-workbench.session.tidy").confirm_deletion(rows, overview.refresh)
+    end,
+  },
   { ctrl = "<C-x>", desc = "Stop, when pressed twice", several = true, run = stop },
 }
 

@@ -65,7 +65,7 @@ export function serveNotifications(router: Router, sessions: Sessions, requests:
     isCurrent: () => boolean,
   ): Promise<void> {
     const { id, name, title, cwd, background } = session.record;
-    if (background || (await audience.isLookingAt(id))) return;
+    if (background || (await audience.isLookingAt(id)) || !sessions.get(id)) return;
     const words = { name: plainLine(name || title || "New session", 60), detail: plainLine(fields.detail, 120) };
     const item = { news: { ...fields, session: id, cwd, ...words }, session, isCurrent };
     toScreen(item);

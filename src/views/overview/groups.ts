@@ -1,7 +1,7 @@
 // Sorts the sessions into the overview's groups, and counts them. Only a session that has changed is looked at again.
 import type { Counts, OverviewRow } from "../../protocol/overview.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
-import { failureOf } from "../../protocol/wording.ts";
+import { failureOf, isListed } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 
@@ -28,8 +28,8 @@ export class Groups {
     sessions.on("changed", (session) => this.#infos.delete(session));
   }
 
-  /** Returns the sessions that the overview lists, in no order. */
-  listed(): Grouped[] {
+  /** Returns the sessions that the overview lists, or with `archived` the archived ones, in no order. */
+  listed(archived = false): Grouped[] {
     return this.#sessions
       .all()
       .map((session) => {
@@ -37,7 +37,7 @@ export class Groups {
         this.#infos.set(session, info);
         return { session, info, group: groupOf(session, info) };
       })
-      .filter(({ info }) => !info.background)
+      .filter(({ info }) => isListed(info, archived))
       .filter(({ info: { title, name, queue }, group }) => title || name || queue.length > 0 || group !== "On disk");
   }
 

@@ -6,6 +6,7 @@ export function notesOf(info: Omit<OverviewRow, "notes">): Note[] {
   const paused = info.queue.filter((item) => item.paused).length;
   const notes: (Note | false | undefined)[] = [
     paused > 0 && [`${paused} paused`, "Warning"],
+    info.archived && ["archived", "Dim"],
     info.status === "stopped" && ["stopped", "Dim"],
     info.heldElsewhere && ["open elsewhere", "Dim"],
     info.overlaps && ["shares files", "Dim"],

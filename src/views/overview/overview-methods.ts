@@ -14,6 +14,7 @@ import { notesOf } from "./notes.ts";
 import { previewOf } from "./preview.ts";
 
 const RECOUNT_MS = 100;
+const ONLY_ARCHIVED = "is:archived";
 
 export function serveOverview(router: Router, sessions: Sessions, requests: Requests, changeLog: ChangeLog): void {
   const groups = new Groups(sessions);
@@ -32,9 +33,10 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
 
   router.handle("sessions.overview", ({ filter, limit, discover, launch }) => {
     if (discover && launch) sessions.discover(undefined, launch);
-    const words = filter.toLowerCase().split(/\s+/);
+    const typed = filter.toLowerCase().split(/\s+/);
+    const words = typed.filter((word) => word !== ONLY_ARCHIVED);
     return groups
-      .listed()
+      .listed(typed.includes(ONLY_ARCHIVED))
       .filter(({ info: { name = "", title, cwd } }) => {
         const text = `${name} ${title} ${cwd.split("/").at(-1)}`.toLowerCase();
         return words.every((word) => text.includes(word));
@@ -72,11 +74,11 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
     function recountSoon(): void {
       timer ??= setTimeout(recount, RECOUNT_MS);
     }
-    sessions.on("changed", recountSoon);
+    sessions.on("changed", recountSoon).on("deleted", recountSoon);
     peer.hold("counts", {
       close() {
         clearTimeout(timer);
-        sessions.off("changed", recountSoon);
+        sessions.off("changed", recountSoon).off("deleted", recountSoon);
       },
     });
     return counts;
