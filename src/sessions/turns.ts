@@ -41,6 +41,9 @@ interface Turn {
   ended: PromiseWithResolvers<void>;
 }
 
+/** Makes an activity stand in for a turn: these need no consent meanwhile, and an abort waits for it and spares the agent. */
+export type LikeTurn = Partial<Pick<Turn, "allow" | "allowHosts">>;
+
 export interface TurnParts {
   store: SessionStore;
   queue: Queue;
@@ -57,7 +60,7 @@ export interface TurnParts {
 }
 
 interface TurnEvents {
-  started: [];
+  started: [Prompt | undefined];
   callEnded: [call: string];
   ended: [TurnEnd];
   activityChanged: [];
@@ -68,6 +71,7 @@ export class Turns extends EventEmitter<TurnEvents> {
   #turn: Turn | undefined;
   #activity: string | undefined;
   #activityAbort: AbortController | undefined;
+  #likeTurn: LikeTurn | undefined;
 
   constructor(parts: TurnParts) {
     super();
@@ -100,11 +104,11 @@ export class Turns extends EventEmitter<TurnEvents> {
 
   /** What needs no consent during the running turn. */
   get allowed(): Capability[] {
-    return this.#turn?.allow ?? [];
+    return (this.#turn ?? this.#likeTurn)?.allow ?? [];
   }
 
   get allowedHosts(): string[] {
-    return this.#turn?.allowHosts ?? [];
+    return (this.#turn ?? this.#likeTurn)?.allowHosts ?? [];
   }
 
   /** Resolves once the running turn, if there is one, has ended. */
@@ -138,15 +142,15 @@ export class Turns extends EventEmitter<TurnEvents> {
   }
 
   /** Runs `work` in place of a turn, or throws if something runs already. Prompts queue behind it, and an abort ends the agent and fires `signal`. */
-  async exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>, likeTurn?: LikeTurn): Promise<T> {
     this.requireIdle();
-    this.#activity = activity;
+    [this.#activity, this.#likeTurn] = [activity, likeTurn];
     this.#activityAbort = new AbortController();
     this.emit("activityChanged");
     try {
       return await work(this.#activityAbort.signal);
     } finally {
-      [this.#activity, this.#activityAbort] = [undefined, undefined];
+      [this.#activity, this.#activityAbort, this.#likeTurn] = [undefined, undefined, undefined];
       this.emit("activityChanged");
       this.advance();
     }
@@ -187,7 +191,8 @@ export class Turns extends EventEmitter<TurnEvents> {
     if (turn) turn.outcome ??= outcome;
     closeRequests();
     this.#activityAbort?.abort();
-    if (this.#activity) await runner.release();
+    if (this.#likeTurn) await once(this, "activityChanged");
+    else if (this.#activity) await runner.release();
     if (!turn) return unsent;
     if (!turn.agent) void this.#end({ outcome });
     turn.agent?.abort().catch((error) => log(`session ${store.record.id}: abort failed`, error));
@@ -209,11 +214,16 @@ export class Turns extends EventEmitter<TurnEvents> {
   /** Ends the turn, the requests and every process of the session. It also cleans up after a daemon that was killed. */
   async interrupt(failure: Failure): Promise<void> {
     const { store, queue, runner, closeRequests } = this.#parts;
-    this.#activityAbort?.abort();
+    const activityEnded = this.#likeTurn && once(this, "activityChanged");
+    this.#activityAbort?.abort(failure);
     const processesEnded = runner.endAll();
     if (!this.#turn) queue.pauseAll();
     closeRequests();
-    await Promise.all([this.#end({ outcome: "interrupted", ...failure }, processesEnded), processesEnded]);
+    await Promise.all([
+      this.#end({ outcome: "interrupted", ...failure }, processesEnded),
+      processesEnded,
+      activityEnded,
+    ]);
     if (!runner.isLive) store.keepInMemoryOnFailure(() => store.update({ spawned: false }));
   }
 
@@ -287,7 +297,7 @@ export class Turns extends EventEmitter<TurnEvents> {
     store.add({ type: "turn_started", prompt, promptKind, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
     runner.cancelIdleRelease();
     this.#turn = { allow, allowHosts: sent[0]?.allowHosts, ended: Promise.withResolvers() };
-    this.emit("started");
+    this.emit("started", sent[0]);
     return this.#turn;
   }
 
