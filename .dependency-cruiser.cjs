@@ -3,6 +3,8 @@ const layers = [
   ["daemon"],
   ["cli"],
   ["tools", "views", "deletion"],
+  ["races"],
+  ["checks"],
   ["consent", "prompts"],
   ["editor"],
   ["changes", "terminals"],

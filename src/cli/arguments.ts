@@ -4,6 +4,7 @@ import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { HOST_GROUP_NAMES, normalHost } from "../protocol/hosts.ts";
+import { MAX_ATTEMPTS } from "../protocol/limits.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
 import type { UsageGroup } from "../protocol/usage.ts";
 import { remark } from "./output.ts";
@@ -55,6 +56,11 @@ function counting(text: string): number {
   return Number(text);
 }
 
+function attempts(text: string): number {
+  if (counting(text) > MAX_ATTEMPTS) throw new InvalidArgumentError(`It must be at most ${MAX_ATTEMPTS}.`);
+  return Number(text);
+}
+
 function fileAndLine(text: string): { file: string; line?: number } {
   const [, file, line] = /^(.+):([1-9]\d{0,8})$/s.exec(text) ?? [];
   if (existsSync(text) && !(file && existsSync(file))) return { file: text };
@@ -83,6 +89,8 @@ export const program: Command = new Command("awb")
       ),
   })
   .helpCommand(true)
+  // Otherwise the `--agents` below would take the one that follows `race`.
+  .enablePositionalOptions()
   .argument("[dir]", "the directory in which to open Neovim with the chat showing", ".")
   .option("--agents", "start in the overview of all sessions")
   .action(action(() => import("./commands/open.ts")))
@@ -107,23 +115,48 @@ const worktreeOptions = {
   branch: () => new Option("--branch <name>", "the name of the worktree's new branch").argParser(nonBlank),
 };
 
-command("run", "send a prompt to an agent in the current directory, and print its answer")
-  .argument("<prompt>", "what to ask, in quotes", nonBlank)
+const attemptsOption = () =>
+  new Option(
+    "--attempts <n>",
+    `send a failed check back to the agent, until it passes or n turns are used; at most ${MAX_ATTEMPTS}`,
+  ).argParser(attempts);
+
+/** Adds a command that takes a prompt, with the options that `run` and `race` share. */
+function promptCommand(name: string, description: string): Command {
+  return command(name, description)
+    .argument("<prompt>", "what to ask, in quotes", nonBlank)
+    .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
+    .option("--name <name>", `name the ${name === "run" ? "session" : name}`, nonBlank)
+    .option("--allow <list>", `allow these without asking during this turn: ${CAPABILITIES.join(",")}`, capabilities)
+    .option(
+      "--allow-host <host>",
+      "let commands connect to this host or group during this turn; may be repeated",
+      hosts,
+    )
+    .addOption(new Option("--preset <name>", "switch the session to this preset").choices(PRESETS))
+    .option(
+      "--root <dir>",
+      "let the agent also work in this folder; may be repeated",
+      (dir, earlier: string[] = []) => [...earlier, dir],
+    )
+    .option(
+      "--check <command>",
+      "run this command in the sandbox after every turn, in place of the project's check",
+      nonBlank,
+    )
+    .addOption(attemptsOption())
+    .option("--plan", "have the agent propose a plan, and change nothing until you approve it")
+    .option("--stdin", "add standard input to the prompt")
+    .option("--detach", `print the ${name === "run" ? "session" : name}'s id and return at once`);
+}
+
+promptCommand("run", "send a prompt to an agent in the current directory, and print its answer")
   .option("--session <id>", "continue this session instead of starting one", nonBlank)
   .option(
     "--agent <name>",
     "the agent for a new session: pi, claude, codex, gemini, opencode, or one from the config",
     "pi",
   )
-  .option("--model <model>", "a model that the agent knows, such as provider/id", nonBlank)
-  .option("--name <name>", "name the session", nonBlank)
-  .option("--allow <list>", `allow these without asking during this turn: ${CAPABILITIES.join(",")}`, capabilities)
-  .option("--allow-host <host>", "let commands connect to this host or group during this turn; may be repeated", hosts)
-  .addOption(new Option("--preset <name>", "switch the session to this preset").choices(PRESETS))
-  .option("--root <dir>", "let the agent also work in this folder; may be repeated", (dir, earlier: string[] = []) => [
-    ...earlier,
-    dir,
-  ])
   .addOption(
     new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
   )
@@ -131,14 +164,21 @@ command("run", "send a prompt to an agent in the current directory, and print it
   .addOption(worktreeOptions.from().implies({ worktree: true }))
   .addOption(worktreeOptions.withChanges().implies({ worktree: true }))
   .addOption(worktreeOptions.branch().implies({ worktree: true }))
-  .option("--plan", "have the agent propose a plan, and change nothing until you approve it")
-  .option("--stdin", "add standard input to the prompt")
-  .option("--detach", "print the session's id and return at once")
   .addHelpText(
     "after",
-    "\nOn a terminal, you are asked about each request. Without a terminal, the request\nstays pending and the exit code is 3. Ctrl-C aborts the turn.",
+    "\nOn a terminal, you are asked about each request. Without a terminal, the request\nstays pending and the exit code is 3. Ctrl-C aborts the turn.\nIf the check does not pass, the exit code is 1.",
   )
   .action(action(() => import("./commands/run.ts")));
+
+command("check", "run a session's check now, or after its running turn; exits 1 unless it passes")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .argument("[command]", "a command in quotes, which checks this session's turns from now on", nonBlank)
+  .addOption(attemptsOption())
+  .addOption(new Option("--forget", "drop the session's own check, and run nothing").conflicts("attempts"))
+  .hook("preAction", (check) => {
+    if (check.opts().forget && check.args.length > 1) check.error("--forget takes no command");
+  })
+  .action(action(() => import("./commands/check.ts")));
 
 command("wait", "wait until a turn ends or a request is pending")
   .argument("<id>", SESSION_ID, nonBlank)
@@ -333,6 +373,9 @@ command("diff", "print what a session changed, as a patch for git apply")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--turn <n>", "print only what this turn changed, counting from 1", counting)
   .option("--own", "leave out the changes of the sessions that this one took over from")
+  .addOption(
+    new Option("--against <id>", "print how this session's worktree differs from that session's").conflicts("turn"),
+  )
   .option("--stat", "list the changed files instead of printing a patch")
   .option("--root <dir>", "print the patch for this one of the session's folders", nonBlank)
   .action(action(() => import("./commands/diff.ts")));
@@ -354,7 +397,8 @@ Sources:
   A..B, A...B                a range of commits
   patch FILE                 a patch file
   git ARGS...                whatever git diff ARGS... compares
-  session [ID [N]], turn N   what a session, or its turn N, changed`,
+  session [ID [N]], turn N   what a session, or its turn N, changed
+  between ID ID              how two sessions' worktrees differ, as in a race`,
   )
   .action(action(() => import("./commands/review.ts")));
 

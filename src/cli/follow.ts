@@ -1,7 +1,7 @@
 // Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
 
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
-import type { BlockBatch, Recovery, SessionInfo } from "../protocol/sessions.ts";
+import type { BlockBatch, Recovery, SessionCheck, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
@@ -10,6 +10,8 @@ import { TurnPrinter } from "./turn-printer.ts";
 
 export interface FollowOptions extends JsonOption {
   fromTurn: number;
+  /** Only what has changed after this event is printed. */
+  since?: number;
   /** If the session settles before this turn, its queue was paused, and that is a failure. */
   throughTurn: number;
   /** Asks about requests at the terminal, instead of exiting. */
@@ -33,10 +35,15 @@ export function followPrompt(client: Client, session: SessionInfo, { json }: Jso
   });
 }
 
-export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {
+/** Prints what the session does until it is idle or waits on a request, and returns it as it is then. */
+export async function followSession(
+  client: Client,
+  id: string,
+  options: Omit<FollowOptions, "throughTurn">,
+): Promise<SessionInfo> {
   const printer = new TurnPrinter();
   const follow = async () => {
-    if (!options.json) await printFrom(client, id, printer, options.fromTurn);
+    if (!options.json) await printFrom(client, id, printer, options);
     return untilSettled(client, id, { interactive: options.interactive, onPause: () => printer.endLine() });
   };
   const session = await follow().catch((error) => {
@@ -46,22 +53,35 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
   });
   printer.endLine();
   if (options.json) printJson(session);
+  if (session.status === "attention") await remarkOnRequests(client, id);
+  return session;
+}
 
-  if (session.status === "attention") {
-    for (const request of await client.call("requests.list", {})) {
-      if (request.session !== id) continue;
-      const ref = shortId(request.id);
-      if (request.kind === "trust") remark(request.detail);
-      if (request.warning) remark(request.warning);
-      const needsReply = request.kind === "question" && request.form !== "confirm";
-      const replies = " --reply TEXT".repeat(needsReply ? (request.questions?.length ?? 1) : 0);
-      const title = needsReply ? request.title.replace(/(?<![.?!])$/, ".") : `${request.title}.`;
-      remark(
-        `Waiting for you: ${title} Run \`awb approve ${ref}${replies}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
-      );
-    }
-    return Exit.waiting;
+/** Says how to answer each of the session's pending requests. */
+export async function remarkOnRequests(client: Client, id: string): Promise<void> {
+  for (const request of await client.call("requests.list", {})) {
+    if (request.session !== id) continue;
+    const ref = shortId(request.id);
+    if (request.kind === "trust") remark(request.detail);
+    if (request.warning) remark(request.warning);
+    const needsReply = request.kind === "question" && request.form !== "confirm";
+    const replies = " --reply TEXT".repeat(needsReply ? (request.questions?.length ?? 1) : 0);
+    const title = needsReply ? request.title.replace(/(?<![.?!])$/, ".") : `${request.title}.`;
+    remark(
+      `Waiting for you: ${title} Run \`awb approve ${ref}${replies}\` or \`awb deny ${ref}\`, then \`awb wait ${shortId(id)}\`.`,
+    );
   }
+}
+
+/** Names the cause if the check did not pass. */
+export function exitOfCheck({ passed, summary, cause }: SessionCheck): number {
+  if (!passed) remark(`awb: ${summary}${cause ? `: ${cause}` : ""}`);
+  return passed ? Exit.done : Exit.failed;
+}
+
+export async function followTurn(client: Client, id: string, options: FollowOptions): Promise<number> {
+  const session = await followSession(client, id, options);
+  if (session.status === "attention") return Exit.waiting;
   const { outcome = "completed", cause } = session.lastTurn ?? {};
   const words = describeEnd({ outcome, cause });
   if (words) remark(`awb: ${outcome === "failed" ? (cause ?? words) : words}`);
@@ -72,6 +92,7 @@ export async function followTurn(client: Client, id: string, options: FollowOpti
     if (session.queue.length > 0) remark(`It waits in the queue: see \`awb queue ${shortId(id)}\`.`);
     return Exit.failed;
   }
+  if (outcome === "completed" && session.check?.turn === session.turns) return exitOfCheck(session.check);
   return outcome === "completed" || outcome === "rejected" ? Exit.done : Exit.failed;
 }
 
@@ -119,7 +140,12 @@ export async function untilSettled(client: Client, id: string, options: Settling
   }
 }
 
-async function printFrom(client: Client, session: string, printer: TurnPrinter, fromTurn: number): Promise<void> {
+async function printFrom(
+  client: Client,
+  session: string,
+  printer: TurnPrinter,
+  { fromTurn, since }: Pick<FollowOptions, "fromTurn" | "since">,
+): Promise<void> {
   const show = ({ changes }: BlockBatch) => {
     for (const change of changes)
       if ((change.op === "put" ? change.block : change).turn >= fromTurn) printer.apply(change);
@@ -127,11 +153,11 @@ async function printFrom(client: Client, session: string, printer: TurnPrinter, 
   // Notifications that arrive in one chunk with the reply come before it, so they are held until it has been shown.
   const early: BlockBatch[] = [];
   client.on("blocks.changed", (batch) => early.push(batch));
-  for (const batch of [await client.call("sessions.subscribe", { session }), ...early]) show(batch);
+  for (const batch of [await client.call("sessions.subscribe", { session, since }), ...early]) show(batch);
   client.on("blocks.changed", show);
 }
 
-async function askNext(client: Client, session: string): Promise<void> {
+export async function askNext(client: Client, session: string): Promise<void> {
   const { askAtTerminal } = await import("./ask.ts");
   const request = (await client.call("requests.list", {})).find((pending) => pending.session === session);
   if (!request) return;

@@ -1,16 +1,19 @@
 // Prints a turn as it happens: answers in full, and a line for each finished step.
 import type { Block, BlockChange } from "../protocol/blocks.ts";
-import { PLAN_WORDS, planHeading, receiptPhrases, STATUS_MARKS, toolVerb } from "../protocol/wording.ts";
+import { PLAN_WORDS, planHeading, receiptPhrases, STATUS_MARKS, stepOfCheck, toolVerb } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
 import { print, write } from "./output.ts";
 
 const FAILURE_ROWS = 5;
+const CHECK_ROWS = 20;
 
 export class TurnPrinter {
   /** How much of each answer has been printed. */
   readonly #answers = new Map<number, number>();
   readonly #printed = new Set<number>();
   readonly #steps = new Map<number, Block>();
+  /** The checks whose start has been printed. */
+  readonly #announced = new Set<number>();
   #midLine = false;
 
   apply(change: BlockChange): void {
@@ -29,9 +32,14 @@ export class TurnPrinter {
     write(text);
   }
 
-  #put(block: Block): void {
+  #put(given: Block): void {
+    const block = given.kind === "check" ? stepOfCheck(given) : given;
+    if (given.kind === "check" && given.status === "running" && !this.#announced.has(given.id)) {
+      this.#announced.add(given.id);
+      print(`Running the check: ${headline(given.command, 100)}`, "dim");
+    }
     if (block.kind === "prompt") this.#steps.clear();
-    if (block.kind === "tool") this.#steps.set(block.id, block);
+    if (given.kind === "tool") this.#steps.set(block.id, block);
     if (block.kind === "end") {
       const receipt = receiptPhrases([...this.#steps.values(), block]).map(([text]) => text);
       this.endLine();
@@ -61,6 +69,7 @@ export class TurnPrinter {
       status === "failed" ? "red" : "dim",
     );
     const rows = status === "failed" ? output.text.split("\n").filter((row) => row.trim()) : [];
-    for (const row of rows.slice(-FAILURE_ROWS)) print(`    ${headline(row, 300)}`, "dim");
+    for (const row of rows.slice(given.kind === "check" ? -CHECK_ROWS : -FAILURE_ROWS))
+      print(`    ${headline(row, 300)}`, "dim");
   }
 }

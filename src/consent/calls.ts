@@ -198,8 +198,8 @@ function asksForMore({ network, writable = [], credentials = [] }: Partial<Sandb
 }
 
 /** Returns a command's sandbox, on the session's private network if it has use for that. */
-async function confine(
-  context: GateContext,
+export async function confine(
+  context: Pick<GateContext, "permissions" | "network">,
   judged: JudgedCommand,
   sandboxRequest: Partial<SandboxRequest>,
   sandboxed: SandboxContext,

@@ -77,6 +77,14 @@ export class NewSettings {
   }
 }
 
+/** Runs a sandboxed command whose writes nothing records, and then renames the settings that appeared meanwhile. */
+export function guardSettings<T>(session: Session, roots: string[], run: () => Promise<T>): Promise<T> {
+  const absent = roots
+    .flatMap((root) => SETTINGS_NAMES.map((name) => join(root, name)))
+    .filter((path) => !tryStat(path));
+  return run().finally(() => setAside(session, absent, true));
+}
+
 const isInferred = ({ record }: Session) => record.recording?.method === "inferred";
 
 /** Renames only the files that the session created, or the whole of `top` if it holds nothing else. */
@@ -92,14 +100,14 @@ function setAsideChanges(session: Session, top: string, changes: NewChange[]): v
   }
 }
 
-function setAside(session: Session, paths: string[]): void {
+function setAside(session: Session, paths: string[], isGuessed = isInferred(session)): void {
   for (const path of paths) {
     const stat = tryStat(path);
     // Codex's own sandbox makes empty folders of these names, and removes them again.
     if (!stat || (stat.isDirectory() && namesIn(path).length === 0)) continue;
     let aside = `${path}.unapproved`;
     for (let count = 2; tryStat(aside); count++) aside = `${path}.unapproved-${count}`;
-    const how = isInferred(session) ? "While a sandboxed command ran, something" : "A sandboxed command";
+    const how = isGuessed ? "While a sandboxed command ran, something" : "A sandboxed command";
     const created = `${how} created ${path}, from which agents would run code outside the sandbox.`;
     try {
       renameSync(path, aside);

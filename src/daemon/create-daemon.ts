@@ -18,6 +18,9 @@ import { serveWorktreeStarts } from "../changes/worktrees/start-methods.ts";
 import { WorktreeStatuses } from "../changes/worktrees/statuses.ts";
 import { serveWorktrees } from "../changes/worktrees/worktree-methods.ts";
 import { Worktrees } from "../changes/worktrees/worktrees.ts";
+import { serveChecks } from "../checks/check-methods.ts";
+import { Checks } from "../checks/checks.ts";
+import { CheckSandbox } from "../consent/check-sandbox.ts";
 import { serveConsent } from "../consent/consent-methods.ts";
 import { Decisions } from "../consent/decisions.ts";
 import { Gates } from "../consent/gate.ts";
@@ -111,6 +114,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const worktrees = new Worktrees(db, sessions, requests, projectCommands);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
+  const checks = new Checks({ sessions, tracker, projectCommands, sandbox: new CheckSandbox(records, networks) });
+  servePrompts(server, sessions, db, tracker.reads, editors);
   const selectionEdits = new SelectionEdits(sessions, tracker, editors);
   const gates = new Gates({
     records,
@@ -128,10 +133,12 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   });
   sessions.load({
     createGate: (session) => gates.create(session),
-    makeReceipt: (session) => tracker.makeReceipt(session),
+    makeReceipt: async (session) => checks.markReceipt(session, await tracker.makeReceipt(session)),
     followTranscript: (session) => watches.wake(session),
     describeHandover: (session) => handoverBrief(sessions, tracker, session),
     overlapping: (session) => [...tracker.log.overlapping(session), ...worktreeStatuses.overlapping(session)],
+    describe: (session) => ({ check: checks.results.describe(session) }),
+    refresh: (some) => checks.staleness.look(some),
   });
 
   serveSessions(server, sessions);
@@ -146,7 +153,6 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRequests(server, requests);
   serveConsent(server, sessions, records);
   serveRoots(server, sessions, records, tracker.log);
-  servePrompts(server, sessions, db, tracker.reads, editors);
   serveOverview(server, sessions, requests, tracker.log);
   serveNotifications(server, sessions, requests);
   serveHistory(server, sessions, db, (peer, session) => {
@@ -163,6 +169,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, merges, worktreeStatuses);
   serveWorktreeStarts(server, sessions, worktrees);
+  serveChecks(server, sessions, checks);
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
   serveFiles(server, sessions, editors);
   serveArtifacts(server, sessions, tracker.log);
@@ -219,6 +226,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await tracker.recover();
     await rewinder.transactions.recover((id) => sessions.find(id));
     await worktrees.recover();
+    await checks.recover();
     await pruneRegularly(tracker, () => eraser.isErasing || rewinder.actions.pending().length > 0);
     await eraser.start();
     await server.listen(discovery.socket);

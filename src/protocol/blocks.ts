@@ -89,6 +89,8 @@ export const Receipt = z.object({
   listed: z.array(ChangedFile),
   /** Descriptions of the first few changes that could not be captured. */
   gaps: z.array(z.string()).optional(),
+  /** The first few changed files that are tests or belong to the check. Only a session with a check has this. */
+  checkFiles: z.array(z.string()).optional(),
 });
 export type Receipt = z.infer<typeof Receipt>;
 
@@ -200,6 +202,30 @@ export const EndBlock = z.object({
 });
 export type EndBlock = z.infer<typeof EndBlock>;
 
+/** One run of a session's check. */
+export const CheckRun = z.object({
+  run: z.string(),
+  command: z.string(),
+  /** `interrupted` means that the daemon or the agent ended meanwhile, and `error` that the command could not be run. */
+  status: z.enum(["running", "passed", "failed", "timed-out", "aborted", "interrupted", "error"]),
+  exitCode: z.number().optional(),
+  /** Why the check did not pass, such as `exit code 1`. */
+  cause: z.string().optional(),
+  durationMs: z.number().optional(),
+  /** The run follows turn number `attempt` of the `attempts` that the agent has for one prompt. */
+  attempt: z.number().optional(),
+  attempts: z.number().optional(),
+  /** True when files have changed since the check began, so the result may no longer hold. */
+  stale: z.boolean().optional(),
+  /** The first few files that changed while the check ran, other than ignored ones. None of this counts as the agent's. */
+  changedMeanwhile: z.array(z.string()).optional(),
+});
+export type CheckRun = z.infer<typeof CheckRun>;
+
+/** A check that ran after its turn had ended. It may change again during a later turn, when it becomes stale. */
+export const CheckBlock = CheckRun.extend({ ...placed, kind: z.literal("check"), output: Excerpt });
+export type CheckBlock = z.infer<typeof CheckBlock>;
+
 export const Block = z.discriminatedUnion("kind", [
   PromptBlock,
   SteerBlock,
@@ -209,6 +235,7 @@ export const Block = z.discriminatedUnion("kind", [
   TodosBlock,
   NoticeBlock,
   EndBlock,
+  CheckBlock,
 ]);
 export type Block = z.infer<typeof Block>;
 

@@ -2,6 +2,8 @@
 import * as z from "zod";
 import {
   Attachment,
+  CheckBlock,
+  CheckRun,
   Excerpt,
   FileDiff,
   Mark,
@@ -68,6 +70,12 @@ export const SessionEvent = z.discriminatedUnion("type", [
     type: z.literal("turn_ended"),
     ...TurnEnd.shape,
     receipt: Receipt.optional(),
+  }),
+  /** Adds a check to the last turn, or replaces the one at `place`. */
+  CheckRun.extend({
+    type: z.literal("check"),
+    output: Excerpt,
+    place: CheckBlock.pick({ id: true, turn: true, at: true }).optional(),
   }),
   /** The turns from `turn` on leave the conversation. The blocks in the blob `restored` take their place. */
   z.object({ type: z.literal("rewound"), turn: z.number(), restored: z.string().optional() }),

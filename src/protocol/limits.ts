@@ -9,3 +9,6 @@ export const MAX_QUEUED_PROMPTS = 200;
 
 /** Of a longer output of a command, only this much of the start and then its end are kept. */
 export const MAX_OUTPUT_CHARACTERS = 1_000_000;
+
+export const MAX_ATTEMPTS = 20;
+export const MAX_RACE_ENTRIES = 8;

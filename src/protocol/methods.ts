@@ -3,6 +3,7 @@ import type * as z from "zod";
 import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
 import { type ChangeNotifications, changeMethods } from "./changes.ts";
+import { checkMethods } from "./checks.ts";
 import { commitMethods } from "./commit.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
@@ -36,6 +37,7 @@ export const methods = {
   ...changeMethods,
   ...hunkMethods,
   ...commitMethods,
+  ...checkMethods,
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,

@@ -1,9 +1,9 @@
 // Defines sessions as clients see them, and the methods that list, drive and follow them.
 import * as z from "zod";
-import { Attachment, Block, BlockChange, PromptKind, TurnEnd, Usage } from "./blocks.ts";
+import { Attachment, Block, BlockChange, CheckRun, PromptKind, TurnEnd, Usage } from "./blocks.ts";
 import { messageOf } from "./errors.ts";
 import { normalHost } from "./hosts.ts";
-import { MAX_PROMPT_CHARACTERS } from "./limits.ts";
+import { MAX_ATTEMPTS, MAX_PROMPT_CHARACTERS } from "./limits.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
@@ -157,6 +157,31 @@ export type Recovery = z.infer<typeof Recovery>;
 /** The session at the other end of a hand-over. `at` is when the work was handed over. */
 const Handover = z.object({ id: z.string(), agent: z.string(), at: z.number() });
 
+export const CheckCommand = z
+  .string()
+  .regex(/\S/, "the check's command is empty")
+  .regex(/^[^\0]*$/, "the check's command is not text")
+  .max(10_000, "a check's command holds at most 10000 characters");
+
+const ATTEMPTS_RANGE = `must be a whole number from 1 to ${MAX_ATTEMPTS}`;
+/** How many turns the agent may use to make the check pass, the first included. */
+export const Attempts = z.int(ATTEMPTS_RANGE).min(1, ATTEMPTS_RANGE).max(MAX_ATTEMPTS, ATTEMPTS_RANGE);
+
+/** A session's latest check. */
+export const SessionCheck = CheckRun.extend({
+  /** The turn after which it ran. */
+  turn: z.number(),
+  /** How the run ended. It stays true when the result turns `stale`. */
+  passed: z.boolean(),
+  stale: z.boolean(),
+  /** The first few tests and files of the check that the session had changed, in any turn. */
+  checkFiles: z.array(z.string()),
+  /** All of this in a few words, and the style to show them in. */
+  summary: z.string(),
+  style: z.enum(["Error", "Warning", "Success", "Note"]),
+});
+export type SessionCheck = z.infer<typeof SessionCheck>;
+
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
@@ -219,6 +244,9 @@ export const SessionInfo = z.object({
   /** The agent's own session file. */
   file: z.string().optional(),
   worktree: Worktree.optional(),
+  check: SessionCheck.optional(),
+  /** The race of which the session is an entry, and the entry's name in it. */
+  race: z.object({ id: z.string(), label: z.string() }).optional(),
   /** How the agent's changes are recorded. It is known once the agent has started. */
   recording: Recording.optional(),
   /** It is known once an ACP agent has started under the session's preset. */
@@ -320,6 +348,10 @@ export const sessionMethods = {
       model: z.string().optional(),
       /** The agent switches to planning before this turn. It then changes nothing until the user approves a plan. */
       plan: z.boolean().optional(),
+      /** From this turn on, this command checks every turn of the session. */
+      check: CheckCommand.optional(),
+      /** While the check fails, its output goes back to the agent, until this many turns are used. */
+      attempts: Attempts.optional(),
       name: z.string().optional(),
     }),
     result: SessionInfo,

@@ -1,8 +1,18 @@
 // Words the phrases that Neovim's history, the desk and the command line share.
 
-import type { Block, ChangedFile, EndBlock, PlanBlock, Todo, ToolBlock, ToolStatus } from "./blocks.ts";
+import type {
+  Block,
+  ChangedFile,
+  CheckBlock,
+  CheckRun,
+  EndBlock,
+  PlanBlock,
+  Todo,
+  ToolBlock,
+  ToolStatus,
+} from "./blocks.ts";
 import type { Gap, WorktreeStatus } from "./changes.ts";
-import type { Recording, SandboxState, SessionInfo } from "./sessions.ts";
+import type { Recording, SandboxState, SessionCheck, SessionInfo } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -33,9 +43,11 @@ export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "caus
 }
 
 /** Says why a session's last piece of work failed, or returns undefined if it did not, or the session has gone on. */
-export function failureOf({ status, lastTurn }: SessionInfo): string | undefined {
+export function failureOf({ status, lastTurn, check, turns }: SessionInfo): string | undefined {
   if (status === "working" || status === "attention" || status === "stopped") return undefined;
   if (lastTurn?.outcome === "failed" || lastTurn?.outcome === "interrupted") return describeEnd(lastTurn);
+  if (check?.turn === turns && !check.passed && check.status !== "aborted")
+    return `The ${check.summary}: ${check.cause}`;
   return undefined;
 }
 
@@ -117,6 +129,7 @@ export function receiptPhrases(blocks: Block[]): [text: string, style: string][]
     removed = 0,
     deleted = 0,
     uncaptured = 0,
+    checkFiles = [],
   } = blocks.find((block) => block.kind === "end")?.receipt ?? {};
   const tools = blocks.filter((block) => block.kind === "tool");
   const failed = tools.filter(({ status }) => status === "failed");
@@ -129,8 +142,64 @@ export function receiptPhrases(blocks: Block[]): [text: string, style: string][]
     [deleted, `${deleted} deleted`, "Warning"],
     [rejected, `${rejected} rejected`, "Warning"],
     [uncaptured, `${uncaptured} not captured`, "Warning"],
+    [checkFiles.length, CHANGED_TESTS, "Warning"],
   ];
+  const check = blocks.findLast((block) => block.kind === "check");
+  if (check) phrases.push([1, ...describeCheck(check)]);
   return phrases.filter(([count]) => count > 0).map(([, text, style]) => [text, style]);
+}
+
+export const NO_CHECK =
+  'There is no check. Give a command, or name one as "check" in the project\'s .agent-workbench.json.';
+const CHANGED_TESTS = "tests or check changed";
+
+const CHECK_WORDS: Record<CheckRun["status"], [words: string, style: SessionCheck["style"], step: ToolStatus]> = {
+  running: ["check running", "Note", "running"],
+  passed: ["check passed", "Success", "ok"],
+  failed: ["check failed", "Error", "failed"],
+  "timed-out": ["check timed out", "Error", "failed"],
+  aborted: ["check aborted", "Warning", "cancelled"],
+  interrupted: ["check interrupted", "Warning", "cancelled"],
+  error: ["check could not run", "Error", "failed"],
+};
+
+/** Sums a check up in a phrase such as `check passed (stale)`, with the style to show it in. */
+export function describeCheck({
+  status,
+  stale,
+  checkFiles = [],
+}: CheckRun & { checkFiles?: string[] }): [text: string, style: SessionCheck["style"]] {
+  const [words, style] = CHECK_WORDS[status];
+  const doubts = [stale && "stale", checkFiles.length > 0 && CHANGED_TESTS].filter(Boolean).join(", ");
+  return doubts ? [`${words} (${doubts})`, status === "passed" ? "Warning" : style] : [words, style];
+}
+
+/** Returns a check in the form of a step, which is how every front end shows its command and output. */
+export function stepOfCheck(check: CheckBlock): ToolBlock {
+  const {
+    id,
+    turn,
+    seq,
+    at,
+    run,
+    command,
+    status,
+    cause,
+    durationMs,
+    attempt,
+    attempts,
+    output,
+    changedMeanwhile = [],
+  } = check;
+  const remarks = [
+    attempt && `attempt ${attempt} of ${attempts}`,
+    cause,
+    durationMs !== undefined && durationMs >= 1000 && status !== "timed-out" && `took ${formatDuration(durationMs)}`,
+    changedMeanwhile.length > 0 && `changed while it ran: ${changedMeanwhile.join(", ")}`,
+  ];
+  const step = { call: run, name: "check", action: "other" as const, title: command, input: { text: "" }, output };
+  const review = remarks.filter(Boolean).join(" · ") || undefined;
+  return { ...step, id, turn, seq, at, kind: "tool", status: CHECK_WORDS[status][2], review };
 }
 
 export function counted(count: number, noun: string): string {

@@ -15,6 +15,8 @@ export interface Prompt
   paused?: boolean;
   /** The id of a blob that holds the text of the prompt's mentions. */
   context?: string;
+  /** Which of its `attempts` the prompt is, if it is not the first. */
+  attempt?: number;
   /** A label for each mention, which the history shows. */
   labels: string[];
 }

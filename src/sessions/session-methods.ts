@@ -2,7 +2,7 @@
 import { requireAgent } from "../agents/drivers.ts";
 import type { Router } from "../protocol/methods.ts";
 import type { Session } from "./session.ts";
-import type { Sessions } from "./sessions.ts";
+import { resolved, type Sessions } from "./sessions.ts";
 import { startShowing } from "./showing.ts";
 
 export function serveSessions(router: Router, sessions: Sessions): void {
@@ -22,8 +22,19 @@ export function serveSessions(router: Router, sessions: Sessions): void {
     requireAgent(agent);
     return sessions.create(cwd, agent).info();
   });
-  router.handle("sessions.list", ({ cwd, archived, launch }) => sessions.list(cwd, launch, archived));
-  router.handle("sessions.get", ({ session }) => sessions.find(session).info());
+  router.handle("sessions.list", ({ cwd, archived, launch }) => {
+    const list = () => sessions.list(cwd, launch, archived);
+    // Looking at the files of every project would take too long, so only one directory's list waits for that.
+    const here = cwd && resolved(cwd);
+    return sessions.afterRefresh(
+      sessions.all().filter(({ record }) => here && (record.worktree?.origin ?? record.cwd) === here),
+      list,
+    );
+  });
+  router.handle("sessions.get", ({ session: ref }) => {
+    const session = sessions.find(ref);
+    return sessions.afterRefresh([session], () => session.info());
+  });
 
   router.handle("sessions.find", ({ session, launch }) => {
     if (!sessions.all().some(({ id }) => id.startsWith(session))) sessions.list(undefined, launch);

@@ -22,13 +22,14 @@ import type { Prompt, Roots, SessionRecord } from "./record.ts";
 import type { Requests } from "./requests.ts";
 import { describeRoots, requirePrimary } from "./roots.ts";
 import { SessionStore } from "./session-store.ts";
-import { Turns } from "./turns.ts";
+import { type LikeTurn, Turns } from "./turns.ts";
 
 /** What features can subscribe to, on `Sessions`. Listeners are called at once, and nothing waits for them. */
 export interface SessionEvents {
   /** The session's `info()` may be different now. */
   changed: [Session];
-  turnStarted: [Session];
+  /** A turn that the agent began by itself has no prompt. */
+  turnStarted: [Session, Prompt | undefined];
   callEnded: [Session, call: string];
   /** The turn's end is stored, and the next queued prompt has not started yet. */
   turnEnded: [Session, TurnEnd];
@@ -36,6 +37,8 @@ export interface SessionEvents {
   processesEnded: [Session];
   /** The session has left the collection, and its processes have ended. Its rows are erased next. */
   deleted: [Session];
+  /** A client has been given the session in a list, with an info that was not first compared with the disk. */
+  listed: [Session];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [Session, text: string];
   /** A client with this environment has begun to show the session. */
@@ -54,6 +57,10 @@ export interface SessionHooks {
   describeHandover(session: Session): Promise<string | undefined>;
   /** Returns the ids of the other sessions that changed some of the same files. */
   overlapping(session: string): string[];
+  /** Returns the fields of the session's info that features keep. */
+  describe(session: Session): Partial<SessionInfo>;
+  /** Brings those fields up to date with the disk. Returns nothing to wait for if there is nothing to look at. */
+  refresh(sessions: Session[]): Promise<void> | undefined;
 }
 
 export interface SessionContext {
@@ -115,7 +122,7 @@ export class Session {
     this.#runner.on("allEnded", () => events.emit("processesEnded", this));
     this.#runner.on("promptSuggested", (text) => events.emit("promptSuggested", this, text));
     this.#turns.on("activityChanged", changed);
-    this.#turns.on("started", () => events.emit("turnStarted", this));
+    this.#turns.on("started", (prompt) => events.emit("turnStarted", this, prompt));
     this.#turns.on("callEnded", (call) => events.emit("callEnded", this, call));
     this.#turns.on("ended", (end) => events.emit("turnEnded", this, end));
   }
@@ -165,10 +172,8 @@ export class Session {
 
   /** Whether the session may have processes to end or state to store before the daemon can leave it alone. */
   get needsCleanUp(): boolean {
-    const { spawned, turnStartedAt, queue } = this.record;
-    return (
-      spawned || turnStartedAt !== undefined || queue.some(({ paused }) => !paused) || this.#store.hasUnstoredEvents
-    );
+    const { spawned, queue } = this.record;
+    return spawned || this.#turns.isBusy || queue.some(({ paused }) => !paused) || this.#store.hasUnstoredEvents;
   }
 
   /** Returns the session as clients see it. */
@@ -186,6 +191,7 @@ export class Session {
       ...this.#followUp,
       problem,
       capabilities,
+      ...this.#context.hooks.describe(this),
     };
     return infoOf(this.record, state, this.#queue, this.#context.requests.list(this.id).length > 0);
   }
@@ -258,8 +264,8 @@ export class Session {
   }
 
   /** Runs `work`, which may take long, in place of a turn. `activity` names it for the user, such as "rewinding". */
-  exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.#turns.exclusively(activity, work);
+  exclusively<T>(activity: string, work: (signal: AbortSignal) => Promise<T>, likeTurn?: LikeTurn): Promise<T> {
+    return this.#turns.exclusively(activity, work, likeTurn);
   }
 
   /** Runs `work` as `exclusively` does. With no `activity`, it only checks that nothing runs now, which is enough for a preview. */
@@ -394,6 +400,11 @@ export class Session {
   /** Shows a step that the daemon runs between turns, such as a worktree's set-up. Like `addNotice`, it never throws. */
   addStep(event: Extract<SessionEvent, { call: string }>): void {
     this.#store.keepInMemoryOnFailure(() => this.#store.add(event));
+  }
+
+  /** Adds a check to the history, or changes one. Like `addNotice`, it never throws. */
+  showCheck(check: Omit<Extract<SessionEvent, { type: "check" }>, "type">): void {
+    this.#store.keepInMemoryOnFailure(() => this.#store.add({ type: "check", ...check }));
   }
 
   /** Has the model told `text` along with the next prompt. */

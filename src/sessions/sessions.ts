@@ -82,6 +82,11 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return session.afterImport(() => session);
   }
 
+  /** Runs `work` once the info of these sessions is up to date with the disk. That is at once, unless files have to be looked at. */
+  afterRefresh<T>(sessions: Session[], work: () => T): T | Promise<T> {
+    return this.#hooks?.refresh(sessions)?.then(work) ?? work();
+  }
+
   /** Throws unless a session could start there. Returns the directory with its links resolved. */
   check(cwd: string, agent: string): string {
     requireAgent(agent);
@@ -212,6 +217,6 @@ export class Sessions extends EventEmitter<SessionEvents> {
   }
 }
 
-function resolved(directory: string): string {
+export function resolved(directory: string): string {
   return existsSync(directory) ? realpathSync(directory) : directory;
 }

@@ -14,7 +14,10 @@ export function serveTranscripts(router: Router, sessions: Sessions, db: Databas
   router.handle("sessions.blocks", async ({ session: ref }) => {
     const session = sessions.find(ref);
     await session.importEverything();
-    return { session: session.info(), blocks: session.history.blocks(0).map((block) => inFull(db, block)) };
+    return sessions.afterRefresh([session], () => ({
+      session: session.info(),
+      blocks: session.history.blocks(0).map((block) => inFull(db, block)),
+    }));
   });
 
   router.handle("sessions.subscribe", async ({ session: ref, since }, peer) => {

@@ -32,6 +32,9 @@ function eventsOf(block: Block): SessionEvent[] {
       return [{ type: "todos", items: block.items }];
     case "notice":
       return [{ type: "notice", level: block.level, text: block.text }];
+    case "check":
+      // A check speaks of the original's files.
+      return [];
     case "end":
       return [{ type: "turn_ended", outcome: block.outcome, cause: block.cause, failure: block.failure }];
   }

@@ -2,7 +2,7 @@
 
 import { stripVTControlCharacters } from "node:util";
 import type { Block, ToolBlock } from "../protocol/blocks.ts";
-import { describeEnd, fenced, receiptPhrases, toolVerb } from "../protocol/wording.ts";
+import { describeEnd, fenced, receiptPhrases, stepOfCheck, toolVerb } from "../protocol/wording.ts";
 import { headline } from "./lines.ts";
 
 export function blocksToMarkdown(blocks: Block[]): string {
@@ -29,6 +29,8 @@ function paragraphs(block: Block, turn: Block[]): string[] {
       return [block.items.map(({ text, status }) => `- [${status === "completed" ? "x" : " "}] ${text}`).join("\n")];
     case "notice":
       return [quoted(`**${block.level}:** ${block.text}`)];
+    case "check":
+      return toolParagraphs(stepOfCheck(block));
     case "end": {
       const words = describeEnd(block);
       const receipt = receiptPhrases(turn);

@@ -163,6 +163,11 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
       finishText();
       put({ ...newBlockFields(), kind: "notice", level: event.level, text: event.text });
       break;
+    case "check": {
+      const { type: _, place, ...run } = event;
+      put({ ...run, ...(place ?? newBlockFields()), kind: "check" });
+      break;
+    }
     case "turn_ended":
       // An interruption may be noticed long after it happened, so such a turn ends at the time of its last event.
       endTurn(event, event.outcome === "interrupted" ? (state.running?.lastAt ?? at) : at, event.receipt);

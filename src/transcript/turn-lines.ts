@@ -14,7 +14,15 @@ import type {
 } from "../protocol/blocks.ts";
 import { USER_CALL } from "../protocol/events.ts";
 import type { Line } from "../protocol/history.ts";
-import { callsUnder, counted, describeEnd, describeFile, formatDuration, receiptPhrases } from "../protocol/wording.ts";
+import {
+  callsUnder,
+  counted,
+  describeEnd,
+  describeFile,
+  formatDuration,
+  receiptPhrases,
+  stepOfCheck,
+} from "../protocol/wording.ts";
 import { BLANK, headline, type Piece, rowsOf, styled } from "./lines.ts";
 import { MarkdownStream, PlainStream, renderMarkdown, type TextStream } from "./markdown.ts";
 import { planLines, todoLines } from "./plan-lines.ts";
@@ -182,6 +190,8 @@ function renderBlock(block: Block, blocks: Block[], nestedCalls: NestedCalls, op
       return { lines: todoLines(block, fold, options.isOpen(fold, options.showSteps)) };
     case "notice":
       return { lines: noticeLines(block) };
+    case "check":
+      return { lines: callLines(stepOfCheck(block), nestedCalls, options) };
     case "end":
       return endLines(block, blocks, fold, options);
   }
@@ -252,15 +262,16 @@ function endLines(end: EndBlock, blocks: Block[], fold: string, options: TurnOpt
   const words = describeEnd(end);
   const alarm = end.outcome === "failed" || end.outcome === "interrupted" ? "Error" : "Warning";
   const rows = rowsOf(`── ${words ?? `done in ${formatDuration(end.durationMs)}`}`);
-  const { listed = [], files = 0, gaps = [] } = end.receipt ?? {};
+  const { listed = [], files = 0, gaps = [], checkFiles = [] } = end.receipt ?? {};
   const open = files + gaps.length > 0 && options.isOpen(fold, !options.stepsFolded && files <= MAX_OPEN_RECEIPT_FILES);
   const style = words ? alarm : "Dim";
   const summary = summaryRow([[rows.pop() ?? "", style]], " · ", receiptPhrases(blocks), fold, options.width);
   const lines = [...rows.map((row) => styled([[row, style]], { fold })), ...summary.lines];
   if (!open) return { ...summary, lines };
   const more = files > listed.length ? [`and ${files - listed.length} more`] : [];
-  const names = [...listed.map(describeFile), ...more, ...gaps.map((gap) => `not captured: ${gap}`)].map((row) =>
-    row.replaceAll(/[\r\n]/g, " "),
+  const tests = checkFiles.length > 0 ? [`the check depends on: ${headline(checkFiles.join(", "), 300)}`] : [];
+  const names = [...listed.map(describeFile), ...more, ...tests, ...gaps.map((gap) => `not captured: ${gap}`)].map(
+    (row) => row.replaceAll(/[\r\n]/g, " "),
   );
   const fileLines = names.map((row) =>
     styled([[`   ${row}`, row.startsWith("deleted") ? "Removed" : "Dim"]], { fold }),

@@ -45,6 +45,7 @@ function setUp({ holdsStart = false } = {}) {
       makeReceipt: async () => receipt.next,
       followTranscript: async () => {},
       overlapping: () => [],
+      describe: () => ({}),
     });
     return sessions;
   }

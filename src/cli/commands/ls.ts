@@ -25,7 +25,20 @@ export default async function ls(
 
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(
-    ({ id, status, updatedAt, cwd: directory, name, title, worktree, overlaps, recovery, handedFrom, handedTo }) => [
+    ({
+      id,
+      status,
+      updatedAt,
+      cwd: directory,
+      name,
+      title,
+      worktree,
+      overlaps,
+      recovery,
+      handedFrom,
+      handedTo,
+      check,
+    }) => [
       sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
       status,
       formatAge(Date.now() - updatedAt),
@@ -33,6 +46,7 @@ export default async function ls(
       [
         headline(name ?? title, 60),
         worktree && `[worktree] ${describeWorktree(worktree.path)}`,
+        check && `[${check.summary}]`,
         recovery && recovery.summary !== status && `[${recovery.summary}]`,
         handedFrom && `[took over from ${shortId(handedFrom.id)}]`,
         handedTo && `[handed over to ${shortId(handedTo.id)}]`,

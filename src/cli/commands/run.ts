@@ -3,26 +3,32 @@ import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import { MAX_PROMPT_CHARACTERS } from "../../protocol/limits.ts";
 import type { Capability, Preset, WorktreeStart } from "../../protocol/sessions.ts";
-import { fenced } from "../../protocol/wording.ts";
+import { fenced, NO_CHECK } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { followTurn, lastTurnOf } from "../follow.ts";
 import { createInWorktree, followSetup } from "../new-worktree.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, remark } from "../output.ts";
 
-interface RunOptions extends JsonOption, WorktreeStart {
-  session?: string;
-  agent: string;
+/** The options that `run` and `race` share. */
+export interface TurnOptions extends JsonOption, WorktreeStart {
   model?: string;
   name?: string;
   allow?: Capability[];
   allowHost?: string[];
   plan?: boolean;
+  check?: string;
+  attempts?: number;
   stdin?: boolean;
   detach?: boolean;
-  worktree?: boolean;
   branch?: string;
   preset?: Preset;
   root?: string[];
+}
+
+interface RunOptions extends TurnOptions {
+  session?: string;
+  agent: string;
+  worktree?: boolean;
   project: boolean;
 }
 
@@ -46,12 +52,19 @@ function warnOfUnreadInput(): void {
     remark("awb: standard input was not read. Add --stdin to send it with the prompt.");
 }
 
+export async function promptOf(prompt: string, { stdin }: TurnOptions): Promise<string> {
+  if (!stdin) warnOfUnreadInput();
+  return stdin ? withInput(prompt) : prompt;
+}
+
 export default async function run(prompt: string, options: RunOptions): Promise<number> {
   const { agent, model, name, allow, allowHost: allowHosts, plan, json, from, withChanges, branch } = options;
-  if (!options.stdin) warnOfUnreadInput();
-  const text = options.stdin ? await withInput(prompt) : prompt;
+  const { check, attempts } = options;
+  const text = await promptOf(prompt, options);
   return withDaemon(async (client) => {
     const cwd = process.cwd();
+    if (attempts && !check && !(await client.call("checks.command", { cwd, session: options.session })).command)
+      throw new Refusal(NO_CHECK);
     const { id, roots } = await (options.session
       ? client.call("sessions.find", { session: options.session })
       : options.worktree
@@ -62,7 +75,17 @@ export default async function run(prompt: string, options: RunOptions): Promise<
       if (!isListed) await client.call("roots.add", { session: id, path });
     }
     if (options.preset) await client.call("consent.preset", { session: id, preset: options.preset });
-    const session = await client.call("sessions.prompt", { session: id, text, allow, allowHosts, model, name, plan });
+    const session = await client.call("sessions.prompt", {
+      session: id,
+      text,
+      allow,
+      allowHosts,
+      model,
+      name,
+      plan,
+      check,
+      attempts,
+    });
     if (options.detach) {
       printResult(options, session, id);
       return Exit.done;

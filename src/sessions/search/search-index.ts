@@ -39,7 +39,9 @@ function candidateOf(db: Database, { session, block: json }: Row): Candidate {
           stripVTControlCharacters(wholeText(db, block.output)),
           block.diff ? wholeText(db, block.diff.patch) : "",
         ]
-      : ["text" in block ? block.text : ""];
+      : block.kind === "check"
+        ? [block.command, stripVTControlCharacters(wholeText(db, block.output))]
+        : ["text" in block ? block.text : ""];
   return { session, block, text: parts.join("\n").slice(0, MAX_BLOCK_CHARACTERS) };
 }
 

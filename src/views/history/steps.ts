@@ -6,7 +6,7 @@ import { isFile } from "../../platform/disk.ts";
 import type { Block } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Result } from "../../protocol/methods.ts";
-import { toolVerb } from "../../protocol/wording.ts";
+import { stepOfCheck, toolVerb } from "../../protocol/wording.ts";
 import { inFull } from "../../sessions/excerpts.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Database } from "../../store/database.ts";
@@ -18,7 +18,7 @@ const MAX_ROWS = 5000;
 function blockAt(db: Database, session: Session, fold: string): Block | undefined {
   const turn = turnOfFold(fold);
   const block = session.history.blocks(turn, turn).find(({ id }) => fold === `${turn}:${id}`);
-  return block && inFull(db, block);
+  return block && inFull(db, block.kind === "check" ? stepOfCheck(block) : block);
 }
 
 export function outputOf(db: Database, session: Session, fold: string): Result<"history.output"> {

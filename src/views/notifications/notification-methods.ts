@@ -87,6 +87,7 @@ export function serveNotifications(router: Router, sessions: Sessions, requests:
     if (info.status === "working" || info.status === "attention") return;
     unsettled.delete(session);
     // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
+    if (info.check?.turn === info.turns && info.check.status === "aborted") return;
     const failure = failureOf(info);
     const isCurrent = () => !!sessions.get(info.id) && (!!failure || session.record.turns === info.turns);
     const fields = failure

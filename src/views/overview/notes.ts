@@ -7,6 +7,7 @@ export function notesOf(info: Omit<OverviewRow, "notes">): Note[] {
   const notes: (Note | false | undefined)[] = [
     paused > 0 && [`${paused} paused`, "Warning"],
     info.archived && ["archived", "Dim"],
+    info.check && info.check.status !== "running" && [info.check.summary, info.check.style],
     info.status === "stopped" && ["stopped", "Dim"],
     info.heldElsewhere && ["open elsewhere", "Dim"],
     info.overlaps && ["shares files", "Dim"],

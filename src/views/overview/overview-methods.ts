@@ -44,6 +44,7 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
       .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || b.info.updatedAt - a.info.updatedAt)
       .slice(0, limit)
       .map(({ session, group }) => {
+        sessions.emit("listed", session);
         const info = session.info();
         const row = {
           ...info,
