@@ -12,11 +12,15 @@ const SessionSource = SessionRef.extend({
   /** Leaves out the changes of the sessions whose work this one took over. A turn never has those. */
   own: z.boolean().optional(),
 });
+/** Compares the worktrees of two sessions, in the files that either has changed. */
+const BetweenSource = z.object({ kind: z.literal("between"), from: z.string().min(1), to: z.string().min(1) });
+const DiffSource = z.discriminatedUnion("kind", [SessionSource, BetweenSource]);
 const Revision = z.string().regex(/^[^-]/, "must not be empty or start with a dash");
 
 /** What a review compares. */
 export const Source = z.discriminatedUnion("kind", [
   SessionSource,
+  BetweenSource,
   z.object({ kind: z.enum(["worktree", "staged"]) }),
   z.object({ kind: z.literal("unreviewed") }),
   z.object({ kind: z.literal("branch"), base: Revision.optional() }),
@@ -113,10 +117,10 @@ const UndoRef = ReviewRef.extend({ session: z.string().optional() });
 const CommentText = z.string().trim().min(1).max(MAX_COMMENT_CHARACTERS);
 
 export const reviewMethods = {
-  "review.files": { params: z.object({ source: SessionSource }), result: SessionDiff },
+  "review.files": { params: z.object({ source: DiffSource }), result: SessionDiff },
   /** Returns a patch of the files under one `root`, for `git apply`. It is base64 because files need not be UTF-8. */
   "review.patch": {
-    params: z.object({ source: SessionSource, root: z.string().optional() }),
+    params: z.object({ source: DiffSource, root: z.string().optional() }),
     result: SessionDiff.extend({ base64: z.string() }),
   },
   /**

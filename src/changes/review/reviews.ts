@@ -10,6 +10,7 @@ import type { Rewinder } from "../rewind/rewinder.ts";
 import { projectRoot } from "../snapshots/project.ts";
 import { hashOf } from "../versions.ts";
 import { Annotations } from "./annotations.ts";
+import { betweenSource } from "./between-source.ts";
 import { Discards } from "./discards.ts";
 import { argumentsSource, commitsSource } from "./git-sources.ts";
 import { patchFileSource, pullRequestSource } from "./patch-sources.ts";
@@ -103,6 +104,12 @@ export class Reviews {
   async #sourceOf(source: Source, cwd: string, launch: Launch): Promise<ReviewSource> {
     if (source.kind === "session")
       return sessionSource(this.#rewinder, this.discards, await this.#sessions.open(source.session), source);
+    if (source.kind === "between")
+      return betweenSource(
+        this.#rewinder.tracker.log,
+        this.#sessions.find(source.from),
+        this.#sessions.find(source.to),
+      );
     if (source.kind === "unreviewed") return unreviewedSource(this.#hunks, await projectRoot(cwd));
     if (source.kind === "patch") {
       const repository = await Repository.around(cwd, launch).catch(() => undefined);

@@ -1,19 +1,23 @@
 // Serves what a session changed, as a list of files or as one patch.
 import { isAbsolute, join } from "node:path";
 import { nameIn } from "../../platform/paths.ts";
-import type { Router } from "../../protocol/methods.ts";
+import type { CheckedParams, Router } from "../../protocol/methods.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { compare } from "../compare.ts";
 import { realTarget } from "../files.ts";
 import { changedFiles, seqOfTurn, sessionPairs } from "../session-diff.ts";
 import { rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
+import { pairsBetween } from "./between-source.ts";
 import { titleOf } from "./session-source.ts";
 
 const ELSEWHERE = "in another folder, whose patch --root gives";
 
 export function serveSessionDiffs(router: Router, sessions: Sessions, tracker: Tracker): void {
-  async function open({ session: ref, turn, own }: { session: string; turn?: number; own?: boolean }) {
+  async function open(source: CheckedParams<"review.files">["source"]) {
+    if (source.kind === "between")
+      return { ...(await pairsBetween(tracker.log, sessions.find(source.from), sessions.find(source.to))), groups: [] };
+    const { session: ref, turn, own } = source;
     const session = await sessions.open(ref);
     await tracker.catchUp(session);
     const changes = await sessionPairs(

@@ -6,7 +6,7 @@ import { Refusal } from "../../protocol/errors.ts";
 import { Source } from "../../protocol/review.ts";
 
 const USAGE =
-  "Try: working, staged, unreviewed, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N.";
+  "Try: working, staged, unreviewed, branch [BASE], pr [N], commits [N], commit REV, A..B, patch FILE, git ARGS…, session [ID], turn N, between ID ID.";
 
 /** Parses `words`. `session` is called for a session's id if the words need one and name none. */
 export function sourceOf(words: string[], cwd: string, session: () => string): Source {
@@ -33,12 +33,15 @@ export function sourceOf(words: string[], cwd: string, session: () => string): S
     ["commit", () => ({ kind: "commit", revision: second ?? "HEAD" })],
     ["range", () => ({ kind: "range", range: second })],
     ["patch", () => false],
+    ["between", () => ({ kind: "between", from: second, to: rest[0] })],
     ["turn", () => ({ kind: "session", session: session(), turn: Number(second) })],
     ["session", () => ({ kind: "session", session: second ?? session(), turn: turn[0] && Number(turn[0]) })],
   ]);
   const reading = readings.get(first) ?? (() => !second && bare());
   const source =
-    rest.length === 0 || (first === "session" && turn.length === 1) ? Source.safeParse(reading()).data : undefined;
+    rest.length === 0 || (first === "session" && turn.length === 1) || (first === "between" && rest.length === 1)
+      ? Source.safeParse(reading()).data
+      : undefined;
   if (!source) throw new Refusal(`"${words.join(" ")}" is nothing to review. ${USAGE}`);
   return source;
 }

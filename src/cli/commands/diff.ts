@@ -5,9 +5,18 @@ import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../
 
 export default function diff(
   session: string,
-  { turn, own, stat, root, json }: JsonOption & { turn?: number; own?: boolean; stat?: boolean; root?: string },
+  {
+    turn,
+    own,
+    stat,
+    root,
+    against,
+    json,
+  }: JsonOption & { turn?: number; own?: boolean; stat?: boolean; root?: string; against?: string },
 ): Promise<number> {
-  const source = { kind: "session" as const, session, turn, own };
+  const source = against
+    ? { kind: "between" as const, from: against, to: session }
+    : { kind: "session" as const, session, turn, own };
   return withDaemon(async (client) => {
     if (json) {
       printJson(await client.call("review.files", { source }));
