@@ -4,7 +4,7 @@ import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { HOST_GROUP_NAMES, normalHost } from "../protocol/hosts.ts";
-import { MAX_ATTEMPTS } from "../protocol/limits.ts";
+import { MAX_ATTEMPTS, MAX_RACE_ENTRIES } from "../protocol/limits.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
 import type { UsageGroup } from "../protocol/usage.ts";
 import { remark } from "./output.ts";
@@ -59,6 +59,13 @@ function counting(text: string): number {
 function attempts(text: string): number {
   if (counting(text) > MAX_ATTEMPTS) throw new InvalidArgumentError(`It must be at most ${MAX_ATTEMPTS}.`);
   return Number(text);
+}
+
+function entries(list: string): string[] {
+  const named = list.split(",").map((entry) => nonBlank(entry).trim());
+  if (named.length < 2 || named.length > MAX_RACE_ENTRIES)
+    throw new InvalidArgumentError(`A race has from 2 to ${MAX_RACE_ENTRIES} entries.`);
+  return named;
 }
 
 function fileAndLine(text: string): { file: string; line?: number } {
@@ -179,6 +186,42 @@ command("check", "run a session's check now, or after its running turn; exits 1 
     if (check.opts().forget && check.args.length > 1) check.error("--forget takes no command");
   })
   .action(action(() => import("./commands/check.ts")));
+
+promptCommand("race", "give one prompt to several agents or models, each in a worktree of its own, and compare them")
+  .requiredOption(
+    "--agents <list>",
+    `2 to ${MAX_RACE_ENTRIES} entries, each AGENT or AGENT:MODEL, with commas between them`,
+    entries,
+  )
+  .addOption(worktreeOptions.from())
+  .addOption(worktreeOptions.withChanges())
+  .option("--branch <name>", "name the entries' branches NAME-1, NAME-2 and so on", nonBlank)
+  .addOption(new Option("--worktree", "every entry has one anyway").hideHelp())
+  .addHelpText(
+    "after",
+    "\nThe exit code is 3 if an entry waits on a request, and 1 if no entry finished with its check passing.\nCtrl-C aborts every entry.",
+  )
+  .action(action(() => import("./commands/race.ts")));
+
+command("races", "list this repository's races, or compare the entries of one")
+  .argument("[race]", "a race's id or one of its entries', or a unique start of it", nonBlank)
+  .option("--all", "list the races of every repository")
+  .option("--wait", "first wait until no entry works")
+  .addOption(
+    new Option("--resume", "go on with the entries that were cut short, and wait").conflicts(["abort", "remove"]),
+  )
+  .addOption(new Option("--abort", "abort every entry").conflicts(["wait", "remove"]))
+  .addOption(new Option("--remove", "delete the race's worktrees; asks if work would be lost").conflicts("wait"))
+  .option("--force", "with --remove, delete them even if work is lost")
+  .hook("preAction", (races) => {
+    const flag = ["wait", "resume", "abort", "remove"].find((name) => races.opts()[name]);
+    if (flag && races.args.length === 0) races.error(`--${flag} needs a race's id`);
+  })
+  .action(action(() => import("./commands/races.ts")));
+
+command("pick", "merge one entry of a race into the main checkout; awb rewind ID --undo takes it back")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .action(action(() => import("./commands/pick.ts")));
 
 command("wait", "wait until a turn ends or a request is pending")
   .argument("<id>", SESSION_ID, nonBlank)

@@ -38,6 +38,8 @@ import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
 import { servePrompts } from "../prompts/prompt-methods.ts";
+import { serveRaces } from "../races/race-methods.ts";
+import { Races } from "../races/races.ts";
 import { serveAgents } from "../sessions/agent-methods.ts";
 import { serveArchive } from "../sessions/archive-methods.ts";
 import { serveForks } from "../sessions/fork-methods.ts";
@@ -115,7 +117,8 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
   const checks = new Checks({ sessions, tracker, projectCommands, sandbox: new CheckSandbox(records, networks) });
-  servePrompts(server, sessions, db, tracker.reads, editors);
+  const sendPrompt = servePrompts(server, sessions, db, tracker.reads, editors);
+  const races = new Races({ db, sessions, worktrees, merges, checks, projectCommands, sendPrompt });
   const selectionEdits = new SelectionEdits(sessions, tracker, editors);
   const gates = new Gates({
     records,
@@ -137,7 +140,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     followTranscript: (session) => watches.wake(session),
     describeHandover: (session) => handoverBrief(sessions, tracker, session),
     overlapping: (session) => [...tracker.log.overlapping(session), ...worktreeStatuses.overlapping(session)],
-    describe: (session) => ({ check: checks.results.describe(session) }),
+    describe: (session) => ({ check: checks.results.describe(session), ...races.describe(session) }),
     refresh: (some) => checks.staleness.look(some),
   });
 
@@ -170,6 +173,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveWorktrees(server, sessions, merges, worktreeStatuses);
   serveWorktreeStarts(server, sessions, worktrees);
   serveChecks(server, sessions, checks);
+  serveRaces(server, races, { sessions, checks, tracker, requests });
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
   serveFiles(server, sessions, editors);
   serveArtifacts(server, sessions, tracker.log);

@@ -35,7 +35,19 @@ function remember(db: Database, session: Session, text: string): void {
 
 type Content = Pick<CheckedParams<"sessions.prompt">, "kind" | "text" | "attachments" | "provided" | "launch">;
 
-export function servePrompts(router: Router, sessions: Sessions, db: Database, reads: Reads, editors: Editors): void {
+/** Sends a prompt as `sessions.prompt` does, with its mentions. */
+export type SendPrompt = (
+  session: Session,
+  params: Omit<CheckedParams<"sessions.prompt">, "session"> & Pick<Prompt, "attempt">,
+) => Promise<void>;
+
+export function servePrompts(
+  router: Router,
+  sessions: Sessions,
+  db: Database,
+  reads: Reads,
+  editors: Editors,
+): SendPrompt {
   /**
    * Prepares each session's prompts in order. Finding mentions takes time, and no later prompt or abort may overtake
    * it.
@@ -198,4 +210,6 @@ export function servePrompts(router: Router, sessions: Sessions, db: Database, r
     const sql = "SELECT text FROM prompts WHERE cwd = ? ORDER BY rowid DESC LIMIT ?";
     return db.all<{ text: string }>(sql, realTarget(cwd), limit).map(({ text }) => text);
   });
+
+  return (session, params) => preparing.run(session.id, () => submit(session, params));
 }

@@ -17,6 +17,7 @@ import { jobMethods } from "./jobs.ts";
 import { notificationMethods, type PresenceNotifications } from "./notifications.ts";
 import { type OverviewNotifications, overviewMethods } from "./overview.ts";
 import { promptMethods } from "./prompts.ts";
+import { raceMethods } from "./races.ts";
 import { recoveryMethods } from "./recovery.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
@@ -38,6 +39,7 @@ export const methods = {
   ...hunkMethods,
   ...commitMethods,
   ...checkMethods,
+  ...raceMethods,
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,

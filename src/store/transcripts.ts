@@ -65,6 +65,11 @@ export class StoredTranscript {
     return this.#db.documents(sql, this.#session);
   }
 
+  durationOfTurns(): number {
+    const sql = "SELECT total(block ->> 'durationMs') AS ms FROM blocks WHERE session = ? AND block ->> 'kind' = 'end'";
+    return this.#db.get<{ ms: number }>(sql, this.#session)?.ms ?? 0;
+  }
+
   event(seq: number): LoggedEvent | undefined {
     const sql = "SELECT event AS json FROM events WHERE session = ? AND seq = ?";
     return this.#db.documents<LoggedEvent>(sql, this.#session, seq)[0];

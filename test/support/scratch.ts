@@ -20,6 +20,9 @@ export interface Ran {
   stderr: string;
 }
 
+/** A function chooses the steps anew for each request, given the model that was asked and the number of the step. */
+type Script = Step[] | ((model: string, step: number) => Step[]);
+
 export type Scratch = Awaited<ReturnType<typeof createScratch>>;
 
 export function put(path: string, content: string | Buffer): string {
@@ -49,11 +52,15 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
   };
 
   // A prompt that is NAME, or has `play:NAME`, gets that script's steps, one for each request of the turn. Any other gets "ok".
-  const scripts = new Map<string, Step[]>();
+  const scripts = new Map<string, Script>();
   const modelCalls: ChatMessage[][] = [];
   const calls = new EventEmitter();
-  const model = await startScriptedModel((messages, hasTools) => {
-    if (!hasTools && env.ANTHROPIC_BASE_URL) return scripts.get("side request")?.[0] ?? { text: "A title" };
+  const model = await startScriptedModel((messages, hasTools, modelName = "") => {
+    const stepOf = (name: string, index: number) => {
+      const script = scripts.get(name);
+      return (typeof script === "function" ? script(modelName, index) : script)?.[index];
+    };
+    if (!hasTools && env.ANTHROPIC_BASE_URL) return stepOf("side request", 0) ?? { text: "A title" };
     modelCalls.push(messages);
     calls.emit("call");
     // A briefing follows its prompt as a second message of the user's.
@@ -66,7 +73,7 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     const turn = messages.slice(messages.findLastIndex(isPrompt));
     const prompt = turn[0] ? ownWords(turn[0]) : "";
     const name = /^.*play:([\w-]+)/s.exec(prompt)?.[1] ?? prompt;
-    return scripts.get(name)?.[turn.filter(({ role }) => role === "assistant").length] ?? { text: "ok" };
+    return stepOf(name, turn.filter(({ role }) => role === "assistant").length) ?? { text: "ok" };
   });
   model.configurePi(join(home, ".pi/agent"));
 
@@ -91,7 +98,7 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     exec,
     awb,
     json: async (...args: string[]) => JSON.parse((await awb(...args, "--json")).stdout),
-    script: (name: string, steps: Step[]) => void scripts.set(name, steps),
+    script: (name: string, steps: Script) => void scripts.set(name, steps),
     write: (name: string, content: string | Buffer) => put(resolve(project, name), content),
     read: (name: string, encoding: BufferEncoding = "utf8") => readFileSync(resolve(project, name), encoding),
     config: (content: string) => put(join(home, ".config/agent-workbench/config.json"), content),

@@ -95,12 +95,15 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
     return unmergedNames(checkouts, await planMerge(checkouts));
   }
 
-  /** Brings the worktree's work into the main checkout, whole or not at all. With `commits`, its commits stay commits. */
-  merge(session: Session, { apply, commits, launch, progress }: MergeOptions & { commits?: boolean }): Promise<Plan> {
+  /** Brings the worktree's work into the main checkout, whole or not at all. With `commits`, its commits stay commits. The files in `without` stay behind. */
+  merge(
+    session: Session,
+    { apply, commits, without, launch, progress }: MergeOptions & { commits?: boolean; without?: string[] },
+  ): Promise<Plan> {
     return this.#whileIdle(session, apply && "merging", async () => {
       const checkouts = await this.checkoutsOf(session, launch);
       const { main, base, shared, mainHead } = checkouts;
-      const planned = await planMerge(checkouts, progress);
+      const planned = await planMerge(checkouts, progress, new Set(without));
       const plan = await withoutBlocked(planned);
       const history = commits && plan.conflicts.length === 0 ? await planCommitsOfMerge(checkouts, apply) : undefined;
       const fields = { session: session.id, title: `Merge into ${main.root}`, applied: false };

@@ -100,10 +100,14 @@ export class WorktreeStatuses {
   #overlapping(worktree: Worktree): Session[] {
     const own = this.#filesOf(worktree);
     if (own.size === 0) return [];
-    return this.#sessions.all().filter(({ record: { worktree: other, background } }) => {
+    const all = this.#sessions.all();
+    const sharing = all.filter(({ record: { worktree: other, background } }) => {
       const isSibling = other?.main === worktree.main && other.path !== worktree.path && !background;
       return isSibling && [...this.#filesOf(other)].some((name) => own.has(name));
     });
+    // The entries of a race are meant to change the same files, and only one of them is merged.
+    const race = sharing[0] && all.find(({ record }) => record.worktree?.path === worktree.path)?.info().race?.id;
+    return race ? sharing.filter((other) => other.info().race?.id !== race) : sharing;
   }
 
   /** Returns the worktree's unmerged files, as far as they are known. */

@@ -111,7 +111,7 @@ export function describeUnresolved({ worktree }: Checkouts, name: string): strin
     : "it still has conflict markers in the worktree";
 }
 
-export async function planMerge(checkouts: Checkouts, progress?: Progress): Promise<MergePlan> {
+export async function planMerge(checkouts: Checkouts, progress?: Progress, without?: Set<string>): Promise<MergePlan> {
   const { main, worktree, actions, carried } = checkouts;
   const unresolved = new Set(await unresolvedIn(checkouts));
   const hadMarkers = actions.some(({ update }) => update?.marked.length);
@@ -127,6 +127,7 @@ export async function planMerge(checkouts: Checkouts, progress?: Progress): Prom
   const fail = (name: string, reason: string) => plan.conflicts.push({ path: join(main.root, name), reason });
 
   async function visit(name: string, { committed, common, now }: Versions): Promise<void> {
+    if (without?.has(name)) return;
     if (unresolved.has(name) || (name.endsWith(BESIDE) && unresolved.has(name.slice(0, -BESIDE.length)))) return;
     if (sameContent(now.worktree, common.worktree)) {
       if (common === committed) return;

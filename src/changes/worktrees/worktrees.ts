@@ -26,6 +26,8 @@ export interface TrustedCommands {
 export interface SetupOptions extends Pick<SetupRun, "onOutput"> {
   /** After a failure, a request asks the user whether to run the set-up again or to go on without it. */
   asksOnFailure?: boolean;
+  /** The set-up waits for this, and so do the prompts behind it. */
+  before?(signal: AbortSignal): Promise<void>;
 }
 
 /** Lists the sessions that work in the same worktree as `session`, which is among them. */
@@ -86,13 +88,14 @@ export class Worktrees {
    * Runs the user's and the project's set-up commands in place of a turn, so that prompts wait for them. If that fails
    * or is aborted, the waiting prompts are paused and the promise rejects.
    */
-  setUp(session: Session, launch: Launch, { asksOnFailure, onOutput }: SetupOptions = {}): Promise<void> {
+  setUp(session: Session, launch: Launch, { asksOnFailure, onOutput, before }: SetupOptions = {}): Promise<void> {
     return session.exclusively("setting up", async (signal) => {
       const { worktree } = session.record;
       if (!worktree) return;
       for (;;) {
         try {
           markSetup(session, "running");
+          await before?.(signal);
           for (const command of await this.#setupCommands(session, signal))
             await runSetup(session, command, { worktree, launch, signal, onOutput });
           break;

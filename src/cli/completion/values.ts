@@ -89,6 +89,7 @@ const REVIEW_SOURCES: Candidate[] = [
   ["patch", "a patch file"],
   ["git", "what git diff compares"],
   ["session", "what a session changed"],
+  ["between", "how two sessions' worktrees differ"],
   ["turn", "what a turn of the latest session changed"],
 ];
 
@@ -97,6 +98,7 @@ async function reviewSources(line: CommandLine, typed: string): Promise<Candidat
   if (!source) return [...REVIEW_SOURCES, ...(typed ? await revisions(typed) : [])];
   if (source === "git" || source === "diff") return revisions(typed);
   if (source === "session" && rest.length === 1) return numbersUpTo((await sessionOf({ ...line, given: rest }))?.turns);
+  if (source === "between" && rest.length < 2) return sessions(({ worktree }) => worktree).words(line, typed);
   if (rest.length > 0) return [];
   if (source === "session") return sessions().words(line, typed);
   if (source !== "turn") return ["branch", "commit", "range"].includes(source) ? revisions(typed) : [];
@@ -140,6 +142,9 @@ const VALUES: Record<string, Values> = {
   "--name": FREE_TEXT,
   "--branch": FREE_TEXT,
   ref: { words: (_, typed) => revisions(typed) },
+  "--check": FREE_TEXT,
+  "check command": FREE_TEXT,
+  "--attempts": FREE_TEXT,
   "--limit": FREE_TEXT,
   "--days": FREE_TEXT,
   day: FREE_TEXT,
@@ -151,6 +156,9 @@ const VALUES: Record<string, Values> = {
   ),
   "archive id": evenArchived,
   "delete id": evenArchived,
+  "pick id": sessions(({ race }) => race),
+  "--against": sessions(({ worktree }) => worktree),
+  race: { words: async (_, typed) => idsOf(await askDaemon("races.list", {}), typed, ({ title }) => title) },
   "merge id": sessions(({ worktree }) => worktree),
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),
@@ -187,6 +195,12 @@ const VALUES: Record<string, Values> = {
   "--by": someOf(USAGE_GROUPS),
 
   "--agent": { words: async () => (await import("../../agents/drivers.ts")).agentNames().map((name) => [name]) },
+  "race --agents": {
+    async words(_, typed) {
+      const chosen = typed.slice(0, typed.lastIndexOf(",") + 1);
+      return (await import("../../agents/drivers.ts")).agentNames().map((name) => [chosen + name]);
+    },
+  },
   "--model": { words: models },
   "--model-harness": {
     words: async () => (await import("../../terminals/tmux/harnesses.ts")).harnessNames().map((name) => [name]),

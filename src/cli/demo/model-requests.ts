@@ -17,6 +17,7 @@ interface GeminiContent {
 }
 
 export interface ModelRequest {
+  model?: string;
   messages?: ChatMessage[];
   input?: Item[];
   contents?: GeminiContent[];

@@ -22,14 +22,14 @@ const GEMINI_DECISION = JSON.stringify({
 
 export interface ScriptedModel {
   url: string;
-  /** Writes a pi settings folder that knows this model alone. */
-  configurePi(agentDir: string, modelName?: string): void;
+  /** Writes a pi settings folder that knows this model alone, under its name and any `otherNames`. */
+  configurePi(agentDir: string, modelName?: string, otherNames?: string[]): void;
   close(): void;
 }
 
 /** `isStep` is false for a request that the agent makes for its own ends, such as a title. */
 export async function startScriptedModel(
-  script: (messages: ChatMessage[], isStep: boolean) => Step,
+  script: (messages: ChatMessage[], isStep: boolean, model?: string) => Step,
 ): Promise<ScriptedModel> {
   let calls = 0;
   const server = createServer(async (request, response) => {
@@ -43,7 +43,7 @@ export async function startScriptedModel(
       const dialect = request.method === "POST" && dialectOf(path);
       if (!dialect) return reply(404, {});
       const asked = (await json(request)) as ModelRequest;
-      const step = script(messagesOf(asked), !isSideRequest(asked));
+      const step = script(messagesOf(asked), !isSideRequest(asked), asked.model);
       if (step.status)
         return reply(step.status, { error: { message: "scripted failure", ...step.error } }, step.headers);
       response.writeHead(200, { "content-type": "text/event-stream" });
@@ -61,8 +61,13 @@ export async function startScriptedModel(
 
   return {
     url,
-    configurePi(agentDir, modelName = "scripted") {
-      const models = [{ id: modelName, reasoning: true, input: ["text", "image"], contextWindow: 100_000_000 }];
+    configurePi(agentDir, modelName = "scripted", otherNames = []) {
+      const models = [modelName, ...otherNames].map((id) => ({
+        id,
+        reasoning: true,
+        input: ["text", "image"],
+        contextWindow: 100_000_000,
+      }));
       const scripted = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "none", models };
       mkdirSync(agentDir, { recursive: true });
       writeFileSync(join(agentDir, "models.json"), JSON.stringify({ providers: { scripted } }));
