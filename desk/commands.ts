@@ -8,8 +8,11 @@ import { toggleStrip } from "./conversation/strips.ts";
 import { chooseBranch } from "./conversation/tree.tsx";
 import { requestClose } from "./panel/close-tab.tsx";
 import { TAB_KINDS } from "./panel/kinds.ts";
+import { newRace } from "./races/new-race.tsx";
+import { chooseRace } from "./races/open.ts";
 import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
+import { runCheck } from "./sessions/check.tsx";
 import { showGrants } from "./sessions/grants.tsx";
 import { showJobs } from "./sessions/jobs.tsx";
 import { newSession } from "./sessions/new-session.tsx";
@@ -72,6 +75,7 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [session.worktree !== undefined, { label: "Merge the worktree", run: () => merge(id) }],
     [session.worktree !== undefined, { label: "Update the worktree", run: () => update(id) }],
     [session.worktree !== undefined, { label: "Remove the worktree", run: () => removeWorktree(id) }],
+    [capabilities.prompts, { label: "Run the check", run: () => runCheck(session) }],
     [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],
@@ -136,6 +140,8 @@ function commands(): Choice[] {
   return [
     { label: "New session", hint: "Alt N", run: () => newSession() },
     { label: "Go to the inbox", hint: "Alt I", run: showInbox },
+    { label: "Start a race", run: () => newRace() },
+    { label: "Compare a race", run: () => chooseRace(session) },
     { label: "Go to what needs you", hint: "Alt A", run: goToNextInNeed },
     ...(session ? [...panelCommands(session.id), ...sessionCommands(session)] : []),
     ...(session ? [{ label: "Resume a session", run: () => resume(session) }] : []),

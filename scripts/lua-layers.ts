@@ -11,7 +11,7 @@ import { join } from "node:path";
 const LAYERS = [
   ["init", "health", "types"],
   ["startup"],
-  ["hunks", "overview"],
+  ["hunks", "overview", "race"],
   ["requests", "review", "timeline", "worksheet"],
   ["session"],
   ["prompt", "workspace"],

@@ -7,6 +7,7 @@ import { Choices, TreeNode } from "../src/protocol/controls.ts";
 import { Line, Splice } from "../src/protocol/history.ts";
 import { BufferHunk } from "../src/protocol/hunks.ts";
 import { Counts, OverviewRow, Preview } from "../src/protocol/overview.ts";
+import { Race } from "../src/protocol/races.ts";
 import { QuestionField, Request } from "../src/protocol/requests.ts";
 import { Comment, ReviewFile, ReviewState } from "../src/protocol/review.ts";
 import { Match } from "../src/protocol/search.ts";
@@ -33,6 +34,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   Preview,
   Question: QuestionField,
   QueueItem,
+  Race,
   Request,
   Review: ReviewState,
   ReviewFile,

@@ -5,7 +5,10 @@ import { merge, update } from "../conversation/merge.tsx";
 import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
+import { newRace } from "../races/new-race.tsx";
+import { chooseRace } from "../races/open.ts";
 import { abort, choose, choosePreset, fork, rename, replace } from "../sessions/actions.tsx";
+import { runCheck } from "../sessions/check.tsx";
 import { showJobs } from "../sessions/jobs.tsx";
 import { startSession } from "../sessions/new-session.tsx";
 import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
@@ -62,6 +65,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   agents: () => showLane("sessions", true),
   archive: (session) => toggleArchived([session]),
   delete: (session) => confirmDeletion([session]),
+  check: runCheck,
   clear: replace,
   diff(session, argument) {
     const turn = valuesOf(argument).at(-1);
@@ -77,6 +81,8 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   name: rename,
   new: startAnother,
   preset: (session, argument) => choosePreset(session, valuesOf(argument).at(-1) as Preset | undefined),
+  race: (_, argument) => newRace(argument),
+  races: chooseRace,
   resume(session, argument) {
     withoutLayout(valuesOf(argument));
     return resume(session);

@@ -5,6 +5,8 @@ import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { OpenPath } from "../code/markdown.tsx";
 import { goToRequest, sessionCommands } from "../commands.ts";
 import { Composer } from "../composer/composer.tsx";
+import { showRace } from "../races/open.ts";
+import { CheckChip } from "../sessions/check.tsx";
 import { JobsChip } from "../sessions/jobs.tsx";
 import { HandoverLinks, RecoveryBar } from "../sessions/recovery.tsx";
 import { Planning, Status } from "../sessions/status.tsx";
@@ -38,6 +40,12 @@ function Header({ session }: { session: SessionInfo }): ReactNode {
       <Planning session={session} />
       <JobsChip session={session} />
       <HandoverLinks session={session} />
+      <CheckChip session={session} />
+      {session.race && (
+        <button type="button" className="chip" title="Compare the race's entries" onClick={() => showRace(session.id)}>
+          race
+        </button>
+      )}
       <span className="grow" />
       {othersRequest && (
         <button type="button" className="chip warning narrow" onClick={() => goToRequest(othersRequest)}>

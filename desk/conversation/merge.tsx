@@ -57,10 +57,10 @@ function ConflictForm({ plan }: { plan: Plan }): ReactNode {
   );
 }
 
-function FinishForm({ session, isMerge }: { session: string; isMerge: boolean }): ReactNode {
+function FinishForm({ session, isMerge, isPick }: { session: string; isMerge: boolean; isPick?: boolean }): ReactNode {
   const [attempts, setAttempts] = useState(0);
   const [commits, setCommits] = useState(false);
-  const method = isMerge ? "worktree.merge" : "worktree.update";
+  const method = isPick ? "races.pick" : isMerge ? "worktree.merge" : "worktree.update";
   const params = isMerge ? { session, commits } : { session };
   const { data: plan, error } = useCall(method, params, attempts);
   if (plan?.remedy) return <ConflictForm plan={plan} />;
@@ -76,7 +76,7 @@ function FinishForm({ session, isMerge }: { session: string; isMerge: boolean })
   }
   return (
     <DialogForm action={isMerge ? "Merge" : "Update"} disabled={plan?.conflicts.length !== 0} submit={apply}>
-      {isMerge && (commits || Boolean(plan?.commits)) && (
+      {isMerge && !isPick && (commits || Boolean(plan?.commits)) && (
         <label className="check">
           <input type="checkbox" checked={commits} onChange={({ target }) => setCommits(target.checked)} />
           Keep the worktree's commits
@@ -89,6 +89,10 @@ function FinishForm({ session, isMerge }: { session: string; isMerge: boolean })
 
 export function merge(session: string): void {
   showDialog("Merge into the main checkout", <FinishForm session={session} isMerge />);
+}
+
+export function pickEntry(session: string): void {
+  showDialog("Pick this entry", <FinishForm session={session} isMerge isPick />);
 }
 
 export function update(session: string): void {

@@ -78,6 +78,9 @@ export function Receipt({ session, end, blocks, canRewind }: Props): ReactNode {
           <small>and {counted(unlisted, "more file")}</small>
         </button>
       )}
+      {receipt?.checkFiles && (
+        <small className="is-Warning changed">The check depends on: {receipt.checkFiles.join(", ")}</small>
+      )}
       {receipt?.gaps?.map((gap) => (
         <small key={gap} className="is-Warning changed">
           Not captured: {gap}

@@ -1,7 +1,7 @@
 // Shows one turn: its prompt, thoughts, tool calls, answers and end.
 import { memo, type ReactNode, useState } from "react";
 import type { Block, PromptBlock, SteerBlock, ToolBlock } from "../../src/protocol/blocks.ts";
-import { callsUnder, counted } from "../../src/protocol/wording.ts";
+import { callsUnder, counted, stepOfCheck } from "../../src/protocol/wording.ts";
 import { Markdown } from "../code/markdown.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { StoredImage } from "../ui/stored-image.tsx";
@@ -55,6 +55,7 @@ const BlockView = memo(({ block, isTarget }: { block: Block; isTarget: boolean }
     )}
     {block.kind === "thinking" && <Thinking text={block.text} done={block.done} isTarget={isTarget} />}
     {block.kind === "tool" && <ToolCard tool={block} isTarget={isTarget} />}
+    {block.kind === "check" && <ToolCard tool={stepOfCheck(block)} isTarget={isTarget} />}
     {block.kind === "plan" && <PlanCard plan={block} isTarget={isTarget} />}
     {block.kind === "todos" && <TodosCard todos={block} isTarget={isTarget} />}
     {block.kind === "notice" && <p className={`banner verbatim ${block.level}`}>{block.text}</p>}

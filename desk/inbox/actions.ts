@@ -2,7 +2,9 @@
 import type { OverviewRow } from "../../src/protocol/overview.ts";
 import { counted } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
+import { showRace } from "../races/open.ts";
 import { rename } from "../sessions/actions.tsx";
+import { runCheck } from "../sessions/check.tsx";
 import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
 import { select } from "../state/sessions.ts";
 import { confirm } from "../ui/dialog.tsx";
@@ -31,5 +33,13 @@ export const ROW_ACTIONS: RowAction[] = [
   { key: "r", label: "Rename", run: ([row]) => rename(row) },
   { key: "A", label: "Archive", several: true, applies: (row) => !row.archived, run: toggleArchived },
   { key: "D", label: "Delete", several: true, run: confirmDeletion },
+  {
+    key: "C",
+    label: "Check again",
+    several: true,
+    applies: (row) => row.check,
+    run: (rows) => Promise.all(rows.map((row) => runCheck(row))),
+  },
+  { key: "P", label: "Compare the race", applies: (row) => row.race, run: ([row]) => showRace(row.id) },
   { label: "Stop", several: true, applies: (row) => row.capabilities.prompts && row.status !== "stopped", run: stop },
 ];

@@ -1,5 +1,6 @@
 // Lays out the work panel. A tab that is not showing stays mounted and hidden, so that it keeps its state.
 import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
+import { RaceTab } from "../races/comparison.tsx";
 import { useStored } from "../state/stored.ts";
 import { type TabKind, type TabProps, updateWorkPanel, workPanels } from "../state/tabs.ts";
 import { Boundary } from "../ui/boundary.tsx";
@@ -22,6 +23,7 @@ const VIEWS: Record<TabKind, ComponentType<TabProps>> = {
   browser: BrowserTab,
   console: ConsoleTab,
   artifacts: ArtifactsTab,
+  race: RaceTab,
 };
 
 /** These tabs stay mounted while another session shows, because their scroll position or page cannot be restored. */

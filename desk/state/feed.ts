@@ -20,6 +20,14 @@ function withChanges(before: Turns, changes: BlockChange[]): Turns {
       continue;
     }
     const { turn, id } = change.op === "put" ? change.block : change;
+    // A check can turn stale in a turn that is not loaded.
+    if (
+      change.op === "put" &&
+      change.block.kind === "check" &&
+      !turns.has(turn) &&
+      turns.keys().some((each) => each > turn)
+    )
+      continue;
     const known = turns.get(turn) ?? [];
     const blocks = known === before.get(turn) ? [...known] : known;
     const index = blocks.findLastIndex((block) => block.id <= id);

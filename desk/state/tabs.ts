@@ -5,7 +5,7 @@ import { Stored } from "./stored.ts";
 
 const MAX_UNPINNED = 8;
 
-export type TabKind = "file" | "review" | "terminal" | "browser" | "console" | "artifacts";
+export type TabKind = "file" | "review" | "terminal" | "browser" | "console" | "artifacts" | "race";
 
 export interface Tab {
   id: string;

@@ -168,6 +168,15 @@
 ---@field editing boolean
 ---@field attachments AgentWorkbench.Attachment[]
 
+---@class AgentWorkbench.Race
+---@field id string
+---@field title string
+---@field cwd string
+---@field createdAt number
+---@field entries AgentWorkbench.Session[]
+---@field columns string[]
+---@field rows { session: string, label: string, picked: boolean, resumable: boolean, files: number, added: number, removed: number, durationMs: number, cost: number, cells: { text: string, style?: string }[], remarks: { text: string, style?: string }[] }[]
+
 ---@class AgentWorkbench.Request
 ---@field id string
 ---@field session string
@@ -200,7 +209,7 @@
 ---@field files AgentWorkbench.ReviewFile[]
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field id string
----@field source { session: string, kind: "session", turn?: number, own?: boolean }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
+---@field source { session: string, kind: "session", turn?: number, own?: boolean }|{ kind: "between", from: string, to: string }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
 ---@field comments AgentWorkbench.Comment[]
 ---@field problem? string
 ---@field commit? { at: number, message: string, status: "running"|"made"|"failed", output: string }
@@ -265,6 +274,8 @@
 ---@field problem? string
 ---@field file? string
 ---@field worktree? { path: string, branch: string, main: string, origin: string, base: string, from?: string, start?: string, setup?: "running"|"failed" }
+---@field check? { run: string, command: string, status: "running"|"passed"|"failed"|"timed-out"|"aborted"|"interrupted"|"error", exitCode?: number, cause?: string, durationMs?: number, attempt?: number, attempts?: number, stale: boolean, changedMeanwhile?: string[], turn: number, passed: boolean, checkFiles: string[], summary: string, style: "Error"|"Warning"|"Success"|"Note" }
+---@field race? { id: string, label: string }
 ---@field recording? { method: "observed"|"inferred", reason?: string }
 ---@field sandbox? { status: "on"|"off"|"partial"|"unavailable", reason?: string }
 ---@field overlaps? string[]

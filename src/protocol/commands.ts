@@ -20,6 +20,10 @@ export const COMMANDS = {
   abort: { description: "End the running turn" },
   agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },
   archive: { description: "Hide the session from lists, or bring it back" },
+  check: {
+    description: "Run the check, or give the session one. With attempts, a failure goes to the agent",
+    argument: "[attempts=N] [command|off]",
+  },
   clear: { description: "Stop the idle session, and start another in its place", aliases: ["replace"] },
   compact: { description: "Replace what the model remembers with a summary", argument: "[instructions]" },
   delete: { description: "Erase the session for good, after a question" },
@@ -47,6 +51,8 @@ export const COMMANDS = {
     argument: "[read-only|ask|accept-edits|auto]",
     pattern: wordsOf("(preset=)?(read-only|ask|accept-edits|auto)"),
   },
+  race: { description: "Give one prompt to several agents, each in a worktree of its own", argument: "[prompt]" },
+  races: { description: "Compare the entries of a race, and pick one" },
   resume: { description: "Pick one of this directory's sessions", argument: "[layout]", pattern: wordsOf(LAYOUT) },
   retry: {
     description: "Go on after a failed turn: now, or when its usage limit resets",
@@ -56,7 +62,7 @@ export const COMMANDS = {
   review: {
     description: "Review the working tree, or another source",
     argument: "[source]",
-    pattern: /^(working|staged|branch|pr|commits?|range|patch|git|diff|session|turn)\b|^\S+$/,
+    pattern: /^(working|staged|branch|pr|commits?|range|patch|git|diff|session|turn|between)\b|^\S+$/,
   },
   rewind: {
     description: "Take the files or the conversation back to before a turn",

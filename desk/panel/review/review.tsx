@@ -185,11 +185,13 @@ export function ReviewTab({ session, tab }: TabProps): ReactNode {
           value={source}
           onChange={({ target: { value } }) => (value ? setSource(value) : askSource())}
         >
-          {Object.entries({ [source]: source, ...SOURCES }).map(([words, label]) => (
-            <option key={words} value={words}>
-              {label}
-            </option>
-          ))}
+          {Object.entries({ [source]: review?.source.kind === "between" ? review.title : source, ...SOURCES }).map(
+            ([words, label]) => (
+              <option key={words} value={words}>
+                {label}
+              </option>
+            ),
+          )}
           <option value="">Something else…</option>
         </select>
         {roots.length > 1 && review?.source.kind !== "session" && (

@@ -45,6 +45,11 @@ function COMPONENTS.queue(session)
   return counts[1] and table.concat(counts, ", "), paused > 0 and "Warning" or "Working"
 end
 
+function COMPONENTS.check(session)
+  local check = session.check
+  return check and check.status ~= "running" and check.summary, check and check.style
+end
+
 function COMPONENTS.jobs(session)
   local running = #vim.tbl_filter(function(job)
     return job.status == "running"

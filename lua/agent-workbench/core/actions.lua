@@ -165,6 +165,7 @@ add("review", "Review", "Review the working tree, or another source", {
     "git",
     "session",
     "turn",
+    "between",
   },
 })
 add("diff_review", "Diff", "Show what the session changed, or one turn", { takes = { "turn" } })
@@ -217,6 +218,17 @@ module = "session.finish"
 add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
 add("update_worktree", "Update", "Bring the main checkout's work into the session's worktree")
 add("remove_worktree", "RemoveWorktree", "Stop the session and delete its worktree")
+module = "session.check"
+add(
+  "check",
+  "Check",
+  "Run the check. A command becomes the session's check, off drops it, and attempts=N hands a failure to the agent",
+  { text = "command" }
+)
+module = "race.start"
+add("race", "Race", "Give one prompt to several agents or models, each in a worktree of its own", { text = "prompt" })
+module = "race.comparison"
+add("races", "Races", "Compare the entries of a race, and pick one", { text = "id" })
 module = "session.blame"
 add("blame", "Blame", "Show the turn that wrote this line")
 module = "session.blame_file"

@@ -77,6 +77,7 @@ return {
       "state",
       "queue",
       "preset",
+      "check",
       "jobs",
       "extensions",
       "agent",

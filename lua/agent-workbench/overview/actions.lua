@@ -100,6 +100,31 @@ M.list = {
       end
     end,
   },
+  {
+    key = "C",
+    desc = "Run the check again",
+    several = true,
+    applies = function(row)
+      return row.check
+    end,
+    run = function(rows)
+      for _, row in ipairs(rows) do
+        require("agent-workbench.session.check").run(row.id)
+      end
+    end,
+  },
+  {
+    key = "P",
+    desc = "Compare the entries of its race, and pick one",
+    hint = "race",
+    applies = function(row)
+      return row.race
+    end,
+    run = function(rows, overview)
+      overview.close()
+      require("agent-workbench.core.actions").run("races", rows[1].id)
+    end,
+  },
   { key = "r", ctrl = "<C-r>", desc = "Rename", run = rename },
   {
     key = "A",

@@ -82,12 +82,13 @@ local function resolutions_of_left(session)
 end
 
 ---@param session string
-function M.offer_merge(session)
-  daemon.ask("worktree.merge", { session = session }, function(plan)
+---@param method? "races.pick" It takes the place of a plain merge, and keeps no commits.
+function M.offer_merge(session, method)
+  daemon.ask(method or "worktree.merge", { session = session }, function(plan)
     local show
     ---@param commits boolean
     local function apply(commits)
-      daemon.ask("worktree.merge", { session = session, commits = commits, apply = true }, function(done)
+      daemon.ask(method or "worktree.merge", { session = session, commits = commits, apply = true }, function(done)
         if done.applied then
           rewind.report(done)
         else
@@ -103,7 +104,7 @@ function M.offer_merge(session)
       elseif #shown.conflicts == 0 then
         local keep = ("Merge, and keep its %d commit%s"):format(shown.commits or 0, shown.commits == 1 and "" or "s")
         choices[1] = { "Merge, as uncommitted changes", apply, false }
-        choices[2] = (shown.commits or 0) > 0 and { keep, apply, true } or nil
+        choices[2] = not method and (shown.commits or 0) > 0 and { keep, apply, true } or nil
       end
       Menu.offer(shown.title, rewind.paragraphs_of(shown), choices)
     end
