@@ -119,6 +119,9 @@ test("the demo plays with no model configured, and says that it is scripted", as
   expect(stdout).toMatch(
     /scripted demo[\s\S]*✓ read cart.mjs[\s\S]*✓ edit cart.mjs[\s\S]*✓ run node check.mjs[\s\S]*test passes/,
   );
+  expect(stdout).toMatch(
+    /careful +done +passed +1 file \+1 -1 +1 .*\n.*hasty +done +passed +1 file \+1 -1 +2 .*\n.*sly.*\n +Changed the tests/,
+  );
   expect(code).toBe(0);
   expect(await world.json("ls", "--all")).toEqual([]);
 });

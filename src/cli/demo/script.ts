@@ -59,6 +59,6 @@ function nextStep(messages: ChatMessage[]): Step {
   }
   if (!last.startsWith("ok:")) return { text: "The test fails, as shown above. A real model would try again." };
   return {
-    text: `## The test passes\n\nMy proposal was:\n\n\`\`\`js\nexport function total(items) {\n${FIXED}\n}\n\`\`\`\n\n- \`<Esc>\` and \`<C-w>k\` go up to the history, where \`<CR>\` expands a step\n- \`:qa\` ends the demo`,
+    text: `## The test passes\n\nMy proposal was:\n\n\`\`\`js\nexport function total(items) {\n${FIXED}\n}\n\`\`\`\n\n- \`<Esc>\` and \`<C-w>k\` go up to the history, where \`<CR>\` expands a step\n- \`/race\` has three scripted models compete on another bug\n- \`:qa\` ends the demo`,
   };
 }

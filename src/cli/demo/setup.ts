@@ -2,6 +2,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { git, isolated } from "../../platform/git.ts";
+import { RACE_FILES, RACE_MODELS, raceStep } from "./race.ts";
 import { demoStep, SAMPLE_FILES } from "./script.ts";
 import { startScriptedModel } from "./scripted-model.ts";
 
@@ -20,10 +22,19 @@ export async function setUpDemo(): Promise<DemoSetup> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "awb-demo-")));
   const [project, home] = [join(root, "cart"), join(root, "state")];
   mkdirSync(project);
-  for (const [name, text] of Object.entries(SAMPLE_FILES)) writeFileSync(join(project, name), text);
+  for (const [name, text] of Object.entries({ ...SAMPLE_FILES, ...RACE_FILES }))
+    writeFileSync(join(project, name), text);
+  // A race's worktrees start from a commit.
+  const author = ["-c", "user.name=demo", "-c", "user.email=demo@example.com"];
+  for (const args of [
+    ["init", "--initial-branch=main"],
+    ["add", "."],
+    [...author, "commit", "--message=Add the cart"],
+  ])
+    await git(args, { cwd: project, env: isolated() });
 
-  const model = await startScriptedModel(demoStep);
-  model.configurePi(join(home, "pi"), "scripted-demo");
+  const model = await startScriptedModel((messages, _, name) => raceStep(messages, name) ?? demoStep(messages));
+  model.configurePi(join(home, "pi"), "scripted-demo", RACE_MODELS);
   const env = {
     ...process.env,
     // The sample's test needs a Node.
