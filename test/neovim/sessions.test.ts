@@ -255,7 +255,14 @@ test("a session is archived, brought back, counted and deleted", async () => {
   await editor.sees("❯ Could you");
   await editor.command("AgentWorkbenchDelete");
   await editor.sees(/Delete 1 session for good\?[\s\S]*open in a window/);
+  await editor.type("<CR>");
+  await editor.loses("for good");
+  await world.awb("run", "Paint the fence");
+  await editor.command("AgentWorkbenchSessions");
+  await editor.sees(/Paint the fence[\s\S]*Tidy the shed/);
+  await editor.type("<Tab><Tab><Esc>D");
+  await editor.sees("Delete 2 sessions for good?");
   await editor.type("1<CR>");
-  await editor.loses("❯ Could you");
+  await editor.loses(/Could you|Paint the fence/);
   expect(await world.json("ls")).toEqual([]);
 });
