@@ -124,6 +124,8 @@ export const PromptBlock = z.object({
    * The prompt's kind. It is absent for a message, and for a prompt that was imported or stored by an earlier release.
    */
   promptKind: PromptKind.optional(),
+  /** True when the prompt was sent with `/plan`. */
+  plan: z.boolean().optional(),
   mark: Mark.optional(),
   /** True when the turn ran outside the workbench, so its changes to files are not known. */
   imported: z.boolean().optional(),

@@ -28,6 +28,7 @@ export const SessionEvent = z.discriminatedUnion("type", [
     type: z.literal("turn_started"),
     prompt: z.string(),
     promptKind: PromptKind.optional(),
+    plan: z.boolean().optional(),
     mark: Mark.optional(),
     imported: z.boolean().optional(),
     ...attachments,

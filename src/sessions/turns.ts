@@ -294,7 +294,10 @@ export class Turns extends EventEmitter<TurnEvents> {
   #begin(prompt: string, allow: Capability[], fields?: Partial<SessionRecord>, sent: Prompt[] = []): Turn {
     const { store, runner, importer } = this.#parts;
     const promptKind = fields?.turnKind === "message" ? undefined : fields?.turnKind;
-    store.add({ type: "turn_started", prompt, promptKind, mark: importer.nextMark(), ...attachedTo(sent) }, fields);
+    store.add(
+      { type: "turn_started", prompt, promptKind, plan: sent[0]?.plan, mark: importer.nextMark(), ...attachedTo(sent) },
+      fields,
+    );
     runner.cancelIdleRelease();
     this.#turn = { allow, allowHosts: sent[0]?.allowHosts, ended: Promise.withResolvers() };
     this.emit("started", sent[0]);

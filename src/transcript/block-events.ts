@@ -10,8 +10,8 @@ export function eventsOfBlocks(blocks: Block[]): TimedEvent[] {
 function eventsOf(block: Block): SessionEvent[] {
   switch (block.kind) {
     case "prompt": {
-      const { text, promptKind, mark, attached, images } = block;
-      return [{ type: "turn_started", prompt: text, promptKind, mark, attached, images, imported: true }];
+      const { text, promptKind, plan, mark, attached, images } = block;
+      return [{ type: "turn_started", prompt: text, promptKind, plan, mark, attached, images, imported: true }];
     }
     case "steer":
       return [{ type: "steered", text: block.text, attached: block.attached, images: block.images }];

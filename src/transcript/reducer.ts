@@ -92,6 +92,7 @@ export function reduce(before: TranscriptState, event: LoggedEvent): [Transcript
         kind: "prompt",
         text: event.prompt,
         promptKind: event.promptKind,
+        plan: event.plan,
         mark: event.mark,
         imported: event.imported,
         attached: event.attached,

@@ -46,4 +46,6 @@ test("a plan takes no stray key, is commented on and changed, and is approved in
   expect(await editor.lua('return vim.fn.getline(".")')).toContain("▸ Plan Split the parser");
   await editor.type("<Tab>");
   await editor.sees(/3\. Add a test[\s\S]* plan +q close/);
+  const [{ id }] = await world.json("ls");
+  expect((await world.json("rewind", id, "--turn", "1", "--yes")).unsent.typed).toBe("/plan play:split");
 });

@@ -225,6 +225,6 @@ function withRenames(changes: Change[], isChosen: (path: string) => boolean): Ch
 
 function returnedPrompt(block: PromptBlock | undefined): Pick<Plan, "prompt" | "unsent"> {
   if (!block) return {};
-  const { promptKind: kind = "message", text, images: attachments = [] } = block;
-  return { prompt: text, unsent: toUnsent({ kind, text, attachments }) };
+  const { promptKind: kind = "message", text, images: attachments = [], plan } = block;
+  return { prompt: text, unsent: toUnsent({ kind, text, attachments, plan }) };
 }
