@@ -66,7 +66,7 @@ export class Gates {
       question: async (question, signal) =>
         session.record.background ? undefined : askQuestion(records.requests, session.id, question, signal),
       questions: async (title, fields, signal) =>
-        session.record.background ? undefined : askQuestions(records.requests, session.id, title, fields, signal),
+        session.record.background ? undefined : askQuestions(records.requests, session, title, fields, signal),
       plan: (text) => reviewPlan(context, text),
       trust: (resources, signal) => askForTrust(context, resources, signal),
     };

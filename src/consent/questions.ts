@@ -3,6 +3,7 @@ import type { Question } from "../agents/agent.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { QuestionField, Reply } from "../protocol/requests.ts";
 import type { Requests } from "../sessions/requests.ts";
+import type { Session } from "../sessions/session.ts";
 
 /** Asks one question in a simple dialog. Resolves with undefined if the user declines. */
 export function askQuestion(
@@ -26,7 +27,7 @@ export function askQuestion(
 /** Asks several questions in one request. Resolves with a reply to each, or with undefined if the user declines. */
 export function askQuestions(
   requests: Requests,
-  session: string,
+  session: Session,
   title: string,
   questions: QuestionField[],
   signal?: AbortSignal,
@@ -35,7 +36,7 @@ export function askQuestions(
   const options = questions.length === 1 ? (questions[0]?.options.map(({ label }) => label) ?? []) : [];
   const simple = options.length > 0 ? { form: "select" as const, options } : { form: "input" as const };
   return requests.ask({
-    request: { session, kind: "question", title, detail: "", questions, ...simple },
+    request: { session: session.id, kind: "question", title, detail: "", questions, ...simple },
     signal,
     carryOut({ allow, reply, replies = reply === undefined ? [] : [reply] }) {
       if (!allow) return undefined;
@@ -43,7 +44,13 @@ export function askQuestions(
         throw new Refusal(
           `Give one reply for each question: there are ${questions.length}, and you gave ${replies.length}.`,
         );
-      return questions.map((question, index) => checked(question, replies[index] ?? ""));
+      const answers = questions.map((question, index) => checked(question, replies[index] ?? ""));
+      // The agent's own call may not repeat the answers, and is folded away when it does.
+      const rows = answers.map(({ choices, text }, index) => {
+        return `${questions[index]?.text} → ${[...choices, ...(text ? [text] : [])].join(", ") || "no answer"}`;
+      });
+      session.addNotice("info", `You answered: ${rows.join("\n")}`);
+      return answers;
     },
   });
 }

@@ -94,8 +94,11 @@ export class Requests extends EventEmitter<{ opened: [Request]; closed: [Request
       return { ...pending.request, problem: undefined };
     } catch (error) {
       if (!this.#pending.has(pending.id)) throw error;
-      pending.request.problem = messageOf(error);
-      this.emit("opened", pending.request);
+      // A proposal that could not be carried out concerns every client. Any other fault lies in this client's answer.
+      if (pending.proposal) {
+        pending.request.problem = messageOf(error);
+        this.emit("opened", pending.request);
+      }
       throw new Refusal(messageOf(error));
     }
   }
