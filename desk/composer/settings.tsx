@@ -9,7 +9,8 @@ import { baseName, projectOf } from "../state/sessions.ts";
 import { Button } from "../ui/button.tsx";
 
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
-  const { id, roots, preset, model, agent, mode, recording, sandbox } = session;
+  const { id, roots, preset, model, agent, recording, sandbox } = session;
+  const mode = session.mode && session.mode === session.usualMode ? "default" : session.mode;
   const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>

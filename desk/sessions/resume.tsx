@@ -36,9 +36,8 @@ export async function resume(session: SessionInfo): Promise<void> {
   const cwd = projectOf(session) ?? session.cwd;
   const [all, agents] = await Promise.all([call("sessions.list", { cwd }), call("agents.list", {})]);
   remember(...all);
-  // The list has pi's sessions already, because the daemon reads them from disk.
   const fetches = agents
-    .filter(({ name, missing }) => name !== "pi" && !missing)
+    .filter(({ discoverable, missing }) => discoverable && !missing)
     .map(({ name }) => ({
       label: `Fetch the sessions from ${name}'s own terminal`,
       run: () => showDialog(`The sessions of ${name}`, <Discovery cwd={cwd} agent={name} />),

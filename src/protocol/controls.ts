@@ -57,7 +57,15 @@ export const controlMethods = {
   /** Lists the agents that a session can start with. */
   "agents.list": {
     params: z.object({ launch: Launch }),
-    result: z.array(z.object({ name: z.string(), missing: z.string().optional(), capabilities: AgentCapabilities })),
+    result: z.array(
+      z.object({
+        name: z.string(),
+        missing: z.string().optional(),
+        /** True when `sessions.discover` may find sessions of this agent that `sessions.list` lacks. */
+        discoverable: z.boolean(),
+        capabilities: AgentCapabilities,
+      }),
+    ),
   },
   /** Lists the agent's models, thinking levels, modes and commands. Like `agent.configure`, it may start the agent. */
   "agent.choices": { params: SessionRef.extend({ launch: Launch }), result: Choices },

@@ -233,6 +233,8 @@ export const SessionInfo = z.object({
   thinking: z.string().optional(),
   /** The agent's own current mode, such as `plan`. */
   mode: z.string().optional(),
+  /** The mode in which the agent leaves consent to the preset. Its name, such as Codex's `read-only`, would mislead. */
+  usualMode: z.string().optional(),
   /** The agent's id for the conversation, when the session has no `file`. */
   conversation: z.string().optional(),
   /** The session began in the agent's own terminal, and its turns arrive when the agent first starts here. */

@@ -1,5 +1,5 @@
 // Serves the choice of an agent, and its settings.
-import { findAcpAgent } from "../agents/acp/catalog.ts";
+import { findAcpAgent, mayListSessions } from "../agents/acp/catalog.ts";
 import { agentNames, driverOf } from "../agents/drivers.ts";
 import { NOTHING_SAVED } from "../agents/nothing-saved.ts";
 import { oneOf } from "../protocol/controls.ts";
@@ -47,6 +47,7 @@ export function serveAgents(router: Router, sessions: Sessions): void {
     agentNames().map((name) => ({
       name,
       missing: whyMissing(name, launch),
+      discoverable: name !== "pi" && mayListSessions(name),
       capabilities: driverOf(name).capabilities,
     })),
   );

@@ -1,4 +1,5 @@
 // Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
+import { usualModeOf } from "../agents/acp/catalog.ts";
 import type { QueueItem, Recovery, SessionInfo } from "../protocol/sessions.ts";
 import { formatMoment } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
@@ -67,6 +68,7 @@ export function infoOf(
     ...(stored as Pick<SessionRecord, (typeof PUBLIC_FIELDS)[number]>),
     ...state,
     status,
+    usualMode: usualModeOf(record.agent),
     recovery:
       state.capabilities.prompts && record.turnStartedAt === undefined
         ? recoveryOf(record, { ...state, wait })

@@ -108,7 +108,7 @@ const CHECKS = {
     return "yes";
   },
 
-  async Questions({ world, does, turn, answer }) {
+  async Questions({ world, does, turn, answer, call, last }) {
     if (!does.question) return "no";
     const request = await turn([does.question("Which colour should it be?")]);
     const options = [{ label: "Red" }, { label: "Green" }];
@@ -116,7 +116,10 @@ const CHECKS = {
       kind: "question",
       questions: [{ text: "Which colour should it be?", header: "Colour", options }],
     });
+    await expect(call("requests.answer", { request: request.id, allow: true })).rejects.toThrow("one reply for each");
+    expect((await call("requests.list"))[0].problem).toBeUndefined();
     expect(await answer(request, { reply: "Green" })).toEqual(COMPLETED);
+    expect((await last("notice")).text).toBe("You answered: Which colour should it be? → Green");
     expect(world.modelSaw().slice(-400)).toContain("Green");
     expect(await answer(await turn([does.question("And the door, which?")]), { replies: [{ text: "mauve" }] })).toEqual(
       COMPLETED,
@@ -366,6 +369,8 @@ export function testContract(agent) {
     }
     expect(found).toEqual(documented(agent));
 
+    const { mode, usualMode } = await parts.call("sessions.get");
+    if (agent === "codex") expect([mode, usualMode]).toEqual(["read-only", "read-only"]);
     const { rows } = await world.json("usage", "--by", "agent");
     expect(rows).toMatchObject([{ agent, output: expect.toSatisfy((count) => count > 0) }]);
     await world.json("delete", ...(await world.json("ls", "--all")).map(({ id }) => id), "--yes");

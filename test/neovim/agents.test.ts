@@ -64,6 +64,7 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   const later = await startEditor(world);
   await later.command("AgentWorkbenchResume");
   await later.sees("1: Fetch the sessions that began in claude's own terminal");
+  expect(later.screen.text).not.toContain("gemini");
   await later.type("<CR>");
   await later.sees(/1: .*\[claude\]/);
   await later.type("<CR>");

@@ -87,7 +87,8 @@ function COMPONENTS.mode(session)
   if session.mode == "plan" then
     return "planning", "Warning"
   end
-  return session.mode and session.mode ~= "default" and "mode " .. session.mode, "Note"
+  local is_usual = session.mode == "default" or session.mode == session.usualMode
+  return session.mode and not is_usual and "mode " .. session.mode, "Note"
 end
 
 function COMPONENTS.model(session)

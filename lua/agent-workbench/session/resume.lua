@@ -72,8 +72,7 @@ function M.pick(options, current)
         return { session = session }
       end, sessions)
       for _, agent in ipairs(agents) do
-        -- pi's own sessions are listed already.
-        rows[#rows + 1] = agent.name ~= "pi" and not agent.missing and { agent = agent.name } or nil
+        rows[#rows + 1] = agent.discoverable and not agent.missing and { agent = agent.name } or nil
       end
       if #rows == 0 then
         notify.info("No earlier session in this directory.")

@@ -140,6 +140,8 @@ export interface Adapter {
   readCall?(call: RawCall, servers: string[]): CallFacts;
   /** Whether this request is only the first of two for one call, and the second is the one to judge. */
   isPreliminary?(call: acp.ToolCallUpdate, kind: acp.ToolKind | undefined): boolean;
+  /** The agent cannot be asked for the sessions that began in its own terminal. */
+  listsNoSessions?: boolean;
   readUpdate?(update: acp.SessionUpdate): Signal | undefined;
   readNotification?(method: string, params: Fields): Signal | undefined;
   /** Returns the kind of failure that the `data` of an error stands for. */

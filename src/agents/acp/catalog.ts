@@ -24,6 +24,16 @@ export function steersByDefault(name: string): boolean {
   return ADAPTERS.get(name)?.steers ?? false;
 }
 
+/** Whether it is worth starting the agent to ask for its sessions. One that we do not know may be able to list them. */
+export function mayListSessions(name: string): boolean {
+  return !ADAPTERS.get(name)?.listsNoSessions;
+}
+
+/** Returns the mode that we put the agent in, so that it leaves consent to us. */
+export function usualModeOf(name: string): string | undefined {
+  return ADAPTERS.get(name)?.entry.mode;
+}
+
 export function acpEntries(): Map<string, AcpEntry> {
   const { pi: _, ...own } = readConfig().agents;
   const entries = new Map([...ADAPTERS].map(([name, { entry }]) => [name, entry]));

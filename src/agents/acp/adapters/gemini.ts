@@ -18,6 +18,7 @@ export const gemini: Adapter = {
   },
   shell: geminiShell,
   hidesExitCodes: true,
+  listsNoSessions: true,
   asksAboutPlans: true,
 
   readCall(call) {
