@@ -9,7 +9,7 @@ import { log, removeLogs } from "../platform/log.ts";
 import { oneAtATime } from "../platform/one-at-a-time.ts";
 import { rootlessDir, sandboxDir, tempDir } from "../platform/paths.ts";
 import { inSlices } from "../platform/slices.ts";
-import { Refusal } from "../protocol/errors.ts";
+import { messageOf, Refusal } from "../protocol/errors.ts";
 import { purgeSearchIndex } from "../sessions/search/search-index.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -87,7 +87,9 @@ export class Eraser {
     this.check(chosen);
     this.#begin([...chosen, ...asides], true);
     await this.#removeSessions();
-    return this.#erase();
+    return this.#erase().catch((error) => {
+      throw new Refusal(`The sessions are deleted, but not all of their data is erased yet: ${messageOf(error)}`);
+    });
   }
 
   /** Lists the background sessions that have done their work, and that no change or line of a file names. */
@@ -139,26 +141,28 @@ export class Eraser {
     }
   }
 
-  /** Erases what the removed sessions have left. Resolves with whether all of it is gone, and otherwise tries again later. */
+  /**
+   * Erases what the removed sessions have left. Resolves with whether all of it is gone, and otherwise tries again soon.
+   * After an error, such as a full disk, the next attempt is the hourly one.
+   */
   #erase(): Promise<boolean> {
     return this.#inOrder(async () => {
       const pending = this.#pending().filter(({ id }) => !this.#parts.sessions.get(id));
       if (pending.length === 0) return true;
-      let isDone = false;
+      clearTimeout(this.#retry);
       this.#isErasing = true;
       try {
-        isDone = await this.#advance(pending);
+        const isDone = await this.#advance(pending);
         for (const { id } of isDone ? pending : []) {
           this.#db.run("DELETE FROM deletions WHERE id = ?", id);
           this.#stages.delete(id);
         }
-        this.#db.emptyLog();
+        const again = () => this.#erase().catch((error) => log("could not finish a deletion", error));
+        if (!isDone) this.#retry = setTimeout(again, RETRY_MS).unref();
         return isDone;
       } finally {
         this.#isErasing = false;
-        clearTimeout(this.#retry);
-        const again = () => this.#erase().catch((error) => log("could not finish a deletion", error));
-        if (!isDone) this.#retry = setTimeout(again, RETRY_MS).unref();
+        this.#db.emptyLog();
       }
     });
   }
