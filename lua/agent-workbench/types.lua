@@ -267,6 +267,7 @@
 ---@field ports { port: number, url: string, command: string, job?: number }[]
 ---@field thinking? string
 ---@field mode? string
+---@field usualMode? string
 ---@field conversation? string
 ---@field unloaded? boolean
 ---@field contextTokens? number
