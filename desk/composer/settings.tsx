@@ -11,7 +11,9 @@ import { Button } from "../ui/button.tsx";
 export function Settings({ session }: { session: SessionInfo }): ReactNode {
   const { id, roots, preset, model, agent, recording, sandbox } = session;
   const mode = session.mode && session.mode === session.usualMode ? "default" : session.mode;
-  const project = baseName(projectOf(session) ?? "No project") + (roots.length > 1 ? ` +${roots.length - 1}` : "");
+  const branch = session.worktree ? ` on ${session.worktree.branch}` : "";
+  const project =
+    baseName(projectOf(session) ?? "No project") + branch + (roots.length > 1 ? ` +${roots.length - 1}` : "");
   return (
     <>
       <Button

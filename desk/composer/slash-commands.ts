@@ -33,12 +33,24 @@ function withoutLayout(values: string[]): string[] {
   return values.filter((value) => !LAYOUT.test(value));
 }
 
+const settingIn = (argument: string, name: string): string | undefined =>
+  argument
+    .split(/\s+/)
+    .findLast((word) => word.startsWith(`${name}=`))
+    ?.slice(name.length + 1);
+
+/** The new session works where this one does, unless the words name another place or its worktree is gone. */
 function startAnother(session: SessionInfo, argument: string): Promise<void> {
-  const values = withoutLayout(valuesOf(argument));
+  const [from, branch] = [settingIn(argument, "from"), settingIn(argument, "branch")];
+  const values = withoutLayout(valuesOf(argument.replaceAll(/(?<!\S)(from|branch)=\S+/g, "")));
+  const withChanges = values.includes("withchanges");
+  const worktree =
+    values.includes("worktree") || from || branch || withChanges ? { from, branch, withChanges } : undefined;
+  const shares = session.worktree && session.roots[0]?.available && !worktree && !values.includes("noworktree");
   return startSession({
-    cwd: values.includes("noproject") ? undefined : projectOf(session),
-    agent: values.findLast((value) => value !== "worktree" && value !== "noproject") ?? session.agent,
-    inWorktree: values.includes("worktree"),
+    cwd: values.includes("noproject") ? undefined : shares ? session.cwd : projectOf(session),
+    agent: values.findLast((value) => !/^((no)?worktree|withchanges|noproject)$/.test(value)) ?? session.agent,
+    worktree,
   });
 }
 

@@ -3,7 +3,7 @@ import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
 import { call } from "../daemon/connection.ts";
 import { attachToDraft, drafts, updateDraft } from "../state/drafts.ts";
 import { notify } from "../state/notices.ts";
-import { isBusy, nameOf, projectOf, selectNew } from "../state/sessions.ts";
+import { isBusy, nameOf, selectNew } from "../state/sessions.ts";
 import { askText, confirm } from "../ui/dialog.tsx";
 import { pick } from "../ui/picker.tsx";
 
@@ -18,15 +18,11 @@ export async function fork({ id }: SessionInfo): Promise<void> {
   selectNew(await call("sessions.fork", { session: id }));
 }
 
-/** Stops an idle session, and starts another with its agent, its preset and the images of its draft. */
+/** Stops an idle session, and starts another in its place, with the images of its draft. */
 export async function replace(session: SessionInfo): Promise<void> {
-  const { id, agent, preset } = session;
+  const { id } = session;
   if (isBusy(session)) throw new Error("The session is busy. Abort it first, or start another beside it with /new.");
-  if (session.worktree)
-    throw new Error("A new session cannot take over this one's worktree. Use /compact, or /new worktree for another.");
-  const created = await call("sessions.create", { cwd: projectOf(session), agent });
-  const fresh = created.preset === preset ? created : await call("consent.preset", { session: created.id, preset });
-  await call("sessions.stop", { session: id });
+  const fresh = await call("sessions.replace", { session: id });
   attachToDraft(fresh.id, drafts.get(id).attachments);
   updateDraft(id, { attachments: [] });
   selectNew(fresh);

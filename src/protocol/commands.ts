@@ -12,6 +12,7 @@ interface Definition {
 }
 
 const LAYOUT = "(layout=)?(buffer|side|float)";
+const AGENT = "pi|claude|codex|gemini|opencode";
 const TURN = "(turn=)?[1-9]\\d*";
 const wordsOf = (...words: string[]) => new RegExp(`^((${words.join("|")})(\\s+|$))*$`);
 
@@ -42,8 +43,8 @@ export const COMMANDS = {
   name: { description: "Name the session", argument: "[name]" },
   new: {
     description: "Start another session",
-    argument: "[agent=NAME] [worktree] [noproject]",
-    pattern: wordsOf(LAYOUT, "agent=\\S+", "pi|claude|codex|gemini|opencode", "worktree", "noproject"),
+    argument: "[agent=NAME] [worktree] [from=REF] [branch=NAME] [withchanges] [noworktree] [noproject]",
+    pattern: wordsOf(LAYOUT, "(agent|from|branch)=\\S+", AGENT, "(no)?worktree", "withchanges", "noproject"),
   },
   plan: { description: "Have the agent plan, and change nothing until you approve", argument: "[task]" },
   preset: {

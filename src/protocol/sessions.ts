@@ -292,11 +292,13 @@ const BlockBatch = z.object({
 export type BlockBatch = z.infer<typeof BlockBatch>;
 
 export const sessionMethods = {
-  /** Creates a session. Without `cwd`, it has no project. */
+  /** Creates a session. Without `cwd`, it has no project. If `cwd` is in a worktree of ours, it shares that. */
   "sessions.create": {
     params: z.object({ cwd: z.string().optional(), agent: z.string().default("pi") }),
     result: SessionInfo,
   },
+  /** Stops an idle session, and returns an empty one with its agent, roots, worktree and preset. */
+  "sessions.replace": { params: SessionRef, result: SessionInfo },
   /** Creates a session in a new git worktree of the repository around `cwd`. */
   "worktree.create": {
     params: WorktreeStart.extend({

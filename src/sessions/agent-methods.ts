@@ -26,7 +26,7 @@ async function adoptConversations(sessions: Sessions, cwd: string, agent: string
   const here = ofAgent().filter(({ record }) => record.cwd === cwd && !record.background);
   // The agent has to run in a session, so that the project's settings are trusted first. An empty one is not listed.
   const running = here.find((session) => session.info().live);
-  const asker = running ?? here.find(({ record }) => !record.title && !record.worktree) ?? sessions.create(cwd, agent);
+  const asker = running ?? here.find(({ record }) => !record.title) ?? sessions.create(cwd, agent);
   try {
     const listed = await asker.withAgent(launch, async (live) => (await live.listConversations?.()) ?? []);
     const known = new Set(

@@ -2,15 +2,15 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join, relative } from "node:path";
 import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import type { AgentDriver, SavedSession } from "../agents/agent.ts";
 import { driverOf, drivers, requireAgent } from "../agents/drivers.ts";
 import { requireValidConfig } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
-import { rootlessDir } from "../platform/paths.ts";
+import { isInside, rootlessDir, worktreesDir } from "../platform/paths.ts";
 import type { Failure } from "../protocol/blocks.ts";
-import type { Launch, SessionInfo } from "../protocol/sessions.ts";
+import type { Launch, SessionInfo, Worktree } from "../protocol/sessions.ts";
 import { isListed } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
 import { titleOf } from "../transcript/titles.ts";
@@ -93,19 +93,21 @@ export class Sessions extends EventEmitter<SessionEvents> {
     return requireDirectory(cwd);
   }
 
-  /** Creates a session. Without `directory`, it has no project and gets a scratch folder. */
+  /** Creates a session. Without `directory`, it has no project and gets a scratch folder. In a worktree, it shares that. */
   create(directory: string | undefined, agent: string, fields?: Partial<SessionRecord>): Session {
     const id = randomUUID();
     const rootless = directory === undefined || undefined;
     if (rootless) mkdirSync(rootlessDir(id), { recursive: true, mode: 0o700 });
     const cwd = requireDirectory(directory ?? rootlessDir(id));
-    return this.#add(newRecord({ id, agent, cwd, rootless, preset: requireValidConfig().preset, ...fields }));
+    const { preset } = requireValidConfig();
+    return this.#add(newRecord({ id, agent, cwd, rootless, preset, worktree: this.#worktreeAround(cwd), ...fields }));
   }
 
   /** Adds a session that began without us. */
   adopt({ id, cwd, ...fields }: Pick<SessionRecord, "agent" | "cwd"> & Partial<SessionRecord>): Session {
+    const place = { cwd: resolved(cwd), worktree: this.#worktreeAround(resolved(cwd)) };
     // A copied session file repeats its original's id, so an id that is taken is replaced.
-    return this.#add(newRecord({ ...fields, id: id && !this.#byId.has(id) ? id : randomUUID(), cwd: resolved(cwd) }));
+    return this.#add(newRecord({ ...fields, ...place, id: id && !this.#byId.has(id) ? id : randomUUID() }));
   }
 
   /** Takes a session whose processes have ended out of the collection and the store's list. Its other rows are the caller's to erase. */
@@ -201,6 +203,14 @@ export class Sessions extends EventEmitter<SessionEvents> {
     } catch (error) {
       log(`could not list ${saved.ref}`, error);
     }
+  }
+
+  /** Returns the worktree of ours that `cwd` lies in, as a session that works in `cwd` holds it. */
+  #worktreeAround(cwd: string): Worktree | undefined {
+    if (!isInside(resolved(worktreesDir()), cwd)) return undefined;
+    const known = this.all().find(({ record }) => record.worktree && isInside(record.worktree.path, cwd));
+    const worktree = known?.record.worktree;
+    return worktree && { ...worktree, origin: join(worktree.main, relative(worktree.path, cwd)), setup: undefined };
   }
 
   #add(record: SessionRecord): Session {

@@ -175,7 +175,12 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   expect(world.read("a.txt")).toBe("one\n");
   await prompt.fill("/clear");
   await prompt.press("Enter");
-  await sees("cannot take over this one's worktree");
+  const client = await world.connect();
+  const inWorktree = async () =>
+    (await client.call("sessions.list", { launch: world.launch })).filter((each) => each.worktree);
+  const [fresh, old] = await client.until(() => inWorktree().then((all) => all[1]?.status === "stopped" && all));
+  expect(fresh).toMatchObject({ cwd: old.cwd, turns: 0 });
+  await page.getByText("Turn 1 ·").waitFor({ state: "hidden" });
 
   world.write("a.txt", "from the user\n");
   await send("/merge");

@@ -170,6 +170,14 @@ function M.current_chat()
   return view and view.chat
 end
 
+--- Returns where this tab's session works, if that is in a worktree which still exists.
+---@return string?
+function M.worktree_directory()
+  local chat = M.current_chat()
+  local session = chat and chat.session
+  return session and session.worktree and session.roots[1].available and session.cwd or nil
+end
+
 --- Runs `act` on this tab's chat, once that has its session.
 ---@param act fun(chat: AgentWorkbench.Chat)
 function M.with_chat(act)

@@ -41,7 +41,9 @@ add("toggle_layout", "ToggleLayout", "Switch the chat to or from the float layou
 add("is_visible", nil, "Return whether this tab shows the chat", { query = true })
 add("layout", nil, "Return the layout of this tab's chat, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
-add("new_session", "NewSession", "Start another session", { takes = { "layout", "agent", "worktree", "noproject" } })
+add("new_session", "NewSession", "Start another session", {
+  takes = { "layout", "agent", "worktree", "from", "branch", "withchanges", "noworktree", "noproject" },
+})
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
 module = "session.resume"
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
@@ -296,11 +298,15 @@ add("build", "Build", "Install the daemon's packages and build it, in the backgr
 --- How each option is written after a command. A bare name stands for true, and a value needs no name.
 M.ARGUMENTS = {
   agent = { "agent=pi", "agent=claude", "agent=codex", "agent=gemini", "agent=opencode" },
+  branch = { "branch=NAME" },
+  from = { "from=REF" },
   layout = { "layout=buffer", "layout=side", "layout=float" },
   noproject = { "noproject" },
+  noworktree = { "noworktree" },
   preset = { "preset=read-only", "preset=ask", "preset=accept-edits", "preset=auto" },
   turn = { "turn=N" },
   undo = { "undo" },
+  withchanges = { "withchanges" },
   worktree = { "worktree" },
 }
 

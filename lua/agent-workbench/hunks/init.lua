@@ -140,8 +140,24 @@ for name, act in pairs({ keep = keep, revert = revert, comment = comment }) do
   end
 end
 
+--- Returns the directory whose hunks are meant: the worktree of the current file or chat, or else Neovim's own.
+---@return string
+local function directory()
+  local path = buffers.is_file(0) and buffers.path(0)
+  if not path then
+    return require("agent-workbench.chat.layout").worktree_directory() or vim.fn.getcwd()
+  end
+  for _, chat in pairs(require("agent-workbench.chat").all) do
+    local worktree = chat.session and chat.session.worktree
+    if worktree and vim.startswith(path, worktree.path .. "/") then
+      return worktree.path
+    end
+  end
+  return vim.fn.getcwd()
+end
+
 function M.undo_hunk()
-  ask("hunks.undo", { cwd = vim.fn.getcwd() }, show_written)
+  ask("hunks.undo", { cwd = directory() }, show_written)
 end
 
 ---@param call? AgentWorkbench.HunkCall
@@ -153,7 +169,7 @@ function M.show_hunks(call)
     follow.set_style(false)
   else
     follow.set_style(word == "signs" and "signs" or "full")
-    ask("hunks.count", { cwd = vim.fn.getcwd() }, function(total)
+    ask("hunks.count", { cwd = directory() }, function(total)
       if total == 0 then
         notify.info("Nothing is unreviewed.")
       end
@@ -205,7 +221,7 @@ local function move(step)
     go_to(own[index + more])
     return
   end
-  ask("hunks.list", { cwd = vim.fn.getcwd() }, function(listed)
+  ask("hunks.list", { cwd = directory() }, function(listed)
     local hunks = vim.tbl_filter(function(hunk)
       return not hunk.binary
     end, listed.hunks)
@@ -232,7 +248,7 @@ function M.previous_hunk()
 end
 
 function M.hunks_to_quickfix()
-  ask("hunks.list", { cwd = vim.fn.getcwd() }, function(listed)
+  ask("hunks.list", { cwd = directory() }, function(listed)
     local items = vim.tbl_map(function(hunk)
       local first = marks.first_line(hunk)
       return {

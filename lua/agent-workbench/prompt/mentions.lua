@@ -71,9 +71,25 @@ function M.provided(text)
   return provided
 end
 
+--- Returns the worktree's own copy of a file of the main checkout, so that the agent is not led out of its worktree.
+---@param session? AgentWorkbench.Session
+---@param path string
+---@param buf? integer The copy has to read as this buffer does, because some of its lines are named.
+---@return string?
+local function twin_in_worktree(session, path, buf)
+  local worktree = session and session.worktree
+  if not (worktree and vim.startswith(path, worktree.main .. "/")) then
+    return nil
+  end
+  local twin = worktree.path .. path:sub(#worktree.main + 1)
+  local fits = vim.fn.filereadable(twin) == 1
+    and (not buf or vim.deep_equal(vim.fn.readfile(twin), vim.api.nvim_buf_get_lines(buf, 0, -1, false)))
+  return fits and twin or nil
+end
+
 ---@param call? { range: integer, line1: integer, line2: integer }
 function M.send_mention(call)
-  local path = vim.fn.expand("%:p")
+  local path, buf = vim.fn.expand("%:p"), vim.api.nvim_get_current_buf()
   if vim.bo.buftype ~= "" or path == "" then
     require("agent-workbench.ui.notify").info("Put the cursor in a file first.")
     return
@@ -85,6 +101,7 @@ function M.send_mention(call)
   require("agent-workbench.chat.navigation").focus_chat_prompt()
   local chat = assert(require("agent-workbench.chat.layout").current()).chat
   local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
+  path = twin_in_worktree(chat.session, path, has_range and buf or nil) or path
   local name = vim.startswith(path, root) and path:sub(#root + 1) or path
   local lines = not has_range and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
   local typed = windows.text(chat.prompt)

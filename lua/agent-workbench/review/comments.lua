@@ -175,6 +175,10 @@ function M.send(panel)
   local layout, open = require("agent-workbench.chat.layout"), require("agent-workbench.session.open")
   local session = panel.review.source.session
   panel:go_to_origin()
+  -- The tab may have gone on to a session that works in another checkout.
+  if not session and panel.cwd ~= (layout.worktree_directory() or vim.fn.getcwd()) then
+    session = panel.session
+  end
   if session then
     layout.open(open.chat_of(session))
   else

@@ -138,7 +138,8 @@ end
 function M.open(source, cwd)
   local view, shown = layout.current(), open_panel()
   local session = view and view.chat.session and view.chat.session.id or shown and shown.session
-  local params = { source = source, cwd = cwd or vim.fn.getcwd(), session = session, follow = true }
+  cwd = cwd or layout.worktree_directory() or vim.fn.getcwd()
+  local params = { source = source, cwd = cwd, session = session, follow = true }
   daemon.ask("review.open", params, function(review)
     shown = open_panel()
     if shown and shown.review.id == review.id then

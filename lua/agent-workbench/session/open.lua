@@ -19,10 +19,16 @@ local M = {}
 ---@field layout? "buffer"|"side"|"float"
 ---@field agent? string For a new session.
 ---@field worktree? boolean A new session gets a git worktree of its own.
+---@field from? string The worktree starts from this branch, tag or commit.
+---@field branch? string The name of the worktree's new branch.
+---@field withchanges? boolean The worktree gets a copy of the uncommitted work.
+---@field noworktree? boolean A new session works in this directory, even if the tab's session is in a worktree.
 ---@field noproject? boolean A new session gets an empty folder instead of this directory.
 ---@field name? string For a new session.
 ---@field draft? string Text to start the prompt with.
 ---@field stay? boolean The cursor stays where it is.
+---@field cwd? string A new session works there instead of in this directory.
+---@field replaces? string The idle session whose place the new one takes.
 
 ---@param options? AgentWorkbench.OpenOptions
 ---@return string?
@@ -45,22 +51,34 @@ function M.list_sessions(callback)
   end)
 end
 
+--- Returns the method that makes a new session with these options, and its parameters.
+---@param options AgentWorkbench.OpenOptions
+---@return string, table
+local function creation_of(options)
+  local params = { agent = options.agent or config.get("agent") }
+  if options.replaces then
+    return "sessions.replace", { session = options.replaces }
+  elseif options.worktree or options.from or options.branch or options.withchanges then
+    params.from, params.branch, params.withChanges = options.from, options.branch, options.withchanges
+    params.cwd, params.wait = not options.noproject and vim.fn.getcwd() or nil, false
+    return "worktree.create", params
+  end
+  params.cwd = not options.noproject and (options.cwd or vim.fn.getcwd()) or nil
+  return "sessions.create", params
+end
+
 --- Opens a chat at once, so that what is typed meanwhile goes to its prompt, and finds its session after.
 ---@param options? AgentWorkbench.OpenOptions
 ---@param choose? fun(sessions: AgentWorkbench.Session[]): AgentWorkbench.Session? With none chosen, a new one starts.
 ---@return AgentWorkbench.Chat
 function M.start(options, choose)
-  local cwd = vim.fn.getcwd()
+  local method, params = creation_of(options or {})
   ---@type AgentWorkbench.Chat
   local chat
 
   ---@param callback AgentWorkbench.Callback
   local function create(callback)
-    local method = options and options.worktree and "worktree.create" or "sessions.create"
-    daemon.call(method, {
-      cwd = not (options and options.noproject) and cwd or nil,
-      agent = options and options.agent or config.get("agent"),
-    }, function(session, problem)
+    daemon.call(method, params, function(session, problem)
       callback(session, problem)
       if not (options and options.stay) then
         chat:warm()
@@ -161,9 +179,11 @@ function M.toggle_layout()
   M.show({ layout = M.layout() ~= "float" and "float" or default ~= "float" and default or "buffer" })
 end
 
+--- From a worktree's chat, the new session shares that worktree.
 ---@param options? AgentWorkbench.OpenOptions
 function M.new_session(options)
-  M.start(options)
+  local shared = not (options and options.noworktree) and layout.worktree_directory() or nil
+  M.start(vim.tbl_extend("keep", options or {}, { cwd = shared }))
 end
 
 function M.select_agent()
@@ -184,7 +204,7 @@ function M.select_agent()
       if agent.missing then
         notify.error(agent.missing)
       else
-        M.start({ agent = agent.name })
+        M.new_session({ agent = agent.name })
       end
     end)
   end)

@@ -13,8 +13,18 @@ function M.replace_session()
       notify.warn("The session is busy. Abort it first, or start another beside it with /new.")
       return
     end
-    daemon.call("sessions.stop", { session = chat.session.id })
-    unsent.move(chat, open.start({ agent = chat.session.capabilities.prompts and chat.session.agent or nil }))
+    local session = chat.session
+    if session.worktree and not layout.worktree_directory() then
+      notify.warn("The session's worktree is gone. /new starts another in the main checkout.")
+      return
+    end
+    -- A session that is only followed, or whose folder is gone, gives way to a plain new one.
+    local can_replace = session.capabilities.prompts and vim.fn.isdirectory(session.cwd) == 1
+    if not can_replace then
+      daemon.call("sessions.stop", { session = session.id })
+    end
+    local agent = session.capabilities.prompts and session.agent or nil
+    unsent.move(chat, open.start({ agent = agent, replaces = can_replace and session.id or nil }))
     layout.dismiss(chat)
   end)
 end

@@ -3,6 +3,9 @@ local actions = require("agent-workbench.core.actions")
 
 local M = {}
 
+--- The options that take any value, each with the form that stands for all. The config may add agents.
+local OPEN_FORMS = { agent = "agent=pi", branch = "branch=NAME", from = "from=REF" }
+
 ---@param action AgentWorkbench.Action
 ---@return string[]
 local function forms_of(action)
@@ -20,6 +23,9 @@ function M.complete(action, typed)
   local forms = vim.tbl_filter(function(form)
     return vim.startswith(form, typed) or form:find("=" .. typed, 1, true) ~= nil
   end, action.words or forms_of(action))
+  forms = vim.tbl_map(function(form)
+    return (form:gsub("=%u%u+$", "="))
+  end, forms)
   local is_later_word = action.words and vim.fn.getcmdline():find("%S%s+%S+%s")
   return is_later_word and vim.fn.getcompletion(typed, "file") or forms
 end
@@ -49,8 +55,7 @@ function M.run(action, call)
       return vim.endswith(form, "=" .. typed)
     end) or typed
     local turn = tonumber(word:match("^turn=([1-9]%d*)$") or word:match("^[1-9]%d*$"))
-    -- Any agent's name is accepted, because the config may add agents.
-    local form = turn and "turn=N" or word:find("^agent=.") and "agent=pi" or word
+    local form = turn and "turn=N" or OPEN_FORMS[word:match("^(%a+)=.")] or word
     if word == "turn=N" or not vim.tbl_contains(forms, form) then
       require("agent-workbench.ui.notify").error(
         ('Cannot use "%s" here. Try: %s'):format(word, table.concat(forms, ", "))

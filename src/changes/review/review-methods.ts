@@ -110,6 +110,9 @@ export function serveReviews(router: Router, sessions: Sessions, reviews: Review
   );
   router.handle("review.prompt", async ({ review: id, session }) => {
     const review = reviews.find(id);
+    const { root, source } = review.state;
+    if (["worktree", "staged"].includes(source.kind) && sessions.find(session).record.worktree?.main === root)
+      throw new Refusal(`These comments are on ${root}, but that session works in a worktree. Choose another session.`);
     await review.annotate(() => {});
     reviews.offerToAgents(review, sessions.find(session).id);
     return promptOf(review.state, review.commentsOnDisk());

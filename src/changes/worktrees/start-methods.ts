@@ -8,6 +8,7 @@ export function serveWorktreeStarts(router: Router, sessions: Sessions, worktree
   router.handle("worktree.create", async ({ cwd, agent, branch, wait, launch, ...wanted }, peer) => {
     const start = await resolveStart(sessions.check(cwd, agent), wanted, launch);
     const session = await worktrees.create(start, { agent, branch, launch });
+    if (!(await worktrees.needsSetup(session))) return session.info();
     const onOutput = (text: string) => peer.notify("worktree.output", { session: session.id, text });
     const setUp = worktrees.setUp(session, launch, { asksOnFailure: !wait, onOutput });
     // Without `wait`, the session's history reports a failure.

@@ -1,5 +1,6 @@
 // Starts sessions in new worktrees, and sets those up. A worktree that no session got is removed, even after a kill.
 import { randomUUID } from "node:crypto";
+import { setImmediate as pause } from "node:timers/promises";
 import { readConfig } from "../../platform/config.ts";
 import { log } from "../../platform/log.ts";
 import { OneAtATimeByKey } from "../../platform/one-at-a-time.ts";
@@ -30,10 +31,11 @@ export interface SetupOptions extends Pick<SetupRun, "onOutput"> {
   before?(signal: AbortSignal): Promise<void>;
 }
 
-/** Lists the sessions that work in the same worktree as `session`, which is among them. */
+/** Lists the sessions that work in the same worktree as `session`, which is among them. Background ones only read. */
 export function sharersOf(sessions: Sessions, session: Session): Session[] {
   const path = session.record.worktree?.path;
-  return path ? sessions.all().filter(({ record }) => record.worktree?.path === path) : [session];
+  const isSharer = ({ record }: Session) => path && record.worktree?.path === path && !record.background;
+  return sessions.all().filter((each) => each === session || isSharer(each));
 }
 
 export class Worktrees {
@@ -84,6 +86,15 @@ export class Worktrees {
     }
   }
 
+  /** Whether `setUp` has anything to do, if only to report that the project's file is invalid. */
+  async needsSetup(session: Session): Promise<boolean> {
+    const isNamed = await this.#commands.named(session).then(
+      ({ setup }) => setup !== undefined,
+      () => true,
+    );
+    return isNamed || Boolean(readConfig().worktree.setup);
+  }
+
   /**
    * Runs the user's and the project's set-up commands in place of a turn, so that prompts wait for them. If that fails
    * or is aborted, the waiting prompts are paused and the promise rejects.
@@ -96,6 +107,8 @@ export class Worktrees {
         try {
           markSetup(session, "running");
           await before?.(signal);
+          // The client that asked for the worktree learns of its session before it hears of any request.
+          await pause();
           for (const command of await this.#setupCommands(session, signal))
             await runSetup(session, command, { worktree, launch, signal, onOutput });
           break;

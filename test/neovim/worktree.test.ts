@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { startEditor } from "../support/editor.ts";
+import { write } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+test("a worktree is set up in view, and every action of its chat acts on it", async () => {
+  const world = await createWorld();
+  world.write(".agent-workbench.json", JSON.stringify({ setup: "echo install''ing; exec sleep 600" }));
+  await world.sh("echo same > a.txt; git init -q; git add -A; git commit -qm first; echo mine > mine.txt");
+  world.script("work", [write("theirs.txt", "by the agent\n"), { text: "See theirs.txt" }]);
+  const editor = await startEditor(world);
+  const client = await world.connect();
+  const sessions = () => client.call("sessions.list", { cwd: world.project, launch: world.launch });
+  await editor.command("AgentWorkbenchNewSession branch=apart from=HEAD");
+  await editor.sees(/Trust this project's commands\?[\s\S]*setup: echo[\s\S]*Trust them/);
+  await editor.sees("<CR> choose");
+  await editor.type("<CR>");
+  await editor.sees(/set-up echo.*\n.*installing[\s\S]*setting up.*worktree apart/);
+  await editor.command("AgentWorkbenchAbort");
+  await editor.sees(/set-up did not finish[\s\S]*● ready/);
+  const [{ id, cwd }] = await sessions();
+  await client.call("consent.preset", { session: id, preset: "auto" });
+
+  /** Runs a command that puts another session in the chat, and returns that one. */
+  async function next(command) {
+    const known = (await sessions()).map((each) => each.id);
+    await editor.command(command);
+    return client.until(async () => (await sessions()).find((each) => each.shown && !known.includes(each.id)));
+  }
+  const inPlace = { cwd, agent: "pi", preset: "auto", worktree: { branch: "apart" } };
+  expect(await next("AgentWorkbenchReplaceSession")).toMatchObject(inPlace);
+  await editor.ask("play:work");
+  await editor.ask("!pwd > where");
+  expect(world.read(join(cwd, "where"))).toBe(`${cwd}\n`);
+  expect(await next("AgentWorkbenchFork")).toMatchObject(inPlace);
+
+  await editor.command("AgentWorkbenchReview");
+  await editor.sees("by the agent");
+  expect(await editor.screen()).not.toContain("mine.txt");
+  await editor.type("q");
+  await editor.loses("by the agent");
+  await editor.command("AgentWorkbenchListHunks");
+  await editor.sees(/theirs.txt.*\+1 -0/);
+  await editor.command("cclose | topleft split a.txt");
+  await editor.command("AgentWorkbenchSendMention");
+  await editor.sees("@a.txt ");
+
+  expect(await next("AgentWorkbenchNewSession")).toMatchObject({ cwd, preset: "ask", worktree: { branch: "apart" } });
+  expect(await next("AgentWorkbenchNewSession noworktree")).toMatchObject({ cwd: world.project });
+});
