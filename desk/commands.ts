@@ -14,6 +14,7 @@ import { abort, choose, fork, rename, stop } from "./sessions/actions.tsx";
 import { toggleNotifications } from "./sessions/attention.ts";
 import { runCheck } from "./sessions/check.tsx";
 import { showGrants } from "./sessions/grants.tsx";
+import { isolate } from "./sessions/isolate.tsx";
 import { showJobs } from "./sessions/jobs.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { handOver, retry } from "./sessions/recovery.tsx";
@@ -76,6 +77,7 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [session.worktree !== undefined, { label: "Update the worktree", run: () => update(id) }],
     [session.worktree !== undefined, { label: "Remove the worktree", run: () => removeWorktree(id) }],
     [capabilities.prompts, { label: "Run the check", run: () => runCheck(session) }],
+    [capabilities.prompts && !session.worktree, { label: "Move into a new worktree", run: () => isolate(id) }],
     [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],

@@ -9,6 +9,7 @@ import { newRace } from "../races/new-race.tsx";
 import { chooseRace } from "../races/open.ts";
 import { abort, choose, choosePreset, fork, rename, replace } from "../sessions/actions.tsx";
 import { runCheck } from "../sessions/check.tsx";
+import { isolate } from "../sessions/isolate.tsx";
 import { showJobs } from "../sessions/jobs.tsx";
 import { startSession } from "../sessions/new-session.tsx";
 import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
@@ -86,6 +87,8 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   fork,
   handoff: (session, argument) => handOver(session, ...(argument.match(/\S+/g) ?? [])),
   help: showHelp,
+  isolate: ({ id }, argument) =>
+    isolate(id, { branch: settingIn(argument, "branch"), withChanges: argument.split(/\s+/).includes("withchanges") }),
   jobs: ({ id }) => showJobs(id),
   merge: ({ id }) => merge(id),
   mode: (session, argument) => choose(session, "mode", argument),

@@ -2,7 +2,7 @@
 import { Refusal } from "../protocol/errors.ts";
 import type { AgentCapabilities } from "../protocol/sessions.ts";
 import { AcpAgent } from "./acp/agent.ts";
-import { acpEntries, steersByDefault } from "./acp/catalog.ts";
+import { acpEntries, adapterOf, steersByDefault } from "./acp/catalog.ts";
 import type { AgentDriver } from "./agent.ts";
 import { GUEST_REFUSAL, GuestAgent } from "./guest.ts";
 import { NOTHING_SAVED } from "./nothing-saved.ts";
@@ -95,6 +95,11 @@ export function agentNames(): string[] {
 export function requireAgent(agent: string): void {
   const names = agentNames();
   if (!names.includes(agent)) throw new Refusal(`There is no agent "${agent}". Choose from: ${names.join(", ")}.`);
+}
+
+/** Whether the agent can go on with its conversation in another folder. One that cannot has to be given a recap. */
+export function movesConversation(agent: string): boolean {
+  return agent === "pi" || adapterOf(agent, acpEntries().get(agent) ?? {}).resumesElsewhere === true;
 }
 
 /** Throws unless the agent's conversation can be changed in the way that `what` names. */

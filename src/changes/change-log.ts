@@ -163,26 +163,33 @@ export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
       if (row.unreviewed) this.emit("unreviewed", row.path);
   }
 
-  /** Rewrites the paths of a session's changes and reads after a folder has moved. */
-  relocate(session: string, from: string, to: string): void {
+  /** Rewrites the paths of a session's changes and reads to lie under `to` in place of `from`. Call it in a transaction. */
+  moveChanges(session: string, from: string, to: string, stays: (change: Change) => boolean = () => false): void {
     const moved = (path: string) => (isInside(from, path) ? to + path.slice(from.length) : path);
+    for (const stored of this.#where("session = ?", session).filter((change) => !stays(change))) {
+      const { id, wasAbsent: _, ...change } = stored;
+      const [origin, ignored] = [change.origin, change.ignored].map((path) => path && moved(path));
+      const path = moved(change.path);
+      const sql = "UPDATE changes SET path = ?, change = ? WHERE id = ? RETURNING unreviewed";
+      const row = this.db.get<{ unreviewed: number }>(
+        sql,
+        path,
+        JSON.stringify({ ...change, path, origin, ignored }),
+        id,
+      );
+      if (row?.unreviewed) for (const each of [change.path, path]) this.emit("unreviewed", each);
+    }
+    for (const { path } of this.db.all<{ path: string }>("SELECT path FROM reads WHERE session = ?", session))
+      this.db.run("UPDATE OR REPLACE reads SET path = ? WHERE session = ? AND path = ?", moved(path), session, path);
+  }
+
+  /** Rewrites the paths of a session's changes and reads, and of the lines' authors, after a folder has moved. */
+  relocate(session: string, from: string, to: string): void {
     this.db.transaction(() => {
-      for (const { id, wasAbsent: _, ...change } of this.#where("session = ?", session)) {
-        const [origin, ignored] = [change.origin, change.ignored].map((path) => path && moved(path));
-        const relocated = { ...change, path: moved(change.path), origin, ignored };
-        this.db.run(
-          "UPDATE changes SET path = ?, change = ? WHERE id = ?",
-          relocated.path,
-          JSON.stringify(relocated),
-          id,
-        );
-      }
-      for (const { path } of this.db.all<{ path: string }>("SELECT path FROM reads WHERE session = ?", session)) {
-        this.db.run("UPDATE OR REPLACE reads SET path = ? WHERE session = ? AND path = ?", moved(path), session, path);
-      }
+      this.moveChanges(session, from, to);
       for (const { path } of this.db.all<{ path: string }>("SELECT path FROM authorship"))
         if (isInside(from, path))
-          this.db.run("UPDATE OR REPLACE authorship SET path = ? WHERE path = ?", moved(path), path);
+          this.db.run("UPDATE OR REPLACE authorship SET path = ? WHERE path = ?", to + path.slice(from.length), path);
     });
   }
 

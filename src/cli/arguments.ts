@@ -491,6 +491,12 @@ command("commit", "commit one session's lines and nothing else; the working tree
   )
   .action(action(() => import("./commands/commit.ts")));
 
+command("isolate", "move a session and its own changes out of this checkout into a new worktree")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .addOption(worktreeOptions.branch())
+  .addOption(worktreeOptions.withChanges())
+  .action(action(() => import("./commands/isolate.ts")));
+
 command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--commits", "keep the worktree's commits and their messages, on the main checkout's branch")

@@ -62,7 +62,7 @@ export async function remarkOnRequests(client: Client, id: string): Promise<void
   for (const request of await client.call("requests.list", {})) {
     if (request.session !== id) continue;
     const ref = shortId(request.id);
-    if (request.kind === "trust") remark(request.detail);
+    if (request.kind === "trust" || (request.form === "confirm" && request.detail)) remark(request.detail);
     if (request.warning) remark(request.warning);
     const needsReply = request.kind === "question" && request.form !== "confirm";
     const replies = " --reply TEXT".repeat(needsReply ? (request.questions?.length ?? 1) : 0);

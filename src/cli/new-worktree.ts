@@ -6,17 +6,23 @@ import type { Client } from "./client/client.ts";
 import { untilSettled } from "./follow.ts";
 import { remark, sanitize } from "./output.ts";
 
-export function createInWorktree(client: Client, wanted: Params<"worktree.create">): Promise<SessionInfo> {
+export function showSetupOutput(client: Client): void {
   client.on("worktree.output", ({ text }) => process.stderr.write(sanitize(text.replaceAll(/\r(?!\n)/g, "\n"))));
+}
+
+/** Waits until the set-up has ended, or a request waits that cannot be asked at the terminal. */
+export function untilSetUp(client: Client, session: string, interactive: boolean): Promise<SessionInfo> {
+  return untilSettled(client, session, { interactive, isDone: ({ worktree }) => !worktree?.setup });
+}
+
+export function createInWorktree(client: Client, wanted: Params<"worktree.create">): Promise<SessionInfo> {
+  showSetupOutput(client);
   return client.call("worktree.create", { ...wanted, wait: false });
 }
 
-/** Waits until the set-up has ended or a request waits. With nobody to ask, a failure removes the worktree and throws. */
+/** Follows the set-up of a new session, and prints its warnings. With nobody to ask, a failure removes the worktree and throws. */
 export async function followSetup(client: Client, session: string, interactive: boolean): Promise<void> {
-  const { worktree, status } = await untilSettled(client, session, {
-    interactive,
-    isDone: (info) => !info.worktree?.setup,
-  });
+  const { worktree, status } = await untilSetUp(client, session, interactive);
   if (worktree?.setup === "failed" && status === "attention") {
     const request = (await client.call("requests.list", {})).find((each) => each.session === session);
     if (request?.kind === "question") {

@@ -14,6 +14,7 @@ import { serveRewind } from "../changes/rewind/rewind-methods.ts";
 import { Rewinder } from "../changes/rewind/rewinder.ts";
 import { Tracker } from "../changes/tracker.ts";
 import { Merges } from "../changes/worktrees/merges.ts";
+import { Isolations } from "../changes/worktrees/isolation.ts";
 import { serveWorktreeStarts } from "../changes/worktrees/start-methods.ts";
 import { WorktreeStatuses } from "../changes/worktrees/statuses.ts";
 import { serveWorktrees } from "../changes/worktrees/worktree-methods.ts";
@@ -114,6 +115,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const blames = new Blames(sessions, tracker);
   const projectCommands = new ProjectCommands(records);
   const worktrees = new Worktrees(db, sessions, requests, projectCommands);
+  const isolations = new Isolations(sessions, rewinder, worktrees);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
   const checks = new Checks({ sessions, tracker, projectCommands, sandbox: new CheckSandbox(records, networks) });
@@ -171,7 +173,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveCommits(server, sessions, tracker, reviews.writes);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, merges, worktreeStatuses);
-  serveWorktreeStarts(server, sessions, worktrees);
+  serveWorktreeStarts(server, sessions, worktrees, isolations);
   serveChecks(server, sessions, checks);
   serveRaces(server, races, { sessions, checks, tracker, requests });
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
@@ -229,6 +231,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
     await tracker.recover();
     await rewinder.transactions.recover((id) => sessions.find(id));
+    await isolations.recover();
     await worktrees.recover();
     await checks.recover();
     await pruneRegularly(tracker, () => eraser.isErasing || rewinder.actions.pending().length > 0);

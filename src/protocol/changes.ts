@@ -42,6 +42,8 @@ export const Plan = z.object({
   prompt: z.string().optional(),
   /** The rewound turn's prompt, with its kind and its images. */
   unsent: Unsent.optional(),
+  /** A session cannot move into a worktree as asked, but could with `withChanges`. */
+  needsChanges: z.boolean().optional(),
   /** The whole plan in words, as lines to show to the user. */
   summary: z.array(z.string()),
 });
@@ -127,6 +129,19 @@ export const changeMethods = {
   "worktree.remove": {
     params: SessionRef.extend({ force: z.boolean().default(false), launch: Launch }),
     result: z.object({ removed: z.boolean(), path: z.string(), unmerged: z.array(z.string()) }),
+  },
+  /**
+   * Moves an idle session into a new worktree, and takes its uncommitted changes out of its checkout. With any conflict,
+   * it does nothing. It answers before the worktree's set-up has ended.
+   */
+  "worktree.isolate": {
+    params: Previewed.extend({
+      branch: z.string().min(1).optional(),
+      /** The worktree also gets a copy of everybody else's uncommitted work. */
+      withChanges: z.boolean().optional(),
+      launch: Launch,
+    }),
+    result: Plan,
   },
   /** Finds the turn that wrote a line. `text` stands in for the file, as for a buffer with unsaved changes. */
   "blame.line": {

@@ -36,6 +36,11 @@ export const COMMANDS = {
     pattern: /^\S+(\s+\S+)?$/,
   },
   help: { description: "List the commands and keys" },
+  isolate: {
+    description: "Move the session and its changes into a new worktree",
+    argument: "[branch=NAME] [withchanges]",
+    pattern: wordsOf("branch=\\S+", "withchanges"),
+  },
   jobs: { description: "List the background jobs and ports, with each job's output", aliases: ["ports"] },
   merge: { description: "Bring a worktree session's changes into the main checkout" },
   mode: { description: "Pick one of the agent's own modes, or name one", argument: "[mode]" },

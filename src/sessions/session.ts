@@ -381,6 +381,11 @@ export class Session {
     this.#presetApplied = agent?.presetChanged?.();
   }
 
+  /** Takes the session to another checkout. `inTransaction` can write other tables along with that. */
+  move(fields: Roots & Place["resume"] & Pick<SessionRecord, "briefing">, inTransaction: () => void): void {
+    this.#store.import([], fields, inTransaction);
+  }
+
   /** Resolves once `info()` says whether commands are sandboxed under the latest preset. */
   async presetApplied(): Promise<void> {
     await this.#presetApplied;

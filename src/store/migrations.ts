@@ -196,6 +196,11 @@ export const migrations: readonly string[] = [
     entry TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE pending_moves (
+    session TEXT PRIMARY KEY,
+    move TEXT NOT NULL
+  ) STRICT;
+
   CREATE TABLE new_worktrees (
     path TEXT PRIMARY KEY,
     session TEXT NOT NULL,

@@ -24,9 +24,11 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
 
   /** Runs a command that puts another session in the chat, and returns that one. */
   async function next(command) {
-    const known = (await sessions()).map((each) => each.id);
+    const inChat = () => editor.lua('return (require("agent-workbench.chat.layout").current_chat().session or {}).id');
+    const before = await inChat();
     await editor.command(command);
-    return client.until(async () => (await sessions()).find((each) => each.shown && !known.includes(each.id)));
+    await expect.poll(inChat, { timeout: 30_000 }).toSatisfy((now) => now && now !== before);
+    return client.call("sessions.get", { session: await inChat() });
   }
   const inPlace = { cwd, agent: "pi", preset: "auto", worktree: { branch: "apart" } };
   expect(await next("AgentWorkbenchReplaceSession")).toMatchObject(inPlace);
@@ -37,14 +39,14 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
 
   await editor.command("AgentWorkbenchReview");
   await editor.sees("by the agent");
-  expect(await editor.screen()).not.toContain("mine.txt");
+  expect(editor.screen.text).not.toContain("mine.txt");
   await editor.type("q");
   await editor.loses("by the agent");
   await editor.command("AgentWorkbenchListHunks");
   await editor.sees(/theirs.txt.*\+1 -0/);
   await editor.command("cclose | topleft split a.txt");
   await editor.command("AgentWorkbenchSendMention");
-  await editor.sees("@a.txt ");
+  await editor.sees(/^@a\.txt/m);
 
   expect(await next("AgentWorkbenchNewSession")).toMatchObject({ cwd, preset: "ask", worktree: { branch: "apart" } });
   expect(await next("AgentWorkbenchNewSession noworktree")).toMatchObject({ cwd: world.project });

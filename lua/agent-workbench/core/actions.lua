@@ -47,6 +47,13 @@ add("new_session", "NewSession", "Start another session", {
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
 module = "session.resume"
 add("resume_session", "Resume", "Pick one of this directory's sessions", { takes = { "layout" } })
+module = "session.isolate"
+add(
+  "isolate",
+  "Isolate",
+  "Move the session and its changes into a new worktree",
+  { takes = { "branch", "withchanges" } }
+)
 module = "session.replace"
 add("replace_session", "ReplaceSession", "Stop the idle session, and start another in its place")
 add("fork_session", "Fork", "Continue in a copy of the session")

@@ -17,6 +17,7 @@ M.ACTIONS = {
   fork = "fork_session",
   handoff = "handoff",
   help = "help",
+  isolate = "isolate",
   jobs = "jobs",
   merge = "merge",
   mode = "select_mode",

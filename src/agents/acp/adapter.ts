@@ -132,6 +132,8 @@ export interface Adapter {
   deletesLineEnd?: boolean;
   /** The agent asks for approval of its plans itself. Any other is told to use our tool for that. */
   asksAboutPlans?: boolean;
+  /** The agent can resume a conversation in another folder than it began in, and then works in that folder. */
+  resumesElsewhere?: boolean;
   /** Returns the `_meta` that makes `session/fork` stop after a message. Without this, only the end can be forked. */
   forkMeta?(message: string): Fields;
   /** The names of arguments that are known to change nothing about what a command, read or edit does. */

@@ -123,7 +123,7 @@ async function requireNoOperation(repository: Repository): Promise<void> {
 }
 
 /** Whether `path` is in the repository at `root` itself, and not in a submodule or another one inside it. */
-function isInRepository(root: string, path: string): boolean {
+export function isInRepository(root: string, path: string): boolean {
   if (!isInside(root, path) || path.includes("/.git/")) return false;
   let folder = dirname(path);
   while (folder.length > root.length && !existsSync(join(folder, ".git"))) folder = dirname(folder);
@@ -152,7 +152,7 @@ async function removedLines(repository: Repository, parent: string | undefined, 
   );
 }
 
-async function ignoredAmong(repository: Repository, names: string[]): Promise<Set<string>> {
+export async function ignoredAmong(repository: Repository, names: string[]): Promise<Set<string>> {
   // The leading `./` keeps git from reading a name that starts with a colon as a pattern.
   const input = names.map((name) => `./${name}\0`).join("");
   const { output, complaint, code } = await repository.run(["check-ignore", "-z", "--stdin"], { input });

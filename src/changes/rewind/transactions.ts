@@ -270,7 +270,7 @@ function removeEmptyTree(path: string): void {
 }
 
 /** Syncs the written files, so that a power cut cannot leave one empty. A file that cannot be opened is skipped. */
-async function syncAll(changes: Pick<Change, "path" | "after">[], progress?: Progress): Promise<void> {
+export async function syncAll(changes: Pick<Change, "path" | "after">[], progress?: Progress): Promise<void> {
   const files = changes.filter(({ after }) => after && kindOf(after.mode) !== LINK).map(({ path }) => path);
   const paths = [...files, ...new Set(changes.map(({ path }) => dirname(path)))];
   let done = 0;

@@ -1,10 +1,17 @@
-// Serves the methods that start a session in a new worktree.
+// Serves the methods that start a session in a new worktree, or move one there.
 import type { Router } from "../../protocol/methods.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
+import { withProgress } from "../rewind/progress.ts";
+import type { Isolations } from "./isolation.ts";
 import { resolveStart } from "./start.ts";
 import type { Worktrees } from "./worktrees.ts";
 
-export function serveWorktreeStarts(router: Router, sessions: Sessions, worktrees: Worktrees): void {
+export function serveWorktreeStarts(
+  router: Router,
+  sessions: Sessions,
+  worktrees: Worktrees,
+  isolations: Isolations,
+): void {
   router.handle("worktree.create", async ({ cwd, agent, branch, wait, launch, ...wanted }, peer) => {
     const start = await resolveStart(sessions.check(cwd, agent), wanted, launch);
     const session = await worktrees.create(start, { agent, branch, launch });
@@ -19,6 +26,12 @@ export function serveWorktreeStarts(router: Router, sessions: Sessions, worktree
     });
     if (wait) await handled;
     return session.info();
+  });
+
+  router.handle("worktree.isolate", async ({ session: ref, ...options }, peer) => {
+    const session = await sessions.open(ref);
+    const onOutput = (text: string) => peer.notify("worktree.output", { session: session.id, text });
+    return withProgress(peer, "Move", (progress) => isolations.isolate(session, { ...options, progress, onOutput }));
   });
 
   router.handle("worktree.discard", async ({ session, launch }) => {

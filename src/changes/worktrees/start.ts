@@ -20,8 +20,16 @@ export function startRefOf({ path }: Pick<Worktree, "path">): string {
   return `refs/awb/start/${basename(path).slice(-8)}`;
 }
 
+/** Changes the copy of the uncommitted work, which is in this index file, before it is stored. */
+type Amend = (index: string) => Promise<void>;
+
 /** Fixes the start of a worktree for the directory `origin`. It leaves the checkout, its index and its refs alone. */
-export async function resolveStart(origin: string, wanted: WorktreeStart, { env }: Launch): Promise<Start> {
+export async function resolveStart(
+  origin: string,
+  wanted: WorktreeStart,
+  { env }: Launch,
+  amend?: Amend,
+): Promise<Start> {
   const options = { cwd: origin, env: asUser(env) };
   const commitOf = (name: string) =>
     gitLine(["rev-parse", "--verify", "--quiet", "--end-of-options", name], options).then(
@@ -42,12 +50,16 @@ export async function resolveStart(origin: string, wanted: WorktreeStart, { env 
   if (wanted.withChanges && base !== head)
     throw new Refusal(`Your uncommitted changes are made on HEAD, so they cannot go along to ${wanted.from}.`);
 
-  const work = wanted.withChanges ? await commitUncommitted(base, { ...options, cwd: main }) : { warnings: [] };
+  const work = wanted.withChanges ? await commitUncommitted(base, { ...options, cwd: main }, amend) : { warnings: [] };
   return { main, origin, base, from: wanted.from ?? (branch || undefined), ...work };
 }
 
 /** Stores the checkout's files as a commit on no branch. As in a stash, its second parent holds the index. */
-async function commitUncommitted(base: string, { cwd, env }: GitOptions): Promise<Pick<Start, "start" | "warnings">> {
+async function commitUncommitted(
+  base: string,
+  { cwd, env }: GitOptions,
+  amend?: Amend,
+): Promise<Pick<Start, "start" | "warnings">> {
   const folder = await mkdtemp(join(scratchDir(), "start-"));
   const options = { cwd, env: { ...env, ...AUTHOR, GIT_INDEX_FILE: join(folder, "index") } };
   const run = (args: string[], input?: Buffer) =>
@@ -70,7 +82,6 @@ async function commitUncommitted(base: string, { cwd, env }: GitOptions): Promis
     await run(["add", "--update"]);
     const names = Buffer.from(files.map((name) => `${name}\0`).join(""), "latin1");
     await run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], names);
-    const tree = await line("write-tree");
 
     const nested = untracked.filter((name) => name.endsWith("/")).map((name) => Buffer.from(name, "latin1").toString());
     const submodules = existsSync(join(cwd, ".gitmodules"))
@@ -79,6 +90,8 @@ async function commitUncommitted(base: string, { cwd, env }: GitOptions): Promis
     const warnings = [...nested, ...submodules.split("\n").filter(Boolean)].map(
       (name) => `The changes in ${name} were not copied, because it is a repository of its own.`,
     );
+    await amend?.(options.env.GIT_INDEX_FILE);
+    const tree = await line("write-tree");
     const committed = await line("rev-parse", `${base}^{tree}`);
     if (tree === committed && staged === committed) return { warnings };
     const commit = (...args: string[]) => line("commit-tree", "--no-gpg-sign", "-p", base, ...args);

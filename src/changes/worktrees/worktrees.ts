@@ -29,6 +29,8 @@ export interface SetupOptions extends Pick<SetupRun, "onOutput"> {
   asksOnFailure?: boolean;
   /** The set-up waits for this, and so do the prompts behind it. */
   before?(signal: AbortSignal): Promise<void>;
+  /** The worktree holds an agent's changes, which the commands might run, so even trusted ones wait for the user. */
+  asksFirst?: boolean;
 }
 
 /** Lists the sessions that work in the same worktree as `session`, which is among them. Background ones only read. */
@@ -99,32 +101,42 @@ export class Worktrees {
    * Runs the user's and the project's set-up commands in place of a turn, so that prompts wait for them. If that fails
    * or is aborted, the waiting prompts are paused and the promise rejects.
    */
-  setUp(session: Session, launch: Launch, { asksOnFailure, onOutput, before }: SetupOptions = {}): Promise<void> {
-    return session.exclusively("setting up", async (signal) => {
-      const { worktree } = session.record;
-      if (!worktree) return;
-      for (;;) {
-        try {
-          markSetup(session, "running");
-          await before?.(signal);
-          // The client that asked for the worktree learns of its session before it hears of any request.
-          await pause();
-          for (const command of await this.#setupCommands(session, signal))
-            await runSetup(session, command, { worktree, launch, signal, onOutput });
+  setUp(session: Session, launch: Launch, options?: SetupOptions): Promise<void> {
+    return session.exclusively("setting up", (signal) => this.setUpWithin(session, launch, signal, options));
+  }
+
+  /** Does the work of `setUp`, for a caller that keeps the session busy already. */
+  async setUpWithin(session: Session, launch: Launch, signal: AbortSignal, options: SetupOptions = {}): Promise<void> {
+    const { asksOnFailure, asksFirst, onOutput, before } = options;
+    const { worktree } = session.record;
+    if (!worktree) return;
+    for (let mustAsk = asksFirst; ; ) {
+      try {
+        markSetup(session, "running");
+        await before?.(signal);
+        // The client that asked for the worktree learns of its session before it hears of any request.
+        await pause();
+        const commands = await this.#setupCommands(session, signal);
+        if (mustAsk && commands.length > 0 && !(await this.#askToRun(session, commands, signal))) {
+          signal.throwIfAborted();
+          session.addNotice("info", "The worktree's set-up was left out.");
           break;
-        } catch (error) {
-          markSetup(session, "failed");
-          const failure = signal.aborted ? UNFINISHED : messageOf(error);
-          const choice = asksOnFailure && !signal.aborted ? await this.#askHowToGoOn(session, failure, signal) : "";
-          if (choice === AGAIN) continue;
-          session.addNotice(signal.aborted ? "warning" : "error", failure);
-          if (choice === WITHOUT) break;
-          if (!signal.aborted) await session.abort();
-          throw new Refusal(failure);
         }
+        mustAsk = false;
+        for (const command of commands) await runSetup(session, command, { worktree, launch, signal, onOutput });
+        break;
+      } catch (error) {
+        markSetup(session, "failed");
+        const failure = signal.aborted ? UNFINISHED : messageOf(error);
+        const choice = asksOnFailure && !signal.aborted ? await this.#askHowToGoOn(session, failure, signal) : "";
+        if (choice === AGAIN) continue;
+        session.addNotice(signal.aborted ? "warning" : "error", failure);
+        if (choice === WITHOUT) break;
+        if (!signal.aborted) await session.abort();
+        throw new Refusal(failure);
       }
-      markSetup(session, undefined);
-    });
+    }
+    markSetup(session, undefined);
   }
 
   /** Removes a worktree whose set-up failed before anybody had worked in it. */
@@ -171,6 +183,21 @@ export class Worktrees {
       ...(own ? [{ command: own, source: `worktree.setup in ${configFile()}` }] : []),
       ...(trusted ? [{ command: trusted, source: `setup in ${file}` }] : []),
     ];
+  }
+
+  #askToRun(session: Session, commands: SetupCommand[], signal: AbortSignal): Promise<boolean | undefined> {
+    return this.#requests.ask({
+      request: {
+        session: session.id,
+        kind: "question",
+        form: "confirm",
+        title: "Run the worktree's set-up",
+        detail: commands.map(({ command }) => command).join("\n"),
+        warning: "It runs with your full rights, outside the sandbox, on files that the agent has changed.",
+      },
+      signal,
+      carryOut: ({ allow }) => allow,
+    });
   }
 
   #askHowToGoOn(session: Session, title: string, signal: AbortSignal): Promise<string | undefined> {

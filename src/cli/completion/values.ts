@@ -159,6 +159,7 @@ const VALUES: Record<string, Values> = {
   "pick id": sessions(({ race }) => race),
   "--against": sessions(({ worktree }) => worktree),
   race: { words: async (_, typed) => idsOf(await askDaemon("races.list", {}), typed, ({ title }) => title) },
+  "isolate id": sessions(({ worktree, capabilities }) => !worktree && capabilities.prompts),
   "merge id": sessions(({ worktree }) => worktree),
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),

@@ -36,6 +36,7 @@ export const claude: Adapter = {
   goesOnAfterRefusal: true,
   deletesLineEnd: true,
   asksAboutPlans: true,
+  resumesElsewhere: true,
   forkMeta: forkAtMessage,
   harmlessArguments: [
     "run_in_background",

@@ -20,6 +20,7 @@ export const codex: Adapter = {
   keepsCommandsRunning: true,
   steers: true,
   asksAboutPlans: true,
+  resumesElsewhere: true,
   forkMeta: forkAtMessage,
 
   readCall(call) {
