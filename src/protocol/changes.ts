@@ -22,8 +22,11 @@ export const Plan = z.object({
   conflicts: z.array(z.object({ path: z.string(), reason: z.string() })),
   /** True for an update that goes ahead with its `conflicts`, and leaves them in the worktree as markers. */
   leavesConflicts: z.boolean().optional(),
-  /** What ends the conflicts of a merge or update: `worktree.update`, or resolving the markers that one has left. */
-  remedy: z.enum(["update", "resolve"]).optional(),
+  /**
+   * What ends the conflicts. For a merge or update, that is `worktree.update` or resolving the markers that one has
+   * left. For a move into a worktree, it is `withChanges`.
+   */
+  remedy: z.enum(["update", "resolve", "with-changes"]).optional(),
   /** How many commits an update brings, or a merge could keep. */
   commits: z.number().optional(),
   uncaptured: z.array(Gap),
@@ -42,8 +45,6 @@ export const Plan = z.object({
   prompt: z.string().optional(),
   /** The rewound turn's prompt, with its kind and its images. */
   unsent: Unsent.optional(),
-  /** A session cannot move into a worktree as asked, but could with `withChanges`. */
-  needsChanges: z.boolean().optional(),
   /** The whole plan in words, as lines to show to the user. */
   summary: z.array(z.string()),
 });

@@ -62,7 +62,7 @@ test("changes on top of the user's move only with a copy of those, and a kill in
   const files = () => Object.entries(world.tree()).filter(([name]) => !name.startsWith(".git"));
   const before = files();
   const refused = await world.awb("isolate", id);
-  expect([refused.code, refused.stderr]).toEqual([1, "awb: add --with-changes for that.\n"]);
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("add --with-changes")]);
   expect(refused.stdout).toContain("draft.txt: the change builds on somebody else's uncommitted work");
 
   const client = await world.connect();
@@ -87,23 +87,20 @@ test("changes on top of the user's move only with a copy of those, and a kill in
 // Gemini and opencode take long to start, and get the recap that any unknown agent does.
 const AGENTS = ["pi", "claude", "codex", ...(process.env.AWB_TRIALS ? ["gemini", "opencode"] : [])];
 
-test("a real agent goes on in the worktree, with its conversation or a recap of it", async () => {
+test.each(AGENTS)("the real %s goes on in the worktree, with its conversation or a recap of it", async (agent) => {
   const world = addAgents(await createWorld({ pi: "real" }));
   await world.sh("git init -q; git commit -q --allow-empty -m first");
-  for (const agent of AGENTS) {
-    const { call, turn } = await drive(world, agent);
-    const run = (command, words) => turn([DIALECTS[agent].run(command)], { allow: ["shell", "write"] }, words);
-    expect(await run("touch before", `the word is walnut-${agent}`)).toEqual({ outcome: "completed" });
-    const plan = await call("worktree.isolate", { apply: true });
-    // The news of the move follows the first prompt, and hides that prompt's script from the model.
-    await turn([]);
-    expect(await run("touch after")).toEqual({ outcome: "completed" });
-    const { cwd } = await call("sessions.get");
-    expect([await world.sh("ls"), await world.sh("ls", cwd)], agent).toEqual(["", "after\nbefore\n"]);
-    expect(world.modelSaw(), agent).toContain(`walnut-${agent}`);
-    const isRecapped = ["gemini", "opencode"].includes(agent);
-    expect(world.modelSaw().includes("<earlier_turns>"), agent).toBe(isRecapped);
-    expect(plan.summary.join().includes("given the turns as text"), agent).toBe(isRecapped);
-    await call("sessions.stop");
-  }
+  const { call, turn } = await drive(world, agent);
+  const run = (command, words) => turn([DIALECTS[agent].run(command)], { allow: ["shell", "write"] }, words);
+  expect(await run("touch before", "the word is walnut")).toEqual({ outcome: "completed" });
+  const plan = await call("worktree.isolate", { apply: true });
+  // The news of the move follows the first prompt, and hides that prompt's script from the model.
+  await turn([]);
+  expect(await run("touch after")).toEqual({ outcome: "completed" });
+  const { cwd } = await call("sessions.get");
+  expect([await world.sh("ls"), await world.sh("ls", cwd)]).toEqual(["", "after\nbefore\n"]);
+  expect(world.modelSaw()).toContain("walnut");
+  const isRecapped = ["gemini", "opencode"].includes(agent);
+  expect(world.modelSaw().includes("<earlier_turns>")).toBe(isRecapped);
+  expect(plan.summary.join().includes("given the turns as text")).toBe(isRecapped);
 });

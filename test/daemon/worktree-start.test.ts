@@ -63,6 +63,14 @@ test("uncommitted work is copied as it is staged, and merging back neither doubl
   expect(await world.sh(status)).toBe(before);
   expect(await world.sh(status, cwd)).toBe('MM a.txt\n D b.txt\n?? c.txt\n?? link\n?? "new file"\n');
   expect(await world.changed(id)).toEqual(["modified a.txt", "added c.txt"]);
+
+  // The user goes on with one file, and throws another away in the belief that the worktree has it.
+  await world.sh("git gc -q --prune=now; sed -i 's/line 1;/mine/' a.txt; rm 'new file'");
+  expect((await call("worktree.merge", { session: id, apply: true })).conflicts).toEqual([]);
+  expect(world.read("a.txt")).toBe(`${numbered(9).replace("line 1;", "mine")}staged\nedited\n`);
+  expect(world.read("new file")).toBe("\uFEFFnew\r\n");
+  expect(await call("worktree.remove", { session: id })).toMatchObject({ removed: true });
+  expect(await world.sh("git for-each-ref --format='%(refname)'")).toBe("refs/heads/main\n");
 });
 
 test("the project's set-up runs once it is trusted, asks again when it changes, and is never the agent's", async () => {

@@ -164,7 +164,7 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await world.sh("git init -q; git add .; git commit -q -m one");
   world.script("apart", [write("a.txt", "from the worktree\n")]);
   const { id } = await (await world.connect()).call("sessions.create", { cwd: world.project });
-  const { page, press, button, sees, send, prompt, dialog, view } = await openDesk(world, id);
+  const { page, press, sees, send, prompt, dialog, view } = await openDesk(world, id);
   await send("/new worktree");
   await page.getByRole("region", { name: "project" }).getByLabel("in a worktree").waitFor();
   await send("play:apart");

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
-import { write } from "../support/steps.ts";
+import { edit, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("a worktree is set up in view, and every action of its chat acts on it", async () => {
@@ -50,4 +50,17 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
 
   expect(await next("AgentWorkbenchNewSession")).toMatchObject({ cwd, preset: "ask", worktree: { branch: "apart" } });
   expect(await next("AgentWorkbenchNewSession noworktree")).toMatchObject({ cwd: world.project });
+
+  world.write(".agent-workbench.json", "{}");
+  await editor.command("lua require('agent-workbench').focus_chat_prompt()");
+  await editor.type("<C-u>");
+  world.script("more", [edit("mine.txt", "mine", "moved")]);
+  await editor.type("/preset auto<CR>");
+  await editor.sees("· auto");
+  await editor.ask("play:more");
+  await editor.type("/isolate branch=later<CR>");
+  await editor.sees(/mine.txt: the change builds on[\s\S]*Move, with a copy/);
+  await editor.type("<CR>");
+  await editor.sees(/Moved into the worktree[\s\S]*worktree later/);
+  expect(world.read("mine.txt")).toBe("mine\n");
 });

@@ -10,7 +10,7 @@ function M.isolate(options)
   turns.with_session(function(session)
     local params = { session = session, branch = options.branch, withChanges = options.withchanges }
     rewind.offer("worktree.isolate", params, function(plan)
-      if plan.needsChanges then
+      if plan.remedy == "with-changes" then
         return { { "Move, with a copy of the other uncommitted work", { withChanges = true } } }
       end
       return #plan.conflicts == 0 and { { "Move the session and these changes", {} } } or {}

@@ -241,5 +241,5 @@ async function describe(session: Session, root: string, plan: IsolationPlan, wit
       `${agent} cannot take its conversation to another folder, so it starts a new one that is given the turns as text.`,
   ].filter((row) => row !== false);
   const summary = [...shown.summary, ...(conflicts.length > 0 ? [remedy] : consequences)];
-  return { ...shown, summary, needsChanges: plan.needsChanges || undefined };
+  return { ...shown, summary, remedy: plan.needsChanges ? "with-changes" : undefined };
 }

@@ -16,7 +16,7 @@ export default function isolate(session: string, options: IsolateOptions): Promi
     const plan = await client.call("worktree.isolate", { session, branch, withChanges, apply: true });
     const { id, worktree } = await client.call("sessions.get", { session: plan.session });
     printPlan(options, plan, plan.applied ? `done, in ${worktree?.path}` : "conflicts, so nothing was changed");
-    if (plan.needsChanges) remark("awb: add --with-changes for that.");
+    if (plan.remedy === "with-changes") remark("awb: add --with-changes for that.");
     if (!plan.applied) return Exit.failed;
 
     const { status, worktree: after } = await untilSetUp(client, id, hasTerminal() && !json);
