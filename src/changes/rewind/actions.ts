@@ -79,6 +79,13 @@ export class Actions {
     return this.#db.documents(sql);
   }
 
+  /** Makes an undo of the session's earlier rewinds give the agent a recap, and not a conversation that it had then. */
+  forgetConversations(session: string): void {
+    const sql = `UPDATE actions SET action = json_replace(action, '$.shelved.place.resume', json('{"needsRecap":true}'))
+      WHERE session = ?`;
+    this.#db.run(sql, session);
+  }
+
   retire(id: number): void {
     this.#db.run("UPDATE actions SET state = 'undone' WHERE id = ?", id);
   }

@@ -33,16 +33,16 @@ export interface IsolationPlan {
   needsChanges: boolean;
 }
 
-/** With `withChanges`, the worktree is taken to get a copy of everybody else's uncommitted work too. */
+/** `sessions` are the one that moves and those whose work it took over. With `withChanges`, the worktree is taken to get a copy of everybody else's uncommitted work too. */
 export async function planIsolation(
   repository: Repository,
   log: ChangeLog,
-  session: string,
+  sessions: string[],
   withChanges: boolean,
 ): Promise<IsolationPlan> {
   const { root } = repository;
-  const commit = await planCommit(repository, log, session, true);
-  const byPath = Map.groupBy(await log.ofTurns(session), ({ path }) => path);
+  const commit = await planCommit(repository, log, sessions, true);
+  const byPath = Map.groupBy(await log.ofSessions(sessions), ({ path }) => path);
   const { left, staying } = await whatStays(repository, commit, byPath);
   for (const path of staying) byPath.delete(path);
   const own = new Map(commit.files.map((file) => [join(root, file.path), file]));

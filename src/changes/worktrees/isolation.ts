@@ -21,6 +21,7 @@ import { Repository } from "../review/repository.ts";
 import { section, toPlan } from "../rewind/plan.ts";
 import type { Rewinder } from "../rewind/rewinder.ts";
 import { syncAll, writeFile } from "../rewind/transactions.ts";
+import { workOf } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
 import { onDisk, versionOf } from "../versions.ts";
 import { cwdIn } from "./create.ts";
@@ -65,6 +66,7 @@ export class Isolations {
     session.requireNoOtherWriter();
     if (!apply) return session.betweenTurns(false, () => this.#run(session, options));
 
+    await session.load(launch);
     const moved = Promise.withResolvers<Plan>();
     // The set-up belongs to the same activity, so that no queued prompt can start between the two.
     const whole = session.exclusively("moving into a worktree", async (signal) => {
@@ -100,7 +102,7 @@ export class Isolations {
       throw new Refusal(`The session's changes are not recorded in all of ${repository.root}, so it cannot be moved.`);
     const makePlan = async () => {
       await tracker.catchUp(session);
-      return planIsolation(repository, tracker.log, session.id, withChanges);
+      return planIsolation(repository, tracker.log, workOf(session), withChanges);
     };
     let plan = await makePlan();
     if (signal && plan.checkout.conflicts.length === 0) {
@@ -170,7 +172,8 @@ export class Isolations {
               // Undoing only the files would leave the session in a worktree without its changes.
               actions.retire(action);
               const stays = (change: Change) => change.action === action || plan.staying.has(change.path);
-              tracker.log.moveChanges(session.id, main, path, stays);
+              for (const id of workOf(session)) tracker.log.moveChanges(id, main, path, stays);
+              if (!movesConversation(agent)) actions.forgetConversations(session.id);
             });
           }),
       });
