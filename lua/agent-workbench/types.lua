@@ -123,7 +123,7 @@
 ---@field files { path: string, action: "change"|"create"|"delete" }[]
 ---@field conflicts { path: string, reason: string }[]
 ---@field leavesConflicts? boolean
----@field remedy? "update"|"resolve"
+---@field remedy? "update"|"resolve"|"with-changes"
 ---@field commits? number
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field inferred? boolean
