@@ -173,7 +173,6 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveCommits(server, sessions, tracker, reviews.writes);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, merges, worktreeStatuses);
-  serveWorktreeStarts(server, sessions, worktrees, isolations);
   serveChecks(server, sessions, checks);
   serveRaces(server, races, { sessions, checks, tracker, requests });
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
@@ -193,6 +192,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   sessions.on("deleted", ({ id }) => server.dropSession(id));
   serveUsage(server, sessions, spendings);
   serveArchive(server, sessions);
+  serveWorktreeStarts(server, { sessions, worktrees, isolations, erase: (session) => eraser.delete([session]) });
   serveDeletion(server, { sessions, eraser, changeLog: tracker.log, terminalsOf: shells.terminalsOf });
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 

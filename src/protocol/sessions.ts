@@ -315,7 +315,7 @@ export const sessionMethods = {
     }),
     result: SessionInfo,
   },
-  /** Removes the worktree and branch of a session whose set-up failed, and which has had no turn. */
+  /** Deletes a session whose set-up failed and which has had no turn, with its worktree and branch. */
   "worktree.discard": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
   /** Lists the sessions of `cwd`, or without it of every directory, newest first. With `archived`, it lists only those. */
   "sessions.list": {

@@ -71,6 +71,7 @@ test("no repository, no commit, a failing set-up and no worktree each get a clea
   world.config('{ "worktree": { "setup": "echo no such tool >&2; false" } }');
   expect(await complaint()).toContain("set-up command failed: no such tool");
   expect(await world.sh("git worktree list; git branch")).toMatch(/^[^\n]*\n[^\n]*\n$/);
+  expect(await world.json("ls")).toEqual([]);
   expect((await world.awb("merge", await world.turn([]))).stderr).toContain("has no worktree");
 });
 
