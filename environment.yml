@@ -14,6 +14,7 @@ dependencies:
   - gnupg
   - make
   - tmux
+  - gh
   - jq
   - curl
   - ripgrep

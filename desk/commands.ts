@@ -3,6 +3,7 @@ import type { SessionInfo } from "../src/protocol/sessions.ts";
 import { isListed } from "../src/protocol/wording.ts";
 import { showHelp } from "./composer/help.tsx";
 import { merge, removeWorktree, update } from "./conversation/merge.tsx";
+import { showFeedback, showPullRequest } from "./conversation/pull-request.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
 import { chooseBranch } from "./conversation/tree.tsx";
@@ -78,6 +79,8 @@ export function sessionCommands(session: SessionInfo): Choice[] {
     [session.worktree !== undefined, { label: "Remove the worktree", run: () => removeWorktree(id) }],
     [capabilities.prompts, { label: "Run the check", run: () => runCheck(session) }],
     [capabilities.prompts && !session.worktree, { label: "Move into a new worktree", run: () => isolate(id) }],
+    [capabilities.prompts, { label: "Open a pull request", run: () => showPullRequest(id) }],
+    [capabilities.prompts, { label: "Fetch the pull request's checks and comments", run: () => showFeedback(id) }],
     [capabilities.prompts, { label: "Project roots", run: () => editRoots(id) }],
     [capabilities.prompts, { label: "Choose the model", run: () => choose(session, "model") }],
     [capabilities.prompts, { label: "Choose the thinking level", run: () => choose(session, "thinking") }],

@@ -8,6 +8,7 @@ import { Line, Splice } from "../src/protocol/history.ts";
 import { BufferHunk } from "../src/protocol/hunks.ts";
 import { Counts, OverviewRow, Preview } from "../src/protocol/overview.ts";
 import { Race } from "../src/protocol/races.ts";
+import { PullRequestPlan } from "../src/protocol/pull-requests.ts";
 import { QuestionField, Request } from "../src/protocol/requests.ts";
 import { Comment, ReviewFile, ReviewState } from "../src/protocol/review.ts";
 import { Match } from "../src/protocol/search.ts";
@@ -32,6 +33,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   Plan,
   Playhead,
   Preview,
+  PullRequestPlan,
   Question: QuestionField,
   QueueItem,
   Race,

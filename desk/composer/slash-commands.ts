@@ -2,6 +2,7 @@
 import type { CommandName } from "../../src/protocol/commands.ts";
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
 import { merge, update } from "../conversation/merge.tsx";
+import { showFeedback, showPullRequest } from "../conversation/pull-request.tsx";
 import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
@@ -95,6 +96,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   model: (session, argument) => choose(session, "model", argument),
   name: rename,
   new: startAnother,
+  pr: ({ id }, argument) => (argument ? showFeedback(id) : showPullRequest(id)),
   preset: (session, argument) => choosePreset(session, valuesOf(argument).at(-1) as Preset | undefined),
   race: (_, argument) => newRace(argument),
   races: chooseRace,

@@ -150,6 +150,17 @@
 ---@field request? AgentWorkbench.Request
 ---@field approval? { digest?: string, preset?: "read-only"|"ask"|"accept-edits"|"auto" }
 
+---@class AgentWorkbench.PullRequestPlan
+---@field session string
+---@field root string
+---@field remote string
+---@field branch string
+---@field base string
+---@field url? string
+---@field files string[]
+---@field stamp string
+---@field summary string[]
+
 ---@class AgentWorkbench.Question
 ---@field text string
 ---@field header? string

@@ -516,6 +516,24 @@ command("worktrees", "list this repository's worktrees, and whether each is behi
   .option("--remove-merged", "remove the worktrees whose work is merged")
   .action(action(() => import("./commands/worktrees.ts")));
 
+command("pr", "commit a session's work, push its branch and open a pull request, with gh")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .option("--title <text>", "the title; by default the agent drafts a title and a body for you to edit", nonBlank)
+  .option("--body <text>", "the body")
+  .option("--base <branch>", "the branch to merge into; by default the one that the worktree began on", nonBlank)
+  .option("--draft", "open it as a draft")
+  .option("--yes", "take the agent's draft as it is")
+  .addOption(
+    new Option("--feedback", "send its failed checks and open comments to the agent instead").conflicts([
+      "title",
+      "body",
+      "base",
+      "draft",
+    ]),
+  )
+  .addHelpText("after", "\nIf the branch has an open pull request, new work is committed and pushed to it.")
+  .action(action(() => import("./commands/pr.ts")));
+
 command("remove-worktree", "stop a session and delete its worktree; asks if work would be lost")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--force", "delete the worktree even if it has unmerged work, which is then lost")

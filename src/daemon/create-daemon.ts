@@ -7,6 +7,7 @@ import { handoverBrief } from "../changes/handover-brief.ts";
 import { HunkActions } from "../changes/hunks/hunk-actions.ts";
 import { Listing } from "../changes/hunks/listing.ts";
 import { Unreviewed } from "../changes/hunks/unreviewed.ts";
+import { servePullRequests } from "../changes/pull-requests/pull-request-methods.ts";
 import { serveReviews } from "../changes/review/review-methods.ts";
 import { Reviews } from "../changes/review/reviews.ts";
 import { serveSessionDiffs } from "../changes/review/session-diff-methods.ts";
@@ -175,6 +176,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveWorktrees(server, sessions, merges, worktreeStatuses);
   serveChecks(server, sessions, checks);
   serveRaces(server, races, { sessions, checks, tracker, requests });
+  servePullRequests(server, sessions, { tracker, merges, writes: reviews.writes });
   serveJobs(server, sessions, (session) => networks.of(session).jobs);
   serveFiles(server, sessions, editors);
   serveArtifacts(server, sessions, tracker.log);

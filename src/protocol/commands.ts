@@ -52,6 +52,11 @@ export const COMMANDS = {
     pattern: wordsOf(LAYOUT, "(agent|from|branch)=\\S+", AGENT, "(no)?worktree", "withchanges", "noproject"),
   },
   plan: { description: "Have the agent plan, and change nothing until you approve", argument: "[task]" },
+  pr: {
+    description: "Open a pull request, or fetch its failed checks and comments",
+    argument: "[feedback]",
+    pattern: wordsOf("feedback"),
+  },
   preset: {
     description: "Choose what the agent may do without asking",
     argument: "[read-only|ask|accept-edits|auto]",

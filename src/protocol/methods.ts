@@ -18,6 +18,7 @@ import { notificationMethods, type PresenceNotifications } from "./notifications
 import { type OverviewNotifications, overviewMethods } from "./overview.ts";
 import { promptMethods } from "./prompts.ts";
 import { raceMethods } from "./races.ts";
+import { pullRequestMethods } from "./pull-requests.ts";
 import { recoveryMethods } from "./recovery.ts";
 import { type RequestNotifications, requestMethods } from "./requests.ts";
 import { type ReviewNotifications, reviewMethods } from "./review.ts";
@@ -40,6 +41,7 @@ export const methods = {
   ...commitMethods,
   ...checkMethods,
   ...raceMethods,
+  ...pullRequestMethods,
   ...reviewMethods,
   ...editorMethods,
   ...toolMethods,

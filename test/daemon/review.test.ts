@@ -85,7 +85,6 @@ test("a pull request comes through gh, as far as its patch tells", async () => {
   const client = await world.connect();
   const open = (...source) =>
     client.call("review.open", { source, cwd: world.project, launch: { env: { ...world.env, PATH: bin } } });
-  await expect(open("pr")).rejects.toThrow("not on PATH");
 
   const patch =
     "diff --git a/x.ts b/x.ts\nindex 1234567..89abcde 100644\n--- a/x.ts\n+++ b/x.ts\n@@ -3,2 +3,2 @@\n keep\n-old\n+new\n";

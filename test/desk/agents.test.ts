@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAgentWorld, DIALECTS } from "../support/contract.ts";
 import { eventually, openDesk, pasteImage, retype } from "../support/desk.ts";
+import { addGitHub } from "../support/github.ts";
 import { tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -162,6 +163,7 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   const world = await createWorld({ pi: "real" });
   world.write("a.txt", "one\n");
   await world.sh("git init -q; git add .; git commit -q -m one");
+  const github = await addGitHub(world);
   world.script("apart", [write("a.txt", "from the worktree\n")]);
   const { id } = await (await world.connect()).call("sessions.create", { cwd: world.project });
   const { page, press, sees, send, prompt, dialog, view } = await openDesk(world, id);
@@ -195,4 +197,12 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await press("Merge", dialog);
   await sees("Merged into the main checkout");
   expect(world.read("a.txt")).toBe("from both\n");
+
+  world.script("apart", [{ text: "Drafted title\n\nDrafted body" }]);
+  await send("/pr");
+  await eventually(() => dialog.getByLabel("Title").inputValue()).toBe("Drafted title");
+  await dialog.getByLabel("Title").fill("My title");
+  await press("Push and open", dialog);
+  await sees("Opened the pull request");
+  expect(github.pulls).toMatchObject([{ title: "My title", body: "Drafted body" }]);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
+import { addGitHub } from "../support/github.ts";
 import { bash, edit, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -143,6 +144,7 @@ test("a save during a command is the user's, even in a file that the command cha
 test("a worktree session starts from Neovim, gets a conflict resolved, and merges after a preview", async () => {
   const world = await createWorld();
   await world.sh("git init -q; git commit -q --allow-empty -m first");
+  const github = await addGitHub(world);
   world.script("work", [write("a.txt", "new\n")]);
   const editor = await startEditor(world);
   await editor.open("AgentWorkbenchNewSession worktree");
@@ -170,6 +172,15 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.type("<CR>");
   await editor.sees("Files changed: 1");
   expect(world.read("a.txt")).toBe("new\nmine\n");
+
+  world.script("work", [{ text: "Drafted title\n\nDrafted body" }]);
+  await editor.command("AgentWorkbenchPullRequest");
+  await editor.sees("1: Write its title and body");
+  await editor.type("<CR>");
+  await editor.sees(/Drafted title[\s\S]*<CR> push/);
+  await editor.type("<CR>");
+  await editor.sees("Opened http");
+  expect(github.pulls).toMatchObject([{ title: "Drafted title", body: "Drafted body" }]);
 });
 
 test("an ignored folder is one row of the diff, which lists its files and is reverted whole", async () => {

@@ -221,6 +221,13 @@ add("hunk_count", nil, "Return how many unreviewed hunks a buffer shows, by defa
 add("hunk_total", nil, "Return how many unreviewed hunks the project has", { query = true })
 module = "review.commit"
 add("commit", "Commit", "Commit the session's lines and nothing else, with a drafted message")
+module = "review.pull_request"
+add(
+  "pull_request",
+  "PullRequest",
+  "Open a pull request, or fetch its failed checks and comments",
+  { takes = { "feedback" } }
+)
 module = "session.rewind"
 add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
 module = "session.finish"
@@ -307,6 +314,7 @@ M.ARGUMENTS = {
   agent = { "agent=pi", "agent=claude", "agent=codex", "agent=gemini", "agent=opencode" },
   branch = { "branch=NAME" },
   from = { "from=REF" },
+  feedback = { "feedback" },
   layout = { "layout=buffer", "layout=side", "layout=float" },
   noproject = { "noproject" },
   noworktree = { "noworktree" },

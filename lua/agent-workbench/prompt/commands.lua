@@ -24,6 +24,7 @@ M.ACTIONS = {
   model = "select_model",
   name = "set_session_name",
   new = "new_session",
+  pr = "pull_request",
   preset = "set_preset",
   race = "race",
   races = "races",

@@ -11,8 +11,10 @@ local M = {}
 ---@param text string
 ---@param send fun(text: string, callback: AgentWorkbench.Callback)
 ---@param ask_for_draft? fun(callback: AgentWorkbench.Callback) Given for a commit message. Has an agent write it, when the user asks for that.
+---@param look? { verb: string, height: integer } What <CR> does with a drafted text, and the window's height.
 ---@return fun()? # Asks for a draft at once. It is absent if the window has text already.
-function M.open(title, text, send, ask_for_draft)
+function M.open(title, text, send, ask_for_draft, look)
+  look = look or { verb = "commit", height = 8 }
   local buf, origin = windows.buffer("message"), api.nvim_get_current_win()
   -- Drafts are kept by directory, so the title makes a place of its own, from which no chat takes them.
   local scope, draft = vim.fn.getcwd() .. "\n" .. title, drafts.blank()
@@ -23,8 +25,8 @@ function M.open(title, text, send, ask_for_draft)
   end
   windows.fill(buf, (drafts.adopt(scope, buf, true)[1] or { text = text }).text)
   vim.bo[buf].bufhidden, vim.bo[buf].filetype, vim.b[buf].completion = "wipe", "agent-workbench-message", false
-  local place = windows.centred(76, 8, title)
-  local footer = ask_for_draft and " <CR> commit · <C-j> new line · <C-g> draft · <Esc> q close "
+  local place = windows.centred(76, look.height, title)
+  local footer = ask_for_draft and (" <CR> %s · <C-j> new line · <C-g> draft · <Esc> q close "):format(look.verb)
     or " <CR> save · <C-j> new line · <Esc> q close "
   place.footer = footer
   local win = api.nvim_open_win(buf, true, place)

@@ -3,7 +3,7 @@ import type { SessionCommit } from "../../protocol/commit.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Router } from "../../protocol/methods.ts";
 import type { Launch } from "../../protocol/sessions.ts";
-import { describeGap, fenced } from "../../protocol/wording.ts";
+import { describeGap } from "../../protocol/wording.ts";
 import { askAside } from "../../sessions/aside.ts";
 import { requireDirectory } from "../../sessions/roots.ts";
 import type { Session } from "../../sessions/session.ts";
@@ -14,11 +14,10 @@ import { Repository } from "../review/repository.ts";
 import type { RepositoryWrites } from "../review/repository-writes.ts";
 import { workOf } from "../session-diff.ts";
 import type { Tracker } from "../tracker.ts";
+import { commitPrompt, withoutFence } from "./draft.ts";
 import { makeCommit } from "./make.ts";
 import { type CommitPlan, planCommit } from "./plan.ts";
 
-const MAX_DIFF_CHARACTERS = 60_000;
-const RECENT_SUBJECTS = 20;
 const NOTHING = "The session has no changes that are not committed yet.";
 
 function summaryOf({ files, conflicts, leftOut }: Omit<SessionCommit, "summary">): string[] {
@@ -30,22 +29,6 @@ function summaryOf({ files, conflicts, leftOut }: Omit<SessionCommit, "summary">
     ({ status, oldPath, path, size }) => `${status} ${oldPath ? `${oldPath} -> ` : ""}${path} (${size})`,
   );
   return [...(named.length > 0 ? named : listed), ...leftOut.map((gap) => `left out: ${describeGap(gap)}`)];
-}
-
-async function promptFor(repository: Repository, patch: Buffer): Promise<string> {
-  const recent = (await repository.find("HEAD")) ? await repository.recentCommits(RECENT_SUBJECTS) : [];
-  const diff = `${patch}`.replaceAll(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "(binary)\n");
-  const rest = [...diff.slice(MAX_DIFF_CHARACTERS).matchAll(/^diff --git .*/gm)].slice(0, 200).join("\n");
-  return [
-    "Write a git commit message for the diff below: a short subject, and a body only if the reason needs one.",
-    "Answer with the message alone, with no quotes or code fence. Use no tools.",
-    recent.length > 0 &&
-      `Match the style of the repository's recent subjects:\n${fenced(recent.map(({ subject }) => subject).join("\n"))}`,
-    fenced(diff.slice(0, MAX_DIFF_CHARACTERS).toWellFormed(), "diff"),
-    diff.length > MAX_DIFF_CHARACTERS && `The diff is cut short here.\n${rest}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
 }
 
 export function serveCommits(router: Router, sessions: Sessions, tracker: Tracker, writes: RepositoryWrites): void {
@@ -112,10 +95,10 @@ export function serveCommits(router: Router, sessions: Sessions, tracker: Tracke
     // The agent is stopped if the client leaves, or asks for another draft.
     const leaving = new AbortController();
     peer.hold("commit-draft", { close: () => leaving.abort() });
-    const answer = await askAside(sessions, session ?? repository.root, await promptFor(repository, patch), {
+    const answer = await askAside(sessions, session ?? repository.root, await commitPrompt(repository, patch), {
       launch,
       signal: leaving.signal,
     });
-    return answer.replace(/^```\w*\n(.*)\n```$/s, "$1").trim();
+    return withoutFence(answer);
   });
 }

@@ -1,10 +1,8 @@
 // Makes review sources of patch files and GitHub pull requests.
-import { execFile } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import * as z from "zod";
-import { asUser } from "../../platform/git.ts";
+import { gh } from "../../platform/gh.ts";
 import { isInside } from "../../platform/paths.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { MAX_EDIT_BYTES } from "../../protocol/limits.ts";
@@ -18,7 +16,6 @@ import type { Repository } from "./repository.ts";
 import { type Entry, POLL_MS, type ReviewSource } from "./source.ts";
 
 const PULL_REQUEST_POLL_MS = 60_000;
-const GH_LIMIT_MS = 60_000;
 const PullRequest = z.object({ number: z.number(), title: z.string() });
 
 interface PatchTarget {
@@ -95,26 +92,14 @@ export function patchFileSource(target: PatchTarget, file: string): ReviewSource
 
 export async function pullRequestSource(repository: Repository, launch: Launch, which?: string): Promise<ReviewSource> {
   const { root } = repository;
-  async function gh(verb: string, ...args: string[]): Promise<Buffer> {
-    const env = { ...asUser(launch.env), GH_FORCE_TTY: "", CLICOLOR_FORCE: "", GH_PROMPT_DISABLED: "1" };
-    const options = { cwd: root, env, encoding: "buffer", maxBuffer: MAX_EDIT_BYTES, timeout: GH_LIMIT_MS } as const;
-    try {
-      return (await promisify(execFile)("gh", ["pr", verb, ...(which ? [which] : []), ...args], options)).stdout;
-    } catch (error) {
-      const { code, stderr, message } = error as { code?: string; stderr?: Buffer; message: string };
-      if (code === "ENOENT")
-        throw new Refusal(
-          "Pull requests need gh, the GitHub CLI, which is not on PATH. Install it, and run `gh auth login`.",
-        );
-      throw new Refusal(`gh pr ${verb} failed: ${(stderr?.toString().trim() || message).replaceAll("\n", " ")}`);
-    }
-  }
-  const { number, title } = PullRequest.parse(JSON.parse(`${await gh("view", "--json", "number,title")}`));
+  const ask = (verb: string, ...args: string[]) =>
+    gh(["pr", verb, ...(which ? [which] : []), ...args], { cwd: root, launch });
+  const { number, title } = PullRequest.parse(JSON.parse(`${await ask("view", "--json", "number,title")}`));
   return {
     title: `#${number} ${title}`,
     root,
     scope: `pull request ${number}`,
     pollMs: PULL_REQUEST_POLL_MS,
-    list: lister({ root, repository }, `Pull request ${number}`, () => gh("diff", "--color", "never")),
+    list: lister({ root, repository }, `Pull request ${number}`, () => ask("diff", "--color", "never")),
   };
 }

@@ -2,6 +2,7 @@
 // in the background, for one worktree at a time, and only while somebody asks.
 import { existsSync } from "node:fs";
 import { relative } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { OneAtATimeByKey } from "../../platform/one-at-a-time.ts";
 import type { WorktreeStatus } from "../../protocol/changes.ts";
 import { messageOf } from "../../protocol/errors.ts";
@@ -86,7 +87,9 @@ export class WorktreeStatuses {
         unmerged: undefined,
       }));
       const at = changes === known.changes ? Date.now() : 0;
+      const isNews = !isDeepStrictEqual(found, known.found);
       Object.assign(known, { found, unmerged, at, costMs: Date.now() - began, isLooking: false });
+      if (isNews) session.notifyChanged();
     });
     return known.waiting;
   }

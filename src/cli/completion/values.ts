@@ -161,6 +161,7 @@ const VALUES: Record<string, Values> = {
   race: { words: async (_, typed) => idsOf(await askDaemon("races.list", {}), typed, ({ title }) => title) },
   "isolate id": sessions(({ worktree, capabilities }) => !worktree && capabilities.prompts),
   "merge id": sessions(({ worktree }) => worktree),
+  "pr --base": { words: (_, typed) => revisions(typed) },
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),
   "--turn": { words: async (line) => numbersUpTo((await sessionOf(line))?.turns) },
