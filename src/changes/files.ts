@@ -54,9 +54,8 @@ export function replaceFile(path: string, expected: Buffer | null, bytes: Buffer
 export function overwriteFile(path: string, bytes: Buffer, check: () => void, { flush }: { flush: boolean }): void {
   const stat = fs.statSync(path, { throwIfNoEntry: false });
   withTempFile(path, (draft) => {
-    if (!stat || (stat.nlink === 1 && makeWithOwner(stat, draft))) {
-      fs.writeFileSync(draft, bytes, { flush });
-      if (stat) fs.chmodSync(draft, stat.mode);
+    if (!stat) fs.writeFileSync(draft, bytes, { flush });
+    if (!stat || (stat.nlink === 1 && writeLike(stat, draft, bytes, flush))) {
       check();
       fs.renameSync(draft, path);
     } else {
@@ -67,16 +66,21 @@ export function overwriteFile(path: string, bytes: Buffer, check: () => void, { 
 }
 
 /**
- * Creates an empty file with this owner. Returns false if we may not, in which case a rename would change the owner.
+ * Creates a file with this owner and mode. Returns false if we may not, in which case a rename would change the owner.
  */
-function makeWithOwner({ uid, gid }: fs.Stats, path: string): boolean {
+function writeLike({ uid, gid, mode }: fs.Stats, path: string, bytes: Buffer, flush: boolean): boolean {
+  let descriptor: number | undefined;
   try {
-    fs.writeFileSync(path, "", { flag: "wx", mode: 0o600 });
-    fs.chownSync(path, uid, gid);
+    descriptor = fs.openSync(path, "wx", 0o600);
+    fs.fchownSync(descriptor, uid, gid);
+    fs.writeFileSync(descriptor, bytes, { flush });
+    fs.fchmodSync(descriptor, mode);
     return true;
   } catch (error) {
     if (["EPERM", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
     throw error;
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 }
 
