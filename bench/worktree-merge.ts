@@ -96,6 +96,8 @@ try {
       await ofOurs("Removal", async () => (await client.call("worktree.remove", { session, launch })).removed);
     }
   }
+  // A removal ends the agent, whose whole life then counts as the CPU time of that moment.
+  rows.delete("Removal, CPU (ms)");
   printHeader(`${files} files, ${changed} changed, median of ${runs}; \`git merge\` or \`git worktree remove\``);
   for (const [name, [base, own]] of rows) printRow(name, median(base), median(own));
   client.close();

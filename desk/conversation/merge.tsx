@@ -22,6 +22,11 @@ function Preview({ plan, error }: { plan?: Plan; error?: string }): ReactNode {
   );
 }
 
+/** With the focus on the form's own button, Enter hands the conflicts to the agent. */
+function focusSubmit(inForm: HTMLElement | null): void {
+  inForm?.closest("form")?.querySelector<HTMLElement>("[type=submit]")?.focus();
+}
+
 /** Gets the conflicts of `plan` into the worktree if they are not there yet, and hands them to the agent or the user. */
 function ConflictForm({ plan }: { plan: Plan }): ReactNode {
   const { session } = plan;
@@ -50,7 +55,7 @@ function ConflictForm({ plan }: { plan: Plan }): ReactNode {
       submit={handOver}
     >
       <Preview plan={plan} />
-      <p>
+      <p ref={focusSubmit}>
         <Button onClick={open}>{needsUpdate ? "Update, and open the conflicts" : "Open the conflicts"}</Button>
       </p>
     </DialogForm>

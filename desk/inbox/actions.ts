@@ -1,6 +1,8 @@
 // Lists what the inbox can do to sessions, apart from answering them. Each entry becomes a button and a key.
 import type { OverviewRow } from "../../src/protocol/overview.ts";
 import { counted } from "../../src/protocol/wording.ts";
+import { merge, removeWorktree, update } from "../conversation/merge.tsx";
+import { showPullRequest } from "../conversation/pull-request.tsx";
 import { call } from "../daemon/connection.ts";
 import { showRace } from "../races/open.ts";
 import { rename } from "../sessions/actions.tsx";
@@ -28,9 +30,26 @@ function stop(rows: Rows): void {
   );
 }
 
+const hasWorktree = ({ finish }: OverviewRow) => finish !== undefined && finish.state !== "removed";
+
 export const ROW_ACTIONS: RowAction[] = [
   { key: "o", label: "Open", run: ([row]) => select(row.id) },
   { key: "r", label: "Rename", run: ([row]) => rename(row) },
+  {
+    key: "M",
+    label: "Merge",
+    applies: (row) => hasWorktree(row) && row.finish?.state !== "merged",
+    run: ([row]) => merge(row.id),
+  },
+  { key: "U", label: "Update", applies: hasWorktree, run: ([row]) => update(row.id) },
+  { label: "Pull request", applies: hasWorktree, run: ([row]) => showPullRequest(row.id) },
+  {
+    key: "X",
+    label: "Remove worktree",
+    several: true,
+    applies: hasWorktree,
+    run: (rows) => removeWorktree(...rows.map(({ id }) => id)),
+  },
   { key: "A", label: "Archive", several: true, applies: (row) => !row.archived, run: toggleArchived },
   { key: "D", label: "Delete", several: true, run: confirmDeletion },
   {

@@ -159,7 +159,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRequests(server, requests);
   serveConsent(server, sessions, records);
   serveRoots(server, sessions, records, tracker.log);
-  serveOverview(server, sessions, requests, tracker.log);
+  serveOverview(server, sessions, requests, tracker.log, worktreeStatuses);
   serveNotifications(server, sessions, requests);
   serveHistory(server, sessions, db, (peer, session) => {
     editors.showed(peer, session);

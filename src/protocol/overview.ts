@@ -1,5 +1,6 @@
 // Defines the overview of all sessions: its rows, the preview of one, and the counts for status lines.
 import * as z from "zod";
+import { WorktreeStatus } from "./changes.ts";
 import { Line } from "./history.ts";
 import { Request } from "./requests.ts";
 import { Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
@@ -16,6 +17,8 @@ export const OverviewRow = SessionInfo.extend({
   step: z.string().optional(),
   changedFiles: z.number(),
   notes: z.array(Note),
+  /** What was last found out about the session's worktree. */
+  finish: WorktreeStatus.optional(),
   /** Why the session's last piece of work failed. */
   failure: z.string().optional(),
   /** The id of the session's oldest pending request. */

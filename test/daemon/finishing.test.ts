@@ -187,4 +187,5 @@ test("the files of a submodule are merged and updated, and its settings never ru
   await tree.sh(`git -C lib config core.fsmonitor 'touch ${world.root}/ran'`);
   expect((await statusOf(tree.id)).problem).toContain("has the git setting core.fsmonitor");
   expect(existsSync(join(world.root, "ran"))).toBe(false);
+  expect((await world.awb("remove-worktree", tree.id, "--force")).code).toBe(0);
 });

@@ -79,7 +79,10 @@ test("a pull request is opened once the user has seen it, gets new work, and its
 
   await world.sh("echo more >> a.txt", path);
   expect(await world.json("pr", id, "--title", "Rename")).toMatchObject({ url, created: false });
-  expect([await pushed("topic"), github.pulls.length]).toEqual([expect.stringMatching(/^Rename\n\na.txt\nAdd them/), 1]);
+  expect([await pushed("topic"), github.pulls.length]).toEqual([
+    expect.stringMatching(/^Rename\n\na.txt\nAdd them/),
+    1,
+  ]);
 
   // In a shared checkout, only the session's own work goes, and never straight to the main branch.
   const plain = await world.turn([write("c.txt", "c\n")]);

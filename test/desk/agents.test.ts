@@ -189,7 +189,8 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await press("Update, and open the conflicts", dialog);
   await sees("<<<<<<< worktree", view);
   await send("/merge");
-  await press("Have the agent resolve", dialog);
+  await sees("Have the agent resolve", dialog);
+  await page.keyboard.press("Enter");
   await sees("Turn 2 ·");
   const [{ path }] = await world.json("worktrees");
   world.write(`${path}/a.txt`, "from both\n");

@@ -181,6 +181,13 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.type("<CR>");
   await editor.sees("Opened http");
   expect(github.pulls).toMatchObject([{ title: "Drafted title", body: "Drafted body" }]);
+
+  await editor.command("AgentWorkbenchSessions");
+  await editor.sees(/merged, awb\/[\s\S]*remove worktree/);
+  await editor.type("<C-d>");
+  await editor.sees("1: Remove the worktree");
+  await editor.type("<CR>");
+  await editor.sees("worktree removed");
 });
 
 test("an ignored folder is one row of the diff, which lists its files and is reverted whole", async () => {

@@ -6,5 +6,7 @@ import { gh } from "../../src/platform/gh.ts";
 vi.mock("../../src/platform/install.ts", () => ({ pathWithTools: () => "/no/such/folder" }));
 
 test("a missing gh is named, with the remedy", async () => {
-  await expect(gh(["pr", "view"], { cwd: tmpdir(), launch: { env: {} } })).rejects.toThrow(/not on PATH.*gh auth login/);
+  await expect(gh(["pr", "view"], { cwd: tmpdir(), launch: { env: {} } })).rejects.toThrow(
+    /not on PATH.*gh auth login/,
+  );
 });

@@ -55,6 +55,12 @@ local function has_request(row)
   return row.request ~= nil
 end
 
+---@param row AgentWorkbench.OverviewRow
+---@return boolean
+local function has_worktree(row)
+  return row.finish ~= nil and row.finish.state ~= "removed"
+end
+
 ---@type AgentWorkbench.RowAction[]
 M.list = {
   {
@@ -126,6 +132,46 @@ M.list = {
     end,
   },
   { key = "r", ctrl = "<C-r>", desc = "Rename", run = rename },
+  {
+    key = "M",
+    ctrl = "<C-l>",
+    desc = "Merge its worktree, or resolve the conflicts",
+    hint = function(row)
+      return ({ unmerged = "merge", conflict = "resolve", unresolved = "resolve" })[row.finish.state]
+    end,
+    applies = has_worktree,
+    run = function(rows, overview)
+      require("agent-workbench.session.finish").offer_merge(rows[1].id, nil, overview.close)
+    end,
+  },
+  {
+    key = "U",
+    desc = "Update its worktree from the main checkout",
+    applies = has_worktree,
+    run = function(rows, overview)
+      require("agent-workbench.session.finish").offer_update(rows[1].id, overview.close)
+    end,
+  },
+  {
+    desc = "Open a pull request, or fetch its checks and comments",
+    applies = has_worktree,
+    run = function(rows)
+      require("agent-workbench.review.pull_request").offer(rows[1].id)
+    end,
+  },
+  {
+    key = "X",
+    ctrl = "<C-d>",
+    desc = "Remove its worktree",
+    hint = function(row)
+      return row.finish.state == "merged" and "remove worktree" or nil
+    end,
+    several = true,
+    applies = has_worktree,
+    run = function(rows, overview)
+      require("agent-workbench.session.finish").offer_removal(rows, overview.refresh)
+    end,
+  },
   {
     key = "A",
     desc = "Archive, or bring back; the filter is:archived lists the archived ones",

@@ -36,54 +36,41 @@ local function open_conflicts(plan)
   notify.info(("Conflict 1 of %d. :cnext goes on. Save, then merge again."):format(#items))
 end
 
---- Returns the ways to resolve conflicts. `get_plan` supplies the plan of an update that names them.
----@param session string
----@param labels [string, string]
----@param get_plan fun(go_on: fun(plan: AgentWorkbench.Plan))
+--- Returns the ways to resolve the conflicts of `plan`. They update the worktree first, unless it has the markers already.
+---@param plan AgentWorkbench.Plan
+---@param make_way? fun() Closes whatever covers the editing windows.
 ---@return table[]
-local function resolutions(session, labels, get_plan)
-  ---@param act fun(plan: AgentWorkbench.Plan)
-  ---@return function
-  local function with_conflicts(act)
-    return function()
-      get_plan(function(plan)
-        if plan.remedy == "resolve" then
-          act(plan)
-        else
-          rewind.report(plan)
+local function resolutions(plan, make_way)
+  local needs_update = plan.remedy == "update" or plan.leavesConflicts == true
+  ---@param is_for_agent boolean
+  local function resolve(is_for_agent)
+    daemon.ask("worktree.update", { session = plan.session, apply = needs_update }, function(update)
+      if update.remedy ~= "resolve" then
+        rewind.report(update)
+      elseif is_for_agent then
+        hand_to_agent(plan.session)
+      else
+        if make_way then
+          make_way()
         end
-      end)
-    end
+        open_conflicts(update)
+      end
+    end)
   end
-  local function hand_over()
-    hand_to_agent(session)
-  end
-  return { { labels[1], with_conflicts(hand_over) }, { labels[2], with_conflicts(open_conflicts) } }
-end
-
---- Offers to update the worktree, and to resolve the conflicts that this leaves.
----@param session string
----@return table[]
-local function updates_with_conflicts(session)
-  local function apply(go_on)
-    daemon.ask("worktree.update", { session = session, apply = true }, go_on)
-  end
-  local labels = { "Update the worktree, and have the agent resolve the conflicts", "Update it, and open them here" }
-  return resolutions(session, labels, apply)
-end
-
---- Offers to resolve the conflicts that an earlier update has left.
----@param session string
----@return table[]
-local function resolutions_of_left(session)
-  return resolutions(session, { "Have the agent resolve them", "Open them here" }, function(go_on)
-    daemon.ask("worktree.update", { session = session }, go_on)
-  end)
+  return {
+    {
+      needs_update and "Update the worktree, and have the agent resolve them" or "Have the agent resolve them",
+      resolve,
+      true,
+    },
+    { needs_update and "Update it, and open them here" or "Open them here", resolve, false },
+  }
 end
 
 ---@param session string
 ---@param method? "races.pick" It takes the place of a plain merge, and keeps no commits.
-function M.offer_merge(session, method)
+---@param make_way? fun()
+function M.offer_merge(session, method, make_way)
   daemon.ask(method or "worktree.merge", { session = session }, function(plan)
     local show
     ---@param commits boolean
@@ -100,7 +87,7 @@ function M.offer_merge(session, method)
     function show(shown)
       local choices = {}
       if shown.remedy then
-        choices = shown.remedy == "update" and updates_with_conflicts(session) or resolutions_of_left(session)
+        choices = resolutions(shown, make_way)
       elseif #shown.conflicts == 0 then
         local keep = ("Merge, and keep its %d commit%s"):format(shown.commits or 0, shown.commits == 1 and "" or "s")
         choices[1] = { "Merge, as uncommitted changes", apply, false }
@@ -113,16 +100,15 @@ function M.offer_merge(session, method)
 end
 
 ---@param session string
-function M.offer_update(session)
+---@param make_way? fun()
+function M.offer_update(session, make_way)
   daemon.ask("worktree.update", { session = session }, function(plan)
     local function apply()
       daemon.call("worktree.update", { session = session, apply = true }, rewind.report)
     end
     local choices = {}
-    if plan.remedy and plan.leavesConflicts then
-      choices = updates_with_conflicts(session)
-    elseif plan.remedy then
-      choices = resolutions_of_left(session)
+    if plan.remedy then
+      choices = resolutions(plan, make_way)
     elseif plan.leavesConflicts then
       choices = { { "Update the worktree", apply } }
     end

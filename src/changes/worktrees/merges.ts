@@ -215,7 +215,9 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
   ): Promise<{ removed: boolean; path: string; unmerged: string[] }> {
     const worktree = worktreeOf(session);
     const { path } = worktree;
-    const unmerged = await this.#whileIdle(session, false, () => this.unmerged(session, launch));
+    // A worktree that cannot be read any more can still be removed by force.
+    const look = () => this.unmerged(session, launch).catch((error) => (force ? [] : Promise.reject(error)));
+    const unmerged = await this.#whileIdle(session, false, look);
     if (unmerged.length > 0 && !force) return { removed: false, path, unmerged };
 
     // A turn may have begun while the files were compared, and its work would not be among `unmerged`.

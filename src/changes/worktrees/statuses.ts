@@ -51,7 +51,7 @@ export class WorktreeStatuses {
     this.#tracker = tracker;
     merges.on("changed", ({ main }) => this.#outdate((worktree) => worktree.main === main));
     tracker.on("changed", ({ session }) => {
-      const path = sessions.all().find(({ id }) => id === session)?.record.worktree?.path;
+      const path = session && sessions.get(session)?.record.worktree?.path;
       if (path) this.#touched.delete(path);
     });
     // An undo ends as an activity does, and may have changed either checkout.
@@ -89,7 +89,7 @@ export class WorktreeStatuses {
       const at = changes === known.changes ? Date.now() : 0;
       const isNews = !isDeepStrictEqual(found, known.found);
       Object.assign(known, { found, unmerged, at, costMs: Date.now() - began, isLooking: false });
-      if (isNews) session.notifyChanged();
+      if (isNews) this.#sessions.get(session.id)?.notifyChanged();
     });
     return known.waiting;
   }

@@ -1,5 +1,6 @@
 // Serves the overview of all sessions, and the figures of one.
 import type { ChangeLog } from "../../changes/change-log.ts";
+import type { WorktreeStatuses } from "../../changes/worktrees/statuses.ts";
 import type { Router } from "../../protocol/methods.ts";
 import { GROUPS } from "../../protocol/overview.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
@@ -16,7 +17,13 @@ import { previewOf } from "./preview.ts";
 const RECOUNT_MS = 100;
 const ONLY_ARCHIVED = "is:archived";
 
-export function serveOverview(router: Router, sessions: Sessions, requests: Requests, changeLog: ChangeLog): void {
+export function serveOverview(
+  router: Router,
+  sessions: Sessions,
+  requests: Requests,
+  changeLog: ChangeLog,
+  worktrees: WorktreeStatuses,
+): void {
   const groups = new Groups(sessions);
 
   function stepOf({ id, status, activity }: SessionInfo): string | undefined {
@@ -53,6 +60,7 @@ export function serveOverview(router: Router, sessions: Sessions, requests: Requ
           failure: failureOf(info),
           request: requests.list(info.id)[0]?.id,
           overlaps: sessions.overlapsOf(info),
+          finish: worktrees.of(session, launch),
           changedFiles: changeLog.pathsOf(info.id).length,
         };
         return { ...row, notes: notesOf(row) };
