@@ -5,6 +5,7 @@ import { showHelp } from "./composer/help.tsx";
 import { merge, removeWorktree, update } from "./conversation/merge.tsx";
 import { showFeedback, showPullRequest } from "./conversation/pull-request.tsx";
 import { undoRewind } from "./conversation/rewind.tsx";
+import { makeSideAnswerPrompt, sideAnswerOf } from "./conversation/side-question.tsx";
 import { toggleStrip } from "./conversation/strips.ts";
 import { chooseBranch } from "./conversation/tree.tsx";
 import { requestClose } from "./panel/close-tab.tsx";
@@ -71,6 +72,10 @@ export function sessionCommands(session: SessionInfo): Choice[] {
   const { id, capabilities } = session;
   const all: [boolean, Choice][] = [
     [true, { label: "Rename the session", run: () => rename(session) }],
+    [
+      sideAnswerOf(id) !== undefined,
+      { label: "Use the side question's answer as a prompt", hint: "Alt U", run: () => makeSideAnswerPrompt(id) },
+    ],
     [session.recovery !== undefined, { label: "Retry the last turn", hint: "Alt R", run: () => retry(session) }],
     [session.title !== "", { label: "Hand over to another agent", run: () => handOver(session) }],
     [capabilities.rewindConversation, { label: "Fork the session", run: () => fork(session) }],

@@ -4,6 +4,7 @@ import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
 import { merge, update } from "../conversation/merge.tsx";
 import { showFeedback, showPullRequest } from "../conversation/pull-request.tsx";
 import { chooseRewind, rewind, undoRewind } from "../conversation/rewind.tsx";
+import { askOnTheSide } from "../conversation/side-question.tsx";
 import { chooseBranch } from "../conversation/tree.tsx";
 import { call } from "../daemon/connection.ts";
 import { newRace } from "../races/new-race.tsx";
@@ -80,6 +81,7 @@ export const SLASH_COMMANDS: Record<CommandName, (session: SessionInfo, argument
   archive: (session) => toggleArchived([session]),
   delete: (session) => confirmDeletion([session]),
   check: runCheck,
+  btw: askOnTheSide,
   clear: replace,
   diff(session, argument) {
     const turn = valuesOf(argument).at(-1);

@@ -19,6 +19,7 @@ import { Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { pick } from "../ui/picker.tsx";
 import { Feed } from "./feed.tsx";
+import { SideQuestion } from "./side-question.tsx";
 import { strips, toggleStrip } from "./strips.ts";
 import { Timeline } from "./timeline.tsx";
 import { UsageChart } from "./usage-chart.tsx";
@@ -96,6 +97,7 @@ export function Conversation({ id }: { id: string }): ReactNode {
       </OpenPath>
       <div className="column">
         <Problem text={session.problem} />
+        <SideQuestion session={session} />
         <RecoveryBar session={session} />
         {session.heldElsewhere && (
           <p className="banner">This session is open in another {session.agent}. Quit that, or fork it here.</p>

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { tempDir } from "../platform/paths.ts";
 import type { Block } from "../protocol/blocks.ts";
 import { describeFile, describeGap, fenced } from "../protocol/wording.ts";
-import { earlierTurns, latestFirst } from "../sessions/recap.ts";
+import { earlierTurns, latestFirstOfAll } from "../sessions/recap.ts";
 import { predecessorsOf } from "../sessions/recovery/handoff.ts";
 import { GO_ON } from "../sessions/recovery/retry.ts";
 import type { Session } from "../sessions/session.ts";
@@ -31,7 +31,7 @@ export async function handoverBrief(
   const earlier = predecessorsOf(sessions, session);
   if (earlier.length === 0 || (hasBeenBriefed(session) && !session.record.needsRecap)) return undefined;
   for (const each of earlier) await tracker.catchUp(each);
-  const conversation = earlierTurns(latestBlocksOf(earlier), MAX_CONVERSATION_CHARACTERS);
+  const conversation = earlierTurns(latestFirstOfAll(earlier), MAX_CONVERSATION_CHARACTERS);
   const sections = [
     `You are taking over this work from another agent (${earlier.at(-1)?.record.agent}), in the same directory. What follows is background for the user's message.`,
     ...describeTask(earlier),
@@ -55,10 +55,6 @@ function hasBeenBriefed({ history }: Session): boolean {
   return false;
 }
 
-function* latestBlocksOf(sessions: Session[]): Generator<Block> {
-  for (const { history } of sessions.toReversed()) yield* latestFirst(history);
-}
-
 function shortened(text: string): string {
   if (text.length <= MAX_REQUEST_CHARACTERS) return text;
   return `${text.slice(0, MAX_REQUEST_CHARACTERS).toWellFormed()}\n(The rest is left out.)`;
@@ -68,7 +64,7 @@ function shortened(text: string): string {
 function describeTask(earlier: Session[]): (string | false | undefined)[] {
   const requests = earlier.flatMap(({ history }) => history.prompts()).filter(({ promptKind }) => !promptKind);
   const [first, last] = [requests[0], requests.findLast(({ text }) => text !== GO_ON)];
-  const recent = latestBlocksOf(earlier).take(SEARCHED_BLOCKS).toArray();
+  const recent = latestFirstOfAll(earlier).take(SEARCHED_BLOCKS).toArray();
   const plan = recent.filter((block) => block.kind === "plan").find(({ status }) => status === "approved");
   const todos = recent.find((block) => block.kind === "todos")?.items ?? [];
   const open = todos.flatMap(({ text, status }) =>

@@ -250,6 +250,15 @@ command("abort", "end the running turn")
   .argument("<id>", SESSION_ID, nonBlank)
   .action(action(() => import("./commands/abort.ts")));
 
+command("ask", "ask a side question about a session, also while it works, and print the answer")
+  .argument("<id>", SESSION_ID, nonBlank)
+  .argument("<question...>", "what to ask; put -- first if it starts with a dash")
+  .addHelpText(
+    "after",
+    "\nThe agent can only read, and neither the question nor the answer enters the\nconversation. Ctrl-C cancels the question.",
+  )
+  .action(action(() => import("./commands/ask.ts")));
+
 command("retry", "go on after a failed or interrupted turn, and print the answer")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--wait", "return at once, and have the session go on by itself when its usage limit resets")

@@ -39,6 +39,8 @@ export function updateCall({ session, turn }: GateContext, call: string, fields:
   session.updateCall(call, fields);
 }
 
+export const ONLY_READS: Verdict = { allowed: false, message: "Refused, because this task may only read the project." };
+
 export function reject(context: GateContext, call: string, subject: string, notes: string, problem?: string): Verdict {
   updateCall(context, call, { status: "rejected", review: notes || undefined });
   // A rejection with no note ends the turn, because the model could only guess at what to try next.

@@ -5,11 +5,12 @@ import type { Answer } from "../protocol/requests.ts";
 import { planHeading } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
 import { notesOf } from "./feedback.ts";
-import { type GateContext, TURN_OVER } from "./gate-context.ts";
+import { type GateContext, ONLY_READS, TURN_OVER } from "./gate-context.ts";
 
 export async function reviewPlan(context: GateContext, text: string): Promise<Verdict> {
   const { session, permissions, tracker } = context;
   if (!context.isActive()) return TURN_OVER;
+  if (session.record.background === "aside") return ONLY_READS;
   const plan = new ProposedText("plan.md", text);
   // The history shows each revision, so the user's changes outlive a request that is closed unanswered.
   const show = (status: "waiting" | "approved" | "rejected", review?: string) =>

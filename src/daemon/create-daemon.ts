@@ -52,6 +52,7 @@ import { Requests } from "../sessions/requests.ts";
 import { serveSearch } from "../sessions/search/search-methods.ts";
 import { serveSessions } from "../sessions/session-methods.ts";
 import { Sessions } from "../sessions/sessions.ts";
+import { serveSideQuestions } from "../sessions/side-question-methods.ts";
 import { serveTranscripts } from "../sessions/transcript-methods.ts";
 import { serveWatches, Watches } from "../sessions/watch/watches.ts";
 import { eraseLeftoverState } from "../store/erasure.ts";
@@ -149,6 +150,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
 
   serveSessions(server, sessions);
   serveForks(server, sessions);
+  serveSideQuestions(server, sessions, db);
   const waits = new Waits(db, sessions);
   serveRecovery(server, sessions, db, waits);
   serveSearch(server, sessions, db);

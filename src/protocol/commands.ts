@@ -25,6 +25,7 @@ export const COMMANDS = {
     description: "Run the check, or give the session one. With attempts, a failure goes to the agent",
     argument: "[attempts=N] [command|off]",
   },
+  btw: { description: "Ask a side question, which stays out of the conversation", argument: "question" },
   clear: { description: "Stop the idle session, and start another in its place", aliases: ["replace"] },
   compact: { description: "Replace what the model remembers with a summary", argument: "[instructions]" },
   delete: { description: "Erase the session for good, after a question" },

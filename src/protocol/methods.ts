@@ -26,6 +26,7 @@ import { type SearchNotifications, searchMethods } from "./search.ts";
 import { type SelectionNotifications, selectionMethods } from "./selection.ts";
 import { type Launch, type SessionNotifications, sessionMethods } from "./sessions.ts";
 import { type TidyingNotifications, tidyingMethods } from "./tidying.ts";
+import { sideQuestionMethods } from "./side-questions.ts";
 import { type TimelineNotifications, timelineMethods } from "./timeline.ts";
 import { toolMethods } from "./tools.ts";
 import { usageMethods } from "./usage.ts";
@@ -62,6 +63,7 @@ export const methods = {
   ...artifactMethods,
   ...jobMethods,
   ...recoveryMethods,
+  ...sideQuestionMethods,
 };
 
 export type Method = keyof typeof methods;

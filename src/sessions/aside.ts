@@ -1,4 +1,5 @@
 // Asks a session's agent something on the side. It answers in a background session, so nothing enters the conversation.
+import { log } from "../platform/log.ts";
 import type { TurnEnd } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Launch } from "../protocol/sessions.ts";
@@ -48,26 +49,31 @@ export function lastAnswerOf({ history }: Session): string {
 }
 
 /**
- * Resolves with the agent's answer to `question`, also while the session itself is working. The agent may read the
- * project, but knows nothing of the conversation. `signal` stops it.
+ * Resolves with the agent's answer to `text`, also while the session itself is working. The agent may read the project,
+ * but knows of the conversation only what the blob `context` holds. `signal` stops it. The cost counts for `like`.
  */
 export async function askAside(
   sessions: Sessions,
   like: Session | string,
-  question: string,
-  { launch, signal }: { launch: Launch; signal?: AbortSignal },
+  text: string,
+  { launch, signal, context }: { launch: Launch; signal?: AbortSignal; context?: string },
 ): Promise<string> {
   signal?.throwIfAborted();
   const aside = createInBackground(sessions, "aside", like);
-  const stop = () => aside.stop();
-  signal?.addEventListener("abort", stop);
+  // An agent that is aborted still reports what it has spent, which one that is stopped does not.
+  const abort = () => aside.abort();
+  signal?.addEventListener("abort", abort);
   try {
-    const { outcome, cause } = await runFirstTurn(sessions, aside, { text: question, labels: [] }, launch);
+    const { outcome, cause } = await runFirstTurn(sessions, aside, { text, context, labels: [] }, launch);
+    signal?.throwIfAborted();
     const answer = outcome === "completed" && lastAnswerOf(aside);
     if (answer) return answer;
     throw new Refusal(`${aside.record.agent} gave no answer${cause ? `: ${cause}` : "."}`);
   } finally {
-    signal?.removeEventListener("abort", stop);
-    await stop();
+    signal?.removeEventListener("abort", abort);
+    const { usage } = aside.record;
+    if (usage && typeof like !== "string") sessions.get(like.id)?.addUsage(usage);
+    // The answer does not wait for this, because an agent may take seconds to delete its copy of the conversation.
+    aside.stop().catch((error) => log(`could not stop session ${aside.id}`, error));
   }
 }

@@ -7,8 +7,13 @@ const MAX_RECAP_CHARACTERS = 200_000;
 const EMPTY = { text: "" };
 
 /** Yields the blocks up to the end of `lastTurn`, the latest first. A turn is read only when it is reached. */
-export function* latestFirst(history: History, lastTurn: number = history.turns): Generator<Block> {
+function* latestFirst(history: History, lastTurn: number = history.turns): Generator<Block> {
   for (let turn = lastTurn; turn >= 1; turn--) yield* history.blocks(turn, turn).toReversed();
+}
+
+/** Yields the blocks of sessions that followed one another, the latest first. */
+export function* latestFirstOfAll(sessions: { history: History }[]): Generator<Block> {
+  for (const { history } of sessions.toReversed()) yield* latestFirst(history);
 }
 
 /**

@@ -5,12 +5,13 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Agent, AgentDriver, AgentState, Gate, Place } from "../agents/agent.ts";
 import { readConfig } from "../platform/config.ts";
-import type { Block, Failure, NoticeBlock, PlanBlock, Receipt, TurnEnd } from "../protocol/blocks.ts";
+import type { Block, Failure, NoticeBlock, PlanBlock, Receipt, TurnEnd, Usage } from "../protocol/blocks.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { AgentCapabilities, Capability, Launch, Preset, Recording, SessionInfo } from "../protocol/sessions.ts";
 import type { Database } from "../store/database.ts";
 import { eventsOfBlocks } from "../transcript/block-events.ts";
+import { addUsage, NO_USAGE } from "../transcript/reducer.ts";
 import { AgentRunner } from "./agent-runner.ts";
 import { resumeOf, resumeOfFork } from "./bookmarks.ts";
 import { inFull } from "./excerpts.ts";
@@ -410,6 +411,12 @@ export class Session {
   /** Adds a check to the history, or changes one. Like `addNotice`, it never throws. */
   showCheck(check: Omit<Extract<SessionEvent, { type: "check" }>, "type">): void {
     this.#store.keepInMemoryOnFailure(() => this.#store.add({ type: "check", ...check }));
+  }
+
+  /** Counts tokens and cost that were spent for the session outside its turns. */
+  addUsage(spent: Usage): void {
+    const usage = addUsage(this.record.usage ?? NO_USAGE, spent);
+    this.#store.keepInMemoryOnFailure(() => this.#store.update({ usage }));
   }
 
   /** Has the model told `text` along with the next prompt. */

@@ -165,8 +165,10 @@ export class Sessions extends EventEmitter<SessionEvents> {
   /** Returns the other sessions, not stopped, that changed some of the same files. */
   overlapsOf({ id, status, turns }: SessionInfo): string[] | undefined {
     const others = status === "stopped" || turns === 0 ? [] : (this.#hooks?.overlapping(id) ?? []);
+    const tookOver = (one: string, from: string) => this.#byId.get(one)?.record.predecessors?.includes(from);
     const current = others.filter((other) => {
       const record = this.#byId.get(other)?.record;
+      if (tookOver(id, other) || tookOver(other, id)) return false;
       return record && !record.stopped && !record.background && !record.archived;
     });
     return current.length > 0 ? current : undefined;

@@ -28,7 +28,7 @@ export function meaningOf(text: string): Meaning {
     return argument
       ? { is: "prompt", kind: "message", text: argument, plan: true }
       : { is: "command", name: "mode", argument: PLAN_MODE };
-  if (argument.includes("\n") && command.name !== "terminal" && command.name !== "race")
+  if (argument.includes("\n") && !["terminal", "race", "btw"].includes(command.name))
     return { is: "misuse", usage: `/${word} takes one line` };
   if (argument && (!command.argument || command.pattern?.test(argument) === false))
     return { is: "misuse", usage: `/${word} takes ${command.argument ?? "no argument"}` };

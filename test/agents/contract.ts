@@ -325,6 +325,23 @@ const CHECKS = {
     });
     return "yes";
   },
+
+  async "It says when the limit resets"({ agent, call }) {
+    const { lastTurn, recovery } = await call("sessions.get");
+    expect(recovery.state).toBe("limited");
+    if (!lastTurn.resetsAt) return agent === "claude" ? "not with an API key" : "no";
+    const hours = (lastTurn.resetsAt - Date.now()) / 3_600_000;
+    expect(Math.round(hours)).toBe(2);
+    return /try again in/i.test(lastTurn.cause) ? "if the provider does" : "yes";
+  },
+
+  async "A retry goes on after the limit"({ world, call, settled, last }) {
+    for (const prompt of [(await last("prompt")).text.replace("play:", ""), "Continue where you left off."])
+      world.script(prompt, [{ text: "Going on." }]);
+    await call("sessions.retry");
+    expect([await settled(), (await last("answer")).text]).toEqual([COMPLETED, "Going on."]);
+    return "yes";
+  },
 };
 
 /** Returns what the manual says of this agent, by the name of the row. */

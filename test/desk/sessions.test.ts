@@ -5,19 +5,38 @@ import { section } from "../support/saved-session.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a failed turn, two waiting sessions and two projects of one name can each be told and reached", async () => {
+test("a failed turn, two waiting sessions and two projects of one name can each be reached, and the failed one goes on", async () => {
   const world = await createWorld();
   world.script("fail", [{ status: 400 }]);
   await world.sh('"$AWB" run play:fail || true', join(world.write("../other/project/x", ""), ".."));
   await world.propose([bash("touch first")]);
   await world.propose([bash("touch second")]);
-  const { page, sees } = await openDesk(world);
+  const { page, sees, press, send, pick, prompt } = await openDesk(world);
   await sees(/^failed$/, page.getByRole("region", { name: "other/project" }));
   await page.getByRole("region", { name: /^awb-test.*\/project$/ }).waitFor();
   for (const command of ["touch first", "touch second", "touch first"]) {
     await page.keyboard.press("Alt+a");
     await sees(command, page.locator(".request:focus"));
   }
+
+  await page.getByRole("region", { name: "other/project" }).getByText("play:fail").click();
+  await sees("The last turn failed.");
+  world.script("fail", [{ status: 429, error: { message: "Usage limit reached. Try again in 90 min." } }]);
+  await page.keyboard.press("Alt+r");
+  await sees(/pi: usage limit, resets at \d\d:\d\d/);
+  await press("Wait and go on");
+  await sees(/pi: waiting, goes on at/);
+  await press("Hand over");
+  await pick(/^pi/);
+  await sees(/Took over from pi/);
+  world.script("why", [{ text: "Use **tabs**." }]);
+  await send("/btw play:why");
+  await sees("Use tabs.", page.getByRole("region", { name: "Side question" }));
+  expect(world.modelSaw()).toContain("play:fail");
+  await page.keyboard.press("Alt+u");
+  await eventually(() => prompt.inputValue()).toBe("Use **tabs**.");
+  await press("from pi");
+  await sees("This work was handed over to pi.");
 });
 
 test("a search goes to the hit in a long answer or output, and highlights it", async () => {

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
+import { held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("one key retries a failed turn, and a usage limit leads to a wait or a hand-over", async () => {
+test("one key retries a failed turn, and a usage limit leads to a wait or a hand-over; a side answer becomes a prompt", async () => {
   const world = await createWorld();
   world.script("task", [{ status: 500 }]);
   const editor = await startEditor(world);
@@ -31,4 +32,17 @@ test("one key retries a failed turn, and a usage limit leads to a wait or a hand
   await editor.type("<Esc>iplay:next<CR>");
   await editor.sees("Taken over.");
   expect(world.modelSaw()).toMatch(/<handover>.*play:task/s);
+
+  const slow = held("Use **tabs**");
+  world.script("slow", [slow.step]);
+  await editor.type("/btw play:slow<CR>");
+  await editor.sees(/Asking pi…[\s\S]*<C-c> cancel/);
+  await editor.type("q");
+  await editor.until(() => !editor.screen.text.includes("Side question"));
+  slow.finish(" here.");
+  await editor.sees("The side question has its answer");
+  await editor.type("<Esc>:AgentWorkbenchBtw<CR>");
+  await editor.sees(/Use .*tabs.* here\.[\s\S]*p make it a prompt/);
+  await editor.type("p");
+  await editor.sees(/● ready.*\nUse \*\*tabs\*\* here\./);
 });

@@ -22,7 +22,10 @@ export const DIALECTS = {
     mcp: (name, args) => tool("codemode", { code: `return await tools.mcp__issues__${name}(${JSON.stringify(args)})` }),
     own: (name, args) => tool(name, args),
     plan: (plan) => [tool("propose_plan", { plan })],
-    limit: { status: 429, error: { message: "You exceeded your current quota", code: "insufficient_quota" } },
+    limit: {
+      status: 429,
+      error: { message: "You exceeded your current quota. Try again in 2h.", code: "insufficient_quota" },
+    },
   },
   claude: {
     edit: (file_path, old_string, new_string) => [
@@ -61,7 +64,7 @@ export const DIALECTS = {
     plan: (plan) => [{ text: `<proposed_plan>\n${plan}\n</proposed_plan>` }],
     todo: (step) => tool("update_plan", { plan: [{ step, status: "pending" }] }),
     model: "gpt-5.6-luna",
-    limit: { status: 429, error: { type: "usage_limit_reached" } },
+    limit: { status: 429, error: { type: "usage_limit_reached", resets_at: Math.floor(Date.now() / 1000) + 7200 } },
   },
   gemini: {
     edit: (file_path, old_string, new_string) => [
@@ -101,7 +104,7 @@ export const DIALECTS = {
     plan: (plan) => [tool("agent-workbench_propose_plan", { plan })],
     todo: (content) => tool("todowrite", { todos: [{ content, status: "pending", priority: "high" }] }),
     model: "scripted/two",
-    limit: { status: 402, error: { message: "You exceeded your current quota" } },
+    limit: { status: 402, error: { message: "You exceeded your current quota. Try again in 2h." } },
   },
 };
 

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { claude } from "../../src/agents/acp/adapters/claude.ts";
 import { resetTimeIn } from "../../src/agents/reset-time.ts";
 import { earlierTurns } from "../../src/sessions/recap.ts";
 
@@ -23,6 +24,17 @@ test.each([
   ["Limit: 5 requests. Try again in 3 months.", undefined],
 ])("the reset time in %j", (words, expected) => {
   expect(resetTimeIn(words, NOW)).toBe(expected);
+});
+
+test("Claude's report of a subscription's limit gives a time only while the limit is reached", () => {
+  const read = (status) =>
+    claude.readNotification("_claude/sdkMessage", {
+      message: { type: "rate_limit_event", rate_limit_info: { status, resetsAt: 1_924_992_000 } },
+    });
+  expect([read("rejected"), read("allowed_warning")]).toEqual([
+    { type: "limit", resetsAt: 1_924_992_000_000 },
+    { type: "limit" },
+  ]);
 });
 
 test("a recap keeps to its budget, and gives up old output before anything that was said", () => {

@@ -71,6 +71,13 @@ add("invoke", nil, "Send a slash command", { params = "{command}" })
 add("changed_files", nil, "Return the files that the session changed", { query = true })
 add("toggle_debug", "ToggleDebug", "Start or stop logging the messages between the daemon and agents")
 
+module = "session.side_question"
+add(
+  "side_question",
+  "Btw",
+  "Ask a side question, which stays out of the conversation, or show the latest again",
+  { text = "question" }
+)
 module = "session.recovery"
 add(
   "retry",

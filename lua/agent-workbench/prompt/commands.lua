@@ -11,6 +11,7 @@ M.ACTIONS = {
   agents = "sessions",
   archive = "archive_session",
   check = "check",
+  btw = "side_question",
   clear = "replace_session",
   delete = "delete_session",
   diff = "diff_review",

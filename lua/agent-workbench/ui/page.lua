@@ -10,25 +10,31 @@ local M = {}
 
 local MAX_WIDTH = 100
 
---- Opens the float. Returns a function that replaces its lines, or does nothing once it has closed.
+--- Opens the float. Returns a function that replaces its lines and footer, or returns false once it has closed, and a
+--- function that closes it.
 ---@param name string Also names the filetype.
 ---@param title string
 ---@param lines AgentWorkbench.Line[]
 ---@param indent integer A wrapped line goes on this much further to the right.
----@return fun(lines: AgentWorkbench.Line[])
-function M.open(name, title, lines, indent)
+---@param bindings? AgentWorkbench.Binding[]
+---@return fun(lines: AgentWorkbench.Line[], footer?: string): boolean
+---@return fun()
+function M.open(name, title, lines, indent, bindings)
   local go_back, buf = focus.leave(), paint.buffer(name, {})
   local win = api.nvim_open_win(buf, true, windows.centred(MAX_WIDTH, 1, title))
   windows.set_options(win, windows.PLAIN)
   windows.set_options(win, { winbar = "", statusline = "", breakindentopt = "shift:" .. indent })
   ---@param shown AgentWorkbench.Line[]
-  local function show(shown)
+  ---@param footer? string
+  ---@return boolean
+  local function show(shown, footer)
     if api.nvim_win_is_valid(win) then
       paint.fill(buf, shown)
       local place = windows.centred(MAX_WIDTH, api.nvim_win_text_height(win, {}).all, title)
-      place.footer, place.zindex, place.style = " j k scroll · q close ", 60, nil
+      place.footer, place.zindex, place.style = (" j k scroll · %s "):format(footer or "q close"), 60, nil
       api.nvim_win_set_config(win, place)
     end
+    return api.nvim_win_is_valid(win)
   end
   local function close()
     pcall(api.nvim_win_close, win, true)
@@ -37,10 +43,10 @@ function M.open(name, title, lines, indent)
     close()
     go_back()
   end
-  keys.bind(buf, { { key = { "q", "<Esc>" }, desc = "Close", run = close_and_go_back } })
+  keys.bind(buf, { { key = { "q", "<Esc>" }, desc = "Close", run = close_and_go_back }, unpack(bindings or {}) })
   api.nvim_create_autocmd("WinLeave", { buffer = buf, callback = background.wrap(close) })
   show(lines)
-  return show
+  return show, close_and_go_back
 end
 
 return M

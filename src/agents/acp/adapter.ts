@@ -110,8 +110,13 @@ export interface Adapter {
   env?(env: Record<string, string>): Record<string, string>;
   /** Without this, the agent's commands cannot be sandboxed. */
   shell?: ShellHook;
-  /** Returns the `_meta` with which a session is opened. */
-  sessionMeta?(shell: ShellSetup): Fields;
+  /** Returns the `_meta` with which a session is opened. An `ephemeral` one need not be saved. */
+  sessionMeta?(shell: ShellSetup, ephemeral: boolean): Fields;
+  /** Deletes a saved conversation once the agent has exited. Without this, the agent is asked to, if it offers that. */
+  deleteSaved?(
+    conversation: string,
+    agent: { program: string; cwd: string; env: Record<string, string> },
+  ): Promise<void>;
   /** Returns the method with which to sign in without the user, if the environment allows that. */
   authMethod?(env: Record<string, string>): string | undefined;
   /** Our own code inside the agent makes it ask. Until that has sent an `inventory` signal, the agent gets no prompt. */

@@ -1,6 +1,7 @@
 // Implements the Agent interface for an agent that speaks the Agent Client Protocol (ACP): starts it, and sets it up.
 // `turns.ts` runs its turns.
 
+import { once } from "node:events";
 import { basename } from "node:path";
 import { log } from "../../platform/log.ts";
 import { configFile } from "../../platform/paths.ts";
@@ -26,6 +27,7 @@ import { AcpTurns } from "./turns.ts";
 import { AcpUpdates } from "./updates.ts";
 
 const START_LIMIT_MS = 60_000;
+const DELETE_LIMIT_MS = 10_000;
 
 export class AcpAgent implements Agent {
   readonly ready: Promise<void>;
@@ -45,6 +47,8 @@ export class AcpAgent implements Agent {
   /** The mode in which the agent asks before it acts, to which it returns after planning. */
   #askingMode: string | undefined;
   #sentInstructions: string | undefined;
+  /** How the agent was started, if its conversation is to be deleted when it closes. */
+  #ephemeral: Parameters<NonNullable<Adapter["deleteSaved"]>>[1] | undefined;
   /** An agent may resume a conversation that it has lost, and say so only at the first prompt. */
   #isJustResumed: boolean;
 
@@ -126,8 +130,16 @@ export class AcpAgent implements Agent {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await (await this.#launching?.catch(() => undefined))?.child.close();
+    const link = await this.#launching?.catch(() => undefined);
+    const sessionId = this.#ephemeral && this.#updates.session;
+    const logFailure = (error: unknown) => log(`${this.#name} did not delete its conversation ${sessionId}`, error);
+    if (sessionId && this.#offers?.delete && !this.#adapter.deleteSaved) {
+      const deleting = link?.extension("session/delete", { sessionId }).catch(logFailure);
+      await Promise.race([deleting, once(AbortSignal.timeout(DELETE_LIMIT_MS), "abort")]);
+    }
+    await link?.child.close();
     this.#confiner?.close();
+    if (sessionId && this.#ephemeral) await this.#adapter.deleteSaved?.(sessionId, this.#ephemeral).catch(logFailure);
   }
 
   #unable(what: string): Refusal {
@@ -206,7 +218,8 @@ export class AcpAgent implements Agent {
     const env = { ...launch.env, ...entry.env };
     const adapted = { ...env, ...adapter.env?.(env) };
     const shell = confiner.install(cwd, adapted);
-    this.#meta = adapter.sessionMeta?.(shell);
+    this.#meta = adapter.sessionMeta?.(shell, options.ephemeral === true);
+    if (options.ephemeral) this.#ephemeral = { program: entry.program, cwd, env };
     this.#launching = host
       .launch([entry.program, ...(entry.args ?? [])], { cwd, env: { ...adapted, ...shell.env } })
       .then((child) => openLink({ name, login: entry.login, adapter }, child, turns.handlers));

@@ -29,6 +29,7 @@ export interface Offers {
   fork: boolean;
   resume: boolean;
   load: boolean;
+  delete: boolean;
 }
 
 interface Parts {
@@ -58,6 +59,7 @@ export async function openConversation(parts: Parts, options: StartOptions): Pro
     list: has("list"),
     fork: has("fork"),
     resume: has("resume"),
+    delete: has("delete"),
     load: can?.loadSession === true,
   };
   await open(parts, offers, options).catch(async (error) => {

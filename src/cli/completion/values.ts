@@ -137,6 +137,7 @@ const VALUES: Record<string, Values> = {
   place: { paths: "files" },
   "--pi": { paths: "files" },
   prompt: FREE_TEXT,
+  question: FREE_TEXT,
   text: FREE_TEXT,
   pattern: FREE_TEXT,
   "--name": FREE_TEXT,

@@ -18,13 +18,14 @@ export const claude: Adapter = {
     CLAUDE_CODE_ENABLE_TODO_TOOLS: env.CLAUDE_CODE_ENABLE_TODO_TOOLS ?? "1",
   }),
   shell: claudeShell,
-  sessionMeta: ({ settings }) => ({
+  sessionMeta: ({ settings }, ephemeral) => ({
     claudeCode: {
       emitRawSDKMessages: [
         ...["init", "api_retry", "session_state_changed"].map((subtype) => ({ type: "system", subtype })),
         { type: "rate_limit_event" },
       ],
       options: {
+        ...(ephemeral && { persistSession: false }),
         // Each suggestion would cost a request to the model, and we do not show them.
         promptSuggestions: false,
         // Otherwise Claude's own classifier would approve commands while it plans, and they would never reach us.

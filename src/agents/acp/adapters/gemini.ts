@@ -1,5 +1,8 @@
 // The habits of the Gemini CLI. It sends no arguments, so a call is known by its id, its title and its description.
 import { readFileSync } from "node:fs";
+import { glob, readFile, rm } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { orNothing } from "../../../platform/disk.ts";
 import { type Adapter, type CallFacts, type RawCall, textAt } from "../adapter.ts";
 import { geminiShell } from "./gemini-shell.ts";
@@ -17,6 +20,14 @@ export const gemini: Adapter = {
     login: "gemini",
   },
   shell: geminiShell,
+  // `gemini --delete-session` is not used, because it reads an id that it cannot find as the number of another session.
+  async deleteSaved(conversation, { env }) {
+    const projects = join(env.GEMINI_CLI_HOME ?? env.HOME ?? homedir(), ".gemini/tmp");
+    for await (const name of glob(`*/chats/session-*-${conversation.slice(0, 8)}.json*`, { cwd: projects })) {
+      const file = join(projects, name);
+      if (/"sessionId": ?"([^"]*)"/.exec(await readFile(file, "utf8"))?.[1] === conversation) await rm(file);
+    }
+  },
   hidesExitCodes: true,
   listsNoSessions: true,
   asksAboutPlans: true,

@@ -1,10 +1,14 @@
 // The habits of opencode. It asks about nothing by default, so it is started with our plugin, which makes it ask.
+import { execFile } from "node:child_process";
 import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { runtimeFile } from "../../../platform/install.ts";
 import { shellQuoted } from "../../../platform/quoting.ts";
 import { Todo } from "../../../protocol/blocks.ts";
 import { TOOL_SERVER_NAME } from "../../../protocol/tools.ts";
 import { type Adapter, at, listAt, textAt } from "../adapter.ts";
+
+const DELETE_LIMIT_MS = 60_000;
 
 export const opencode: Adapter = {
   entry: {
@@ -23,6 +27,9 @@ export const opencode: Adapter = {
     // The plugin writes the stand-in, since only it knows which shell opencode's settings name.
     install: ({ folder }) => ({ env: { AWB_SHELL_FOLDER: folder } }),
     read: (words) => ({ command: words[1] === "-c" ? (words[2] ?? "") : shellQuoted(words), words }),
+  },
+  async deleteSaved(conversation, { program, cwd, env }) {
+    await promisify(execFile)(program, ["session", "delete", conversation], { cwd, env, timeout: DELETE_LIMIT_MS });
   },
   needsPlugin: true,
   asksBeforeArguments: true,
