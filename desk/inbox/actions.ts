@@ -8,6 +8,7 @@ import { showRace } from "../races/open.ts";
 import { rename } from "../sessions/actions.tsx";
 import { runCheck } from "../sessions/check.tsx";
 import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
+import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
 import { select } from "../state/sessions.ts";
 import { confirm } from "../ui/dialog.tsx";
 
@@ -34,6 +35,22 @@ const hasWorktree = ({ finish }: OverviewRow) => finish !== undefined && finish.
 
 export const ROW_ACTIONS: RowAction[] = [
   { key: "o", label: "Open", run: ([row]) => select(row.id) },
+  { key: "R", label: "Retry", several: true, applies: (row) => row.recovery, run: (rows) => Promise.all(rows.map(retry)) },
+  {
+    key: "W",
+    label: "Wait and go on",
+    several: true,
+    applies: ({ recovery }) => recovery?.state === "limited" || recovery?.state === "needs-client",
+    run: (rows) => Promise.all(rows.map((row) => setWaiting(row, true))),
+  },
+  {
+    key: "W",
+    label: "Stop waiting",
+    several: true,
+    applies: ({ recovery }) => recovery?.state === "waiting",
+    run: (rows) => Promise.all(rows.map((row) => setWaiting(row, false))),
+  },
+  { key: "H", label: "Hand over", applies: (row) => row.title, run: ([row]) => handOver(row) },
   { key: "r", label: "Rename", run: ([row]) => rename(row) },
   {
     key: "M",

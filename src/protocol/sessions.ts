@@ -149,6 +149,8 @@ export const Recovery = z.object({
    */
   state: z.enum(["failed", "limited", "waiting", "needs-client"]),
   until: z.number().optional(),
+  /** How many times in a row the waiting session has met the limit again. */
+  tries: z.number().optional(),
   /** The same in a few words, such as `usage limit, resets at 15:40`. */
   summary: z.string(),
 });

@@ -43,8 +43,9 @@ export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "caus
 }
 
 /** Says why a session's last piece of work failed, or returns undefined if it did not, or the session has gone on. */
-export function failureOf({ status, lastTurn, check, turns }: SessionInfo): string | undefined {
+export function failureOf({ status, lastTurn, check, turns, recovery, handedTo }: SessionInfo): string | undefined {
   if (status === "working" || status === "attention" || status === "stopped") return undefined;
+  if (handedTo && !recovery) return undefined;
   if (lastTurn?.outcome === "failed" || lastTurn?.outcome === "interrupted") return describeEnd(lastTurn);
   if (check?.turn === turns && !check.passed && check.status !== "aborted")
     return `The ${check.summary}: ${check.cause}`;

@@ -19,8 +19,15 @@ test("one key retries a failed turn, and a usage limit leads to a wait or a hand
   await editor.sees(/○ waiting, goes on at \d\d:\d\d/);
   await editor.type("<Esc>:AgentWorkbenchRetry cancel<CR>");
   await editor.sees("○ usage limit");
+  await editor.type(":AgentWorkbenchSessions<CR>");
+  await editor.sees(/<C-g> retry/);
+  world.script("task", [{ status: 429, error: { message: "Usage limit reached." } }]);
+  await editor.type("<C-g>");
+  await editor.until(() => /retry/.test(editor.screen.text) && !/resets at/.test(editor.screen.text) && world.modelCalls.length === 3);
+  await editor.type("<C-c>");
+  await editor.sees("○ usage limit: <CR> chooses");
 
-  await editor.type(":AgentWorkbenchHandoff<CR>");
+  await editor.type("<Esc>:AgentWorkbenchHandoff<CR>");
   await editor.sees(/Hand over to[\s\S]*1: pi +\(afresh/);
   await editor.type("<CR>");
   await editor.sees(/Took over from pi[\s\S]*● ready/);

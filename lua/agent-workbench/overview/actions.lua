@@ -3,6 +3,7 @@ local Chat = require("agent-workbench.chat")
 local answers = require("agent-workbench.overview.answers")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
+local recovery = require("agent-workbench.session.recovery")
 local text = require("agent-workbench.core.text")
 
 local M = {}
@@ -104,6 +105,48 @@ M.list = {
       if request then
         answers.open(request, overview)
       end
+    end,
+  },
+  {
+    key = "R",
+    ctrl = "<C-g>",
+    desc = "Retry the turn that failed",
+    hint = "retry",
+    several = true,
+    applies = function(row)
+      return row.recovery
+    end,
+    run = function(rows, overview)
+      vim.iter(rows):each(recovery.retry_now)
+      overview.advance()
+    end,
+  },
+  {
+    key = "W",
+    desc = "Wait for the usage limit to reset and then go on, or stop waiting",
+    hint = function(row)
+      return row.recovery.state == "waiting" and "stop waiting" or "wait"
+    end,
+    several = true,
+    applies = function(row)
+      return row.recovery and row.recovery.state ~= "failed"
+    end,
+    run = recovery.toggle_waiting,
+  },
+  {
+    key = "H",
+    desc = "Hand over to another agent",
+    hint = function(row)
+      return row.recovery and "hand over"
+    end,
+    applies = function(row)
+      return row.title ~= ""
+    end,
+    run = function(rows, overview)
+      recovery.hand_over(rows[1], function(successor)
+        overview.close()
+        require("agent-workbench.session.open").switch_to(successor)
+      end)
     end,
   },
   {

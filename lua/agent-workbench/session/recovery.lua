@@ -15,8 +15,19 @@ end
 
 ---@param session AgentWorkbench.Session
 ---@param wait boolean
-function M.set_waiting(session, wait)
+local function set_waiting(session, wait)
   daemon.call("sessions.waitForReset", { session = session.id, wait = wait })
+end
+
+--- Has the sessions wait for their usage limits to reset, or if all of them are waiting, no longer.
+---@param sessions AgentWorkbench.Session[]
+function M.toggle_waiting(sessions)
+  local wait = vim.iter(sessions):any(function(session)
+    return session.recovery.state ~= "waiting"
+  end)
+  for _, session in ipairs(sessions) do
+    set_waiting(session, wait)
+  end
 end
 
 --- Has another agent take over. Without `agent`, the user picks one.
@@ -84,7 +95,7 @@ function M.retry(words)
     if word == "" then
       M.retry_now(chat.session)
     elseif word == "wait" or word == "cancel" then
-      M.set_waiting(chat.session, word == "wait")
+      set_waiting(chat.session, word == "wait")
     else
       notify.error(('Cannot use "%s" here. Try: wait, cancel'):format(word))
     end
@@ -101,12 +112,7 @@ function M.go_on()
     end
     local is_waiting = recovery.state == "waiting"
     local retry, hand_over = { "Retry now", M.retry_now, session }, { "Hand over to another agent", M.handoff }
-    local wait = {
-      is_waiting and "Stop waiting" or "Wait, and go on by itself",
-      function()
-        M.set_waiting(session, not is_waiting)
-      end,
-    }
+    local wait = { is_waiting and "Stop waiting" or "Wait, and go on by itself", M.toggle_waiting, { session } }
     local choices = is_waiting and { retry, hand_over, wait } or { wait, hand_over, retry }
     Menu.offer(session.agent .. ": " .. recovery.summary, {}, choices)
   end)

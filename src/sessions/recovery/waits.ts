@@ -119,7 +119,7 @@ export class Waits {
       else if (launch) this.#retry(session, wait, launch);
     };
     if (launch) checkIn(until - Date.now());
-    session.setFollowUp({ wait: { until, needsClient: !launch } });
+    session.setFollowUp({ wait: { until, tries: wait.tries, needsClient: !launch } });
   }
 
   #retry(session: Session, wait: Wait, launch: Launch): void {
