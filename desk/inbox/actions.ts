@@ -7,8 +7,8 @@ import { call } from "../daemon/connection.ts";
 import { showRace } from "../races/open.ts";
 import { rename } from "../sessions/actions.tsx";
 import { runCheck } from "../sessions/check.tsx";
-import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
 import { handOver, retry, setWaiting } from "../sessions/recovery.tsx";
+import { confirmDeletion, toggleArchived } from "../sessions/tidy.tsx";
 import { select } from "../state/sessions.ts";
 import { confirm } from "../ui/dialog.tsx";
 
@@ -35,7 +35,13 @@ const hasWorktree = ({ finish }: OverviewRow) => finish !== undefined && finish.
 
 export const ROW_ACTIONS: RowAction[] = [
   { key: "o", label: "Open", run: ([row]) => select(row.id) },
-  { key: "R", label: "Retry", several: true, applies: (row) => row.recovery, run: (rows) => Promise.all(rows.map(retry)) },
+  {
+    key: "R",
+    label: "Retry",
+    several: true,
+    applies: (row) => row.recovery,
+    run: (rows) => Promise.all(rows.map(retry)),
+  },
   {
     key: "W",
     label: "Wait and go on",

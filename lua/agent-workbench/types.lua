@@ -261,7 +261,7 @@
 ---@field unread boolean
 ---@field turns number
 ---@field lastTurn? { outcome: "completed"|"rejected"|"aborted"|"failed"|"interrupted", cause?: string, failure?: "agent-start"|"agent-error"|"agent-exited"|"agent-unresponsive"|"model"|"sign-in"|"usage-limit"|"storage"|"session-stopped"|"daemon-stopped"|"daemon-crashed", resetsAt?: number }
----@field recovery? { state: "failed"|"limited"|"waiting"|"needs-client", until?: number, summary: string }
+---@field recovery? { state: "failed"|"limited"|"waiting"|"needs-client", until?: number, tries?: number, summary: string }
 ---@field handedFrom? { id: string, agent: string, at: number }
 ---@field handedTo? { id: string, agent: string, at: number }
 ---@field turnStartedAt? number

@@ -62,7 +62,9 @@ export async function askAside(
   const aside = createInBackground(sessions, "aside", like);
   // An agent that is aborted still reports what it has spent, which one that is stopped does not.
   const abort = () => aside.abort();
+  const onDeleted = (deleted: Session) => deleted === like && abort();
   signal?.addEventListener("abort", abort);
+  sessions.on("deleted", onDeleted);
   try {
     const { outcome, cause } = await runFirstTurn(sessions, aside, { text, context, labels: [] }, launch);
     signal?.throwIfAborted();
@@ -71,6 +73,7 @@ export async function askAside(
     throw new Refusal(`${aside.record.agent} gave no answer${cause ? `: ${cause}` : "."}`);
   } finally {
     signal?.removeEventListener("abort", abort);
+    sessions.off("deleted", onDeleted);
     const { usage } = aside.record;
     if (usage && typeof like !== "string") sessions.get(like.id)?.addUsage(usage);
     // The answer does not wait for this, because an agent may take seconds to delete its copy of the conversation.

@@ -31,7 +31,13 @@ function recoveryOf({ lastTurn, updatedAt }: SessionRecord, { wait, handedTo }: 
   const { outcome, failure, resetsAt } = lastTurn ?? {};
   if (outcome !== "failed" && outcome !== "interrupted") return undefined;
   if (wait?.needsClient) return { state: "needs-client", until: wait.until, summary: "needs a client to go on" };
-  if (wait) return { state: "waiting", until: wait.until, tries: wait.tries, summary: `waiting, goes on ${formatMoment(wait.until)}` };
+  if (wait)
+    return {
+      state: "waiting",
+      until: wait.until,
+      tries: wait.tries,
+      summary: `waiting, goes on ${formatMoment(wait.until)}`,
+    };
   if (handedTo && handedTo.at >= updatedAt) return undefined;
   if (failure !== "usage-limit") return { state: "failed", summary: outcome };
   return { state: "limited", summary: resetsAt ? `usage limit, resets ${formatMoment(resetsAt)}` : "usage limit" };

@@ -23,7 +23,9 @@ test("one key retries a failed turn, and a usage limit leads to a wait or a hand
   await editor.sees(/<C-g> retry/);
   world.script("task", [{ status: 429, error: { message: "Usage limit reached." } }]);
   await editor.type("<C-g>");
-  await editor.until(() => /retry/.test(editor.screen.text) && !/resets at/.test(editor.screen.text) && world.modelCalls.length === 3);
+  await editor.until(
+    () => /retry/.test(editor.screen.text) && !/resets at/.test(editor.screen.text) && world.modelCalls.length === 3,
+  );
   await editor.type("<C-c>");
   await editor.sees("○ usage limit: <CR> chooses");
 

@@ -125,7 +125,7 @@ M.list = {
     key = "W",
     desc = "Wait for the usage limit to reset and then go on, or stop waiting",
     hint = function(row)
-      return row.recovery.state == "waiting" and "stop waiting" or "wait"
+      return row.recovery and row.recovery.state == "waiting" and "stop waiting" or "wait"
     end,
     several = true,
     applies = function(row)
