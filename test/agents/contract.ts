@@ -332,7 +332,7 @@ const CHECKS = {
     if (!lastTurn.resetsAt) return agent === "claude" ? "not with an API key" : "no";
     const hours = (lastTurn.resetsAt - Date.now()) / 3_600_000;
     expect(Math.round(hours)).toBe(2);
-    return /try again in/i.test(lastTurn.cause) ? "if the provider does" : "yes";
+    return /resets in/.test(lastTurn.cause) ? "if the provider does" : "yes";
   },
 
   async "A retry goes on after the limit"({ world, call, settled, last }) {

@@ -24,7 +24,7 @@ export const DIALECTS = {
     plan: (plan) => [tool("propose_plan", { plan })],
     limit: {
       status: 429,
-      error: { message: "You exceeded your current quota. Try again in 2h.", code: "insufficient_quota" },
+      error: { message: "You exceeded your current quota. It resets in 2h.", code: "insufficient_quota" },
     },
   },
   claude: {
@@ -104,7 +104,7 @@ export const DIALECTS = {
     plan: (plan) => [tool("agent-workbench_propose_plan", { plan })],
     todo: (content) => tool("todowrite", { todos: [{ content, status: "pending", priority: "high" }] }),
     model: "scripted/two",
-    limit: { status: 402, error: { message: "You exceeded your current quota. Try again in 2h." } },
+    limit: { status: 402, error: { message: "You exceeded your current quota. It resets in 2h." } },
   },
 };
 
