@@ -49,8 +49,8 @@ export function projectOf({ roots, worktree }: SessionInfo): string | undefined 
 export type State = SessionInfo["status"] | "failed";
 
 /** Returns the session's status, except that an idle session whose last turn failed is told apart. */
-export const stateOf = ({ status, lastTurn }: SessionInfo): State =>
-  status === "idle" && lastTurn?.outcome === "failed" ? "failed" : status;
+export const stateOf = ({ status, lastTurn, handedTo, recovery }: SessionInfo): State =>
+  status === "idle" && lastTurn?.outcome === "failed" && (recovery || !handedTo) ? "failed" : status;
 
 /** Names a project by its folder, with as many parent folders as it takes to differ from the other projects. */
 export function projectName(path: string | undefined, all: Iterable<string> = allProjects()): string {

@@ -64,6 +64,10 @@ export class Checks {
     this.staleness = new Staleness(sessions, tracker, this.results);
     sessions.on("turnStarted", (session, prompt) => this.#turnStarted(session, prompt));
     sessions.on("turnEnded", (session, end) => this.#turnEnded(session, end));
+    sessions.on("handedOver", (old, next) => {
+      this.results.setCommand(next, this.results.commandOf(old));
+      this.results.addCreated(next, Object.entries(this.results.createdOf(old)));
+    });
     sessions.on("deleted", (session) => this.results.forget(session));
     const note = (paths: string[]) => {
       for (const written of this.#writtenMeanwhile) for (const path of paths) written.add(path);

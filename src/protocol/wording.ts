@@ -46,6 +46,9 @@ export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "caus
 export function failureOf({ status, lastTurn, check, turns, recovery, handedTo }: SessionInfo): string | undefined {
   if (status === "working" || status === "attention" || status === "stopped") return undefined;
   if (handedTo && !recovery) return undefined;
+  // A row has room only for the start of this, which therefore says when the work can go on.
+  if (recovery && recovery.state !== "failed")
+    return `${recovery.summary.replace(/^./, (first) => first.toUpperCase())}. ${lastTurn?.cause}`;
   if (lastTurn?.outcome === "failed" || lastTurn?.outcome === "interrupted") return describeEnd(lastTurn);
   if (check?.turn === turns && !check.passed && check.status !== "aborted")
     return `The ${check.summary}: ${check.cause}`;

@@ -42,6 +42,8 @@ export interface SessionEvents {
   listed: [Session];
   /** One of the agent's extensions offers this text as the next prompt. */
   promptSuggested: [Session, text: string];
+  /** A new session has taken over the work of an old one. */
+  handedOver: [old: Session, next: Session];
   /** A client with this environment has begun to show the session. */
   shown: [Session, Launch];
 }

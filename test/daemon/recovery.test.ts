@@ -103,7 +103,7 @@ test("the agent that takes over gets the work with its first prompt, and both se
     "git init -q; git config user.name t; git config user.email t@example.com; git add .; git commit -qm a",
   );
   const steps = [edit("a.txt", "line 2;", "two"), bash("seq 20000 > big.txt"), limit("Try again in 1h.")];
-  const old = await failing(world, steps, "--worktree", "--preset", "accept-edits");
+  const old = await failing(world, steps, "--worktree", "--preset", "accept-edits", "--check", "true");
   await world.awb("retry", old.id, "--wait");
   const refusal = async (...args) => (await world.awb("handoff", old.id, ...args)).stderr;
   expect(await refusal()).toMatch("give --agent");
@@ -127,6 +127,7 @@ test("the agent that takes over gets the work with its first prompt, and both se
       .at(-1)
       .map(textOf)
       .filter((text) => text.includes("<handover>"));
+  expect((await world.json("show", next.id)).check).toMatchObject({ command: "true", passed: true });
   const brief = briefs().at(-1);
   expect(brief).toMatch(
     /# The task.*walnut.*<earlier_turns>.*seq 20000.*usage limit.*added +big.txt.*-line 2;\n\+two/s,
@@ -154,4 +155,13 @@ test("the agent that takes over gets the work with its first prompt, and both se
   expect(briefs()).toEqual([
     expect.stringMatching(/first gave it\s+play:task walnut.*latest request\s+play:stuck.*-line 2;\n\+2\n/s),
   ]);
+
+  // A review takes back what both earlier sessions did to a file, and deleting one of them leaves the others linked.
+  const client = await world.connect();
+  const call = (method, params) => client.call(method, { launch: world.launch, ...params });
+  const review = await call("review.open", { source: ["session", third.id], cwd });
+  await call("review.revert", { review: review.id, path: "a.txt", stamp: review.files[0].stamp });
+  expect([world.read(`${cwd}/a.txt`), await world.changed(old.id)]).toEqual([numbered(9), ["added big.txt"]]);
+  await world.json("delete", next.id, "--yes");
+  expect((await world.json("show", old.id)).handedTo.id).toBe(third.id);
 });

@@ -51,7 +51,7 @@ test("one key retries a failed turn, and a usage limit leads to a wait or a hand
   slow.finish(" here.");
   await editor.sees("The side question has its answer");
   await editor.type("<Esc>:AgentWorkbenchBtw<CR>");
-  await editor.sees(/Use .*tabs.* here\.[\s\S]*p make it a prompt/);
+  await editor.sees(/Use tabs here\.[\s\S]*p make it a prompt/);
   await editor.type("p");
   await editor.sees(/● ready.*\nUse \*\*tabs\*\* here\./);
 });

@@ -24,6 +24,7 @@ function M.open(name, title, lines, indent, bindings)
   local win = api.nvim_open_win(buf, true, windows.centred(MAX_WIDTH, 1, title))
   windows.set_options(win, windows.PLAIN)
   windows.set_options(win, { winbar = "", statusline = "", breakindentopt = "shift:" .. indent })
+  windows.set_options(win, { conceallevel = 2, concealcursor = "nc" })
   ---@param shown AgentWorkbench.Line[]
   ---@param footer? string
   ---@return boolean

@@ -64,6 +64,7 @@ export async function handOver(
   }
   next.takeOver({ title, name, worktree, predecessors: [...predecessors, old.id] });
   link(sessions, next);
+  sessions.emit("handedOver", old, next);
   // The user has dealt with whatever ended the old session's turn.
   old.markShown()();
   const labelOf = ({ id, record }: Session) => `${record.agent} (session ${id.slice(0, 13)})`;

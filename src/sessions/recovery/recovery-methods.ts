@@ -8,10 +8,7 @@ import type { Waits } from "./waits.ts";
 
 export function serveRecovery(router: Router, sessions: Sessions, db: Database, waits: Waits): void {
   linkSessions(sessions);
-  sessions.on("deleted", (session) => {
-    waits.cancel(session);
-    unlink(sessions, session);
-  });
+  sessions.on("deleted", (session) => unlink(sessions, session));
 
   router.handle("sessions.retry", async ({ session: ref, launch }) => {
     const session = await sessions.open(ref);
@@ -26,10 +23,5 @@ export function serveRecovery(router: Router, sessions: Sessions, db: Database, 
     return session.info();
   });
 
-  router.handle("sessions.handoff", async ({ session: ref, ...wanted }) => {
-    const old = sessions.find(ref);
-    const next = await handOver(sessions, old, wanted);
-    waits.cancel(old);
-    return next.info();
-  });
+  router.handle("sessions.handoff", async ({ session: ref, ...wanted }) => (await handOver(sessions, sessions.find(ref), wanted)).info());
 }

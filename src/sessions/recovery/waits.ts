@@ -55,6 +55,8 @@ export class Waits {
       const { stopped, turnStartedAt, lastTurn } = session.record;
       if (stopped || turnStartedAt !== undefined || lastTurn?.failure !== "usage-limit") this.cancel(session);
     });
+    sessions.on("deleted", (session) => this.cancel(session));
+    sessions.on("handedOver", (old) => this.cancel(old));
     sessions.on("shown", (session, launch) => {
       const wait = this.#waits.get(session);
       if (wait && !wait.launch) this.#schedule(session, { ...wait, launch });

@@ -91,10 +91,9 @@ export function serveNotifications(router: Router, sessions: Sessions, requests:
     // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
     if (info.check?.turn === info.turns && info.check.status === "aborted") return;
     const failure = failureOf(info);
-    const limit = info.recovery?.state === "failed" ? undefined : info.recovery?.summary;
     const isCurrent = () => !!sessions.get(info.id) && (!!failure || session.record.turns === info.turns);
     const fields = failure
-      ? { event: "failed" as const, detail: limit ?? failure.replace(/^Failed: /, "") }
+      ? { event: "failed" as const, detail: failure.replace(/^Failed: /, "") }
       : { event: "finished" as const, detail: lastWordsOf(session) };
     void announce(session, { ...fields, requests: [] }, isCurrent);
   }

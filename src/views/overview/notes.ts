@@ -5,10 +5,8 @@ import { worktreePhrases } from "../../protocol/wording.ts";
 /** Returns the phrases that apply, with the most urgent first, because a narrow row cuts off the last. */
 export function notesOf(info: Omit<OverviewRow, "notes">): Note[] {
   const { finish } = info;
-  const { recovery } = info;
   const paused = info.queue.filter((item) => item.paused).length;
   const notes: (Note | false | undefined)[] = [
-    recovery && recovery.state !== "failed" && [recovery.summary, recovery.state === "waiting" ? "Note" : "Warning"],
     info.handedTo && [`handed over to ${info.handedTo.agent}`, "Dim"],
     info.handedFrom && [`took over from ${info.handedFrom.agent}`, "Dim"],
     paused > 0 && [`${paused} paused`, "Warning"],
