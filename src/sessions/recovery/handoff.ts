@@ -55,7 +55,7 @@ export async function handOver(
     throw new Refusal("This session has had no turn, so there is nothing to hand over. Start a new session instead.");
 
   // Until it takes over, the new session has no title or worktree, so a failure leaves nothing in any list.
-  const folders = { secondary, root, rootless };
+  const folders = { secondary, root, rootless, worktree: undefined };
   const next = sessions.create(cwd, agent, { ...folders, preset, mode: mode === PLAN_MODE ? mode : undefined });
   if (model) await chooseModel(sessions, next, model, launch);
   if (old.capabilities.prompts) {
