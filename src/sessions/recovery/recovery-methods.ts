@@ -23,5 +23,7 @@ export function serveRecovery(router: Router, sessions: Sessions, db: Database, 
     return session.info();
   });
 
-  router.handle("sessions.handoff", async ({ session: ref, ...wanted }) => (await handOver(sessions, sessions.find(ref), wanted)).info());
+  router.handle("sessions.handoff", async ({ session: ref, ...wanted }) =>
+    (await handOver(sessions, sessions.find(ref), wanted)).info(),
+  );
 }
