@@ -177,9 +177,15 @@ test("a second root's file has one tab and its own patch, and a long output is w
     edit(`${library}/lib.txt`, "old", "shared"),
     bash("seq -f 'line %g;' 5000"),
   ];
-  const { page, press, sees, view, pick } = await openDesk(world, await world.turn(steps, "--root", library));
+  const { page, press, button, sees, view, pick } = await openDesk(world, await world.turn(steps, "--root", library));
   await press("Review", page.locator(".receipt"));
+  // Which root a file is in is known only once the daemon has read it, so its actions have to wait.
+  await button("Open ../library/lib.txt").waitFor();
+  process.kill(world.discovery().pid, "SIGSTOP");
   await press("Open ../library/lib.txt");
+  const wasDisabled = await button("File actions").isDisabled();
+  process.kill(world.discovery().pid, "SIGCONT");
+  expect(wasDisabled).toBe(true);
   await press("File actions");
   await pick("uncommitted changes");
   await view.getByRole("region", { name: "lib.txt", exact: true }).getByText("shared").waitFor();

@@ -129,7 +129,12 @@ function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNod
         >
           Neovim
         </Button>
-        <IconButton icon={Ellipsis} label="File actions" onClick={() => pick(baseName(path), actions)} />
+        <IconButton
+          icon={Ellipsis}
+          label="File actions"
+          disabled={!file && !error}
+          onClick={() => pick(baseName(path), actions)}
+        />
       </div>
       <Problem text={error ?? blame.error} />
       {data?.kind === "missing" && (
