@@ -92,11 +92,15 @@ test("a steering prompt outlives a rejection with its image, and 22 queued promp
 
   await press("Deny");
   await sees("22 prompts paused");
+  // The page's clock stands still, so that the second click comes soon after the first however slow the machine is.
+  await button("Drop: Number 22").click({ trial: true });
+  await page.clock.pauseAt(Date.now() + 60_000);
   await press("Drop: Number 22");
   await sees("21 prompts paused");
   // The row above is now under the pointer, and the browser does not count this click as the second of two.
   await page.mouse.down();
   await page.mouse.up();
+  await page.clock.resume();
   await page.waitForFunction(() => document.activeElement.closest(".queue"));
   const queue = await daemon.call("queue.list", { session: id });
   expect([queue.length, queue[0]]).toMatchObject([21, { text: "Steer this way", paused: true, attachments: [{}] }]);
