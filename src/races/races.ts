@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { section } from "../changes/rewind/plan.ts";
+import { cwdIn } from "../changes/worktrees/create.ts";
 import { type MergeOptions, type Merges, worktreeOf } from "../changes/worktrees/merges.ts";
 import { resolveStart } from "../changes/worktrees/start.ts";
 import { sharersOf, type Worktrees } from "../changes/worktrees/worktrees.ts";
@@ -87,18 +88,24 @@ export class Races {
       try {
         for (const { agent, model, label, number } of wanted) {
           const branch = params.branch && `${params.branch}-${number}`;
-          const session = await worktrees.create(start, { agent, branch, launch });
           const prompt = { text, allow, allowHosts, attempts, model, plan, provided };
-          const entry = { ...race, session: session.id, label, number, prompt };
+          const entry = { ...race, session: randomUUID(), label, number, prompt };
+          // It is one transaction, so that a kill leaves a whole entry or else no session.
+          await worktrees.withNewWorktree(entry.session, start, branch, launch, async (worktree) =>
+            this.#parts.db.transaction(() => {
+              const session = sessions.create(cwdIn(worktree), agent, {
+                id: entry.session,
+                worktree: { ...worktree, setup: "running" },
+                ...(secondary[0] && { secondary }),
+                ...(preset && { preset }),
+              });
+              session.rename(`${label}: ${race.title}`);
+              checks.results.setCommand(session, check);
+              this.entries.add(entry);
+              return session;
+            }),
+          );
           made.push(entry);
-          // One transaction, so that an entry which outlives a kill has all that it was asked to have.
-          this.#parts.db.transaction(() => {
-            this.entries.add(entry);
-            const worktree = { ...worktreeOf(session), setup: "running" as const };
-            session.setRoots({ worktree, ...(secondary[0] && { secondary }) }, preset);
-            session.rename(`${label}: ${race.title}`);
-            checks.results.setCommand(session, check);
-          });
         }
       } catch (error) {
         for (const entry of made) await this.#removeEntry(entry, launch);

@@ -1,5 +1,6 @@
 // `AWB_KILLS=60 scripts/test race-walk` is the long form, and `AWB_SEED` gives other points.
 import { existsSync, readdirSync } from "node:fs";
+import { availableParallelism, loadavg } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
@@ -23,6 +24,9 @@ const STAGES = {
   again: 200,
   remove: 500,
 };
+
+/** It keeps the points spread over each stage on a busy machine. */
+const slowdown = () => Math.max(1, loadavg()[0] / availableParallelism());
 
 const points = await fc.sample(
   fc.noBias(fc.record({ stage: fc.constantFrom(...Object.keys(STAGES)), percent: fc.nat(100) })),
@@ -85,7 +89,9 @@ test.each(walks)(
         await world.awb("requests");
         const acting = act().catch((error) => isKilled || Promise.reject(error));
         if (kill)
-          await Promise.race([acting, sleep((STAGES[name] * kill.percent) / 100)]).then(() => world.killDaemon());
+          await Promise.race([acting, sleep((STAGES[name] * kill.percent * slowdown()) / 100)]).then(() =>
+            world.killDaemon(),
+          );
         await acting;
         await world.awb("requests");
         expect([before, after], name).toContainEqual(checkout());
