@@ -118,7 +118,7 @@ export function RaceTab({ session, tab }: TabProps): ReactNode {
   const [from, to] = marked;
   return (
     <>
-      <div className="bar wrap toolbar">
+      <div className="bar tools wrap">
         <b className="clip grow">{race.title}</b>
         <Button
           disabled={!to}

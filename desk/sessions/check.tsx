@@ -1,6 +1,7 @@
 // Runs a session's check, and shows its latest result in the session's header.
 import type { ReactNode } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
+import { describeCheck } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { notify } from "../state/notices.ts";
 import { Button } from "../ui/button.tsx";
@@ -15,12 +16,8 @@ export function CheckChip({ session }: { session: SessionInfo }): ReactNode {
   const { check } = session;
   if (!check) return null;
   return (
-    <Button
-      className="chip check-chip"
-      title={`${check.summary}. Click to run it again.`}
-      onClick={() => runCheck(session)}
-    >
-      <span className={`clip is-${check.style}`}>{check.summary}</span>
+    <Button className="chip wide" title={`${check.summary}. Click to run it again.`} onClick={() => runCheck(session)}>
+      <span className={`is-${check.style}`}>{describeCheck({ ...check, checkFiles: [] })[0]}</span>
     </Button>
   );
 }
