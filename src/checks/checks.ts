@@ -129,7 +129,10 @@ export class Checks {
     this.results.turnStarted(session);
     if (session.record.background || (prompt && prompt.kind !== "message")) return;
     const { check, allow, allowHosts, attempts, attempt = 1 } = prompt ?? {};
-    if (check) this.results.setCommand(session, check);
+    // A session that takes work over is checked as the one before it was.
+    const before = session.record.turns === 1 && this.#parts.sessions.get(session.record.predecessors?.at(-1) ?? "");
+    const command = check ?? this.results.commandOf(session) ?? (before && this.results.commandOf(before));
+    if (command) this.results.setCommand(session, command);
     this.#wishes.set(session, { allow, allowHosts, attempts, attempt, isRequired: attempts !== undefined });
   }
 
@@ -137,9 +140,7 @@ export class Checks {
     const wish = this.#wishes.get(session);
     this.#wishes.delete(session);
     if (!wish || outcome !== "completed") return;
-    const { history } = session;
-    const hasChanged = history.blocks(history.turns).some((block) => block.kind === "end" && block.receipt);
-    if (wish.isRequired || this.results.commandOf(session) || (hasChanged && mayNameCheck(session)))
+    if (wish.isRequired || this.results.commandOf(session) || (hasChangedFiles(session) && mayNameCheck(session)))
       this.#start(session, wish, session.launch);
   }
 
@@ -147,7 +148,8 @@ export class Checks {
     const { allow, allowHosts } = wish;
     session
       .exclusively(CHECKING, (signal) => this.#check(session, wish, launch, signal), { allow, allowHosts })
-      .catch((error) => session.addNotice("error", `The check could not go on: ${messageOf(error)}`));
+      .catch((error) => session.addNotice("error", `The check could not go on: ${messageOf(error)}`))
+      .finally(() => allowHosts && this.#parts.sandbox.closePorts(session));
   }
 
   async #check(session: Session, wish: Wish, launch: Launch, signal: AbortSignal): Promise<void> {
@@ -157,6 +159,10 @@ export class Checks {
       this.results.commandOf(session) ?? (await this.#parts.projectCommands.trusted(session, "check", signal));
     if (!command && !wish.isRequired) return;
     const counts = attempts && attempt > 0 ? { attempt, attempts } : {};
+    // The earlier result is not looked at again once this one has taken its place.
+    const earlier = this.results.latestOf(session);
+    if (earlier?.files && !earlier.stale && hasChangedFiles(session) && earlier.turn < session.record.turns)
+      this.results.change(session, { stale: true });
     this.results.begin(session, { run: randomUUID(), command: command ?? "", status: "running", ...counts });
 
     const startedAt = Date.now();
@@ -247,6 +253,10 @@ export class Checks {
       });
     return [...differing.take(MAX_LISTED_FILES).map(([path]) => relativeTo(root, path))];
   }
+}
+
+function hasChangedFiles({ history }: Session): boolean {
+  return history.blocks(history.turns).some((block) => block.kind === "end" && block.receipt);
 }
 
 /** Tells without a pause whether the project has a file that could name a check, so that other projects' turns just end. */

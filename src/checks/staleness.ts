@@ -1,6 +1,7 @@
 // Marks a check's result as stale once the files differ from those that it saw. A stale result stays so.
 // We are told of what agents and editors write. Other programs' changes are found by looking, when a client wants to know.
 import type { Tracker } from "../changes/tracker.ts";
+import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -10,7 +11,10 @@ import { digestOf, readTreeState } from "./tree-state.ts";
 const SETTLE_MS = 200;
 const POLL_MS = 2000;
 /** After a look that nobody waited for, the next one is put off for this many times as long as it took. */
-const REST_FACTOR = 20;
+const REST_FACTOR = 30;
+const MAX_REST_MS = 10_000;
+/** A client waits for a look at no more sessions than this. */
+const MAX_AWAITED = 8;
 
 export class Staleness {
   readonly #sessions: Sessions;
@@ -29,9 +33,10 @@ export class Staleness {
     setInterval(() => this.lookSoon(sessions.all().filter(({ isShown }) => isShown)), POLL_MS).unref();
   }
 
-  /** Looks at these sessions' files now. Returns nothing to wait for if none has a result that could turn stale. */
+  /** Looks at these sessions' files now, or soon for all but the latest few. Returns nothing to wait for if none has a result that could turn stale. */
   look(sessions: Session[]): Promise<void> | undefined {
     const fresh = sessions.filter((session) => this.#filesOf(session));
+    this.lookSoon(fresh.sort((a, b) => b.record.updatedAt - a.record.updatedAt).splice(MAX_AWAITED));
     return fresh.length > 0 ? this.#compare(fresh) : undefined;
   }
 
@@ -42,8 +47,10 @@ export class Staleness {
     this.#timer = setTimeout(async () => {
       const [due, start] = [[...this.#due], performance.now()];
       this.#due.clear();
-      await this.look(due);
-      const restMs = (performance.now() - start) * REST_FACTOR;
+      await this.#compare(due.filter((session) => this.#filesOf(session))).catch((error) =>
+        log("could not look at checked files", error),
+      );
+      const restMs = Math.min((performance.now() - start) * REST_FACTOR, MAX_REST_MS);
       this.#timer = setTimeout(() => {
         this.#timer = undefined;
         this.lookSoon([]);

@@ -56,6 +56,11 @@ export class CheckSandbox {
     permissions.log({ subject: `Run ${command}`, outcome: "allowed", rule: "the session's check, in the sandbox" });
     return guardSettings(session, roots, () => run(sandbox.wrap(confinement)));
   }
+
+  /** Closes the ports of the user's loopback that were allowed only until the check had ended. */
+  closePorts(session: Session): void {
+    void this.#networks.of(session).applyRules();
+  }
 }
 
 async function askToRunUnconfined(

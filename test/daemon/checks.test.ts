@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { listenToNotifiers } from "../support/notifiers.ts";
+import { serve } from "../support/servers.ts";
 import { write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -11,6 +13,7 @@ const running = async (world, name) => (await world.sh("ps -Aww -o args=")).incl
 
 test("a failure goes back to the agent until the check passes, and the result turns stale", async () => {
   const world = await createWorld();
+  const { command: told, until } = await listenToNotifiers(world);
   world.write("a.txt", "old\n");
   await world.sh("git init -q && git add . && git commit -qm first");
   world.script("wrong", [write("a.txt", "wrong\n"), { text: "The tests pass." }]);
@@ -27,10 +30,11 @@ test("a failure goes back to the agent until the check passes, and the result tu
   expect(result).toMatchObject({ passed: true, stale: false, turn: 2, attempt: 2, checkFiles: ["test/a.txt"] });
   const statuses = client.heard("session.changed").map(({ status }) => status);
   expect(statuses.slice(statuses.indexOf("working")).join(" ")).toMatch(/^(working )+(idle ?)+$/);
+  await until(() => told.length > 0);
 
   // A long output loses its middle, and the agent is sent less still.
   const [failed] = await checksOf(world, id);
-  expect(failed).toMatchObject({ status: "failed", exitCode: 7 });
+  expect(failed).toMatchObject({ status: "failed", exitCode: 7, stale: true });
   expect(failed.output.text).toMatch(/^1\n2\n[\s\S]*characters left out[\s\S]*\n400000\n/);
   expect(failed.output.text.length).toBeLessThan(300_000);
   const sent = (await promptsOf(world, id))[1];
@@ -53,6 +57,8 @@ test("a failure goes back to the agent until the check passes, and the result tu
   const again = await world.awb("run", "hello", "--session", id);
   expect([again.code, again.stderr]).toEqual([1, "awb: check failed (tests or check changed): exit code 7\n"]);
   expect((await world.awb("wait", id)).code).toBe(1);
+  await until(() => told.length > 1);
+  expect(told.map(({ event }) => event)).toEqual(["finished", "failed"]);
   const usedUp = await world.awb("check", id, "false", "--attempts", "2", "--json");
   expect([usedUp.code, JSON.parse(usedUp.stdout).turns]).toEqual([1, 5]);
   // A tracked file that changes during the check may be an edit that it did not see.
@@ -127,6 +133,13 @@ test("a project's check needs trust, follows only changes, and asks where there 
   await world.answer(id);
   expect((await world.json("run", "hello", "--session", id)).check).toMatchObject({ passed: true, turn: 2 });
   expect(await world.changed(id)).toEqual(["added a.txt"]);
+
+  const host = await serve("hello");
+  const fetching = ["--check", `curl -fsS ${host}`, "--allow", "shell"];
+  const { id: online, check: reached } = await world.json("run", "hello", ...fetching, "--allow-host", host);
+  expect(reached.passed).toBe(true);
+  const { id: successor } = await world.json("handoff", online, "--agent", "pi");
+  expect((await world.json("run", "hello", "--session", successor, "--allow", "shell")).check.passed).toBe(false);
 
   world.infer({ sandbox: { enabled: false } });
   expect(await world.awb("check", id)).toMatchObject({ code: 3, stderr: expect.stringContaining("not sandboxed") });
