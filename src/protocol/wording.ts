@@ -135,7 +135,9 @@ export function receiptPhrases(blocks: Block[]): [text: string, style: string][]
     uncaptured = 0,
     checkFiles = [],
   } = blocks.find((block) => block.kind === "end")?.receipt ?? {};
-  const tools = blocks.filter((block) => block.kind === "tool");
+  // A step that follows the turn's end, such as a worktree's set-up, is not the turn's.
+  const end = blocks.findIndex((block) => block.kind === "end");
+  const tools = blocks.slice(0, end < 0 ? undefined : end).filter((block) => block.kind === "tool");
   const failed = tools.filter(({ status }) => status === "failed");
   const commands = failed.filter(({ action }) => action === "execute").length;
   const rejected = tools.filter(({ status }) => status === "rejected").length;

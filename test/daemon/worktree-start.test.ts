@@ -64,12 +64,17 @@ test("uncommitted work is copied as it is staged, and merging back neither doubl
   expect(await world.sh(status, cwd)).toBe('MM a.txt\n D b.txt\n?? c.txt\n?? link\n?? "new file"\n');
   expect(await world.changed(id)).toEqual(["modified a.txt", "added c.txt"]);
 
+  const review = await call("review.open", { source: { kind: "worktree" }, cwd: world.project });
+  await expect(call("review.prompt", { review: review.id, session: id })).rejects.toThrow("works in a worktree");
+  const fork = await call("sessions.fork", { session: id });
+
   // The user goes on with one file, and throws another away in the belief that the worktree has it.
   await world.sh("git gc -q --prune=now; sed -i 's/line 1;/mine/' a.txt; rm 'new file'");
   expect((await call("worktree.merge", { session: id, apply: true })).conflicts).toEqual([]);
   expect(world.read("a.txt")).toBe(`${numbered(9).replace("line 1;", "mine")}staged\nedited\n`);
   expect(world.read("new file")).toBe("\uFEFFnew\r\n");
-  expect(await call("worktree.remove", { session: id })).toMatchObject({ removed: true });
+  expect(await call("worktree.remove", { session: fork.id })).toMatchObject({ removed: true });
+  expect(await call("sessions.get", { session: id })).toMatchObject({ status: "stopped" });
   expect(await world.sh("git for-each-ref --format='%(refname)'")).toBe("refs/heads/main\n");
 });
 

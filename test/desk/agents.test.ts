@@ -166,7 +166,7 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   const github = await addGitHub(world);
   world.script("apart", [write("a.txt", "from the worktree\n")]);
   const { id } = await (await world.connect()).call("sessions.create", { cwd: world.project });
-  const { page, press, sees, send, prompt, dialog, view } = await openDesk(world, id);
+  const { page, press, sees, send, dialog, view } = await openDesk(world, id);
   await send("/new worktree");
   await page.getByRole("region", { name: "project" }).getByLabel("in a worktree").waitFor();
   await send("play:apart");
@@ -175,14 +175,6 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await send("/review");
   await sees("from the worktree", view);
   expect(world.read("a.txt")).toBe("one\n");
-  await prompt.fill("/clear");
-  await prompt.press("Enter");
-  const client = await world.connect();
-  const inWorktree = async () =>
-    (await client.call("sessions.list", { launch: world.launch })).filter((each) => each.worktree);
-  const [fresh, old] = await client.until(() => inWorktree().then((all) => all[1]?.status === "stopped" && all));
-  expect(fresh).toMatchObject({ cwd: old.cwd, turns: 0 });
-  await page.getByText("Turn 1 ·").waitFor({ state: "hidden" });
 
   world.write("a.txt", "from the user\n");
   await send("/merge");
@@ -206,4 +198,17 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await press("Push and open", dialog);
   await sees("Opened the pull request");
   expect(github.pulls).toMatchObject([{ title: "My title", body: "Drafted body" }]);
+
+  await send("/clear");
+  const client = await world.connect();
+  const inWorktree = async () =>
+    (await client.call("sessions.list", { launch: world.launch })).filter((each) => each.worktree);
+  const [fresh, old] = await client.until(() => inWorktree().then((all) => all[1]?.status === "stopped" && all));
+  expect(fresh).toMatchObject({ cwd: old.cwd, turns: 0 });
+  await page.getByText("Turn 1 ·").waitFor({ state: "hidden" });
+  await send("/new noworktree");
+  await page.getByRole("button", { name: "Project roots: project", exact: true }).waitFor();
+  await send("/isolate branch=later");
+  await press("Move", dialog);
+  await page.getByRole("button", { name: "Project roots: project on later" }).waitFor();
 });

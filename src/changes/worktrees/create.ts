@@ -1,4 +1,5 @@
 // Makes a worktree's checkout and branch, and takes them away again while nobody has worked there.
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
@@ -17,7 +18,7 @@ export function cwdIn({ path, main, origin }: Worktree): string {
   return join(path, relative(main, origin));
 }
 
-/** Chooses a worktree's folder and branch, and throws unless both are free. Nothing is made yet. */
+/** Chooses a worktree's folder and branch, and throws unless the branch is free. Nothing is made yet. */
 export async function nameWorktree(
   session: string,
   { warnings, ...start }: Start,
@@ -25,18 +26,17 @@ export async function nameWorktree(
   { env }: Launch,
 ): Promise<Worktree> {
   const options = { cwd: start.main, env: asUser(env) };
-  const short = session.slice(0, 8);
+  mkdirSync(worktreesDir(), { recursive: true, mode: 0o700 });
+  const pathOf = (name: string) => join(realpathSync(worktreesDir()), `${basename(start.main)}-${name}`);
+  // pi's own ids begin with the time, so two sessions can have the same first characters.
+  const short = (existsSync(pathOf(session.slice(0, 8))) ? randomUUID() : session).slice(0, 8);
   const branch = wanted ?? `awb/${short}`;
   // git would read `@{-1}` as the name of another branch, and prints that name.
   if (wanted !== undefined && (await gitLine(["check-ref-format", "--branch", wanted], options)) !== wanted)
     throw new Refusal(`"${wanted}" is not a valid name for a branch.`);
   if (await gitLine(["rev-parse", "--verify", "--quiet", `refs/heads/${branch}`], options))
     throw new Refusal(`The branch ${branch} exists already. Choose another name, or start from it with a new one.`);
-  mkdirSync(worktreesDir(), { recursive: true, mode: 0o700 });
-  const name = `${basename(start.main)}-${short}`;
-  const path = join(realpathSync(worktreesDir()), name);
-  if (existsSync(path)) throw new Refusal(`${path} exists already. Move it away first.`);
-  return { path, branch, ...start };
+  return { path: pathOf(short), branch, ...start };
 }
 
 /** Makes the checkout, and returns warnings about what it lacks. After a failure, call `dropCheckout`. */

@@ -72,7 +72,7 @@ export class Isolations {
     const whole = session.exclusively("moving into a worktree", async (signal) => {
       const plan = await this.#run(session, options, signal);
       if (plan.applied && (await this.#worktrees.needsSetup(session))) {
-        const asksFirst = plan.files.length > 0;
+        const asksFirst = record.turns > 0;
         const setUp = this.#worktrees.setUpWithin(session, launch, signal, {
           asksOnFailure: true,
           asksFirst,
