@@ -11,7 +11,9 @@ const MAX_BLOCK_CHARACTERS = 1_000_000;
 const MAX_TRIGRAMS = 32;
 const SLICE_MS = 15;
 const PAGE_ROWS = 100;
-const MERGED_PAGES = 20;
+const MERGED_PAGES = 4;
+const DEFAULT_AUTOMERGE = 4;
+const REBUILT_FROM_SHARE = 0.9;
 
 export interface Candidate {
   session: string;
@@ -56,21 +58,32 @@ function trigramsOf(words: string[]): string[] {
 
 /** Erases the entries of blocks that are gone. A deleted entry is only marked, until the index has been merged into one part. */
 export async function purgeSearchIndex(db: Database): Promise<void> {
+  const command = (name: string, value: number) =>
+    db.run("INSERT INTO block_text (block_text, rank) VALUES (?, ?)", name, BigInt(value));
   const sql = `SELECT entry.id, number IS NULL AS isGone FROM block_text_docsize AS entry
     LEFT JOIN blocks ON number = entry.id WHERE entry.id > ? ORDER BY 1 LIMIT ${PAGE_ROWS}`;
-  let last = 0;
-  await repeatInSlices(db, () => {
-    const rows = db.all<{ id: number; isGone: number }>(sql, last);
-    for (const { id, isGone } of rows) if (isGone) db.run("DELETE FROM block_text WHERE rowid = ?", BigInt(id));
-    last = rows.at(-1)?.id ?? last;
-    return rows.length > 0;
-  });
-  await repeatInSlices(db, () => {
-    const before = db.changeCount;
-    db.run(`INSERT INTO block_text (block_text, rank) VALUES ('merge', -${MERGED_PAGES})`);
-    // The command itself counts as one change.
-    return db.changeCount - before > 1;
-  });
+  let [last, seen, gone] = [0, 0, 0];
+  // SQLite would otherwise answer many deletions with a long merge of its own, which holds the event loop.
+  command("automerge", 0);
+  try {
+    await repeatInSlices(db, () => {
+      const rows = db.all<{ id: number; isGone: number }>(sql, last);
+      const stale = rows.filter(({ isGone }) => isGone);
+      for (const { id } of stale) db.run("DELETE FROM block_text WHERE rowid = ?", BigInt(id));
+      [last, seen, gone] = [rows.at(-1)?.id ?? last, seen + rows.length, gone + stale.length];
+      return rows.length > 0;
+    });
+    // A step of a merge ends only once it has written enough, so an index with little left is built again instead.
+    if (gone > seen * REBUILT_FROM_SHARE) db.run("INSERT INTO block_text (block_text) VALUES ('delete-all')");
+    await repeatInSlices(db, () => {
+      const before = db.changeCount;
+      command("merge", -MERGED_PAGES);
+      // The command itself counts as one change.
+      return db.changeCount - before > 1;
+    });
+  } finally {
+    command("automerge", DEFAULT_AUTOMERGE);
+  }
 }
 
 export class SearchIndex {
