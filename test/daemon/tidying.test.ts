@@ -88,6 +88,7 @@ test("an archived session is hidden until it needs the user, and a deleted one n
   expect(ids(await world.json("ls"))).toEqual([asking, watched].sort());
   expect(await world.json("search", "END-OF-HISTORY")).toMatchObject([{ session: saved.id }]);
   expect(ids(await world.json("ls", "--archived"))).toEqual([saved.id, own, asking].sort());
+  expect((await world.json("usage", "--by", "agent")).rows).toMatchObject([{ agent: "pi", turns: 4 }]);
   await world.awb("archive", "--undo", saved.id);
   await world.awb("run", "again", "--session", own);
   expect(ids(await world.json("ls", "--archived"))).toEqual([asking]);
@@ -120,8 +121,12 @@ test("usage counts each turn once, under its main checkout, and keeps the cost o
   await world.json("rewind", first, "--turn", "2", "--yes");
   const isolated = await world.json("run", "apart", "--worktree");
   put(join(isolated.cwd, "unmerged.txt"), "mine\n");
+  await (await world.connect()).call("commit.draft", { session: first, cwd: world.project, launch: world.launch });
+  await world.awb("kill-server");
+  const background = () => inStore(world, "SELECT id FROM sessions WHERE record ->> 'background' NOT NULL");
+  expect(background()).toHaveLength(1);
   const client = await world.connect();
-  await client.call("commit.draft", { session: first, cwd: world.project, launch: world.launch });
+  await client.until(() => background().length === 0);
   const rows = claudeRows(world.project);
   await world.json("watch", put(join(world.root, "old.jsonl"), rows.prompt("Long ago") + rows.answer("Hi")));
 
@@ -140,8 +145,6 @@ test("usage counts each turn once, under its main checkout, and keeps the cost o
   expect((await world.awb("delete", isolated.id, "--yes")).stdout).toContain(`${isolated.cwd} stays`);
   expect(readFileSync(join(isolated.cwd, "unmerged.txt"), "utf8")).toBe("mine\n");
   expect(await world.json("usage", "--all", "--by", "project,agent")).toMatchObject(counted);
-  await world.awb("kill-server");
-  expect(inStore(world, "SELECT id FROM sessions WHERE record ->> 'background' NOT NULL")).toEqual([]);
 });
 
 test("sessions from version 1 of the store are counted, and erased", async () => {

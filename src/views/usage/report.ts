@@ -41,7 +41,7 @@ async function eachOnce(all: Spending[], count: (spending: Spending, turn: Spent
     if (!turn.imported) return;
     const keys = keysOf(spending, turn);
     const isDuring = ({ start, end }: SpentTurn) => turn.start >= start - CLOCK_SLACK_MS && turn.start <= end;
-    const identity = `${keys[0]} ${turn.start} ${spending.project}`;
+    const identity = `${keys[0]} ${turn.start} ${turn.mark} ${spending.project}`;
     if (seen.has(identity) || keys.some((key) => own.get(key)?.some(isDuring))) return;
     seen.add(identity);
     count(spending, turn);

@@ -22,6 +22,8 @@ export interface SpentTurn extends Usage {
   end: number;
   /** True when the turn was read from an agent's file, so that it may be a copy of one that is counted elsewhere. */
   imported?: boolean;
+  /** The agent's own id for an imported turn, which tells it from another with the same time and figures. */
+  mark?: string;
 }
 
 /** What one session has spent. It holds none of the session's text. */
@@ -49,7 +51,8 @@ function turnsIn(blocks: Block[]): SpentTurn[] {
     const { imported, promptKind, at: start } = prompt;
     const wasAnswered = !imported && promptKind !== "shell" && block.outcome === "completed";
     const counts = wasAnswered || tokensOf(block.usage) > 0 || block.usage.cost > 0;
-    return counts ? { ...block.usage, start, end: start + block.durationMs, imported } : [];
+    const mark = imported && typeof prompt.mark === "string" ? prompt.mark : undefined;
+    return counts ? { ...block.usage, start, end: start + block.durationMs, imported, mark } : [];
   });
 }
 
