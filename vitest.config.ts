@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { WAIT_LIMIT_MS } from "./test/support/wait-limit.ts";
 
 /** These are short to write and long to run, and on a first run Vitest takes a file's size for its cost. */
-const LONGEST = /\/(install|authorship|acp|kills|habits|claude|codex|gemini|opencode|pi)\.test\.ts$/;
+const LONGEST = /\/(install|ten-agents|authorship|acp|kills|habits|claude|codex|gemini|opencode|pi)\.test\.ts$/;
 
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { put } from "./scratch.ts";
+import { WAIT_LIMIT_MS } from "./wait-limit.ts";
 
 /** Call this before the world's daemon starts. `config` is the rest of the config file. */
 export async function listenToNotifiers(world, config = {}) {
@@ -30,7 +31,10 @@ export async function listenToNotifiers(world, config = {}) {
     /** What `notify.command` has been given. */
     command,
     async until(condition) {
-      while (!condition()) await once(arrivals, "arrival");
+      while (!condition())
+        await once(arrivals, "arrival", { signal: AbortSignal.timeout(WAIT_LIMIT_MS) }).catch(() => {
+          throw new Error(`Never happened: ${condition}\n${JSON.stringify({ desktop, command }, null, 1)}`);
+        });
     },
   };
 }

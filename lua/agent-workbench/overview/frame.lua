@@ -86,6 +86,13 @@ function Frame:width()
   return api.nvim_win_get_width(self.list_win)
 end
 
+--- Writes on the border above the list, but only while the list is taller than its window.
+---@param chunks [string, string][]
+function Frame:sum_up(chunks)
+  local is_cut = api.nvim_buf_line_count(self.list) > api.nvim_win_get_height(self.list_win)
+  api.nvim_win_set_config(self.input_win, { footer = is_cut and chunks[1] and chunks or "", footer_pos = "right" })
+end
+
 --- Writes on the borders above and below the preview. `remark` follows the title, and is never cut off.
 ---@param title string
 ---@param remark string

@@ -29,6 +29,7 @@ local WAITING_GROUPS = { "Needs you", "Failed", "Unread" }
 ---@field rows AgentWorkbench.OverviewRow[]
 ---@field filter? string What the rows were found for.
 ---@field selected? string The selection follows its session, wherever the list moves that.
+---@field calls integer How many refreshes await their reply.
 ---@field marked table<string, boolean>
 ---@field answered table<string, boolean> The ids of answered requests, which the rows may still show.
 ---@field title? string The title of the preview.
@@ -134,6 +135,7 @@ local function draw(self)
   local lines = rows.lines(self.rows, self.marked, self.filter or "", self.frame:width())
   self.frame:fit(#lines)
   paint.fill(self.frame.list, lines)
+  self.frame:sum_up(rows.tally(self.rows))
   show_selection(self)
 end
 
@@ -150,7 +152,9 @@ local function refresh(self, on_drawn)
     return
   end
   local filter = typed_in(self)
+  self.calls = self.calls + 1
   daemon.call("sessions.overview", { filter = filter, discover = self.filter == nil }, function(found, problem)
+    self.calls = self.calls - 1
     if current ~= self then
       return
     elseif problem then
@@ -384,7 +388,8 @@ end
 ---@param closes_on_escape? boolean
 local function show(closes_on_escape)
   close(true)
-  local self = { go_back = focus.leave(), rows = {}, marked = {}, answered = {}, timer = assert(vim.uv.new_timer()) }
+  local self =
+    { go_back = focus.leave(), rows = {}, calls = 0, marked = {}, answered = {}, timer = assert(vim.uv.new_timer()) }
   local frame = Frame.open()
   local function relabel()
     label(self)
@@ -415,7 +420,13 @@ local function show(closes_on_escape)
       end
     end),
   })
-  self.timer:start(0, REFRESH_MS, background.wrap(update))
+  -- Refreshes must not pile up before a busy daemon, because each preview would wait behind them.
+  local function update_unless_waiting()
+    if self.calls == 0 then
+      update()
+    end
+  end
+  self.timer:start(0, REFRESH_MS, background.wrap(update_unless_waiting))
   windows.append()
 end
 

@@ -64,6 +64,20 @@ local function line_of(row, is_marked, width)
   return styled(pieces)
 end
 
+--- Says how many rows the urgent groups have, for when the list has no room to show them all.
+---@param rows AgentWorkbench.OverviewRow[]
+---@return [string, string][]
+function M.tally(rows)
+  local chunks = {}
+  for _, group in ipairs({ { "Needs you", "Warning" }, { "Failed", "Error" }, { "Working", "Working" } }) do
+    local count = #vim.tbl_filter(function(row)
+      return row.group == group[1]
+    end, rows)
+    chunks[#chunks + 1] = count > 0 and { (" %s: %d "):format(group[1], count), "AgentWorkbench" .. group[2] } or nil
+  end
+  return chunks
+end
+
 ---@param rows AgentWorkbench.OverviewRow[]
 ---@param marked table<string, boolean>
 ---@param filter string

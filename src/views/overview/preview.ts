@@ -95,7 +95,9 @@ function lastAnswerOf(blocks: Block[]): string | undefined {
 function lastTurnOf(session: Session): Block[] {
   const tail = session.previewTail();
   if (tail) return tail.filter(({ turn }) => turn === tail.at(-1)?.turn);
-  session.importNow();
+  // An import also looks through all processes for another writer, which is too slow for each move in a list.
+  const { pointer } = session.record;
+  if (!pointer || session.driver.saved.end(pointer.ref) !== pointer.cursor) session.importNow();
   return session.history.blocks(session.history.turns);
 }
 
