@@ -50,9 +50,9 @@ export function serveOverview(
       })
       .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || b.info.updatedAt - a.info.updatedAt)
       .slice(0, limit)
-      .map(({ session, group }) => {
+      .map(({ session, group, info: known }) => {
         sessions.emit("listed", session);
-        const info = session.info();
+        const info = group === "On disk" ? known : session.info();
         const row = {
           ...info,
           group,
