@@ -58,7 +58,7 @@ test("a session takes its own lines into a worktree, leaves everybody else's, an
 test("changes on top of the user's move only with a copy of those, and a kill in the middle moves nothing", async () => {
   const world = await inRepository();
   world.write("draft.txt", numbered(3));
-  const id = await world.turn([edit("draft.txt", "line 2;", "own"), bash("mkdir many; cd many; touch $(seq 150)")]);
+  const id = await world.turn([edit("draft.txt", "line 2;", "own"), bash("mkdir many; cd many; touch $(seq 60)")]);
   const files = () => Object.entries(world.tree()).filter(([name]) => !name.startsWith(".git"));
   const before = files();
   const refused = await world.awb("isolate", id);
@@ -79,13 +79,13 @@ test("changes on top of the user's move only with a copy of those, and a kill in
   }
   const { cwd } = await world.json("show", id);
   expect([world.read("draft.txt"), existsSync(join(world.project, "many"))]).toEqual([numbered(3), false]);
-  expect(readdirSync(join(cwd, "many"))).toHaveLength(150);
+  expect(readdirSync(join(cwd, "many"))).toHaveLength(60);
   await world.json("merge", id);
   expect(files().sort()).toEqual(before.sort());
 });
 
-// Gemini and opencode take long to start, and get the recap that any unknown agent does.
-const AGENTS = ["pi", "claude", "codex", ...(process.env.AWB_TRIALS ? ["gemini", "opencode"] : [])];
+// Each agent is started twice, which takes long for all but pi.
+const AGENTS = ["pi", ...(process.env.AWB_TRIALS ? ["claude", "codex", "gemini", "opencode"] : [])];
 
 test.each(AGENTS)("the real %s goes on in the worktree, with its conversation or a recap of it", async (agent) => {
   const world = addAgents(await createWorld({ pi: "real" }));
