@@ -82,10 +82,11 @@ export class Eraser {
 
   /** Stops and erases sessions. Resolves with whether every byte is gone. If not, the rest follows when no turn runs. */
   async delete(chosen: Session[]): Promise<boolean> {
-    // A side question or a drafted commit message may quote the session.
-    const asides = await this.#needlessBackgroundSessions();
     this.check(chosen);
-    this.#begin([...chosen, ...asides], true);
+    this.#begin(chosen, true);
+    await this.#removeSessions();
+    // A side question or a drafted commit message may quote the session. One that was running has been aborted by now.
+    this.#begin(await this.#needlessBackgroundSessions(), true);
     await this.#removeSessions();
     return this.#erase().catch((error) => {
       throw new Refusal(`The sessions are deleted, but not all of their data is erased yet: ${messageOf(error)}`);
@@ -99,9 +100,11 @@ export class Eraser {
     const authors = hasEdits ? await keptAuthors(this.#db) : undefined;
     return all().filter((session) => {
       const { id, background, status, live, updatedAt } = session.info();
+      const isEnding = status === "working" && !session.isActive;
+      if (background !== "edit" && (session.record.stopped || isEnding)) return true;
       if (live || status === "working" || session.isOpen || session.isShown) return false;
       const age = Date.now() - updatedAt;
-      if (background !== "edit") return status === "stopped" || age > HOUR_MS;
+      if (background !== "edit") return age > HOUR_MS;
       return age > EDIT_KEPT_MS && !authors?.has(id) && !this.#db.get("SELECT 1 FROM changes WHERE session = ?", id);
     });
   }

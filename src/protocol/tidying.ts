@@ -4,7 +4,7 @@ import { Launch, SessionInfo } from "./sessions.ts";
 
 const SessionRefs = z.object({ sessions: z.array(z.string().min(1)).min(1) });
 
-export const Deletion = z.object({
+const Deletion = z.object({
   /** The full ids of the sessions. */
   sessions: z.array(z.string()),
   applied: z.boolean(),
@@ -15,7 +15,6 @@ export const Deletion = z.object({
   /** False while bytes may be left in the state folder. They are erased by themselves once no turn runs. */
   erased: z.boolean(),
 });
-export type Deletion = z.infer<typeof Deletion>;
 
 export const tidyingMethods = {
   /** Hides sessions from lists, or with `archived: false` brings them back. `text` tells the user what was done. */

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { claudeRows } from "../support/claude-transcript.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { put } from "../support/scratch.ts";
-import { bash, edit, numbered, write } from "../support/steps.ts";
+import { bash, edit, held, numbered, write } from "../support/steps.ts";
 import { createWorld, isAlive } from "../support/world.ts";
 
 /** The search index holds three characters at a time, and may leave out the first where a neighbour shares it. */
@@ -45,6 +45,10 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   await client.call("sessions.show", { session: doomed, shown: true });
   world.script("ask", [bash("touch asked")]);
   expect((await world.awb("run", "play:ask", "--session", doomed)).code).toBe(3);
+  const { step } = held("Thinking");
+  world.script("aside", [step]);
+  const aside = world.awb("ask", doomed, `play:aside ${MARKER}`);
+  await expect.poll(() => world.modelSaw(), { timeout: 30_000 }).toContain("play:aside");
   const [spent, files] = [await world.json("usage"), world.tree()];
   expect(spent.total.turns).toBe(4);
 
@@ -57,7 +61,8 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   );
   expect(await world.awb("delete", doomed, "nonsense", "--yes")).toMatchObject({ code: 1 });
   expect(await world.json("delete", doomed, "--yes")).toMatchObject({ sessions: [doomed], erased: true });
-  expect(client.heard("session.deleted")).toEqual([{ session: doomed }]);
+  expect((await aside).code).toBe(1);
+  expect(client.heard("session.deleted")).toEqual([{ session: doomed }, { session: expect.any(String) }]);
   expect([await isRunning(), await world.json("requests"), world.tree()]).toEqual([false, [], files]);
   expect((await world.outputs(fork.id)).at(-1)).toMatch(new RegExp(`3999\n4000\n${MARKER}`));
   expect(new Set((await world.json("search", MARKER)).map(({ session }) => session))).toEqual(new Set([fork.id]));
