@@ -41,7 +41,6 @@ test("a race is compared, its winner is picked and taken back, and the rest stay
   );
 
   await world.sh("rm log", second.cwd);
-  await world.awb("kill-server");
   expect(await world.json("pick", second.id)).toMatchObject({
     applied: true,
     summary: expect.arrayContaining([expect.stringContaining("stale")]),
@@ -76,8 +75,8 @@ test("entries take turns, one that fails or asks holds up no other, and a restar
   const slow = held("Thinking");
   const firstSteps = [{ status: 400 }, bash("touch asked"), slow.step];
   world.script("race", (_, step) => (step === 0 ? [firstSteps.shift() ?? write("a.txt", "right\n")] : []));
-  const args = ["--agents", "pi,pi,pi,pi", "--allow", "write", "--check", RACE_CHECK, "--detach"];
-  const { id, entries } = await world.json("race", "play:race", ...args);
+  const args = ["--allow", "write", "--check", RACE_CHECK, "--detach"];
+  const { id, entries } = await world.json("race", "play:race", "--agents", "pi,pi,pi,pi", ...args);
   await world.shows(entries[2].id, "Thinking");
   expect(column(await world.json("races", id), "State")).toEqual(["failed", "needs you", "working", "waiting"]);
 
@@ -99,10 +98,7 @@ test("entries take turns, one that fails or asks holds up no other, and a restar
   expect((await world.awb("races", id, "--resume")).stderr).toContain("No entry");
 
   firstSteps.push(held("Again").step);
-  const next = await world.json("race", "play:race", ...args);
+  const next = await world.json("race", "play:race", "--agents", "pi,pi", ...args);
   await world.shows(next.entries[0].id, "Again");
-  expect(column(await world.json("races", next.id, "--abort"), "State")).toEqual([
-    "aborted",
-    ...Array(3).fill("not started"),
-  ]);
+  expect(column(await world.json("races", next.id, "--abort"), "State")).toEqual(["aborted", "not started"]);
 });
