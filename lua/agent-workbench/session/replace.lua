@@ -13,7 +13,7 @@ function M.replace_session()
       notify.warn("The session is busy. Abort it first, or start another beside it with /new.")
       return
     end
-    local session = assert(chat.session)
+    local session = chat.session --[[@as AgentWorkbench.Session]]
     if session.worktree and not layout.worktree_directory() then
       notify.warn("The session's worktree is gone. /new starts another in the main checkout.")
       return
