@@ -25,7 +25,7 @@ const STATE = "git rev-parse HEAD; git status --porcelain; git diff; git diff --
 
 test("every kind of conflict waits in the worktree, blocks the merge until it is resolved, and then merges", async () => {
   const { world, start, undo, statusOf } = await inRepository(
-    "printf 'x\\0' > pic; printf 'x\\r\\n' > dos; echo g > gone;",
+    "printf 'x\\0' > pic; printf 'x\\r\\n' > dos; echo g > gone; echo dos eol=crlf > .gitattributes;",
   );
   const changes = "printf 'w\\0' > pic; printf 'w\\r\\n' > dos; echo kept >> gone; echo w > both";
   const tree = await start([edit("a.txt", "line 1;", "agent"), bash(changes)]);
@@ -167,11 +167,14 @@ test("a worktree from another branch gives only its own work, also after an upda
     lines({ 1: "agent", 5: "other", 7: "draft", 9: "user" }),
   ]);
 
+  await world.sh("git stash -q; sed -i s/user/amended/ a.txt; git commit -qa --amend --no-edit; git stash pop -q");
   expect((await world.awb("merge", tree.id, "--commits")).code).toBe(0);
   expect(await world.sh("git log --format='%an %s %b'; git status --porcelain; cat a.txt")).toBe(
-    `Bot Mine Why\n\nt User \nt first \n M a.txt\n${lines({ 1: "agent", 7: "draft", 9: "user" })}`,
+    `Bot Mine Why\n\nt User \nt first \n M a.txt\n${lines({ 1: "agent", 7: "draft", 9: "amended" })}`,
   );
   expect(await world.json("merge", tree.id, "--commits")).toMatchObject({ applied: true, files: [], commits: 0 });
+  await world.sh("git reset -q --hard HEAD~");
+  expect((await world.awb("remove-worktree", tree.id)).stderr).toContain("unmerged work: a.txt");
 });
 
 test("the files of a submodule are merged and updated, and its settings never run a program", async () => {

@@ -198,6 +198,11 @@ test("a worktree session works apart, is reviewed there, and is merged once noth
   await press("Push and open", dialog);
   await sees("Opened the pull request");
   expect(github.pulls).toMatchObject([{ title: "My title", body: "Drafted body" }]);
+  github.comments.push({ author: { login: "reviewer" }, body: "Rename it" });
+  await send("/pr feedback");
+  await sees("Rename it", dialog);
+  await press("Send to the agent", dialog);
+  await sees("Turn 3 ·");
 
   await send("/clear");
   const client = await world.connect();

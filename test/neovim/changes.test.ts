@@ -161,7 +161,7 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.sees("The agent is resolving");
   const [{ session }] = await world.json("worktrees");
   await world.awb("wait", session);
-  await editor.command("AgentWorkbenchMerge");
+  await editor.command("AgentWorkbenchUpdate");
   await editor.sees("2: Open them here");
   await editor.type("2<CR>");
   await editor.sees(/<<<<<<< worktree[\s\S]*Conflict 1 of 1/);
@@ -181,6 +181,12 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.type("<CR>");
   await editor.sees("Opened http");
   expect(github.pulls).toMatchObject([{ title: "Drafted title", body: "Drafted body" }]);
+  github.comments.push({ author: { login: "reviewer" }, body: "Rename it" });
+  await editor.command("AgentWorkbenchPullRequest feedback");
+  await editor.sees(/Rename it[\s\S]*1: Send this/);
+  await editor.type("<CR>");
+  await editor.sees("Sent 0 failed checks and 1 comment");
+  await world.awb("wait", session);
 
   await editor.command("AgentWorkbenchSessions");
   await editor.sees(/merged, awb\/[\s\S]*remove worktree/);

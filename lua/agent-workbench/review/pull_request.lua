@@ -68,7 +68,9 @@ function M.offer(session)
         return
       end
       send(plan, { title = plan.branch }, function(_, problem)
-        return problem and notify.error(problem)
+        if problem then
+          notify.error(problem)
+        end
       end)
     end
     local choices = plan.url

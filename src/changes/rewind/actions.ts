@@ -26,8 +26,6 @@ export interface Action {
   update?: { marked: string[]; beside: string[] };
   /** The commit from which the worktree's own work counted after the action. `merged` builds on its files. */
   base?: string;
-  /** The commit that the main checkout was on after the action. */
-  mainHead?: string;
   moves?: HeadMove[];
 }
 

@@ -5,7 +5,7 @@ import { tryStat } from "../../platform/disk.ts";
 import { nulSeparated } from "../../platform/git.ts";
 import { inSlices } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
-import { type Entry, treeEntries } from "../commit/entries.ts";
+import type { Entry } from "../commit/entries.ts";
 import { foldersOf, readBlobs, withScratchIndex } from "../commit/merge-trees.ts";
 import { type Repository, SUBMODULE } from "../review/repository.ts";
 import { type Content, onDisk } from "../versions.ts";
@@ -101,7 +101,7 @@ export async function readCommitted(
 ): Promise<Map<string, Content>> {
   const contents = new Map<string, Content>();
   if (names.length === 0) return contents;
-  const tree = await treeEntries(checkout, commit);
+  const tree = await entriesOf(checkout, commit, new Set(names));
   const files = names.flatMap((name) => tree.get(name) ?? []).filter(({ mode }) => mode !== SUBMODULE);
   const converted = await convertedOf(checkout, files);
   const plain = files.filter((entry) => !converted.has(entry));
@@ -131,6 +131,18 @@ export async function readCommitted(
       contents.set(`${folder}/${name}`, content);
   }
   return contents;
+}
+
+/** Finds these files and all submodules in a commit. The rest of a large tree is passed over without being parsed. */
+async function entriesOf(checkout: Repository, commit: string, names: Set<string>): Promise<Map<string, Entry>> {
+  const entries = new Map<string, Entry>();
+  await inSlices(nulSeparated(await checkout.git(["ls-tree", "-r", "-z", commit])), (row) => {
+    const path = row.slice(row.indexOf("\t") + 1);
+    if (!names.has(path) && !row.startsWith("160000")) return;
+    const [mode = "", , object = ""] = row.split(/[ \t]/, 3);
+    entries.set(path, { path, object, mode: Number.parseInt(mode, 8) });
+  });
+  return entries;
 }
 
 /** Picks the files that git may convert on checkout. All others can be read from their blobs, which is much faster. */

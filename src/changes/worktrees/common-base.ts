@@ -60,9 +60,13 @@ export async function openCheckouts(
   const heads = beingMerged ? [head, beingMerged] : [head];
   const shared = (head === mainHead ? head : await main.line(["merge-base", mainHead, ...heads])) ?? firstBase;
 
-  const latest = actions.findLast((action) => action.base);
-  const stands = latest?.base && latest.mainHead && (await main.isAncestor(latest.mainHead, mainHead));
-  const known = stands ? (latest.base as string) : firstBase;
+  let known = firstBase;
+  for (const { update, moves, base: next = known } of actions) {
+    const tip = moves?.at(-1)?.to;
+    // Once the main checkout has dropped the commits that a merge gave it, they are the worktree's own work again.
+    if (tip && !update && !(await main.isAncestor(tip, mainHead))) break;
+    if (tip) known = next;
+  }
   const base = (await main.isAncestor(known, shared)) ? shared : known;
 
   const carried = new Map<string, Carried[]>();

@@ -112,7 +112,7 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
 
       if (planned.unresolved.length > 0) return refuse(plan.conflicts, "resolve");
       if (plan.conflicts.length > 0) {
-        const start = `The worktree began at ${worktreeOf(session).base.slice(0, 7)}, which the main checkout does not have. Only what changed since then is merged.`;
+        const start = `The worktree began at ${worktreeOf(session).base.slice(0, 7)}, which the main checkout does not have. If its work builds on that commit, merge the commit with git first.`;
         return refuse(plan.conflicts, planned.contested[0] ? "update" : undefined, base === shared ? [] : [start]);
       }
       if (history?.conflicts.length) {
@@ -125,7 +125,7 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
         history && subjects.length === 0 ? ["There are no commits to keep."] : section("Commits:", subjects);
       const result = { ...fields, applied: apply, commits: (await ownCommitsOf(checkouts)).length };
       if (!apply || plan.writes.length + moves.length === 0) return toPlan(main.root, plan, result, { notes });
-      const action = { base: history?.base ?? base, mainHead: moves.at(-1)?.to ?? mainHead, moves };
+      const action = { base: history?.base ?? base, moves };
       // A new commit of a file ends what was carried before, so the version that both have is recorded again.
       for (const name of (await treeChanges(main, base, action.base)).keys())
         if (planned.agreed.has(name)) planned.versions.set(name, planned.agreed.get(name) ?? null);
@@ -138,7 +138,7 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
   update(session: Session, { apply, launch, progress }: MergeOptions): Promise<Plan> {
     return this.#whileIdle(session, apply && "updating", async () => {
       const checkouts = await this.checkoutsOf(session, launch);
-      const { main, worktree, mainHead, head } = checkouts;
+      const { main, worktree, head } = checkouts;
       const { root } = worktree;
       const fields = { session: session.id, title: `Update from ${main.root}`, applied: false };
       const refuse = (conflicts: Conflict[], remedy?: Plan["remedy"]) =>
@@ -169,7 +169,7 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
           },
         );
       if (!apply || plan.writes.length + moves.length === 0) return described(plan);
-      const action = { base, mainHead, moves, update: { marked, beside } };
+      const action = { base, moves, update: { marked, beside } };
       const done = await this.#carry(session, "update", { plan, progress }, versions, action);
       if (!("writes" in done)) return refuse([done]);
 

@@ -141,7 +141,7 @@ export async function planMerge(checkouts: Checkouts, progress?: Progress, witho
     if (hadMarkers && hasMarkers(now.worktree) && !hasMarkers(common.worktree)) return void unresolved.add(name);
     const { content, conflict } = await mergeFile(common.worktree, now.worktree, now.main, STYLE);
     if (conflict) {
-      plan.contested.push(name);
+      if (!sameContent(now.main, common.main)) plan.contested.push(name);
       return void fail(name, describeConflict(conflict, now));
     }
     plan.versions.set(name, now.worktree);
