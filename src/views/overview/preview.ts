@@ -26,12 +26,12 @@ function phrases(all: [text: string, style: string][]): Line[] {
   return pieces.length > 0 ? [styled(pieces)] : [];
 }
 
-function questionLines({ questions = [], options = [] }: Request): Line[] {
-  const asked = questions.flatMap(({ text, options: offered }) => [
-    ...paragraph(text, "Bold"),
+function questionLines({ title, questions, options = [] }: Request): Line[] {
+  if (!questions) return options.flatMap((option) => paragraph(`- ${option}`));
+  return questions.flatMap(({ text, options: offered }) => [
+    ...paragraph(text !== title && text, "Bold"),
     ...offered.flatMap(({ label, description }) => paragraph(`- ${label}${description ? `: ${description}` : ""}`)),
   ]);
-  return [...asked, ...options.flatMap((option) => paragraph(`- ${option}`))];
 }
 
 function previewOfRequest(
