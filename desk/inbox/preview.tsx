@@ -1,5 +1,6 @@
 // Previews one session in the inbox, and answers it. An approval needs all of the request to have been on the screen.
 import { type FormEvent, type ReactNode, useCallback, useEffect, useRef, useState } from "react";
+import { KEY_REST_MS } from "../../src/protocol/limits.ts";
 import type { OverviewRow, Preview } from "../../src/protocol/overview.ts";
 import { Markdown } from "../code/markdown.tsx";
 import { numbered, Styled } from "../code/styled.tsx";
@@ -12,9 +13,6 @@ import { useAction } from "../ui/action.tsx";
 import { Button } from "../ui/button.tsx";
 import { Problem } from "../ui/empty.tsx";
 
-/** A person needs about this long to notice that the screen has changed. It also outlasts the delay of key repeat. */
-const REST_MS = 700;
-
 const replyDrafts = new Stored("inbox-reply", "");
 
 /** Returns whether the preview has been left alone for a moment, and a function that starts that moment again. */
@@ -24,7 +22,7 @@ function useRest(): [isOver: boolean, restart: () => void] {
   const restart = useCallback(() => {
     setOver(false);
     clearTimeout(timer.current);
-    timer.current = setTimeout(() => setOver(!document.hidden), REST_MS);
+    timer.current = setTimeout(() => setOver(!document.hidden), KEY_REST_MS);
   }, []);
   useEffect(() => {
     restart();

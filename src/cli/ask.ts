@@ -1,6 +1,7 @@
 // Answers a request at the terminal.
 import { cancel, confirm, isCancel, multiselect, select, text } from "@clack/prompts";
 import { messageOf } from "../protocol/errors.ts";
+import { KEY_REST_MS } from "../protocol/limits.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { QuestionField, Reply as QuestionReply, Request } from "../protocol/requests.ts";
 import { Preset } from "../protocol/sessions.ts";
@@ -9,14 +10,32 @@ import { print, printPatch, printReasons, sanitize } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
+const CONTROL_C = 3;
+
+/** Drops keys until none has come for a moment, so that a repeated Enter approves nothing. Ctrl-C gives false. */
+function keysRest(): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => end(true), KEY_REST_MS);
+    const drop = (keys: Buffer) => (Buffer.from(keys).includes(CONTROL_C) ? end(false) : timer.refresh());
+    function end(hasRested: boolean): void {
+      clearTimeout(timer);
+      process.stdin.setRawMode(false).off("data", drop).pause();
+      resolve(hasRested);
+    }
+    process.stdin.setRawMode(true).on("data", drop).resume();
+  });
+}
+
 /** Asks the user about a request. `signal` says that it was answered elsewhere, and Ctrl-C leaves it pending. */
 export async function answerAtTerminal(
   client: Client,
   request: Request,
   signal: AbortSignal,
+  followsAnswer = false,
 ): Promise<"cancelled" | "over"> {
   try {
     const shown = await show(client, request);
+    if (followsAnswer && !(await keysRest())) return "cancelled";
     const reply = await askerOf(request)(request, signal);
     if (!reply) return signal.aborted ? "over" : "cancelled";
     await client.call("requests.answer", { request: request.id, ...reply, shown: reply.allow ? shown : undefined });

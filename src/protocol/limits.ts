@@ -12,3 +12,6 @@ export const MAX_OUTPUT_CHARACTERS = 1_000_000;
 
 export const MAX_ATTEMPTS = 20;
 export const MAX_RACE_ENTRIES = 8;
+
+/** A person needs about this long to notice that the screen has changed. It also outlasts the delay of key repeat. */
+export const KEY_REST_MS = 700;

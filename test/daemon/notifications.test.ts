@@ -23,6 +23,7 @@ test("each piece of news is told once, in one place, and never to a user who is 
 
   const watched = await start("watched", [{ text: "Seen." }], (id) => ({ focused: true, shown: [id] }));
   await world.awb("wait", watched);
+  expect((await world.awb("ask", watched, "A background session answers this.")).stdout).toContain("ok");
   const aborted = await start("aborted", [held("Begun").step]);
   await world.awb("abort", aborted);
   const asking = await start("--help", [bash("touch '<b>$(id)\\n&'")]);

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { spawn } from "@lydell/node-pty";
 import { expect, onTestFinished, test } from "vitest";
 import { listenToNotifiers } from "../support/notifiers.ts";
-import { put, ROOT } from "../support/scratch.ts";
+import { AWB, put, ROOT } from "../support/scratch.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
@@ -88,4 +88,17 @@ test("a notification passes an unconfigured tmux from a hidden window, and goes 
   await world.awb("run", "again", "--session", (await world.json("ls"))[0].id);
   await notifiers.until(() => notifiers.desktop.length > 0);
   expect(notifiers.desktop).toEqual([["play:hidden", "Finished: ok"]]);
+});
+
+test("awb inbox asks about each request, and a repeated Enter answers only the one that was shown", async () => {
+  const world = await createWorld();
+  await world.propose([bash("touch first")]);
+  await world.propose([bash("touch second")]);
+  const terminal = startTerminal(world, "sh", ["-c", 'trap : INT; "$0" inbox; "$0" count; cat', AWB]);
+  await terminal.sees("Allow once");
+  terminal.type("\r");
+  await terminal.sees("touch second: it changes files");
+  terminal.type("\r\r\x03");
+  await terminal.sees("1 waiting");
+  expect(await world.json("requests")).toMatchObject([{ detail: "touch second" }]);
 });

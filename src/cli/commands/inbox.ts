@@ -12,19 +12,19 @@ function cellsOf({ id, group, name, title, step, failure, notes }: OverviewRow):
 /** Asks about one request after another, including those that open meanwhile, until none is left or the user leaves. */
 async function answerAll(client: Client): Promise<void> {
   const { answerAtTerminal } = await import("../ask.ts");
-  const skipped = new Set<string>();
+  const asked = new Set<string>();
   await client.call("daemon.watch", {});
   for (;;) {
     const elsewhere = new AbortController();
-    const request = (await client.call("requests.list", {})).find(({ id }) => !skipped.has(id));
+    const request = (await client.call("requests.list", {})).find(({ id }) => !asked.has(id));
     if (!request) return;
     client.on("request.closed", ({ id }) => id === request.id && elsewhere.abort());
     void client.closed.then(() => elsewhere.abort());
     await client.call("presence.set", { focused: true, shown: [request.session] });
     print(`\n${headline(request.sessionTitle ?? "", 60)} (${shortId(request.session)})`, "bold");
-    const outcome = await answerAtTerminal(client, request, elsewhere.signal);
+    const outcome = await answerAtTerminal(client, request, elsewhere.signal, asked.size > 0);
     if (outcome === "cancelled") return;
-    skipped.add(request.id);
+    asked.add(request.id);
   }
 }
 
