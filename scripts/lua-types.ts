@@ -32,7 +32,7 @@ const CLASSES: Record<string, z.ZodObject> = {
   OverviewRow,
   Plan,
   Playhead,
-  Preview,
+  OverviewPreview: Preview,
   PullRequestPlan,
   Question: QuestionField,
   QueueItem,

@@ -144,7 +144,7 @@
 ---@field title string
 ---@field revision number
 
----@class AgentWorkbench.Preview
+---@class AgentWorkbench.OverviewPreview
 ---@field session string
 ---@field lines AgentWorkbench.Line[]
 ---@field answer? string

@@ -18,7 +18,8 @@ local is_following = false
 local function ask(follow, callback)
   local found = discovery.read()
   if not found then
-    return callback()
+    callback()
+    return
   end
   Connection.open(found.socket, function(connection)
     if not connection then

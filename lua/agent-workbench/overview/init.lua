@@ -374,6 +374,7 @@ local function bindings_of(self, closes_on_escape)
     { key = { "q", closes_on_escape and always("<Esc>") or "<Esc>", always("<C-c>") }, desc = "Close", run = leave },
   }
   for _, action in ipairs(actions.list) do
+    ---@type (string|table)[]
     local lhs = { action.key }
     lhs[#lhs + 1] = action.ctrl and always(action.ctrl)
     local desc = action.desc .. (lhs[2] and (" (also %s)"):format(action.ctrl) or "")

@@ -8,7 +8,7 @@ local api = vim.api
 ---@class AgentWorkbench.PreviewPane
 ---@field buf integer
 ---@field win integer
----@field shown? AgentWorkbench.Preview What is in the window. It is absent while another session's preview is on its way.
+---@field shown? AgentWorkbench.OverviewPreview What is in the window. It is absent while another session's preview is on its way.
 ---@field private row? AgentWorkbench.OverviewRow The row that the preview was last asked for.
 ---@field private asked integer Counts the calls, so that only the reply to the last is used.
 ---@field private rest? AgentWorkbench.KeyRest
@@ -27,7 +27,7 @@ function Pane.new(buf, win, on_changed)
 end
 
 --- Returns a text that differs whenever an answer would be about something else.
----@param preview? AgentWorkbench.Preview
+---@param preview? AgentWorkbench.OverviewPreview
 ---@return string?
 local function subject_of(preview)
   local request = preview and preview.request
@@ -41,7 +41,7 @@ function Pane:start_rest()
 end
 
 ---@private
----@param preview AgentWorkbench.Preview
+---@param preview AgentWorkbench.OverviewPreview
 ---@param notes [string, string][]
 function Pane:draw(preview, notes)
   local is_new = subject_of(preview) ~= subject_of(self.shown)
@@ -142,7 +142,7 @@ function Pane:is_ready()
 end
 
 --- Returns the preview that a key answers. A press that comes too early gets none, so a held key answers nothing.
----@return AgentWorkbench.Preview?
+---@return AgentWorkbench.OverviewPreview?
 function Pane:take_press()
   return self.shown and self.rest:takes_press() and self.shown or nil
 end
