@@ -22,7 +22,7 @@ export const COMMANDS = {
   agents: { description: "Show the sessions of all projects", aliases: ["agent-view"] },
   archive: { description: "Hide the session from lists, or bring it back" },
   check: {
-    description: "Run the check, or give the session one. With attempts, a failure goes to the agent",
+    description: "Run the check, or give the session its own",
     argument: "[attempts=N] [command|off]",
   },
   btw: { description: "Ask a side question, which stays out of the conversation", argument: "question" },

@@ -136,7 +136,8 @@ test("every slash command is carried out with the arguments of its Ex command, a
   world.write("a.txt", "one\n");
   await world.sh("git init -q; git add .; git commit -qm one");
   world.script("add", [write("b.txt", "two\n")]);
-  const editor = await startEditor(world);
+  // The screen is tall enough for the whole of the help.
+  const editor = await startEditor(world, { height: 80 });
   const withAction = await editor.lua(`local names = {}
     for name, action in vim.spairs(require("agent-workbench.prompt.commands").ACTIONS) do
       names[#names + 1] = type(require("agent-workbench")[action]) == "function" and name or nil
