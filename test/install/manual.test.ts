@@ -79,7 +79,7 @@ test("the steps of the first ten minutes work", async () => {
 
 test("the manual's config, Lua and scripts run", async () => {
   for (const example of examples("json").map((code) => JSON.parse(code)))
-    if (!example.mcpServers) Config.parse(example);
+    if (!example.mcpServers && !example.setup) Config.parse(example);
   const world = await createWorld();
   const editor = await startEditor(world);
   for (const example of examples("lua")) {
