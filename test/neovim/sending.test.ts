@@ -157,9 +157,11 @@ test("every slash command is carried out with the arguments of its Ex command, a
   await editor.open();
   await editor.type("/rew");
   await editor.sees(/\/rewind +\w+ \w+/);
-  await peek("<C-u>/help", /\/merge +\w+[\s\S]*\/\/name[\s\S]*<A-CR>/);
+  await peek("<C-u>/help", /\/abort +\w+[\s\S]*\/merge +\w+/);
   await editor.command("AgentWorkbenchHelp");
-  await editor.sees("Keys of the prompt");
+  await editor.until(() => editor.screen.mode === "normal" && editor.screen.text.includes("/abort"));
+  await editor.type("G");
+  await editor.sees(/\/\/name[\s\S]*Keys of the prompt[\s\S]*<A-CR>/);
   await editor.type("qi/new worktree<CR>");
   await editor.sees(/● ready.*worktree/);
   await editor.type("/preset accept-edits<CR>");
