@@ -119,11 +119,13 @@ test("a save during a command is the user's, even in a file that the command cha
   world.write("a.txt", numbered(3));
   const slow = await world.pausedCommand("sed -i 's/line 1;/agent/' a.txt", "sed -i 's/line 3;/agent too/' a.txt");
   const connections = `local Connection = require("agent-workbench.daemon.connection")
-    local close = Connection.close
-    function Connection.close(self)
-      close(self)
-      vim.g.reports = (vim.g.reports or 0) + 1
-      vim.o.statusline = "reports=" .. vim.g.reports
+    local call = Connection.call
+    function Connection.call(self, method, params, callback)
+      call(self, method, params, function(...)
+        vim.g.reports = (vim.g.reports or 0) + (method == "editor.touched" and 1 or 0)
+        vim.o.statusline = "reports=" .. vim.g.reports
+        callback(...)
+      end)
     end`;
   const editor = await startEditor(world, { args: ["a.txt"], init: connections });
   await editor.sees("reports=1");

@@ -27,7 +27,6 @@ async function editorBehindRelay(world, { onCall = () => {}, onReply = () => {} 
       [far, near],
     ])
       one.on("close", () => other.destroy());
-    notify = (method, params) => send(near, { method, params });
     const onLine = (input, listener) =>
       createInterface({ input })
         .on("error", () => {})
@@ -35,6 +34,8 @@ async function editorBehindRelay(world, { onCall = () => {}, onReply = () => {} 
     onLine(near, (call) => {
       calls.push(structuredClone(call));
       asked.set(call.id, call);
+      // Neovim also makes short connections, such as for its count at start-up, and those hear no news.
+      if (call.method === "daemon.watch") notify = (method, params) => send(near, { method, params });
       const error = onCall(call);
       send(error ? near : far, error ? { id: call.id, error } : call);
     });
