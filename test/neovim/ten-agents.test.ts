@@ -18,6 +18,8 @@ test("ten real agents work unwatched, are announced once and answered from the o
     const { run, limit } = DIALECTS[AGENTS[index]];
     world.script(name, [run(`touch ${name}`), index === 0 ? limit : { text: "Done." }]);
     ids.push((await world.json("run", `play:${name}`, "--agent", AGENTS[index], "--name", name, "--detach")).id);
+    // An ACP agent has a minute to start, which it can miss on a small machine if all the others start beside it.
+    if (AGENTS[index] !== "pi") await until(() => command.length > index);
   }
   const onDesktop = () => desktop.reduce((sum, [title]) => sum + Number(/(\d+) need you/.exec(title)?.[1] ?? 1), 0);
   await until(() => told("request").length >= 10 && onDesktop() >= 10);
