@@ -40,8 +40,15 @@ interface Props {
   children: ReactNode;
 }
 
-function Reply({ row, preview: { request }, advance }: Omit<Props, "children"> & { preview: Preview }): ReactNode {
+/** The box stays for as long as it has the focus, because outside it the letters of a reply would act as keys. */
+function Reply({ row, preview, advance }: Omit<Props, "children"> & { preview?: Preview }): ReactNode {
   const [text, sending] = [useStored(replyDrafts, row.id), useAction()];
+  const [typing, setTyping] = useState<{ about?: string }>();
+  const pending = preview?.request;
+  // A request that opens in the middle of a reply is not what the reply is about.
+  const request = !typing || typing.about === pending?.id ? pending : undefined;
+  const hasOwnAnswer = pending && (!preview.approval || pending.kind === "question" || pending.kind === "trust");
+  if (!typing && (!preview || !row.capabilities.prompts || hasOwnAnswer)) return null;
   async function send(): Promise<void> {
     if (request) await call("requests.answer", { request: request.id, allow: false, note: text });
     else {
@@ -60,7 +67,15 @@ function Reply({ row, preview: { request }, advance }: Omit<Props, "children"> &
   }
   const label = request ? "Reject with a note" : "Reply";
   return (
-    <form className="bar" onSubmit={submit}>
+    <form
+      className="bar"
+      onSubmit={submit}
+      onFocus={() => setTyping(typing ?? { about: pending?.id })}
+      onBlur={({ currentTarget, relatedTarget }) => {
+        const staysHere = currentTarget.contains(relatedTarget) || !document.hasFocus();
+        if (!staysHere) setTyping(undefined);
+      }}
+    >
       <input
         className="grow"
         data-key="m"
@@ -89,16 +104,18 @@ function Shown({ row, preview, advance, children }: Props & { preview: Preview }
     return () => observer.disconnect();
   }, []);
   const hasCard = request !== undefined && !approval;
+  // The selection stays under a reply that has been begun meanwhile.
+  const moveOn = useCallback(() => document.activeElement?.matches("[data-key=m]") || advance(), [advance]);
   useEffect(
-    () => on("request.closed", ({ id }) => hasCard && id === request.id && advance()),
-    [hasCard, request, advance],
+    () => on("request.closed", ({ id }) => hasCard && id === request.id && moveOn()),
+    [hasCard, request, moveOn],
   );
 
   async function settle(allow: boolean): Promise<void> {
     restartRest();
     if (!request) await call("sessions.markRead", { session: row.id });
     else await call("requests.answer", { request: request.id, allow, ...(allow && approval) });
-    advance();
+    moveOn();
   }
   function readOn(): void {
     restartRest();
@@ -143,9 +160,6 @@ function Shown({ row, preview, advance, children }: Props & { preview: Preview }
         )}
         {children}
       </div>
-      {row.capabilities.prompts && !hasCard && request?.kind !== "question" && request?.kind !== "trust" && (
-        <Reply row={row} preview={preview} advance={advance} />
-      )}
     </>
   );
 }
@@ -154,5 +168,10 @@ function Shown({ row, preview, advance, children }: Props & { preview: Preview }
 export function SessionPreview({ version, ...props }: Props & { version: number }): ReactNode {
   const { data, error } = useCall("overview.preview", { session: props.row.id, markdown: true }, version);
   const subject = JSON.stringify([data?.session, data?.request?.id, data?.approval]);
-  return data ? <Shown key={subject} {...props} preview={data} /> : <Problem text={error} />;
+  return (
+    <>
+      {data ? <Shown key={subject} {...props} preview={data} /> : <Problem text={error} />}
+      <Reply key={props.row.id} row={props.row} advance={props.advance} preview={data} />
+    </>
+  );
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { eventually, openDesk } from "../support/desk.ts";
-import { bash, edit, numbered, write } from "../support/steps.ts";
+import { bash, edit, held, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("the inbox answers with one key each, approves nothing unseen, and starts a task, also on a phone", async () => {
@@ -54,10 +54,19 @@ test("the inbox answers with one key each, approves nothing unseen, and starts a
   await dialog.waitFor({ state: "hidden" });
   expect((await world.json("ls")).filter(({ status }) => status === "stopped")).toHaveLength(2);
 
-  world.script("task", [{ text: "Done in the background." }]);
+  const task = held("Working in the background.");
+  world.script("task", [{ ...task.step, tools: bash("touch unseen").tools }]);
   await page.getByLabel("Task").fill("play:task");
   await page.keyboard.press("Enter");
   await press("Start", dialog);
   await page.getByRole("region", { name: "All sessions" }).getByRole("button", { name: "play:task" }).click();
-  await sees("Done in the background.", preview);
+  await sees("Working in the background.", preview);
+
+  // A request that opens in the middle of a reply takes none of its letters as a key, and is not what the reply answers.
+  await page.keyboard.type("mthank ");
+  task.finish("");
+  await offers("Approve");
+  await page.keyboard.type("you\n");
+  await eventually(async () => (await world.json("ls"))[0].queue).toMatchObject([{ title: "thank you" }]);
+  expect(await pending()).toBe(1);
 });
