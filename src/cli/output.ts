@@ -20,8 +20,14 @@ export function sanitize(text: string): string {
     .replaceAll(/[^\P{Cc}\n\t]/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
+/** Makes the characters visible with which a terminal would draw a command or a diff in another order than it has. */
+function markReordering(text: string): string {
+  return text.replaceAll(/[\u202a-\u202e\u2066-\u2069]/g, (control) => `\\u${control.charCodeAt(0).toString(16)}`);
+}
+
 export function write(text: string, colour?: Colour): void {
-  process.stdout.write(colour ? styleText(colour, sanitize(text)) : sanitize(text));
+  const safe = process.stdout.isTTY ? markReordering(sanitize(text)) : sanitize(text);
+  process.stdout.write(colour ? styleText(colour, safe) : safe);
 }
 
 export function print(text: string, colour?: Colour): void {

@@ -92,9 +92,10 @@ test("a notification passes an unconfigured tmux from a hidden window, and goes 
 
 test("awb inbox asks about each request, and a repeated Enter answers only the one that was shown", async () => {
   const world = await createWorld();
-  await world.propose([bash("touch first")]);
+  await world.propose([bash("touch \u202efirst")]);
   await world.propose([bash("touch second")]);
   const terminal = startTerminal(world, "sh", ["-c", 'trap : INT; "$0" inbox; "$0" count; cat', AWB]);
+  await terminal.sees("touch \\u202efirst: it changes files");
   await terminal.sees("Allow once");
   terminal.type("\r");
   await terminal.sees("touch second: it changes files");
