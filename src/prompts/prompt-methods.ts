@@ -6,6 +6,7 @@ import type { Reads } from "../changes/reads.ts";
 import type { Editors } from "../editor/editors.ts";
 import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
 import { listCommands } from "../protocol/commands.ts";
+import { Refusal } from "../protocol/errors.ts";
 import type { CheckedParams, Peer, Router } from "../protocol/methods.ts";
 import { queueItemOf } from "../sessions/info.ts";
 import type { Prompt } from "../sessions/record.ts";
@@ -60,7 +61,9 @@ export function servePrompts(
     { kind, text, attachments, provided, launch }: Content,
     store: (fields: Pick<Prompt, "labels" | "context">) => void,
   ): Promise<void> {
-    for (const { blob } of attachments) db.blob(blob);
+    // The store knows nothing of drafts, so an image in one is erased with a deleted session that had the same image.
+    const erased = attachments.find(({ blob }) => !db.get("SELECT 1 FROM blobs WHERE hash = ?", blob));
+    if (erased) throw new Refusal(`The image ${erased.label} is no longer stored. Attach it again.`);
     const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
     const mentions =
       kind === "message" ? await findMentions(text, session.record.cwd, provided, launch, findUnsaved) : [];
