@@ -51,6 +51,7 @@ export async function keptAuthors(db: Database): Promise<Set<string>> {
 export async function eraseSharedTraces(db: Database, session: string): Promise<void> {
   for (const { copy } of keptCopiesOf(db, session)) await rm(dirname(copy), { recursive: true, force: true });
   db.run("DELETE FROM blame_checkpoints WHERE path IN (SELECT path FROM changes WHERE session = ?)", session);
+  db.run("DELETE FROM discards WHERE discard ->> 'session' = ?", session);
   for (const table of ["comments", "viewed"])
     db.run(`DELETE FROM ${table} WHERE scope ->> 1 = ?`, `session ${session}`);
 

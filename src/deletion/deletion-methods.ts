@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import type { ChangeLog } from "../changes/change-log.ts";
 import { lastCopiesOf } from "../changes/erasure.ts";
+import { sharersOf } from "../changes/worktrees/worktrees.ts";
 import { namesIn } from "../platform/disk.ts";
 import { nameIn } from "../platform/paths.ts";
 import type { Router } from "../protocol/methods.ts";
@@ -47,9 +48,12 @@ export function serveDeletion(router: Router, { sessions, eraser, changeLog, ter
   }
 
   /** Names the folder of the user's work that was made for a session, and that stays behind. */
-  function leftBehindBy({ record: { worktree, rootless, cwd } }: Session): string | false {
-    if (worktree && existsSync(worktree.path))
-      return `The worktree ${worktree.path} stays. \`git worktree remove\` removes it.`;
+  function leftBehindBy(session: Session, chosen: Session[]): string | false {
+    const { worktree, rootless, cwd } = session.record;
+    if (worktree && existsSync(worktree.path)) {
+      const isInUse = sharersOf(sessions, session).some((sharer) => !chosen.includes(sharer));
+      return `The worktree ${worktree.path} stays${isInUse ? "" : ", but only git can then merge or remove it"}.`;
+    }
     return Boolean(rootless) && namesIn(cwd).length > 0 && `The folder ${cwd} stays.`;
   }
 
@@ -60,7 +64,7 @@ export function serveDeletion(router: Router, { sessions, eraser, changeLog, ter
     if (apply) {
       const erased = await eraser.delete(chosen);
       const summary = [
-        ...new Set(chosen.flatMap((session) => leftBehindBy(session) || [])),
+        ...new Set(chosen.flatMap((session) => leftBehindBy(session, chosen) || [])),
         ...(erased ? [] : [NOT_YET]),
       ];
       return { sessions: ids, applied: true, title: `Deleted ${count}.`, summary, erased };
@@ -68,7 +72,7 @@ export function serveDeletion(router: Router, { sessions, eraser, changeLog, ter
     const summary: string[] = [];
     for (const session of chosen) {
       const { name, title, agent } = session.record;
-      const remarks = [...(await lossesOf(session)), leftBehindBy(session)].flatMap((remark) => remark || []);
+      const remarks = [...(await lossesOf(session)), leftBehindBy(session, chosen)].flatMap((remark) => remark || []);
       summary.push(`${shortTitle(name ?? title) || "(no prompt yet)"} (${agent})`);
       summary.push(...remarks.map((remark) => `  ${remark.replaceAll(/\p{Cc}/gu, " ")}`));
     }

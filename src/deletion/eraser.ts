@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { rm, rmdir } from "node:fs/promises";
 import { eraseSharedTraces, keptAuthors } from "../changes/erasure.ts";
 import type { Rewinder } from "../changes/rewind/rewinder.ts";
+import { sharersOf } from "../changes/worktrees/worktrees.ts";
 import { removeFolder } from "../platform/disk.ts";
 import { log, removeLogs } from "../platform/log.ts";
 import { oneAtATime } from "../platform/one-at-a-time.ts";
@@ -136,8 +137,10 @@ export class Eraser {
         await rewinder.tracker.forget(session);
         await spendings.update(session);
         if (!sessions.get(id) || (session.capabilities.prompts && isBusy(session))) continue;
+        const heir = sharersOf(sessions, session).find((sharer) => sharer.id !== id);
         sessions.remove(session, () => {
           spendings.detach(id);
+          if (heir) rewinder.actions.passMergesOn(id, heir.id);
           releaseBlobs(this.#db, JSON.stringify(session.record));
         });
       }

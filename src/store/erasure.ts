@@ -17,7 +17,7 @@ export const SHARED_TABLES: Record<string, string> = {
   hunk_actions: "the session's changes are taken out of them",
   blame_checkpoints: "deleted for the files that the session changed",
   authorship: "holds no text, and blame passes over an author that is gone",
-  discards: "holds the user's own work",
+  discards: "the session's reverts are deleted, and the rest is the user's own work",
   open_calls: "emptied when the session's turn ends",
   spool_cursors: "emptied when the session's observer ends",
   deletions: "emptied when the deletion is finished",

@@ -4,6 +4,7 @@ import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { claudeRows } from "../support/claude-transcript.ts";
+import { openReview } from "../support/review.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { put } from "../support/scratch.ts";
 import { bash, edit, held, numbered, write } from "../support/steps.ts";
@@ -72,6 +73,10 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   expect(await world.json("search", MARKER)).toEqual([]);
   expect(ids(await world.json("ls", "--all"))).toEqual([other]);
   expect(await world.json("usage")).toEqual(spent);
+  const attachments = [{ blob: "0".repeat(64), mimeType: "image/png", label: "shot.png" }];
+  await expect(
+    client.call("prompts.send", { session: other, text: "Look", attachments, launch: world.launch }),
+  ).rejects.toThrow(/shot\.png .* Attach it again/);
   expect(await world.json("search", "unharmed")).toMatchObject([{ session: other }]);
   expect((await world.json("blame", "long.txt")).flatMap(({ session }) => session ?? [])).toEqual([other]);
   await world.rewindFiles(other);
@@ -147,9 +152,30 @@ test("usage counts each turn once, under its main checkout, and keeps the cost o
   expect((await inZone("America/New_York")).rows).toMatchObject([{ day: "2025-12-31" }]);
   expect(await world.awb("usage", "--since", "2026-02-30")).toMatchObject({ code: 2 });
 
-  expect((await world.awb("delete", isolated.id, "--yes")).stdout).toContain(`${isolated.cwd} stays`);
+  expect((await world.awb("delete", isolated.id, "--yes")).stdout).toContain(`${isolated.cwd} stays, but`);
   expect(readFileSync(join(isolated.cwd, "unmerged.txt"), "utf8")).toBe("mine\n");
   expect(await world.json("usage", "--all", "--by", "project,agent")).toMatchObject(counted);
+});
+
+test("a worktree remembers the updates and merges of a deleted session, and a review forgets its discards", async () => {
+  const world = await createWorld();
+  await world.sh("git init -q; echo a > a.txt; git add .; git commit -qm first");
+  const old = await world.turn([write("a.txt", "agent\n"), write("b.txt", "b\n")], "--worktree");
+  const next = await world.json("handoff", old, "--agent", "pi");
+  world.write("a.txt", "user\n");
+  world.write("draft.txt", "draft\n");
+  const review = await openReview(world, ["session", old], next.cwd);
+  await review.call("revert", { path: "b.txt" });
+  expect(await world.json("update", old)).toMatchObject({ applied: true, remedy: "resolve" });
+
+  expect((await world.json("delete", old, "--yes")).summary).toEqual([`The worktree ${next.cwd} stays.`]);
+  expect(inStore(world, "SELECT * FROM discards")).toEqual([]);
+  expect(await world.json("merge", next.id)).toMatchObject({ applied: false, remedy: "resolve" });
+  expect((await world.awb("rewind", next.id, "--undo", "--yes")).code).toBe(1);
+  put(join(next.cwd, "a.txt"), "agreed\n");
+  world.write("draft.txt", "final\n");
+  expect(await world.json("merge", next.id)).toMatchObject({ applied: true });
+  expect([world.read("a.txt"), world.read("draft.txt")]).toEqual(["agreed\n", "final\n"]);
 });
 
 test("sessions from version 1 of the store are counted, and erased", async () => {

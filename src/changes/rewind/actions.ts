@@ -39,6 +39,8 @@ export interface PendingAction {
   moves?: HeadMove[];
 }
 
+const IS_STANDING_MERGE = "state != 'undone' AND action -> 'merged' IS NOT NULL";
+
 export class Actions {
   readonly #db: Database;
 
@@ -94,10 +96,16 @@ export class Actions {
     return this.#db.documents<Action & { id: number }>(sql, session)[0];
   }
 
+  /** Gives a session's merges and updates to another in its worktree. They still count there, but cannot be undone. */
+  passMergesOn(from: string, to: string): void {
+    const sql = `UPDATE actions SET session = ?, state = 'expired' WHERE session = ? AND ${IS_STANDING_MERGE}`;
+    this.#db.run(sql, to, from);
+  }
+
   /** Lists the merges and updates of these sessions that were not undone, the earliest first. */
   mergesOf(sessions: string[]): Action[] {
     const sql = `SELECT action AS json FROM actions WHERE session IN (SELECT value FROM json_each(?))
-      AND state != 'undone' AND action -> 'merged' IS NOT NULL ORDER BY id`;
+      AND ${IS_STANDING_MERGE} ORDER BY id`;
     return this.#db.documents(sql, JSON.stringify(sessions));
   }
 }
