@@ -56,11 +56,21 @@ export function load(db: Database, version: Version): Content {
   return { bytes, mode: version.mode };
 }
 
+/** A path has nothing if a file is in the place of one of its folders. */
+function statOf(path: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
 /** Reads what is at `path` itself, following no link. It throws for anything that we cannot hold a copy of. */
 export function onDisk(path: string): Content {
   const folder = dirname(path);
   if (realTarget(folder) !== folder) throw new Refusal(`${folder} has become a link`);
-  const stat = fs.lstatSync(path, { throwIfNoEntry: false });
+  const stat = statOf(path);
   if (!stat) return null;
   const bytes = stat.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : readExisting(path);
   return bytes && { bytes, mode: stat.mode };
