@@ -106,6 +106,36 @@ test("a conflict that is resolved by hand or with git merges, and neither side's
   expect(tree.read("a.txt")).toMatch(/^agreed\n.*other/s);
 });
 
+test("the user's lines survive a discard in the worktree, and a file and a folder can trade places", async () => {
+  const { world, start, undo } = await inRepository("mkdir dir; echo f > dir/f;");
+  await world.sh("sed -i 's/line 1;/mine/' a.txt; printf 'one\\ntwo\\n' > draft; echo added >> dir/f");
+  const tree = await start([], "--with-changes");
+  const merge = async () => [(await world.awb("merge", tree.id)).stdout, world.read("a.txt")];
+  await tree.sh(
+    "git checkout -q a.txt; sed -i 's/line 9;/agent/' a.txt; sed -i 1d draft; sed -i s/added/better/ dir/f",
+  );
+  expect(await merge()).toEqual([
+    expect.stringMatching(/dropped them:\n {2}a.txt\n$/),
+    lines({ 1: "mine", 9: "agent" }),
+  ]);
+  expect([world.read("draft"), world.read("dir/f")]).toEqual(["two\n", "f\nbetter\n"]);
+
+  await world.sh("sed -i 's/line 5;/later/' a.txt");
+  await world.awb("update", tree.id);
+  expect(tree.read("a.txt")).toBe(lines({ 1: "mine", 5: "later", 9: "agent" }));
+  await tree.sh("sed -i s/agent/again/ a.txt");
+  await merge();
+  await tree.sh("git checkout -q a.txt");
+  expect((await merge())[1]).toBe(lines({ 1: "mine", 5: "later" }));
+
+  const before = world.tree(join(world.project, "dir"));
+  await tree.sh("rm -r b.txt dir; mkdir b.txt; echo inner > b.txt/inner; echo file > dir");
+  await merge();
+  expect([world.read("b.txt/inner"), world.read("dir")]).toEqual(["inner\n", "file\n"]);
+  await undo(tree.id);
+  expect([world.read("b.txt"), world.tree(join(world.project, "dir"))]).toEqual(["b\n", before]);
+});
+
 test("--commits keeps the commits beside staged and unstaged work, whole or not at all, and can be undone", async () => {
   const { world, start, undo } = await inRepository();
   const tree = await start([bash("sed -i 's/line 1;/agent/' a.txt; git commit -qam 'Change it'; echo n > new")]);

@@ -17,6 +17,8 @@ import { readCommitted, requireSameSettings } from "./checkout-files.ts";
 interface Carried {
   by: "start" | "merge" | "update";
   content(): Content;
+  /** True when an update left a conflict in the file, so that whatever the worktree has made of it is its resolution. */
+  conflicted?: boolean;
 }
 
 export interface Checkouts {
@@ -90,14 +92,16 @@ export async function openCheckouts(
       names.map((name) => [name, { by: "start", content: () => contents.get(name) ?? null }]),
     );
   }
-  for (const { merged = {}, update, base: over = base } of actions)
+  for (const { merged = {}, update, base: over = base } of actions) {
+    const conflicted = new Set(update && [...update.marked, ...update.beside]);
     await add(
       over,
       Object.entries(merged).map(([name, version]) => [
         name,
-        { by: update ? "update" : "merge", content: () => load(db, version) },
+        { by: update ? "update" : "merge", content: () => load(db, version), conflicted: conflicted.has(name) },
       ]),
     );
+  }
   return { main, worktree, mainHead, head, shared, base, actions, carried };
 }
 
@@ -112,31 +116,56 @@ export async function readCommonCommit(
   return (name) => ({ main: inShared.get(name) ?? null, worktree: inBase.get(name) ?? null });
 }
 
+export interface CommonVersion {
+  common: Common;
+  /** True when the worktree has thrown away uncommitted work that it was given. A merge must not remove the original. */
+  hasDiscarded?: boolean;
+}
+
 /**
  * Returns the last version of a file that was carried over and not thrown away since. `committed` is what both began
  * with, and `now` is what each has.
  */
-export async function commonVersion(carried: Carried[], committed: Common, now: Common): Promise<Common> {
+export async function commonVersion(carried: Carried[], committed: Common, now: Common): Promise<CommonVersion> {
+  if (carried.length === 0) return { common: committed };
   // If the main checkout has discarded what the worktree gave it or began with, the next merge brings that again.
-  if (sameContent(now.main, committed.main) && carried.some(({ by }) => by !== "update")) return committed;
-  // If the worktree has discarded the user's uncommitted work, a merge must not remove that from the main checkout.
-  if (sameContent(now.worktree, committed.worktree) && carried.every(({ by }) => by !== "merge")) return committed;
+  if (sameContent(now.main, committed.main) && carried.some(({ by }) => by !== "update")) return { common: committed };
+  if (sameContent(now.worktree, committed.worktree) && carried.every(({ by }) => by !== "merge"))
+    return { common: committed, hasDiscarded: !sameContent(now.main, committed.main) };
   let common = committed;
   /** The last merge's change, if the main checkout has lost it. An update that came before the loss still holds it. */
   let lost: Step | undefined;
-  for (const { by, content } of carried) {
-    const version = content();
+  /** The user's changes of which the worktree has nothing left, as after `git stash` or `git checkout` there. */
+  let discarded: Step[] = [];
+  for (const { by, content, conflicted } of carried) {
+    const earlier = common;
+    let version = content();
     if (by === "update") {
       const { without, conflict } = takeBack(lost ? [lost] : [], version);
       const main = conflict ? version : without;
       common = { main, worktree: await rebased(main, committed.main, committed.worktree) };
     } else {
+      const { without, conflict } = takeBack(discarded, version);
+      if (!conflict) version = without;
       const step = { before: common.main, after: await rebased(version, committed.worktree, committed.main) };
       lost = lacksChange(now.main, step) ? step : undefined;
       if (!lost) common = { main: step.after, worktree: version };
     }
+    if (by === "merge") continue;
+    const given = { before: earlier.worktree, after: common.worktree };
+    if (conflicted || !(await hasDiscarded(now.worktree, given))) {
+      if (by === "update") discarded = [];
+      continue;
+    }
+    discarded.push(given);
+    common = earlier;
   }
-  return common;
+  return { common, hasDiscarded: discarded.some((step) => !lacksChange(now.main, step)) };
+}
+
+/** Whether `now` has no part of a change, and nothing else in its place either. */
+async function hasDiscarded(now: Content, step: Step): Promise<boolean> {
+  return lacksChange(now, step) && !(await mergeFile(step.before, now, step.after, { labels: ["", ""] })).conflict;
 }
 
 /** Makes the change from `from` to `version` on `onto` instead, as far as that can be done. */

@@ -121,8 +121,10 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
       }
 
       const { moves = [], subjects = [] } = history ?? {};
-      const notes =
-        history && subjects.length === 0 ? ["There are no commits to keep."] : section("Commits:", subjects);
+      const notes = [
+        ...(history && subjects.length === 0 ? ["There are no commits to keep."] : section("Commits:", subjects)),
+        ...section("Your uncommitted changes to these files stay, though the worktree has dropped them:", planned.kept),
+      ];
       const result = { ...fields, applied: apply, commits: (await ownCommitsOf(checkouts)).length };
       if (!apply || plan.writes.length + moves.length === 0) return toPlan(main.root, plan, result, { notes });
       const action = { base: history?.base ?? base, moves };

@@ -11,7 +11,7 @@ import { SUBMODULE } from "../review/repository.ts";
 import { type Conflict, type FilePlan, withoutBlocked } from "../rewind/reversal.ts";
 import { type Content, PLAIN, sameContent } from "../versions.ts";
 import { type ChangedNames, changedSince, fileAt, requireSameSettings } from "./checkout-files.ts";
-import { type Checkouts, type Common, commonVersion, readCommonCommit } from "./common-base.ts";
+import { type Checkouts, type Common, type CommonVersion, commonVersion, readCommonCommit } from "./common-base.ts";
 
 const STYLE: MergeStyle = { labels: ["worktree", "main checkout"] };
 export const MARKERS = [`<<<<<<< ${STYLE.labels[0]}`, `>>>>>>> ${STYLE.labels[1]}`];
@@ -30,6 +30,8 @@ export interface MergePlan extends FilePlan {
   unresolved: string[];
   /** The files that count as merged, though the main checkout has since lost some of the worktree's lines. */
   dropped: string[];
+  /** The files in which the worktree has discarded the uncommitted work that it was given. The main checkout keeps that. */
+  kept: string[];
 }
 
 export interface UpdatePlan extends FilePlan {
@@ -43,9 +45,8 @@ export interface UpdatePlan extends FilePlan {
   leftOut: Conflict[];
 }
 
-interface Versions {
+interface Versions extends CommonVersion {
   committed: Common;
-  common: Common;
   now: Common;
 }
 
@@ -71,7 +72,7 @@ async function compare(
         if (problem) throw new Refusal(problem);
         const now = { main: fileAt(join(main.root, name)), worktree: fileAt(join(worktree.root, name)) };
         const committed = committedOf(name);
-        await visit(name, { committed, now, common: await commonVersion(carried.get(name) ?? [], committed, now) });
+        await visit(name, { committed, now, ...(await commonVersion(carried.get(name) ?? [], committed, now)) });
       } catch (error) {
         fail(name, causeOf(error));
       }
@@ -123,12 +124,14 @@ export async function planMerge(checkouts: Checkouts, progress?: Progress, witho
     contested: [],
     unresolved: [],
     dropped: [],
+    kept: [],
   };
   const fail = (name: string, reason: string) => plan.conflicts.push({ path: join(main.root, name), reason });
 
-  async function visit(name: string, { committed, common, now }: Versions): Promise<void> {
+  async function visit(name: string, { committed, common, hasDiscarded, now }: Versions): Promise<void> {
     if (without?.has(name)) return;
     if (unresolved.has(name) || (name.endsWith(BESIDE) && unresolved.has(name.slice(0, -BESIDE.length)))) return;
+    if (hasDiscarded) plan.kept.push(name);
     if (sameContent(now.worktree, common.worktree)) {
       if (common === committed) return;
       plan.agreed.set(name, now.worktree);
