@@ -102,3 +102,25 @@ test("changes that git does not list count as unmerged work", async () => {
   );
   expect((await world.awb("remove-worktree", id)).stderr).toContain("unmerged work: a.txt, caf");
 });
+
+test("what no merge carries keeps a worktree from being removed unasked", async () => {
+  const world = await inRepository();
+  await world.sh(`git init -q ../lib; echo n > ../lib/n; git -C ../lib add n; git -C ../lib commit -qm lib
+    git -c protocol.file.allow=always submodule add -q ../lib lib; echo '.env*' | tee .gitignore > .worktreeinclude
+    git add -A; git commit -qm second; echo one | tee .env > .env.old
+    echo staged > b.txt; git add b.txt; echo unstaged > b.txt; echo draft > draft`);
+  const id = await world.turn([], "--with-changes");
+  const cwd = await cwdOf(world, id);
+  await world.sh("git add b.txt; echo two > .env.old");
+  await world.sh(
+    `git switch -q --detach; git commit -qm empty --allow-empty --only; echo key >> .env; rm draft
+    echo only > new; git add new; rm new; echo stashed > lib/n; git -C lib stash -q`,
+    cwd,
+  );
+  expect((await world.awb("merge", id)).stdout).toContain("the worktree has dropped them:\n  draft");
+  expect((await world.awb("remove-worktree", id)).stderr).toContain(
+    "work: 1 commit on no branch, new (as staged), .env (ignored by git), lib (its commits or stash).",
+  );
+  await world.sh(`git branch saved; git rm -q --cached new; cp .env ${world.project}; git -C lib stash drop`, cwd);
+  expect((await world.awb("remove-worktree", id)).code).toBe(0);
+});

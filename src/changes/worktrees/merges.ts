@@ -24,6 +24,7 @@ import { currentTurn } from "../session-roots.ts";
 import { type Content, keep, type Version } from "../versions.ts";
 import { ownCommitsOf, planCommitsOfMerge, planCommitsOfUpdate } from "./commits.ts";
 import { type Checkouts, openCheckouts } from "./common-base.ts";
+import { onlyCopiesIn } from "./only-copies.ts";
 import { startRefOf } from "./start.ts";
 import {
   BESIDE,
@@ -88,11 +89,12 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
     return this.#actionsOf(session).some(({ update }) => !update);
   }
 
-  /** Lists the files, by relative path, that would lose something if the worktree were removed. */
+  /** Lists what would be lost if the worktree were removed: files by their relative path, and anything else in words. */
   async unmerged(session: Session, launch: Launch): Promise<string[]> {
     if (!existsSync(worktreeOf(session).path)) return [];
     const checkouts = await this.checkoutsOf(session, launch);
-    return unmergedNames(checkouts, await planMerge(checkouts));
+    const names = unmergedNames(checkouts, await planMerge(checkouts));
+    return [...names, ...(await onlyCopiesIn(checkouts, worktreeOf(session)))];
   }
 
   /** Brings the worktree's work into the main checkout, whole or not at all. With `commits`, its commits stay commits. The files in `without` stay behind. */

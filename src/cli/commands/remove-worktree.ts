@@ -11,7 +11,7 @@ export default function removeWorktree(session: string, options: JsonOption & { 
     if (!result.removed) {
       const cause = `The worktree has unmerged work: ${headline(result.unmerged.join(", "), 300)}.`;
       const agreed = hasTerminal() && !options.json && (await confirmed(sanitize(`${cause} Delete it for good?`)));
-      if (!agreed) throw new Refusal(`${cause} Run \`awb merge\` first, or add --force to lose it.`);
+      if (!agreed) throw new Refusal(`${cause} Merge or save it first, or add --force to lose it.`);
       result = await remove(true);
     }
     printResult(options, result, `Removed ${result.path}.`);

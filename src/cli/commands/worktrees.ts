@@ -27,8 +27,7 @@ export default function worktrees(options: JsonOption & { all?: boolean; removeM
       const problem = await client
         .call("worktree.remove", { session: worktree.session })
         .then(
-          (result) =>
-            !result.removed && `The main checkout lacks its changes to ${headline(result.unmerged.join(", "), 200)}.`,
+          (result) => !result.removed && `It has unmerged work: ${headline(result.unmerged.join(", "), 200)}.`,
           messageOf,
         );
       if (problem) remark(`awb: kept ${worktree.path}. ${problem}`);
