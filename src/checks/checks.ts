@@ -9,6 +9,7 @@ import type { Tracker } from "../changes/tracker.ts";
 import { sameContent } from "../changes/versions.ts";
 import type { CheckSandbox } from "../consent/check-sandbox.ts";
 import type { ProjectCommands } from "../consent/project-commands.ts";
+import type { Editors } from "../editor/editors.ts";
 import { readConfig } from "../platform/config.ts";
 import { isFile, orNothing } from "../platform/disk.ts";
 import { OWNER_VARIABLE } from "../platform/end-processes.ts";
@@ -44,6 +45,7 @@ export interface Wish extends Partial<Pick<Prompt, "allow" | "allowHosts" | "att
 export interface CheckParts {
   sessions: Sessions;
   tracker: Tracker;
+  editors: Editors;
   sandbox: CheckSandbox;
   projectCommands: ProjectCommands;
 }
@@ -197,6 +199,9 @@ export class Checks {
     const look = () => readTreeState(folders).catch((error) => void log(`could not list ${root}`, error));
     const env = { ...launch.env, [OWNER_VARIABLE]: session.id };
     const written = new Set<string>();
+    const unsaved = (await this.#unsavedWork(session)).map((path) => relativeTo(root, path));
+    if (unsaved.length > 0)
+      session.addNotice("warning", `The check does not see the agent's unsaved edits of ${unsaved.join(", ")}.`);
 
     const { before, ended } = await sandbox.around(session, { command, cwd, env, signal }, async (wrapper) => {
       const before = await look();
@@ -227,14 +232,26 @@ export class Checks {
       session,
       created.map((path) => [path, after.files.get(path) as string]),
     );
+    // A file that was there before any check may be a source that the user has edited with another program.
+    const isOutput = (path: string) => !before.files.has(path) || Object.hasOwn(earlier, path);
     const changedMeanwhile = changed.slice(0, MAX_LISTED_FILES).map((path) => relativeTo(root, path));
     if (signal.aborted) return { ...ended, changedMeanwhile };
     return {
       ...ended,
       changedMeanwhile,
-      stale: own.length < changed.length,
+      stale: unsaved.length > 0 || own.filter(isOutput).length < changed.length,
       files: { folders, digest: digestOf(after) },
     };
+  }
+
+  /** Lists the files that the agent has edited in a buffer which is still not saved. */
+  async #unsavedWork(session: Session): Promise<string[]> {
+    const { tracker, editors } = this.#parts;
+    const inBuffers = (await tracker.log.ofSessions([session.id])).filter(({ unsaved }) => unsaved);
+    const paths: string[] = [];
+    for (const path of new Set(inBuffers.map(({ path }) => path)))
+      if (await editors.unsaved(session, path)) paths.push(path);
+    return paths;
   }
 
   /** Lists the tests and the check's own files that the session has changed, or with `seq` that one turn has. */

@@ -75,8 +75,13 @@ export class Staleness {
       // Files that cannot be read, as in a removed worktree, are not those that were checked.
       const digest = await readTreeState(sharing[0]?.files?.folders ?? []).then(digestOf, () => undefined);
       for (const { session, files } of sharing)
-        if (files === this.#filesOf(session) && files?.digest !== digest)
+        if (files === this.#filesOf(session) && (files?.digest !== digest || hasLeft(session, files?.folders)))
           this.#results.change(session, { stale: true });
     }
   }
+}
+
+/** Whether the session has moved into a worktree since these folders were checked. */
+function hasLeft({ record: { worktree } }: Session, folders: string[] = []): boolean {
+  return worktree !== undefined && !folders.some((folder) => isInside(folder, worktree.path));
 }

@@ -52,12 +52,13 @@ async function list(args: string[], options: GitOptions): Promise<string[]> {
 async function addRepository(state: TreeState, root: string, signal: AbortSignal): Promise<void> {
   const options = { cwd: root, env: asUser(process.env), signal };
   const [index, unstaged] = await Promise.all([
-    list(["--stage"], options),
+    list(["-v", "--stage"], options),
     list(["--modified", "--others", "--exclude-standard"], options),
   ]);
   await inSlices(index, (row) => {
-    const [, mode, object, name = ""] = /^(\d+) (\w+) \d\t(.*)$/s.exec(row) ?? [];
-    if (mode === GITLINK) unstaged.push(name);
+    const [, tag, mode, object, name = ""] = /^(.) (\d+) (\w+) \d\t(.*)$/s.exec(row) ?? [];
+    // git does not compare a file that is marked assume-unchanged or skip-worktree, and tags it otherwise.
+    if (mode === GITLINK || tag !== "H") unstaged.push(name);
     else state.files.set(`${root}/${name}`, `${mode} ${object}`);
     state.tracked.add(`${root}/${name}`);
   });

@@ -120,7 +120,13 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const isolations = new Isolations(sessions, rewinder, worktrees);
   const editors = new Editors();
   const networks = new SessionNetworks(sessions, records);
-  const checks = new Checks({ sessions, tracker, projectCommands, sandbox: new CheckSandbox(records, networks) });
+  const checks = new Checks({
+    sessions,
+    tracker,
+    editors,
+    projectCommands,
+    sandbox: new CheckSandbox(records, networks),
+  });
   const sendPrompt = servePrompts(server, sessions, db, tracker.reads, editors);
   const races = new Races({ db, sessions, worktrees, merges, checks, projectCommands, sendPrompt });
   const selectionEdits = new SelectionEdits(sessions, tracker, editors);

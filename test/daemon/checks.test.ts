@@ -63,6 +63,12 @@ test("a failure goes back to the agent until the check passes, and the result tu
   expect([usedUp.code, JSON.parse(usedUp.stdout).turns]).toEqual([1, 5]);
   // A tracked file that changes during the check may be an edit that it did not see.
   expect((await world.json("check", id, "echo more >> a.txt")).check).toMatchObject({ passed: true, stale: true });
+  // The same goes for an untracked file that no check made, and for one that git is told not to compare.
+  await world.sh("echo mine > mine.txt; git update-index --assume-unchanged a.txt");
+  expect((await world.json("check", id, "echo more >> mine.txt")).check.stale).toBe(true);
+  expect((await world.json("check", id, "echo more >> report.txt")).check.stale).toBe(false);
+  world.write("a.txt", "hidden\n");
+  expect((await world.json("wait", id)).check.stale).toBe(true);
 
   await world.awb("rewind", id, "--turn", "5", "--conversation", "--yes");
   await world.awb("check", id, "--forget");

@@ -82,6 +82,11 @@ test("changes on top of the user's move only with a copy of those, and a kill in
   expect(readdirSync(join(cwd, "many"))).toHaveLength(60);
   await world.json("merge", id);
   expect(files().sort()).toEqual(before.sort());
+
+  // A check that saw the user's draft says nothing of a worktree without it.
+  const checked = await world.turn([], "--check", "test -e draft.txt");
+  await world.awb("isolate", checked);
+  expect((await world.json("show", checked)).check).toMatchObject({ passed: true, stale: true });
 });
 
 // Each agent is started twice, which takes long for all but pi.

@@ -106,7 +106,10 @@ test("hunks show in the buffers of two editors, follow typing, and are kept, rev
   await editor.command("AgentWorkbenchHunks signs");
   await editor.type("Gounsaved<Esc>");
   const saved = disk();
-  await world.turn([tool("nvim_edit_buffer", { path: "a.txt", edits: [{ oldText: "line 3;", newText: "three" }] })]);
+  const inBuffer = await world.turn([
+    tool("nvim_edit_buffer", { path: "a.txt", edits: [{ oldText: "line 3;", newText: "three" }] }),
+  ]);
+  expect((await world.json("check", inBuffer, "true")).check).toMatchObject({ passed: true, stale: true });
   await editor.sees(/▌ three[\s\S]*\{2\/2\}/);
   await editor.command("4AgentWorkbenchRevertHunk");
   await editor.sees(/ {2}line 3;[\s\S]*unsaved[\s\S]*\{1\/1\}/);
