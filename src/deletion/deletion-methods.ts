@@ -29,7 +29,7 @@ export function serveDeletion(router: Router, { sessions, eraser, changeLog, ter
   sessions.on("deleted", ({ id }) => router.broadcast("session.deleted", { session: id }));
 
   async function lossesOf(session: Session): Promise<(string | false)[]> {
-    const { id, cwd, status, jobs, queue, capabilities } = session.info();
+    const { id, cwd, status, jobs, queue, capabilities, handedTo } = session.info();
     const gone = (await lastCopiesOf(changeLog, id)).map((path) => nameIn(cwd, path));
     const more = gone.length > MAX_NAMED_FILES ? ` and ${gone.length - MAX_NAMED_FILES} more` : "";
     const running = jobs.filter((job) => job.status === "running").length;
@@ -38,6 +38,7 @@ export function serveDeletion(router: Router, { sessions, eraser, changeLog, ter
       gone.length > 0 &&
         `It may hold the only copy of ${counted(gone.length, "file")} that it deleted: ${gone.slice(0, MAX_NAMED_FILES).join(", ")}${more}.`,
       changed > 0 && `Its changes to ${counted(changed, "file")} can no longer be reviewed or rewound.`,
+      handedTo !== undefined && "The session that took over from it will no longer be given or show its work.",
       capabilities.prompts && status === "working" && "It is working, and will be stopped.",
       status === "attention" && "It waits for your answer, and will be stopped.",
       running > 0 && `${counted(running, "background job")} will be ended.`,

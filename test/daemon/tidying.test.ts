@@ -168,6 +168,7 @@ test("a worktree remembers the updates and merges of a deleted session, and a re
   await review.call("revert", { path: "b.txt" });
   expect(await world.json("update", old)).toMatchObject({ applied: true, remedy: "resolve" });
 
+  expect((await world.awb("delete", old)).stdout).toContain("The session that took over from it");
   expect((await world.json("delete", old, "--yes")).summary).toEqual([`The worktree ${next.cwd} stays.`]);
   expect(inStore(world, "SELECT * FROM discards")).toEqual([]);
   expect(await world.json("merge", next.id)).toMatchObject({ applied: false, remedy: "resolve" });
