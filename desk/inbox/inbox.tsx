@@ -93,8 +93,9 @@ export function Inbox(): ReactNode {
   const row = rows[index];
   const choose = (id: string | undefined) => id && usePreviewed.setState(id, true);
   useEffect(() => {
-    if (row) usePreviewed.setState(row.id, true);
-  }, [row]);
+    // The user may have chosen another row since this render.
+    if (row && usePreviewed.getState() === selected) usePreviewed.setState(row.id, true);
+  }, [row, selected]);
   useEffect(() => {
     showLane("conversation", true);
     return () => usePreviewed.setState("", true);

@@ -21,6 +21,7 @@ test("ten real agents work unwatched, are announced once and answered from the o
     // An ACP agent has a minute to start, which it can miss on a small machine if all the others start beside it.
     if (AGENTS[index] !== "pi") await until(() => command.length > index);
   }
+  await world.modelCalled(10);
   const onDesktop = () => desktop.reduce((sum, [title]) => sum + Number(/(\d+) need you/.exec(title)?.[1] ?? 1), 0);
   await until(() => told("request").length >= 10 && onDesktop() >= 10);
   const requests = await world.json("requests");
