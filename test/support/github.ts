@@ -69,8 +69,6 @@ export async function addGitHub(world) {
   Object.assign(world.env, {
     GH_HOST: "github.localhost",
     GH_TOKEN: "not-a-secret",
-    GH_TELEMETRY: "false",
-    GH_NO_UPDATE_NOTIFIER: "1",
     GH_NO_EXTENSION_UPDATE_NOTIFIER: "1",
     HTTP_PROXY: proxy,
     HTTPS_PROXY: proxy,

@@ -48,6 +48,8 @@ export async function createScratch(runAwb?: (args: string[], cwd: string, env: 
     LANG: "C.UTF-8",
     TERM: "xterm-256color",
     PI_OFFLINE: "1",
+    GH_TELEMETRY: "false",
+    GH_NO_UPDATE_NOTIFIER: "1",
     ...JSON.parse(process.env.AWB_TEST_NODE_SETTINGS ?? '{ "NODE_OPTIONS": "" }'),
   };
 
