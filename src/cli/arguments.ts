@@ -96,8 +96,8 @@ export const program: Command = new Command("awb")
       ),
   })
   .helpCommand(true)
-  // Otherwise the `--agents` below would take the one that follows `race`.
-  .enablePositionalOptions()
+  // Otherwise the `--agents` below would take the one that follows `race`. Other commands still take `--version`.
+  .enablePositionalOptions(process.argv[2] === "race")
   .argument("[dir]", "the directory in which to open Neovim with the chat showing", ".")
   .option("--agents", "start in the overview of all sessions")
   .action(action(() => import("./commands/open.ts")))

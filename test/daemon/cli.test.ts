@@ -33,6 +33,11 @@ test("wrong usage exits 2 and an unknown id 1, each with one line", async () => 
   expect(await world.awb("run", "--help")).toMatchObject({ code: 0, stdout: expect.stringContaining("--allow") });
 });
 
+test("--version also works after a subcommand", async () => {
+  const world = await createWorld();
+  expect(await world.awb("ls", "--version")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\d+\.\d+/) });
+});
+
 test("status and kill-server never start the daemon", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   expect(await world.json("kill-server")).toEqual({ pid: null });
