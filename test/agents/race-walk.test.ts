@@ -41,9 +41,10 @@ const [OLD, MINE, MERGED] = ["price", "price with tax", "price times quantity wi
 );
 const CHECK = "grep -q quantity cart.txt && ! grep -q '^<<<<<<<' cart.txt";
 const agentOf = (model) => (model.startsWith("claude") ? "claude" : model.startsWith("gpt") ? "codex" : "pi");
+/** A resumed turn makes its edit again, so no fix may contain the old text. */
 const FIXES = {
-  pi: "total = price plus one",
-  claude: "total = price times quantity",
+  pi: "total = one plus price",
+  claude: "total = each price times quantity",
   codex: "total = quantity times price",
 };
 
