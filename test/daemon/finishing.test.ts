@@ -205,6 +205,10 @@ test("a worktree from another branch gives only its own work, also after an upda
   expect(await world.json("merge", tree.id, "--commits")).toMatchObject({ applied: true, files: [], commits: 0 });
   await world.sh("git reset -q --hard HEAD~");
   expect((await world.awb("remove-worktree", tree.id)).stderr).toContain("unmerged work: a.txt");
+
+  const behind = await start([]);
+  await behind.sh("git checkout -q HEAD~");
+  expect((await world.awb("merge", behind.id)).stdout).toContain("no longer builds on");
 });
 
 test("the files of a submodule are merged and updated, and its settings never run a program", async () => {

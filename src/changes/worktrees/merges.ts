@@ -123,7 +123,10 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
       }
 
       const { moves = [], subjects = [] } = history ?? {};
+      const hasLeftBase = base !== shared && !(await main.isAncestor(base, checkouts.head));
+      const left = `The worktree no longer builds on ${base.slice(0, 7)}, so whatever it lacks of that commit is taken out too.`;
       const notes = [
+        ...(hasLeftBase ? [left] : []),
         ...(history && subjects.length === 0 ? ["There are no commits to keep."] : section("Commits:", subjects)),
         ...section("Your uncommitted changes to these files stay, though the worktree has dropped them:", planned.kept),
       ];
