@@ -4,7 +4,8 @@ import { promisify } from "node:util";
 import coerce from "semver/functions/coerce.js";
 import gte from "semver/functions/gte.js";
 
-const PROBE_TIMEOUT_MS = 10_000;
+/** A program that is only slow, as on a machine full of working agents, must not be reported as broken. */
+const PROBE_TIMEOUT_MS = 60_000;
 
 /** Returns the version that `program --version` prints, if it runs and is at least `minimum`. */
 export async function usableVersion(
