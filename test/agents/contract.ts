@@ -391,7 +391,7 @@ export function testContract(agent) {
     const { rows } = await world.json("usage", "--by", "agent");
     expect(rows).toMatchObject([{ agent, output: expect.toSatisfy((count) => count > 0) }]);
     await world.json("delete", ...(await world.json("ls", "--all")).map(({ id }) => id), "--yes");
-    await expect.poll(() => world.stateHolding("use a broom"), { timeout: 30_000 }).toEqual([]);
+    await expect.poll(() => world.stateHolding("use a broom")).toEqual([]);
     // Asking an agent for its conversations starts it again, which is cheap only for these.
     if (["pi", "claude", "codex"].includes(agent)) expect(await world.json("ls", "--agent", agent)).toEqual([]);
   });

@@ -30,7 +30,7 @@ test("a side question is answered from a running turn, can only read, and leaves
   const client = await world.connect();
   world.script("slow", [held("Hm").step]);
   const asking = client.call("sessions.ask", { session: id, question: "play:slow", launch: world.launch });
-  await expect.poll(() => world.modelSaw(), { timeout: 25_000 }).toContain("play:slow");
+  await expect.poll(() => world.modelSaw()).toContain("play:slow");
   await client.call("sessions.cancelAsk", { session: id });
   await expect(asking).rejects.toThrow("cancelled");
   world.script("fail", [{ status: 500 }]);

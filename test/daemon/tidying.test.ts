@@ -49,7 +49,7 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   const { step } = held("Thinking");
   world.script("aside", [step]);
   const aside = world.awb("ask", doomed, `play:aside ${MARKER}`);
-  await expect.poll(() => world.modelSaw(), { timeout: 30_000 }).toContain("play:aside");
+  await expect.poll(() => world.modelSaw()).toContain("play:aside");
   const [spent, files] = [await world.json("usage"), world.tree()];
   expect(spent.total.turns).toBe(4);
 
@@ -113,7 +113,7 @@ test("an archived session is hidden until it needs the user, and a deleted one n
   inStore(world, "INSERT INTO waits (session, until, tries) VALUES (?, 1, 1)", watched);
   copyFileSync(saved.file, saved.file.replace(".jsonl", "-copy.jsonl"));
   expect(await world.json("ls", "--all")).toEqual([]);
-  await expect.poll(() => world.stateHolding(own), { timeout: 30_000 }).toEqual([]);
+  await expect.poll(() => world.stateHolding(own)).toEqual([]);
   expect([world.stateHolding(TRACE), readdirSync(join(world.state, "snapshots"))]).toEqual([[], []]);
   expect(await world.json("search", "END-OF-HISTORY")).toEqual([]);
   expect(await world.awb("watch", transcript)).toMatchObject({ code: 1, stderr: expect.stringContaining("deleted") });

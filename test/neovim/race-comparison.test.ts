@@ -9,7 +9,7 @@ test("a check shows in the chat, and a race is started, compared, picked, undone
   const editor = await startEditor(world);
   await editor.open();
   await editor.ask("hello");
-  await editor.type("/check cat a.txt<CR>");
+  await editor.command("AgentWorkbenchCheck cat a.txt");
   await editor.sees(/done in .* check passed\n[\s\S]*✓ check cat a.txt[\s\S]*● ready.*check passed/);
   world.write("b.txt", "another program's\n");
   await editor.sees(/done in .* check passed \(stale\)[\s\S]*● ready.*check passed \(stale\)/);
@@ -18,7 +18,7 @@ test("a check shows in the chat, and a race is started, compared, picked, undone
     await editor.type(`${number}<CR>`);
     await editor.sees(shown);
   }
-  await editor.type("/race play:race<CR>");
+  await editor.command("AgentWorkbenchRace play:race");
   await editor.sees(/Start a race[\s\S]*Entries: /);
   await choose(2, /^Entries: /m);
   await editor.type("<C-u>pi pi<CR>");
@@ -29,6 +29,11 @@ test("a check shows in the chat, and a race is started, compared, picked, undone
   await choose(5, "Preset: accept-edits");
   await choose(5, "Preset: auto");
   await choose(1, /pi #1 +done +failed +1 file \+1 -1.*\n +pi #2 +done +passed/);
+
+  await editor.type("q");
+  await editor.loses("P pick");
+  await editor.command("AgentWorkbenchRaces");
+  await editor.sees(/pi #1 +done +failed[\s\S]*P pick/);
 
   await editor.type("<Tab>");
   await editor.sees("● pi #1");

@@ -27,7 +27,7 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
     const inChat = () => editor.lua('return (require("agent-workbench.chat.layout").current_chat().session or {}).id');
     const before = await inChat();
     await editor.command(command);
-    await expect.poll(inChat, { timeout: 30_000 }).toSatisfy((now) => now && now !== before);
+    await expect.poll(inChat).toSatisfy((now) => now && now !== before);
     return client.call("sessions.get", { session: await inChat() });
   }
   const inPlace = { cwd, agent: "pi", preset: "auto", worktree: { branch: "apart" } };
@@ -58,9 +58,17 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
   await editor.type("/preset auto<CR>");
   await editor.sees("· auto");
   await editor.ask("play:more");
-  await editor.type("/isolate branch=later<CR>");
+  await editor.command("AgentWorkbenchIsolate branch=later");
   await editor.sees(/mine.txt: the change builds on[\s\S]*Move, with a copy/);
   await editor.type("<CR>");
   await editor.sees(/Moved into the worktree[\s\S]*worktree later/);
   expect(world.read("mine.txt")).toBe("mine\n");
+
+  await editor.command("AgentWorkbenchRemoveWorktree");
+  await editor.sees("1: Remove the worktree");
+  await editor.type("<CR>");
+  await editor.sees(/mine\.txt[\s\S]*2: Remove it, and lose that work/);
+  await editor.type("2<CR>");
+  await editor.sees("Removed the worktree.");
+  expect(await world.sh("git worktree list")).not.toContain("[later]");
 });
