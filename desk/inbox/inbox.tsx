@@ -1,6 +1,6 @@
 // The inbox: the sessions of all projects in the order in which they need the user, beside a preview of one.
 import { ChevronLeft, InboxIcon } from "lucide-react";
-import { type FormEvent, Fragment, type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
+import { type FormEvent, Fragment, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { OverviewRow } from "../../src/protocol/overview.ts";
 import { on } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
@@ -13,7 +13,7 @@ import { Button } from "../ui/button.tsx";
 import { Empty, Problem } from "../ui/empty.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { ROW_ACTIONS, type RowAction, type Rows } from "./actions.ts";
-import { SessionPreview } from "./preview.tsx";
+import { isReplying, SessionPreview } from "./preview.tsx";
 
 const REFRESH_MS = 1000;
 const SETTLE_MS = 50;
@@ -90,7 +90,13 @@ export function Inbox(): ReactNode {
     0,
     rows.findIndex(({ id }) => id === selected),
   );
-  const row = rows[index];
+  // A session that leaves the list stays in the preview during a reply, or the rest of that reply would act as keys.
+  const previewed = useRef<OverviewRow>(undefined);
+  const isLeftBehind = rows[index]?.id !== selected && previewed.current?.id === selected && isReplying();
+  const row = isLeftBehind ? previewed.current : rows[index];
+  useEffect(() => {
+    previewed.current = row;
+  });
   const choose = (id: string | undefined) => id && usePreviewed.setState(id, true);
   useEffect(() => {
     // The user may have chosen another row since this render.

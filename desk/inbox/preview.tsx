@@ -15,6 +15,8 @@ import { Problem } from "../ui/empty.tsx";
 
 const replyDrafts = new Stored("inbox-reply", "");
 
+export const isReplying = (): boolean => document.activeElement?.matches("[data-key=m]") === true;
+
 /** Returns whether the preview has been left alone for a moment, and a function that starts that moment again. */
 function useRest(): [isOver: boolean, restart: () => void] {
   const [isOver, setOver] = useState(false);
@@ -105,7 +107,7 @@ function Shown({ row, preview, advance, children }: Props & { preview: Preview }
   }, []);
   const hasCard = request !== undefined && !approval;
   // The selection stays under a reply that has been begun meanwhile.
-  const moveOn = useCallback(() => document.activeElement?.matches("[data-key=m]") || advance(), [advance]);
+  const moveOn = useCallback(() => isReplying() || advance(), [advance]);
   useEffect(
     () => on("request.closed", ({ id }) => hasCard && id === request.id && moveOn()),
     [hasCard, request, moveOn],

@@ -69,4 +69,15 @@ test("the inbox answers with one key each, approves nothing unseen, and starts a
   await page.keyboard.type("you\n");
   await eventually(async () => (await world.json("ls"))[0].queue).toMatchObject([{ title: "thank you" }]);
   expect(await pending()).toBe(1);
+
+  // The same holds when the session is deleted in the middle of a reply.
+  const listed = page.getByRole("region", { name: "All sessions" }).getByRole("button", { name: "play:task" });
+  await listed.click();
+  const box = preview.getByRole("textbox");
+  await box.fill("are ");
+  await world.awb("delete", (await world.json("ls"))[0].id, "--yes");
+  await listed.waitFor({ state: "detached" });
+  await page.keyboard.type("you there");
+  // The deletion has erased the start of the draft.
+  expect(await box.inputValue()).toBe("you there");
 });
