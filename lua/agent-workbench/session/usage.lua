@@ -21,6 +21,8 @@ function M.usage(words)
     end
   end
   local show = page.open("usage", "Tokens and cost", { { text = "Counting…" } }, 2)
+  -- A wrapped row would no longer line up with its headings.
+  require("agent-workbench.ui.windows").set_options(vim.api.nvim_get_current_win(), { wrap = false })
   daemon.call("usage.report", params, function(report, problem)
     show(vim.tbl_map(function(line)
       return { text = line }
