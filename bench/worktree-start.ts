@@ -50,7 +50,8 @@ try {
   if (!client) throw new Error("The daemon is not running.");
   const ready = (withChanges: boolean) => async () => {
     const { id: session } = await client.call("worktree.create", { cwd: project, withChanges, launch });
-    await client.call("sessions.warm", { session, launch });
+    // Unlike `sessions.warm`, this is answered by the agent itself.
+    await client.call("agent.choices", { session, launch });
   };
 
   printHeader(`${files} files, median of ${runs}; against \`git worktree add\` and bare pi`);
