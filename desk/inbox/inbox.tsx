@@ -84,6 +84,8 @@ export function Inbox(): ReactNode {
   const version = useVersion();
   const { data: rows = [], error, version: loaded } = useCall("sessions.overview", { discover: false }, version);
   const [marked, setMarked] = useState<string[]>([]);
+  // The list still shows an answered request until it has been fetched again.
+  const [answered] = useState(() => new Set<string>());
   // The selection follows its session, wherever the list moves that.
   const selected = usePreviewed();
   const index = Math.max(
@@ -111,7 +113,10 @@ export function Inbox(): ReactNode {
     setMarked(marked.includes(id) ? marked.filter((each) => each !== id) : [...marked, id]);
   function advance(): void {
     if (usePreviewed.getState() !== row?.id) return;
-    const others = [...rows.slice(index + 1), ...rows.slice(0, index)];
+    if (row.request) answered.add(row.request);
+    const others = [...rows.slice(index + 1), ...rows.slice(0, index)].filter(
+      ({ request = "" }) => !answered.has(request),
+    );
     choose(WAITING_GROUPS.flatMap((group) => others.filter((other) => other.group === group))[0]?.id);
   }
   function targetsOf({ several, applies }: RowAction): OverviewRow[] {

@@ -18,6 +18,7 @@ test("the inbox answers with one key each, approves nothing unseen, and starts a
   const client = await world.connect();
   const pending = async () => (await client.call("requests.list", {})).length;
   const { page, sees, press, dialog } = await openDesk(world);
+  await page.clock.install();
   const preview = page.getByRole("region", { name: "Preview" });
   const offers = (name) => preview.getByRole("button", { name, disabled: false }).waitFor();
   await sees("4 waiting");
@@ -39,10 +40,13 @@ test("the inbox answers with one key each, approves nothing unseen, and starts a
   await sees("touch rejected", preview);
   await page.setViewportSize({ width: 375, height: 667 });
   await offers("Reject");
+  // With the page's clock stopped, the list is not refreshed between these two answers.
+  await page.clock.pauseAt(Date.now() + 60_000);
   await page.keyboard.press("n");
   await sees("touch noted", preview);
   await page.keyboard.type("muse make\n");
   await sees(/^Failed: /, preview);
+  await page.clock.resume();
   await eventually(() => world.modelSaw()).toContain("use make");
   expect(Object.keys(world.tree()).sort()).toEqual(["a.txt", "long.txt"]);
   await offers("Mark as read");
