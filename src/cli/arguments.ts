@@ -1,13 +1,12 @@
 // Defines the commands, options and help of `awb`. Each command's code is loaded only when it runs.
-import { existsSync } from "node:fs";
-import { Argument, Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
-import { messageOf } from "../protocol/errors.ts";
-import { HOST_GROUP_NAMES, normalHost } from "../protocol/hosts.ts";
+import { HOST_GROUP_NAMES } from "../protocol/hosts.ts";
 import { MAX_ATTEMPTS, MAX_RACE_ENTRIES } from "../protocol/limits.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
 import type { UsageGroup } from "../protocol/usage.ts";
 import { remark } from "./output.ts";
+import { attempts, counting, day, entries, fileAndLine, host, hosts, nonBlank, someOf } from "./value-parsers.ts";
 
 const CAPABILITIES: Capability[] = ["write", "shell", "network"];
 const PRESETS: Preset[] = ["read-only", "ask", "accept-edits", "auto"];
@@ -15,65 +14,7 @@ const USAGE_GROUPS: UsageGroup[] = ["day", "project", "agent"];
 const SESSION_ID = "a session's id, or a unique start of it";
 const REQUEST_ID = "a request's id, or a unique start of it";
 
-function host(text: string): string {
-  try {
-    return normalHost(text);
-  } catch (error) {
-    throw new InvalidArgumentError(messageOf(error));
-  }
-}
-
-function hosts(list: string, earlier: string[] = []): string[] {
-  return [...earlier, ...list.split(",").map(host)];
-}
-
-/** Returns a parser for a list of `choices` with commas between them. */
-function someOf<T extends string>(choices: readonly T[]): (list: string, earlier?: T[]) => T[] {
-  return (list, earlier = []) => {
-    const named = list.split(",").map((name) => {
-      const choice = choices.find((known) => known === name.trim());
-      if (!choice) throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
-      return choice;
-    });
-    return [...earlier, ...named];
-  };
-}
-
 const capabilities = someOf(CAPABILITIES);
-
-function day(text: string): string {
-  if (new Date(text).toJSON()?.slice(0, 10) !== text) throw new InvalidArgumentError("Write a day as YYYY-MM-DD.");
-  return text;
-}
-
-function nonBlank(text: string): string {
-  if (!text.trim()) throw new InvalidArgumentError("It must not be empty.");
-  return text;
-}
-
-function counting(text: string): number {
-  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
-  return Number(text);
-}
-
-function attempts(text: string): number {
-  if (counting(text) > MAX_ATTEMPTS) throw new InvalidArgumentError(`It must be at most ${MAX_ATTEMPTS}.`);
-  return Number(text);
-}
-
-function entries(list: string): string[] {
-  const named = list.split(",").map((entry) => nonBlank(entry).trim());
-  if (named.length < 2 || named.length > MAX_RACE_ENTRIES)
-    throw new InvalidArgumentError(`A race has from 2 to ${MAX_RACE_ENTRIES} entries.`);
-  return named;
-}
-
-function fileAndLine(text: string): { file: string; line?: number } {
-  const [, file, line] = /^(.+):([1-9]\d{0,8})$/s.exec(text) ?? [];
-  if (existsSync(text) && !(file && existsSync(file))) return { file: text };
-  if (!file) throw new InvalidArgumentError("There is no such file. Write FILE or FILE:LINE, such as src/main.ts:12.");
-  return { file, line: Number(line) };
-}
 
 /** Runs a lazily loaded command, whose module takes its arguments and options and resolves with the exit code. */
 function action<Args extends unknown[]>(load: () => Promise<{ default: (...args: Args) => Promise<number> }>) {
