@@ -1,5 +1,6 @@
 -- JSON-RPC over the daemon's socket. Replies and notifications are handled in order, on the main loop.
 local background = require("agent-workbench.core.background")
+local discovery = require("agent-workbench.daemon.discovery")
 
 ---@class AgentWorkbench.Connection
 ---@field private pipe uv.uv_pipe_t
@@ -85,6 +86,22 @@ function Connection:call(method, params, callback)
   self.callbacks[self.last_id] = callback
   local message = { jsonrpc = "2.0", id = self.last_id, method = method, params = next(params) and params or nil }
   self.pipe:write(vim.json.encode(message) .. "\n")
+end
+
+--- Opens a further connection to the running daemon and greets it, or calls back with nothing. It starts no daemon.
+---@param on_open fun(connection?: AgentWorkbench.Connection)
+function Connection.open_if_running(on_open)
+  local found = discovery.read()
+  if not found then
+    on_open()
+    return
+  end
+  Connection.open(found.socket, function(connection)
+    if connection then
+      connection:call("hello", { token = found.token }, function() end)
+    end
+    on_open(connection)
+  end)
 end
 
 --- Closes the socket, and fails every call that has no reply yet.

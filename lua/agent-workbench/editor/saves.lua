@@ -1,7 +1,6 @@
 -- Tells a running daemon about this editor's saves, so that none is taken for the work of an agent's command.
 -- It works before any chat was opened, and never starts a daemon. A file with unreviewed hunks makes it stay connected.
 local Connection = require("agent-workbench.daemon.connection")
-local discovery = require("agent-workbench.daemon.discovery")
 
 local M = {}
 
@@ -15,13 +14,8 @@ function M.report(path, wrote)
     daemon.tell("editor.touched", params)
     return
   end
-  local found = discovery.read()
-  if not found then
-    return
-  end
-  Connection.open(found.socket, function(connection)
+  Connection.open_if_running(function(connection)
     if connection then
-      connection:call("hello", { token = found.token }, function() end)
       connection:call("editor.touched", params, function() end)
       connection:call("hunks.among", { paths = { path } }, function(unreviewed)
         connection:close()

@@ -1,7 +1,6 @@
 -- Counts the sessions that wait, have failed, work or are unread. It has a connection of its own, which never starts a daemon.
 local Connection = require("agent-workbench.daemon.connection")
 local background = require("agent-workbench.core.background")
-local discovery = require("agent-workbench.daemon.discovery")
 
 local M = {}
 
@@ -16,16 +15,10 @@ local is_following = false
 ---@param follow boolean
 ---@param callback fun(counted?: AgentWorkbench.Counts, connection?: AgentWorkbench.Connection)
 local function ask(follow, callback)
-  local found = discovery.read()
-  if not found then
-    callback()
-    return
-  end
-  Connection.open(found.socket, function(connection)
+  Connection.open_if_running(function(connection)
     if not connection then
       return callback()
     end
-    connection:call("hello", { token = found.token }, function() end)
     connection:call("overview.count", { follow = follow }, function(counted)
       if not (counted and follow) then
         connection:close()
