@@ -84,7 +84,7 @@ export function Inbox(): ReactNode {
   const version = useVersion();
   const { data: rows = [], error, version: loaded } = useCall("sessions.overview", { discover: false }, version);
   const [marked, setMarked] = useState<string[]>([]);
-  // The list still shows an answered request until it has been fetched again.
+  // The ids of the requests answered here are remembered, because the rows show them as pending until the next fetch.
   const [answered] = useState(() => new Set<string>());
   // The selection follows its session, wherever the list moves that.
   const selected = usePreviewed();

@@ -75,7 +75,7 @@ export class Server implements Router {
     chmodSync(path, 0o600);
   }
 
-  /** The client sends its token alone, and waits for one byte before it speaks MCP. */
+  /** Admits an agent's MCP relay, which sends its session's token and then waits for one byte before it speaks MCP. */
   #acceptForTools(socket: Duplex): void {
     // A socket error only means that the client has vanished.
     socket.on("error", () => {});

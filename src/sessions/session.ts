@@ -62,7 +62,7 @@ export interface SessionHooks {
   overlapping(session: string): string[];
   /** Returns the fields of the session's info that features keep. */
   describe(session: Session): Partial<SessionInfo>;
-  /** Brings those fields up to date with the disk. Returns nothing to wait for if there is nothing to look at. */
+  /** Brings what `describe` returns up to date with the disk. Returns nothing to wait for if there is nothing to look at. */
   refresh(sessions: Session[]): Promise<void> | undefined;
 }
 

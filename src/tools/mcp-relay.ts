@@ -1,4 +1,5 @@
-// The MCP server that our ACP agents start. It only joins them to the daemon, since each waits for it to load.
+// An ACP agent starts this program as its MCP server, and it passes the agent's messages to and from the daemon.
+// It imports no library, because the agent's first answer waits until it has loaded.
 import { connect } from "node:net";
 
 const { AWB_TOOLS_SOCKET: path = "", AWB_TOOLS_TOKEN: token = "" } = process.env;

@@ -6,7 +6,7 @@ import { connect, connectTo } from "../client/connect.ts";
 import { Exit } from "../output.ts";
 
 export default async function mcp(): Promise<number> {
-  // A daemon of the first release, which may outlast an upgrade, gives its own agents the socket and the token.
+  // Only a daemon of the first release sets the two AWB_TOOLS variables. If it outlasts an upgrade, it runs this command.
   const { AWB_TOOLS_SOCKET: socket, AWB_TOOLS_TOKEN: token, AWB_BENCH: bench } = process.env;
   let connection: Promise<Client> | undefined;
 
