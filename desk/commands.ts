@@ -1,6 +1,7 @@
 // The commands of the palette and the menus, and the keys that run them.
+
 import type { SessionInfo } from "../src/protocol/sessions.ts";
-import { isListed } from "../src/protocol/wording.ts";
+import { isBusy, isListed } from "../src/protocol/wording.ts";
 import { showHelp } from "./composer/help.tsx";
 import { merge, removeWorktree, update } from "./conversation/merge.tsx";
 import { showFeedback, showPullRequest } from "./conversation/pull-request.tsx";
@@ -29,7 +30,6 @@ import { showLane, useLane } from "./state/lanes.ts";
 import { notify } from "./state/notices.ts";
 import {
   allProjects,
-  isBusy,
   nameOf,
   nextInNeed,
   projectName,

@@ -2,12 +2,13 @@
 import { Trophy } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useState } from "react";
 import type { Race, RaceRow } from "../../src/protocol/races.ts";
+import { isBusy } from "../../src/protocol/wording.ts";
 import { pickEntry } from "../conversation/merge.tsx";
 import { undoRewind } from "../conversation/rewind.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { notify } from "../state/notices.ts";
-import { isBusy, useSessions } from "../state/sessions.ts";
+import { useSessions } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { openTab, showConversation, type TabProps, workPanels } from "../state/tabs.ts";
 import { Button } from "../ui/button.tsx";

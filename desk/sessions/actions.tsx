@@ -1,9 +1,10 @@
 // The actions on a session as a whole, which menus, keys and slash commands share.
 import type { Preset, SessionInfo } from "../../src/protocol/sessions.ts";
+import { isBusy } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { attachToDraft, drafts, updateDraft } from "../state/drafts.ts";
 import { notify } from "../state/notices.ts";
-import { isBusy, nameOf, selectNew } from "../state/sessions.ts";
+import { nameOf, selectNew } from "../state/sessions.ts";
 import { askText, confirm } from "../ui/dialog.tsx";
 import { pick } from "../ui/picker.tsx";
 

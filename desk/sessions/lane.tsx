@@ -3,13 +3,12 @@
 import { Archive, Bell, BellOff, ChartColumn, Command, GitBranch, Inbox, Plus, SunMoon } from "lucide-react";
 import { memo, type ReactNode, useEffect, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { formatAge, isListed } from "../../src/protocol/wording.ts";
+import { formatAge, isBusy, isListed } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
 import { drafts } from "../state/drafts.ts";
 import {
   allProjects,
   baseName,
-  isBusy,
   nameOf,
   projectName,
   projectOf,

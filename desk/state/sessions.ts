@@ -37,7 +37,6 @@ export const useSessions = create<Sessions>(() => ({
 }));
 
 export const nameOf = ({ name, title }: SessionInfo): string => name || title || "New session";
-export const isBusy = ({ status }: SessionInfo): boolean => status === "working" || status === "attention";
 // Only the type is imported, because that module would bring the schema library into the page.
 export const isPlanning = ({ mode }: SessionInfo): boolean => mode === ("plan" satisfies typeof PLAN_MODE);
 export const baseName = (path: string): string => path.split("/").at(-1) || path;

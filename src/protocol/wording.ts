@@ -42,9 +42,13 @@ export function describeEnd({ outcome, cause }: Pick<EndBlock, "outcome" | "caus
   return cause ? `${label}: ${cause}` : label;
 }
 
+/** Whether a session is working or waits on a request, so that its work has not ended. */
+export const isBusy = ({ status }: Pick<SessionInfo, "status">): boolean =>
+  status === "working" || status === "attention";
+
 /** Says why a session's last piece of work failed, or returns undefined if it did not, or the session has gone on. */
 export function failureOf({ status, lastTurn, check, turns, recovery, handedTo }: SessionInfo): string | undefined {
-  if (status === "working" || status === "attention" || status === "stopped") return undefined;
+  if (isBusy({ status }) || status === "stopped") return undefined;
   if (handedTo && !recovery) return undefined;
   // A row has room only for the start of this, which therefore says when the work can go on.
   if (recovery && recovery.state !== "failed")

@@ -17,7 +17,7 @@ import type { Plan } from "../protocol/changes.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import type { CheckedParams, Result } from "../protocol/methods.ts";
 import type { Launch, SessionInfo } from "../protocol/sessions.ts";
-import { NO_CHECK } from "../protocol/wording.ts";
+import { isBusy, NO_CHECK } from "../protocol/wording.ts";
 import { requireDirectory } from "../sessions/roots.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
@@ -38,8 +38,6 @@ export interface RaceParts {
   projectCommands: ProjectCommands;
   sendPrompt: SendPrompt;
 }
-
-const isBusy = (session: Session) => ["working", "attention"].includes(session.info().status);
 
 export class Races {
   readonly entries: Entries;
@@ -122,7 +120,7 @@ export class Races {
   nextStepOf(entry: Entry): "send" | "unpause" | "repeat" | "check" | undefined {
     const session = this.#parts.sessions.find(entry.session);
     const { turns, lastTurn, queue } = session.record;
-    if (isBusy(session) || !existsSync(worktreeOf(session).path)) return undefined;
+    if (isBusy(session.info()) || !existsSync(worktreeOf(session).path)) return undefined;
     if (queue.length > 0 && (turns === 0 || queue[0]?.attempt)) return "unpause";
     if (turns === 0) return "send";
     if (lastTurn?.outcome !== "completed") return lastTurn?.outcome === "rejected" ? undefined : "repeat";
@@ -164,7 +162,7 @@ export class Races {
     await this.#withRace(ref, (entries) =>
       Promise.all(
         this.#sessionsOf(entries)
-          .filter(isBusy)
+          .filter((each) => isBusy(each.info()))
           .map((each) => each.abort().then(() => this.#entering.get(each))),
       ),
     );
@@ -203,7 +201,8 @@ export class Races {
       for (const entry of force ? [] : entries) {
         const session = this.#parts.sessions.find(entry.session);
         const files = await this.#parts.merges.unmerged(session, launch);
-        if (files.length > 0 || this.#sessionsOf([entry]).some(isBusy)) unmerged.push(entry.label);
+        if (files.length > 0 || this.#sessionsOf([entry]).some((each) => isBusy(each.info())))
+          unmerged.push(entry.label);
       }
       if (unmerged.length > 0) return { removed: false, unmerged };
       if (force)

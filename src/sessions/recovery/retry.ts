@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import type { Block } from "../../protocol/blocks.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
+import { isBusy } from "../../protocol/wording.ts";
 import type { Database } from "../../store/database.ts";
 import type { Prompt } from "../record.ts";
 import type { Session } from "../session.ts";
@@ -13,8 +14,7 @@ export const GO_ON = "Continue where you left off.";
 /** Throws unless the session's last turn is over and did not complete. */
 export function requireUnfinishedTurn(session: Session): void {
   const { status, lastTurn } = session.info();
-  if (status === "working" || status === "attention")
-    throw new Refusal("This session is working. There is nothing to retry.");
+  if (isBusy({ status })) throw new Refusal("This session is working. There is nothing to retry.");
   if (!lastTurn) throw new Refusal("This session has had no turn. There is nothing to retry.");
   if (lastTurn.outcome === "completed" || lastTurn.outcome === "rejected")
     throw new Refusal("The last turn did not fail. There is nothing to retry.");

@@ -2,7 +2,8 @@
 import { readConfig } from "../../platform/config.ts";
 import { log } from "../../platform/log.ts";
 import type { Router } from "../../protocol/methods.ts";
-import { failureOf } from "../../protocol/wording.ts";
+import { failureOf, isBusy } from "../../protocol/wording.ts";
+import { lastAnswerOf } from "../../sessions/aside.ts";
 import type { Requests } from "../../sessions/requests.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
@@ -37,11 +38,6 @@ function inBursts(pauseMs: number, send: (items: Item[]) => unknown): (item: Ite
     const delay = Math.max(BURST_MS, pauseEnds - performance.now());
     setTimeout(() => flush().catch((error) => log("could not notify", error)), delay).unref();
   };
-}
-
-function lastWordsOf({ history }: Session): string {
-  const answer = history.blocks(history.turns).findLast((block) => block.kind === "answer");
-  return answer?.kind === "answer" ? answer.text : "";
 }
 
 export function serveNotifications(router: Router, sessions: Sessions, requests: Requests): void {
@@ -84,17 +80,17 @@ export function serveNotifications(router: Router, sessions: Sessions, requests:
   function announceIfSettled(session: Session): void {
     if (!unsettled.has(session) || !sessions.get(session.id)) return;
     const info = session.info();
-    if (info.status === "working" || info.status === "attention") return;
+    if (isBusy(info)) return;
     unsettled.delete(session);
     // The user was told when the wait for a usage limit began.
     if (info.recovery?.tries) return;
-    // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
     if (info.check?.turn === info.turns && info.check.status === "aborted") return;
     const failure = failureOf(info);
+    // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
     const isCurrent = () => !!sessions.get(info.id) && (!!failure || session.record.turns === info.turns);
     const fields = failure
       ? { event: "failed" as const, detail: failure.replace(/^Failed: /, "") }
-      : { event: "finished" as const, detail: lastWordsOf(session) };
+      : { event: "finished" as const, detail: lastAnswerOf(session) };
     void announce(session, { ...fields, requests: [] }, isCurrent);
   }
   sessions.on("turnEnded", (session, { outcome, failure }) => {
