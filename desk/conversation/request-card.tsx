@@ -61,7 +61,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   const proposal = loaded.data;
 
   const usual = kind === "trust" && request.path ? "Trust this project's commands?" : HEADINGS[kind];
-  const heading = request.host ? `Let this command connect to ${request.host}?` : (usual ?? title);
+  const heading = request.destination ? `Let this command connect to ${request.destination}?` : (usual ?? title);
   const ProposalView = kind === "plan" ? ProposedPlan : ProposalDiff;
   const takesReply = !questions && (form === "input" || form === "editor");
   // The detail of an `editor` question is the text to start from, and that of an `input` question is its placeholder.

@@ -1,7 +1,7 @@
 // Lists what a session may do without asking, and lets the user revoke a grant or allow a host.
 import { type ReactNode, useState } from "react";
 import { messageOf } from "../../src/protocol/errors.ts";
-import { HOST_GROUP_NAMES, normalHost } from "../../src/protocol/hosts.ts";
+import { HOST_GROUP_NAMES, normalHost } from "../../src/protocol/network-hosts.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { withMarks } from "../code/invisible.tsx";
 import { call } from "../daemon/connection.ts";

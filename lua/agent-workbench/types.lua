@@ -197,6 +197,7 @@
 ---@field detail string
 ---@field input? string
 ---@field cwd? string
+---@field destination? string
 ---@field host? string
 ---@field path? string
 ---@field buffer? "edit"|"merge"
@@ -248,6 +249,8 @@
 ---@class AgentWorkbench.Session
 ---@field id string
 ---@field agent string
+---@field host? string
+---@field unreachable? string
 ---@field cwd string
 ---@field roots { path: string, primary: boolean, available: boolean }[]
 ---@field preset "read-only"|"ask"|"accept-edits"|"auto"

@@ -1,8 +1,8 @@
 // Defines the commands, options and help of `awb`. Each command's code is loaded only when it runs.
 import { Argument, Command, Option } from "commander";
 import { currentBuild } from "../platform/install.ts";
-import { HOST_GROUP_NAMES } from "../protocol/hosts.ts";
 import { MAX_ATTEMPTS, MAX_RACE_ENTRIES } from "../protocol/limits.ts";
+import { HOST_GROUP_NAMES } from "../protocol/network-hosts.ts";
 import type { Capability, Preset } from "../protocol/sessions.ts";
 import type { UsageGroup } from "../protocol/usage.ts";
 import { remark } from "./output.ts";

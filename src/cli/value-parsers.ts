@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { InvalidArgumentError } from "commander";
 import { messageOf } from "../protocol/errors.ts";
-import { normalHost } from "../protocol/hosts.ts";
 import { MAX_ATTEMPTS, MAX_RACE_ENTRIES } from "../protocol/limits.ts";
+import { normalHost } from "../protocol/network-hosts.ts";
 
 export function host(text: string): string {
   try {

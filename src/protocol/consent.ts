@@ -1,6 +1,6 @@
 // Defines standing consent: presets, grants, the roots that they apply to, and the log of decisions.
 import * as z from "zod";
-import { Host, Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
+import { Launch, NetworkHost, Preset, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Grant = z.object({
   id: z.string(),
@@ -46,7 +46,7 @@ export const consentMethods = {
   "grants.add": {
     params: z.object({
       pattern: z.string().optional(),
-      host: Host.optional(),
+      host: NetworkHost.optional(),
       credential: z.string().optional(),
       cwd: Folder,
       session: z.string().optional(),

@@ -6,8 +6,8 @@ import {
   Attempts,
   Capability,
   CheckCommand,
-  Host,
   Launch,
+  NetworkHost,
   Preset,
   PromptText,
   Provided,
@@ -77,7 +77,7 @@ export const raceMethods = {
       /** Further folders, which all entries share. */
       roots: z.array(z.string()).default([]),
       allow: z.array(Capability).default([]),
-      allowHosts: z.array(Host).optional(),
+      allowHosts: z.array(NetworkHost).optional(),
       plan: z.boolean().optional(),
       check: CheckCommand.optional(),
       attempts: Attempts.optional(),

@@ -35,6 +35,8 @@ export const Request = z.object({
   /** The folder in which a command will run, if that is not the session's. */
   cwd: z.string().optional(),
   /** For the kind `host`, the host and port to which the command in `detail` is waiting to connect. */
+  destination: z.string().optional(),
+  /** The other machine on which the session runs. Every path in the request is then a path on that machine. */
   host: z.string().optional(),
   /** The file that an edit or read concerns, with links resolved. For `trust`, the file that names the commands. */
   path: z.string().optional(),

@@ -2,14 +2,14 @@
 import * as z from "zod";
 import { Attachment, Block, BlockChange, CheckRun, PromptKind, TurnEnd, Usage } from "./blocks.ts";
 import { messageOf } from "./errors.ts";
-import { normalHost } from "./hosts.ts";
 import { MAX_ATTEMPTS, MAX_PROMPT_CHARACTERS } from "./limits.ts";
+import { normalHost } from "./network-hosts.ts";
 
 export const Capability = z.enum(["write", "shell", "network"]);
 export type Capability = z.infer<typeof Capability>;
 
 /** A name such as `example.com` or `*.example.com`, or an address, each with an optional port; or a group such as `@npm`. */
-export const Host = z.string().transform((text, context) => {
+export const NetworkHost = z.string().transform((text, context) => {
   try {
     return normalHost(text);
   } catch (error) {
@@ -187,6 +187,10 @@ export type SessionCheck = z.infer<typeof SessionCheck>;
 export const SessionInfo = z.object({
   id: z.string(),
   agent: z.string(),
+  /** The other machine on which the session runs, by its name in the config. Every path is then a path on that machine. */
+  host: z.string().optional(),
+  /** Why `host` cannot be reached now. The other fields are then the last that it sent. */
+  unreachable: z.string().optional(),
   /** The primary root. A session with no project has a folder of its own here. */
   cwd: z.string(),
   roots: z.array(z.object({ path: z.string(), primary: z.boolean(), available: z.boolean() })),
@@ -350,7 +354,7 @@ export const sessionMethods = {
       /** The capabilities that need no consent during this turn. */
       allow: z.array(Capability).default([]),
       /** The hosts that sandboxed commands may connect to during this turn, each written as for `grants.add`. */
-      allowHosts: z.array(Host).optional(),
+      allowHosts: z.array(NetworkHost).optional(),
       model: z.string().optional(),
       /** The agent switches to planning before this turn. It then changes nothing until the user approves a plan. */
       plan: z.boolean().optional(),

@@ -31,7 +31,12 @@ test("a command reaches the hosts that were granted, and asks about any other", 
   const once = bash(`curl -sS ${far}`);
   const { id, request } = await world.propose([bash(twice), once, once, once], "--preset", "auto");
   const offer = `connecting to ${far}`;
-  expect(request).toMatchObject({ kind: "host", host: far, detail: twice, offers: { session: offer, project: offer } });
+  expect(request).toMatchObject({
+    kind: "host",
+    destination: far,
+    detail: twice,
+    offers: { session: offer, project: offer },
+  });
   expect(request.warning).toBe("127.0.0.2 is on your own machine.");
   await world.answer(id);
   await world.answer(id, "deny", "--note", "Use the mirror.");

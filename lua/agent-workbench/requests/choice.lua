@@ -157,7 +157,7 @@ function Choice:menu_spec()
     local session, last_words = heading.origin(request, vim.fn.winwidth(0) - 4)
     vim.list_extend(paragraphs, { { session, "Dim" }, { last_words, "Dim" } })
   end
-  local title = request.host and "Let this command connect to " .. request.host or request.title
+  local title = request.destination and "Let this command connect to " .. request.destination or request.title
   local usual = request.kind == "trust" and request.path and "Trust this project's commands?" or TITLES[request.kind]
   return {
     title = (usual or title .. "?") .. heading.place_in_batch(request),

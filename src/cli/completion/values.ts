@@ -4,8 +4,8 @@
 import { relative } from "node:path";
 import type { Argument, Command, Option } from "commander";
 import { asUser, gitLine } from "../../platform/git.ts";
-import { HOST_GROUP_NAMES } from "../../protocol/hosts.ts";
 import type { Method, Params, Result } from "../../protocol/methods.ts";
+import { HOST_GROUP_NAMES } from "../../protocol/network-hosts.ts";
 import { Capability, type SessionInfo } from "../../protocol/sessions.ts";
 import { USAGE_GROUPS } from "../../protocol/usage.ts";
 import { connectIfRunning, ownLaunch } from "../client/connect.ts";

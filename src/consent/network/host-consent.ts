@@ -3,7 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import { Refusal } from "../../protocol/errors.ts";
-import { type Destination, HOST_GROUP_NAMES, normalHostName } from "../../protocol/hosts.ts";
+import { type Destination, HOST_GROUP_NAMES, normalHostName } from "../../protocol/network-hosts.ts";
 import {
   type AddressKind,
   covers,
@@ -214,7 +214,7 @@ export class HostConsent {
           kind: "host",
           title: `Connect to ${name} for ${headline(caller.command, 80)}`,
           detail: caller.command,
-          host: name,
+          destination: name,
         },
         signal: unwanted.signal,
         carryOut: (answer): Outcome => {

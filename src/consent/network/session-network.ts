@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { Socket } from "node:net";
 import { commandLineOf, statOf } from "../../platform/procfs.ts";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import { splitPort } from "../../protocol/hosts.ts";
+import { splitPort } from "../../protocol/network-hosts.ts";
 import { LOOPBACK_HOSTS } from "../../sandbox/network/host-rules.ts";
 import { PrivateNetwork } from "../../sandbox/network/private-network.ts";
 import { portsOfOthers } from "../../sandbox/network/tcp-table.ts";

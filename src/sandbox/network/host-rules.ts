@@ -1,6 +1,6 @@
 // Decides which destinations a granted host covers. Nothing here looks up a name or makes a connection.
 import ipaddr from "ipaddr.js";
-import { type Destination, HOST_GROUPS, splitPort } from "../../protocol/hosts.ts";
+import { type Destination, HOST_GROUPS, splitPort } from "../../protocol/network-hosts.ts";
 
 /** The spellings of the user's own loopback. A grant of one is a grant of all. */
 export const LOOPBACK_HOSTS: string[] = ["localhost", "127.0.0.1", "[::1]"];

@@ -3,7 +3,7 @@ import { Agent } from "node:http";
 import { isIP, type LookupFunction, type Socket } from "node:net";
 import type { PrepareRequestFunctionResult } from "proxy-chain";
 import { messageOf, Refusal } from "../../protocol/errors.ts";
-import { type Destination, normalHostName } from "../../protocol/hosts.ts";
+import { type Destination, normalHostName } from "../../protocol/network-hosts.ts";
 import type { Connections } from "./connections.ts";
 import { kindOfAddress, withoutBrackets } from "./host-rules.ts";
 

@@ -3,7 +3,7 @@ import { lookup } from "node:dns/promises";
 import { expect, test, vi } from "vitest";
 import { HostConsent } from "../../src/consent/network/host-consent.ts";
 import { Permissions } from "../../src/consent/permissions.ts";
-import { normalHost, normalHostName } from "../../src/protocol/hosts.ts";
+import { normalHost, normalHostName } from "../../src/protocol/network-hosts.ts";
 import { covers, kindOfAddress, usableAddresses } from "../../src/sandbox/network/host-rules.ts";
 import { pinnedLookup, upstreamFor } from "../../src/sandbox/network/proxy.ts";
 
