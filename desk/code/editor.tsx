@@ -15,7 +15,7 @@ import {
 import { type ReactNode, useEffect, useEffectEvent, useRef } from "react";
 import type { Result } from "../../src/protocol/methods.ts";
 import { call } from "../daemon/connection.ts";
-import { INVISIBLE, labelOf } from "./invisible.tsx";
+import { INVISIBLE, labelOf } from "./invisible.ts";
 
 const RECOLOUR_PAUSE_MS = 300;
 const CONFLICT_MARKER = /^(<{7}|\|{7}|={7}|>{7})( |$)/m;

@@ -2,7 +2,7 @@
 import { memo, type ReactNode, useState } from "react";
 import stripAnsi from "strip-ansi";
 import { counted } from "../../src/protocol/wording.ts";
-import { withMarks } from "./invisible.tsx";
+import { withMarks } from "./invisible.ts";
 import { numbered } from "./styled.tsx";
 
 const PAGE_ROWS = 1000;

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { Line } from "../../src/protocol/history.ts";
-import { withMarks } from "./invisible.tsx";
+import { withMarks } from "./invisible.ts";
 
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder("utf-8", { ignoreBOM: true })];
 

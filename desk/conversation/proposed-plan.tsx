@@ -2,7 +2,7 @@
 import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token } from "marked";
 import { Fragment, type ReactNode, useMemo } from "react";
-import { hasInvisible, withMarks } from "../code/invisible.tsx";
+import { hasInvisible, withMarks } from "../code/invisible.ts";
 import { useLineRemarks } from "../code/line-remarks.tsx";
 import { MarkdownToken } from "../code/markdown.tsx";
 import { LineNumber } from "../code/selection.tsx";

@@ -1,7 +1,7 @@
 // The form of a request that asks several questions, or offers options with descriptions.
 import { type ReactNode, useId } from "react";
 import type { QuestionField, Reply, Request } from "../../src/protocol/requests.ts";
-import { withMarks } from "../code/invisible.tsx";
+import { withMarks } from "../code/invisible.ts";
 import { numbered } from "../code/styled.tsx";
 import { answersOf, replies, replyKey, updateReply } from "../state/replies.ts";
 import { useStored } from "../state/stored.ts";

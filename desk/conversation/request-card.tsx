@@ -3,7 +3,7 @@ import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { messageOf } from "../../src/protocol/errors.ts";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { Preset } from "../../src/protocol/sessions.ts";
-import { withMarks } from "../code/invisible.tsx";
+import { withMarks } from "../code/invisible.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { PRESETS } from "../sessions/actions.tsx";
 import { isPhone, showLane } from "../state/lanes.ts";

@@ -1,6 +1,7 @@
 // Tells the user that a session needs them: in the window's title, and if they wish on the desktop.
 import { create } from "zustand";
 import type { Presence } from "../../src/protocol/notifications.ts";
+import { labelReordering } from "../code/invisible.ts";
 import { on, tell, useConnection } from "../daemon/connection.ts";
 import { narrowWindow, useLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
@@ -50,7 +51,7 @@ useSessions.subscribe(({ byId, requests, current = "" }) => {
     project && projectName(project),
     "Agent Workbench",
   ];
-  document.title = parts.filter(Boolean).join(" · ");
+  document.title = labelReordering(parts.filter(Boolean).join(" · "));
 });
 
 for (const store of [useSessions, useConnection, useLane, usePreviewed]) store.subscribe(reportPresence);
@@ -63,7 +64,7 @@ void navigator.permissions.query({ name: "notifications" }).then((status) => {
 });
 
 on("presence.notify", ({ title, body, session }) => {
-  new Notification(title, { body }).onclick = () => {
+  new Notification(labelReordering(title), { body: labelReordering(body) }).onclick = () => {
     focus();
     if (session) select(session);
     else showInbox();

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from "react";
 import { messageOf } from "../../src/protocol/errors.ts";
 import { HOST_GROUP_NAMES, normalHost } from "../../src/protocol/network-hosts.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { withMarks } from "../code/invisible.tsx";
+import { withMarks } from "../code/invisible.ts";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { useAction } from "../ui/action.tsx";

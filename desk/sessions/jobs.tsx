@@ -2,7 +2,7 @@
 import { type ReactNode, useEffect, useState } from "react";
 import type { Job, Port, SessionInfo } from "../../src/protocol/sessions.ts";
 import { counted } from "../../src/protocol/wording.ts";
-import { withMarks } from "../code/invisible.tsx";
+import { withMarks } from "../code/invisible.ts";
 import { Output } from "../code/output.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";

@@ -87,11 +87,14 @@ test("a proposal can be read from the moment that it can be accepted, and a new 
   await prompt.and(page.locator(":focus")).waitFor();
 });
 
-test("characters that cannot be seen are marked in a proposal and in a command", async () => {
+test("characters that cannot be seen are marked in a proposal, a command and lists", async () => {
   const world = await createWorld({ pi: "scripted" });
   world.write("a.js", "same\u00a0\r\nline 100\r\n");
-  const { id } = await world.propose([edit("a.js", "line 100", "line\u00a0\u202e001\u202c  "), bash("touch a\u200bb")]);
-  const { page, press } = await openDesk(world, id);
+  const { id } = await world.propose([
+    edit("a.js", "line 100", "line\u00a0\u202e001\u202c  "),
+    bash("touch a\u200bb\u202e"),
+  ]);
+  const { page, press, command } = await openDesk(world, id);
   const marks = (within) => () =>
     page
       .locator(`.request ${within} [data-invisible]`)
@@ -102,7 +105,23 @@ test("characters that cannot be seen are marked in a proposal and in a command",
   await press("Change the proposal");
   await eventually(marks(".code-editor")).toEqual(["U+202E", "U+202C"]);
   await press("Accept");
-  await eventually(marks(".command")).toEqual(["U+200B"]);
+  await eventually(marks(".command")).toEqual(["U+200B", "U+202E"]);
+
+  await (await world.connect()).call("sessions.rename", { session: id, name: "fix \u202esj.exe" });
+  await eventually(() => page.title()).toContain("fix <U+202E>sj.exe");
+  const unmarked = () =>
+    page.evaluate(() =>
+      [...document.body.querySelectorAll(":not([data-invisible])")]
+        .flatMap((each) => [each.title, ...[...each.childNodes].map((node) => node.nodeValue)])
+        .filter((text) => text?.includes("\u202e")),
+    );
+  await page.locator("nav .session [data-invisible]").waitFor({ state: "attached" });
+  expect(await unmarked()).toEqual([]);
+  await command("Go to the inbox");
+  await page.locator(".inbox-preview pre [data-invisible]").first().waitFor({ state: "attached" });
+  await page.keyboard.press("Control+k");
+  await page.locator("[cmdk-item] [data-invisible]").waitFor({ state: "attached" });
+  expect(await unmarked()).toEqual([]);
 });
 
 test("a double click answers one request of a batch, however soon the next one comes", async () => {
