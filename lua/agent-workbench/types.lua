@@ -120,6 +120,7 @@
 ---@field session string
 ---@field title string
 ---@field applied boolean
+---@field host? string
 ---@field root string
 ---@field files { path: string, action: "change"|"create"|"delete" }[]
 ---@field conflicts { path: string, reason: string }[]
@@ -222,6 +223,7 @@
 ---@field files AgentWorkbench.ReviewFile[]
 ---@field uncaptured { path?: string, reason: string }[]
 ---@field id string
+---@field host? string
 ---@field source { session: string, kind: "session", turn?: number, own?: boolean }|{ kind: "between", from: string, to: string }|{ kind: "worktree"|"staged" }|{ kind: "unreviewed" }|{ kind: "branch", base?: string }|{ kind: "pr", pr?: string }|{ kind: "commits", count: number }|{ kind: "commit", revision: string }|{ kind: "range", range: string }|{ kind: "patch", file: string }|{ kind: "git", args: string[] }
 ---@field comments AgentWorkbench.Comment[]
 ---@field problem? string

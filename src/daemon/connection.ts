@@ -25,6 +25,7 @@ export type Dispatch = (method: string, params: unknown, connection: Connection)
 export class Connection implements Peer {
   name = "an unnamed client";
   launch?: Launch;
+  knowsHosts?: boolean;
   admission?: Admission;
   watching = false;
   readonly #socket: Duplex;

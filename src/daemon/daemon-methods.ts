@@ -25,9 +25,10 @@ export function serveDaemon(router: Router, { sessions, requests, shells, socket
       ({ status, capabilities }) => (status === "working" && capabilities.prompts) || status === "attention",
     ).length;
 
-  router.handle("hello", ({ build: theirs, client, launch }, peer) => {
+  router.handle("hello", ({ build: theirs, client, launch, hosts }, peer) => {
     peer.name = client ?? peer.name;
     peer.launch = launch ?? peer.launch;
+    peer.knowsHosts = hosts ?? peer.knowsHosts;
     // A daemon that has been uninstalled can start no agent, so it gives way to any other build.
     const isOutdated =
       theirs &&

@@ -207,6 +207,8 @@ export function servePrompts(
     storeImage(db, name, path ? await readImage(path) : Buffer.from(base64, "base64"), options),
   );
 
+  router.handle("attachments.put", ({ base64 }) => ({ blob: db.putBlob(Buffer.from(base64, "base64")) }));
+
   router.handle("prompts.complete", (request) => complete(sessions.find(request.session), request));
 
   router.handle("prompts.recent", ({ cwd, limit }) => {

@@ -1,6 +1,6 @@
 // Defines the methods that take back a session's changes, trace a line to its turn, and merge worktrees.
 import * as z from "zod";
-import { Launch, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
+import { Launch, OnHost, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
 
 /** The `summary` of the preview that the user saw. The call is refused if the plan has changed since. */
 const shown = z.array(z.string()).optional();
@@ -15,6 +15,8 @@ export const Plan = z.object({
   session: z.string(),
   title: z.string(),
   applied: z.boolean(),
+  /** The other machine on which `root` is. */
+  host: z.string().optional(),
   /** The folder that the plan's paths are relative to. */
   root: z.string(),
   files: z.array(z.object({ path: z.string(), action: z.enum(["change", "create", "delete"]) })),
@@ -116,7 +118,7 @@ export const changeMethods = {
    * or all. It looks at each afresh. After `waitMs`, it answers with what it knows.
    */
   "worktree.list": {
-    params: z.object({
+    params: OnHost.extend({
       cwd: z.string().optional(),
       session: z.string().optional(),
       waitMs: z.int().min(0).optional(),

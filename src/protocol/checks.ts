@@ -1,6 +1,6 @@
 // Defines the methods that run a session's check, which is the command that tells whether its work is right.
 import * as z from "zod";
-import { Attempts, CheckCommand, Launch, SessionInfo, SessionRef } from "./sessions.ts";
+import { Attempts, CheckCommand, Launch, OnHost, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const checkMethods = {
   /**
@@ -21,7 +21,7 @@ export const checkMethods = {
   },
   /** Returns the command that would check `session`, or else a new session in `cwd`, whether or not it is trusted yet. */
   "checks.command": {
-    params: z.object({ cwd: z.string(), session: z.string().optional() }),
+    params: OnHost.extend({ cwd: z.string(), session: z.string().optional() }),
     result: z.object({ command: z.string().optional() }),
   },
 };

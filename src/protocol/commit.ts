@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { ChangedFile } from "./blocks.ts";
 import { Gap } from "./changes.ts";
-import { Launch, SessionRef } from "./sessions.ts";
+import { Launch, OnHost, SessionRef } from "./sessions.ts";
 
 /** Counts uncertain changes as the session's. Otherwise each is a conflict. */
 const uncertain = z.boolean().default(false);
@@ -43,6 +43,7 @@ export const commitMethods = {
   "commit.draft": {
     params: z
       .object({
+        ...OnHost.shape,
         session: z.string().min(1).optional(),
         staged: z.string().min(1).optional(),
         uncertain,

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { Usage } from "./blocks.ts";
 import { Plan } from "./changes.ts";
 import { Refusal } from "./errors.ts";
-import { AgentCapabilities, Launch, SessionInfo, SessionRef } from "./sessions.ts";
+import { AgentCapabilities, Launch, OnHost, SessionInfo, SessionRef } from "./sessions.ts";
 
 export const Choices = z.object({
   /** The models that the agent offers. pi's are written as `provider/id`. */
@@ -56,7 +56,7 @@ export type TreeNode = z.infer<typeof TreeNode>;
 export const controlMethods = {
   /** Lists the agents that a session can start with. */
   "agents.list": {
-    params: z.object({ launch: Launch }),
+    params: OnHost.extend({ launch: Launch }),
     result: z.array(
       z.object({
         name: z.string(),

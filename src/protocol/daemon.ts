@@ -31,7 +31,8 @@ export const daemonMethods = {
    * Must be a connection's first call. To a newer `build`, an idle daemon answers `leaving` and exits, and the client
    * starts another; a busy one answers `outdated` and carries on. `client` is the caller's name in the log of
    * decisions. `launch` stands in wherever a later call leaves it out, and a further `hello` replaces it. A daemon of
-   * the first release ignores `launch`, and does not answer `keepsLaunch`.
+   * the first release ignores `launch`, and does not answer `keepsLaunch`. With `hosts`, the client promises never to
+   * use a path on this machine that belongs to another. Only such a client is shown other machines' sessions.
    */
   hello: {
     params: z.object({
@@ -39,6 +40,7 @@ export const daemonMethods = {
       build: Build.optional(),
       client: z.string().max(100).optional(),
       launch: Launch.optional(),
+      hosts: z.boolean().optional(),
     }),
     result: z.object({
       daemon: z.enum(["current", "outdated", "leaving"]),

@@ -99,6 +99,8 @@ export interface Peer {
   name: string;
   /** The launch that the client gave in `hello`, which is used for calls that leave `launch` out. */
   launch?: Launch;
+  /** True when the client said in `hello` that it understands sessions on other machines. */
+  knowsHosts?: boolean;
   notify: Notify;
   /** True when the client has fallen behind. Hold back anything that can be sent afresh once it has drained. */
   readonly congested: boolean;

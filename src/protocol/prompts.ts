@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Attachment, PromptKind } from "./blocks.ts";
 import { CommandName, SlashCommand } from "./commands.ts";
-import { Launch, PromptFields, PromptText, QueueItem, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
+import { Launch, OnHost, PromptFields, PromptText, QueueItem, SessionInfo, SessionRef, Unsent } from "./sessions.ts";
 
 export const Completion = z.object({ word: z.string(), description: z.string().optional() });
 export type Completion = z.infer<typeof Completion>;
@@ -42,6 +42,8 @@ export const promptMethods = {
     }),
     result: Attachment,
   },
+  /** Stores an image that `attachments.add` has made on another machine, as it is. Its `blob` is the same here. */
+  "attachments.put": { params: z.object({ base64: z.string() }), result: z.object({ blob: z.string() }) },
   /**
    * Lists what could replace the end of `text`, from the UTF-8 byte `start` on. `commands` and `mentions` are extra
    * candidates that the client itself handles.
@@ -57,7 +59,7 @@ export const promptMethods = {
   },
   /** Lists the prompts that were sent in this directory, newest first. */
   "prompts.recent": {
-    params: z.object({ cwd: z.string(), limit: z.int().min(0).default(500) }),
+    params: OnHost.extend({ cwd: z.string(), limit: z.int().min(0).default(500) }),
     result: z.array(z.string()),
   },
   /** Removes a prompt from the queue. In every `queue.` method, `item` may be any unique prefix of the prompt's id. */

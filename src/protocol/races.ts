@@ -8,6 +8,7 @@ import {
   CheckCommand,
   Launch,
   NetworkHost,
+  OnHost,
   Preset,
   PromptText,
   Provided,
@@ -61,6 +62,7 @@ export const raceMethods = {
   /** Makes the worktrees, and answers once every entry has the prompt. */
   "races.start": {
     params: WorktreeStart.extend({
+      ...OnHost.shape,
       cwd: z.string(),
       text: PromptText,
       /** Each is `AGENT` or `AGENT:MODEL`. One may be named several times. */
@@ -88,12 +90,12 @@ export const raceMethods = {
   },
   /** Returns what a form for a new race starts with: the installed agents, the usual preset and the project's check. */
   "races.defaults": {
-    params: z.object({ cwd: z.string(), launch: Launch }),
+    params: OnHost.extend({ cwd: z.string(), launch: Launch }),
     result: z.object({ agents: z.array(z.string()), preset: Preset, check: z.string().optional() }),
   },
   /** Lists the races of the repository around `cwd`, or without it all races, newest first. */
   "races.list": {
-    params: z.object({ cwd: z.string().optional() }),
+    params: OnHost.extend({ cwd: z.string().optional() }),
     result: z.array(Race.omit({ columns: true, rows: true })),
   },
   /** With `polls`, the answer does not wait for a look at whether the checks are stale. A later one shows that. */

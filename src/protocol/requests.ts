@@ -137,6 +137,6 @@ export interface RequestNotifications {
   /** Sent when a request opens, and again when a pending one gets a `problem`. */
   "request.opened": Request;
   "request.closed": { id: string; session: string };
-  /** An edit, command, rewind or discard changed these files. The paths are absolute. */
-  "files.changed": { session?: string; paths: string[] };
+  /** An edit, command, rewind or discard changed these files. The paths are absolute, and on `host` if it is set. */
+  "files.changed": { session?: string; host?: string; paths: string[] };
 }

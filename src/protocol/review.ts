@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { ChangedFile } from "./blocks.ts";
 import { Gap } from "./changes.ts";
-import { Launch, SessionRef } from "./sessions.ts";
+import { Launch, OnHost, SessionRef } from "./sessions.ts";
 
 export const MAX_COMMENT_CHARACTERS = 20_000;
 
@@ -92,6 +92,8 @@ export type CommitAttempt = z.infer<typeof CommitAttempt>;
 
 export const ReviewState = SessionDiff.extend({
   id: z.string(),
+  /** The other machine on which `root` is. */
+  host: z.string().optional(),
   source: Source,
   files: z.array(ReviewFile),
   comments: z.array(Comment),
@@ -128,7 +130,7 @@ export const reviewMethods = {
    * parameter. With `follow`, `review.changed` is sent until `review.close`, and agents' tools work on this review.
    */
   "review.open": {
-    params: z.object({
+    params: OnHost.extend({
       source: z.union([z.array(z.string()), Source]),
       cwd: z.string(),
       session: z.string().optional(),
@@ -140,7 +142,7 @@ export const reviewMethods = {
   "review.close": { params: ReviewRef, result: z.null() },
   "review.refresh": { params: ReviewRef, result: z.null() },
   "review.commits": {
-    params: z.object({ cwd: z.string(), launch: Launch }),
+    params: OnHost.extend({ cwd: z.string(), launch: Launch }),
     result: z.array(z.object({ revision: z.string(), subject: z.string() })),
   },
   /** Returns both sides of a file as people read them. `version` identifies this exact comparison. */

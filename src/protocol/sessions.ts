@@ -288,6 +288,9 @@ export const PromptFields = z.object({
 /** Names a session, by any unique prefix of its id. */
 export const SessionRef = z.object({ session: z.string().min(1) });
 
+/** Has another machine answer the call. `cwd` is then a path there, and starts from its home unless it is absolute. */
+export const OnHost = z.object({ host: z.string().min(1).optional() });
+
 const BlockBatch = z.object({
   session: z.string(),
   seq: z.number(),
@@ -300,7 +303,7 @@ export type BlockBatch = z.infer<typeof BlockBatch>;
 export const sessionMethods = {
   /** Creates a session. Without `cwd`, it has no project. If `cwd` is in a worktree of ours, it shares that. */
   "sessions.create": {
-    params: z.object({ cwd: z.string().optional(), agent: z.string().default("pi") }),
+    params: OnHost.extend({ cwd: z.string().optional(), agent: z.string().default("pi") }),
     result: SessionInfo,
   },
   /** Stops an idle session, and returns an empty one with its agent, roots, worktree and preset. */
@@ -308,6 +311,7 @@ export const sessionMethods = {
   /** Creates a session in a new git worktree of the repository around `cwd`. */
   "worktree.create": {
     params: WorktreeStart.extend({
+      ...OnHost.shape,
       cwd: z.string(),
       agent: z.string().default("pi"),
       /** The name of the new branch, in place of `awb/ID`. */
@@ -325,12 +329,12 @@ export const sessionMethods = {
   "worktree.discard": { params: SessionRef.extend({ launch: Launch }), result: z.null() },
   /** Lists the sessions of `cwd`, or without it of every directory, newest first. With `archived`, it lists only those. */
   "sessions.list": {
-    params: z.object({ cwd: z.string().optional(), archived: z.boolean().optional(), launch: Launch }),
+    params: OnHost.extend({ cwd: z.string().optional(), archived: z.boolean().optional(), launch: Launch }),
     result: z.array(SessionInfo),
   },
   /** Starts the agent to ask it for the sessions that began in its own terminal in `cwd`, adds them, and lists that agent's. */
   "sessions.discover": {
-    params: z.object({ cwd: z.string(), agent: z.string(), launch: Launch }),
+    params: OnHost.extend({ cwd: z.string(), agent: z.string(), launch: Launch }),
     result: z.array(SessionInfo),
   },
   /** Has the agent of an `unloaded` session send its turns. It does nothing for any other session. */

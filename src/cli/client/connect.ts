@@ -49,7 +49,7 @@ export async function connect(warn: (text: string) => void): Promise<Client> {
       const client = new Client(reached.socket);
       // The greeting fails if that daemon is stopping, or has just been replaced by one with another token.
       const greeting = await client
-        .call("hello", { token: reached.token, build: currentBuild(), client: "awb", launch: ownLaunch() })
+        .call("hello", { token: reached.token, build: currentBuild(), client: "awb", launch: ownLaunch(), hosts: true })
         .catch(() => {});
       if (greeting?.daemon === "outdated")
         warn("the daemon is older than this command. It is replaced once it is idle.");
