@@ -20,6 +20,7 @@ export const SHARED_TABLES: Record<string, string> = {
   discards: "the session's reverts are deleted, and the rest is the user's own work",
   open_calls: "emptied when the session's turn ends",
   spool_cursors: "emptied when the session's observer ends",
+  clones: "holds only the folders of repositories",
   deletions: "emptied when the deletion is finished",
   deleted_conversations: "holds only hashes, by which a deleted session is kept from coming back",
 };

@@ -207,6 +207,13 @@ export const migrations: readonly string[] = [
     worktree TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE clones (
+    host TEXT NOT NULL,
+    checkout TEXT NOT NULL,
+    clone TEXT NOT NULL,
+    PRIMARY KEY (host, checkout)
+  ) STRICT;
+
   CREATE TABLE hunk_actions (
     id INTEGER PRIMARY KEY,
     at INTEGER NOT NULL,
