@@ -251,6 +251,12 @@ export const migrations: readonly string[] = [
     spending TEXT NOT NULL
   ) STRICT;
 
+  CREATE TABLE host_sessions (
+    session TEXT PRIMARY KEY,
+    host TEXT NOT NULL,
+    entry TEXT NOT NULL
+  ) STRICT;
+
   UPDATE sessions SET record = json_remove(json_set(record, '$.pendingSync', record -> 'untold'), '$.untold')
   WHERE record -> 'untold' IS NOT NULL;
   `,
