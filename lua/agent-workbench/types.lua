@@ -76,6 +76,7 @@
 ---@field working number
 ---@field unread number
 ---@field text string
+---@field hosts? { host: string, state?: "connecting"|"unreachable", text: string }[]
 
 ---@class AgentWorkbench.FileView
 ---@field step number
@@ -104,11 +105,12 @@
 ---@field kind string
 ---@field agent string
 ---@field title string
+---@field host? string
 ---@field cwd string
 ---@field at number
 
 ---@class AgentWorkbench.OverviewRow: AgentWorkbench.Session
----@field group "Needs you"|"Failed"|"Working"|"Unread"|"Read"|"On disk"
+---@field group "Needs you"|"Failed"|"Working"|"Unread"|"Unreachable"|"Read"|"On disk"
 ---@field step? string
 ---@field changedFiles number
 ---@field notes [string, "Error"|"Warning"|"Success"|"Note"|"Dim"][]
@@ -200,6 +202,7 @@
 ---@field cwd? string
 ---@field destination? string
 ---@field host? string
+---@field unreachable? string
 ---@field path? string
 ---@field buffer? "edit"|"merge"
 ---@field fixed? boolean

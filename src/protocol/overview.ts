@@ -5,14 +5,14 @@ import { Line } from "./history.ts";
 import { Request } from "./requests.ts";
 import { Launch, Preset, SessionInfo, SessionRef } from "./sessions.ts";
 
-export const GROUPS = ["Needs you", "Failed", "Working", "Unread", "Read", "On disk"] as const;
+export const GROUPS = ["Needs you", "Failed", "Working", "Unread", "Unreachable", "Read", "On disk"] as const;
 
 /** A few words about a session, and the style to show them in. */
 export const Note = z.tuple([z.string(), z.enum(["Error", "Warning", "Success", "Note", "Dim"])]);
 export type Note = z.infer<typeof Note>;
 
 export const OverviewRow = SessionInfo.extend({
-  /** A session is in `Failed` only until the user has seen the failure. */
+  /** A session is in `Failed` only until the user has seen the failure. `Unreachable` holds the busy ones of a host that is down. */
   group: z.enum(GROUPS),
   step: z.string().optional(),
   changedFiles: z.number(),
@@ -41,14 +41,23 @@ export const Preview = z.object({
 });
 export type Preview = z.infer<typeof Preview>;
 
+/** Says in a sentence why a host's sessions are outdated or incomplete. It has a `state` if the host is not connected. */
+export const HostNotice = z.object({
+  host: z.string(),
+  state: z.enum(["connecting", "unreachable"]).optional(),
+  text: z.string(),
+});
+export type HostNotice = z.infer<typeof HostNotice>;
+
 /** How many sessions are in each of the overview's first four groups. */
 export const Counts = z.object({
   waiting: z.number(),
   failed: z.number(),
   working: z.number(),
   unread: z.number(),
-  /** The counts that are not zero, as words for a status line. */
+  /** The counts that are not zero and the hosts that are unreachable, as words for a status line. */
   text: z.string(),
+  hosts: z.array(HostNotice).optional(),
 });
 export type Counts = z.infer<typeof Counts>;
 

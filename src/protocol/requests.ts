@@ -38,6 +38,8 @@ export const Request = z.object({
   destination: z.string().optional(),
   /** The other machine on which the session runs. Every path in the request is then a path on that machine. */
   host: z.string().optional(),
+  /** Why `host` cannot be reached now, so that the request cannot be answered. It is filled in only in lists. */
+  unreachable: z.string().optional(),
   /** The file that an edit or read concerns, with links resolved. For `trust`, the file that names the commands. */
   path: z.string().optional(),
   /**

@@ -11,6 +11,8 @@ export const Match = z.object({
   agent: z.string(),
   /** The session's name or title. */
   title: z.string(),
+  /** The other machine on which the session runs. */
+  host: z.string().optional(),
   cwd: z.string(),
   at: z.number(),
 });
@@ -33,4 +35,6 @@ export const searchMethods = {
 
 export interface SearchNotifications {
   "search.progress": { what: "sessions" | "blocks"; done: number; total: number };
+  /** Comes before the result of a search that lacks the matches of these hosts. `text` says so to the user. */
+  "search.incomplete": { hosts: string[]; text: string };
 }

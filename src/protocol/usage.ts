@@ -20,7 +20,7 @@ export const UsageTotal = z.object({
 });
 export type UsageTotal = z.infer<typeof UsageTotal>;
 
-/** A row has the fields that the report is grouped by. A session with no project has an empty `project`. */
+/** A row has the fields that the report is grouped by. A session with no project has an empty `project`. On a host, it is `HOST:PATH`. */
 export const UsageRow = UsageTotal.extend({
   day: z.string().optional(),
   project: z.string().optional(),
@@ -35,6 +35,8 @@ export const UsageReport = z.object({
   until: z.string(),
   rows: z.array(UsageRow),
   total: UsageTotal,
+  /** Says which hosts are left out, and why. */
+  missing: z.string().optional(),
   /** The report as a plain table. */
   lines: z.array(z.string()),
 });

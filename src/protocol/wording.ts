@@ -83,6 +83,11 @@ export function isListed(
   return amongArchived ? archived : !archived || status === "attention" || unread || recovery?.state === "needs-client";
 }
 
+/** Marks a text as concerning another machine. The mark comes first, so that nothing a host sends can push it out of sight. */
+export function onHost(host: string | undefined, text: string): string {
+  return host ? `[${host}] ${text}` : text;
+}
+
 export function formatBytes(bytes: number): string {
   if (bytes < 1024) return counted(bytes, "byte");
   return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
