@@ -3,7 +3,7 @@ const layers = [
   ["daemon"],
   ["cli"],
   ["tools", "views", "deletion"],
-  ["races"],
+  ["hosts", "races"],
   ["checks"],
   ["consent", "prompts"],
   ["editor"],

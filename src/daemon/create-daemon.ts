@@ -36,6 +36,8 @@ import { Eraser } from "../deletion/eraser.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
+import { serveHostLists } from "../hosts/list-methods.ts";
+import { Mirror } from "../hosts/mirror.ts";
 import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
@@ -106,6 +108,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
   const sessions = new Sessions(db, requests, driverOf);
+  const mirror = new Mirror(db, { sessions, requests });
   const watches = new Watches(db, sessions);
   const tracker = new Tracker(db, sessions);
   const rewinder = new Rewinder(tracker);
@@ -165,6 +168,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveWatches(server, watches);
   serveTimelines(server, sessions, tracker.log);
   serveRequests(server, requests);
+  serveHostLists(server, mirror);
   serveConsent(server, sessions, records);
   serveRoots(server, sessions, records, tracker.log);
   serveOverview(server, sessions, requests, tracker.log, worktreeStatuses);

@@ -39,6 +39,11 @@ export class Server implements Router {
     for (const connection of this.#connections) if (connection.watching) connection.notify(name, params);
   };
 
+  readonly broadcastRemote: Notify = (name, params) => {
+    for (const connection of this.#connections)
+      if (connection.watching && connection.knowsHosts) connection.notify(name, params);
+  };
+
   /** Ends every client's subscriptions to a session that has been deleted. */
   dropSession(id: string): void {
     for (const connection of this.#connections) connection.dropSession(id);

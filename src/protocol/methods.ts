@@ -128,4 +128,6 @@ export interface Router {
   handle<M extends Method>(method: M, handler: Handler<M>): void;
   /** Notifies every client that called `daemon.watch`. */
   broadcast: Notify;
+  /** Notifies those of them that know of hosts. */
+  broadcastRemote: Notify;
 }

@@ -1,0 +1,376 @@
+// Keeps the last known sessions and requests of every host, in memory and in the store, and reports how they change.
+// An id belongs to whoever had it first, and to this machine before any host.
+import { EventEmitter } from "node:events";
+import { log } from "../platform/log.ts";
+import { Refusal } from "../protocol/errors.ts";
+import { type Ending, FEED_LIMITS, type FeedEntry } from "../protocol/feed.ts";
+import type { HostNotice } from "../protocol/overview.ts";
+import type { Request } from "../protocol/requests.ts";
+import type { SessionInfo } from "../protocol/sessions.ts";
+import { counted, isBusy } from "../protocol/wording.ts";
+import type { Database } from "../store/database.ts";
+import { checkedEntry, idOfEntry, isPlainId, type Origin, stampRequest, stampSession } from "./entries.ts";
+
+/** The longest that `firstContact` waits after a host has been added. */
+const FIRST_CONTACT_MS = 1500;
+const REMEMBERED_DELETIONS = 100;
+const CONNECTING = "connecting";
+
+/** This machine's own sessions and pending requests. */
+export interface Local {
+  sessions: { get(id: string): unknown; all(): { id: string }[] };
+  requests: { list(): { id: string }[] };
+}
+
+interface Row {
+  entry: FeedEntry;
+  json: string;
+  /** False if some of its requests had to be left out. */
+  isWhole: boolean;
+  /** True while only a call's result has told of the session. A list that was made before that call lacks it. */
+  isEarly?: boolean;
+}
+
+interface Host extends Origin {
+  rows: Map<string, Row>;
+  /** The total length of the rows' JSON. */
+  size: number;
+  /** How many sessions are malformed or beyond the limits. */
+  leftOut: number;
+  unreachable?: string;
+  /** Why the host is not mirrored at all. */
+  refusal?: string;
+  /** A result that is still on its way must not bring one of these back. */
+  deleted: string[];
+  contact: PromiseWithResolvers<void>;
+}
+
+export interface MirrorEvents {
+  changed: [SessionInfo];
+  /** `isNew` is false when a pending request has changed. */
+  opened: [request: Request, isNew: boolean];
+  closed: [Request];
+  ended: [SessionInfo, Ending];
+  /** The session was deleted, or its host has left the config. */
+  deleted: [session: string, host: string];
+  /** Something that lists or counts show has changed. */
+  updated: [];
+}
+
+export interface RemoteId {
+  host: string;
+  id: string;
+}
+
+export class Mirror extends EventEmitter<MirrorEvents> {
+  readonly #db: Database;
+  readonly #local: Local;
+  readonly #hosts = new Map<string, Host>();
+
+  /** Loads the stored rows. Their hosts count as unreachable until they have been heard from. */
+  constructor(db: Database, local: Local) {
+    super();
+    this.setMaxListeners(0);
+    this.#db = db;
+    this.#local = local;
+    for (const { host: name, entry: json } of db.all<{ host: string; entry: string }>("SELECT * FROM host_sessions")) {
+      const [host, entry] = [this.#hostNamed(name), JSON.parse(json) as FeedEntry];
+      host.rows.set(entry.info.id, { entry, json, isWhole: true });
+      host.size += json.length;
+    }
+  }
+
+  /** Returns every host's sessions, in no order. */
+  entries(): FeedEntry[] {
+    return [...this.#hosts.values()].flatMap((host) =>
+      [...host.rows.values()]
+        .filter(({ entry }) => !this.#local.sessions.get(entry.info.id))
+        .map(({ entry }) => ({ ...entry, info: withReach(entry.info, host) })),
+    );
+  }
+
+  requests(): Request[] {
+    return this.entries().flatMap(({ info, requests }) => requests.map((request) => withReach(request, info)));
+  }
+
+  /** Returns the last known state of the remote session with exactly this id. */
+  session(id: string): SessionInfo | undefined {
+    const host = this.#ownerOf(id);
+    const info = host?.rows.get(id)?.entry.info;
+    return host && info && withReach(info, host);
+  }
+
+  ownerOf(session: string): string | undefined {
+    return this.#ownerOf(session)?.name;
+  }
+
+  /** Finds the remote session that `prefix` names. Returns undefined if that is a local one or none, and throws if it fits several. */
+  findSession(prefix: string): RemoteId | undefined {
+    if (this.#local.sessions.get(prefix)) return undefined;
+    const remote = [...this.#hosts.values()].flatMap(({ name, rows }) =>
+      [...rows.keys()].filter((id) => id.startsWith(prefix) && this.ownerOf(id)).map((id) => ({ host: name, id })),
+    );
+    return only(prefix, remote, () => this.#local.sessions.all(), "session", "awb ls --all");
+  }
+
+  /** Finds a pending remote request, under the same rules as `findSession`. */
+  findRequest(prefix: string): RemoteId | undefined {
+    const local = this.#local.requests.list();
+    if (local.some(({ id }) => id === prefix)) return undefined;
+    const remote = this.requests().flatMap(({ host = "", id }) => (id.startsWith(prefix) ? { host, id } : []));
+    return only(prefix, remote, () => local, "pending request", "awb requests");
+  }
+
+  /** Stamps a session from a call's result, and learns of it if it is new. Returns undefined unless the id is this host's to use. */
+  admitSession(name: string, info: SessionInfo): SessionInfo | undefined {
+    const host = this.#hosts.get(name);
+    if (!host || !isPlainId(info.id) || !this.#mayUse(host, info.id)) return undefined;
+    if (!host.rows.has(info.id) && !host.deleted.includes(info.id)) {
+      const row = this.#rowOf(host, { info, details: { group: "On disk", changedFiles: 0 }, requests: [] });
+      if (!row || !this.#makeRoom(host, row)) return undefined;
+      this.#put(host, { ...row, isEarly: true });
+    }
+    return stampSession(info, host);
+  }
+
+  /** Stamps a request from a call's result. Returns undefined unless its session is this host's. */
+  admitRequest(name: string, request: Request): Request | undefined {
+    const host = this.#ownerOf(request.session);
+    return host?.name === name && isPlainId(request.id) ? stampRequest(request, host) : undefined;
+  }
+
+  refusalOf(name: string): string | undefined {
+    return this.#hosts.get(name)?.refusal;
+  }
+
+  /** Lists the hosts that are mirrored, each with the reason if it cannot be reached. */
+  hosts(): (Origin & { unreachable?: string })[] {
+    return [...this.#hosts.values()].filter(({ refusal }) => !refusal);
+  }
+
+  /** Says of each host whose sessions are outdated or incomplete why that is. */
+  notices(): HostNotice[] {
+    return [...this.#hosts.values()].flatMap(({ name, refusal, unreachable, rows, leftOut }): HostNotice[] => {
+      if (refusal) return [{ host: name, text: refusal }];
+      if (unreachable) {
+        const state = unreachable === CONNECTING ? "connecting" : "unreachable";
+        const cause = state === "connecting" ? "has not answered yet" : `is unreachable: ${unreachable}`;
+        const rest = rows.size > 0 ? " Its sessions are shown as they were last known." : "";
+        return [{ host: name, state, text: `${name} ${cause.replace(/\.$/, "")}.${rest}` }];
+      }
+      const cut = [...rows.values()].filter(({ isWhole }) => !isWhole).length;
+      const parts = [leftOut > 0 && counted(leftOut, "session"), cut > 0 && `requests of ${counted(cut, "session")}`];
+      const missing = parts.filter(Boolean).join(" and ");
+      const text = `${name} has ${missing} that cannot be listed here. Run \`awb\` on ${name} to see everything.`;
+      return missing ? [{ host: name, text }] : [];
+    });
+  }
+
+  /** Resolves once every host has answered or failed for the first time, and at most a moment after it was added. */
+  async firstContact(): Promise<void> {
+    await Promise.all([...this.#hosts.values()].map(({ contact }) => contact.promise));
+  }
+
+  /** Sets which hosts there are. The rows of any other are erased. */
+  setHosts(names: string[]): void {
+    for (const host of this.#hosts.values()) {
+      if (names.includes(host.name)) continue;
+      for (const id of host.rows.keys()) this.#delete(host, id);
+      host.contact.resolve();
+      this.#hosts.delete(host.name);
+    }
+    for (const name of names) this.#hostNamed(name);
+    this.emit("updated");
+  }
+
+  /** Marks a host's rows as outdated. Its requests stay open, so that nobody loses an answer that they are writing. */
+  setUnreachable(name: string, reason: string): void {
+    const host = this.#hosts.get(name);
+    if (!host) return;
+    const wasReachable = !host.unreachable;
+    host.unreachable = reason;
+    host.contact.resolve();
+    for (const { entry } of wasReachable ? host.rows.values() : []) this.#tellChanged(host, entry.info);
+    this.emit("updated");
+  }
+
+  /** Stops mirroring a host until its next `replace`. `refusal` is a sentence that says why. */
+  refuse(name: string, refusal: string): void {
+    const host = this.#hosts.get(name);
+    if (!host) return;
+    for (const id of host.rows.keys()) this.#delete(host, id);
+    Object.assign(host, { refusal, deleted: [] });
+    host.contact.resolve();
+    this.emit("updated");
+  }
+
+  /** Takes in the whole of what a host has now, and reports how that differs from what we knew. */
+  replace(name: string, sent: unknown[], others: string[], clockOffset: number): void {
+    const host = this.#hosts.get(name);
+    if (!host) return;
+    const wasUnreachable = Boolean(host.unreachable);
+    Object.assign(host, { clockOffset, unreachable: undefined, refusal: undefined, deleted: [] });
+    const entries = sent.slice(0, FEED_LIMITS.sessions);
+    const [listed, unlisted] = [new Set(entries.map(idOfEntry)), new Set(others)];
+    host.leftOut = others.length + sent.length - entries.length;
+    for (const [id, row] of host.rows) {
+      if (listed.has(id)) continue;
+      if (unlisted.has(id)) this.#drop(host, id);
+      else if (!row.isEarly) this.#delete(host, id);
+      row.isEarly = false;
+    }
+    for (const entry of entries) if (!this.#take(host, entry, wasUnreachable)) host.leftOut++;
+    host.contact.resolve();
+    this.emit("updated");
+  }
+
+  /** Takes in one session's new state. */
+  update(name: string, sent: unknown): void {
+    const host = this.#hosts.get(name);
+    if (!host || host.refusal) return;
+    if (!this.#take(host, sent, false)) host.leftOut ||= 1;
+    this.emit("updated");
+  }
+
+  delete(name: string, session: string): void {
+    const host = this.#hosts.get(name);
+    if (!host?.rows.has(session)) return;
+    this.#delete(host, session);
+    this.emit("updated");
+  }
+
+  #hostNamed(name: string): Host {
+    const known = this.#hosts.get(name);
+    if (known) return known;
+    const contact = Promise.withResolvers<void>();
+    setTimeout(contact.resolve, FIRST_CONTACT_MS).unref();
+    const host = { name, clockOffset: 0, rows: new Map(), size: 0, leftOut: 0, deleted: [], contact };
+    this.#hosts.set(name, Object.assign(host, { unreachable: CONNECTING }));
+    return host;
+  }
+
+  #ownerOf(id: string): Host | undefined {
+    return this.#local.sessions.get(id) ? undefined : this.#hosts.values().find(({ rows }) => rows.has(id));
+  }
+
+  #mayUse(host: Host, id: string): boolean {
+    return !host.refusal && !this.#local.sessions.get(id) && (this.#ownerOf(id) ?? host) === host;
+  }
+
+  #rowOf(host: Host, sent: unknown): Row | undefined {
+    const session = idOfEntry(sent);
+    let taken: Set<string> | undefined;
+    const checked = checkedEntry(sent, host, (id) => {
+      const others = () => [...this.#local.requests.list(), ...this.requests().filter((of) => of.session !== session)];
+      taken ??= new Set(others().map((request) => request.id));
+      return !taken.has(id);
+    });
+    return checked && { ...checked, json: JSON.stringify(checked.entry) };
+  }
+
+  /** Returns false if the entry is malformed or has no room. `isAfterGap` says that we have not been following the host. */
+  #take(host: Host, sent: unknown, isAfterGap: boolean): boolean {
+    const id = idOfEntry(sent) ?? "";
+    // Two machines can have copies of one saved conversation, so an id that is taken is no fault.
+    const isOthers = !this.#mayUse(host, id);
+    const row = isOthers ? undefined : this.#rowOf(host, sent);
+    if (!row || !this.#makeRoom(host, row)) {
+      this.#drop(host, id);
+      return isOthers;
+    }
+    const [old, { info, requests, ending }] = [host.rows.get(id)?.entry, row.entry];
+    this.#put(host, row);
+    for (const request of old?.requests ?? [])
+      if (!requests.some((each) => each.id === request.id)) this.emit("closed", request);
+    for (const request of requests) {
+      const known = old?.requests.find((each) => each.id === request.id);
+      if (!known || !isSame({ ...known, at: 0 }, { ...request, at: 0 })) this.emit("opened", request, !known);
+    }
+    if (isAfterGap || !isSame(old?.info, info)) this.#tellChanged(host, info);
+    // What the user has read on the host while we were away is no news.
+    const isNews = !isAfterGap || info.unread || old?.info.shown;
+    if (ending && ending.id !== old?.ending?.id && isNews) this.emit("ended", info, ending);
+    return true;
+  }
+
+  /** Drops the host's oldest quiet sessions until `row` fits, and returns whether it does. */
+  #makeRoom(host: Host, { entry: { info }, json }: Row): boolean {
+    const old = host.rows.get(info.id);
+    const fits = () =>
+      (old || host.rows.size < FEED_LIMITS.sessions) &&
+      host.size - (old?.json.length ?? 0) + json.length <= FEED_LIMITS.totalSize;
+    if (fits()) return true;
+    const quiet = [...host.rows.values()]
+      .map(({ entry }) => entry.info)
+      .filter((other) => other.id !== info.id && !isBusy(other) && !other.unread && !other.shown)
+      .sort((a, b) => a.updatedAt - b.updatedAt);
+    for (const { id } of quiet) {
+      this.#drop(host, id);
+      host.leftOut++;
+      if (fits()) return true;
+    }
+    return false;
+  }
+
+  #put(host: Host, row: Row): void {
+    const { id } = row.entry.info;
+    const old = host.rows.get(id);
+    host.rows.set(id, row);
+    host.size += row.json.length - (old?.json.length ?? 0);
+    if (row.json !== old?.json)
+      this.#store("INSERT OR REPLACE INTO host_sessions VALUES (?, ?, ?)", id, host.name, row.json);
+  }
+
+  /** Forgets a session that may still exist on its host. */
+  #drop(host: Host, id: string): void {
+    const row = host.rows.get(id);
+    if (!row) return;
+    host.rows.delete(id);
+    host.size -= row.json.length;
+    this.#store("DELETE FROM host_sessions WHERE session = ?", id);
+    for (const request of row.entry.requests) this.emit("closed", request);
+  }
+
+  #delete(host: Host, id: string): void {
+    this.#drop(host, id);
+    host.deleted = [...host.deleted.slice(1 - REMEMBERED_DELETIONS), id];
+    if (!this.#local.sessions.get(id)) this.emit("deleted", id, host.name);
+  }
+
+  #tellChanged(host: Host, info: SessionInfo): void {
+    if (!this.#local.sessions.get(info.id)) this.emit("changed", withReach(info, host));
+  }
+
+  /** The host has the originals, so a store that cannot be written stops nothing. */
+  #store(sql: string, ...values: string[]): void {
+    try {
+      this.#db.run(sql, ...values);
+    } catch (error) {
+      log("could not store a host's session", error);
+    }
+  }
+}
+
+const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+function withReach<T>(item: T, { unreachable }: { unreachable?: string }): T {
+  return unreachable ? { ...item, unreachable } : item;
+}
+
+/** Returns the one remote match. A remote id that equals `prefix` gains nothing by that, or a host could catch others' short ids. */
+function only(
+  prefix: string,
+  remote: RemoteId[],
+  local: () => { id: string }[],
+  noun: string,
+  listCommand: string,
+): RemoteId | undefined {
+  const [first] = remote;
+  if (!first) return undefined;
+  const here = local().filter(({ id }) => id.startsWith(prefix));
+  const places = new Set([...here.map(() => "this machine"), ...remote.map(({ host }) => host)]);
+  const match = places.size > 1 ? undefined : remote.length === 1 ? first : remote.find(({ id }) => id === prefix);
+  if (match) return match;
+  const fits = `"${prefix}" fits ${counted(here.length + remote.length, noun)}, on ${[...places].join(" and ")}`;
+  throw new Refusal(`${fits}. Run \`${listCommand}\` to see the ids.`);
+}
