@@ -5,6 +5,7 @@ import { lastError, libc, O_CLOEXEC } from "./libc.ts";
 
 const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
 const EVENTS = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | DELETE | EXCL_UNLINK;
+const [MOVE_SELF, DONT_FOLLOW] = [0x800, 0x2000000];
 const QUEUE_OVERFLOW = 0x4000;
 const HEADER_BYTES = 16;
 
@@ -13,18 +14,21 @@ export interface Expected {
   closes: number;
   arrivals: number;
   removals: number;
-  /** True when an event has come that the agent's calls do not explain. */
-  hadUnexpectedEvent: boolean;
+  /** How many events have come that the agent's calls do not explain. */
+  unexpectedEvents: number;
   /** True when events may have been missed, because the system ran out of watches or of room for events. */
   mayHaveMissedEvents: boolean;
+  /** The watches that `keepEventsApart` has set. */
+  ownWatches: number[];
 }
 
 export const nothingExpected = (): Expected => ({
   closes: 0,
   arrivals: 0,
   removals: 0,
-  hadUnexpectedEvent: false,
+  unexpectedEvents: 0,
   mayHaveMissedEvents: false,
+  ownWatches: [],
 });
 
 interface Folder {
@@ -37,6 +41,8 @@ export class OtherWriters {
   readonly #inotify: number = libc.inotifyInit(constants.O_NONBLOCK | O_CLOEXEC);
   readonly #byPath = new Map<string, Folder>();
   readonly #byWatch = new Map<number, Folder>();
+  /** How many names use each watch on a file. A file has one watch, whatever it is called. */
+  readonly #fileWatchUses = new Map<number, number>();
   readonly #events = Buffer.alloc(64 * 1024);
 
   /** Counts the events of `path` against `expected` from now on. */
@@ -55,7 +61,23 @@ export class OtherWriters {
     folder.files.set(path.slice(slash + 1), expected);
   }
 
-  unwatch(path: string): void {
+  /**
+   * The kernel joins an event with an equal one just before it, which would hide somebody's close or rename behind the
+   * agent's. A watch on the file that is now at `path` adds an event of its own to each, so no two are ever adjacent.
+   */
+  keepEventsApart(path: string, expected: Expected): void {
+    const watch = libc.inotifyAdd(this.#inotify, path, CLOSE_WRITE | MOVE_SELF | DONT_FOLLOW);
+    if (watch < 0 || expected.ownWatches.includes(watch)) return;
+    expected.ownWatches.push(watch);
+    this.#fileWatchUses.set(watch, (this.#fileWatchUses.get(watch) ?? 0) + 1);
+  }
+
+  unwatch(path: string, expected: Expected): void {
+    for (const watch of expected.ownWatches) {
+      const uses = (this.#fileWatchUses.get(watch) as number) - 1;
+      if (uses > 0) this.#fileWatchUses.set(watch, uses);
+      else if (this.#fileWatchUses.delete(watch)) libc.inotifyRemove(this.#inotify, watch);
+    }
     const slash = path.lastIndexOf("/");
     const folder = this.#byPath.get(path.slice(0, slash));
     if (!folder?.files.delete(path.slice(slash + 1)) || folder.files.size > 0) return;
@@ -91,5 +113,5 @@ function count(expected: Expected, event: number): void {
   if (event & MODIFY) return;
   const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
   if (expected[kind] > 0) expected[kind]--;
-  else expected.hadUnexpectedEvent = true;
+  else expected.unexpectedEvents++;
 }

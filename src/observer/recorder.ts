@@ -133,6 +133,20 @@ export class Recorder {
     return now >= this.dueAt;
   }
 
+  /** Notes that the agent is about to open `file` for writing, which will cause one close. */
+  opens(file: TouchedFile, exists: boolean): void {
+    file.expected.closes++;
+    if (exists) this.#otherWriters.keepEventsApart(file.path, file.expected);
+  }
+
+  /** Notes that the agent is about to put what is at `source` in the place of `file`, which will cause one arrival. */
+  replaces(file: TouchedFile, source: string): void {
+    // An arrival that has happened already is somebody else's, and must not be joined with the agent's.
+    this.#otherWriters.readEvents();
+    file.expected.arrivals++;
+    this.#otherWriters.keepEventsApart(source, file.expected);
+  }
+
   /** Notes that `from` is about to become `to`. */
   renames(from: TouchedFile | undefined, to: TouchedFile | undefined): void {
     if (!from || !to) return;
@@ -183,6 +197,8 @@ export class Recorder {
       const isHeld = open.has(file.openAs ?? file.path);
       const isOpen = isHeld || file.callsInFlight > 0;
       if (!isOpen || which === "open" || (which === "closed" && !isHeld)) this.#copyAfter(file, isOpen, isHeld);
+      // A new file could not be watched when it was opened.
+      if (isHeld) this.#otherWriters.keepEventsApart(file.path, file.expected);
       if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
     }
     if (this.#spool.write()) {
@@ -235,7 +251,7 @@ export class Recorder {
     } else if (this.#spool.write(this.#beforeFrame(file), before.bytes)) {
       spend(allowance, 1, before.bytes.length);
     } else {
-      this.#otherWriters.unwatch(path);
+      this.#otherWriters.unwatch(path, expected);
       throw new NoRoomForCopy();
     }
     this.#touched.set(path, file);
@@ -245,6 +261,7 @@ export class Recorder {
   #copyAfter(file: TouchedFile, isOpen: boolean, isHeld: boolean): void {
     const { path, location, before, allowance, expected } = file;
     const laterAge = file.age === "new" ? "new" : "changed";
+    const eventsBeforeCopy = expected.unexpectedEvents;
     const stat = tryStat(path);
     // Once the earlier version has been kept, the later one is worth keeping past the cap.
     const after =
@@ -273,14 +290,15 @@ export class Recorder {
       this.#changed.set(path, { age: laterAge });
       file.before = after && { ...after, hasWriter: isOpen && before?.hasWriter };
       file.allowance = this.#caps.allowanceFor(this.#scope.caps, location, laterAge);
-      expected.hadUnexpectedEvent = false;
+      // A write that was noticed only after the copy may belong to the file's next change.
+      expected.unexpectedEvents -= eventsBeforeCopy;
       if (isHeld) expected.closes ||= 1;
       if (path.endsWith("/.gitignore")) this.#files.forgetRules();
     }
     file.stamp = stampOf(stat);
     if (isOpen) return;
     this.#touched.delete(path);
-    this.#otherWriters.unwatch(path);
+    this.#otherWriters.unwatch(path, expected);
   }
 
   #beforeFrame({ path, before, location: { ignored, privateFolders } }: TouchedFile): Frame {
@@ -299,7 +317,7 @@ export class Recorder {
 function hadOtherWriter(file: TouchedFile, after: Copy, isHeld: boolean): boolean {
   const { path, before, expected, openAs, firstTouchedAt } = file;
   if (
-    expected.hadUnexpectedEvent ||
+    expected.unexpectedEvents > 0 ||
     (expected.mayHaveMissedEvents && performance.now() - firstTouchedAt > BLIND_TRUST_MS)
   )
     return true;

@@ -40,7 +40,7 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
   const linked = isInPlace && stat.nlink > 1 ? touchOtherNames(path, stat, action, recorder) : [];
   const file = recorder.touch(path, stat, isInPlace && action === "open");
   if (!file) return linked;
-  if (action === "open" && flags & (O_WRONLY | O_RDWR)) file.expected.closes++;
+  if (action === "open" && flags & (O_WRONLY | O_RDWR)) recorder.opens(file, stat !== undefined);
   else if (action === "remove") file.expected.removals++;
   file.mayBeMapped ||= action === "open" && (flags & O_RDWR) !== 0;
   return [file, ...linked];
@@ -86,7 +86,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
     const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, known)];
     // The files inside a folder move with no event of their own.
     if (isTop && leaving) leaving.expected.removals++;
-    if (isTop && arriving) arriving.expected.arrivals++;
+    if (isTop && arriving) recorder.replaces(arriving, oldPath);
     recorder.renames(leaving, arriving);
     touched.push(...[leaving, arriving].filter((file) => file !== undefined));
   }

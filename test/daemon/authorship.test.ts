@@ -16,11 +16,17 @@ const COMMANDS = {
   codex: DIALECTS.codex.run,
 };
 
+/**
+ * Rewrites take turns. Otherwise one could drop a line that another, which had read it, then puts back, and that line
+ * would rightly be the second writer's.
+ */
+const inTurn = (command) => `{ flock 9; ${command}; } 9< .`;
+
 /** The ways in which programs add a line to a file. */
 const WAYS = [
   (file, line) => `echo '${line}' >> ${file}`,
-  (file, line) => `sed -i '$a ${line}' ${file}`,
-  (file, line, who) => `{ cat ${file}; echo '${line}'; } > .${who}.tmp; mv .${who}.tmp ${file}`,
+  (file, line) => inTurn(`sed -i '$a ${line}' ${file}`),
+  (file, line, who) => inTurn(`{ cat ${file}; echo '${line}'; } > .${who}.tmp; mv .${who}.tmp ${file}`),
   (file, line) => `{ sleep 0.03; echo '${line}'; } >> ${file}`,
 ];
 

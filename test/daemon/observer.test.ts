@@ -1,6 +1,16 @@
 // Changes that are observed as an agent's processes make them.
 import { execFileSync } from "node:child_process";
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync, symlinkSync, truncateSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  truncateSync,
+  writeSync,
+} from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -64,6 +74,33 @@ test("one file is split between its writers, unless both had it open at once", a
   expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [{}, {}], files: [{ path: "split" }] });
   expect(world.read("split")).toBe(numbered(3).replace("line", "mine"));
   expect(await world.json("revert", id, "both")).toMatchObject({ applied: true });
+});
+
+test("a write that directly follows the agent's is noticed, though inotify joins equal events", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  for (const name of ["deep/replaced", "both"]) world.write(name, numbered(3));
+  const [first, second] = [fifo(world, "first"), fifo(world, "second")];
+  const { id, release } = await world.pausedCommand("true", "sh $(echo ../script)");
+  const [observer] = world.observers();
+  // The agent stops its observer, so that the two writers' events wait in the queue side by side.
+  world.write(
+    "../script",
+    `echo agent > deep/new; mv deep/new deep/replaced; kill -STOP ${observer}
+    read _ < ../first; exec 3>> both; echo agent >&3; kill -STOP ${observer}
+    read _ < ../second; exec 3>&-; kill -CONT ${observer}`,
+  );
+  const isStopped = () => readFileSync(`/proc/${observer}/stat`, "utf8").includes(") T ");
+  const ended = release();
+  await vi.waitUntil(isStopped, WAIT_LIMIT_MS);
+  await world.sh("{ cat deep/replaced; echo mine; } > saved; mv saved deep/replaced");
+  process.kill(observer, "SIGCONT");
+  await first.release();
+  await vi.waitUntil(isStopped, WAIT_LIMIT_MS);
+  await world.sh("echo mine >> both");
+  await second.release();
+  await ended;
+  expect(await world.changed(id)).toEqual(["modified both?", "modified deep/replaced?"]);
 });
 
 test("a background job's writes are its session's, after the turn and after the agent is gone", async () => {
