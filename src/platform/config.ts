@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, Refusal } from "../protocol/errors.ts";
+import { HostName } from "../protocol/hosts.ts";
 import { Preset } from "../protocol/sessions.ts";
 import { configFile } from "./paths.ts";
 
@@ -35,12 +36,36 @@ const Harness = z
   .partial();
 export type Harness = z.infer<typeof Harness>;
 
+export const HostEntry = z
+  .strictObject({
+    ssh: z
+      .string()
+      .regex(
+        /^[^-\s\p{C}][^\s\p{C}]*$/u,
+        "must be a destination such as me@example.com; options belong in ssh's config",
+      )
+      .optional(),
+    /** The program that ssh runs there, if `awb` is not on the PATH. */
+    awb: z
+      .string()
+      .regex(/^[^-'\\!\p{C}][^'\\!\p{C}]*$/u, "must be a path without ', \\ or !")
+      .optional(),
+    /** In place of `ssh`: a program and arguments that run `awb` there. */
+    command: z.array(z.string()).min(1).optional(),
+    /** How long the host may be silent before the link counts as cut. */
+    timeout_seconds: z.number().min(0.5).max(600).default(10),
+  })
+  .refine(({ ssh, command }) => !ssh !== !command, "needs either ssh or command")
+  .refine(({ awb, command }) => !(awb && command), "awb goes with ssh; put the path in the command");
+export type HostEntry = z.infer<typeof HostEntry>;
+
 export const Config = z.strictObject({
   agents: z
     .object({ pi: Program.prefault({}) })
     .catchall(AcpEntry)
     .prefault({}),
   harnesses: z.record(z.string(), Harness).default({}),
+  hosts: z.record(HostName, HostEntry).default({}),
   recording: z
     .strictObject({
       observe: z.boolean().default(true),
