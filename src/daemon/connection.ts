@@ -6,10 +6,11 @@ import { splitLines, toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
 import { logFile } from "../platform/paths.ts";
 import { ErrorCode, messageOf, Refusal } from "../protocol/errors.ts";
+import { MAX_MESSAGE_BYTES } from "../protocol/limits.ts";
 import type { Admission, Notify, Peer, Subscription } from "../protocol/methods.ts";
 import type { Launch } from "../protocol/sessions.ts";
+import { CallKey } from "./once.ts";
 
-const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const CONGESTED_BYTES = 2 ** 20;
 /** A client with this much unread output is disconnected, because it has stopped reading. It can connect again. */
 const ABANDONED_BYTES = 256 * 2 ** 20;
@@ -18,9 +19,10 @@ const Call = z.object({
   id: z.union([z.number(), z.string()]).optional(),
   method: z.string(),
   params: z.unknown().default({}),
+  once: CallKey.optional(),
 });
 
-export type Dispatch = (method: string, params: unknown, connection: Connection) => unknown;
+export type Dispatch = (method: string, params: unknown, connection: Connection, key?: CallKey) => unknown;
 
 export class Connection implements Peer {
   name = "an unnamed client";
@@ -93,7 +95,7 @@ export class Connection implements Peer {
     try {
       const call = Call.parse(parseJson(line));
       id = call.id;
-      const result = this.#dispatch(call.method, call.params, this);
+      const result = this.#dispatch(call.method, call.params, this, call.once);
       const reply = (value: unknown) => call.id !== undefined && this.#send({ id, result: value });
       // A synchronous result is sent at once, so that a subscription's reply comes before its notifications.
       if (result instanceof Promise) result.then(reply, (error) => this.#fail(id, error));

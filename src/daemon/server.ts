@@ -8,6 +8,7 @@ import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import { type Admission, type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
 import { Connection } from "./connection.ts";
+import { type CallKey, Once } from "./once.ts";
 
 type Admit = (token: string) => Admission | undefined;
 
@@ -18,6 +19,7 @@ export class Server implements Router {
   readonly token: string = randomBytes(32).toString("hex");
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
   readonly #connections = new Set<Connection>();
+  readonly #once = new Once();
   closing = false;
   /** Serves the agent that has connected to the tools' socket with the token of `session`. */
   onToolsClient?: (session: string, stream: Duplex) => Promise<void>;
@@ -92,11 +94,12 @@ export class Server implements Router {
     });
   }
 
-  #dispatch(admit: Admit, method: string, params: unknown, connection: Connection): unknown {
+  #dispatch(admit: Admit, method: string, params: unknown, connection: Connection, key?: CallKey): unknown {
     if (method === "hello") connection.admission = admit(String(Object(params).token));
     if (!connection.admission) {
       throw new Refusal("Send hello with the token from daemon.json first.", ErrorCode.unauthorized);
     }
+    if (key) return this.#once.run(key, () => this.#dispatch(admit, method, params, connection));
     if (this.closing) throw new Refusal("The daemon is stopping. Try again.", ErrorCode.disconnected);
     if (method === "daemon.watch") connection.watching = true;
     const handler = this.#handlers.get(method);

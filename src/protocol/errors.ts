@@ -8,6 +8,8 @@ export const ErrorCode = {
   refused: 1,
   unauthorized: 2,
   disconnected: 3,
+  /** Another machine could not be reached. The connection to this daemon is fine. */
+  unreachable: 4,
 } as const;
 
 /** A failure that is the user's to mend. The message is one line: the cause, then the remedy. */

@@ -1,5 +1,6 @@
 // Holds the limits that clients check too, before they read or send that much.
 
+export const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 export const MAX_IMAGE_BYTES = 40 * 2 ** 20;
 
 /** A file of more than this many bytes is neither edited nor copied. */
