@@ -539,6 +539,16 @@ program
   .action(action(() => import("./commands/mcp.ts")));
 
 program
+  .command("stdio")
+  .description("serve this machine's sessions to another's daemon, which runs this command through ssh")
+  .option("--timeout <seconds>", "the time after which that daemon gives up on a silent link", "10")
+  .option("--no-start", "end at once if no daemon runs here")
+  // A later version may pass more.
+  .allowUnknownOption()
+  .allowExcessArguments()
+  .action(action(() => import("./commands/stdio.ts")));
+
+program
   .command("login")
   .description("sign in to a model provider, through pi")
   .argument("[provider]", "such as anthropic or openai; asked for when left out")

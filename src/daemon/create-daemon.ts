@@ -36,6 +36,7 @@ import { Eraser } from "../deletion/eraser.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
+import { Hosts, serveHosts } from "../hosts/hosts.ts";
 import { serveHostLists } from "../hosts/list-methods.ts";
 import { Mirror } from "../hosts/mirror.ts";
 import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.ts";
@@ -105,6 +106,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const server = new Server();
   const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
 
+  const hosts = new Hosts();
   const requests = new Requests(db);
   const records = { requests, grants: new Grants(db), decisions: new Decisions(db) };
   const sessions = new Sessions(db, requests, driverOf);
@@ -208,6 +210,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveArchive(server, sessions);
   serveWorktreeStarts(server, { sessions, worktrees, isolations, erase: (session) => eraser.delete([session]) });
   serveDeletion(server, { sessions, eraser, changeLog: tracker.log, terminalsOf: shells.terminalsOf });
+  serveHosts(server, hosts);
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 
   async function listen(): Promise<void> {
@@ -226,6 +229,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     const holdsLock = stateWatch.end();
     server.close();
     waits.close();
+    hosts.close();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([
       sessions.interruptAll({ failure: "daemon-stopped", cause: "the daemon was stopped" }),
@@ -239,7 +243,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await new Promise(setImmediate);
     onStopped();
   }
-  serveDaemon(server, { sessions, requests, shells, socket: discovery.socket, stop });
+  serveDaemon(server, { sessions, requests, shells, hosts, socket: discovery.socket, stop });
 
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
@@ -251,6 +255,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await pruneRegularly(tracker, () => eraser.isErasing || rewinder.actions.pending().length > 0);
     await eraser.start();
     await server.listen(discovery.socket);
+    hosts.start();
     await resumeDesk();
     writeDiscoveryFile(discovery);
     stateWatch.start(() => void stop(false));

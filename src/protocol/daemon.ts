@@ -41,11 +41,16 @@ export const daemonMethods = {
       client: z.string().max(100).optional(),
       launch: Launch.optional(),
       hosts: z.boolean().optional(),
+      /** Asks for `instance` and `methods`. */
+      describe: z.boolean().optional(),
     }),
     result: z.object({
       daemon: z.enum(["current", "outdated", "leaving"]),
       version: z.string(),
       keepsLaunch: z.boolean().optional(),
+      /** Differs for each start of a daemon. */
+      instance: z.string().optional(),
+      methods: z.array(z.string()).optional(),
     }),
   },
   /** Turns on the notifications about all sessions, requests and files. */

@@ -12,6 +12,7 @@ import { deskMethods } from "./desk.ts";
 import { type EditorNotifications, editorMethods } from "./editor.ts";
 import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
+import { type HostNotifications, hostMethods } from "./hosts.ts";
 import { type HunkNotifications, hunkMethods } from "./hunks.ts";
 import { jobMethods } from "./jobs.ts";
 import { notificationMethods, type PresenceNotifications } from "./notifications.ts";
@@ -62,6 +63,7 @@ export const methods = {
   ...fileMethods,
   ...artifactMethods,
   ...jobMethods,
+  ...hostMethods,
   ...recoveryMethods,
   ...sideQuestionMethods,
 };
@@ -90,6 +92,7 @@ export type Notifications = DaemonNotifications &
   SelectionNotifications &
   BenchNotifications &
   FileNotifications &
+  HostNotifications &
   WorksheetNotifications;
 export type Notify = <N extends keyof Notifications>(name: N, params: Notifications[N]) => void;
 

@@ -148,6 +148,7 @@ const VALUES: Record<string, Values> = {
   "--attempts": FREE_TEXT,
   "--limit": FREE_TEXT,
   "--days": FREE_TEXT,
+  seconds: FREE_TEXT,
   day: FREE_TEXT,
   "--port": FREE_TEXT,
 
