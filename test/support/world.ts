@@ -24,6 +24,7 @@ const NOTIFICATIONS = [
   "files.changed",
   "hunks.changed",
   "work.progress",
+  "hosts.changed",
 ];
 
 const PRELOAD = join(import.meta.dirname, "scripted-agent/preload.cjs");
