@@ -46,7 +46,8 @@ export const fileMethods = {
   },
   /** Returns the absolute paths of the files whose names match `text` best. */
   "files.find": { params: SessionRef.extend({ text: z.string().max(200) }), result: z.array(z.string()) },
-  "files.read": { params: FileRef, result: FileContent },
+  /** With `plain`, the text is in `start` and not in `lines`, and the file is `large` only if that is not all of it. */
+  "files.read": { params: FileRef.extend({ plain: z.boolean().default(false) }), result: FileContent },
   /** Returns the bytes of a file that is named like an image. */
   "files.image": { params: SessionRef.extend({ path: Path }), result: z.object({ base64: z.string() }) },
   /**

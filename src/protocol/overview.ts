@@ -82,6 +82,8 @@ export const overviewMethods = {
   },
   /** With `follow`, an `overview.counted` notification follows whenever the counts change. */
   "overview.count": { params: z.object({ follow: z.boolean().default(false) }), result: Counts },
+  /** Lists the project folders of a host's last known sessions, the most recently used first. It never waits for the host. */
+  "overview.folders": { params: z.object({ host: z.string() }), result: z.array(z.string()) },
   "sessions.markRead": { params: SessionRef, result: z.null() },
 };
 

@@ -98,8 +98,14 @@ export const worksheetMethods = {
     params: WorksheetRef.extend({ text: z.string() }),
     result: z.object({ start: z.number(), items: z.array(Completion) }),
   },
-  /** Returns the path of a file with a cell's whole output so far. The file lasts as long as the cell. */
-  "worksheet.output": { params: CellRef, result: z.object({ path: z.string() }) },
+  /**
+   * Returns the path of a file with a cell's whole output so far. The file lasts as long as the cell.
+   * With `inline`, which is for a client on another machine, `text` has the last 4 MB of it.
+   */
+  "worksheet.output": {
+    params: CellRef.extend({ inline: z.boolean().default(false) }),
+    result: z.object({ path: z.string(), text: z.string().optional() }),
+  },
   /** Returns a cell as Markdown, for quoting in a prompt. */
   "worksheet.quote": { params: CellRef, result: z.string() },
 

@@ -1,4 +1,6 @@
 // Serves worksheets and their terminals.
+import { createReadStream, statSync } from "node:fs";
+import { text as readText } from "node:stream/consumers";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Router } from "../../protocol/methods.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
@@ -7,6 +9,14 @@ import { WorksheetView } from "./view.ts";
 import type { Worksheet } from "./worksheet.ts";
 
 const KEYS = { interrupt: "\x03", suspend: "\x1a", "end-of-input": "\x04" };
+
+const MAX_INLINE_BYTES = 4 * 2 ** 20;
+
+async function endOf(path: string): Promise<string> {
+  const start = Math.max(0, statSync(path).size - MAX_INLINE_BYTES);
+  const text = await readText(createReadStream(path, { start }));
+  return start > 0 ? `[Only the last 4 MB are shown.]\n${text.slice(text.indexOf("\n") + 1)}` : text;
+}
 
 export interface Shells {
   anyBusy(): boolean;
@@ -65,9 +75,10 @@ export function serveShells(router: Router, sessions: Sessions): Shells {
     return null;
   });
   router.handle("worksheet.complete", ({ worksheet, text }) => find(worksheet).complete(text));
-  router.handle("worksheet.output", async ({ worksheet, cell }) => ({
-    path: await find(worksheet).cells.find(cell).export(),
-  }));
+  router.handle("worksheet.output", async ({ worksheet, cell, inline }) => {
+    const path = await find(worksheet).cells.find(cell).export();
+    return { path, text: inline ? await endOf(path) : undefined };
+  });
   router.handle("worksheet.quote", ({ worksheet, cell }) => find(worksheet).cells.find(cell).quote());
 
   return {

@@ -27,7 +27,9 @@ export function serveFiles(router: Router, sessions: Sessions, editors: Editors)
   router.handle("files.list", (params) =>
     listFolder(pathOf(params).path, params.ignored, params.launch).catch(unreadable(params.path)),
   );
-  router.handle("files.read", (params) => readForViewer(pathOf(params), params.launch).catch(unreadable(params.path)));
+  router.handle("files.read", (params) =>
+    readForViewer(pathOf(params), params.launch, params.plain).catch(unreadable(params.path)),
+  );
   router.handle("files.image", async (params) => {
     const bytes = await readImage(pathOf(params)).catch(unreadable(params.path));
     return { base64: bytes.toString("base64") };

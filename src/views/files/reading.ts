@@ -1,4 +1,4 @@
-// Reads a file for the desk's File tab.
+// Reads a file for the desk's File tab, and for a Neovim on another machine.
 
 import { createReadStream, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
@@ -32,7 +32,7 @@ export async function readImage({ path }: RootedPath): Promise<Buffer> {
   return buffer(createReadStream(path, { end: MAX_EDIT_BYTES }));
 }
 
-export async function readForViewer(file: RootedPath, launch: Launch): Promise<FileContent> {
+export async function readForViewer(file: RootedPath, launch: Launch, isPlain = false): Promise<FileContent> {
   const { path } = file;
   const stat = statSync(path, { throwIfNoEntry: false });
   const plain = { ...file, bytes: stat?.size ?? 0, modifiedAt: stat?.mtimeMs, lines: [], changes: [] };
@@ -41,6 +41,7 @@ export async function readForViewer(file: RootedPath, launch: Launch): Promise<F
   const bytes = await buffer(createReadStream(path, { end: MAX_SHOWN_BYTES - 1 }));
   if (bytes.includes(0)) return { ...plain, kind: "binary" };
   const text = readable(bytes);
+  if (isPlain) return { ...plain, kind: stat.size > MAX_SHOWN_BYTES ? "large" : "code", start: text };
   if (stat.size > MAX_CODE_BYTES || rowsOfFile(text).length > MAX_CODE_LINES)
     return { ...plain, kind: "large", start: text };
   const committed = await committedText(path, launch).catch(() => undefined);
