@@ -25,7 +25,7 @@ test("the diff lists files, reverts a hunk and a file, undoes, jumps to the line
   expect(world.read("b.txt")).toBe("gone\n");
   await editor.type("u");
   await editor.sees(/Undo the revert of b\.txt[\s\S]*delete b\.txt/);
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees(/D b\.txt[\s\S]*late/);
 
   await editor.type("/late<CR><CR>");
@@ -75,21 +75,27 @@ test("rewinding from the history previews, returns the prompt, and can be undone
   await editor.sees("Second answer");
   await editor.type("<Esc><C-w>kR");
   await editor.sees(/Rewind to before turn 2[\s\S]*1 turn taken out[\s\S]*change a\.txt/);
+  await editor.sees("<CR> choose");
   expect(world.read("a.txt")).toBe("two\n");
   await editor.type("<CR>");
   await editor.sees(/First answer[\s\S]*Rewound to before turn 2[\s\S]*● ready.*\nplay:turn-2/);
   expect(editor.screen.text).not.toContain("Second answer");
   expect(world.read("a.txt")).toBe("one\n");
 
+  // The key is pressed in the very moment that the menu opens, as a held one would be.
+  await editor.lua(
+    `vim.api.nvim_create_autocmd("WinNew", { once = true, command = [[call feedkeys("\\<CR>", "t")]] })`,
+  );
   await editor.command("AgentWorkbenchRewind undo");
-  await editor.sees("1 turn put back");
-  await editor.type("<CR>");
+  await editor.sees(/1 turn put back[\s\S]*<CR> choose/);
+  expect(world.read("a.txt")).toBe("one\n");
+  await editor.type("1<CR>");
   await editor.sees(/Second answer[\s\S]*● ready.*\n\n/);
   expect(editor.screen.text).not.toContain("Rewound to");
   await editor.lua('local buf = vim.fn.bufadd("a.txt"); vim.fn.bufload(buf); vim.fn.setbufline(buf, 1, "typed")');
   await editor.command("AgentWorkbenchRewind 1");
   await editor.sees(/delete a\.txt +\+0 -1[\s\S]*Unsaved, so the buffer stays as it is: a\.txt/);
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("Rewound to before turn 1");
   expect(editor.screen.text).not.toContain("First answer");
   expect(world.tree()).toEqual({});
@@ -159,7 +165,7 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   world.write("a.txt", "mine\n");
   await editor.command("AgentWorkbenchMerge");
   await editor.sees("1: Update the worktree, and have the agent resolve");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("The agent is resolving");
   const [{ session }] = await world.json("worktrees");
   await world.awb("wait", session);
@@ -171,14 +177,14 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.command("write");
   await editor.command("AgentWorkbenchMerge");
   await editor.sees("change a.txt");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("Files changed: 1");
   expect(world.read("a.txt")).toBe("new\nmine\n");
 
   world.script("work", [{ text: "Drafted title\n\nDrafted body" }]);
   await editor.command("AgentWorkbenchPullRequest");
   await editor.sees("1: Write its title and body");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees(/Drafted title[\s\S]*<CR> push/);
   await editor.type("<CR>");
   await editor.sees("Opened http");
@@ -186,7 +192,7 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   github.comments.push({ author: { login: "reviewer" }, body: "Rename it" });
   await editor.command("AgentWorkbenchPullRequest feedback");
   await editor.sees(/Rename it[\s\S]*1: Send this/);
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("Sent 0 failed checks and 1 comment");
   await world.awb("wait", session);
 
@@ -194,7 +200,7 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await editor.sees(/merged, awb\/[\s\S]*remove worktree/);
   await editor.type("<C-d>");
   await editor.sees("1: Remove the worktree");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("worktree removed");
 });
 

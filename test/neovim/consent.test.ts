@@ -22,7 +22,7 @@ test("a request shows which part asks; always makes a grant that is listed, logg
   await editor.type("q");
   await editor.command("AgentWorkbenchGrants");
   await editor.sees("Revoke for this project: `touch *`");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees("Revoked");
   expect(await world.json("grants")).toEqual([]);
 });

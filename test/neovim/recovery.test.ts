@@ -15,7 +15,7 @@ test("one key retries a failed turn, and a usage limit leads to a wait or a hand
   await editor.sees(/○ usage limit, resets at \d\d:\d\d: <CR> chooses/);
   await editor.type("<CR>");
   await editor.sees(/1: Wait, and go on by itself[\s\S]*Hand over[\s\S]*Retry now/);
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees(/○ waiting, goes on at \d\d:\d\d/);
   await editor.type("<Esc>:AgentWorkbenchRetry cancel<CR>");
   await editor.sees("○ usage limit");

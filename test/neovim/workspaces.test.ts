@@ -71,7 +71,7 @@ test("the sidebar folds, previews a session of another workspace live, opens and
   await editor.sees(/the first file.*▾ 1 project/);
   await editor.type("<C-w>lGd");
   await editor.sees("Close this?");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.loses("2 awb-test");
   await editor.type("a");
   await editor.sees(/· play:talk\n.*· New session/);

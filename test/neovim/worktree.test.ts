@@ -60,13 +60,13 @@ test("a worktree is set up in view, and every action of its chat acts on it", as
   await editor.ask("play:more");
   await editor.command("AgentWorkbenchIsolate branch=later");
   await editor.sees(/mine.txt: the change builds on[\s\S]*Move, with a copy/);
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees(/Moved into the worktree[\s\S]*worktree later/);
   expect(world.read("mine.txt")).toBe("mine\n");
 
   await editor.command("AgentWorkbenchRemoveWorktree");
   await editor.sees("1: Remove the worktree");
-  await editor.type("<CR>");
+  await editor.type("1<CR>");
   await editor.sees(/mine\.txt[\s\S]*2: Remove it, and lose that work/);
   await editor.type("2<CR>");
   await editor.sees("Removed the worktree.");

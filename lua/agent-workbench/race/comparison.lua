@@ -210,7 +210,7 @@ local function bindings_of(self)
     end)
   end
   local function ask_to_remove()
-    Menu.offer(
+    Menu.confirm(
       "Remove the race?",
       { { "This deletes its worktrees. The conversations stay." } },
       { { "Remove it", remove, self } }

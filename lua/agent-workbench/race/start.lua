@@ -69,7 +69,7 @@ local function offer(form, project_check)
     again()
   end
 
-  Menu.offer("Start a race", {
+  Menu.confirm("Start a race", {
     { text.fitted(form.text, 300), "Bold" },
     { "Each entry is AGENT or AGENT:MODEL, and works in a worktree of its own.", "Dim" },
   }, {

@@ -105,7 +105,7 @@ function M.browse(panel)
       local function call(method)
         daemon.call(method, { review = panel.review.id, comment = comment.id, resolved = not comment.resolved })
       end
-      Menu.offer(comment.path .. " is no longer in this review", { { comment.quote, "Dim" }, { comment.text } }, {
+      Menu.confirm(comment.path .. " is no longer in this review", { { comment.quote, "Dim" }, { comment.text } }, {
         { comment.resolved and "Reopen" or "Resolve", call, "review.amend" },
         { "Delete", call, "review.uncomment" },
       })

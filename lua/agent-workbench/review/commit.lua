@@ -70,7 +70,7 @@ function M.of_session(session)
       local rows = vim.tbl_map(function(row)
         return { row }
       end, vim.list_slice(preview.summary, #preview.files + 1))
-      Menu.offer("Some of the session's work cannot be committed", rows, { { "Commit the rest", go_on } })
+      Menu.confirm("Some of the session's work cannot be committed", rows, { { "Commit the rest", go_on } })
     else
       go_on()
     end

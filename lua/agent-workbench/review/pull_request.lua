@@ -53,7 +53,7 @@ function M.offer_feedback(session)
         notify.info("Sent " .. feedback.summary .. " to the agent.")
       end)
     end
-    Menu.offer(feedback.summary, { { feedback.prompt } }, { { "Send this to the agent", hand_over } })
+    Menu.confirm(feedback.summary, { { feedback.prompt } }, { { "Send this to the agent", hand_over } })
   end)
 end
 
@@ -82,7 +82,7 @@ function M.offer(session)
     local paragraphs = vim.tbl_map(function(row)
       return { row, row:find("^%S") and "Bold" or nil }
     end, plan.summary)
-    Menu.offer("Pull request", paragraphs, choices)
+    Menu.confirm("Pull request", paragraphs, choices)
   end)
 end
 

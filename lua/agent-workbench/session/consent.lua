@@ -96,7 +96,7 @@ function M.grants()
     local choices = vim.tbl_map(function(grant)
       return { ("Revoke for this %s: %s"):format(grant.scope, grant.allows), revoke, grant.id }
     end, grants)
-    Menu.offer("Grants", { { #grants == 0 and "This session and its project have no grants." or "" } }, choices)
+    Menu.confirm("Grants", { { #grants == 0 and "This session and its project have no grants." or "" } }, choices)
   end)
 end
 

@@ -93,7 +93,7 @@ function M.offer_merge(session, method, make_way)
         choices[1] = { "Merge, as uncommitted changes", apply, false }
         choices[2] = not method and (shown.commits or 0) > 0 and { keep, apply, true } or nil
       end
-      Menu.offer(shown.title, rewind.paragraphs_of(shown), choices)
+      Menu.confirm(shown.title, rewind.paragraphs_of(shown), choices)
     end
     show(plan)
   end)
@@ -112,7 +112,7 @@ function M.offer_update(session, make_way)
     elseif plan.leavesConflicts then
       choices = { { "Update the worktree", apply } }
     end
-    Menu.offer(plan.title, rewind.paragraphs_of(plan), choices)
+    Menu.confirm(plan.title, rewind.paragraphs_of(plan), choices)
   end)
 end
 
@@ -126,7 +126,7 @@ function M.offer_removal(sessions, on_removed)
     daemon.ask("worktree.remove", { session = sessions[index].id, force = force }, function(result)
       if not result.removed then
         local names = table.concat(vim.list_slice(result.unmerged, 1, 20), "\n")
-        Menu.offer("The worktree has unmerged work", { { result.path, "Bold" }, { names } }, {
+        Menu.confirm("The worktree has unmerged work", { { result.path, "Bold" }, { names } }, {
           { "Merge it", M.offer_merge, sessions[index].id },
           {
             "Remove it, and lose that work",
@@ -150,7 +150,7 @@ function M.offer_removal(sessions, on_removed)
   end, sessions)
   table.insert(paragraphs, { "Ignored files in a worktree are deleted with it, and its sessions are stopped.", "Dim" })
   local what = #sessions == 1 and "the worktree" or #sessions .. " worktrees"
-  Menu.offer("Remove " .. what, paragraphs, { { "Remove " .. what, remove, 1 } })
+  Menu.confirm("Remove " .. what, paragraphs, { { "Remove " .. what, remove, 1 } })
 end
 
 function M.merge()

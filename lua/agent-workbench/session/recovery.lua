@@ -114,7 +114,7 @@ function M.go_on()
     local retry, hand_over = { "Retry now", M.retry_now, session }, { "Hand over to another agent", M.handoff }
     local wait = { is_waiting and "Stop waiting" or "Wait, and go on by itself", M.toggle_waiting, { session } }
     local choices = is_waiting and { retry, hand_over, wait } or { wait, hand_over, retry }
-    Menu.offer(session.agent .. ": " .. recovery.summary, {}, choices)
+    Menu.confirm(session.agent .. ": " .. recovery.summary, {}, choices)
   end)
 end
 

@@ -88,7 +88,7 @@ function M.offer(method, params, choices)
     local offered = vim.tbl_map(function(choice)
       return { choice[1], apply, choice[2] }
     end, choices(plan))
-    Menu.offer(plan.title, M.paragraphs_of(plan), offered)
+    Menu.confirm(plan.title, M.paragraphs_of(plan), offered)
   end)
 end
 

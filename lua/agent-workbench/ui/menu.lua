@@ -19,13 +19,14 @@ local api = vim.api
 ---@field current? integer The answer that the cursor starts on. By default it is the first.
 ---@field on_choose fun(index: integer)
 ---@field is_request? boolean It may open while the user types, so <Esc> leaves it open. <C-c> chooses its last answer.
+---@field is_confirmation? boolean Its first answer changes something, so a repeated <CR> must not choose it.
 ---@field is_list? boolean It takes the place of `vim.ui.select`, at the bottom of the screen and at its full width.
 
 ---@class AgentWorkbench.Menu
 ---@field buf integer
 ---@field is_scrolled boolean It is too tall for the screen.
 ---@field needs_escape? boolean Letters go to the prompt until <Esc> is pressed.
----@field rest? AgentWorkbench.KeyRest A request has one, so that it is seen before <CR> answers it.
+---@field rest? AgentWorkbench.KeyRest A request or confirmation has one, so that it is seen before <CR> answers it.
 ---@field package win integer
 ---@field package spec AgentWorkbench.MenuSpec
 ---@field package input? integer The window of the prompt that it came from.
@@ -168,7 +169,7 @@ function Menu.open(spec)
       self:fit()
     end
   end
-  if spec.is_request then
+  if spec.is_request or spec.is_confirmation then
     self.rest = KeyRest.start()
     self.rest:on_over(refit)
   end
@@ -227,27 +228,44 @@ local function open_transient(spec)
   return menu
 end
 
---- Shows some text and offers things to do, with Cancel as the last.
----@param title string
----@param paragraphs [string, string?][]
----@param choices [string, fun(value: any), any][] Each is a label, the function that it runs, and its argument.
----@param current? integer The choice that the cursor starts on.
+--- A label, the function that it runs, and its argument.
+---@alias AgentWorkbench.MenuChoice [string, fun(value: any), any]
+
+---@param spec { title: string, paragraphs: [string, string?][], current?: integer, is_confirmation?: boolean }
+---@param choices AgentWorkbench.MenuChoice[]
 ---@return AgentWorkbench.Menu
-function Menu.offer(title, paragraphs, choices, current)
+local function open_choices(spec, choices)
   local labels = vim.tbl_map(function(choice)
     return choice[1]
   end, choices)
-  return open_transient({
-    title = title,
-    paragraphs = paragraphs,
+  return open_transient(vim.tbl_extend("error", spec, {
     labels = vim.list_extend(labels, { choices[1] and "Cancel" or "Close" }),
-    current = current,
     on_choose = function(index)
       if choices[index] then
         choices[index][2](choices[index][3])
       end
     end,
-  })
+  }))
+end
+
+--- Shows some text and offers things to do, with Cancel as the last.
+---@param title string
+---@param paragraphs [string, string?][]
+---@param choices AgentWorkbench.MenuChoice[]
+---@param current? integer The choice that the cursor starts on.
+---@return AgentWorkbench.Menu
+function Menu.offer(title, paragraphs, choices, current)
+  return open_choices({ title = title, paragraphs = paragraphs, current = current }, choices)
+end
+
+--- Works as `Menu.offer`, for a first choice that changes files, removes something or starts an agent. A <CR> that is
+--- held or repeated does not choose it.
+---@param title string
+---@param paragraphs [string, string?][]
+---@param choices AgentWorkbench.MenuChoice[]
+---@return AgentWorkbench.Menu
+function Menu.confirm(title, paragraphs, choices)
+  return open_choices({ title = title, paragraphs = paragraphs, is_confirmation = #choices > 0 }, choices)
 end
 
 --- Works as `vim.ui.select`, and uses that when the user has a picker. Neovim's own has no cursor, and blocks the editor.

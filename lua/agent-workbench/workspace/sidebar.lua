@@ -184,7 +184,7 @@ local KEYS = {
       local effect = Chat.all[line.buf] and "The session goes on."
         or not line.buf and "Its buffers and sessions move to another."
         or ""
-      Menu.offer("Close this?", { { vim.trim(line.text), "Bold" }, { effect } }, { { "Close it", remove, line } })
+      Menu.confirm("Close this?", { { vim.trim(line.text), "Bold" }, { effect } }, { { "Close it", remove, line } })
     end,
   },
   {
