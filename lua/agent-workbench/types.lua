@@ -101,6 +101,7 @@
 ---@field session string
 ---@field turn number
 ---@field snippet string
+---@field scattered? boolean
 ---@field block number
 ---@field kind string
 ---@field agent string

@@ -6,7 +6,15 @@ import { createServer, type Server as Listener } from "node:net";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
-import { type Admission, type Handler, type Method, methods, type Notify, type Router } from "../protocol/methods.ts";
+import {
+  type Admission,
+  type Handler,
+  type Method,
+  methods,
+  type Notify,
+  type Router,
+  type Wrapper,
+} from "../protocol/methods.ts";
 import { Connection } from "./connection.ts";
 import { type CallKey, Once } from "./once.ts";
 
@@ -35,6 +43,14 @@ export class Server implements Router {
   handle<M extends Method>(method: M, handler: Handler<M>): void {
     const { params: schema } = methods[method];
     this.#handlers.set(method, (params, peer) => handler(schema.parse(params) as Parameters<Handler<M>>[0], peer));
+  }
+
+  wrap<M extends Method>(method: M, wrapper: Wrapper<M>): void {
+    const inner = this.#handlers.get(method);
+    if (!inner) throw new Error(`${method} has no handler yet.`);
+    this.handle(method, (params, peer) =>
+      wrapper(params, peer, () => inner(params, peer as Connection) as ReturnType<Handler<M>>),
+    );
   }
 
   readonly broadcast: Notify = (name, params) => {

@@ -1,5 +1,6 @@
 // Deletes sessions. A deletion is stored before anything is touched, and each later step can be done again, so whatever
 // a kill cuts short is finished by the next daemon.
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { rm, rmdir } from "node:fs/promises";
 import { eraseSharedTraces, keptAuthors } from "../changes/erasure.ts";
@@ -21,6 +22,8 @@ const HOUR_MS = 60 * 60_000;
 /** The user may still want to read or continue the edit of a selection for this long. */
 const EDIT_KEPT_MS = 24 * HOUR_MS;
 const RETRY_MS = 10_000;
+/** Remote sessions that are deleted within this time share one rewriting of the store. */
+const REMOTE_BATCH_MS = 500;
 const COMPACTION_TRIES = 3;
 
 interface Pending {
@@ -29,6 +32,8 @@ interface Pending {
   roots: string[];
   /** False for a background session that we remove by ourselves, which is not worth rewriting the store for. */
   isAsked: boolean;
+  /** True if it stands for sessions of other machines, of which we had only the mirror's rows. */
+  isRemote?: boolean;
 }
 
 export interface EraserParts {
@@ -45,6 +50,7 @@ export class Eraser {
   /** How far this daemon has got with each pending deletion. */
   readonly #stages = new Map<string, "rows erased" | "swept">();
   #retry: NodeJS.Timeout | undefined;
+  #remoteErasure: NodeJS.Timeout | undefined;
   #isErasing = false;
 
   constructor(parts: EraserParts) {
@@ -92,6 +98,22 @@ export class Eraser {
     return this.#erase().catch((error) => {
       throw new Refusal(`The sessions are deleted, but not all of their data is erased yet: ${messageOf(error)}`);
     });
+  }
+
+  /** Soon clears the store's file of the bytes that the deleted rows of remote sessions have left in it. */
+  eraseRemoteTraces(): void {
+    if (this.#remoteErasure) return;
+    const pending: Pending = { id: randomUUID(), roots: [], isAsked: true, isRemote: true };
+    const failed = (error: unknown) => log("could not finish a deletion", error);
+    this.#remoteErasure = setTimeout(() => {
+      this.#remoteErasure = undefined;
+      this.#erase().catch(failed);
+    }, REMOTE_BATCH_MS).unref();
+    try {
+      this.#db.run("INSERT INTO deletions VALUES (?, ?)", pending.id, JSON.stringify(pending));
+    } catch (error) {
+      failed(error);
+    }
   }
 
   /** Lists the background sessions that have done their work, and that no change or line of a file names. */
@@ -178,7 +200,8 @@ export class Eraser {
     const { sessions, rewinder } = this.#parts;
     const fresh = pending.filter(({ id }) => !this.#stages.has(id));
     for (const { id } of fresh) await this.#eraseOwn(id);
-    if (fresh.some(({ isAsked }) => isAsked)) await Promise.all([purgeSearchIndex(this.#db), removeLogs()]);
+    if (fresh.some(({ isAsked, isRemote }) => isAsked && !isRemote))
+      await Promise.all([purgeSearchIndex(this.#db), removeLogs()]);
     for (const { id } of fresh) this.#stages.set(id, "rows erased");
 
     const asked = pending.filter(({ isAsked }) => isAsked);

@@ -13,8 +13,10 @@ import { checkedEntry, idOfEntry, isPlainId, type Origin, stampRequest, stampSes
 
 /** The longest that `firstContact` waits after a host has been added. */
 const FIRST_CONTACT_MS = 1500;
+/** The feed and a call's result share a link, so one overtakes the other by less than this. */
+const OVERTAKING_MS = 300;
 const REMEMBERED_DELETIONS = 100;
-const CONNECTING = "connecting";
+const CONNECTING = "It has not answered yet.";
 
 /** This machine's own sessions and pending requests. */
 export interface Local {
@@ -53,6 +55,8 @@ export interface MirrorEvents {
   ended: [SessionInfo, Ending];
   /** The session was deleted, or its host has left the config. */
   deleted: [session: string, host: string];
+  /** A row that the user wants gone is being deleted from the store, in whose file some of its bytes may stay. */
+  erased: [];
   /** Something that lists or counts show has changed. */
   updated: [];
 }
@@ -66,6 +70,8 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   readonly #db: Database;
   readonly #local: Local;
   readonly #hosts = new Map<string, Host>();
+  /** The sessions of which a call's result has told something else than the feed has. */
+  readonly #awaited = new Map<string, PromiseWithResolvers<void>>();
 
   /** Loads the stored rows. Their hosts count as unreachable until they have been heard from. */
   constructor(db: Database, local: Local) {
@@ -130,6 +136,10 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       if (!row || !this.#makeRoom(host, row)) return undefined;
       this.#put(host, { ...row, isEarly: true });
     }
+    const known = host.rows.get(info.id);
+    const gist = ({ status, archived, name }: SessionInfo) => [status, archived, name];
+    const lacksRequest = info.status === "attention" && known?.isEarly;
+    if (known && (lacksRequest || !isSame(gist(known.entry.info), gist(info)))) this.#await(host, info.id);
     return stampSession(info, host);
   }
 
@@ -143,9 +153,12 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return this.#hosts.get(name)?.refusal;
   }
 
-  /** Lists the hosts that are mirrored, each with the reason if it cannot be reached. */
-  hosts(): (Origin & { unreachable?: string })[] {
-    return [...this.#hosts.values()].filter(({ refusal }) => !refusal);
+  sizeOf(name: string): number {
+    return this.#hosts.get(name)?.rows.size ?? 0;
+  }
+
+  clockOffsetOf(name: string): number {
+    return this.#hosts.get(name)?.clockOffset ?? 0;
   }
 
   /** Says of each host whose sessions are outdated or incomplete why that is. */
@@ -154,7 +167,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       if (refusal) return [{ host: name, text: refusal }];
       if (unreachable) {
         const state = unreachable === CONNECTING ? "connecting" : "unreachable";
-        const cause = state === "connecting" ? "has not answered yet" : `is unreachable: ${unreachable}`;
+        const cause = state === "connecting" ? "has not answered yet" : `is unreachable. ${unreachable}`;
         const rest = rows.size > 0 ? " Its sessions are shown as they were last known." : "";
         return [{ host: name, state, text: `${name} ${cause.replace(/\.$/, "")}.${rest}` }];
       }
@@ -166,20 +179,29 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     });
   }
 
-  /** Resolves once every host has answered or failed for the first time, and at most a moment after it was added. */
-  async firstContact(): Promise<void> {
-    await Promise.all([...this.#hosts.values()].map(({ contact }) => contact.promise));
+  /** Resolves once this host, or else every host, has answered or failed for the first time, and at most a moment after it was added. */
+  async firstContact(name?: string): Promise<void> {
+    for (const host of [...this.#hosts.values()]) if ((name ?? host.name) === host.name) await host.contact.promise;
   }
 
-  /** Sets which hosts there are. The rows of any other are erased. */
-  setHosts(names: string[]): void {
+  /** Returns a promise, which lasts a moment at most, if a call's result has shown a change that the feed has not brought yet. */
+  caughtUp(): Promise<unknown> | undefined {
+    return this.#awaited.size > 0 ? Promise.all(this.#awaited.values().map(({ promise }) => promise)) : undefined;
+  }
+
+  addHost(name: string): void {
+    this.#hostNamed(name);
+    this.emit("updated");
+  }
+
+  /** Erases the rows of every other host. */
+  keepHosts(names: string[]): void {
     for (const host of this.#hosts.values()) {
       if (names.includes(host.name)) continue;
       for (const id of host.rows.keys()) this.#delete(host, id);
       host.contact.resolve();
       this.#hosts.delete(host.name);
     }
-    for (const name of names) this.#hostNamed(name);
     this.emit("updated");
   }
 
@@ -198,8 +220,8 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   refuse(name: string, refusal: string): void {
     const host = this.#hosts.get(name);
     if (!host) return;
-    for (const id of host.rows.keys()) this.#delete(host, id);
-    Object.assign(host, { refusal, deleted: [] });
+    for (const id of host.rows.keys()) this.#drop(host, id);
+    host.refusal = refusal;
     host.contact.resolve();
     this.emit("updated");
   }
@@ -239,6 +261,22 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     this.emit("updated");
   }
 
+  /** Expects the feed to bring a change of the session. If none comes, the result was the older one, and clients are corrected. */
+  #await(host: Host, id: string): void {
+    if (this.#awaited.has(id)) return;
+    const awaited = Promise.withResolvers<void>();
+    const timer = setTimeout(() => {
+      awaited.resolve();
+      const row = host.rows.get(id);
+      if (row && !row.isEarly) this.#tellChanged(host, row.entry.info);
+    }, OVERTAKING_MS);
+    this.#awaited.set(id, awaited);
+    void awaited.promise.then(() => {
+      clearTimeout(timer);
+      this.#awaited.delete(id);
+    });
+  }
+
   #hostNamed(name: string): Host {
     const known = this.#hosts.get(name);
     if (known) return known;
@@ -265,7 +303,10 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       taken ??= new Set(others().map((request) => request.id));
       return !taken.has(id);
     });
-    return checked && { ...checked, json: JSON.stringify(checked.entry) };
+    if (!checked) return undefined;
+    // The step is not stored, because it changes every few seconds and is not shown once its host is down.
+    const { entry } = checked;
+    return { ...checked, json: JSON.stringify({ ...entry, details: { ...entry.details, step: undefined } }) };
   }
 
   /** Returns false if the entry is malformed or has no room. `isAfterGap` says that we have not been following the host. */
@@ -278,7 +319,8 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       this.#drop(host, id);
       return isOthers;
     }
-    const [old, { info, requests, ending }] = [host.rows.get(id)?.entry, row.entry];
+    const { entry: old, isEarly } = host.rows.get(id) ?? {};
+    const { info, requests, ending } = row.entry;
     this.#put(host, row);
     for (const request of old?.requests ?? [])
       if (!requests.some((each) => each.id === request.id)) this.emit("closed", request);
@@ -286,7 +328,10 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       const known = old?.requests.find((each) => each.id === request.id);
       if (!known || !isSame({ ...known, at: 0 }, { ...request, at: 0 })) this.emit("opened", request, !known);
     }
-    if (isAfterGap || !isSame(old?.info, info)) this.#tellChanged(host, info);
+    if (isAfterGap || isEarly || !isSame(old?.info, info)) {
+      this.#tellChanged(host, info);
+      this.#awaited.get(id)?.resolve();
+    }
     // What the user has read on the host while we were away is no news.
     const isNews = !isAfterGap || info.unread || old?.info.shown;
     if (ending && ending.id !== old?.ending?.id && isNews) this.emit("ended", info, ending);
@@ -332,6 +377,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   }
 
   #delete(host: Host, id: string): void {
+    if (!host.rows.get(id)?.entry.info.background) this.emit("erased");
     this.#drop(host, id);
     host.deleted = [...host.deleted.slice(1 - REMEMBERED_DELETIONS), id];
     if (!this.#local.sessions.get(id)) this.emit("deleted", id, host.name);

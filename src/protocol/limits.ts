@@ -16,3 +16,6 @@ export const MAX_RACE_ENTRIES = 8;
 
 /** A person needs about this long to notice that the screen has changed. It also outlasts the delay of key repeat. */
 export const KEY_REST_MS = 700;
+
+/** How long a list waits for what only a host can tell, such as its matches for a search. */
+export const HOST_ANSWER_MS = 2000;

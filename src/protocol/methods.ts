@@ -10,6 +10,7 @@ import { controlMethods } from "./controls.ts";
 import { type DaemonNotifications, daemonMethods } from "./daemon.ts";
 import { deskMethods } from "./desk.ts";
 import { type EditorNotifications, editorMethods } from "./editor.ts";
+import { type FeedNotifications, feedMethods } from "./feed.ts";
 import { type FileNotifications, fileMethods } from "./files.ts";
 import { type HistoryNotifications, historyMethods } from "./history.ts";
 import { type HostNotifications, hostMethods } from "./hosts.ts";
@@ -51,6 +52,7 @@ export const methods = {
   ...consentMethods,
   ...controlMethods,
   ...overviewMethods,
+  ...feedMethods,
   ...notificationMethods,
   ...promptMethods,
   ...worksheetMethods,
@@ -81,6 +83,7 @@ export type Notifications = DaemonNotifications &
   RequestNotifications &
   HistoryNotifications &
   OverviewNotifications &
+  FeedNotifications &
   PresenceNotifications &
   ChangeNotifications &
   HunkNotifications &
@@ -121,6 +124,12 @@ export interface Subscription {
 
 export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) => Result<M> | Promise<Result<M>>;
 
+export type Wrapper<M extends Method> = (
+  params: CheckedParams<M>,
+  peer: Peer,
+  inner: () => ReturnType<Handler<M>>,
+) => ReturnType<Handler<M>>;
+
 /** What a connection's token entitles it to. */
 export interface Admission {
   /** Returns the launch for a client that has no environment of its own, such as a browser. */
@@ -129,6 +138,8 @@ export interface Admission {
 
 export interface Router {
   handle<M extends Method>(method: M, handler: Handler<M>): void;
+  /** Puts `wrapper` in front of the handler that `method` has. That handler's result is what `inner` returns. */
+  wrap<M extends Method>(method: M, wrapper: Wrapper<M>): void;
   /** Notifies every client that called `daemon.watch`. */
   broadcast: Notify;
   /** Notifies those of them that know of hosts. */

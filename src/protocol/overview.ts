@@ -84,6 +84,8 @@ export const overviewMethods = {
   "overview.count": { params: z.object({ follow: z.boolean().default(false) }), result: Counts },
   /** Lists the project folders of a host's last known sessions, the most recently used first. It never waits for the host. */
   "overview.folders": { params: z.object({ host: z.string() }), result: z.array(z.string()) },
+  /** Lists the hosts whose sessions are outdated or incomplete. Just after the daemon's start, it waits a moment for their first answers. */
+  "overview.hosts": { params: z.object({}), result: z.array(HostNotice) },
   "sessions.markRead": { params: SessionRef, result: z.null() },
 };
 

@@ -6,6 +6,8 @@ export const Match = z.object({
   session: z.string(),
   turn: z.number(),
   snippet: z.string(),
+  /** True if the block has all the words, but not the exact text. */
+  scattered: z.boolean().optional(),
   block: z.number(),
   kind: z.string(),
   agent: z.string(),

@@ -144,12 +144,7 @@ export class Sessions extends EventEmitter<SessionEvents> {
     this.discover(cwd, launch);
     return this.all()
       .map((session) => session.info())
-      .filter(
-        (info) =>
-          isListed(info, archived) &&
-          (!cwd || info.cwd === cwd || info.worktree?.origin === cwd) &&
-          (info.title || info.name || info.live || info.worktree),
-      )
+      .filter((info) => isInList(info, archived) && (!cwd || info.cwd === cwd || info.worktree?.origin === cwd))
       .map((info) => ({ ...info, overlaps: this.overlapsOf(info) }))
       .sort((a, b) => b.updatedAt - a.updatedAt);
   }
@@ -227,6 +222,11 @@ export class Sessions extends EventEmitter<SessionEvents> {
     this.#byId.set(record.id, session);
     return session;
   }
+}
+
+/** Whether `sessions.list` has the session. It leaves out one in which nothing has happened. */
+export function isInList(info: SessionInfo, amongArchived?: boolean): boolean {
+  return isListed(info, amongArchived) && Boolean(info.title || info.name || info.live || info.worktree);
 }
 
 export function resolved(directory: string): string {

@@ -63,6 +63,7 @@ export function serveSearch(router: Router, sessions: Sessions, db: Database): v
     const phrase = folded(text);
     const words = phrase.split(/\s+/);
     const exact = await find([phrase], limit);
-    return words.length > 1 ? exact.concat(await find(words, limit - exact.length, phrase)) : exact;
+    const others = words.length > 1 ? await find(words, limit - exact.length, phrase) : [];
+    return [...exact, ...others.map((match) => ({ ...match, scattered: true }))];
   });
 }
