@@ -7,6 +7,7 @@ export function notesOf(info: Omit<OverviewRow, "notes">): Note[] {
   const { finish } = info;
   const paused = info.queue.filter((item) => item.paused).length;
   const notes: (Note | false | undefined)[] = [
+    info.unreachable !== undefined && ["unreachable", "Error"],
     info.handedTo && [`handed over to ${info.handedTo.agent}`, "Dim"],
     info.handedFrom && [`took over from ${info.handedFrom.agent}`, "Dim"],
     paused > 0 && [`${paused} paused`, "Warning"],

@@ -1,15 +1,13 @@
 // Serves the overview of all sessions, and the figures of one.
-import type { ChangeLog } from "../../changes/change-log.ts";
-import type { WorktreeStatuses } from "../../changes/worktrees/statuses.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Feeds } from "../../hosts/feeds.ts";
+import type { FeedEntry } from "../../protocol/feed.ts";
 import type { Router } from "../../protocol/methods.ts";
-import { GROUPS } from "../../protocol/overview.ts";
-import type { SessionInfo } from "../../protocol/sessions.ts";
-import { failureOf, toolVerb } from "../../protocol/wording.ts";
-import type { Requests } from "../../sessions/requests.ts";
-import type { Sessions } from "../../sessions/sessions.ts";
+import { GROUPS, type OverviewRow } from "../../protocol/overview.ts";
+import { failureOf } from "../../protocol/wording.ts";
 import { StoredTranscript } from "../../store/transcripts.ts";
-import { headline } from "../../transcript/lines.ts";
 import { NO_USAGE } from "../../transcript/reducer.ts";
+import { entryOf, type OverviewParts } from "./details.ts";
 import { Groups } from "./groups.ts";
 import { notesOf } from "./notes.ts";
 import { previewOf } from "./preview.ts";
@@ -17,53 +15,35 @@ import { previewOf } from "./preview.ts";
 const RECOUNT_MS = 100;
 const ONLY_ARCHIVED = "is:archived";
 
-export function serveOverview(
-  router: Router,
-  sessions: Sessions,
-  requests: Requests,
-  changeLog: ChangeLog,
-  worktrees: WorktreeStatuses,
-): void {
-  const groups = new Groups(sessions);
+function rowOf({ info, details, requests }: FeedEntry, group: OverviewRow["group"]): OverviewRow {
+  const row = { ...info, ...details, group, failure: failureOf(info), request: requests[0]?.id };
+  if (group === "Unreachable") row.step = info.status === "working" ? "was working" : "was waiting for you";
+  return { ...row, notes: notesOf(row) };
+}
 
-  function stepOf({ id, status, activity }: SessionInfo): string | undefined {
-    if (status === "attention") return requests.list(id)[0]?.title;
-    if (status !== "working" || activity) return activity;
-    const { history } = sessions.find(id);
-    const blocks = history.blocks(history.turns);
-    const todo = blocks.find((block) => block.kind === "todos")?.items.find((item) => item.status === "in_progress");
-    if (todo) return headline(todo.text, 80);
-    const last = blocks.at(-1);
-    if (last?.kind === "tool" && last.status === "running") return `${toolVerb(last)} ${headline(last.title, 80)}`;
-    return last?.kind === "answer" && !last.done ? "answering" : "thinking";
-  }
+export function serveOverview(router: Router, parts: OverviewParts, feeds: Feeds): void {
+  const { sessions, requests, changeLog } = parts;
+  const { mirror } = feeds;
+  const groups = new Groups(sessions, mirror);
 
-  router.handle("sessions.overview", ({ filter, limit, discover, launch }) => {
+  router.handle("sessions.overview", ({ filter, limit, discover, launch }, { knowsHosts }) => {
     if (discover && launch) sessions.discover(undefined, launch);
+    if (knowsHosts) feeds.refresh(discover);
     const typed = filter.toLowerCase().split(/\s+/);
     const words = typed.filter((word) => word !== ONLY_ARCHIVED);
     return groups
-      .listed(typed.includes(ONLY_ARCHIVED))
-      .filter(({ info: { name = "", title, cwd } }) => {
-        const text = `${name} ${title} ${cwd.split("/").at(-1)}`.toLowerCase();
+      .listed(knowsHosts, typed.includes(ONLY_ARCHIVED))
+      .filter(({ info: { name = "", title, cwd, host = "" } }) => {
+        const text = `${name} ${title} ${cwd.split("/").at(-1)} ${host}`.toLowerCase();
         return words.every((word) => text.includes(word));
       })
       .sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || b.info.updatedAt - a.info.updatedAt)
       .slice(0, limit)
-      .map(({ session, group, info: known }) => {
+      .map((listed) => {
+        if ("remote" in listed) return rowOf(listed.remote, listed.group);
+        const { session, group, info } = listed;
         sessions.emit("listed", session);
-        const info = group === "On disk" ? known : session.info();
-        const row = {
-          ...info,
-          group,
-          step: stepOf(info),
-          failure: failureOf(info),
-          request: requests.list(info.id)[0]?.id,
-          overlaps: sessions.overlapsOf(info),
-          finish: worktrees.of(session, launch),
-          changedFiles: changeLog.pathsOf(info.id).length,
-        };
-        return { ...row, notes: notesOf(row) };
+        return rowOf(entryOf(parts, session, group === "On disk" ? info : session.info(), launch), group);
       });
   });
 
@@ -72,22 +52,24 @@ export function serveOverview(
   );
 
   router.handle("overview.count", ({ follow }, peer) => {
-    let counts = groups.count();
+    let counts = groups.count(peer.knowsHosts);
     if (!follow) return counts;
     let timer: NodeJS.Timeout | undefined;
     function recount(): void {
       const before = counts;
-      [counts, timer] = [groups.count(), undefined];
-      if (counts.text !== before.text) peer.notify("overview.counted", counts);
+      [counts, timer] = [groups.count(peer.knowsHosts), undefined];
+      if (!isDeepStrictEqual(counts, before)) peer.notify("overview.counted", counts);
     }
     function recountSoon(): void {
       timer ??= setTimeout(recount, RECOUNT_MS);
     }
     sessions.on("changed", recountSoon).on("deleted", recountSoon);
+    mirror.on("updated", recountSoon);
     peer.hold("counts", {
       close() {
         clearTimeout(timer);
         sessions.off("changed", recountSoon).off("deleted", recountSoon);
+        mirror.off("updated", recountSoon);
       },
     });
     return counts;
