@@ -1,8 +1,50 @@
-// Adds the hosts' sessions and requests to lists and notifications, for the clients that know of hosts.
-import type { Router } from "../protocol/methods.ts";
+// Adds the hosts' sessions, requests and matches to lists and notifications, for the clients that know of hosts.
+import * as z from "zod";
+import type { CheckedParams, Router } from "../protocol/methods.ts";
+import { Match } from "../protocol/search.ts";
+import { SessionInfo } from "../protocol/sessions.ts";
+import { isInList } from "../sessions/sessions.ts";
+import type { Channel } from "./channel.ts";
+import { plainLine } from "./diagnosis.ts";
+import { describeSilent, type Feeds } from "./feeds.ts";
 import type { Mirror } from "./mirror.ts";
 
-export function serveHostLists(router: Router, mirror: Mirror): void {
+/** A search asks a host for at most this many sessions that the mirror lacks. */
+const MAX_FETCHED_SESSIONS = 100;
+const MAX_SNIPPET_CHARACTERS = 1000;
+
+const afterwards = <T, R>(first: T | Promise<T>, work: (value: T) => R): R | Promise<R> =>
+  first instanceof Promise ? first.then(work) : work(first);
+
+async function searchHost(
+  mirror: Mirror,
+  channel: Channel,
+  host: string,
+  { text, limit }: CheckedParams<"search.query">,
+): Promise<Match[]> {
+  const sent = await channel.call("search.query", { text, limit }, { repeatable: true });
+  const matches = z.array(Match).max(limit).parse(sent);
+  // A match can be opened only if the mirror knows whose session it is in.
+  const unknown = new Set(matches.map(({ session }) => session).filter((session) => !mirror.ownerOf(session)));
+  await Promise.allSettled(
+    [...unknown].slice(0, MAX_FETCHED_SESSIONS).map(async (session) => {
+      const info = await channel.call("sessions.get", { session }, { repeatable: true });
+      mirror.admitSession(host, SessionInfo.parse(info));
+    }),
+  );
+  return matches
+    .filter(({ session }) => mirror.ownerOf(session) === host)
+    .map((match) => ({
+      ...match,
+      host,
+      snippet: plainLine(match.snippet, MAX_SNIPPET_CHARACTERS),
+      at: match.at + mirror.clockOffsetOf(host),
+    }));
+}
+
+/** Call this after the local lists have their handlers. */
+export function serveHostLists(router: Router, feeds: Feeds): void {
+  const { mirror } = feeds;
   mirror.on("changed", (info) => router.broadcastRemote("session.changed", info));
   mirror.on("opened", (request) => router.broadcastRemote("request.opened", request));
   mirror.on("closed", ({ id, session }) => router.broadcastRemote("request.closed", { id, session }));
@@ -15,5 +57,38 @@ export function serveHostLists(router: Router, mirror: Mirror): void {
       ({ worktree, roots: [root] }) => worktree?.origin ?? (root?.available ? root.path : []),
     );
     return [...new Set(folders)];
+  });
+
+  router.handle("overview.hosts", async () => {
+    await mirror.firstContact();
+    return mirror.notices();
+  });
+
+  router.wrap("sessions.list", ({ cwd, archived }, peer, local) => {
+    if (cwd !== undefined || !peer.knowsHosts) return local();
+    feeds.refresh(true);
+    return Promise.all([local(), mirror.caughtUp()]).then(([here]) => {
+      const remote = mirror.entries().map(({ info, details }) => ({ ...info, overlaps: details.overlaps }));
+      return [...here, ...remote.filter((info) => isInList(info, archived))].sort((a, b) => b.updatedAt - a.updatedAt);
+    });
+  });
+
+  // This answers at once when it can, so that no `request.closed` overtakes a list that still has the request.
+  router.wrap("requests.list", (_, peer, local) => {
+    if (!peer.knowsHosts) return local();
+    const list = () => afterwards(local(), (here) => [...here, ...mirror.requests()].sort((a, b) => a.at - b.at));
+    return mirror.caughtUp()?.then(list) ?? list();
+  });
+
+  router.wrap("search.query", async (query, peer, local) => {
+    if (!peer.knowsHosts) return local();
+    const searching = local();
+    const asking = feeds.askAll((channel, host) => searchHost(mirror, channel, host, query), searching);
+    const [here, { answers, silent }] = await Promise.all([searching, asking]);
+    if (silent.length > 0)
+      peer.notify("search.incomplete", { hosts: silent.map(({ host }) => host), text: describeSilent(silent) });
+    return [...here, ...answers.flatMap(({ answer }) => answer)]
+      .sort((a, b) => Number(a.scattered ?? false) - Number(b.scattered ?? false) || b.at - a.at)
+      .slice(0, query.limit);
   });
 }

@@ -35,10 +35,26 @@ function raise({ peer, channel, terminals }: Viewer, burst: News[]): void {
 export class Audience {
   /** The client that reported last comes last, and is preferred. */
   readonly #presences = new Map<Peer, Presence>();
+  readonly #onOpen: (sessions: string[]) => void;
+
+  /** `onOpen` is given the sessions that focused clients have open, whenever they may have changed. */
+  constructor(onOpen: (sessions: string[]) => void) {
+    this.#onOpen = onOpen;
+  }
+
+  /** The environment of the client that reported last. */
+  get env(): Launch["env"] {
+    return [...this.#presences.keys()].at(-1)?.launch?.env ?? {};
+  }
 
   set(peer: Peer, presence: Presence): void {
-    peer.hold("presence", { close: () => this.#presences.delete(peer) });
+    const tell = () =>
+      this.#onOpen(
+        [...this.#presences.values()].flatMap(({ focused, shown, open }) => (focused ? [...shown, ...open] : [])),
+      );
+    peer.hold("presence", { close: () => this.#presences.delete(peer) && queueMicrotask(tell) });
     if (peer.held("presence")) this.#presences.set(peer, presence);
+    tell();
   }
 
   /** Resolves with whether the user is looking at the session at the moment of this call. */
@@ -55,15 +71,15 @@ export class Audience {
     const viewers = await Promise.all([...this.#presences].reverse().map(viewerOf));
     const has = ({ shown, open }: Viewer, session: string) => shown.includes(session) || open.includes(session);
     const untold = burst.filter(({ session }) => !viewers.some((viewer) => viewer.focused && has(viewer, session)));
-    const able = viewers.filter(({ channel }) => channel);
-    const viewerFor = ({ session }: News) =>
-      able.find(({ shown }) => shown.includes(session)) ??
-      able.find(({ open }) => open.includes(session)) ??
-      able.find(({ channel }) => channel === "browser");
+    const ableFor = ({ host }: News) => viewers.filter(({ channel, peer }) => channel && (!host || peer.knowsHosts));
+    const viewerFor = (news: News) =>
+      ableFor(news).find(({ shown }) => shown.includes(news.session)) ??
+      ableFor(news).find(({ open }) => open.includes(news.session)) ??
+      ableFor(news).find(({ channel }) => channel === "browser");
     const byViewer = Map.groupBy(untold, viewerFor);
     for (const [viewer, items] of byViewer) if (viewer) raise(viewer, items);
     const rest = byViewer.get(undefined);
     if (!rest || (readConfig().notify.desktop && (await notifyDesktop(bannerOf(rest), clientEnv)))) return;
-    if (able[0]) raise(able[0], rest);
+    for (const [viewer, items] of Map.groupBy(rest, (news) => ableFor(news)[0])) if (viewer) raise(viewer, items);
   }
 }

@@ -1,11 +1,13 @@
 // Words the news of sessions, and joins a burst of it.
 import type { Banner } from "../../protocol/notifications.ts";
-import { counted } from "../../protocol/wording.ts";
+import { counted, onHost } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
 
 export interface News {
   event: "request" | "finished" | "failed";
   session: string;
+  /** The other machine on which the session runs, and on which `cwd` is. */
+  host?: string;
   /** The session's name, or else its title. */
   name: string;
   cwd: string;
@@ -36,17 +38,17 @@ export function joinBySession(burst: News[]): News[] {
 }
 
 /** Says all of one item in a line, such as `Fix the total needs you: Edit sum.ts`. */
-export function sentenceOf({ event, name, detail }: News): string {
-  return `${name} ${VERBS[event]}${detail && `: ${detail}`}`;
+export function sentenceOf({ event, host, name, detail }: News): string {
+  return `${onHost(host, name)} ${VERBS[event]}${detail && `: ${detail}`}`;
 }
 
 export function bannerOf(burst: News[]): Banner {
   const joined = joinBySession(burst);
   const [first] = joined;
   if (first && joined.length === 1) {
-    const { event, name, detail, session } = first;
+    const { event, host, name, detail, session } = first;
     const verb = VERBS[event].replace(/^./, (letter) => letter.toUpperCase());
-    return { title: name, body: detail ? `${verb}: ${detail}` : verb, session };
+    return { title: onHost(host, name), body: detail ? `${verb}: ${detail}` : verb, session };
   }
   const counts = [...Map.groupBy(joined, ({ event }) => event)].map(([event, { length }]) =>
     event === "request" && length > 1 ? `${length} need you` : `${length} ${VERBS[event]}`,

@@ -1,13 +1,15 @@
-// Decides what is news: a request that opens, and a session that settles after a turn. It announces each of them once.
+// Announces, once each, the requests that open and the sessions that settle after a turn, here and on every host.
+import type { Feeds } from "../../hosts/feeds.ts";
 import { readConfig } from "../../platform/config.ts";
 import { log } from "../../platform/log.ts";
+import type { Ending } from "../../protocol/feed.ts";
 import type { Router } from "../../protocol/methods.ts";
-import { failureOf, isBusy } from "../../protocol/wording.ts";
-import { lastAnswerOf } from "../../sessions/aside.ts";
+import type { Request } from "../../protocol/requests.ts";
+import type { Launch, SessionInfo } from "../../protocol/sessions.ts";
 import type { Requests } from "../../sessions/requests.ts";
-import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { Audience } from "./audience.ts";
+import type { Endings } from "./endings.ts";
 import { joinBySession, type News, plainLine } from "./news.ts";
 import { notifyCommand } from "./programs.ts";
 
@@ -18,7 +20,8 @@ const SCREEN_PAUSE_MS = 2000;
 
 interface Item {
   news: News;
-  session: Session;
+  /** The environment that names the user's desktop. */
+  env: Launch["env"];
   /** Returns false once the request has been answered, or the session has gone on. */
   isCurrent(): boolean;
 }
@@ -40,66 +43,63 @@ function inBursts(pauseMs: number, send: (items: Item[]) => unknown): (item: Ite
   };
 }
 
-export function serveNotifications(router: Router, sessions: Sessions, requests: Requests): void {
-  const audience = new Audience();
+interface NotificationParts {
+  sessions: Sessions;
+  requests: Requests;
+  endings: Endings;
+  feeds: Feeds;
+}
+
+export function serveNotifications(router: Router, { sessions, requests, endings, feeds }: NotificationParts): void {
+  const { mirror } = feeds;
+  const audience = new Audience((open) => feeds.setOpen(open));
   const toScreen = inBursts(SCREEN_PAUSE_MS, (items) =>
     audience.show(
       items.map(({ news }) => news),
-      items.at(-1)?.session.env ?? {},
+      items.at(-1)?.env ?? {},
     ),
   );
   const toCommand = inBursts(0, (items) => {
     const { command } = readConfig().notify;
     for (const news of joinBySession(items.map((item) => item.news)))
       if (command)
-        void notifyCommand(command, news, items.find((item) => item.session.id === news.session)?.session.env ?? {});
+        void notifyCommand(command, news, items.find((item) => item.news.session === news.session)?.env ?? {});
   });
 
+  const infoOf = (id: string) => sessions.get(id)?.info() ?? mirror.session(id);
+
   async function announce(
-    session: Session,
+    { id, name, title, cwd, background, host }: SessionInfo,
     fields: Pick<News, "event" | "detail" | "requests">,
     isCurrent: () => boolean,
   ): Promise<void> {
-    const { id, name, title, cwd, background } = session.record;
-    if (background || (await audience.isLookingAt(id)) || !sessions.get(id)) return;
+    if (background || (await audience.isLookingAt(id))) return;
     const words = { name: plainLine(name || title || "New session", 60), detail: plainLine(fields.detail, 120) };
-    const item = { news: { ...fields, session: id, cwd, ...words }, session, isCurrent };
+    const env = sessions.get(id)?.env ?? audience.env;
+    const item = { news: { ...fields, session: id, host, cwd, ...words }, env, isCurrent };
     toScreen(item);
     toCommand(item);
   }
 
-  // A request opens again when an answer could not be carried out, which is no news.
-  requests.on("opened", ({ id, session, title, problem }) => {
-    const asking = sessions.get(session);
-    const isPending = () => requests.list(session).some((request) => request.id === id);
-    if (asking && !problem) void announce(asking, { event: "request", detail: title, requests: [id] }, isPending);
-  });
-
-  /** The sessions whose last turn has not been announced, because a check or another turn may still follow it. */
-  const unsettled = new WeakSet<Session>();
-  function announceIfSettled(session: Session): void {
-    if (!unsettled.has(session) || !sessions.get(session.id)) return;
-    const info = session.info();
-    if (isBusy(info)) return;
-    unsettled.delete(session);
-    // The user was told when the wait for a usage limit began.
-    if (info.recovery?.tries) return;
-    if (info.check?.turn === info.turns && info.check.status === "aborted") return;
-    const failure = failureOf(info);
-    // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
-    const isCurrent = () => !!sessions.get(info.id) && (!!failure || session.record.turns === info.turns);
-    const fields = failure
-      ? { event: "failed" as const, detail: failure.replace(/^Failed: /, "") }
-      : { event: "finished" as const, detail: lastAnswerOf(session) };
-    void announce(session, { ...fields, requests: [] }, isCurrent);
+  function announceRequest({ id, session, title, host }: Request): void {
+    const asking = infoOf(session);
+    const isPending = () => (host ? mirror.requests() : requests.list(session)).some((request) => request.id === id);
+    if (asking) void announce(asking, { event: "request", detail: title, requests: [id] }, isPending);
   }
-  sessions.on("turnEnded", (session, { outcome, failure }) => {
-    const isUsersDoing = outcome === "aborted" || outcome === "rejected" || failure === "daemon-stopped";
-    if (isUsersDoing) unsettled.delete(session);
-    else unsettled.add(session);
-    setImmediate(announceIfSettled, session);
-  });
-  sessions.on("changed", (session) => unsettled.has(session) && setImmediate(announceIfSettled, session));
+  // A request opens again when an answer could not be carried out, which is no news.
+  requests.on("opened", (request) => request.problem || announceRequest(request));
+  mirror.on("opened", (request, isNew) => isNew && announceRequest(request));
+
+  function announceEnding(info: SessionInfo, { event, detail }: Ending): void {
+    // A failure is told even if the session has gone on, but a turn that finished is then no longer news.
+    function isCurrent(): boolean {
+      const now = infoOf(info.id);
+      return now !== undefined && (event === "failed" || now.turns === info.turns);
+    }
+    void announce(info, { event, detail, requests: [] }, isCurrent);
+  }
+  endings.on("ended", (session, ending) => announceEnding(session.info(), ending));
+  mirror.on("ended", announceEnding);
 
   router.handle("presence.set", (presence, peer) => {
     audience.set(peer, presence);

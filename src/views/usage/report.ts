@@ -1,5 +1,6 @@
 // Adds sessions' spending up by day, project and agent, and counts a turn once however many sessions have a copy of it.
 import { homedir } from "node:os";
+import { type Answers, describeSilent } from "../../hosts/feeds.ts";
 import { inSlices } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { CheckedParams } from "../../protocol/methods.ts";
@@ -48,16 +49,47 @@ async function eachOnce(all: Spending[], count: (spending: Spending, turn: Spent
   });
 }
 
-/** An agent that knows no price reports a cost of zero, so zero counts as unknown. */
-function withTurn(total: UsageTotal, turn: SpentTurn): UsageTotal {
-  const { cost, ...counts } = addUsage({ ...total, cost: total.cost ?? 0 }, turn);
+function sumOf(a: UsageTotal, b: UsageTotal): UsageTotal {
+  const { cost, ...counts } = addUsage({ ...a, cost: a.cost ?? 0 }, { ...b, cost: b.cost ?? 0 });
   return {
-    turns: total.turns + 1,
+    turns: a.turns + b.turns,
     ...counts,
-    tokens: total.tokens + tokensOf(turn),
+    tokens: a.tokens + b.tokens,
     cost: cost || null,
-    unpricedTurns: total.unpricedTurns + (turn.cost > 0 ? 0 : 1),
+    unpricedTurns: a.unpricedTurns + b.unpricedTurns,
   };
+}
+
+/** An agent that knows no price reports a cost of zero, so zero counts as unknown. */
+const totalOf = (turn: SpentTurn): UsageTotal => ({
+  ...turn,
+  turns: 1,
+  tokens: tokensOf(turn),
+  unpricedTurns: turn.cost > 0 ? 0 : 1,
+});
+
+/** Adds figures up into the rows of a report. */
+class Sums {
+  readonly #by: UsageGroup[];
+  readonly #rows = new Map<string, UsageRow>();
+  #total = NOTHING;
+
+  constructor(by: UsageGroup[]) {
+    this.#by = by;
+  }
+
+  add(of: Pick<UsageRow, UsageGroup>, figures: UsageTotal): void {
+    const names = Object.fromEntries(this.#by.map((group) => [group, of[group] ?? ""]));
+    const key = Object.values(names).join("\0");
+    this.#rows.set(key, { ...names, ...sumOf(this.#rows.get(key) ?? NOTHING, figures) });
+    this.#total = sumOf(this.#total, figures);
+  }
+
+  report({ since, until, missing }: Pick<UsageReport, "since" | "until" | "missing">): UsageReport {
+    const rows = [...this.#rows].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
+    const report = { by: this.#by, since, until, rows, total: this.#total, missing };
+    return { ...report, lines: [...linesOf(report), ...(missing ? ["", missing] : [])] };
+  }
 }
 
 const withTilde = (path: string) => (path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path);
@@ -84,24 +116,31 @@ function linesOf({ by, since, until, rows, total }: Omit<UsageReport, "lines">):
   return [`Usage ${period}`, "", ...table.map((row) => row.map(padded).join("  "))];
 }
 
-export async function reportOf(all: Spending[], asked: Asked): Promise<UsageReport> {
+/** Returns what a report covers in a form that means the same on every machine, whatever its clock and zone. */
+export function scopeOf(asked: Asked): Pick<UsageReport, "by" | "since" | "until"> & { timeZone: string } {
   const format = dayFormat(asked.timeZone);
-  const by = [...new Set(asked.by)];
   const until = asked.until ?? format.format(Date.now());
   const since = asked.since ?? (asked.days ? addDays(until, 1 - asked.days) : undefined);
   if (since && since > until) throw new Refusal(`The period would start on ${since}, after its end on ${until}.`);
+  return { by: [...new Set(asked.by)], since, until, timeZone: format.resolvedOptions().timeZone };
+}
 
-  const groups = new Map<string, UsageRow>();
-  let total = NOTHING;
+export async function reportOf(all: Spending[], asked: Asked): Promise<UsageReport> {
+  const { by, since, until, timeZone } = scopeOf(asked);
+  const format = dayFormat(timeZone);
+  const sums = new Sums(by);
   await eachOnce(all, ({ agent, project }, turn) => {
     const day = format.format(turn.start);
-    if (day > until || (since && day < since)) return;
-    const names = Object.fromEntries(by.map((group) => [group, { day, project, agent }[group]]));
-    const key = Object.values(names).join("\0");
-    groups.set(key, { ...names, ...withTurn(groups.get(key) ?? NOTHING, turn) });
-    total = withTurn(total, turn);
+    if (day <= until && !(since && day < since)) sums.add({ day, project, agent }, totalOf(turn));
   });
-  const rows = [...groups].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
-  const report = { by, since, until, rows, total };
-  return { ...report, lines: linesOf(report) };
+  return sums.report({ since, until });
+}
+
+/** Adds the rows of hosts to this machine's report. A host's projects stay apart from ours, even at the same path. */
+export function withHosts(local: UsageReport, { answers, silent }: Answers<UsageRow[]>): UsageReport {
+  const sums = new Sums(local.by);
+  for (const row of local.rows) sums.add(row, row);
+  for (const { host, answer } of answers)
+    for (const row of answer) sums.add({ ...row, project: `${host}:${nameOfProject(row.project ?? "")}` }, row);
+  return sums.report({ ...local, missing: describeSilent(silent) || undefined });
 }
