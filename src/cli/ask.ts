@@ -5,8 +5,9 @@ import { KEY_REST_MS } from "../protocol/limits.ts";
 import type { Params } from "../protocol/methods.ts";
 import type { QuestionField, Reply as QuestionReply, Request } from "../protocol/requests.ts";
 import { Preset } from "../protocol/sessions.ts";
+import { onHost } from "../protocol/wording.ts";
 import type { Client } from "./client/client.ts";
-import { print, printPatch, printReasons, sanitize } from "./output.ts";
+import { oneLine, print, printPatch, printReasons, sanitize } from "./output.ts";
 
 type Reply = Omit<Params<"requests.answer">, "request">;
 
@@ -36,7 +37,7 @@ export async function answerAtTerminal(
   try {
     const shown = await show(client, request);
     if (followsAnswer && !(await keysRest())) return "cancelled";
-    const reply = await askerOf(request)(request, signal);
+    const reply = await askerOf(request)(markedWithHost(request), signal);
     if (!reply) return signal.aborted ? "over" : "cancelled";
     await client.call("requests.answer", { request: request.id, ...reply, shown: reply.allow ? shown : undefined });
   } catch (error) {
@@ -49,6 +50,14 @@ export async function answerAtTerminal(
 export async function askAtTerminal(client: Client, request: Request, signal: AbortSignal): Promise<void> {
   if ((await answerAtTerminal(client, request, signal)) === "cancelled")
     await client.call("sessions.abort", { session: request.session });
+}
+
+/** Puts the host before each question, so that it is in sight however much text the request has printed. */
+function markedWithHost(request: Request): Request {
+  const { host, title, questions } = request;
+  if (!host) return request;
+  const mark = (question: string) => onHost(host, oneLine(question));
+  return { ...request, title: mark(title), questions: questions?.map((each) => ({ ...each, text: mark(each.text) })) };
 }
 
 function askerOf({ kind, questions }: Request): (request: Request, signal: AbortSignal) => Promise<Reply | undefined> {

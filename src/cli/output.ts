@@ -60,8 +60,12 @@ export function printResult({ json }: JsonOption, value: unknown, text: string):
   else print(text);
 }
 
+/** Joins the lines of a text, so that it cannot pass for several rows of a list. */
+export const oneLine = (text: string): string => text.replaceAll(/\r?\n|\t/g, " ");
+
 /** Lays rows out in aligned columns. */
-export function table(rows: string[][]): string {
+export function table(cells: string[][]): string {
+  const rows = cells.map((row) => row.map(oneLine));
   const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
   return rows
     .map((row) =>
@@ -88,10 +92,15 @@ export function printPatch(patch: string): void {
   }
 }
 
+/** Prints every line of `text` behind `indent`. */
+export function printIndented(indent: string, text: string, colour?: Colour): void {
+  for (const row of text.split("\n")) print(indent + row, colour);
+}
+
 /** Prints why a request needs consent, and what its sandbox allows. */
 export function printReasons({ reasons = [], warning, sandbox, input }: Request, indent = ""): void {
-  for (const row of input?.split("\n") ?? []) print(indent + row, "dim");
-  for (const reason of reasons) print(`${indent}· ${reason}`);
-  for (const row of warning?.split("\n") ?? []) print(`${indent}! ${row}`, "yellow");
-  if (sandbox) print(indent + sandbox, "dim");
+  if (input) printIndented(indent, input, "dim");
+  for (const reason of reasons) printIndented(indent, `· ${reason}`);
+  if (warning) printIndented(`${indent}! `, warning, "yellow");
+  if (sandbox) printIndented(indent, sandbox, "dim");
 }

@@ -20,7 +20,7 @@ export async function connectIfRunning(discoveryFile?: string): Promise<Client |
   const reached = await reachDaemon(discoveryFile);
   if (!reached) return undefined;
   const client = new Client(reached.socket);
-  return client.call("hello", { token: reached.token }).then(
+  return client.call("hello", { token: reached.token, hosts: true }).then(
     () => client,
     () => void client.close(),
   );

@@ -1,6 +1,7 @@
 import { formatAge } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
 import { withDaemon } from "../daemon.ts";
+import { hostNotices, remarkOnHosts } from "../host-notices.ts";
 import { Exit, type JsonOption, printResult, shortId, table } from "../output.ts";
 
 /** A large repository does not hold up the list. `awb worktrees` waits for every answer. */
@@ -11,22 +12,27 @@ export default async function ls(
 ): Promise<number> {
   const { agent, archived } = options;
   const cwd = options.all ? undefined : process.cwd();
-  const [sessions, worktrees] = await withDaemon(async (client) => {
+  const [sessions, worktrees, notices] = await withDaemon(async (client) => {
+    const notices = options.all ? await hostNotices(client) : [];
     const found = await (agent && cwd
       ? client.call("sessions.discover", { cwd, agent })
       : client.call("sessions.list", { cwd, archived }));
-    const showsWorktrees = !options.json && found.some(({ worktree }) => worktree);
-    return [found, showsWorktrees ? await client.call("worktree.list", { cwd, waitMs: STATUS_WAIT_MS }) : []] as const;
+    const showsWorktrees = !options.json && found.some(({ worktree, host }) => worktree && !host);
+    const statuses = showsWorktrees ? await client.call("worktree.list", { cwd, waitMs: STATUS_WAIT_MS }) : [];
+    return [found, statuses, notices] as const;
   });
   function describeWorktree(path: string): string {
     const status = worktrees.find((each) => each.path === path);
     return status ? [status.branch, status.summary].filter(Boolean).join(", ") : "removed";
   }
 
+  const hasHosts = sessions.some(({ host }) => host);
   const sharing = Map.groupBy(sessions, ({ id }) => shortId(id));
   const rows = sessions.map(
     ({
       id,
+      host,
+      unreachable,
       status,
       updatedAt,
       cwd: directory,
@@ -40,12 +46,13 @@ export default async function ls(
       check,
     }) => [
       sharing.get(shortId(id))?.length === 1 ? shortId(id) : id,
-      status,
+      ...(hasHosts ? [host ?? "-"] : []),
+      unreachable ? `unreachable (was ${status})` : status,
       formatAge(Date.now() - updatedAt),
       ...(options.all ? [directory] : []),
       [
         headline(name ?? title, 60),
-        worktree && `[worktree] ${describeWorktree(worktree.path)}`,
+        worktree && `[worktree] ${host ? worktree.branch : describeWorktree(worktree.path)}`,
         check && `[${check.summary}]`,
         recovery && recovery.summary !== status && `[${recovery.summary}]`,
         handedFrom && `[took over from ${shortId(handedFrom.id)}]`,
@@ -56,10 +63,18 @@ export default async function ls(
         .join("  "),
     ],
   );
-  const header = ["ID", "STATUS", "UPDATED", ...(options.all ? ["DIRECTORY"] : []), "TITLE"];
+  const header = [
+    "ID",
+    ...(hasHosts ? ["HOST"] : []),
+    "STATUS",
+    "UPDATED",
+    ...(options.all ? ["DIRECTORY"] : []),
+    "TITLE",
+  ];
   const none = archived
     ? `No archived sessions${options.all ? "" : " in this directory"}.`
     : `No sessions ${options.all ? "yet" : "in this directory"}. Start one with \`awb\` or \`awb run PROMPT\`.`;
   printResult(options, sessions, rows.length > 0 ? table([header, ...rows]) : none);
+  remarkOnHosts(notices);
   return Exit.done;
 }

@@ -8,6 +8,7 @@ import type { Method, Params, Result } from "../../protocol/methods.ts";
 import { HOST_GROUP_NAMES } from "../../protocol/network-hosts.ts";
 import { Capability, type SessionInfo } from "../../protocol/sessions.ts";
 import { USAGE_GROUPS } from "../../protocol/usage.ts";
+import { onHost } from "../../protocol/wording.ts";
 import { connectIfRunning, ownLaunch } from "../client/connect.ts";
 import { shortId } from "../output.ts";
 import type { CommandLine } from "./command-line.ts";
@@ -31,11 +32,18 @@ async function askDaemon<M extends Method>(method: M, params: Params<M>): Promis
 }
 
 /** Returns the short form of an id, unless the user has typed past it or another id has the same one. */
-function idsOf<T extends { id: string }>(items: T[] = [], typed: string, describe: (item: T) => string): Candidate[] {
+function idsOf<T extends { id: string; host?: string }>(
+  items: T[] = [],
+  typed: string,
+  describe: (item: T) => string,
+): Candidate[] {
   const byShortId = Map.groupBy(items, ({ id }) => shortId(id));
   return items.map((item) => {
     const short = shortId(item.id);
-    return [typed.length > short.length || byShortId.get(short)?.length !== 1 ? item.id : short, describe(item)];
+    return [
+      typed.length > short.length || byShortId.get(short)?.length !== 1 ? item.id : short,
+      onHost(item.host, describe(item)),
+    ];
   });
 }
 

@@ -1,0 +1,18 @@
+// Tells the user of the hosts whose part of a list is outdated or missing.
+import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import type { HostNotice } from "../protocol/overview.ts";
+import type { Client } from "./client/client.ts";
+import { remark } from "./output.ts";
+
+/** Call this before asking for a list, which then has the hosts' sessions even if the daemon has only just started. */
+export function hostNotices(client: Client): Promise<HostNotice[]> {
+  return client.call("overview.hosts", {}).catch((error) => {
+    // A daemon of the first release has no hosts.
+    if (error instanceof Refusal && error.code === ErrorCode.unknownMethod) return [];
+    throw error;
+  });
+}
+
+export function remarkOnHosts(notices: HostNotice[]): void {
+  for (const { text } of notices) remark(`awb: ${text}`);
+}
