@@ -1,42 +1,17 @@
 // A rewind, an undo or a merge happens whole or not at all, and holds nobody up.
 import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { expect, test } from "vitest";
 import { moveTo, undoMove } from "../../src/agents/pi/branching.ts";
 import { withProgress } from "../../src/changes/rewind/progress.ts";
+import { pausableDaemon } from "../support/pausable-daemon.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { bash } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const FILES = 60;
 const FILL = `for n in $(seq ${FILES}); do echo old $n > f$n; done`;
-
-/** Starts a daemon that can be stopped halfway through the files. `pause` resolves there, with the way to go on. */
-async function pausableDaemon(world) {
-  const [trap, reached, resumed] = ["trap", "reached", "resumed"].map((name) => join(world.root, name));
-  await world.sh(`mkfifo ${reached} ${resumed}`);
-  const preload = `const fs = require("fs"), { renameSync } = fs;
-    let count = 0;
-    fs.renameSync = (from, to) => {
-      renameSync(from, to);
-      if (!to.startsWith("${world.project}/") || !fs.existsSync("${trap}") || ++count < ${FILES / 2}) return;
-      count = 0;
-      fs.rmSync("${trap}");
-      fs.writeFileSync("${reached}", "");
-      fs.readFileSync("${resumed}");
-    };`;
-  const options = `NODE_OPTIONS=${world.env.NODE_OPTIONS} --require ${world.write("../pause.cjs", preload)}`;
-  return {
-    serve: () => world.serveUnder("env", options),
-    async pause() {
-      writeFileSync(trap, "");
-      await readFile(reached);
-      return () => writeFile(resumed, "");
-    },
-  };
-}
 
 async function killDuring(world, daemon, work) {
   const [paused, ran] = [daemon.pause(), work()];
@@ -52,7 +27,7 @@ async function killDuring(world, daemon, work) {
 async function filledWorld() {
   const world = await createWorld();
   await world.sh(FILL);
-  const daemon = await pausableDaemon(world);
+  const daemon = await pausableDaemon(world, FILES / 2);
   await daemon.serve();
   return { world, daemon };
 }
