@@ -72,7 +72,7 @@ export function pruneContents(db: Database): void {
     `SELECT value FROM changes, json_tree(change) WHERE key = 'hash'
       UNION SELECT value FROM comments, json_tree(comment) WHERE key = 'hash'
       UNION SELECT value FROM discards, json_tree(discard) WHERE key = 'hash'
-      UNION SELECT value FROM actions, json_tree(action, '$.merged') WHERE key = 'hash' AND state != 'undone'`,
+      UNION SELECT value FROM actions, json_tree(action) WHERE key = 'hash' AND state != 'undone'`,
   );
   db.shrink();
 }

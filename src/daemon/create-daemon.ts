@@ -256,7 +256,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
     await tracker.recover();
-    await rewinder.transactions.recover((id) => sessions.find(id));
+    await rewinder.transactions.recover(({ session }) => sessions.find(session));
     await isolations.recover();
     await worktrees.recover();
     await checks.recover();

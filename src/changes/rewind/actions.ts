@@ -27,6 +27,15 @@ export interface Action {
   /** The commit from which the worktree's own work counted after the action. `merged` builds on its files. */
   base?: string;
   moves?: HeadMove[];
+  /** Set for the merge of a remote session's work into a clone on this machine. */
+  fromHost?: {
+    /** The top folder of the clone. */
+    clone: string;
+    /** For each file of `merged`, how it read on the host without the session's work. */
+    bases: Record<string, Version>;
+    /** The id of the action that was then on top of the session's stack on the host, or 0. */
+    lastAction: number;
+  };
 }
 
 /** An action whose files are being written. Until it is committed, it is on no stack. */
@@ -36,6 +45,8 @@ export interface PendingAction {
   name: string;
   /** Where the agent's session file ended, if the action will move the conversation. */
   recordEnd?: number;
+  /** The clone that is being written, if the session is on another machine. */
+  clone?: string;
   moves?: HeadMove[];
 }
 
@@ -53,7 +64,7 @@ export class Actions {
     return this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(action))?.id as number;
   }
 
-  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd" | "moves">): PendingAction {
+  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd" | "moves" | "clone">): PendingAction {
     const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?) RETURNING id";
     const id = this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(fields))?.id as number;
     return { ...fields, id, session };

@@ -14,12 +14,12 @@ import type { Change, TurnKey } from "../change-log.ts";
 import { seqOfTurn } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
-import { Actions, type Shelved } from "./actions.ts";
+import { type Action, Actions, type Shelved } from "./actions.ts";
 import { placeBefore, replaceTurns } from "./conversation.ts";
 import { describeMove, reversalOf } from "./head-moves.ts";
 import { announce, stillUnsaved, tellModelAboutFiles, unknownEffects } from "./notices.ts";
 import { toPlan } from "./plan.ts";
-import { type FilePlan, planReversal, type ReversalOptions } from "./reversal.ts";
+import { type Conflict, type FilePlan, planReversal, type ReversalOptions } from "./reversal.ts";
 import { Transactions } from "./transactions.ts";
 
 /** Without `apply`, the work is only previewed. */
@@ -144,15 +144,8 @@ export class Rewinder {
         progress,
         finish: ({ conflicts }, commit) => {
           const settle = (displaced?: Shelved) => {
-            const left = conflicts.map(({ path }) => path);
             this.actions.retire(commit());
-            log.reinstate(last.id, left);
-            const isLeft = ([name]: [string, unknown]) =>
-              left.includes(join((update ? worktree?.path : worktree?.main) ?? "", name));
-            const stillMerged = merged && Object.fromEntries(Object.entries(merged).filter(isLeft));
-            // After a conflict the action stays on the stack, so that the copy of that file is still within reach.
-            if (left.length > 0) this.actions.commit(last.id, { name: last.name, merged: stillMerged, update });
-            else this.actions.retire(last.id);
+            this.recordUndo(last, conflicts, (update ? worktree?.path : worktree?.main) ?? "");
             if (removed > 0)
               this.actions.push(session.id, { name: "the undo that set newer turns aside", shelved: displaced });
           };
@@ -166,6 +159,21 @@ export class Rewinder {
         tellModelAboutFiles(session, "The user undid taking changes back, so these files have them again", done.writes);
       return announce(session, await toPlan(root, done, fields, { notes }), `Undid ${last.name}`);
     });
+  }
+
+  /** Takes an action off its stack once its files are back. `root` is the checkout that it wrote to, if it is a merge. */
+  recordUndo(
+    { id, name, merged, update, fromHost }: Action & { id: number },
+    conflicts: Conflict[],
+    root: string,
+  ): void {
+    const left = conflicts.map(({ path }) => path);
+    this.tracker.log.reinstate(id, left);
+    const isLeft = ([file]: [string, unknown]) => left.includes(join(root, file));
+    const stillMerged = merged && Object.fromEntries(Object.entries(merged).filter(isLeft));
+    // After a conflict the action stays on the stack, so that the copy of that file is still within reach.
+    if (left.length > 0) this.actions.commit(id, { name, merged: stillMerged, update, fromHost });
+    else this.actions.retire(id);
   }
 
   /** Takes back all that the session changed in these files and folders. With a conflict in any, it changes none. */

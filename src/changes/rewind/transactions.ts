@@ -21,6 +21,17 @@ import { type Conflict, changesSomething, type FilePlan, type FileWrite, planRev
 const SYNCS_AT_ONCE = 3;
 const RETRY_MS = 2000;
 
+/** Stands for a session of another machine, in a transaction that writes to a clone on this one. */
+export interface RemoteOwner extends Pick<Session, "id" | "addNotice"> {
+  /** The top folder of the clone. */
+  clone: string;
+}
+
+/** Whose stack an action goes on. */
+type Owner = Session | RemoteOwner;
+
+const localOf = (owner: Owner) => ("clone" in owner ? undefined : owner);
+
 export interface Transaction {
   /** The action's name, worded to follow "Undo", such as `the rewind to before turn 2`. */
   name: string;
@@ -63,14 +74,15 @@ export class Transactions {
   }
 
   /** Carries out a transaction, and resolves with the writes that were made and the conflicts. */
-  async run(session: Session, transaction: Transaction): Promise<FilePlan> {
+  async run(owner: Owner, transaction: Transaction): Promise<FilePlan> {
     const { name, plan, author, needsEveryFile, movesConversation, moves, progress } = transaction;
     const changeLog = this.#tracker.log;
     const { db } = changeLog;
-    await this.#unfinished.get(session.id)?.();
-    const { agent, pointer } = session.record;
+    await this.#unfinished.get(owner.id)?.();
+    const { agent = "", pointer } = localOf(owner)?.record ?? {};
     const recordEnd = movesConversation && pointer ? driverOf(agent).saved.end(pointer.ref) : undefined;
-    const pending = this.#actions.begin(session.id, { name, recordEnd, moves });
+    const clone = "clone" in owner ? owner.clone : undefined;
+    const pending = this.#actions.begin(owner.id, { name, recordEnd, moves, clone });
 
     // Deletions come first, because one may free a name or a folder.
     const writes = plan.writes
@@ -101,7 +113,7 @@ export class Transactions {
       });
       await db.flush();
 
-      const kept = keptFoldersOf(session);
+      const kept = keptFoldersOf(owner);
       const isRenaming = writes.some(({ isPaired }) => isPaired);
       let told = 0;
       const put = (write: FileWrite) => {
@@ -117,7 +129,7 @@ export class Transactions {
       };
       await inSlices(writes, put, {
         onPause: (done) => {
-          this.#tracker.wrote(session.id, written.slice(told));
+          this.#tracker.wrote(localOf(owner)?.id, written.slice(told));
           told = written.length;
           progress?.("writing", done, writes.length);
         },
@@ -143,20 +155,20 @@ export class Transactions {
       return done;
     } catch (error) {
       const cause = failed ? `${failed.path}: ${failed.reason}` : causeOf(error);
-      const stuck = await this.#takeBackSoon(session, pending, written, cause);
+      const stuck = await this.#takeBackSoon(owner, pending, written, cause);
       if (stuck.length === 0) throw new TakenBack(name, cause, failed);
       throw new Refusal(`Could not finish ${name}: ${cause}. ${describeStuck(stuck)}`);
     }
   }
 
   /** Takes back the actions that a killed daemon left half done, and says so in their sessions. */
-  async recover(find: (session: string) => Session): Promise<void> {
+  async recover(find: (pending: PendingAction) => Owner): Promise<void> {
     for (const pending of this.#actions.pending()) {
       try {
-        const session = find(pending.session);
+        const owner = find(pending);
         const cause = "the daemon ended";
-        const stuck = await this.#takeBackSoon(session, pending, await this.#tracker.log.ofAction(pending.id), cause);
-        tell(session, pending, cause, stuck);
+        const stuck = await this.#takeBackSoon(owner, pending, await this.#tracker.log.ofAction(pending.id), cause);
+        tell(owner, pending, cause, stuck);
       } catch (error) {
         log(`could not take back ${pending.name}`, error);
       }
@@ -164,11 +176,11 @@ export class Transactions {
   }
 
   /** Rolls an action back, and resolves with the files that keep its changes. On a full disk, it keeps trying later. */
-  async #takeBackSoon(session: Session, pending: PendingAction, written: Change[], cause: string): Promise<string[]> {
+  async #takeBackSoon(owner: Owner, pending: PendingAction, written: Change[], cause: string): Promise<string[]> {
     let areFilesBack = false;
     let stuck: string[] = [];
     const attempt = async () => {
-      if (!areFilesBack) stuck = await this.#putBack(session, pending, written);
+      if (!areFilesBack) stuck = await this.#putBack(owner, pending, written);
       areFilesBack = true;
       this.#tracker.log.reinstate(pending.id, []);
       this.#actions.abandon(pending, stuck);
@@ -184,8 +196,8 @@ export class Transactions {
         running ??= attempt()
           .then(() => {
             clearInterval(timer);
-            this.#unfinished.delete(session.id);
-            if (!wereFilesBack) tell(session, pending, cause, stuck);
+            this.#unfinished.delete(owner.id);
+            if (!wereFilesBack) tell(owner, pending, cause, stuck);
           })
           .finally(() => {
             running = undefined;
@@ -193,7 +205,7 @@ export class Transactions {
         return running;
       };
       const timer = setInterval(() => retry().catch(() => {}), RETRY_MS);
-      this.#unfinished.set(session.id, retry);
+      this.#unfinished.set(owner.id, retry);
       if (wereFilesBack) return stuck;
       throw new Refusal(
         `Could not finish ${pending.name}: ${cause}. It is half done, and is taken back as soon as the files can be written.`,
@@ -202,20 +214,16 @@ export class Transactions {
   }
 
   /** Puts the written files back, keeping any edit made since. Resolves with the files where the two conflict. */
-  async #putBack(
-    session: Session,
-    { name, recordEnd, moves = [] }: PendingAction,
-    written: Change[],
-  ): Promise<string[]> {
-    const { agent, pointer } = session.record;
+  async #putBack(owner: Owner, { name, recordEnd, moves = [] }: PendingAction, written: Change[]): Promise<string[]> {
+    const { agent = "", pointer } = localOf(owner)?.record ?? {};
     if (pointer && recordEnd !== undefined) driverOf(agent).saved.undoMove(pointer.ref, recordEnd);
     const plan = await planReversal(this.#tracker.log, written);
-    const kept = keptFoldersOf(session);
+    const kept = keptFoldersOf(owner);
     // Undoing in reverse order never needs more disk space than was in use at some point before.
     const writes = plan.writes.filter(changesSomething).reverse();
     await inSlices(writes, (write) => {
       writeFile(write, kept);
-      this.#tracker.wrote(session.id, [
+      this.#tracker.wrote(localOf(owner)?.id, [
         { path: write.path, before: versionOf(write.current), after: versionOf(write.wanted) },
       ]);
     });
@@ -225,9 +233,9 @@ export class Transactions {
   }
 }
 
-function tell(session: Session, { name }: PendingAction, cause: string, stuck: string[]): void {
+function tell(owner: Owner, { name }: PendingAction, cause: string, stuck: string[]): void {
   const outcome = stuck.length > 0 ? describeStuck(stuck) : "It was taken back whole, so you can run it again.";
-  session.addNotice("warning", `Could not finish ${name}: ${cause}. ${outcome}`);
+  owner.addNotice("warning", `Could not finish ${name}: ${cause}. ${outcome}`);
 }
 
 function describeStuck(paths: string[]): string {
@@ -235,8 +243,9 @@ function describeStuck(paths: string[]): string {
 }
 
 /** Lists the folders that are never removed, even when a deletion leaves them empty. */
-export function keptFoldersOf({ record }: Session): string[] {
-  const { cwd, root = cwd, worktree, secondary = [] } = record;
+export function keptFoldersOf(owner: Owner): string[] {
+  if ("clone" in owner) return [owner.clone];
+  const { cwd, root = cwd, worktree, secondary = [] } = owner.record;
   return [root, cwd, ...secondary, ...(worktree ? [worktree.main, worktree.origin] : [])];
 }
 
