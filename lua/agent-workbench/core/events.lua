@@ -17,6 +17,7 @@ M.NAMES = {
 ---@param data? any
 function M.emit(name, data)
   assert(M.NAMES[name], name)
+  data = require("agent-workbench.core.remote").for_user(data)
   vim.api.nvim_exec_autocmds("User", { pattern = "AgentWorkbench" .. name, data = data, modeline = false })
 end
 

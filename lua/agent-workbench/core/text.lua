@@ -8,6 +8,7 @@ M.MARKS = {
   unread = { "•", "Success" },
   interrupted = { "✗", "Error" },
   stopped = { "○", "Dim" },
+  unreachable = { "?", "Error" },
   idle = { "·", "Dim" },
 }
 
@@ -48,17 +49,29 @@ function M.paused_count(session)
   end, session.queue)
 end
 
----@param session? { name?: string, title: string }
+--- Marks a title with its host, if it has one.
+---@param host? string
+---@param title string
+---@return string
+function M.on_host(host, title)
+  return host and ("[%s] %s"):format(host, title) or title
+end
+
+--- Returns what a session is called. The title of one on another machine starts with its host.
+---@param session? { name?: string, title: string, host?: string }
 ---@return string
 function M.title_of(session)
   local title = session and (session.name or session.title) or ""
-  return title ~= "" and title or "New session"
+  return M.on_host(session and session.host, title ~= "" and title or "New session")
 end
 
---- Returns the session's status, or `unread` if its turn ended while nobody looked.
+--- Returns the session's status, or `unread` if its turn ended while nobody looked, or `unreachable` if its host is.
 ---@param session? AgentWorkbench.Session
 ---@return string
 function M.status_of(session)
+  if session and session.unreachable then
+    return "unreachable"
+  end
   return session and (session.status == "idle" and session.unread and "unread" or session.status) or "idle"
 end
 

@@ -13,10 +13,10 @@ local HEARTBEAT_MS = 5000
 
 local heartbeat = assert(vim.uv.new_timer())
 
----@param changed { session?: string, paths: string[] }
+---@param changed { session?: string, host?: string, paths: string[] }
 local function follow_files(changed)
   local is_changed, mode = {}, require("agent-workbench.core.config").get("reload.mode")
-  for _, path in ipairs(changed.paths) do
+  for _, path in ipairs(not changed.host and changed.paths or {}) do
     is_changed[path] = true
   end
   for _, buf in ipairs(buffers.all()) do

@@ -69,6 +69,15 @@ api.nvim_create_autocmd({ "BufWritePost", "BufReadPost" }, {
   end,
 })
 
+api.nvim_create_autocmd("BufReadCmd", {
+  group = group,
+  pattern = "awb://*",
+  nested = true,
+  callback = function(event)
+    require("agent-workbench.editor.remote_files").on_read(event.buf)
+  end,
+})
+
 -- Agents can use this editor, and requests about its buffers are announced, even while no chat is open.
 api.nvim_create_autocmd("User", {
   group = group,

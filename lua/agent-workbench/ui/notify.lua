@@ -39,7 +39,7 @@ end
 
 --- Tells the user some news of a session, and shortens its name to make room for that.
 ---@param level "INFO"|"WARN"
----@param session { name?: string, title: string }
+---@param session { name?: string, title: string, host?: string }
 ---@param news string
 function M.session_news(level, session, news)
   local text = require("agent-workbench.core.text")
