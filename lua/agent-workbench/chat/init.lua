@@ -6,6 +6,7 @@ local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local drafts = require("agent-workbench.chat.drafts")
 local events = require("agent-workbench.core.events")
+local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local welcome = require("agent-workbench.chat.welcome")
 local widgets = require("agent-workbench.chat.widgets")
@@ -28,6 +29,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field prompt integer The prompt buffer.
 ---@field session? AgentWorkbench.Session Absent until it is found: the windows open without waiting.
 ---@field wanted? string The id of the session that the chat was made for, which is known before the session is found.
+---@field host? string The machine that the session runs on, if it is another. It may be known before the session is found.
 ---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
 ---@field cwd string The workspace's directory when the chat was made.
 ---@field attachments AgentWorkbench.Attachment[]
@@ -54,11 +56,13 @@ local windows = require("agent-workbench.ui.windows")
 ---@field private find AgentWorkbench.Finder
 ---@field private waiting? fun(problem?: string)[]
 ---@field private shown boolean
+---@field private is_loaded? boolean It is false while the history could not be fetched.
 ---@field private width? integer The width for which the daemon lays the history out.
 local Chat = {}
 Chat.__index = Chat
 
 local BUSY = { working = true, attention = true }
+local SLOW_SEND_MS = 500
 
 --- Every open chat, by its history buffer.
 ---@type table<integer, AgentWorkbench.Chat>
@@ -136,7 +140,7 @@ function Chat:attach(callback)
     if problem then
       self.history:show_placeholder({ { problem, "Error" } })
     elseif Chat.all[self.history.buf] then
-      self.session = session
+      self.session, self.host = session, session.host
       self:load()
       Chat.attached:emit(self)
     end
@@ -179,7 +183,21 @@ end
 function Chat:load()
   self.width = self:wanted_width()
   local params = { session = self.session.id, showThinking = config.get("show_thinking"), width = self.width }
-  daemon.ask("history.open", params, function(view)
+  if self.host then
+    welcome.show_absent(self)
+    Chat.on_change(self)
+  end
+  self.is_loaded = nil
+  daemon.call("history.open", params, function(view, problem)
+    self.is_loaded = view ~= nil
+    if not view then
+      if self.host and self:is_open() then
+        welcome.show_absent(self, problem)
+      else
+        notify.error(problem or "")
+      end
+      return
+    end
     self.history:replace(view.lines)
     self.load_problem = nil
     self:update(view.session)
@@ -215,6 +233,13 @@ end
 function Chat:update(session)
   local before = self.session or session
   self.session = session
+  remote_files.remember(session)
+  for _, buf in ipairs({ self.history.buf, self.prompt }) do
+    remote_files.mark(buf, session)
+  end
+  if self.is_loaded == false and before.unreachable and not session.unreachable then
+    self:load()
+  end
   if vim.api.nvim_buf_is_loaded(self.history.buf) then
     windows.rename(self.history.buf, session.id .. "/" .. text.fitted(text.title_of(session), 30):gsub("/", " "))
   end
@@ -349,9 +374,16 @@ end
 
 --- Starts the agent, so that it is ready when the prompt is.
 function Chat:warm()
-  if self.session and self.session.capabilities.prompts and not self.session.live and not self.session.problem then
-    daemon.tell("sessions.warm", { session = self.session.id })
+  local session = self.session
+  if session and session.capabilities.prompts and not (session.live or session.problem or session.unreachable) then
+    daemon.tell("sessions.warm", { session = session.id })
   end
+end
+
+--- Returns whether what is being sent has been on its way to a host for long enough to show that.
+---@return boolean
+function Chat:is_waiting_for_host()
+  return self.host ~= nil and vim.uv.now() - (self.sent_at or 0) >= SLOW_SEND_MS
 end
 
 ---@return boolean

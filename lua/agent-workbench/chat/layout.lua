@@ -6,6 +6,7 @@ local daemon = require("agent-workbench.daemon")
 local buffers = require("agent-workbench.ui.tab_buffers")
 local notify = require("agent-workbench.ui.notify")
 local placement = require("agent-workbench.chat.placement")
+local remote = require("agent-workbench.core.remote")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
@@ -170,12 +171,30 @@ function M.current_chat()
   return view and view.chat
 end
 
---- Returns where this tab's session works, if that is in a worktree which still exists.
+--- Returns where this tab's session works, if that is in a worktree which still exists on this machine.
 ---@return string?
 function M.worktree_directory()
   local chat = M.current_chat()
   local session = chat and chat.session
-  return session and session.worktree and session.roots[1].available and session.cwd or nil
+  return session and not session.host and session.worktree and session.roots[1].available and session.cwd or nil
+end
+
+--- Returns where this tab's work is: in its session's folder on a host, in its worktree, or in the current directory.
+---@return AgentWorkbench.Place
+function M.current_place()
+  local chat = M.current_chat()
+  local session = chat and chat.session
+  return session and session.host and { host = session.host, cwd = session.cwd }
+    or { cwd = M.worktree_directory() or vim.fn.getcwd() }
+end
+
+--- Returns the current directory, or beside a session on a host the directory that its work belongs to.
+---@return AgentWorkbench.Place
+function M.current_project()
+  local chat = M.current_chat()
+  local session = chat and chat.session
+  return session and session.host and { host = session.host, cwd = remote.project_of(session) or session.cwd }
+    or { cwd = vim.fn.getcwd() }
 end
 
 --- Runs `act` on this tab's chat, once that has its session.

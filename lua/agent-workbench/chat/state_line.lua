@@ -3,6 +3,7 @@ local actions = require("agent-workbench.core.actions")
 local bar = require("agent-workbench.ui.highlights").bar
 local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
+local remote = require("agent-workbench.core.remote")
 local text = require("agent-workbench.core.text")
 
 local M = {}
@@ -14,6 +15,8 @@ local COMPONENTS = {}
 function COMPONENTS.state(session)
   if not daemon.is_connected() then
     return "○ daemon not running", "Warning"
+  elseif session.unreachable then
+    return "✗ " .. session.host .. " is unreachable", "Error"
   elseif session.status == "attention" then
     return "● needs you: <CR> opens", "Warning"
   elseif session.status == "working" then
@@ -36,6 +39,10 @@ function COMPONENTS.state(session)
     return "● ready", "Success"
   end
   return "○ " .. session.status, "Warning"
+end
+
+function COMPONENTS.host(session)
+  return not session.unreachable and session.host and "on " .. session.host, "Note"
 end
 
 function COMPONENTS.queue(session)
@@ -152,7 +159,7 @@ local function evaluate(entry, session)
   local given = config.get("statusline.components")[entry]
   local own = type(entry) == "function" and entry or type(given) == "function" and given
   if own then
-    local ran, words, group = pcall(own, session)
+    local ran, words, group = pcall(own, remote.for_user(session))
     return type(words) == "string" and words ~= "" and words or nil, ran and group or not ran and "ErrorMsg" or nil
   elseif not COMPONENTS[entry] then
     return nil, nil

@@ -4,16 +4,23 @@ local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
+local remote_files = require("agent-workbench.editor.remote_files")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
 
+--- A host may name no other filetype, since a filetype runs the user's plugins.
+local OUTPUT_FILETYPES = { "diff", "markdown" }
+
 ---@param method string
----@param act fun(result: any)
+---@param act fun(result: any, session: AgentWorkbench.Session)
 local function about_step(method, act)
   local chat = assert(Chat.of_buffer(0))
-  daemon.ask(method, { session = chat.session.id, fold = chat.history:fold_at_cursor() or "0:turn" }, act)
+  daemon.ask(method, { session = chat.session.id, fold = chat.history:fold_at_cursor() or "0:turn" }, function(result)
+    act(result, chat.session)
+  end)
 end
 
 --- Shows a buffer of output, which is wiped when its window closes.
@@ -37,25 +44,28 @@ function M.open_output(buf, title, filetype)
 end
 
 function M.show_output()
-  about_step("history.output", function(output)
+  about_step("history.output", function(output, session)
     local buf = windows.buffer("output")
+    remote_files.mark(buf, session)
     windows.fill(buf, output.text)
-    M.open_output(buf, output.title, output.filetype or output.path and vim.filetype.match({ filename = output.path }))
+    local filetype = vim.list_contains(OUTPUT_FILETYPES, output.filetype) and output.filetype
+    M.open_output(buf, output.title, filetype or output.path and vim.filetype.match({ filename = output.path }))
   end)
 end
 
 ---@param found { title: string, items: { path: string, line: integer, column: integer, text: string }[] }
-local function set_quickfix(found)
+---@param host? string
+local function set_quickfix(found, host)
   local items = vim.tbl_map(function(item)
-    return { filename = item.path, lnum = item.line, col = item.column, text = item.text }
+    return { filename = remote.name(host, item.path), lnum = item.line, col = item.column, text = item.text }
   end, found.items)
-  vim.fn.setqflist({}, " ", { title = "Agent: " .. found.title, items = items })
+  vim.fn.setqflist({}, " ", { title = (host and "Agent on " .. host or "Agent") .. ": " .. found.title, items = items })
 end
 
 function M.to_quickfix()
-  about_step("history.locations", function(found)
+  about_step("history.locations", function(found, session)
     if #found.items > 0 then
-      set_quickfix(found)
+      set_quickfix(found, session.host)
     end
     notify.info(
       #found.items > 0 and ("%d in the quickfix list."):format(#found.items)
@@ -65,10 +75,11 @@ function M.to_quickfix()
 end
 
 daemon.on("history.searched", function(searched)
-  if (searched.tool == "grep" or searched.tool == "find") and config.get("quickfix." .. searched.tool) then
+  local chat = Chat.of_session(searched.session)
+  if chat and (searched.tool == "grep" or searched.tool == "find") and config.get("quickfix." .. searched.tool) then
     daemon.call("history.locations", searched, function(found)
       if found and #found.items > 0 then
-        set_quickfix(found)
+        set_quickfix(found, chat.host)
       end
     end)
   end

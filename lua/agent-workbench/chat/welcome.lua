@@ -25,6 +25,17 @@ function M.details(commands, in_full)
   return paragraphs
 end
 
+--- Says why a chat has no history from its host yet.
+---@param chat AgentWorkbench.Chat
+---@param problem? string
+function M.show_absent(chat, problem)
+  problem = problem or chat.session.unreachable
+  chat.history:show_placeholder(problem and {
+    { problem, "Error" },
+    { ("The history appears when %s is back. What you type is kept."):format(chat.host), "Dim" },
+  } or { { ("Asking %s…"):format(chat.host), "Working" } })
+end
+
 ---@param chat AgentWorkbench.Chat
 function M.show(chat)
   local session = chat.session --[[@as AgentWorkbench.Session]]
@@ -47,6 +58,7 @@ function M.show(chat)
     { "Agent Workbench", "Heading" },
     { "Ask below. <Esc> and then ? lists the keys.\nThe session goes on when you leave Neovim.", "Dim" },
   }
+  paragraphs[#paragraphs + 1] = session.host and { ("It runs on %s, in %s."):format(session.host, session.cwd), "Note" }
   paragraphs[#paragraphs + 1] = details ~= ""
       and { chat.shows_details and details or details .. " (/ lists them)", "Dim" }
     or nil

@@ -75,6 +75,7 @@ return {
     "list",
     {
       "state",
+      "host",
       "queue",
       "preset",
       "check",
