@@ -14,7 +14,9 @@ M.completers = {}
 --- The text for which the popup was last brought up to date.
 ---@type string?
 local updated_for
-local is_asking = false
+--- The buffers that wait for items. A host that hangs must not hold up another buffer's.
+---@type table<integer, boolean>
+local is_asking = {}
 --- The text on which the user pressed <Tab>. Its first item is selected as soon as the items arrive.
 ---@type string?
 local selects_first_for
@@ -53,13 +55,13 @@ end
 function M.update()
   local buf = vim.api.nvim_get_current_buf()
   local is_typing = vim.fn.mode() == "i" and M.completers[buf]
-  if vim.b.completion or is_asking or not is_typing or typed() == updated_for or has_selection() then
+  if vim.b.completion or is_asking[buf] or not is_typing or typed() == updated_for or has_selection() then
     return
   end
   local asked = typed()
-  is_asking = true
+  is_asking[buf] = true
   M.completers[buf](function(start, items)
-    is_asking = false
+    is_asking[buf] = nil
     if vim.fn.mode() ~= "i" or vim.api.nvim_get_current_buf() ~= buf or has_selection() then
       return
     elseif typed() ~= asked then

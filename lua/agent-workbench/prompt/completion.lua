@@ -18,7 +18,7 @@ function M.completer(chat)
         and {
           session = chat.session.id,
           text = text,
-          mentions = require("agent-workbench.prompt.mentions").completions(),
+          mentions = not chat.host and require("agent-workbench.prompt.mentions").completions() or nil,
         }
       if not params then
         callback(0, {})

@@ -87,7 +87,7 @@ end
 ---@param options? AgentWorkbench.SendOptions
 function M.submit(chat, draft, options)
   options = options or {}
-  local provided, failure = mentions.provided(options.kind and "" or draft.text)
+  local provided, failure = mentions.provided(options.kind and "" or draft.text, chat.host)
   if not provided then
     unsent.give_back(chat, draft, failure)
     return
@@ -130,6 +130,8 @@ function M.submit(chat, draft, options)
   end
 
   chat:attach(function(problem)
+    -- The host may have become known only now.
+    problem = problem or chat.host and provided[1] and select(2, mentions.provided(draft.text, chat.host))
     if problem then
       on_answer(nil, problem)
       return
@@ -173,7 +175,8 @@ function M.send(chat, follow_up)
   end
   M.submit(chat, draft, { steer = not follow_up })
   -- Keys that are already waiting, as in a macro, are meant for the window that the command opens.
-  if may_be_command(draft.text) and daemon.is_connected() and vim.fn.getchar(1) ~= 0 then
+  -- A host's answer may take any time, so they never wait for one.
+  if may_be_command(draft.text) and not chat.host and daemon.is_connected() and vim.fn.getchar(1) ~= 0 then
     vim.wait(MAX_COMMAND_WAIT_MS, function()
       return not vim.list_contains(chat.sending, draft)
     end, 1)

@@ -1,5 +1,6 @@
 -- Provides the @mentions whose text only the editor has, and writes a mention of the current file. The daemon expands the rest.
 local config = require("agent-workbench.core.config")
+local remote = require("agent-workbench.core.remote")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -51,13 +52,17 @@ function M.completions()
   return items
 end
 
---- Runs the providers that `text` mentions. If one fails, it returns nil and the cause.
+--- Runs the providers that `text` mentions. If one fails, or its text would go to a host, it returns nil and the cause.
 ---@param text string
+---@param host? string
 ---@return table[]? provided, string? problem
-function M.provided(text)
+function M.provided(text, host)
   local provided = {}
   for name, provider in pairs(providers()) do
     if (" " .. text .. " "):find("[%s(%[]@" .. vim.pesc(name) .. "[.,;:!?)%]'\"]*%s") then
+      if host then
+        return nil, ("@%s comes from this editor, so it is not sent to %s. Paste what it needs."):format(name, host)
+      end
       local ran, result = pcall(function()
         local value = provider.fn()
         return type(value) == "table" and table.concat(value, "\n") or tostring(value or "")
@@ -87,10 +92,25 @@ local function twin_in_worktree(session, path, buf)
   return fits and twin or nil
 end
 
+--- Returns lines of a buffer as a block of code, for a session that cannot read its file.
+---@param buf integer
+---@param first integer
+---@param last integer
+---@return string
+local function quotation_of(buf, first, last)
+  local code, fence = table.concat(vim.api.nvim_buf_get_lines(buf, first - 1, last, false), "\n"), "```"
+  while code:find(fence, 1, true) do
+    fence = fence .. "`"
+  end
+  local lines = first == last and "Line " .. first or ("Lines %d-%d"):format(first, last)
+  local name = vim.fs.basename(vim.api.nvim_buf_get_name(buf))
+  return ("%s of %s, on another machine:\n%s%s\n%s\n%s\n"):format(lines, name, fence, vim.bo[buf].filetype, code, fence)
+end
+
 ---@param call? { range: integer, line1: integer, line2: integer }
 function M.send_mention(call)
-  local path, buf = vim.fn.expand("%:p"), vim.api.nvim_get_current_buf()
-  if vim.bo.buftype ~= "" or path == "" then
+  local buf, host, path = vim.api.nvim_get_current_buf(), remote.split(vim.fn.expand("%:p"))
+  if not host and vim.bo.buftype ~= "" or path == "" then
     require("agent-workbench.ui.notify").info("Put the cursor in a file first.")
     return
   end
@@ -100,11 +120,21 @@ function M.send_mention(call)
   end
   require("agent-workbench.chat.navigation").focus_chat_prompt()
   local chat = assert(require("agent-workbench.chat.layout").current()).chat
+  local typed = windows.text(chat.prompt)
+  if host ~= chat.host then
+    if has_range then
+      chat:set_text(typed .. (typed:find("[^\n]$") and "\n" or "") .. quotation_of(buf, first, last))
+      windows.append()
+    else
+      local why = "The session runs on %s, and cannot read that file. Select lines to send their text."
+      chat:show_notice(why:format(chat.host or "this machine"), "Warning")
+    end
+    return
+  end
   local root = (chat.session and chat.session.cwd or chat.cwd) .. "/"
-  path = twin_in_worktree(chat.session, path, has_range and buf or nil) or path
+  path = not host and twin_in_worktree(chat.session, path, has_range and buf or nil) or path
   local name = vim.startswith(path, root) and path:sub(#root + 1) or path
   local lines = not has_range and "" or first == last and "#L" .. first or ("#L%d-%d"):format(first, last)
-  local typed = windows.text(chat.prompt)
   chat:set_text(
     ("%s%s@%s%s "):format(
       typed,

@@ -77,7 +77,7 @@ end
 ---@param chat AgentWorkbench.Chat
 function M.save_edit(chat)
   local edited = chat:draft()
-  local provided, failure = mentions.provided(edited.text)
+  local provided, failure = mentions.provided(edited.text, chat.host)
   if not edited.text:find("%S") then
     M.cancel_edit(chat)
     return

@@ -32,7 +32,11 @@ function M.step(chat, step)
     move(chat, step)
   elseif step > 0 then
     -- Each key that is pressed before the list arrives asks for it too, so that no key is lost.
-    daemon.ask("prompts.recent", { cwd = chat.cwd, limit = config.get("prompt.history.max") }, function(entries)
+    local params = { cwd = chat.cwd, limit = config.get("prompt.history.max") }
+    if chat.host and chat.session then
+      params.host, params.cwd = chat.host, chat.session.cwd
+    end
+    daemon.ask("prompts.recent", params, function(entries)
       chat.recall = chat.recall or { entries = entries, index = 0 }
       move(chat, step)
     end)

@@ -51,6 +51,9 @@ local function lines_of(chat, width)
   for _, attachment in ipairs(chat.attachments) do
     add_item("image", "Note", attachment.label, 0, { key = attachment, attachment = attachment })
   end
+  for _, draft in ipairs(chat:is_waiting_for_host() and chat.sending or {}) do
+    add_item("waits", "Working", vim.trim(draft.text), #draft.attachments, {})
+  end
   for _, draft in ipairs(chat.unsent) do
     add_item("unsent", "Warning", vim.trim(draft.text), #draft.attachments, { key = draft, unsent = draft })
   end
