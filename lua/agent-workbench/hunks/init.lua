@@ -4,11 +4,14 @@ local daemon = require("agent-workbench.daemon")
 local follow = require("agent-workbench.hunks.follow")
 local marks = require("agent-workbench.hunks.marks")
 local notify = require("agent-workbench.ui.notify")
+local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
 local M = {}
+
+local HUNKS_SHOW = "Hunks show in files"
 
 --- What a command gives its action. A map gives nothing, and Lua may give any of the fields.
 ---@alias AgentWorkbench.HunkCall { range?: integer, line1?: integer, line2?: integer, bang?: boolean, args?: string }
@@ -23,6 +26,9 @@ end
 ---@param params table
 ---@param on_success fun(result: any)
 local function ask(method, params, on_success)
+  if remote_files.refuses(HUNKS_SHOW) then
+    return
+  end
   local buf = api.nvim_get_current_buf()
   local function call()
     follow.flush_all()
@@ -47,7 +53,9 @@ local function place_of(call, is_whole)
     first = call.line1 or first
     last, is_selection = call.line2 or first, call.line2 ~= nil and (call.range or 2) == 2
   end
-  if not path then
+  if remote_files.refuses(HUNKS_SHOW) then
+    return nil
+  elseif not path then
     notify.info("Put the cursor in a file first.")
     return nil
   end
@@ -149,7 +157,7 @@ local function directory()
   end
   for _, chat in pairs(require("agent-workbench.chat").all) do
     local worktree = chat.session and chat.session.worktree
-    if worktree and vim.startswith(path, worktree.path .. "/") then
+    if worktree and not chat.host and vim.startswith(path, worktree.path .. "/") then
       return worktree.path
     end
   end

@@ -160,7 +160,7 @@ function Choice:menu_spec()
   local title = request.destination and "Let this command connect to " .. request.destination or request.title
   local usual = request.kind == "trust" and request.path and "Trust this project's commands?" or TITLES[request.kind]
   return {
-    title = (usual or title .. "?") .. heading.place_in_batch(request),
+    title = (usual or title .. "?") .. heading.place(request),
     paragraphs = paragraphs,
     is_request = true,
     labels = vim.tbl_map(function(item)

@@ -3,11 +3,18 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
---- Returns words such as " · 2 of 5", or an empty string for a request that is in no batch.
+--- Returns words such as " · on build", or an empty string for a local request.
 ---@param request AgentWorkbench.Request
 ---@return string
-function M.place_in_batch(request)
-  return request.batch and (" · %d of %d"):format(request.batch.index, request.batch.total) or ""
+function M.host(request)
+  return request.host and " · on " .. request.host or ""
+end
+
+--- Returns words such as " · on build · 2 of 5", or an empty string for a local request that is in no batch.
+---@param request AgentWorkbench.Request
+---@return string
+function M.place(request)
+  return M.host(request) .. (request.batch and (" · %d of %d"):format(request.batch.index, request.batch.total) or "")
 end
 
 --- Returns a line that names the session, and one with the agent's last words. Either may be empty.

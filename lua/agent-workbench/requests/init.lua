@@ -111,6 +111,8 @@ end
 
 ---@param request AgentWorkbench.Request
 local function add(request)
+  -- A host's request is never about a buffer of this editor, whichever path it names.
+  request.buffer = not request.host and request.buffer or nil
   for _, entry in ipairs(pending) do
     if entry.request.id == request.id then
       entry.request = request

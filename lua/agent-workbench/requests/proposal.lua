@@ -12,6 +12,7 @@ local keys = require("agent-workbench.ui.keys")
 local notes = require("agent-workbench.requests.notes")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local remote_files = require("agent-workbench.editor.remote_files")
 local unsent = require("agent-workbench.prompt.unsent")
 local windows = require("agent-workbench.ui.windows")
 
@@ -39,6 +40,8 @@ end
 ---@return AgentWorkbench.Proposal
 function Proposal:with_sides(path)
   self.sides = Sides.new(path, function(buf)
+    local chat = Chat.of_session(self.request.session)
+    remote_files.mark(buf, { host = self.request.host, cwd = chat and chat.session.cwd or vim.fs.dirname(path) })
     keys.bind(buf, self:bindings())
   end, function()
     self:save()
@@ -276,7 +279,7 @@ function Proposal:label()
   end
   local request, is_armed = self.request, not self.guard or self.guard:is_armed()
   vim.bo[self.sides.bufs.after].modifiable = is_armed and not request.fixed
-  local title = request.title .. heading.place_in_batch(request)
+  local title = request.title .. heading.place(request)
   local session, last_words = heading.origin(request, vim.o.columns - 2)
   local size, hints, status = self:wording()
   local lines = { paint.styled({ { " " .. title, "Heading" }, { size } }) }

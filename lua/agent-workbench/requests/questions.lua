@@ -1,5 +1,6 @@
 -- Shows an agent's questions one after another in a menu, and sends all the replies together.
 local Choice = require("agent-workbench.requests.choice")
+local heading = require("agent-workbench.requests.heading")
 local notify = require("agent-workbench.ui.notify")
 
 ---@class AgentWorkbench.Questions: AgentWorkbench.Choice
@@ -167,6 +168,7 @@ function Questions:menu_spec()
     items, spec.title = self:items_of_summary(), "Your answers"
     spec.paragraphs = { { "Choose an answer to change it.", "Dim" } }
   end
+  spec.title = spec.title .. heading.host(request)
   local function decline()
     self:send({ request = request.id, allow = false })
   end

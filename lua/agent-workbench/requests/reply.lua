@@ -2,6 +2,7 @@
 local KeyRest = require("agent-workbench.ui.key_rest")
 local daemon = require("agent-workbench.daemon")
 local focus = require("agent-workbench.ui.focus")
+local heading = require("agent-workbench.requests.heading")
 local keys = require("agent-workbench.ui.keys")
 local windows = require("agent-workbench.ui.windows")
 
@@ -44,7 +45,11 @@ function Editor:show(guard)
     return
   end
   self.go_back = focus.leave()
-  local place = windows.centred(80, math.max(8, api.nvim_buf_line_count(self.buf) + 2), self.request.title)
+  local place = windows.centred(
+    80,
+    math.max(8, api.nvim_buf_line_count(self.buf) + 2),
+    self.request.title .. heading.host(self.request)
+  )
   local win = api.nvim_open_win(self.buf, true, place)
   windows.set_options(win, { winbar = "", statusline = "", wrap = true, foldenable = false, conceallevel = 0 })
   local function show_keys()

@@ -2,6 +2,7 @@
 local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local notify = require("agent-workbench.ui.notify")
+local remote_files = require("agent-workbench.editor.remote_files")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -29,6 +30,9 @@ end
 --- Returns whether the cursor is in a file, and tells the user if it is not.
 ---@return boolean
 function M.is_in_file()
+  if remote_files.refuses("Blame works") then
+    return false
+  end
   local is_file = vim.bo.buftype == "" and vim.api.nvim_buf_get_name(0) ~= ""
   if not is_file then
     notify.info("Put the cursor on a line of a file first.")

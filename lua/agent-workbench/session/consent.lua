@@ -155,9 +155,11 @@ function M.roots()
         daemon.call(change.method, params)
         return
       end
-      vim.ui.input({ prompt = "Folder: ", completion = "dir" }, function(typed)
+      local question = session.host and { prompt = ("Absolute path on %s: "):format(session.host) }
+        or { prompt = "Folder: ", completion = "dir" }
+      vim.ui.input(question, function(typed)
         if typed and typed ~= "" then
-          params[change.asks] = vim.fn.fnamemodify(typed, ":p"):gsub("(.)/$", "%1")
+          params[change.asks] = (session.host and typed or vim.fn.fnamemodify(typed, ":p")):gsub("(.)/$", "%1")
           daemon.call(change.method, params)
         end
       end)

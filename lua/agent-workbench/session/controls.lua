@@ -3,6 +3,7 @@ local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
 local prompt = require("agent-workbench.prompt")
+local remote = require("agent-workbench.core.remote")
 local text = require("agent-workbench.core.text")
 
 local M = {}
@@ -57,6 +58,7 @@ function M.session_stats()
         "Context   " .. (used and text.tokens(used) .. share or "not known until the next answer"),
         "Session   " .. session.id,
       }
+      rows[#rows + 1] = session.host and "Host      " .. session.host
       local recording = session.recording
       if recording then
         local because = recording.reason and ", because " .. recording.reason or ""
@@ -104,7 +106,9 @@ end
 ---@return string[]
 function M.changed_files()
   local view = layout.current()
-  return vim.deepcopy(view and view.chat.files or {})
+  return vim.tbl_map(function(path)
+    return remote.name(view and view.chat.host, path)
+  end, view and view.chat.files or {})
 end
 
 function M.toggle_debug()

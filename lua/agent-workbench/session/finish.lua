@@ -3,6 +3,7 @@ local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local files = require("agent-workbench.chat.files")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
 local rewind = require("agent-workbench.session.rewind")
 local turns = require("agent-workbench.session.turns")
 
@@ -63,7 +64,8 @@ local function resolutions(plan, make_way)
       resolve,
       true,
     },
-    { needs_update and "Update it, and open them here" or "Open them here", resolve, false },
+      -- Resolving them by hand needs the files in buffers that can be written.
+    not plan.host and { needs_update and "Update it, and open them here" or "Open them here", resolve, false } or nil,
   }
 end
 
@@ -117,7 +119,7 @@ function M.offer_update(session, make_way)
 end
 
 --- Removes these sessions' worktrees after one question. One with unmerged work needs a second answer.
----@param sessions { id: string, worktree: { path: string } }[]
+---@param sessions { id: string, host?: string, worktree: { path: string } }[]
 ---@param on_removed? fun()
 function M.offer_removal(sessions, on_removed)
   ---@param index integer
@@ -146,7 +148,7 @@ function M.offer_removal(sessions, on_removed)
     end)
   end
   local paragraphs = vim.tbl_map(function(session)
-    return { session.worktree.path }
+    return { remote.label(session.host, session.worktree.path) }
   end, sessions)
   table.insert(paragraphs, { "Ignored files in a worktree are deleted with it, and its sessions are stopped.", "Dim" })
   local what = #sessions == 1 and "the worktree" or #sessions .. " worktrees"

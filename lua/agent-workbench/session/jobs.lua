@@ -1,10 +1,12 @@
 -- Lists a session's background jobs and ports, and shows a job's output as it grows.
+local Chat = require("agent-workbench.chat")
 local Menu = require("agent-workbench.ui.menu")
 local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local turns = require("agent-workbench.session.turns")
 local windows = require("agent-workbench.ui.windows")
@@ -28,6 +30,8 @@ end
 ---@param ref AgentWorkbench.JobRef
 local function show_output(ref)
   local buf, shown = paint.buffer("job", {}), nil
+  local chat = Chat.of_session(ref.session)
+  remote_files.mark(buf, chat and chat.session)
   windows.stop_insert()
   local win = api.nvim_open_win(buf, true, { split = "below", win = -1, height = OUTPUT_HEIGHT })
   windows.set_options(win, windows.PLAIN)

@@ -22,7 +22,7 @@ local function unsaved_warning(plan)
     modified[vim.uv.fs_realpath(info.name) or info.name] = true
   end
   local names = {}
-  for _, file in ipairs(plan.files) do
+  for _, file in ipairs(not plan.host and plan.files or {}) do
     names[#names + 1] = file.action == "delete"
         and (modified[file.path] or modified[plan.root .. "/" .. file.path])
         and file.path

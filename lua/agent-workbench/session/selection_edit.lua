@@ -5,6 +5,8 @@ local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
+local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
@@ -134,7 +136,10 @@ end
 ---@param last integer
 ---@return string?
 local function obstacle(first, last)
-  if not (buffers.is_file(0) and buffers.path(0)) then
+  local place = remote_files.place_of(0)
+  if place then
+    return remote.only_local("Lines can be edited", place.host)
+  elseif not (buffers.is_file(0) and buffers.path(0)) then
     return "Select lines of a file first."
   elseif not vim.bo.modifiable then
     return "The buffer is not modifiable."
@@ -158,7 +163,8 @@ local function start(first, last, instruction)
     diagnostics = diagnostics_of(first, last),
     cwd = vim.fn.getcwd(),
     agent = config.get("agent"),
-    session = view and view.chat.session and view.chat.session.id,
+    -- The buffer's text must not follow the tab's session to a host.
+    session = view and not view.chat.host and view.chat.session and view.chat.session.id,
   }
   local edit = mark(first, last, instruction)
   daemon.call("selection.edit", params, function(session, problem)

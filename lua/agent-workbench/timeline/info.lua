@@ -2,6 +2,8 @@
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
 local paint = require("agent-workbench.ui.paint")
+local playhead = require("agent-workbench.timeline.playhead")
+local remote_files = require("agent-workbench.editor.remote_files")
 local slots = require("agent-workbench.timeline.slots")
 local windows = require("agent-workbench.ui.windows")
 
@@ -21,6 +23,7 @@ end
 function M.draw(frame)
   local win = assert(slots.window(M.name))
   local buf = vim.api.nvim_win_get_buf(win)
+  remote_files.mark(buf, playhead.place)
   local lines = frame.info or { paint.styled({ { "No search, fetch or other tool so far.", "Dim" } }) }
   windows.set_options(win, { winbar = controls.winbar("Tool Info", "info") })
   if not vim.deep_equal(lines, paint.lines[buf]) then

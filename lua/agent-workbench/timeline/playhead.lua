@@ -10,6 +10,9 @@ local M = {}
 
 ---@type string?
 M.session = nil
+--- Where that session works, if that is on a host.
+---@type AgentWorkbench.Place?
+M.place = nil
 ---@type AgentWorkbench.Playhead?
 M.at = nil
 ---@type AgentWorkbench.TimelinePane[]
@@ -35,9 +38,12 @@ function M.refresh()
   end
   state = "fetching"
   daemon.call("timeline.frame", params, function(frame)
+    if params.session ~= M.session then
+      return
+    end
     local is_outdated = state == "outdated"
     state = nil
-    if frame and params.session == M.session then
+    if frame then
       M.at = is_outdated and M.at or frame.playhead
       for _, pane in ipairs(open) do
         if pane.is_open() then
@@ -68,7 +74,10 @@ function M.follow(session)
   elseif M.session then
     daemon.tell("timeline.close", { session = M.session })
   end
-  M.session, M.at = session, nil
+  -- A frame that a host still owes must not hold up those of another session.
+  M.session, M.at, state = session, nil, nil
+  local chat = session and require("agent-workbench.chat").of_session(session)
+  M.place = chat and chat.host and { host = chat.host, cwd = chat.session.cwd } or nil
   if session then
     daemon.ask("timeline.open", { session = session }, moved)
     return
@@ -96,7 +105,7 @@ function M.play()
 end
 
 require("agent-workbench.editor.state").playhead = function()
-  return M.at
+  return not M.place and M.at or nil
 end
 
 daemon.on("timeline.changed", moved)

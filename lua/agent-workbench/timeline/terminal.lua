@@ -4,6 +4,7 @@ local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
 local paint = require("agent-workbench.ui.paint")
 local playhead = require("agent-workbench.timeline.playhead")
+local remote_files = require("agent-workbench.editor.remote_files")
 local slots = require("agent-workbench.timeline.slots")
 local windows = require("agent-workbench.ui.windows")
 
@@ -28,6 +29,7 @@ end
 function M.draw(frame)
   local win = assert(slots.window(M.name))
   local buf = api.nvim_win_get_buf(win)
+  remote_files.mark(buf, playhead.place)
   local lines = frame.terminal and frame.terminal[1] and frame.terminal
     or { paint.styled({ { "No command so far.", "Dim" } }) }
   ansi.prepare(lines)

@@ -2,6 +2,9 @@
 local bar = require("agent-workbench.ui.highlights").bar
 local controls = require("agent-workbench.timeline.controls")
 local keys = require("agent-workbench.ui.keys")
+local playhead = require("agent-workbench.timeline.playhead")
+local remote = require("agent-workbench.core.remote")
+local remote_files = require("agent-workbench.editor.remote_files")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
@@ -58,8 +61,9 @@ end
 function M.draw(frame)
   local win, file = assert(window()), frame.file
   ---@cast buf integer
+  remote_files.mark(buf, playhead.place)
   local title = file
-    and bar(file.path, "Path")
+    and bar(remote.label(playhead.place and playhead.place.host, file.path), "Path")
       .. bar("  " .. KINDS[file.kind], "Dim")
       .. bar(file.note and "  " .. file.note or "", "Warning")
   local first = file and file.first or 1

@@ -1,6 +1,7 @@
 -- Sets how the prompt's window looks while it shows the worksheet.
 local bar = require("agent-workbench.ui.highlights").bar
 local paint = require("agent-workbench.ui.paint")
+local remote = require("agent-workbench.core.remote")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
@@ -67,7 +68,11 @@ function M.refresh_window(worksheet, win)
   local info, session = worksheet.info, worksheet.chat.session
   local state, style, hints = describe(info)
   local shell = info and info.shell and " · " .. info.shell or ""
-  local directory = info and vim.fn.fnamemodify(info.cwd, ":~") or ""
+  local host = worksheet.chat.host
+  local directory = info and (host and remote.label(host, info.cwd) or vim.fn.fnamemodify(info.cwd, ":~")) or ""
+  if session and session.unreachable then
+    state, style = "✗ " .. host .. " is unreachable", "Error"
+  end
   local agent = session and session.status == "attention" and bar(" the agent needs you ", "Warning")
     or session and session.status == "working" and bar(" the agent works ", "Dim")
   windows.set_options(win, {

@@ -2,6 +2,7 @@
 local daemon = require("agent-workbench.daemon")
 local navigation = require("agent-workbench.chat.navigation")
 local notify = require("agent-workbench.ui.notify")
+local remote_files = require("agent-workbench.editor.remote_files")
 local windows = require("agent-workbench.ui.windows")
 
 local M = {}
@@ -9,13 +10,14 @@ local M = {}
 ---@param worksheet AgentWorkbench.Worksheet
 ---@param method string
 ---@param act fun(result: any, command: string)
-local function about_cell(worksheet, method, act)
+---@param inline? boolean
+local function about_cell(worksheet, method, act, inline)
   local line = worksheet.sheet.lines[worksheet.sheet:cell_row() or 0]
   if not line or not worksheet.info then
     notify.info(line and "The daemon is not running." or "There is no cell yet.")
     return
   end
-  daemon.ask(method, { worksheet = worksheet.info.id, cell = line.cell.id }, function(result)
+  daemon.ask(method, { worksheet = worksheet.info.id, cell = line.cell.id, inline = inline }, function(result)
     act(result, line.text)
   end)
 end
@@ -31,15 +33,21 @@ end
 
 ---@param worksheet AgentWorkbench.Worksheet
 function M.show_output(worksheet)
+  local is_remote = worksheet.chat.host ~= nil
   about_cell(worksheet, "worksheet.output", function(output, command)
     local buf = windows.buffer("output")
     vim.bo[buf].undolevels = -1
-    vim.api.nvim_buf_call(buf, function()
-      vim.cmd("silent noautocmd keepalt read ++enc=utf-8 ++ff=unix " .. vim.fn.fnameescape(output.path))
-    end)
-    vim.api.nvim_buf_set_lines(buf, 0, 1, false, {})
+    if is_remote then
+      remote_files.mark(buf, { host = worksheet.chat.host, cwd = M.directories(worksheet)[1] })
+      windows.fill(buf, output.text or "")
+    else
+      vim.api.nvim_buf_call(buf, function()
+        vim.cmd("silent noautocmd keepalt read ++enc=utf-8 ++ff=unix " .. vim.fn.fnameescape(output.path))
+      end)
+      vim.api.nvim_buf_set_lines(buf, 0, 1, false, {})
+    end
     require("agent-workbench.chat.steps").open_output(buf, command)
-  end)
+  end, is_remote or nil)
 end
 
 --- Returns the directories in which the cell began and ended, since its paths may be relative to either.

@@ -7,6 +7,7 @@ local daemon = require("agent-workbench.daemon")
 local float = require("agent-workbench.worksheet.float")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local remote_files = require("agent-workbench.editor.remote_files")
 
 ---@class AgentWorkbench.Worksheet
 ---@field chat AgentWorkbench.Chat
@@ -45,7 +46,8 @@ Worksheet.directories = require("agent-workbench.worksheet.cells").directories
 ---@param fields table
 ---@return table
 function Worksheet:with_shell_options(fields)
-  local shell = config.get("worksheet.shell")
+  -- The option names a program of this machine, so a host starts the user's usual shell there.
+  local shell = not self.chat.host and config.get("worksheet.shell") or nil
   shell = shell and shell:find("/") and vim.fn.fnamemodify(shell, ":p") or shell
   return vim.tbl_extend(
     "error",
@@ -105,6 +107,7 @@ function Worksheet:open()
       return
     end
     local was_lost = self.sheet.lines[1] and self.last_id ~= opened.worksheet.id
+    remote_files.mark(self.sheet.buf, self.chat.session)
     self.last_id = opened.worksheet.id
     self.sheet:apply({ { at = 0, remove = #self.sheet.lines, lines = opened.lines } })
     self:update(opened.worksheet)
