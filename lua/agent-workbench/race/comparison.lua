@@ -64,7 +64,14 @@ local function lines_of(self)
     return paint.styled(pieces)
   end
 
-  local lines, entry_of_line = { paint.styled({ { " Race: ", "Dim" }, { race.title, "Bold" } }), line_of(heading) }, {}
+  local lines, entry_of_line =
+    {
+      paint.styled({
+        { " Race: ", "Dim" },
+        { text.on_host(race.entries[1] and race.entries[1].host, race.title), "Bold" },
+      }),
+      line_of(heading),
+    }, {}
   for index, row in ipairs(race.rows) do
     table.insert(lines, line_of(row.cells, row.session == self.marked))
     entry_of_line[#lines] = index
@@ -125,10 +132,10 @@ local function poll(self)
       poll(self)
       return
     end
-    daemon.call("races.get", { race = self.race.id, polls = true }, function(race, problem)
+    daemon.call("races.get", { race = self.race.id, polls = true }, function(race, problem, code)
       if race then
         updater(self)(race)
-      elseif is_open(self) and daemon.is_connected() then
+      elseif is_open(self) and daemon.is_connected() and code ~= daemon.HOST_UNREACHABLE then
         close(self)
         notify.info(problem or "")
       end
@@ -181,7 +188,7 @@ local function bindings_of(self)
     self.marked = nil
     draw(self)
     local source = from and { kind = "between", from = from, to = entry.id } or { kind = "session", session = entry.id }
-    require("agent-workbench.review").open(source, entry.cwd)
+    require("agent-workbench.review").open(source, { host = entry.host, cwd = entry.cwd })
   end)
   local mark = on_entry(function(entry)
     self.marked = self.marked ~= entry.id and entry.id or nil
@@ -256,7 +263,7 @@ function M.races(id)
     daemon.ask("races.get", { race = id }, M.open)
     return
   end
-  daemon.ask("races.list", { cwd = vim.fn.getcwd() }, function(races)
+  daemon.ask("races.list", layout.current_project(), function(races)
     ---@param race AgentWorkbench.Race
     ---@return string
     local function describe(race)

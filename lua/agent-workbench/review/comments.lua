@@ -4,6 +4,7 @@ local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
 local margin = require("agent-workbench.review.margin")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
 
 local M = {}
 
@@ -123,7 +124,7 @@ end
 ---@param comments AgentWorkbench.Comment[]
 local function fill_quickfix(panel, comments)
   local items = vim.tbl_map(function(comment)
-    local path = panel.review.root .. "/" .. comment.path
+    local path = remote.name(panel.place.host, panel.review.root .. "/" .. comment.path)
     local text = (comment.side == "before" and "(of the old text) " or "") .. margin.describe(comment):gsub("%c", " ")
     require("agent-workbench.editor.reload").if_changed(require("agent-workbench.editor.buffers").find(path))
     return {
@@ -176,11 +177,13 @@ function M.send(panel)
   local session = panel.review.source.session
   panel:go_to_origin()
   -- The tab may have gone on to a session that works in another checkout.
-  if not session and panel.cwd ~= (layout.worktree_directory() or vim.fn.getcwd()) then
+  if not session and not vim.deep_equal(panel.place, layout.current_place()) then
     session = panel.session
   end
   if session then
     layout.open(open.chat_of(session))
+  elseif panel.place.host ~= layout.current_place().host then
+    open.start({ host = panel.place.host, cwd = panel.place.cwd })
   else
     open.show()
   end

@@ -16,8 +16,8 @@ end
 
 ---@param review AgentWorkbench.Review
 function M.of_staged(review)
-  local view = require("agent-workbench.chat.layout").current()
-  local session = view and view.chat.session and view.chat.session.id
+  local chat = require("agent-workbench.chat.layout").current_chat()
+  local session = chat and chat.host == review.host and chat.session and chat.session.id or nil
   compose.open("Commit message", "", function(message, callback)
     daemon.call("review.commit", { review = review.id, message = message }, function(made, problem)
       callback(made, problem)
@@ -26,7 +26,7 @@ function M.of_staged(review)
       end
     end)
   end, function(callback)
-    daemon.call("commit.draft", { staged = review.root, session = session }, callback)
+    daemon.call("commit.draft", { staged = review.root, host = review.host, session = session }, callback)
   end)
 end
 

@@ -5,6 +5,7 @@ local comments = require("agent-workbench.review.comments")
 local daemon = require("agent-workbench.daemon")
 local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
+local remote = require("agent-workbench.core.remote")
 local turns = require("agent-workbench.session.turns")
 
 local M = {}
@@ -23,7 +24,7 @@ local function enter(panel)
   elseif panel.texts then
     daemon.ask("review.locate", panel:file_params({ line = panel.view:line_after() }), function(place)
       panel:go_to_origin()
-      require("agent-workbench.chat.files").edit(place.path, place.line)
+      require("agent-workbench.chat.files").edit(remote.name(panel.place.host, place.path), place.line)
     end)
   elseif panel:file() then
     panel:show(panel.index, { whole = true })
@@ -61,10 +62,10 @@ end
 ---@param panel AgentWorkbench.Panel
 local function choose_source(panel)
   require("agent-workbench.review.sources").pick(
-    panel.cwd,
+    panel.place,
     panel.review.source.session or panel.session,
     function(words)
-      M.open(words, panel.cwd)
+      M.open(words, panel.place)
     end
   )
 end
@@ -134,12 +135,15 @@ end
 
 --- Opens a review in the place of any other, or goes to it if it is open already.
 ---@param source table The words that follow `awb review`, or a `Source` of the protocol.
----@param cwd? string
-function M.open(source, cwd)
+---@param place? AgentWorkbench.Place
+function M.open(source, place)
   local view, shown = layout.current(), open_panel()
-  local session = view and view.chat.session and view.chat.session.id or shown and shown.session
-  cwd = cwd or layout.worktree_directory() or vim.fn.getcwd()
-  local params = { source = source, cwd = cwd, session = session, follow = true }
+  place = place or layout.current_place()
+  -- The review's comments and texts go to this session, so it has to be on the same machine.
+  local session = view and view.chat.host == place.host and view.chat.session and view.chat.session.id
+    or shown and shown.place.host == place.host and shown.session
+    or nil
+  local params = { source = source, cwd = place.cwd, host = place.host, session = session, follow = true }
   daemon.ask("review.open", params, function(review)
     shown = open_panel()
     if shown and shown.review.id == review.id then
@@ -150,8 +154,11 @@ function M.open(source, cwd)
     elseif shown then
       shown.tab:close()
     end
-    current = Panel.open(review, bind, current and current.chosen_view)
-    current.cwd, current.session = params.cwd, session
+    -- The source may name a session on another machine than the tab's.
+    local is_elsewhere = review.host ~= place.host
+    place = is_elsewhere and { host = review.host, cwd = review.root } or place
+    current = Panel.open(review, place, bind, current and current.chosen_view)
+    current.session = not is_elsewhere and session or nil
   end)
 end
 
@@ -183,7 +190,7 @@ end)
 daemon.on("connected", function()
   local panel = open_panel()
   if panel then
-    local params = { source = panel.review.source, cwd = panel.cwd, follow = true }
+    local params = { source = panel.review.source, cwd = panel.place.cwd, host = panel.place.host, follow = true }
     daemon.ask("review.open", params, function(review)
       if panel.tab:is_open() then
         panel:update(review)

@@ -6,6 +6,7 @@ local daemon = require("agent-workbench.daemon")
 local hunks = require("agent-workbench.ui.hunks")
 local list = require("agent-workbench.review.list")
 local paint = require("agent-workbench.ui.paint")
+local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
 
@@ -26,7 +27,7 @@ local HINTS_BY_SOURCE = {
 
 ---@class AgentWorkbench.Panel
 ---@field review AgentWorkbench.Review
----@field cwd string The directory in which the review was asked for.
+---@field place AgentWorkbench.Place The directory in which the review was asked for.
 ---@field session? string The session of the tab that the review was opened from.
 ---@field index integer The index of the file that is shown.
 ---@field texts? { before: string, after: string, version: string, note?: string } Absent while only the file's size is shown.
@@ -45,11 +46,12 @@ local Panel = {}
 Panel.__index = Panel
 
 ---@param review AgentWorkbench.Review
+---@param place AgentWorkbench.Place
 ---@param bind fun(panel: AgentWorkbench.Panel, buf: integer) Gives a buffer the review's keys.
 ---@param chosen_view? "split"|"unified"
 ---@return AgentWorkbench.Panel
-function Panel.open(review, bind, chosen_view)
-  local self = setmetatable({ review = review, index = 1, loads = 0, chosen_view = chosen_view }, Panel)
+function Panel.open(review, place, bind, chosen_view)
+  local self = setmetatable({ review = review, place = place, index = 1, loads = 0, chosen_view = chosen_view }, Panel)
   self:create_windows(bind)
   self:fill_list()
   self:arrange()
@@ -61,6 +63,7 @@ end
 ---@param bind fun(panel: AgentWorkbench.Panel, buf: integer)
 function Panel:create_windows(bind)
   function self.bind(buf)
+    remote_files.mark(buf, { host = self.place.host, cwd = self.review.root })
     bind(self, buf)
   end
   self.list_buf, self.content = paint.buffer("files", {}), { texts = { before = "", after = "" } }
@@ -257,7 +260,7 @@ function Panel:label()
   local list_hints =
     { "]f [f file", "? keys", self.view.kind == "split" and "U unified" or "U side by side", "q close" }
   windows.set_options(self.list_win, {
-    winbar = " " .. bar(self.review.title) .. "%< " .. place,
+    winbar = " " .. bar(text.on_host(self.place.host, self.review.title)) .. "%< " .. place,
     statusline = " " .. text.hints(list_hints, api.nvim_win_get_width(self.list_win) - 1) .. "%<",
   })
   local details = (file.staged and " (staged)" or "")

@@ -11,14 +11,17 @@ local M = {}
 ---@param word string
 ---@param prompt string
 ---@param completion? string
----@return fun(on_source: AgentWorkbench.OnSource)
+---@return fun(on_source: AgentWorkbench.OnSource, place: AgentWorkbench.Place)
 local function asking(word, prompt, completion)
-  return function(on_source)
-    vim.ui.input({ prompt = prompt, completion = completion }, function(text)
+  return function(on_source, place)
+    vim.ui.input({ prompt = prompt, completion = not place.host and completion or nil }, function(text)
       if text then
         on_source({
           word,
-          unpack(completion and { vim.fs.normalize(text) } or vim.split(text, "%s+", { trimempty = true })),
+          unpack(
+            completion and { place.host and text or vim.fs.normalize(text) }
+              or vim.split(text, "%s+", { trimempty = true })
+          ),
         })
       end
     end)
@@ -26,14 +29,14 @@ local function asking(word, prompt, completion)
 end
 
 ---@param on_source AgentWorkbench.OnSource
----@param cwd string
-local function pick_commit(on_source, cwd)
+---@param place AgentWorkbench.Place
+local function pick_commit(on_source, place)
   ---@param commit { revision: string, subject: string }
   ---@return string
   local function describe(commit)
     return commit.revision .. " " .. commit.subject:gsub("%c", " ")
   end
-  daemon.ask("review.commits", { cwd = cwd }, function(commits)
+  daemon.ask("review.commits", place, function(commits)
     Menu.select(commits, { prompt = "Commit", format_item = describe }, function(commit)
       if commit then
         on_source({ "commit", commit.revision })
@@ -43,7 +46,7 @@ local function pick_commit(on_source, cwd)
 end
 
 ---@param on_source AgentWorkbench.OnSource
----@param _ string
+---@param _ AgentWorkbench.Place
 ---@param session? string
 local function pick_turn(on_source, _, session)
   ---@param id string
@@ -74,10 +77,10 @@ local CHOICES = {
   { "git diff arguments…", asking("git", "git diff ") },
 }
 
----@param cwd string
+---@param place AgentWorkbench.Place
 ---@param session? string
 ---@param on_source AgentWorkbench.OnSource
-function M.pick(cwd, session, on_source)
+function M.pick(place, session, on_source)
   ---@param choice [string, string|function]
   ---@return string
   local function label(choice)
@@ -88,7 +91,7 @@ function M.pick(cwd, session, on_source)
     if type(how) == "string" then
       on_source({ how })
     elseif how then
-      how(on_source, cwd, session)
+      how(on_source, place, session)
     end
   end)
 end
