@@ -5,6 +5,7 @@ import which from "which";
 import type { HostEntry } from "../platform/config.ts";
 import { pathWithTools } from "../platform/install.ts";
 import { Refusal } from "../protocol/errors.ts";
+import { START_SECONDS } from "./greeting.ts";
 
 export interface HostCommand {
   program: string;
@@ -27,6 +28,9 @@ const SSH_OPTIONS = [
   "ControlMaster=no",
 ];
 
+/** An ssh from before version 8.7 would refuse these. */
+const NEWER_SSH_OPTIONS = ["ForkAfterAuthentication=no", "StdinNull=no"];
+
 /** The ssh of a jump host does not get BatchMode. With these variables and no terminal, it cannot ask anything either. */
 const NO_PROMPTS = { SSH_ASKPASS: "false", SSH_ASKPASS_REQUIRE: "never" };
 
@@ -43,7 +47,7 @@ export const NO_AWB = "awb-link: awb was not found in";
  * backslashes or exclamation marks, so that fish and csh pass it on to sh unchanged.
  */
 const FIND_AWB = [
-  'ask() { found=$("$SHELL" "$@" -c env </dev/null 2>/dev/null | sed -n "s/^PATH=//p" | tail -n 1); [ -z "$found" ] || PATH=$found:$PATH; }',
+  'ask() { found=$("$SHELL" "$@" -c "echo; env" </dev/null 2>/dev/null | sed -n "/^PATH=/{s///p;q;}"); [ -z "$found" ] || PATH=$found:$PATH; }',
   "ask -l",
   "PATH=$PATH:$HOME/.local/bin",
   'command -v "$0" >/dev/null && command -v node >/dev/null || ask -i',
@@ -105,19 +109,15 @@ export async function sshCommand(
 ): Promise<HostCommand> {
   const program = which.sync("ssh", { path: pathWithTools(env), nothrow: true });
   if (!program) throw new Refusal("ssh is not on this machine's PATH. Install OpenSSH.");
-  const options = [...SSH_OPTIONS, `ConnectTimeout=${Math.ceil(entry.timeout_seconds)}`];
-  const words = () => [
-    ...options.flatMap((option) => ["-o", option]),
+  const seconds = Math.ceil(Math.max(START_SECONDS, entry.timeout_seconds));
+  const words = (newer: string[]) => [
+    ...[...SSH_OPTIONS, ...newer, `ConnectTimeout=${seconds}`].flatMap((option) => ["-o", option]),
     ...[...more, "--", entry.ssh as string, ...command],
   ];
-  const configured = await readSshConfig(
-    { program, args: words(), env: { ...env, ...NO_PROMPTS } },
-    entry.timeout_seconds * 1000,
-  );
+  const configured = await readSshConfig({ program, args: words([]), env: { ...env, ...NO_PROMPTS } }, seconds * 1000);
+  const newer = NEWER_SSH_OPTIONS.filter((option) => configured(option.replace(/=.*/, "").toLowerCase()).length > 0);
   // No option takes back a SendEnv of the config, so ssh is not given those variables. A ProxyCommand gets the others.
   const sent = configured("sendenv");
-  const kept = only(env, (name) => !sent.some((pattern) => matches(pattern, name)));
-  if (env.SSH_AUTH_SOCK && !kept.SSH_AUTH_SOCK && configured("identityagent").length === 0)
-    options.push(`IdentityAgent="${env.SSH_AUTH_SOCK}"`);
-  return { program, args: words(), env: { ...kept, ...NO_PROMPTS } };
+  const kept = only(env, (name) => name === "SSH_AUTH_SOCK" || !sent.some((pattern) => matches(pattern, name)));
+  return { program, args: words(newer), env: { ...kept, ...NO_PROMPTS } };
 }

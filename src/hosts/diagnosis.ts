@@ -13,14 +13,23 @@ export function plainLine(text: string, limit: number = MAX_QUOTED_CHARACTERS): 
   return line.length > limit ? `${line.slice(0, limit).toWellFormed()}…` : line;
 }
 
+const LOGIN_FAILED = /Permission denied \(|Too many authentication failures/;
+const UNKNOWN_KEY = /Host key verification failed/;
+
+/** Whether ssh reached the host and could not log in, which only the user can mend. */
+export function isRefusedLogin(stderr: string): boolean {
+  return LOGIN_FAILED.test(stderr) || UNKNOWN_KEY.test(stderr);
+}
+
 /** Explains why the command ended before `awb` had answered. `stderr` is the end of what it printed there. */
 export function diagnose(name: string, entry: HostEntry, code: number | null, stderr: string): string {
-  const said = plainLine(stderr.trim().split("\n").slice(-2).join(" ")).replace(/\.$/, "");
+  const lines = stderr.trim().split("\n");
+  const said = plainLine(lines.find((line) => LOGIN_FAILED.test(line)) ?? lines.slice(-2).join(" ")).replace(/\.$/, "");
   if (/REMOTE HOST IDENTIFICATION HAS CHANGED/.test(stderr))
     return `Its host key has changed. Run \`ssh ${entry.ssh ?? "DESTINATION"}\` to see what ssh says about that.`;
-  if (/Host key verification failed/.test(stderr))
+  if (UNKNOWN_KEY.test(stderr))
     return `Its host key is not known yet. Run \`ssh ${entry.ssh ?? "DESTINATION"}\` once, and check the key that it shows.`;
-  if (/Permission denied \(|Too many authentication failures/.test(stderr))
+  if (LOGIN_FAILED.test(stderr))
     return `The login failed, and we never ask for a password or passphrase (${said}). Load your key with \`ssh-add\`, install it there with \`ssh-copy-id\`, or open a shared connection first.`;
   if (stderr.includes(NO_AWB))
     return entry.awb

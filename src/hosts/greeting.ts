@@ -21,6 +21,9 @@ export type Greeting = z.infer<typeof Greeting>;
 /** The exit code of `awb stdio` when the host's daemon was stopped on purpose, and so should not be started unasked. */
 export const STOPPED_EXIT_CODE = 75;
 
+/** Logging in and starting a daemon may take this much longer than an answer may. */
+export const START_SECONDS = 10;
+
 const BEATS_IN_A_TIMEOUT = 5;
 
 /**

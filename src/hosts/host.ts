@@ -10,6 +10,10 @@ import { Link, type LinkEnd } from "./link.ts";
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 60_000;
+/** Many servers ban an address after a few failed logins. */
+const REFUSED_DELAY_MS = 10 * 60_000;
+/** However many calls the user's clients make, attempts are at least this far apart. */
+const MIN_GAP_MS = 500;
 /** A link that ends sooner than this counts as a failed attempt, so a host that always fails at once is not hammered. */
 const STEADY_MS = 10_000;
 /** A call waits only this long for a host that is already known to hang. */
@@ -27,6 +31,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
   #attempted: Promise<void> = Promise.resolve();
   #lastWelcome?: Welcome;
   #lastEnd?: LinkEnd;
+  #lastAttemptAt = 0;
   #failures = 0;
   #retry?: NodeJS.Timeout;
   #leavesStopped = false;
@@ -72,7 +77,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
   open(client?: string): Channel {
     const channel: Channel = new Channel(client ?? "another daemon", {
       name: this.name,
-      wake: () => void (client !== undefined && this.connect()),
+      wake: () => void (client !== undefined && this.#wake()),
       patienceMs: () => {
         const hangs = this.#lastEnd?.kind === "silent" && this.#failures > 1;
         return Math.min(this.#entry.timeout_seconds * 1000, hangs ? SHORT_PATIENCE_MS : Number.POSITIVE_INFINITY);
@@ -92,6 +97,11 @@ export class Host extends EventEmitter<{ changed: [] }> {
     return this.#attempt();
   }
 
+  /** Tries again if the last login failed, because the user now has another ssh agent. */
+  retryLogin(): void {
+    if (this.#lastEnd?.kind === "refused") void this.#attempt();
+  }
+
   /** Makes the link anew with other settings. Channels stay open, as after a cut. */
   reconfigure(entry: HostEntry): void {
     this.#entry = entry;
@@ -107,9 +117,20 @@ export class Host extends EventEmitter<{ changed: [] }> {
     this.#link?.end(because);
   }
 
+  #wake(): void {
+    this.#leavesStopped = false;
+    if (!this.#link) this.#retryIn(this.#lastAttemptAt + MIN_GAP_MS - performance.now());
+  }
+
+  #retryIn(ms: number): void {
+    clearTimeout(this.#retry);
+    this.#retry = setTimeout(() => this.#attempt(), Math.max(0, ms));
+  }
+
   #attempt(): Promise<void> {
     if (this.#link || this.#closedBecause) return this.#attempted;
     clearTimeout(this.#retry);
+    this.#lastAttemptAt = performance.now();
     const noStart = this.#leavesStopped;
     const link = new Link({
       name: this.name,
@@ -153,7 +174,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
     this.#unshared = end.kind === "silent" && !this.#unshared;
     if (lastedMs > STEADY_MS) this.#failures = 0;
     const delay = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** this.#failures++);
-    this.#retry = setTimeout(() => this.#attempt(), delay * (0.75 + Math.random() / 4));
+    this.#retryIn((end.kind === "refused" ? REFUSED_DELAY_MS : delay) * (0.75 + Math.random() / 4));
     for (const channel of this.#channels) channel.linkDown();
     if (!isNews) return;
     log(`host ${this.name} is down. ${end.problem}`);

@@ -1,6 +1,6 @@
 // Keeps a Host for each entry of the config's `hosts`, and serves the methods about them.
 import { EventEmitter } from "node:events";
-import { unwatchFile, watchFile } from "node:fs";
+import { existsSync, unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { readConfig } from "../platform/config.ts";
 import { orNothing } from "../platform/disk.ts";
@@ -58,8 +58,12 @@ export class Hosts extends EventEmitter<Events> {
 
   /** Takes note of a new client, whose environment is fresher than the daemon's and may name a newer ssh agent. */
   greeted(launch?: Launch): void {
-    if (launch) this.#environment = { SSH_AUTH_SOCK: this.#environment.SSH_AUTH_SOCK, ...launch.env };
+    const [ours, theirs] = [this.#environment.SSH_AUTH_SOCK, launch?.env.SSH_AUTH_SOCK];
+    // A shell in an old tmux session still names the agent of a login that has ended.
+    const agent = theirs && existsSync(theirs) ? theirs : ours;
+    if (launch) this.#environment = { ...launch.env, SSH_AUTH_SOCK: agent };
     this.refresh();
+    if (agent !== ours) for (const host of this.#hosts.values()) host.retryLogin();
   }
 
   /** Brings the hosts in line with the config file. */

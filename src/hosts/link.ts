@@ -6,8 +6,16 @@ import { orNothing } from "../platform/disk.ts";
 import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type HostCommand, hostCommand } from "./command.ts";
-import { diagnose, plainLine } from "./diagnosis.ts";
-import { GREETING_MARK, Greeting, keepHeartbeat, LINK_FORMAT, STOPPED_EXIT_CODE, type Welcome } from "./greeting.ts";
+import { diagnose, isRefusedLogin, plainLine } from "./diagnosis.ts";
+import {
+  GREETING_MARK,
+  Greeting,
+  keepHeartbeat,
+  LINK_FORMAT,
+  START_SECONDS,
+  STOPPED_EXIT_CODE,
+  type Welcome,
+} from "./greeting.ts";
 import { Multiplexer } from "./multiplexer.ts";
 
 const MAX_BYTES_BEFORE_GREETING = 2 ** 20;
@@ -17,8 +25,8 @@ const LAST_OUTPUT_MS = 200;
 
 export interface LinkEnd {
   problem: string;
-  /** `silent` is a host that stopped answering, and `stopped` one whose daemon was stopped on purpose. */
-  kind?: "silent" | "stopped";
+  /** A host is `silent` if it does not answer, `stopped` if its daemon was stopped on purpose, and `refused` our login. */
+  kind?: "silent" | "stopped" | "refused";
 }
 
 export interface LinkOptions {
@@ -51,8 +59,7 @@ export class Link {
     this.greeted = this.#greeting.promise;
     this.ended = this.#end.promise;
     const { entry, env, noStart, unshared } = options;
-    // Logging in and starting a daemon take longer than an answer does.
-    const seconds = 2 * entry.timeout_seconds;
+    const seconds = START_SECONDS + entry.timeout_seconds;
     this.#deadline = setTimeout(
       () => this.end(`It did not answer within ${seconds} seconds.`, "silent"),
       seconds * 1000,
@@ -103,7 +110,11 @@ export class Link {
       if (code === STOPPED_EXIT_CODE)
         this.end("Its daemon was stopped. It starts again when you use the host.", "stopped");
       else if (this.#multiplexer) this.end("The connection was lost.");
-      else this.end(diagnose(this.#options.name, this.#options.entry, code, stderr));
+      else
+        this.end(
+          diagnose(this.#options.name, this.#options.entry, code, stderr),
+          isRefusedLogin(stderr) ? "refused" : undefined,
+        );
     };
     child.on("close", exited).on("exit", (code) => setTimeout(exited, LAST_OUTPUT_MS, code).unref());
   }

@@ -38,6 +38,13 @@ class Stream extends Duplex {
     this.#flush();
   }
 
+  /** The other end has closed the stream. What it sent can still be read, and what is written from now on is dropped. */
+  closedThere(): void {
+    this.#maySend = Number.POSITIVE_INFINITY;
+    this.#flush();
+    this.push(null);
+  }
+
   override _read(): void {
     const read = WINDOW_BYTES - this.#mayReceive;
     if (read < WINDOW_BYTES / 4) return;
@@ -125,12 +132,12 @@ export class Multiplexer {
       else this.#break();
     } else if (kind === Kind.close) {
       this.#streams.delete(number);
-      stream?.push(null);
+      stream?.closedThere();
     }
   }
 
   #add(number: number): Stream {
-    const stream = new Stream((kind, payload) => this.#send(number, kind, payload));
+    const stream = new Stream((kind, payload) => this.#streams.has(number) && this.#send(number, kind, payload));
     this.#streams.set(number, stream);
     return stream.on("close", () => {
       if (this.#streams.delete(number)) this.#send(number, Kind.close);

@@ -1,8 +1,15 @@
 // Is the far end of a link: it joins each stream on standard input and output to this machine's daemon.
 import { readFileSync } from "node:fs";
 import { createConnection } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
-import { GREETING_MARK, type Greeting, keepHeartbeat, LINK_FORMAT, STOPPED_EXIT_CODE } from "../../hosts/greeting.ts";
+import type { Duplex } from "node:stream";
+import {
+  GREETING_MARK,
+  type Greeting,
+  keepHeartbeat,
+  LINK_FORMAT,
+  START_SECONDS,
+  STOPPED_EXIT_CODE,
+} from "../../hosts/greeting.ts";
 import { Multiplexer } from "../../hosts/multiplexer.ts";
 import { toLine } from "../../platform/json-lines.ts";
 import { discoveryFile } from "../../platform/paths.ts";
@@ -34,7 +41,10 @@ function join({ socket: path, token }: Discovery, stream: Duplex, client: string
   socket.write(
     toLine({ jsonrpc: "2.0", method: "hello", params: { token, client: client.slice(0, 100), launch: ownLaunch() } }),
   );
-  pipeline(stream, socket, stream, () => stream.destroy());
+  stream.pipe(socket).pipe(stream);
+  // An error only means that one side has gone, and `close` follows. Each side passes on what it holds before it closes.
+  socket.on("error", () => {}).on("close", () => stream.end(() => stream.destroy()));
+  stream.on("error", () => {}).on("close", () => socket.destroySoon());
 }
 
 /** Resolves with the exit code once either the link or the daemon has ended. */
@@ -67,13 +77,17 @@ function carry(daemon: Client, discovery: Discovery, timeoutMs: number): Promise
 }
 
 export default async function stdio({ timeout, start }: { timeout: string; start: boolean }): Promise<number> {
+  const timeoutMs = (Number(timeout) || 10) * 1000;
+  // If the daemon here hangs, each attempt of the other end's would otherwise leave a process behind.
+  const deadline = setTimeout(() => process.exit(Exit.failed), START_SECONDS * 1000 + timeoutMs).unref();
   try {
     if (hasTerminal()) throw new Refusal("`awb stdio` is for another machine's daemon, and cannot use a terminal.");
     const reached = await reach(start);
     if (!reached) return STOPPED_EXIT_CODE;
+    clearTimeout(deadline);
     greet(reached.welcome);
     // Output that a dead link will never take must not keep this process alive.
-    process.exit(await carry(reached.daemon, reached.discovery, (Number(timeout) || 10) * 1000));
+    process.exit(await carry(reached.daemon, reached.discovery, timeoutMs));
   } catch (error) {
     greet({ error: messageOf(error) });
     process.exit(Exit.failed);
