@@ -53,8 +53,8 @@ Examples:
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 the session waits on a request.`,
   );
 
-function command(name: string, description: string): Command {
-  return program.command(name).description(description).option("--json", "print one JSON value and nothing else");
+function command(name: string, description: string, parent: Command = program): Command {
+  return parent.command(name).description(description).option("--json", "print one JSON value and nothing else");
 }
 
 const worktreeOptions = {
@@ -523,13 +523,34 @@ command("desk", "open your sessions in a browser, served from this machine")
   .addOption(new Option("--stop", "stop serving the desk, and sign every browser out").conflicts("port"))
   .action(action(() => import("./commands/desk.ts")));
 
+const hostCommands = program.command("host").description("add, list or remove the other machines on which agents run");
+
+command("add", "check that a machine can be reached and what it lacks, and add it to the config", hostCommands)
+  .usage("[options] <name> [destination | -- command...]")
+  .argument("<name>", "what to call the machine")
+  .argument("[destination...]", "its ssh destination, by default the name; or after --, a command that runs awb there")
+  .option("--awb <path>", "where awb is on that machine, if it is not on the PATH", nonBlank)
+  .addHelpText(
+    "after",
+    "\nExamples:\n  awb host add big me@big.example.com\n  awb host add box -- docker exec -i box awb",
+  )
+  .action(action(() => import("./commands/host-add.ts")));
+
+command("list", "list the hosts, and say why any of them is down", hostCommands)
+  .alias("ls")
+  .action(action(() => import("./commands/host-list.ts")));
+
+command("remove", "take a host out of the config; its sessions stay there", hostCommands)
+  .argument("<name>", "the host's name")
+  .action(action(() => import("./commands/host-remove.ts")));
+
 command("status", "tell whether the daemon runs; exits 1 if not").action(action(() => import("./commands/status.ts")));
 
 command("kill-server", "end the daemon and its agents; sessions stay stored").action(
   action(() => import("./commands/kill-server.ts")),
 );
 
-command("doctor", "check the required programs, config, models, sandbox and daemon")
+command("doctor", "check the required programs, config, models, sandbox, hosts and daemon")
   .option("--pi <command>", "check this pi instead of the usual one")
   .action(action(() => import("./commands/doctor.ts")));
 

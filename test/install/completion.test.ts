@@ -8,7 +8,10 @@ import { edit, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test("completion knows what every argument and option value of every command can be", () => {
-  const commands = [program, ...program.commands.filter((command) => command.name() !== "complete")];
+  const commands = [
+    program,
+    ...program.commands.flatMap((command) => (command.name() === "complete" ? [] : [command, ...command.commands])),
+  ];
   const unknown = commands.flatMap((command) =>
     [...command.registeredArguments, ...command.options.filter(({ required }) => required)]
       .filter((wanted) => !valuesOf(command, wanted))
@@ -34,6 +37,8 @@ test("ids, turns, roots, agents, models and review sources are completed, and no
   await completes({
     "show ": "",
     "help que": "queue",
+    "host ": "add list remove help",
+    "host add big --a": "--awb",
     "./": "FOLDERS",
     "run --agent ": "pi claude codex gemini opencode mine",
     "run --model=": "--model=scripted/scripted",

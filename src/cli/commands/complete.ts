@@ -20,7 +20,7 @@ function valuesAt(program: Command, { command, given, wanted, isOptionName }: Po
     return { words: () => options.map(({ long = "", description }) => [long, description]) };
   }
   if (command === program && given.length === 0) return { words: () => commandNames(program), paths: "folders" };
-  if (command === program && given.join() === "help") return { words: () => commandNames(program) };
+  if (command.commands.length > 0 && ["", "help"].includes(given.join())) return { words: () => commandNames(command) };
   return wanted ? (valuesOf(command, wanted) ?? { paths: "files" }) : {};
 }
 

@@ -4,7 +4,7 @@ import which from "which";
 import { whyItCannotBeSandboxed, whyItCannotStart } from "../../agents/acp/probe.ts";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { readConfig } from "../../platform/config.ts";
-import { namesIn } from "../../platform/disk.ts";
+import { namesIn, orNothing } from "../../platform/disk.ts";
 import { pathWithTools } from "../../platform/install.ts";
 import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../../platform/paths.ts";
 import { usableVersion } from "../../platform/program-version.ts";
@@ -14,8 +14,9 @@ import { describeRecording, formatBytes } from "../../protocol/wording.ts";
 import { findSandbox } from "../../sandbox/sandbox.ts";
 import { ownLaunch } from "../client/connect.ts";
 import { withDaemon } from "../daemon.ts";
+import { findingsTable } from "../findings.ts";
 import { findNeovim } from "../neovim.ts";
-import { Exit, type JsonOption, printResult, table } from "../output.ts";
+import { Exit, type JsonOption, printResult } from "../output.ts";
 
 const MINIMUM_GIT = "2.30.0";
 
@@ -93,10 +94,22 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   },
 };
 
+/** Returns a check for each host. The check of the config reports a file that cannot be read. */
+function hostChecks(): typeof CHECKS {
+  const check = (host: string) => async () => {
+    const { problem, version, through } = await withDaemon((client) => client.call("hosts.connect", { host }));
+    if (problem) throw new Refusal(problem);
+    return `awb ${version} (${through})`;
+  };
+  return Object.fromEntries(
+    Object.keys(orNothing(readConfig)?.hosts ?? {}).map((name) => [`host ${name}`, check(name)]),
+  );
+}
+
 export default async function doctor(options: JsonOption & { pi?: string }): Promise<number> {
   const launch = { ...ownLaunch(), pi: { command: options.pi } };
   const checks = await Promise.all(
-    Object.entries(CHECKS).map(([name, check]) =>
+    Object.entries({ ...CHECKS, ...hostChecks() }).map(([name, check]) =>
       check(launch).then(
         (detail) => ({ name, ok: true, detail }),
         (error) => ({ name, ok: false, detail: messageOf(error) }),
@@ -104,6 +117,6 @@ export default async function doctor(options: JsonOption & { pi?: string }): Pro
     ),
   );
   const ok = checks.every((check) => check.ok);
-  printResult(options, { ok, checks }, table(checks.map((check) => [check.ok ? "✓" : "✗", check.name, check.detail])));
+  printResult(options, { ok, checks }, findingsTable(checks));
   return ok ? Exit.done : Exit.failed;
 }

@@ -33,11 +33,12 @@ function optionWithValue({ options }: Command, flag: string | undefined): Option
 /** `earlier` holds the finished words after `awb`, and `typed` is the word at the cursor. */
 export function positionOf(program: Command, earlier: string[], typed: string): Position {
   const named = program.commands.find((each) => each.name() === earlier[0]);
-  const line: CommandLine = { command: named ?? program, given: [], options: new Map() };
+  if (named) return positionOf(named, earlier.slice(1), typed);
+  const line: CommandLine = { command: program, given: [], options: new Map() };
   const { command, given, options } = line;
   let pending: Option | undefined;
   let takesOptions = true;
-  for (const word of earlier.slice(named ? 1 : 0)) {
+  for (const word of earlier) {
     const attached = attachedValue(command, word);
     if (pending) {
       options.set(pending.name(), word);

@@ -3,6 +3,7 @@
 
 import { relative } from "node:path";
 import type { Argument, Command, Option } from "commander";
+import { readConfig } from "../../platform/config.ts";
 import { asUser, gitLine } from "../../platform/git.ts";
 import type { Method, Params, Result } from "../../protocol/methods.ts";
 import { HOST_GROUP_NAMES } from "../../protocol/network-hosts.ts";
@@ -134,6 +135,8 @@ const evenArchived: Values = {
 
 const FREE_TEXT: Values = {};
 
+const hostNames: Values = { words: async () => Object.keys(readConfig().hosts).map((name) => [name]) };
+
 /**
  * The keys name an argument or an option, with or without its command. An option that has no entry of its own goes by
  * its placeholder, such as `dir` in `--root <dir>`.
@@ -200,6 +203,10 @@ const VALUES: Record<string, Values> = {
   grant: { words: async (_, typed) => idsOf(await askDaemon("grants.list", {}), typed, ({ allows }) => allows) },
   job: { words: async (line) => (await sessionOf(line))?.jobs.map(({ id, command }) => [`${id}`, command]) ?? [] },
   host: { words: () => HOST_GROUP_NAMES.map((name) => [name]) },
+  "add name": hostNames,
+  "remove name": hostNames,
+  destination: FREE_TEXT,
+  "--awb": FREE_TEXT,
   "--credential": {
     words: async () => (await import("../../sandbox/credentials.ts")).CREDENTIAL_NAMES.map((name) => [name]),
   },
