@@ -63,18 +63,16 @@ function intercept(link, toNear, toFar) {
 }
 
 /**
- * Returns the host's world, with `name` and `link` added, once the link is up. `timeout` is the host's
- * `timeout_seconds`. With `intercepted`, `link.sent` and `link.tamper` work, but back-pressure does not.
+ * Makes `link.command` run `awb` in the world `remote`. If `intercepted`, `link.sent` and `link.tamper` work, but
+ * back-pressure does not.
  */
-export async function addHost(world, { name = "big", timeout = 60, intercepted = false, ...options } = {}) {
-  const remote = await createWorld(options);
+export async function serveAsHost(remote, intercepted = false) {
   const open = new Set();
-  let mode = "up";
 
   const server = createServer({ noDelay: true }, async (socket) => {
     socket.on("error", () => {});
-    if (mode === "down") return socket.destroy();
-    const pair = { socket, flows: { up: mode === "up", down: mode === "up" }, child: undefined };
+    if (link.mode === "down") return socket.destroy();
+    const pair = { socket, flows: { up: link.mode === "up", down: link.mode === "up" }, child: undefined };
     open.add(pair);
     socket.on("close", () => pair.flows.up && pair.child?.stdin.end());
     const [line] = await once(socket, "data").catch(() => []);
@@ -95,54 +93,61 @@ export async function addHost(world, { name = "big", timeout = 60, intercepted =
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
-  function drop() {
-    const ended = [...open].map(({ socket, child }) => {
-      socket.destroy();
-      return child?.kill("SIGKILL") && once(child, "exit");
-    });
-    open.clear();
-    return Promise.all(ended);
-  }
-
   const link = {
+    command: ["bash", "-c", CONNECTOR, `${server.address().port}`],
+    /** What becomes of a new link: it is "up", refused as "down", or "hung". */
+    mode: "up",
     /** Every call that has crossed an intercepted link. */
     sent: [],
     /** Set this to `(message, methodAnswered) => message | message[] | undefined` to change what the host sends. */
     tamper: undefined,
-    /** Kills the link and refuses new ones. Resolves once the local daemon has noticed. */
-    async cut() {
-      mode = "down";
-      await drop();
-      await hostIs(world, name, "down");
+    /** Kills the link. */
+    drop() {
+      const ended = [...open].map(({ socket, child }) => {
+        socket.destroy();
+        return child?.kill("SIGKILL") && once(child, "exit");
+      });
+      open.clear();
+      return Promise.all(ended);
     },
     /** Lets nothing through from now on, and closes nothing, as when a laptop sleeps. */
     hang() {
-      mode = "hung";
+      link.mode = "hung";
       for (const pair of open) pair.flows = { up: false, down: false };
     },
     /** Lets calls reach the host, and loses all that it sends, until the link is cut or restored. */
     loseReplies() {
       for (const pair of open) pair.flows.down = false;
     },
+  };
+  onTestFinished(async () => {
+    link.mode = "down";
+    server.close();
+    await link.drop();
+  });
+  return link;
+}
+
+/** Returns the host's world, with `name` and `link` added, once the link is up. `timeout` is in seconds. */
+export async function addHost(world, { name = "big", timeout = 60, intercepted = false, ...options } = {}) {
+  const remote = await createWorld(options);
+  const link = Object.assign(await serveAsHost(remote, intercepted), {
+    /** Kills the link and refuses new ones. Resolves once the local daemon has noticed. */
+    async cut() {
+      link.mode = "down";
+      await link.drop();
+      await hostIs(world, name, "down");
+    },
     /** Kills what is left of the link, and resolves once a new one is up. */
     async restore() {
-      if (open.size > 0) await link.cut();
-      mode = "up";
+      await link.cut();
+      link.mode = "up";
       const client = await world.connect();
       while ((await client.call("hosts.connect", { host: name })).state !== "up");
       client.close();
     },
-  };
-  onTestFinished(async () => {
-    mode = "down";
-    server.close();
-    await drop();
   });
-
-  configureHost(world, name, {
-    command: ["bash", "-c", CONNECTOR, `${server.address().port}`],
-    timeout_seconds: timeout,
-  });
+  configureHost(world, name, { command: link.command, timeout_seconds: timeout });
   await hostIs(world, name, "up");
   return { ...remote, name, link };
 }
