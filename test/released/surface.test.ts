@@ -97,6 +97,9 @@ async function commandLine(world) {
   for (const name of await words(""))
     found.push(`awb commands ${name}`, ...(await words(name, "-")).map((flag) => `awb ${name} flags ${flag}`));
 
+  for (const name of await words("host", ""))
+    found.push(...(await words("host", name, "-")).map((flag) => `awb host ${name} flags ${flag}`));
+
   await world.sh("git init -q; git commit -q --allow-empty -m one");
   const { id, request } = await world.propose([write("a.txt", "one\n")]);
   const transcript = world.write("../t.jsonl", "");
