@@ -10,9 +10,10 @@ import type {
   Todo,
   ToolBlock,
   ToolStatus,
+  TurnEnd,
 } from "./blocks.ts";
 import type { Gap, WorktreeStatus } from "./changes.ts";
-import type { Recording, SandboxState, SessionCheck, SessionInfo } from "./sessions.ts";
+import type { Recording, Recovery, SandboxState, SessionCheck, SessionInfo } from "./sessions.ts";
 
 export const STATUS_MARKS: Record<ToolStatus, string> = {
   running: "•",
@@ -72,6 +73,17 @@ export function formatMoment(at: number, now: number = Date.now()): string {
   const time = `at ${date.toTimeString().slice(0, 5)}`;
   if (Math.abs(at - now) < 20 * 3_600_000) return time;
   return `on ${date.toLocaleDateString("en-US", { month: "short", day: "numeric" })} ${time}`;
+}
+
+/** Words how a session stands after `lastTurn` failed, with times in the local zone. */
+export function withSummary(recovery: Omit<Recovery, "summary">, { outcome, resetsAt }: TurnEnd): Recovery {
+  const summaries = {
+    failed: outcome,
+    limited: resetsAt ? `usage limit, resets ${formatMoment(resetsAt)}` : "usage limit",
+    waiting: recovery.until ? `waiting, goes on ${formatMoment(recovery.until)}` : "waiting",
+    "needs-client": "needs a client to go on",
+  };
+  return { ...recovery, summary: summaries[recovery.state] };
 }
 
 /** Whether ordinary lists show a session, or with `amongArchived` the list of archived ones. One that needs the user is never hidden. */

@@ -1,7 +1,7 @@
 // Builds a session as clients see it. Only the fields that are listed here ever leave the daemon.
 import { usualModeOf } from "../agents/acp/catalog.ts";
 import type { QueueItem, Recovery, SessionInfo } from "../protocol/sessions.ts";
-import { formatMoment } from "../protocol/wording.ts";
+import { withSummary } from "../protocol/wording.ts";
 import { headline } from "../transcript/lines.ts";
 import type { Queue } from "./queue.ts";
 import { type Prompt, PUBLIC_FIELDS, type SessionRecord } from "./record.ts";
@@ -28,19 +28,11 @@ export type FollowUp = Pick<SessionInfo, "handedFrom" | "handedTo"> & {
 };
 
 function recoveryOf({ lastTurn, updatedAt }: SessionRecord, { wait, handedTo }: FollowUp): Recovery | undefined {
-  const { outcome, failure, resetsAt } = lastTurn ?? {};
-  if (outcome !== "failed" && outcome !== "interrupted") return undefined;
-  if (wait?.needsClient) return { state: "needs-client", until: wait.until, summary: "needs a client to go on" };
-  if (wait)
-    return {
-      state: "waiting",
-      until: wait.until,
-      tries: wait.tries,
-      summary: `waiting, goes on ${formatMoment(wait.until)}`,
-    };
+  if (lastTurn?.outcome !== "failed" && lastTurn?.outcome !== "interrupted") return undefined;
+  if (wait?.needsClient) return withSummary({ state: "needs-client", until: wait.until }, lastTurn);
+  if (wait) return withSummary({ state: "waiting", until: wait.until, tries: wait.tries }, lastTurn);
   if (handedTo && handedTo.at >= updatedAt) return undefined;
-  if (failure !== "usage-limit") return { state: "failed", summary: outcome };
-  return { state: "limited", summary: resetsAt ? `usage limit, resets ${formatMoment(resetsAt)}` : "usage limit" };
+  return withSummary({ state: lastTurn.failure === "usage-limit" ? "limited" : "failed" }, lastTurn);
 }
 
 export function queueItemOf(
