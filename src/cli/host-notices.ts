@@ -5,8 +5,8 @@ import type { Client } from "./client/client.ts";
 import { remark } from "./output.ts";
 
 /** Call this before asking for a list, which then has the hosts' sessions even if the daemon has only just started. */
-export function hostNotices(client: Client): Promise<HostNotice[]> {
-  return client.call("overview.hosts", {}).catch((error) => {
+export function hostNotices(client: Client, withOlder = false): Promise<HostNotice[]> {
+  return client.call("overview.hosts", { withOlder }).catch((error) => {
     // A daemon of the first release has no hosts.
     if (error instanceof Refusal && error.code === ErrorCode.unknownMethod) return [];
     throw error;

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { FEED_LIMITS, FeedEntry } from "../protocol/feed.ts";
 import { Request } from "../protocol/requests.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
+import { withSummary } from "../protocol/wording.ts";
 
 /** Clients put ids into buffer names, addresses and command lines, so a host's ids must be plain words. */
 export const isPlainId = (id: string): boolean => /^\w[\w.-]{7,127}$/.test(id);
@@ -22,25 +23,43 @@ export function clockOffsetOf(theirs: number, sentAt: number, receivedAt: number
   return agrees ? 0 : Math.round((sentAt + receivedAt) / 2 - theirs);
 }
 
-export function stampSession({ unreachable: _, ...info }: SessionInfo, { name, clockOffset }: Origin): SessionInfo {
-  const { turnStartedAt, lastTurn, recovery, handedFrom, handedTo } = info;
-  const ours = (time?: number) => time && time + clockOffset;
+/** A date later than this is not one that every client can format. */
+const LAST_TIME = Date.UTC(9999, 0);
+
+/** Returns what our clock read at a host's `time`. */
+export function ourTime(time: number, { clockOffset }: Pick<Origin, "clockOffset">): number {
+  return Math.min(Math.max(Math.round(time + clockOffset), 0), LAST_TIME);
+}
+
+/** Clients draw these texts as a part of one row, and count on them to have no line breaks. */
+const inOneRow = (text: string) => text.replaceAll(/\p{Cc}/gu, " ");
+
+export function stampSession({ unreachable: _, ...info }: SessionInfo, origin: Origin): SessionInfo {
+  const { name, turnStartedAt, recovery, handedFrom, handedTo } = info;
+  const ours = (time?: number) => time && ourTime(time, origin);
+  const lastTurn = info.lastTurn && { ...info.lastTurn, resetsAt: ours(info.lastTurn.resetsAt) };
   return {
     ...info,
-    host: name,
-    createdAt: info.createdAt + clockOffset,
-    updatedAt: info.updatedAt + clockOffset,
+    host: origin.name,
+    name: name && inOneRow(name),
+    title: inOneRow(info.title),
+    createdAt: ourTime(info.createdAt, origin),
+    updatedAt: ourTime(info.updatedAt, origin),
     turnStartedAt: ours(turnStartedAt),
-    lastTurn: lastTurn && { ...lastTurn, resetsAt: ours(lastTurn.resetsAt) },
-    recovery: recovery && { ...recovery, until: ours(recovery.until) },
-    handedFrom: handedFrom && { ...handedFrom, at: handedFrom.at + clockOffset },
-    handedTo: handedTo && { ...handedTo, at: handedTo.at + clockOffset },
-    jobs: info.jobs.map((job) => ({ ...job, startedAt: job.startedAt + clockOffset })),
+    lastTurn,
+    // The host's summary has times in its own zone.
+    recovery: recovery && lastTurn && withSummary({ ...recovery, until: ours(recovery.until) }, lastTurn),
+    handedFrom: handedFrom && { ...handedFrom, at: ourTime(handedFrom.at, origin) },
+    handedTo: handedTo && { ...handedTo, at: ourTime(handedTo.at, origin) },
+    jobs: info.jobs.map((job) => ({ ...job, startedAt: ourTime(job.startedAt, origin) })),
+    // An address on the host's loopback would lead to whatever listens on ours.
+    ports: info.ports.map((port) => ({ ...port, url: "" })),
   };
 }
 
-export function stampRequest({ unreachable: _, ...request }: Request, { name, clockOffset }: Origin): Request {
-  return { ...request, host: name, at: request.at + clockOffset };
+/** `buffer` is dropped, because it is about an editor on the host. */
+export function stampRequest({ unreachable: _, buffer: __, ...request }: Request, origin: Origin): Request {
+  return { ...request, host: origin.name, at: ourTime(request.at, origin) };
 }
 
 const Identified = z.object({ info: z.object({ id: z.string() }) });

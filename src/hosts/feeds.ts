@@ -11,6 +11,7 @@ import { clockOffsetOf } from "./entries.ts";
 import type { Host } from "./host.ts";
 import type { Hosts } from "./hosts.ts";
 import type { Mirror } from "./mirror.ts";
+import type { Silence } from "./notices.ts";
 
 /** The mirror checks each entry by itself, so that one which we cannot read does not cost the others. */
 const LooseStart = FeedStart.extend({ entries: z.array(z.unknown()) });
@@ -29,8 +30,7 @@ interface Feed {
 
 export interface Answers<T> {
   answers: { host: string; answer: T }[];
-  /** The hosts that gave no answer, each with the reason as a clause. */
-  silent: { host: string; why: string }[];
+  silent: Silence[];
 }
 
 export class Feeds {
@@ -158,9 +158,4 @@ async function refresh(feed: Feed, discover: boolean): Promise<void> {
   await feed.channel.call("feed.refresh", { discover }, { repeatable: true }).catch(() => {});
   feed.refreshing = undefined;
   if (refreshing.discoverNext) await refresh(feed, true);
-}
-
-/** Says in sentences which hosts a result lacks. */
-export function describeSilent(silent: Answers<unknown>["silent"]): string {
-  return silent.map(({ host, why }) => `${host} is left out: ${why.replace(/\.$/, "")}.`).join(" ");
 }

@@ -6,15 +6,13 @@ import { SessionInfo } from "../protocol/sessions.ts";
 import { isInList } from "../sessions/sessions.ts";
 import type { Channel } from "./channel.ts";
 import { plainLine } from "./diagnosis.ts";
-import { describeSilent, type Feeds } from "./feeds.ts";
+import type { Feeds } from "./feeds.ts";
 import type { Mirror } from "./mirror.ts";
+import { describeSilent } from "./notices.ts";
 
 /** A search asks a host for at most this many sessions that the mirror lacks. */
 const MAX_FETCHED_SESSIONS = 100;
 const MAX_SNIPPET_CHARACTERS = 1000;
-
-const afterwards = <T, R>(first: T | Promise<T>, work: (value: T) => R): R | Promise<R> =>
-  first instanceof Promise ? first.then(work) : work(first);
 
 async function searchHost(
   mirror: Mirror,
@@ -38,7 +36,7 @@ async function searchHost(
       ...match,
       host,
       snippet: plainLine(match.snippet, MAX_SNIPPET_CHARACTERS),
-      at: match.at + mirror.clockOffsetOf(host),
+      at: mirror.ourTime(host, match.at),
     }));
 }
 
@@ -59,26 +57,40 @@ export function serveHostLists(router: Router, feeds: Feeds): void {
     return [...new Set(folders)];
   });
 
-  router.handle("overview.hosts", async () => {
+  router.handle("overview.hosts", async ({ withOlder }) => {
     await mirror.firstContact();
-    return mirror.notices();
+    return mirror.notices(withOlder);
   });
+
+  /** Answers at once when it can, so that no notification overtakes a list that is older than it. */
+  function merged<T>(local: () => T[] | Promise<T[]>, remote: () => T[], order: (a: T, b: T) => number) {
+    const merge = (here: T[]) => [...here, ...remote()].sort(order);
+    function list(): T[] | Promise<T[]> {
+      const here = local();
+      return here instanceof Promise ? here.then(merge) : merge(here);
+    }
+    return mirror.caughtUp()?.then(list) ?? list();
+  }
 
   router.wrap("sessions.list", ({ cwd, archived }, peer, local) => {
     if (cwd !== undefined || !peer.knowsHosts) return local();
     feeds.refresh(true);
-    return Promise.all([local(), mirror.caughtUp()]).then(([here]) => {
-      const remote = mirror.entries().map(({ info, details }) => ({ ...info, overlaps: details.overlaps }));
-      return [...here, ...remote.filter((info) => isInList(info, archived))].sort((a, b) => b.updatedAt - a.updatedAt);
-    });
+    const remote = () =>
+      mirror
+        .entries()
+        .flatMap(({ info, details: { overlaps } }) => (isInList(info, archived) ? { ...info, overlaps } : []));
+    return merged<SessionInfo>(local, remote, (a, b) => b.updatedAt - a.updatedAt);
   });
 
-  // This answers at once when it can, so that no `request.closed` overtakes a list that still has the request.
-  router.wrap("requests.list", (_, peer, local) => {
-    if (!peer.knowsHosts) return local();
-    const list = () => afterwards(local(), (here) => [...here, ...mirror.requests()].sort((a, b) => a.at - b.at));
-    return mirror.caughtUp()?.then(list) ?? list();
-  });
+  router.wrap("requests.list", (_, peer, local) =>
+    peer.knowsHosts
+      ? merged(
+          local,
+          () => mirror.requests(),
+          (a, b) => a.at - b.at,
+        )
+      : local(),
+  );
 
   router.wrap("search.query", async (query, peer, local) => {
     if (!peer.knowsHosts) return local();

@@ -9,14 +9,14 @@ import type { Request } from "../protocol/requests.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import { counted, isBusy } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
-import { checkedEntry, idOfEntry, isPlainId, type Origin, stampRequest, stampSession } from "./entries.ts";
+import { checkedEntry, idOfEntry, isPlainId, type Origin, ourTime, stampRequest, stampSession } from "./entries.ts";
+import { CONNECTING, noticeOf, type Standing } from "./notices.ts";
 
 /** The longest that `firstContact` waits after a host has been added. */
 const FIRST_CONTACT_MS = 1500;
 /** The feed and a call's result share a link, so one overtakes the other by less than this. */
 const OVERTAKING_MS = 300;
 const REMEMBERED_DELETIONS = 100;
-const CONNECTING = "It has not answered yet.";
 
 /** This machine's own sessions and pending requests. */
 export interface Local {
@@ -33,15 +33,10 @@ interface Row {
   isEarly?: boolean;
 }
 
-interface Host extends Origin {
+interface Host extends Origin, Standing {
   rows: Map<string, Row>;
   /** The total length of the rows' JSON. */
   size: number;
-  /** How many sessions are malformed or beyond the limits. */
-  leftOut: number;
-  unreachable?: string;
-  /** Why the host is not mirrored at all. */
-  refusal?: string;
   /** A result that is still on its way must not bring one of these back. */
   deleted: string[];
   contact: PromiseWithResolvers<void>;
@@ -157,25 +152,16 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return this.#hosts.get(name)?.rows.size ?? 0;
   }
 
-  clockOffsetOf(name: string): number {
-    return this.#hosts.get(name)?.clockOffset ?? 0;
+  /** Returns what our clock read at a time that the host has named. */
+  ourTime(name: string, time: number): number {
+    return ourTime(time, this.#hosts.get(name) ?? { clockOffset: 0 });
   }
 
-  /** Says of each host whose sessions are outdated or incomplete why that is. */
-  notices(): HostNotice[] {
-    return [...this.#hosts.values()].flatMap(({ name, refusal, unreachable, rows, leftOut }): HostNotice[] => {
-      if (refusal) return [{ host: name, text: refusal }];
-      if (unreachable) {
-        const state = unreachable === CONNECTING ? "connecting" : "unreachable";
-        const cause = state === "connecting" ? "has not answered yet" : `is unreachable. ${unreachable}`;
-        const rest = rows.size > 0 ? " Its sessions are shown as they were last known." : "";
-        return [{ host: name, state, text: `${name} ${cause.replace(/\.$/, "")}.${rest}` }];
-      }
-      const cut = [...rows.values()].filter(({ isWhole }) => !isWhole).length;
-      const parts = [leftOut > 0 && counted(leftOut, "session"), cut > 0 && `requests of ${counted(cut, "session")}`];
-      const missing = parts.filter(Boolean).join(" and ");
-      const text = `${name} has ${missing} that cannot be listed here. Run \`awb\` on ${name} to see everything.`;
-      return missing ? [{ host: name, text }] : [];
+  /** Says of each host whose sessions are outdated or incomplete why that is. Old sessions beyond the limits count only `withOlder`. */
+  notices(withOlder = false): HostNotice[] {
+    return [...this.#hosts.values()].flatMap((host) => {
+      const hasUnreadable = host.hasUnreadable || host.rows.values().some(({ isWhole }) => !isWhole);
+      return noticeOf({ ...host, hasUnreadable, hasOlder: withOlder && host.hasOlder }, host.rows.size) ?? [];
     });
   }
 
@@ -210,9 +196,12 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     const host = this.#hosts.get(name);
     if (!host) return;
     const wasReachable = !host.unreachable;
-    host.unreachable = reason;
+    Object.assign(host, { unreachable: reason, refusal: undefined });
     host.contact.resolve();
-    for (const { entry } of wasReachable ? host.rows.values() : []) this.#tellChanged(host, entry.info);
+    for (const row of host.rows.values()) {
+      row.isEarly = false;
+      if (wasReachable) this.#tellChanged(host, row.entry.info);
+    }
     this.emit("updated");
   }
 
@@ -231,17 +220,16 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     const host = this.#hosts.get(name);
     if (!host) return;
     const wasUnreachable = Boolean(host.unreachable);
-    Object.assign(host, { clockOffset, unreachable: undefined, refusal: undefined, deleted: [] });
+    Object.assign(host, { clockOffset, unreachable: undefined, refusal: undefined, hasUnreadable: false, deleted: [] });
     const entries = sent.slice(0, FEED_LIMITS.sessions);
     const [listed, unlisted] = [new Set(entries.map(idOfEntry)), new Set(others)];
-    host.leftOut = others.length + sent.length - entries.length;
+    host.hasOlder = others.length > 0 || sent.length > entries.length;
     for (const [id, row] of host.rows) {
       if (listed.has(id)) continue;
       if (unlisted.has(id)) this.#drop(host, id);
       else if (!row.isEarly) this.#delete(host, id);
-      row.isEarly = false;
     }
-    for (const entry of entries) if (!this.#take(host, entry, wasUnreachable)) host.leftOut++;
+    for (const entry of entries) this.#take(host, entry, wasUnreachable);
     host.contact.resolve();
     this.emit("updated");
   }
@@ -250,7 +238,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   update(name: string, sent: unknown): void {
     const host = this.#hosts.get(name);
     if (!host || host.refusal) return;
-    if (!this.#take(host, sent, false)) host.leftOut ||= 1;
+    this.#take(host, sent, false);
     this.emit("updated");
   }
 
@@ -282,7 +270,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     if (known) return known;
     const contact = Promise.withResolvers<void>();
     setTimeout(contact.resolve, FIRST_CONTACT_MS).unref();
-    const host = { name, clockOffset: 0, rows: new Map(), size: 0, leftOut: 0, deleted: [], contact };
+    const host = { name, clockOffset: 0, rows: new Map(), size: 0, deleted: [], contact };
     this.#hosts.set(name, Object.assign(host, { unreachable: CONNECTING }));
     return host;
   }
@@ -309,15 +297,16 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return { ...checked, json: JSON.stringify({ ...entry, details: { ...entry.details, step: undefined } }) };
   }
 
-  /** Returns false if the entry is malformed or has no room. `isAfterGap` says that we have not been following the host. */
-  #take(host: Host, sent: unknown, isAfterGap: boolean): boolean {
+  /** `isAfterGap` says that we have not been following the host. */
+  #take(host: Host, sent: unknown, isAfterGap: boolean): void {
     const id = idOfEntry(sent) ?? "";
     // Two machines can have copies of one saved conversation, so an id that is taken is no fault.
     const isOthers = !this.#mayUse(host, id);
     const row = isOthers ? undefined : this.#rowOf(host, sent);
     if (!row || !this.#makeRoom(host, row)) {
       this.#drop(host, id);
-      return isOthers;
+      host.hasUnreadable ||= !isOthers;
+      return;
     }
     const { entry: old, isEarly } = host.rows.get(id) ?? {};
     const { info, requests, ending } = row.entry;
@@ -335,7 +324,6 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     // What the user has read on the host while we were away is no news.
     const isNews = !isAfterGap || info.unread || old?.info.shown;
     if (ending && ending.id !== old?.ending?.id && isNews) this.emit("ended", info, ending);
-    return true;
   }
 
   /** Drops the host's oldest quiet sessions until `row` fits, and returns whether it does. */
@@ -351,7 +339,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       .sort((a, b) => a.updatedAt - b.updatedAt);
     for (const { id } of quiet) {
       this.#drop(host, id);
-      host.leftOut++;
+      host.hasOlder = true;
       if (fits()) return true;
     }
     return false;

@@ -85,7 +85,13 @@ export const overviewMethods = {
   /** Lists the project folders of a host's last known sessions, the most recently used first. It never waits for the host. */
   "overview.folders": { params: z.object({ host: z.string() }), result: z.array(z.string()) },
   /** Lists the hosts whose sessions are outdated or incomplete. Just after the daemon's start, it waits a moment for their first answers. */
-  "overview.hosts": { params: z.object({}), result: z.array(HostNotice) },
+  "overview.hosts": {
+    params: z.object({
+      /** Also lists a host of which only old sessions are missing, because it has more than the mirror holds. */
+      withOlder: z.boolean().default(false),
+    }),
+    result: z.array(HostNotice),
+  },
   "sessions.markRead": { params: SessionRef, result: z.null() },
 };
 

@@ -13,7 +13,7 @@ export default async function ls(
   const { agent, archived } = options;
   const cwd = options.all ? undefined : process.cwd();
   const [sessions, worktrees, notices] = await withDaemon(async (client) => {
-    const notices = options.all ? await hostNotices(client) : [];
+    const notices = options.all ? await hostNotices(client, true) : [];
     const found = await (agent && cwd
       ? client.call("sessions.discover", { cwd, agent })
       : client.call("sessions.list", { cwd, archived }));

@@ -1,6 +1,7 @@
 // Adds sessions' spending up by day, project and agent, and counts a turn once however many sessions have a copy of it.
 import { homedir } from "node:os";
-import { type Answers, describeSilent } from "../../hosts/feeds.ts";
+import type { Answers } from "../../hosts/feeds.ts";
+import { describeSilent } from "../../hosts/notices.ts";
 import { inSlices } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { CheckedParams } from "../../protocol/methods.ts";
