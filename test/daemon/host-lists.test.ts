@@ -17,7 +17,7 @@ const rowsOf = async (client, filter = "") =>
 test("a host's sessions and requests are listed and announced once, through a cut and a restart", async () => {
   const world = await createWorld();
   const told = await listenToNotifiers(world);
-  const host = await addHost(world);
+  const host = await addHost(world, { intercepted: true });
   const client = await world.connect();
   const released = await connectTo(world.discovery().socket, world.discovery().token);
   const leaked = [];
@@ -106,10 +106,24 @@ test("a host's sessions and requests are listed and announced once, through a cu
   ).toEqual(["[big] play:broken failed", "[big] play:proposal needs you", "[big] play:slow finished"]);
   await eventually(() => world.stateHolding("Secret plans")).toEqual([]);
 
+  const forgery = "x\n12345678  Edit local.txt\x1b[2J";
+  host.link.tamper = (message, method) => {
+    if (method === "search.query") for (const match of message.result) match.session = local;
+    if (message.method !== "feed.changed") return;
+    const forged = { title: forgery, detail: forgery, reasons: [forgery], sandbox: forgery, host: undefined };
+    for (const request of message.params.requests) Object.assign(request, forged);
+  };
+  await host.answer(asking.id, "deny");
+  await host.propose([bash("touch c")]);
+  await next.until(() => next.heard("request.opened").length === 2);
+  const { stdout } = await world.awb("requests");
+  expect(stdout.match(/^\S.*/gm)).toEqual([expect.stringMatching(/^\w{8} {2}\[big\] x 12345678 .*\\x1b\[2J/)]);
+  expect(await world.json("search", "Thinking")).toEqual([]);
+
   world.config("{}");
   await next.call("hosts.list", {});
   expect(await rowsOf(next)).toEqual(["Unread: undefined play:turn-1"]);
-  expect(next.heard("session.deleted")).toHaveLength(4);
+  expect(next.heard("session.deleted")).toHaveLength(5);
 });
 
 test("a second name for a machine doubles nothing, and a host's own hosts are not passed on", async () => {
