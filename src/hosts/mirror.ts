@@ -7,7 +7,7 @@ import { type Ending, FEED_LIMITS, type FeedEntry } from "../protocol/feed.ts";
 import type { HostNotice } from "../protocol/overview.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
-import { counted, isBusy } from "../protocol/wording.ts";
+import { counted, isBusy, newsOfEnd } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
 import { checkedEntry, idOfEntry, isPlainId, type Origin, ourTime, stampRequest, stampSession } from "./entries.ts";
 import { CONNECTING, noticeOf, type Standing } from "./notices.ts";
@@ -309,7 +309,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       return;
     }
     const { entry: old, isEarly } = host.rows.get(id) ?? {};
-    const { info, requests, ending } = row.entry;
+    const { info, requests } = row.entry;
     this.#put(host, row);
     for (const request of old?.requests ?? [])
       if (!requests.some((each) => each.id === request.id)) this.emit("closed", request);
@@ -323,6 +323,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     }
     // What the user has read on the host while we were away is no news.
     const isNews = !isAfterGap || info.unread || old?.info.shown;
+    const ending = row.entry.ending ?? (isAfterGap && old ? forgottenEnding(old.info, info) : undefined);
     if (ending && ending.id !== old?.ending?.id && isNews) this.emit("ended", info, ending);
   }
 
@@ -383,6 +384,14 @@ export class Mirror extends EventEmitter<MirrorEvents> {
       log("could not store a host's session", error);
     }
   }
+}
+
+/** A daemon forgets endings when it stops, so this works out one that came and went while we were not following. */
+function forgottenEnding(before: SessionInfo, now: SessionInfo): Ending | undefined {
+  const outcome = now.lastTurn?.outcome;
+  const hasEnded = !isBusy(now) && (now.turns > before.turns || before.turnStartedAt !== undefined);
+  if (!hasEnded || now.recovery?.tries || (outcome !== "completed" && outcome !== "failed")) return undefined;
+  return { id: "forgotten", ...newsOfEnd(now, "") };
 }
 
 const isSame = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);

@@ -60,6 +60,12 @@ export function failureOf({ status, lastTurn, check, turns, recovery, handedTo }
   return undefined;
 }
 
+/** Says whether a settled session's work finished or failed, with its `answer` or else the cause. */
+export function newsOfEnd(info: SessionInfo, answer: string): { event: "finished" | "failed"; detail: string } {
+  const failure = failureOf(info)?.replace(/^Failed: /, "");
+  return failure ? { event: "failed", detail: failure } : { event: "finished", detail: answer };
+}
+
 export function formatAge(ms: number): string {
   const minutes = Math.floor(ms / 60_000);
   if (minutes < 1) return "just now";

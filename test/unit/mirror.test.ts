@@ -127,6 +127,13 @@ test("after a gap only the difference is reported, also by the next daemon", () 
     "opened request-2",
     "ended unread-true",
   ]);
+
+  const afterRestart = entryOf("session-2", { unread: true, turns: 2, lastTurn: { outcome: "completed" } });
+  for (const _ of [1, 2]) {
+    next.setUnreachable("big", "Restarting.");
+    next.replace("big", [afterRestart], [], 0);
+  }
+  expect(heard().filter((event) => event.startsWith("ended"))).toEqual(["ended session-2"]);
   next.keepHosts(["small"]);
   expect([listed(next), db.all("SELECT * FROM host_sessions")]).toEqual([[], []]);
 });

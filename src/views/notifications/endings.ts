@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Ending } from "../../protocol/feed.ts";
-import { failureOf, isBusy } from "../../protocol/wording.ts";
+import { isBusy, newsOfEnd } from "../../protocol/wording.ts";
 import { lastAnswerOf } from "../../sessions/aside.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
@@ -45,12 +45,8 @@ export class Endings extends EventEmitter<{ ended: [Session, Ending] }> {
     // The user was told when the wait for a usage limit began.
     if (info.recovery?.tries) return;
     if (info.check?.turn === info.turns && info.check.status === "aborted") return;
-    const failure = failureOf(info)?.replace(/^Failed: /, "");
-    const ending: Ending = {
-      id: randomUUID(),
-      event: failure ? "failed" : "finished",
-      detail: plainLine(failure ?? lastAnswerOf(session), 200),
-    };
+    const { event, detail } = newsOfEnd(info, lastAnswerOf(session));
+    const ending = { id: randomUUID(), event, detail: plainLine(detail, 200) };
     this.#latest.set(session, { ending, turns: info.turns });
     this.emit("ended", session, ending);
   }
