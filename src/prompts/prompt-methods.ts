@@ -12,17 +12,13 @@ import { queueItemOf } from "../sessions/info.ts";
 import type { Prompt } from "../sessions/record.ts";
 import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
-import { kindAfterEdit, meaningOf, toUnsent } from "../sessions/typed-text.ts";
+import { answerWithoutSending, kindAfterEdit, meaningOf, SEND_AGAIN, toUnsent } from "../sessions/typed-text.ts";
 import type { Database } from "../store/database.ts";
 import { complete, lacksCommand } from "./completion.ts";
 import { readImage, storeImage } from "./images.ts";
 import { expanded, findMentions } from "./mentions.ts";
 
 const KEPT_PROMPTS = 500;
-const SEND_AGAIN = "Send it again to give it to the model as it is.";
-
-const SEVERAL_LINES =
-  "Every line of this would run in a shell, outside the sandbox. Send it again to run them, or put a space in front to give it to the model.";
 
 /** Returns the folder whose earlier prompts a session shares. */
 const placeOf = ({ record }: Session) => record.worktree?.origin ?? record.cwd;
@@ -92,13 +88,9 @@ export function servePrompts(
   router.handle("prompts.send", async ({ session: ref, force, ...params }) => {
     const session = sessions.find(ref);
     const meaning = meaningOf(params.text);
-    const isForShell =
-      meaning.is === "prompt" ? meaning.kind === "shell" : meaning.is === "command" && meaning.name === "terminal";
-    if (isForShell && params.text.trim().includes("\n") && !force)
-      return { outcome: "warning", warning: SEVERAL_LINES };
-    if (meaning.is === "command" && meaning.argument) remember(db, session, params.text);
-    if (meaning.is === "command") return { outcome: "command", name: meaning.name, argument: meaning.argument };
-    if (meaning.is === "misuse" && !force) return { outcome: "warning", warning: `${meaning.usage}. ${SEND_AGAIN}` };
+    const answer = answerWithoutSending(params.text, force);
+    if (answer?.outcome === "command" && answer.argument) remember(db, session, params.text);
+    if (answer) return answer;
     const { kind, text, word } =
       meaning.is === "prompt" ? meaning : { ...params, kind: "message" as const, word: undefined };
     return preparing.run(session.id, async () => {

@@ -1,8 +1,14 @@
 // Decides what the text in a prompt box means, and writes a prompt back as text that will mean the same again.
 import type { Attachment, PromptKind } from "../protocol/blocks.ts";
 import { type CommandName, findCommand } from "../protocol/commands.ts";
+import type { Result } from "../protocol/methods.ts";
 import type { Unsent } from "../protocol/sessions.ts";
 import { PLAN_MODE } from "../protocol/tools.ts";
+
+export const SEND_AGAIN = "Send it again to give it to the model as it is.";
+
+const SEVERAL_LINES =
+  "Every line of this would run in a shell, outside the sandbox. Send it again to run them, or put a space in front to give it to the model.";
 
 export type Meaning =
   /** `word` is set for a `/word` that is not ours, and so has to be one of the agent's. */
@@ -33,6 +39,17 @@ export function meaningOf(text: string): Meaning {
   if (argument && (!command.argument || command.pattern?.test(argument) === false))
     return { is: "misuse", usage: `/${word} takes ${command.argument ?? "no argument"}` };
   return { is: "command", name: command.name, argument };
+}
+
+/** Returns what `prompts.send` answers for a command, or for text that needs a warning first. It needs no session for that. */
+export function answerWithoutSending(text: string, force: boolean): Result<"prompts.send"> | undefined {
+  const meaning = meaningOf(text);
+  const isForShell =
+    meaning.is === "prompt" ? meaning.kind === "shell" : meaning.is === "command" && meaning.name === "terminal";
+  if (isForShell && text.trim().includes("\n") && !force) return { outcome: "warning", warning: SEVERAL_LINES };
+  if (meaning.is === "command") return { outcome: "command", name: meaning.name, argument: meaning.argument };
+  if (meaning.is === "misuse" && !force) return { outcome: "warning", warning: `${meaning.usage}. ${SEND_AGAIN}` };
+  return undefined;
 }
 
 /** Returns the kind that a prompt has after the user edited its text. Editing never turns a message into a command. */
