@@ -41,6 +41,7 @@
 ---@field session string
 ---@field title string
 ---@field root string
+---@field host? string
 ---@field commit? string
 ---@field files { path: string, oldPath?: string, status: "added"|"modified"|"deleted"|"renamed", added: number, removed: number, bytes: number, binary: boolean, large: boolean, link: boolean, mode?: string, size: string, uncertain: boolean, summarised?: number }[]
 ---@field conflicts { path: string, reason: string, lines: number[][] }[]
@@ -158,6 +159,7 @@
 ---@class AgentWorkbench.PullRequestPlan
 ---@field session string
 ---@field root string
+---@field host? string
 ---@field remote string
 ---@field branch string
 ---@field base string

@@ -26,6 +26,8 @@ export const toolsSocketBeside = (socket: string): string => join(dirname(socket
 export class Server implements Router {
   readonly token: string = randomBytes(32).toString("hex");
   readonly #handlers = new Map<string, (params: unknown, connection: Connection) => unknown>();
+  /** The handlers as they were given, which take parameters that have been checked. */
+  readonly #checkedHandlers = new Map<Method, unknown>();
   readonly #connections = new Set<Connection>();
   readonly #once = new Once();
   closing = false;
@@ -42,15 +44,14 @@ export class Server implements Router {
 
   handle<M extends Method>(method: M, handler: Handler<M>): void {
     const { params: schema } = methods[method];
+    this.#checkedHandlers.set(method, handler);
     this.#handlers.set(method, (params, peer) => handler(schema.parse(params) as Parameters<Handler<M>>[0], peer));
   }
 
   wrap<M extends Method>(method: M, wrapper: Wrapper<M>): void {
-    const inner = this.#handlers.get(method);
+    const inner = this.#checkedHandlers.get(method) as Handler<M> | undefined;
     if (!inner) throw new Error(`${method} has no handler yet.`);
-    this.handle(method, (params, peer) =>
-      wrapper(params, peer, () => inner(params, peer as Connection) as ReturnType<Handler<M>>),
-    );
+    this.handle(method, (params, peer) => wrapper(params, peer, (changed = params) => inner(changed, peer)));
   }
 
   readonly broadcast: Notify = (name, params) => {

@@ -38,6 +38,8 @@ export interface CallOptions {
   repeatable?: boolean;
   /** The call waits for the host however long that is down. */
   patient?: boolean;
+  /** The call fails as soon as the link is cut, and is never sent again. */
+  failsAtCut?: boolean;
 }
 
 interface Call extends CallOptions, PromiseWithResolvers<unknown> {
@@ -149,7 +151,8 @@ export class Channel extends EventEmitter<Events> {
     const wasUp = this.#connection !== undefined;
     this.#disconnect();
     for (const call of this.#calls.values()) {
-      if (wasUp) this.#awaitLink(call);
+      if (call.failsAtCut) this.#giveUp(call);
+      else if (wasUp) this.#awaitLink(call);
       else if (!call.sentTo && !call.patient) this.#giveUp(call);
     }
   }

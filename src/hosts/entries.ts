@@ -4,6 +4,7 @@ import { FEED_LIMITS, FeedEntry } from "../protocol/feed.ts";
 import { Request } from "../protocol/requests.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import { withSummary } from "../protocol/wording.ts";
+import { tagged } from "./handles.ts";
 
 /** Clients put ids into buffer names, addresses and command lines, so a host's ids must be plain words. */
 export const isPlainId = (id: string): boolean => /^\w[\w.-]{7,127}$/.test(id);
@@ -52,6 +53,10 @@ export function stampSession({ unreachable: _, ...info }: SessionInfo, origin: O
     handedFrom: handedFrom && { ...handedFrom, at: ourTime(handedFrom.at, origin) },
     handedTo: handedTo && { ...handedTo, at: ourTime(handedTo.at, origin) },
     jobs: info.jobs.map((job) => ({ ...job, startedAt: ourTime(job.startedAt, origin) })),
+    queue: info.queue.map((item) => ({
+      ...item,
+      attachments: item.attachments.map((image) => ({ ...image, blob: tagged(image.blob, origin.name) })),
+    })),
     // An address on the host's loopback would lead to whatever listens on ours.
     ports: info.ports.map((port) => ({ ...port, url: "" })),
   };

@@ -12,6 +12,7 @@ export const Welcome = z.object({
   /** Differs for each start of the host's daemon. */
   instance: z.string().max(100),
   methods: z.array(z.string()),
+  home: z.string().startsWith("/").max(4096).default("/"),
 });
 export type Welcome = z.infer<typeof Welcome>;
 

@@ -62,6 +62,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
       state: this.state,
       problem: this.#lastEnd?.problem,
       version: this.#lastWelcome?.version,
+      home: this.#lastWelcome?.home,
     };
   }
 

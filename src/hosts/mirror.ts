@@ -144,6 +144,20 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return host?.name === name && isPlainId(request.id) ? stampRequest(request, host) : undefined;
   }
 
+  /** Returns whether the id of any known session, here or on a host, starts with `prefix`. */
+  beginsAnId(prefix: string): boolean {
+    const fits = (id: string) => id.startsWith(prefix);
+    return (
+      this.#local.sessions.all().some(({ id }) => fits(id)) ||
+      this.#hosts.values().some(({ rows }) => rows.keys().some(fits))
+    );
+  }
+
+  /** True while some host has neither answered nor failed yet. */
+  get isConnecting(): boolean {
+    return this.#hosts.values().some(({ unreachable }) => unreachable === CONNECTING);
+  }
+
   refusalOf(name: string): string | undefined {
     return this.#hosts.get(name)?.refusal;
   }

@@ -148,11 +148,14 @@ export const changeMethods = {
   },
   /** Finds the turn that wrote a line. `text` stands in for the file, as for a buffer with unsaved changes. */
   "blame.line": {
-    params: z.object({ path: z.string(), line: z.int().min(1), text: z.string().optional() }),
+    params: OnHost.extend({ path: z.string(), line: z.int().min(1), text: z.string().optional() }),
     result: Blame.nullable(),
   },
   /** Finds the turn that wrote each line. The ranges cover the file in order, and have the start of each prompt. */
-  "blame.file": { params: z.object({ path: z.string(), text: z.string().optional() }), result: z.array(BlamedLines) },
+  "blame.file": {
+    params: OnHost.extend({ path: z.string(), text: z.string().optional() }),
+    result: z.array(BlamedLines),
+  },
 };
 
 export interface ChangeNotifications {

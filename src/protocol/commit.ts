@@ -17,6 +17,8 @@ export const SessionCommit = z.object({
   title: z.string(),
   /** The repository, which the paths are relative to. */
   root: z.string(),
+  /** The other machine on which `root` is. */
+  host: z.string().optional(),
   /** The new commit's id, or null if none was made. */
   commit: z.string().nullable(),
   files: z.array(ChangedFile),

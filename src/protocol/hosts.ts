@@ -15,6 +15,8 @@ export const HostInfo = z.object({
   problem: z.string().optional(),
   /** The version of the host's daemon, once it has been reached. */
   version: z.string().optional(),
+  /** The user's home folder there, once it has been reached. */
+  home: z.string().optional(),
 });
 export type HostInfo = z.infer<typeof HostInfo>;
 

@@ -127,7 +127,7 @@ export type Handler<M extends Method> = (params: CheckedParams<M>, peer: Peer) =
 export type Wrapper<M extends Method> = (
   params: CheckedParams<M>,
   peer: Peer,
-  inner: () => ReturnType<Handler<M>>,
+  inner: (params?: CheckedParams<M>) => ReturnType<Handler<M>>,
 ) => ReturnType<Handler<M>>;
 
 /** What a connection's token entitles it to. */

@@ -6,6 +6,8 @@ export const PullRequestPlan = z.object({
   session: z.string(),
   /** The top folder of the checkout. */
   root: z.string(),
+  /** The other machine on which `root` is. */
+  host: z.string().optional(),
   remote: z.string(),
   branch: z.string(),
   /** The branch that the pull request asks to be merged into. */

@@ -291,7 +291,7 @@ export const SessionRef = z.object({ session: z.string().min(1) });
 /** Has another machine answer the call. `cwd` is then a path there, and starts from its home unless it is absolute. */
 export const OnHost = z.object({ host: z.string().min(1).optional() });
 
-const BlockBatch = z.object({
+export const BlockBatch = z.object({
   session: z.string(),
   seq: z.number(),
   /** True when the changes are the latest blocks afresh, and replace all that the client holds. */

@@ -1,6 +1,7 @@
 // Is the far end of a link: it joins each stream on standard input and output to this machine's daemon.
 import { readFileSync } from "node:fs";
 import { createConnection } from "node:net";
+import { homedir } from "node:os";
 import type { Duplex } from "node:stream";
 import {
   GREETING_MARK,
@@ -32,7 +33,7 @@ async function reach(start: boolean) {
   if (!instance || !methods)
     throw new Refusal("The daemon that runs here is too old to be a host. It is replaced once it is idle.");
   await daemon.call("daemon.watch", {});
-  return { daemon, discovery, welcome: { format: LINK_FORMAT, version, instance, methods } };
+  return { daemon, discovery, welcome: { format: LINK_FORMAT, version, instance, methods, home: homedir() } };
 }
 
 /** Makes the stream an ordinary connection. The token stays on this machine, and agents get this environment. */
