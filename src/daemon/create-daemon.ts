@@ -40,6 +40,7 @@ import { Feeds } from "../hosts/feeds.ts";
 import { Hosts, serveHosts } from "../hosts/hosts.ts";
 import { serveHostLists } from "../hosts/list-methods.ts";
 import { Mirror } from "../hosts/mirror.ts";
+import { serveRouting } from "../hosts/routing/routing.ts";
 import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { storeFile } from "../platform/paths.ts";
@@ -252,6 +253,9 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     onStopped();
   }
   serveDaemon(server, { sessions, requests, shells, hosts, socket: discovery.socket, stop });
+  const localRaceIds = () =>
+    races.entries.races().flatMap((entries) => entries.flatMap(({ race, session }) => [race, session]));
+  serveRouting(server, { hosts, mirror, db, localRaceIds });
 
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
