@@ -93,6 +93,12 @@ function promptCommand(name: string, description: string): Command {
       nonBlank,
     )
     .addOption(attemptsOption())
+    .option("--host <name>", "start on this other machine, in the folder that --dir names there", nonBlank)
+    .option("--dir <dir>", "start in this folder; on a host, a relative one starts from the home there", nonBlank)
+    .hook("preAction", (start) => {
+      const { host, dir, session, project } = start.opts();
+      if (host && !dir && !session && project !== false) start.error("--host needs --dir, which names a folder there");
+    })
     .option("--plan", "have the agent propose a plan, and change nothing until you approve it")
     .option("--stdin", "add standard input to the prompt")
     .option("--detach", `print the ${name === "run" ? "session" : name}'s id and return at once`);
@@ -106,7 +112,11 @@ promptCommand("run", "send a prompt to an agent in the current directory, and pr
     "pi",
   )
   .addOption(
-    new Option("--no-project", "start the session in an empty folder of its own").conflicts(["session", "worktree"]),
+    new Option("--no-project", "start the session in an empty folder of its own").conflicts([
+      "session",
+      "worktree",
+      "dir",
+    ]),
   )
   .addOption(new Option("--worktree", "start the session in a git worktree and branch of its own").conflicts("session"))
   .addOption(worktreeOptions.from().implies({ worktree: true }))

@@ -16,15 +16,15 @@ export function canEdit(): boolean {
 
 /**
  * Resolves with the message that the user leaves. `hint` and `summary` are shown below the draft. `name` is the file's,
- * and `outcome` ends the words "so nothing was".
+ * and `outcome` ends the words "so nothing was". The git config of `root` may name the editor, unless that is on a `host`.
  */
 export async function editMessage(
   draft: string,
   hint: string,
   summary: string[],
-  { root, name, outcome }: { root: string; name: string; outcome: string },
+  { root, host, name, outcome }: { root: string; host?: string; name: string; outcome: string },
 ): Promise<string> {
-  const editor = `${await git(["var", "GIT_EDITOR"], { cwd: root, env: process.env })}`.trim();
+  const editor = `${await git(["var", "GIT_EDITOR"], { cwd: host ? "/" : root, env: process.env })}`.trim();
   const folder = mkdtempSync(join(tmpdir(), "awb-message-"));
   const file = join(folder, name);
   try {

@@ -23,9 +23,19 @@ export function lastTurnOf({ turns, queue }: SessionInfo): number {
   return turns + queue.filter(({ paused }) => !paused).length;
 }
 
+export const isUnreachable = (error: unknown): error is Refusal =>
+  error instanceof Refusal && error.code === ErrorCode.unreachable;
+
+/** Has the first Ctrl-C abort the session's turn. */
+export function abortOnInterrupt(client: Client, session: string): void {
+  const explain = (error: unknown) =>
+    isUnreachable(error) && remark(`awb: the turn may go on. ${error.message} Press Ctrl-C again to leave.`);
+  process.once("SIGINT", () => client.call("sessions.abort", { session }).catch(explain));
+}
+
 /** Follows the turn of the prompt that `session` has just been sent. An interrupt aborts that turn. */
 export function followPrompt(client: Client, session: SessionInfo, { json }: JsonOption): Promise<number> {
-  process.once("SIGINT", () => client.call("sessions.abort", { session: session.id }).catch(() => {}));
+  abortOnInterrupt(client, session.id);
   const turn = lastTurnOf(session);
   return followTurn(client, session.id, {
     json,
@@ -43,7 +53,13 @@ export async function followSession(
 ): Promise<SessionInfo> {
   const printer = new TurnPrinter();
   const follow = async () => {
-    if (!options.json) await printFrom(client, id, printer, options);
+    const print = () => printFrom(client, id, printer, options);
+    if (!options.json)
+      await print().catch(async (error) => {
+        if (!isUnreachable(error)) throw error;
+        await untilSettled(client, id, { isDone: () => true });
+        await print();
+      });
     return untilSettled(client, id, { interactive: options.interactive, onPause: () => printer.endLine() });
   };
   const session = await follow().catch((error) => {
@@ -111,26 +127,33 @@ interface Settling extends Pick<FollowOptions, "interactive"> {
   onPause?(): void;
 }
 
-/** Waits until the session is idle, or waits on a request that cannot be asked at the terminal. */
+/** Waits until the session is idle, or waits on a request that cannot be asked at the terminal. It outlasts a cut link. */
 export async function untilSettled(client: Client, id: string, options: Settling): Promise<SessionInfo> {
   let change = Promise.withResolvers<unknown>();
   let ended: SessionInfo | undefined;
   client.on("session.changed", (session) => {
     if (session.id !== id) return;
     // A stopping daemon sends this notification but answers no more calls, so the session is kept from it.
-    if (session.status === "interrupted") ended = session;
+    if (session.status === "interrupted" && !session.host) ended = session;
     change.resolve(undefined);
   });
+  client.on("session.deleted", ({ session }) => session === id && change.resolve(undefined));
   void client.closed.then(() => change.resolve(undefined));
   await client.call("daemon.watch", {});
   // A daemon of the first release has no such method, and notifies nobody.
   if (options.interactive) await client.call("presence.set", { focused: true, shown: [id] }).catch(() => {});
 
-  for (;;) {
+  for (let wasCut = false; ; ) {
     change = Promise.withResolvers();
     const session = ended ?? (await client.call("sessions.get", { session: id }));
-    if (options.isDone?.(session)) return session;
-    if (session.status === "working") {
+    const isCut = session.unreachable !== undefined && session.status !== "interrupted";
+    if (isCut && !wasCut) {
+      options.onPause?.();
+      remark(`awb: ${session.host} cannot be reached. ${session.unreachable} Waiting for it to come back.`);
+    }
+    wasCut = isCut;
+    if (!isCut && options.isDone?.(session)) return session;
+    if (isCut || session.status === "working") {
       await change.promise;
       continue;
     }

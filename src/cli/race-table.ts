@@ -3,7 +3,7 @@ import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { Race } from "../protocol/races.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
-import { askNext, remarkOnRequests } from "./follow.ts";
+import { askNext, isUnreachable, remarkOnRequests } from "./follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, remark, shortId, table } from "./output.ts";
 
 export function printRace(options: JsonOption, race: Race): void {
@@ -43,8 +43,8 @@ export async function followRace(client: Client, { id }: Race, options: JsonOpti
 async function untilSettled(client: Client, id: string, { json }: JsonOption): Promise<Race> {
   let change = Promise.withResolvers<unknown>();
   const known = new Map<string, string>();
-  client.on("session.changed", ({ id: session, race, status, activity, turns }) => {
-    const state = `${status} ${activity} ${turns} ${race?.id}`;
+  client.on("session.changed", ({ id: session, race, status, activity, turns, unreachable }) => {
+    const state = `${status} ${activity} ${turns} ${race?.id} ${unreachable}`;
     if ((race?.id === id || known.has(session)) && known.get(session) !== state) change.resolve(undefined);
     if (race?.id === id) known.set(session, state);
   });
@@ -54,7 +54,14 @@ async function untilSettled(client: Client, id: string, { json }: JsonOption): P
   const told = new Map<string, string>();
   for (;;) {
     change = Promise.withResolvers();
-    const race = await client.call("races.get", { race: id, polls: true });
+    const race = await client.call("races.get", { race: id, polls: true }).catch((error) => {
+      if (!isUnreachable(error)) throw error;
+      remark(`awb: ${error.message} Waiting for it to come back.`);
+    });
+    if (!race) {
+      await change.promise;
+      continue;
+    }
     const asking = hasTerminal() && !json && race.entries.find(({ status }) => status === "attention");
     if (!asking && race.entries.every(({ status }) => status !== "working")) return race;
     for (const { label, cells } of json ? [] : race.rows) {

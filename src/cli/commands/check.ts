@@ -1,6 +1,6 @@
 import { Refusal } from "../../protocol/errors.ts";
 import { withDaemon } from "../daemon.ts";
-import { exitOfCheck, followSession } from "../follow.ts";
+import { abortOnInterrupt, exitOfCheck, followSession } from "../follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, shortId } from "../output.ts";
 
 interface CheckOptions extends JsonOption {
@@ -17,7 +17,7 @@ export default function check(ref: string, command: string | undefined, options:
       return Exit.done;
     }
     const { session: started, since } = await client.call("checks.run", { session: ref, command, attempts });
-    process.once("SIGINT", () => client.call("sessions.abort", { session: started.id }).catch(() => {}));
+    abortOnInterrupt(client, started.id);
     const interactive = hasTerminal() && !json;
     const session = await followSession(client, started.id, { json, since, fromTurn: 0, interactive });
     if (session.status === "attention") return Exit.waiting;

@@ -34,7 +34,7 @@ export default function commit(session: string, options: Options): Promise<numbe
       remark(`awb: ${error.message}`);
       return "";
     });
-    const place = { root: first.root, name: "COMMIT_EDITMSG", outcome: "committed" };
+    const place = { root: first.root, host: first.host, name: "COMMIT_EDITMSG", outcome: "committed" };
     const message = edit
       ? await editMessage(draft, "An empty message cancels the commit.", first.summary, place)
       : draft;

@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { describeFile, describeGap } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, print, printJson, printPatch, remark } from "../output.ts";
+import { pathFor } from "../session-paths.ts";
 
 export default function diff(
   session: string,
@@ -22,9 +22,10 @@ export default function diff(
       printJson(await client.call("review.files", { source }));
       return Exit.done;
     }
+    const folder = root && (await pathFor(client, await client.call("sessions.find", { session }), root));
     const review = stat
       ? { ...(await client.call("review.files", { source })), base64: "" }
-      : await client.call("review.patch", { source, root: root && resolve(root) });
+      : await client.call("review.patch", { source, root: folder });
     const patch = Buffer.from(review.base64, "base64");
     if (stat) for (const file of review.files) print(describeFile(file));
     // A file or pipe gets the exact bytes, which `git apply` needs.

@@ -55,7 +55,7 @@ export default function pr(session: string, options: Options): Promise<number> {
         return Exit.usage;
       }
       const hint = "The first line is the title. An empty message cancels.";
-      const place = { root: plan.root, name: "PULLREQ_EDITMSG", outcome: "pushed" };
+      const place = { root: plan.root, host: plan.host, name: "PULLREQ_EDITMSG", outcome: "pushed" };
       message = titleAndBody(await editMessage(text(), hint, summary, place));
     } else remark(summary.join("\n"));
 

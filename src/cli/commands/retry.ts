@@ -1,6 +1,6 @@
 import { formatMoment } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
-import { followTurn, lastTurnOf } from "../follow.ts";
+import { abortOnInterrupt, followTurn, lastTurnOf } from "../follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult } from "../output.ts";
 
 interface RetryOptions extends JsonOption {
@@ -29,7 +29,7 @@ export default function retry(ref: string, options: RetryOptions): Promise<numbe
       printResult(options, session, id);
       return Exit.done;
     }
-    process.once("SIGINT", () => client.call("sessions.abort", { session: id }).catch(() => {}));
+    abortOnInterrupt(client, id);
     const fromTurn = lastTurnOf(session);
     return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive: hasTerminal() && !json });
   });

@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
 import { withDaemon } from "../daemon.ts";
 import { Exit, type JsonOption, printResult, remark, table } from "../output.ts";
+import { pathFor } from "../session-paths.ts";
 
 type RootsOptions = JsonOption & Partial<Record<"add" | "remove" | "primary" | "relocate" | "from", string>>;
 
@@ -16,14 +16,15 @@ function theUnavailable({ roots }: SessionInfo): string {
 export default function roots(session: string, options: RootsOptions): Promise<number> {
   return withDaemon(async (client) => {
     const before = await client.call("sessions.get", { session });
+    const resolve = (path: string) => pathFor(client, before, path);
     let info = before;
     if (options.relocate) {
-      const path = options.from ? resolve(options.from) : theUnavailable(info);
-      info = await client.call("roots.relocate", { session, path, to: resolve(options.relocate) });
+      const path = options.from ? await resolve(options.from) : theUnavailable(info);
+      info = await client.call("roots.relocate", { session, path, to: await resolve(options.relocate) });
     }
     for (const change of ["primary", "remove", "add"] as const) {
       const path = options[change];
-      if (path) info = await client.call(`roots.${change}`, { session, path: resolve(path) });
+      if (path) info = await client.call(`roots.${change}`, { session, path: await resolve(path) });
     }
     if (info !== before) remark(`The session's grants are revoked, and its preset is ${info.preset}.`);
     const rows = info.roots.map(({ path, primary, available }) => [

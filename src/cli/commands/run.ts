@@ -1,16 +1,16 @@
 import { existsSync, fstatSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import { MAX_PROMPT_CHARACTERS } from "../../protocol/limits.ts";
 import type { Capability, Preset, WorktreeStart } from "../../protocol/sessions.ts";
 import { fenced, NO_CHECK } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
-import { followTurn, lastTurnOf } from "../follow.ts";
+import { abortOnInterrupt, followTurn, lastTurnOf } from "../follow.ts";
 import { createInWorktree, followSetup } from "../new-worktree.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, remark } from "../output.ts";
+import { type PlaceOptions, pathFor, placeOf, withHomeHint } from "../session-paths.ts";
 
 /** The options that `run` and `race` share. */
-export interface TurnOptions extends JsonOption, WorktreeStart {
+export interface TurnOptions extends JsonOption, WorktreeStart, PlaceOptions {
   model?: string;
   name?: string;
   allow?: Capability[];
@@ -62,17 +62,22 @@ export default async function run(prompt: string, options: RunOptions): Promise<
   const { check, attempts } = options;
   const text = await promptOf(prompt, options);
   return withDaemon(async (client) => {
-    const cwd = process.cwd();
-    if (attempts && !check && !(await client.call("checks.command", { cwd, session: options.session })).command)
+    const place = placeOf(options);
+    const found = options.session ? await client.call("sessions.find", { session: options.session }) : undefined;
+    if (found && options.host && found.host !== options.host)
+      throw new Refusal(`That session is on ${found.host ?? "this machine"}, not on ${options.host}.`);
+    if (attempts && !check && !(await client.call("checks.command", { ...place, session: found?.id })).command)
       throw new Refusal(NO_CHECK);
-    const { id, roots } = await (options.session
-      ? client.call("sessions.find", { session: options.session })
-      : options.worktree
-        ? createInWorktree(client, { cwd, agent, from, withChanges, branch })
-        : client.call("sessions.create", { cwd: options.project ? cwd : undefined, agent }));
-    for (const path of new Set(options.root?.map((root) => resolve(root)))) {
-      const isListed = existsSync(path) && roots.some((root) => root.path === realpathSync(path));
-      if (!isListed) await client.call("roots.add", { session: id, path });
+    const create = () =>
+      options.worktree
+        ? createInWorktree(client, { ...place, agent, from, withChanges, branch })
+        : client.call("sessions.create", { ...place, cwd: options.project ? place.cwd : undefined, agent });
+    const { id, host, cwd, roots, worktree } = found ?? (await create().catch(withHomeHint(options)));
+    const folder = { host, cwd: worktree?.origin ?? cwd };
+    for (const path of new Set(await Promise.all((options.root ?? []).map((root) => pathFor(client, folder, root))))) {
+      const real = !host && existsSync(path) ? realpathSync(path) : path;
+      if (!roots.some((root) => root.available && root.path === real))
+        await client.call("roots.add", { session: id, path });
     }
     if (options.preset) await client.call("consent.preset", { session: id, preset: options.preset });
     const session = await client.call("sessions.prompt", {
@@ -90,7 +95,7 @@ export default async function run(prompt: string, options: RunOptions): Promise<
       printResult(options, session, id);
       return Exit.done;
     }
-    process.once("SIGINT", () => client.call("sessions.abort", { session: id }).catch(() => {}));
+    abortOnInterrupt(client, id);
     const fromTurn = lastTurnOf(session);
     const interactive = hasTerminal() && !json;
     if (options.worktree) await followSetup(client, id, interactive);

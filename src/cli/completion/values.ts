@@ -185,7 +185,8 @@ const VALUES: Record<string, Values> = {
   "revert path": {
     async words({ given: [session = "", ...chosen] }) {
       const paths = (await askDaemon("sessions.files", { session })) ?? [];
-      const names = paths.map((path) => relative(process.cwd(), path));
+      const info = await askDaemon("sessions.find", { session, launch: ownLaunch() });
+      const names = paths.map((path) => relative(info?.host ? info.cwd : process.cwd(), path));
       return names.filter((name) => !chosen.includes(name)).map((name) => [name]);
     },
     paths: "files",
@@ -207,6 +208,15 @@ const VALUES: Record<string, Values> = {
   "remove name": hostNames,
   destination: FREE_TEXT,
   "--awb": FREE_TEXT,
+  "run --host": hostNames,
+  "race --host": hostNames,
+  "--dir": {
+    async words({ options }) {
+      const host = options.get("host");
+      return ((host && (await askDaemon("overview.folders", { host }))) || []).map((folder) => [folder]);
+    },
+    paths: ({ options }) => (options.has("host") ? undefined : "folders"),
+  },
   "--credential": {
     words: async () => (await import("../../sandbox/credentials.ts")).CREDENTIAL_NAMES.map((name) => [name]),
   },
