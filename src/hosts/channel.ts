@@ -16,6 +16,7 @@ import type { Link } from "./link.ts";
 
 const MAX_WAITING_CALLS = 10_000;
 const MAX_WAITING_BYTES = 2 * MAX_MESSAGE_BYTES;
+const MAX_CUTS = 5;
 const MAX_ERROR_CHARACTERS = 4000;
 
 const Message = z.object({
@@ -47,6 +48,7 @@ interface Call extends CallOptions, PromiseWithResolvers<unknown> {
   method: Method;
   params: object;
   bytes: number;
+  cuts: number;
   /** The instance of the host's daemon that may have received the call. */
   sentTo?: string;
   deadline?: NodeJS.Timeout;
@@ -105,7 +107,7 @@ export class Channel extends EventEmitter<Events> {
       return Promise.reject(
         new Refusal(`Too many calls are waiting for ${this.#host.name}. Try again later.`, ErrorCode.unreachable),
       );
-    const call: Call = { ...options, ...Promise.withResolvers(), id: ++lastId, method, params: sent, bytes };
+    const call: Call = { ...options, ...Promise.withResolvers(), id: ++lastId, method, params: sent, bytes, cuts: 0 };
     this.#calls.set(call.id, call);
     this.#waitingBytes += bytes;
     if (this.#connection) this.#send(call, this.#connection);
@@ -151,7 +153,8 @@ export class Channel extends EventEmitter<Events> {
     const wasUp = this.#connection !== undefined;
     this.#disconnect();
     for (const call of this.#calls.values()) {
-      if (call.failsAtCut) this.#giveUp(call);
+      // Cuts are counted because a call may itself be what ends the link.
+      if (call.failsAtCut || (wasUp && !call.patient && ++call.cuts > MAX_CUTS)) this.#giveUp(call);
       else if (wasUp) this.#awaitLink(call);
       else if (!call.sentTo && !call.patient) this.#giveUp(call);
     }

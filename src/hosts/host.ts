@@ -16,6 +16,8 @@ const REFUSED_DELAY_MS = 10 * 60_000;
 const MIN_GAP_MS = 500;
 /** A link that ends sooner than this counts as a failed attempt, so a host that always fails at once is not hammered. */
 const STEADY_MS = 10_000;
+/** Such a link raises the pause only this often, so that the next one comes while calls still wait for it. */
+const FAILURES_WHILE_UNSTEADY = 3;
 /** A call waits only this long for a host that is already known to hang. */
 const SHORT_PATIENCE_MS = 3000;
 
@@ -173,7 +175,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
     this.#leavesStopped ||= end.kind === "stopped";
     // A shared connection can hang for good after a sleep. It may also be the only way in, so the two take turns.
     this.#unshared = end.kind === "silent" && !this.#unshared;
-    if (lastedMs > STEADY_MS) this.#failures = 0;
+    if (lastedMs > 0) this.#failures = lastedMs > STEADY_MS ? 0 : Math.min(this.#failures, FAILURES_WHILE_UNSTEADY);
     const delay = Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** this.#failures++);
     this.#retryIn((end.kind === "refused" ? REFUSED_DELAY_MS : delay) * (0.75 + Math.random() / 4));
     for (const channel of this.#channels) channel.linkDown();
