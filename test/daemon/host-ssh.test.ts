@@ -31,6 +31,7 @@ test("awb host add says what is missing, and ssh then carries the link with noth
     return stderr;
   }
 
+  expect(await refusal("--", "./nothing", "--json")).toContain(`${world.project}/nothing could not be run here`);
   sshd.configure("HostKeyAlias stranger");
   expect(await refusal("far")).toContain("Its host key is not known yet. Run `ssh far` once");
   put(join(world.home, ".ssh/other_hosts"), `far ${world.read("../locked.pub")}`);

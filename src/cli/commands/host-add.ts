@@ -1,4 +1,6 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { resolve as absolute } from "node:path";
+import type { Readable } from "node:stream";
 import * as z from "zod";
 import { hostCommand } from "../../hosts/command.ts";
 import { plainLine } from "../../hosts/diagnosis.ts";
@@ -27,7 +29,10 @@ function entryFor(name: string, words: string[], awb: string | undefined, known?
   const timeout =
     known?.timeout_seconds === HostEntry.shape.timeout_seconds.parse(undefined) ? undefined : known?.timeout_seconds;
   // Commander does not say whether it saw `--`.
-  if (process.argv.includes("--") && words.length > 0) return { command: words, awb, timeout_seconds: timeout };
+  if (process.argv.includes("--") && words[0]) {
+    const program = words[0].includes("/") ? absolute(words[0]) : words[0];
+    return { command: [program, ...words.slice(1)], awb, timeout_seconds: timeout };
+  }
   if (words.length > 1) throw new Refusal("Give one ssh destination, or put -- before a command that runs awb there.");
   if (words.length === 0 && known) return { ...known, awb: awb ?? known.awb, timeout_seconds: timeout };
   const ssh = words[0] ?? name;
@@ -41,6 +46,20 @@ function compareVersions(name: string, { version, methods: theirs }: Welcome): F
   return { name: "awb", ok: false, detail };
 }
 
+function readReport(child: ChildProcessByStdio<null, Readable, null>): Promise<z.infer<typeof Report> | undefined> {
+  return new Promise((resolve) => {
+    let printed = "";
+    child.on("error", () => resolve(undefined)).on("close", () => resolve(undefined));
+    child.stdout.setEncoding("utf8").on("data", (text) => {
+      printed = (printed + text).slice(-MAX_REPORT_CHARACTERS);
+      // Login and logout scripts may print around the report.
+      const json = printed.slice(printed.lastIndexOf('{\n  "ok"'), printed.lastIndexOf("\n}") + 2);
+      const { data } = Report.safeParse(orNothing(() => JSON.parse(json)));
+      if (data) resolve(data);
+    });
+  });
+}
+
 async function askDoctor(entry: HostEntry): Promise<Finding[]> {
   const { program, args, env } = await hostCommand(entry, ["doctor", "--json"], process.env);
   const child = spawn(program, args, {
@@ -50,14 +69,10 @@ async function askDoctor(entry: HostEntry): Promise<Finding[]> {
     timeout: DOCTOR_LIMIT_MS,
     stdio: ["ignore", "pipe", "ignore"],
   });
-  let printed = "";
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    printed = (printed + text).slice(-MAX_REPORT_CHARACTERS);
-  });
-  await new Promise((resolve) => child.on("error", resolve).on("close", resolve));
-  // Login and logout scripts may print around the report.
-  const json = printed.slice(printed.lastIndexOf('{\n  "ok"'), printed.lastIndexOf("\n}") + 2);
-  const report = Report.safeParse(orNothing(() => JSON.parse(json))).data;
+  const report = await readReport(child);
+  // A program that a login script left running there can keep ssh from ending.
+  child.kill();
+  child.stdout.destroy();
   if (!report)
     return [{ name: "doctor", ok: false, detail: "`awb doctor` gave no report there. Run it there yourself." }];
   return ON_A_HOST.flatMap((name) => report.checks.find((check) => check.name === name) ?? []).map((check) => ({
