@@ -116,7 +116,7 @@
 ---@field step? string
 ---@field changedFiles number
 ---@field notes [string, "Error"|"Warning"|"Success"|"Note"|"Dim"][]
----@field finish? { branch: string, state: "unchanged"|"unmerged"|"conflict"|"unresolved"|"merged"|"removed"|"unknown", behind: number, conflicts: string[], sharesFilesWith: string[], problem?: string }
+---@field finish? { branch: string, state: "unchanged"|"unmerged"|"conflict"|"unresolved"|"merged"|"removed"|"unknown", behind: number, conflicts: string[], sharesFilesWith: string[], workOn?: string[], problem?: string }
 ---@field failure? string
 ---@field request? string
 

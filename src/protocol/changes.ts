@@ -87,6 +87,8 @@ export const WorktreeStatus = z.object({
   conflicts: z.array(z.string()),
   /** The branches of other unmerged worktrees that changed some of the same files. */
   sharesFilesWith: z.array(z.string()),
+  /** The other branches that hold commits which were made in the worktree, and which the main checkout lacks. */
+  workOn: z.array(z.string()).optional(),
   problem: z.string().optional(),
 });
 export type WorktreeStatus = z.infer<typeof WorktreeStatus>;

@@ -134,6 +134,7 @@ export function worktreePhrases({
   state,
   behind,
   sharesFilesWith,
+  workOn,
 }: WorktreeStatus): [string, "Error" | "Warning" | "Success" | "Dim"][] {
   const phrases: (ReturnType<typeof worktreePhrases>[number] | false)[] = [
     state === "unresolved" && ["conflicts to resolve", "Error"],
@@ -141,6 +142,7 @@ export function worktreePhrases({
     state === "merged" && ["merged", "Success"],
     state === "removed" && ["worktree removed", "Dim"],
     sharesFilesWith.length > 0 && [`may conflict with ${sharesFilesWith.slice(0, 2).join(", ")}`, "Warning"],
+    workOn !== undefined && [`work on ${workOn.slice(0, 2).join(", ")}`, "Warning"],
     behind > 0 && state !== "merged" && [`${behind} behind`, "Dim"],
     state === "unmerged" && ["to merge", "Dim"],
   ];

@@ -103,6 +103,35 @@ test("changes that git does not list count as unmerged work", async () => {
   expect((await world.awb("remove-worktree", id)).stderr).toContain("unmerged work: a.txt, caf");
 });
 
+test("ignored files and abandoned commits are asked about, and work on a side branch is not merged", async () => {
+  const world = await inRepository();
+  await world.sh(`printf '%s\\n' '*.db' data/ node_modules __pycache__ own-cache '*.o' > .gitignore
+    git add -A; git commit -qm ignore; echo same > same.db`);
+  const id = await world.turn([write("work.txt", "work\n")], "--worktree");
+  const cwd = await cwdOf(world, id);
+  const summary = async () => (await world.json("worktrees"))[0].summary;
+  await world.sh("git stash -qu", cwd);
+  expect(await summary()).toBe("");
+  await world.sh("git stash pop -q; git switch -qc side; git add .; git commit -qm work; git switch -q -", cwd);
+  expect(await summary()).toBe("work on side");
+  await world.sh("git merge -q side");
+  await world.sh("git merge -q side", cwd);
+  expect(await summary()).toBe("merged");
+
+  const lost = await world.sh(
+    `for n in 1 2; do git commit -qm $n --allow-empty; done; git commit -qm amended --amend --allow-empty
+    git rev-parse --short=7 HEAD; git reset -q --hard side
+    mkdir -p data/deep node_modules/x py/__pycache__ own-cache; cp ${world.project}/same.db .; ln -s a.txt link.db
+    echo x | tee only.db data/deep/rows node_modules/x/i.js py/__pycache__/m own-cache/CACHEDIR.TAG > main.o`,
+    cwd,
+  );
+  expect((await world.awb("remove-worktree", id)).stderr).toContain(
+    `work: commit ${lost.trim()} (only in the reflog), data/ (ignored by git), only.db (ignored by git).`,
+  );
+  await world.sh(`git tag saved ${lost.trim()}; cp -r data only.db ${world.project}`, cwd);
+  expect((await world.awb("remove-worktree", id)).code).toBe(0);
+});
+
 test("what no merge carries keeps a worktree from being removed unasked", async () => {
   const world = await inRepository();
   await world.sh(`git init -q ../lib; echo n > ../lib/n; git -C ../lib add n; git -C ../lib commit -qm lib

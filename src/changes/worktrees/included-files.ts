@@ -46,14 +46,19 @@ export async function copyIncluded({ path, main }: Worktree, env: NodeJS.Process
   return warnings.slice(0, MAX_WARNINGS);
 }
 
-/** Lists the listed, ignored files that were written since the worktree was made, and that differ from the main checkout's. */
-export async function editedIncluded(worktree: Repository, main: Repository): Promise<string[]> {
+/** Lists the worktree's files that the list names, whether or not they were copied. */
+export async function includedIn(worktree: Repository, main: Repository): Promise<string[]> {
   const list = join(main.root, LIST);
-  if (!isFile(list)) return [];
+  return isFile(list) ? nulSeparated(await worktree.git(listing(list))) : [];
+}
+
+/** Picks those of `included` that are ignored, were written since the worktree was made, and differ from the main checkout's. */
+export async function editedIncluded(worktree: Repository, main: Repository, included: string[]): Promise<string[]> {
+  if (included.length === 0) return [];
   // A copy keeps the time of its original.
   const madeAt = tryStat(join(worktree.root, ".git"))?.birthtimeMs ?? 0;
   let input = "";
-  await inSlices(nulSeparated(await worktree.git(listing(list))), (name) => {
+  await inSlices(included, (name) => {
     const path = join(worktree.root, name);
     if ((tryStat(path)?.mtimeMs ?? madeAt) < madeAt) return;
     if (!orNothing(() => sameContent(onDisk(path), onDisk(join(main.root, name))))) input += `./${name}\0`;

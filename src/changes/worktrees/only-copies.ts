@@ -6,26 +6,32 @@ import { indexEntries, treeEntries } from "../commit/entries.ts";
 import type { Repository } from "../review/repository.ts";
 import { requireSameSettings } from "./checkout-files.ts";
 import type { Checkouts } from "./common-base.ts";
-import { editedIncluded } from "./included-files.ts";
+import { onlyIgnoredIn } from "./ignored-files.ts";
+import { editedIncluded, includedIn } from "./included-files.ts";
+import { abandonedCommits } from "./reflog.ts";
 
 /** Names each such thing in a few words, for a list of unmerged files. */
-export async function onlyCopiesIn(
-  { main, worktree, mainHead, base }: Checkouts,
-  { start }: Worktree,
-): Promise<string[]> {
-  const [detached, staged, ignored, inSubmodules] = await Promise.all([
+export async function onlyCopiesIn(checkouts: Checkouts, { start }: Worktree): Promise<string[]> {
+  const { main, worktree, mainHead, base } = checkouts;
+  const included = await includedIn(worktree, main);
+  const [detached, abandoned, staged, edited, ignored, inSubmodules] = await Promise.all([
     rowsOf(worktree, ["rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes", mainHead, base]),
+    abandonedCommits(checkouts),
     onlyStaged(worktree, main, start && `${start}^2`),
-    editedIncluded(worktree, main),
+    editedIncluded(worktree, main, included),
+    onlyIgnoredIn(worktree, main, new Set(included)),
     onlyInSubmodules(worktree, main),
   ]);
   return [
     ...(detached.length > 0 ? [`${counted(detached.length, "commit")} on no branch`] : []),
+    ...abandoned.map((commit) => `commit ${commit.slice(0, 7)} (only in the reflog)`),
     ...staged,
-    ...ignored.map((name) => `${name} (ignored by git)`),
+    ...[...edited, ...ignored].map(asIgnored),
     ...inSubmodules,
   ];
 }
+
+const asIgnored = (name: string) => `${name} (ignored by git)`;
 
 async function rowsOf(repository: Repository, args: string[], input?: string): Promise<string[]> {
   return `${await repository.git(args, { input })}`.split("\n").filter(Boolean);
@@ -61,7 +67,11 @@ async function onlyInSubmodules(checkout: Repository, twin: Repository | undefin
       unpushed[0] && innerTwin && (await rowsOf(innerTwin, ["cat-file", "--batch-check"], unpushed.join("\n")));
     if (inTwin ? inTwin.some((row) => row.endsWith(" missing")) : unpushed.length > 0)
       found.push(`${name} (its commits or stash)`);
-    const within = [...(await onlyStaged(inner, innerTwin)), ...(await onlyInSubmodules(inner, innerTwin))];
+    const within = [
+      ...(await onlyStaged(inner, innerTwin)),
+      ...(await onlyIgnoredIn(inner, innerTwin)).map(asIgnored),
+      ...(await onlyInSubmodules(inner, innerTwin)),
+    ];
     found.push(...within.map((words) => `${name}/${words}`));
   }
   return found;

@@ -9,9 +9,11 @@ import { messageOf } from "../../protocol/errors.ts";
 import type { Launch, Worktree } from "../../protocol/sessions.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
+import { treeChanges } from "../commit/merge-trees.ts";
 import { branchOf } from "../rewind/head-moves.ts";
 import type { Tracker } from "../tracker.ts";
 import { type Merges, unmergedNames, worktreeOf } from "./merges.ts";
+import { sideBranches } from "./reflog.ts";
 import { planMerge } from "./unmerged.ts";
 import { sharersOf } from "./worktrees.ts";
 
@@ -147,7 +149,7 @@ export class WorktreeStatuses {
   }
 
   async #look(session: Session, launch: Launch): Promise<Pick<Known, "found" | "unmerged">> {
-    const { path, branch: firstBranch } = worktreeOf(session);
+    const { path, branch: firstBranch, base: firstBase } = worktreeOf(session);
     if (!existsSync(path)) return { found: { branch: firstBranch, state: "removed", behind: 0, conflicts: [] } };
     const checkouts = await this.#merges.checkoutsOf(session, launch);
     const { main, worktree, mainHead, shared, head } = checkouts;
@@ -155,16 +157,22 @@ export class WorktreeStatuses {
     const unmerged = new Set(unmergedNames(checkouts, { ...plan, dropped: [] }));
     const behind = shared === mainHead ? 0 : Number(await main.line(["rev-list", "--count", mainHead, `^${head}`]));
 
-    const hadWork = () =>
-      plan.writes.length > 0 ||
-      this.#merges.wasMerged(session) ||
-      sharersOf(this.#sessions, session).some(({ id }) => this.#tracker.log.pathsOf(id).length > 0);
+    // An agent's work may also be gone from the worktree because it was stashed, discarded or left on another branch.
+    const wasMergedWithGit = async () => {
+      const touched = sharersOf(this.#sessions, session).flatMap(({ id }) => this.#tracker.log.pathsOf(id));
+      if (touched.length === 0 || checkouts.base === firstBase) return false;
+      const committed = await treeChanges(main, firstBase, checkouts.base).catch(() => undefined);
+      return touched.some((file) => committed?.has(relative(path, file)));
+    };
+    const hadWork = async () => plan.writes.length > 0 || this.#merges.wasMerged(session) || wasMergedWithGit();
+    const workOn = await sideBranches(checkouts);
     let state: Found["state"] = "unchanged";
     if (plan.unresolved.length > 0) state = "unresolved";
     else if (plan.conflicts.length > 0) state = "conflict";
     else if (unmerged.size > 0) state = "unmerged";
-    else if (hadWork()) state = "merged";
+    else if (workOn.length === 0 && (await hadWork())) state = "merged";
     const conflicts = plan.conflicts.slice(0, MAX_CONFLICTS).map((conflict) => relative(main.root, conflict.path));
-    return { found: { branch: await branchOf(worktree), state, behind, conflicts }, unmerged };
+    const found = { branch: await branchOf(worktree), state, behind, conflicts };
+    return { found: workOn.length > 0 ? { ...found, workOn } : found, unmerged };
   }
 }
