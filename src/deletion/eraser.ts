@@ -243,11 +243,27 @@ export class Eraser {
   async #eraseUnownedPrompts(id: string): Promise<void> {
     const db = this.#db;
     if (!db.get("SELECT 1 FROM prompts WHERE session IS NULL")) return;
-    const sql = `DELETE FROM prompts WHERE session IS NULL AND text IN (
+    const rows = await this.#unownedPromptsSentBy(id);
+    for (const other of this.#parts.sessions.all())
+      if (rows.size > 0) for (const row of await this.#unownedPromptsSentBy(other.id)) rows.delete(row);
+    db.run(
+      "DELETE FROM prompts WHERE session IS NULL AND rowid IN (SELECT value FROM json_each(?))",
+      JSON.stringify([...rows]),
+    );
+  }
+
+  /** Finds the ids of those rows. */
+  async #unownedPromptsSentBy(id: string): Promise<Set<number>> {
+    const db = this.#db;
+    const sql = `SELECT rowid AS row FROM prompts WHERE session IS NULL AND text IN (
       SELECT lead.value || coalesce(event ->> 'prompt', event ->> 'text') FROM events, json_each('["", " ", "/"]') AS lead
       WHERE session = ?1 AND seq BETWEEN ?2 AND ?2 + 199 AND event ->> 'type' IN ('turn_started', 'steered'))`;
     const last = db.get<{ seq: number }>("SELECT max(seq) AS seq FROM events WHERE session = ?", id)?.seq ?? 0;
     const starts = Array.from({ length: Math.ceil(last / 200) }, (_, page) => page * 200 + 1);
-    await inSlices(starts, (first) => db.run(sql, id, first));
+    const rows = new Set<number>();
+    await inSlices(starts, (first) => {
+      for (const { row } of db.all<{ row: number }>(sql, id, first)) rows.add(row);
+    });
+    return rows;
   }
 }

@@ -8,6 +8,7 @@ import { MAX_IMAGE_BYTES } from "../protocol/limits.ts";
 import type { ImageOptions } from "../protocol/prompts.ts";
 import { formatBytes } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
+import { keepForDraft } from "../store/erasure.ts";
 
 /** An image of this size stays, as base64, under the 5 MB that the strictest providers take. */
 const MAX_OUTPUT_BYTES = 3.5 * 2 ** 20;
@@ -47,7 +48,7 @@ export async function storeImage(
     if (data.length > MAX_OUTPUT_BYTES)
       throw new Refusal(`it stays over ${formatBytes(MAX_OUTPUT_BYTES)} at that size`);
     const label = `${name} ${info.width}×${info.height}, ${formatBytes(data.length)}`;
-    return { blob: db.putBlob(data), mimeType: `image/${info.format}`, label };
+    return { blob: keepForDraft(db, data), mimeType: `image/${info.format}`, label };
   } catch (error) {
     throw new Refusal(`Cannot attach ${name}: ${causeOf(error).replace(/^Input buffer/, "it")}.`);
   }

@@ -14,20 +14,22 @@ import type { Session } from "../sessions/session.ts";
 import type { Sessions } from "../sessions/sessions.ts";
 import { answerWithoutSending, kindAfterEdit, meaningOf, SEND_AGAIN, toUnsent } from "../sessions/typed-text.ts";
 import type { Database } from "../store/database.ts";
+import { keepForDraft, releaseFromDraft } from "../store/erasure.ts";
 import { complete, lacksCommand } from "./completion.ts";
 import { readImage, storeImage } from "./images.ts";
 import { expanded, findMentions } from "./mentions.ts";
 
 const KEPT_PROMPTS = 500;
+const LATEST_FIRST = "SELECT text FROM prompts WHERE cwd = ?1 GROUP BY text ORDER BY max(rowid) DESC";
 
 /** Returns the folder whose earlier prompts a session shares. */
 const placeOf = ({ record }: Session) => record.worktree?.origin ?? record.cwd;
 
+/** A prompt has a row for each session that sent it, so that deleting one of them leaves it to the others. */
 function remember(db: Database, session: Session, text: string): void {
   const cwd = placeOf(session);
   db.run("INSERT OR REPLACE INTO prompts VALUES (?, ?, ?)", cwd, text, session.id);
-  const oldest = "SELECT rowid FROM prompts WHERE cwd = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?";
-  db.run(`DELETE FROM prompts WHERE rowid IN (${oldest})`, cwd, KEPT_PROMPTS);
+  db.run(`DELETE FROM prompts WHERE cwd = ?1 AND text IN (${LATEST_FIRST} LIMIT -1 OFFSET ?2)`, cwd, KEPT_PROMPTS);
 }
 
 type Content = Pick<CheckedParams<"sessions.prompt">, "kind" | "text" | "attachments" | "provided" | "launch">;
@@ -57,7 +59,7 @@ export function servePrompts(
     { kind, text, attachments, provided, launch }: Content,
     store: (fields: Pick<Prompt, "labels" | "context">) => void,
   ): Promise<void> {
-    // The store knows nothing of drafts, so an image in one is erased with a deleted session that had the same image.
+    // A prompt that was taken back into a draft may have outlived the session that owned its image.
     const erased = attachments.find(({ blob }) => !db.get("SELECT 1 FROM blobs WHERE hash = ?", blob));
     if (erased) throw new Refusal(`The image ${erased.label} is no longer stored. Attach it again.`);
     const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
@@ -77,6 +79,7 @@ export function servePrompts(
       if (name) session.rename(name);
       session.prompt({ ...fields, ...mentioned, id }, launch);
     });
+    for (const { blob } of params.attachments) releaseFromDraft(db, blob);
     remember(db, session, toUnsent(fields).typed);
   }
 
@@ -178,6 +181,8 @@ export function servePrompts(
       await withMentions(session, { ...params, ...content }, (mentioned) =>
         session.updateQueued(before.id, { ...content, ...mentioned }),
       );
+      for (const { blob } of content.attachments)
+        if (!before.attachments.some((known) => known.blob === blob)) releaseFromDraft(db, blob);
       endEdit(session, before.id, peer);
       return session.info();
     });
@@ -199,12 +204,12 @@ export function servePrompts(
     storeImage(db, name, path ? await readImage(path) : Buffer.from(base64, "base64"), options),
   );
 
-  router.handle("attachments.put", ({ base64 }) => ({ blob: db.putBlob(Buffer.from(base64, "base64")) }));
+  router.handle("attachments.put", ({ base64 }) => ({ blob: keepForDraft(db, Buffer.from(base64, "base64")) }));
 
   router.handle("prompts.complete", (request) => complete(sessions.find(request.session), request));
 
   router.handle("prompts.recent", ({ cwd, limit }) => {
-    const sql = "SELECT text FROM prompts WHERE cwd = ? ORDER BY rowid DESC LIMIT ?";
+    const sql = `${LATEST_FIRST} LIMIT ?2`;
     return db.all<{ text: string }>(sql, realTarget(cwd), limit).map(({ text }) => text);
   });
 

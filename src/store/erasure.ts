@@ -1,6 +1,7 @@
 // Erases a session's rows from every table, and then the blobs and copies of files that nothing refers to any more.
 // A table takes part by naming a column `session`, or `something_session`. A row keeps a blob or a copy alive by having
 // its hash anywhere in its text. All of this runs in slices, and can begin again after a kill.
+import { randomUUID } from "node:crypto";
 import { inSlices } from "../platform/slices.ts";
 import type { Database } from "./database.ts";
 
@@ -29,6 +30,8 @@ export const SHARED_TABLES: Record<string, string> = {
 const WITHOUT_REFERENCES = new Set(["blobs", "contents", "chunked_contents", "reads", "session_blobs"]);
 /** The owner, in `session_blobs`, of a blob that is to go unless something else refers to it. */
 const NOBODY = "";
+/** Begins the owner of a blob that is in some client's draft. Each time that it was attached has an owner of its own. */
+const DRAFT = "draft ";
 const PAGE_ROWS = 50;
 const HASH = /[0-9a-f]{64}/g;
 /** Finds the blobs that hold turns which a rewind set aside. Those turns refer to further blobs. */
@@ -83,6 +86,17 @@ function eachRow<Row>(db: Database, table: string, columns: string, visit: (row:
     last = rows.at(-1)?.place ?? last;
     return rows.length > 0;
   });
+}
+
+/** Stores a blob that only a client's draft refers to. It outlives every deletion until `releaseFromDraft` is called. */
+export function keepForDraft(db: Database, bytes: Uint8Array): string {
+  return db.ownBlob(DRAFT + randomUUID(), db.putBlob(bytes));
+}
+
+/** Notes that one of the drafts that held this blob has been sent. */
+export function releaseFromDraft(db: Database, hash: string): void {
+  const one = `SELECT rowid FROM session_blobs WHERE session GLOB '${DRAFT}*' AND hash = ? LIMIT 1`;
+  db.run(`DELETE FROM session_blobs WHERE rowid = (${one})`, hash);
 }
 
 /** Notes the blobs that `text` refers to, so that the next sweep deletes those that nothing else needs. */

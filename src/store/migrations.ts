@@ -225,7 +225,15 @@ export const migrations: readonly string[] = [
     text, tokenize = 'trigram case_sensitive 1', content = '', contentless_delete = 1, detail = none
   );
 
-  ALTER TABLE prompts ADD COLUMN session TEXT;
+  ALTER TABLE prompts RENAME TO unowned_prompts;
+  CREATE TABLE prompts (
+    cwd TEXT NOT NULL,
+    text TEXT NOT NULL,
+    session TEXT,
+    UNIQUE (cwd, text, session)
+  ) STRICT;
+  INSERT INTO prompts SELECT cwd, text, NULL FROM unowned_prompts ORDER BY rowid;
+  DROP TABLE unowned_prompts;
 
   CREATE TABLE session_blobs (
     session TEXT NOT NULL,

@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { gunzipSync } from "node:zlib";
+import sharp from "sharp";
 import { expect, test } from "vitest";
 import { claudeRows } from "../support/claude-transcript.ts";
 import { openReview } from "../support/review.ts";
@@ -82,6 +83,25 @@ test("a deleted session leaves no byte in the state folder, and takes nothing of
   await world.rewindFiles(other);
   expect(world.read("long.txt")).toBe(long.replace("line 10;", "the doomed one's"));
   expect(readdirSync(world.state).filter((name) => /replaced|compacted/.test(name))).toEqual([]);
+});
+
+test("a deletion leaves an image to the draft that also has it, and a prompt to the session that also sent it", async () => {
+  const world = await createWorld();
+  const [client, { launch, project: cwd }] = [await world.connect(), world];
+  const [kept, doomed] = [(await world.json("run", "shared")).id, (await world.json("run", "shared")).id];
+  const create = { width: 2, height: 2, channels: 3, background: "red" };
+  const base64 = (await sharp({ create }).png().toBuffer()).toString("base64");
+  const attach = () => client.call("attachments.add", { name: "red.png", base64 });
+  const send = (session, text, image) => client.call("prompts.send", { session, text, attachments: [image], launch });
+  const inDraft = await attach();
+  await send(doomed, "own", await attach());
+  expect(await client.call("prompts.recent", { cwd })).toEqual(["own", "shared"]);
+
+  await world.json("delete", doomed, "--yes");
+  expect(await client.call("prompts.recent", { cwd })).toEqual(["shared"]);
+  expect(await send(kept, "look", inDraft)).toMatchObject({ outcome: "sent" });
+  await world.json("delete", kept, "--yes");
+  expect([await client.call("prompts.recent", { cwd }), world.stateHolding(inDraft.blob)]).toEqual([[], []]);
 });
 
 test("an archived session is hidden until it needs the user, and a deleted one never comes back", async () => {
@@ -186,7 +206,11 @@ test("sessions from version 1 of the store are counted, and erased", async () =>
   const prompts = inStore(world, "SELECT text FROM prompts").map(({ text }) => text);
   const { total } = await world.json("usage", "--all");
   expect([total.input, prompts.length > 0]).toEqual([old.reduce((sum, { input }) => sum + input, 0), true]);
+  const again = await world.json("run", prompts[0]);
+  await world.json("delete", again.id, "--yes");
+  expect(inStore(world, "SELECT text FROM prompts").map(({ text }) => text)).toEqual(prompts);
+  const spent = (await world.json("usage", "--all")).total;
   await world.json("delete", ...ids(old), "--yes");
   for (const text of [...prompts, "notes.txt"]) expect(world.stateHolding(text), text).toEqual([]);
-  expect((await world.json("usage", "--all")).total).toEqual(total);
+  expect((await world.json("usage", "--all")).total).toEqual(spent);
 });
