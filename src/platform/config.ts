@@ -93,6 +93,7 @@ export const Config = z.strictObject({
     .prefault({}),
   worktree: z.strictObject({ setup: z.string().optional() }).prefault({}),
   check: z.strictObject({ max_minutes: z.number().positive().max(1440).default(10) }).prefault({}),
+  git: z.strictObject({ max_minutes: z.number().positive().max(1440).default(10) }).prefault({}),
   race: z.strictObject({ at_once: z.int().positive().default(4) }).prefault({}),
   desk: z.strictObject({ editor: z.array(z.string()).min(1).optional() }).prefault({}),
   usage_limit: z

@@ -1,18 +1,25 @@
 // Runs git, either as the user or isolated from their settings.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { buffer, text } from "node:stream/consumers";
 import { Refusal } from "../protocol/errors.ts";
+import { counted } from "../protocol/wording.ts";
+import { endProcessesOf } from "./end-processes.ts";
 import { pathWithTools } from "./install.ts";
 
 /** An error quotes at most this many characters of what git or a hook printed. */
 const MAX_COMPLAINT = 1000;
+/** Marks the processes of one run of git, which its hooks inherit. */
+const RUN_VARIABLE = "AWB_GIT_RUN";
 
 export interface GitOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   input?: string | Buffer;
   signal?: AbortSignal;
+  /** After this long, git is ended with its hooks and filters, and fails. */
+  maxMinutes?: number;
 }
 
 /** Returns the environment for our own repositories, in which none of the user's settings or variables reach git. */
@@ -31,17 +38,24 @@ export function asUser(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 /** Runs git, and resolves with what it printed and its exit code, whether or not it failed. */
 export async function runGit(
   args: string[],
-  { input, ...options }: GitOptions,
+  { input, maxMinutes: minutes, env, ...options }: GitOptions,
 ): Promise<{ output: Buffer; complaint: string; code: number | null }> {
-  const child = spawn("git", args, options);
+  const run = randomUUID();
+  const child = spawn("git", args, { ...options, env: minutes ? { ...env, [RUN_VARIABLE]: run } : env });
+  let overdue = "";
+  function stop(): void {
+    overdue = `\nfatal: it was stopped after ${counted(minutes ?? 0, "minute")} (git.max_minutes). A hook may be waiting for something.`;
+    void endProcessesOf(run, RUN_VARIABLE);
+  }
+  const timer = minutes && setTimeout(stop, minutes * 60_000);
   // A git that fails stops reading its input. That error is ignored, because the exit code reports the failure.
   child.stdin.on("error", () => {}).end(input);
   const [output, complaint, [code]] = await Promise.all([
     buffer(child.stdout),
     text(child.stderr),
     once(child, "close"),
-  ]);
-  return { output, complaint, code };
+  ]).finally(() => clearTimeout(timer));
+  return { output, complaint: code === 0 ? complaint : complaint + overdue, code };
 }
 
 /** Runs git and resolves with its standard output. A failure rejects with git's own reason. */

@@ -3,6 +3,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { readConfig } from "../../platform/config.ts";
+import { orNothing } from "../../platform/disk.ts";
 import { asUser, type GitOptions, git, gitLine, runGit } from "../../platform/git.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Launch } from "../../protocol/sessions.ts";
@@ -25,7 +27,8 @@ export class Repository {
 
   private constructor(root: string, env: NodeJS.ProcessEnv) {
     this.root = root;
-    this.#options = { cwd: root, env };
+    // An invalid config file must not keep git from running, as when a half-done merge is taken back.
+    this.#options = { cwd: root, env, maxMinutes: orNothing(readConfig)?.git.max_minutes };
   }
 
   /** Returns the repository whose top folder is known to be `root`. */
@@ -80,8 +83,11 @@ export class Repository {
   /** Commits what is staged, with the user's hooks and signing. Resolves with all that was printed, even on failure. */
   async commitStaged(message: string): Promise<{ isMade: boolean; output: string }> {
     const args = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+    const before = await this.find("HEAD");
     const { output, complaint, code } = await this.run(args, { input: message });
-    return { isMade: code === 0, output: stripVTControlCharacters(`${output}${complaint}`).trimEnd() };
+    // git may have been stopped during a hook that runs after the commit.
+    const isMade = code === null ? (await this.find("HEAD")) !== before : code === 0;
+    return { isMade, output: stripVTControlCharacters(`${output}${complaint}`).trimEnd() };
   }
 
   line(args: string[]): Promise<string | undefined> {
@@ -115,14 +121,8 @@ export class Repository {
   }
 
   async recentCommits(count: number): Promise<{ revision: string; subject: string }[]> {
-    const args = [
-      "rev-list",
-      `--max-count=${count}`,
-      "--no-commit-header",
-      "--format=%h %s",
-      await this.commit("HEAD"),
-    ];
-    const rows = `${await this.git(args)}`.matchAll(/^(\w+) (.*)$/gm);
+    const args = ["rev-list", `--max-count=${count}`, "--format=- %h %s", await this.commit("HEAD")];
+    const rows = `${await this.git(args)}`.matchAll(/^- (\w+) (.*)$/gm);
     return [...rows].map(([, revision = "", subject = ""]) => ({ revision, subject }));
   }
 
