@@ -121,7 +121,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
         </p>
       )}
       {questions && <Questions request={request} />}
-      {detail && kind === "question" && !takesReply && <p className="verbatim">{withMarks(detail)}</p>}
+      {detail && kind === "question" && !takesReply && !questions && <p className="verbatim">{withMarks(detail)}</p>}
       {proposal && edited && (
         <ProposalEditor
           request={request}

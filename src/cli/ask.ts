@@ -73,7 +73,7 @@ async function show(client: Client, request: Request): Promise<string | undefine
   const proposal = hasProposal ? await client.call("requests.proposal", { request: id }) : undefined;
   if (proposal && kind === "edit") printPatch(proposal.patch);
   else if (proposal) print(proposal.after.trimEnd());
-  else if (detail) print(detail, "bold");
+  else if (detail && !request.questions) print(detail, "bold");
   printReasons(request);
   return proposal?.after;
 }

@@ -32,13 +32,20 @@ export function askQuestions(
   questions: QuestionField[],
   signal?: AbortSignal,
 ): Promise<Reply[] | undefined> {
-  // A client that knows only simple dialogs can still answer a lone question.
+  // A client that knows only simple dialogs chooses an option of a lone question, and answers several in one text.
   const options = questions.length === 1 ? (questions[0]?.options.map(({ label }) => label) ?? []) : [];
   const simple = options.length > 0 ? { form: "select" as const, options } : { form: "input" as const };
   return requests.ask({
-    request: { session: session.id, kind: "question", title, detail: "", questions, ...simple },
+    request: {
+      session: session.id,
+      kind: "question",
+      title,
+      detail: inPlainText(title, questions),
+      questions,
+      ...simple,
+    },
     signal,
-    carryOut({ allow, reply, replies = reply === undefined ? [] : [reply] }) {
+    carryOut({ allow, reply, replies = splitReply(reply, questions.length) }) {
       if (!allow) return undefined;
       if (replies.length !== questions.length)
         throw new Refusal(
@@ -53,6 +60,20 @@ export function askQuestions(
       return answers;
     },
   });
+}
+
+function inPlainText(title: string, questions: QuestionField[]): string {
+  if (questions.length === 1) return questions[0]?.text === title ? "" : (questions[0]?.text ?? "");
+  const rows = questions.map(({ text, options }, index) => {
+    const labels = options.length > 0 ? ` (${options.map(({ label }) => label).join(", ")})` : "";
+    return `${index + 1}. ${text}${labels}`;
+  });
+  return [...rows, "Answer them in order, with a semicolon between the answers."].join("\n");
+}
+
+function splitReply(reply: string | undefined, count: number): string[] {
+  if (reply === undefined) return [];
+  return count > 1 ? reply.split(";").map((part) => part.trim()) : [reply];
 }
 
 function checked(

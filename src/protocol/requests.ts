@@ -62,7 +62,10 @@ export const Request = z.object({
   /** The kind of dialog in which a question is answered. */
   form: z.enum(["select", "confirm", "input", "editor"]).optional(),
   options: z.array(z.string()).optional(),
-  /** The questions, when there are several or they offer more than `form` can show. They are answered with `replies`. */
+  /**
+   * The questions, when there are several or they offer more than `form` can show. They are answered with `replies`.
+   * `detail` then repeats them for clients that do not know this field.
+   */
   questions: z.array(QuestionField).optional(),
   /** Why the last answer could not be carried out. */
   problem: z.string().optional(),

@@ -41,6 +41,12 @@ test("Claude's subagents, its own turns, several questions at once and a loosely
   await world.awb("approve", asked.id, "--reply", "ochre", "--reply", "Red, Green");
   await settled();
   expect(world.modelSaw()).toMatch(/wall\?"="ochre".*doors\?"="Red, Green"/);
+  const again = await turn([both]);
+  // The first release shows only a request's `detail`, and sends a single `reply`.
+  expect(again.detail).toMatch(/^1\. Which colour is the wall\? \(Red, Green\)\n2\. .*\n.*semicolon/);
+  await call("requests.answer", { request: again.id, allow: true, reply: "slate; Red, Green" });
+  await settled();
+  expect(world.modelSaw()).toMatch(/wall\?"="slate".*doors\?"="Red, Green"/);
 
   // The subagent is still answering when the parent's edit is rejected.
   const working = held("Looking");

@@ -48,7 +48,7 @@ function previewOfRequest(
   const body =
     kind === "edit" && proposal
       ? patchRows(proposal.patch).map((row) => styled([[row, patchStyle(row)]]))
-      : paragraph(proposal?.after ?? detail, kind === "command" || kind === "host" ? "Code" : "");
+      : paragraph(proposal?.after ?? (questions ? "" : detail), kind === "command" || kind === "host" ? "Code" : "");
   const lines = [
     ...paragraph(heading + (batch ? ` · ${batch.index} of ${batch.total}` : ""), "Bold"),
     ...paragraph(request.problem, "Error"),
