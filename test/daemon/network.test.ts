@@ -38,6 +38,8 @@ test("a command reaches the hosts that were granted, and asks about any other", 
     offers: { session: offer, project: offer },
   });
   expect(request.warning).toBe("127.0.0.2 is on your own machine.");
+  const { lines } = await (await world.connect()).call("overview.preview", { session: id });
+  expect(lines[0].text).toBe(`Let this command connect to ${far}?`);
   await world.answer(id);
   await world.answer(id, "deny", "--note", "Use the mirror.");
   expect(await world.answer(id, "approve", "--for-session")).toBeUndefined();

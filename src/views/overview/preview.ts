@@ -40,10 +40,14 @@ function previewOfRequest(
   requests: Requests,
   peer: Peer,
 ): Omit<Preview, "session"> {
-  const { id, kind, title, detail, host, batch, cwd, input, reasons = [], form, questions } = request;
+  const { id, kind, title, detail, destination, batch, cwd, input, reasons = [], form, questions } = request;
   const proposal = kind === "edit" || kind === "plan" ? requests.proposal(id).view(peer) : undefined;
   const preset: Preset | undefined = kind !== "plan" ? undefined : current === "read-only" ? "ask" : current;
-  const heading = host ? `Let this command connect to ${host}?` : kind === "command" ? "Run this command?" : title;
+  const heading = destination
+    ? `Let this command connect to ${destination}?`
+    : kind === "command"
+      ? "Run this command?"
+      : title;
   // A plan is not drawn as Markdown, which would conceal a part of what is approved.
   const body =
     kind === "edit" && proposal
