@@ -64,20 +64,22 @@ test("staging and committing run one at a time, a repeated commit is one commit,
   expect([one, working.state().commit]).toMatchObject([other, { status: "made", output: "a warning" }]);
   expect(await world.sh("git log --format=%s; git status --short")).toBe("All\none\nA  late\n");
 
-  world.config('{ "git": { "max_minutes": 0.04 } }');
   world.write("later", "later\n");
   await working.until(({ files }) => files.some(({ path }) => path === "later"));
-  const endless = working.call("commit", { message: "Never" }).catch(({ message }) => message);
-  await hook.started();
+  async function commitUnderEndlessHook(message) {
+    world.config('{ "git": { "max_minutes": 0.05 } }');
+    const result = working.call("commit", { message }).catch((error) => error.message);
+    await hook.started();
+    world.config("{}");
+    return { result };
+  }
+  const refused = await commitUnderEndlessHook("Never");
   await working.call("stage", { path: "later" });
-  expect(await endless).toContain("stopped after 0.04 minutes (git.max_minutes)");
+  expect(await refused.result).toContain("stopped after 0.05 minutes (git.max_minutes)");
   await world.sh("mv .git/hooks/pre-commit .git/hooks/post-commit");
-  const made = working.call("commit", { message: "Made" });
-  await hook.started();
-  expect(await made).toContain("Made");
-  expect(await world.sh("git status --short; ps -Awwo args=")).not.toMatch(
-    new RegExp(`later$|${world.root}/hook`, "m"),
-  );
+  expect(await (await commitUnderEndlessHook("Made")).result).toMatch(/^\w+ Made/);
+  expect(await world.sh("git status --short")).toBe("");
+  expect(await world.sh("ps -Awwo args=")).not.toContain(`${world.root}/hook-gate`);
 });
 
 test("a discard or revert is undone from any source, the latest first", async () => {

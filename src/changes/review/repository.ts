@@ -23,12 +23,16 @@ export interface Blob {
 
 export class Repository {
   readonly root: string;
-  readonly #options: GitOptions;
+  readonly #env: NodeJS.ProcessEnv;
 
   private constructor(root: string, env: NodeJS.ProcessEnv) {
     this.root = root;
+    this.#env = env;
+  }
+
+  get #options(): GitOptions {
     // An invalid config file must not keep git from running, as when a half-done merge is taken back.
-    this.#options = { cwd: root, env, maxMinutes: orNothing(readConfig)?.git.max_minutes };
+    return { cwd: this.root, env: this.#env, maxMinutes: orNothing(readConfig)?.git.max_minutes };
   }
 
   /** Returns the repository whose top folder is known to be `root`. */
@@ -67,13 +71,13 @@ export class Repository {
   }
 
   withEnv(variables: NodeJS.ProcessEnv): Repository {
-    return new Repository(this.root, { ...this.#options.env, ...variables });
+    return new Repository(this.root, { ...this.#env, ...variables });
   }
 
   /** Returns the submodule at `path`, or undefined if it is not checked out. */
   submodule(path: string): Repository | undefined {
     const root = join(this.root, path);
-    return existsSync(join(root, ".git")) ? new Repository(root, this.#options.env) : undefined;
+    return existsSync(join(root, ".git")) ? new Repository(root, this.#env) : undefined;
   }
 
   async isAncestor(earlier: string, later: string): Promise<boolean> {
