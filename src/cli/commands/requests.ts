@@ -43,7 +43,7 @@ function describe(request: Request, body: string): void {
   print(`${shortId(id)}  ${onHost(host, oneLine(title))}  (session ${shortId(session)})`, "bold");
   if (unreachable) printIndented(INDENT, `This cannot be answered until ${host} is reached again.`, "yellow");
   if (problem) printIndented(INDENT, problem, "yellow");
-  if (body) printIndented(INDENT, body.trimEnd());
+  if (body && !request.questions) printIndented(INDENT, body.trimEnd());
   for (const row of questions?.flatMap(questionRows) ?? options.map((option) => `- ${option}`))
     printIndented(INDENT, row);
   printReasons(request, INDENT);
