@@ -39,7 +39,7 @@ test("a host's sessions and requests are listed and announced once, through a cu
   ]);
   expect((await world.awb("ls", "--all")).stdout).toMatch(/ID +HOST +STATUS.* big +working.* - +idle/s);
   expect(await client.call("sessions.list", { cwd: host.project, launch: world.launch })).toEqual([]);
-  expect((await world.awb("requests")).stdout).toMatch(/^\w{8} {2}\[big\] Edit a.txt/);
+  await eventually(async () => (await world.awb("requests")).stdout).toMatch(/^\w{8} {2}\[big\] Edit a.txt.* \+new/s);
   expect((await world.awb("inbox")).stdout).toMatch(/Needs you +\[big\] play:proposal +Edit a.txt/);
   expect((await world.awb("status")).stdout).toMatch(/ 0 working, 0 requests.*Host big is connected/s);
   expect((await world.awb("complete", "--", "approve", "")).stdout).toMatch(/^\w{8}\t\[big\] Edit a.txt\n$/);
@@ -64,6 +64,7 @@ test("a host's sessions and requests are listed and announced once, through a cu
 
   host.link.hang();
   expect(await rowsOf(client)).toHaveLength(4);
+  expect((await world.awb("requests")).stdout).toContain("The diff is not shown, because big did not answer in time.");
   expect(await world.awb("search", "needle")).toMatchObject({
     stdout: expect.stringContaining("needle here"),
     stderr: "awb: big is left out: it did not answer in time.\n",
