@@ -49,8 +49,16 @@ export const COMMANDS = {
   name: { description: "Name the session", argument: "[name]" },
   new: {
     description: "Start another session",
-    argument: "[agent=NAME] [worktree] [from=REF] [branch=NAME] [withchanges] [noworktree] [noproject]",
-    pattern: wordsOf(LAYOUT, "(agent|from|branch)=\\S+", AGENT, "(no)?worktree", "withchanges", "noproject"),
+    argument:
+      "[agent=NAME] [worktree] [from=REF] [branch=NAME] [withchanges] [noworktree] [noproject] [host=NAME] [dir=PATH] [nohost]",
+    pattern: wordsOf(
+      LAYOUT,
+      "(agent|from|branch|host|dir)=\\S+",
+      AGENT,
+      "(no)?worktree",
+      "withchanges",
+      "no(project|host)",
+    ),
   },
   plan: { description: "Have the agent plan, and change nothing until you approve", argument: "[task]" },
   pr: {

@@ -42,7 +42,19 @@ add("is_visible", nil, "Return whether this tab shows the chat", { query = true 
 add("layout", nil, "Return the layout of this tab's chat, or nil", { query = true })
 add("continue_session", "Continue", "Open this directory's newest session", { takes = { "layout" } })
 add("new_session", "NewSession", "Start another session", {
-  takes = { "layout", "agent", "worktree", "from", "branch", "withchanges", "noworktree", "noproject" },
+  takes = {
+    "layout",
+    "agent",
+    "worktree",
+    "from",
+    "branch",
+    "withchanges",
+    "noworktree",
+    "noproject",
+    "host",
+    "dir",
+    "nohost",
+  },
 })
 add("select_agent", "SelectAgent", "Pick an agent, and start a session with it")
 module = "session.resume"
@@ -320,6 +332,9 @@ add("build", "Build", "Install the daemon's packages and build it, in the backgr
 M.ARGUMENTS = {
   agent = { "agent=pi", "agent=claude", "agent=codex", "agent=gemini", "agent=opencode" },
   branch = { "branch=NAME" },
+  dir = { "dir=PATH" },
+  host = { "host=NAME" },
+  nohost = { "nohost" },
   from = { "from=REF" },
   feedback = { "feedback" },
   layout = { "layout=buffer", "layout=side", "layout=float" },

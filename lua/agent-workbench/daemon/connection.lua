@@ -15,7 +15,7 @@ Connection.__index = Connection
 local LOST = "The connection to the daemon was lost."
 
 --- The error codes of src/protocol/errors.ts that callers tell apart.
-Connection.UNKNOWN_METHOD, Connection.DISCONNECTED = -32601, 3
+Connection.UNKNOWN_METHOD, Connection.DISCONNECTED, Connection.UNREACHABLE = -32601, 3, 4
 
 --- Calls back with the connection, or with nothing if no daemon listens at `path`.
 ---@param path string
@@ -98,7 +98,7 @@ function Connection.open_if_running(on_open)
   end
   Connection.open(found.socket, function(connection)
     if connection then
-      connection:call("hello", { token = found.token }, function() end)
+      connection:call("hello", { token = found.token, hosts = true }, function() end)
     end
     on_open(connection)
   end)

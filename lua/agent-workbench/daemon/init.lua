@@ -18,6 +18,8 @@ local NEXT_DAEMON_POLL_MS = 1000
 
 --- The error code with which a call fails when the daemon is too old to have its method.
 M.UNKNOWN_METHOD = Connection.UNKNOWN_METHOD
+--- The error code with which a call fails when its host is down or does not answer.
+M.HOST_UNREACHABLE = Connection.UNREACHABLE
 local TOO_OLD = "The running daemon is too old for this. `awb kill-server` replaces it."
 
 ---@class AgentWorkbench.Call
@@ -99,7 +101,7 @@ local function send(call)
     params = vim.tbl_extend("keep", params, { launch = launch })
   elseif not is_first_release and not vim.deep_equal(launch, greeting.launch) then
     greeting.launch = launch
-    connection:call("hello", { token = greeting.token, launch = launch }, function() end)
+    connection:call("hello", { token = greeting.token, launch = launch, hosts = true }, function() end)
   end
   connection:call(call.method, params, function(result, problem, code)
     if code == Connection.DISCONNECTED and (call.retries or 0) > 0 and not is_first_release then
@@ -107,7 +109,9 @@ local function send(call)
       table.insert(waiting, call)
       M.connect()
     else
-      call.callback(result, code == M.UNKNOWN_METHOD and TOO_OLD or problem, code)
+      -- When it is a host that lacks the method, the daemon's own message says so.
+      local is_too_old = code == M.UNKNOWN_METHOD and not (problem or ""):find("Upgrade awb on")
+      call.callback(result, is_too_old and TOO_OLD or problem, code)
     end
   end)
 end
@@ -192,8 +196,13 @@ local function try_to_connect(attempt)
       start_and_retry()
       return
     end
-    local hello =
-      { token = found.token, build = discovery.build(), client = "Neovim " .. vim.fn.getpid(), launch = M.launch() }
+    local hello = {
+      token = found.token,
+      build = discovery.build(),
+      client = "Neovim " .. vim.fn.getpid(),
+      launch = M.launch(),
+      hosts = true,
+    }
     opened:call("hello", hello, function(reply)
       if not reply or reply.daemon == "leaving" then
         opened:close()

@@ -3,7 +3,9 @@ local Menu = require("agent-workbench.ui.menu")
 local comparison = require("agent-workbench.race.comparison")
 local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
+local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
 local text = require("agent-workbench.core.text")
 
 local M = {}
@@ -69,7 +71,7 @@ local function offer(form, project_check)
     again()
   end
 
-  Menu.confirm("Start a race", {
+  Menu.confirm("Start a race" .. (form.host and " on " .. form.host or ""), {
     { text.fitted(form.text, 300), "Bold" },
     { "Each entry is AGENT or AGENT:MODEL, and works in a worktree of its own.", "Dim" },
   }, {
@@ -88,13 +90,14 @@ end
 
 ---@param prompt? string
 function M.race(prompt)
-  local cwd = vim.fn.getcwd()
-  daemon.ask("races.defaults", { cwd = cwd }, function(defaults)
+  local place = layout.current_project()
+  local key = remote.name(place.host, place.cwd)
+  daemon.ask("races.defaults", place, function(defaults)
     -- The demo must stay on its scripted models, whichever agents are installed.
     local demo = vim.env.AWB_DEMO_RACE and vim.json.decode(vim.env.AWB_DEMO_RACE) or {}
-    local form = forms[cwd]
-      or vim.tbl_extend("keep", demo, { cwd = cwd, agents = defaults.agents, preset = defaults.preset })
-    forms[cwd], form.text = form, prompt or form.text
+    local form = forms[key]
+      or vim.tbl_extend("keep", demo, place, { agents = defaults.agents, preset = defaults.preset })
+    forms[key], form.text = form, prompt or form.text
     offer(form, defaults.check)
   end)
 end

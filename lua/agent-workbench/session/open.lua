@@ -7,6 +7,7 @@ local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
+local remote = require("agent-workbench.core.remote")
 local text = require("agent-workbench.core.text")
 local unsent = require("agent-workbench.prompt.unsent")
 local workspace = require("agent-workbench.workspace")
@@ -28,6 +29,9 @@ local M = {}
 ---@field draft? string Text to start the prompt with.
 ---@field stay? boolean The cursor stays where it is.
 ---@field cwd? string A new session works there instead of in this directory.
+---@field dir? string The same as `cwd`, as the user typed it.
+---@field host? string A new session runs on that machine, where `cwd` then is.
+---@field nohost? boolean A new session runs on this machine, even if the tab's session does not.
 ---@field replaces? string The idle session whose place the new one takes.
 
 ---@param options? AgentWorkbench.OpenOptions
@@ -41,29 +45,36 @@ local function layout_of(options)
   return kind
 end
 
---- Lists the sessions of this directory, apart from those that were never used.
+--- Lists the sessions of a directory, apart from those that were never used.
 ---@param callback AgentWorkbench.Callback
-function M.list_sessions(callback)
-  daemon.call("sessions.list", { cwd = vim.fn.getcwd() }, function(sessions, problem)
+---@param place? AgentWorkbench.Place By default it is the current directory.
+function M.list_sessions(callback, place)
+  daemon.call("sessions.list", place or { cwd = vim.fn.getcwd() }, function(sessions, problem)
     callback(sessions and vim.tbl_filter(function(session)
       return session.title ~= "" or session.name ~= nil or #session.queue > 0
     end, sessions), problem)
   end)
 end
 
+---@param options AgentWorkbench.OpenOptions
+---@return boolean
+local function wants_worktree(options)
+  return (options.worktree or options.from or options.branch or options.withchanges) and true or false
+end
+
 --- Returns the method that makes a new session with these options, and its parameters.
 ---@param options AgentWorkbench.OpenOptions
 ---@return string, table
 local function creation_of(options)
-  local params = { agent = options.agent or config.get("agent") }
+  local params = { agent = options.agent or config.get("agent"), host = options.host }
+  params.cwd = not options.noproject and (options.cwd or vim.fn.getcwd()) or nil
   if options.replaces then
     return "sessions.replace", { session = options.replaces }
-  elseif options.worktree or options.from or options.branch or options.withchanges then
+  elseif wants_worktree(options) then
     params.from, params.branch, params.withChanges = options.from, options.branch, options.withchanges
-    params.cwd, params.wait = not options.noproject and vim.fn.getcwd() or nil, false
+    params.wait = false
     return "worktree.create", params
   end
-  params.cwd = not options.noproject and (options.cwd or vim.fn.getcwd()) or nil
   return "sessions.create", params
 end
 
@@ -77,7 +88,7 @@ function M.start(options, choose)
   local chat
 
   ---@param callback AgentWorkbench.Callback
-  local function create(callback)
+  local function create_now(callback)
     daemon.call(method, params, function(session, problem)
       callback(session, problem)
       if not (options and options.stay) then
@@ -85,6 +96,22 @@ function M.start(options, choose)
       end
       if session and options and options.name then
         daemon.call("sessions.rename", { session = session.id, name = options.name })
+      end
+    end)
+  end
+
+  --- A daemon that is too old to list hosts would ignore `host`, and start the session on this machine.
+  ---@param callback AgentWorkbench.Callback
+  local function create(callback)
+    if not params.host then
+      create_now(callback)
+      return
+    end
+    daemon.call("hosts.list", {}, function(_, problem)
+      if problem then
+        callback(nil, problem)
+      else
+        create_now(callback)
       end
     end)
   end
@@ -115,6 +142,7 @@ function M.start(options, choose)
       create(callback)
     end)
   end)
+  chat.host = options and options.host
   bindings.install(chat)
   chat:attach()
   if options and options.draft then
@@ -179,15 +207,32 @@ function M.toggle_layout()
   M.show({ layout = M.layout() ~= "float" and "float" or default ~= "float" and default or "buffer" })
 end
 
---- From a worktree's chat, the new session shares that worktree.
+--- From a worktree's chat, the new session shares that worktree. From a chat on a host, it runs beside that session.
 ---@param options? AgentWorkbench.OpenOptions
 function M.new_session(options)
-  local shared = not (options and options.noworktree) and layout.worktree_directory() or nil
-  M.start(vim.tbl_extend("keep", options or {}, { cwd = shared }))
+  options = vim.deepcopy(options or {})
+  local chat, is_shared = layout.current_chat(), not (options.noworktree or wants_worktree(options))
+  local beside = chat and chat.host and not options.nohost and not options.host and chat.session
+  options.host = beside and beside.host or options.host
+  if options.dir then
+    options.cwd = options.host and options.dir or vim.fn.fnamemodify(options.dir, ":p")
+  elseif beside then
+    local is_usable = is_shared and beside.roots[1] and beside.roots[1].available
+    options.cwd = is_usable and beside.cwd or remote.project_of(beside)
+  elseif not options.host then
+    options.cwd = options.cwd or is_shared and layout.worktree_directory() or nil
+  end
+  if options.host and not (options.cwd or options.noproject) then
+    require("agent-workbench.session.hosts").choose_folder(options.host, function(place)
+      M.start(vim.tbl_extend("force", options, place))
+    end)
+  else
+    M.start(options)
+  end
 end
 
 function M.select_agent()
-  daemon.ask("agents.list", {}, function(agents)
+  daemon.ask("agents.list", { host = layout.current_place().host }, function(agents)
     ---@param agent { name: string, missing?: string }
     ---@return string
     local function label(agent)
@@ -219,8 +264,9 @@ end
 
 --- Returns this editor's chat for a session, and makes one if there is none.
 ---@param id string
+---@param session? AgentWorkbench.Session If the caller has it, the chat need not wait for a host to say what it is.
 ---@return AgentWorkbench.Chat
-function M.chat_of(id)
+function M.chat_of(id, session)
   local known = Chat.of_session(id)
     or vim.iter(vim.tbl_values(Chat.all)):find(function(chat)
       return chat.wanted == id
@@ -229,22 +275,25 @@ function M.chat_of(id)
     return known
   end
   local chat = Chat.new(function(callback)
-    daemon.call("sessions.get", { session = id }, callback)
+    if session and session.host then
+      background.wrap(callback)(session)
+    else
+      daemon.call("sessions.get", { session = id }, callback)
+    end
   end)
-  chat.wanted = id
+  chat.wanted, chat.host = id, session and session.host
   bindings.install(chat)
   chat:attach()
   return chat
 end
 
---- Shows a session in its own workspace, which is made when there is none.
+--- Shows a session in its own workspace, which is made when there is none. One on a host has none, and shows here.
 ---@param session AgentWorkbench.Session
 ---@return AgentWorkbench.Chat
 function M.switch_to(session)
   local chat = Chat.of_session(session.id)
-  local directory = session.worktree and session.worktree.origin or session.roots[1] and session.roots[1].path
-  workspace.enter(chat, directory)
-  chat = M.chat_of(session.id)
+  workspace.enter(chat, not session.host and remote.project_of(session) or nil)
+  chat = M.chat_of(session.id, session)
   layout.open(chat)
   return chat
 end
@@ -272,10 +321,10 @@ function M.open_turn(id, turn)
 end
 
 --- Gives the tab a session of its new directory after :cd or :tcd.
---- A busy session is left where it is. An idle one stays among the tab's buffers, unless it was never used.
+--- A busy session, or one on a host, is left where it is. An idle one stays among the tab's buffers, unless it was never used.
 local function follow_directory()
   local view, cwd = layout.current(), vim.fn.getcwd(-1, 0)
-  if vim.v.event.changed_window or not view or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
+  if vim.v.event.changed_window or not view or view.chat.host or view.chat.cwd == cwd or vim.fn.getcwd() ~= cwd then
     return
   elseif view.chat.session and view.chat:is_busy() then
     background.wrap(notify.session_news)("INFO", view.chat.session, "is busy, so it stays")

@@ -46,7 +46,7 @@ function M.hand_over(session, on_done, agent, model)
     local remark = each.missing and "not installed" or each.name == session.agent and "afresh, for another model"
     return each.name .. (remark and "  (" .. remark .. ")" or "")
   end
-  daemon.ask("agents.list", {}, function(agents)
+  daemon.ask("agents.list", { host = session.host }, function(agents)
     local other = vim.iter(agents):find(function(each)
       return not each.missing and each.name ~= session.agent
     end)
@@ -70,7 +70,7 @@ local function showing_instead_of(chat)
       notify.session_news("INFO", successor, "was handed over to " .. successor.agent)
       return
     end
-    local shown = open.chat_of(successor.id)
+    local shown = open.chat_of(successor.id, successor)
     layout.open(shown)
     unsent.move(chat, shown)
   end

@@ -14,17 +14,22 @@ function M.replace_session()
       return
     end
     local session = chat.session --[[@as AgentWorkbench.Session]]
-    if session.worktree and not layout.worktree_directory() then
+    local has_folder = session.host and (not session.roots[1] or session.roots[1].available)
+      or not session.host and vim.fn.isdirectory(session.cwd) == 1
+    if session.worktree and not session.roots[1].available then
       notify.warn("The session's worktree is gone. /new starts another in the main checkout.")
       return
     end
     -- A session that is only followed, or whose folder is gone, gives way to a plain new one.
-    local can_replace = session.capabilities.prompts and vim.fn.isdirectory(session.cwd) == 1
-    if not can_replace then
+    local can_replace = session.capabilities.prompts and has_folder
+    if session.host and not can_replace then
+      notify.warn("This session cannot be replaced. /new starts another.")
+      return
+    elseif not can_replace then
       daemon.call("sessions.stop", { session = session.id })
     end
     local agent = session.capabilities.prompts and session.agent or nil
-    unsent.move(chat, open.start({ agent = agent, replaces = can_replace and session.id or nil }))
+    unsent.move(chat, open.start({ agent = agent, host = session.host, replaces = can_replace and session.id or nil }))
     layout.dismiss(chat)
   end)
 end
@@ -32,7 +37,7 @@ end
 function M.fork_session()
   layout.with_chat(function(chat)
     daemon.ask("sessions.fork", { session = chat.session.id }, function(fork)
-      local forked = open.chat_of(fork.id)
+      local forked = open.chat_of(fork.id, fork)
       layout.open(forked)
       unsent.move(chat, forked)
     end)

@@ -27,18 +27,19 @@ local function describe(row)
     .. (session.status ~= "idle" and "  [" .. session.status .. "]" or "")
     .. (session.worktree and "  [worktree]" or "")
     .. (session.overlaps and "  [shares files with another session]" or "")
-  local preview = session.name and session.title ~= "" and session.name .. ": " .. session.title
+  local preview = session.name and session.title ~= "" and text.title_of(session) .. ": " .. session.title
     or text.title_of(session)
   return ("%s  %s%s"):format(when, text.fitted(preview, math.max(20, vim.o.columns - 24 - #marks)), marks)
 end
 
 --- Asks an agent for its sessions. If the user has stopped waiting for them, the answer opens no window.
 ---@param agent string
+---@param place AgentWorkbench.Place
 ---@param options? AgentWorkbench.OpenOptions
-local function fetch(agent, options)
+local function fetch(agent, place, options)
   local waiting = Menu.offer("Resume session", { { ("Asking %s for its sessions…"):format(agent), "Working" } }, {})
   fetching = fetching + 1
-  daemon.call("sessions.discover", { cwd = vim.fn.getcwd(), agent = agent }, function(sessions, problem)
+  daemon.call("sessions.discover", { cwd = place.cwd, host = place.host, agent = agent }, function(sessions, problem)
     local is_awaited = waiting:is_open()
     fetching = fetching - 1
     waiting:close()
@@ -62,7 +63,8 @@ end
 ---@param options? AgentWorkbench.OpenOptions
 ---@param current? string The session that the cursor starts on.
 function M.pick(options, current)
-  daemon.ask("agents.list", {}, function(agents)
+  local place = layout.current_project()
+  daemon.ask("agents.list", { host = place.host }, function(agents)
     open.list_sessions(function(sessions, problem)
       if problem then
         notify.error(problem)
@@ -85,14 +87,14 @@ function M.pick(options, current)
       end
       Menu.select(rows, { prompt = "Resume session", format_item = describe, is_current = is_current }, function(row)
         if row.agent then
-          fetch(row.agent, options)
+          fetch(row.agent, place, options)
           return
         end
         open.start(options, function()
           return row.session
         end)
       end)
-    end)
+    end, place)
   end)
 end
 

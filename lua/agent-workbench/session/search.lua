@@ -6,11 +6,15 @@ local text = require("agent-workbench.core.text")
 
 local M = {}
 
+--- What the daemon has said about hosts that the running search leaves out.
+---@type string?
+local incomplete
+
 ---@param match AgentWorkbench.Match
 ---@return string
 local function describe(match)
   return text.fitted(
-    ("%s  turn %d: %s"):format(text.fitted(match.title, 24, true), match.turn, match.snippet),
+    ("%s  turn %d: %s"):format(text.fitted(text.title_of(match), 24, true), match.turn, match.snippet),
     math.max(40, vim.o.columns - 8)
   )
 end
@@ -34,14 +38,20 @@ function M.search(words)
     return
   end
   daemon.ask("search.query", { text = words }, function(matches)
+    local remark = incomplete
+    incomplete = nil
     vim.api.nvim_echo({}, false, {})
     if #matches == 0 then
-      notify.info("Nothing found.")
+      notify.info("Nothing found." .. (remark and " " .. remark or ""))
     else
-      Menu.select(matches, { prompt = "Matches", format_item = describe }, open)
+      Menu.select(matches, { prompt = "Matches" .. (remark and " · " .. remark or ""), format_item = describe }, open)
     end
   end)
 end
+
+daemon.on("search.incomplete", function(notice)
+  incomplete = notice.text
+end)
 
 daemon.on("search.progress", function(progress)
   vim.cmd.redraw()

@@ -164,7 +164,7 @@ local function start(first, last, instruction)
     cwd = vim.fn.getcwd(),
     agent = config.get("agent"),
     -- The buffer's text must not follow the tab's session to a host.
-    session = view and not view.chat.host and view.chat.session and view.chat.session.id,
+    session = view and not view.chat.host and view.chat.session and view.chat.session.id or nil,
   }
   local edit = mark(first, last, instruction)
   daemon.call("selection.edit", params, function(session, problem)

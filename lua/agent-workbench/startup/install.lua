@@ -10,8 +10,12 @@ local group = api.nvim_create_augroup("agent-workbench", {})
 ---@param desc string
 local function define(action, name, desc)
   ---@param typed string
+  ---@param line string
   ---@return string[]
-  local function complete(typed)
+  local function complete(typed, line)
+    if vim.list_contains(action.takes or {}, "host") and (typed:find("^host=") or typed:find("^dir=")) then
+      return require("agent-workbench.session.hosts").complete(typed, line)
+    end
     return require("agent-workbench.ui.arguments").complete(action, typed)
   end
   api.nvim_create_user_command(name, function(call)

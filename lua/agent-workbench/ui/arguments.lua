@@ -4,7 +4,8 @@ local actions = require("agent-workbench.core.actions")
 local M = {}
 
 --- The options that take any value, each with the form that stands for all. The config may add agents.
-local OPEN_FORMS = { agent = "agent=pi", branch = "branch=NAME", from = "from=REF" }
+local OPEN_FORMS =
+  { agent = "agent=pi", branch = "branch=NAME", dir = "dir=PATH", from = "from=REF", host = "host=NAME" }
 
 ---@param action AgentWorkbench.Action
 ---@return string[]
