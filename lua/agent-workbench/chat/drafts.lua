@@ -73,6 +73,11 @@ local function path_of(cwd, key)
   return ("%s/%s-%d-%s.json"):format(folder, prefix_of(cwd), vim.fn.getpid(), key)
 end
 
+---@return string
+local function new_key()
+  return ("%.0f"):format(vim.uv.hrtime())
+end
+
 --- A file holds the first draft's fields, and the others as a list in `more`.
 ---@param path string
 ---@param drafts AgentWorkbench.Draft[]
@@ -131,7 +136,7 @@ end
 ---@param cwd string
 ---@param draft AgentWorkbench.Draft
 function M.leave(cwd, draft)
-  M.release(cwd, ("%.0f"):format(vim.uv.hrtime()), not M.is_blank(draft) and { draft } or {})
+  M.release(cwd, new_key(), not M.is_blank(draft) and { draft } or {})
 end
 
 --- Drops a draft of a closed chat, because it has reached the daemon after all.
@@ -163,7 +168,7 @@ end
 
 --- Returns the drafts that a closed chat left in `cwd`, which are from now on kept under `key`.
 ---@param cwd string
----@param key integer
+---@param key integer|string
 ---@param from_others boolean Whether to take those of an editor that has ended, if this editor has left none.
 ---@return AgentWorkbench.Draft[]
 function M.adopt(cwd, key, from_others)
@@ -181,6 +186,34 @@ function M.adopt(cwd, key, from_others)
     end
   end
   return {}
+end
+
+--- Keeps a text on disk while it is on its way, for the next editor in case this one ends first.
+---@param scope string Takes the place of a directory.
+---@param text string
+---@return fun() release
+function M.hold(scope, text)
+  local key, held = new_key(), { { text = text, attachments = {} } }
+  local function current()
+    return held
+  end
+  M.save_soon(scope, key, current)
+  return function()
+    held = {}
+    M.save_soon(scope, key, current)
+  end
+end
+
+--- Removes a text that was left or held under `scope`, and returns it.
+---@param scope string
+---@return string?
+function M.take(scope)
+  local key = new_key()
+  local draft = M.adopt(scope, key, true)[1]
+  if draft then
+    M.release(scope, key, {})
+  end
+  return draft and draft.text
 end
 
 return M

@@ -1,14 +1,11 @@
 -- Approves, rejects and replies from the overview. A single key acts only on what the preview shows.
 local daemon = require("agent-workbench.daemon")
+local drafts = require("agent-workbench.chat.drafts")
 local notify = require("agent-workbench.ui.notify")
 local requests = require("agent-workbench.requests")
 local text = require("agent-workbench.core.text")
 
 local M = {}
-
---- The replies that could not be sent, by session. The next reply to that session starts with its text.
----@type table<string, string>
-local unsent = {}
 
 --- Makes a call that deals with the previewed session, and moves on at once.
 ---@param overview AgentWorkbench.OverviewControl
@@ -94,14 +91,20 @@ function M.reply(rows, overview)
   end
   local title = text.fitted(text.title_of(row), 24)
   local prompt = (request and "Reject, and tell “%s”: " or "Reply to “%s”: "):format(title)
-  vim.ui.input({ prompt = prompt, default = unsent[row.id] }, function(typed)
+  -- The next reply to a session starts with the text of one that could not be sent.
+  local scope = "reply\n" .. row.id
+  local unsent = drafts.take(scope)
+  vim.ui.input({ prompt = prompt, default = unsent }, function(typed)
     if not typed or not typed:find("%S") then
+      drafts.leave(scope, { text = not typed and unsent or "", attachments = {} })
       return
     end
+    local release = drafts.hold(scope, typed)
     ---@type AgentWorkbench.Callback
     local function keep_unless_sent(sent, problem)
       local is_prompt = not sent or sent.outcome ~= "command" and sent.outcome ~= "warning"
-      unsent[row.id] = (problem or not is_prompt) and typed or nil
+      release()
+      drafts.leave(scope, { text = (problem or not is_prompt) and typed or "", attachments = {} })
       if not is_prompt then
         notify.warn(sent.warning or "Open the session to use that command.")
       elseif sent and not request then

@@ -5,6 +5,7 @@ local Pane = require("agent-workbench.overview.preview")
 local actions = require("agent-workbench.overview.actions")
 local background = require("agent-workbench.core.background")
 local daemon = require("agent-workbench.daemon")
+local drafts = require("agent-workbench.chat.drafts")
 local focus = require("agent-workbench.ui.focus")
 local keys = require("agent-workbench.ui.keys")
 local notify = require("agent-workbench.ui.notify")
@@ -27,6 +28,7 @@ local WAITING_GROUPS = { "Needs you", "Failed", "Unread" }
 ---@field frame AgentWorkbench.OverviewFrame
 ---@field pane AgentWorkbench.PreviewPane
 ---@field rows AgentWorkbench.OverviewRow[]
+---@field troubles { text: string }[] What is wrong with hosts.
 ---@field filter? string What the rows were found for.
 ---@field selected? string The selection follows its session, wherever the list moves that.
 ---@field calls integer How many refreshes await their reply.
@@ -40,9 +42,8 @@ local WAITING_GROUPS = { "Needs you", "Failed", "Unread" }
 ---@type AgentWorkbench.Overview?
 local current
 
---- A task that could not be started, and that the next overview therefore opens with.
----@type string?
-local unstarted
+--- The scope of the drafts of tasks that could not be started. The next overview opens with one of them.
+local UNSTARTED = "overview\ntask"
 
 ---@param self AgentWorkbench.Overview
 ---@return AgentWorkbench.OverviewRow?, integer
@@ -104,7 +105,7 @@ local function label(self)
   end
   local row = selection(self)
   -- The last preview stays until the next has come, and so does its title.
-  if self.pane.shown or not row then
+  if self.pane.shown or not row or row.host then
     self.title = row and ("%s · %s · %s"):format(text.title_of(row), row.agent, rows.place_of(row))
   end
   local below = self.pane.shown and self.pane:rows_below() or 0
@@ -132,7 +133,7 @@ end
 ---@param self AgentWorkbench.Overview
 local function draw(self)
   self.frame:fit(#paint.lines[self.frame.list])
-  local lines = rows.lines(self.rows, self.marked, self.filter or "", self.frame:width())
+  local lines = rows.lines(self.rows, self.marked, self.filter or "", self.frame:width(), self.troubles)
   self.frame:fit(#lines)
   paint.fill(self.frame.list, lines)
   self.frame:sum_up(rows.tally(self.rows))
@@ -153,6 +154,9 @@ local function refresh(self, on_drawn)
   end
   local filter = typed_in(self)
   self.calls = self.calls + 1
+  daemon.call("overview.hosts", {}, function(troubles)
+    self.troubles = troubles or {}
+  end)
   daemon.call("sessions.overview", { filter = filter, discover = self.filter == nil }, function(found, problem)
     self.calls = self.calls - 1
     if current ~= self then
@@ -267,11 +271,13 @@ local function start_task(self)
       windows.fill(self.frame.input, "")
       refresh(self)
     end
+    local release = drafts.hold(UNSTARTED, typed)
     task.start(typed, place, function(session, problem)
+      release()
       if problem and current and typed_in(current) == "" then
         windows.fill(current.frame.input, typed)
       elseif problem then
-        unstarted = typed
+        drafts.leave(UNSTARTED, { text = typed, attachments = {} })
       elseif current == self and self.filter == "" then
         self.selected = session.id
       end
@@ -389,8 +395,15 @@ end
 ---@param closes_on_escape? boolean
 local function show(closes_on_escape)
   close(true)
-  local self =
-    { go_back = focus.leave(), rows = {}, calls = 0, marked = {}, answered = {}, timer = assert(vim.uv.new_timer()) }
+  local self = {
+    go_back = focus.leave(),
+    rows = {},
+    troubles = {},
+    calls = 0,
+    marked = {},
+    answered = {},
+    timer = assert(vim.uv.new_timer()),
+  }
   local frame = Frame.open()
   local function relabel()
     label(self)
@@ -399,8 +412,7 @@ local function show(closes_on_escape)
     refresh(self)
   end
   self.frame, self.pane, current = frame, Pane.new(frame.preview, frame.preview_win, relabel), self
-  windows.fill(frame.input, unstarted or "")
-  unstarted = nil
+  windows.fill(frame.input, drafts.take(UNSTARTED) or "")
   keys.bind(frame.input, bindings_of(self, closes_on_escape))
   api.nvim_create_autocmd({ "TextChanged", "TextChangedI", "VimResized" }, { buffer = frame.input, callback = update })
   api.nvim_create_autocmd("ModeChanged", { buffer = frame.input, callback = background.wrap(relabel) })

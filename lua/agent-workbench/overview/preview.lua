@@ -12,6 +12,7 @@ local api = vim.api
 ---@field private row? AgentWorkbench.OverviewRow The row that the preview was last asked for.
 ---@field private asked integer Counts the calls, so that only the reply to the last is used.
 ---@field private rest? AgentWorkbench.KeyRest
+---@field private is_asking? boolean
 ---@field private is_outdated? boolean
 ---@field private has_shown_end? boolean
 ---@field private on_changed fun()
@@ -87,14 +88,21 @@ function Pane:show(row)
     return
   elseif not before or before.id ~= row.id then
     self:forget()
+    if row.host then
+      paint.fill(self.buf, { paint.styled({ { ("Asking %s…"):format(row.host), "Working" } }) })
+    end
   elseif row.status ~= "working" and not self.is_outdated and vim.deep_equal(row, before) then
     return
+  elseif row.host and self.is_asking and row.unreachable == before.unreachable and row.request == before.request then
+    -- Asking a slow host again would throw each of its replies away.
+    return
   end
-  self.row, self.asked, self.is_outdated = row, self.asked + 1, false
+  self.row, self.asked, self.is_outdated, self.is_asking = row, self.asked + 1, false, true
   local asked = self.asked
   local params = { session = row.id, width = api.nvim_win_get_width(self.win) }
   daemon.call("overview.preview", params, function(preview, problem)
     if asked == self.asked and api.nvim_win_is_valid(self.win) then
+      self.is_asking = false
       local failure = { session = row.id, lines = { paint.styled({ { problem or "", "Error" } }) } }
       self:draw(preview or failure, row.notes or {})
     end

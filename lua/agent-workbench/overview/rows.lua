@@ -1,4 +1,5 @@
 -- Formats the lines of the overview's list.
+local remote = require("agent-workbench.core.remote")
 local styled = require("agent-workbench.ui.paint").styled
 local text = require("agent-workbench.core.text")
 
@@ -13,7 +14,7 @@ local WIDE = 70
 ---@param row AgentWorkbench.OverviewRow
 ---@return string
 function M.place_of(row)
-  return vim.fs.basename(row.worktree and row.worktree.origin or row.roots[1] and row.roots[1].path or "no project")
+  return vim.fs.basename(remote.project_of(row) or "no project")
 end
 
 --- Returns what the session is doing or why it failed, and then its notes, in exactly `width` cells.
@@ -43,7 +44,7 @@ end
 ---@param width integer
 ---@return AgentWorkbench.Line
 local function line_of(row, is_marked, width)
-  local mark = text.MARKS[row.failure and "interrupted" or text.status_of(row)]
+  local mark = text.MARKS[row.failure and not row.unreachable and "interrupted" or text.status_of(row)]
   local room = math.max(12, width - (width >= WIDE and 23 or 5))
   local place_width, state_width = width >= WIDE and math.floor(room * 0.16) or 0, math.floor(room * 0.45)
   local title = text.fitted(text.title_of(row), room - place_width - state_width - 1, true)
@@ -82,24 +83,27 @@ end
 ---@param marked table<string, boolean>
 ---@param filter string
 ---@param width integer
+---@param troubles { text: string }[] What is wrong with hosts.
 ---@return AgentWorkbench.RowLine[]
-function M.lines(rows, marked, filter, width)
-  local lines = {}
+function M.lines(rows, marked, filter, width, troubles)
+  local lines = vim.tbl_map(function(trouble)
+    return styled({ { " " .. text.fitted(trouble.text, width - 2), "Error" } })
+  end, troubles)
   for index, row in ipairs(rows) do
     if index == 1 or rows[index - 1].group ~= row.group then
       table.insert(lines, styled({ { " " .. row.group, row.group == "Failed" and "Error" or "Heading" } }))
     end
     table.insert(lines, vim.tbl_extend("error", line_of(row, marked[row.id], width), { session = row }))
   end
-  if lines[1] then
+  if rows[1] then
     return lines
   elseif filter == "" then
-    return { styled({ { " No sessions yet. Type a task to start one.", "Dim" } }) }
+    return vim.list_extend(lines, { styled({ { " No sessions yet. Type a task to start one.", "Dim" } }) })
   end
-  return {
+  return vim.list_extend(lines, {
     styled({ { " <CR> starts this task in the background.", "Dim" } }),
     styled({ { (" <C-t> starts a session named “%s”."):format(filter), "Dim" } }),
-  }
+  })
 end
 
 return M
