@@ -26,11 +26,19 @@ export function lastTurnOf({ turns, queue }: SessionInfo): number {
 export const isUnreachable = (error: unknown): error is Refusal =>
   error instanceof Refusal && error.code === ErrorCode.unreachable;
 
+export const isDisconnected = (error: unknown): boolean =>
+  error instanceof Refusal && error.code === ErrorCode.disconnected;
+
 /** Has the first Ctrl-C abort the session's turn. */
 export function abortOnInterrupt(client: Client, session: string): void {
   const explain = (error: unknown) =>
     isUnreachable(error) && remark(`awb: the turn may go on. ${error.message} Press Ctrl-C again to leave.`);
-  process.once("SIGINT", () => client.call("sessions.abort", { session }).catch(explain));
+  const abort = (through: Client) => through.call("sessions.abort", { session });
+  process.once("SIGINT", () =>
+    abort(client)
+      .catch((error) => (isDisconnected(error) ? withDaemon(abort) : Promise.reject(error)))
+      .catch(explain),
+  );
 }
 
 /** Follows the turn of the prompt that `session` has just been sent. An interrupt aborts that turn. */
@@ -52,25 +60,40 @@ export async function followSession(
   options: Omit<FollowOptions, "throughTurn">,
 ): Promise<SessionInfo> {
   const printer = new TurnPrinter();
-  const follow = async () => {
-    const print = () => printFrom(client, id, printer, options);
+  const printed = { fromTurn: options.fromTurn, since: options.since };
+
+  async function report(through: Client, session: SessionInfo): Promise<SessionInfo> {
+    printer.endLine();
+    if (options.json) printJson(session);
+    if (session.status === "attention") await remarkOnRequests(through, id);
+    return session;
+  }
+
+  async function settled(through: Client): Promise<SessionInfo> {
+    const print = () => printFrom(through, id, printer, printed);
     if (!options.json)
       await print().catch(async (error) => {
         if (!isUnreachable(error)) throw error;
-        await untilSettled(client, id, { isDone: () => true });
+        await untilSettled(through, id, { isDone: () => true });
         await print();
       });
-    return untilSettled(client, id, { interactive: options.interactive, onPause: () => printer.endLine() });
-  };
-  const session = await follow().catch((error) => {
-    if (!(error instanceof Refusal && error.code === ErrorCode.disconnected)) throw error;
-    // The next daemon ends what this one left running, and records the cause.
-    return withDaemon((next) => next.call("sessions.get", { session: id }));
-  });
-  printer.endLine();
-  if (options.json) printJson(session);
-  if (session.status === "attention") await remarkOnRequests(client, id);
-  return session;
+    return untilSettled(through, id, { interactive: options.interactive, onPause: () => printer.endLine() });
+  }
+
+  function follow(through: Client): Promise<SessionInfo> {
+    return settled(through).then(
+      (session) => report(through, session),
+      (error) => {
+        if (!isDisconnected(error)) throw error;
+        // The next daemon ends what this one left running, and records the cause. A host's turn goes on.
+        return withDaemon(async (next) => {
+          const session = await next.call("sessions.get", { session: id });
+          return session.host ? follow(next) : report(next, session);
+        });
+      },
+    );
+  }
+  return follow(client);
 }
 
 /** Says how to answer each of the session's pending requests. */
@@ -163,13 +186,16 @@ export async function untilSettled(client: Client, id: string, options: Settling
   }
 }
 
+/** Keeps `printed.since` at the last event that has been printed. */
 async function printFrom(
   client: Client,
   session: string,
   printer: TurnPrinter,
-  { fromTurn, since }: Pick<FollowOptions, "fromTurn" | "since">,
+  printed: Pick<FollowOptions, "fromTurn" | "since">,
 ): Promise<void> {
-  const show = ({ changes }: BlockBatch) => {
+  const { fromTurn, since } = printed;
+  const show = ({ changes, seq }: BlockBatch) => {
+    printed.since = seq;
     for (const change of changes)
       if ((change.op === "put" ? change.block : change).turn >= fromTurn) printer.apply(change);
   };

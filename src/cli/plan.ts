@@ -1,6 +1,6 @@
 // Shows a plan, and asks before it is carried out.
 import type { Plan } from "../protocol/changes.ts";
-import { type JsonOption, printResult, remark, shortId } from "./output.ts";
+import { type JsonOption, printResult, remark, sanitize, shortId } from "./output.ts";
 
 export function printPlan(options: JsonOption, plan: Plan, heading: string): void {
   const prompt = plan.applied && plan.prompt ? ["", "Its prompt was:", plan.prompt] : [];
@@ -17,5 +17,5 @@ export function remarkOnConflicts({ session, conflicts, remedy }: Plan): void {
 
 export async function confirmed(message: string): Promise<boolean> {
   const { confirm } = await import("@clack/prompts");
-  return (await confirm({ message, initialValue: false })) === true;
+  return (await confirm({ message: sanitize(message), initialValue: false })) === true;
 }

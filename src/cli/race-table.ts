@@ -1,9 +1,8 @@
 // Prints a race's comparison, and follows a race until none of its entries works.
-import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { Race } from "../protocol/races.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
-import { askNext, isUnreachable, remarkOnRequests } from "./follow.ts";
+import { askNext, isDisconnected, isUnreachable, remarkOnRequests } from "./follow.ts";
 import { Exit, hasTerminal, type JsonOption, printResult, remark, shortId, table } from "./output.ts";
 
 export function printRace(options: JsonOption, race: Race): void {
@@ -23,12 +22,13 @@ export function printRace(options: JsonOption, race: Race): void {
 }
 
 /** Returns 3 if an entry waits on a request, 0 if one has finished and not failed its check, and otherwise 1. */
-export async function followRace(client: Client, { id }: Race, options: JsonOption): Promise<number> {
+export async function followRace(client: Client, { id }: Pick<Race, "id">, options: JsonOption): Promise<number> {
   process.once("SIGINT", () => client.call("races.abort", { race: id }).catch(() => {}));
   const race = await untilSettled(client, id, options).catch((error) => {
-    if (!(error instanceof Refusal && error.code === ErrorCode.disconnected)) throw error;
-    return withDaemon((next) => next.call("races.get", { race: id }));
+    if (!isDisconnected(error)) throw error;
   });
+  // The next daemon ends the entries that this one left running. Those of a host go on.
+  if (!race) return withDaemon((next) => followRace(next, { id }, options));
   printRace(options, race);
   const waiting = race.entries.filter(({ status }) => status === "attention");
   for (const entry of waiting) await remarkOnRequests(client, entry.id);

@@ -3,7 +3,7 @@ import { formatAge } from "../../protocol/wording.ts";
 import { headline } from "../../transcript/lines.ts";
 import type { Client } from "../client/client.ts";
 import { withDaemon } from "../daemon.ts";
-import { Exit, hasTerminal, type JsonOption, printResult, sanitize, shortId, table } from "../output.ts";
+import { Exit, hasTerminal, type JsonOption, printResult, shortId, table } from "../output.ts";
 import { confirmed } from "../plan.ts";
 import { followRace, printRace } from "../race-table.ts";
 
@@ -39,7 +39,7 @@ async function remove(client: Client, race: string, options: RacesOptions): Prom
   let result = await client.call("races.remove", { race, force: options.force });
   if (!result.removed) {
     const cause = `These entries work, or have work that is not merged: ${result.unmerged.join(", ")}.`;
-    const agreed = hasTerminal() && !options.json && (await confirmed(sanitize(`${cause} Delete it for good?`)));
+    const agreed = hasTerminal() && !options.json && (await confirmed(`${cause} Delete it for good?`));
     if (!agreed) throw new Refusal(`${cause} Add --force to lose it.`);
     result = await client.call("races.remove", { race, force: true });
   }

@@ -1,7 +1,7 @@
 import { Refusal } from "../../protocol/errors.ts";
 import { headline } from "../../transcript/lines.ts";
 import { withDaemon } from "../daemon.ts";
-import { Exit, hasTerminal, type JsonOption, printResult, sanitize } from "../output.ts";
+import { Exit, hasTerminal, type JsonOption, printResult } from "../output.ts";
 import { confirmed } from "../plan.ts";
 
 export default function removeWorktree(session: string, options: JsonOption & { force?: boolean }): Promise<number> {
@@ -10,7 +10,7 @@ export default function removeWorktree(session: string, options: JsonOption & { 
     let result = await remove(options.force);
     if (!result.removed) {
       const cause = `The worktree has unmerged work: ${headline(result.unmerged.join(", "), 300)}.`;
-      const agreed = hasTerminal() && !options.json && (await confirmed(sanitize(`${cause} Delete it for good?`)));
+      const agreed = hasTerminal() && !options.json && (await confirmed(`${cause} Delete it for good?`));
       if (!agreed) throw new Refusal(`${cause} Merge or save it first, or add --force to lose it.`);
       result = await remove(true);
     }
