@@ -9,6 +9,12 @@ import { tagged } from "./handles.ts";
 /** Clients put ids into buffer names, addresses and command lines, so a host's ids must be plain words. */
 export const isPlainId = (id: string): boolean => /^\w[\w.-]{7,127}$/.test(id);
 
+/**
+ * Parse what a host sends with this option. Otherwise zod lists every fault, and for 300 KB of empty objects that
+ * stalls the daemon for seconds. The option is the one that zod's own `validate` uses, and its types leave it out.
+ */
+export const TO_FIRST_FAULT = { abortEarly: true } as z.core.ParseContext<z.core.$ZodIssue>;
+
 /** A host, and the milliseconds that must be added to its times. */
 export interface Origin {
   name: string;
@@ -81,12 +87,12 @@ export function checkedEntry(
   origin: Origin,
   isFree: (request: string) => boolean,
 ): { entry: FeedEntry; isWhole: boolean } | undefined {
-  const { data } = LooseEntry.safeParse(sent);
+  const { data } = LooseEntry.safeParse(sent, TO_FIRST_FAULT);
   if (!data || !isPlainId(data.info.id)) return undefined;
   if (JSON.stringify({ ...data, requests: [] }).length > FEED_LIMITS.sessionSize) return undefined;
   const requests = new Map<string, Request>();
   for (const each of data.requests.slice(0, FEED_LIMITS.requestsOfSession)) {
-    const request = Request.safeParse(each).data;
+    const request = Request.safeParse(each, TO_FIRST_FAULT).data;
     if (request?.session !== data.info.id || !isPlainId(request.id) || !isFree(request.id)) continue;
     if (JSON.stringify(request).length <= FEED_LIMITS.requestSize)
       requests.set(request.id, stampRequest(request, origin));

@@ -7,7 +7,7 @@ import { FeedStart } from "../protocol/feed.ts";
 import { HOST_ANSWER_MS } from "../protocol/limits.ts";
 import type { Channel } from "./channel.ts";
 import { plainLine } from "./diagnosis.ts";
-import { clockOffsetOf } from "./entries.ts";
+import { clockOffsetOf, TO_FIRST_FAULT } from "./entries.ts";
 import type { Host } from "./host.ts";
 import type { Hosts } from "./hosts.ts";
 import type { Mirror } from "./mirror.ts";
@@ -125,7 +125,7 @@ export class Feeds {
     const sent = await feed.channel.call("feed.follow", {}, { repeatable: true });
     const receivedAt = Date.now();
     if (this.#feeds.get(name) !== feed) return;
-    const { daemon, now, entries, others } = LooseStart.parse(sent);
+    const { daemon, now, entries, others } = LooseStart.parse(sent, TO_FIRST_FAULT);
     if (daemon === this.daemon) return this.#refuse(name, `${name} is this machine, whose sessions are listed anyway.`);
     const [twin] = this.#feeds.entries().find(([, other]) => other.daemon === daemon) ?? [];
     if (twin) {

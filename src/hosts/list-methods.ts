@@ -6,6 +6,7 @@ import { SessionInfo } from "../protocol/sessions.ts";
 import { isInList } from "../sessions/sessions.ts";
 import type { Channel } from "./channel.ts";
 import { plainLine } from "./diagnosis.ts";
+import { TO_FIRST_FAULT } from "./entries.ts";
 import type { Feeds } from "./feeds.ts";
 import type { Mirror } from "./mirror.ts";
 import { describeSilent } from "./notices.ts";
@@ -21,13 +22,13 @@ async function searchHost(
   { text, limit }: CheckedParams<"search.query">,
 ): Promise<Match[]> {
   const sent = await channel.call("search.query", { text, limit }, { repeatable: true });
-  const matches = z.array(Match).max(limit).parse(sent);
+  const matches = z.array(Match).max(limit).parse(sent, TO_FIRST_FAULT);
   // A match can be opened only if the mirror knows whose session it is in.
   const unknown = new Set(matches.map(({ session }) => session).filter((session) => !mirror.ownerOf(session)));
   await Promise.allSettled(
     [...unknown].slice(0, MAX_FETCHED_SESSIONS).map(async (session) => {
       const info = await channel.call("sessions.get", { session }, { repeatable: true });
-      mirror.admitSession(host, SessionInfo.parse(info));
+      mirror.admitSession(host, SessionInfo.parse(info, TO_FIRST_FAULT));
     }),
   );
   return matches

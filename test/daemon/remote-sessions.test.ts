@@ -149,6 +149,14 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   const changes = () =>
     client.heard("worksheet.changed").filter(({ worksheet }) => worksheet.id === sheet.worksheet.id);
   await client.until(() => painted(sheet.lines, changes()).includes("sheet-3"));
+
+  const outlasting = held("Once, ");
+  host.script("outlasting", [outlasting.step]);
+  const following = world.awb("run", "play:outlasting", "--session", session);
+  await client.until(() => history().includes("Once,"));
+  await world.killDaemon();
+  outlasting.finish("and only once.");
+  expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Once, \n?and only once\.\n/) });
 });
 
 test("a hostile host can neither speak for this machine nor have a client act on it", async () => {
@@ -219,8 +227,9 @@ test("a hostile host can neither speak for this machine nor have a client act on
 
   // A host that knows the hash of something in our store cannot have it sent along with a prompt.
   const secret = await client.call("attachments.add", { name: "secret.png", base64: PNG });
-  const unsent = { kind: "message", text: "a", typed: "a", attachments: [secret] };
-  const { attachments } = await answered("queue.take", { item: "a" }, { result: unsent });
+  const unsent = { kind: "message", text: "a", typed: "/new", attachments: [secret] };
+  const { attachments, typed } = await answered("queue.take", { item: "a" }, { result: unsent });
+  expect(typed).toBe(" /new");
   await expect(client.call("sessions.prompt", { session, text: "a", attachments })).rejects.toThrow("no longer stored");
   expect(host.link.sent.map(({ method }) => method)).not.toContain("attachments.put");
 });

@@ -1,6 +1,13 @@
 import { expect, test } from "vitest";
+import * as z from "zod";
+import { TO_FIRST_FAULT } from "../../src/hosts/entries.ts";
 import { LineCopy } from "../../src/hosts/routing/line-copy.ts";
 import { terminalFilter } from "../../src/hosts/routing/terminal-filter.ts";
+
+test("the check of a host's message ends at its first fault", () => {
+  const lists = z.array(z.object({ a: z.string(), b: z.array(z.number()) }));
+  expect(lists.safeParse(Array(1000).fill({}), TO_FIRST_FAULT).error.issues).toHaveLength(1);
+});
 
 test.each([
   ["colours and moves stay", "\x1b[31ma\x1b[0m\x1b[2J\x1bc\x1b(B\x07é", "\x1b[31ma\x1b[0m\x1b[2J\x1bc\x1b(B\x07é"],

@@ -7,10 +7,11 @@ import { Refusal } from "../../protocol/errors.ts";
 import { Race } from "../../protocol/races.ts";
 import { Request } from "../../protocol/requests.ts";
 import { ReviewState } from "../../protocol/review.ts";
-import { Port, SessionInfo } from "../../protocol/sessions.ts";
+import { Port, SessionInfo, Unsent } from "../../protocol/sessions.ts";
 import { WorksheetInfo } from "../../protocol/worksheet.ts";
+import { meaningOf } from "../../sessions/typed-text.ts";
 import { plainLine } from "../diagnosis.ts";
-import { isPlainId } from "../entries.ts";
+import { isPlainId, TO_FIRST_FAULT } from "../entries.ts";
 import { tagged } from "../handles.ts";
 import type { Directory, Fields } from "./destination.ts";
 
@@ -21,6 +22,9 @@ const HANDLE_FIELDS = new Set<z.ZodType>([Artifact, Grant, ReviewState, Workshee
 const SESSION_NAMES = new Set(["session", "sessions"]);
 /** An id that is shorter than this might one day be the start of one of ours. */
 const WHOLE_ID_LENGTH = 32;
+
+/** Makes text for the prompt box a message if it would be one of our commands, which a client runs on this machine. */
+export const neverACommand = (text: string): string => (meaningOf(text).is === "command" ? ` ${text}` : text);
 
 export class Admission {
   readonly #host: string;
@@ -33,7 +37,7 @@ export class Admission {
 
   /** Returns what was sent with only the fields that `schema` knows, or throws. `what` names it in the refusal. */
   admit<S extends z.ZodType>(schema: S, sent: unknown, what: string): z.output<S> {
-    const { data, error } = schema.safeParse(sent);
+    const { data, error } = schema.safeParse(sent, TO_FIRST_FAULT);
     if (!error) return this.#rewrite(schema, data, "") as z.output<S>;
     const cause = `${this.#host} sent ${what} that cannot be read (${plainLine(describeIssue(error), 200)})`;
     throw new Refusal(`${cause}. Check that both machines have the same version of awb.`);
@@ -76,6 +80,7 @@ export class Admission {
       const isOurs = this.#directory.localRaceIds().some((id) => id.startsWith(text));
       return isOurs || !isPlainId(text) ? this.#refuse("race") : text;
     }
+    if (schema === Unsent.shape.typed) return neverACommand(text);
     // A port's address is on the host's own loopback. Here it would lead to some other server.
     if (name === "url") return schema !== Port.shape.url && /^https?:\/\/[^\s\p{Cc}]+$/u.test(text) ? text : "";
     return name === "filetype" && !/^[\w.-]*$/.test(text) ? "" : text;

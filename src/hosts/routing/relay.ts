@@ -13,7 +13,7 @@ import { onHost } from "../../protocol/wording.ts";
 import type { CallOptions, Channel } from "../channel.ts";
 import { tagged, untagged } from "../handles.ts";
 import type { Host } from "../host.ts";
-import { Admission } from "./admission.ts";
+import { Admission, neverACommand } from "./admission.ts";
 import type { Directory, Fields } from "./destination.ts";
 import { FROM_HOSTS, type HostNotification } from "./notifications.ts";
 import { HANDLES, ROUTES, type Route } from "./routes.ts";
@@ -76,12 +76,19 @@ export class Relay implements Subscription {
       const subscribes = this.subscriptions.answered(...([method, params, result] as Answered));
       if (subscribes && !this.#isWatching) this.#watch();
       // A client that learns that a turn has ended must first get what it has missed of that turn.
-      if (!subscribes) while (this.#reopening) await this.#reopening;
+      if (!subscribes && this.#reopening) await this.#caughtUp(method);
       return result;
     } finally {
       this.#callsUnderWay--;
       if (this.#showsProgress && this.#callsUnderWay === 0) this.#showProgress(undefined);
     }
+  }
+
+  /** Waits until every subscription is open again. If the link is cut once more, what a call has read is of no use. */
+  async #caughtUp(method: Method): Promise<void> {
+    while (this.#reopening) await this.#reopening;
+    if (this.host.state !== "up" && ROUTES[method].repeatable)
+      throw new Refusal(`${this.host.name} cannot be reached. ${this.host.info().problem}`, ErrorCode.unreachable);
   }
 
   async #send<M extends Method>(method: M, params: object, options: CallOptions): Promise<Result<M>> {
@@ -124,7 +131,8 @@ export class Relay implements Subscription {
     if (name === "work.progress") {
       if (this.#callsUnderWay > 0) this.#showProgress(params.text);
     } else if (name === "prompt.suggested") {
-      if (this.#directory.mirror.ownerOf(params.session) === this.host.name) this.#notify(name, params);
+      if (this.#directory.mirror.ownerOf(params.session) === this.host.name)
+        this.#notify(name, { ...params, text: neverACommand(params.text) });
     } else if (name === "files.changed" || name === "worktree.output") this.#notify(name, params);
     else this.subscriptions.deliver(...notification);
   }

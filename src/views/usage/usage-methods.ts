@@ -1,6 +1,7 @@
 // Serves the report of tokens and cost, for this machine and its hosts.
 import * as z from "zod";
 import type { Channel } from "../../hosts/channel.ts";
+import { TO_FIRST_FAULT } from "../../hosts/entries.ts";
 import type { Feeds } from "../../hosts/feeds.ts";
 import { orNothing } from "../../platform/disk.ts";
 import type { Router } from "../../protocol/methods.ts";
@@ -25,7 +26,7 @@ export function serveUsage(router: Router, sessions: Sessions, spendings: Spendi
     const local = sessions.importAll(launch).then(async () => reportOf(await spendings.all(), scope));
     if (!peer.knowsHosts) return local;
     const ask = async (channel: Channel) =>
-      HostReport.parse(await channel.call("usage.report", scope, { repeatable: true })).rows;
+      HostReport.parse(await channel.call("usage.report", scope, { repeatable: true }), TO_FIRST_FAULT).rows;
     return withHosts(...(await Promise.all([local, feeds.askAll(ask, local)])));
   });
 }
