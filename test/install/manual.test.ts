@@ -61,7 +61,7 @@ test("the steps of the first ten minutes work", async () => {
     ["<Esc>", /^(?![\s\S]*-- INSERT --)/],
     [":AgentWorkbenchDiff<CR>", "after: cart.mjs"],
     ["q", "The test passes"],
-    [":AgentWorkbenchRewind 1<CR>", /cart\.mjs[\s\S]*Rewind files and conversation/],
+    [":AgentWorkbenchRewind 1<CR>", /cart\.mjs[\s\S]*Rewind files and conversation[\s\S]*<CR> choose/],
     ["<CR>", /^(?![\s\S]*The test passes)[\s\S]*The cart total is wrong/],
   ]) {
     await terminal.type(keys);
@@ -69,7 +69,7 @@ test("the steps of the first ten minutes work", async () => {
   }
   expect(isFixed()).toBe(false);
   await terminal.type(":AgentWorkbenchRewind undo<CR>");
-  await terminal.sees("Undo it");
+  await terminal.sees(/Undo it[\s\S]*<CR> choose/);
   await terminal.type("<CR>");
   await terminal.sees("The test passes");
   expect(isFixed()).toBe(true);
