@@ -115,6 +115,7 @@ test(
           { session, text: prompts.at(-1) },
           async () => (await infoThere()).turns === prompts.length,
         );
+        expect(await infoThere(), where).toMatchObject({ turns: prompts.length, queue: [] });
         for (const step of ["a", "b"]) {
           const isNext = (request) => JSON.stringify(request).includes(`echo ${round}${step} `);
           const { id } = await client.until(() => client.heard("request.opened").find(isNext));
