@@ -1,7 +1,8 @@
 // Changes one value of the user's config file, and leaves every other byte of it as it is.
+import { mkdirSync } from "node:fs";
 import { causeOf, readExisting, realTarget, replaceFile } from "../changes/files.ts";
 import { requireValidConfig } from "../platform/config.ts";
-import { configFile } from "../platform/paths.ts";
+import { configFile, scratchDir } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 
 interface Member {
@@ -67,6 +68,8 @@ export function withValue(
 export function changeConfig(path: string[], value: unknown): void {
   requireValidConfig();
   try {
+    // `replaceFile` keeps a note there, and no daemon may have run yet.
+    mkdirSync(scratchDir(), { recursive: true, mode: 0o700 });
     const file = realTarget(configFile());
     const before = readExisting(file);
     const text = String(before ?? "").trim() ? String(before) : '{\n  "hosts": {}\n}\n';

@@ -1,6 +1,9 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
-import { withValue } from "../../src/cli/config-edit.ts";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { changeConfig, withValue } from "../../src/cli/config-edit.ts";
 
 test.each([
   ["{}", '{ "hosts": { "a": { "command": ["x", "y"] } } }'],
@@ -9,6 +12,21 @@ test.each([
   ['{"hosts": {"\\u0061": [{}], "b": 2}}', '{"hosts": {"\\u0061": { "command": ["x", "y"] }, "b": 2}}'],
 ])("setting a value in %j keeps every other byte", (before, after) => {
   expect(withValue(before, ["hosts", "a"], { command: ["x", "y"] })).toBe(after);
+});
+
+test("the first host makes the config file, and a faulty file is left alone", () => {
+  const root = mkdtempSync(join(tmpdir(), "awb-test-"));
+  vi.stubEnv("AWB_HOME", join(root, "new"));
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(root, { recursive: true });
+  });
+  const file = join(root, "new/config.json");
+  changeConfig(["hosts", "big"], { ssh: "big" });
+  expect(JSON.parse(readFileSync(file, "utf8"))).toEqual({ hosts: { big: { ssh: "big" } } });
+  writeFileSync(file, '{ "preset": ');
+  expect(() => changeConfig(["hosts", "big"], undefined)).toThrow("Correct the file");
+  expect(readFileSync(file, "utf8")).toBe('{ "preset": ');
 });
 
 test("removing a key that is there twice removes both", () => {
