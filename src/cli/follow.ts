@@ -171,7 +171,8 @@ export async function untilSettled(client: Client, id: string, options: Settling
     const session = ended ?? (await client.call("sessions.get", { session: id }));
     const isCut = session.unreachable !== undefined && session.status !== "interrupted";
     if (isCut && !wasCut) {
-      options.onPause?.();
+      // A file or pipe gets the same answer as without the cut.
+      if (process.stdout.isTTY) options.onPause?.();
       remark(`awb: ${session.host} cannot be reached. ${session.unreachable} Waiting for it to come back.`);
     }
     wasCut = isCut;

@@ -39,7 +39,7 @@ export interface CallOptions {
   repeatable?: boolean;
   /** The call waits for the host however long that is down. */
   patient?: boolean;
-  /** The call fails as soon as the link is cut, and is never sent again. */
+  /** The call fails if the link is down or gets cut, and is never sent on a later one. */
   failsAtCut?: boolean;
 }
 
@@ -111,6 +111,7 @@ export class Channel extends EventEmitter<Events> {
     this.#calls.set(call.id, call);
     this.#waitingBytes += bytes;
     if (this.#connection) this.#send(call, this.#connection);
+    else if (call.failsAtCut) this.#giveUp(call);
     else {
       this.#awaitLink(call);
       this.#host.wake();

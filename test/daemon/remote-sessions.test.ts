@@ -110,6 +110,10 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   await client.call("timeline.seek", { session, to: "first" });
   await client.call("files.follow", { session, path: "a.txt", key: "k" });
 
+  const hidden = await connect(world);
+  const behind = await hidden.call("history.open", { session });
+  await hidden.call("history.show", { session, shown: false });
+
   const answer = held("Before the cut, ");
   host.script("slow", [{ ...answer.step, tools: write("b.txt", "two\n").tools }, { text: "The end." }]);
   const running = world.awb("run", "play:slow", "--session", session, "--allow", "write");
@@ -125,7 +129,7 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   const ran = await running;
   expect([ran.code, ran.stdout]).toEqual([
     0,
-    expect.stringMatching(/^Before the cut, \n?and during it\.\n.*b\.txt.*\nThe end\.\n── .*\n$/),
+    expect.stringMatching(/^Before the cut, and during it\.\n.*b\.txt.*\nThe end\.\n── .*\n$/),
   ]);
   await client.until(() => history().includes("The end."));
   expect(history().match(/Before the cut|folded-42/g)).toEqual(["folded-42", "Before the cut"]);
@@ -135,6 +139,15 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   await client.call("terminal.write", { terminal, data: "echo again-$((1+1))\r" });
   await client.until(() => client.heard("terminal.output").some(({ data }) => data.includes("again-2")));
   expect(client.all).toEqual([["files.touched", { key: "k" }]]);
+
+  // A hidden view is not opened again until it is shown, which here happens during a further cut.
+  expect(hidden.heard("history.changed")).toEqual([]);
+  await host.link.cut();
+  await hidden.call("history.show", { session, shown: true });
+  await host.link.restore();
+  const afresh = await (await host.connect()).call("history.open", { session });
+  await hidden.call("sessions.get", { session });
+  expect(painted(behind.lines, hidden.heard("history.changed"))).toBe(painted(afresh.lines, []));
 
   host.script("killed", [held("Half").step]);
   const killed = world.awb("run", "play:killed", "--session", session);
@@ -156,7 +169,7 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   await client.until(() => history().includes("Once,"));
   await world.killDaemon();
   outlasting.finish("and only once.");
-  expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Once, \n?and only once\.\n/) });
+  expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Once, and only once\.\n/) });
 });
 
 test("a hostile host can neither speak for this machine nor have a client act on it", async () => {
