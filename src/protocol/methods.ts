@@ -4,6 +4,7 @@ import { artifactMethods } from "./artifacts.ts";
 import { type BenchNotifications, benchMethods } from "./bench.ts";
 import { type ChangeNotifications, changeMethods } from "./changes.ts";
 import { checkMethods } from "./checks.ts";
+import { cloneMethods } from "./clones.ts";
 import { commitMethods } from "./commit.ts";
 import { consentMethods } from "./consent.ts";
 import { controlMethods } from "./controls.ts";
@@ -40,6 +41,7 @@ export const methods = {
   ...requestMethods,
   ...historyMethods,
   ...changeMethods,
+  ...cloneMethods,
   ...hunkMethods,
   ...commitMethods,
   ...checkMethods,

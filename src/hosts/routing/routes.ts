@@ -70,6 +70,11 @@ export const ROUTES: { [M in Method]: Route<Reference & keyof CheckedParams<M>> 
   "code.highlight": LOCAL,
   "code.compare": LOCAL,
   "prompts.commands": LOCAL,
+  // A merge into a clone runs here, and asks the host through the other three.
+  "clone.merge": LOCAL,
+  "clone.source": LOCAL,
+  "clone.export": LOCAL,
+  "clone.standing": LOCAL,
   "editor.merge": refused("its files cannot be in a buffer here"),
   "selection.edit": refused("it cannot edit a buffer here"),
   "selection.cancel": refused("it cannot edit a buffer here"),
