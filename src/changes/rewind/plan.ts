@@ -1,5 +1,6 @@
 // Builds a plan as clients get it, with the summary that all of them show.
 
+import { isAbsolute } from "node:path";
 import { nameIn } from "../../platform/paths.ts";
 import { inSlices } from "../../platform/slices.ts";
 import type { Plan } from "../../protocol/changes.ts";
@@ -43,6 +44,7 @@ export async function toPlan(
     writeRows.push(isShown ? `${actionOf(write)} ${nameIn(root, write.path)}${sizeOf(write)}` : "");
   });
   const [listedConflicts, ignoredConflicts] = apartFromIgnored(root, conflicts, ({ changes = [] }) => changes);
+  const nameOf = (path: string) => (isAbsolute(path) ? nameIn(root, path) : path);
   const absent = writes.filter(
     ({ isAbsent, undoes }) => isAbsent && undoes.some((each) => !each.unsaved && !each.ignored && !each.wasAbsent),
   );
@@ -59,7 +61,7 @@ export async function toPlan(
     ...section("Files:", [...ignoredWrites.map(([name, some]) => `${name}  ${tally(some)}`), ...writeRows]),
     ...(inferred ? [INFERRED] : []),
     ...section(conflictHeading, [
-      ...listedConflicts.map(({ path, reason }) => `${nameIn(root, path)}: ${reason}`),
+      ...listedConflicts.map(({ path, reason }) => `${nameOf(path)}: ${reason}`),
       ...ignoredConflicts.map(
         ([name, some]) => `${name}: ${some.length} ignored files, such as one where ${some[0]?.reason}`,
       ),
@@ -71,7 +73,7 @@ export async function toPlan(
     ...section("Not captured, so not restored:", uncaptured.map(describeGap)),
     ...notes,
   ];
-  const named = conflicts.map(({ path, reason }) => ({ path: nameIn(root, path), reason }));
+  const named = conflicts.map(({ path, reason }) => ({ path: nameOf(path), reason }));
   return { ...fields, uncaptured, root, files, conflicts: named, inferred, summary };
 }
 
