@@ -2,12 +2,14 @@
 import * as z from "zod";
 import { describeIssue } from "../../platform/config.ts";
 import { Artifact } from "../../protocol/artifacts.ts";
+import { Plan } from "../../protocol/changes.ts";
 import { Grant } from "../../protocol/consent.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import { Race } from "../../protocol/races.ts";
 import { Request } from "../../protocol/requests.ts";
 import { ReviewState } from "../../protocol/review.ts";
 import { Port, SessionInfo, Unsent } from "../../protocol/sessions.ts";
+import { onHost } from "../../protocol/wording.ts";
 import { WorksheetInfo } from "../../protocol/worksheet.ts";
 import { meaningOf } from "../../sessions/typed-text.ts";
 import { plainLine } from "../diagnosis.ts";
@@ -76,6 +78,8 @@ export class Admission {
     }
     // With a tag, such an id names nothing at all.
     if (SESSION_NAMES.has(name)) return this.#mayName(text) ? text : tagged(text, this.#host);
+    // A plan names folders that may exist here too.
+    if (schema === Plan.shape.title) return onHost(this.#host, text);
     if (schema === Race.shape.id) {
       const isOurs = this.#directory.localRaceIds().some((id) => id.startsWith(text));
       return isOurs || !isPlainId(text) ? this.#refuse("race") : text;
