@@ -36,6 +36,9 @@ import { Eraser } from "../deletion/eraser.ts";
 import { serveEditors } from "../editor/editor-methods.ts";
 import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
+import { CloneMerges } from "../hosts/clones/clone-merges.ts";
+import { serveClones } from "../hosts/clones/clone-methods.ts";
+import { serveExports } from "../hosts/clones/export-methods.ts";
 import { Feeds } from "../hosts/feeds.ts";
 import { Hosts, serveHosts } from "../hosts/hosts.ts";
 import { serveHostLists } from "../hosts/list-methods.ts";
@@ -123,6 +126,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const hunks = { unreviewed, listing: new Listing(unreviewed), actions: new HunkActions(unreviewed) };
   const reviews = new Reviews(sessions, rewinder, hunks);
   const merges = new Merges(sessions, rewinder, reviews.writes);
+  const cloneMerges = new CloneMerges(rewinder, reviews.writes);
   const worktreeStatuses = new WorktreeStatuses(sessions, merges, tracker);
   const blames = new Blames(sessions, tracker);
   const projectCommands = new ProjectCommands(records);
@@ -196,6 +200,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveCommits(server, sessions, tracker, reviews.writes);
   serveRewind(server, sessions, rewinder);
   serveWorktrees(server, sessions, merges, worktreeStatuses);
+  serveExports(server, sessions, merges, rewinder);
   serveChecks(server, sessions, checks);
   serveRaces(server, races, { sessions, checks, tracker, requests });
   servePullRequests(server, sessions, { tracker, merges, writes: reviews.writes });
@@ -256,11 +261,15 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const localRaceIds = () =>
     races.entries.races().flatMap((entries) => entries.flatMap(({ race, session }) => [race, session]));
   serveRouting(server, { hosts, mirror, db, localRaceIds });
+  // This comes after the routing, because it keeps some undos of remote sessions from being sent to their hosts.
+  serveClones(server, { db, sessions, hosts, mirror, cloneMerges });
 
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
     await tracker.recover();
-    await rewinder.transactions.recover(({ session }) => sessions.find(session));
+    await rewinder.transactions.recover(({ session, clone }) =>
+      clone ? cloneMerges.ownerOf({ session, clone }) : sessions.find(session),
+    );
     await isolations.recover();
     await worktrees.recover();
     await checks.recover();

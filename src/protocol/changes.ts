@@ -106,7 +106,8 @@ export const changeMethods = {
     }),
     result: Plan,
   },
-  "rewind.undo": { params: Previewed.extend({ shown }), result: Plan },
+  /** With `here`, it undoes a remote session's last merge into a local clone, whatever has happened on its host since. */
+  "rewind.undo": { params: Previewed.extend({ shown, here: z.boolean().optional() }), result: Plan },
   /** Takes back the session's changes to these files and folders, uncertain ones too. With any conflict, it does nothing. */
   "rewind.paths": { params: Previewed.extend({ paths: z.array(z.string().startsWith("/")).min(1) }), result: Plan },
   /** Brings a worktree's work into the main checkout. With `commits`, its commits join the branch there. */

@@ -12,7 +12,8 @@ import { withProgress } from "./progress.ts";
 import type { Rewinder } from "./rewinder.ts";
 import { goTo } from "./tree.ts";
 
-async function asShown(
+/** Runs `run`, unless its preview differs from the summary that the user was `shown`. */
+export async function asShown(
   shown: string[] | undefined,
   apply: boolean,
   run: (apply: boolean) => Plan | Promise<Plan>,
