@@ -421,6 +421,9 @@ command("rewind", "take files and conversation back to before a turn; your later
   .addOption(
     new Option("--undo", "undo the last rewind, revert, merge or update").conflicts(["turn", "files", "conversation"]),
   )
+  .addOption(
+    new Option("--here", "with --undo, take back a remote session's merge into a local clone").conflicts("turn"),
+  )
   .option("--files", "rewind only the files")
   .option("--conversation", "rewind only the conversation")
   .option("--yes", "go ahead without a preview")
@@ -460,6 +463,12 @@ command("isolate", "move a session and its own changes out of this checkout into
 command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--commits", "keep the worktree's commits and their messages, on the main checkout's branch")
+  .option("--into <dir>", "for a remote session, the local clone to merge into, if not this one", nonBlank)
+  .option("--markers", "for a remote session, leave conflict markers in the clone instead of refusing")
+  .addOption(
+    new Option("--on-host", "merge a remote worktree into its host's own checkout").conflicts(["into", "markers"]),
+  )
+  .option("--yes", "for a remote session, write even ignored files and tools' settings without asking")
   .action(action(() => import("./commands/merge.ts")));
 
 command("update", "bring the main checkout's commits and uncommitted work into a worktree")

@@ -151,3 +151,17 @@ export async function addHost(world, { name = "big", timeout = 60, intercepted =
   await hostIs(world, name, "up");
   return { ...remote, name, link };
 }
+
+/** Commits what `script` makes in the host's project, and makes the world's project a clone of that. */
+export async function cloneHostProject(world, host, script) {
+  await host.sh(`git init -q; (${script}); git add -A; git commit -qm first`);
+  await world.sh(`git clone -q ${host.project} .`);
+}
+
+/** Resolves with the id of a session that was started on a host, once the world's daemon knows of it. */
+export async function listedHere(world, session) {
+  const client = await world.connect();
+  await client.until(() => client.call("sessions.get", { session }).catch(() => undefined));
+  client.close();
+  return session;
+}

@@ -5,13 +5,14 @@ import { confirmed, printPlan } from "../plan.ts";
 interface RewindOptions extends JsonOption {
   turn?: number;
   undo?: boolean;
+  here?: boolean;
   yes?: boolean;
   files?: boolean;
   conversation?: boolean;
 }
 
 export default async function rewind(session: string, options: RewindOptions): Promise<number> {
-  const { turn, undo, yes, json } = options;
+  const { turn, undo, here, yes, json } = options;
   if (!turn && !undo) {
     remark("awb: say where to with --turn N, or use --undo.");
     return Exit.usage;
@@ -21,7 +22,7 @@ export default async function rewind(session: string, options: RewindOptions): P
     const call = (apply: boolean) =>
       turn
         ? client.call("rewind.to", { session, turn, apply, ...parts })
-        : client.call("rewind.undo", { session, apply });
+        : client.call("rewind.undo", { session, here, apply });
     if (!yes) {
       printPlan(options, await call(false), "a preview");
       const canAsk = hasTerminal() && !json;

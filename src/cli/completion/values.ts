@@ -173,7 +173,7 @@ const VALUES: Record<string, Values> = {
   "--against": sessions(({ worktree }) => worktree),
   race: { words: async (_, typed) => idsOf(await askDaemon("races.list", {}), typed, ({ title }) => title) },
   "isolate id": sessions(({ worktree, capabilities }) => !worktree && capabilities.prompts),
-  "merge id": sessions(({ worktree }) => worktree),
+  "merge id": sessions(({ worktree, host }) => worktree || host),
   "pr --base": { words: (_, typed) => revisions(typed) },
   "update id": sessions(({ worktree }) => worktree),
   "remove-worktree id": sessions(({ worktree }) => worktree),
