@@ -250,7 +250,12 @@ add(
 module = "session.rewind"
 add("rewind", "Rewind", "Take the files or the conversation back to before a turn", { takes = { "turn", "undo" } })
 module = "session.finish"
-add("merge", "Merge", "Bring a worktree session's changes into the main checkout")
+add(
+  "merge",
+  "Merge",
+  "Bring a worktree session's changes into the main checkout, or a remote session's into a local clone",
+  { text = "clone", complete = "dir" }
+)
 add("update_worktree", "Update", "Bring the main checkout's work into the session's worktree")
 add("remove_worktree", "RemoveWorktree", "Stop the session and delete its worktree")
 module = "session.check"

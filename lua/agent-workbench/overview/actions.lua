@@ -178,13 +178,18 @@ M.list = {
   {
     key = "M",
     ctrl = "<C-l>",
-    desc = "Merge its worktree, or resolve the conflicts",
+    desc = "Merge its worktree or remote work, or resolve the conflicts",
     hint = function(row)
+      if row.host then
+        return "merge here"
+      end
       return ({ unmerged = "merge", conflict = "resolve", unresolved = "resolve" })[row.finish.state]
     end,
-    applies = has_worktree,
+    applies = function(row)
+      return has_worktree(row) or row.host ~= nil and row.finish == nil
+    end,
     run = function(rows, overview)
-      require("agent-workbench.session.finish").offer_merge(rows[1].id, nil, overview.close)
+      require("agent-workbench.session.finish").offer_merge(rows[1].id, overview.close)
     end,
   },
   {

@@ -20,9 +20,14 @@ local function hand_to_agent(session)
   end)
 end
 
---- Puts each conflict of an update's plan in the quickfix list, and goes to the first.
+--- Puts each conflict that a plan has left in the quickfix list, and goes to the first.
 ---@param plan AgentWorkbench.Plan
-local function open_conflicts(plan)
+---@param make_way? fun()
+---@param place "the worktree"|"the clone"
+local function open_conflicts(plan, make_way, place)
+  if make_way then
+    make_way()
+  end
   local items = {}
   for _, conflict in ipairs(plan.conflicts) do
     local path, before = plan.root .. "/" .. conflict.path, #items
@@ -32,9 +37,10 @@ local function open_conflicts(plan)
     end
     items[#items + 1] = #items == before and { filename = path, lnum = 1, text = conflict.reason } or nil
   end
-  vim.fn.setqflist({}, " ", { title = "Conflicts in the worktree", items = items })
+  vim.fn.setqflist({}, " ", { title = "Conflicts in " .. place, items = items })
   files.edit(items[1].filename, items[1].lnum)
-  notify.info(("Conflict 1 of %d. :cnext goes on. Save, then merge again."):format(#items))
+  local next_step = place == "the worktree" and " Save, then merge again." or ""
+  notify.info(("Conflict 1 of %d. :cnext goes on.%s"):format(#items, next_step))
 end
 
 --- Returns the ways to resolve the conflicts of `plan`. They update the worktree first, unless it has the markers already.
@@ -51,10 +57,7 @@ local function resolutions(plan, make_way)
       elseif is_for_agent then
         hand_to_agent(plan.session)
       else
-        if make_way then
-          make_way()
-        end
-        open_conflicts(update)
+        open_conflicts(update, make_way, "the worktree")
       end
     end)
   end
@@ -69,10 +72,11 @@ local function resolutions(plan, make_way)
   }
 end
 
+--- Offers to merge a worktree into its own main checkout, on whichever machine that is.
 ---@param session string
 ---@param method? "races.pick" It takes the place of a plain merge, and keeps no commits.
 ---@param make_way? fun()
-function M.offer_merge(session, method, make_way)
+function M.offer_checkout_merge(session, method, make_way)
   daemon.ask(method or "worktree.merge", { session = session }, function(plan)
     local show
     ---@param commits boolean
@@ -98,6 +102,32 @@ function M.offer_merge(session, method, make_way)
       Menu.confirm(shown.title, rewind.paragraphs_of(shown), choices)
     end
     show(plan)
+  end)
+end
+
+--- Offers to merge a session: into its main checkout, or into a local clone if it runs on another machine.
+---@param id string
+---@param make_way? fun()
+---@param folder? string The clone.
+function M.offer_merge(id, make_way, folder)
+  local function into_checkout()
+    M.offer_checkout_merge(id, nil, make_way)
+  end
+  daemon.ask("sessions.get", { session = id }, function(session)
+    if session.host then
+      require("agent-workbench.session.clone_merge").offer({
+        session = session,
+        folder = folder,
+        on_host = into_checkout,
+        open_conflicts = function(plan)
+          open_conflicts(plan, make_way, "the clone")
+        end,
+      })
+    elseif folder then
+      notify.error("Only a session on another machine can be merged into a folder of your choice.")
+    else
+      into_checkout()
+    end
   end)
 end
 
@@ -155,8 +185,11 @@ function M.offer_removal(sessions, on_removed)
   Menu.confirm("Remove " .. what, paragraphs, { { "Remove " .. what, remove, 1 } })
 end
 
-function M.merge()
-  turns.with_session(M.offer_merge)
+---@param folder? string
+function M.merge(folder)
+  turns.with_session(function(id)
+    M.offer_merge(id, nil, type(folder) == "string" and folder or nil)
+  end)
 end
 
 function M.update_worktree()
