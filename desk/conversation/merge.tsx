@@ -5,11 +5,12 @@ import { counted } from "../../src/protocol/wording.ts";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { notify } from "../state/notices.ts";
-import { select } from "../state/sessions.ts";
+import { select, useSessions } from "../state/sessions.ts";
 import { openTab } from "../state/tabs.ts";
 import { Button } from "../ui/button.tsx";
 import { closeDialog, confirm, DialogForm, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
+import { CloneMergeForm } from "./clone-merge.tsx";
 
 const MAX_OPENED = 8;
 
@@ -93,7 +94,12 @@ function FinishForm({ session, isMerge, isPick }: { session: string; isMerge: bo
 }
 
 export function merge(session: string): void {
-  showDialog("Merge into the main checkout", <FinishForm session={session} isMerge />);
+  const info = useSessions.getState().byId[session];
+  const where = info?.host ? ` on ${info.host}` : "";
+  const intoCheckout = () =>
+    showDialog(`Merge into the main checkout${where}`, <FinishForm session={session} isMerge />);
+  if (info?.host) showDialog(`Merge from ${info.host}`, <CloneMergeForm session={info} onHost={intoCheckout} />);
+  else intoCheckout();
 }
 
 export function pickEntry(session: string): void {

@@ -61,7 +61,8 @@ export const ROW_ACTIONS: RowAction[] = [
   {
     key: "M",
     label: "Merge",
-    applies: (row) => hasWorktree(row) && row.finish?.state !== "merged",
+    applies: (row) =>
+      row.host ? row.finish?.state !== "removed" && row.title : hasWorktree(row) && row.finish?.state !== "merged",
     run: ([row]) => merge(row.id),
   },
   { key: "U", label: "Update", applies: hasWorktree, run: ([row]) => update(row.id) },
