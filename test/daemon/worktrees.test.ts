@@ -130,6 +130,7 @@ test("ignored files and abandoned commits are asked about, and work on a side br
   );
   await world.sh(`git tag saved ${lost.trim()}; cp -r data only.db ${world.project}`, cwd);
   expect((await world.awb("remove-worktree", id)).code).toBe(0);
+  expect((await world.awb("ls")).stdout).toContain("[worktree] removed");
 });
 
 test("what no merge carries keeps a worktree from being removed unasked", async () => {

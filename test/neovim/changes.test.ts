@@ -197,7 +197,7 @@ test("a worktree session starts from Neovim, gets a conflict resolved, and merge
   await world.awb("wait", session);
 
   await editor.command("AgentWorkbenchSessions");
-  await editor.sees(/merged, awb\/[\s\S]*remove worktree/);
+  await editor.sees(/merged, on awb\/[\s\S]*remove worktree/);
   await editor.type("<C-d>");
   await editor.sees("1: Remove the worktree");
   await editor.type("1<CR>");

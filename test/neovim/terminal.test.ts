@@ -15,13 +15,14 @@ async function inTerminal(world, args) {
 test("run asks about an edit with its diff, and Ctrl-C at a question aborts", async () => {
   const world = await createWorld({ pi: "real" });
   world.script("ask", [write("a.txt", "new\n"), bash("touch never")]);
-  const terminal = await inTerminal(world, "run play:ask");
+  await world.sh("git init -q; git commit -qm one --allow-empty");
+  const terminal = await inTerminal(world, "run --worktree play:ask");
   await terminal.sees(/\+new[\s\S]*Create a\.txt[\s\S]*Allow once/);
   await terminal.type("<CR>");
   await terminal.sees(/Run touch never[\s\S]*Allow all commands/);
   await terminal.type("<C-c>");
-  await terminal.sees(/Aborted\nexit code 1/);
-  expect(Object.keys(world.tree())).toEqual(["a.txt"]);
+  await terminal.sees(/Aborted\nawb: the work is in [\s\S]*exit code 1/);
+  expect(Object.keys(world.tree((await world.json("ls"))[0].cwd))).toEqual([".git", "a.txt"]);
 });
 
 test("the demo opens Neovim, and leads from its prompt through a review and a test", async () => {

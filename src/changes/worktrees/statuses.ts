@@ -51,7 +51,11 @@ export class WorktreeStatuses {
     this.#sessions = sessions;
     this.#merges = merges;
     this.#tracker = tracker;
-    merges.on("changed", ({ main }) => this.#outdate((worktree) => worktree.main === main));
+    merges.on("changed", ({ main, path }) => {
+      // What was known of a removed worktree would otherwise be shown until the next look.
+      if (!existsSync(path)) this.#known.delete(path);
+      this.#outdate((worktree) => worktree.main === main);
+    });
     tracker.on("changed", ({ session }) => {
       const path = session && sessions.get(session)?.record.worktree?.path;
       if (path) this.#touched.delete(path);

@@ -6,7 +6,7 @@ import { fenced, NO_CHECK } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { abortOnInterrupt, followTurn, lastTurnOf } from "../follow.ts";
 import { createInWorktree, followSetup } from "../new-worktree.ts";
-import { Exit, hasTerminal, type JsonOption, printResult, remark } from "../output.ts";
+import { Exit, hasTerminal, type JsonOption, printResult, remark, shortId } from "../output.ts";
 import { type PlaceOptions, pathFor, placeOf, withHomeHint } from "../session-paths.ts";
 
 /** The options that `run` and `race` share. */
@@ -99,6 +99,9 @@ export default async function run(prompt: string, options: RunOptions): Promise<
     const fromTurn = lastTurnOf(session);
     const interactive = hasTerminal() && !json;
     if (options.worktree) await followSetup(client, id, interactive);
-    return followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive });
+    const code = await followTurn(client, id, { json, fromTurn, throughTurn: fromTurn, interactive });
+    if (options.worktree && interactive && !host)
+      remark(`awb: the work is in ${cwd}. \`awb merge ${shortId(id)}\` brings it into your checkout.`);
+    return code;
   });
 }

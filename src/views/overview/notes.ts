@@ -17,7 +17,7 @@ export function notesOf(info: Omit<OverviewRow, "notes">): Note[] {
     info.status === "stopped" && ["stopped", "Dim"],
     info.heldElsewhere && ["open elsewhere", "Dim"],
     info.overlaps && !finish?.sharesFilesWith.length && ["shares files", "Dim"],
-    finish && finish.state !== "removed" && [finish.branch || "no branch", "Dim"],
+    finish && finish.state !== "removed" && [`on ${finish.branch || "no branch"}`, "Dim"],
   ];
   return notes.filter((note) => note !== false && note !== undefined);
 }
