@@ -25,10 +25,8 @@ function painted(lines, changes) {
   return rows.join("\n");
 }
 
-test("commands and calls about a remote session reach its host, and nothing of this machine goes with them", async () => {
-  const world = await createWorld();
-  world.env.LOCAL_SECRET = "s3cret-here";
-  const host = await addHost(world, { intercepted: true });
+/** Commands and calls about a remote session reach its host, and nothing of this machine goes with them. */
+async function forwardsCalls(world, host) {
   await host.sh("git init -q; echo old > a.txt; mkdir sub; git add .; git commit -qm first");
   const on = ["--host", "big", "--dir", relative(host.home, host.project)];
   const fails = async (...args) => (await world.awb(...args)).stderr;
@@ -90,11 +88,10 @@ test("commands and calls about a remote session reach its host, and nothing of t
   expect(await host.awb("show", id)).toMatchObject({ code: 1 });
   const sent = JSON.stringify(host.link.sent);
   for (const local of ["s3cret-here", world.project, "launch"]) expect(sent).not.toContain(local);
-});
+}
 
-test("after a cut every view catches up by itself, also when the host's daemon was replaced", async () => {
-  const world = await createWorld();
-  const host = await addHost(world);
+/** After a cut every view catches up by itself, also when the host's daemon was replaced. */
+async function catchesUp(world, host) {
   const session = await host.turn([write("a.txt", "one\n"), bash("echo folded-$((40+2))"), { text: "First." }]);
   const client = await connect(world, ["files.touched", "terminal.exited"]);
   await client.until(() => client.call("sessions.get", { session }).catch(() => {}));
@@ -170,11 +167,10 @@ test("after a cut every view catches up by itself, also when the host's daemon w
   await world.killDaemon();
   outlasting.finish("and only once.");
   expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Once, and only once\.\n/) });
-});
+}
 
-test("a hostile host can neither speak for this machine nor have a client act on it", async () => {
-  const world = await createWorld();
-  const host = await addHost(world, { intercepted: true });
+/** A hostile host can neither speak for this machine nor have a client act on it. */
+async function distrustsHost(world, host) {
   const forbidden = [
     "editor.call",
     "presence.notify",
@@ -239,10 +235,22 @@ test("a hostile host can neither speak for this machine nor have a client act on
   expect(prompts.map((prompt) => prompt.session)).toEqual([`${local.id}@big`, `${local.id.slice(0, 8)}@big`, session]);
 
   // A host that knows the hash of something in our store cannot have it sent along with a prompt.
-  const secret = await client.call("attachments.add", { name: "secret.png", base64: PNG });
+  host.link.sent.length = 0;
+  const secret = await client.call("attachments.add", { name: "secret.png", base64: PNG, format: "jpeg" });
   const unsent = { kind: "message", text: "a", typed: "/new", attachments: [secret] };
   const { attachments, typed } = await answered("queue.take", { item: "a" }, { result: unsent });
   expect(typed).toBe(" /new");
   await expect(client.call("sessions.prompt", { session, text: "a", attachments })).rejects.toThrow("no longer stored");
   expect(host.link.sent.map(({ method }) => method)).not.toContain("attachments.put");
+  host.link.tamper = undefined;
+}
+
+// Starting two daemons and their link costs more than any one of these parts.
+test("remote sessions work like local ones, distrust their host, and outlast a cut", async () => {
+  const world = await createWorld();
+  world.env.LOCAL_SECRET = "s3cret-here";
+  const host = await addHost(world, { intercepted: true });
+  await forwardsCalls(world, host);
+  await distrustsHost(world, host);
+  await catchesUp(world, host);
 });
