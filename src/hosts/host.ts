@@ -1,7 +1,10 @@
 // Keeps the link to one host up, and gives out channels to its daemon.
+
 import { EventEmitter } from "node:events";
+import type { Duplex } from "node:stream";
 import type { HostEntry } from "../platform/config.ts";
 import { log } from "../platform/log.ts";
+import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { HostInfo } from "../protocol/hosts.ts";
 import type { Method } from "../protocol/methods.ts";
 import { Channel } from "./channel.ts";
@@ -92,6 +95,12 @@ export class Host extends EventEmitter<{ changed: [] }> {
     if (this.#closedBecause) channel.close(this.#closedBecause);
     else if (this.#up) channel.linkUp(this.#up.link, this.#up.welcome);
     return channel;
+  }
+
+  /** Opens a stream of the link that is not a channel. It is not made again after a cut. */
+  openStream(label: string): Duplex {
+    if (!this.#up) throw new Refusal(`${this.name} cannot be reached.`, ErrorCode.unreachable);
+    return this.#up.link.open(label);
   }
 
   /** Tries to reach the host now, unless it is up or being tried. Resolves when that attempt is over. */

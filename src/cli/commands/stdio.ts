@@ -1,4 +1,5 @@
 // Is the far end of a link: it joins each stream on standard input and output to this machine's daemon.
+
 import { readFileSync } from "node:fs";
 import { createConnection } from "node:net";
 import { homedir } from "node:os";
@@ -12,6 +13,7 @@ import {
   STOPPED_EXIT_CODE,
 } from "../../hosts/greeting.ts";
 import { Multiplexer } from "../../hosts/multiplexer.ts";
+import { joinPort } from "../../hosts/ports/link-end.ts";
 import { toLine } from "../../platform/json-lines.ts";
 import { discoveryFile } from "../../platform/paths.ts";
 import type { Discovery } from "../../protocol/daemon.ts";
@@ -52,7 +54,7 @@ function join({ socket: path, token }: Discovery, stream: Duplex, client: string
 function carry(daemon: Client, discovery: Discovery, timeoutMs: number): Promise<number> {
   const { promise, resolve } = Promise.withResolvers<number>();
   const multiplexer = new Multiplexer(process.stdout, {
-    opened: (stream, client) => join(discovery, stream, client),
+    opened: (stream, label) => joinPort(stream, label) || join(discovery, stream, label),
     broken: () => resolve(Exit.failed),
   });
   const heartbeat = keepHeartbeat(TIMEOUTS_BEFORE_LEAVING * timeoutMs, {
