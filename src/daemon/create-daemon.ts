@@ -1,4 +1,5 @@
 // Wires every feature to the store and the socket. Each part is built only from the parts above it.
+import { dirname } from "node:path";
 import type { AgentDriver } from "../agents/agent.ts";
 import { Blames, serveBlame } from "../changes/blame-methods.ts";
 import { serveChanges } from "../changes/change-methods.ts";
@@ -43,6 +44,7 @@ import { Feeds } from "../hosts/feeds.ts";
 import { Hosts, serveHosts } from "../hosts/hosts.ts";
 import { serveHostLists } from "../hosts/list-methods.ts";
 import { Mirror } from "../hosts/mirror.ts";
+import { servePorts } from "../hosts/ports/port-methods.ts";
 import { serveRouting } from "../hosts/routing/routing.ts";
 import { currentBuild, pinRuntimeFiles, runtimeFile } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
@@ -244,6 +246,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     server.close();
     waits.close();
     hosts.close();
+    closePorts();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([
       sessions.interruptAll({ failure: "daemon-stopped", cause: "the daemon was stopped" }),
@@ -263,6 +266,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   serveRouting(server, { hosts, mirror, db, localRaceIds });
   // This comes after the routing, because it keeps some undos of remote sessions from being sent to their hosts.
   serveClones(server, { db, sessions, hosts, mirror, cloneMerges });
+  const closePorts = servePorts(server, hosts, mirror, dirname(discovery.socket));
 
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });

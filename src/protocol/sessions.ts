@@ -123,7 +123,7 @@ export type Job = z.infer<typeof Job>;
 export const Port = z.object({
   /** The number that the session's own commands use. */
   port: z.number(),
-  /** Where the user reaches it. The scheme is always `http`, though any protocol passes. */
+  /** Where the user reaches it, as `http` though any protocol passes. For a remote session, only `jobs.list` gives it. */
   url: z.string(),
   command: z.string(),
   /** The job that listens. A command that has not ended yet is no job. */

@@ -36,6 +36,10 @@ function intercept(link, toNear, toFar) {
     broken() {},
     opened(ours, label) {
       const theirs = far.open(label);
+      if (label.startsWith("tcp://")) {
+        for (const stream of [ours, theirs]) stream.on("finish", () => stream.destroy());
+        return void ours.pipe(theirs).pipe(ours);
+      }
       const methods = new Map();
       const up = (call) => {
         methods.set(call.id, call.method);

@@ -20,7 +20,7 @@ const POLICY = [
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data:",
   "connect-src 'self'",
-  "frame-src http://localhost:* http://127.0.0.1:* https://localhost:* https://127.0.0.1:*",
+  `frame-src ${["localhost", "*.localhost", "127.0.0.1"].map((host) => `http://${host}:* https://${host}:*`).join(" ")}`,
   "frame-ancestors 'none'",
   "base-uri 'none'",
   "form-action 'none'",

@@ -36,6 +36,7 @@ export const ROUTES: { [M in Method]: Route<Reference & keyof CheckedParams<M>> 
   "desk.stop": LOCAL,
   "desk.listening": LOCAL,
   "desk.info": LOCAL,
+  "ports.forward": LOCAL,
   // These lists cover the hosts by means of the mirror.
   "sessions.overview": LOCAL,
   "overview.count": LOCAL,

@@ -187,6 +187,9 @@ export class Jobs {
   #announce({ port, url, job }: Port): void {
     if (job === undefined || url.endsWith(`:${port}`) || this.#announced.has(url)) return;
     this.#announced.add(url);
-    this.#session.addNotice("info", `The session's port ${port} is at ${url} on your machine.`);
+    this.#session.addNotice(
+      "info",
+      `The session's port ${port} is at ${url} on the machine that runs it. /jobs opens it.`,
+    );
   }
 }
