@@ -1,14 +1,17 @@
 // Lays the page out in three lanes: the sessions, the conversation and the work panel.
+
 import { KeyRound, MessagesSquare } from "lucide-react";
 import { type CSSProperties, type ReactNode, useEffect } from "react";
 import { handleKey, theme } from "./commands.ts";
 import { Conversation } from "./conversation/conversation.tsx";
 import { useConnection } from "./daemon/connection.ts";
+import { useAttempt } from "./daemon/use-call.ts";
 import { Inbox } from "./inbox/inbox.tsx";
 import { Panels } from "./panel/panel.tsx";
 import { SessionsLane } from "./sessions/lane.tsx";
 import { newSession } from "./sessions/new-session.tsx";
 import { useLane } from "./state/lanes.ts";
+import { SessionScope } from "./state/scope.ts";
 import { useSessions } from "./state/sessions.ts";
 import { Stored, useStored } from "./state/stored.ts";
 import { adoptTerminals, workPanels } from "./state/tabs.ts";
@@ -38,11 +41,14 @@ function Welcome(): ReactNode {
 
 function Lanes(): ReactNode {
   const session = useSessions(({ byId, current = "" }) => byId[current]?.id);
-  const [epoch, lane, width] = [useConnection((connection) => connection.epoch), useLane(), useStored(sessionsWidth)];
+  const [[attempt, retry], lane, width] = [useAttempt(), useLane(), useStored(sessionsWidth)];
   const panel = useStored(workPanels, session);
   useEffect(() => {
-    if (epoch && session) void adoptTerminals(session);
-  }, [epoch, session]);
+    if (!attempt || !session) return;
+    void adoptTerminals(session).catch((error) => {
+      if (!retry(error)) throw error;
+    });
+  }, [attempt, retry, session]);
   const inInbox = useSessions((state) => state.inInbox);
   const shown = !session && !inInbox ? "sessions" : lane === "panel" && panel.mode === "hidden" ? "conversation" : lane;
   const widths = { "--sessions": `${width}px`, "--panel": `${panel.width}px` } as CSSProperties;
@@ -58,7 +64,9 @@ function Lanes(): ReactNode {
       />
       {session ? (
         <Boundary key={session}>
-          <Conversation id={session} />
+          <SessionScope value={session}>
+            <Conversation id={session} />
+          </SessionScope>
         </Boundary>
       ) : inInbox ? (
         <Boundary>

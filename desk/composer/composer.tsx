@@ -1,4 +1,5 @@
 // The prompt box, with the queue above it and the session's settings below.
+
 import { ArrowUp, CircleStop, ImagePlus, ListPlus } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
@@ -9,10 +10,11 @@ import { useEpoch } from "../daemon/use-call.ts";
 import { abort } from "../sessions/actions.tsx";
 import { drafts, giveBack, updateDraft } from "../state/drafts.ts";
 import { isPhone } from "../state/lanes.ts";
-import { sendDraft } from "../state/sending.ts";
+import { sendDraft, stopSending } from "../state/sending.ts";
 import { isPlanning, projectOf } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
+import { Button } from "../ui/button.tsx";
 import { IconButton } from "../ui/icon-button.tsx";
 import { pageFeed, scrollFeedToEnd } from "../ui/scrolling.ts";
 import { Attachments, attachFiles, whenAttached } from "./attachments.tsx";
@@ -24,7 +26,7 @@ import { SLASH_COMMANDS } from "./slash-commands.ts";
 const DOUBLE_ESCAPE_MS = 1000;
 
 async function recallLastPrompt(session: SessionInfo): Promise<void> {
-  const [last] = await call("prompts.recent", { cwd: projectOf(session) ?? session.cwd, limit: 1 });
+  const [last] = await call("prompts.recent", { host: session.host, cwd: projectOf(session) ?? session.cwd, limit: 1 });
   if (last && !drafts.get(session.id).text) updateDraft(session.id, { text: last });
 }
 
@@ -100,6 +102,15 @@ export function Composer({ session }: { session: SessionInfo }): ReactNode {
         <p className="banner" role="status">
           This prompt is sent again when the daemon is back. It runs only once.
         </p>
+      )}
+      {draft.sending && isConnected && session.host && (session.unreachable || !sending.isBusy) && (
+        <div className="banner host-banner" role="status">
+          <span className="grow">
+            {draft.sending.text !== draft.text && <span className="clip pending">{draft.sending.text}</span>}
+            This prompt is sent when {session.host} is back. It runs only once.
+          </span>
+          <Button onClick={() => stopSending(id)}>Stop trying</Button>
+        </div>
       )}
       <Attachments all={draft.attachments} change={(attachments) => updateDraft(id, { attachments })} />
       <textarea

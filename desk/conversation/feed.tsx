@@ -1,5 +1,5 @@
 // Shows the loaded turns, buttons that load the ones between them, and the requests that wait.
-import { ArrowDown, Sparkles } from "lucide-react";
+import { ArrowDown, ServerOff, Sparkles } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useRef, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { counted } from "../../src/protocol/wording.ts";
@@ -72,6 +72,9 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
         onScroll={({ currentTarget }) => setScrolledUp(currentTarget.scrollTop < -NEAR_END_PIXELS)}
       >
         <div className="column">
+          {!isLoaded && session.unreachable && requests.length === 0 && (
+            <Empty icon={ServerOff} title={`The conversation appears once ${session.host} is back`} />
+          )}
           {session.unloaded && <Loading key={id} session={session} />}
           {isLoaded && !session.unloaded && turns.length === 0 && requests.length === 0 && (
             <Empty icon={Sparkles} title={capabilities.prompts ? "What shall we work on?" : "Nothing has happened yet"}>
@@ -101,7 +104,9 @@ export function Feed({ session }: { session: SessionInfo }): ReactNode {
             <RequestCard key={request.id} request={request} version={feed.seq} />
           ))}
           <UnsentReplies session={id} />
-          {session.status === "working" && <p className="status working">{session.activity ?? "working"}</p>}
+          {session.status === "working" && !session.unreachable && (
+            <p className="status working">{session.activity ?? "working"}</p>
+          )}
         </div>
       </div>
       {isScrolledUp && (

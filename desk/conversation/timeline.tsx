@@ -5,25 +5,27 @@ import { type ReactNode, useEffect, useState } from "react";
 import type { Params } from "../../src/protocol/methods.ts";
 import type { Playhead } from "../../src/protocol/timeline.ts";
 import { call, on, tell } from "../daemon/connection.ts";
-import { useEpoch } from "../daemon/use-call.ts";
+import { useAttempt } from "../daemon/use-call.ts";
 import { useSessions } from "../state/sessions.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { scrollFeedToEnd } from "../ui/scrolling.ts";
 
 export function Timeline({ session }: { session: string }): ReactNode {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
   const [playhead, setPlayhead] = useState<Playhead>();
   const { step = 0, steps = 0, live = true, playing, turn = 0, block, title } = playhead ?? {};
 
   useEffect(() => {
-    if (!epoch) return undefined;
+    if (!attempt) return undefined;
     const stop = on("timeline.changed", (moved) => moved.session === session && setPlayhead(moved));
-    void call("timeline.open", { session }).then(setPlayhead);
+    void call("timeline.open", { session }).then(setPlayhead, (error) => {
+      if (!retry(error)) throw error;
+    });
     return () => {
       stop();
       tell("timeline.close", { session });
     };
-  }, [epoch, session]);
+  }, [attempt, retry, session]);
 
   useEffect(() => {
     if (live || !block) return undefined;
@@ -56,7 +58,7 @@ export function Timeline({ session }: { session: string }): ReactNode {
         value={step}
         onChange={({ target }) => seek(target.valueAsNumber)}
       />
-      <small>{steps > 0 ? `${step}/${steps}` : "No tool calls yet"}</small>
+      <small>{steps > 0 ? `${step}/${steps}` : playhead && "No tool calls yet"}</small>
       {steps > 0 && <small className="clip step">{title}</small>}
       <button type="button" className="quiet" aria-pressed={live} onClick={goLive}>
         Live

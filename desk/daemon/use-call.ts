@@ -1,10 +1,34 @@
-import { useEffect, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import type { Excerpt } from "../../src/protocol/blocks.ts";
 import { ErrorCode } from "../../src/protocol/errors.ts";
 import type { Method, Params, Result } from "../../src/protocol/methods.ts";
 import { call, on, tell, useConnection } from "./connection.ts";
+import { isUnreachable, onHostUp } from "./hosts.ts";
 
 export const useEpoch = (): number => useConnection(({ epoch }) => epoch);
+
+/**
+ * Is `useEpoch` for an effect whose call may go to a host. The effect passes a failure to `retry`. If the host could not
+ * be reached, that returns true, and the number changes once a host is back. The daemon itself renews what had succeeded.
+ */
+export function useAttempt(): [attempt: number, retry: (error: unknown) => boolean] {
+  const epoch = useEpoch();
+  const [retries, setRetries] = useState(0);
+  const hasFailed = useRef(false);
+  useEffect(
+    () =>
+      onHostUp(() => {
+        if (hasFailed.current) setRetries((count) => count + 1);
+        hasFailed.current = false;
+      }),
+    [],
+  );
+  const retry = useCallback((error: unknown) => {
+    hasFailed.current ||= isUnreachable(error);
+    return isUnreachable(error);
+  }, []);
+  return [epoch && epoch + retries, retry];
+}
 
 export interface Loaded<T> {
   data?: T;
@@ -19,20 +43,26 @@ export function useCall<M extends Method>(
   params: Params<M> | undefined | false,
   version: string | number = 0,
 ): Loaded<Result<M>> {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
   const key = params ? JSON.stringify(params) : "";
   const [loaded, setLoaded] = useState<Loaded<Result<M>> & { key?: string }>({});
   useEffect(() => {
-    if (!epoch || !key) return undefined;
+    if (!attempt || !key) return undefined;
     let isWanted = true;
     call(method, JSON.parse(key)).then(
       (data) => isWanted && setLoaded({ key, version, data }),
-      ({ message, code }) => isWanted && code !== ErrorCode.disconnected && setLoaded({ key, version, error: message }),
+      (error) => {
+        if (!isWanted || error.code === ErrorCode.disconnected) return;
+        const keepsData = retry(error);
+        setLoaded((last) =>
+          keepsData && last.key === key && last.data ? last : { key, version, error: error.message },
+        );
+      },
     );
     return () => {
       isWanted = false;
     };
-  }, [epoch, method, key, version]);
+  }, [attempt, retry, method, key, version]);
   return loaded.key === key ? loaded : {};
 }
 
@@ -43,10 +73,10 @@ export function useWhole({ text, blob }: Excerpt): string {
 
 /** Returns a number that goes up when the file or folder at `path` changes, or when its state in git may have. */
 export function useDiskVersion(session: string, path: string): number {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
   const [version, setVersion] = useState(0);
   useEffect(() => {
-    if (!epoch) return undefined;
+    if (!attempt) return undefined;
     const key = crypto.randomUUID();
     const bump = () => setVersion((last) => last + 1);
     const stops = [
@@ -55,12 +85,12 @@ export function useDiskVersion(session: string, path: string): number {
       on("review.changed", bump),
     ];
     addEventListener("focus", bump);
-    tell("files.follow", { session, path, key });
+    call("files.follow", { session, path, key }).catch(retry);
     return () => {
       for (const stop of stops) stop();
       removeEventListener("focus", bump);
       tell("files.unfollow", { key });
     };
-  }, [epoch, session, path]);
+  }, [attempt, retry, session, path]);
   return version;
 }

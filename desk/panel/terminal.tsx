@@ -1,29 +1,34 @@
 // The Terminal tab. The daemon holds the shell, so it keeps running when this page closes.
+
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { SquareTerminal } from "lucide-react";
 import { type ReactNode, type RefObject, useCallback, useEffect, useRef, useState } from "react";
 import { ErrorCode, messageOf } from "../../src/protocol/errors.ts";
 import { call, on, tell } from "../daemon/connection.ts";
-import { useEpoch } from "../daemon/use-call.ts";
+import { useAttempt } from "../daemon/use-call.ts";
+import { useUnreachable } from "../state/scope.ts";
+import { useSessions } from "../state/sessions.ts";
 import { type TabProps, updateTab, workPanels } from "../state/tabs.ts";
 import { Empty } from "../ui/empty.tsx";
 import { requestClose } from "./close-tab.tsx";
 
 function Screen({
+  session,
   terminal,
   wantsFocus,
   onEnd,
 }: {
+  session: string;
   terminal: string;
   wantsFocus: RefObject<boolean>;
   onEnd(reason: string): void;
 }): ReactNode {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
   const element = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const parent = element.current;
-    if (!epoch || !parent) return undefined;
+    if (!attempt || !parent) return undefined;
     const { fontFamily, backgroundColor: background, color: foreground } = getComputedStyle(parent);
     const screen = new Terminal({
       fontFamily,
@@ -38,7 +43,10 @@ function Screen({
     if (wantsFocus.current) screen.focus();
     wantsFocus.current = false;
     const size = () => ({ columns: screen.cols, rows: screen.rows });
-    screen.onData((data) => tell("terminal.write", { terminal, data }));
+    // Keys are dropped while the host is down, because otherwise only some of a command might reach the shell.
+    screen.onData(
+      (data) => useSessions.getState().byId[session]?.unreachable || tell("terminal.write", { terminal, data }),
+    );
     screen.onResize(() => tell("terminal.resize", { terminal, size: size() }));
     const observer = new ResizeObserver(() => parent.clientWidth > 0 && fit.fit());
     observer.observe(parent);
@@ -47,7 +55,7 @@ function Screen({
       on("terminal.exited", (exit) => exit.terminal === terminal && onEnd(`It exited with status ${exit.status}.`)),
     ];
     call("terminal.attach", { terminal, size: size(), scrollback: true }).catch(
-      ({ code, message }) => code !== ErrorCode.disconnected && onEnd(message),
+      (error) => error.code !== ErrorCode.disconnected && !retry(error) && onEnd(error.message),
     );
     return () => {
       for (const stop of stops) stop();
@@ -55,7 +63,7 @@ function Screen({
       tell("terminal.detach", { terminal });
       screen.dispose();
     };
-  }, [epoch, terminal, wantsFocus, onEnd]);
+  }, [attempt, retry, session, terminal, wantsFocus, onEnd]);
   return (
     <div className="terminal-frame">
       <div ref={element} />
@@ -88,7 +96,14 @@ export default function TerminalTab({ session, tab }: TabProps): ReactNode {
     );
   }, [session, id, terminal, ended]);
 
-  if (terminal) return <Screen terminal={terminal} wantsFocus={wantsFocus} onEnd={onEnd} />;
+  const isDown = useUnreachable(session) !== undefined;
+  if (terminal)
+    return (
+      <>
+        {isDown && <p className="banner warning">The shell goes on, but keys are ignored until its host is back.</p>}
+        <Screen session={session} terminal={terminal} wantsFocus={wantsFocus} onEnd={onEnd} />
+      </>
+    );
   return (
     ended && (
       <Empty icon={SquareTerminal} title="No shell is running">

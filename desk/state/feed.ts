@@ -4,7 +4,7 @@ import { create } from "zustand";
 import type { Block, BlockChange } from "../../src/protocol/blocks.ts";
 import type { BlockBatch } from "../../src/protocol/sessions.ts";
 import { call, on, tell } from "../daemon/connection.ts";
-import { useEpoch } from "../daemon/use-call.ts";
+import { useAttempt } from "../daemon/use-call.ts";
 import { narrowWindow, useLane } from "./lanes.ts";
 
 /** A turn's array is replaced only when that turn changes. */
@@ -57,15 +57,17 @@ export async function loadTurns(session: string, first: number, last: number): P
 
 /** Loads the turns of `session` and follows their changes. While they can be seen, the session does not become unread. */
 export function useFollowing(session: string): void {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
   useEffect(() => {
     if (useFeed.getState().session !== session) useFeed.setState({ session, seq: undefined, turns: new Map() });
-    if (!epoch) return undefined;
+    if (!attempt) return undefined;
     function reportVisibility(): void {
       const isBehindList = narrowWindow.matches && useLane.getState() === "sessions";
       tell("sessions.show", { session, shown: !document.hidden && !isBehindList });
     }
-    void call("sessions.subscribe", { session, since: useFeed.getState().seq }).then(receive);
+    void call("sessions.subscribe", { session, since: useFeed.getState().seq }).then(receive, (error) => {
+      if (!retry(error)) throw error;
+    });
     reportVisibility();
     const leaving = new AbortController();
     document.addEventListener("visibilitychange", reportVisibility, leaving);
@@ -76,5 +78,5 @@ export function useFollowing(session: string): void {
       tell("sessions.unsubscribe", { session });
       tell("sessions.show", { session, shown: false });
     };
-  }, [epoch, session]);
+  }, [attempt, retry, session]);
 }

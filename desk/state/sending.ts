@@ -1,8 +1,10 @@
 // Sends a draft to the daemon, which decides what it means. A prompt runs once, even if the connection drops meanwhile.
+
 import type { CommandName } from "../../src/protocol/commands.ts";
 import { ErrorCode, type Refusal } from "../../src/protocol/errors.ts";
 import type { Result } from "../../src/protocol/methods.ts";
 import { call, disconnected, useConnection } from "../daemon/connection.ts";
+import { isUnreachable, onHostUp } from "../daemon/hosts.ts";
 import { drafts, type Sending, updateDraft, without } from "./drafts.ts";
 
 /** Takes what has been dealt with out of the draft. Whatever the user has typed or attached since then stays. */
@@ -15,13 +17,18 @@ function removeFromDraft(session: string, done: Pick<Sending, "text" | "attachme
   });
 }
 
-/** Resolves with nothing if the connection drops. The draft then keeps `sending`, for the next connection. */
+/** The latest attempt to send each session's prompt. */
+const attempts = new Map<string, Promise<unknown>>();
+
+/** Resolves with nothing if the connection drops or the host is down. The draft then keeps `sending`, for the next connection. */
 async function deliver(session: string, sending: Sending): Promise<Result<"prompts.send"> | undefined> {
-  const result = await call("prompts.send", { session, ...sending }).catch((error: Refusal) => {
-    if (error.code === ErrorCode.disconnected) return undefined;
+  const attempt = call("prompts.send", { session, ...sending }).catch((error: Refusal) => {
+    if (error.code === ErrorCode.disconnected || isUnreachable(error)) return undefined;
     updateDraft(session, { sending: undefined });
     throw error;
   });
+  attempts.set(session, attempt);
+  const result = await attempt;
   // Another window of this browser may have sent it too, and had its reply first.
   if (!result || drafts.get(session).sending?.id !== sending.id) return result;
   const { text, attachments } = sending;
@@ -49,11 +56,23 @@ export async function sendDraft(
   removeFromDraft(session, { text: sending.text, attachments: [] });
 }
 
-// A text that turns out to be a command stays in the draft, since by now it could take the user by surprise.
-useConnection.subscribe(({ epoch }, before) => {
-  if (!epoch || epoch === before.epoch) return;
+/** A text that turns out to be a command stays in the draft, since by now it could take the user by surprise. */
+function sendAgain(): void {
   for (const session of drafts.ids()) {
     const { sending } = drafts.get(session);
     if (sending) void deliver(session, sending);
   }
-});
+}
+
+useConnection.subscribe(({ epoch }, before) => epoch && epoch !== before.epoch && sendAgain());
+onHostUp(sendAgain);
+
+/** Leaves the prompt that waits for a host unsent. Its text goes back into the draft if the user has taken it out. */
+export async function stopSending(session: string): Promise<void> {
+  // The daemon holds an attempt for a few seconds, in which it may still get through.
+  await attempts.get(session)?.catch(() => {});
+  const { text, sending } = drafts.get(session);
+  if (!sending) return;
+  const kept = text.includes(sending.text) ? text : `${sending.text}\n\n${text}`.trimEnd();
+  updateDraft(session, { text: kept, sending: undefined });
+}

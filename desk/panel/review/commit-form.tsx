@@ -1,5 +1,6 @@
 // The commit message, and what git and its hooks said about the last commit. The daemon holds the commit's state, so
 // every window shows it, also after a reload.
+
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import type { SessionCommit } from "../../../src/protocol/commit.ts";
@@ -11,6 +12,7 @@ import { Output } from "../../code/output.tsx";
 import { RemarkFields, unsentTexts } from "../../code/remark-form.tsx";
 import { call } from "../../daemon/connection.ts";
 import { notify } from "../../state/notices.ts";
+import { useHost } from "../../state/scope.ts";
 import { Stored, useStored } from "../../state/stored.ts";
 import { Button } from "../../ui/button.tsx";
 import { CopyButton } from "../../ui/copy.tsx";
@@ -45,8 +47,9 @@ function CommitOutput({ root, commit: { at, status, output } }: { root: string; 
 
 /** Adds the agent's draft below whatever the text box `textId` holds. */
 function DraftButton({ textId, params }: { textId: string; params: Params<"commit.draft"> }): ReactNode {
+  const host = useHost();
   async function draft(): Promise<void> {
-    const drafted = await call("commit.draft", params);
+    const drafted = await call("commit.draft", { ...params, host });
     unsentTexts.set(`${unsentTexts.get(textId)}\n${drafted}`.trimStart(), textId);
   }
   return <Button onClick={draft}>Draft a message</Button>;

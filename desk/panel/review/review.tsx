@@ -6,10 +6,11 @@ import type { ReviewFile, ReviewState } from "../../../src/protocol/review.ts";
 import { counted, describeGap } from "../../../src/protocol/wording.ts";
 import { undoRewind } from "../../conversation/rewind.tsx";
 import { call, on, tell } from "../../daemon/connection.ts";
-import { type Loaded, useEpoch } from "../../daemon/use-call.ts";
+import { type Loaded, useAttempt } from "../../daemon/use-call.ts";
 import { addToDraft } from "../../state/drafts.ts";
 import { lineDrafts } from "../../state/line-drafts.ts";
 import { notify } from "../../state/notices.ts";
+import { useHost } from "../../state/scope.ts";
 import { baseName, useSessions } from "../../state/sessions.ts";
 import { useStored, useStoredIds } from "../../state/stored.ts";
 import { normalPath, type TabProps, updateTab, updateWorkPanel, workPanels } from "../../state/tabs.ts";
@@ -34,13 +35,14 @@ const SOURCES = {
 };
 
 function useReview(session: string, source: string, cwd: string): Loaded<ReviewState> {
-  const epoch = useEpoch();
+  const [attempt, retry] = useAttempt();
+  const host = useHost();
   const [loaded, setLoaded] = useState<Loaded<ReviewState> & { source?: string; cwd?: string }>({});
   useEffect(() => {
-    if (!epoch) return undefined;
+    if (!attempt) return undefined;
     let stop = () => {};
     let isWanted = true;
-    call("review.open", { source: source.split(/\s+/), cwd, session, follow: true }).then(
+    call("review.open", { source: source.split(/\s+/), host, cwd, session, follow: true }).then(
       (data) => {
         if (!isWanted) return;
         setLoaded({ source, cwd, data });
@@ -53,13 +55,16 @@ function useReview(session: string, source: string, cwd: string): Loaded<ReviewS
           tell("review.close", { review: data.id });
         };
       },
-      ({ message }) => isWanted && setLoaded({ source, cwd, error: message }),
+      (error) => {
+        retry(error);
+        if (isWanted) setLoaded({ source, cwd, error: error.message });
+      },
     );
     return () => {
       isWanted = false;
       stop();
     };
-  }, [epoch, session, source, cwd]);
+  }, [attempt, retry, host, session, source, cwd]);
   return loaded.source === source && loaded.cwd === cwd ? loaded : {};
 }
 
