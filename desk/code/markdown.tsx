@@ -1,8 +1,13 @@
 // Renders Markdown as elements. Nothing in it is ever taken for HTML, and no image is fetched.
+
 import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createContext, Fragment, memo, type ReactNode, useContext, useMemo, useRef } from "react";
+import { isLoopback } from "../../src/protocol/loopback.ts";
 import { useCall } from "../daemon/use-call.ts";
+import { SessionScope, useHost } from "../state/scope.ts";
+import { select, useSessions } from "../state/sessions.ts";
+import { openTab } from "../state/tabs.ts";
 import { Boundary } from "../ui/boundary.tsx";
 import { CopyButton } from "../ui/copy.tsx";
 import { numbered, Styled } from "./styled.tsx";
@@ -15,11 +20,26 @@ const FILE_REFERENCE = /^[\w./@-]*(\/[\w.@-]+\.[a-z]\w*(:\d+)?|\w\.[a-z]\w*:\d+)
 
 export const OpenPath = createContext<(path: string, line?: number) => void>(() => {});
 
+function browse(session: string, url: string): void {
+  if (session !== useSessions.getState().current) select(session);
+  openTab(session, { kind: "browser", url });
+}
+
+/** In what a remote session says, `localhost` is its host, so such a link opens in the Browser tab. */
 function Link({ href, children }: { href: string; children: ReactNode }): ReactNode {
   const open = useContext(OpenPath);
-  if (/^(https?|mailto):/i.test(href))
+  const [session, host] = [useContext(SessionScope), useHost()];
+  const address = /^https?:/i.test(href) && URL.parse(href);
+  if (host && address && isLoopback(address))
     return (
-      <a href={href} title={href} target="_blank" rel="noreferrer">
+      <button type="button" className="link" title={`${href} on ${host}`} onClick={() => browse(session, address.href)}>
+        {children}
+      </button>
+    );
+  // A browser would take `http:/path` for an address of the desk itself, so the link gets the parsed one.
+  if (address || /^mailto:/i.test(href))
+    return (
+      <a href={address ? address.href : href} title={href} target="_blank" rel="noreferrer">
         {children}
       </a>
     );

@@ -37,10 +37,13 @@ function PortRow({ session, port: { port, url } }: { session: string; port: Port
   return (
     <div className="bar">
       <span className="grow">
-        Port {port} is at{" "}
-        <a href={url} target="_blank" rel="noreferrer">
-          {url}
-        </a>
+        Port {port}
+        {url && " is at "}
+        {url && (
+          <a href={url} target="_blank" rel="noreferrer">
+            {url}
+          </a>
+        )}
       </span>
       <Button aria-label={`Open port ${port}`} onClick={open}>
         Open
@@ -50,10 +53,14 @@ function PortRow({ session, port: { port, url } }: { session: string; port: Port
 }
 
 function Jobs({ session }: { session: string }): ReactNode {
-  const { jobs = [], ports = [] } = useSessions(({ byId }) => byId[session]) ?? {};
-  const { data } = useCall("jobs.list", { session });
+  const { jobs = [], ports: known = [], host } = useSessions(({ byId }) => byId[session]) ?? {};
+  const { data, error } = useCall("jobs.list", { session }, host && known.map(({ port }) => port).join());
+  // A remote session's ports have an address on this machine only once they have been asked for.
+  const ports = host ? (data?.ports ?? known.map((each) => ({ ...each, url: "" }))) : known;
   const portRows = (job?: number) =>
-    ports.filter((each) => each.job === job).map((port) => <PortRow key={port.url} session={session} port={port} />);
+    ports
+      .filter((each) => each.job === job)
+      .map((port) => <PortRow key={`${port.port} ${port.url}`} session={session} port={port} />);
   return (
     <div className="dialog-body">
       <div className="inventory">
@@ -77,6 +84,7 @@ function Jobs({ session }: { session: string }): ReactNode {
           </section>
         ))}
       </div>
+      <Problem text={error} />
       {data?.limit && <p className="dim">{data.limit}</p>}
       <CloseFooter />
     </div>
