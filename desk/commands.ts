@@ -1,7 +1,7 @@
 // The commands of the palette and the menus, and the keys that run them.
 
 import type { SessionInfo } from "../src/protocol/sessions.ts";
-import { isBusy, isListed } from "../src/protocol/wording.ts";
+import { isBusy, isListed, onHost } from "../src/protocol/wording.ts";
 import { showHelp } from "./composer/help.tsx";
 import { merge, removeWorktree, update } from "./conversation/merge.tsx";
 import { showFeedback, showPullRequest } from "./conversation/pull-request.tsx";
@@ -28,16 +28,7 @@ import { confirmDeletion, showArchived, toggleArchived } from "./sessions/tidy.t
 import { showTools } from "./sessions/tools.tsx";
 import { showLane, useLane } from "./state/lanes.ts";
 import { notify } from "./state/notices.ts";
-import {
-  allProjects,
-  nameOf,
-  nextInNeed,
-  projectName,
-  projectOf,
-  select,
-  showInbox,
-  useSessions,
-} from "./state/sessions.ts";
+import { allProjects, nameOf, nextInNeed, projectName, select, showInbox, useSessions } from "./state/sessions.ts";
 import { Stored } from "./state/stored.ts";
 import { openTab, showConversation, type TabKind, toggleExpanded, togglePanel, workPanels } from "./state/tabs.ts";
 import { type Choice, pick } from "./ui/picker.tsx";
@@ -174,8 +165,8 @@ export function openPalette(): void {
   const projects = allProjects();
   const visits = recent.map((each) => ({
     id: each.id,
-    label: `Session: ${nameOf(each)}`,
-    hint: projectName(projectOf(each), projects),
+    label: `Session: ${onHost(each.host, nameOf(each))}`,
+    hint: projectName(each, projects),
     run: () => select(each.id),
   }));
   pick("Commands", [...commands(), ...visits]);

@@ -51,6 +51,7 @@ function startAnother(session: SessionInfo, argument: string): Promise<void> {
     values.includes("worktree") || from || branch || withChanges ? { from, branch, withChanges } : undefined;
   const shares = session.worktree && session.roots[0]?.available && !worktree && !values.includes("noworktree");
   return startSession({
+    host: session.host,
     cwd: values.includes("noproject") ? undefined : shares ? session.cwd : projectOf(session),
     agent: values.findLast((value) => !/^((no)?worktree|withchanges|noproject)$/.test(value)) ?? session.agent,
     worktree,
@@ -70,8 +71,8 @@ async function openTerminal({ id: session }: SessionInfo, command: string): Prom
 }
 
 /** The source is tried first, so that a bad one fails the command and leaves the review's tab as it was. */
-async function review({ id: session, cwd }: SessionInfo, source: string): Promise<void> {
-  await call("review.open", { source: source.split(/\s+/), cwd, session });
+async function review({ id: session, host, cwd }: SessionInfo, source: string): Promise<void> {
+  await call("review.open", { source: source.split(/\s+/), host, cwd, session });
   openTab(session, { kind: "review", source, path: undefined, root: undefined });
 }
 

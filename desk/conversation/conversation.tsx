@@ -1,4 +1,5 @@
 // The middle lane: one session's header, turns and prompt box.
+
 import { ChartColumn, ChevronLeft, Ellipsis, History, PanelRight } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
@@ -7,12 +8,13 @@ import { goToRequest, sessionCommands } from "../commands.ts";
 import { Composer } from "../composer/composer.tsx";
 import { showRace } from "../races/open.ts";
 import { CheckChip } from "../sessions/check.tsx";
+import { HostChip, Unreachable } from "../sessions/hosts.tsx";
 import { JobsChip } from "../sessions/jobs.tsx";
 import { HandoverLinks, RecoveryBar } from "../sessions/recovery.tsx";
 import { Planning, Status } from "../sessions/status.tsx";
 import { useFollowing } from "../state/feed.ts";
 import { showLane, useLane } from "../state/lanes.ts";
-import { nameOf, useSessions } from "../state/sessions.ts";
+import { answerable, nameOf, useSessions } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { previewFile, togglePanel, workPanels } from "../state/tabs.ts";
 import { Problem } from "../ui/empty.tsx";
@@ -27,7 +29,7 @@ import { UsageChart } from "./usage-chart.tsx";
 function Header({ session }: { session: SessionInfo }): ReactNode {
   const { timeline, usage } = useStored(strips);
   const hasPanel = useStored(workPanels, session.id).mode !== "hidden";
-  const othersRequest = useSessions(({ requests }) => requests.find((each) => each.session !== session.id));
+  const othersRequest = useSessions((state) => answerable(state).find((each) => each.session !== session.id));
   function pressPanel(): void {
     const isBehind = hasPanel && useLane.getState() !== "panel" && !document.querySelector(".panel")?.checkVisibility();
     if (isBehind) showLane("panel");
@@ -36,6 +38,7 @@ function Header({ session }: { session: SessionInfo }): ReactNode {
   return (
     <header className="bar top">
       <IconButton icon={ChevronLeft} className="narrow" label="All sessions" onClick={() => showLane("sessions")} />
+      <HostChip host={session.host} />
       <h1 className="clip">{nameOf(session)}</h1>
       <Status session={session} />
       <Planning session={session} />
@@ -96,6 +99,7 @@ export function Conversation({ id }: { id: string }): ReactNode {
         <Feed session={session} />
       </OpenPath>
       <div className="column">
+        <Unreachable session={session} />
         <Problem text={session.problem} />
         <SideQuestion session={session} />
         <RecoveryBar session={session} />

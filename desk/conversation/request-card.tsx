@@ -1,4 +1,5 @@
 // The card of a request that waits for the user.
+
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import { messageOf } from "../../src/protocol/errors.ts";
 import type { Request } from "../../src/protocol/requests.ts";
@@ -6,9 +7,11 @@ import type { Preset } from "../../src/protocol/sessions.ts";
 import { withMarks } from "../code/invisible.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { PRESETS } from "../sessions/actions.tsx";
+import { HostChip } from "../sessions/hosts.tsx";
 import { isPhone, showLane } from "../state/lanes.ts";
 import { lineDrafts } from "../state/line-drafts.ts";
 import { answerRequest, answersOf, lineNotesOf, replies, replyKey, updateReply, versionOf } from "../state/replies.ts";
+import { useUnreachable } from "../state/scope.ts";
 import { useSessions, withTilde } from "../state/sessions.ts";
 import { useStored } from "../state/stored.ts";
 import { useAction } from "../ui/action.tsx";
@@ -56,6 +59,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   const [chosen, setChosen] = useState<string>();
   const [error, setError] = useState<string>();
   const [hasOpenedEditor, setOpenedEditor] = useState(false);
+  const unreachable = useUnreachable(request.session);
   const hasProposal = kind === "edit" || kind === "plan";
   const loaded = useCall("requests.proposal", hasProposal && { request: id }, `${version} ${problem}`);
   const proposal = loaded.data;
@@ -76,7 +80,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
     preset,
   });
   const canAllow = !hasProposal || (proposal !== undefined && state !== "outdated");
-  const canGive = ({ answer }: Offer) => !isCoolingDown && (canAllow || !answer.allow);
+  const canGive = ({ answer }: Offer) => !isCoolingDown && !unreachable && (canAllow || !answer.allow);
 
   async function give({ label: given, answer }: Offer): Promise<void> {
     setChosen(given);
@@ -107,6 +111,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
   return (
     <section className="request" data-request={id} aria-label={heading} tabIndex={-1} onKeyDown={press}>
       <header className="bar">
+        <HostChip host={request.host} />
         <h2 className="grow verbatim">{withMarks(heading)}</h2>
         {batch && (
           <span className="chip">
@@ -117,7 +122,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
       {detail && kind !== "question" && kind !== "plan" && <pre className="output command">{withMarks(detail)}</pre>}
       {cwd && (
         <p>
-          It runs in <code className="path">{withMarks(withTilde(cwd))}</code>
+          It runs in <code className="path">{withMarks(withTilde(cwd, request.host))}</code>
         </p>
       )}
       {questions && <Questions request={request} />}
@@ -147,6 +152,7 @@ export function RequestCard({ request, version }: { request: Request; version?: 
       ))}
       {sandbox && <p className="dim">{sandbox}</p>}
       {warning && <p className="banner warning">{withMarks(warning)}</p>}
+      {unreachable && <p className="dim">You can answer once {request.host} is back. What you write here is kept.</p>}
       <Problem text={error ?? problem ?? loaded.error} />
       {(kind === "question" ? takesReply : kind !== "trust") && (
         <textarea

@@ -57,7 +57,7 @@ function receive({ data }: MessageEvent<string>): void {
 }
 
 async function greet(): Promise<void> {
-  await call("hello", { token: localStorage.getItem(CREDENTIAL) ?? "", client: "the desk" });
+  await call("hello", { token: localStorage.getItem(CREDENTIAL) ?? "", client: "the desk", hosts: true });
   const [info] = await Promise.all([call("desk.info", {}), call("daemon.watch", {})]);
   // The page reloads after an upgrade, because the new daemon no longer has the old page's on-demand scripts.
   if ((useConnection.getState().info ?? info).builtAt !== info.builtAt) location.reload();

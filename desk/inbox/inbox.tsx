@@ -1,12 +1,17 @@
 // The inbox: the sessions of all projects in the order in which they need the user, beside a preview of one.
+
 import { ChevronLeft, InboxIcon } from "lucide-react";
 import { type FormEvent, Fragment, type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import type { OverviewRow } from "../../src/protocol/overview.ts";
+import { onHost } from "../../src/protocol/wording.ts";
 import { on } from "../daemon/connection.ts";
+import { useHosts } from "../daemon/hosts.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { usePreviewed } from "../sessions/attention.ts";
+import { HostBanner, HostChip } from "../sessions/hosts.tsx";
 import { newTask } from "../sessions/new-session.tsx";
 import { showLane } from "../state/lanes.ts";
+import { SessionScope } from "../state/scope.ts";
 import { baseName, nameOf, projectOf } from "../state/sessions.ts";
 import { Stored, useStored } from "../state/stored.ts";
 import { Button } from "../ui/button.tsx";
@@ -83,6 +88,7 @@ function Summary({ row }: { row: OverviewRow }): ReactNode {
 export function Inbox(): ReactNode {
   const version = useVersion();
   const { data: rows = [], error, version: loaded } = useCall("sessions.overview", { discover: false }, version);
+  const { data: notices } = useCall("overview.hosts", useHosts().length > 0 && {}, version);
   const [marked, setMarked] = useState<string[]>([]);
   // The ids of the requests answered here are remembered, because the rows show them as pending until the next fetch.
   const [answered] = useState(() => new Set<string>());
@@ -158,6 +164,9 @@ export function Inbox(): ReactNode {
         <TaskForm />
       </header>
       <Problem text={error} />
+      {notices?.map(({ host, state, text }) => (
+        <HostBanner key={text} host={host} text={text} canRetry={state === "unreachable"} />
+      ))}
       {row ? (
         <div className="inbox-parts">
           <section className="scroll" aria-label="All sessions">
@@ -167,12 +176,15 @@ export function Inbox(): ReactNode {
                 <div className="bar" ref={each === row ? scrollTo : undefined}>
                   <input
                     type="checkbox"
-                    aria-label={`Mark ${nameOf(each)}`}
+                    aria-label={`Mark ${onHost(each.host, nameOf(each))}`}
                     checked={marked.includes(each.id)}
                     onChange={() => toggle(each.id)}
                   />
                   <button type="button" className="session" aria-current={each === row} onClick={() => choose(each.id)}>
-                    <span className="clip">{nameOf(each)}</span>
+                    <span className="bar">
+                      <HostChip host={each.host} />
+                      <span className="clip">{nameOf(each)}</span>
+                    </span>
                     <Summary row={each} />
                   </button>
                 </div>
@@ -180,12 +192,15 @@ export function Inbox(): ReactNode {
             ))}
           </section>
           <section className="inbox-preview" aria-label="Preview">
-            <header>
+            <header className="bar">
+              <HostChip host={row.host} />
               <h2 className="clip">{nameOf(row)}</h2>
             </header>
-            <SessionPreview row={row} version={version} advance={advance}>
-              {buttons}
-            </SessionPreview>
+            <SessionScope value={row.id}>
+              <SessionPreview row={row} version={version} advance={advance}>
+                {buttons}
+              </SessionPreview>
+            </SessionScope>
           </section>
         </div>
       ) : (

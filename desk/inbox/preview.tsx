@@ -168,11 +168,18 @@ function Shown({ row, preview, advance, children }: Props & { preview: Preview }
 
 /** A new `version` fetches the preview again. */
 export function SessionPreview({ version, ...props }: Props & { version: number }): ReactNode {
-  const { data, error } = useCall("overview.preview", { session: props.row.id, markdown: true }, version);
+  const { id, host, unreachable } = props.row;
+  const { data, error } = useCall("overview.preview", !unreachable && { session: id, markdown: true }, version);
   const subject = JSON.stringify([data?.session, data?.request?.id, data?.approval]);
   return (
     <>
       {data ? <Shown key={subject} {...props} preview={data} /> : <Problem text={error} />}
+      {unreachable && (
+        <>
+          <p className="scroll dim">Its preview appears once {host} is back. Open it to write a prompt meanwhile.</p>
+          <div className="bar wrap">{props.children}</div>
+        </>
+      )}
       <Reply key={props.row.id} row={props.row} advance={props.advance} preview={data} />
     </>
   );

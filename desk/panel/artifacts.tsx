@@ -1,4 +1,5 @@
 // The Artifacts tab, which lists and shows a turn's patches, images and long outputs.
+
 import { Download, FileDiff, Image, Package, ScrollText } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Artifact } from "../../src/protocol/artifacts.ts";
@@ -7,6 +8,7 @@ import { Output, Patch } from "../code/output.tsx";
 import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { useFeed } from "../state/feed.ts";
+import { useHost } from "../state/scope.ts";
 import { withTilde } from "../state/sessions.ts";
 import { type TabProps, updateTab } from "../state/tabs.ts";
 import { CopyButton } from "../ui/copy.tsx";
@@ -39,13 +41,15 @@ function ImageContent({ artifact: { id, title, mimeType } }: { artifact: Artifac
 
 function TextContent({ artifact: { id, folder, kind } }: { artifact: Artifact }): ReactNode {
   const { data, error } = useCall("blobs.get", { blob: id });
+  const host = useHost();
   if (!data) return <Problem text={error} />;
   if (kind === "output") return <Output text={data.text} />;
   return (
     <>
       {folder && (
         <p className="banner">
-          For <code>git apply</code> in <code>{withTilde(folder)}</code>
+          For <code>git apply</code> in <code>{withTilde(folder, host)}</code>
+          {host && ` on ${host}`}
         </p>
       )}
       <Patch text={data.text} />

@@ -1,6 +1,9 @@
 // Lays out the work panel. A tab that is not showing stays mounted and hidden, so that it keeps its state.
+
 import { type ComponentType, lazy, type ReactNode, Suspense, useEffect, useState } from "react";
 import { RaceTab } from "../races/comparison.tsx";
+import { Unreachable } from "../sessions/hosts.tsx";
+import { SessionScope, useHost } from "../state/scope.ts";
 import { useStored } from "../state/stored.ts";
 import { type TabKind, type TabProps, updateWorkPanel, workPanels } from "../state/tabs.ts";
 import { Boundary } from "../ui/boundary.tsx";
@@ -37,7 +40,9 @@ export function Panels({ current }: { current?: string }): ReactNode {
   // The panels keep a fixed order, because moving a frame in the page reloads it.
   return recent.toSorted().map((session) => (
     <Boundary key={session}>
-      <Panel session={session} isCurrent={session === current} />
+      <SessionScope value={session}>
+        <Panel session={session} isCurrent={session === current} />
+      </SessionScope>
     </Boundary>
   ));
 }
@@ -46,6 +51,7 @@ function Panel({ session, isCurrent }: { session: string; isCurrent: boolean }):
   const { tabs, active, mode, width, tree } = useStored(workPanels, session);
   const shown = mode === "hidden" || !isCurrent ? undefined : tabs.find(({ id }) => id === active);
   const [seen, setSeen] = useState(new Set<string>());
+  const host = useHost();
   const shownId = shown?.id;
   useEffect(() => setSeen((ids) => (shownId ? new Set([...ids, shownId]) : ids)), [shownId]);
   if (tabs.length === 0) return null;
@@ -67,6 +73,7 @@ function Panel({ session, isCurrent }: { session: string; isCurrent: boolean }):
         inert={!isCurrent}
       >
         {isCurrent && <TabStrip session={session} />}
+        {isCurrent && <Unreachable session={{ host }} />}
         <div className="panel-body">
           {isCurrent && tree && tabs.some(({ kind }) => kind === "file") && (
             <Tree session={session} hidden={shown?.kind !== "file"} current={shown?.path} />

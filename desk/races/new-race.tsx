@@ -1,10 +1,12 @@
 // The dialog that starts a race. Its prompt is kept until the race has started.
+
 import type { ReactNode } from "react";
 import type { Preset } from "../../src/protocol/sessions.ts";
-import { call, useConnection } from "../daemon/connection.ts";
+import { call } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { PRESETS } from "../sessions/actions.tsx";
-import { projectOf, remember, useSessions, wholePath, withTilde } from "../state/sessions.ts";
+import { currentPlace, type Place } from "../sessions/new-session.tsx";
+import { remember, wholePath, withTilde } from "../state/sessions.ts";
 import { Stored, useStored } from "../state/stored.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 import { showRace } from "./open.ts";
@@ -12,13 +14,14 @@ import { showRace } from "./open.ts";
 const unsentPrompt = new Stored("race-prompt", "");
 const lastEntries = new Stored("race-entries", "");
 
-function NewRace({ folder }: { folder: string }): ReactNode {
-  const { data, error } = useCall("races.defaults", { cwd: folder });
+function NewRace({ place: { host, path: folder } }: { place: Place }): ReactNode {
+  const { data, error } = useCall("races.defaults", { host, cwd: folder });
   const text = useStored(unsentPrompt);
 
   async function start(field: (name: string) => string): Promise<void> {
     const race = await call("races.start", {
-      cwd: wholePath(field("folder")),
+      host,
+      cwd: wholePath(field("folder"), host),
       text,
       agents: field("agents").match(/[^,\s]+/g) ?? [],
       check: field("check").trim() || undefined,
@@ -60,8 +63,8 @@ function NewRace({ folder }: { folder: string }): ReactNode {
           <input name="attempts" type="number" min={1} defaultValue={1} />
         </label>
         <label>
-          Project folder
-          <input name="folder" required defaultValue={withTilde(folder)} />
+          Project folder{host && ` on ${host}`}
+          <input name="folder" required defaultValue={withTilde(folder, host)} />
         </label>
         <label>
           Start from
@@ -80,7 +83,7 @@ function NewRace({ folder }: { folder: string }): ReactNode {
       </label>
       <label className="check">
         <input type="checkbox" name="withChanges" />
-        With my uncommitted work
+        {host ? `With the uncommitted work on ${host}` : "With my uncommitted work"}
       </label>
     </DialogForm>
   );
@@ -91,8 +94,6 @@ function focus(box: HTMLTextAreaElement | null): void {
 }
 
 export function newRace(prompt = ""): void {
-  const { byId, current = "" } = useSessions.getState();
-  const shown = byId[current] && projectOf(byId[current]);
   if (prompt) unsentPrompt.set(prompt);
-  showDialog("Start a race", <NewRace folder={shown ?? useConnection.getState().info?.cwd ?? ""} />);
+  showDialog("Start a race", <NewRace place={currentPlace()} />);
 }

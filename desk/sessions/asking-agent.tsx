@@ -4,10 +4,17 @@ import { RequestCard } from "../conversation/request-card.tsx";
 import { useSessions } from "../state/sessions.ts";
 import { Problem } from "../ui/empty.tsx";
 
+interface Props {
+  agent: string;
+  cwd: string;
+  host?: string;
+  error?: string;
+}
+
 /** The agent may not start until its project is trusted, so that request is shown here, where the dialog cannot hide it. */
-export function AskingAgent({ agent, cwd, error }: { agent: string; cwd: string; error?: string }): ReactNode {
+export function AskingAgent({ agent, cwd, host, error }: Props): ReactNode {
   const trust = useSessions(({ requests, byId }) =>
-    requests.find(({ kind, session }) => kind === "trust" && (byId[session]?.cwd ?? cwd) === cwd),
+    requests.find((each) => each.kind === "trust" && each.host === host && (byId[each.session]?.cwd ?? cwd) === cwd),
   );
   if (error) return <Problem text={error} />;
   if (trust) return <RequestCard request={trust} />;

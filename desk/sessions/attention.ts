@@ -1,11 +1,13 @@
 // Tells the user that a session needs them: in the window's title, and if they wish on the desktop.
+
 import { create } from "zustand";
 import type { Presence } from "../../src/protocol/notifications.ts";
+import { onHost } from "../../src/protocol/wording.ts";
 import { labelReordering } from "../code/invisible.ts";
 import { on, tell, useConnection } from "../daemon/connection.ts";
 import { narrowWindow, useLane } from "../state/lanes.ts";
 import { notify } from "../state/notices.ts";
-import { nameOf, projectName, projectOf, select, showInbox, useSessions } from "../state/sessions.ts";
+import { answerable, nameOf, projectName, projectOf, select, showInbox, useSessions } from "../state/sessions.ts";
 import { Stored } from "../state/stored.ts";
 
 export const notifying = new Stored("notifications", false);
@@ -43,12 +45,11 @@ export async function toggleNotifications(): Promise<void> {
 
 useSessions.subscribe(({ byId, requests, current = "" }) => {
   const shown = byId[current];
-  const project = shown && projectOf(shown);
-  const waiting = new Set(requests.map(({ session }) => session)).size;
+  const waiting = new Set(answerable({ requests, byId }).map(({ session }) => session)).size;
   const parts = [
     waiting && `(${waiting}) Needs you`,
-    shown && nameOf(shown),
-    project && projectName(project),
+    shown && onHost(shown.host, nameOf(shown)),
+    shown && projectOf(shown) && projectName(shown),
     "Agent Workbench",
   ];
   document.title = labelReordering(parts.filter(Boolean).join(" · "));

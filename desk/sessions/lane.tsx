@@ -1,13 +1,15 @@
 // The sessions lane: all sessions by project, and the search.
 
-import { Archive, Bell, BellOff, ChartColumn, Command, GitBranch, Inbox, Plus, SunMoon } from "lucide-react";
+import { Archive, Bell, BellOff, ChartColumn, Command, GitBranch, Inbox, Plus, ServerOff, SunMoon } from "lucide-react";
 import { memo, type ReactNode, useEffect, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
-import { formatAge, isBusy, isListed } from "../../src/protocol/wording.ts";
+import { formatAge, isBusy, isListed, onHost } from "../../src/protocol/wording.ts";
 import { chooseTheme, openPalette } from "../commands.ts";
+import { useHosts } from "../daemon/hosts.ts";
 import { drafts } from "../state/drafts.ts";
 import {
   allProjects,
+  answerable,
   baseName,
   nameOf,
   projectName,
@@ -22,6 +24,7 @@ import { useStored } from "../state/stored.ts";
 import { IconButton } from "../ui/icon-button.tsx";
 import { moveFocus } from "../ui/keys.ts";
 import { notifying, toggleNotifications } from "./attention.ts";
+import { HostChip } from "./hosts.tsx";
 import { Matches } from "./matches.tsx";
 import { newSession } from "./new-session.tsx";
 import { showSpending } from "./spending.tsx";
@@ -52,25 +55,31 @@ const SessionRow = memo(({ session, isCurrent, age }: { session: SessionInfo; is
 ));
 
 interface ProjectProps {
+  host?: string;
   path: string;
   name: string;
   sessions: SessionInfo[];
   now: number;
 }
 
-function Project({ path, name, sessions, now }: ProjectProps): ReactNode {
+function Project({ host, path, name, sessions, now }: ProjectProps): ReactNode {
   const current = useSessions((state) => state.current);
   const [limit, setLimit] = useState(FIRST_ROWS);
   const staysListed = (each: SessionInfo) =>
     each.id === current || isBusy(each) || each.unread || each.queue.length > 0;
   const shown = sessions.filter((each, index) => index < limit || staysListed(each));
   return (
-    <section aria-label={name}>
+    <section aria-label={onHost(host, name)}>
       <header className="bar">
-        <h2 className="clip grow" title={withTilde(path)}>
+        <HostChip host={host} />
+        <h2 className="clip grow" title={withTilde(path, host)}>
           {name}
         </h2>
-        <IconButton icon={Plus} label={`New session in ${name}`} onClick={() => newSession(path)} />
+        <IconButton
+          icon={Plus}
+          label={`New session in ${onHost(host, name)}`}
+          onClick={() => newSession({ host, path })}
+        />
       </header>
       {shown.map((each) => (
         <SessionRow
@@ -100,10 +109,11 @@ function useMinute(): number {
 
 export function SessionsLane(): ReactNode {
   const { byId, current, loaded, requests } = useSessions();
-  const waiting = new Set(requests.map(({ session }) => session)).size;
+  const waiting = new Set(answerable({ requests, byId }).map(({ session }) => session)).size;
   const [query, setQuery] = useState("");
   const [isNotifying, now, typed] = [useStored(notifying), useMinute(), query.trim()];
   const paths = allProjects();
+  const down = useHosts().flatMap(({ name, state }) => (state === "down" ? name : []));
   const sessions = Object.values(byId)
     .filter((each) => isListed(each) || each.id === current)
     .filter(
@@ -117,13 +127,23 @@ export function SessionsLane(): ReactNode {
         drafts.get(each.id) !== drafts.initial,
     )
     .filter((each) =>
-      `${nameOf(each)} ${typed && projectName(projectOf(each), paths)}`.toLowerCase().includes(typed.toLowerCase()),
+      `${nameOf(each)} ${typed && onHost(each.host, projectName(each, paths))}`
+        .toLowerCase()
+        .includes(typed.toLowerCase()),
     )
     .sort((a, b) => b.updatedAt - a.updatedAt);
-  // Projects are sorted by name, so that none jumps from under the pointer when its sessions change.
-  const projects = [...Map.groupBy(sessions, (each) => projectOf(each) ?? "")].sort(
-    ([a], [b]) => baseName(a).localeCompare(baseName(b)) || a.localeCompare(b),
-  );
+  // Projects are sorted by machine and name, so that none jumps from under the pointer when its sessions change.
+  const projects = [...Map.groupBy(sessions, (each) => `${each.host ?? ""}:${projectOf(each) ?? ""}`)]
+    .map(([key, own]) => {
+      const first = own[0] as SessionInfo;
+      return { key, host: first.host, path: projectOf(first) ?? "", name: projectName(first, paths), sessions: own };
+    })
+    .sort(
+      (a, b) =>
+        (a.host ?? "").localeCompare(b.host ?? "") ||
+        baseName(a.path).localeCompare(baseName(b.path)) ||
+        a.path.localeCompare(b.path),
+    );
   return (
     <nav className="sessions" aria-label="Sessions" onKeyDown={(event) => moveFocus(event, "input, .session")}>
       <header className="bar top">
@@ -145,8 +165,8 @@ export function SessionsLane(): ReactNode {
         onChange={({ target }) => setQuery(target.value)}
       />
       <div className="scroll">
-        {projects.map(([path, own]) => (
-          <Project key={path} path={path} name={projectName(path, paths)} sessions={own} now={now} />
+        {projects.map(({ key, ...project }) => (
+          <Project key={key} {...project} now={now} />
         ))}
         {typed ? (
           <Matches typed={typed} />
@@ -154,6 +174,12 @@ export function SessionsLane(): ReactNode {
           loaded && projects.length === 0 && <p className="dim">Sessions appear here, wherever you start them.</p>
         )}
       </div>
+      {down.length > 0 && (
+        <button type="button" className="banner warning hosts-down" onClick={showInbox}>
+          <ServerOff />
+          <span className="clip">{down.join(", ")} unreachable</span>
+        </button>
+      )}
       <footer className="bar">
         <button type="button" className="quiet grow" onClick={openPalette}>
           <Command />

@@ -2,11 +2,19 @@ import { type ReactNode, useId, useState } from "react";
 import type { Params } from "../../src/protocol/methods.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { call, useConnection } from "../daemon/connection.ts";
+import { useHosts } from "../daemon/hosts.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { allProjects, projectOf, selectNew, useSessions, wholePath, withTilde } from "../state/sessions.ts";
 import { DialogForm, showDialog } from "../ui/dialog.tsx";
 
+/** A project's folder, which is empty for no project. */
+export interface Place {
+  host?: string;
+  path: string;
+}
+
 interface Wanted {
+  host?: string;
   /** Without it, the session has no project. */
   cwd?: string;
   agent: string;
@@ -20,14 +28,52 @@ export async function startSession(wanted: Wanted): Promise<void> {
 }
 
 /** It resolves before a worktree has been set up, and a prompt waits for that. */
-async function createSession({ cwd, agent, worktree }: Wanted): Promise<SessionInfo> {
-  if (!worktree) return call("sessions.create", { cwd, agent });
+async function createSession({ host, cwd, agent, worktree }: Wanted): Promise<SessionInfo> {
+  if (!worktree) return call("sessions.create", { host, cwd, agent });
   if (!cwd) throw new Error("A worktree needs a project folder.");
-  return call("worktree.create", { cwd, agent, ...worktree, wait: false });
+  return call("worktree.create", { host, cwd, agent, ...worktree, wait: false });
 }
 
-function NewSession({ folder, start }: { folder: string; start(wanted: Wanted): Promise<void> }): ReactNode {
-  const agents = useCall("agents.list", {}).data?.filter(({ capabilities }) => capabilities.prompts);
+/** Returns the folder to offer on a machine: that of its latest session, or here the one where the desk was started. */
+function usualFolder(host: string | undefined): string {
+  if (!host) return useConnection.getState().info?.cwd ?? "";
+  const own = Object.values(useSessions.getState().byId).filter((each) => each.host === host && projectOf(each));
+  const [latest] = own.sort((a, b) => b.updatedAt - a.updatedAt);
+  return (latest && projectOf(latest)) ?? "";
+}
+
+/** Returns where the shown session works, or else where the desk was started. */
+export function currentPlace(): Place {
+  const { byId, current = "" } = useSessions.getState();
+  const shown = byId[current];
+  return { host: shown?.host, path: (shown && projectOf(shown)) ?? usualFolder(shown?.host) };
+}
+
+function MachineChoice({ host, choose }: { host?: string; choose(host: string | undefined): void }): ReactNode {
+  const hosts = useHosts();
+  return (
+    hosts.length > 0 && (
+      <label>
+        Machine
+        <select value={host ?? ""} onChange={({ target }) => choose(target.value || undefined)}>
+          <option value="">This machine</option>
+          {hosts.map(({ name, state }) => (
+            <option key={name} value={name}>
+              {name}
+              {state === "down" && " (unreachable)"}
+            </option>
+          ))}
+        </select>
+      </label>
+    )
+  );
+}
+
+function NewSession({ place, start }: { place: Place; start(wanted: Wanted): Promise<void> }): ReactNode {
+  const [host, setHost] = useState(place.host);
+  const folder = host === place.host ? place.path : usualFolder(host);
+  const listed = useCall("agents.list", { host });
+  const agents = listed.data?.filter(({ capabilities }) => capabilities.prompts);
   const [agent, setAgent] = useState("pi");
   const [inWorktree, setInWorktree] = useState(false);
   const chosen = agents?.find(({ name }) => name === agent);
@@ -38,18 +84,26 @@ function NewSession({ folder, start }: { folder: string; start(wanted: Wanted): 
     const worktree = inWorktree
       ? { from: given("from"), branch: given("branch"), withChanges: field("withChanges") !== "" }
       : undefined;
-    return start({ cwd: wholePath(field("folder")) || undefined, agent, worktree });
+    return start({ host, cwd: wholePath(field("folder"), host) || undefined, agent, worktree });
   }
 
   return (
     <DialogForm action="Start" submit={create} disabled={Boolean(chosen?.missing)}>
+      <MachineChoice host={host} choose={setHost} />
+      {listed.error && <p className="banner warning">{listed.error}</p>}
       <label>
-        Project folder
-        <input name="folder" list={list} defaultValue={withTilde(folder)} placeholder="Leave it empty for no project" />
+        Project folder{host && ` on ${host}`}
+        <input
+          key={host}
+          name="folder"
+          list={list}
+          defaultValue={withTilde(folder, host)}
+          placeholder="Leave it empty for no project"
+        />
       </label>
       <datalist id={list}>
-        {[...allProjects()].map((path) => (
-          <option key={path} value={withTilde(path)} />
+        {[...(allProjects().get(host) ?? [])].map((path) => (
+          <option key={path} value={withTilde(path, host)} />
         ))}
       </datalist>
       <label>
@@ -83,7 +137,7 @@ function NewSession({ folder, start }: { folder: string; start(wanted: Wanted): 
           </label>
           <label className="check">
             <input type="checkbox" name="withChanges" />
-            Copy my uncommitted changes into it
+            {host ? `Copy the uncommitted changes on ${host} into it` : "Copy my uncommitted changes into it"}
           </label>
         </>
       )}
@@ -91,13 +145,8 @@ function NewSession({ folder, start }: { folder: string; start(wanted: Wanted): 
   );
 }
 
-export function newSession(folder?: string): void {
-  const { byId, current = "" } = useSessions.getState();
-  const shown = byId[current] && projectOf(byId[current]);
-  showDialog(
-    "New session",
-    <NewSession folder={folder ?? shown ?? useConnection.getState().info?.cwd ?? ""} start={startSession} />,
-  );
+export function newSession(place: Place = currentPlace()): void {
+  showDialog("New session", <NewSession place={place} start={startSession} />);
 }
 
 /** Asks where `task` is to run, and starts it without showing its session. */
@@ -106,6 +155,5 @@ export function newTask(task: string, onStarted: () => void): void {
     await call("sessions.prompt", { session: (await createSession(wanted)).id, text: task });
     onStarted();
   }
-  const folder = useConnection.getState().info?.cwd ?? "";
-  showDialog("Start in the background", <NewSession folder={folder} start={start} />);
+  showDialog("Start in the background", <NewSession place={currentPlace()} start={start} />);
 }

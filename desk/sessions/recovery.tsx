@@ -14,7 +14,7 @@ export const setWaiting = ({ id }: SessionInfo, wait: boolean): Promise<unknown>
 /** Has another agent take over, and shows its session. Without `agent`, the user picks one. */
 export async function handOver(session: SessionInfo, agent?: string, model?: string): Promise<void> {
   if (agent) return selectNew(await call("sessions.handoff", { session: session.id, agent, model }));
-  const agents = await call("agents.list", {});
+  const agents = await call("agents.list", { host: session.host });
   const rank = ({ name, missing }: (typeof agents)[number]) => (missing ? 2 : Number(name === session.agent));
   pick(
     "Hand over to",

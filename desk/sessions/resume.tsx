@@ -17,8 +17,8 @@ const choiceOf = (session: SessionInfo): Choice => ({
   run: () => select(session.id),
 });
 
-function Discovery({ cwd, agent }: { cwd: string; agent: string }): ReactNode {
-  const { data, error } = useCall("sessions.discover", { cwd, agent });
+function Discovery({ cwd, host, agent }: { cwd: string; host?: string; agent: string }): ReactNode {
+  const { data, error } = useCall("sessions.discover", { cwd, host, agent });
   useEffect(() => {
     if (!data?.length) return;
     remember(...data);
@@ -26,21 +26,25 @@ function Discovery({ cwd, agent }: { cwd: string; agent: string }): ReactNode {
   }, [data, agent]);
   return (
     <div className="dialog-body">
-      {data ? <p>{agent} lists no session in this project.</p> : <AskingAgent agent={agent} cwd={cwd} error={error} />}
+      {data ? (
+        <p>{agent} lists no session in this project.</p>
+      ) : (
+        <AskingAgent agent={agent} cwd={cwd} host={host} error={error} />
+      )}
       <CloseFooter />
     </div>
   );
 }
 
 export async function resume(session: SessionInfo): Promise<void> {
-  const cwd = projectOf(session) ?? session.cwd;
-  const [all, agents] = await Promise.all([call("sessions.list", { cwd }), call("agents.list", {})]);
+  const [cwd, host] = [projectOf(session) ?? session.cwd, session.host];
+  const [all, agents] = await Promise.all([call("sessions.list", { cwd, host }), call("agents.list", { host })]);
   remember(...all);
   const fetches = agents
     .filter(({ discoverable, missing }) => discoverable && !missing)
     .map(({ name }) => ({
       label: `Fetch the sessions from ${name}'s own terminal`,
-      run: () => showDialog(`The sessions of ${name}`, <Discovery cwd={cwd} agent={name} />),
+      run: () => showDialog(`The sessions of ${name}`, <Discovery cwd={cwd} host={host} agent={name} />),
     }));
   const choices = [...all.filter(({ id }) => id !== session.id).map(choiceOf), ...fetches];
   if (choices.length > 0) pick("Resume a session", choices);

@@ -12,13 +12,13 @@ import { askText, closeDialog, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
 
 function Roots({ session }: { session: string }): ReactNode {
-  const { roots = [], turns, capabilities } = useSessions(({ byId }) => byId[session]) ?? {};
+  const { roots = [], turns, capabilities, host } = useSessions(({ byId }) => byId[session]) ?? {};
   const [typed, setTyped] = useState("");
   const [error, setError] = useState<string>();
   const attaching = useAction();
   async function change(method: "roots.add" | "roots.remove" | "roots.primary", path: string): Promise<void> {
     try {
-      await call(method, { session, path: wholePath(path) });
+      await call(method, { session, path: wholePath(path, host) });
       setError(undefined);
       setTyped("");
     } catch (cause) {
@@ -27,7 +27,7 @@ function Roots({ session }: { session: string }): ReactNode {
   }
   const relocate = (path: string) =>
     askText("Relocate the root", "Where it is now", path, async (to) => {
-      const moved = await call("roots.relocate", { session, path, to: wholePath(to) });
+      const moved = await call("roots.relocate", { session, path, to: wholePath(to, host) });
       const now = moved.roots[roots.findIndex((root) => root.path === path)]?.path;
       if (now) moveTabs(session, path, now);
     });
@@ -52,7 +52,7 @@ function Roots({ session }: { session: string }): ReactNode {
         <input
           className="grow"
           aria-label="Folder to attach"
-          placeholder="~/path/to/folder"
+          placeholder={host ? `A folder on ${host}` : "~/path/to/folder"}
           required
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
@@ -64,7 +64,7 @@ function Roots({ session }: { session: string }): ReactNode {
       {roots.map(({ path, primary, available }) => (
         <div key={path} className="bar">
           <Folder />
-          <span className="grow path">{withTilde(path)}</span>
+          <span className="grow path">{withTilde(path, host)}</span>
           {primary && <span className="chip">primary</span>}
           {!available && (
             <>

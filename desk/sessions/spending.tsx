@@ -49,7 +49,7 @@ function Spending(): ReactNode {
   const summed = useCall("usage.report", daily.data !== undefined && { by: [group], days, timeZone });
 
   const sizeOf = (row: UsageRow) => row[measure] ?? 0;
-  const nameOf = ({ agent, project = "" }: UsageRow) => agent ?? withTilde(nameOfProject(project));
+  const nameOf = ({ agent, project = "" }: UsageRow) => agent ?? withTilde(nameOfProject(project), undefined);
   const series = summed.data?.rows.toSorted((a, b) => b.tokens - a.tokens) ?? [];
   const colourOf = (row: UsageRow) =>
     `var(--${COLOURS[series.findIndex((each) => each[group] === row[group])] ?? "dim"})`;
@@ -86,6 +86,7 @@ function Spending(): ReactNode {
         </select>
       </div>
       <Problem text={daily.error ?? summed.error} />
+      {daily.data?.missing && <p className="banner warning">{daily.data.missing}</p>}
       {!total && <p className="dim">Counting…</p>}
       {total?.turns === 0 && <p className="dim">No turn ran in these days.</p>}
       {total !== undefined && total.turns > 0 && since && (

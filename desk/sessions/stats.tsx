@@ -20,6 +20,7 @@ export async function showStats(id: string): Promise<void> {
     ["Context", used === undefined ? "Not known until the next answer" : compact(used) + share],
     ["Session", session.id],
   ];
+  if (session.host) rows.push(["Host", session.host]);
   if (recording) rows.push(["Recording", describeRecording(recording)]);
   showDialog(nameOf(session), <Facts rows={rows} />);
 }

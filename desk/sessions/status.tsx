@@ -14,6 +14,12 @@ const WORDS: Record<State, string> = {
 
 export function Status({ session }: { session: SessionInfo }): ReactNode {
   const state = stateOf(session);
+  if (session.unreachable)
+    return (
+      <span className="status outdated" title={`${session.host} cannot be reached`}>
+        was {state === "attention" ? "waiting" : WORDS[state]}
+      </span>
+    );
   return (
     <span className={`status ${state}`} title={state === "failed" ? session.lastTurn?.cause : undefined}>
       {state === "idle" && !session.capabilities.prompts ? "read-only" : WORDS[state]}

@@ -1,4 +1,5 @@
 // Archives and deletes sessions, and lists the archived ones.
+
 import { type ReactNode, useState } from "react";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import { formatAge } from "../../src/protocol/wording.ts";
@@ -6,11 +7,12 @@ import { call, on } from "../daemon/connection.ts";
 import { useCall } from "../daemon/use-call.ts";
 import { drafts } from "../state/drafts.ts";
 import { notify } from "../state/notices.ts";
-import { forget, nameOf, projectName, projectOf, select } from "../state/sessions.ts";
+import { forget, nameOf, projectName, select } from "../state/sessions.ts";
 import { removeStoredOf } from "../state/stored.ts";
 import { Button } from "../ui/button.tsx";
 import { CloseFooter, closeDialog, DialogForm, showDialog } from "../ui/dialog.tsx";
 import { Problem } from "../ui/empty.tsx";
+import { HostChip } from "./hosts.tsx";
 
 /** Archives sessions, or brings them back if all of them are archived. */
 export async function toggleArchived(sessions: SessionInfo[]): Promise<void> {
@@ -57,10 +59,11 @@ function Archived(): ReactNode {
           <div key={session.id} className="bar">
             <label className="check grow clip">
               <input type="checkbox" checked={ticked.includes(session.id)} onChange={() => toggle(session.id)} />
+              <HostChip host={session.host} />
               <span className="clip">{nameOf(session)}</span>
             </label>
             <small>
-              {projectName(projectOf(session))} · {formatAge(Date.now() - session.updatedAt)}
+              {projectName(session)} · {formatAge(Date.now() - session.updatedAt)}
             </small>
             <button type="button" className="link" onClick={() => open(session.id)}>
               Open

@@ -46,7 +46,7 @@ function Section({ heading, rows, filter }: { heading: string; rows: Row[]; filt
   );
 }
 
-function Tools({ session: { id, agent, cwd } }: { session: SessionInfo }): ReactNode {
+function Tools({ session: { id, agent, cwd, host } }: { session: SessionInfo }): ReactNode {
   const { data, error } = useCall("agent.choices", { session: id });
   const [filter, setFilter] = useState("");
   return (
@@ -59,7 +59,7 @@ function Tools({ session: { id, agent, cwd } }: { session: SessionInfo }): React
           ))}
         </div>
       ) : (
-        <AskingAgent agent={agent} cwd={cwd} error={error} />
+        <AskingAgent agent={agent} cwd={cwd} host={host} error={error} />
       )}
       <CloseFooter />
     </div>

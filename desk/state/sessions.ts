@@ -1,9 +1,11 @@
 // Holds the daemon's sessions and requests, and which session this window shows.
+
 import { create } from "zustand";
 import type { Request } from "../../src/protocol/requests.ts";
 import type { SessionInfo } from "../../src/protocol/sessions.ts";
 import type { PLAN_MODE } from "../../src/protocol/tools.ts";
 import { call, on, useConnection } from "../daemon/connection.ts";
+import { useHosts } from "../daemon/hosts.ts";
 import { drafts } from "./drafts.ts";
 import { narrowWindow, showLane } from "./lanes.ts";
 
@@ -51,34 +53,48 @@ export type State = SessionInfo["status"] | "failed";
 export const stateOf = ({ status, lastTurn, handedTo, recovery }: SessionInfo): State =>
   status === "idle" && lastTurn?.outcome === "failed" && (recovery || !handedTo) ? "failed" : status;
 
-/** Names a project by its folder, with as many parent folders as it takes to differ from the other projects. */
-export function projectName(path: string | undefined, all: Iterable<string> = allProjects()): string {
+/** The folders of the known projects, by their host. */
+export type Projects = Map<string | undefined, Set<string>>;
+
+/** Names a session's project by its folder, with as many parent folders as it takes to differ from the others on its machine. */
+export function projectName(session: SessionInfo, all: Projects = allProjects()): string {
+  const path = projectOf(session);
   if (!path) return "No project";
-  const [names, others] = [path.split("/"), [...all].filter((other) => other !== path)];
+  const [names, others] = [path.split("/"), [...(all.get(session.host) ?? [])].filter((other) => other !== path)];
   const endings = names.map((_, count) => names.slice(-count - 1).join("/"));
   return endings.find((ending) => !others.some((other) => other.endsWith(`/${ending}`))) || path;
 }
 
-export function allProjects(): Set<string> {
-  return new Set(Object.values(useSessions.getState().byId).flatMap((session) => projectOf(session) ?? []));
+export function allProjects(): Projects {
+  const byHost = Map.groupBy(Object.values(useSessions.getState().byId), ({ host }) => host);
+  return new Map([...byHost].map(([host, own]) => [host, new Set(own.flatMap((each) => projectOf(each) ?? []))]));
 }
 
-export function withTilde(path: string): string {
-  const home = useConnection.getState().info?.home;
+const homeOf = (host: string | undefined) =>
+  (host ? useHosts.getState().find(({ name }) => name === host) : useConnection.getState().info)?.home;
+
+export function withTilde(path: string, host: string | undefined): string {
+  const home = homeOf(host);
   return home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
 }
 
-/** Expands `~` in a typed path. Throws for a relative path, because a page has no working directory. */
-export function wholePath(typed: string): string {
-  const path = typed.trim().replace(/^~(?=\/|$)/, () => useConnection.getState().info?.home ?? "~");
-  if (path && !path.startsWith("/")) throw new Error("Give the folder's whole path, from / or ~.");
-  return path;
+/** Expands `~` in a typed path, if that home is known. Throws for a relative path, because a page has no working directory. */
+export function wholePath(typed: string, host: string | undefined): string {
+  const path = typed.trim();
+  if (!/^(\/|~\/|~?$)/.test(path)) throw new Error("Give the folder's whole path, from / or ~.");
+  return path.replace(/^~/, () => homeOf(host) ?? "~");
 }
 
 /** Writes `path` starting from the name of the session's root that holds it. */
 export function rootedPath(session: string, path: string): string {
-  const root = useSessions.getState().byId[session]?.roots.find((each) => `${path}/`.startsWith(`${each.path}/`));
-  return root ? baseName(root.path) + path.slice(root.path.length) : withTilde(path);
+  const { roots, host } = useSessions.getState().byId[session] ?? {};
+  const root = roots?.find((each) => `${path}/`.startsWith(`${each.path}/`));
+  return root ? baseName(root.path) + path.slice(root.path.length) : withTilde(path, host);
+}
+
+/** Returns the requests that the user can answer now, which leaves out those of a host that is down. */
+export function answerable({ requests, byId }: Pick<Sessions, "requests" | "byId">): Request[] {
+  return requests.filter(({ session }) => !byId[session]?.unreachable);
 }
 
 export function remember(...sessions: SessionInfo[]): void {
@@ -122,10 +138,13 @@ export function showInbox(): void {
  * the others in turn. When nothing waits, it returns a session whose failure the user has not seen.
  */
 export function nextInNeed(after?: string): { session: string; id?: string } | undefined {
-  const { requests, byId, current } = useSessions.getState();
+  const { byId, current } = useSessions.getState();
+  const requests = answerable(useSessions.getState());
   const at = requests.findIndex(({ id }) => id === after);
   if (at >= 0) return requests[(at + 1) % requests.length];
-  const failed = Object.values(byId).find((each) => each.unread && /failed|interrupted/.test(stateOf(each)));
+  const failed = Object.values(byId).find(
+    (each) => each.unread && !each.unreachable && /failed|interrupted/.test(stateOf(each)),
+  );
   return requests.find(({ session }) => session === current) ?? requests[0] ?? (failed && { session: failed.id });
 }
 

@@ -1,4 +1,5 @@
 // The File tab, which shows one file read-only and can open it in an editor.
+
 import { Binary, Ellipsis, Files, PanelLeft } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useState } from "react";
 import type { FileContent } from "../../../src/protocol/files.ts";
@@ -8,6 +9,7 @@ import { Markdown, OpenPath } from "../../code/markdown.tsx";
 import { call } from "../../daemon/connection.ts";
 import { useCall, useDiskVersion } from "../../daemon/use-call.ts";
 import { notify } from "../../state/notices.ts";
+import { useHost } from "../../state/scope.ts";
 import { baseName } from "../../state/sessions.ts";
 import { useStored } from "../../state/stored.ts";
 import { openTab, previewFile, resolveFileTab, type TabProps, updateWorkPanel, workPanels } from "../../state/tabs.ts";
@@ -76,10 +78,11 @@ function ImageFile({ session, file, mimeType }: { session: string; file: FileCon
 
 function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNode {
   const { line } = tab;
+  const host = useHost();
   const version = useDiskVersion(session, path);
   const { data, error } = useCall("files.read", { session, path }, version);
   const [showsBlame, setShowsBlame] = useState(false);
-  const blame = useCall("blame.file", showsBlame && data?.kind === "code" && { path: data.path }, version);
+  const blame = useCall("blame.file", showsBlame && data?.kind === "code" && { host, path: data.path }, version);
   const [file, setFile] = useState(data);
   if (data && data !== file && (data.kind !== "missing" || !file)) setFile(data);
   const [isSource, setSource] = useState(line !== undefined);
@@ -95,9 +98,11 @@ function OpenFile({ session, tab, path }: TabProps & { path: string }): ReactNod
 
   const open = (place: "neovim" | "editor" | "folder") =>
     call("files.open", { session, path, line: cursor, in: place });
+  // The daemon refuses these for a remote file, and says why.
+  const hint = host && `not for files on ${host}`;
   const actions = [
-    { label: "Open in an external editor", run: () => open("editor") },
-    { label: "Reveal in its folder", run: () => open("folder") },
+    { label: "Open in an external editor", hint, run: () => open("editor") },
+    { label: "Reveal in its folder", hint, run: () => open("folder") },
     { label: "Copy the path", run: () => copy(path) },
     {
       label: "Review its uncommitted changes",
