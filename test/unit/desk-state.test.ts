@@ -4,6 +4,7 @@ import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 const LOST = Symbol("The connection drops instead of a reply.");
 const USUAL = {
   "desk.info": () => ({ builtAt: 1, home: "/home/me" }),
+  "hosts.list": () => [{ name: "big", state: "up", home: "/home/far" }],
   "requests.list": () => [],
   "sessions.list": () => [],
   "sessions.get": ({ session }) => ({ id: session, queue: [], roots: [] }),
@@ -205,7 +206,12 @@ test("an error outlasts time and any amount of news", () => {
 test("projects are named by as much of their paths as tells them apart", () => {
   const paths = ["/a/work/app", "/b/work/app", "/b/play/app", "/app", "/a/lib", "/"];
   const names = ["a/work/app", "b/work/app", "play/app", "/app", "lib", "/"];
-  expect(paths.map((path) => projectName(path, paths))).toEqual(names);
+  const all = new Map([
+    [undefined, new Set(paths)],
+    ["big", new Set(["/c/lib"])],
+  ]);
+  expect(paths.map((path) => projectName({ roots: [{ path }] }, all))).toEqual(names);
+  expect(wholePath("~/x", "big")).toBe("/home/far/x");
   expect(wholePath(" ~/x ")).toBe("/home/me/x");
   expect(() => wholePath("x")).toThrow("whole path");
 });
