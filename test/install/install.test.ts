@@ -149,6 +149,11 @@ test(
   LIMIT_MS,
 );
 
+test("a global install from a git URL, which npm cannot build, says what to run instead", async () => {
+  const prepared = sh("npm_config_global=true scripts/prepare", origin);
+  await expect(prepared).rejects.toMatchObject({ code: 1, stderr: expect.stringContaining("npm pack --silent URL") });
+});
+
 test.runIf(process.env.AWB_GIT_INSTALL)(
   "npm install from a git URL",
   async () => {
