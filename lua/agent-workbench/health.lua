@@ -19,7 +19,8 @@ end
 local function check_programs()
   local discovery = require("agent-workbench.daemon.discovery")
   local launch = require("agent-workbench.daemon").launch()
-  local command = { discovery.awb, "doctor", "--json", launch.pi.command and "--pi=" .. launch.pi.command }
+  local command =
+    { discovery.awb, "doctor", "--json", "--no-connect", launch.pi.command and "--pi=" .. launch.pi.command }
   local doctor = vim.system(command, { env = launch.env }):wait(DOCTOR_TIMEOUT_MS)
   local parsed, report = pcall(vim.json.decode, doctor.stdout or "")
   if not parsed or not report.checks then

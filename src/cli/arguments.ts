@@ -571,6 +571,7 @@ command("kill-server", "end the daemon and its agents; sessions stay stored").ac
 
 command("doctor", "check the required programs, config, models, sandbox, hosts and daemon")
   .option("--pi <command>", "check this pi instead of the usual one")
+  .option("--no-connect", "report hosts as they were last seen, without waiting for them")
   .action(action(() => import("./commands/doctor.ts")));
 
 program

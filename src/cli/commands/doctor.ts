@@ -95,21 +95,25 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
 };
 
 /** Returns a check for each host. The check of the config reports a file that cannot be read. */
-function hostChecks(): typeof CHECKS {
+function hostChecks(connects: boolean): typeof CHECKS {
   const check = (host: string) => async () => {
-    const { problem, version, through } = await withDaemon((client) => client.call("hosts.connect", { host }));
-    if (problem) throw new Refusal(problem);
-    return `awb ${version} (${through})`;
+    const info = await withDaemon(async (client) =>
+      connects
+        ? client.call("hosts.connect", { host })
+        : (await client.call("hosts.list", {})).find(({ name }) => name === host),
+    );
+    if (info?.problem) throw new Refusal(info.problem);
+    return info?.version ? `awb ${info.version} (${info.through})` : "has not answered yet";
   };
   return Object.fromEntries(
     Object.keys(orNothing(readConfig)?.hosts ?? {}).map((name) => [`host ${name}`, check(name)]),
   );
 }
 
-export default async function doctor(options: JsonOption & { pi?: string }): Promise<number> {
+export default async function doctor(options: JsonOption & { pi?: string; connect: boolean }): Promise<number> {
   const launch = { ...ownLaunch(), pi: { command: options.pi } };
   const checks = await Promise.all(
-    Object.entries({ ...CHECKS, ...hostChecks() }).map(([name, check]) =>
+    Object.entries({ ...CHECKS, ...hostChecks(options.connect) }).map(([name, check]) =>
       check(launch).then(
         (detail) => ({ name, ok: true, detail }),
         (error) => ({ name, ok: false, detail: messageOf(error) }),
