@@ -5,7 +5,7 @@ import { put } from "../support/scratch.ts";
 import { bash, edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-const SMALL = { width: 100, height: 30 };
+const SIZE = { width: 160, height: 30 };
 const RECORD_EVENTS = `vim.g.paths = {}
 vim.api.nvim_create_autocmd("User", { pattern = "AgentWorkbench*", callback = function(event)
   local data = type(event.data) == "table" and event.data or {}
@@ -16,11 +16,11 @@ end })`;
 test("a session on a host is started, answered and reviewed, and its paths are never used on this machine", async () => {
   const world = await createWorld();
   const host = await addHost(world, { intercepted: true });
-  const file = `${host.project}/a.lua`;
-  host.write("a.lua", `${numbered(30)}-- vim: set tabstop=3:\n`);
+  const file = `${host.project}/a.js`;
+  host.write("a.js", `${numbered(30)}// vim: set tabstop=3:\n`);
   await host.sh("git init -q; git add .; git commit -qm one");
   put(`${world.project}/private.txt`, "chosen line\nSECRET line\n");
-  const editor = await startEditor(world, { ...SMALL, init: RECORD_EVENTS, args: [file] });
+  const editor = await startEditor(world, { ...SIZE, init: RECORD_EVENTS, args: [file] });
   const buffer = () => editor.lua("return { vim.fn.bufname(), vim.fn.line('.') }");
   const isAt = (line) => editor.until(async () => `${await buffer()}` === `awb://big${file},${line}`);
   async function editLocalFile() {
@@ -36,14 +36,14 @@ test("a session on a host is started, answered and reviewed, and its paths are n
   await editor.type(`<C-u>${host.project}<CR>`);
   await editor.sees(/It runs on big[\s\S]*● ready · on big/);
 
-  host.script("fix", [edit("a.lua", "line 2;", "early"), bash("grep -Hn 'line 2[05]' a.lua"), { text: "See a.lua:7" }]);
-  await editor.type("play:fix @a.l");
-  await editor.sees("@a.lua");
-  await editor.type("ua <CR>");
-  await editor.sees(/a\.lua · on big[\s\S]*da accept/);
+  host.script("fix", [edit("a.js", "line 2;", "early"), bash("grep -Hn 'line 2[05]' a.js"), { text: "See a.js:7" }]);
+  await editor.type("play:fix @a.j");
+  await editor.sees("@a.js");
+  await editor.type("s <CR>");
+  await editor.sees(/a\.js · on big[\s\S]*da accept/);
   await editor.type("<Esc>A too<Esc>\\da");
-  await editor.sees(/See a\.lua:7[\s\S]*● ready/);
-  expect(host.read("a.lua")).toContain("early too");
+  await editor.sees(/See a\.js:7[\s\S]*● ready/);
+  expect(host.read("a.js")).toContain("early too");
   expect(await editor.lua("return vim.fn.getbufline(1, 2)")).toEqual(["line 2;"]);
   expect(await editor.api("changed_files()")).toEqual([`awb://big${file}`]);
 
@@ -51,11 +51,15 @@ test("a session on a host is started, answered and reviewed, and its paths are n
   await editor.sees("2 in the quickfix list");
   await editor.command("cc 2");
   await isAt(25);
+  await editor.loses("● ready");
+  await editor.command("copen");
+  await editor.sees("big:a.js|20");
+  await editor.command("cclose");
   await editor.command("cprevious");
   await isAt(20);
   const options = "return { vim.bo.filetype, vim.bo.modifiable, vim.bo.swapfile, vim.bo.tabstop == 3 }";
-  expect(await editor.lua(options)).toEqual(["lua", false, false, false]);
-  host.write("a.lua", host.read("a.lua").replace("line 20;", "rewritten"));
+  expect(await editor.lua(options)).toEqual(["javascript", false, false, false]);
+  host.write("a.js", host.read("a.js").replace("line 20;", "rewritten"));
   await editor.command("edit");
   await editor.sees("rewritten");
   await isAt(20);
@@ -70,7 +74,7 @@ test("a session on a host is started, answered and reviewed, and its paths are n
   }
 
   await editor.open();
-  await editor.type("<Esc><C-w>k?a.lua:7<CR>gf");
+  await editor.type("<Esc><C-w>k?a.js:7<CR>gf");
   await isAt(7);
   await editor.command("AgentWorkbenchReview");
   await editor.sees(/\[big\] Working tree[\s\S]*early too/);
@@ -109,7 +113,7 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   const host = await addHost(world);
   await host.sh("git init -q; git commit -qm one --allow-empty");
   await host.turn([{ text: "An old answer." }], "--name", "Old work");
-  const editor = await startEditor(world, SMALL);
+  const editor = await startEditor(world, SIZE);
 
   await editor.command("AgentWorkbenchSessions");
   await editor.sees(/\[big\] Old work[\s\S]*An old answer/);
@@ -125,7 +129,15 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
 
   await host.link.cut();
   await editor.sees("big is unreachable");
-  await editor.type("Old work<CR>");
+  await editor.type("Old work<C-a>");
+  await editor.sees("Reply to “[big] Old work”");
+  await editor.type("a reply<CR>");
+  await editor.sees("big cannot be reached");
+  await editor.type("<C-a>");
+  await editor.sees("Old work”: a reply");
+  await editor.type("<Esc>");
+  await editor.loses("Reply to");
+  await editor.type("<CR>");
   await editor.sees(/The history appears when big is back[\s\S]*✗ big is unreachable/);
   expect(await editor.lua("return { vim.fn.getcwd(), vim.fn.tabpagenr('$') }")).toEqual([world.project, 1]);
   await editor.type("while down<CR>");

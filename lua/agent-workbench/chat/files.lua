@@ -152,6 +152,8 @@ function M.goto_file_under_cursor()
   local host = chat and chat.host or place and place.host
   local roots = worksheet and worksheet:directories()
     or { chat and chat.session and chat.session.cwd or place and place.cwd or vim.fn.getcwd() }
+  -- Until a chat has its session, no folder on its host is known.
+  roots = chat and host and not chat.session and {} or roots
   -- In a host's file, as in a local one, a path may also start at the project's folder.
   local current = not chat and host and layout.current_chat()
   roots[#roots + 1] = current and current.host == host and current.session and current.session.cwd or nil

@@ -188,11 +188,17 @@ function Chat:load()
     Chat.on_change(self)
   end
   self.is_loaded = nil
-  daemon.call("history.open", params, function(view, problem)
+  daemon.call("history.open", params, function(view, problem, code)
     self.is_loaded = view ~= nil
     if not view then
-      if self.host and self:is_open() then
+      if code == daemon.HOST_UNREACHABLE then
         welcome.show_absent(self, problem)
+        -- The session that the chat was opened with may be from just before the host went.
+        daemon.call("sessions.get", { session = params.session }, function(session)
+          if session and session.unreachable and self:is_open() then
+            self:update(session)
+          end
+        end)
       else
         notify.error(problem or "")
       end
@@ -237,7 +243,7 @@ function Chat:update(session)
   for _, buf in ipairs({ self.history.buf, self.prompt }) do
     remote_files.mark(buf, session)
   end
-  if self.is_loaded == false and before.unreachable and not session.unreachable then
+  if self.is_loaded == false and not session.unreachable then
     self:load()
   end
   if vim.api.nvim_buf_is_loaded(self.history.buf) then

@@ -54,18 +54,19 @@ function M.show_output()
 end
 
 ---@param found { title: string, items: { path: string, line: integer, column: integer, text: string }[] }
----@param host? string
-local function set_quickfix(found, host)
+---@param session AgentWorkbench.Session
+local function set_quickfix(found, session)
   local items = vim.tbl_map(function(item)
-    return { filename = remote.name(host, item.path), lnum = item.line, col = item.column, text = item.text }
+    local place = { lnum = item.line, col = item.column, text = item.text }
+    return vim.tbl_extend("error", remote.quickfix_file(session, item.path), place)
   end, found.items)
-  vim.fn.setqflist({}, " ", { title = (host and "Agent on " .. host or "Agent") .. ": " .. found.title, items = items })
+  vim.fn.setqflist({}, " ", { title = "Agent: " .. found.title, items = items })
 end
 
 function M.to_quickfix()
   about_step("history.locations", function(found, session)
     if #found.items > 0 then
-      set_quickfix(found, session.host)
+      set_quickfix(found, session)
     end
     notify.info(
       #found.items > 0 and ("%d in the quickfix list."):format(#found.items)
@@ -79,7 +80,7 @@ daemon.on("history.searched", function(searched)
   if chat and (searched.tool == "grep" or searched.tool == "find") and config.get("quickfix." .. searched.tool) then
     daemon.call("history.locations", searched, function(found)
       if found and #found.items > 0 then
-        set_quickfix(found, chat.host)
+        set_quickfix(found, chat.session)
       end
     end)
   end

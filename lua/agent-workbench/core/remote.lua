@@ -31,6 +31,15 @@ function M.label(host, words)
   return host and host .. ":" .. words or words
 end
 
+--- Returns the fields by which a quickfix entry names a file. A host's file is shown by a short label.
+---@param place AgentWorkbench.Place
+---@param path string
+---@return { filename: string, module?: string }
+function M.quickfix_file(place, path)
+  local short = vim.startswith(path, place.cwd .. "/") and path:sub(#place.cwd + 2) or path
+  return { filename = M.name(place.host, path), module = place.host and M.label(place.host, short) }
+end
+
 --- Returns the directory that a session's work belongs to. For a worktree, that is the one which it was made from.
 ---@param session AgentWorkbench.Session
 ---@return string?

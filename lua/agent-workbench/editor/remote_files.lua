@@ -106,7 +106,7 @@ function M.read(name, callback)
     end
     daemon.call("files.read", { session = session.id, path = path, plain = true }, function(file, problem)
       local is_binary = file and file.kind == "binary"
-      callback(file and file.start and file, is_binary and remote.label(host, path) .. " is not text." or problem)
+      callback(file and file.start and file, is_binary and vim.fs.basename(path) .. " is not text." or problem)
     end)
   end
   if session_with(host, path) then
@@ -218,8 +218,21 @@ function M.load(name, file)
   return buf
 end
 
+local group = api.nvim_create_augroup("agent-workbench.remote-files", {})
+-- A jump from the quickfix window reuses only a window of an ordinary buffer, and would otherwise split for every file.
+api.nvim_create_autocmd({ "WinEnter", "BufWinEnter" }, {
+  group = group,
+  callback = function()
+    local kind = vim.bo.buftype == "quickfix" and "" or "nowrite"
+    for buf in pairs(texts) do
+      if api.nvim_buf_is_loaded(buf) and vim.bo[buf].buftype ~= kind then
+        vim.bo[buf].buftype = kind
+      end
+    end
+  end,
+})
 api.nvim_create_autocmd("BufWipeout", {
-  group = api.nvim_create_augroup("agent-workbench.remote-files", {}),
+  group = group,
   callback = function(event)
     texts[event.buf] = nil
   end,

@@ -100,13 +100,19 @@ function Pane:show(row)
   self.row, self.asked, self.is_outdated, self.is_asking = row, self.asked + 1, false, true
   local asked = self.asked
   local params = { session = row.id, width = api.nvim_win_get_width(self.win) }
-  daemon.call("overview.preview", params, function(preview, problem)
+  ---@type AgentWorkbench.Callback
+  local function on_reply(preview, problem)
     if asked == self.asked and api.nvim_win_is_valid(self.win) then
       self.is_asking = false
       local failure = { session = row.id, lines = { paint.styled({ { problem or "", "Error" } }) } }
       self:draw(preview or failure, row.notes or {})
     end
-  end)
+  end
+  if row.unreachable then
+    on_reply(nil, ("%s: %s"):format(row.host, row.unreachable))
+  else
+    daemon.call("overview.preview", params, on_reply)
+  end
 end
 
 --- Returns how many screen rows of the text lie below the window.

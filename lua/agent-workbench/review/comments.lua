@@ -124,15 +124,11 @@ end
 ---@param comments AgentWorkbench.Comment[]
 local function fill_quickfix(panel, comments)
   local items = vim.tbl_map(function(comment)
-    local path = remote.name(panel.place.host, panel.review.root .. "/" .. comment.path)
+    local root = panel.review.root
+    local item = remote.quickfix_file({ host = panel.place.host, cwd = root }, root .. "/" .. comment.path)
     local text = (comment.side == "before" and "(of the old text) " or "") .. margin.describe(comment):gsub("%c", " ")
-    require("agent-workbench.editor.reload").if_changed(require("agent-workbench.editor.buffers").find(path))
-    return {
-      filename = path,
-      lnum = comment.first,
-      end_lnum = comment.last,
-      text = text,
-    }
+    require("agent-workbench.editor.reload").if_changed(require("agent-workbench.editor.buffers").find(item.filename))
+    return vim.tbl_extend("error", item, { lnum = comment.first, end_lnum = comment.last, text = text })
   end, vim.tbl_filter(is_open, comments))
   if not items[1] then
     notify.info("This review has no open comments.")

@@ -15,6 +15,7 @@ local api = vim.api
 local M = {}
 
 local REFRESH_MS = 1000
+local UNREACHABLE_RETRY_MS = 5000
 local OUTPUT_HEIGHT = 15
 local MAX_COMMAND_WIDTH = 60
 
@@ -48,8 +49,15 @@ local function show_output(ref)
   }, "g?")
 
   local function refresh()
-    daemon.ask("jobs.output", ref, function(result)
+    daemon.call("jobs.output", ref, function(result, problem, code)
       if not api.nvim_win_is_valid(win) or api.nvim_win_get_buf(win) ~= buf then
+        return
+      elseif code == daemon.HOST_UNREACHABLE then
+        windows.set_options(win, { statusline = (" Job %d · its host is unreachable · q close"):format(ref.job) })
+        background.defer(refresh, UNREACHABLE_RETRY_MS)
+        return
+      elseif problem then
+        notify.error(problem)
         return
       end
       local is_running = result.job.status == "running"
@@ -96,10 +104,17 @@ function M.jobs()
       end
       for _, port in ipairs(list.ports) do
         local owner = port.job and " of job " .. port.job or ""
-        table.insert(
-          choices,
-          { ("Open port %d%s at %s"):format(port.port, owner, port.url), open_in_browser, port.url }
-        )
+        if port.url == "" then
+          table.insert(
+            paragraphs,
+            { ("Port %d%s cannot be reached from this machine."):format(port.port, owner), "Dim" }
+          )
+        else
+          table.insert(
+            choices,
+            { ("Open port %d%s at %s"):format(port.port, owner, port.url), open_in_browser, port.url }
+          )
+        end
       end
       paragraphs[1] = paragraphs[1] or { "No command has left anything running." }
       table.insert(paragraphs, { list.limit or "", "Dim" })

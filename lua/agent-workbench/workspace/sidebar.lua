@@ -8,6 +8,7 @@ local keys = require("agent-workbench.ui.keys")
 local layout = require("agent-workbench.chat.layout")
 local notify = require("agent-workbench.ui.notify")
 local paint = require("agent-workbench.ui.paint")
+local remote = require("agent-workbench.core.remote")
 local side_windows = require("agent-workbench.ui.side_windows")
 local text = require("agent-workbench.core.text")
 local windows = require("agent-workbench.ui.windows")
@@ -41,7 +42,7 @@ local function file_pieces(buf)
   local icon = has_icons and icons.get_icon(name, name:match("%.(%w+)$"), { default = true }) or " "
   return {
     { "   " .. icon .. " ", "Dim" },
-    { name ~= "" and name or "[No Name]" },
+    { text.on_host(remote.split(api.nvim_buf_get_name(buf)), name ~= "" and name or "[No Name]") },
     { vim.bo[buf].modified and " +" or "", "Warning" },
   }
 end
