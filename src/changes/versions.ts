@@ -56,9 +56,11 @@ export function load(db: Database, version: Version): Content {
   return { bytes, mode: version.mode };
 }
 
-/** A path has nothing if a file is in the place of one of its folders. */
+/** A path has nothing if a file is in the place of one of its folders. It throws if a link is. */
 function statOf(path: string): fs.Stats | undefined {
+  const folder = dirname(path);
   try {
+    if (realTarget(folder) !== folder) throw new Refusal(`${folder} has become a link`);
     return fs.lstatSync(path, { throwIfNoEntry: false });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOTDIR") return undefined;
@@ -68,8 +70,6 @@ function statOf(path: string): fs.Stats | undefined {
 
 /** Reads what is at `path` itself, following no link. It throws for anything that we cannot hold a copy of. */
 export function onDisk(path: string): Content {
-  const folder = dirname(path);
-  if (realTarget(folder) !== folder) throw new Refusal(`${folder} has become a link`);
   const stat = statOf(path);
   if (!stat) return null;
   const bytes = stat.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : readExisting(path);

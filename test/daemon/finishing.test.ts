@@ -129,9 +129,9 @@ test("the user's lines survive a discard in the worktree, and a file and a folde
   expect((await merge())[1]).toBe(lines({ 1: "mine", 5: "later" }));
 
   const before = world.tree(join(world.project, "dir"));
-  await tree.sh("rm -r b.txt dir; mkdir b.txt; echo inner > b.txt/inner; echo file > dir");
+  await tree.sh("rm -r b.txt dir; mkdir -p b.txt/deep; echo inner > b.txt/deep/inner; echo file > dir");
   await merge();
-  expect([world.read("b.txt/inner"), world.read("dir")]).toEqual(["inner\n", "file\n"]);
+  expect([world.read("b.txt/deep/inner"), world.read("dir")]).toEqual(["inner\n", "file\n"]);
   await undo(tree.id);
   expect([world.read("b.txt"), world.tree(join(world.project, "dir"))]).toEqual(["b\n", before]);
 });
