@@ -460,7 +460,7 @@ command("isolate", "move a session and its own changes out of this checkout into
   .addOption(worktreeOptions.withChanges())
   .action(action(() => import("./commands/isolate.ts")));
 
-command("merge", "bring a worktree's changes into the main checkout, uncommitted; a conflict changes nothing")
+command("merge", "bring a worktree's or a remote session's changes here, uncommitted; a conflict changes nothing")
   .argument("<id>", SESSION_ID, nonBlank)
   .option("--commits", "keep the worktree's commits and their messages, on the main checkout's branch")
   .option("--into <dir>", "for a remote session, the local clone to merge into, if not this one", nonBlank)

@@ -37,6 +37,8 @@ export const ExportedWork = z.object({
       /** The file without the work. */
       before: FileVersion,
       after: FileVersion,
+      /** True when the work does not change the file. `before` is then null, and `after` stands for both. */
+      unchanged: z.boolean().optional(),
       /** True when git is set to check the file out with CRLF there. */
       crlf: z.boolean().optional(),
       /** True when somebody other than the agent may have made part of the change. */

@@ -43,7 +43,7 @@ export const COMMANDS = {
     pattern: wordsOf("branch=\\S+", "withchanges"),
   },
   jobs: { description: "List the background jobs and ports, with each job's output", aliases: ["ports"] },
-  merge: { description: "Bring a worktree session's changes into the main checkout" },
+  merge: { description: "Merge a worktree into the main checkout, or a remote session into a clone" },
   mode: { description: "Pick one of the agent's own modes, or name one", argument: "[mode]" },
   model: { description: "Pick a model, or name one", argument: "[model]" },
   name: { description: "Name the session", argument: "[name]" },

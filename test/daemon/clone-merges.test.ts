@@ -74,14 +74,14 @@ test("a remote worktree comes home whole or not at all, again and again, and is 
   expect(await gitState()).toEqual(originalGit);
 
   // A file that is as it began again is part of the work too. What is applied has to be what was previewed.
-  await host.turn([bash("sed -i s/one/uno/ lines; rm draft")], "--session", id);
+  await host.turn([bash("sed -i s/one/uno/ lines; rm draft; chmod -x tool")], "--session", id);
   const [client, { launch }] = [await world.connect(), world];
   const { digest } = await client.call("clone.merge", { session: id, launch });
   await host.turn([bash("sed -i s/uno/eins/ lines")], "--session", id);
   await expect(client.call("clone.merge", { session: id, launch, digest, apply: true })).rejects.toThrow(
     "has changed since",
   );
-  expect(namesIn(await world.json("merge", id))).toEqual(["delete draft", "change lines"]);
+  expect(namesIn(await world.json("merge", id))).toEqual(["delete draft", "change lines", "change tool"]);
   expect(world.read("lines")).toMatch(/^eins\n2\n/);
 
   // An undo belongs to whichever machine acted last.

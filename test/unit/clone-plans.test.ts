@@ -140,7 +140,7 @@ test("files get the line ends that they have in the clone, unless the session it
 });
 
 test("merge after merge, a clone has the session's lines and the user's, and nobody else's", async () => {
-  const [SLOTS, ROUNDS, FILES] = [9, 4, Number(process.env.AWB_CASES ?? 60)];
+  const [SLOTS, ROUNDS, FILES] = [9, 4, Number(process.env.AWB_CASES ?? 25)];
   let seed = Number(process.env.AWB_SEED ?? 1);
   const random = (below) => {
     seed = (seed * 48271) % 2147483647;

@@ -56,8 +56,9 @@ async function collect(
   await inSlices(new Set([...names, ...also]), (name) => {
     try {
       const { before, after, uncertain } = read(name);
-      if (!sameContent(before, after) || asked.has(name))
+      if (!sameContent(before, after))
         work.files.push({ name, before: encode(before), after: encode(after), uncertain: uncertain || undefined });
+      else if (asked.has(name)) work.files.push({ name, before: null, after: encode(after), unchanged: true });
     } catch (error) {
       work.refused.push({ name, reason: causeOf(error) });
     }

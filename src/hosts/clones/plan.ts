@@ -76,7 +76,7 @@ export async function planArrival({
   const { root } = clone;
   const sent: (SentFile & { crlf?: boolean })[] = [];
   await inSlices(work.files, (file) =>
-    sent.push({ ...file, before: decoded(file.before), after: decoded(file.after) }),
+    sent.push({ ...file, before: decoded(file.unchanged ? file.after : file.before), after: decoded(file.after) }),
   );
   const unsafe = await unsafeAmong(clone, sent);
   const files = sent.filter(({ name }) => !unsafe.has(name));
