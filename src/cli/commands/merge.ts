@@ -2,8 +2,8 @@ import { resolve } from "node:path";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Client } from "../client/client.ts";
 import { withDaemon } from "../daemon.ts";
-import { Exit, hasTerminal, type JsonOption, remark, shortId } from "../output.ts";
-import { confirmed, printPlan, remarkOnConflicts } from "../plan.ts";
+import { Exit, type JsonOption, remark, shortId } from "../output.ts";
+import { exitUnlessAgreed, printPlan, remarkOnConflicts } from "../plan.ts";
 
 interface MergeOptions extends JsonOption {
   commits?: boolean;
@@ -17,16 +17,12 @@ const REFUSED = "conflicts, so nothing was changed";
 const UNCOMMITTED = "done, as uncommitted changes";
 
 async function mergeIntoClone(client: Client, session: string, options: MergeOptions): Promise<number> {
-  const { markers, yes, json } = options;
+  const { markers } = options;
   const params = { session, into: resolve(options.into ?? "."), markers, apply: true };
   let plan = await client.call("clone.merge", params);
   if (plan.needsPreview) {
-    if (!yes) {
-      printPlan(options, plan, "a preview");
-      const canAsk = hasTerminal() && !json;
-      if (!canAsk) remark("awb: nothing was changed. Add --yes to go ahead.");
-      if (!canAsk || !(await confirmed("Go ahead?"))) return canAsk ? Exit.failed : Exit.usage;
-    }
+    const exit = options.yes ? undefined : await exitUnlessAgreed(options, plan);
+    if (exit !== undefined) return exit;
     plan = await client.call("clone.merge", { ...params, digest: plan.digest });
   }
   const { applied, conflicts, canMark } = plan;

@@ -1,6 +1,6 @@
 import { withDaemon } from "../daemon.ts";
-import { Exit, hasTerminal, type JsonOption, remark } from "../output.ts";
-import { confirmed, printPlan } from "../plan.ts";
+import { Exit, type JsonOption, remark } from "../output.ts";
+import { exitUnlessAgreed, printPlan } from "../plan.ts";
 
 interface RewindOptions extends JsonOption {
   turn?: number;
@@ -12,7 +12,7 @@ interface RewindOptions extends JsonOption {
 }
 
 export default async function rewind(session: string, options: RewindOptions): Promise<number> {
-  const { turn, undo, here, yes, json } = options;
+  const { turn, undo, here } = options;
   if (!turn && !undo) {
     remark("awb: say where to with --turn N, or use --undo.");
     return Exit.usage;
@@ -23,12 +23,8 @@ export default async function rewind(session: string, options: RewindOptions): P
       turn
         ? client.call("rewind.to", { session, turn, apply, ...parts })
         : client.call("rewind.undo", { session, here, apply });
-    if (!yes) {
-      printPlan(options, await call(false), "a preview");
-      const canAsk = hasTerminal() && !json;
-      if (!canAsk) remark("awb: nothing was changed. Add --yes to go ahead.");
-      if (!canAsk || !(await confirmed("Go ahead?"))) return canAsk ? Exit.failed : Exit.usage;
-    }
+    const exit = options.yes ? undefined : await exitUnlessAgreed(options, await call(false));
+    if (exit !== undefined) return exit;
     const plan = await call(true);
     const isWhole = plan.conflicts.length === 0;
     printPlan(options, plan, isWhole ? "done" : "done, but for the conflicts");
