@@ -15,6 +15,7 @@ test("a remote session's work reaches a buffer with unsaved text, and its confli
   const editor = await startEditor(world);
   await editor.command("edit a.txt");
   await editor.type("Gounsaved<Esc>");
+  await editor.command("split");
   await editor.command("AgentWorkbenchSessions");
   await editor.sees(/Far away[\s\S]*merge here/);
   await editor.type("<C-l>");
@@ -23,7 +24,6 @@ test("a remote session's work reaches a buffer with unsaved text, and its confli
   await editor.sees(/change a\.txt[\s\S]*1: Merge, and open the conflicts/);
   await editor.type("1<CR>");
   await editor.sees(/<<<<<<< big\s+theirs\s+=======\s+mine/);
-  await editor.command("buffer a.txt");
-  await editor.sees(/one[\s\S]*unsaved/);
+  await editor.sees(/one\s+2\s+3\s+4\s+5\s+unsaved/);
   expect(world.read("a.txt")).toBe("one\n2\n3\n4\n5\n");
 });
