@@ -1,0 +1,28 @@
+// A remote session is merged into a local clone from the desk.
+import { expect, test } from "vitest";
+import { openDesk } from "../support/desk.ts";
+import { addHost, cloneHostProject, listedHere } from "../support/hosts.ts";
+import { write } from "../support/steps.ts";
+import { createWorld } from "../support/world.ts";
+
+test("the user chooses a clone once, and merges a remote session into it after a preview", async () => {
+  const world = await createWorld();
+  const host = await addHost(world);
+  await cloneHostProject(world, host, "echo old > a.txt");
+  const id = await listedHere(world, await host.turn([write("a.txt", "new\n")]));
+  const desk = await openDesk(world, id);
+  await desk.command("Merge into a clone");
+  await desk.sees("Choose the folder on this machine", desk.dialog);
+  const folder = desk.dialog.getByLabel("Clone on this machine");
+  await folder.fill(world.project);
+  await folder.press("Enter");
+  await desk.sees(/on this machine\s+Files:\s+change a\.txt/, desk.dialog);
+  expect(world.read("a.txt")).toBe("old\n");
+  await desk.press("Merge", desk.dialog);
+  await desk.sees(`Merged into ${world.project}`);
+  expect(world.read("a.txt")).toBe("new\n");
+
+  await desk.send("/merge");
+  await desk.sees("No file changes", desk.dialog);
+  expect(await folder.inputValue()).toBe(world.project);
+});
