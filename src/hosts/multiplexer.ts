@@ -9,7 +9,7 @@ const MAX_PAYLOAD_BYTES = 32 * 2 ** 10;
  * A stream may have this many bytes on their way or unread. That bounds the memory of a stream that nobody reads, and
  * how much of a large message can be ahead of another stream's.
  */
-export const WINDOW_BYTES = 512 * 2 ** 10;
+export const WINDOW_BYTES = 2 ** 20;
 const ABANDONED_BYTES = 256 * 2 ** 20;
 
 type Send = (kind: number, payload?: Buffer) => void;
@@ -47,7 +47,7 @@ class Stream extends Duplex {
 
   override _read(): void {
     const read = WINDOW_BYTES - this.#mayReceive;
-    if (read < WINDOW_BYTES / 4) return;
+    if (read < WINDOW_BYTES / 8) return;
     this.#mayReceive = WINDOW_BYTES;
     const payload = Buffer.alloc(4);
     payload.writeUInt32BE(read);

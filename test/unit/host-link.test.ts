@@ -46,7 +46,7 @@ const frame = (kind, length) =>
 
 test.each([
   ["opens a stream", [frame(1, 0)]],
-  ["sends more than it may", Array(17).fill(frame(2, 2 ** 15))],
+  ["sends more than it may", Array(WINDOW_BYTES / 2 ** 15 + 1).fill(frame(2, 2 ** 15))],
   ["prints text", [Buffer.from("You have new mail.")]],
 ])("a host that %s breaks its link", (_, chunks) => {
   const broken = vi.fn();
