@@ -1,7 +1,7 @@
 // Keeps what each session's turns have cost, apart from its history so that it outlasts the session. A session is read
 // again only when its total has changed, so sessions from before this table existed need no migration.
 import { hash } from "node:crypto";
-import { basename, dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { WATCHED } from "../../agents/drivers.ts";
 import { gitLine, isolated } from "../../platform/git.ts";
@@ -141,9 +141,9 @@ export class Spendings {
     const around = this.#sessions.all().find(({ record }) => record.worktree && isInside(record.worktree.path, cwd));
     const folder = (worktree ?? around?.record.worktree)?.main ?? cwd;
     if (!this.#checkouts.has(folder)) {
-      const args = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"];
+      const args = ["rev-parse", "--git-common-dir", "--show-toplevel"];
       const [shared = "", top = folder] = (await gitLine(args, { cwd: folder, env: isolated() }))?.split("\n") ?? [];
-      this.#checkouts.set(folder, basename(shared) === ".git" ? dirname(shared) : top);
+      this.#checkouts.set(folder, basename(shared) === ".git" ? dirname(resolve(folder, shared)) : top);
     }
     return this.#checkouts.get(folder) ?? folder;
   }
