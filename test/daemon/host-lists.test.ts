@@ -153,7 +153,7 @@ test("a second name for a machine doubles nothing, and a host's own hosts are no
 
   // The search follows the presence over the same channel, so the host has both once it has answered.
   await client.call("presence.set", { focused: true, shown: [session] });
-  await client.call("search.query", { text: "needle" });
+  await eventually(() => client.call("search.query", { text: "needle" })).toHaveLength(2);
   await far.turn([{ text: "Seen on the laptop." }], "--session", session);
   await far.turn([{ text: "Not seen." }]);
   await toldFar.until(() => toldFar.desktop.join().includes("Not seen."));

@@ -28,9 +28,10 @@ test("a session on a host is started, answered and reviewed, and its paths are n
     await editor.until(() => editor.screen.text.includes("SECRET line") && !editor.screen.text.includes("● ready"));
   }
 
-  expect(await editor.lua("return vim.fn.getcompletion('AgentWorkbenchNewSession host=', 'cmdline')")).toEqual([
-    "host=big",
-  ]);
+  // Completion gives up rather than keep the editor waiting, so on a busy machine it has to be asked again.
+  await expect
+    .poll(() => editor.lua("return vim.fn.getcompletion('AgentWorkbenchNewSession host=', 'cmdline')"))
+    .toEqual(["host=big"]);
   await editor.command("AgentWorkbenchNewSession host=big");
   await editor.sees("Folder on big: ~/");
   await editor.type(`<C-u>${host.project}<CR>`);
