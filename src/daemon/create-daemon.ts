@@ -39,7 +39,7 @@ import { Editors } from "../editor/editors.ts";
 import { serveHunks } from "../editor/hunk-methods.ts";
 import { CloneMerges } from "../hosts/clones/clone-merges.ts";
 import { serveClones } from "../hosts/clones/clone-methods.ts";
-import { serveExports } from "../hosts/clones/export-methods.ts";
+import { serveExports, standingOf } from "../hosts/clones/export-methods.ts";
 import { Feeds } from "../hosts/feeds.ts";
 import { Hosts, serveHosts } from "../hosts/hosts.ts";
 import { serveHostLists } from "../hosts/list-methods.ts";
@@ -187,7 +187,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const overview = { sessions, requests, changeLog: tracker.log, worktrees: worktreeStatuses };
   const endings = new Endings(sessions);
   serveOverview(server, overview, feeds);
-  serveFeed(server, { ...overview, endings, daemon: feeds.daemon });
+  serveFeed(server, { ...overview, endings, daemon: feeds.daemon, standingOf: (of) => standingOf(rewinder, of) });
   serveNotifications(server, { sessions, requests, endings, feeds });
   serveHistory(server, sessions, db, (peer, session) => {
     editors.showed(peer, session);

@@ -8,6 +8,10 @@ export const MAX_EXPORTED_FILES = 10_000;
 export const MAX_EXPORTED_BYTES = 32 * 2 ** 20;
 export const MAX_LISTED_COMMITS = 1000;
 
+/** What decides whether an undo of a remote session takes back its merge into a clone. */
+export const UndoStanding = z.object({ lastAction: z.int(), isWorktreeGone: z.boolean() });
+export type UndoStanding = z.infer<typeof UndoStanding>;
+
 const Commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 const Commits = z.array(Commit).max(MAX_LISTED_COMMITS);
 const Name = z.string().max(4096);
@@ -99,6 +103,6 @@ export const cloneMethods = {
   },
   "clone.standing": {
     params: SessionRef,
-    result: z.object({ lastAction: z.int(), isWorktreeGone: z.boolean() }),
+    result: UndoStanding,
   },
 };

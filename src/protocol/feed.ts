@@ -1,5 +1,6 @@
 // Defines the feed, through which another machine's daemon keeps a mirror of this one's sessions and requests.
 import * as z from "zod";
+import { UndoStanding } from "./clones.ts";
 import { OverviewRow } from "./overview.ts";
 import { Request } from "./requests.ts";
 import { SessionInfo } from "./sessions.ts";
@@ -24,6 +25,8 @@ export const FeedEntry = z.object({
   /** The pending requests, oldest first. */
   requests: z.array(Request),
   ending: Ending.optional(),
+  /** An undo goes by this while the session's machine cannot be asked. */
+  standing: UndoStanding.optional(),
 });
 export type FeedEntry = z.infer<typeof FeedEntry>;
 

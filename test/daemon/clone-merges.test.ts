@@ -86,6 +86,9 @@ test("a remote worktree comes home whole or not at all, again and again, and is 
 
   // An undo belongs to whichever machine acted last.
   await world.rewindFiles(id, 3);
+  await host.link.cut();
+  expect((await world.awb("rewind", id, "--undo", "--yes")).stderr).toContain("big cannot be reached");
+  await host.link.restore();
   expect(await world.json("rewind", id, "--undo", "--yes")).toMatchObject({ host: "big" });
   expect(world.read("lines")).toMatch(/^eins\n2\n/);
   expect(JSON.stringify(host.link.sent)).not.toMatch(new RegExp(`PRIVATE|${digest}|${world.project}`));
@@ -107,7 +110,15 @@ test("a remote worktree comes home whole or not at all, again and again, and is 
   });
   expect(host.read("lines")).toBe(world.read("lines"));
 
+  // The only copy is kept even if the user agreed before the worktree went, and the host cannot be asked any more.
+  await world.json("rewind", id, "--undo", "--yes");
+  const later = await world.connect();
+  await later.call("rewind.undo", { session: id });
   await host.awb("remove-worktree", id, "--force");
+  await later.until(() => later.heard("session.changed").at(-1)?.roots[0].available === false);
+  await host.link.cut();
+  await expect(later.call("rewind.undo", { session: id, apply: true })).rejects.toThrow("may have the only copy");
+  await host.link.restore();
   expect((await world.awb("rewind", id, "--undo", "--yes")).stderr).toContain("may have the only copy");
   await world.json("rewind", id, "--undo", "--here", "--yes");
   expect(await world.sh("git status --porcelain")).toBe("");

@@ -239,6 +239,7 @@ export class Merges extends EventEmitter<{ changed: [Worktree] }> {
     if (branch === worktree.branch) await main.line(["branch", "-d", branch]);
     if (worktree.start) await main.line(["update-ref", "-d", startRefOf(worktree)]);
     this.emit("changed", worktree);
+    for (const each of sharersOf(this.#sessions, session)) each.notifyChanged();
     return { removed: true, path, unmerged };
   }
 

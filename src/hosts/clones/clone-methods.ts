@@ -98,7 +98,7 @@ export function serveClones(router: Router, { db, sessions, hosts, mirror, clone
     return last && [session, last];
   }
 
-  /** Whether the merge is the session's last action, as far as its host says. Throws if the clone has the only copy. */
+  /** Whether the merge is the session's last action, as its host says or last said. Throws if the clone has the only copy. */
   async function isLastAction({ host, id }: RemoteId, { fromHost }: CloneMerge, peer: Peer): Promise<boolean> {
     const onlyCopy = (cause: string) =>
       new Refusal(
@@ -106,9 +106,10 @@ export function serveClones(router: Router, { db, sessions, hosts, mirror, clone
       );
     if (mirror.ownerOf(id) !== host) throw onlyCopy(`${host} no longer lists this session`);
     const { state, entry } = hosts.find(host);
-    if (state !== "up") return true;
-    const asked = ask(host, peer, "clone.standing", { session: id }, AbortSignal.timeout(entry.timeout_seconds * 1000));
-    const standing = await asked.catch(() => undefined);
+    const timeUp = AbortSignal.timeout(entry.timeout_seconds * 1000);
+    const asked = state === "up" ? ask(host, peer, "clone.standing", { session: id }, timeUp) : undefined;
+    const standing =
+      (await asked?.catch(() => undefined)) ?? mirror.entries().find(({ info }) => info.id === id)?.standing;
     if (standing?.isWorktreeGone) throw onlyCopy(`The worktree on ${host} is gone`);
     return !standing || standing.lastAction <= fromHost.lastAction;
   }
@@ -123,7 +124,8 @@ export function serveClones(router: Router, { db, sessions, hosts, mirror, clone
     // The host may come or go after a preview, which must not turn the undo that the user agreed to into another.
     const choices = previewed.get(peer) ?? new Map<string, boolean>();
     const agreed = apply ? choices.get(session.id) : undefined;
-    const isMerge = here || (agreed ?? (await isLastAction(session, last, peer)));
+    // Even after a preview, the clone may have come to hold the only copy.
+    const isMerge = here || (agreed !== false && ((await isLastAction(session, last, peer)) || agreed === true));
     if (apply) choices.delete(session.id);
     else previewed.set(peer, choices.set(session.id, isMerge));
     if (!isMerge) return next();

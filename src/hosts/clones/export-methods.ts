@@ -20,6 +20,7 @@ import {
   MAX_EXPORTED_BYTES,
   MAX_EXPORTED_FILES,
   MAX_LISTED_COMMITS,
+  type UndoStanding,
 } from "../../protocol/clones.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Router } from "../../protocol/methods.ts";
@@ -140,10 +141,16 @@ async function commitsOf(repository: Repository, ...range: string[]): Promise<st
   return `${listed}`.split("\n").slice(0, -1);
 }
 
+export function standingOf({ actions }: Rewinder, { id, record: { worktree } }: Session): UndoStanding {
+  return {
+    lastAction: actions.last(id)?.id ?? 0,
+    isWorktreeGone: worktree !== undefined && !existsSync(worktree.path),
+  };
+}
+
 export function serveExports(router: Router, sessions: Sessions, merges: Merges, rewinder: Rewinder): void {
   const repositoryOf = ({ record }: Session, launch: Launch) =>
     Repository.around(record.cwd, launch, "Only work in a repository can be merged into a clone.");
-  const lastActionOf = ({ id }: Session) => rewinder.actions.last(id)?.id ?? 0;
 
   router.handle("clone.source", async ({ session: ref, launch }) => {
     const session = sessions.find(ref);
@@ -166,13 +173,10 @@ export function serveExports(router: Router, sessions: Sessions, merges: Merges,
         ? await workOfWorktree(await merges.checkoutsOf(session, launch), since, also)
         : await workOfSession(rewinder.tracker, session, await repositoryOf(session, launch), also);
       // A turn may have begun while the files were read, and only some of them would have its changes.
-      return whileAllIdle(sessions, session, false, async () => ({ ...work, lastAction: lastActionOf(session) }));
+      const { lastAction } = await whileAllIdle(sessions, session, false, async () => standingOf(rewinder, session));
+      return { ...work, lastAction };
     });
   });
 
-  router.handle("clone.standing", ({ session: ref }) => {
-    const session = sessions.find(ref);
-    const { worktree } = session.record;
-    return { lastAction: lastActionOf(session), isWorktreeGone: worktree !== undefined && !existsSync(worktree.path) };
-  });
+  router.handle("clone.standing", ({ session }) => standingOf(rewinder, sessions.find(session)));
 }

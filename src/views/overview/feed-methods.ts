@@ -1,5 +1,6 @@
 // Serves the feed, from which another machine's daemon mirrors our sessions. It sends a session whole whenever it differs.
 import { hash } from "node:crypto";
+import type { UndoStanding } from "../../protocol/clones.ts";
 import { FEED_LIMITS, type FeedEntry, type FeedStart } from "../../protocol/feed.ts";
 import type { Peer, Router, Subscription } from "../../protocol/methods.ts";
 import { isBusy } from "../../protocol/wording.ts";
@@ -14,6 +15,7 @@ const REFRESHED_SESSIONS = 200;
 
 interface FeedParts extends OverviewParts {
   endings: Endings;
+  standingOf(session: Session): UndoStanding;
   /** The name of this daemon's process. */
   daemon: string;
 }
@@ -98,7 +100,8 @@ class Feed implements Subscription {
 
   /** Returns the session's entry, and notes it as sent. */
   #look(session: Session): { entry: FeedEntry; json: string } {
-    const entry = { ...entryOf(this.#parts, session, session.info()), ending: this.#parts.endings.of(session) };
+    const [ending, standing] = [this.#parts.endings.of(session), this.#parts.standingOf(session)];
+    const entry = { ...entryOf(this.#parts, session, session.info()), ending, standing };
     const json = JSON.stringify(entry);
     this.#sent.set(session.id, hash("sha1", json, "base64"));
     if (entry.info.status !== "working") this.#working.delete(session);
