@@ -99,6 +99,12 @@ test("rewinding from the history previews, returns the prompt, and can be undone
   await editor.sees("Rewound to before turn 1");
   expect(editor.screen.text).not.toContain("First answer");
   expect(world.tree()).toEqual({});
+
+  await editor.command("AgentWorkbenchRewind undo");
+  await editor.sees(/2 turns put back[\s\S]*<CR> choose/);
+  world.write("a.txt", "mine\n");
+  await editor.type("1<CR>");
+  await editor.sees("The plan has changed");
 });
 
 test("blame names the prompt, also past unsaved lines, and one key opens that turn", async () => {

@@ -4,7 +4,7 @@ import { spawn } from "@lydell/node-pty";
 import { expect, onTestFinished, test } from "vitest";
 import { listenToNotifiers } from "../support/notifiers.ts";
 import { AWB, put, ROOT } from "../support/scratch.ts";
-import { bash, held } from "../support/steps.ts";
+import { bash, held, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const NVIM = process.env.AWB_TEST_NVIM ?? "nvim";
@@ -102,4 +102,18 @@ test("awb inbox asks about each request, and a repeated Enter answers only the o
   terminal.type("\r\r\x03");
   await terminal.sees("1 waiting");
   expect(await world.json("requests")).toMatchObject([{ detail: "touch second" }]);
+});
+
+test("awb rewind undoes only what its preview showed", async () => {
+  const world = await createWorld();
+  const id = await world.turn([write("a.txt", "one\n")]);
+  await world.turn([write("b.txt", "two\n")], "--session", id);
+  for (const turn of [2, 1]) await world.rewindFiles(id, turn);
+  const terminal = startTerminal(world, "sh", ["-c", '"$0" rewind "$1" --undo; echo "ended $?"; cat', AWB, id]);
+  await terminal.sees("Go ahead?");
+  await world.json("rewind", id, "--undo", "--yes");
+  terminal.type("y");
+  await terminal.sees("ended");
+  expect(Object.keys(world.tree())).toEqual(["a.txt"]);
+  await terminal.sees("has changed since it was shown");
 });

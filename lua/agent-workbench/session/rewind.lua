@@ -108,8 +108,8 @@ end
 
 ---@param session string
 function M.undo(session)
-  M.offer("rewind.undo", { session = session }, function()
-    return { { "Undo it", {} } }
+  M.offer("rewind.undo", { session = session }, function(plan)
+    return { { "Undo it", { shown = plan.summary } } }
   end)
 end
 

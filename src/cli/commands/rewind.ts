@@ -19,13 +19,14 @@ export default async function rewind(session: string, options: RewindOptions): P
   }
   const parts = { files: options.files || !options.conversation, conversation: options.conversation || !options.files };
   return withDaemon(async (client) => {
-    const call = (apply: boolean) =>
+    const call = (apply: boolean, shown?: string[]) =>
       turn
-        ? client.call("rewind.to", { session, turn, apply, ...parts })
-        : client.call("rewind.undo", { session, here, apply });
-    const exit = options.yes ? undefined : await exitUnlessAgreed(options, await call(false));
+        ? client.call("rewind.to", { session, turn, apply, shown, ...parts })
+        : client.call("rewind.undo", { session, here, apply, shown });
+    const preview = options.yes ? undefined : await call(false);
+    const exit = preview && (await exitUnlessAgreed(options, preview));
     if (exit !== undefined) return exit;
-    const plan = await call(true);
+    const plan = await call(true, preview?.summary);
     const isWhole = plan.conflicts.length === 0;
     printPlan(options, plan, isWhole ? "done" : "done, but for the conflicts");
     return isWhole ? Exit.done : Exit.failed;
