@@ -1,6 +1,7 @@
 // Tells the user of the hosts whose part of a list is outdated or missing.
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { HostNotice } from "../protocol/overview.ts";
+import type { SessionInfo } from "../protocol/sessions.ts";
 import type { Client } from "./client/client.ts";
 import { remark } from "./output.ts";
 
@@ -15,4 +16,8 @@ export function hostNotices(client: Client, withOlder = false): Promise<HostNoti
 
 export function remarkOnHosts(notices: HostNotice[]): void {
   for (const { text } of notices) remark(`awb: ${text}`);
+}
+
+export function remarkIfOutdated({ host, unreachable }: SessionInfo): void {
+  if (unreachable) remark(`awb: ${host} cannot be reached. ${unreachable} The session is shown as it was last known.`);
 }

@@ -118,6 +118,8 @@ async function catchesUp(world, host) {
   await host.link.cut();
   expect(await client.call("sessions.get", { session })).toMatchObject({ unreachable: expect.any(String) });
   await expect(client.call("sessions.rename", { session, name: "x" })).rejects.toThrow("big cannot be reached");
+  for (const command of ["preset", "roots"])
+    expect((await world.awb(command, session)).stderr).toMatch(/big cannot be reached.*last known/);
   expect(await client.call("prompts.send", { session, text: "/new" })).toMatchObject({ outcome: "command" });
   answer.finish("and during it.");
   await host.awb("wait", session);

@@ -1,6 +1,7 @@
 import { Refusal } from "../../protocol/errors.ts";
 import type { SessionInfo } from "../../protocol/sessions.ts";
 import { withDaemon } from "../daemon.ts";
+import { remarkIfOutdated } from "../host-notices.ts";
 import { Exit, type JsonOption, printResult, remark, table } from "../output.ts";
 import { pathFor } from "../session-paths.ts";
 
@@ -32,6 +33,7 @@ export default function roots(session: string, options: RootsOptions): Promise<n
       available ? path : `${path} (unavailable)`,
     ]);
     printResult(options, info, rows.length > 0 ? table(rows) : `No project. It works in ${info.cwd}.`);
+    remarkIfOutdated(info);
     return Exit.done;
   });
 }
