@@ -120,6 +120,10 @@ async function catchesUp(world, host) {
   await expect(client.call("sessions.rename", { session, name: "x" })).rejects.toThrow("big cannot be reached");
   for (const command of ["preset", "roots"])
     expect((await world.awb(command, session)).stderr).toMatch(/big cannot be reached.*last known/);
+  const here = await client.call("sessions.create", { cwd: world.project });
+  expect((await world.awb("delete", session, here.id, "--yes")).stderr).toMatch(
+    /big cannot be reached.*It was done for 1 session on this machine/,
+  );
   expect(await client.call("prompts.send", { session, text: "/new" })).toMatchObject({ outcome: "command" });
   answer.finish("and during it.");
   await host.awb("wait", session);

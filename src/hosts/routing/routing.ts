@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { OneAtATimeByKey } from "../../platform/one-at-a-time.ts";
 import type { Attachment } from "../../protocol/blocks.ts";
-import { ErrorCode, Refusal } from "../../protocol/errors.ts";
+import { ErrorCode, messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Method, Peer, Result, Router } from "../../protocol/methods.ts";
 import { counted, onHost } from "../../protocol/wording.ts";
 import { answerWithoutSending } from "../../sessions/typed-text.ts";
@@ -187,7 +187,16 @@ class Routing {
       const results: [string | undefined, unknown][] = [];
       for (const [host, own] of groups) {
         const destination = { host, params: { ...params, sessions: own.map(({ id }) => id) } };
-        results.push([host, await this.#inOrder(method, destination, peer, here)]);
+        try {
+          results.push([host, await this.#inOrder(method, destination, peer, here)]);
+        } catch (error) {
+          const isPreview = method === "sessions.delete" && !params.apply;
+          if (isPreview || results.length === 0) throw error;
+          const done = groups.slice(0, results.length);
+          const places = done.map(([place, { length }]) => `${counted(length, "session")} on ${placeName(place)}`);
+          const code = error instanceof Refusal ? error.code : undefined;
+          throw new Refusal(`${messageOf(error)} It was done for ${places.join(" and ")}.`, code);
+        }
       }
       return method === "sessions.archive" ? joinArchived(results as never) : joinDeleted(results as never);
     })();
