@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bannerOf, joinBySession, plainLine } from "../../src/views/notifications/news.ts";
+import { bannerOf, bannerText, joinBySession } from "../../src/views/notifications/news.ts";
 
 const news = (session, event, detail = "", ...requests) => ({
   session,
@@ -27,5 +27,5 @@ test("a burst becomes one banner, and one item for each session that names each 
 });
 
 test("nothing that could control a terminal or reorder words is left in a line", () => {
-  expect(plainLine("a\x1b\x07\x00\x9c\u202eb\nc", 20)).toBe("a     b…");
+  expect(bannerText("a\x1b\x07\x00\x9c\u202eb\nc", 20)).toBe("a     b…");
 });

@@ -6,7 +6,7 @@ import { isBusy, newsOfEnd } from "../../protocol/wording.ts";
 import { lastAnswerOf } from "../../sessions/aside.ts";
 import type { Session } from "../../sessions/session.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
-import { plainLine } from "./news.ts";
+import { bannerText } from "./news.ts";
 
 export class Endings extends EventEmitter<{ ended: [Session, Ending] }> {
   readonly #sessions: Sessions;
@@ -46,7 +46,7 @@ export class Endings extends EventEmitter<{ ended: [Session, Ending] }> {
     if (info.recovery?.tries) return;
     if (info.check?.turn === info.turns && info.check.status === "aborted") return;
     const { event, detail } = newsOfEnd(info, lastAnswerOf(session));
-    const ending = { id: randomUUID(), event, detail: plainLine(detail, 200) };
+    const ending = { id: randomUUID(), event, detail: bannerText(detail, 200) };
     this.#latest.set(session, { ending, turns: info.turns });
     this.emit("ended", session, ending);
   }

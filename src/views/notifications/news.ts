@@ -22,7 +22,7 @@ const VERBS = { request: "needs you", finished: "finished", failed: "failed" } a
 const URGENCY: News["event"][] = ["request", "failed", "finished"];
 
 /** Returns the first line of `text`, with nothing in it that could control a terminal or reorder the words around it. */
-export function plainLine(text: string, length: number): string {
+export function bannerText(text: string, length: number): string {
   return headline(text, length).replaceAll(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ");
 }
 

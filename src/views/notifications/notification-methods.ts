@@ -10,7 +10,7 @@ import type { Requests } from "../../sessions/requests.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
 import { Audience } from "./audience.ts";
 import type { Endings } from "./endings.ts";
-import { joinBySession, type News, plainLine } from "./news.ts";
+import { bannerText, joinBySession, type News } from "./news.ts";
 import { notifyCommand } from "./programs.ts";
 
 /** News that comes within this time of the first is one burst. */
@@ -74,7 +74,7 @@ export function serveNotifications(router: Router, { sessions, requests, endings
     isCurrent: () => boolean,
   ): Promise<void> {
     if (background || (await audience.isLookingAt(id))) return;
-    const words = { name: plainLine(name || title || "New session", 60), detail: plainLine(fields.detail, 120) };
+    const words = { name: bannerText(name || title || "New session", 60), detail: bannerText(fields.detail, 120) };
     const env = sessions.get(id)?.env ?? audience.env;
     const item = { news: { ...fields, session: id, host, cwd, ...words }, env, isCurrent };
     toScreen(item);
