@@ -126,7 +126,8 @@ export const worksheetMethods = {
 };
 
 export interface WorksheetNotifications {
-  "worksheet.changed": { worksheet: WorksheetInfo; splices: WorksheetSplice[] };
+  /** `notice` is a sentence for the user, when a new worksheet has taken the place of one that its host has lost. */
+  "worksheet.changed": { worksheet: WorksheetInfo; splices: WorksheetSplice[]; notice?: string };
   "worksheet.ended": { worksheet: string };
   "terminal.output": { terminal: string; data: string };
   "terminal.exited": { terminal: string; status: number };

@@ -139,6 +139,7 @@ async function catchesUp(world, host) {
   await client.until(() => client.heard("review.changed").at(-1)?.files.length === 2);
   await client.until(() => client.heard("timeline.changed").at(-1).steps === 3);
   expect(client.heard("timeline.changed").at(-1)).toMatchObject({ step: 1, live: false });
+  await client.call("worksheet.enter", { worksheet: sheet.worksheet.id, text: "cd /", size });
   await client.call("terminal.write", { terminal, data: "echo again-$((1+1))\r" });
   await client.until(() => client.heard("terminal.output").some(({ data }) => data.includes("again-2")));
   expect(client.all).toEqual([["files.touched", { key: "k" }]]);
@@ -165,6 +166,7 @@ async function catchesUp(world, host) {
   const changes = () =>
     client.heard("worksheet.changed").filter(({ worksheet }) => worksheet.id === sheet.worksheet.id);
   await client.until(() => painted(sheet.lines, changes()).includes("sheet-3"));
+  expect(changes().flatMap(({ notice }) => notice ?? [])).toEqual([expect.stringContaining(`in ${host.project}`)]);
 
   const outlasting = held("Once, ");
   host.script("outlasting", [outlasting.step]);

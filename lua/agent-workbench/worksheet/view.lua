@@ -224,6 +224,9 @@ daemon.on("worksheet.changed", function(changed)
       worksheet.sheet:apply(changed.splices)
     end
     worksheet:update(changed.worksheet)
+    if changed.notice then
+      notify.warn(changed.notice)
+    end
     -- Neovim does not redraw by itself while it asks for a secret.
     if vim.fn.getcmdtype() == "@" then
       vim.cmd.redraw()

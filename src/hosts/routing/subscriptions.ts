@@ -3,6 +3,7 @@ import { ErrorCode, messageOf, Refusal } from "../../protocol/errors.ts";
 import type { CheckedParams, Method, Notify, Params, Result } from "../../protocol/methods.ts";
 import type { ReviewState } from "../../protocol/review.ts";
 import type { Playhead } from "../../protocol/timeline.ts";
+import { plainLine } from "../diagnosis.ts";
 import { LineCopy } from "./line-copy.ts";
 import type { HostNotification } from "./notifications.ts";
 import { terminalFilter } from "./terminal-filter.ts";
@@ -182,7 +183,7 @@ export class Subscriptions {
     } else if (name === "worksheet.changed") {
       const id = handleOf(this.#worksheets, params.worksheet.id);
       const splices = this.#worksheets.get(id)?.lines.apply(params.splices);
-      if (splices) this.#notify(name, { worksheet: { ...params.worksheet, id }, splices });
+      if (splices) this.#notify(name, { ...params, worksheet: { ...params.worksheet, id }, splices });
     } else if (name === "worksheet.ended") {
       const worksheet = handleOf(this.#worksheets, params.worksheet);
       if (this.#worksheets.delete(worksheet)) this.#notify(name, { worksheet });
@@ -268,8 +269,11 @@ export class Subscriptions {
   async #reopenWorksheet(sheet: Worksheet): Promise<void> {
     try {
       const { worksheet, lines } = await this.#call("worksheet.open", sheet.params);
+      const splices = sheet.lines.splicesTo(new LineCopy(lines));
+      const hasLostCells = worksheet.id !== sheet.current && splices.some(({ remove }) => remove > 0);
+      const notice = `The worksheet's shell and cells are gone from its host. It goes on in ${plainLine(worksheet.cwd)}.`;
       sheet.current = worksheet.id;
-      this.deliver("worksheet.changed", { worksheet, splices: sheet.lines.splicesTo(new LineCopy(lines)) });
+      this.deliver("worksheet.changed", { worksheet, splices, notice: hasLostCells ? notice : undefined });
     } catch (error) {
       if (!isCut(error)) this.deliver("worksheet.ended", { worksheet: sheet.current });
     }
