@@ -111,7 +111,7 @@ test("a rewound prompt comes back once with its image, and waits in the queue if
   async function confirm(call, question, turnIsShown) {
     await editor.api(call);
     await editor.sees(question);
-    await editor.type("<CR>");
+    await editor.type("1<CR>");
     await editor[turnIsShown ? "sees" : "loses"]("❯ look at this");
     await editor.sees(/Done\.|waits in the queue/);
     await editor.until(() => editor.screen.mode === "insert");
