@@ -1,10 +1,12 @@
 // Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
 
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import type { Request } from "../protocol/requests.ts";
 import type { BlockBatch, Recovery, SessionCheck, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
 import type { Client } from "./client/client.ts";
 import { withDaemon } from "./daemon.ts";
+import { hostNotices, remarkOnHosts } from "./host-notices.ts";
 import { Exit, hasTerminal, type JsonOption, printJson, remark, shortId } from "./output.ts";
 import { TurnPrinter } from "./turn-printer.ts";
 
@@ -96,10 +98,16 @@ export async function followSession(
   return follow(client);
 }
 
+/** Lists a waiting session's requests. A host's request can be too large to be listed, and the user is then told so. */
+async function requestsOf(client: Client, id: string): Promise<Request[]> {
+  const requests = (await client.call("requests.list", {})).filter(({ session }) => session === id);
+  if (requests.length === 0) remarkOnHosts(await hostNotices(client));
+  return requests;
+}
+
 /** Says how to answer each of the session's pending requests. */
 export async function remarkOnRequests(client: Client, id: string): Promise<void> {
-  for (const request of await client.call("requests.list", {})) {
-    if (request.session !== id) continue;
+  for (const request of await requestsOf(client, id)) {
     const ref = shortId(request.id);
     if (request.kind === "trust" || (request.form === "confirm" && request.detail)) remark(request.detail);
     if (request.warning) remark(request.warning);
@@ -160,6 +168,7 @@ export async function untilSettled(client: Client, id: string, options: Settling
     if (session.status === "interrupted" && !session.host) ended = session;
     change.resolve(undefined);
   });
+  client.on("request.opened", ({ session }) => session === id && change.resolve(undefined));
   client.on("session.deleted", ({ session }) => session === id && change.resolve(undefined));
   void client.closed.then(() => change.resolve(undefined));
   await client.call("daemon.watch", {});
@@ -183,7 +192,7 @@ export async function untilSettled(client: Client, id: string, options: Settling
     }
     options.onPause?.();
     if (session.status !== "attention" || !options.interactive) return session;
-    await askNext(client, id);
+    if (!(await askNext(client, id))) await change.promise;
   }
 }
 
@@ -207,12 +216,14 @@ async function printFrom(
   client.on("blocks.changed", show);
 }
 
-export async function askNext(client: Client, session: string): Promise<void> {
+/** Asks about the session's oldest request, and resolves with whether one was listed. */
+export async function askNext(client: Client, session: string): Promise<boolean> {
   const { askAtTerminal } = await import("./ask.ts");
-  const request = (await client.call("requests.list", {})).find((pending) => pending.session === session);
-  if (!request) return;
+  const [request] = await requestsOf(client, session);
+  if (!request) return false;
   const elsewhere = new AbortController();
   client.on("request.closed", ({ id }) => id === request.id && elsewhere.abort());
   void client.closed.then(() => elsewhere.abort());
-  return askAtTerminal(client, request, elsewhere.signal);
+  await askAtTerminal(client, request, elsewhere.signal);
+  return true;
 }

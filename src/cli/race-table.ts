@@ -48,6 +48,7 @@ async function untilSettled(client: Client, id: string, { json }: JsonOption): P
     if ((race?.id === id || known.has(session)) && known.get(session) !== state) change.resolve(undefined);
     if (race?.id === id) known.set(session, state);
   });
+  client.on("request.opened", () => change.resolve(undefined));
   void client.closed.then(() => change.resolve(undefined));
   await client.call("daemon.watch", {});
 
@@ -69,6 +70,6 @@ async function untilSettled(client: Client, id: string, { json }: JsonOption): P
       if (told.get(label) !== state) remark(`${label}: ${state}`);
       told.set(label, state);
     }
-    await (asking ? askNext(client, asking.id) : change.promise);
+    if (!asking || !(await askNext(client, asking.id))) await change.promise;
   }
 }

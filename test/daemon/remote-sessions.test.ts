@@ -175,6 +175,10 @@ async function catchesUp(world, host) {
   await world.killDaemon();
   outlasting.finish("and only once.");
   expect(await following).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Once, and only once\.\n/) });
+
+  host.script("huge", [bash(`touch x # ${"a".repeat(2 ** 20)}`)]);
+  const unlisted = await world.awb("run", "play:huge", "--host", "big", "--dir", host.project);
+  expect(unlisted).toMatchObject({ code: 3, stderr: expect.stringContaining("too large") });
 }
 
 /** A hostile host can neither speak for this machine nor have a client act on it. */
