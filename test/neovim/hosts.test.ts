@@ -152,4 +152,13 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   await host.link.restore();
   await editor.sees(/❯ while down[\s\S]*ok/);
   expect((await host.json("ls", "--all")).find(({ name }) => name === "Old work").turns).toBe(2);
+
+  await editor.type("<C-u>meant for big");
+  await editor.sees("\nmeant for big");
+  await editor.command("lua require('agent-workbench.chat').of_buffer(0):close()");
+  await editor.loses("meant for big");
+  await editor.open("AgentWorkbenchNewSession nohost");
+  expect(editor.screen.text).not.toContain("meant for big");
+  await editor.command(`AgentWorkbenchNewSession host=big dir=${host.project}`);
+  await editor.sees(/It runs on big[\s\S]*\nmeant for big/);
 });

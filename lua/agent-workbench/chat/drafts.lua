@@ -22,6 +22,14 @@ end)
 ---@type table<string, fun(): AgentWorkbench.Draft[]>
 local unsaved = {}
 
+--- Returns what takes the place of a directory for the drafts of a project on a host.
+---@param host string
+---@param project? string Without one, the next chat on that host takes the drafts, whatever its project.
+---@return string
+function M.scope_on(host, project)
+  return require("agent-workbench.core.remote").name(host, project or "")
+end
+
 ---@return AgentWorkbench.Draft
 function M.blank()
   return { text = "", attachments = {} }

@@ -6,6 +6,7 @@ local config = require("agent-workbench.core.config")
 local daemon = require("agent-workbench.daemon")
 local drafts = require("agent-workbench.chat.drafts")
 local events = require("agent-workbench.core.events")
+local remote = require("agent-workbench.core.remote")
 local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
 local welcome = require("agent-workbench.chat.welcome")
@@ -32,6 +33,8 @@ local windows = require("agent-workbench.ui.windows")
 ---@field host? string The machine that the session runs on, if it is another. It may be known before the session is found.
 ---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
 ---@field cwd string The workspace's directory when the chat was made.
+---@field draft_scope string Where its drafts are kept: under `cwd`, or under a name for its host and project.
+---@field package has_adopted? boolean
 ---@field attachments AgentWorkbench.Attachment[]
 ---@field attaching? integer How many images the daemon is still preparing.
 ---@field sending AgentWorkbench.Draft[] The prompts that the daemon has not acknowledged yet.
@@ -79,25 +82,60 @@ Chat.attached = Signal.new()
 Chat.visibility_changed = Signal.new()
 
 ---@param find AgentWorkbench.Finder
+---@param machine? { host?: string } Where the session runs, if that is known already.
 ---@return AgentWorkbench.Chat
-function Chat.new(find)
+function Chat.new(find, machine)
   local history = History.new()
   local prompt, cwd = windows.buffer("prompt"), vim.fn.getcwd()
   vim.bo[prompt].filetype = "agent-workbench-prompt"
   local self = setmetatable({ history = history, prompt = prompt, cwd = cwd, find = find, shown = true }, Chat)
-  local has_company = vim.iter(pairs(Chat.all)):any(function(_, other)
-    return other.cwd == cwd
-  end)
-  self.unsent = drafts.adopt(cwd, prompt, not has_company)
-  local draft = table.remove(self.unsent, 1) or drafts.blank()
-  self.restored = draft
-  self.notice = draft.text ~= "" and { message = "An unsent draft was restored.", style = "Note", over = draft.text }
-    or nil
-  windows.fill(prompt, draft.text)
-  self.attachments, self.sending, self.files, self.blocks = vim.list_slice(draft.attachments), {}, {}, {}
+  self.attachments, self.sending, self.unsent, self.files, self.blocks = {}, {}, {}, {}, {}
+  self.host = machine and machine.host
+  self.draft_scope = self.host and drafts.scope_on(self.host) or cwd
+  if machine then
+    self:adopt_drafts()
+  end
   self.shows_details = config.get("expand_startup_details")
   Chat.all[self.history.buf] = self
   return self
+end
+
+--- Takes the drafts that a closed chat left in this one's scope. The first goes into the prompt, if that is empty.
+---@package
+function Chat:adopt_drafts()
+  local has_company = vim.iter(pairs(Chat.all)):any(function(_, other)
+    return other ~= self and other.has_adopted and other.draft_scope == self.draft_scope
+  end)
+  local adopted = drafts.adopt(self.draft_scope, self.prompt, not has_company)
+  if adopted[1] and vim.api.nvim_buf_is_loaded(self.prompt) and drafts.is_blank(self:draft()) then
+    local draft = table.remove(adopted, 1)
+    self.restored, self.attachments = draft, vim.list_slice(draft.attachments)
+    self.notice = draft.text ~= "" and { message = "An unsent draft was restored.", style = "Note", over = draft.text }
+      or nil
+    windows.fill(self.prompt, draft.text)
+    if vim.api.nvim_get_current_buf() == self.prompt then
+      vim.fn.cursor(vim.fn.line("$"), vim.v.maxcol)
+    end
+  end
+  self.has_adopted = true
+  vim.list_extend(self.unsent, adopted)
+end
+
+--- Keeps the drafts with the session's project from now on, so that they never turn up in a chat on another machine.
+---@package
+function Chat:settle_drafts()
+  local before = self.draft_scope
+  self.draft_scope = self.host and drafts.scope_on(self.host, remote.project_of(self.session)) or self.cwd
+  if self.draft_scope == before and self.has_adopted then
+    return
+  end
+  self:adopt_drafts()
+  self:edited()
+  if self.draft_scope ~= before then
+    -- The old file goes only once the new one is written.
+    drafts.save_now()
+    drafts.release(before, self.prompt, {})
+  end
 end
 
 --- Returns the chat that a history, prompt, tray or worksheet buffer belongs to.
@@ -141,6 +179,7 @@ function Chat:attach(callback)
       self.history:show_placeholder({ { problem, "Error" } })
     elseif Chat.all[self.history.buf] then
       self.session, self.host = session, session.host
+      self:settle_drafts()
       self:load()
       Chat.attached:emit(self)
     end
@@ -320,7 +359,7 @@ function Chat:edited()
   if not Chat.all[self.history.buf] then
     return
   end
-  drafts.save_soon(self.cwd, self.prompt, function()
+  drafts.save_soon(self.draft_scope, self.prompt, function()
     return self:all_drafts()
   end)
   Chat.on_change(self)
@@ -414,7 +453,7 @@ function Chat:close()
   if self.session then
     daemon.tell("history.close", { session = self.session.id })
   end
-  drafts.release(self.cwd, self.prompt, self:all_drafts())
+  drafts.release(self.draft_scope, self.prompt, self:all_drafts())
   for _, buf in ipairs({ self.prompt, self.history.buf, self.tray }) do
     if vim.api.nvim_buf_is_valid(buf) then
       vim.api.nvim_buf_delete(buf, { force = true })
@@ -454,7 +493,7 @@ vim.api.nvim_create_autocmd("VimLeavePre", {
   group = vim.api.nvim_create_augroup("agent-workbench.drafts", {}),
   callback = function()
     for _, chat in pairs(Chat.all) do
-      drafts.save_soon(chat.cwd, chat.prompt, function()
+      drafts.save_soon(chat.draft_scope, chat.prompt, function()
         return chat:all_drafts()
       end)
     end

@@ -104,7 +104,7 @@ function M.submit(chat, draft, options)
     if not chat:is_open() then
       -- The chat's drafts, with this one among them, were put aside as it closed.
       if result and result.outcome == "sent" then
-        drafts.forget(chat.cwd, draft)
+        drafts.forget(chat.draft_scope, draft)
       end
       if problem then
         notify.error(problem)

@@ -83,7 +83,7 @@ function M.give_back(chat, draft, reason, show)
     end
   end
   if not chat:is_open() or not vim.api.nvim_buf_is_loaded(chat.prompt) then
-    drafts.leave(chat.cwd, draft)
+    drafts.leave(chat.draft_scope, draft)
     report()
   elseif drafts.is_blank(draft) or has_copy(chat, draft) then
     report()

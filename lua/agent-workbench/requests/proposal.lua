@@ -87,8 +87,9 @@ function Proposal:give_back_notes(line_notes)
   if chat then
     unsent.give_back(chat, draft, reason, notify.warn)
   else
-    drafts.leave(vim.fn.getcwd(), draft)
-    notify.warn(reason .. " The next chat that you open has them.")
+    local host = self.request.host
+    drafts.leave(host and drafts.scope_on(host) or vim.fn.getcwd(), draft)
+    notify.warn(("%s The next chat that you open%s has them."):format(reason, host and " on " .. host or ""))
   end
 end
 

@@ -141,8 +141,7 @@ function M.start(options, choose)
       chat.hint = sessions[1] and (":AgentWorkbenchContinue returns to “%s”."):format(text.title_of(sessions[1]))
       create(callback)
     end)
-  end)
-  chat.host = options and options.host
+  end, { host = options and options.host })
   bindings.install(chat)
   chat:attach()
   if options and options.draft then
@@ -280,8 +279,8 @@ function M.chat_of(id, session)
     else
       daemon.call("sessions.get", { session = id }, callback)
     end
-  end)
-  chat.wanted, chat.host = id, session and session.host
+  end, session)
+  chat.wanted = id
   bindings.install(chat)
   chat:attach()
   return chat
