@@ -161,4 +161,7 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   expect(editor.screen.text).not.toContain("meant for big");
   await editor.command(`AgentWorkbenchNewSession host=big dir=${host.project}`);
   await editor.sees(/It runs on big[\s\S]*\nmeant for big/);
+
+  await editor.command("AgentWorkbenchNewSession host=big dir=/no/such/folder");
+  await editor.sees(/no\/such\/folder[\s\S]*✗ no session/);
 });

@@ -97,7 +97,7 @@ function M.refresh(view)
     hints = worksheet:refresh_window(view.prompt_win)
   else
     local width = vim.api.nvim_win_get_width(view.prompt_win)
-    windows.set_options(view.prompt_win, { winbar = state_line.render(session, width) })
+    windows.set_options(view.prompt_win, { winbar = state_line.render(view.chat, width) })
   end
   local room = vim.api.nvim_win_get_width(view.prompt_win) - 2
   title, hints = text.fitted(title, room), text.hints(vim.split(hints, " · "), room)

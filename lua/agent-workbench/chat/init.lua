@@ -29,6 +29,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field history AgentWorkbench.History
 ---@field prompt integer The prompt buffer.
 ---@field session? AgentWorkbench.Session Absent until it is found: the windows open without waiting.
+---@field has_failed? boolean The last try to find or create the session failed. Sending a prompt tries again.
 ---@field wanted? string The id of the session that the chat was made for, which is known before the session is found.
 ---@field host? string The machine that the session runs on, if it is another. It may be known before the session is found.
 ---@field unloaded_draft? string What the prompt held when :edit or :bdelete unloaded it.
@@ -171,12 +172,14 @@ function Chat:attach(callback)
     table.insert(self.waiting, callback)
     return
   end
-  self.waiting = { callback }
+  self.waiting, self.has_failed = { callback }, nil
   self.find(function(session, problem)
     local waiting = self.waiting or {}
     self.waiting = nil
     if problem then
+      self.has_failed = true
       self.history:show_placeholder({ { problem, "Error" } })
+      Chat.on_change(self)
     elseif Chat.all[self.history.buf] then
       self.session, self.host = session, session.host
       self:settle_drafts()

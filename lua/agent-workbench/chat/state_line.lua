@@ -170,12 +170,15 @@ local function evaluate(entry, session)
 end
 
 --- Returns a value for 'winbar'. What does not fit in `width` is left out, the later parts first.
----@param session? AgentWorkbench.Session
+---@param chat AgentWorkbench.Chat
 ---@param width integer
 ---@return string
-function M.render(session, width)
+function M.render(chat, width)
+  local session = chat.session
   if not config.get("statusline.enabled") then
     return ""
+  elseif chat.has_failed then
+    return " " .. bar("✗ no session", "Error") .. bar(" · sending a prompt tries again", "Dim")
   elseif not session then
     return " " .. bar("○ connecting", "Dim")
   end

@@ -70,7 +70,9 @@ function M.refresh_window(worksheet, win)
   local shell = info and info.shell and " · " .. info.shell or ""
   local host = worksheet.chat.host
   local directory = info and (host and remote.label(host, info.cwd) or vim.fn.fnamemodify(info.cwd, ":~")) or ""
-  if session and session.unreachable then
+  if worksheet.chat.has_failed then
+    state, style = "✗ no session", "Error"
+  elseif session and session.unreachable then
     state, style = "✗ " .. host .. " is unreachable", "Error"
   end
   local agent = session and session.status == "attention" and bar(" the agent needs you ", "Warning")
