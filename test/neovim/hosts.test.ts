@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { startEditor } from "../support/editor.ts";
 import { addHost } from "../support/hosts.ts";
 import { put } from "../support/scratch.ts";
-import { bash, edit, numbered } from "../support/steps.ts";
+import { bash, edit, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const SIZE = { width: 160, height: 30 };
@@ -161,6 +161,21 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   expect(editor.screen.text).not.toContain("meant for big");
   await editor.command(`AgentWorkbenchNewSession host=big dir=${host.project}`);
   await editor.sees(/It runs on big[\s\S]*\nmeant for big/);
+
+  host.script("new", [write("new.txt", "theirs\n")]);
+  await editor.type("<C-u>play:new<CR>");
+  await editor.sees(/new\.txt · on big[\s\S]*da accept/);
+  await host.link.cut();
+  await editor.type("<Esc>A and mine<Esc>\\dR");
+  await editor.sees("Note for the agent:");
+  await editor.type("a long note<CR>");
+  await editor.sees("big cannot be reached");
+  await editor.type("\\dR");
+  await editor.sees("Note for the agent: a long note");
+  await editor.type("<Esc>");
+  await host.awb("deny", (await host.json("requests"))[0].id);
+  await host.link.restore();
+  await editor.sees(/Your unsaved version[\s\S]*theirs and mine/);
 
   await editor.command("AgentWorkbenchNewSession host=big dir=/no/such/folder");
   await editor.sees(/no\/such\/folder[\s\S]*✗ no session/);

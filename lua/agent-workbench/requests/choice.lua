@@ -7,6 +7,7 @@ local notify = require("agent-workbench.ui.notify")
 ---@class AgentWorkbench.Choice: AgentWorkbench.Surface
 ---@field protected request AgentWorkbench.Request
 ---@field private extra? AgentWorkbench.ChoiceItem
+---@field private typed? string The note or reply that was last typed, which is offered again if its answer failed.
 ---@field private is_answering? boolean
 ---@field protected guard? AgentWorkbench.Guard
 ---@field protected menu? AgentWorkbench.Menu
@@ -84,9 +85,10 @@ function Choice:pick(item)
     self:send(answer)
     return
   end
-  vim.ui.input({ prompt = item.ask == "note" and "Note for the agent: " or "Reply: " }, function(text)
+  local prompt = item.ask == "note" and "Note for the agent: " or "Reply: "
+  vim.ui.input({ prompt = prompt, default = self.typed }, function(text)
     if text then
-      answer[item.ask] = text
+      answer[item.ask], self.typed = text, text
       self:send(answer)
     end
   end)

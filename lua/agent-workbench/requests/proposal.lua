@@ -23,6 +23,7 @@ local windows = require("agent-workbench.ui.windows")
 ---@field private guard? AgentWorkbench.Guard
 ---@field protected disposed? boolean
 ---@field private answering? boolean
+---@field private note? string The note that was last typed, which is offered again if its answer failed.
 ---@field private sent? string The text that went with the last answer.
 local Proposal = {}
 Proposal.__index = Proposal
@@ -103,11 +104,16 @@ function Proposal:answer(answer)
   self.answering, self.sent = true, sides:text()
   local params =
     { request = self.request.id, text = self.sent, basis = sides.held.basis, lineNotes = sides:line_notes() }
-  daemon.call("requests.answer", vim.tbl_extend("error", answer, params), function(_, problem)
+  daemon.call("requests.answer", vim.tbl_extend("error", answer, params), function(_, problem, code)
     if problem and not self.disposed then
       self.answering = false
+      -- A text that never reached its host is still only in the buffer.
+      self.sent = code ~= daemon.HOST_UNREACHABLE and self.sent or nil
       notify.error(problem)
     elseif problem then
+      if self.request.host then
+        sides:show_unused(params.text)
+      end
       self:give_back_notes(params.lineNotes)
     end
   end)
@@ -131,7 +137,8 @@ function Proposal:commands()
       self:answer({ allow = false })
     end,
     reject_with_note = function()
-      vim.ui.input({ prompt = "Note for the agent: " }, function(note)
+      vim.ui.input({ prompt = "Note for the agent: ", default = self.note }, function(note)
+        self.note = note or self.note
         if note and not self.disposed then
           self:answer({ allow = false, note = note })
         end

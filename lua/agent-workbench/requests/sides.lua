@@ -104,13 +104,20 @@ end
 ---@param sent? string
 function Sides:show_unused_changes(sent)
   local text = self:has("after") and self:text()
-  if not text or text == self.held.after or text == sent then
+  if text and text ~= sent then
+    self:show_unused(text)
+  end
+end
+
+--- Shows a version of the user's in a tab of its own, unless it is what the daemon holds.
+---@param text string
+function Sides:show_unused(text)
+  if text == self.held.after then
     return
   end
-  local lines = vim.api.nvim_buf_get_lines(self.bufs.after, 0, -1, false)
   windows.stop_insert()
   vim.cmd("tabnew")
-  vim.api.nvim_buf_set_lines(0, 0, -1, false, lines)
+  vim.api.nvim_buf_set_lines(0, 0, -1, false, vim.split((text:gsub("\n$", "")), "\n"))
   local words = ("Your unsaved version of the proposal for %s, which was not used"):format(vim.fs.basename(self.path))
   windows.set_options(0, { winbar = require("agent-workbench.ui.highlights").bar(" " .. words, "Warning") })
 end
