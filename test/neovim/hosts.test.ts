@@ -159,6 +159,8 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   await editor.loses("meant for big");
   await editor.open("AgentWorkbenchNewSession nohost");
   expect(editor.screen.text).not.toContain("meant for big");
+  await editor.command("AgentWorkbenchNewSession host=big dir=/no/such/folder");
+  await editor.sees(/no\/such\/folder[\s\S]*✗ no session/);
   await editor.command(`AgentWorkbenchNewSession host=big dir=${host.project}`);
   await editor.sees(/It runs on big[\s\S]*\nmeant for big/);
 
@@ -177,6 +179,13 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   await host.link.restore();
   await editor.sees(/Your unsaved version[\s\S]*theirs and mine/);
 
-  await editor.command("AgentWorkbenchNewSession host=big dir=/no/such/folder");
-  await editor.sees(/no\/such\/folder[\s\S]*✗ no session/);
+  await editor.command("tabclose!");
+  await editor.loses("Your unsaved version");
+  await editor.open("lua require('agent-workbench').show()");
+  await editor.type("!!printf '\\e[?1049hfull-%s' screen; cat<CR>");
+  await editor.sees(/Terminal on big[\s\S]*full-screen/);
+  await host.link.cut();
+  await editor.sees("big is unreachable, so keys are ignored");
+  await host.link.restore();
+  await editor.sees("Terminal on big");
 });

@@ -14,9 +14,13 @@ local M = {}
 ---@type table<string, integer>
 local channels = {}
 
+---@param worksheet AgentWorkbench.Worksheet
 ---@return vim.api.keyset.win_config
-local function place()
-  local config = windows.centred(vim.o.columns, vim.o.lines, "Terminal")
+local function place(worksheet)
+  local session = worksheet.chat.session or {}
+  local title = session.unreachable and ("✗ %s is unreachable, so keys are ignored"):format(session.host)
+    or "Terminal" .. (session.host and " on " .. session.host or "")
+  local config = windows.centred(vim.o.columns, vim.o.lines, title)
   config.footer, config.zindex = " <C-g>p back, leaving it running · <C-g>c interrupt ", 50
   return config
 end
@@ -70,7 +74,7 @@ local function watch_window(worksheet, float)
     end
   end
   local function resize()
-    api.nvim_win_set_config(float.win, place())
+    api.nvim_win_set_config(float.win, place(worksheet))
     daemon.tell("terminal.resize", { terminal = float.terminal, size = size_of(float.win) })
   end
   -- The float closes when the cursor goes to a window that it would cover.
@@ -98,12 +102,15 @@ function M.open(worksheet)
   end
   M.close(worksheet)
   local buf = api.nvim_create_buf(false, true)
-  local win = api.nvim_open_win(buf, true, place())
+  local win = api.nvim_open_win(buf, true, place(worksheet))
   windows.set_options(win, { winbar = "", statusline = "", winhighlight = windows.PLAIN.winhighlight })
   channels[terminal] = api.nvim_open_term(buf, {
     force_crlf = false,
     on_input = function(_, _, _, data)
-      daemon.tell("terminal.write", { terminal = terminal, data = data })
+      -- Otherwise only some of what is typed might reach the program, once the host is back.
+      if not worksheet.chat.session.unreachable then
+        daemon.tell("terminal.write", { terminal = terminal, data = data })
+      end
     end,
   })
   vim.bo[buf].filetype = "agent-workbench-terminal"
@@ -146,6 +153,14 @@ function M.follow(worksheet, before)
     M.open(worksheet)
   end
 end
+
+daemon.on("session.changed", function(session)
+  local chat = session.host and require("agent-workbench.chat").of_session(session.id)
+  local worksheet = chat and chat.worksheet
+  if worksheet and worksheet.float and api.nvim_win_is_valid(worksheet.float.win) then
+    api.nvim_win_set_config(worksheet.float.win, place(worksheet))
+  end
+end)
 
 daemon.on("terminal.output", function(output)
   if channels[output.terminal] then
