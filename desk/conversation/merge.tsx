@@ -63,6 +63,12 @@ function ConflictForm({ plan }: { plan: Plan }): ReactNode {
   );
 }
 
+/** Returns the words that say where a session's main checkout is, if that is not on this machine. */
+function whereOf(session: string): string {
+  const host = useSessions.getState().byId[session]?.host;
+  return host ? ` on ${host}` : "";
+}
+
 function FinishForm({ session, isMerge, isPick }: { session: string; isMerge: boolean; isPick?: boolean }): ReactNode {
   const [attempts, setAttempts] = useState(0);
   const [commits, setCommits] = useState(false);
@@ -78,7 +84,10 @@ function FinishForm({ session, isMerge, isPick }: { session: string; isMerge: bo
       throw new Error(`Some files conflict now${applied ? "." : ", so nothing was changed."}`);
     }
     if (!isMerge) notify("The worktree has the main checkout's work.");
-    else notify(`Merged into the main checkout, ${commits ? "with its commits" : "as uncommitted changes"}.`);
+    else
+      notify(
+        `Merged into the main checkout${whereOf(session)}, ${commits ? "with its commits" : "as uncommitted changes"}.`,
+      );
   }
   return (
     <DialogForm action={isMerge ? "Merge" : "Update"} disabled={plan?.conflicts.length !== 0} submit={apply}>
@@ -95,19 +104,18 @@ function FinishForm({ session, isMerge, isPick }: { session: string; isMerge: bo
 
 export function merge(session: string): void {
   const info = useSessions.getState().byId[session];
-  const where = info?.host ? ` on ${info.host}` : "";
   const intoCheckout = () =>
-    showDialog(`Merge into the main checkout${where}`, <FinishForm session={session} isMerge />);
+    showDialog(`Merge into the main checkout${whereOf(session)}`, <FinishForm session={session} isMerge />);
   if (info?.host) showDialog(`Merge from ${info.host}`, <CloneMergeForm session={info} onHost={intoCheckout} />);
   else intoCheckout();
 }
 
 export function pickEntry(session: string): void {
-  showDialog("Pick this entry", <FinishForm session={session} isMerge isPick />);
+  showDialog(`Pick this entry${whereOf(session)}`, <FinishForm session={session} isMerge isPick />);
 }
 
 export function update(session: string): void {
-  showDialog("Update from the main checkout", <FinishForm session={session} isMerge={false} />);
+  showDialog(`Update from the main checkout${whereOf(session)}`, <FinishForm session={session} isMerge={false} />);
 }
 
 /** Removes these sessions' worktrees after one question. One with unmerged work needs a second answer. */

@@ -9,7 +9,7 @@ test("the user chooses a clone once, and merges a remote session into it after a
   const world = await createWorld();
   const host = await addHost(world);
   await cloneHostProject(world, host, "echo old > a.txt");
-  const id = await listedHere(world, await host.turn([write("a.txt", "new\n")]));
+  const id = await listedHere(world, await host.turn([write("a.txt", "new\n")], "--worktree"));
   const desk = await openDesk(world, id);
   await desk.command("Merge into a clone");
   await desk.sees("Choose the folder on this machine", desk.dialog);
@@ -25,4 +25,9 @@ test("the user chooses a clone once, and merges a remote session into it after a
   await desk.send("/merge");
   await desk.sees("No file changes", desk.dialog);
   expect(await folder.inputValue()).toBe(world.project);
+
+  await desk.press("Merge into the main checkout on big instead", desk.dialog);
+  await desk.sees("change a.txt", desk.dialog);
+  await desk.press("Merge", desk.dialog);
+  await desk.sees("Merged into the main checkout on big");
 });
