@@ -302,6 +302,11 @@ function Panel:show(index, how)
     self:annotate()
     return
   end
+  -- A host may take any time, and the last file's lines must not stand under this file's name meanwhile.
+  if self.place.host and self.content.path ~= file.path then
+    self:put({ before = "", after = ("Asking %s…"):format(self.place.host) })
+    self:annotate()
+  end
   daemon.call("review.file", self:file_params(), function(texts, problem)
     if not self.tab:is_open() or self.loads ~= load then
       return
