@@ -188,4 +188,19 @@ test("the overview starts a task on a host, and nothing that is typed is lost wh
   await editor.sees("big is unreachable, so keys are ignored");
   await host.link.restore();
   await editor.sees("Terminal on big");
+
+  host.write("one.txt", "first file\n");
+  host.write("two.txt", "second file\n");
+  await editor.command("AgentWorkbenchReview");
+  await editor.sees("first file");
+  host.link.hang();
+  await editor.type("a");
+  await editor.sees("[big] Comment on one.txt:1");
+  await editor.type("on its way<CR>");
+  await editor.loses("Comment on");
+  await editor.type("]f");
+  await editor.sees("Asking big…");
+  expect(editor.screen.text).not.toContain("first file");
+  await editor.quit();
+  expect(await world.sh("cat ~/.local/state/nvim/agent-workbench/drafts/*")).toContain("on its way");
 });

@@ -4,6 +4,7 @@ local compose = require("agent-workbench.review.compose")
 local daemon = require("agent-workbench.daemon")
 local margin = require("agent-workbench.review.margin")
 local notify = require("agent-workbench.ui.notify")
+local on_host = require("agent-workbench.core.text").on_host
 local remote = require("agent-workbench.core.remote")
 
 local M = {}
@@ -23,7 +24,7 @@ function M.add(panel)
   end
   local params = panel:file_params({ side = side, first = first, last = last, shown = panel.texts[side] })
   local title = ("Comment on %s:%d%s"):format(params.path, first, last > first and "-" .. last or "")
-  compose.open(title, "", function(text, callback)
+  compose.open(on_host(panel.place.host, title), "", function(text, callback)
     daemon.call("review.comment", vim.tbl_extend("error", params, { text = text }), callback)
   end)
 end

@@ -18,7 +18,7 @@ end
 function M.of_staged(review)
   local chat = require("agent-workbench.chat.layout").current_chat()
   local session = chat and chat.host == review.host and chat.session and chat.session.id or nil
-  compose.open("Commit message", "", function(message, callback)
+  compose.open(text.on_host(review.host, "Commit message"), "", function(message, callback)
     daemon.call("review.commit", { review = review.id, message = message }, function(made, problem)
       callback(made, problem)
       if made then

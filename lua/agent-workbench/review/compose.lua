@@ -67,7 +67,9 @@ function M.open(title, text, send, ask_for_draft, look)
     if written:find("%S") then
       -- Until the daemon answers, the next window of this title must not offer the same text again.
       drafts.forget(scope, draft)
+      local release = drafts.hold(scope, written)
       send(written, function(_, problem)
+        release()
         if problem then
           drafts.leave(scope, draft)
           notify.error(problem .. "\nYour text is kept for the next try.")
