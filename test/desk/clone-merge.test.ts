@@ -30,4 +30,23 @@ test("the user chooses a clone once, and merges a remote session into it after a
   await desk.sees("change a.txt", desk.dialog);
   await desk.press("Merge", desk.dialog);
   await desk.sees("Merged into the main checkout on big");
+
+  // Both machines share one disk, so a local session can have the very path of the remote one.
+  await host.sh("git add a.txt");
+  const client = await world.connect();
+  const [local, remote] = await Promise.all(
+    [undefined, "big"].map((name) => client.call("sessions.create", { cwd: host.project, host: name })),
+  );
+  for (const [session, name] of [
+    [remote, "There"],
+    [local, "Here"],
+  ]) {
+    await client.call("sessions.rename", { session: session.id, name });
+    await desk.page.goto(`${new URL(desk.url).origin}/#session=${session.id}`);
+    await desk.page.getByRole("heading", { level: 1, name }).waitFor();
+    await desk.send("/review");
+    const message = desk.view.getByLabel("Commit message");
+    expect(await message.inputValue()).toBe("");
+    await message.fill(`Written for ${name}`);
+  }
 });

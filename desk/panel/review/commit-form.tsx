@@ -25,8 +25,15 @@ import { IconButton } from "../../ui/icon-button.tsx";
 const dismissedCommits = new Stored("dismissed-commit", 0);
 const clearedCommits = new Stored("cleared-commit", 0);
 
+/** Returns the key under which the browser keeps things for a repository. Another machine may have the same path. */
+function useRepositoryKey(root: string): string {
+  const host = useHost();
+  return host ? `${host}:${root}` : root;
+}
+
 function CommitOutput({ root, commit: { at, status, output } }: { root: string; commit: CommitAttempt }): ReactNode {
-  const isDismissed = useStored(dismissedCommits, root) === at;
+  const repository = useRepositoryKey(root);
+  const isDismissed = useStored(dismissedCommits, repository) === at;
   if (!output || isDismissed) return null;
   const hasFailed = status === "failed";
   return (
@@ -36,7 +43,7 @@ function CommitOutput({ root, commit: { at, status, output } }: { root: string; 
           {hasFailed ? "Nothing was committed." : "The commit was made. Its hooks printed this:"}
         </span>
         <CopyButton label="Copy the output" text={output} />
-        <IconButton icon={X} label="Dismiss the output" onClick={() => dismissedCommits.set(at, root)} />
+        <IconButton icon={X} label="Dismiss the output" onClick={() => dismissedCommits.set(at, repository)} />
       </div>
       <div className="scroll">
         <Output text={output} />
@@ -113,16 +120,17 @@ export function CommitForm({
   session: string;
   review: ReviewState;
 }): ReactNode {
-  const textId = `commit ${root}`;
+  const repository = useRepositoryKey(root);
+  const textId = `commit ${repository}`;
   const message = useStored(unsentTexts, textId);
   const staged = files.filter((file) => file.staged).length;
   const isRunning = commit?.status === "running";
 
   useEffect(() => {
-    if (commit?.status !== "made" || clearedCommits.get(root) === commit.at) return;
-    clearedCommits.set(commit.at, root);
+    if (commit?.status !== "made" || clearedCommits.get(repository) === commit.at) return;
+    clearedCommits.set(commit.at, repository);
     if (unsentTexts.get(textId).trim() === commit.message) unsentTexts.set("", textId);
-  }, [commit, root, textId]);
+  }, [commit, repository, textId]);
 
   const submit = () =>
     call("review.commit", { review: id, message }).then(
