@@ -30,6 +30,10 @@ const COPY_STORE = `const { file, copy } = require("node:worker_threads").worker
   const store = new (require("node:sqlite").DatabaseSync)(file, { readOnly: true });
   try { store.prepare("VACUUM INTO ?").run(copy); } finally { store.close(); }`;
 
+/** Gives the values of `?1`, `?2` and so on by name, because Node 22.19 cannot bind those by position. */
+const byNumber = (values: SQLInputValue[]) =>
+  [Object.fromEntries(values.map((value, index) => [`?${index + 1}`, value]))] as unknown as SQLInputValue[];
+
 export function requireKnownVersion(file: string, version: number, steps: readonly string[] = migrations): void {
   if (version > steps.length)
     throw new Refusal(`${file} was written by a newer Agent Workbench and is left untouched. Upgrade to open it.`);
@@ -58,15 +62,15 @@ export class Database {
   }
 
   run(sql: string, ...values: SQLInputValue[]): void {
-    this.#using(sql, values, (statement) => statement.run(...values));
+    this.#using(sql, values, (statement, bound) => statement.run(...bound));
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#using(sql, values, (statement) => statement.all(...values)) as Row[];
+    return this.#using(sql, values, (statement, bound) => statement.all(...bound)) as Row[];
   }
 
   get<Row>(sql: string, ...values: SQLInputValue[]): Row | undefined {
-    return this.#using(sql, values, (statement) => statement.get(...values)) as Row | undefined;
+    return this.#using(sql, values, (statement, bound) => statement.get(...bound)) as Row | undefined;
   }
 
   /** Runs a query that has a column named `json`, and returns that column's parsed values. */
@@ -206,13 +210,13 @@ export class Database {
     this.#sqlite.close();
   }
 
-  #using<T>(sql: string, values: SQLInputValue[], use: (statement: StatementSync) => T): T {
+  #using<T>(sql: string, values: SQLInputValue[], use: (statement: StatementSync, bound: SQLInputValue[]) => T): T {
     for (const listener of this.#textListeners)
       for (const value of values) if (typeof value === "string") listener(value);
     try {
       const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
       this.#statements.set(sql, statement);
-      return use(statement);
+      return use(statement, sql.includes("?1") ? byNumber(values) : values);
     } catch (error) {
       throw explainError(error, this.#file);
     }
