@@ -80,6 +80,12 @@ export class Repository {
     return existsSync(join(root, ".git")) ? new Repository(root, this.#env) : undefined;
   }
 
+  /** Lists the paths of the submodules in the index, whether or not they are checked out. */
+  async submodulePaths(): Promise<string[]> {
+    const index = `${await this.git(["ls-files", "-z", "--stage"])}`;
+    return [...index.matchAll(/(?<=^|\0)160000 \w+ \d\t([^\0]*)/g)].map(([, path = ""]) => path);
+  }
+
   async isAncestor(earlier: string, later: string): Promise<boolean> {
     return earlier === later || (await this.line(["merge-base", "--is-ancestor", earlier, later])) !== undefined;
   }
@@ -96,6 +102,11 @@ export class Repository {
 
   line(args: string[]): Promise<string | undefined> {
     return gitLine(args, this.#options);
+  }
+
+  /** Runs git, and resolves with the lines that it printed. */
+  async lines(args: string[], input?: string): Promise<string[]> {
+    return `${await this.git(args, { input })}`.split("\n").filter(Boolean);
   }
 
   find(revision: string): Promise<string | undefined> {

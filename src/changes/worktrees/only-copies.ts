@@ -15,7 +15,7 @@ export async function onlyCopiesIn(checkouts: Checkouts, { start }: Worktree): P
   const { main, worktree, mainHead, base } = checkouts;
   const included = await includedIn(worktree, main);
   const [detached, abandoned, staged, edited, ignored, inSubmodules] = await Promise.all([
-    rowsOf(worktree, ["rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes", mainHead, base]),
+    worktree.lines(["rev-list", "HEAD", "--not", "--branches", "--tags", "--remotes", mainHead, base]),
     abandonedCommits(checkouts),
     onlyStaged(worktree, main, start && `${start}^2`),
     editedIncluded(worktree, main, included),
@@ -32,10 +32,6 @@ export async function onlyCopiesIn(checkouts: Checkouts, { start }: Worktree): P
 }
 
 const asIgnored = (name: string) => `${name} (ignored by git)`;
-
-async function rowsOf(repository: Repository, args: string[], input?: string): Promise<string[]> {
-  return `${await repository.git(args, { input })}`.split("\n").filter(Boolean);
-}
 
 /** Lists the staged versions that are neither on disk nor in `twin`'s index, nor in the commit `copied` from that index. */
 async function onlyStaged(checkout: Repository, twin?: Repository, copied?: string): Promise<string[]> {
@@ -57,14 +53,13 @@ async function onlyStaged(checkout: Repository, twin?: Repository, copied?: stri
 /** Each worktree has a clone of its own for a submodule, so that clone's branches and stash go with it. */
 async function onlyInSubmodules(checkout: Repository, twin: Repository | undefined): Promise<string[]> {
   const found: string[] = [];
-  const index = `${await checkout.git(["ls-files", "-z", "--stage"])}`;
-  for (const [, name = ""] of index.matchAll(/(?<=^|\0)160000 \w+ \d\t([^\0]*)/g)) {
+  for (const name of await checkout.submodulePaths()) {
     const [inner, innerTwin] = [checkout.submodule(name), twin?.submodule(name)];
     if (!inner) continue;
     await requireSameSettings(inner, innerTwin ?? checkout);
-    const unpushed = await rowsOf(inner, ["rev-list", "--all", "--not", "--remotes", "--tags"]);
+    const unpushed = await inner.lines(["rev-list", "--all", "--not", "--remotes", "--tags"]);
     const inTwin =
-      unpushed[0] && innerTwin && (await rowsOf(innerTwin, ["cat-file", "--batch-check"], unpushed.join("\n")));
+      unpushed[0] && innerTwin && (await innerTwin.lines(["cat-file", "--batch-check"], unpushed.join("\n")));
     if (inTwin ? inTwin.some((row) => row.endsWith(" missing")) : unpushed.length > 0)
       found.push(`${name} (its commits or stash)`);
     const within = [

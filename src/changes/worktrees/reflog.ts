@@ -36,6 +36,5 @@ export async function sideBranches(checkouts: Checkouts): Promise<string[]> {
   const apart = `${await worktree.git(["rev-list", "--stdin", "--not", head, mainHead], { input: made.join("\n") })}`;
   const filters = made.filter((commit) => apart.includes(commit)).map((commit) => `--contains=${commit}`);
   if (filters.length === 0) return [];
-  const names = await worktree.git(["for-each-ref", "--format=%(refname:lstrip=2)", ...filters, "refs/heads"]);
-  return `${names}`.split("\n").filter(Boolean);
+  return worktree.lines(["for-each-ref", "--format=%(refname:lstrip=2)", ...filters, "refs/heads"]);
 }

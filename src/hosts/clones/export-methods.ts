@@ -136,9 +136,8 @@ function baseOf(session: Session, { actions, base }: Checkouts): string {
   return actions.slice(0, given).findLast(({ moves }) => moves?.length)?.base ?? worktreeOf(session).base;
 }
 
-async function commitsOf(repository: Repository, ...range: string[]): Promise<string[]> {
-  const listed = await repository.git(["rev-list", `--max-count=${MAX_LISTED_COMMITS}`, ...range, "--"]);
-  return `${listed}`.split("\n").slice(0, -1);
+function commitsOf(repository: Repository, ...range: string[]): Promise<string[]> {
+  return repository.lines(["rev-list", `--max-count=${MAX_LISTED_COMMITS}`, ...range, "--"]);
 }
 
 export function standingOf({ actions }: Rewinder, { id, record: { worktree } }: Session): UndoStanding {

@@ -16,7 +16,7 @@ export interface Recognised {
 /** With `--missing`, a partial clone does not ask its remote for the commits that a host has named. */
 async function listCommits(clone: Repository, revisions: string[], ...options: string[]): Promise<Set<string>> {
   const args = ["rev-list", "--ignore-missing", "--missing=allow-any", ...options, "--stdin"];
-  return new Set(`${await clone.git(args, { input: `${revisions.join("\n")}\n` })}`.split("\n").slice(0, -1));
+  return new Set(await clone.lines(args, `${revisions.join("\n")}\n`));
 }
 
 /** Throws unless `folder` is in a clone of the repository that `source` describes. */

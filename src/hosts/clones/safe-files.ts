@@ -65,12 +65,12 @@ function problemOfContent({ name, before, after }: SentFile): string | undefined
 
 /** Lists the folders of the clone that are closed to a merge, each with the reason, by their folded relative names. */
 async function closedFolders(clone: Repository): Promise<Map<string, string>> {
-  const [index, ...gitFolders] = await Promise.all([
-    clone.git(["ls-files", "-z", "--stage"]),
+  const [submodules, ...gitFolders] = await Promise.all([
+    clone.submodulePaths(),
     ...["--git-dir", "--git-common-dir"].map((option) => clone.line(["rev-parse", option])),
   ]);
   const closed = new Map<string, string>();
-  for (const [, name = ""] of `${index}`.matchAll(/(?<=^|\0)160000 \w+ \d\t([^\0]*)/g))
+  for (const name of submodules)
     closed.set(folded(name), "it is in a submodule, and those are not merged from another machine");
   for (const folder of gitFolders)
     closed.set(folded(relative(clone.root, resolve(clone.root, folder ?? ".git"))), "it is among git's own files");
