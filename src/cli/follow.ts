@@ -1,6 +1,6 @@
 // Follows a session until its turn ends or a request waits, and turns that into output and an exit code.
 
-import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import { describeUnreachable, ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { Request } from "../protocol/requests.ts";
 import type { BlockBatch, Recovery, SessionCheck, SessionInfo } from "../protocol/sessions.ts";
 import { describeEnd } from "../protocol/wording.ts";
@@ -182,7 +182,7 @@ export async function untilSettled(client: Client, id: string, options: Settling
     if (isCut && !wasCut) {
       // A file or pipe gets the same answer as without the cut.
       if (process.stdout.isTTY) options.onPause?.();
-      remark(`awb: ${session.host} cannot be reached. ${session.unreachable} Waiting for it to come back.`);
+      remark(`awb: ${describeUnreachable(session.host, session.unreachable)} Waiting for it to come back.`);
     }
     wasCut = isCut;
     if (!isCut && options.isDone?.(session)) return session;

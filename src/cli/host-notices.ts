@@ -1,5 +1,5 @@
 // Tells the user of the hosts whose part of a list is outdated or missing.
-import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import { describeUnreachable, ErrorCode, Refusal } from "../protocol/errors.ts";
 import type { HostNotice } from "../protocol/overview.ts";
 import type { SessionInfo } from "../protocol/sessions.ts";
 import type { Client } from "./client/client.ts";
@@ -19,5 +19,5 @@ export function remarkOnHosts(notices: HostNotice[]): void {
 }
 
 export function remarkIfOutdated({ host, unreachable }: SessionInfo): void {
-  if (unreachable) remark(`awb: ${host} cannot be reached. ${unreachable} The session is shown as it was last known.`);
+  if (unreachable) remark(`awb: ${describeUnreachable(host, unreachable)} The session is shown as it was last known.`);
 }

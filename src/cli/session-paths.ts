@@ -1,8 +1,9 @@
 // Turns the paths that the user types into absolute ones, on whichever machine they are meant for.
+
 import { homedir } from "node:os";
 import { posix, resolve } from "node:path";
 import { isInside } from "../platform/paths.ts";
-import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import { hostUnreachable } from "../protocol/errors.ts";
 import type { Client } from "./client/client.ts";
 
 export interface PlaceOptions {
@@ -23,7 +24,7 @@ export async function pathFor(
   const path = typed.startsWith("/") || /^~(\/|$)/.test(typed) ? typed : `${cwd}/${typed}`;
   if (path.startsWith("/")) return posix.resolve(path);
   const { home, problem } = await client.call("hosts.connect", { host });
-  if (!home) throw new Refusal(`${host} cannot be reached. ${problem}`, ErrorCode.unreachable);
+  if (!home) throw hostUnreachable(host, problem);
   return posix.resolve(home, path.replace(/^~(?=\/|$)/, "."));
 }
 

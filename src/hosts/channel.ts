@@ -1,4 +1,5 @@
 // Makes calls to a host's daemon over one connection, which is made again whenever the link comes back.
+
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Duplex } from "node:stream";
@@ -7,7 +8,7 @@ import { orNothing } from "../platform/disk.ts";
 import { currentBuild } from "../platform/install.ts";
 import { splitLines, toLine } from "../platform/json-lines.ts";
 import { log } from "../platform/log.ts";
-import { ErrorCode, Refusal } from "../protocol/errors.ts";
+import { describeUnreachable, ErrorCode, Refusal } from "../protocol/errors.ts";
 import { MAX_MESSAGE_BYTES } from "../protocol/limits.ts";
 import type { Method, Params } from "../protocol/methods.ts";
 import { plainLine } from "./diagnosis.ts";
@@ -187,7 +188,7 @@ export class Channel extends EventEmitter<Events> {
   }
 
   #giveUp(call: Call): void {
-    this.#fail(call, `${this.#host.name} cannot be reached. ${this.#host.problem()}`);
+    this.#fail(call, describeUnreachable(this.#host.name, this.#host.problem()));
   }
 
   #fail(call: Call, cause: string): void {

@@ -10,6 +10,7 @@ import type { Method } from "../protocol/methods.ts";
 import { Channel } from "./channel.ts";
 import type { Welcome } from "./greeting.ts";
 import { Link, type LinkEnd } from "./link.ts";
+import { CONNECTING } from "./notices.ts";
 
 const FIRST_DELAY_MS = 250;
 const MAX_DELAY_MS = 60_000;
@@ -88,7 +89,7 @@ export class Host extends EventEmitter<{ changed: [] }> {
         const hangs = this.#lastEnd?.kind === "silent" && this.#failures > 1;
         return Math.min(this.#entry.timeout_seconds * 1000, hangs ? SHORT_PATIENCE_MS : Number.POSITIVE_INFINITY);
       },
-      problem: () => this.#lastEnd?.problem ?? "It has not answered yet.",
+      problem: () => this.#lastEnd?.problem ?? CONNECTING,
       closed: () => this.#channels.delete(channel),
     });
     this.#channels.add(channel);

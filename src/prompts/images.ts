@@ -53,3 +53,9 @@ export async function storeImage(
     throw new Refusal(`Cannot attach ${name}: ${causeOf(error).replace(/^Input buffer/, "it")}.`);
   }
 }
+
+/** Throws if an image has left the store. A draft can outlive the deleted session that owned its image. */
+export function requireStored(db: Database, { blob, label }: Attachment): void {
+  if (!db.get("SELECT 1 FROM blobs WHERE hash = ?", blob))
+    throw new Refusal(`The image ${label} is no longer stored. Attach it again.`);
+}

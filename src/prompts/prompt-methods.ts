@@ -6,7 +6,6 @@ import type { Reads } from "../changes/reads.ts";
 import type { Editors } from "../editor/editors.ts";
 import { OneAtATimeByKey } from "../platform/one-at-a-time.ts";
 import { listCommands } from "../protocol/commands.ts";
-import { Refusal } from "../protocol/errors.ts";
 import type { CheckedParams, Peer, Router } from "../protocol/methods.ts";
 import { queueItemOf } from "../sessions/info.ts";
 import type { Prompt } from "../sessions/record.ts";
@@ -16,7 +15,7 @@ import { answerWithoutSending, kindAfterEdit, meaningOf, SEND_AGAIN, toUnsent } 
 import type { Database } from "../store/database.ts";
 import { keepForDraft, releaseFromDraft } from "../store/erasure.ts";
 import { complete, lacksCommand } from "./completion.ts";
-import { readImage, storeImage } from "./images.ts";
+import { readImage, requireStored, storeImage } from "./images.ts";
 import { expanded, findMentions } from "./mentions.ts";
 
 const KEPT_PROMPTS = 500;
@@ -59,9 +58,7 @@ export function servePrompts(
     { kind, text, attachments, provided, launch }: Content,
     store: (fields: Pick<Prompt, "labels" | "context">) => void,
   ): Promise<void> {
-    // A prompt that was taken back into a draft may have outlived the session that owned its image.
-    const erased = attachments.find(({ blob }) => !db.get("SELECT 1 FROM blobs WHERE hash = ?", blob));
-    if (erased) throw new Refusal(`The image ${erased.label} is no longer stored. Attach it again.`);
+    for (const image of attachments) requireStored(db, image);
     const findUnsaved = async (path: string) => (await editors.unsaved(session, path))?.text;
     const mentions =
       kind === "message" ? await findMentions(text, session.record.cwd, provided, launch, findUnsaved) : [];

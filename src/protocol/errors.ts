@@ -22,6 +22,14 @@ export class Refusal extends Error {
   }
 }
 
+/** Says that another machine cannot be reached. `problem` is the cause, in whole sentences. */
+export const describeUnreachable = (host: string | undefined, problem: string | undefined): string =>
+  `${host} cannot be reached. ${problem}`;
+
+export function hostUnreachable(host: string | undefined, problem: string | undefined): Refusal {
+  return new Refusal(describeUnreachable(host, problem), ErrorCode.unreachable);
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

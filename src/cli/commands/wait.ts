@@ -1,4 +1,4 @@
-import { ErrorCode, Refusal } from "../../protocol/errors.ts";
+import { hostUnreachable } from "../../protocol/errors.ts";
 import { isBusy } from "../../protocol/wording.ts";
 import { withDaemon } from "../daemon.ts";
 import { followTurn, lastTurnOf } from "../follow.ts";
@@ -7,8 +7,7 @@ import type { JsonOption } from "../output.ts";
 export default function wait(session: string, { json }: JsonOption): Promise<number> {
   return withDaemon(async (client) => {
     const info = await client.call("sessions.get", { session });
-    if (info.unreachable && !isBusy(info))
-      throw new Refusal(`${info.host} cannot be reached. ${info.unreachable}`, ErrorCode.unreachable);
+    if (info.unreachable && !isBusy(info)) throw hostUnreachable(info.host, info.unreachable);
     return followTurn(client, info.id, {
       json,
       fromTurn: info.turns || Number.POSITIVE_INFINITY,

@@ -1,7 +1,7 @@
 // Forwards the ports of remote sessions when a client asks for them, and closes the forwards that are no longer needed.
 
 import * as z from "zod";
-import { ErrorCode, Refusal } from "../../protocol/errors.ts";
+import { hostUnreachable, Refusal } from "../../protocol/errors.ts";
 import { isLoopback, portOf } from "../../protocol/loopback.ts";
 import type { Router } from "../../protocol/methods.ts";
 import { Port } from "../../protocol/sessions.ts";
@@ -95,7 +95,7 @@ class HostPorts {
   /** Asks where on the host's loopback the session's own server for `port` is now. Any other address is ignored. */
   async #ownServer(session: string, port: number): Promise<Target | undefined> {
     const { name, state, problem } = this.#host.info();
-    if (state === "down") throw new Refusal(`${name} cannot be reached. ${problem}`, ErrorCode.unreachable);
+    if (state === "down") throw hostUnreachable(name, problem);
     const info = Listed.safeParse(await this.#channel.call("sessions.get", { session }, { repeatable: true })).data;
     const address = URL.parse(info?.ports.find((each) => each.port === port)?.url ?? "");
     return address && OWN_ADDRESS.test(address.hostname)

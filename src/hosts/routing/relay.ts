@@ -1,6 +1,7 @@
 // Carries one client's calls to one host, and that host's results and notifications back.
+
 import { log } from "../../platform/log.ts";
-import { ErrorCode, messageOf, Refusal } from "../../protocol/errors.ts";
+import { ErrorCode, hostUnreachable, messageOf, Refusal } from "../../protocol/errors.ts";
 import {
   type Method,
   methods,
@@ -88,7 +89,7 @@ export class Relay implements Subscription {
   async #caughtUp(method: Method): Promise<void> {
     while (this.#reopening) await this.#reopening;
     if (this.host.state !== "up" && ROUTES[method].repeatable)
-      throw new Refusal(`${this.host.name} cannot be reached. ${this.host.info().problem}`, ErrorCode.unreachable);
+      throw hostUnreachable(this.host.name, this.host.info().problem);
   }
 
   async #send<M extends Method>(method: M, params: object, options: CallOptions): Promise<Result<M>> {

@@ -1,8 +1,10 @@
 // Puts itself in front of every method that a host can answer, and sends each call to the machine that it is about.
+
 import { posix } from "node:path";
 import { OneAtATimeByKey } from "../../platform/one-at-a-time.ts";
+import { requireStored } from "../../prompts/images.ts";
 import type { Attachment } from "../../protocol/blocks.ts";
-import { ErrorCode, messageOf, Refusal } from "../../protocol/errors.ts";
+import { ErrorCode, hostUnreachable, messageOf, Refusal } from "../../protocol/errors.ts";
 import type { Method, Peer, Result, Router } from "../../protocol/methods.ts";
 import { counted, onHost } from "../../protocol/wording.ts";
 import { answerWithoutSending } from "../../sessions/typed-text.ts";
@@ -103,7 +105,7 @@ class Routing {
     return async () => {
       await target.connect();
       if (target.info().home) return params;
-      throw new Refusal(`${host} cannot be reached. ${target.info().problem}`, ErrorCode.unreachable);
+      throw hostUnreachable(host, target.info().problem);
     };
   }
 
@@ -168,8 +170,7 @@ class Routing {
     const { id, host } = untagged(image.blob);
     if (host) return { ...image, blob: id };
     const { db } = this.#parts;
-    if (!db.get("SELECT 1 FROM blobs WHERE hash = ?", id))
-      throw new Refusal(`The image ${image.label} is no longer stored. Attach it again.`);
+    requireStored(db, image);
     // If this fails, so does the prompt, which then names the cause.
     relay.call("attachments.put", { base64: db.blob(id).toString("base64") }).catch(() => {});
     return image;
