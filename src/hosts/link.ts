@@ -1,4 +1,5 @@
 // Runs `awb stdio` on a host once: it waits for the greeting, and then carries streams until the link ends.
+
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Duplex } from "node:stream";
 import type { HostEntry } from "../platform/config.ts";
@@ -7,6 +8,7 @@ import { currentBuild } from "../platform/install.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { type HostCommand, hostCommand } from "./command.ts";
 import { diagnose, isRefusedLogin, plainLine } from "./diagnosis.ts";
+import { TO_FIRST_FAULT } from "./entries.ts";
 import {
   GREETING_MARK,
   Greeting,
@@ -132,7 +134,10 @@ export class Link {
   }
 
   #greet(line: string, rest: Buffer): void {
-    const greeting = Greeting.safeParse(orNothing(() => JSON.parse(line))).data;
+    const greeting = Greeting.safeParse(
+      orNothing(() => JSON.parse(line)),
+      TO_FIRST_FAULT,
+    ).data;
     if (!greeting)
       return void this.end("Its greeting could not be read. Install the same version of awb on both machines.");
     if ("error" in greeting) return void this.end(`Its awb says: ${plainLine(greeting.error)}`);

@@ -17,6 +17,7 @@ import {
 import type { Sessions } from "../../sessions/sessions.ts";
 import type { Database } from "../../store/database.ts";
 import { plainLine } from "../diagnosis.ts";
+import { TO_FIRST_FAULT } from "../entries.ts";
 import type { Hosts } from "../hosts.ts";
 import type { Mirror, RemoteId } from "../mirror.ts";
 import type { CloneMerge, CloneMerges } from "./clone-merges.ts";
@@ -48,7 +49,7 @@ export function serveClones(router: Router, { db, sessions, hosts, mirror, clone
     const channel = hosts.find(host).open(peer.name);
     signal?.addEventListener("abort", () => channel.close());
     const answer = await channel.call(method, params, { repeatable: true }).finally(() => channel.close());
-    const checked = methods[method].result.safeParse(answer);
+    const checked = methods[method].result.safeParse(answer, TO_FIRST_FAULT);
     if (!checked.success) throw new Refusal(`${host} sent a malformed answer to ${method}. Nothing was changed.`);
     return checked.data as Result<M>;
   }

@@ -6,6 +6,7 @@ import { isLoopback, portOf } from "../../protocol/loopback.ts";
 import type { Router } from "../../protocol/methods.ts";
 import { Port } from "../../protocol/sessions.ts";
 import type { Channel } from "../channel.ts";
+import { TO_FIRST_FAULT } from "../entries.ts";
 import type { Host } from "../host.ts";
 import type { Hosts } from "../hosts.ts";
 import type { Mirror } from "../mirror.ts";
@@ -96,7 +97,8 @@ class HostPorts {
   async #ownServer(session: string, port: number): Promise<Target | undefined> {
     const { name, state, problem } = this.#host.info();
     if (state === "down") throw hostUnreachable(name, problem);
-    const info = Listed.safeParse(await this.#channel.call("sessions.get", { session }, { repeatable: true })).data;
+    const sent = await this.#channel.call("sessions.get", { session }, { repeatable: true });
+    const info = Listed.safeParse(sent, TO_FIRST_FAULT).data;
     const address = URL.parse(info?.ports.find((each) => each.port === port)?.url ?? "");
     return address && OWN_ADDRESS.test(address.hostname)
       ? { host: address.hostname, port: portOf(address) }
