@@ -252,7 +252,7 @@ export class Eraser {
     );
   }
 
-  /** Finds the ids of those rows. */
+  /** Finds the row ids of the recalled prompts that name no session, and whose text this session once sent. */
   async #unownedPromptsSentBy(id: string): Promise<Set<number>> {
     const db = this.#db;
     const sql = `SELECT rowid AS row FROM prompts WHERE session IS NULL AND text IN (

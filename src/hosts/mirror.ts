@@ -10,7 +10,7 @@ import type { SessionInfo } from "../protocol/sessions.ts";
 import { counted, isBusy, newsOfEnd } from "../protocol/wording.ts";
 import type { Database } from "../store/database.ts";
 import { checkedEntry, idOfEntry, isPlainId, type Origin, ourTime, stampRequest, stampSession } from "./entries.ts";
-import { CONNECTING, noticeOf, type Standing } from "./notices.ts";
+import { CONNECTING, type MirrorState, noticeOf } from "./notices.ts";
 
 /** The longest that `firstContact` waits after a host has been added. */
 const FIRST_CONTACT_MS = 1500;
@@ -33,7 +33,7 @@ interface Row {
   isEarly?: boolean;
 }
 
-interface Host extends Origin, Standing {
+interface MirroredHost extends Origin, MirrorState {
   rows: Map<string, Row>;
   /** The total length of the rows' JSON. */
   size: number;
@@ -64,7 +64,7 @@ export interface RemoteId {
 export class Mirror extends EventEmitter<MirrorEvents> {
   readonly #db: Database;
   readonly #local: Local;
-  readonly #hosts = new Map<string, Host>();
+  readonly #hosts = new Map<string, MirroredHost>();
   /** The sessions of which a call's result has told something else than the feed has. */
   readonly #awaited = new Map<string, PromiseWithResolvers<void>>();
 
@@ -111,7 +111,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     const remote = [...this.#hosts.values()].flatMap(({ name, rows }) =>
       [...rows.keys()].filter((id) => id.startsWith(prefix) && this.ownerOf(id)).map((id) => ({ host: name, id })),
     );
-    return only(prefix, remote, () => this.#local.sessions.all(), "session", "awb ls --all");
+    return soleMatch(prefix, remote, () => this.#local.sessions.all(), "session", "awb ls --all");
   }
 
   /** Finds a pending remote request, under the same rules as `findSession`. */
@@ -119,7 +119,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     const local = this.#local.requests.list();
     if (local.some(({ id }) => id === prefix)) return undefined;
     const remote = this.requests().flatMap(({ host = "", id }) => (id.startsWith(prefix) ? { host, id } : []));
-    return only(prefix, remote, () => local, "pending request", "awb requests");
+    return soleMatch(prefix, remote, () => local, "pending request", "awb requests");
   }
 
   /** Stamps a session from a call's result, and learns of it if it is new. Returns undefined unless the id is this host's to use. */
@@ -264,7 +264,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   }
 
   /** Expects the feed to bring a change of the session. If none comes, the result was the older one, and clients are corrected. */
-  #await(host: Host, id: string): void {
+  #await(host: MirroredHost, id: string): void {
     if (this.#awaited.has(id)) return;
     const awaited = Promise.withResolvers<void>();
     const timer = setTimeout(() => {
@@ -279,7 +279,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     });
   }
 
-  #hostNamed(name: string): Host {
+  #hostNamed(name: string): MirroredHost {
     const known = this.#hosts.get(name);
     if (known) return known;
     const contact = Promise.withResolvers<void>();
@@ -289,15 +289,15 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return host;
   }
 
-  #ownerOf(id: string): Host | undefined {
+  #ownerOf(id: string): MirroredHost | undefined {
     return this.#local.sessions.get(id) ? undefined : this.#hosts.values().find(({ rows }) => rows.has(id));
   }
 
-  #mayUse(host: Host, id: string): boolean {
+  #mayUse(host: MirroredHost, id: string): boolean {
     return !host.refusal && !this.#local.sessions.get(id) && (this.#ownerOf(id) ?? host) === host;
   }
 
-  #rowOf(host: Host, sent: unknown): Row | undefined {
+  #rowOf(host: MirroredHost, sent: unknown): Row | undefined {
     const session = idOfEntry(sent);
     let taken: Set<string> | undefined;
     const checked = checkedEntry(sent, host, (id) => {
@@ -312,7 +312,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   }
 
   /** `isAfterGap` says that we have not been following the host. */
-  #take(host: Host, sent: unknown, isAfterGap: boolean): void {
+  #take(host: MirroredHost, sent: unknown, isAfterGap: boolean): void {
     const id = idOfEntry(sent) ?? "";
     // Two machines can have copies of one saved conversation, so an id that is taken is no fault.
     const isOthers = !this.#mayUse(host, id);
@@ -342,7 +342,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   }
 
   /** Drops the host's oldest quiet sessions until `row` fits, and returns whether it does. */
-  #makeRoom(host: Host, { entry: { info }, json }: Row): boolean {
+  #makeRoom(host: MirroredHost, { entry: { info }, json }: Row): boolean {
     const old = host.rows.get(info.id);
     const fits = () =>
       (old || host.rows.size < FEED_LIMITS.sessions) &&
@@ -360,7 +360,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     return false;
   }
 
-  #put(host: Host, row: Row): void {
+  #put(host: MirroredHost, row: Row): void {
     const { id } = row.entry.info;
     const old = host.rows.get(id);
     host.rows.set(id, row);
@@ -370,7 +370,7 @@ export class Mirror extends EventEmitter<MirrorEvents> {
   }
 
   /** Forgets a session that may still exist on its host. */
-  #drop(host: Host, id: string): void {
+  #drop(host: MirroredHost, id: string): void {
     const row = host.rows.get(id);
     if (!row) return;
     host.rows.delete(id);
@@ -379,14 +379,14 @@ export class Mirror extends EventEmitter<MirrorEvents> {
     for (const request of row.entry.requests) this.emit("closed", request);
   }
 
-  #delete(host: Host, id: string): void {
+  #delete(host: MirroredHost, id: string): void {
     if (!host.rows.get(id)?.entry.info.background) this.emit("erased");
     this.#drop(host, id);
     host.deleted = [...host.deleted.slice(1 - REMEMBERED_DELETIONS), id];
     if (!this.#local.sessions.get(id)) this.emit("deleted", id, host.name);
   }
 
-  #tellChanged(host: Host, info: SessionInfo): void {
+  #tellChanged(host: MirroredHost, info: SessionInfo): void {
     if (!this.#local.sessions.get(info.id)) this.emit("changed", withReach(info, host));
   }
 
@@ -415,7 +415,7 @@ function withReach<T>(item: T, { unreachable }: { unreachable?: string }): T {
 }
 
 /** Returns the one remote match. A remote id that equals `prefix` gains nothing by that, or a host could catch others' short ids. */
-function only(
+function soleMatch(
   prefix: string,
   remote: RemoteId[],
   local: () => { id: string }[],

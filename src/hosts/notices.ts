@@ -4,7 +4,7 @@ import type { HostNotice } from "../protocol/overview.ts";
 /** Why a host counts as unreachable until the first attempt to reach it is over. */
 export const CONNECTING = "It has not answered yet.";
 
-export interface Standing {
+export interface MirrorState {
   name: string;
   unreachable?: string;
   /** Why the host is not mirrored at all, as a sentence. */
@@ -23,8 +23,8 @@ export interface Silence {
 
 const withFullStop = (text: string) => text.replace(/\.?$/, ".");
 
-export function noticeOf(standing: Standing, sessions: number): HostNotice | undefined {
-  const { name: host, refusal, unreachable, hasUnreadable, hasOlder } = standing;
+export function noticeOf(state: MirrorState, sessions: number): HostNotice | undefined {
+  const { name: host, refusal, unreachable, hasUnreadable, hasOlder } = state;
   if (refusal) return { host, text: refusal };
   const lastKnown = sessions > 0 ? " Its sessions are shown as they were last known." : "";
   if (unreachable === CONNECTING)

@@ -18,7 +18,7 @@ export interface Expected {
   unexpectedEvents: number;
   /** True when events may have been missed, because the system ran out of watches or of room for events. */
   mayHaveMissedEvents: boolean;
-  /** The watches that `keepEventsApart` has set. */
+  /** The inotify watches on the file itself, which are removed when it is no longer watched. */
   ownWatches: number[];
 }
 

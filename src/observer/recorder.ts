@@ -197,7 +197,7 @@ export class Recorder {
       const isHeld = open.has(file.openAs ?? file.path);
       const isOpen = isHeld || file.callsInFlight > 0;
       if (!isOpen || which === "open" || (which === "closed" && !isHeld)) this.#copyAfter(file, isOpen, isHeld);
-      // A new file could not be watched when it was opened.
+      // A file that the agent created did not exist yet when it was opened, so it gets its own watch only now.
       if (isHeld) this.#otherWriters.keepEventsApart(file.path, file.expected);
       if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
     }

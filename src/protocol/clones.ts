@@ -89,7 +89,7 @@ export const cloneMethods = {
       needsPreview: z.boolean().optional(),
     }),
   },
-  /** A daemon calls this and the next two on a host, for a merge into a clone. None of them changes anything. */
+  /** Says where a session's work stands in its repository. Another machine's daemon asks this before a merge into a clone. */
   "clone.source": { params: SessionRef.extend({ launch: Launch }), result: WorkSource },
   "clone.export": {
     params: SessionRef.extend({

@@ -144,6 +144,6 @@ export interface Router {
   wrap<M extends Method>(method: M, wrapper: Wrapper<M>): void;
   /** Notifies every client that called `daemon.watch`. */
   broadcast: Notify;
-  /** Notifies those of them that know of hosts. */
+  /** Notifies every client that called `daemon.watch` and said `hosts: true` in its `hello`. */
   broadcastRemote: Notify;
 }

@@ -20,7 +20,7 @@ const OWN_ADDRESS = /^(localhost|127(\.\d+){3})$/;
 
 const Listed = z.object({ ports: z.array(Port) });
 
-interface Kept {
+interface SessionForward {
   session: string;
   port: number;
   forward: Forward;
@@ -32,7 +32,7 @@ class HostPorts {
   readonly #mirror: Mirror;
   readonly #channel: Channel;
   readonly #tunnel: Tunnel;
-  readonly #kept = new Set<Kept>();
+  readonly #kept = new Set<SessionForward>();
 
   constructor(host: Host, mirror: Mirror, socketFolder: string) {
     this.#host = host;
@@ -70,7 +70,7 @@ class HostPorts {
     this.#tunnel.reset();
   }
 
-  #keep(session: string, port: number): Kept {
+  #keep(session: string, port: number): SessionForward {
     const { name } = this.#host;
     if (this.#kept.size >= MAX_FORWARDS_OF_HOST)
       throw new Refusal(`At most ${MAX_FORWARDS_OF_HOST} ports of ${name} are forwarded at a time.`);
@@ -87,7 +87,7 @@ class HostPorts {
     return kept;
   }
 
-  #close(kept: Kept): void {
+  #close(kept: SessionForward): void {
     this.#kept.delete(kept);
     clearTimeout(kept.idle);
     kept.forward.close();
