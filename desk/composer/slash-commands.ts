@@ -43,17 +43,21 @@ const settingIn = (argument: string, name: string): string | undefined =>
     ?.slice(name.length + 1);
 
 /** The new session works where this one does, unless the words name another place or its worktree is gone. */
-function startAnother(session: SessionInfo, argument: string): Promise<void> {
-  const [from, branch] = [settingIn(argument, "from"), settingIn(argument, "branch")];
-  const values = withoutLayout(valuesOf(argument.replaceAll(/(?<!\S)(from|branch)=\S+/g, "")));
+async function startAnother(session: SessionInfo, argument: string): Promise<void> {
+  const [from, branch, named, dir] = ["from", "branch", "host", "dir"].map((name) => settingIn(argument, name));
+  const values = withoutLayout(valuesOf(argument.replaceAll(/(?<!\S)(from|branch|host|dir)=\S+/g, "")));
   const withChanges = values.includes("withchanges");
   const worktree =
     values.includes("worktree") || from || branch || withChanges ? { from, branch, withChanges } : undefined;
   const shares = session.worktree && session.roots[0]?.available && !worktree && !values.includes("noworktree");
+  const host = named ?? (values.includes("nohost") ? undefined : session.host);
+  const hasProject = !values.includes("noproject");
+  if (host !== session.host && hasProject && !dir)
+    throw new Error(`Name a folder on ${host ?? "this machine"} with dir=PATH.`);
   return startSession({
-    host: session.host,
-    cwd: values.includes("noproject") ? undefined : shares ? session.cwd : projectOf(session),
-    agent: values.findLast((value) => !/^((no)?worktree|withchanges|noproject)$/.test(value)) ?? session.agent,
+    host,
+    cwd: hasProject ? (dir ?? (shares ? session.cwd : projectOf(session))) : undefined,
+    agent: values.findLast((value) => !/^((no)?worktree|withchanges|no(project|host))$/.test(value)) ?? session.agent,
     worktree,
   });
 }

@@ -89,4 +89,14 @@ test("a session is started on a host, worked with, and loses nothing while the h
   await loses("unreachable");
   await host.json("delete", id, "--yes");
   await sees("No sessions yet");
+
+  await page.getByRole("searchbox").fill("");
+  await press("New session");
+  await press("Start", dialog);
+  await page.getByRole("region", { name: "project", exact: true }).waitFor();
+  await prompt.fill("/new host=big");
+  await press("Send");
+  await sees("Name a folder on big with dir=PATH.");
+  await send(`/new host=big dir=${host.project}`);
+  await page.getByRole("region", { name: "[big] project" }).waitFor();
 });
