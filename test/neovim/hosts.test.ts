@@ -77,6 +77,12 @@ test("a session on a host is started, answered and reviewed, and its paths are n
   await editor.open();
   await editor.type("<Esc><C-w>k?a.js:7<CR>gf");
   await isAt(7);
+  await editor.open();
+  await editor.command("AgentWorkbenchRewind 1");
+  await editor.sees(/\[big\] [\s\S]*<CR> choose/);
+  expect(editor.screen.text).not.toContain("[big] [big]");
+  await editor.type("q");
+  await editor.loses("<CR> choose");
   await editor.command("AgentWorkbenchReview");
   await editor.sees(/\[big\] Working tree[\s\S]*early too/);
   await editor.type("<CR>");

@@ -4,7 +4,6 @@ local Menu = require("agent-workbench.ui.menu")
 local daemon = require("agent-workbench.daemon")
 local drafts = require("agent-workbench.chat.drafts")
 local notify = require("agent-workbench.ui.notify")
-local text = require("agent-workbench.core.text")
 local turns = require("agent-workbench.session.turns")
 local unsent = require("agent-workbench.prompt.unsent")
 
@@ -89,7 +88,7 @@ function M.offer(method, params, choices)
     local offered = vim.tbl_map(function(choice)
       return { choice[1], apply, choice[2] }
     end, choices(plan))
-    Menu.confirm(text.on_host(plan.host, plan.title), M.paragraphs_of(plan), offered)
+    Menu.confirm(plan.title, M.paragraphs_of(plan), offered)
   end)
 end
 
