@@ -3,7 +3,7 @@ import { EventEmitter } from "node:events";
 import { rowsOf, runs } from "../changes/line-diff.ts";
 import { mergeTexts } from "../changes/merge.ts";
 import { Conflict } from "../changes/write.ts";
-import type { BufferSplice, EditorCalls, WorkspaceState } from "../protocol/editor.ts";
+import type { BufferSplice, EditorCalls, SpliceOptions, WorkspaceState } from "../protocol/editor.ts";
 import { Refusal } from "../protocol/errors.ts";
 import type { Peer, Subscription } from "../protocol/methods.ts";
 
@@ -83,23 +83,22 @@ export class Editor extends EventEmitter<{ reported: [] }> implements Subscripti
 
   /**
    * Applies the change from `base` to `result` to the buffer, merged with whatever was typed since, or throws
-   * `Conflict`. A `quiet` change is not shown to the user, and waits for as long as the editor is busy.
+   * `Conflict`. A `merged` or `quiet` change waits for as long as the editor is busy.
    */
   async change(
     path: string,
     base: string,
     result: string,
-    merged = false,
-    quiet = false,
+    options: SpliceOptions = {},
   ): Promise<{ before: string; after: string }> {
-    const limitMs = merged || quiet ? 0 : CALL_LIMIT_MS;
+    const limitMs = options.merged || options.quiet ? 0 : CALL_LIMIT_MS;
     for (;;) {
       const held = await this.call("read", { path }, limitMs);
       if (!held) throw new Refusal(`${path} has been closed in Neovim, so nothing was changed.`);
       const { text, clean } = mergeTexts(base, held.text, result);
       if (!clean) throw new Conflict(Buffer.from(held.text), Buffer.from(text));
       const splices = splicesBetween(held.text, text);
-      if (await this.call("splice", { path, tick: held.tick, splices, merged, quiet }, limitMs))
+      if (await this.call("splice", { path, tick: held.tick, splices, ...options }, limitMs))
         return { before: held.text, after: text };
     }
   }

@@ -119,8 +119,11 @@ async function changeBuffers(
     const end = held.text === "" || held.text.endsWith("\n") ? "\n" : "";
     const textOf = (lines: string[]) => lines.join("\n") + (lines.some(Boolean) || lines.length > 1 ? end : "");
     try {
-      if (written && !includesWrite) await editor.change(path, written.base, written.disk, true);
-      await editor.change(path, textOf(before), textOf(after), hadDisk && includesWrite, !includesWrite);
+      if (written && !includesWrite) await editor.change(path, written.base, written.disk, { merged: true });
+      await editor.change(path, textOf(before), textOf(after), {
+        merged: hadDisk && includesWrite,
+        quiet: !includesWrite,
+      });
     } catch (error) {
       throw error instanceof Conflict
         ? new Refusal("You have typed in the same lines since, so the buffer keeps its text.")

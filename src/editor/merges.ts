@@ -29,7 +29,7 @@ export class Merges {
 
   async #change(editor: Editor, path: string, base: string, result: string, session?: string): Promise<void> {
     try {
-      await editor.change(path, base, result, true);
+      await editor.change(path, base, result, { merged: true });
     } catch (error) {
       if (!(error instanceof Conflict)) throw error;
       if (!session)

@@ -58,6 +58,15 @@ interface Diagnostic {
   source?: string;
 }
 
+export interface SpliceOptions {
+  /** The buffer now includes the `disk` text that `sides` returned. */
+  merged?: boolean;
+  /** The edit is not shown to the user. */
+  quiet?: boolean;
+  /** The session whose selection edit this is. The editor refuses it if the user has cancelled that edit. */
+  selectionEdit?: string;
+}
+
 /** The calls that the daemon can make to an editor, each as a pair of its parameters and its result. */
 export interface EditorCalls {
   state: [object, z.input<typeof WorkspaceState>];
@@ -65,11 +74,8 @@ export interface EditorCalls {
   read: [Target & { load?: boolean }, BufferText | undefined];
   /** Returns the text that the buffer was last read or saved with, and the file's text now, if both are known. */
   sides: [{ path: string }, { base: string; disk: string } | undefined];
-  /**
-   * Edits a buffer as one undo step, or returns false if it has changed since `tick`. `merged` says that the buffer now
-   * includes the `disk` text that `sides` returned.
-   */
-  splice: [{ path: string; tick: number; splices: BufferSplice[]; merged: boolean; quiet?: boolean }, boolean];
+  /** Edits a buffer as one undo step, or returns false if it has changed since `tick`. */
+  splice: [{ path: string; tick: number; splices: BufferSplice[] } & SpliceOptions, boolean];
   diagnostics: [object, Diagnostic[]];
   /** Shows a file, and returns its number of lines. */
   open: [{ path: string; line?: number; column?: number }, number];

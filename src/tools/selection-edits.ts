@@ -30,6 +30,7 @@ import { replaced } from "./buffer-tools.ts";
 const SURROUNDING_LINES = 60;
 const TAKEN =
   "Your edit is taken. It reaches the user's buffer when you finish, so do not repeat it or look for it on disk.";
+const CANCELLED = { outcome: "cancelled", text: "" } as const;
 
 type Asked = CheckedParams<"selection.edit">;
 
@@ -101,6 +102,7 @@ export class SelectionEdits {
   readonly #editors: Editors;
   /** The draft of each session whose edit is under way. */
   readonly #drafts = new Map<Session, Draft>();
+  readonly #cancelled = new WeakSet<Session>();
 
   constructor(sessions: Sessions, tracker: Tracker, editors: Editors) {
     [this.#sessions, this.#tracker, this.#editors] = [sessions, tracker, editors];
@@ -132,8 +134,9 @@ export class SelectionEdits {
     return session;
   }
 
-  /** Drops the draft, and stops the agent. */
+  /** Drops the draft, and stops the agent. The editor itself refuses a result that is already on its way there. */
   async cancel(session: Session): Promise<void> {
+    this.#cancelled.add(session);
     if (this.#drafts.delete(session)) await session.stop();
   }
 
@@ -207,18 +210,23 @@ export class SelectionEdits {
   }
 
   async #finish(session: Session, draft: Draft, end: TurnEnd, peer: Peer): Promise<Omit<SelectionEnded, "session">> {
-    if (!this.#drafts.has(session) || end.outcome === "aborted") return { outcome: "cancelled", text: "" };
+    if (this.#cancelled.has(session) || end.outcome === "aborted") return CANCELLED;
     if (end.outcome !== "completed") return { outcome: "failed", text: end.cause ?? `The turn was ${end.outcome}.` };
     const [answer, turn] = [lastAnswerOf(session), currentTurn(session)];
     if (draft.text === draft.original) return { outcome: "unchanged", text: answer };
     // A prompt that was queued in the chat starts next, and is not kept to the selection.
     this.#drafts.delete(session);
     try {
-      const change = await this.#editors.ofPeer(peer).change(draft.path, draft.original, draft.text, false, true);
+      const editor = this.#editors.ofPeer(peer);
+      const change = await editor.change(draft.path, draft.original, draft.text, {
+        quiet: true,
+        selectionEdit: session.id,
+      });
       recordBufferEdit({ tracker: this.#tracker, turn: () => turn }, draft.path, change, false);
       session.addNotice("info", `The edit of ${draft.place} is in the buffer, unsaved.`);
       return { outcome: "landed", text: answer };
     } catch (error) {
+      if (this.#cancelled.has(session)) return CANCELLED;
       const cause = error instanceof Conflict ? "The same lines were changed meanwhile." : messageOf(error);
       // The session becomes visible, because it now holds the only copy of the result.
       session.leaveBackground();

@@ -37,12 +37,14 @@ test("edits of selections run beside the user's typing and each other, and can b
   await world.modelCalled(8);
   await editor.command("12AgentWorkbenchEdit play:dropped");
   await world.modelCalled(10);
+  await editor.sees("● play:dropped");
   await editor.type("G");
   await editor.until(() => editor.lua("return vim.fn.maparg('<C-c>', 'n') ~= ''"));
   await editor.type("<C-c>");
   await editor.loses("play:dropped");
   await editor.command("12AgentWorkbenchEdit play:dropped");
   await world.modelCalled(12);
+  await editor.sees("● play:dropped");
   await editor.type("gg:AgentWorkbenchCancelEdit<CR>");
   await editor.loses("● play:dropped");
   dropped.finish("");
@@ -80,4 +82,29 @@ test("edits of selections run beside the user's typing and each other, and can b
   await editor.command("AgentWorkbenchContinueEdit");
   await editor.sees(/❯ play:late[\s\S]*would have become:\s+twelve/);
   expect(await world.json("ls")).toMatchObject([{ title: "play:late", preset: "ask" }]);
+});
+
+test("an edit that is cancelled after its agent has finished stays out of the buffer", async () => {
+  const world = await createWorld();
+  world.write("a.txt", "old\n");
+  const answer = held("Done.");
+  world.script("edit", [tool("nvim_edit_buffer", { edits: [{ oldText: "old", newText: "new" }] }), answer.step]);
+  const editor = await startEditor(world, { args: ["a.txt"] });
+  await editor.command("AgentWorkbenchEdit play:edit");
+  await world.modelCalled(2);
+  await editor.lua(`local calls = require("agent-workbench.editor.calls")
+    local read = calls.read
+    function calls.read(params) vim.g.is_landing = true return read(params) end
+    require("agent-workbench.daemon").on("selection.ended", function(ended) vim.g.outcome = ended.outcome end)`);
+
+  // The command-line window holds the result back, so the user's cancel crosses it.
+  await editor.type("q:");
+  await editor.sees("[Command Line]");
+  answer.finish("");
+  await expect.poll(() => editor.lua("return vim.g.is_landing")).toBe(true);
+  await editor.type(":AgentWorkbenchCancelEdit<CR>:q<CR>");
+  await expect.poll(() => editor.lua("return vim.g.outcome")).toBeTruthy();
+
+  expect(await editor.lua("return { vim.g.outcome, vim.fn.getline(1) }")).toEqual(["cancelled", "old"]);
+  expect(await world.json("ls")).toEqual([]);
 });

@@ -54,11 +54,13 @@ function M.sides(params)
   return buf and unsaved.sides(buf)
 end
 
----@param params { path: string, tick: integer, splices: table[], merged: boolean, quiet?: boolean }
+---@param params { path: string, tick: integer, splices: table[], merged?: boolean, quiet?: boolean, selectionEdit?: string }
 ---@return boolean
 function M.splice(params)
   local buf = opened(params.path)
-  if vim.b[buf].changedtick ~= params.tick then
+  if unsaved.cancelled_edits[params.selectionEdit] then
+    error("The user has cancelled the edit.", 0)
+  elseif vim.b[buf].changedtick ~= params.tick then
     return false
   elseif not vim.bo[buf].modifiable then
     error("The buffer is not modifiable.", 0)

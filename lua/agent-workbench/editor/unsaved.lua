@@ -6,6 +6,10 @@ local windows = require("agent-workbench.ui.windows")
 local api = vim.api
 local M = {}
 
+--- The sessions of the selection edits that the user has cancelled. Their results may already be on the way here.
+---@type table<string, true>
+M.cancelled_edits = {}
+
 --- Keeping a copy of a larger buffer would slow its every save.
 local MAX_BASE_BYTES = 2 * 2 ^ 20
 

@@ -8,6 +8,7 @@ local notify = require("agent-workbench.ui.notify")
 local remote = require("agent-workbench.core.remote")
 local remote_files = require("agent-workbench.editor.remote_files")
 local text = require("agent-workbench.core.text")
+local unsaved = require("agent-workbench.editor.unsaved")
 local windows = require("agent-workbench.ui.windows")
 
 local api = vim.api
@@ -248,6 +249,7 @@ function M.cancel_edit()
   if edit then
     forget(edit)
     once_started(edit, function(session)
+      unsaved.cancelled_edits[session] = true
       daemon.call("selection.cancel", { session = session })
     end)
   end
