@@ -79,7 +79,7 @@ export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
     const isUnreviewed = this.#isUnreviewed(change);
     const { session, seq, path, kind, at, action = null, ignored } = change;
     const sql = `INSERT INTO changes (session, seq, path, kind, at, action, in_ignored_folder, unreviewed, change)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`;
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
     const values = [
       session,
       seq,
@@ -92,7 +92,7 @@ export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
       JSON.stringify(change),
     ];
     if (isUnreviewed) this.emit("unreviewed", path);
-    return this.db.get<{ id: number }>(sql, ...values)?.id as number;
+    return this.db.insert(sql, ...values);
   }
 
   remove(id: number): void {

@@ -43,10 +43,8 @@ export function putContent(db: Database, key: string, bytes: Buffer): void {
   db.transaction(() => {
     const ids = [...chunksOf(bytes)].map((chunk) => {
       const chunkHash = hash("sha256", chunk, "buffer");
-      const row =
-        db.get<{ id: number }>("SELECT id FROM chunks WHERE hash = ?", chunkHash) ??
-        db.get<{ id: number }>("INSERT INTO chunks (hash, bytes) VALUES (?, ?) RETURNING id", chunkHash, chunk);
-      return row?.id;
+      const known = db.get<{ id: number }>("SELECT id FROM chunks WHERE hash = ?", chunkHash);
+      return known?.id ?? db.insert("INSERT INTO chunks (hash, bytes) VALUES (?, ?)", chunkHash, chunk);
     });
     db.run("INSERT INTO chunked_contents VALUES (?, ?)", key, JSON.stringify(ids));
   });

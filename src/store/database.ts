@@ -65,6 +65,14 @@ export class Database {
     this.#using(sql, values, (statement, bound) => statement.run(...bound));
   }
 
+  /**
+   * Runs an `INSERT` and returns the new row's id. Inside a transaction this is far cheaper than `RETURNING`, for which
+   * SQLite first copies every page that the statement changes to a temporary file.
+   */
+  insert(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.#using(sql, values, (statement, bound) => statement.run(...bound)).lastInsertRowid);
+  }
+
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
     return this.#using(sql, values, (statement, bound) => statement.all(...bound)) as Row[];
   }

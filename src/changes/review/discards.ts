@@ -110,8 +110,8 @@ export class Discards {
   }
 
   #push(root: string, discard: FileDiscard | SessionRevert): number {
-    const sql = "INSERT INTO discards (root, at, discard) VALUES (?, ?, ?) RETURNING id";
-    return this.#db.get<{ id: number }>(sql, root, Date.now(), JSON.stringify(discard))?.id as number;
+    const sql = "INSERT INTO discards (root, at, discard) VALUES (?, ?, ?)";
+    return this.#db.insert(sql, root, Date.now(), JSON.stringify(discard));
   }
 
   #remove(id: number): void {

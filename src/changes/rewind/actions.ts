@@ -60,13 +60,13 @@ export class Actions {
   }
 
   push(session: string, action: Action): number {
-    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'done', ?) RETURNING id";
-    return this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(action))?.id as number;
+    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'done', ?)";
+    return this.#db.insert(sql, session, Date.now(), JSON.stringify(action));
   }
 
   begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd" | "moves" | "clone">): PendingAction {
-    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?) RETURNING id";
-    const id = this.#db.get<{ id: number }>(sql, session, Date.now(), JSON.stringify(fields))?.id as number;
+    const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?)";
+    const id = this.#db.insert(sql, session, Date.now(), JSON.stringify(fields));
     return { ...fields, id, session };
   }
 
