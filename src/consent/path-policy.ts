@@ -60,8 +60,8 @@ export class PathPolicy {
   readonly hidden: string = resolved(stateDir());
   /** The guarded paths that are known in advance, with links resolved. */
   readonly guarded: string[];
-  /** The user's credentials. One that is kept in a project, as among dotfiles, is that project's file and is left out. */
-  readonly credentials: CredentialFile[];
+  readonly #env: Bounds["env"];
+  #credentials: CredentialFile[] | undefined;
   readonly #areas: [folder: string, area: Place["area"]][];
 
   constructor({ roots, temp, resources, env }: Bounds) {
@@ -82,17 +82,22 @@ export class PathPolicy {
       // A folder whose `worktrees` holds a root is left unguarded, and so is our state, which holds our worktrees.
       (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
     );
-    const isProjects = (path: string) =>
-      roots.some((root) => isInside(path, root) || (isInside(root, path) && !isInside(root, this.home)));
-    this.credentials = credentialFiles(env, this.home, readConfig().sandbox.hidden).filter(
-      ({ path }) => !isProjects(path) && !isInside(this.hidden, path) && !isInside(path, this.home),
-    );
+    this.#env = env;
     this.#areas = [
       [this.hidden, "hidden"],
       [this.temp, "temp"],
       ...roots.map((root): [string, Place["area"]] => [root, "project"]),
     ];
     this.#areas.sort(([a], [b]) => b.length - a.length);
+  }
+
+  /** The user's credentials. One that is kept in a project, as among dotfiles, is that project's file and is left out. */
+  get credentials(): CredentialFile[] {
+    const isProjects = (path: string) => this.roots.some((root) => isInside(path, root)) || this.#isProjectFile(path);
+    this.#credentials ??= credentialFiles(this.#env, this.home, readConfig().sandbox.hidden).filter(
+      ({ path }) => !isProjects(path) && !isInside(this.hidden, path) && !isInside(path, this.home),
+    );
+    return this.#credentials;
   }
 
   /** Resolves a path and finds its area. With `followsLast` false, a symlink at its end is not followed. */
@@ -110,7 +115,14 @@ export class PathPolicy {
     const guarded =
       area !== "temp" &&
       (names.some((name) => GUARDED_NAMES.includes(name)) || this.guarded.some((each) => isInside(each, path)));
-    return { path, area, guarded, credential: this.credentials.find((each) => isInside(each.path, path)) };
+    // Finding the credentials takes some 200 system calls, and none of them can be a project's file.
+    const credentials = this.#isProjectFile(path) ? [] : this.credentials;
+    return { path, area, guarded, credential: credentials.find((each) => isInside(each.path, path)) };
+  }
+
+  /** Whether the path lies in a root. A root that holds the home folder does not count. */
+  #isProjectFile(path: string): boolean {
+    return this.roots.some((root) => isInside(root, path) && !isInside(root, this.home));
   }
 }
 

@@ -1,7 +1,6 @@
 // Gives a session's commands package caches that they can write, and that nothing outside the sandbox ever reads.
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import which from "which";
 import { isFile, isFolder, namesIn, orNothing } from "../platform/disk.ts";
 import { isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "./confinement.ts";
@@ -76,10 +75,12 @@ export async function privateCaches(
 ): Promise<Required<Pick<Confinement, "caches" | "env">>> {
   const caches: Record<string, string> = {};
   const variables: Environment = {};
+  // This runs before every command, and `which` takes ten times as long to find that a program is missing.
+  const isInstalled = (program: string) => env.PATH?.split(":").some((folder) => existsSync(join(folder, program)));
   async function add({ name, folder, program, movedBy = [] }: Cache): Promise<void> {
     if (!existsSync(folder)) {
       if (writable.some((path) => isInside(path, folder))) return;
-      if (program && !which.sync(program, { path: env.PATH, nothrow: true })) return;
+      if (program && !isInstalled(program)) return;
       // A sandbox can mount only on a folder that exists.
       orNothing(() => mkdirSync(folder, { recursive: true }));
     }
