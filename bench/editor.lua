@@ -34,6 +34,9 @@ local function type_prompt(prompt)
   sleep(300)
 end
 
+if job.loader then
+  vim.loader.enable()
+end
 vim.opt.runtimepath:prepend(job.plugin)
 require("agent-workbench").setup({})
 

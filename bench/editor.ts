@@ -23,11 +23,14 @@ interface Report {
 interface Run {
   first: Report;
   second: Report;
+  /** The reopening with `vim.loader`, which lazy.nvim turns on, once its cache is filled. */
+  cached: Report;
 }
 
 const FIGURES: Record<string, (run: Run) => number | null> = {
   "First resume, daemon not running (ms)": ({ first }) => first.resume.shown_ms,
   "Reopen in a new Neovim (ms)": ({ second }) => second.resume.shown_ms,
+  "The same with `vim.loader` (ms)": ({ cached }) => cached.resume.shown_ms,
   "Neovim CPU while streaming (ms)": ({ first }) => first.stream.shown_ms && first.stream.cpu_ms,
   "99th percentile stall while streaming (ms)": ({ first }) => first.stream.stall_p99_ms,
   "Neovim memory (MB)": ({ first }) => first.rss_mb,
@@ -41,7 +44,11 @@ async function measure(plugin: string, turns: number): Promise<Run> {
     scratch.script("long", [{ text: `${answer}END-OF-ANSWER`, chunk: 16, delayMs: 4 }]);
     const streaming = { resumed_text: "END-OF-HISTORY", prompt: "play:long", streamed_text: "END-OF-ANSWER" };
     const first = await inNeovim<Report>(scratch, "editor", { plugin, ...streaming });
-    return { first, second: await inNeovim<Report>(scratch, "editor", { plugin, resumed_text: "END-OF-ANSWER" }) };
+    const reopen = (loader: boolean) =>
+      inNeovim<Report>(scratch, "editor", { plugin, loader, resumed_text: "END-OF-ANSWER" });
+    const second = await reopen(false);
+    await reopen(true);
+    return { first, second, cached: await reopen(true) };
   } finally {
     await scratch.remove();
   }
