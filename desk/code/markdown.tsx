@@ -14,6 +14,8 @@ import { numbered, Styled } from "./styled.tsx";
 
 /** This many tokens at the end of a streaming answer may still change as more text arrives. */
 const UNSETTLED_TOKENS = 3;
+/** A long text is cut into groups of this many tokens, so that the browser can skip those that are out of sight. */
+const GROUP_TOKENS = 60;
 
 /** Inline code counts as a path only with a folder or a line number, since `a.b` alone is more often code. */
 const FILE_REFERENCE = /^[\w./@-]*(\/[\w.@-]+\.[a-z]\w*(:\d+)?|\w\.[a-z]\w*:\d+)$/i;
@@ -160,7 +162,7 @@ const Piece = memo(
   (a, b) => a.done === b.done && (a.token === b.token || (a.token.raw === b.token.raw && !b.token.raw.includes("]"))),
 );
 
-function all(tokens: Token[], done = true): ReactNode {
+function all(tokens: Token[], done = true): ReactNode[] {
   return numbered(tokens).map(([key, token]) => <Piece key={key} token={token} done={done || key < tokens.length} />);
 }
 
@@ -177,7 +179,17 @@ function Parsed({ text, done }: { text: string; done: boolean }): ReactNode {
     settled.current = { text: head + settling.map(({ raw }) => raw).join(""), tokens: [...known, ...settling] };
     return [...known, ...fresh];
   }, [text, done]);
-  return <div className="markdown">{all(tokens, done)}</div>;
+  const pieces = all(tokens, done);
+  const starts = Array.from({ length: Math.ceil(pieces.length / GROUP_TOKENS) }, (_, index) => index * GROUP_TOKENS);
+  return (
+    <div className="markdown">
+      {starts.map((start) => (
+        <div key={start} className="token-group">
+          {pieces.slice(start, start + GROUP_TOKENS)}
+        </div>
+      ))}
+    </div>
+  );
 }
 
 export function Markdown({ text, done = true }: { text: string; done?: boolean }): ReactNode {
