@@ -6,7 +6,14 @@ import { build } from "esbuild";
 import { describeTools } from "../src/protocol/tools.ts";
 import { banner, dist, root, shared } from "./bundle-options.ts";
 
-const buildFile = join(dist, "build.json");
+const [buildFile, daemonFile] = [join(dist, "build.json"), join(dist, "daemon.js")];
+
+/**
+ * Escapes the few other characters, which esbuild leaves in regular expressions. V8 keeps a program's source for as
+ * long as it runs, and one such character doubles the room that this takes.
+ */
+const asAscii = (source: string) =>
+  source.replaceAll(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 const bundles = await Promise.all([
   build({ ...shared, banner, entryPoints: { cli: "src/cli/main.ts" }, splitting: true }),
@@ -69,7 +76,7 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(join(dist, "desk"), { recursive: true });
-for (const file of files) writeFileSync(file.path, file.contents);
+for (const { path, contents, text } of files) writeFileSync(path, path === daemonFile ? asAscii(text) : contents);
 // Neovim finds help only through doc/tags, which a plugin manager would build but npm does not.
 const tags = readFileSync(join(root, "doc/agent-workbench.txt"), "utf8").match(/(?<=^|\s)\*[^\s*|]+\*(?=\s)/g) ?? [];
 const rows = tags.map((tag) => `${tag.slice(1, -1)}\tagent-workbench.txt\t/${tag}\n`);

@@ -11,7 +11,8 @@ const MAX_UNBROKEN_WORD = 30;
 /** If a column would have to wrap at fewer cells than this, each row is listed as `heading: value` lines. */
 const MIN_WRAPPED_WIDTH = 8;
 
-const graphemes = new Intl.Segmenter();
+/** This is made on first use, because loading its Unicode data would slow the start of the daemon. */
+let graphemes: Intl.Segmenter | undefined;
 
 type Alignment = "left" | "center" | "right";
 
@@ -71,8 +72,10 @@ function parseCell(markdown: string, baseStyle: string): Cell {
 
 /** Breaks a word that is wider than its column into its characters, so that it can wrap anywhere. */
 function charactersOf({ pieces }: Word): Word[] {
+  graphemes ??= new Intl.Segmenter();
+  const segmenter = graphemes;
   return pieces.flatMap(([text, style]) =>
-    [...graphemes.segment(text)].map(({ segment }): Word => {
+    [...segmenter.segment(text)].map(({ segment }): Word => {
       return { pieces: [[segment, style]], width: stringWidth(segment), isSpace: false };
     }),
   );

@@ -1,7 +1,8 @@
 // Keeps all that each running command has printed. pi itself reports only the last 2,000 lines, which the model gets.
 import { MAX_OUTPUT_CHARACTERS } from "../../protocol/limits.ts";
 
-const LIMIT_NOTE = `\n\n[Only the first ${MAX_OUTPUT_CHARACTERS.toLocaleString("en")} characters and the end of this output are kept.]\n\n`;
+const limitNote = () =>
+  `\n\n[Only the first ${MAX_OUTPUT_CHARACTERS.toLocaleString("en")} characters and the end of this output are kept.]\n\n`;
 
 /** Matches a shortened result up to the end of pi's note about that. What follows the note is the exit status. */
 const SHORTENED = /^.*\n\n\[Showing (?:lines|last) [^\n]*\]/s;
@@ -20,7 +21,7 @@ export class CommandOutputs {
     const all = before + more;
     this.#printed.set(
       call,
-      all.length > MAX_OUTPUT_CHARACTERS ? all.slice(0, MAX_OUTPUT_CHARACTERS) + LIMIT_NOTE : all,
+      all.length > MAX_OUTPUT_CHARACTERS ? all.slice(0, MAX_OUTPUT_CHARACTERS) + limitNote() : all,
     );
   }
 
