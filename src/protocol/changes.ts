@@ -99,6 +99,7 @@ export const changeMethods = {
   /** Goes back to before a turn. Like the other methods that return a plan, it only previews unless `apply` is set. */
   "rewind.to": {
     params: Previewed.extend({
+      /** To rewind only the files or the conversation, this may also be the summary of rewinding both. */
       shown,
       turn: Turn,
       files: z.boolean().default(true),

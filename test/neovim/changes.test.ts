@@ -107,6 +107,25 @@ test("rewinding from the history previews, returns the prompt, and can be undone
   await editor.sees("The plan has changed");
 });
 
+test("a rewind of the files alone is refused if it would no longer do what the menu showed", async () => {
+  const world = await createWorld();
+  await world.turn([write("a.txt", "one\n"), write("b.txt", "one\n"), { text: "Written" }]);
+  const editor = await startEditor(world);
+  await editor.open();
+  await editor.sees("Written");
+  await editor.command("AgentWorkbenchRewind 1");
+  await editor.sees(/2: Rewind the files only[\s\S]*<CR> choose/);
+  world.write("a.txt", "mine\n");
+  await editor.type("2<CR>");
+  await editor.sees("The plan has changed");
+  expect(world.tree()).toEqual({ "a.txt": "100644 mine\n", "b.txt": "100644 one\n" });
+
+  await editor.command("AgentWorkbenchRewind 1");
+  await editor.sees("<CR> choose");
+  await editor.type("2<CR>");
+  await expect.poll(() => world.tree()).toEqual({ "a.txt": "100644 mine\n" });
+});
+
 test("blame names the prompt, also past unsaved lines, and one key opens that turn", async () => {
   const world = await createWorld();
   const id = await world.turn([write("a.txt", "written\n"), { text: "The answer of turn one" }]);

@@ -96,11 +96,11 @@ end
 ---@param turn integer
 function M.to(session, turn)
   M.offer("rewind.to", { session = session, turn = turn }, function(plan)
-    return not plan.conversation and { { "Rewind the files", {} } }
+    return not plan.conversation and { { "Rewind the files", { shown = plan.summary } } }
       or {
-        { "Rewind files and conversation", {} },
-        { "Rewind the files only", { conversation = false } },
-        { "Rewind the conversation only", { files = false } },
+        { "Rewind files and conversation", { shown = plan.summary } },
+        { "Rewind the files only", { conversation = false, shown = plan.summary } },
+        { "Rewind the conversation only", { files = false, shown = plan.summary } },
       }
   end)
 end

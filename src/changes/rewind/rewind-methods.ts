@@ -12,13 +12,18 @@ import { withProgress } from "./progress.ts";
 import type { Rewinder } from "./rewinder.ts";
 import { goTo } from "./tree.ts";
 
-/** Runs `run`, unless its preview differs from the summary that the user was `shown`. */
+/**
+ * Runs `run`, unless its preview differs from the summary that the user was `shown`. If `run` does a part of a larger
+ * plan, then `previewWhole` gives that plan, and its summary will do too.
+ */
 export async function asShown(
   shown: string[] | undefined,
   apply: boolean,
   run: (apply: boolean) => Plan | Promise<Plan>,
+  previewWhole?: () => Promise<Plan>,
 ): Promise<Plan> {
-  if (shown && !isDeepStrictEqual(shown, (await run(false)).summary))
+  const isShown = (plan: Plan | undefined) => isDeepStrictEqual(shown, plan?.summary);
+  if (shown && !isShown(await run(false)) && !isShown(await previewWhole?.()))
     throw new Refusal("The plan has changed since it was shown. Look at it again.");
   return run(apply);
 }
@@ -30,8 +35,14 @@ export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewind
     const { agent, capabilities } = session.info();
     if (!options.files) requireRewinding(agent, "rewind");
     const conversation = options.conversation && capabilities.rewindConversation;
+    const whole = { ...options, files: true, conversation: capabilities.rewindConversation, apply: false };
     return withProgress(peer, "Rewind", (progress) =>
-      asShown(shown, options.apply, (apply) => rewinder.rewind(session, { ...options, conversation, apply, progress })),
+      asShown(
+        shown,
+        options.apply,
+        (apply) => rewinder.rewind(session, { ...options, conversation, apply, progress }),
+        () => rewinder.rewind(session, { ...whole, progress }),
+      ),
     );
   });
   router.handle("rewind.paths", ({ session, paths, apply }, peer) => {
