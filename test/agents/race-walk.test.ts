@@ -49,7 +49,7 @@ const FIXES = {
 };
 
 test.each(walks)(
-  "three real agents race, and the winner merges with the user's work, through kills at %j",
+  "three real agents race, and the winner merges with the user's work, through kills at %j @slow",
   async (kills) => {
     const world = addAgents(await createWorld({ pi: "real" }));
     world.write("cart.txt", `${OLD}\n`);

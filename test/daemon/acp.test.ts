@@ -11,7 +11,7 @@ import { numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 test.each(["claude", "opencode"])(
-  "what %s writes is told from the user's work, keeps its line ends, and is rewound",
+  "what %s writes is told from the user's work, keeps its line ends, and is rewound @slow",
   async (agent) => {
     const does = DIALECTS[agent];
     const world = addAgents(await createWorld({ pi: "real" }));
@@ -66,7 +66,7 @@ test.each(["claude", "opencode"])(
   120_000,
 );
 
-test("what an agent does in a mode that does not ask is still known, and its tool token opens nothing else", async () => {
+test("what an agent does in a mode that does not ask is still known, and its tool token opens nothing else @slow", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const { session, call, turn } = await drive(world, "claude");
   await call("agent.configure", { mode: "acceptEdits" });
@@ -112,7 +112,7 @@ test("a project's settings need trust, and an edit that could lose bytes is refu
   });
 });
 
-test("an agent that is missing, unknown, signed out or without its asking mode says what to do", async () => {
+test("an agent that is missing, unknown, signed out or without its asking mode says what to do @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const run = async (agent) => (await world.awb("run", "hi", "--agent", agent)).stderr;
   world.config(
@@ -128,7 +128,7 @@ test("an agent that is missing, unknown, signed out or without its asking mode s
   expect(await run("claude")).toContain("Run `claude /login` in a terminal");
 });
 
-test("sandbox.agents confines Claude under every preset, in a worktree too, and the session says where it cannot", async () => {
+test("sandbox.agents confines Claude under every preset, in a worktree too, and the session says where it cannot @slow", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const { run } = DIALECTS.claude;
   world.config(JSON.stringify({ sandbox: { agents: true } }));

@@ -17,7 +17,7 @@ async function apply(world, { bytes }, folder) {
   await world.sh(`git apply ${world.root}/download.patch`, folder);
 }
 
-test("each edit's patch applies with git apply, byte for byte, and so does a rejected edit's", async () => {
+test("each edit's patch applies with git apply, byte for byte, and so does a rejected edit's @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const files = {
     "src/plain.txt": "one\ntwo\n",
@@ -51,7 +51,7 @@ test("each edit's patch applies with git apply, byte for byte, and so does a rej
   expect(world.read("crlf.txt")).toBe("ONE\r\nTWO\r\nthree\r\nfour\r\n");
 });
 
-test("the patches of edits that Claude writes itself apply too", async () => {
+test("the patches of edits that Claude writes itself apply too @slow", async () => {
   const world = addAgents(await createWorld());
   const file_path = world.write("a b.txt", numbered(9).replaceAll("\n", "\r\n"));
   await world.sh("git init -q; git add .; git commit -qm one");
@@ -80,7 +80,7 @@ test("a turn has a patch for each root that it changed", async () => {
   expect([world.read("a.txt"), readFileSync(`${library}/a.txt`, "utf8")]).toEqual(["two\n", "two\n"]);
 });
 
-test("the artifact of a long output is whole, also when its command fails, and says where it is cut", async () => {
+test("the artifact of a long output is whole, also when its command fails, and says where it is cut @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const print = "seq -f 'line %g;' 5000";
   const id = await world.turn([bash(print), bash(`${print}; exit 3`), bash("seq 300000")]);

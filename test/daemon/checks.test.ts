@@ -81,7 +81,7 @@ test("a failure goes back to the agent until the check passes, and the result tu
   expect((await world.awb("run", "x", "--check", "true", "--attempts", "21")).code).toBe(2);
 });
 
-test("prompts wait for a check, which an abort, the time limit or the daemon's end cuts short", async () => {
+test("prompts wait for a check, which an abort, the time limit or the daemon's end cuts short @slow", async () => {
   const world = await createWorld();
   const name = `sleeper-${world.root.slice(-6)}`;
   const client = await world.connect();

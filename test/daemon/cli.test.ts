@@ -18,7 +18,7 @@ function program(world, name, script) {
   return { path, env: { PATH: `${join(world.root, "bin")}:${world.env.PATH}` } };
 }
 
-test("wrong usage exits 2 and an unknown id 1, each with one line", async () => {
+test("wrong usage exits 2 and an unknown id 1, each with one line @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   expectOneLine(await world.awb("run"), 2, /missing required argument/);
   expectOneLine(await world.awb("run", " "), 2, /must not be empty/);
@@ -58,7 +58,7 @@ test("a bad config names the file and the value; one saved on Windows works", as
   expectOneLine(await world.awb("run", "x"), 1, /"no-such-pi".*agents\.pi\.command/);
 });
 
-test("with no model, run and doctor offer login and demo", async () => {
+test("with no model, run and doctor offer login and demo @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   expect(await world.json("doctor")).toMatchObject({ ok: true });
   rmSync(join(world.home, ".pi"), { recursive: true });
@@ -66,7 +66,7 @@ test("with no model, run and doctor offer login and demo", async () => {
   expect(await world.awb("doctor")).toMatchObject({ code: 1, stdout: expect.stringMatching(/✗ +model .*awb login/) });
 });
 
-test("an unknown model and a failing one give the cause, and the session goes on", async () => {
+test("an unknown model and a failing one give the cause, and the session goes on @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   expectOneLine(await world.awb("run", "x", "--model", "nope"), 1, /"nope" not found/);
   const [{ id }] = await world.json("ls");
@@ -75,7 +75,7 @@ test("an unknown model and a failing one give the cause, and the session goes on
   expect((await world.awb("run", "x", "--session", id, "--model", "scripted/scripted")).code).toBe(0);
 });
 
-test("an installed pi wins over the bundled one only when it is new enough", async () => {
+test("an installed pi wins over the bundled one only when it is new enough @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   for (const [version, origin] of [
     ["0.50.0", "bundled"],
@@ -117,7 +117,7 @@ test.each([
   expectOneLine(await running, 1, cause);
 });
 
-test("the demo plays with no model configured, and says that it is scripted", async () => {
+test("the demo plays with no model configured, and says that it is scripted @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   rmSync(join(world.home, ".pi"), { recursive: true });
   const { code, stdout } = await world.exec(AWB, ["demo"], { env: { TMPDIR: world.root } });

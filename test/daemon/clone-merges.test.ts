@@ -14,7 +14,7 @@ const filesOf = (world) =>
   Object.fromEntries(Object.entries(world.tree()).filter(([name]) => !/^\.git(\/|$)/.test(name)));
 const namesIn = ({ files }) => files.map(({ action, path }) => `${action} ${path}`);
 
-test("a remote worktree comes home whole or not at all, again and again, and is undone without its host", async () => {
+test("a remote worktree comes home whole or not at all, again and again, and is undone without its host @slow", async () => {
   const world = await createWorld();
   const daemon = await pausableDaemon(world, 2);
   await daemon.serve();
@@ -124,7 +124,7 @@ test("a remote worktree comes home whole or not at all, again and again, and is 
   expect(await world.sh("git status --porcelain")).toBe("");
 });
 
-test("a session with no worktree brings only its own changes, and a hostile host changes nothing", async () => {
+test("a session with no worktree brings only its own changes, and a hostile host changes nothing @slow", async () => {
   const world = await createWorld();
   const host = await addHost(world, { intercepted: true });
   await cloneHostProject(world, host, `mkdir app; cd app; ${LINES}`);

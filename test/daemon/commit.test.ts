@@ -57,7 +57,7 @@ test("a commit has one session's lines from shared files, and the working tree a
   expect(await world.sh("git rev-parse HEAD")).toBe(`${commit}\n`);
 });
 
-test("the first commit of a branch, line ends, a BOM and clean filters come out as git add would have them", async () => {
+test("the first commit of a branch, line ends, a BOM and clean filters come out as git add would have them @slow", async () => {
   const world = await createWorld();
   await world.sh(`${REPOSITORY}; echo mine > mine; git add mine`);
   const id = await world.turn([write("first", "new\n")]);
@@ -83,7 +83,7 @@ test("the first commit of a branch, line ends, a BOM and clean filters come out 
   expect(blobs).toEqual([`\uFEFF${changed}`, changed, crlf(changed), `key=\n${changed}`]);
 });
 
-test("hooks may refuse or reformat a commit but not add others' lines, and a kill during one loses nothing", async () => {
+test("hooks may refuse or reformat a commit but not add others' lines, and a kill during one loses nothing @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(9));
   await world.sh(`${REPOSITORY}; git add .; git commit -qm one; echo mine >> a.txt; mkfifo ../gate ../done`);
@@ -121,7 +121,7 @@ test("hooks may refuse or reformat a commit but not add others' lines, and a kil
   expect(await changedLines(world, "")).toEqual(["+mine"]);
 });
 
-test("in a worktree, the agent drafts a message outside its conversation, may only read, and the user edits it", async () => {
+test("in a worktree, the agent drafts a message outside its conversation, may only read, and the user edits it @slow", async () => {
   const world = await createWorld();
   await world.sh(`${REPOSITORY}; echo old > a.txt; git add .; git commit -qm 'core: an earlier subject'`);
   const id = await world.turn([write("b.txt", "play:draft\n")], "--worktree", "--preset", "auto");

@@ -100,7 +100,7 @@ test("a whole-file write over a change that the agent has not read is stopped, u
   expect(world.read("a.txt")).toBe("four\nmine\n");
 });
 
-test("blame follows a line through later edits and a rename, and gives the user's lines to no one", async () => {
+test("blame follows a line through later edits and a rename, and gives the user's lines to no one @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(3));
   const first = await world.turn([edit("a.txt", "line 2;", "by first")]);

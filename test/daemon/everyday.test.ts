@@ -46,7 +46,7 @@ test("for an ordinary user, git waits for no editor, ssh reads root's config, an
   expect(existsSync(join(world.home, "new/cache/made"))).toBe(true);
 });
 
-test("a commit that needs a key agent says what to ask for, and is signed once that is allowed", async () => {
+test("a commit that needs a key agent says what to ask for, and is signed once that is allowed @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.env.SSH_AUTH_SOCK = join(world.root, "agent.sock");
   await start(world, ["ssh-agent", "-D", "-a", world.env.SSH_AUTH_SOCK]);
@@ -74,7 +74,7 @@ test("a commit that needs a key agent says what to ask for, and is signed once t
   );
 });
 
-test("a command that cannot be analysed runs unasked, and can only read the project", async () => {
+test("a command that cannot be analysed runs unasked, and can only read the project @slow", async () => {
   const world = await createWorld();
   const outside = put(join(world.home, "notes"), "private\n");
   world.write("lib/a.js", "1\n2\n");

@@ -50,7 +50,7 @@ test("a full disk ends the turn with its cause, changes no file, and passes once
   expect((await world.awb("show", id)).stdout).toMatch(/So far, and on[\s\S]*is full[\s\S]*Again/);
 });
 
-test("a read-only project, a deleted directory and a failing model each say so, and other sessions go on", async () => {
+test("a read-only project, a deleted directory and a failing model each say so, and other sessions go on @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) =>
     Object.assign(settings, { retry: { maxRetries: 1, baseDelayMs: 1, provider: { maxRetries: 0 } } }),
@@ -165,7 +165,7 @@ test("a config with a typo leaves running sessions on the last valid one, and te
   expect((await world.awb("show", id)).stdout).toMatch(/config\.json: .*the last valid config holds/);
 });
 
-test("a daemon whose installation is upgraded under it still starts sessions", async () => {
+test("a daemon whose installation is upgraded under it still starts sessions @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const install = join(world.root, "install");
   mkdirSync(install);

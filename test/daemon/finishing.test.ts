@@ -136,7 +136,7 @@ test("the user's lines survive a discard in the worktree, and a file and a folde
   expect([world.read("b.txt"), world.tree(join(world.project, "dir"))]).toEqual(["b\n", before]);
 });
 
-test("--commits keeps the commits beside staged and unstaged work, whole or not at all, and can be undone", async () => {
+test("--commits keeps the commits beside staged and unstaged work, whole or not at all, and can be undone @slow", async () => {
   const { world, start, undo } = await inRepository();
   const tree = await start([bash("sed -i 's/line 1;/agent/' a.txt; git commit -qam 'Change it'; echo n > new")]);
   const { id } = tree;
@@ -183,7 +183,7 @@ test("--commits keeps the commits beside staged and unstaged work, whole or not 
   );
 });
 
-test("a worktree from another branch gives only its own work, also after an update and with its commits", async () => {
+test("a worktree from another branch gives only its own work, also after an update and with its commits @slow", async () => {
   const { world, start } = await inRepository();
   await world.sh(
     "git switch -qc other; sed -i 's/line 5;/other/' a.txt; echo o > o; git add -A; git commit -qm Other; git switch -q main",

@@ -48,7 +48,7 @@ const environmentsIn = ({ home }) =>
     .filter((environment) => environment.includes(`HOME=${home}\0`));
 
 test(
-  "however ssh is cut during real turns, no event is missed or doubled, and prompts and answers take effect once",
+  "however ssh is cut during real turns, no event is missed or doubled, and prompts and answers take effect once @slow",
   async () => {
     const [world, far] = [await createWorld(), addAgents(await createWorld({ pi: "real" }))];
     const { wire, configure, close } = await startSshd(world, far);

@@ -14,7 +14,7 @@ const complete = (ask) => vi.waitUntil(() => ask().then((report) => !report.miss
 const rowsOf = async (client, filter = "") =>
   (await client.call("sessions.overview", { filter })).map(({ group, host, title }) => `${group}: ${host} ${title}`);
 
-test("a host's sessions and requests are listed and announced once, through a cut and a restart", async () => {
+test("a host's sessions and requests are listed and announced once, through a cut and a restart @slow", async () => {
   const world = await createWorld();
   const told = await listenToNotifiers(world);
   const host = await addHost(world, { intercepted: true });
@@ -127,7 +127,7 @@ test("a host's sessions and requests are listed and announced once, through a cu
   expect(next.heard("session.deleted")).toHaveLength(5);
 });
 
-test("a second name for a machine doubles nothing, and a host's own hosts are not passed on", async () => {
+test("a second name for a machine doubles nothing, and a host's own hosts are not passed on @slow", async () => {
   const [world, far] = [await createWorld(), await createWorld()];
   const entryOf = ({ env }) => ({ command: ["env", "-i", ...Object.entries(env).map((pair) => pair.join("=")), AWB] });
   const toldFar = await listenToNotifiers(far);

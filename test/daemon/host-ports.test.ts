@@ -42,7 +42,7 @@ async function expectOtherServerToPass(client, session) {
   return { closed: once(socket, "close") };
 }
 
-test("ssh forwards a remote server on demand, with one login, and at the same address after a cut", async () => {
+test("ssh forwards a remote server on demand, with one login, and at the same address after a cut @slow", async () => {
   const [world, far] = [await createWorld(), await createWorld()];
   const sshd = await startSshd(world, far);
   onTestFinished(sshd.close);

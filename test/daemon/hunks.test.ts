@@ -91,7 +91,7 @@ test("hunks are kept, reverted, undone and committed, through restarts, stashes 
   expect(world.read("a.txt")).toBe(mine);
 });
 
-test("the review shows only what is unreviewed, with new, deleted, renamed and binary files, and reverts them exactly", async () => {
+test("the review shows only what is unreviewed, with new, deleted, renamed and binary files, and reverts them exactly @slow", async () => {
   const { world, hunks } = await createProject();
   world.write("a.txt", `\uFEFF${numbered(9).replaceAll("\n", "\r\n")}`);
   await world.sh(

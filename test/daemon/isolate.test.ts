@@ -55,7 +55,7 @@ test("a session takes its own lines into a worktree, leaves everybody else's, an
   expect(world.read(join(cwd, "a.txt"))).toBe(withLines({ 2: "committed" }));
 });
 
-test("changes on top of the user's move only with a copy of those, and a kill in the middle moves nothing", async () => {
+test("changes on top of the user's move only with a copy of those, and a kill in the middle moves nothing @slow", async () => {
   const world = await inRepository();
   world.write("draft.txt", numbered(3));
   const id = await world.turn([edit("draft.txt", "line 2;", "own"), bash("mkdir many; cd many; touch $(seq 60)")]);
@@ -92,20 +92,23 @@ test("changes on top of the user's move only with a copy of those, and a kill in
 // Each agent is started twice, which takes long for all but pi.
 const AGENTS = ["pi", ...(process.env.AWB_TRIALS ? ["claude", "codex", "gemini", "opencode"] : [])];
 
-test.each(AGENTS)("the real %s goes on in the worktree, with its conversation or a recap of it", async (agent) => {
-  const world = addAgents(await createWorld({ pi: "real" }));
-  await world.sh("git init -q; git commit -q --allow-empty -m first");
-  const { call, turn } = await drive(world, agent);
-  const run = (command, words) => turn([DIALECTS[agent].run(command)], { allow: ["shell", "write"] }, words);
-  expect(await run("touch before", "the word is walnut")).toEqual({ outcome: "completed" });
-  const plan = await call("worktree.isolate", { apply: true });
-  // The news of the move follows the first prompt, and hides that prompt's script from the model.
-  await turn([]);
-  expect(await run("touch after")).toEqual({ outcome: "completed" });
-  const { cwd } = await call("sessions.get");
-  expect([await world.sh("ls"), await world.sh("ls", cwd)]).toEqual(["", "after\nbefore\n"]);
-  expect(world.modelSaw()).toContain("walnut");
-  const isRecapped = ["gemini", "opencode"].includes(agent);
-  expect(world.modelSaw().includes("<earlier_turns>")).toBe(isRecapped);
-  expect(plan.summary.join().includes("given the turns as text")).toBe(isRecapped);
-});
+test.each(AGENTS)(
+  "the real %s goes on in the worktree, with its conversation or a recap of it @slow",
+  async (agent) => {
+    const world = addAgents(await createWorld({ pi: "real" }));
+    await world.sh("git init -q; git commit -q --allow-empty -m first");
+    const { call, turn } = await drive(world, agent);
+    const run = (command, words) => turn([DIALECTS[agent].run(command)], { allow: ["shell", "write"] }, words);
+    expect(await run("touch before", "the word is walnut")).toEqual({ outcome: "completed" });
+    const plan = await call("worktree.isolate", { apply: true });
+    // The news of the move follows the first prompt, and hides that prompt's script from the model.
+    await turn([]);
+    expect(await run("touch after")).toEqual({ outcome: "completed" });
+    const { cwd } = await call("sessions.get");
+    expect([await world.sh("ls"), await world.sh("ls", cwd)]).toEqual(["", "after\nbefore\n"]);
+    expect(world.modelSaw()).toContain("walnut");
+    const isRecapped = ["gemini", "opencode"].includes(agent);
+    expect(world.modelSaw().includes("<earlier_turns>")).toBe(isRecapped);
+    expect(plan.summary.join().includes("given the turns as text")).toBe(isRecapped);
+  },
+);

@@ -80,7 +80,7 @@ test("a command reaches the hosts that were granted, and asks about any other", 
     expect((await world.awb(...args)).code).toBe(2);
 });
 
-test("a server answers later commands and the user, in two sessions at once, until its job is stopped", async () => {
+test("a server answers later commands and the user, in two sessions at once, until its job is stopped @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const far = await serve("far");
   const steps = [devServer(world, "one"), bash("curl -sS localhost:3000/a localhost:3000/b"), bash(`curl -sp ${far}`)];

@@ -6,7 +6,7 @@ import { put } from "../support/scratch.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("each piece of news is told once, in one place, and never to a user who is looking", async () => {
+test("each piece of news is told once, in one place, and never to a user who is looking @slow", async () => {
   const world = await createWorld();
   const { desktop, command, until } = await listenToNotifiers(world);
   expect([await world.awb("count"), existsSync(world.state)]).toEqual([{ code: 0, stdout: "\n", stderr: "" }, false]);

@@ -252,7 +252,7 @@ test("a crashed observer ends the turn with its cause, its copies stay, and the 
   expect(await world.changed(id)).toEqual(["added b"]);
 });
 
-test("a spare observer serves the next agent in its own folder, and one that has died is not used", async () => {
+test("a spare observer serves the next agent in its own folder, and one that has died is not used @slow", async () => {
   const world = await createWorld();
   const spareOf = () =>
     vi.waitUntil(() => world.observers({ spare: true }).find((pid) => !world.observers().includes(pid)), WAIT_LIMIT_MS);
@@ -275,7 +275,7 @@ async function privilegedShell(world) {
   return "as-root -c 'grep NoNewPrivs /proc/self/status; cat; touch privileged; exit 7'";
 }
 
-test("as an ordinary user, a setuid program keeps its rights, its input and its status, and is recorded by snapshots", async () => {
+test("as an ordinary user, a setuid program keeps its rights, its input and its status, and is recorded by snapshots @slow", async () => {
   const world = addAgents(await createWorld());
   unsandboxed(world);
   const command = `echo piped | ${await privilegedShell(world)}; echo status $?`;
@@ -296,7 +296,7 @@ test("as an ordinary user, a setuid program keeps its rights, its input and its 
   ]);
 });
 
-test("as an ordinary user, a sandboxed command cannot leave, a !command is the user's, and a 0444 file is rewound", async () => {
+test("as an ordinary user, a sandboxed command cannot leave, a !command is the user's, and a 0444 file is rewound @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const command = await privilegedShell(world);
   await world.sh("echo old > fixed; chmod 444 fixed");
@@ -333,7 +333,7 @@ test("aborting a command ends the part of it that left the filter", async () => 
   expect(await world.changed(id)).toEqual(["added pid"]);
 });
 
-test("a workbench inside an agent falls back to snapshots, and can observe once its command leaves the filter", async () => {
+test("a workbench inside an agent falls back to snapshots, and can observe once its command leaves the filter @slow", async () => {
   const world = await createWorld({ pi: "real" });
   unsandboxed(world);
   const inner = await createWorld({ pi: "real" });

@@ -102,7 +102,7 @@ async function publishToNpm({ served, host, home, root, sh, write }) {
   write(".gitignore", "node_modules\nbuilt\n");
 }
 
-test("npm installs, make builds and git pushes, and the user's own cache stays as it was", async () => {
+test("npm installs, make builds and git pushes, and the user's own cache stays as it was @slow", async () => {
   const project = await createProject();
   await publishToNpm(project);
   project.write("Makefile", "built:\n\t@node -p \"require('answer')\" > built\n\t@cat built\n");

@@ -22,7 +22,7 @@ async function busyWithCommand(world) {
   return { id, pids };
 }
 
-test("when pi is killed during a command, the turn is interrupted, its processes end, and the next prompt works", async () => {
+test("when pi is killed during a command, the turn is interrupted, its processes end, and the next prompt works @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id, pids } = await busyWithCommand(world);
   process.kill(world.agents()[0], "SIGKILL");
@@ -38,7 +38,7 @@ test("when pi is killed during a command, the turn is interrupted, its processes
   expect((await world.awb("show", id)).stdout).toMatch(/cancelled[\s\S]*running[\s\S]*Interrupted[\s\S]*again/);
 });
 
-test("when the daemon is killed, the next one keeps what was shown, closes requests and ends leftovers", async () => {
+test("when the daemon is killed, the next one keeps what was shown, closes requests and ends leftovers @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const command = await busyWithCommand(world);
   const proposal = await world.propose([write("a.txt", "x")]);
@@ -67,7 +67,7 @@ test("when the daemon is killed, the next one keeps what was shown, closes reque
 });
 
 test.each([true, false])(
-  "stop ends the agent's whole tree, and a prompt revives the session (sandbox: %s)",
+  "stop ends the agent's whole tree, and a prompt revives the session (sandbox: %s) @slow",
   async (enabled) => {
     const world = await createWorld({ pi: "real" });
     world.config(JSON.stringify({ sandbox: { enabled } }));
@@ -95,7 +95,7 @@ test("abort closes a pending request, pauses the queue, and keeps the agent", as
   expect(world.agents()).toEqual(agents);
 });
 
-test("an abort while the agent starts keeps the prompt from the model", async () => {
+test("an abort while the agent starts keeps the prompt from the model @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const client = await world.connect();
   const { id: session } = await client.call("sessions.create", { cwd: world.project });
@@ -126,7 +126,7 @@ test("racing clients start one daemon, and twenty reconnects one agent", async (
   expect(world.agents()).toHaveLength(1);
 });
 
-test("an idle agent is released, and comes back with its memory", async () => {
+test("an idle agent is released, and comes back with its memory @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.config('{ "idle_minutes": 0.001 }');
   const { id } = await world.json("run", "remember this");
@@ -137,7 +137,7 @@ test("an idle agent is released, and comes back with its memory", async () => {
   expect((await world.json("show", id)).turns).toBe(2);
 });
 
-test("a session gets its client's environment and directory, and the environment is never stored", async () => {
+test("a session gets its client's environment and directory, and the environment is never stored @slow", async () => {
   const world = await createWorld({ pi: "real" });
   await world.exec(AWB, ["ls"], { cwd: world.root, env: { MARK: "of the daemon" } });
   world.script("env", [bash('echo "$MARK in $PWD"')]);

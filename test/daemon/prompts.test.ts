@@ -36,7 +36,7 @@ test("mentions add files, lines, folders and git state once each, capped; other 
   expect((await world.awb("run", "@a.txt#L99")).stderr).toContain("the file has 51 lines");
 });
 
-test("an image's type comes from its bytes; it is scaled down or refused before sending, and the next prompt works", async () => {
+test("an image's type comes from its bytes; it is scaled down or refused before sending, and the next prompt works @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const noise = (width, height) => sharp(randomBytes(width * height * 3), { raw: { width, height, channels: 3 } });
   const client = await world.connect();

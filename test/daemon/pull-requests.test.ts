@@ -5,7 +5,7 @@ import { AWB } from "../support/scratch.ts";
 import { write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a pull request is opened once the user has seen it, gets new work, and its feedback comes back as others' text", async () => {
+test("a pull request is opened once the user has seen it, gets new work, and its feedback comes back as others' text @slow", async () => {
   const world = await createWorld();
   world.write(".github/pull_request_template.md", "## Risks\n");
   await world.sh("git init -q; git add -A; git commit -qm first");

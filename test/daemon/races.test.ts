@@ -69,7 +69,7 @@ test("a race is compared, its winner is picked and taken back, and the rest stay
   ]);
 });
 
-test("entries take turns, one that fails or asks holds up no other, and a restart loses none", async () => {
+test("entries take turns, one that fails or asks holds up no other, and a restart loses none @slow", async () => {
   const world = await createWorld();
   await prepareRace(world, []);
   const slow = held("Thinking");

@@ -96,7 +96,7 @@ test("a session waits for its limit only if told to, also through a restart, and
   expect(world.read("home.txt")).toBe(`${world.home}\n`);
 });
 
-test("the agent that takes over gets the work with its first prompt, and both sessions' changes are one piece", async () => {
+test("the agent that takes over gets the work with its first prompt, and both sessions' changes are one piece @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(9));
   await world.sh(

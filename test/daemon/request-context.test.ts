@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a request names its session, its place in a batch, and the agent's last words", async () => {
+test("a request names its session, its place in a batch, and the agent's last words @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const tools = ["a", "b", "c"].flatMap((name) => write(name, "x\n").tools);
   const text = "I have read it all.\n\nThree files\nare missing.";

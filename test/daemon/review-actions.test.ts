@@ -31,7 +31,7 @@ test("comments on an older version reach the model with today's line numbers, or
   expect(world.modelSaw()).toContain("a.txt:13-14 (by the user, open): moved");
 });
 
-test("staging and committing run one at a time, a repeated commit is one commit, and a hook's output is whole", async () => {
+test("staging and committing run one at a time, a repeated commit is one commit, and a hook's output is whole @slow", async () => {
   const world = await createWorld();
   await world.sh(`${INIT}; mkdir folder; echo x > folder/x; echo x > file; git add .; git commit -qm one
     rm -r folder file; ln -s elsewhere folder; mkdir file; echo x > file/x; for n in $(seq 40); do echo $n > f$n; done`);

@@ -104,7 +104,7 @@ test("a pull request comes through gh, as far as its patch tells", async () => {
   });
 });
 
-test("files with odd names are each diffed, commented on, staged and discarded alone", async () => {
+test("files with odd names are each diffed, commented on, staged and discarded alone @slow", async () => {
   const world = await createWorld();
   const names = ["größe 1.md", "$id.tsx", "-n", "*"];
   const cwd = join(world.project, "my repo");
@@ -171,7 +171,7 @@ test("a discard takes only what was seen, and its copy outlives a restart and la
   await expect(second.call("undo")).rejects.toThrow("no discard");
 });
 
-test("comments follow their code, go out of date with it, and are pruned when left alone", async () => {
+test("comments follow their code, go out of date with it, and are pruned when left alone @slow", async () => {
   const world = await createWorld();
   await world.sh(`${INIT}; git commit -q --allow-empty -m one`);
   world.write("a.txt", numbered(20));

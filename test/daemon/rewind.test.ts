@@ -64,7 +64,7 @@ test("the model forgets rewound turns, numbering starts again, and undoing past 
   expect(await prompts(world, id)).toEqual(["play:turn-2"]);
 });
 
-test("the model and thinking level that were chosen last outlast a rewind, while that model is offered", async () => {
+test("the model and thinking level that were chosen last outlast a rewind, while that model is offered @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) => providers.scripted.models.push({ id: "second", reasoning: true }));
   const { id: session } = await world.json("run", "one");
@@ -112,7 +112,7 @@ test("a running turn is not rewound, and an aborted command's changes are known"
   expect(await world.changed(id)).toEqual(["added half"]);
 });
 
-test("for any interleaving, rewind loses no line of the user's, and undo restores every byte", async () => {
+test("for any interleaving, rewind loses no line of the user's, and undo restores every byte @slow", async () => {
   const world = await createWorld();
   const client = await world.connect();
   const { id: session } = await client.call("sessions.create", { cwd: world.project });
@@ -288,7 +288,7 @@ test("the agent is told of a rewind again when the prompt that carried the news 
   expect(world.modelSaw()).toMatch(/play:turn-2[\s\S]*took back your changes/);
 });
 
-test("40 one-line edits of a 1 MB file add under 2 MB to the state folder", async () => {
+test("40 one-line edits of a 1 MB file add under 2 MB to the state folder @slow", async () => {
   const world = await createWorld();
   world.write("big.txt", numbered(90_000));
   const id = await world.turn([]);

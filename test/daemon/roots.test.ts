@@ -13,7 +13,7 @@ async function withLibrary(options = {}) {
   return { world, lib };
 }
 
-test("a secondary root is read and written like the primary, and its changes are in the diff and the rewind", async () => {
+test("a secondary root is read and written like the primary, and its changes are in the diff and the rewind @slow", async () => {
   const { world, lib } = await withLibrary({ pi: "real" });
   const before = world.tree(lib);
   const steps = [
@@ -55,7 +55,7 @@ test("changing roots revokes grants and the preset; the primary locks once there
   expect(await world.json("roots", fresh.id, "--primary", lib)).toMatchObject({ cwd: lib });
 });
 
-test("roots that vanish stay listed; once relocated, the conversation goes on and still rewinds", async () => {
+test("roots that vanish stay listed; once relocated, the conversation goes on and still rewinds @slow", async () => {
   const { world, lib } = await withLibrary({ pi: "real" });
   const id = await world.turn([{ text: "The first answer" }], "--root", lib);
   await world.turn([write("own.txt", "x\n"), edit("../lib/a.txt", "old", "new")], "--session", id);
@@ -80,7 +80,7 @@ test("roots that vanish stay listed; once relocated, the conversation goes on an
   expect(world.modelSaw()).toMatch(/The first answer\nagain$/);
 });
 
-test("a fork has the conversation and the roots, but none of the session's grants", async () => {
+test("a fork has the conversation and the roots, but none of the session's grants @slow", async () => {
   const { world, lib } = await withLibrary({ pi: "real" });
   const { id } = await world.propose([bash("touch a"), { text: "The first answer" }], "--root", lib);
   await world.answer(id, "approve", "--for-session");

@@ -135,7 +135,7 @@ test("an agent cannot reach the daemon, its state, Neovim or any other socket, e
   expect(await world.outputs(id)).toEqual(Array(2).fill(expect.stringContaining("closed to agents")));
 });
 
-test("where no sandbox works, the request and doctor say so, and auto asks", async () => {
+test("where no sandbox works, the request and doctor say so, and auto asks @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const broken = put(join(world.root, "bin/bwrap"), "#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n");
   chmodSync(broken, 0o755);

@@ -23,7 +23,7 @@ test("a saved session is listed and shown whole without an agent, and goes on in
   expect(await world.json("ls")).toHaveLength(1);
 });
 
-test("a turn reads the same whether it ran here or in pi's own terminal", async () => {
+test("a turn reads the same whether it ran here or in pi's own terminal @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.script("work", [
     { thinking: "hm", text: "Editing.", ...edit("a.txt", "old", "new") },
@@ -50,7 +50,7 @@ test("a turn reads the same whether it ran here or in pi's own terminal", async 
   expect((await gist(live)).flatMap(({ status }) => status ?? [])).toEqual(["ok", "failed"]);
 });
 
-test("turns run in the terminal in between are taken in once, and reach the model", async () => {
+test("turns run in the terminal in between are taken in once, and reach the model @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "first", "--name", "my work");
   await terminalPi(world, "--session", file, "in the terminal");
@@ -91,7 +91,7 @@ test("directories that share a pi folder keep their own sessions", async () => {
   expect(await world.json("ls", "--all")).toMatchObject([{ cwd: `${world.root}-project` }]);
 });
 
-test("when pi's file is deleted the history stays, and says that the model has lost it", async () => {
+test("when pi's file is deleted the history stays, and says that the model has lost it @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "first");
   await world.awb("stop", id);
@@ -100,7 +100,7 @@ test("when pi's file is deleted the history stays, and says that the model has l
   expect((await world.awb("show", id)).stdout).toMatch(/first[\s\S]*is gone/);
 });
 
-test("a turn from a prompt template is not shown twice after the daemon was killed", async () => {
+test("a turn from a prompt template is not shown twice after the daemon was killed @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write(join(world.home, ".pi/agent/prompts/slow.md"), "play:slow");
   world.script("slow", [held("Half").step]);
@@ -157,7 +157,7 @@ test("other calls are answered while a subscription waits for a long import", as
   expect((await subscribed).changes.at(-1).block.turn).toBe(2500);
 });
 
-test("a session goes on with the provider that pi's terminal chose, whatever its model's name looks like", async () => {
+test("a session goes on with the provider that pi's terminal chose, whatever its model's name looks like @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) => {
     providers.router = { ...providers.scripted, models: [{ id: "vendor/big" }] };
@@ -175,7 +175,7 @@ test("a session goes on with the provider that pi's terminal chose, whatever its
   }
 });
 
-test("an import that a kill cuts short goes on along the active branch, with no turn lost or doubled", async () => {
+test("an import that a kill cuts short goes on along the active branch, with no turn lost or doubled @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id: session, file } = savePiSession(world, 2500);
   const entry = { type: "message", id: "branch", parentId: (2400 * 4).toString(16).padStart(8, "0") };

@@ -52,7 +52,7 @@ test("a side question is answered from a running turn, can only read, and leaves
 // Each of these starts its agent twice, so all but Claude's are left to the longer run.
 const AGENTS = process.env.AWB_TRIALS ? ["pi", "claude", "codex", "gemini", "opencode"] : ["claude"];
 
-test.each(AGENTS)("%s does not offer a side question for resuming", { timeout: 300_000 }, async (agent) => {
+test.each(AGENTS)("%s does not offer a side question for resuming @slow", { timeout: 300_000 }, async (agent) => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const { call, turn } = await drive(world, agent);
   await turn([{ text: "I chose walnut." }]);

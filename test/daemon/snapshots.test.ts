@@ -17,7 +17,7 @@ function fill(folder, thousands) {
   }
 }
 
-test("killed during a snapshot, the daemon leaves every repository as it was; the next tracks inside them all", async () => {
+test("killed during a snapshot, the daemon leaves every repository as it was; the next tracks inside them all @slow", async () => {
   const world = await createWorld();
   world.infer();
   const repository = (folder) =>
@@ -65,7 +65,7 @@ test("what a command did while the daemon died is kept, as uncertain", async () 
   expect(world.read("a.txt")).toBe("precious\n");
 });
 
-test("in a home directory with a 5 GB file and 200,000 small ones, caps apply, skipped paths are named, and the turn goes on", {
+test("in a home directory with a 5 GB file and 200,000 small ones, caps apply, skipped paths are named, and the turn goes on @slow", {
   timeout: 180_000,
 }, async () => {
   const world = await createWorld();
@@ -107,7 +107,7 @@ test("a snapshot that runs out of time is said, and the command still runs", asy
   expect((await world.awb("diff", id)).stderr).toContain("not captured: the project takes too long");
 });
 
-test("old changes are pruned and said to be, and doctor shows the disk use", async () => {
+test("old changes are pruned and said to be, and doctor shows the disk use @slow", async () => {
   const world = await createWorld();
   world.infer();
   const id = await world.turn([write("a.txt", "1\n"), bash("touch a.txt")]);
@@ -237,7 +237,7 @@ test("the session, doctor and the preview say that authorship is inferred, and t
   expect([world.read("above"), world.read("notes.md")]).toEqual(["mine\n", "mine\n"]);
 });
 
-test("work in a subfolder, by an observed session or an inferred one, is not given to a session around it", async () => {
+test("work in a subfolder, by an observed session or an inferred one, is not given to a session around it @slow", async () => {
   const world = await createWorld();
   world.infer();
   const sub = join(world.project, "sub");
@@ -323,7 +323,7 @@ test("a snapshot that finds the disk full is made up for, without what the user 
   expect(await world.sh("cat draft.md later.md")).toBe("precious\nmine\n");
 });
 
-test("caps count what is there now, after a large folder has come and gone and after many commits", async () => {
+test("caps count what is there now, after a large folder has come and gone and after many commits @slow", async () => {
   const world = await createWorld();
   world.infer({ snapshots: { max_megabytes: 1, max_files: 8 } });
   await world.sh(`git init -q; echo '*.log' > .gitignore; echo 1 > a.log; echo 1 > b.log; git add -f *.log; ${COMMIT}`);

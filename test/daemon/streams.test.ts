@@ -43,7 +43,7 @@ test("output that comes a byte at a time, among stray lines, arrives intact", as
   expect(readFileSync(join(world.state, "daemon.log"), "utf8")).toContain("noise: a stray log line");
 });
 
-test("a 10 MB line arrives intact, and the turn ends", async () => {
+test("a 10 MB line arrives intact, and the turn ends @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const text = "0123456789".repeat(2 ** 20);
   world.script("huge", [{ text, chunk: text.length }]);

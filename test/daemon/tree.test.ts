@@ -6,7 +6,7 @@ import { createWorld } from "../support/world.ts";
 const prompts = async (world, id) =>
   (await world.json("show", id)).blocks.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
 
-test("the tree leads to any turn of any branch, for the model too, and a move can be undone", async () => {
+test("the tree leads to any turn of any branch, for the model too, and a move can be undone @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id: session } = await world.json("run", "one");
   const say = (text) => world.awb("run", text, "--session", session);
@@ -44,7 +44,7 @@ test("the tree leads to any turn of any branch, for the model too, and a move ca
   expect(await prompts(world, session)).toEqual(["one", "two", "three", "four"]);
 });
 
-test("a session that a terminal pi is writing is followed or forked, and never gets a second writer", async () => {
+test("a session that a terminal pi is writing is followed or forked, and never gets a second writer @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { id, file } = await world.json("run", "ours");
   const { step, finish } = held("Half");
@@ -79,7 +79,7 @@ test("a session that a terminal pi is writing is followed or forked, and never g
   ).toEqual(Array(3).fill("completed"));
 });
 
-test("in the tree, steering is part of its turn, and a !command is a turn of its own", async () => {
+test("in the tree, steering is part of its turn, and a !command is a turn of its own @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const { step, finish } = held("Starting");
   world.script("work", [{ ...step, ...bash("ls") }]);
@@ -100,7 +100,7 @@ test("in the tree, steering is part of its turn, and a !command is a turn of its
   expect(world.modelSaw()).toMatch(/go left\nok\nagain$/);
 });
 
-test("an extension cannot move the model to another conversation unseen", async () => {
+test("an extension cannot move the model to another conversation unseen @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const source = 'export default (pi) => pi.registerCommand("fresh", { handler: (_, ctx) => ctx.newSession() });';
   world.write(`${world.home}/.pi/agent/extensions/fresh.js`, source);

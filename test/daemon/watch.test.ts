@@ -16,7 +16,7 @@ const gist = ({ blocks }) =>
     kind === "end" ? kind : [subagent, text ?? title].filter(Boolean).join(": "),
   );
 
-test("whole records are shown once, with a marker for each gap, and our copy outlives the file", async () => {
+test("whole records are shown once, with a marker for each gap, and our copy outlives the file @slow", async () => {
   const world = await createWorld();
   const rows = claudeRows(world.project);
   const first = rows.prompt("Hello") + rows.bookkeeping("x") + rows.bash("ls", "a");

@@ -46,7 +46,7 @@ test("output is plain text, with styles beside it", async () => {
   await sheet.until(() => sheet.cells().length === 0);
 });
 
-test("a flood keeps its last lines, and all of it opens on request", async () => {
+test("a flood keeps its last lines, and all of it opens on request @slow", async () => {
   const world = await createWorld();
   const sheet = await openWorksheet(world);
   const whole = async ({ id }) => readFileSync((await sheet.call("output", { cell: id })).path, "utf8");
@@ -89,7 +89,7 @@ test("resizing the terminal neither loses nor repeats a line", async () => {
   expect((await sheet.ended()).output.split("\n")).toEqual(Array.from({ length: 90 }, (_, n) => line(n + 1)));
 });
 
-test("a shell that is missing, unknown, broken or asking says so", async () => {
+test("a shell that is missing, unknown, broken or asking says so @slow", async () => {
   const world = await createWorld();
   const client = await world.connect();
   const missing = await openWorksheet(world, { shell: "/nowhere/fish", client });
@@ -138,7 +138,7 @@ test("an agent's commands cannot reach the terminal, and shells end with the dae
   await expect.poll(() => isAlive(shell)).toBe(false);
 });
 
-test("worksheets that have ended leave no descriptor, process or file behind", async () => {
+test("worksheets that have ended leave no descriptor, process or file behind @slow", async () => {
   const world = await createWorld();
   const client = await world.connect();
   const descriptors = () => readdirSync(`/proc/${world.discovery().pid}/fd`).length;

@@ -39,7 +39,7 @@ test("a worktree session works apart; merge brings commits, edits and new files 
   expect(existsSync(cwd)).toBe(false);
 });
 
-test("with its branch renamed and an untracked file, a worktree outlives stop and resume, and is never swapped for the main checkout", async () => {
+test("with its branch renamed and an untracked file, a worktree outlives stop and resume, and is never swapped for the main checkout @slow", async () => {
   const world = await inRepository();
   const id = await world.turn([], "--worktree");
   const cwd = await cwdOf(world, id);

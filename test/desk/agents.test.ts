@@ -8,7 +8,7 @@ import { addGitHub } from "../support/github.ts";
 import { tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("Claude's edits, commands, questions, subagents, plans, tools and own sessions", {
+test("Claude's edits, commands, questions, subagents, plans, tools and own sessions @slow", {
   timeout: 180_000,
 }, async () => {
   const world = await createAgentWorld();
@@ -112,7 +112,7 @@ test("Claude's edits, commands, questions, subagents, plans, tools and own sessi
   await later.sees("Painted.");
 });
 
-test("pi asks for trust, its extension's questions are answered, and a suggestion never joins the draft", async () => {
+test("pi asks for trust, its extension's questions are answered, and a suggestion never joins the draft @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write(
     ".pi/extensions/ask.js",
@@ -159,7 +159,7 @@ test("pi asks for trust, its extension's questions are answered, and a suggestio
   expect(JSON.stringify(world.modelCalls.at(-1))).toContain("data:image/png;base64");
 });
 
-test("a worktree session works apart, is reviewed there, and is merged once nothing conflicts", async () => {
+test("a worktree session works apart, is reviewed there, and is merged once nothing conflicts @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("a.txt", "one\n");
   await world.sh("git init -q; git add .; git commit -q -m one");

@@ -5,7 +5,7 @@ import { addHost, cloneHostProject, listedHere } from "../support/hosts.ts";
 import { write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("the user chooses a clone once, and merges a remote session into it after a preview", async () => {
+test("the user chooses a clone once, and merges a remote session into it after a preview @slow", async () => {
   const world = await createWorld();
   const host = await addHost(world);
   await cloneHostProject(world, host, "echo old > a.txt");

@@ -3,7 +3,7 @@ import { openDesk } from "../support/desk.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { createWorld } from "../support/world.ts";
 
-test("an action runs once however often it is clicked, its error stays, and the focus keeps its place", async () => {
+test("an action runs once however often it is clicked, its error stays, and the focus keeps its place @slow", async () => {
   const world = await createWorld();
   const { id } = savePiSession(world, 1);
   world.write("a.txt", "one\n");

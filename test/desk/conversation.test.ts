@@ -59,7 +59,7 @@ test("a turn streams, its edit is noted, changed and accepted, and it is rewound
   await sees("All fixed.");
 });
 
-test("a request answered on a phone closes in Neovim, and the other way round", async () => {
+test("a request answered on a phone closes in Neovim, and the other way round @slow", async () => {
   const world = await createWorld();
   world.script("two", [bash("touch one"), bash("touch two"), { text: "Both done." }]);
   const editor = await startEditor(world);
@@ -89,7 +89,7 @@ test("a request answered on a phone closes in Neovim, and the other way round", 
   ]);
 });
 
-test("the composer completes, attaches, queues and aborts, and outlasts a reload and the daemon", async () => {
+test("the composer completes, attaches, queues and aborts, and outlasts a reload and the daemon @slow", async () => {
   const world = await createWorld();
   world.write("my notes.txt", "remember the milk\n");
   world.script("wait", [held("Waiting").step]);
@@ -138,7 +138,7 @@ test("the composer completes, attaches, queues and aborts, and outlasts a reload
   await stranger.close();
 });
 
-test("sessions are grouped, searched, marked unread, forked and stopped, and their roots changed", async () => {
+test("sessions are grouped, searched, marked unread, forked and stopped, and their roots changed @slow", async () => {
   const world = await createWorld();
   const { id } = savePiSession(world, 70);
   const lib = join(world.write("../lib/x", ""), "..");
@@ -201,7 +201,7 @@ test("sessions are grouped, searched, marked unread, forked and stopped, and the
   expect((await lane.boundingBox()).width).toBe(200);
 });
 
-test("a patch of several files is applied wholly or not at all", async () => {
+test("a patch of several files is applied wholly or not at all @slow", async () => {
   const world = addAgents(await createWorld());
   world.write("a.txt", "one\n");
   const patchText = "*** Begin Patch\n*** Update File: a.txt\n@@\n-one\n+two\n*** Add File: b.txt\n+new\n*** End Patch";

@@ -19,7 +19,7 @@ async function servePage(desk) {
   return server.address().port;
 }
 
-test("a session is started on a host, worked with, and loses nothing while the host is down", async () => {
+test("a session is started on a host, worked with, and loses nothing while the host is down @slow", async () => {
   const world = await createWorld();
   const host = await addHost(world);
   host.write("a.txt", "old\n");

@@ -3,7 +3,7 @@ import { eventually, openDesk } from "../support/desk.ts";
 import { bash, edit, held, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("the inbox answers with one key each, approves nothing unseen, and starts a task, also on a phone", async () => {
+test("the inbox answers with one key each, approves nothing unseen, and starts a task, also on a phone @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "old\n");
   const start = (name, steps) => {

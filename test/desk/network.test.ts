@@ -4,7 +4,7 @@ import { devServer, serve } from "../support/servers.ts";
 import { bash } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a host is allowed and revoked, and a job's port opens in the Browser tab until the job is stopped", async () => {
+test("a host is allowed and revoked, and a job's port opens in the Browser tab until the job is stopped @slow", async () => {
   const world = await createWorld();
   const far = await serve("far");
   const { id } = await world.propose([devServer(world, "its-page"), bash(`curl -s ${far}`)], "--preset", "auto");

@@ -7,7 +7,7 @@ import { createWorld } from "../support/world.ts";
 
 const upTo = (count) => Array.from({ length: count }, (_, n) => n + 1).join("\n");
 
-test("a running command's output is whole, holds still when scrolled up, and is kept up to a stated limit", async () => {
+test("a running command's output is whole, holds still when scrolled up, and is kept up to a stated limit @slow", async () => {
   const world = await createWorld({ pi: "real" });
   await world.sh("mkfifo first second");
   world.script("count", [

@@ -12,7 +12,7 @@ async function emptySession(world) {
   return (await (await world.connect()).call("sessions.create", { cwd: world.project })).id;
 }
 
-test("the file tab shows the tree and the code, follows the disk, and leads to the prompt and to editors", async () => {
+test("the file tab shows the tree and the code, follows the disk, and leads to the prompt and to editors @slow", async () => {
   const world = await createWorld();
   const file = world.write("src/a.js", "const a = 1;\nconst b = 2;\nconst c = 3;\n");
   world.write("README.md", "# Title\n\n<b>raw</b> [code](src/a.js)\n");
@@ -60,7 +60,7 @@ test("the file tab shows the tree and the code, follows the disk, and leads to t
   await page.getByRole("tree", { name: "Files that fit" }).getByText("README.md").waitFor();
 });
 
-test("tabs are previews, pinned or evicted, and a terminal lives until its tab is closed", async () => {
+test("tabs are previews, pinned or evicted, and a terminal lives until its tab is closed @slow", async () => {
   const world = await createWorld();
   for (let file = 0; file < 11; file++) world.write(`f${file}`, numbered(200));
   const [id, other] = [await emptySession(world), await emptySession(world)];
@@ -143,7 +143,7 @@ test("a review is commented on, staged by hunk, discarded, undone and committed"
   expect(await world.sh("git show HEAD:a.txt")).toBe(numbered(40).replace("line 2;", "two").replaceAll("\n", "\r\n"));
 });
 
-test("the console streams, artifacts keep their ids, and a framed dev server cannot read the credential", async () => {
+test("the console streams, artifacts keep their ids, and a framed dev server cannot read the credential @slow", async () => {
   const world = await createWorld();
   const svg = '<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>';
   const { id, release } = await world.pausedCommand(`echo '${svg}' > dot.svg`, "seq 100");
@@ -198,7 +198,7 @@ test("the console streams, artifacts keep their ids, and a framed dev server can
   );
 });
 
-test("a second root can become the primary, has a review of its own, and takes its tabs along when it moves", async () => {
+test("a second root can become the primary, has a review of its own, and takes its tabs along when it moves @slow", async () => {
   const world = await createWorld();
   const library = join(world.root, "library");
   world.write("own.txt", "own\n");
@@ -247,7 +247,7 @@ test("a second root can become the primary, has a review of its own, and takes i
   await loses("unavailable");
 });
 
-test("an ignored folder is one row of a receipt and of a review, and is discarded whole", async () => {
+test("an ignored folder is one row of a receipt and of a review, and is discarded whole @slow", async () => {
   const world = await createWorld();
   await world.sh("git init -q; echo dist > .gitignore");
   const id = await world.turn([bash("mkdir dist; touch $(seq -f dist/%g.js 9)")]);

@@ -31,7 +31,7 @@ npm test
 ${HIDDEN.join("\n\n")}
 `;
 
-test("a plan is commented on and changed, goes back to the agent, and is approved into a preset", async () => {
+test("a plan is commented on and changed, goes back to the agent, and is approved into a preset @slow", async () => {
   const world = await createWorld();
   const proposals = [PLAN, "# Second try\n\nKeep the old path."].map((plan) => tool("propose_plan", { plan }));
   const { id } = await world.propose([...proposals, { text: "Carrying it out." }]);

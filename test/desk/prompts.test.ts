@@ -8,7 +8,7 @@ import { createWorld } from "../support/world.ts";
 const promptsOf = async (world, id) =>
   (await world.json("show", id)).blocks.filter(({ kind }) => kind === "prompt").map(({ text }) => text);
 
-test("after an abort and a restart the queue waits whole, and words in it never become a command", async () => {
+test("after an abort and a restart the queue waits whole, and words in it never become a command @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   world.write("mine.txt", "mine\n");
   world.script("wait", [held("Waiting").step]);
@@ -75,7 +75,7 @@ test("after an abort and a restart the queue waits whole, and words in it never 
   expect([world.read("mine.txt"), await world.outputs(id)]).toEqual(["mine\n", ["listed\n"]]);
 });
 
-test("a steering prompt outlives a rejection with its image, and 22 queued prompts leave Abort in reach", async () => {
+test("a steering prompt outlives a rejection with its image, and 22 queued prompts leave Abort in reach @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   const { id } = await world.propose([bash("touch made")]);
   const { page, press, button, sees, send, prompt } = await openDesk(world, id, {
@@ -106,7 +106,7 @@ test("a steering prompt outlives a rejection with its image, and 22 queued promp
   expect([queue.length, queue[0]]).toMatchObject([21, { text: "Steer this way", paused: true, attachments: [{}] }]);
 });
 
-test("a rewound prompt comes back once with its image, and is never joined to the draft", async () => {
+test("a rewound prompt comes back once with its image, and is never joined to the draft @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   const id = await world.turn([]);
   const { page, press, sees, loses, send, prompt, dialog } = await openDesk(world, id);
@@ -162,7 +162,7 @@ test("a prompt whose reply is lost runs once, and its draft clears", async () =>
   ]);
 });
 
-test("slash commands do what they say, and none reaches the model unless it is sent twice", async () => {
+test("slash commands do what they say, and none reaches the model unless it is sent twice @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   await world.sh("git init -q; git commit -q --allow-empty -m one");
   const id = await world.turn([write("a.txt", "one\n")]);

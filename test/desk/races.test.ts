@@ -3,7 +3,7 @@ import { openDesk } from "../support/desk.ts";
 import { prepareRace, RACE_CHECK } from "../support/race.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a check shows in the conversation, and a race is started, compared, picked, undone and removed", async () => {
+test("a check shows in the conversation, and a race is started, compared, picked, undone and removed @slow", async () => {
   const world = await createWorld();
   await prepareRace(world, ["wrong", "right"]);
   const { page, dialog, view, send, sees, press } = await openDesk(world, (await world.json("run", "hello")).id);

@@ -7,7 +7,7 @@ import { createWorld } from "../support/world.ts";
 const editorOf = (page) => page.getByRole("textbox", { name: "The proposed file" });
 const rowsOf = (page) => page.locator(".cm-line").allTextContents();
 
-test("a proposal is changed in a code editor that loads on demand, and opens focused at the change", async () => {
+test("a proposal is changed in a code editor that loads on demand, and opens focused at the change @slow", async () => {
   const world = await createWorld();
   const original = `const é = "\r";\n${numbered(799)}`;
   world.write("a.js", original);
@@ -31,7 +31,7 @@ test("a proposal is changed in a code editor that loads on demand, and opens foc
   expect(world.read("a.js")).toBe(original.replace("line 600;", 'export const é = "six";'));
 });
 
-test("a changed proposal that conflicts shows markers around the user's version, and lands once resolved", async () => {
+test("a changed proposal that conflicts shows markers around the user's version, and lands once resolved @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "one\ntwo\nthree\n");
   const { id, request } = await world.propose([edit("a.txt", "two", "agent's"), { text: "Landed." }]);
@@ -57,7 +57,7 @@ test("a changed proposal that conflicts shows markers around the user's version,
   expect(world.read("a.txt")).toBe("one\nboth\nthree\n");
 });
 
-test("Ctrl Enter with a note rejects, and the card shows which answer the key gives", async () => {
+test("Ctrl Enter with a note rejects, and the card shows which answer the key gives @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "one\n");
   const { id } = await world.propose([edit("a.txt", "one", "two"), { text: "Understood." }]);
@@ -72,7 +72,7 @@ test("Ctrl Enter with a note rejects, and the card shows which answer the key gi
   expect([world.read("a.txt"), world.modelSaw()]).toEqual(["one\n", expect.stringContaining("No, do not do this")]);
 });
 
-test("a proposal can be read from the moment that it can be accepted, and a new page has the focus in its prompt", async () => {
+test("a proposal can be read from the moment that it can be accepted, and a new page has the focus in its prompt @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "one\n");
   const { id } = await world.propose([edit("a.txt", "one", "two")]);
@@ -142,7 +142,7 @@ test("a double click answers one request of a batch, however soon the next one c
   expect(readdirSync(world.project)).toEqual(["one"]);
 });
 
-test("changes that the daemon never got are offered back after a rejection", async () => {
+test("changes that the daemon never got are offered back after a rejection @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "one\n");
   const { id, request } = await world.propose([edit("a.txt", "one", "two")]);

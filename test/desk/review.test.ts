@@ -20,7 +20,7 @@ async function openWorkingTree(world, session?) {
   return desk;
 }
 
-test("an unsent comment stays on its line through a reload, a changed file, and a click on another line", async () => {
+test("an unsent comment stays on its line through a reload, a changed file, and a click on another line @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(40));
   await world.sh(`${COMMIT_ALL}; sed -i 's/line 10;/ten/; s/line 30;/thirty/' a.txt`);
@@ -47,7 +47,7 @@ test("an unsent comment stays on its line through a reload, a changed file, and 
   await sees("Second", view);
 });
 
-test("an unfinished note on a proposal keeps its line through a reload, and goes with the answer", async () => {
+test("an unfinished note on a proposal keeps its line through a reload, and goes with the answer @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(9));
   const { id } = await world.propose([edit("a.txt", "line 4;", "four")]);
@@ -64,7 +64,7 @@ test("an unfinished note on a proposal keeps its line through a reload, and goes
   expect(world.modelSaw()).toContain("Line 4 of the proposal: Use a digit\n> four");
 });
 
-test("both halves of a split view line up, and a discard is undone from another source", async () => {
+test("both halves of a split view line up, and a discard is undone from another source @slow", async () => {
   const world = await createWorld();
   for (const name of ["a.txt", "mine.txt"]) world.write(name, numbered(9));
   await world.sh(`${COMMIT_ALL}; echo mine > mine.txt`);
@@ -92,7 +92,7 @@ test("both halves of a split view line up, and a discard is undone from another 
   expect(world.read("mine.txt")).toBe("mine\n");
 });
 
-test("a commit under a slow hook is one busy action, shows all that the hook said, and is signed", async () => {
+test("a commit under a slow hook is one busy action, shows all that the hook said, and is signed @slow", async () => {
   const world = await createWorld();
   world.write("first", "");
   await world.sh(`${COMMIT_ALL}; ssh-keygen -q -t ed25519 -N '' -f ../key; echo "t@example.com $(cat ../key.pub)" > ../signers
@@ -130,7 +130,7 @@ test("a commit under a slow hook is one busy action, shows all that the hook sai
   expect(await message.inputValue()).toBe("");
 });
 
-test("images are shown as pictures, before and after, and an SVG runs no script", async () => {
+test("images are shown as pictures, before and after, and an SVG runs no script @slow", async () => {
   const world = await createWorld();
   const png = (width) =>
     sharp({ create: { width, height: 10, channels: 3, background: "red" } })
@@ -166,7 +166,7 @@ test("images are shown as pictures, before and after, and an SVG runs no script"
   expect([logged.filter((line) => line === "ran"), await view.locator("script").count()]).toEqual([[], 0]);
 });
 
-test("a second root's file has one tab and its own patch, and a long output is whole", async () => {
+test("a second root's file has one tab and its own patch, and a long output is whole @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const library = join(world.root, "library");
   for (const name of ["own.txt", `${library}/lib.txt`]) world.write(name, "old\r\n");
@@ -205,7 +205,7 @@ test("a second root's file has one tab and its own patch, and a long output is w
   expect(await view.locator(".output").textContent()).toBe(numbered(5000));
 });
 
-test("unreviewed hunks are kept and reverted one by one, and that can be undone", async () => {
+test("unreviewed hunks are kept and reverted one by one, and that can be undone @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(20));
   const id = await world.turn([bash("sed -i 's/line 2;/two/; s/line 10;/ten/; s/line 18;/eighteen/' a.txt")]);
@@ -225,7 +225,7 @@ test("unreviewed hunks are kept and reverted one by one, and that can be undone"
   expect(await left()).toEqual([18]);
 });
 
-test("a file's blame leads to its turn, and a session's work is committed with a drafted message", async () => {
+test("a file's blame leads to its turn, and a session's work is committed with a drafted message @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(9));
   await world.sh(COMMIT_ALL);

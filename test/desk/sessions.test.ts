@@ -5,7 +5,7 @@ import { section } from "../support/saved-session.ts";
 import { bash, held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a failed turn, two waiting sessions and two projects of one name can each be reached, and the failed one goes on", async () => {
+test("a failed turn, two waiting sessions and two projects of one name can each be reached, and the failed one goes on @slow", async () => {
   const world = await createWorld();
   world.script("fail", [{ status: 400 }]);
   await world.sh('"$AWB" run play:fail || true', join(world.write("../other/project/x", ""), ".."));
@@ -60,7 +60,7 @@ test("a search goes to the hit in a long answer or output, and highlights it", a
   await eventually(hitInView).toBe("1234");
 });
 
-test("on a phone, Back leads to the list, a turn that ends behind it is unread, and Enter starts a line", async () => {
+test("on a phone, Back leads to the list, a turn that ends behind it is unread, and Enter starts a line @slow", async () => {
   const world = await createWorld();
   const answer = held("Thinking");
   world.script("slow", [answer.step]);
@@ -91,7 +91,7 @@ test("on a phone, Back leads to the list, a turn that ends behind it is unread, 
   await eventually(async () => (await world.json("show", id)).unread).toBe(false);
 });
 
-test("sessions are charted, archived, brought back and deleted", async () => {
+test("sessions are charted, archived, brought back and deleted @slow", async () => {
   const world = await createWorld();
   const [first, second] = [await world.json("run", "Sweep <b>up</b>"), await world.json("run", "Dust")];
   await world.awb("archive", first.id);

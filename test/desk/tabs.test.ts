@@ -10,7 +10,7 @@ async function openEmptySession() {
   return { world, ...(await openDesk(world, id)) };
 }
 
-test("the browser tab opens 0.0.0.0, says when nothing listens, and loads the page once something does", async () => {
+test("the browser tab opens 0.0.0.0, says when nothing listens, and loads the page once something does @slow", async () => {
   const { page, press, sees, view, command } = await openEmptySession();
   let greeting = "first start";
   const server = createServer((_, response) => response.end(greeting));
@@ -32,7 +32,7 @@ test("the browser tab opens 0.0.0.0, says when nothing listens, and loads the pa
   await sees("second start", page.frameLocator("iframe"));
 });
 
-test("closing a terminal asks while a program runs in it, and five tabs can be read", async () => {
+test("closing a terminal asks while a program runs in it, and five tabs can be read @slow", async () => {
   const { world, page, press, sees, view, dialog, command } = await openEmptySession();
   world.write("configuration.ts", "");
   await command("Open a tab: File");

@@ -20,7 +20,7 @@ test("completion knows what every argument and option value of every command can
   expect(unknown, "Add these to src/cli/completion/values.ts").toEqual([]);
 });
 
-test("ids, turns, roots, agents, models and review sources are completed, and no daemon is started for it", async () => {
+test("ids, turns, roots, agents, models and review sources are completed, and no daemon is started for it @slow", async () => {
   const world = await createWorld();
   const library = join(world.root, "library");
   async function complete(line) {
@@ -78,7 +78,7 @@ test("ids, turns, roots, agents, models and review sources are completed, and no
   });
 });
 
-test("Tab completes words, values after =, odd names, files and folders in bash, zsh and fish", async () => {
+test("Tab completes words, values after =, odd names, files and folders in bash, zsh and fish @slow", async () => {
   const world = await createWorld();
   world.env.PATH = `${dirname(AWB)}:${world.env.PATH}`;
   for (const name of ["transcript.jsonl", "trees/x"]) world.write(name, "");

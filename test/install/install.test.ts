@@ -87,7 +87,7 @@ async function mainJob(world, editor, plugin) {
 }
 
 test(
-  "a plain clone says that it is not built, and builds while the editor goes on",
+  "a plain clone says that it is not built, and builds while the editor goes on @slow",
   async () => {
     await sh('git clone -q "$origin" "my plugin"', folder);
     const plugin = join(folder, "my plugin");
@@ -124,7 +124,7 @@ test(
 );
 
 test(
-  "the packed tarball brings no library that is bundled, and works on Node 22.19",
+  "the packed tarball brings no library that is bundled, and works on Node 22.19 @slow",
   async () => {
     await sh(
       `mkdir packed; cp -r "$origin" source; ln -s "$ROOT/node_modules" source; cd source

@@ -47,7 +47,7 @@ test("the README lists every page, and the code names no page that is gone", () 
   );
 });
 
-test("the steps of the first ten minutes work", async () => {
+test("the steps of the first ten minutes work @slow", async () => {
   const world = await createWorld();
   const terminal = await startEditor(world, { env: { AWB, SHELL: "/bin/sh", TMPDIR: world.root } });
   const isFixed = () =>

@@ -6,7 +6,7 @@ import { startEditor } from "../support/editor.ts";
 import { tool } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("Claude is picked, takes a changed proposal, asks questions, lists its tools and gives its own sessions", async () => {
+test("Claude is picked, takes a changed proposal, asks questions, lists its tools and gives its own sessions @slow", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const { edit, question } = DIALECTS.claude;
   const questions = question("Which colour is the wall?");
@@ -72,7 +72,7 @@ test("Claude is picked, takes a changed proposal, asks questions, lists its tool
   await later.sees(/The end\.[\s\S]*● ready/);
 });
 
-test("what pi and Claude change unasked shows as hunks, what was accepted does not, and both are told of reverts", async () => {
+test("what pi and Claude change unasked shows as hunks, what was accepted does not, and both are told of reverts @slow", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const path = world.write("a.txt", "one\n-\ntwo\n-\nthree\n-\nfour\n");
   const editor = await startEditor(world, { args: ["a.txt"] });

@@ -6,7 +6,7 @@ import { startEditor } from "../support/editor.ts";
 import { held, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test.each(["pi", "claude"])("%s edits a selection, and drafts its commit", async (agent) => {
+test.each(["pi", "claude"])("%s edits a selection, and drafts its commit @slow", async (agent) => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const does = DIALECTS[agent];
   const file = world.write("a.txt", numbered(9));

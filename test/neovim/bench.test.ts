@@ -33,7 +33,7 @@ async function attached(world, args) {
   return { ...terminal, say };
 }
 
-test("a real Claude Code is followed in Neovim, through /clear, and has the editor tools", async () => {
+test("a real Claude Code is followed in Neovim, through /clear, and has the editor tools @slow", async () => {
   const { world } = await benchWorld();
   const file = world.write("a.txt", "on the disk\n");
   const settings = put(join(world.home, ".claude/settings.json"), '{"permissions":{"allow":["mcp__agent-workbench"]}}');
@@ -66,7 +66,7 @@ test("a real Claude Code is followed in Neovim, through /clear, and has the edit
   expect(readFileSync(settings, "utf8")).not.toContain("mcpServers");
 });
 
-test("a pi in a bench is followed too", async () => {
+test("a pi in a bench is followed too @slow", async () => {
   const { world } = await benchWorld();
   world.script("work", [bash("echo fr''om pi")]);
   const terminal = await attached(world, "-m pi");

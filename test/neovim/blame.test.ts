@@ -3,7 +3,7 @@ import { startEditor } from "../support/editor.ts";
 import { edit, numbered } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a file's blame stays beside its lines through scrolling, typing and virtual lines, and opens the turn, which is then committed", async () => {
+test("a file's blame stays beside its lines through scrolling, typing and virtual lines, and opens the turn, which is then committed @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(200).replaceAll("\n", "\r\n"));
   await world.sh(

@@ -4,7 +4,7 @@ import { addGitHub } from "../support/github.ts";
 import { bash, edit, numbered, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("the diff lists files, reverts a hunk and a file, undoes, jumps to the line, and the agent is told", async () => {
+test("the diff lists files, reverts a hunk and a file, undoes, jumps to the line, and the agent is told @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(30));
   world.write("b.txt", "gone\n");
@@ -174,7 +174,7 @@ test("a save during a command is the user's, even in a file that the command cha
   ]);
 });
 
-test("a worktree session starts from Neovim, gets a conflict resolved, and merges after a preview", async () => {
+test("a worktree session starts from Neovim, gets a conflict resolved, and merges after a preview @slow", async () => {
   const world = await createWorld();
   await world.sh("git init -q; git commit -q --allow-empty -m first");
   const github = await addGitHub(world);

@@ -59,7 +59,7 @@ test("steps start collapsed and expand; a failure shows why, also once its turn 
   await editor.sees(/▸ 2 reads {2}1 step failed\n\nDone\./);
 });
 
-test("Continue opens the newest saved session at its end with no agent, and scrolling up loads the rest", async () => {
+test("Continue opens the newest saved session at its end with no agent, and scrolling up loads the rest @slow", async () => {
   const world = await createWorld();
   await world.awb("run", "an older session");
   await world.awb("kill-server");
@@ -131,7 +131,7 @@ test("a running command shows its output, and Stop ends it", async () => {
   expect(await world.json("wait", id)).toMatchObject({ status: "stopped" });
 });
 
-test("with no model, the chat says so and offers login and demo", async () => {
+test("with no model, the chat says so and offers login and demo @slow", async () => {
   const world = await createWorld({ pi: "real" });
   rmSync(join(world.home, ".pi"), { recursive: true });
   const editor = await startEditor(world);
@@ -153,7 +153,7 @@ test("a prompt that cannot be sent stays in the prompt, beside the cause", async
   await editor.sees(/❯ my words\s+ok/);
 });
 
-test("checkhealth reports programs, bad options and options without effect", async () => {
+test("checkhealth reports programs, bad options and options without effect @slow", async () => {
   const world = await createWorld();
   const options =
     '(function() vim.notify = function() end; return { layout = { default = "wide" }, labels = {} } end)()';

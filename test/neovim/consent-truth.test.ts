@@ -122,7 +122,7 @@ test("no option hides a change, and the user's options are theirs again outside 
   expect(await options()).toEqual(users);
 });
 
-test("a command is not folded, and a buffer's edit that would not show whole opens as a diff", async () => {
+test("a command is not folded, and a buffer's edit that would not show whole opens as a diff @slow", async () => {
   const change = (oldText, newText) => tool("nvim_edit_buffer", { path: "a.txt", edits: [{ oldText, newText }] });
   const steps = [
     bash("if true; then\n          touch hidden\n          touch too\nfi"),

@@ -43,7 +43,7 @@ test("the state line shows the preset, which a key or a command switches", async
   await editor.sees("· read-only");
 });
 
-test("trust is asked for as the chat opens, and roots are added from a menu", async () => {
+test("trust is asked for as the chat opens, and roots are added from a menu @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write(".pi/APPEND_SYSTEM.md", "Speak like a pirate.");
   put(join(world.root, "lib/a"), "");

@@ -10,7 +10,7 @@ import { createWorld } from "../support/world.ts";
 
 const linesOf = (editor, name) => editor.lua(`return vim.fn.getbufline("${name}", 1, "$")`);
 
-test("pi looks at the editor, points, edits with a preview, saves and closes", async () => {
+test("pi looks at the editor, points, edits with a preview, saves and closes @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("a.txt", numbered(40));
   world.write("b.txt", "one\r\ntwo\r\nthree\r\n");

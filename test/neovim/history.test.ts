@@ -69,7 +69,7 @@ test("one action loads all turns; times, steps and the state line follow the opt
   await editor.until(async () => (await editor.lua("return vim.fn.getline(1)")) === "▸ 1 Fix case 0");
 });
 
-test("what pi's grep tool finds becomes the quickfix list by itself", async () => {
+test("what pi's grep tool finds becomes the quickfix list by itself @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("src/a.ts", numbered(30));
   world.script("find", [{ tools: [{ name: "grep", args: { pattern: "line 17", path: "src" } }] }]);

@@ -115,7 +115,7 @@ test("a session on a host is started, answered and reviewed, and its paths are n
   expect(paths.filter((path) => path.startsWith(host.root))).toEqual([]);
 });
 
-test("the overview starts a task on a host, and nothing that is typed is lost while the host is down", async () => {
+test("the overview starts a task on a host, and nothing that is typed is lost while the host is down @slow", async () => {
   const world = await createWorld();
   const host = await addHost(world);
   await host.sh("git init -q; git commit -qm one --allow-empty");

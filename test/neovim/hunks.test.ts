@@ -11,7 +11,7 @@ for key, name in pairs({ k = "keep-hunk", r = "revert-hunk", n = "next-hunk", c 
 end
 vim.o.statusline = "%t %l%m {%{v:lua.require'agent-workbench'.hunk_count()}/%{v:lua.require'agent-workbench'.hunk_total()}}"`;
 
-test("hunks show in the buffers of two editors, follow typing, and are kept, reverted and commented on", async () => {
+test("hunks show in the buffers of two editors, follow typing, and are kept, reverted and commented on @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", `\uFEFF${numbered(9).replaceAll("\n", "\r\n")}`);
   const disk = () =>

@@ -58,7 +58,7 @@ test("five waiting sessions are cleared from the overview with one key each, and
   expect((await world.json("ls"))[0]).toMatchObject({ title: "play:task", worktree: { origin: world.project } });
 });
 
-test("no key approves what the overview has not shown", async () => {
+test("no key approves what the overview has not shown @slow", async () => {
   const world = await createWorld();
   const long = await world.propose([
     write("long.txt", `${numbered(14)}${"wide ".repeat(200)}LAST\n`),

@@ -4,7 +4,7 @@ import { devServer, serve } from "../support/servers.ts";
 import { bash } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a host is allowed from its request, and a job's output is followed until the job is stopped", async () => {
+test("a host is allowed from its request, and a job's output is followed until the job is stopped @slow", async () => {
   const world = await createWorld();
   const far = await serve("far");
   world.script("work", [bash(`curl -s ${far}`), devServer(world, "page"), { text: "The end." }]);

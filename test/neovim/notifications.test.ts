@@ -67,7 +67,7 @@ test("only an unfocused Neovim raises a notification in its terminal, where an a
   expect([notifiers.desktop, notifiers.command.map(({ event }) => event)]).toEqual([[], ["request"]]);
 });
 
-test("a notification passes an unconfigured tmux from a hidden window, and goes to the desktop once that is detached", async () => {
+test("a notification passes an unconfigured tmux from a hidden window, and goes to the desktop once that is detached @slow", async () => {
   const world = await createWorld();
   const notifiers = await listenToNotifiers(world);
   const server = ["-S", join(world.root, "tmux"), "-f", "/dev/null"];

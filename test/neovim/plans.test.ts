@@ -3,7 +3,7 @@ import { startEditor } from "../support/editor.ts";
 import { tool, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a plan takes no stray key, is commented on and changed, and is approved into a preset", async () => {
+test("a plan takes no stray key, is commented on and changed, and is approved into a preset @slow", async () => {
   const world = await createWorld();
   const second = "# Split the parser\n\n1. Move the **lexer**\n2. Keep the old path\n";
   world.script("split", [

@@ -3,7 +3,7 @@ import { startEditor } from "../support/editor.ts";
 import { held } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("one key retries a failed turn, and a usage limit leads to a wait or a hand-over; a side answer becomes a prompt", async () => {
+test("one key retries a failed turn, and a usage limit leads to a wait or a hand-over; a side answer becomes a prompt @slow", async () => {
   const world = await createWorld();
   world.script("task", [{ status: 500 }]);
   const editor = await startEditor(world);

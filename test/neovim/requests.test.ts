@@ -58,7 +58,7 @@ test("notes on a line and a range go to the agent, and the turn goes on", async 
   expect(world.modelSaw()).not.toContain("never mind");
 });
 
-test("a rejection without a note ends the turn; keys can be changed, and ? lists them", async () => {
+test("a rejection without a note ends the turn; keys can be changed, and ? lists them @slow", async () => {
   const world = await createWorld();
   const editor = await reviewing(world, [write("a.txt", "x\n")], { options: '{ diff = { keys = { reject = "R" } } }' });
   await editor.type("?");

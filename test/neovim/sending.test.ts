@@ -132,7 +132,7 @@ test("a refused, suggested or moved prompt is never joined to what is being type
   await editor.sees(/paused !ls *\n[\s\S]*\nleft behind\n/);
 });
 
-test("every slash command is carried out with the arguments of its Ex command, and an unknown one warns first", async () => {
+test("every slash command is carried out with the arguments of its Ex command, and an unknown one warns first @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   world.write("a.txt", "one\n");
   await world.sh("git init -q; git add .; git commit -qm one");

@@ -31,7 +31,7 @@ test.each(["buffer", "side"])(
   },
 );
 
-test("a session is named, counted, compacted, forked and replaced", async () => {
+test("a session is named, counted, compacted, forked and replaced @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) => Object.assign(settings, { compaction: { keepRecentTokens: 1 } }));
   const editor = await startEditor(world);
@@ -117,7 +117,7 @@ test("the tree goes back to a turn, and offers to rewind the files too", async (
   expect(world.tree()).toEqual({});
 });
 
-test("the overview groups every project's sessions; it filters, switches, revives, starts, renames and stops", async () => {
+test("the overview groups every project's sessions; it filters, switches, revives, starts, renames and stops @slow", async () => {
   const world = await createWorld();
   const other = join(world.root, "other");
   put(join(other, "a"), "");
@@ -197,7 +197,7 @@ test("a hidden session's request takes no focus, is announced by name, and one c
   expect(await editor.api("changed_files()")).toEqual([join(world.project, "M")]);
 });
 
-test("an extension's dialogs, status, widgets, blocks and suggested text all show", async () => {
+test("an extension's dialogs, status, widgets, blocks and suggested text all show @slow", async () => {
   const world = await createWorld({ pi: "real" });
   put(
     join(world.home, ".pi/agent/extensions/ui.js"),

@@ -9,7 +9,7 @@ import { createWorld } from "../support/world.ts";
 const AGENTS = ["codex", "claude", ...Array(8).fill("pi")];
 const NAMES = AGENTS.map((_, index) => `task${index}`);
 
-test("ten real agents work unwatched, are announced once and answered from the overview, and one is handed over", async () => {
+test("ten real agents work unwatched, are announced once and answered from the overview, and one is handed over @slow", async () => {
   const world = addAgents(await createWorld({ pi: "real" }));
   const { desktop, command, until } = await listenToNotifiers(world);
   const told = (event) => command.filter((news) => news.event === event);

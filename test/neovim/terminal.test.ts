@@ -12,7 +12,7 @@ async function inTerminal(world, args) {
   return terminal;
 }
 
-test("run asks about an edit with its diff, and Ctrl-C at a question aborts", async () => {
+test("run asks about an edit with its diff, and Ctrl-C at a question aborts @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.script("ask", [write("a.txt", "new\n"), bash("touch never")]);
   await world.sh("git init -q; git commit -qm one --allow-empty");
@@ -25,7 +25,7 @@ test("run asks about an edit with its diff, and Ctrl-C at a question aborts", as
   expect(Object.keys(world.tree((await world.json("ls"))[0].cwd))).toEqual([".git", "a.txt"]);
 });
 
-test("the demo opens Neovim, and leads from its prompt through a review and a test", async () => {
+test("the demo opens Neovim, and leads from its prompt through a review and a test @slow", async () => {
   const terminal = await inTerminal(await createWorld({ pi: "real" }), "demo");
   await terminal.sees(/scripted-demo[\s\S]*The cart total is wrong/);
   await terminal.type("<CR>");

@@ -65,7 +65,7 @@ test("cells are plain text that is coloured, folded and protected, and reach the
   expect(world.modelSaw()).toContain("red7 b.txt:2");
 });
 
-test("the live shell completes, and an unfinished command goes on in the input", async () => {
+test("the live shell completes, and an unfinished command goes on in the input @slow", async () => {
   const world = await createWorld();
   world.write("notes.txt", "the notes\n");
   const editor = await inWorksheet(world, "fish");
@@ -91,7 +91,7 @@ test("the live shell completes, and an unfinished command goes on in the input",
   expect(await editor.lines()).toEqual(Array.from({ length: 5000 }, (_, n) => `${n + 1}`));
 });
 
-test("a running command takes input, hides secrets, and outlives Neovim and a request", async () => {
+test("a running command takes input, hides secrets, and outlives Neovim and a request @slow", async () => {
   const world = await createWorld();
   const first = await inWorksheet(world, "zsh");
   await first.type("printf 'Key: '; read -s key; echo $#key letters<CR>draft");
@@ -186,7 +186,7 @@ test("a full-screen program goes through the float and back", async () => {
   await editor.sees("sleep 301 ✗ exit 130");
 });
 
-test("a missing shell is named, and the command is kept", async () => {
+test("a missing shell is named, and the command is kept @slow", async () => {
   const world = await createWorld();
   const editor = await startEditor(world, {
     options: `{ worksheet = { shell = "/nowhere/fish" }, layout = { default = "float" } }`,

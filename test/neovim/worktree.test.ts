@@ -4,7 +4,7 @@ import { startEditor } from "../support/editor.ts";
 import { edit, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
-test("a worktree is set up in view, and every action of its chat acts on it", async () => {
+test("a worktree is set up in view, and every action of its chat acts on it @slow", async () => {
   const world = await createWorld();
   world.write(".agent-workbench.json", JSON.stringify({ setup: "echo install''ing; exec sleep 600" }));
   await world.sh("echo same > a.txt; git init -q; git add -A; git commit -qm first; echo mine > mine.txt");
