@@ -87,7 +87,7 @@ test("an installed pi wins over the bundled one only when it is new enough @slow
   }
 });
 
-test("awb works through a link, with a useless Node first on PATH", async () => {
+test("awb works through a link, with a useless Node first on PATH @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   const { env } = program(world, "node", "exit 9");
   symlinkSync(AWB, join(world.root, "bin/awb"));
@@ -155,7 +155,7 @@ test("a queued prompt that is never sent is a failure", async () => {
   expect(await second).toMatchObject({ code: 1, stderr: expect.stringContaining("was not sent") });
 });
 
-test("an extension that asks while pi starts is named as the cause", async () => {
+test("an extension that asks while pi starts is named as the cause @slow", async () => {
   const world = await createWorld({ pi: "real", awb: "real" });
   put(
     join(world.home, ".pi/agent/extensions/eager.js"),

@@ -5,7 +5,7 @@ import { createWorld } from "../support/world.ts";
 
 const COMMIT = "git add -A; git commit -qm next";
 
-test("the diff has sed and rm but not the user's line, before and after a commit and a restart", async () => {
+test("the diff has sed and rm but not the user's line, before and after a commit and a restart @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(20));
   await world.sh(`echo gone > b.txt; git init -q; ${COMMIT}; echo mine >> a.txt`);
@@ -42,7 +42,7 @@ test("with no repository, the patch carries renames, modes, links, binaries and 
   expect(world.tree(join(world.root, "copy"))).toEqual(world.tree());
 });
 
-test("edits of the user and of another session in between are left out, for the session and for a turn", async () => {
+test("edits of the user and of another session in between are left out, for the session and for a turn @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(3));
   const id = await world.turn([edit("a.txt", "line 1;", "first")]);

@@ -62,7 +62,7 @@ test("an image's type comes from its bytes; it is scaled down or refused before 
   expect((await world.awb("run", "next", "--session", id)).code).toBe(0);
 });
 
-test("pi's tools take a name with an ideographic space as it is, and the plain name only when that alone exists", async () => {
+test("pi's tools take a name with an ideographic space as it is, and the plain name only when that alone exists @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("会議\u3000メモ.md", "exact\n");
   world.write("会議 メモ.md", "plain\n");
@@ -80,7 +80,7 @@ test("pi's tools take a name with an ideographic space as it is, and the plain n
   expect((await world.awb("show", id)).stdout).not.toContain("file://");
 });
 
-test("awb run sends its input only when asked to, and awb queue changes and sends what an abort paused", async () => {
+test("awb run sends its input only when asked to, and awb queue changes and sends what an abort paused @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "secret\n");
   const piped = (flags) => world.sh(`printf '+ @a.txt\\n' | "$AWB" run "review this" ${flags} 2>&1`);

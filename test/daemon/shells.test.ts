@@ -31,7 +31,7 @@ const SHELLS = {
 };
 
 describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
-  test("keeps its state, loads the user's configuration, and changes none of their files", async () => {
+  test("keeps its state, loads the user's configuration, and changes none of their files @slow", async () => {
     const world = await createWorld();
     put(join(world.home, dialect.rc), dialect.config);
     world.write("größe 1/inner.txt", "");
@@ -69,7 +69,7 @@ describe.each(Object.entries(SHELLS))("%s", (shell, dialect) => {
     expect(world.read(join(world.home, dialect.rc))).toBe(dialect.config);
   });
 
-  test("hard commands end with a status or show that they wait", async () => {
+  test("hard commands end with a status or show that they wait @slow", async () => {
     const world = await createWorld();
     await world.sh("git init -q; for n in $(seq 30); do git commit -q --allow-empty -m commit-$n; done");
     const sheet = await openWorksheet(world, { shell });

@@ -123,7 +123,7 @@ test("old changes are pruned and said to be, and doctor shows the disk use @slow
   expect(world.read("a.txt")).toBe("1\n");
 });
 
-test("during a command, another session's edit is explained, and its command leaves both uncertain", async () => {
+test("during a command, another session's edit is explained, and its command leaves both uncertain @slow", async () => {
   const world = await createWorld();
   world.infer();
   const slow = await world.pausedCommand("echo 1 > early", "echo 2 > late");
@@ -219,7 +219,7 @@ test("a save that a command wipes out while it runs comes back", async () => {
   expect([world.read("a.txt"), world.read("new.txt")]).toEqual(["base\nmine\n", "mine\n"]);
 });
 
-test("the session, doctor and the preview say that authorship is inferred, and the sandbox rules files out", async () => {
+test("the session, doctor and the preview say that authorship is inferred, and the sandbox rules files out @slow", async () => {
   const world = await createWorld();
   world.infer();
   await world.sh(`mkdir sub; echo 1 > sub/a; echo 1 > above; git init -q; ${COMMIT}`);

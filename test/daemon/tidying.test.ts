@@ -140,7 +140,7 @@ test("an archived session is hidden until it needs the user, and a deleted one n
   expect(existsSync(saved.file)).toBe(true);
 });
 
-test("usage counts each turn once, under its main checkout, and keeps the cost of background sessions", async () => {
+test("usage counts each turn once, under its main checkout, and keeps the cost of background sessions @slow", async () => {
   const world = await createWorld();
   await world.sh("git init -q; echo a > a.txt; git add .; git commit -qm first");
   const first = await world.turn([write("b.txt", "b\n"), { text: "Done." }]);
@@ -177,7 +177,7 @@ test("usage counts each turn once, under its main checkout, and keeps the cost o
   expect(await world.json("usage", "--all", "--by", "project,agent")).toMatchObject(counted);
 });
 
-test("a worktree remembers the updates and merges of a deleted session, and a review forgets its discards", async () => {
+test("a worktree remembers the updates and merges of a deleted session, and a review forgets its discards @slow", async () => {
   const world = await createWorld();
   await world.sh("git init -q; echo a > a.txt; git add .; git commit -qm first");
   const old = await world.turn([write("a.txt", "agent\n"), write("b.txt", "b\n")], "--worktree");

@@ -16,7 +16,7 @@ async function inRepository(script = "") {
   return { world, client, call, create, notices };
 }
 
-test("a worktree starts from a ref on a named branch, with submodules and listed files, and a failing hook only warns", async () => {
+test("a worktree starts from a ref on a named branch, with submodules and listed files, and a failing hook only warns @slow", async () => {
   const { world, create, notices } = await inRepository(`
     git="git -c protocol.file.allow=always"
     for name in inner lib; do git init -q ../$name; echo $name > ../$name/$name.txt; git -C ../$name add .; git -C ../$name commit -qm one; done
@@ -113,7 +113,7 @@ test("the project's set-up runs once it is trusted, asks again when it changes, 
   await expect(create()).rejects.toThrow(/\.agent-workbench\.json: setup: must be one line/);
 });
 
-test("a set-up shows its output as it runs; a failure asks how to go on, and an abort or a kill ends it", async () => {
+test("a set-up shows its output as it runs; a failure asks how to go on, and an abort or a kill ends it @slow", async () => {
   const { world, client, call, create, notices } = await inRepository();
   const setup =
     "test -e tried || { touch tried; echo not yet; exit 3; }; echo $$ > pid; echo wait''ing; exec sleep 600";

@@ -164,7 +164,7 @@ test("checkhealth reports programs, bad options and options without effect @slow
   );
 });
 
-test("the view follows a paragraph that is taller than the window", async () => {
+test("the view follows a paragraph that is taller than the window @slow", async () => {
   const world = await createWorld();
   world.script("long", [{ text: Array.from({ length: 900 }, (_, n) => `word${n}`).join(" "), chunk: 40, delayMs: 5 }]);
   const editor = await startEditor(world, { width: 80, height: 24 });

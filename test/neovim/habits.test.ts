@@ -32,7 +32,7 @@ test("menus open on the current choice and take numbers, and one key cycles pres
   await editor.sees("Workspace in my picker: 2");
 });
 
-test("the history searches backward, moves by turns, and folds everything", async () => {
+test("the history searches backward, moves by turns, and folds everything @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   const editor = await startEditor(world, { height: 60 });
   await editor.open();

@@ -29,7 +29,7 @@ test("gf opens paths, mentions and line references", async () => {
   await editor.sees(/five[\s\S]*● ready/);
 });
 
-test("search results go to the quickfix list, and a step's whole output opens in a split", async () => {
+test("search results go to the quickfix list, and a step's whole output opens in a split @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("src/a.ts", numbered(30));
   world.script("find", [

@@ -44,7 +44,7 @@ function editorArgs(world) {
   return ["-i", "NONE", "-n", "-u", put(join(world.root, "init.lua"), init)];
 }
 
-test("only an unfocused Neovim raises a notification in its terminal, where an agent's text stays text", async () => {
+test("only an unfocused Neovim raises a notification in its terminal, where an agent's text stays text @slow", async () => {
   const world = await createWorld();
   const notifiers = await listenToNotifiers(world);
   const later = held("Begun");

@@ -34,7 +34,7 @@ test.each(["buffer", "float"])(
   },
 );
 
-test("double Esc ends the wait before another try", async () => {
+test("double Esc ends the wait before another try @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("settings.json", (settings) => Object.assign(settings, { retry: { baseDelayMs: 600_000 } }));
   world.script("busy", [{ status: 503 }]);
@@ -98,7 +98,7 @@ test("a draft survives a crash, and goes to neither another workspace nor an edi
   await second.sees("precious words");
 });
 
-test("the popup completes files, commands and models with no other plugin", async () => {
+test("the popup completes files, commands and models with no other plugin @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.write("src/größe 1.md", "the text of the file\n");
   put(join(world.home, ".pi/agent/prompts/tidy.md"), "---\ndescription: Tidy it up\n---\nPlease tidy $1");
@@ -139,7 +139,7 @@ test("a selection, diagnostics, the quickfix list and custom providers can be me
   await editor.sees(/The provider of @broken failed: no[\s\S]*\n@broken\n/);
 });
 
-test("images come from a path, the clipboard or a drop, and can be removed", async () => {
+test("images come from a path, the clipboard or a drop, and can be removed @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const png = (width) =>
     sharp({ create: { width, height: 10, channels: 3, background: "red" } })
@@ -166,7 +166,7 @@ test("images come from a path, the clipboard or a drop, and can be removed", asy
   expect(world.modelCalls[0].at(-1).content.filter(({ image_url }) => image_url)).toHaveLength(2);
 });
 
-test("!command runs unasked, shows its output, reaches the model with the next prompt, and can be aborted", async () => {
+test("!command runs unasked, shows its output, reaches the model with the next prompt, and can be aborted @slow", async () => {
   const world = await createWorld({ pi: "real" });
   const editor = await startEditor(world);
   await editor.open();

@@ -21,7 +21,7 @@ async function queueOf(world) {
   return items.map(({ kind, text, paused, attachments }) => [kind, text, paused, attachments.length]);
 }
 
-test("after an abort and a restart the queue waits whole, to be edited in place, reordered, dropped and sent", async () => {
+test("after an abort and a restart the queue waits whole, to be edited in place, reordered, dropped and sent @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   world.write("mine.txt", "mine");
   world.script("talk", [held("never ending").step]);
@@ -102,7 +102,7 @@ test("a long queue leaves the history in sight, and an edit that a turn's failur
   expect((await queueOf(world)).filter(([, , paused]) => paused)).toHaveLength(22);
 });
 
-test("a rewound prompt comes back once with its image, and waits in the queue if the prompt is in use", async () => {
+test("a rewound prompt comes back once with its image, and waits in the queue if the prompt is in use @slow", async () => {
   const world = await createWorld({ pi: "scripted" });
   const editor = await startEditor(world);
   await editor.open();

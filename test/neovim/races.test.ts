@@ -52,7 +52,7 @@ test("an edit can be accepted again the moment that its problem shows, before th
   expect(world.read("folder/a.txt")).toBe("new\n");
 });
 
-test("a request that opened slowly takes its keys as soon as it names them", async () => {
+test("a request that opened slowly takes its keys as soon as it names them @slow", async () => {
   const world = await createWorld();
   world.script("touch", [bash("touch made")]);
   const init = `local update_time = vim.uv.update_time

@@ -45,7 +45,7 @@ test("changing a proposal keeps the file's BOM, line ends and foreign bytes", as
   expect(world.read("a b%.txt", "latin1")).toBe("\xef\xbb\xbfcaf\xe9!\r\nB\nc\r\nadded\r\nlast");
 });
 
-test("notes on a line and a range go to the agent, and the turn goes on", async () => {
+test("notes on a line and a range go to the agent, and the turn goes on @slow", async () => {
   const world = await createWorld();
   const editor = await reviewing(world, [write("a.txt", "one\ntwo\nthree\nfour\n")]);
   await editor.type("gg\\dnrename this<CR>jVj\\dnmerge these<CR>G\\dnnever mind<CR>");
@@ -97,7 +97,7 @@ test("closing the review leaves it pending with its changes, which outlive an an
   expect(await editor.lua(unnamed)).toEqual([["new and mine"]]);
 });
 
-test("a command asks in a float: Esc does not answer, and allowing for the session stops the asking", async () => {
+test("a command asks in a float: Esc does not answer, and allowing for the session stops the asking @slow", async () => {
   const world = await createWorld();
   world.script("commands", [bash("echo one > a"), bash("echo two >> a"), { text: "The end." }]);
   const editor = await startEditor(world);
@@ -134,7 +134,7 @@ test("a request does not interrupt typing, and waits for a later Neovim", async 
   expect(world.read("a.txt")).toBe("new\n");
 });
 
-test("both sides open at the change, in line with each other", async () => {
+test("both sides open at the change, in line with each other @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(60));
   const editor = await reviewing(world, [edit("a.txt", "line 30;", "changed")], { width: 80, height: 24 });

@@ -71,7 +71,7 @@ test("a session is named, counted, compacted, forked and replaced @slow", async 
   ]);
 });
 
-test("models come from the shortlist or from all, and thinking levels change; the debug log shows it", async () => {
+test("models come from the shortlist or from all, and thinking levels change; the debug log shows it @slow", async () => {
   const world = await createWorld({ pi: "real" });
   world.piSettings("models.json", ({ providers }) =>
     providers.scripted.models.push({ id: "second", reasoning: true }, { id: "third" }),
@@ -160,7 +160,7 @@ test("the overview groups every project's sessions; it filters, switches, revive
   await editor.sees(/^ finish\b/m);
 });
 
-test("a hidden session's request takes no focus, is announced by name, and one command goes to it", async () => {
+test("a hidden session's request takes no focus, is announced by name, and one command goes to it @slow", async () => {
   const world = await createWorld();
   world.write("a.txt", "\n");
   const { step, finish } = held("Soon");
