@@ -4,7 +4,7 @@ import { EventEmitter, once } from "node:events";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFailed, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/cli/client/connect.ts";
 import { runAwb } from "./awb-runner.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
@@ -37,6 +37,11 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
   const scratch = await createScratch(awb === "real" ? undefined : runAwb);
   if (pi === "scripted") scratch.env.NODE_OPTIONS += ` --require=${JSON.stringify(PRELOAD)}`;
   onTestFinished(() => scratch.remove());
+  // A test that times out does not say where it stood, so its unfinished waits are reported with it.
+  const waits = new Set();
+  onTestFailed(() => {
+    for (const wait of waits) console.error(wait);
+  });
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
@@ -59,11 +64,17 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
       heard: (name) => heard.filter((item) => item.name === name).map(({ params }) => params),
       /** Tries `condition` now and after each notification. */
       async until(condition) {
-        for (;;) {
-          const next = once(news, "news");
-          const result = await condition();
-          if (result) return result;
-          await next;
+        const wait = new Error(`Still waiting for ${condition}`);
+        waits.add(wait);
+        try {
+          for (;;) {
+            const next = once(news, "news");
+            const result = await condition();
+            if (result) return result;
+            await next;
+          }
+        } finally {
+          waits.delete(wait);
         }
       },
     });
