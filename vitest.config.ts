@@ -33,6 +33,7 @@ const shared = {
   hookTimeout: 60_000,
   expect: { poll: { timeout: WAIT_LIMIT_MS } },
   isolate: false,
+  setupFiles: [`${import.meta.dirname}/test/support/before-each-file.ts`],
 };
 
 export default defineConfig({
