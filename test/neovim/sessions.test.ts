@@ -266,3 +266,17 @@ test("a session is archived, brought back, counted and deleted", async () => {
   await editor.loses(/Could you|Paint the fence/);
   expect(await world.json("ls")).toEqual([]);
 });
+
+test("a scrolled overview shows its top again when its list becomes short enough", async () => {
+  const world = await createWorld();
+  const ids = [];
+  for (const name of "ABCDEFGH") ids.push((await world.json("run", `Job ${name}`)).id);
+  const editor = await startEditor(world, { width: 80, height: 24 });
+  await editor.command("AgentWorkbenchSessions");
+  await editor.sees("Job H");
+  await editor.type("<C-n>".repeat(7));
+  await editor.sees("╭ Job A");
+  await editor.loses("Job H");
+  await world.awb("archive", ...ids.slice(1, 4));
+  await editor.sees(/Job H[\s\S]*Job E[\s\S]*Job A/);
+});
