@@ -81,6 +81,18 @@ function Frame:fit(list_lines)
   end
 end
 
+--- Replaces the lines of the list, and fits the windows to them.
+---@param lines AgentWorkbench.Line[]
+function Frame:fill(lines)
+  self:fit(#lines)
+  paint.fill(self.list, lines)
+  -- Neovim does not scroll back when a buffer gets shorter, which would hide rows although there is room for them.
+  api.nvim_win_call(self.list_win, function()
+    local last_top = math.max(1, #lines - api.nvim_win_get_height(0) + 1)
+    vim.fn.winrestview({ topline = math.min(vim.fn.line("w0"), last_top) })
+  end)
+end
+
 ---@return integer
 function Frame:width()
   return api.nvim_win_get_width(self.list_win)

@@ -133,14 +133,7 @@ end
 ---@param self AgentWorkbench.Overview
 local function draw(self)
   self.frame:fit(#paint.lines[self.frame.list])
-  local lines = rows.lines(self.rows, self.marked, self.filter or "", self.frame:width(), self.troubles)
-  self.frame:fit(#lines)
-  paint.fill(self.frame.list, lines)
-  -- Neovim does not scroll back when a buffer gets shorter, which would hide rows although there is room for them.
-  api.nvim_win_call(self.frame.list_win, function()
-    local last_top = math.max(1, #lines - api.nvim_win_get_height(0) + 1)
-    vim.fn.winrestview({ topline = math.min(vim.fn.line("w0"), last_top) })
-  end)
+  self.frame:fill(rows.lines(self.rows, self.marked, self.filter or "", self.frame:width(), self.troubles))
   self.frame:sum_up(rows.tally(self.rows))
   show_selection(self)
 end
