@@ -1,21 +1,14 @@
 // Builds, once for each run, what the tests start many times.
-import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { build, type Plugin } from "esbuild";
 import { banner, root, shared } from "../../scripts/bundle-options.ts";
 
 const tools = join(root, ".tools");
 
-/** conda-forge's Node has no start-up snapshot, and takes twice as long to start without one. */
-async function buildNodeSnapshot() {
-  const blob = join(tools, "node.snapshot");
-  writeFileSync(join(tools, "empty.cjs"), "");
-  const args = ["--snapshot-blob", blob, "--build-snapshot", "empty.cjs"];
-  await promisify(execFile)(join(tools, "bin/node"), args, { cwd: tools });
+/** Has every Node that a test starts, the agents included, use the start-up snapshot that scripts/setup made. */
+function shareNodeSettings() {
   process.env.AWB_TEST_NODE_SETTINGS = JSON.stringify({
-    NODE_OPTIONS: `--snapshot-blob=${JSON.stringify(blob)}`,
+    NODE_OPTIONS: `--snapshot-blob=${JSON.stringify(join(tools, "node.snapshot"))}`,
     NODE_COMPILE_CACHE: join(tools, "compile-cache"),
   });
 }
@@ -53,5 +46,6 @@ function bundleAwbFunction() {
 }
 
 export async function setup() {
-  await Promise.all([buildNodeSnapshot(), bundleScriptedDaemon(), bundleAwbFunction()]);
+  shareNodeSettings();
+  await Promise.all([bundleScriptedDaemon(), bundleAwbFunction()]);
 }
