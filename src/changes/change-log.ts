@@ -2,6 +2,7 @@
 import { EventEmitter } from "node:events";
 import { setImmediate as pause } from "node:timers/promises";
 import { isInside, tempDir } from "../platform/paths.ts";
+import { inSlices } from "../platform/slices.ts";
 import type { Gap } from "../protocol/changes.ts";
 import type { Database } from "../store/database.ts";
 import { realTarget } from "./files.ts";
@@ -52,6 +53,8 @@ export interface Change extends NewChange {
   /** True when a rewind found the file without this change, as when it is stashed. It may have come back since. */
   wasAbsent: boolean;
 }
+
+export type UndoneChange = Pick<Change, "id" | "wasAbsent">;
 
 /** The two halves of a rename are recorded at most this far apart, in either order. */
 export const RENAME_MS = 5000;
@@ -149,18 +152,30 @@ export class ChangeLog extends EventEmitter<{ unreviewed: [path: string] }> {
     return this.#many("action = ? AND undone_by IS NULL", action);
   }
 
+  /** Lists the changes that `action` took back. */
+  undoneBy(action: number): UndoneChange[] {
+    const sql = "SELECT json_group_array(json_array(id, was_absent)) AS json FROM changes WHERE undone_by = ?";
+    const [rows = []] = this.db.documents<[number, number][]>(sql, action);
+    return rows.map(([id, absent]) => ({ id, wasAbsent: absent === 1 }));
+  }
+
   /** Records that `action` took these changes back. `wasAbsent` says that their file no longer had them anyway. */
-  markUndone(changes: Change[], action: number, wasAbsent: boolean): void {
+  markUndone(changes: Pick<Change, "id">[], action: number, wasAbsent: boolean): void {
     const sql = "UPDATE changes SET undone_by = ?, was_absent = ? WHERE id = ?";
     for (const { id } of changes) this.db.run(sql, action, Number(wasAbsent), id);
   }
 
-  /** Makes the changes that `action` took back count again, except in the files listed in `except`. */
-  reinstate(action: number, except: string[]): void {
-    const sql = `UPDATE changes SET undone_by = NULL, was_absent = 0
-      WHERE undone_by = ? AND path NOT IN (SELECT value FROM json_each(?)) RETURNING path, unreviewed`;
-    for (const row of this.db.all<{ path: string; unreviewed: number }>(sql, action, JSON.stringify(except)))
+  /** Makes changes that were taken back count again, except in the files listed in `except`. It works in slices. */
+  reinstate(changes: UndoneChange[], except: string[] = []): Promise<void> {
+    const left = new Set(except);
+    const reinstate = ({ id }: UndoneChange) => {
+      const sql = "SELECT path, unreviewed FROM changes WHERE id = ?";
+      const row = this.db.get<{ path: string; unreviewed: number }>(sql, id);
+      if (!row || left.has(row.path)) return;
+      this.db.run("UPDATE changes SET undone_by = NULL, was_absent = 0 WHERE id = ?", id);
       if (row.unreviewed) this.emit("unreviewed", row.path);
+    };
+    return inSlices(changes, reinstate, { around: (slice) => this.db.transaction(slice) });
   }
 
   /** Rewrites the paths of a session's changes and reads to lie under `to` in place of `from`. Call it in a transaction. */

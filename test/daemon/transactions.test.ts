@@ -102,6 +102,26 @@ test("a rewind whose store fails while it writes puts the files back, and leaves
   expect((await world.rewindFiles(id)).files).toHaveLength(FILES);
 });
 
+test("an undo that fails at its very end leaves the rewind standing, in the files and in the diff", async () => {
+  const world = await createWorld();
+  await world.sh("echo old | tee f1 f2");
+  const original = world.tree();
+  const id = await world.turn([bash("sed -i s/old/new/ f*")]);
+  await world.rewindFiles(id);
+  const undo = () => world.awb("rewind", id, "--undo", "--yes");
+  const changedPaths = async () => (await world.json("diff", id)).files.map(({ path }) => path);
+
+  const store = new DatabaseSync(join(world.state, "store.db"));
+  store.exec(`CREATE TRIGGER refuse BEFORE UPDATE ON actions WHEN NEW.state = 'undone'
+    BEGIN SELECT RAISE(ABORT, 'refused'); END`);
+  expect((await undo()).stderr).toMatch(/Could not finish the undoing .*Nothing was changed/);
+  expect([world.tree(), await changedPaths()]).toEqual([original, []]);
+
+  store.exec("DROP TRIGGER refuse");
+  store.close();
+  expect([(await undo()).code, await changedPaths()]).toEqual([0, ["f1", "f2"]]);
+});
+
 test("a move of pi's record is taken back whole or cut short, but never with what a pi has added", async () => {
   const { file } = savePiSession(await createWorld(), 2);
   const original = readFileSync(file, "utf8");

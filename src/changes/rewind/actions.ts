@@ -2,6 +2,7 @@
 
 import type { Place } from "../../agents/agent.ts";
 import type { Database } from "../../store/database.ts";
+import type { UndoneChange } from "../change-log.ts";
 import type { Version } from "../versions.ts";
 import type { HeadMove } from "./head-moves.ts";
 
@@ -48,6 +49,8 @@ export interface PendingAction {
   /** The clone that is being written, if the session is on another machine. */
   clone?: string;
   moves?: HeadMove[];
+  /** Set for an undo: the action that it undoes, and the changes which that one had taken back. */
+  undoes?: { action: number; changes: UndoneChange[] };
 }
 
 const IS_STANDING_MERGE = "state != 'undone' AND action -> 'merged' IS NOT NULL";
@@ -64,7 +67,7 @@ export class Actions {
     return this.#db.insert(sql, session, Date.now(), JSON.stringify(action));
   }
 
-  begin(session: string, fields: Pick<PendingAction, "name" | "recordEnd" | "moves" | "clone">): PendingAction {
+  begin(session: string, fields: Omit<PendingAction, "id" | "session">): PendingAction {
     const sql = "INSERT INTO actions (session, at, state, action) VALUES (?, ?, 'pending', ?)";
     const id = this.#db.insert(sql, session, Date.now(), JSON.stringify(fields));
     return { ...fields, id, session };

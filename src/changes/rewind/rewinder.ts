@@ -141,6 +141,7 @@ export class Rewinder {
         author: { ...currentTurn(session), kind: "restore" },
         movesConversation: Boolean(shelved),
         moves,
+        undoes: last.id,
         progress,
         finish: ({ conflicts }, commit) => {
           const settle = (displaced?: Shelved) => {
@@ -168,7 +169,6 @@ export class Rewinder {
     root: string,
   ): void {
     const left = conflicts.map(({ path }) => path);
-    this.tracker.log.reinstate(id, left);
     const isLeft = ([file]: [string, unknown]) => left.includes(join(root, file));
     const stillMerged = merged && Object.fromEntries(Object.entries(merged).filter(isLeft));
     // After a conflict the action stays on the stack, so that the copy of that file is still within reach.

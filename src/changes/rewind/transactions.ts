@@ -44,6 +44,8 @@ export interface Transaction {
   movesConversation?: boolean;
   /** The checkouts whose HEAD and index move once the files are written. A failure or a kill moves them back. */
   moves?: HeadMove[];
+  /** The action that this one undoes. The changes that it took back count again, except in a file with a conflict. */
+  undoes?: number;
   progress?: Progress;
   /**
    * Runs once the files are written. It must call `commit` inside the one store transaction that holds whatever else
@@ -82,7 +84,9 @@ export class Transactions {
     const { agent = "", pointer } = localOf(owner)?.record ?? {};
     const recordEnd = movesConversation && pointer ? driverOf(agent).saved.end(pointer.ref) : undefined;
     const clone = "clone" in owner ? owner.clone : undefined;
-    const pending = this.#actions.begin(owner.id, { name, recordEnd, moves, clone });
+    const undone = transaction.undoes;
+    const undoes = undone === undefined ? undefined : { action: undone, changes: changeLog.undoneBy(undone) };
+    const pending = this.#actions.begin(owner.id, { name, recordEnd, moves, clone, undoes });
 
     // Deletions come first, because one may free a name or a folder.
     const writes = plan.writes
@@ -145,6 +149,8 @@ export class Transactions {
       const markUndone = ({ undoes, isAbsent = false }: FileWrite) =>
         changeLog.markUndone(undoes, pending.id, isAbsent);
       await inSlices(done.writes, markUndone, { around: (slice) => db.transaction(slice) });
+      const left = done.conflicts.map(({ path }) => path);
+      await changeLog.reinstate(undoes?.changes ?? [], left);
       const commit = (action: Partial<Action> = {}) => {
         for (const write of skipped) changeLog.remove((records.get(write) as Change).id);
         this.#actions.commit(pending.id, { name, ...action });
@@ -182,7 +188,7 @@ export class Transactions {
     const attempt = async () => {
       if (!areFilesBack) stuck = await this.#putBack(owner, pending, written);
       areFilesBack = true;
-      this.#tracker.log.reinstate(pending.id, []);
+      await this.#restoreLog(pending);
       this.#actions.abandon(pending, stuck);
     };
     try {
@@ -211,6 +217,16 @@ export class Transactions {
         `Could not finish ${pending.name}: ${cause}. It is half done, and is taken back as soon as the files can be written.`,
       );
     }
+  }
+
+  /** Makes every change count as it did before the action began. */
+  async #restoreLog({ id, undoes }: PendingAction): Promise<void> {
+    const changeLog = this.#tracker.log;
+    await changeLog.reinstate(changeLog.undoneBy(id));
+    if (!undoes) return;
+    await inSlices(undoes.changes, (change) => changeLog.markUndone([change], undoes.action, change.wasAbsent), {
+      around: (slice) => changeLog.db.transaction(slice),
+    });
   }
 
   /** Puts the written files back, keeping any edit made since. Resolves with the files where the two conflict. */

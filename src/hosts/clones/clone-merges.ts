@@ -161,6 +161,7 @@ export class CloneMerges {
         name: `the undoing of ${last.name}`,
         plan,
         author: { session: owner.id, turn: 0, seq: 0, kind: "restore" },
+        undoes: last.id,
         progress,
         finish: ({ conflicts }, commit) =>
           tracker.log.db.transaction(() => {
