@@ -6,7 +6,8 @@ import type { PausedCall } from "./listener.ts";
 
 const AT_FDCWD = -100;
 const PATH_MAX = 4096;
-const USUAL_NAME_BYTES = 256;
+/** A name is read at its usual length first, which costs less. */
+const NAME_LENGTHS = [256, PATH_MAX];
 const MAX_LINKS = 40;
 /** arm64 programs may keep a tag in a pointer's top byte. */
 const ADDRESS_BITS = (1n << 56n) - 1n;
@@ -16,8 +17,10 @@ const OWN_DESCRIPTOR = /^\/(?:dev|proc\/(?:self|thread-self))\/(fd\/\d+|cwd)(?=\
 const STANDARD_STREAMS = new Map(["in", "out", "err"].map((name, number) => [`/dev/std${name}`, `/dev/fd/${number}`]));
 
 const memory = Buffer.alloc(PATH_MAX);
-const local = new BigUint64Array([addressOf(memory), BigInt(PATH_MAX)]);
-const remote = new BigUint64Array(2);
+/** Holds two `iovec`s, each an address and a length: our own, and then the paused thread's. */
+const ranges = new BigUint64Array(Buffer.alloc(32).buffer);
+ranges.set([addressOf(memory), BigInt(PATH_MAX)]);
+const [local, remote] = [addressOf(ranges), addressOf(ranges) + 16n];
 
 /** Caches the last /proc link that was read, because both names of a rename usually start at the same folder. */
 let lastLink: { call: PausedCall; entry: string; target: string } | undefined;
@@ -40,13 +43,18 @@ function realFolder(given: string): string {
 /** Thrown when the paused process forbids reading its memory, as programs that hold keys do. */
 export class HiddenMemory extends Error {}
 
-/** Reads a thread's memory. The result is shorter where that memory ends, and is overwritten by the next read. */
-export function readMemory(thread: number, address: bigint, length: number): Buffer {
-  remote[0] = address & ADDRESS_BITS;
-  remote[1] = BigInt(length);
+/** Copies a thread's memory into `memory`, and returns how many bytes there were. */
+function fillMemory(thread: number, address: bigint, length: number): number {
+  ranges[2] = address & ADDRESS_BITS;
+  ranges[3] = BigInt(length);
   const count: number = libc.readMemory(thread, local, 1, remote, 1, 0);
   if (count < 0 && lastError() === "EPERM") throw new HiddenMemory();
-  return memory.subarray(0, Math.max(0, count));
+  return Math.max(0, count);
+}
+
+/** Reads a thread's memory. The result is shorter where that memory ends, and is overwritten by the next read. */
+export function readMemory(thread: number, address: bigint, length: number): Buffer {
+  return memory.subarray(0, fillMemory(thread, address, length));
 }
 
 export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: PausedCall): number {
@@ -59,9 +67,12 @@ export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: P
 /** Reads a path argument exactly as the caller gave it. */
 export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): string {
   if (name === undefined) return "";
-  let bytes = readMemory(thread, args[name] as bigint, USUAL_NAME_BYTES);
-  if (!bytes.includes(0)) bytes = readMemory(thread, args[name] as bigint, PATH_MAX);
-  return bytes.toString("utf8", 0, Math.max(0, bytes.indexOf(0)));
+  for (const length of NAME_LENGTHS) {
+    const count = fillMemory(thread, args[name] as bigint, length);
+    const end = memory.indexOf(0);
+    if (end >= 0 && end < count) return memory.toString("utf8", 0, end);
+  }
+  return "";
 }
 
 /** Makes a path argument absolute, without yet resolving its links. */
@@ -86,7 +97,7 @@ export function absolute(call: PausedCall, { folder }: PathArguments, name: stri
 export function resolved(path: string, follow: boolean): string | undefined {
   for (let [links, current] = [0, path]; links < MAX_LINKS; links++) {
     if (!current.startsWith("/") || /^\/(proc|sys|dev(?!\/shm))\//.test(current)) return undefined;
-    const trimmed = current.replace(/(?<=.)\/+$/, "");
+    const trimmed = current.endsWith("/") ? current.replace(/(?<=.)\/+$/, "") : current;
     const slash = trimmed.lastIndexOf("/");
     const folder = realFolder(trimmed.slice(0, slash + 1));
     const real = `${folder === "/" ? "" : folder}${trimmed.slice(slash)}`;

@@ -10,8 +10,10 @@ export const libc = {
   syscall: library.func("long syscall(long, long, long, long)"),
   prctl: library.func("int prctl(int, long, long, long, long)"),
   ioctl: library.func("int ioctl(int, unsigned long, long)"),
-  poll: library.func("int poll(void *, unsigned long, int)"),
-  read: library.func("long read(int, void *, size_t)"),
+  // The calls that every paused write waits for take addresses, because looking one up costs as much as the call.
+  poll: library.func("int poll(long, unsigned long, int)"),
+  read: library.func("long read(int, long, size_t)"),
+  readMemory: library.func("long process_vm_readv(int, long, long, long, long, long)"),
   pread: library.func("long pread(int, void *, size_t, uint64_t)"),
   pwrite: library.func("long pwrite(int, void *, size_t, uint64_t)"),
   fcntl: library.func("int fcntl(int, int, long)"),
@@ -21,7 +23,6 @@ export const libc = {
   pipe2: library.func("int pipe2(void *, int)"),
   waitpid: library.func("int waitpid(int, void *, int)"),
   getxattr: library.func("long getxattr(const char *, const char *, void *, size_t)"),
-  readMemory: library.func("long process_vm_readv(int, void *, long, void *, long, long)"),
   inotifyInit: library.func("int inotify_init1(int)"),
   inotifyAdd: library.func("int inotify_add_watch(int, const char *, uint32_t)"),
   inotifyRemove: library.func("int inotify_rm_watch(int, int)"),
@@ -41,7 +42,7 @@ const [PIDFD_OPEN, PIDFD_GETFD] = [434, 438];
 export const lastError = (): string => getSystemErrorName(-koffi.errno());
 
 /** Returns a buffer's address. It must come from `Buffer.alloc`, and stay referenced while the address is in use. */
-export const addressOf = (buffer: Buffer): bigint => koffi.address(buffer);
+export const addressOf = (buffer: ArrayBufferView): bigint => koffi.address(buffer);
 
 /** Opens a descriptor that becomes readable when the process ends. */
 export const openProcess = (pid: number): number => libc.syscall(PIDFD_OPEN, pid, 0, 0);

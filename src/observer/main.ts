@@ -8,6 +8,9 @@ import { Observer } from "./observer.ts";
 import { Recorder } from "./recorder.ts";
 import { SpoolWriter } from "./spool.ts";
 
+// A missing file or a process that has ended is an everyday error here, and a stack would treble its cost.
+Error.stackTraceLimit = 0;
+
 const control = new Control();
 process.on("uncaughtException", (error) => {
   control.send({ type: "crashed", message: messageOf(error) });

@@ -5,7 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.ts";
 import { HiddenMemory, nameOf } from "./arguments.ts";
 import type { Control } from "./control.ts";
-import { libc, openProcess, POLLIN } from "./libc.ts";
+import { addressOf, libc, openProcess, POLLIN } from "./libc.ts";
 import type { Listener, PausedCall } from "./listener.ts";
 import { CONTROL_DESCRIPTOR, type FromObserver, type ToObserver } from "./messages.ts";
 import { readProc } from "./process-tree.ts";
@@ -25,6 +25,7 @@ export class Observer {
   readonly #control: Control;
   readonly #unobserved: UnobservedCommands;
   #agent: { pid: number; ending: number } | undefined;
+  #polled = pollTable(0);
 
   constructor(listener: Listener, recorder: Recorder, control: Control, standIn: string) {
     this.#listener = listener;
@@ -69,12 +70,14 @@ export class Observer {
     const { ending, pipes } = this.#unobserved.descriptors;
     if (this.#agent) ending.push(this.#agent.ending);
     const readable = [this.#listener.descriptor, this.#control.isOpen ? CONTROL_DESCRIPTOR : -1, ...ending];
-    const table = new Int32Array(2 * (readable.length + pipes.length));
-    readable.concat(pipes).forEach((descriptor, index) => {
-      table[2 * index] = descriptor;
+    const count = readable.length + pipes.length;
+    if (this.#polled.table.length !== 2 * count) this.#polled = pollTable(count);
+    const { table, address } = this.#polled;
+    for (let index = 0; index < count; index++) {
+      table[2 * index] = readable[index] ?? (pipes[index - readable.length] as number);
       table[2 * index + 1] = index < readable.length ? POLLIN : 0;
-    });
-    libc.poll(table, table.length / 2, this.#control.hasMessages ? 0 : timeout);
+    }
+    libc.poll(address, count, this.#control.hasMessages ? 0 : timeout);
     const isReady = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
 
     // The daemon's messages come first, so that a write which follows the start of a turn counts towards that turn.
@@ -159,6 +162,12 @@ export class Observer {
   #tell(message: FromObserver): void {
     this.#control.send(message);
   }
+}
+
+/** Makes room for `count` of the kernel's `pollfd`s. Each is a descriptor, and then the wanted and the ready events. */
+function pollTable(count: number): { table: Int32Array; address: bigint } {
+  const table = new Int32Array(Buffer.alloc(8 * count).buffer);
+  return { table, address: addressOf(table) };
 }
 
 const programOf = ({ thread }: PausedCall) => readProc(`${thread}/comm`).trim();

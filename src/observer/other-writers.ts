@@ -1,7 +1,7 @@
 // Tells whether somebody else wrote a file while the agent did. inotify reports every write but not the writer, so we
 // count: an event that none of the agent's calls explains is somebody else's.
 import { constants } from "node:fs";
-import { lastError, libc, O_CLOEXEC } from "./libc.ts";
+import { addressOf, lastError, libc, O_CLOEXEC } from "./libc.ts";
 
 const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
 const EVENTS = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | DELETE | EXCL_UNLINK;
@@ -44,6 +44,7 @@ export class OtherWriters {
   /** How many names use each watch on a file. A file has one watch, whatever it is called. */
   readonly #fileWatchUses = new Map<number, number>();
   readonly #events = Buffer.alloc(64 * 1024);
+  readonly #eventsAddress = addressOf(this.#events);
 
   /** Counts the events of `path` against `expected` from now on. */
   watch(path: string, expected: Expected): void {
@@ -91,9 +92,13 @@ export class OtherWriters {
   readEvents(): void {
     const events = this.#events;
     for (let size = events.length; size > events.length / 2; ) {
-      size = libc.read(this.#inotify, events, events.length);
+      size = libc.read(this.#inotify, this.#eventsAddress, events.length);
       for (let at = 0; at < size; at += HEADER_BYTES + events.readUInt32LE(at + 12)) {
-        if (events.readUInt32LE(at + 4) & QUEUE_OVERFLOW)
+        const event = events.readUInt32LE(at + 4);
+        // MODIFY is not counted, since setting a date causes it too. We watch it only to keep the kernel from merging
+        // equal events on either side of it.
+        if (event & MODIFY) continue;
+        if (event & QUEUE_OVERFLOW)
           for (const { files } of this.#byPath.values())
             for (const expected of files.values()) expected.mayHaveMissedEvents = true;
         const folder = this.#byWatch.get(events.readInt32LE(at));
@@ -101,16 +106,13 @@ export class OtherWriters {
         const expected = folder.files.get(
           events.toString("utf8", at + HEADER_BYTES, events.indexOf(0, at + HEADER_BYTES)),
         );
-        if (expected) count(expected, events.readUInt32LE(at + 4));
+        if (expected) count(expected, event);
       }
     }
   }
 }
 
 function count(expected: Expected, event: number): void {
-  // MODIFY is not counted, since setting a date causes it too. We watch it only to keep the kernel from merging equal
-  // events on either side of it.
-  if (event & MODIFY) return;
   const kind = event & CLOSE_WRITE ? "closes" : event & MOVED_TO ? "arrivals" : "removals";
   if (expected[kind] > 0) expected[kind]--;
   else expected.unexpectedEvents++;

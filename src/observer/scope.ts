@@ -75,7 +75,10 @@ export class RecordedFiles {
   }
 
   #isSkipped(path: string): boolean {
-    return path.endsWith("/.git") || this.#scope.skipped.some((own) => path === own || path.startsWith(`${own}.`));
+    return (
+      path.endsWith("/.git") ||
+      this.#scope.skipped.some((own) => path.startsWith(own) && (path[own.length] ?? ".") === ".")
+    );
   }
 
   #folder(path: string): Folder | null {

@@ -37,13 +37,16 @@ const LENGTH_BYTES = 8;
 const READ_AHEAD_BYTES = 256 * 1024;
 const NOTHING = Buffer.alloc(0);
 
+/** A frame's header as JSON, and the bytes that follow it. */
+type Entry = [header: string, bytes: Buffer];
+
 export class SpoolWriter {
   readonly #prefix: string;
   #segment = 0;
   #descriptor: number;
   #size = 0;
   /** The frames that have not been written yet. They stay here while the disk is full. */
-  #pending: Buffer[] = [];
+  #pending: Entry[] = [];
 
   constructor(prefix: string) {
     this.#prefix = prefix;
@@ -59,12 +62,12 @@ export class SpoolWriter {
   }
 
   add(frame: Frame, bytes: Buffer = NOTHING): void {
-    this.#pending.push(encode(frame, bytes));
+    this.#pending.push([JSON.stringify(frame), bytes]);
   }
 
   /** Writes what was added, and then `frame`. When that fails, it returns false and forgets `frame` alone. */
   write(frame?: Frame, bytes: Buffer = NOTHING): boolean {
-    const batch = Buffer.concat(frame ? [...this.#pending, encode(frame, bytes)] : this.#pending);
+    const batch = encode(frame ? [...this.#pending, [JSON.stringify(frame), bytes]] : this.#pending);
     if (!append(this.#descriptor, this.#size, batch)) return false;
     this.#size += batch.length;
     this.#pending = [];
@@ -73,7 +76,7 @@ export class SpoolWriter {
 
   /** Starts the next segment with `carried`, so that the daemon can delete this one. Does nothing on a full disk. */
   nextSegment(carried: [Frame, Buffer | undefined][]): void {
-    const start = Buffer.concat(carried.map(([frame, bytes = NOTHING]) => encode(frame, bytes)));
+    const start = encode(carried.map(([frame, bytes = NOTHING]) => [JSON.stringify(frame), bytes]));
     const file = `${this.#prefix}.${this.#segment + 1}`;
     const next = openSync(file, "w", 0o600);
     if (append(next, 0, start) && this.write({ type: "end" })) {
@@ -87,15 +90,19 @@ export class SpoolWriter {
   }
 }
 
-function encode(frame: Frame, bytes: Buffer): Buffer {
-  const header = JSON.stringify(frame);
-  const length = Buffer.byteLength(header);
-  const encoded = Buffer.allocUnsafe(LENGTH_BYTES + length + bytes.length);
-  encoded.writeUInt32LE(length, 0);
-  encoded.writeUInt32LE(bytes.length, 4);
-  encoded.write(header, LENGTH_BYTES);
-  bytes.copy(encoded, LENGTH_BYTES + length);
-  return encoded;
+function encode(entries: Entry[]): Buffer {
+  // No character of a header takes more than three bytes, and leaving that much room is cheaper than measuring.
+  const room = entries.reduce((sum, [header, bytes]) => sum + LENGTH_BYTES + 3 * header.length + bytes.length, 0);
+  const encoded = Buffer.allocUnsafe(room);
+  let at = 0;
+  for (const [header, bytes] of entries) {
+    const length = encoded.write(header, at + LENGTH_BYTES);
+    encoded.writeUInt32LE(length, at);
+    encoded.writeUInt32LE(bytes.length, at + 4);
+    encoded.set(bytes, at + LENGTH_BYTES + length);
+    at += LENGTH_BYTES + length + bytes.length;
+  }
+  return encoded.subarray(0, at);
 }
 
 /** Appends all of `bytes` or nothing, and returns whether it succeeded. */

@@ -66,6 +66,7 @@ export class UnobservedCommands {
    * The descriptors to poll. `ending` become readable when a command ends, and `pipes` fail when a stand-in is killed.
    */
   get descriptors(): { ending: number[]; pipes: number[] } {
+    if (this.#commands.size === 0) return { ending: [], pipes: [] };
     const running = [...this.#commands.values()].filter(({ pid, status }) => pid && status === undefined);
     return {
       ending: running.map(({ ending }) => ending as number),
