@@ -34,6 +34,8 @@ interface Segment {
 }
 
 export class SpoolIntake {
+  /** How many changes have been taken in so far. */
+  storedCount = 0;
   readonly #prefix: string;
   readonly #log: ChangeLog;
   readonly #owner: SpoolOwner;
@@ -176,6 +178,7 @@ export class SpoolIntake {
 
   #add(change: NewChange): NewChange {
     this.#log.add(change);
+    this.storedCount++;
     return change;
   }
 
