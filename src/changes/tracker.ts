@@ -51,13 +51,14 @@ export class Tracker extends EventEmitter<TrackerEvents> {
   /** The sessions whose latest agent process runs under an observer. */
   readonly #observed = new WeakSet<Session>();
   readonly #pending = new WeakMap<Session, Promise<unknown>>();
+  #sending: Promise<void> | undefined;
 
   constructor(db: Database, sessions: Sessions) {
     super();
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#circumstances.turnStarts(session)));
     sessions.on("turnEnded", () => this.#observations.turnEnded());
-    sessions.on("callEnded", (session, call) => void this.callEnded(session, call));
+    sessions.on("callEnded", (session, call) => void this.callEnded(session, call).then(() => this.#sendToDisk()));
     this.log = new ChangeLog(db, (change) => this.#circumstances.of(change));
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
@@ -234,6 +235,19 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     // News of a read can arrive after the save that followed it, and then says nothing of what the file held before.
     if (!wrote && modifiedAt !== undefined && Math.abs((tryStat(path)?.mtimeMs ?? 0) - modifiedAt) > 0.5) return;
     this.#snapshots.noteKnownWrite(path, { before: wrote ? undefined : after, after, at: Date.now() });
+  }
+
+  /**
+   * Starts sending the store's latest rows to the disk, and does not wait. A call's copies then outlast a power cut, and
+   * the next edit, which does wait for the disk, has little left to send.
+   */
+  #sendToDisk(): void {
+    this.#sending ??= this.log.db
+      .flush()
+      .catch((error) => log("could not send the store to the disk", error))
+      .finally(() => {
+        this.#sending = undefined;
+      });
   }
 
   /** Makes the session's next call wait for `work`. */
