@@ -1,8 +1,8 @@
 // Has git compare pairs of file contents, for its rename detection and its patch format.
 
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { git, initBare, isolated, nulSeparated, quotedPath } from "../platform/git.ts";
+import { git, isolated, nulSeparated, quotedPath } from "../platform/git.ts";
 import { scratchDir } from "../platform/paths.ts";
 import type { ChangedFile } from "../protocol/blocks.ts";
 import { formatBytes } from "../protocol/wording.ts";
@@ -11,6 +11,9 @@ import { type Content, kindOf, LINK } from "./versions.ts";
 /** A file past either of these limits is summed up by its size until someone asks to see it. */
 const LARGE_LINES = 10_000;
 export const LARGE_BYTES = 2 ** 20;
+
+/** The repository is thrown away, so its one pack is not compressed, unpacked or sent to the disk. */
+const QUICK_IMPORT = ["-c", "core.compression=0", "-c", "fastimport.unpackLimit=0", "-c", "core.fsync=none"];
 
 export interface Pair {
   /** A relative path. In another root it starts with `..`, and such a pair cannot go in a patch. */
@@ -31,9 +34,11 @@ export async function compare(
   const diff = (...format: string[]) =>
     git(["diff-tree", "-r", findsRenames ? "--find-renames" : "--no-renames", ...format, "before", "after"], options);
   try {
-    await initBare(cwd);
+    // These three entries are all that a repository needs, and a turn would otherwise wait for `git init` as it ends.
+    for (const folder of ["objects", "refs"]) mkdirSync(join(cwd, folder));
+    writeFileSync(join(cwd, "HEAD"), "ref: refs/heads/after\n");
     const input = Buffer.concat([...commit("before", pairs), ...commit("after", pairs)]);
-    await git(["-c", "core.compression=0", "fast-import", "--quiet", "--depth=0"], { ...options, input });
+    await git([...QUICK_IMPORT, "fast-import", "--quiet", "--depth=0"], { ...options, input });
     const [counts, patch] = await Promise.all([
       diff("--numstat", "-z"),
       wantPatch ? diff("--binary") : Buffer.alloc(0),
