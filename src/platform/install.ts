@@ -1,9 +1,9 @@
 // Locates this installation's files, and tells which build it is.
-import { readFileSync } from "node:fs";
+import { readFileSync, realpathSync } from "node:fs";
 import { findPackageJSON } from "node:module";
 import { dirname, join } from "node:path";
 import type { Build } from "../protocol/daemon.ts";
-import { orNothing, writeWhole } from "./disk.ts";
+import { orNothing, tryStat, writeWhole } from "./disk.ts";
 import { scratchDir } from "./paths.ts";
 
 export const installRoot: string = dirname(findPackageJSON(import.meta.url) as string);
@@ -15,6 +15,20 @@ export const maskedCommand: string = join(installRoot, "bin/awb-masked");
 /** Runs a command with a copy of its output kept, for the jobs that it leaves running. */
 export const jobCommand: string = join(installRoot, "bin/awb-job");
 export const buildFile: string = join(installRoot, "dist/build.json");
+
+/**
+ * Returns the arguments that start this Node from the snapshot that scripts/setup made for it, if there is one. They
+ * save about 70 ms and cost about 7 MB, so they suit a process that somebody is waiting for. They do not suit a program
+ * that also runs without them and has a compile cache, because each way of starting it rejects the other's cache.
+ */
+export function quickStartArguments(): string[] {
+  const snapshot = join(installRoot, ".tools/node.snapshot");
+  const date = tryStat(snapshot)?.mtimeMs;
+  const isOurs = orNothing(() => realpathSync(join(installRoot, ".tools/bin/node"))) === process.execPath;
+  return isOurs && date !== undefined && date === tryStat(process.execPath)?.mtimeMs
+    ? [`--snapshot-blob=${snapshot}`]
+    : [];
+}
 
 /** Returns the PATH of `env`, followed by the folder of programs that scripts/setup installed. */
 export function pathWithTools(env: NodeJS.ProcessEnv = process.env): string {

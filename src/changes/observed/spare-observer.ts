@@ -21,7 +21,7 @@ export class SpareObserver {
   /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
   prepare(): void {
     if (this.#spare || this.#takenCount < 2) return;
-    const spare = new ObserverProcess();
+    const spare = new ObserverProcess({ isSpare: true });
     this.#spare = spare;
     this.#timer = setTimeout(() => this.#forget(spare), LIFETIME_MS).unref();
     void spare.ended.then(() => this.#forget(spare));

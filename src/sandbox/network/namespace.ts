@@ -5,7 +5,7 @@ import { closeSync, openSync, readlinkSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { promisify } from "node:util";
 import which from "which";
-import { pathWithTools, runtimeFile } from "../../platform/install.ts";
+import { pathWithTools, quickStartArguments, runtimeFile } from "../../platform/install.ts";
 import type { SocketOrder, SocketReply } from "./socket-maker.ts";
 
 /** The socket maker is a Node process, so it is ended once it has had no order for this long. */
@@ -23,11 +23,15 @@ class SocketMaker {
 
   /** `words` put the process into the network. */
   constructor([program = "", ...args]: string[]) {
-    this.#child = spawn(program, [...args, process.execPath, runtimeFile("socket-maker.cjs")], {
-      cwd: "/",
-      env: { NODE_OPTIONS: process.env.NODE_OPTIONS },
-      stdio: ["ignore", "ignore", "pipe", "ipc"],
-    });
+    this.#child = spawn(
+      program,
+      [...args, process.execPath, ...quickStartArguments(), runtimeFile("socket-maker.cjs")],
+      {
+        cwd: "/",
+        env: { NODE_OPTIONS: process.env.NODE_OPTIONS },
+        stdio: ["ignore", "ignore", "pipe", "ipc"],
+      },
+    );
     let complaint = "";
     const failAll = (cause: string) => {
       for (const { reject } of this.#waiting.values()) reject(new Error(cause));
