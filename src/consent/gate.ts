@@ -5,8 +5,10 @@ import { currentTurn } from "../changes/session-roots.ts";
 import type { Tracker } from "../changes/tracker.ts";
 import type { Editors } from "../editor/editors.ts";
 import { readConfig } from "../platform/config.ts";
+import { log } from "../platform/log.ts";
 import { tempDir } from "../platform/paths.ts";
 import { nonInteractive } from "../sandbox/non-interactive.ts";
+import { findSandbox } from "../sandbox/sandbox.ts";
 import type { Session } from "../sessions/session.ts";
 import { confineUnasked, mayWrite, permit } from "./calls.ts";
 import { reviewEdit } from "./edits.ts";
@@ -51,7 +53,12 @@ export class Gates {
       turn: () => currentTurn(session),
     };
     const gate: Gate = {
-      launch: (words, options) => tracker.launch(session, words, { ...options, env: nonInteractive(options.env) }),
+      async launch(words, options) {
+        const agent = await tracker.launch(session, words, { ...options, env: nonInteractive(options.env) });
+        // The sandbox is tried out while the agent loads, so that the first command does not wait for that.
+        findSandbox().catch((error) => log("could not try out the sandbox", error));
+        return agent;
+      },
       prepareRecording: () => tracker.prepareRecording(session),
       announced: (call) => tracker.callIsAnnounced(session, call.call, mayWrite(context, call)),
       permit: (call) => permit(context, call),

@@ -35,21 +35,29 @@ const KIND =
     ? { name: "the macOS sandbox", program: "/usr/bin/sandbox-exec", ownsTmp: false, commandFor: seatbeltCommand }
     : { name: "bubblewrap", program: "bwrap", ownsTmp: true, commandFor: bubblewrapCommand };
 
-let proven: Sandbox | undefined;
+let search: Promise<Sandbox | { missing: string }> | undefined;
 
 /** Resolves with a sandbox that has been seen to work, or with the reason why there is none. */
 export async function findSandbox(): Promise<Sandbox | { missing: string }> {
   if (!readConfig().sandbox.enabled) return { missing: "sandbox.enabled is false in the config" };
-  if (proven) return proven;
+  search ??= searchForSandbox();
+  let found: Sandbox | { missing: string } | undefined;
+  try {
+    found = await search;
+    return found;
+  } finally {
+    // A failed search is made again next time, because the user may have installed the program since.
+    if (!found || "missing" in found) search = undefined;
+  }
+}
+
+async function searchForSandbox(): Promise<Sandbox | { missing: string }> {
   let missing = `${KIND.name} is not installed; scripts/setup installs it`;
   // The daemon's own PATH is searched, because the session's may lead into the project.
   for (const program of which.sync(KIND.program, { path: pathWithTools(), all: true, nothrow: true }) ?? []) {
     const candidate = sandboxOf(program);
     const failure = await probe(candidate);
-    if (!failure) {
-      proven = candidate;
-      return candidate;
-    }
+    if (!failure) return candidate;
     missing = `${KIND.name} does not work here (${failure})`;
   }
   return { missing };
