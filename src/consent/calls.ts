@@ -15,7 +15,14 @@ import { sshConfigWithProxy } from "../sandbox/ssh-files.ts";
 import { headline } from "../transcript/lines.ts";
 import { permitEdits } from "./agent-written-edits.ts";
 import { ask } from "./ask.ts";
-import { type ExtraPath, type JudgedCommand, judgeCommand, openedFor, type SandboxContext } from "./command-needs.ts";
+import {
+  type ExtraPath,
+  type JudgedCommand,
+  judgeCommand,
+  onlyHandlesFiles,
+  openedFor,
+  type SandboxContext,
+} from "./command-needs.ts";
 import { type GateContext, pathPolicyOf, TURN_OVER } from "./gate-context.ts";
 import { rewrittenBy } from "./git-access.ts";
 import { needOfPlace } from "./path-policy.ts";
@@ -206,9 +213,7 @@ export async function confine(
 ): Promise<Confinement> {
   const rules = context.permissions.allowances().map(({ rule }) => rule);
   const confinement = await confinementOf(judged, sandboxRequest, rules, sandboxed);
-  // A command that only reads, or only changes files, has no use for a network.
-  const isLocal = judged.acting.every(({ effect, onlyChangesFiles }) => effect === "writes" || onlyChangesFiles);
-  if (confinement.network || isLocal) return confinement;
+  if (confinement.network || onlyHandlesFiles(judged)) return confinement;
   const joined = await context.network().join(sandboxed.sandbox);
   if (!("entry" in joined)) return confinement;
   const replaced = { ...confinement.replaced, ...sshConfigWithProxy(SSH_PROXY_COMMAND) };

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, isAbsolute, resolve } from "node:path";
-import which from "which";
 import type { SandboxRequest } from "../agents/agent.ts";
 import { isFile, tryStat } from "../platform/disk.ts";
+import { findProgram } from "../platform/find-program.ts";
 import { withHome } from "../platform/paths.ts";
 import { tmpEntryOf } from "../sandbox/bubblewrap.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
@@ -91,6 +91,11 @@ export function judgeCommand(
   return { needs, acting, extraPaths: [...extraPaths.values()] };
 }
 
+/** Whether a command runs nothing but programs that read or change files, which have no use for a network or a cache. */
+export function onlyHandlesFiles({ acting }: JudgedCommand): boolean {
+  return acting.every(({ effect, onlyChangesFiles }) => effect === "writes" || onlyChangesFiles);
+}
+
 /** Returns the path that the sandbox must open for an access. To create or remove a name, that is its folder. */
 export function openedFor({ path, access }: Pick<ExtraPath, "path" | "access">): string {
   if (access === "read") return path;
@@ -172,8 +177,8 @@ function isLinkedProgram(link: string, { path, area, credential }: Place, { env,
 
 function isShadowed(program: string, { cwd, env: { PATH = "" }, policy }: CommandContext): boolean {
   const path = PATH.split(":").map((folder) => (isAbsolute(folder) ? folder : resolve(cwd, folder)));
-  const file = which.sync(program, { path: path.join(":"), nothrow: true });
-  return file !== null && policy.locate(file).area === "project";
+  const file = findProgram(program, path.join(":"));
+  return file !== undefined && policy.locate(file).area === "project";
 }
 
 function memoized<T>(compute: (key: string) => T): (key: string) => T {

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
+import { tryStat } from "../platform/disk.ts";
 import { configFile, isInside, stateDir, withHome } from "../platform/paths.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { type CredentialFile, credentialFiles } from "../sandbox/credentials.ts";
@@ -52,6 +53,12 @@ function resolved(path: string): string {
   }
 }
 
+/** Resolves several names in one folder. Most are missing, which takes a tenth of the time to learn this way. */
+function resolvedIn(folder: string, names: string[]): string[] {
+  const real = resolved(folder);
+  return names.map((name) => join(real, name)).map((path) => (tryStat(path) ? resolved(path) : path));
+}
+
 export class PathPolicy {
   readonly roots: string[];
   readonly temp: string;
@@ -71,14 +78,13 @@ export class PathPolicy {
     this.home = resolved(env.HOME ?? homedir());
     const piFolder = resolve(roots[0] ?? "/", withHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", this.home));
     const settings = [
-      ...[...roots, this.home].flatMap((folder) => GUARDED_NAMES.map((name) => join(folder, name))),
-      ...["git", "opencode"].map((name) => join(env.XDG_CONFIG_HOME || join(this.home, ".config"), name)),
+      ...[...roots, this.home].flatMap((folder) => resolvedIn(folder, GUARDED_NAMES)),
+      ...resolvedIn(env.XDG_CONFIG_HOME || join(this.home, ".config"), ["git", "opencode"]),
       // These are listed one by one because each may be a symlink into a dotfiles project.
-      ...["", "settings.json", "mcp.json", "extensions"].map((name) => join(piFolder, name)),
-      dirname(configFile()),
-      configFile(),
+      ...resolvedIn(piFolder, ["", "settings.json", "mcp.json", "extensions"]),
+      ...resolvedIn(dirname(configFile()), ["", basename(configFile())]),
     ];
-    this.guarded = [...new Set(settings.map(resolved))].filter(
+    this.guarded = [...new Set(settings)].filter(
       // A folder whose `worktrees` holds a root is left unguarded, and so is our state, which holds our worktrees.
       (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
     );

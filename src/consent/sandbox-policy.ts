@@ -10,7 +10,13 @@ import { configFile, isInside, sandboxDir, withHome } from "../platform/paths.ts
 import { privateCaches } from "../sandbox/caches.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { ownedSshConfig } from "../sandbox/ssh-files.ts";
-import { type JudgedCommand, needOfNetwork, openedFor, type SandboxContext } from "./command-needs.ts";
+import {
+  type JudgedCommand,
+  needOfNetwork,
+  onlyHandlesFiles,
+  openedFor,
+  type SandboxContext,
+} from "./command-needs.ts";
 import { hidingOf, keyAgentsOf, withheldBy } from "./credential-access.ts";
 import { gitFoldersOf } from "./git-access.ts";
 import { GUARDED_NAMES } from "./path-policy.ts";
@@ -24,13 +30,14 @@ const PLAIN_GIT = /^(add|branch|checkout|commit|fetch|merge|pull|push|reset|rest
 
 /** Returns the sandbox for a command, assuming that all its needs have been allowed. */
 export async function confinementOf(
-  { acting, extraPaths }: JudgedCommand,
+  judged: JudgedCommand,
   asked: Partial<SandboxRequest>,
   rules: string[],
   context: SandboxContext,
 ): Promise<Confinement> {
   const { cwd, env, policy, sandbox, session } = context;
   const { roots, temp, home } = policy;
+  const { acting, extraPaths } = judged;
   const acts = acting.length > 0;
   const written = extraPaths.filter(({ access }) => access !== "read");
   const opened = written.filter(({ guarded }) => guarded).map(({ path }) => path);
@@ -75,7 +82,11 @@ export async function confinementOf(
     acting.some(({ text }) => /\bpnp[mx]\b/.test(text)) ||
     roots.some((root) => existsSync(join(root, "pnpm-lock.yaml")));
   const store = sandboxDir(session);
-  const cached = acts ? await privateCaches(sandbox, { env, home, store, usesPnpm }, { temp, writable }) : undefined;
+  // Each cache is a mount that the command waits for. A path outside the project may lie in one.
+  const usesCaches = acts && (!onlyHandlesFiles(judged) || extraPaths.length > 0);
+  const cached = usesCaches
+    ? await privateCaches(sandbox, { env, home, store, usesPnpm }, { temp, writable })
+    : undefined;
   return {
     cwd,
     temp,

@@ -26,9 +26,11 @@ export function orNothing<T>(look: () => T): T | undefined {
 /** Stats a path without following a link, or returns undefined on any error. */
 export const tryStat = (path: string): Stats | undefined => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
 
-export const isFolder = (path: string): boolean => orNothing(() => statSync(path).isDirectory()) ?? false;
+const statOfTarget = (path: string) => orNothing(() => statSync(path, { throwIfNoEntry: false }));
 
-export const isFile = (path: string): boolean => orNothing(() => statSync(path).isFile()) ?? false;
+export const isFolder = (path: string): boolean => statOfTarget(path)?.isDirectory() ?? false;
+
+export const isFile = (path: string): boolean => statOfTarget(path)?.isFile() ?? false;
 
 export const namesIn = (folder: string): string[] => orNothing(() => readdirSync(folder)) ?? [];
 

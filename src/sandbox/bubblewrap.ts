@@ -2,8 +2,8 @@
 import { hash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import which from "which";
 import { isFolder, namesIn, writeWhole } from "../platform/disk.ts";
+import { requireProgram } from "../platform/find-program.ts";
 import { maskedCommand, pathWithTools } from "../platform/install.ts";
 import { type Confinement, layersOf, type Mode, modeAt } from "./confinement.ts";
 
@@ -49,7 +49,8 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
   function mount(path: string, mode: Mode): string[] {
     if (mode === "cache") return cacheMount(path, caches[path] as string);
     if (mode !== "hidden") return [mode === "writable" ? "--bind" : "--ro-bind", path, path];
-    return hiddenFolders.includes(path) ? ["--tmpfs", path] : ["--ro-bind", fileWith("", store), path];
+    if (hiddenFolders.includes(path)) return ["--tmpfs", path];
+    return Object.hasOwn(replaced, path) ? [] : ["--ro-bind", fileWith("", store), path];
   }
 
   const words = [
@@ -71,7 +72,7 @@ export function bubblewrapCommand(program: string, confinement: Confinement): st
   ];
   if (foreign.length === 0) return [...words, "--"];
   // Other programs' Unix sockets are masked, because having no network does not keep a command from them.
-  const bash = [which.sync("bash", { path: pathWithTools() }), "--norc", "-p"];
+  const bash = [requireProgram("bash", pathWithTools()), "--norc", "-p"];
   return [
     ...[...bash, maskedCommand, store, `${foreign.length}`, ...foreign],
     ...[...words, "--args", "7", "--"],

@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isFile, isFolder, namesIn, orNothing } from "../platform/disk.ts";
+import { findProgram } from "../platform/find-program.ts";
 import { isInside, withHome } from "../platform/paths.ts";
 import type { Confinement } from "./confinement.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -75,12 +76,10 @@ export async function privateCaches(
 ): Promise<Required<Pick<Confinement, "caches" | "env">>> {
   const caches: Record<string, string> = {};
   const variables: Environment = {};
-  // This runs before every command, and `which` takes ten times as long to find that a program is missing.
-  const isInstalled = (program: string) => env.PATH?.split(":").some((folder) => existsSync(join(folder, program)));
   async function add({ name, folder, program, movedBy = [] }: Cache): Promise<void> {
     if (!existsSync(folder)) {
       if (writable.some((path) => isInside(path, folder))) return;
-      if (program && !isInstalled(program)) return;
+      if (program && !findProgram(program, env.PATH ?? "")) return;
       // A sandbox can mount only on a folder that exists.
       orNothing(() => mkdirSync(folder, { recursive: true }));
     }

@@ -57,10 +57,9 @@ export function layersOf({ temp, visible, writable, readOnly, hidden, caches = {
   );
   // Hiding a path inside a hidden folder would only make its name appear there.
   for (const path of hidden) if (path !== "/" && modeAt(layers, dirname(path)) === "hidden") layers.delete(path);
-  add(
-    readOnly.filter((path) => modeAt(layers, path) === "writable"),
-    "readOnly",
-  );
+  // Outer paths come first, so that one inside them needs no layer of its own.
+  for (const path of readOnly.toSorted((a, b) => a.length - b.length))
+    if (modeAt(layers, path) === "writable") add([path], "readOnly");
   return new Map([...layers].sort(([a], [b]) => a.length - b.length));
 }
 

@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import which from "which";
 import { endProcessesOf } from "../../platform/end-processes.ts";
+import { requireProgram } from "../../platform/find-program.ts";
 import { jobCommand, pathWithTools } from "../../platform/install.ts";
 import { log } from "../../platform/log.ts";
 import { oneAtATime } from "../../platform/one-at-a-time.ts";
@@ -67,7 +67,7 @@ export class Jobs {
     if (!keepsOutput) return words;
     mkdirSync(folder, { recursive: true });
     // These run outside the sandbox, so they are not looked for on the session's PATH, which may lead into the project.
-    const [bash = "", tee = ""] = ["bash", "tee"].map((name) => which.sync(name, { path: pathWithTools() }));
+    const [bash = "", tee = ""] = ["bash", "tee"].map((name) => requireProgram(name, pathWithTools()));
     return [...words, bash, "--norc", "-p", jobCommand, tee, output.log];
   }
 
