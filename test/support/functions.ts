@@ -22,7 +22,8 @@ export function seeded(seed) {
 /**
  * Gives the agent's steps, the file now, and the file with the user's edits alone. `expected` is missing where the
  * user rewrote what the agent wrote, since only a conflict is right there. With `apart`, the user leaves the agent's
- * functions alone.
+ * functions alone. `hasUnknownOrder` says that the user added a function in the gap that the agent had left by deleting
+ * one. Unless a later step tells, the texts are then the same whichever of the two comes first.
  */
 export function functionHistory(seed, apart = false) {
   const pick = seeded(seed);
@@ -74,16 +75,23 @@ export function functionHistory(seed, apart = false) {
       const added = made();
       all.splice(byAgent ? pick(all.length + 1) : usersPlace(pick(all.length + 1)), 0, {
         real: added,
+        addedAt: edit,
         users: byAgent ? undefined : added,
       });
     } else {
       const changed = kind === 1 ? { ...target.real, value: ++count } : undefined;
       if (!byAgent) target.isRewritten = kind === 1 && (target.isRewritten || target.real !== target.users);
       target.real = changed;
+      target.changedAt = edit;
       if (!byAgent) target.users = changed;
     }
     // As in the product, the agent's edits are joined where nobody else's lie between them.
     if (byAgent) steps.push([steps.at(-1)?.[1] === before ? steps.pop()[0] : before, text("real")]);
   }
-  return { steps, now: text("real"), expected: all.some(({ isRewritten }) => isRewritten) ? undefined : text("users") };
+  const hasUnknownOrder = all.some(({ real, users, changedAt }, at) => {
+    const neighbours = [all.slice(0, at).findLast((each) => each.real), all.slice(at + 1).find((each) => each.real)];
+    return !real && users && neighbours.some((each) => each?.users && each.addedAt > changedAt);
+  });
+  const expected = all.some(({ isRewritten }) => isRewritten) ? undefined : text("users");
+  return { steps, now: text("real"), expected, hasUnknownOrder };
 }

@@ -149,19 +149,24 @@ test("a line that the user indents under the agent's new function is not left to
 // `AWB_CASES=20000 scripts/test net-change` is the long form.
 test("whole functions edited by agent and user rewind to exactly the user's text, or are a conflict", () => {
   const cases = Number(process.env.AWB_CASES ?? 2000);
-  for (const [apart, maxShare] of [
-    [true, 0.11],
-    [false, 0.23],
+  for (const [apart, maxShare, maxAvoidableShare] of [
+    [true, 0.11, 0.01],
+    [false, 0.23, 0.04],
   ]) {
-    let conflicts = 0;
+    let [conflicts, decidable, avoidable] = [0, 0, 0];
     for (let seed = 0; seed < cases; seed++) {
-      const { steps, now, expected } = functionHistory(seed, apart);
+      const { steps, now, expected, hasUnknownOrder } = functionHistory(seed, apart);
       const result = reverseText(steps, now);
+      const isDecidable = expected !== undefined && !hasUnknownOrder;
+      if (isDecidable) decidable++;
       if (result === "conflict") conflicts++;
       else expect(result, `seed ${seed}`).toBe(expected);
+      if (result === "conflict" && isDecidable) avoidable++;
     }
-    if (process.env.AWB_CASES) console.log(`${apart ? "apart" : "anywhere"}: ${conflicts} conflicts in ${cases}`);
+    const counts = `${conflicts} conflicts in ${cases}, and ${avoidable} in the ${decidable} that have one right text`;
+    if (process.env.AWB_CASES) console.log(`${apart ? "apart" : "anywhere"}: ${counts}`);
     expect(conflicts / cases).toBeLessThan(maxShare);
+    expect(avoidable / decidable).toBeLessThan(maxAvoidableShare);
   }
 });
 
