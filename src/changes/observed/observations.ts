@@ -16,11 +16,6 @@ import { SpareObserver } from "./spare-observer.ts";
 import { SpoolIntake } from "./spool-intake.ts";
 
 const RETRY_MS = 1000;
-/**
- * After storing this many changes at once, a spool is left to fill for a while unless somebody asks for it. Storing them
- * in small batches writes several times as much to the disk, and slows the command that is making them.
- */
-const FLOOD = { changes: 20, restMs: 2000 };
 /** An observer ends within this long of the last of its processes. */
 const ORPHAN_GRACE_MS = 1000;
 
@@ -40,8 +35,6 @@ interface Spool {
   scope?: ScopeReader;
   named?: Set<string>;
   isDiscarded?: boolean;
-  /** Is set while the spool is being followed. It says whether the spool has grown since it was last read. */
-  hasGrown?: boolean;
 }
 
 export class Observations {
@@ -164,7 +157,7 @@ export class Observations {
 
   #onEvent(session: Session, spool: Spool, event: ObserverEvent): void {
     if (event.type === "wrote") {
-      void this.#follow(spool);
+      void this.#read(spool);
     } else if (event.type === "obstructed") {
       this.#listener.obstructed(session, event.reason);
     } else {
@@ -173,20 +166,6 @@ export class Observations {
         .catch((error) => log("could not record a command by snapshots", error))
         .finally(() => spool.observer?.send({ type: "proceed", command: event.command }));
     }
-  }
-
-  /** Reads a spool that has grown, and goes on for as long as it keeps growing. */
-  async #follow(spool: Spool): Promise<void> {
-    const isFollowed = spool.hasGrown !== undefined;
-    spool.hasGrown = true;
-    if (isFollowed) return;
-    while (spool.hasGrown) {
-      spool.hasGrown = false;
-      const before = spool.intake.storedCount;
-      await this.#read(spool);
-      if (spool.intake.storedCount - before >= FLOOD.changes) await sleep(FLOOD.restMs, undefined, { ref: false });
-    }
-    spool.hasGrown = undefined;
   }
 
   /**

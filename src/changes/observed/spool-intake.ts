@@ -34,8 +34,6 @@ interface Segment {
 }
 
 export class SpoolIntake {
-  /** How many changes have been taken in so far. */
-  storedCount = 0;
   readonly #prefix: string;
   readonly #log: ChangeLog;
   readonly #owner: SpoolOwner;
@@ -178,7 +176,6 @@ export class SpoolIntake {
 
   #add(change: NewChange): NewChange {
     this.#log.add(change);
-    this.storedCount++;
     return change;
   }
 
