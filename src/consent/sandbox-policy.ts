@@ -1,11 +1,11 @@
 // Works out what a command's sandbox opens, from the judged command and the rules in force.
 import { existsSync, mkdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import type { SandboxRequest } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
-import { orNothing } from "../platform/disk.ts";
+import { orNothing, tryStat } from "../platform/disk.ts";
 import { configFile, isInside, sandboxDir, withHome } from "../platform/paths.ts";
 import { privateCaches } from "../sandbox/caches.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
@@ -42,13 +42,16 @@ export async function confinementOf(
   const written = extraPaths.filter(({ access }) => access !== "read");
   const opened = written.filter(({ guarded }) => guarded).map(({ path }) => path);
   const git = acting.some((part) => part.git) ? (await Promise.all(roots.map(gitFoldersOf))).flat() : [];
-  const gitSettings = [...git, ...roots.map((root) => join(root, ".git"))].flatMap((folder) =>
-    GIT_SETTINGS.map((name) => join(folder, name)),
-  );
+  const gitFolders = [...git, ...roots.map((root) => join(root, ".git"))];
+  // Hooks are often a link to a folder of the project, and it is that folder which has to be protected.
+  const gitSettings = (names: string[]) =>
+    gitFolders
+      .flatMap((folder) => names.map((name) => join(folder, name)))
+      .map((path) => (tryStat(path) ? policy.locate(path).path : path));
   const isPlainGit =
     acts && acting.every(({ git: own, effect }) => effect === "runs" && PLAIN_GIT.test(own?.command ?? ""));
   if (isPlainGit || acting.some((part) => part.git?.changesSettings)) {
-    opened.push(...gitSettings.filter((path) => basename(path).startsWith("config")));
+    opened.push(...gitSettings(GIT_SETTINGS.filter((name) => name.startsWith("config"))));
   }
 
   const configured = readConfig().sandbox.writable.map((path) => realTarget(withHome(path, home)));
@@ -95,7 +98,7 @@ export async function confinementOf(
     caches: cached?.caches,
     env: { ...cached?.env, ...hiding?.env },
     replaced: { ...ownedSshConfig(home), ...hiding?.replaced },
-    readOnly: [...guarded.filter((path) => !git.includes(path)), ...gitSettings].filter(
+    readOnly: [...guarded.filter((path) => !git.includes(path)), ...gitSettings(GIT_SETTINGS)].filter(
       (path) => !opened.some((open) => isInside(open, path) || isInside(path, open)),
     ),
     hidden: [

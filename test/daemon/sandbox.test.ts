@@ -50,6 +50,17 @@ test("a command that ran unasked cannot write, even where a repository makes git
   expect(existsSync(join(world.state, "snapshots"))).toBe(false);
 });
 
+test("git's hooks and config stay closed when they are links into the project", async () => {
+  const world = await createWorld({ pi: "real" });
+  await world.sh(`git init -q; mv .git/hooks githooks; ln -s ../githooks .git/hooks
+    mv .git/config settings; ln -s "$PWD/settings" .git/config`);
+  const config = world.read("settings");
+  world.write("plant.sh", "echo x > .git/hooks/pre-commit; echo x >> .git/config; echo ran > proof");
+  await world.turn([bash("sh plant.sh")]);
+  expect(await world.sh("cat proof; test -e githooks/pre-commit || echo no hook")).toBe("ran\nno hook\n");
+  expect(world.read("settings")).toBe(config);
+});
+
 test("git commits in a checkout and in a worktree, but its hooks stay closed", async () => {
   const world = await createWorld({ pi: "real" });
   await world.sh(
