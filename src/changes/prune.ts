@@ -75,6 +75,7 @@ export function pruneContents(db: Database): void {
       UNION SELECT value FROM actions, json_tree(action) WHERE key = 'hash' AND state != 'undone'`,
   );
   db.shrink();
+  db.emptyLog();
 }
 
 export function pruneSnapshots(cutoff: number): void {
