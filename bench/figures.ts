@@ -1,4 +1,6 @@
 // Takes measurements, and prints them as the tables of docs/performance.md.
+import { setTimeout as sleep } from "node:timers/promises";
+
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN;
 }
@@ -15,17 +17,22 @@ export async function medianOf(runs: number, work: () => Promise<unknown>): Prom
   return median(times);
 }
 
-/** Returns the median times of `baseline` and `work`. They alternate, so a slow spell of the machine affects both. */
+/**
+ * Returns the median times of `baseline` and `work`. They alternate, so a slow spell of the machine affects both.
+ * `restMs` pass after each `work`, so that what it leaves running does not slow the baseline.
+ */
 export async function mediansOf(
   runs: number,
   baseline: () => Promise<unknown>,
   work: () => Promise<unknown>,
+  restMs = 0,
 ): Promise<[number, number]> {
   const base: number[] = [];
   const own: number[] = [];
   for (let run = 0; run < runs; run++) {
     base.push(await timed(baseline));
     own.push(await timed(work));
+    await sleep(restMs);
   }
   return [median(base), median(own)];
 }

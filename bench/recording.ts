@@ -12,6 +12,8 @@ import { createScratch } from "../test/support/scratch.ts";
 import { median, mediansOf, printHeader, printRow, timed } from "./figures.ts";
 
 const [FILES, REWRITTEN, MERGED] = [20_000, 10_000, 2000];
+/** After a turn, the daemon loads a spare observer. */
+const REST_MS = 400;
 const runs = Number(process.argv[2] ?? 5);
 const scratch = await createScratch();
 const { project, env } = scratch;
@@ -59,6 +61,7 @@ async function commandRows(name: string, command: string): Promise<void> {
     runs,
     noting(took[0], () => bare(steps)),
     noting(took[1], () => ours(steps)),
+    REST_MS,
   );
   printRow(`A command that ${name} (ms)`, median(took[0]), median(took[1]));
   printRow("The whole turn around it (ms)", ...turn);
@@ -88,6 +91,7 @@ try {
     'mkdir ../other; cd ../other; exec "$0" run hello',
     join(import.meta.dirname, "../bin/awb"),
   ]);
+  await sleep(REST_MS);
 
   printHeader(`${FILES} files, median of ${runs}; against bare pi`);
   printRow(
@@ -96,11 +100,12 @@ try {
     await timed(() => ours(everydayTurn())),
   );
   printRow(
-    "A later one, in a new session (ms)",
+    `A later one, in a new session, median of ${3 * runs} (ms)`,
     ...(await mediansOf(
-      runs,
+      3 * runs,
       () => bare(everydayTurn()),
       () => ours(everydayTurn()),
+      REST_MS,
     )),
   );
   const running = await ours([]);
@@ -110,6 +115,7 @@ try {
       runs,
       () => bare(everydayTurn()),
       () => ours(everydayTurn(), "--session", running),
+      REST_MS,
     )),
   );
   await commandRows("reads every file ten times", "for n in 0 1 2 3 4 5 6 7 8 9; do grep -r absent first second; done");
