@@ -292,7 +292,11 @@ test("40 one-line edits of a 1 MB file add under 2 MB to the state folder @slow"
   const world = await createWorld();
   world.write("big.txt", numbered(90_000));
   const id = await world.turn([]);
-  const used = async () => Number.parseInt(await world.sh(`du -sk ${world.state}`), 10) * 1024;
+  // A daemon that stops moves its write-ahead log, whose file has a fixed size, into the store.
+  async function used() {
+    await world.awb("kill-server");
+    return Number.parseInt(await world.sh(`du -sk ${world.state}`), 10) * 1024;
+  }
   const before = await used();
   // Each command is a change of its own, and pi's edit tool would take a minute over this file.
   const edits = Array.from({ length: 40 }, (_, n) => bash(`sed -i '${2000 * n + 1}s/line/edited/' big.txt`).tools[0]);
