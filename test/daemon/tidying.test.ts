@@ -9,7 +9,7 @@ import { openReview } from "../support/review.ts";
 import { savePiSession } from "../support/saved-session.ts";
 import { put } from "../support/scratch.ts";
 import { bash, edit, held, numbered, write } from "../support/steps.ts";
-import { createWorld, isAlive } from "../support/world.ts";
+import { createWorld } from "../support/world.ts";
 
 /** The search index holds three characters at a time, and may leave out the first where a neighbour shares it. */
 const MARKER = "zebra𓀀𓁐𓃒";
@@ -126,7 +126,11 @@ test("an archived session is hidden until it needs the user, and a deleted one n
   // The daemon is killed as soon as the first session has gone.
   const client = await world.connect();
   const { pid } = world.discovery();
-  client.on("session.deleted", () => isAlive(pid) && process.kill(pid, "SIGKILL"));
+  client.on("session.deleted", () => {
+    // More notifications may be on their way, and a second kill would fail.
+    client.on("session.deleted", () => {});
+    process.kill(pid, "SIGKILL");
+  });
   const sessions = [watched, saved.id, own, asking];
   await client.call("sessions.delete", { sessions, apply: true, launch: world.launch }).catch(() => {});
   await client.closed;
