@@ -238,8 +238,8 @@ export class Tracker extends EventEmitter<TrackerEvents> {
   }
 
   /**
-   * Starts sending the store's latest rows to the disk, and does not wait. A call's copies then outlast a power cut, and
-   * the next edit, which does wait for the disk, has little left to send.
+   * Starts sending the store's latest rows to the disk, unless that is under way, and does not wait. The next edit, which
+   * does wait for the disk, then has little left to send.
    */
   #sendToDisk(): void {
     this.#sending ??= this.log.db
