@@ -53,8 +53,8 @@ function resolved(path: string): string {
   }
 }
 
-/** Resolves several names in one folder. Most are missing, which takes a tenth of the time to learn this way. */
-function resolvedIn(folder: string, names: string[]): string[] {
+/** Returns the paths of these names in `folder`, with links resolved. A missing name costs only one system call. */
+export function resolvedIn(folder: string, names: string[]): string[] {
   const real = resolved(folder);
   return names.map((name) => join(real, name)).map((path) => (tryStat(path) ? resolved(path) : path));
 }

@@ -5,7 +5,7 @@ import type { SandboxRequest } from "../agents/agent.ts";
 import { realTarget } from "../changes/files.ts";
 import { readConfig } from "../platform/config.ts";
 import { reachableSocket } from "../platform/discovery.ts";
-import { orNothing, tryStat } from "../platform/disk.ts";
+import { orNothing } from "../platform/disk.ts";
 import { configFile, isInside, sandboxDir, withHome } from "../platform/paths.ts";
 import { privateCaches } from "../sandbox/caches.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
@@ -19,7 +19,7 @@ import {
 } from "./command-needs.ts";
 import { hidingOf, keyAgentsOf, withheldBy } from "./credential-access.ts";
 import { gitFoldersOf } from "./git-access.ts";
-import { GUARDED_NAMES } from "./path-policy.ts";
+import { GUARDED_NAMES, resolvedIn } from "./path-policy.ts";
 import { subjectOf } from "./rules.ts";
 
 /** The entries of a git folder that decide which programs git runs. */
@@ -44,10 +44,7 @@ export async function confinementOf(
   const git = acting.some((part) => part.git) ? (await Promise.all(roots.map(gitFoldersOf))).flat() : [];
   const gitFolders = [...git, ...roots.map((root) => join(root, ".git"))];
   // Hooks are often a link to a folder of the project, and it is that folder which has to be protected.
-  const gitSettings = (names: string[]) =>
-    gitFolders
-      .flatMap((folder) => names.map((name) => join(folder, name)))
-      .map((path) => (tryStat(path) ? policy.locate(path).path : path));
+  const gitSettings = (names: string[]) => gitFolders.flatMap((folder) => resolvedIn(folder, names));
   const isPlainGit =
     acts && acting.every(({ git: own, effect }) => effect === "runs" && PLAIN_GIT.test(own?.command ?? ""));
   if (isPlainGit || acting.some((part) => part.git?.changesSettings)) {
@@ -85,7 +82,7 @@ export async function confinementOf(
     acting.some(({ text }) => /\bpnp[mx]\b/.test(text)) ||
     roots.some((root) => existsSync(join(root, "pnpm-lock.yaml")));
   const store = sandboxDir(session);
-  // Each cache is a mount that the command waits for. A path outside the project may lie in one.
+  // Mounting the package caches takes time, so they are left out for a command that only handles the project's files.
   const usesCaches = acts && (!onlyHandlesFiles(judged) || extraPaths.length > 0);
   const cached = usesCaches
     ? await privateCaches(sandbox, { env, home, store, usesPnpm }, { temp, writable })

@@ -1,8 +1,8 @@
 // Builds the command that runs `awb` on a host, with an environment from which nothing can reach that host.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import which from "which";
 import type { HostEntry } from "../platform/config.ts";
+import { findProgram } from "../platform/find-program.ts";
 import { pathWithTools } from "../platform/install.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { START_SECONDS } from "./greeting.ts";
@@ -107,7 +107,7 @@ export async function sshCommand(
   more: string[],
   command: string[] = [],
 ): Promise<HostCommand> {
-  const program = which.sync("ssh", { path: pathWithTools(env), nothrow: true });
+  const program = findProgram("ssh", pathWithTools(env));
   if (!program) throw new Refusal("ssh is not on this machine's PATH. Install OpenSSH.");
   const seconds = Math.ceil(Math.max(START_SECONDS, entry.timeout_seconds));
   const words = (newer: string[]) => [

@@ -75,10 +75,8 @@ export class RecordedFiles {
   }
 
   #isSkipped(path: string): boolean {
-    return (
-      path.endsWith("/.git") ||
-      this.#scope.skipped.some((own) => path.startsWith(own) && (path[own.length] ?? ".") === ".")
-    );
+    const matches = (own: string) => path.startsWith(own) && (path === own || path.startsWith(`${own}.`));
+    return path.endsWith("/.git") || this.#scope.skipped.some(matches);
   }
 
   #folder(path: string): Folder | null {

@@ -35,20 +35,17 @@ const KIND =
     ? { name: "the macOS sandbox", program: "/usr/bin/sandbox-exec", ownsTmp: false, commandFor: seatbeltCommand }
     : { name: "bubblewrap", program: "bwrap", ownsTmp: true, commandFor: bubblewrapCommand };
 
-let search: Promise<Sandbox | { missing: string }> | undefined;
+let proven: Sandbox | undefined;
+let runningSearch: Promise<Sandbox | { missing: string }> | undefined;
 
 /** Resolves with a sandbox that has been seen to work, or with the reason why there is none. */
 export async function findSandbox(): Promise<Sandbox | { missing: string }> {
   if (!readConfig().sandbox.enabled) return { missing: "sandbox.enabled is false in the config" };
-  search ??= searchForSandbox();
-  let found: Sandbox | { missing: string } | undefined;
-  try {
-    found = await search;
-    return found;
-  } finally {
-    // A failed search is made again next time, because the user may have installed the program since.
-    if (!found || "missing" in found) search = undefined;
-  }
+  if (proven) return proven;
+  runningSearch ??= searchForSandbox().finally(() => {
+    runningSearch = undefined;
+  });
+  return runningSearch;
 }
 
 async function searchForSandbox(): Promise<Sandbox | { missing: string }> {
@@ -57,7 +54,10 @@ async function searchForSandbox(): Promise<Sandbox | { missing: string }> {
   for (const program of which.sync(KIND.program, { path: pathWithTools(), all: true, nothrow: true }) ?? []) {
     const candidate = sandboxOf(program);
     const failure = await probe(candidate);
-    if (!failure) return candidate;
+    if (!failure) {
+      proven = candidate;
+      return candidate;
+    }
     missing = `${KIND.name} does not work here (${failure})`;
   }
   return { missing };

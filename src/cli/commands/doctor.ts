@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import which from "which";
 import { whyItCannotBeSandboxed, whyItCannotStart } from "../../agents/acp/probe.ts";
 import { describeModels, describePi } from "../../agents/pi/setup.ts";
 import { readConfig } from "../../platform/config.ts";
 import { namesIn, orNothing } from "../../platform/disk.ts";
+import { findProgram } from "../../platform/find-program.ts";
 import { pathWithTools } from "../../platform/install.ts";
 import { configFile, logFile, snapshotsDir, stateDir, worktreesDir } from "../../platform/paths.ts";
 import { usableVersion } from "../../platform/program-version.ts";
@@ -46,7 +46,7 @@ const CHECKS: Record<string, (launch: Launch) => Promise<string>> = {
   node: async () => `${process.versions.node} (${process.execPath})`,
   neovim: () => findNeovim().then(({ version, path }) => `${version} (${path})`),
   async git() {
-    const path = which.sync("git", { path: pathWithTools(), nothrow: true });
+    const path = findProgram("git", pathWithTools());
     const version = path && (await usableVersion(path, MINIMUM_GIT));
     if (!version) throw new Refusal(`git ${MINIMUM_GIT} or later is not on PATH. Install it.`);
     return `${version} (${path})`;

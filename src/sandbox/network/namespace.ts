@@ -4,7 +4,7 @@ import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { closeSync, openSync, readlinkSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { promisify } from "node:util";
-import which from "which";
+import { findProgram } from "../../platform/find-program.ts";
 import { pathWithTools, quickStartArguments, runtimeFile } from "../../platform/install.ts";
 import type { SocketOrder, SocketReply } from "./socket-maker.ts";
 
@@ -87,7 +87,7 @@ export class Namespace {
 
   /** Creates a namespace with a first server, which listens on `port`. It throws with the reason if this system cannot. */
   static async create(bubblewrap: string, port: number): Promise<[Namespace, Server]> {
-    const nsenter = which.sync("nsenter", { path: `${pathWithTools()}:/usr/bin`, nothrow: true });
+    const nsenter = findProgram("nsenter", `${pathWithTools()}:/usr/bin`);
     if (!nsenter) throw new Error("nsenter, from util-linux, is not installed");
     const isolation = ["--unshare-user", "--unshare-net", "--cap-add", "CAP_NET_ADMIN"];
     const maker = new SocketMaker([bubblewrap, ...isolation, ...WHOLE_DISK]);

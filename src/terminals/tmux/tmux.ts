@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { once } from "node:events";
 import { basename } from "node:path";
 import { promisify } from "node:util";
-import which from "which";
+import { findProgram } from "../../platform/find-program.ts";
 import { pathWithTools } from "../../platform/install.ts";
 import { stateDir } from "../../platform/paths.ts";
 import { shellQuoted } from "../../platform/quoting.ts";
@@ -23,7 +23,7 @@ export const socketName = (): string => `awb-${hash("sha256", stateDir()).slice(
 const literal = (text: string) => text.replaceAll("#", "##");
 
 function program(): string {
-  const found = which.sync("tmux", { path: pathWithTools(), nothrow: true });
+  const found = findProgram("tmux", pathWithTools());
   if (!found) throw new Refusal("Benches need tmux 3.0 or later on PATH. Install it.");
   return found;
 }

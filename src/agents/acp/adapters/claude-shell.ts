@@ -1,8 +1,8 @@
 // Makes Claude run its commands through a stand-in shell.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import which from "which";
 import { orNothing } from "../../../platform/disk.ts";
+import { findProgram } from "../../../platform/find-program.ts";
 import { shellQuoted } from "../../../platform/quoting.ts";
 import { Refusal } from "../../../protocol/errors.ts";
 import { at, type ShellHook, type ShellPlace } from "../adapter.ts";
@@ -28,7 +28,7 @@ function shellOf(place: ShellPlace): string | undefined {
   const named = [CLAUDE_CODE_SHELL, SHELL].filter((path) => /(bash|zsh)[^/]*$/.test(path ?? ""));
   const usual = SHELL.includes("bash") ? ["bash", "zsh"] : ["zsh", "bash"];
   for (const name of [...named, ...usual]) {
-    const found = which.sync(name, { path: `${PATH}:/bin:/usr/bin`, nothrow: true });
+    const found = findProgram(name, `${PATH}:/bin:/usr/bin`);
     if (found) return found;
   }
   return undefined;

@@ -3,7 +3,7 @@
 // caught earlier, by a stand-in for bubblewrap, so that Codex's sandbox runs inside ours.
 import { hash } from "node:crypto";
 import { dirname, join } from "node:path";
-import which from "which";
+import { findProgram } from "../../../platform/find-program.ts";
 import { pathWithTools } from "../../../platform/install.ts";
 import { shellQuoted } from "../../../platform/quoting.ts";
 import { Refusal } from "../../../protocol/errors.ts";
@@ -61,7 +61,7 @@ export const codexShell: ShellHook = {
       throw new Refusal("Codex's own sandbox runs inside the workbench's only on Linux");
     if (SPECIAL.test(folder))
       throw new Refusal(`Codex cannot be given a path with the punctuation of ${dirname(folder)}`);
-    const bubblewrap = which.sync("bwrap", { path: pathWithTools(), nothrow: true });
+    const bubblewrap = findProgram("bwrap", pathWithTools());
     if (!bubblewrap) throw new Refusal("bubblewrap is not installed");
     writeStandIn(folder, bubblewrap);
     const config = withHook(JSON.parse(env.CODEX_CONFIG || "{}"), writeHook(folder));
