@@ -12,7 +12,7 @@ import { createScratch } from "../test/support/scratch.ts";
 import { median, mediansOf, printHeader, printRow, timed } from "./figures.ts";
 
 const [FILES, REWRITTEN, MERGED] = [20_000, 10_000, 2000];
-/** After a turn, the daemon loads a spare observer. */
+/** How long to wait after each of our turns, while the daemon loads a spare observer that would slow the baseline. */
 const REST_MS = 400;
 const runs = Number(process.argv[2] ?? 5);
 const scratch = await createScratch();

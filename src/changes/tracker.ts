@@ -51,14 +51,17 @@ export class Tracker extends EventEmitter<TrackerEvents> {
   /** The sessions whose latest agent process runs under an observer. */
   readonly #observed = new WeakSet<Session>();
   readonly #pending = new WeakMap<Session, Promise<unknown>>();
-  #sending: Promise<void> | undefined;
+  #storeFlush: Promise<void> | undefined;
 
   constructor(db: Database, sessions: Sessions) {
     super();
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#circumstances.turnStarts(session)));
     sessions.on("turnEnded", () => this.#observations.turnEnded());
-    sessions.on("callEnded", (session, call) => void this.callEnded(session, call).then(() => this.#sendToDisk()));
+    sessions.on(
+      "callEnded",
+      (session, call) => void this.callEnded(session, call).then(() => this.#flushStoreInBackground()),
+    );
     this.log = new ChangeLog(db, (change) => this.#circumstances.of(change));
     this.reads = new Reads(this.log);
     this.#named = new NamedFiles(this.log);
@@ -241,12 +244,12 @@ export class Tracker extends EventEmitter<TrackerEvents> {
    * Starts sending the store's latest rows to the disk, unless that is under way, and does not wait. The next edit, which
    * does wait for the disk, then has little left to send.
    */
-  #sendToDisk(): void {
-    this.#sending ??= this.log.db
+  #flushStoreInBackground(): void {
+    this.#storeFlush ??= this.log.db
       .flush()
       .catch((error) => log("could not send the store to the disk", error))
       .finally(() => {
-        this.#sending = undefined;
+        this.#storeFlush = undefined;
       });
   }
 

@@ -6,7 +6,7 @@ import type { PausedCall } from "./listener.ts";
 
 const AT_FDCWD = -100;
 const PATH_MAX = 4096;
-/** A name is read at its usual length first, which costs less. */
+/** How many bytes of a path argument are read at the first and the second try. Most paths fit the first. */
 const NAME_LENGTHS = [256, PATH_MAX];
 const MAX_LINKS = 40;
 /** arm64 programs may keep a tag in a pointer's top byte. */
@@ -43,8 +43,8 @@ function realFolder(given: string): string {
 /** Thrown when the paused process forbids reading its memory, as programs that hold keys do. */
 export class HiddenMemory extends Error {}
 
-/** Copies a thread's memory into `memory`, and returns how many bytes there were. */
-function fillMemory(thread: number, address: bigint, length: number): number {
+/** Copies a paused thread's memory to the start of our `memory` buffer, and returns how many bytes were copied. */
+function copyFromThread(thread: number, address: bigint, length: number): number {
   ranges[2] = address & ADDRESS_BITS;
   ranges[3] = BigInt(length);
   const count: number = libc.readMemory(thread, local, 1, remote, 1, 0);
@@ -54,7 +54,7 @@ function fillMemory(thread: number, address: bigint, length: number): number {
 
 /** Reads a thread's memory. The result is shorter where that memory ends, and is overwritten by the next read. */
 export function readMemory(thread: number, address: bigint, length: number): Buffer {
-  return memory.subarray(0, fillMemory(thread, address, length));
+  return memory.subarray(0, copyFromThread(thread, address, length));
 }
 
 export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: PausedCall): number {
@@ -68,7 +68,7 @@ export function flagsOf({ thread, syscall: { action, flags, flagsAt }, args }: P
 export function nameOf({ thread, args }: PausedCall, { name }: PathArguments): string {
   if (name === undefined) return "";
   for (const length of NAME_LENGTHS) {
-    const count = fillMemory(thread, args[name] as bigint, length);
+    const count = copyFromThread(thread, args[name] as bigint, length);
     const end = memory.indexOf(0);
     if (end >= 0 && end < count) return memory.toString("utf8", 0, end);
   }

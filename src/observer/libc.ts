@@ -10,7 +10,7 @@ export const libc = {
   syscall: library.func("long syscall(long, long, long, long)"),
   prctl: library.func("int prctl(int, long, long, long, long)"),
   ioctl: library.func("int ioctl(int, unsigned long, long)"),
-  // The calls that every paused write waits for take addresses, because looking one up costs as much as the call.
+  // `poll`, `read` and `readMemory` take an address from `addressOf`, so that no buffer is looked up for each paused write.
   poll: library.func("int poll(long, unsigned long, int)"),
   read: library.func("long read(int, long, size_t)"),
   readMemory: library.func("long process_vm_readv(int, long, long, long, long, long)"),

@@ -8,7 +8,7 @@ import { Observer } from "./observer.ts";
 import { Recorder } from "./recorder.ts";
 import { SpoolWriter } from "./spool.ts";
 
-// A missing file or a process that has ended is an everyday error here, and a stack would treble its cost.
+// The observer catches an error for every missing file and ended process, and never shows a stack, so none is collected.
 Error.stackTraceLimit = 0;
 
 const control = new Control();

@@ -11,7 +11,7 @@ export function findProgram(name: string, path: string): string | undefined {
   return (holders.length > 0 && which.sync(name, { path: holders.join(":"), nothrow: true })) || undefined;
 }
 
-/** The same, for a program that we cannot do without. */
+/** Returns the first program of this name in the folders of `path`, and throws a message for the user if there is none. */
 export function requireProgram(name: string, path: string): string {
   const file = findProgram(name, path);
   if (!file) throw new Refusal(`${name} is not installed, or is not on the PATH.`);

@@ -21,7 +21,7 @@ export const buildFile: string = join(installRoot, "dist/build.json");
  * save about 70 ms and cost about 7 MB, so they suit a process that somebody is waiting for. They do not suit a program
  * that also runs without them and has a compile cache, because each way of starting it rejects the other's cache.
  */
-export function quickStartArguments(): string[] {
+export function nodeSnapshotArguments(): string[] {
   const snapshot = join(installRoot, ".tools/node.snapshot");
   const date = tryStat(snapshot)?.mtimeMs;
   const isOurs = orNothing(() => realpathSync(join(installRoot, ".tools/bin/node"))) === process.execPath;

@@ -23,7 +23,7 @@ const SETTINGS = `
   PRAGMA synchronous = NORMAL;
   -- A checkpoint holds the event loop while it waits for the disk, so each is kept to 4 MB.
   PRAGMA wal_autocheckpoint = 256;
-  -- The log's file is kept at that size, because writing over it is far cheaper than growing it again.
+  -- The write-ahead log keeps a file of about 4 MB, because writing over it is far cheaper than growing it again.
   PRAGMA journal_size_limit = 4500000`;
 
 /** The program of a thread that writes a compact copy of the store. */

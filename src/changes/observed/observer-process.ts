@@ -7,7 +7,7 @@ import type { Duplex } from "node:stream";
 import { type AgentProcess, describeExit, type ProcessOptions } from "../../agents/process.ts";
 import { CONTROL_DESCRIPTOR, EMPTY_SCOPE, type FromObserver, type ToObserver } from "../../observer/messages.ts";
 import { orNothing } from "../../platform/disk.ts";
-import { installRoot, quickStartArguments, runtimeFile, unobservedCommand } from "../../platform/install.ts";
+import { installRoot, nodeSnapshotArguments, runtimeFile, unobservedCommand } from "../../platform/install.ts";
 import { splitLines, toLine } from "../../platform/json-lines.ts";
 import { scratchDir } from "../../platform/paths.ts";
 
@@ -43,12 +43,12 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
   /** Says how the observer died, if it did not end normally. */
   crash: string | undefined;
 
-  /** Spawns the observer, which loads and then waits for `startAgent`. Nobody waits for a spare to load. */
+  /** Spawns the observer, which loads and then waits for `startAgent`. A spare loads slowly, which saves memory. */
   constructor({ isSpare = false } = {}) {
     super();
     const env = { UV_THREADPOOL_SIZE: "1", NODE_OPTIONS: process.env.NODE_OPTIONS };
     const stdio = ["pipe", "pipe", "pipe", "pipe"] as "pipe"[];
-    const args = [...(isSpare ? [] : quickStartArguments()), runtimeFile("observer.cjs"), installRoot];
+    const args = [...(isSpare ? [] : nodeSnapshotArguments()), runtimeFile("observer.cjs"), installRoot];
     this.#child = spawn(process.execPath, args, { cwd: "/", env, stdio });
     this.#control = this.#child.stdio[CONTROL_DESCRIPTOR] as Duplex;
     const line = (text: string) => this.#receive(JSON.parse(text));

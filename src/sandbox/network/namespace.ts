@@ -5,7 +5,7 @@ import { closeSync, openSync, readlinkSync } from "node:fs";
 import type { Server, Socket } from "node:net";
 import { promisify } from "node:util";
 import { findProgram } from "../../platform/find-program.ts";
-import { pathWithTools, quickStartArguments, runtimeFile } from "../../platform/install.ts";
+import { nodeSnapshotArguments, pathWithTools, runtimeFile } from "../../platform/install.ts";
 import type { SocketOrder, SocketReply } from "./socket-maker.ts";
 
 /** The socket maker is a Node process, so it is ended once it has had no order for this long. */
@@ -25,7 +25,7 @@ class SocketMaker {
   constructor([program = "", ...args]: string[]) {
     this.#child = spawn(
       program,
-      [...args, process.execPath, ...quickStartArguments(), runtimeFile("socket-maker.cjs")],
+      [...args, process.execPath, ...nodeSnapshotArguments(), runtimeFile("socket-maker.cjs")],
       {
         cwd: "/",
         env: { NODE_OPTIONS: process.env.NODE_OPTIONS },
