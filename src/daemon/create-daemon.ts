@@ -112,8 +112,9 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   if (warning) log(warning);
   eraseLeftoverState(db);
   pinRuntimeFiles();
-  const server = new Server();
-  const discovery = { pid: process.pid, socket: freshSocketPath(), token: server.token };
+  const socket = freshSocketPath();
+  const server = new Server(socket);
+  const discovery = { pid: process.pid, socket, token: server.token };
 
   const hosts = new Hosts();
   const requests = new Requests(db);
@@ -157,7 +158,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     toolServerOf: (session) => ({
       command: process.execPath,
       args: [runtimeFile("mcp-relay.cjs")],
-      env: { AWB_TOOLS_SOCKET: toolsSocketBeside(discovery.socket), AWB_TOOLS_TOKEN: server.toolToken(session) },
+      env: { AWB_TOOLS_SOCKET: toolsSocketBeside(socket), AWB_TOOLS_TOKEN: server.toolToken(session) },
     }),
   });
   sessions.load({
@@ -230,11 +231,11 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const resumeDesk = serveDesk(server, (stream, admit) => server.accept(stream, admit));
 
   async function listen(): Promise<void> {
-    await server.listen(discovery.socket);
+    await server.listen();
     writeDiscoveryFile(discovery);
   }
   const stateWatch = new StateWatch({
-    sockets: [discovery.socket, toolsSocketBeside(discovery.socket)],
+    sockets: [socket, toolsSocketBeside(socket)],
     restoreStore: () => db.restore(),
     listenAgain: listen,
   });
@@ -260,13 +261,13 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await new Promise(setImmediate);
     onStopped();
   }
-  serveDaemon(server, { sessions, requests, shells, hosts, socket: discovery.socket, stop });
+  serveDaemon(server, { sessions, requests, shells, hosts, socket, stop });
   const localRaceIds = () =>
     races.entries.races().flatMap((entries) => entries.flatMap(({ race, session }) => [race, session]));
   serveRouting(server, { hosts, mirror, db, localRaceIds });
   // This comes after the routing, because it keeps some undos of remote sessions from being sent to their hosts.
   serveClones(server, { db, sessions, hosts, mirror, cloneMerges });
-  const closePorts = servePorts(server, hosts, mirror, dirname(discovery.socket));
+  const closePorts = servePorts(server, hosts, mirror, dirname(socket));
 
   async function start(): Promise<void> {
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
@@ -279,7 +280,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     await checks.recover();
     await pruneRegularly(tracker, () => eraser.isErasing || rewinder.actions.pending().length > 0);
     await eraser.start();
-    await server.listen(discovery.socket);
+    await server.listen();
     hosts.start();
     feeds.forgetOtherHosts();
     await resumeDesk();

@@ -59,5 +59,5 @@ export function writeDiscoveryFile(discovery: Discovery): void {
 
 export function removeDiscoveryFile({ socket }: Discovery): void {
   rmSync(discoveryFile(), { force: true });
-  rmSync(dirname(socket) === stateDir() ? socket : dirname(socket), { recursive: true, force: true });
+  if (dirname(socket) !== stateDir()) rmSync(dirname(socket), { recursive: true, force: true });
 }

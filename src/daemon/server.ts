@@ -1,8 +1,5 @@
 // Listens on the daemon's socket, and dispatches each call to the handler that a feature registered.
 import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
-import { once } from "node:events";
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
-import { createServer, type Server as Listener } from "node:net";
 import { dirname, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { ErrorCode, Refusal } from "../protocol/errors.ts";
@@ -17,6 +14,7 @@ import {
 } from "../protocol/methods.ts";
 import { Connection } from "./connection.ts";
 import { type CallKey, Once } from "./once.ts";
+import { SocketFile } from "./socket-file.ts";
 
 type Admit = (token: string) => Admission | undefined;
 
@@ -33,7 +31,16 @@ export class Server implements Router {
   closing = false;
   /** Serves the agent that has connected to the tools' socket with the token of `session`. */
   onToolsClient?: (session: string, stream: Duplex) => Promise<void>;
-  #listeners: Listener[] = [];
+  readonly #sockets: SocketFile[];
+
+  /** Clients will connect at `path`, and agents' tools at `toolsSocketBeside(path)`. */
+  constructor(path: string) {
+    const admit: Admit = (token) => (isSame(token, this.token) ? {} : undefined);
+    this.#sockets = [
+      new SocketFile(toolsSocketBeside(path), (socket) => this.#acceptForTools(socket)),
+      new SocketFile(path, (socket) => this.accept(socket, admit)),
+    ];
+  }
 
   /** Serves a client on any stream. `admit` judges the token of its `hello`. */
   accept(stream: Duplex, admit: Admit): void {
@@ -73,30 +80,15 @@ export class Server implements Router {
     return `${session}.${createHmac("sha256", this.token).update(session).digest("hex")}`;
   }
 
-  /**
-   * Listens at `path`, and for agents' tools at `toolsSocketBeside(path)`. It may be called again if a socket's file
-   * is deleted, and open connections then stay.
-   */
-  async listen(path: string): Promise<void> {
-    for (const listener of this.#listeners.splice(0)) listener.close();
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    await this.#listenAt(toolsSocketBeside(path), (socket) => this.#acceptForTools(socket));
-    const admit: Admit = (token) => (isSame(token, this.token) ? {} : undefined);
-    await this.#listenAt(path, (socket) => this.accept(socket, admit));
+  /** Listens at both sockets. It may be called again if a socket's file is deleted, and open connections then stay. */
+  async listen(): Promise<void> {
+    for (const socket of this.#sockets) await socket.listen();
   }
 
   /** Takes no more connections or calls. Open connections still get notifications. */
   close(): void {
     this.closing = true;
-    for (const listener of this.#listeners) listener.close();
-  }
-
-  async #listenAt(path: string, accept: (socket: Duplex) => void): Promise<void> {
-    rmSync(path, { force: true });
-    const listener = createServer(accept);
-    this.#listeners.push(listener);
-    await once(listener.listen(path), "listening");
-    chmodSync(path, 0o600);
+    for (const socket of this.#sockets) socket.close();
   }
 
   /** Admits an agent's MCP relay, which sends its session's token and then waits for one byte before it speaks MCP. */

@@ -156,6 +156,40 @@ test("a daemon listens again when its socket is deleted, and stops when its whol
   expect([isAlive(agent), existsSync(world.state)]).toEqual([false, false]);
 });
 
+test("a daemon's socket accepts as soon as it is there, and is left alone when only daemon.json is deleted", async () => {
+  const world = await createWorld();
+  // This widens the moment between making a socket's file and listening on it.
+  const preload = `const { prototype } = process.binding("pipe_wrap").Pipe, { listen } = prototype;
+    prototype.listen = function (backlog) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 200);
+      return listen.call(this, backlog);
+    };`;
+  await world.serveUnder("env", `NODE_OPTIONS=--require ${world.write("../slow-listen.cjs", preload)}`);
+  const { pid, socket } = world.discovery();
+  rmSync(socket);
+  await restored(socket);
+  expect((await world.json("status")).pid).toBe(pid);
+
+  const { birthtimeMs } = statSync(socket);
+  rmSync(join(world.state, "daemon.json"));
+  await restored(join(world.state, "daemon.json"));
+  expect(statSync(socket).birthtimeMs).toBe(birthtimeMs);
+});
+
+test("a daemon that has lost its folder leaves the sockets of the next one alone", async () => {
+  const world = await createWorld();
+  const client = await world.connect();
+  const old = world.discovery().pid;
+  process.kill(old, "SIGSTOP");
+  rmSync(world.state, { recursive: true });
+  await world.awb("ls");
+  const { socket } = world.discovery();
+  const made = statSync(socket).birthtimeMs;
+  process.kill(old, "SIGCONT");
+  await client.closed;
+  expect(statSync(socket).birthtimeMs).toBe(made);
+});
+
 test("a config with a typo leaves running sessions on the last valid one, and tells them so", async () => {
   const world = await createWorld();
   const id = await world.turn([]);
