@@ -36,6 +36,7 @@ const bundles = await Promise.all([
       observer: "src/observer/main.ts",
       "socket-maker": "src/sandbox/network/socket-maker.ts",
       "mcp-relay": "src/tools/mcp-relay.ts",
+      "pi-preload": "src/agents/pi/preload.ts",
     },
     outExtension: { ".js": ".cjs" },
   }),

@@ -18,8 +18,8 @@ export const buildFile: string = join(installRoot, "dist/build.json");
 
 /**
  * Returns the arguments that start this Node from the snapshot that scripts/setup made for it, if there is one. They
- * save about 70 ms and cost about 7 MB, so they suit a process that somebody is waiting for. They do not suit a program
- * that also runs without them and has a compile cache, because each way of starting it rejects the other's cache.
+ * save about 70 ms and cost about 7 MB, so they suit a process that somebody is waiting for. A program that also runs
+ * without them needs a second compile cache, because each way of starting it rejects the other's.
  */
 export function nodeSnapshotArguments(): string[] {
   const snapshot = join(installRoot, ".tools/node.snapshot");
@@ -43,6 +43,7 @@ export function currentBuild(): Build {
 /** The files that the daemon has other processes load. Each must be of the same build as the daemon. */
 const RUNTIME_FILES = [
   "pi-extension.ts",
+  "pi-preload.cjs",
   "observer.cjs",
   "opencode-plugin.js",
   "socket-maker.cjs",

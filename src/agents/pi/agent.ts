@@ -21,7 +21,7 @@ import { answerDialog, Dialog } from "./dialogs.ts";
 import { GATE_COMMAND, GATE_TITLE } from "./gate-channel.ts";
 import { LiveEvents } from "./live-events.ts";
 import { toolEnded, toolStarted } from "./messages.ts";
-import { findPi, MINIMUM_PI, NO_MODEL } from "./program.ts";
+import { findPi, MINIMUM_PI, NO_MODEL, sessionCommand } from "./program.ts";
 import { type PiRecord, PiRpc } from "./rpc.ts";
 import { undecidedResources } from "./trust.ts";
 
@@ -168,7 +168,8 @@ export class PiAgent implements Agent {
   }
 
   async #start({ cwd, launch, ref, ephemeral, model, name, previous }: StartOptions): Promise<void> {
-    const { command, prefix, args } = await findPi(launch);
+    const program = await findPi(launch);
+    const { command, args } = program;
     const { signal } = this.#closing;
     const undecided = signal.aborted ? [] : undecidedResources(cwd, launch, args);
     const isTrusted = undecided.length > 0 && (await this.#host.trust(undecided, signal));
@@ -179,7 +180,7 @@ export class PiAgent implements Agent {
       ...(model ? ["--model", model] : []),
     ];
     this.#launching = this.#host
-      .launch([command, ...prefix, ...own, ...args, ...chosen], { cwd, env: launch.env })
+      .launch([...sessionCommand(program), ...own, ...args, ...chosen], { cwd, env: launch.env })
       .then((child) => new PiRpc(child, (record) => this.#receive(record)));
     const rpc = await this.#launching;
     this.#rpc = rpc;

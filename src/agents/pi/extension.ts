@@ -1,5 +1,6 @@
 // Runs inside pi. Holds every tool call until the daemon allows it, and hands edits to the daemon to write.
 import { existsSync } from "node:fs";
+import { flushCompileCache } from "node:module";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { ToolDescription } from "../../protocol/tools.ts";
 import type { Briefing, Verdict } from "../agent.ts";
@@ -66,6 +67,9 @@ export default function gate(pi: ExtensionAPI): void {
     if (standing) systemPromptOptions.sections.project_roots = standing;
     return content ? { message: { customType: "agent-workbench", content, display: false } } : undefined;
   });
+
+  // Node would save its compile cache only when this pi exits, and until then every other pi would start slowly.
+  pi.on("agent_end", () => flushCompileCache());
 
   // Switching sessions is refused, or the model would go on in one conversation while the history showed another.
   function refuseSwitch(_: unknown, ctx: ExtensionContext) {

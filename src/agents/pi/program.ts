@@ -4,6 +4,7 @@ import { findPackageJSON } from "node:module";
 import { dirname, join } from "node:path";
 import which from "which";
 import { readConfig } from "../../platform/config.ts";
+import { nodeSnapshotArguments, runtimeFile } from "../../platform/install.ts";
 import { configFile } from "../../platform/paths.ts";
 import { usableVersion } from "../../platform/program-version.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -48,4 +49,11 @@ export async function findPi({ env, pi }: Launch): Promise<PiProgram> {
     }
   }
   return { command: process.execPath, prefix: [bundled], args, origin: "bundled" };
+}
+
+/** Returns the words that start pi for a session. The bundled one starts from Node's snapshot, if there is one. */
+export function sessionCommand({ command, prefix, origin }: PiProgram): [string, ...string[]] {
+  const snapshot = origin === "bundled" ? nodeSnapshotArguments() : [];
+  const preload = snapshot.length > 0 ? ["--require", runtimeFile("pi-preload.cjs")] : [];
+  return [command, ...snapshot, ...preload, ...prefix];
 }
