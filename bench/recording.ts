@@ -8,6 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../src/cli/client/client.ts";
 import { connectIfRunning } from "../src/cli/client/connect.ts";
 import type { Step } from "../src/cli/demo/scripted-model.ts";
+import { awbCommand } from "../src/platform/install.ts";
 import { createScratch } from "../test/support/scratch.ts";
 import { median, mediansOf, printHeader, printRow, timed } from "./figures.ts";
 
@@ -33,10 +34,11 @@ function promptFor(steps: Step[]): string {
   scratch.script(`s${++scripts}`, steps);
   return `play:s${scripts}`;
 }
-const bare = (steps: Step[]) => check(scratch.exec("sh", ["-c", 'exec pi -p "$0" < /dev/null', promptFor(steps)]));
-async function ours(steps: Step[], ...args: string[]): Promise<string> {
-  const printed = await check(scratch.awb("run", promptFor(steps), "--allow", "write,shell", "--json", ...args));
-  return JSON.parse(printed).id;
+const bare = (steps: Step[], cwd = project) =>
+  check(scratch.exec("sh", ["-c", 'exec pi -p "$0" < /dev/null', promptFor(steps)], { cwd }));
+async function ours(steps: Step[], args: string[] = [], cwd = project): Promise<string> {
+  const words = ["run", promptFor(steps), "--allow", "write,shell", "--json", ...args];
+  return JSON.parse(await check(scratch.exec(awbCommand, words, { cwd }))).id;
 }
 
 let edited = 0;
@@ -49,6 +51,31 @@ function everydayTurn(): Step[] {
       calling("bash", { command: `echo '// checked' >> ${path}` }),
     ];
   }).flat();
+}
+
+/** Prints the time of an everyday turn. `prepare` runs untimed before each pair of turns, and names their folder. */
+async function everydayRow(name: string, args: string[] = [], prepare?: () => Promise<string>): Promise<void> {
+  const [base, own]: [number[], number[]] = [[], []];
+  for (let run = 0; run < 3 * runs; run++) {
+    const cwd = await prepare?.();
+    await sleep(REST_MS);
+    base.push(await timed(() => bare(everydayTurn(), cwd)));
+    own.push(await timed(() => ours(everydayTurn(), args, cwd)));
+  }
+  printRow(`${name} (ms)`, median(base), median(own));
+}
+
+async function restartDaemon(): Promise<string> {
+  await scratch.awb("kill-server");
+  await scratch.awb("ls");
+  return project;
+}
+
+let copies = 0;
+async function copyRepository(): Promise<string> {
+  const copy = join(scratch.root, `copy${++copies}`);
+  await check(scratch.exec("sh", ["-c", 'cp -a . "$0" && sync', copy]));
+  return copy;
 }
 
 /** Prints the time of a command, which it measures itself, and of its whole turn, in bare pi and in ours. */
@@ -78,46 +105,25 @@ async function longestWait(client: Client, work: () => Promise<unknown>): Promis
 }
 
 try {
-  if (process.argv[3] === "inferred") scratch.config('{ "recording": { "observe": false } }');
+  const recording = { observe: process.argv[3] !== "inferred" };
+  scratch.config(JSON.stringify({ recording }));
   for (let n = 0; n < FILES; n++) {
     mkdirSync(dirname(join(project, nameOf(n))), { recursive: true });
     writeFileSync(join(project, nameOf(n)), `// top\n${`export const value${n} = ${n};\n`.repeat(20)}// end a\n`);
   }
   sh("git init -q; git add .; git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm all");
-  await Promise.all([scratch.awb("ls"), bare([])]);
-  // This warm-up has pi compile our extension, which happens once for each installation and not for each project.
-  await scratch.exec("sh", [
-    "-c",
-    'mkdir ../other; cd ../other; exec "$0" run hello',
-    join(import.meta.dirname, "../bin/awb"),
-  ]);
-  await sleep(REST_MS);
+  // These fill Node's and pi's compile caches, which happens once for each installation.
+  await bare([]);
+  await ours([]);
 
-  printHeader(`${FILES} files, median of ${runs}; against bare pi`);
-  printRow(
-    "The first turn of 10 reads, 10 edits and 10 commands (ms)",
-    await timed(() => bare(everydayTurn())),
-    await timed(() => ours(everydayTurn())),
-  );
-  printRow(
-    `A later one, in a new session, median of ${3 * runs} (ms)`,
-    ...(await mediansOf(
-      3 * runs,
-      () => bare(everydayTurn()),
-      () => ours(everydayTurn()),
-      REST_MS,
-    )),
-  );
-  const running = await ours([]);
-  printRow(
-    "A later one, in a session whose agent runs (ms)",
-    ...(await mediansOf(
-      runs,
-      () => bare(everydayTurn()),
-      () => ours(everydayTurn(), "--session", running),
-      REST_MS,
-    )),
-  );
+  printHeader(`${FILES} files, median of ${3 * runs} turns or ${runs} commands; against bare pi`);
+  await everydayRow("A turn of 10 reads, 10 edits and 10 commands, in a new session");
+  await everydayRow("The same, as the first in its repository", [], copyRepository);
+  await everydayRow("The same, in a session whose agent runs", ["--session", await ours([])]);
+  scratch.config(JSON.stringify({ recording, agents: { pi: { command: "pi" } } }));
+  await everydayRow("The same, in a new session with the user's own pi");
+  scratch.config(JSON.stringify({ recording }));
+  await everydayRow("The same, as the first of a daemon", [], restartDaemon);
   await commandRows("reads every file ten times", "for n in 0 1 2 3 4 5 6 7 8 9; do grep -r absent first second; done");
   const rewrite = (folders: string) => `find ${folders} -type f | xargs sed -i '$s/$/a/'`;
   await commandRows(`rewrites ${REWRITTEN} files`, rewrite("first"));
@@ -127,8 +133,8 @@ try {
   const session = await ours([calling("bash", { command: rewrite("first") })]);
   sh("git checkout -q .");
   const modules = Array.from({ length: MERGED / 100 }, (_, n) => `second/module${150 + n}`).join(" ");
-  const worktree = await ours([calling("bash", { command: rewrite(modules) })], "--worktree");
-  const again = await ours([calling("bash", { command: rewrite("first") })], "--session", session);
+  const worktree = await ours([calling("bash", { command: rewrite(modules) })], ["--worktree"]);
+  const again = await ours([calling("bash", { command: rewrite("first") })], ["--session", session]);
   sh(`find ${modules} -type f | xargs sed -i 's,// top,// mine,'`);
 
   const idle = await longestWait(other, () => sleep(3000));

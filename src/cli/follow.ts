@@ -162,8 +162,10 @@ interface Settling extends Pick<FollowOptions, "interactive"> {
 export async function untilSettled(client: Client, id: string, options: Settling): Promise<SessionInfo> {
   let change = Promise.withResolvers<unknown>();
   let ended: SessionInfo | undefined;
+  let wasCut = false;
   client.on("session.changed", (session) => {
-    if (session.id !== id) return;
+    const isStillWorking = session.status === "working" && session.unreachable === undefined && !wasCut;
+    if (session.id !== id || (isStillWorking && !options.isDone?.(session))) return;
     // A stopping daemon sends this notification but answers no more calls, so the session is kept from it.
     if (session.status === "interrupted" && !session.host) ended = session;
     change.resolve(undefined);
@@ -175,7 +177,7 @@ export async function untilSettled(client: Client, id: string, options: Settling
   // A daemon of the first release has no such method, and notifies nobody.
   if (options.interactive) await client.call("presence.set", { focused: true, shown: [id] }).catch(() => {});
 
-  for (let wasCut = false; ; ) {
+  for (;;) {
     change = Promise.withResolvers();
     const session = ended ?? (await client.call("sessions.get", { session: id }));
     const isCut = session.unreachable !== undefined && session.status !== "interrupted";
