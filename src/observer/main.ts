@@ -5,8 +5,6 @@ import { messageOf } from "../protocol/errors.ts";
 import { Control } from "./control.ts";
 import { Listener } from "./listener.ts";
 import { Observer } from "./observer.ts";
-import { Recorder } from "./recorder.ts";
-import { SpoolWriter } from "./spool.ts";
 
 // The observer catches an error for every missing file and ended process, and never shows a stack, so none is collected.
 Error.stackTraceLimit = 0;
@@ -21,10 +19,8 @@ async function main(): Promise<void> {
   const listener = await Listener.open().catch((error) => control.send({ type: "refused", reason: messageOf(error) }));
   const start = listener && control.next();
   if (!listener || start?.type !== "start") return;
-  const spool = new SpoolWriter(start.spool);
   const standIn = `${process.argv[2]}/bin/awb-unobserved`;
-  await new Observer(listener, new Recorder(spool), control, standIn).run(start);
-  spool.write({ type: "end" });
+  await new Observer(listener, control, standIn).run(start);
 }
 
 void main().then(() => process.exit(0));

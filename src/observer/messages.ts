@@ -33,7 +33,9 @@ export interface TurnNumbers {
 }
 
 export type ToObserver =
-  | { type: "start"; words: [string, ...string[]]; cwd: string; env: NodeJS.ProcessEnv; spool: string }
+  | { type: "start"; words: [string, ...string[]]; cwd: string; env: NodeJS.ProcessEnv; spool?: string }
+  /** Names the spool of an agent that was started without one, as a standby is. It comes before the first `scope`. */
+  | { type: "spool"; spool: string }
   /** Says what to record. The agent starts without waiting for the first of these, but can write nothing until it has come. */
   | { type: "scope"; scope: Scope }
   /** Later writes count towards this turn, whose caps start afresh. */

@@ -9,7 +9,8 @@ import { addressOf, libc, openProcess, POLLIN } from "./libc.ts";
 import type { Listener, PausedCall } from "./listener.ts";
 import { CONTROL_DESCRIPTOR, type FromObserver, type ToObserver } from "./messages.ts";
 import { readProc } from "./process-tree.ts";
-import { NoRoomForCopy, type Recorder, type TouchedFile } from "./recorder.ts";
+import { NoRoomForCopy, Recorder, type TouchedFile } from "./recorder.ts";
+import { SpoolWriter } from "./spool.ts";
 import { UnobservedCommands } from "./unobserved.ts";
 import { touchedBy } from "./writes.ts";
 
@@ -21,21 +22,22 @@ const KEY_HOLDERS = /^(ssh|gpg)/;
 
 export class Observer {
   readonly #listener: Listener;
-  readonly #recorder: Recorder;
+  readonly #spool = new SpoolWriter();
+  readonly #recorder = new Recorder(this.#spool);
   readonly #control: Control;
   readonly #unobserved: UnobservedCommands;
   #agent: { pid: number; ending: number } | undefined;
   #polled = pollTable(0);
 
-  constructor(listener: Listener, recorder: Recorder, control: Control, standIn: string) {
+  constructor(listener: Listener, control: Control, standIn: string) {
     this.#listener = listener;
-    this.#recorder = recorder;
     this.#control = control;
     this.#unobserved = new UnobservedCommands(listener, standIn, (message) => this.#tell(message));
   }
 
   /** Resolves once the agent and everything that it started have ended. */
-  async run({ words, cwd, env }: Extract<ToObserver, { type: "start" }>): Promise<void> {
+  async run({ words, cwd, env, spool }: Extract<ToObserver, { type: "start" }>): Promise<void> {
+    if (spool) this.#spool.open(spool);
     let isStarting = true;
     const starting = this.#listener
       .spawn(words, cwd, env)
@@ -45,7 +47,12 @@ export class Observer {
       });
     for (; isStarting; await nextTurn()) this.#step(1);
     const pid = await starting;
-    if (!pid) return;
+    if (pid) this.#watch(pid);
+    this.#spool.write({ type: "end" });
+  }
+
+  /** Handles the agent's calls, and blocks until it and everything that it started have ended. */
+  #watch(pid: number): void {
     this.#agent = { pid, ending: openProcess(pid) };
     this.#tell({ type: "started", pid });
 
@@ -107,6 +114,7 @@ export class Observer {
 
   #handleMessage(message: ToObserver): void {
     if (message.type === "scope") this.#recorder.setScope(message.scope);
+    else if (message.type === "spool") this.#spool.open(message.spool);
     else if (message.type === "turn") this.#recorder.startTurn(message.turn);
     else if (message.type === "proceed") this.#unobserved.proceed(message.command);
     else if (message.type === "flush") {

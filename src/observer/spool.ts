@@ -41,14 +41,15 @@ const NOTHING = Buffer.alloc(0);
 type Entry = [header: string, bytes: Buffer];
 
 export class SpoolWriter {
-  readonly #prefix: string;
+  #prefix = "";
   #segment = 0;
-  #descriptor: number;
+  #descriptor = -1;
   #size = 0;
   /** The frames that have not been written yet. They stay here while the disk is full. */
   #pending: Entry[] = [];
 
-  constructor(prefix: string) {
+  /** Creates the spool's first file. Until then, nothing can be written. */
+  open(prefix: string): void {
     this.#prefix = prefix;
     this.#descriptor = openSync(`${prefix}.0`, "wx", 0o600);
   }
@@ -68,7 +69,7 @@ export class SpoolWriter {
   /** Writes what was added, and then `frame`. When that fails, it returns false and forgets `frame` alone. */
   write(frame?: Frame, bytes: Buffer = NOTHING): boolean {
     const batch = encode(frame ? [...this.#pending, [JSON.stringify(frame), bytes]] : this.#pending);
-    if (!append(this.#descriptor, this.#size, batch)) return false;
+    if (this.#descriptor < 0 || !append(this.#descriptor, this.#size, batch)) return false;
     this.#size += batch.length;
     this.#pending = [];
     return true;

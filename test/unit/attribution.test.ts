@@ -114,7 +114,8 @@ test("an observed write is recorded once across a restart, and a file that a dea
   const { folder, root, log, write, changes } = setUp();
   const prefix = join(folder, "spool/observer");
   mkdirSync(join(folder, "spool"));
-  const spool = new SpoolWriter(prefix);
+  const spool = new SpoolWriter();
+  spool.open(prefix);
   const copy = (type, name, text) =>
     spool.write({ type, path: join(root, name), mode: PLAIN, turn: TURN, at: 1 }, Buffer.from(text));
   const intake = () => new SpoolIntake(prefix, log, { session: "s", root, recorded() {} });

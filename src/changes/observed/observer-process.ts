@@ -70,11 +70,12 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
 
   /**
    * Has the observer start the agent. If this system does not allow that, it resolves with why, and nothing has run.
+   * A standby has no `spool` yet, and is sent one when it is given a session.
    */
   async startAgent(
     words: [string, ...string[]],
     { cwd, env }: ProcessOptions,
-    spool: string,
+    spool?: string,
   ): Promise<AgentProcess | { refused: string }> {
     this.send({ type: "start", words, cwd, env: { ...env, AWB_UNOBSERVED: unobservedCommand }, spool });
     const { pid, refused } = await this.#started.promise;
