@@ -27,6 +27,7 @@ const bundles = await Promise.all([
       "pty-host": "src/terminals/shell/pty-host.ts",
     },
   }),
+  build({ ...shared, entryPoints: { "pi-standby": "src/agents/pi/standby-main.ts" }, outExtension: { ".js": ".mjs" } }),
   // Every agent waits for its observer to load, and CommonJS loads faster.
   build({
     ...shared,

@@ -7,7 +7,7 @@ import type { SessionEvent, TimedEvent } from "../protocol/events.ts";
 import type { QuestionField, Reply, Request } from "../protocol/requests.ts";
 import type { AgentCapabilities, Launch, SandboxState } from "../protocol/sessions.ts";
 import type { Limits } from "../sandbox/hints.ts";
-import type { AgentProcess, ProcessOptions } from "./process.ts";
+import type { AgentProcess, LaunchOptions } from "./process.ts";
 
 /** The history cuts a tool call's title off at this length. */
 export const MAX_TITLE_CHARACTERS = 100_000;
@@ -171,7 +171,7 @@ export class StoppedWhileStarting extends Refusal {
 /** The operations that an agent must go through the daemon for. Any that asks the user may take as long as they do. */
 export interface Gate {
   /** Starts the agent's process in such a way that its changes to files are recorded. */
-  launch(words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess>;
+  launch(words: [string, ...string[]], options: LaunchOptions): Promise<AgentProcess>;
   /** Decides whether the agent may carry out a call itself, asking the user if necessary. */
   permit(call: ToolCall): Promise<Verdict>;
   /** Whether the preset or the config calls for a sandbox around the commands of an agent other than pi. */

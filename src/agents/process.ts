@@ -7,6 +7,19 @@ export interface ProcessOptions {
   env: NodeJS.ProcessEnv;
 }
 
+export interface LaunchOptions extends ProcessOptions {
+  /** Returns the standby that could become this process, given the environment that it is to have in the end. */
+  standby?(env: NodeJS.ProcessEnv): Standby | undefined;
+}
+
+/** A way to start an agent's program before a session needs it. The program loads, does nothing else, and waits. */
+export interface Standby {
+  words: [string, ...string[]];
+  env: NodeJS.ProcessEnv;
+  /** Turns a process that was started with these words and variables into the agent. Returns false if it could not. */
+  assign(waiting: AgentProcess): boolean;
+}
+
 export interface AgentProcess {
   pid: number | undefined;
   stdin: Writable;

@@ -1,7 +1,7 @@
 // Records every change: the edits that we write ourselves, and what agents' processes do. The latter are observed where
 // the system allows it, and otherwise inferred from snapshots.
 import { EventEmitter } from "node:events";
-import { type AgentProcess, type ProcessOptions, spawnDirectly } from "../agents/process.ts";
+import { type AgentProcess, type LaunchOptions, spawnDirectly } from "../agents/process.ts";
 import { readConfig } from "../platform/config.ts";
 import { tryStat } from "../platform/disk.ts";
 import { unobservedCommand } from "../platform/install.ts";
@@ -90,7 +90,7 @@ export class Tracker extends EventEmitter<TrackerEvents> {
   }
 
   /** Starts the session's agent, under an observer if it can. */
-  async launch(session: Session, words: [string, ...string[]], options: ProcessOptions): Promise<AgentProcess> {
+  async launch(session: Session, words: [string, ...string[]], options: LaunchOptions): Promise<AgentProcess> {
     const obstacle = session.record.observerObstacle ?? obstacleToObserving();
     const launched = obstacle ? { refused: obstacle } : await this.#observations.launch(session, words, options);
     const reason = "refused" in launched ? launched.refused : undefined;

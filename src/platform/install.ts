@@ -44,6 +44,7 @@ export function currentBuild(): Build {
 const RUNTIME_FILES = [
   "pi-extension.ts",
   "pi-preload.cjs",
+  "pi-standby.mjs",
   "observer.cjs",
   "opencode-plugin.js",
   "socket-maker.cjs",

@@ -1,7 +1,10 @@
 // Reads Linux's table of processes in /proc.
-import { constants, readFileSync, readlinkSync } from "node:fs";
+import { closeSync, constants, openSync, readFileSync, readlinkSync, writeSync } from "node:fs";
 import { namesIn, orNothing } from "./disk.ts";
 import { inSlices } from "./slices.ts";
+
+/** Where /proc/PID/stat has the address of the environment, counted from the field after the process's name. */
+const ENVIRONMENT_START_FIELD = 47;
 
 export interface ProcessStat {
   pid: number;
@@ -40,6 +43,27 @@ export function allPids(): number[] {
 /** Returns a process's environment as `NAME=value` entries. */
 export function environmentOf(pid: number): string[] {
   return read(pid, "environ").split("\0");
+}
+
+/**
+ * Changes a variable of the environment with which a descendant was started, which is the one that /proc shows. The new
+ * value has to fit in the place of the old. Returns whether the process has it now.
+ */
+export function overwriteVariable(pid: number, name: string, value: string): boolean {
+  const entry = `${name}=${value}`;
+  orNothing(() => {
+    // The file stays with this program's memory, so nothing is written if the process runs another program meanwhile.
+    const memory = openSync(`/proc/${pid}/mem`, "r+");
+    try {
+      const old = new RegExp(`(?<=^|\0)${name}=[^\0]*`).exec(read(pid, "environ"));
+      const start = Number(read(pid, "stat").split(") ").at(-1)?.split(" ")[ENVIRONMENT_START_FIELD]);
+      if (old && start && Buffer.byteLength(entry) <= old[0].length)
+        writeSync(memory, Buffer.concat([Buffer.from(entry)], old[0].length), 0, old[0].length, start + old.index);
+    } finally {
+      closeSync(memory);
+    }
+  });
+  return environmentOf(pid).includes(entry);
 }
 
 /** Maps each of `paths` that is open for writing to the name and id of its writer. It finds none outside Linux. */

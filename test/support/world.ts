@@ -6,6 +6,8 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/cli/client/connect.ts";
+import { OWNER_VARIABLE } from "../../src/platform/end-processes.ts";
+import { environmentOf } from "../../src/platform/procfs.ts";
 import { runAwb } from "./awb-runner.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
@@ -45,11 +47,13 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
+  const isStandby = (pid) => environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=standby`));
+
   /** With `spare`, this also lists an observer that has no agent yet. */
   const observers = ({ spare = false } = {}) =>
     processTable()
       .filter(({ parent, command }) => parent === discovery().pid && command.includes("observer.cjs"))
-      .filter(({ pid }) => spare || processTable().some(({ parent }) => parent === pid))
+      .filter(({ pid }) => spare || processTable().some((child) => child.parent === pid && !isStandby(child.pid)))
       .map(({ pid }) => pid);
 
   async function connect() {
@@ -226,11 +230,17 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
 
     observers,
 
+    /** The pi that has been loaded for a later session, if there is one. */
+    standby() {
+      const parents = observers({ spare: true });
+      return processTable().find(({ pid, parent }) => parents.includes(parent) && isStandby(pid))?.pid;
+    },
+
     /** The processes that the daemon started, with each observer's children in its place. */
     agents() {
       const parents = [discovery().pid, ...observers({ spare: true })];
       return processTable()
-        .filter(({ pid, parent }) => parents.includes(parent) && !parents.includes(pid))
+        .filter(({ pid, parent }) => parents.includes(parent) && !parents.includes(pid) && !isStandby(pid))
         .map(({ pid }) => pid);
     },
 

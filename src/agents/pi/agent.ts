@@ -23,6 +23,7 @@ import { LiveEvents } from "./live-events.ts";
 import { toolEnded, toolStarted } from "./messages.ts";
 import { findPi, MINIMUM_PI, NO_MODEL, sessionCommand } from "./program.ts";
 import { type PiRecord, PiRpc } from "./rpc.ts";
+import { standbyFor } from "./standby.ts";
 import { undecidedResources } from "./trust.ts";
 
 const State = z.object({
@@ -179,8 +180,10 @@ export class PiAgent implements Agent {
       ...(ref ? ["--session", ref] : ephemeral ? ["--no-session"] : []),
       ...(model ? ["--model", model] : []),
     ];
+    const allArgs = [...own, ...args, ...chosen];
+    const standby = (env: NodeJS.ProcessEnv) => standbyFor(program, allArgs, { cwd, env });
     this.#launching = this.#host
-      .launch([...sessionCommand(program), ...own, ...args, ...chosen], { cwd, env: launch.env })
+      .launch([...sessionCommand(program), ...allArgs], { cwd, env: launch.env, standby })
       .then((child) => new PiRpc(child, (record) => this.#receive(record)));
     const rpc = await this.#launching;
     this.#rpc = rpc;

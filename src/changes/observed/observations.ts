@@ -2,7 +2,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AgentProcess, ProcessOptions } from "../../agents/process.ts";
+import type { AgentProcess, LaunchOptions } from "../../agents/process.ts";
 import { namesIn } from "../../platform/disk.ts";
 import { log } from "../../platform/log.ts";
 import { spoolDir } from "../../platform/paths.ts";
@@ -66,16 +66,18 @@ export class Observations {
   async launch(
     session: Session,
     words: [string, ...string[]],
-    options: ProcessOptions,
+    options: LaunchOptions,
   ): Promise<AgentProcess | { refused: string }> {
-    const observer = this.#spare.take().on("event", (event) => this.#onEvent(session, spool, event));
+    const { observer, agent } = await this.#spare.take(options.standby?.(options.env));
+    observer.on("event", (event) => this.#onEvent(session, spool, event));
     const name = `${observer.pid}_${startToken(observer.pid)}_${encodeURIComponent(session.id)}`;
     const [scope, named] = [new ScopeReader(options.env), new Set<string>()];
     let spool: Spool;
     let hasEnded = false;
     try {
       mkdirSync(spoolDir(), { recursive: true });
-      const started = observer.startAgent(words, options, join(spoolDir(), name));
+      if (agent) observer.send({ type: "spool", spool: join(spoolDir(), name) });
+      const started = agent ?? observer.startAgent(words, options, join(spoolDir(), name));
       const intake = this.#intake(name, { session: session.id, root: await rootOf(session), named });
       spool = { session: session.id, intake, hasEnded: () => hasEnded, observer, scope, named };
       const firstScope = await this.#scopeOf(session, scope);
