@@ -1,4 +1,5 @@
 // Takes measurements, and prints them as the tables of docs/performance.md.
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export function median(values: number[]): number {
@@ -35,6 +36,11 @@ export async function mediansOf(
     await sleep(restMs);
   }
   return [median(base), median(own)];
+}
+
+/** Returns a process's proportional set size, in which each shared page is divided among those that share it. */
+export function megabytesOf(pid: number): number {
+  return Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) / 1024;
 }
 
 export function printHeader(title = "Measured; its baseline"): void {

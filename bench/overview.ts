@@ -3,13 +3,12 @@
 //   scripts/bench overview [STORED] [MOVES]
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectIfRunning } from "../src/cli/client/connect.ts";
 import { savePiSession, section } from "../test/support/saved-session.ts";
 import { createScratch, ROOT, type Scratch } from "../test/support/scratch.ts";
-import { median, printHeader, printRow } from "./figures.ts";
+import { median, megabytesOf, printHeader, printRow } from "./figures.ts";
 import { inNeovim } from "./neovim.ts";
 
 const [stored = 1000, moves = 190] = process.argv.slice(2).map(Number);
@@ -36,7 +35,7 @@ function memoryOf(roots: number[]): { pid: number; command: string; megabytes: n
   return roots.flatMap(under).map((pid) => ({
     pid,
     command: rows.find(([, own]) => Number(own) === pid)?.[3] ?? "",
-    megabytes: Number(/^Pss:\s+(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0) / 1024,
+    megabytes: megabytesOf(pid),
   }));
 }
 

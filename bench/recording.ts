@@ -8,13 +8,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../src/cli/client/client.ts";
 import { connectIfRunning } from "../src/cli/client/connect.ts";
 import type { Step } from "../src/cli/demo/scripted-model.ts";
+import { OWNER_VARIABLE } from "../src/platform/end-processes.ts";
 import { awbCommand } from "../src/platform/install.ts";
+import { allPids, environmentOf } from "../src/platform/procfs.ts";
 import { createScratch } from "../test/support/scratch.ts";
-import { median, mediansOf, printHeader, printRow, timed } from "./figures.ts";
+import { median, mediansOf, megabytesOf, printHeader, printRow, timed } from "./figures.ts";
 
 const [FILES, REWRITTEN, MERGED] = [20_000, 10_000, 2000];
-/** How long to wait after each of our turns, while the daemon loads a spare observer that would slow the baseline. */
-const REST_MS = 400;
+/** How long to wait after each of our turns, while the daemon loads a spare observer and a standby pi, which would slow the baseline. */
+const REST_MS = 1000;
 const runs = Number(process.argv[2] ?? 5);
 const scratch = await createScratch();
 const { project, env } = scratch;
@@ -71,6 +73,18 @@ async function restartDaemon(): Promise<string> {
   return project;
 }
 
+async function changeEnvironment(): Promise<string> {
+  env.CLIENT = `${scripts}`;
+  return project;
+}
+
+/** Returns the proportional set size of the daemon's standby pi, in MB. */
+function standbyMemory(): number {
+  const isStandby = (variables: string[]) =>
+    variables.includes(`HOME=${env.HOME}`) && variables.some((each) => each.startsWith(`${OWNER_VARIABLE}=standby`));
+  return megabytesOf(allPids().find((pid) => isStandby(environmentOf(pid))) as number);
+}
+
 let copies = 0;
 async function copyRepository(): Promise<string> {
   const copy = join(scratch.root, `copy${++copies}`);
@@ -120,13 +134,17 @@ try {
   await everydayRow("A turn of 10 reads, 10 edits and 10 commands, in a new session");
   await everydayRow("The same, as the first in its repository", [], copyRepository);
   await everydayRow("The same, in a session whose agent runs", ["--session", await ours([])]);
+  const standby = recording.observe ? standbyMemory() : 0;
   scratch.config(JSON.stringify({ recording, agents: { pi: { command: "pi" } } }));
   await everydayRow("The same, in a new session with the user's own pi");
   scratch.config(JSON.stringify({ recording }));
+  await everydayRow("The same, from a new environment, so with no standby", [], changeEnvironment);
   await everydayRow("The same, as the first of a daemon", [], restartDaemon);
   await commandRows("reads every file ten times", "for n in 0 1 2 3 4 5 6 7 8 9; do grep -r absent first second; done");
   const rewrite = (folders: string) => `find ${folders} -type f | xargs sed -i '$s/$/a/'`;
   await commandRows(`rewrites ${REWRITTEN} files`, rewrite("first"));
+
+  console.log(`\nThe standby pi took ${standby.toFixed(0)} MB.`);
 
   const reach = async () => (await connectIfRunning(join(scratch.state, "daemon.json"))) as Client;
   const [worker, other] = [await reach(), await reach()];
