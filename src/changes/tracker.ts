@@ -57,7 +57,7 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     super();
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#observations.turnStarts(session)));
     sessions.on("turnStarted", (session) => this.#delayNextCall(session, this.#circumstances.turnStarts(session)));
-    sessions.on("turnEnded", () => this.#observations.turnEnded());
+    sessions.on("turnEnded", (session) => this.#observed.has(session) && this.#observations.turnEnded());
     sessions.on(
       "callEnded",
       (session, call) => void this.callEnded(session, call).then(() => this.#flushStoreInBackground()),

@@ -2,8 +2,9 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { standbyFor } from "../../src/agents/pi/standby.ts";
 import { environmentOf } from "../../src/platform/procfs.ts";
-import { AWB, put } from "../support/scratch.ts";
+import { AWB, put, ROOT } from "../support/scratch.ts";
 import { bash } from "../support/steps.ts";
 import { WAIT_LIMIT_MS } from "../support/wait-limit.ts";
 import { createWorld, isAlive } from "../support/world.ts";
@@ -23,6 +24,8 @@ const EXTENSION = `import { once } from "node:events";
 async function withStandby(config = {}) {
   const world = await createWorld({ pi: "real" });
   world.config(JSON.stringify(config));
+  // A client has this variable when an agent of another installation runs it.
+  world.env.AWB_UNOBSERVED = "/another/awb-unobserved";
   put(join(world.home, ".pi/agent/extensions/describe.js"), EXTENSION);
   world.script("describe", [bash("echo new > made")]);
   async function describe(cwd = world.project, env = {}) {
@@ -95,4 +98,22 @@ test("a standby resumes a session, and is ended when idle agents are @slow", asy
   await world.turn([]);
   const last = await vi.waitUntil(world.standby, WAIT_LIMIT_MS);
   await vi.waitUntil(() => !isAlive(last), WAIT_LIMIT_MS);
+});
+
+test("a pi gets no standby if the user's own code would run before it", async () => {
+  const world = await createWorld();
+  const node = process.execPath;
+  await world.sh(`mkdir -p ../real/bin ../script/bin ../manager/bin; cd ..; ln -s ${node} real/bin/node
+    printf '#!/bin/sh\\nexec ${node} "$@"' > script/bin/node; cp /bin/true manager/bin/mise; ln -s mise manager/bin/node
+    chmod +x script/bin/node`);
+  const command = join(ROOT, "node_modules/.bin/pi");
+  const wordsWith = (PATH, NODE_OPTIONS = "") =>
+    standbyFor({ command, prefix: [], args: [], origin: "installed" }, [], {
+      cwd: world.root,
+      env: { PATH, NODE_OPTIONS },
+    })?.words;
+  expect(wordsWith("real/bin", "--max-old-space-size=4096")).toEqual([join(world.root, "real/bin/node"), command]);
+  for (const shims of ["script/bin", "manager/bin"]) expect(wordsWith(`${shims}:real/bin`)).toBeUndefined();
+  for (const options of ["-r dotenv/config", "--no-warnings --import=tsx", '"--require" ./a.cjs', "--inspect"])
+    expect(wordsWith("real/bin", options), options).toBeUndefined();
 });

@@ -1,9 +1,10 @@
 // Describes how a pi is loaded before any session needs it, and how it is then given one. Loading is most of pi's start.
 import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { orNothing } from "../../platform/disk.ts";
+import { orNothing, readAt } from "../../platform/disk.ts";
 import { OWNER_VARIABLE } from "../../platform/end-processes.ts";
+import { findProgram } from "../../platform/find-program.ts";
 import { runtimeFile } from "../../platform/install.ts";
 import { toLine } from "../../platform/json-lines.ts";
 import { overwriteVariable } from "../../platform/procfs.ts";
@@ -11,7 +12,9 @@ import type { ProcessOptions, Standby } from "../process.ts";
 import { type PiProgram, sessionCommand } from "./program.ts";
 
 /** These variables differ between the sessions of one client, and neither Node nor pi reads them while it loads. */
-const SET_LATER = /^(AWB_.*|PWD|OLDPWD|SHLVL|_)$/;
+const SET_LATER = /^(AWB_(?!UNOBSERVED).*|PWD|OLDPWD|SHLVL|_)$/;
+/** Matches the options with which Node runs the user's code or a debugger first. Those belong to a session. */
+const RUNS_OTHER_CODE = /(^|[\s"])(-r\b|--(require|import|inspect|(experimental[-_])?loader))/;
 /** This stands where the session's id will be written, and so has to be at least as long. */
 const NO_OWNER = "standby".padEnd(64, "-");
 
@@ -22,16 +25,31 @@ export interface Assignment {
   env: Record<string, string | null>;
 }
 
-/** Returns the standby that could run pi with these arguments. Only a pi that npm installed can be one. */
-export function standbyFor(program: PiProgram, args: string[], { cwd, env }: ProcessOptions): Standby | undefined {
+/**
+ * Returns the words that start this pi with nothing running before it, if there are any. A version manager's shim, for
+ * one, would choose its Node by a folder that a standby does not know yet.
+ */
+function directCommand(program: PiProgram, { cwd, env }: ProcessOptions): [string, ...string[]] | undefined {
   const script = orNothing(() => realpathSync(program.prefix.at(-1) ?? program.command));
-  if (!script?.endsWith("/pi-coding-agent/dist/bundle/cli.js") || !existsSync(join(dirname(script), "index.js")))
-    return undefined;
+  const hasModules = script?.endsWith("/pi-coding-agent/dist/bundle/cli.js") && existsSync(join(script, "../index.js"));
+  if (!hasModules || RUNS_OTHER_CODE.test(env.NODE_OPTIONS ?? "")) return undefined;
+  if (program.origin === "bundled") return sessionCommand(program);
+  const path = (env.PATH ?? "").split(":").map((folder) => resolve(cwd, folder));
+  const node = findProgram("node", path.join(":"));
+  const isNodeItself = (file: string) =>
+    /\/bin\/node(js)?$/.test(realpathSync(file)) && `${readAt(file, 0, 2)}` !== "#!";
+  return node && orNothing(() => isNodeItself(node)) ? [node, program.command] : undefined;
+}
+
+/** Returns the standby that could run pi with these arguments, if this pi can be one. */
+export function standbyFor(program: PiProgram, args: string[], { cwd, env }: ProcessOptions): Standby | undefined {
+  const words = directCommand(program, { cwd, env });
+  if (!words) return undefined;
   const variables = Object.entries(env);
   const later = Object.fromEntries(variables.filter(([name]) => SET_LATER.test(name)));
   const assignment: Assignment = { args, cwd, env: { ...later, NODE_OPTIONS: env.NODE_OPTIONS ?? null } };
   return {
-    words: sessionCommand(program),
+    words,
     env: {
       ...Object.fromEntries(variables.filter(([name]) => !SET_LATER.test(name))),
       NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} --import=${pathToFileURL(runtimeFile("pi-standby.mjs"))}`,

@@ -1,5 +1,6 @@
 // Keeps one observer loaded ahead of need, because an agent cannot start until its observer has. When the last two agents
 // had the same standby, the spare observer also runs that standby, so that the next such agent is loaded too.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentProcess, Standby } from "../../agents/process.ts";
 import { readConfig } from "../../platform/config.ts";
@@ -7,11 +8,24 @@ import { ObserverProcess } from "./observer-process.ts";
 
 /** A spare that no agent has needed for this long is ended, to give its memory back. */
 const LIFETIME_MS = 30 * 60_000;
+/** A session waits this long for a standby that has only just been asked for, and then starts an agent of its own. */
+const START_LIMIT_MS = 2000;
 
 interface Spare {
   observer: ObserverProcess;
   standby?: Standby;
-  started?: ReturnType<ObserverProcess["startAgent"]>;
+  /** Resolves with the standby's process, or with undefined if it could not be started. */
+  started?: Promise<AgentProcess | undefined>;
+}
+
+async function start(observer: ObserverProcess, { words, env }: Standby): Promise<AgentProcess | undefined> {
+  const started = await observer.startAgent(words, { cwd: "/", env });
+  return "refused" in started ? undefined : started;
+}
+
+function end({ observer, started }: Spare): void {
+  observer.abandon();
+  void started?.then((agent) => agent?.kill("SIGKILL"));
 }
 
 const areSame = (a?: Standby, b?: Standby) => a && b && isDeepStrictEqual([a.words, a.env], [b.words, b.env]);
@@ -29,9 +43,10 @@ export class SpareObserver {
     clearTimeout(this.#timer);
     this.#recent = [...this.#recent.slice(-1), standby];
     if (spare && !spare.standby) return { observer: spare.observer };
-    const agent = areSame(spare?.standby, standby) && (await spare?.started);
-    if (spare && agent && !("refused" in agent) && standby?.assign(agent)) return { observer: spare.observer, agent };
-    spare?.observer.abandon();
+    const tooLate = () => sleep(START_LIMIT_MS, undefined, { ref: false });
+    const agent = areSame(spare?.standby, standby) && (await Promise.race([spare?.started, tooLate()]));
+    if (spare && agent && standby?.assign(agent)) return { observer: spare.observer, agent };
+    if (spare) end(spare);
     return { observer: new ObserverProcess() };
   }
 
@@ -40,11 +55,7 @@ export class SpareObserver {
     if (this.#spare || this.#recent.length < 2) return;
     const standby = areSame(...this.#recent) ? this.#recent[1] : undefined;
     const observer = new ObserverProcess({ isSpare: true });
-    const spare = {
-      observer,
-      standby,
-      started: standby && observer.startAgent(standby.words, { cwd: "/", env: standby.env }),
-    };
+    const spare = { observer, standby, started: standby && start(observer, standby) };
     this.#spare = spare;
     // A standby takes as much memory as an idle agent, and so is kept no longer than one.
     const lifetime = standby ? readConfig().idle_minutes * 60_000 : LIFETIME_MS;
@@ -55,6 +66,6 @@ export class SpareObserver {
   #forget(spare: Spare): void {
     if (this.#spare !== spare) return;
     this.#spare = undefined;
-    spare.observer.abandon();
+    end(spare);
   }
 }
