@@ -196,6 +196,11 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     return this.#observations.flush(undefined, false);
   }
 
+  /** Ends the processes that wait for a later session, as the daemon stops. */
+  closeSpare(): Promise<void> {
+    return this.#observations.closeSpare();
+  }
+
   /** Resolves once nothing more will be recorded of the stopped session, which is being deleted. */
   async forget(session: Session): Promise<void> {
     await this.settled(session);

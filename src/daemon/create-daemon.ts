@@ -250,6 +250,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
     closePorts();
     server.broadcast("daemon.stopping", { replaced });
     await Promise.all([
+      tracker.closeSpare(),
       sessions.interruptAll({ failure: "daemon-stopped", cause: "the daemon was stopped" }),
       shells.endAll(),
     ]);

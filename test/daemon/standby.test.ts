@@ -100,6 +100,15 @@ test("a standby resumes a session, and is ended when idle agents are @slow", asy
   await vi.waitUntil(() => !isAlive(last), WAIT_LIMIT_MS);
 });
 
+test("a daemon that stops ends its standby first, even one that does not notice", async () => {
+  const world = await createWorld({ pi: "real" });
+  for (const _ of [1, 2]) await world.turn([]);
+  const pid = await vi.waitUntil(world.standby, WAIT_LIMIT_MS);
+  process.kill(pid, "SIGSTOP");
+  await world.awb("kill-server");
+  expect(isAlive(pid)).toBe(false);
+});
+
 test("a pi gets no standby if the user's own code would run before it", async () => {
   const world = await createWorld();
   const node = process.execPath;

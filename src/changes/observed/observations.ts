@@ -112,6 +112,11 @@ export class Observations {
     this.#spare.prepare();
   }
 
+  /** Ends the spare observer for good, as the daemon stops. */
+  closeSpare(): Promise<void> {
+    return this.#spare.close();
+  }
+
   /** Notes that the agent said it will edit these files, so they are listed one by one even if git ignores them. */
   name(session: string, paths: string[]): void {
     for (const { named } of this.#of(session)) for (const path of paths) named?.add(path);

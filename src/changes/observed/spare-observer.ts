@@ -8,24 +8,26 @@ import { ObserverProcess } from "./observer-process.ts";
 
 /** A spare that no agent has needed for this long is ended, to give its memory back. */
 const LIFETIME_MS = 30 * 60_000;
-/** A session waits this long for a standby that has only just been asked for, and then starts an agent of its own. */
-const START_LIMIT_MS = 2000;
+/** A standby whose process has not started after this long is not used, so that no session waits for it. */
+const START_LIMIT_MS = 5000;
 
 interface Spare {
   observer: ObserverProcess;
   standby?: Standby;
-  /** Resolves with the standby's process, or with undefined if it could not be started. */
+  /** Resolves with the standby's process, or with undefined if it could not be started in time. */
   started?: Promise<AgentProcess | undefined>;
 }
 
 async function start(observer: ObserverProcess, { words, env }: Standby): Promise<AgentProcess | undefined> {
-  const started = await observer.startAgent(words, { cwd: "/", env });
+  const tooLate = sleep(START_LIMIT_MS, { refused: "it took too long" }, { ref: false });
+  const started = await Promise.race([observer.startAgent(words, { cwd: "/", env }), tooLate]);
   return "refused" in started ? undefined : started;
 }
 
-function end({ observer, started }: Spare): void {
+async function end({ observer, started }: Spare): Promise<void> {
+  (await started)?.kill("SIGKILL");
   observer.abandon();
-  void started?.then((agent) => agent?.kill("SIGKILL"));
+  await observer.ended;
 }
 
 const areSame = (a?: Standby, b?: Standby) => a && b && isDeepStrictEqual([a.words, a.env], [b.words, b.env]);
@@ -35,6 +37,7 @@ export class SpareObserver {
   #timer: NodeJS.Timeout | undefined;
   /** The standby, if any, of each of the last two agents. */
   #recent: (Standby | undefined)[] = [];
+  #isClosed = false;
 
   /** Returns an observer. If it was running this standby, `agent` is that process, and otherwise it has no agent yet. */
   async take(standby: Standby | undefined): Promise<{ observer: ObserverProcess; agent?: AgentProcess }> {
@@ -43,16 +46,15 @@ export class SpareObserver {
     clearTimeout(this.#timer);
     this.#recent = [...this.#recent.slice(-1), standby];
     if (spare && !spare.standby) return { observer: spare.observer };
-    const tooLate = () => sleep(START_LIMIT_MS, undefined, { ref: false });
-    const agent = areSame(spare?.standby, standby) && (await Promise.race([spare?.started, tooLate()]));
+    const agent = areSame(spare?.standby, standby) && (await spare?.started);
     if (spare && agent && standby?.assign(agent)) return { observer: spare.observer, agent };
-    if (spare) end(spare);
+    if (spare) void end(spare);
     return { observer: new ObserverProcess() };
   }
 
   /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
   prepare(): void {
-    if (this.#spare || this.#recent.length < 2) return;
+    if (this.#isClosed || this.#spare || this.#recent.length < 2) return;
     const standby = areSame(...this.#recent) ? this.#recent[1] : undefined;
     const observer = new ObserverProcess({ isSpare: true });
     const spare = { observer, standby, started: standby && start(observer, standby) };
@@ -63,9 +65,15 @@ export class SpareObserver {
     void observer.ended.then(() => this.#forget(spare));
   }
 
-  #forget(spare: Spare): void {
+  /** Starts no more spares, and resolves once the current one has ended. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    if (this.#spare) await this.#forget(this.#spare);
+  }
+
+  async #forget(spare: Spare): Promise<void> {
     if (this.#spare !== spare) return;
     this.#spare = undefined;
-    end(spare);
+    await end(spare);
   }
 }
