@@ -16,7 +16,7 @@ import { median, mediansOf, megabytesOf, printHeader, printRow, timed } from "./
 
 const [FILES, REWRITTEN, MERGED] = [20_000, 10_000, 2000];
 /** How long to wait after each of our turns, while the daemon loads a spare observer and a standby pi, which would slow the baseline. */
-const REST_MS = 1000;
+const REST_MS = 1500;
 const runs = Number(process.argv[2] ?? 5);
 const scratch = await createScratch();
 const { project, env } = scratch;

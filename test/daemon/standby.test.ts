@@ -100,7 +100,7 @@ test("a standby resumes a session, and is ended when idle agents are @slow", asy
   await vi.waitUntil(() => !isAlive(last), WAIT_LIMIT_MS);
 });
 
-test("a daemon that stops ends its standby first, even one that does not notice", async () => {
+test("a daemon that stops ends its standby first, even one that does not notice @slow", async () => {
   const world = await createWorld({ pi: "real" });
   for (const _ of [1, 2]) await world.turn([]);
   const pid = await vi.waitUntil(world.standby, WAIT_LIMIT_MS);

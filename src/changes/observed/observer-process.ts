@@ -97,6 +97,11 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
     this.#control.destroy();
   }
 
+  /** Kills the observer at once. That suits one with no agent, or one that no longer answers. */
+  kill(): void {
+    this.#child.kill("SIGKILL");
+  }
+
   send(message: ToObserver): void {
     this.#control.write(toLine(message));
   }
@@ -108,7 +113,7 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
     this.send({ type: "flush", id, evenOpen });
     const timer = setTimeout(() => {
       this.#failure = `it did not answer for ${ANSWER_LIMIT_MS / 1000} s`;
-      this.#child.kill("SIGKILL");
+      this.kill();
     }, ANSWER_LIMIT_MS);
     return new Promise<void>((resolve) => this.#flushes.set(id, resolve)).finally(() => {
       clearTimeout(timer);

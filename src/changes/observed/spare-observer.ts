@@ -8,6 +8,8 @@ import { ObserverProcess } from "./observer-process.ts";
 
 /** A spare that no agent has needed for this long is ended, to give its memory back. */
 const LIFETIME_MS = 30 * 60_000;
+/** A standby is not started at once, because a script's next command would come before it had loaded. */
+const STANDBY_DELAY_MS = 500;
 /** A standby whose process has not started after this long is not used, so that no session waits for it. */
 const START_LIMIT_MS = 5000;
 
@@ -25,7 +27,8 @@ async function start(observer: ObserverProcess, { words, env }: Standby): Promis
 }
 
 async function end({ observer, started }: Spare): Promise<void> {
-  (await started)?.kill("SIGKILL");
+  if (started) (await started)?.kill("SIGKILL");
+  else observer.kill();
   observer.abandon();
   await observer.ended;
 }
@@ -55,14 +58,12 @@ export class SpareObserver {
   /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
   prepare(): void {
     if (this.#isClosed || this.#spare || this.#recent.length < 2) return;
-    const standby = areSame(...this.#recent) ? this.#recent[1] : undefined;
-    const observer = new ObserverProcess({ isSpare: true });
-    const spare = { observer, standby, started: standby && start(observer, standby) };
+    const spare: Spare = { observer: new ObserverProcess({ isSpare: true }) };
     this.#spare = spare;
-    // A standby takes as much memory as an idle agent, and so is kept no longer than one.
-    const lifetime = standby ? readConfig().idle_minutes * 60_000 : LIFETIME_MS;
-    this.#timer = setTimeout(() => this.#forget(spare), lifetime).unref();
-    void observer.ended.then(() => this.#forget(spare));
+    void spare.observer.ended.then(() => this.#forget(spare));
+    const standby = areSame(...this.#recent) && this.#recent[1];
+    if (standby) this.#after(STANDBY_DELAY_MS, () => this.#load(spare, standby));
+    else this.#after(LIFETIME_MS, () => this.#forget(spare));
   }
 
   /** Starts no more spares, and resolves once the current one has ended. */
@@ -71,8 +72,20 @@ export class SpareObserver {
     if (this.#spare) await this.#forget(this.#spare);
   }
 
+  #load(spare: Spare, standby: Standby): void {
+    spare.standby = standby;
+    spare.started = start(spare.observer, standby);
+    // A standby takes as much memory as an idle agent, and so is kept no longer than one.
+    this.#after(readConfig().idle_minutes * 60_000, () => this.#forget(spare));
+  }
+
+  #after(ms: number, work: () => void): void {
+    this.#timer = setTimeout(work, ms).unref();
+  }
+
   async #forget(spare: Spare): Promise<void> {
     if (this.#spare !== spare) return;
+    clearTimeout(this.#timer);
     this.#spare = undefined;
     await end(spare);
   }
