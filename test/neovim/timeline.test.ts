@@ -70,6 +70,24 @@ test("all panes follow one playhead, by keys, mouse and play, and share their sl
   await editor.until(async () => (await kinds()).length === 0);
 });
 
+test("scrolling the terminal up pauses a playback", async () => {
+  const world = await createWorld();
+  const rows = claudeRows(world.project);
+  const steps = [rows.prompt("Go"), rows.bash("seq 60", numbered(60)), rows.bash("true", "")];
+  await world.json("watch", world.write("t.jsonl", steps.join("")));
+  const editor = await startEditor(world, { options: "{ timeline = { interval_ms = 60000 } }" });
+  const playhead = () => editor.lua('return require("agent-workbench.editor.state").playhead()');
+  await editor.command("AgentWorkbenchAgentTerm");
+  await editor.sees("2/2");
+  await editor.click("▷");
+  await editor.sees(/line 60;[\s\S]*1\/2/);
+  expect(await playhead()).toMatchObject({ playing: true });
+  await editor.click("line 60;");
+  await editor.type("gg");
+  await editor.sees(/\$ seq 60[\s\S]*▷/);
+  expect(await playhead()).toMatchObject({ step: 1, playing: false, live: false });
+});
+
 test("pi's own steps are on the timeline, and a search opens the turn", async () => {
   const world = await createWorld();
   world.write("a.txt", numbered(30));

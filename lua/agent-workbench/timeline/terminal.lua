@@ -72,8 +72,8 @@ function M.open()
         return nil
       end
       local is_at_end = vim.fn.line("w$", win) == vim.fn.line("$", win)
-      if playhead.at.live and not is_at_end then
-        scrolled_at = playhead.at.step
+      if (playhead.at.live or playhead.at.playing) and not is_at_end then
+        scrolled_at = playhead.at.step == playhead.at.steps and playhead.at.step or nil
         playhead.seek("here")
       elseif scrolled_at == playhead.at.step and is_at_end then
         scrolled_at = nil
