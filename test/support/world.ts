@@ -4,13 +4,14 @@ import { EventEmitter, once } from "node:events";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { expect, onTestFailed, onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/cli/client/connect.ts";
 import { OWNER_VARIABLE } from "../../src/platform/end-processes.ts";
 import { environmentOf } from "../../src/platform/procfs.ts";
 import { runAwb } from "./awb-runner.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
 import { bash } from "./steps.ts";
+import { WAIT_LIMIT_MS } from "./wait-limit.ts";
 
 const NOTIFICATIONS = [
   "session.changed",
@@ -39,11 +40,6 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
   const scratch = await createScratch(awb === "real" ? undefined : runAwb);
   if (pi === "scripted") scratch.env.NODE_OPTIONS += ` --require=${JSON.stringify(PRELOAD)}`;
   onTestFinished(() => scratch.remove());
-  // A test that times out does not say where it stood, so its unfinished waits are reported with it.
-  const waits = new Set();
-  onTestFailed(() => {
-    for (const wait of waits) console.error(wait);
-  });
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
 
@@ -66,19 +62,14 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
     await client.call("daemon.watch", {});
     return Object.assign(client, {
       heard: (name) => heard.filter((item) => item.name === name).map(({ params }) => params),
-      /** Tries `condition` now and after each notification. */
+      /** Tries `condition` now and after each notification, and fails when they stop coming. */
       async until(condition) {
-        const wait = new Error(`Still waiting for ${condition}`);
-        waits.add(wait);
-        try {
-          for (;;) {
-            const next = once(news, "news");
-            const result = await condition();
-            if (result) return result;
-            await next;
-          }
-        } finally {
-          waits.delete(wait);
+        const failure = new Error(`Never happened: ${condition}`);
+        for (;;) {
+          const next = once(news, "news", { signal: AbortSignal.timeout(WAIT_LIMIT_MS) }).catch(() => undefined);
+          const result = await condition();
+          if (result) return result;
+          if (!(await next)) throw failure;
         }
       },
     });
