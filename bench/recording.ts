@@ -8,10 +8,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../src/cli/client/client.ts";
 import { connectIfRunning } from "../src/cli/client/connect.ts";
 import type { Step } from "../src/cli/demo/scripted-model.ts";
-import { OWNER_VARIABLE } from "../src/platform/end-processes.ts";
 import { awbCommand } from "../src/platform/install.ts";
 import { allPids, environmentOf } from "../src/platform/procfs.ts";
 import { createScratch } from "../test/support/scratch.ts";
+import { isStandby } from "../test/support/standby.ts";
 import { median, mediansOf, megabytesOf, printHeader, printRow, timed } from "./figures.ts";
 
 const [FILES, REWRITTEN, MERGED] = [20_000, 10_000, 2000];
@@ -80,9 +80,8 @@ async function changeEnvironment(): Promise<string> {
 
 /** Returns the proportional set size of the daemon's standby pi, in MB. */
 function standbyMemory(): number {
-  const isStandby = (variables: string[]) =>
-    variables.includes(`HOME=${env.HOME}`) && variables.some((each) => each.startsWith(`${OWNER_VARIABLE}=standby`));
-  return megabytesOf(allPids().find((pid) => isStandby(environmentOf(pid))) as number);
+  const isOurs = (pid: number) => environmentOf(pid).includes(`HOME=${env.HOME}`);
+  return megabytesOf(allPids().find((pid) => isOurs(pid) && isStandby(pid)) as number);
 }
 
 let copies = 0;

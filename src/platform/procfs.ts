@@ -23,11 +23,16 @@ function read(pid: number, name: string): string {
   }
 }
 
+/** Splits /proc/PID/stat into the process's name and the fields after it. A process that has gone has no fields. */
+function readStat(pid: number): { name: string; fields: string[] } {
+  const [, name = "", rest] = /\((.*)\) (.*)/s.exec(read(pid, "stat")) ?? [];
+  return { name, fields: rest ? rest.split(" ") : [] };
+}
+
 /** Reads a process's status, or returns undefined if it is not alive. */
 export function statOf(pid: number): ProcessStat | undefined {
-  const [, name = "", rest = ""] = /\((.*)\) (.*)/s.exec(read(pid, "stat")) ?? [];
-  const fields = rest.split(" ");
-  if (!rest || fields[0] === "Z") return undefined;
+  const { name, fields } = readStat(pid);
+  if (fields.length === 0 || fields[0] === "Z") return undefined;
   return { pid, name, parent: Number(fields[1]), group: Number(fields[2]), start: Number(fields[19]) };
 }
 
@@ -56,7 +61,7 @@ export function overwriteVariable(pid: number, name: string, value: string): boo
     const memory = openSync(`/proc/${pid}/mem`, "r+");
     try {
       const old = new RegExp(`(?<=^|\0)${name}=[^\0]*`).exec(read(pid, "environ"));
-      const start = Number(read(pid, "stat").split(") ").at(-1)?.split(" ")[ENVIRONMENT_START_FIELD]);
+      const start = Number(readStat(pid).fields[ENVIRONMENT_START_FIELD]);
       if (old && start && Buffer.byteLength(entry) <= old[0].length)
         writeSync(memory, Buffer.concat([Buffer.from(entry)], old[0].length), 0, old[0].length, start + old.index);
     } finally {

@@ -6,10 +6,9 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { connectIfRunning } from "../../src/cli/client/connect.ts";
-import { OWNER_VARIABLE } from "../../src/platform/end-processes.ts";
-import { environmentOf } from "../../src/platform/procfs.ts";
 import { runAwb } from "./awb-runner.ts";
 import { AWB, createScratch, put } from "./scratch.ts";
+import { isStandby } from "./standby.ts";
 import { bash } from "./steps.ts";
 import { WAIT_LIMIT_MS } from "./wait-limit.ts";
 
@@ -42,8 +41,6 @@ export async function createWorld({ pi = "scripted", awb = "shared" } = {}) {
   onTestFinished(() => scratch.remove());
   let turns = 0;
   const discovery = () => JSON.parse(readFileSync(join(scratch.state, "daemon.json"), "utf8"));
-
-  const isStandby = (pid) => environmentOf(pid).some((entry) => entry.startsWith(`${OWNER_VARIABLE}=standby`));
 
   /** With `spare`, this also lists an observer that has no agent yet. */
   const observers = ({ spare = false } = {}) =>
