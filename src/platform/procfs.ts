@@ -57,7 +57,7 @@ export function environmentOf(pid: number): string[] {
 export function overwriteVariable(pid: number, name: string, value: string): boolean {
   const entry = `${name}=${value}`;
   orNothing(() => {
-    // The file stays with this program's memory, so nothing is written if the process runs another program meanwhile.
+    // An open /proc/PID/mem is tied to the current program, so nothing is written if the process runs `execve` meanwhile.
     const memory = openSync(`/proc/${pid}/mem`, "r+");
     try {
       const old = new RegExp(`(?<=^|\0)${name}=[^\0]*`).exec(read(pid, "environ"));

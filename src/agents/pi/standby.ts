@@ -12,11 +12,11 @@ import type { ProcessOptions, Standby } from "../process.ts";
 import { type PiProgram, sessionCommand } from "./program.ts";
 
 /** These variables differ between the sessions of one client, and neither Node nor pi reads them while it loads. */
-const SET_LATER = /^(AWB_(?!UNOBSERVED).*|PWD|OLDPWD|SHLVL|_)$/;
+const PER_SESSION_VARIABLES = /^(AWB_(?!UNOBSERVED).*|PWD|OLDPWD|SHLVL|_)$/;
 /** Matches the options with which Node runs the user's code or a debugger first. Those belong to a session. */
 const RUNS_OTHER_CODE = /(^|[\s"])(-r\b|--(require|import|inspect|(experimental[-_])?loader))/;
-/** This stands where the session's id will be written, and so has to be at least as long. */
-const NO_OWNER = "standby".padEnd(64, "-");
+/** A standby's owner variable has this value until a session's id overwrites it in place, so it is at least as long as an id. */
+const OWNER_PLACEHOLDER = "standby".padEnd(64, "-");
 
 /** What a waiting pi is sent as the first line of its input. A null removes a variable. */
 export interface Assignment {
@@ -46,14 +46,14 @@ export function standbyFor(program: PiProgram, args: string[], { cwd, env }: Pro
   const words = directCommand(program, { cwd, env });
   if (!words) return undefined;
   const variables = Object.entries(env);
-  const later = Object.fromEntries(variables.filter(([name]) => SET_LATER.test(name)));
-  const assignment: Assignment = { args, cwd, env: { ...later, NODE_OPTIONS: env.NODE_OPTIONS ?? null } };
+  const perSession = Object.fromEntries(variables.filter(([name]) => PER_SESSION_VARIABLES.test(name)));
+  const assignment: Assignment = { args, cwd, env: { ...perSession, NODE_OPTIONS: env.NODE_OPTIONS ?? null } };
   return {
     words,
     env: {
-      ...Object.fromEntries(variables.filter(([name]) => !SET_LATER.test(name))),
+      ...Object.fromEntries(variables.filter(([name]) => !PER_SESSION_VARIABLES.test(name))),
       NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} --import=${pathToFileURL(runtimeFile("pi-standby.mjs"))}`,
-      [OWNER_VARIABLE]: NO_OWNER,
+      [OWNER_VARIABLE]: OWNER_PLACEHOLDER,
     },
     assign({ pid, stdin }) {
       // After a crash, the next daemon finds a session's processes by this variable as /proc shows it.

@@ -97,7 +97,7 @@ export class ObserverProcess extends EventEmitter<{ event: [ObserverEvent] }> {
     this.#control.destroy();
   }
 
-  /** Kills the observer at once. That suits one with no agent, or one that no longer answers. */
+  /** Kills the observer at once, so it records nothing more. Use it on one that has no agent or no longer answers. */
   kill(): void {
     this.#child.kill("SIGKILL");
   }

@@ -20,26 +20,26 @@ interface Spare {
   started?: Promise<AgentProcess | undefined>;
 }
 
-async function start(observer: ObserverProcess, { words, env }: Standby): Promise<AgentProcess | undefined> {
+async function startStandby(observer: ObserverProcess, { words, env }: Standby): Promise<AgentProcess | undefined> {
   const tooLate = sleep(START_LIMIT_MS, { refused: "it took too long" }, { ref: false });
   const started = await Promise.race([observer.startAgent(words, { cwd: "/", env }), tooLate]);
   return "refused" in started ? undefined : started;
 }
 
-async function end({ observer, started }: Spare): Promise<void> {
+async function endSpare({ observer, started }: Spare): Promise<void> {
   if (started) (await started)?.kill("SIGKILL");
   else observer.kill();
   observer.abandon();
   await observer.ended;
 }
 
-const areSame = (a?: Standby, b?: Standby) => a && b && isDeepStrictEqual([a.words, a.env], [b.words, b.env]);
+const isSameStandby = (a?: Standby, b?: Standby) => a && b && isDeepStrictEqual([a.words, a.env], [b.words, b.env]);
 
 export class SpareObserver {
   #spare: Spare | undefined;
   #timer: NodeJS.Timeout | undefined;
   /** The standby, if any, of each of the last two agents. */
-  #recent: (Standby | undefined)[] = [];
+  #recentStandbys: (Standby | undefined)[] = [];
   #isClosed = false;
 
   /** Returns an observer. If it was running this standby, `agent` is that process, and otherwise it has no agent yet. */
@@ -47,21 +47,21 @@ export class SpareObserver {
     const spare = this.#spare;
     this.#spare = undefined;
     clearTimeout(this.#timer);
-    this.#recent = [...this.#recent.slice(-1), standby];
+    this.#recentStandbys = [...this.#recentStandbys.slice(-1), standby];
     if (spare && !spare.standby) return { observer: spare.observer };
-    const agent = areSame(spare?.standby, standby) && (await spare?.started);
+    const agent = isSameStandby(spare?.standby, standby) && (await spare?.started);
     if (spare && agent && standby?.assign(agent)) return { observer: spare.observer, agent };
-    if (spare) void end(spare);
+    if (spare) void endSpare(spare);
     return { observer: new ObserverProcess() };
   }
 
   /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
   prepare(): void {
-    if (this.#isClosed || this.#spare || this.#recent.length < 2) return;
+    if (this.#isClosed || this.#spare || this.#recentStandbys.length < 2) return;
     const spare: Spare = { observer: new ObserverProcess({ isSpare: true }) };
     this.#spare = spare;
     void spare.observer.ended.then(() => this.#forget(spare));
-    const standby = areSame(...this.#recent) && this.#recent[1];
+    const standby = isSameStandby(...this.#recentStandbys) && this.#recentStandbys[1];
     if (standby) this.#after(STANDBY_DELAY_MS, () => this.#load(spare, standby));
     else this.#after(LIFETIME_MS, () => this.#forget(spare));
   }
@@ -74,7 +74,7 @@ export class SpareObserver {
 
   #load(spare: Spare, standby: Standby): void {
     spare.standby = standby;
-    spare.started = start(spare.observer, standby);
+    spare.started = startStandby(spare.observer, standby);
     // A standby takes as much memory as an idle agent, and so is kept no longer than one.
     this.#after(readConfig().idle_minutes * 60_000, () => this.#forget(spare));
   }
@@ -87,6 +87,6 @@ export class SpareObserver {
     if (this.#spare !== spare) return;
     clearTimeout(this.#timer);
     this.#spare = undefined;
-    await end(spare);
+    await endSpare(spare);
   }
 }
