@@ -24,7 +24,27 @@ export function takeBack(steps: Step[], now: Content): Reversal {
     const { without, conflict } = takeBackOne(step, reversal.without);
     reversal = { without, conflict: reversal.conflict ?? conflict };
   }
-  return reversal;
+  // A conflict may lie in a state that never reaches the disk, such as lines that one step added and the next removed.
+  const joined = reversal.conflict && steps.length > 1 ? asOneStep(steps) : undefined;
+  const together = joined && takeBackOne(joined, now);
+  return together && !together.conflict ? together : reversal;
+}
+
+/**
+ * Joins `steps` into one that ends where the last does. It returns undefined unless all of each step was still in the
+ * file then, because a part that was stashed at the time may have come back since.
+ */
+function asOneStep(steps: Step[]): Step | undefined {
+  const { after } = steps.at(-1) as Step;
+  let before = after;
+  for (const step of steps.toReversed()) {
+    const { without, conflict } = takeBackOne(step, before);
+    if (conflict) return undefined;
+    const redone = takeBackOne({ before: step.after, after: step.before }, without);
+    if (redone.conflict || !sameContent(redone.without, before)) return undefined;
+    before = without;
+  }
+  return { before, after };
 }
 
 /**

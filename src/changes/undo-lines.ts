@@ -185,20 +185,29 @@ function undoRegion(region: Region): Undone {
       withBlankLines(region.toNow, after, now, prefer),
     ),
   );
-  const [chosen, other] = results.filter(({ lines }) => !strandsBlankLine(region, lines));
+  const tidied = results.map((result) => ({ ...result, lines: withoutStrandedBlankLines(region, result.lines) }));
+  const exact = results.filter(({ lines }, index) => lines.length === tidied[index]?.lines.length);
+  // Others who deleted the last block had no blank line left to delete with it, so one of ours must stay away instead.
+  const [chosen, other] = exact.length === 0 && now.length === 0 ? tidied : exact;
   if (!chosen) return { ...(results[0] as Undone), clean: false };
   return { ...chosen, clean: chosen.clean && (!other || (other.clean && isSame(chosen.lines, other.lines))) };
 }
 
-/** Whether `lines` have blank lines where no version had them: at the edge of a block or file, or in a longer run. */
-function strandsBlankLine({ before, after, now, above, below }: Region, lines: string[]): boolean {
+/** Drops the blank lines that stand where no version had them: at the edge of a block or file, or in a longer run. */
+function withoutStrandedBlankLines({ before, after, now, above, below }: Region, lines: string[]): string[] {
   const versions = [before, after, now];
   const depth = depthOf(versions.flat());
-  const strands = (neighbour: string | undefined, at: 0 | -1) =>
+  const isBareEdge = (neighbour: string | undefined, at: 0 | -1) =>
     (neighbour === undefined || indentOf(neighbour) < depth) &&
-    isBlank(lines.at(at) ?? "text") &&
     !versions.some((each) => isBlank(each.at(at) ?? "text"));
-  return strands(above, 0) || strands(below, -1) || longestBlankRun(lines) > Math.max(...versions.map(longestBlankRun));
+  const start = isBareEdge(above, 0) ? lines.findIndex((line) => !isBlank(line)) : 0;
+  const end = isBareEdge(below, -1) ? lines.findLastIndex((line) => !isBlank(line)) + 1 : lines.length;
+  const longest = Math.max(...versions.map(longestBlankRun));
+  let run = 0;
+  return (start < 0 ? [] : lines.slice(start, end)).filter((line) => {
+    run = isBlank(line) ? run + 1 : 0;
+    return run <= longest;
+  });
 }
 
 function longestBlankRun(lines: string[]): number {

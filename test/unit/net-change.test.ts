@@ -141,6 +141,62 @@ test.each([
   );
 });
 
+test.each([
+  ["the one below", [a, b], [b], [a]],
+  ["the one above", [a, b], [a], [b]],
+  ["the one between", [a, b, c], [b], [a, c]],
+])(
+  "no blank line is stranded when the agent deletes all functions but %s, and the user that",
+  (_, before, after, left) => {
+    const inClass = (all) => `class Thing {\n${functions(...all).replaceAll(/^(?=.)/gm, "  ")}}\n`;
+    expect(reverseText([[functions(...before), functions(...after)]], "")).toBe(functions(...left));
+    expect(reverseText([[inClass(before), inClass(after)]], inClass([]))).toBe(inClass(left));
+  },
+);
+
+const [mine, editedB] = [
+  ["mine", "five"],
+  ["b", "TWO"],
+];
+
+// Each case gives the texts before and after the agent's first step, those of its second, and the text now.
+test.each([
+  [
+    "the agent added a function and removed it, and the user wrote one there",
+    [
+      [a, b],
+      [d, a, b],
+      [d, a, editedB],
+      [a, editedB],
+      [mine, a, editedB],
+    ],
+    [mine, a, editedB],
+  ],
+  [
+    "the agent replaced a function in two steps, and the user wrote one above it",
+    [[a, b], [b], [editedB], [d, editedB], [mine, d, editedB]],
+    [mine, a, editedB],
+  ],
+  [
+    "the agent's first step was stashed during its second, and the user changed it when it was back",
+    [
+      [a, b],
+      [a, b, d],
+      [a, b],
+      [a, editedB],
+      [a, editedB, ["d", "mine"]],
+    ],
+    "conflict",
+  ],
+])("with the user's work between two steps: %s", (_, versions, expected) => {
+  const [first, second, third, fourth, now] = versions.map((all) => functions(...all));
+  const steps = [
+    [first, second],
+    [third, fourth],
+  ];
+  expect(reverseText(steps, now)).toBe(expected === "conflict" ? expected : functions(...expected));
+});
+
 test("a line that the user indents under the agent's new function is not left to the function above", () => {
   const [before, added] = ["def a():\n  one\n", "def b():\n  two\n"];
   expect(reverseText([[before, before + added]], `${before}${added}  mine\n`)).toBe("conflict");
@@ -150,8 +206,8 @@ test("a line that the user indents under the agent's new function is not left to
 test("whole functions edited by agent and user rewind to exactly the user's text, or are a conflict", () => {
   const cases = Number(process.env.AWB_CASES ?? 2000);
   for (const [apart, maxShare, maxAvoidableShare] of [
-    [true, 0.11, 0.01],
-    [false, 0.23, 0.04],
+    [true, 0.105, 0.004],
+    [false, 0.22, 0.035],
   ]) {
     let [conflicts, decidable, avoidable] = [0, 0, 0];
     for (let seed = 0; seed < cases; seed++) {
@@ -224,7 +280,7 @@ test.each([
 test("in a long file, a change far from the user's is taken back, unless the user wrote its lines again", () => {
   const before = numbered(9000);
   const after = before.replace("line 100;\n", "");
-  const mine = (all) => all.replace("line 8000;", "mine");
-  expect(reverseText([[before, after]], mine(after)) === mine(before)).toBe(true);
+  const edited = (all) => all.replace("line 8000;", "mine");
+  expect(reverseText([[before, after]], edited(after)) === edited(before)).toBe(true);
   expect(reverseText([[before, after]], `${after}line 100;\n`)).toBe("conflict");
 });
