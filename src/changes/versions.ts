@@ -2,15 +2,18 @@
 import { hash } from "node:crypto";
 import * as fs from "node:fs";
 import { dirname } from "node:path";
+import { inSlices } from "../platform/slices.ts";
 import { withTempFile } from "../platform/temp-files.ts";
 import { Refusal } from "../protocol/errors.ts";
-import { getContent, putContent } from "../store/contents.ts";
+import { getContent, putContent, WHOLE_UP_TO_BYTES } from "../store/contents.ts";
 import type { Database } from "../store/database.ts";
 import { overwriteFile, readExisting, realTarget } from "./files.ts";
 
 export const LINK = 0o120000;
 export const PLAIN = 0o100644;
 const EXECUTABLE = 0o100755;
+/** Fewer contents than this fit in one commit, so their order does not matter. */
+const MIN_KEPT_AHEAD = 50;
 
 export type Version = { hash: string; mode: number } | null;
 
@@ -47,6 +50,23 @@ export function keep(db: Database, content: Content): Version {
   const version = versionOf(content);
   if (content && version) putContent(db, version.hash, content.bytes);
   return version;
+}
+
+/**
+ * Stores the small contents of many `items` in the order of their hashes, so that the `keep` of each has nothing left to
+ * write. In any other order, every commit would rewrite pages from all over the index of hashes, which can be thirty
+ * times the bytes of the files. It does not replace `keep`, because a content that nothing refers to may be pruned.
+ */
+export async function keepAhead<T>(db: Database, items: T[], contentOf: (item: T) => Content): Promise<void> {
+  if (items.length < MIN_KEPT_AHEAD) return;
+  const small = new Map<string, T>();
+  await inSlices(items, (item) => {
+    const bytes = contentOf(item)?.bytes;
+    if (bytes && bytes.length <= WHOLE_UP_TO_BYTES) small.set(hashOf(bytes), item);
+  });
+  await inSlices([...small.keys()].sort(), (key) => keep(db, contentOf(small.get(key) as T)), {
+    around: (slice) => db.transaction(slice),
+  });
 }
 
 export function load(db: Database, version: Version): Content {

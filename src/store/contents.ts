@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import type { Database } from "./database.ts";
 
-const WHOLE_UP_TO_BYTES = 32 * 1024;
+export const WHOLE_UP_TO_BYTES = 32 * 1024;
 const MIN_AVERAGE_BITS = 12;
 /** A file has a few hundred chunks at most, because each costs a query. */
 const CHUNK_COUNT_BITS = 8;

@@ -9,7 +9,7 @@ import { keptCopiesDir } from "../../platform/paths.ts";
 import { inSlices } from "../../platform/slices.ts";
 import type { ChangeLog, NewChange } from "../change-log.ts";
 import { causeOf } from "../files.ts";
-import { type Content, hashOf, keep, onDisk, sameContent } from "../versions.ts";
+import { type Content, hashOf, keep, keepAhead, onDisk, sameContent } from "../versions.ts";
 
 /** The cursor of a segment that has nothing more to give, and is about to be deleted. */
 const FINISHED = -1;
@@ -30,7 +30,15 @@ interface Segment {
   reader: SegmentReader;
   offset: number;
   /** The last copy of each file that has no final "after" yet. */
-  open: Map<string, { copy: StoredFrame } & Pick<NewChange, "ignored" | "privateFolders">>;
+  open: Map<string, OpenFile>;
+}
+
+type OpenFile = { copy: StoredFrame } & Pick<NewChange, "ignored" | "privateFolders">;
+
+/** A frame that is not in the store yet, and the earlier copy of its file. */
+interface Entry {
+  stored: StoredFrame;
+  earlier: OpenFile | undefined;
 }
 
 export class SpoolIntake {
@@ -101,20 +109,33 @@ export class SpoolIntake {
     const { db } = this.#log;
     const sql = "SELECT cursor FROM spool_cursors WHERE segment = ?";
     const cursor = db.get<{ cursor: number }>(sql, basename(segment.file))?.cursor ?? 0;
-    let isWhole = cursor === FINISHED;
+    if (cursor === FINISHED) return true;
+    const { reader } = segment;
+    const entries: Entry[] = [];
+    let isWhole = false;
+    await inSlices(reader.framesFrom(segment.offset), (stored) => {
+      const earlier = follow(segment, stored);
+      if (stored.end > cursor) entries.push({ stored, earlier });
+      isWhole = stored.frame.type === "end";
+    });
+    const copies = entries.flatMap(({ stored, earlier }) =>
+      earlier && stored.frame.type === "after" ? [earlier.copy, stored] : [],
+    );
+    await keepAhead(db, copies, (copy) => contentOf(reader, copy));
+
     const changes: NewChange[] = [];
+    let reached = cursor;
     await inSlices(
-      isWhole ? [] : segment.reader.framesFrom(segment.offset),
-      (stored) => {
-        if (stored.end > cursor) changes.push(...this.#record(segment, stored));
-        follow(segment, stored);
-        isWhole = stored.frame.type === "end";
+      entries,
+      (entry) => {
+        changes.push(...this.#record(reader, entry));
+        reached = entry.stored.end;
       },
       {
         around: (slice) =>
           db.transaction(() => {
             slice();
-            if (segment.offset > cursor) this.#setCursor(segment, segment.offset);
+            this.#setCursor(segment, reached);
           }),
         onPause: () => this.#owner.recorded(changes.splice(0)),
       },
@@ -122,11 +143,10 @@ export class SpoolIntake {
     return isWhole;
   }
 
-  #record({ reader, open }: Segment, stored: StoredFrame): NewChange[] {
+  #record(reader: SegmentReader, { stored, earlier }: Entry): NewChange[] {
     const { frame } = stored;
     const { session } = this.#owner;
     if (frame.type === "gap") this.#addGap(frame.turn, frame.reason, frame.path);
-    const earlier = frame.type === "after" || frame.type === "closed" ? open.get(frame.path) : undefined;
     if (earlier && frame.type === "closed" && frame.reason) this.#keepAside(reader, earlier.copy);
     if (!earlier || frame.type !== "after") return [];
     const { path, turn, at, origin, uncertain } = frame;
@@ -204,14 +224,17 @@ export class SpoolIntake {
   }
 }
 
-function follow(segment: Segment, stored: StoredFrame): void {
+/** Moves a segment past one frame, and returns the copy that the frame follows up on, if any. */
+function follow(segment: Segment, stored: StoredFrame): OpenFile | undefined {
   const { open } = segment;
   const { frame } = stored;
+  const earlier = frame.type === "after" || frame.type === "closed" ? open.get(frame.path) : undefined;
   if (frame.type === "before")
     open.set(frame.path, { copy: stored, ignored: frame.ignored, privateFolders: frame.privateFolders });
-  else if (frame.type === "after" && frame.isOpen) open.set(frame.path, { ...open.get(frame.path), copy: stored });
+  else if (frame.type === "after" && frame.isOpen) open.set(frame.path, { ...earlier, copy: stored });
   else if (frame.type === "after" || frame.type === "closed") open.delete(frame.path);
   segment.offset = stored.end;
+  return earlier;
 }
 
 function contentOf(reader: SegmentReader, stored: StoredFrame): Content {
