@@ -49,6 +49,10 @@ export class Reads {
     this.#log.db.run("UPDATE reads SET hash = ? WHERE session = ?", FORGOTTEN, session);
   }
 
+  hasRead(session: string, path: string): boolean {
+    return this.#known(session, path) !== undefined;
+  }
+
   /** Whether the agent was given this unsaved text by a read, or may have been by a mention. */
   hasSeen(session: string, path: string, unsaved: Buffer): boolean {
     return [path, path + MENTIONED].some((key) => this.#known(session, key) === hashOf(unsaved));

@@ -7,6 +7,7 @@ import { mergeTexts } from "../changes/merge.ts";
 import { ProposedEdit } from "../changes/proposed-edit.ts";
 import { hashOf } from "../changes/versions.ts";
 import { writeEdit } from "../changes/write.ts";
+import { tryStat } from "../platform/disk.ts";
 import { Refusal } from "../protocol/errors.ts";
 import { editBuffer, TOUCHES_UNSAVED } from "./buffer-edits.ts";
 import { EditReview, needsOfWriting } from "./edit-review.ts";
@@ -20,6 +21,8 @@ export async function reviewEdit(context: GateContext, given: EditProposal): Pro
   const { session, permissions, tracker, editors } = context;
   await tracker.settled(session);
   const { path } = pathPolicyOf(context).locate(given.path);
+  // Another session may have changed the file too lately for the record to have it, and that must stop a blind write.
+  if (!given.base && !tracker.reads.hasRead(session.id, path) && tryStat(path)) await tracker.flushAll();
   const unsaved = await editors.unsaved(session, path);
   if (!context.isActive()) return TURN_OVER;
   const needs = needsOfWriting(context, path);
