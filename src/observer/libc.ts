@@ -20,6 +20,7 @@ export const libc = {
   memoryFile: library.func("int memfd_create(const char *, unsigned int)"),
   close: library.func("int close(int)"),
   dup2: library.func("int dup2(int, int)"),
+  yield: library.func("int sched_yield()"),
   pipe2: library.func("int pipe2(void *, int)"),
   waitpid: library.func("int waitpid(int, void *, int)"),
   getxattr: library.func("long getxattr(const char *, const char *, void *, size_t)"),

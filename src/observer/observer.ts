@@ -84,7 +84,9 @@ export class Observer {
       table[2 * index] = readable[index] ?? (pipes[index - readable.length] as number);
       table[2 * index + 1] = index < readable.length ? POLLIN : 0;
     }
-    libc.poll(address, count, this.#control.hasMessages ? 0 : timeout);
+    // The kernel wakes a resumed program on our processor. It runs first, and the backlog gets the time that it leaves.
+    if (this.#recorder.hasBacklog) libc.yield();
+    libc.poll(address, count, this.#control.hasMessages || this.#recorder.hasBacklog ? 0 : timeout);
     const isReady = (index: number) => (table[2 * index + 1] as number) >> 16 !== 0;
 
     // The daemon's messages come first, so that a write which follows the start of a turn counts towards that turn.
@@ -93,6 +95,7 @@ export class Observer {
     if (!this.#control.isOpen) this.#unobserved.proceedAll();
     const call = isReady(0) && this.#listener.receive();
     if (call) this.#handle(call);
+    else this.#recorder.copyFromBacklog();
     for (const [index, pipe] of pipes.entries()) if (isReady(readable.length + index)) this.#unobserved.abandoned(pipe);
     if (this.#recorder.isDue) this.#settleQuietFiles();
     return ending.some((_, index) => isReady(2 + index));
@@ -107,9 +110,8 @@ export class Observer {
   }
 
   #settleQuietFiles(): void {
-    const before = this.#recorder.writtenCount;
     this.#recorder.settle("quiet");
-    if (this.#recorder.writtenCount !== before) this.#tell({ type: "wrote" });
+    if (this.#recorder.takeNews()) this.#tell({ type: "wrote" });
   }
 
   #handleMessage(message: ToObserver): void {

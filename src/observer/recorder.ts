@@ -18,7 +18,9 @@ const MAX_RECHECK_MS = 500;
 const MAX_SHARE_FOR_LOOKING = 0.02;
 /** Checks are rationed only when more files than this are waiting, since fewer means that nobody is writing fast. */
 const FLOOD_FILES = 20;
-const SEGMENT_BYTES = 2 ** 20;
+/** The daemon hears of a flood only this often, because it stores a few large batches far more cheaply than many small. */
+const FLOOD_NEWS_MS = 2000;
+const SEGMENT_BYTES = 4 * 2 ** 20;
 const MAX_NAMED_GAPS = 20;
 /** If inotify may have missed events, a file that was open for longer than this counts as uncertain. */
 const BLIND_TRUST_MS = 1000;
@@ -55,14 +57,16 @@ const stampOf = (stat: Stats | undefined) => (stat ? `${stat.ino} ${stat.size} $
 export class Recorder {
   /** When `settle` next has something to do. */
   dueAt = Number.POSITIVE_INFINITY;
-  /** Counts the changes and gaps that have reached the spool. */
-  writtenCount = 0;
-  #unwrittenCount = 0;
+  /** What the daemon has not been told of. A new file is urgent, because it may be an agent's settings that must not stay. */
+  #news: "none" | "some" | "urgent" = "none";
+  #toldAt = Number.NEGATIVE_INFINITY;
   #restUntil = 0;
   readonly #spool: SpoolWriter;
   readonly #otherWriters = new OtherWriters();
   readonly #touched = new Map<string, TouchedFile>();
   readonly #inFlight = new Map<number, ResumedCall & { files: TouchedFile[] }>();
+  /** The files of a flood that the agent has closed, and that are copied while none of its calls is waiting. */
+  readonly #backlog = new Set<TouchedFile>();
   readonly #hardLinks = new HardLinks();
   #scope = EMPTY_SCOPE;
   #files = new RecordedFiles(EMPTY_SCOPE);
@@ -119,6 +123,7 @@ export class Recorder {
   touch(path: string, stat: Stats | undefined, isInPlace = false): TouchedFile | undefined {
     const file = this.#touched.get(path) ?? this.#copyBefore(path, stat, isInPlace);
     if (!file) return undefined;
+    this.#backlog.delete(file);
     file.touchedAt = performance.now();
     file.dueAt = file.touchedAt + QUIET_MS;
     // The next check waits a little longer, so that it finds many files due and not just one.
@@ -174,7 +179,7 @@ export class Recorder {
     if (this.#gaps.has(`${shown} ${reason}`)) return;
     this.#gaps.add(`${shown} ${reason}`);
     this.#spool.add({ type: "gap", path: shown, reason, turn: this.#turn });
-    this.#unwrittenCount++;
+    this.#noteNews(false);
     this.dueAt = Math.min(this.dueAt, performance.now() + QUIET_MS);
   }
 
@@ -183,6 +188,7 @@ export class Recorder {
    * also copies the others as they are so far.
    */
   settle(which: "quiet" | "closed" | "open"): void {
+    while (this.hasBacklog) this.copyFromBacklog();
     const now = performance.now();
     for (const [thread, call] of this.#inFlight) if (hasFinished(thread, call)) this.#callEnded(thread);
     const due = [...this.#touched.values()].filter(({ dueAt }) => which !== "quiet" || dueAt <= now);
@@ -193,22 +199,42 @@ export class Recorder {
     // Looking through the processes holds every writer up, so it may take only a small share of the time.
     this.#restUntil = now + Math.min(MAX_RECHECK_MS, (performance.now() - now) / MAX_SHARE_FOR_LOOKING);
 
+    const isFlood = which === "quiet" && due.length > FLOOD_FILES;
     for (const file of due) {
       const isHeld = open.has(file.openAs ?? file.path);
       const isOpen = isHeld || file.callsInFlight > 0;
-      if (!isOpen || which === "open" || (which === "closed" && !isHeld)) this.#copyAfter(file, isOpen, isHeld);
+      if (isFlood && !isOpen && file.before) this.#backlog.add(file);
+      else if (!isOpen || which === "open" || (which === "closed" && !isHeld)) this.#copyAfter(file, isOpen, isHeld);
       // A file that the agent created did not exist yet when it was opened, so it gets its own watch only now.
       if (isHeld) this.#otherWriters.keepEventsApart(file.path, file.expected);
       if (isOpen) file.dueAt = now + Math.min(MAX_RECHECK_MS, Math.max(QUIET_MS, (now - file.touchedAt) / 4));
     }
-    if (this.#spool.write()) {
-      this.writtenCount += this.#unwrittenCount;
-      this.#unwrittenCount = 0;
-      if (this.#spool.segmentBytes > SEGMENT_BYTES) this.#nextSegment();
-    }
+    if (this.#spool.write() && this.#spool.segmentBytes > SEGMENT_BYTES) this.#nextSegment();
 
     this.dueAt = this.#spool.isBehind ? now + MAX_RECHECK_MS : Number.POSITIVE_INFINITY;
     for (const { dueAt } of this.#touched.values()) this.dueAt = Math.min(this.dueAt, dueAt + QUIET_MS / 2);
+  }
+
+  get hasBacklog(): boolean {
+    return this.#backlog.size > 0;
+  }
+
+  /** Copies one file of the backlog, if there is one. */
+  copyFromBacklog(): void {
+    const [file] = this.#backlog;
+    if (file && this.#backlog.delete(file)) this.#copyAfter(file, false, false);
+  }
+
+  /** Returns whether the daemon should now be told to read the spool. Call it after each `settle`. */
+  takeNews(): boolean {
+    const canWait = this.#news !== "urgent" && this.hasBacklog && performance.now() < this.#toldAt + FLOOD_NEWS_MS;
+    if (this.#news === "none" || this.#spool.isBehind || canWait) return false;
+    [this.#news, this.#toldAt] = ["none", performance.now()];
+    return true;
+  }
+
+  #noteNews(isUrgent: boolean): void {
+    this.#news = isUrgent || this.#news === "urgent" ? "urgent" : "some";
   }
 
   #callEnded(thread: number): void {
@@ -286,7 +312,7 @@ export class Recorder {
         after?.bytes,
       );
       spend(allowance, before ? 0 : 1, after?.bytes.length ?? 0);
-      this.#unwrittenCount++;
+      this.#noteNews(!before);
       this.#changed.set(path, { age: laterAge });
       file.before = after && { ...after, hasWriter: isOpen && before?.hasWriter };
       file.allowance = this.#caps.allowanceFor(this.#scope.caps, location, laterAge);

@@ -181,6 +181,54 @@ test("ignored files come back, a flooded folder takes one line, and what is past
   expect(readdirSync(join(world.project, "dist"))).toHaveLength(40);
 });
 
+test("a flood of rewrites is announced while its command still runs, and is taken back whole", async () => {
+  const world = await createWorld();
+  // The copies of these files fill more than one segment of the spool.
+  for (let n = 0; n < 300; n++) world.write(`many/${n}`, `${n}\n${numbered(1500)}`);
+  world.write("last", "0\n");
+  const before = world.tree();
+  const client = await world.connect();
+  const { id, release } = await world.pausedCommand(
+    "for n in 1 2; do sed -i '1s/$/a/' many/*; done; sed -i s/0/1/ last",
+  );
+  await announced(client, "last");
+  await release();
+
+  expect((await world.changed(id)).sort()).toEqual(
+    ["last", ...readdirSync(join(world.project, "many")).map((name) => `many/${name}`)]
+      .map((path) => `modified ${path}`)
+      .sort(),
+  );
+  await world.rewindFiles(id);
+  expect(world.tree()).toEqual(before);
+});
+
+test("a blind write is stopped by a change that another session's flood has not reported yet", async () => {
+  const world = await createWorld();
+  for (let n = 0; n < 200; n++) world.write(`many/${n}`, "0\n");
+  world.write("a.txt", "one\n");
+  const [ready, changed] = [fifo(world, "ready"), fifo(world, "changed")];
+  const client = await world.connect();
+  const flood = `(until [ -e stop ]; do sed -i 's/$/a/' many/*; done) &`;
+  const change = `${ready.wait}; sed -i s/one/two/ a.txt; echo > $(echo ${join(world.root, "changed")})`;
+  const flooding = world.turn([bash(`${flood} ${change}; wait`)]);
+  const writing = world.turn([
+    bash(`echo > waits; ${changed.wait}`),
+    tool("write", { path: "a.txt", content: "blind\n" }),
+  ]);
+  await announced(client, "waits");
+  // The change directly follows a report, so the next one is as far off as it can be.
+  const reports = () => client.heard("files.changed").filter(({ paths }) => paths[0].includes("/many/")).length;
+  const heard = reports();
+  await client.until(() => reports() > heard);
+  await ready.release();
+  await writing;
+  world.write("stop", "");
+  await flooding;
+
+  expect(world.read("a.txt")).toBe("two\n");
+});
+
 test("a file that cannot be copied affects only itself, and never seems to be new", async () => {
   const world = await createWorld();
   for (const name of ["shrinks", "moves", "untouched"]) truncateSync(world.write(name, ""), 20 * 2 ** 20);
