@@ -65,9 +65,8 @@ export class PathPolicy {
   readonly resources: string[];
   readonly home: string;
   readonly hidden: string = resolved(stateDir());
-  /** The guarded paths that are known in advance, with links resolved. */
-  readonly guarded: string[];
   readonly #env: Bounds["env"];
+  #guarded: string[] | undefined;
   #credentials: CredentialFile[] | undefined;
   readonly #areas: [folder: string, area: Place["area"]][];
 
@@ -76,6 +75,19 @@ export class PathPolicy {
     this.temp = resolved(temp);
     this.resources = resources.map(resolved);
     this.home = resolved(env.HOME ?? homedir());
+    this.#env = env;
+    this.#areas = [
+      [this.hidden, "hidden"],
+      [this.temp, "temp"],
+      ...roots.map((root): [string, Place["area"]] => [root, "project"]),
+    ];
+    this.#areas.sort(([a], [b]) => b.length - a.length);
+  }
+
+  /** The guarded paths that are known in advance, with links resolved. They are found only once a write needs them. */
+  get guarded(): string[] {
+    if (this.#guarded) return this.#guarded;
+    const [roots, env] = [this.roots, this.#env];
     const piFolder = resolve(roots[0] ?? "/", withHome(env.PI_CODING_AGENT_DIR || "~/.pi/agent", this.home));
     const settings = [
       ...[...roots, this.home].flatMap((folder) => resolvedIn(folder, GUARDED_NAMES)),
@@ -84,17 +96,11 @@ export class PathPolicy {
       ...resolvedIn(piFolder, ["", "settings.json", "mcp.json", "extensions"]),
       ...resolvedIn(dirname(configFile()), ["", basename(configFile())]),
     ];
-    this.guarded = [...new Set(settings)].filter(
+    this.#guarded = [...new Set(settings)].filter(
       // A folder whose `worktrees` holds a root is left unguarded, and so is our state, which holds our worktrees.
       (path) => path !== this.hidden && !roots.some((root) => isInside(join(path, "worktrees"), root)),
     );
-    this.#env = env;
-    this.#areas = [
-      [this.hidden, "hidden"],
-      [this.temp, "temp"],
-      ...roots.map((root): [string, Place["area"]] => [root, "project"]),
-    ];
-    this.#areas.sort(([a], [b]) => b.length - a.length);
+    return this.#guarded;
   }
 
   /** The user's credentials. One that is kept in a project, as among dotfiles, is that project's file and is left out. */
@@ -118,12 +124,19 @@ export class PathPolicy {
     const [folder = "/", known] = this.#areas.find(([each]) => isInside(each, path)) ?? [];
     const area = known ?? (this.resources.some((each) => isInside(each, path)) ? "resources" : "outside");
     const names = relative(folder, path).toLowerCase().split("/");
-    const guarded =
+    const isGuarded = () =>
       area !== "temp" &&
       (names.some((name) => GUARDED_NAMES.includes(name)) || this.guarded.some((each) => isInside(each, path)));
     // Finding the credentials takes some 200 system calls, and none of them can be a project's file.
     const credentials = this.#isProjectFile(path) ? [] : this.credentials;
-    return { path, area, guarded, credential: credentials.find((each) => isInside(each.path, path)) };
+    return {
+      path,
+      area,
+      get guarded() {
+        return isGuarded();
+      },
+      credential: credentials.find((each) => isInside(each.path, path)),
+    };
   }
 
   /** Whether the path lies in a root. A root that holds the home folder does not count. */
@@ -136,15 +149,12 @@ export class PathPolicy {
  * Returns the extra consent that reading or writing this place needs, and throws if it is hidden. `opened` is the path
  * that the sandbox would open for it, all of which a lasting answer must cover.
  */
-export function needOfPlace(
-  { path, area, guarded, credential }: Place,
-  writes: boolean,
-  opened: string = path,
-): Need | undefined {
+export function needOfPlace(place: Place, writes: boolean, opened: string = place.path): Need | undefined {
+  const { path, area, credential } = place;
   if (area === "hidden") throw new Refusal(`${path} belongs to the workbench, and is closed to agents.`);
   const isOutside = area === "outside" || (area === "resources" && writes);
   const outside = isOutside ? path : undefined;
-  if (writes && guarded) {
+  if (writes && place.guarded) {
     const reason = `Writes ${path}, which is git's internals or ${isOutside ? "settings outside the project" : "agent settings"}. That always asks.`;
     return { reason, changes: true, flagged: true, outside };
   }

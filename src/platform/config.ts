@@ -120,6 +120,8 @@ export function describeIssue({ issues: [issue] }: z.ZodError): string {
 }
 
 let lastValid: Config | undefined;
+/** The text that `lastValid` came from. The file is read several times for each tool call, and seldom differs. */
+let lastValidText = "";
 
 /** Returns the config. If the file has become invalid, the last valid one stays in force, so running work goes on. */
 export function readConfig(): Config {
@@ -146,7 +148,8 @@ export function requireValidConfig(): Config {
   const file = configFile();
   try {
     const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : "";
-    lastValid = Config.parse(JSON.parse(text.trim() || "{}"));
+    if (!lastValid || text !== lastValidText) lastValid = Config.parse(JSON.parse(text.trim() || "{}"));
+    lastValidText = text;
     return lastValid;
   } catch (error) {
     const cause = error instanceof z.ZodError ? describeIssue(error) : messageOf(error).replaceAll(/\s+/g, " ");

@@ -20,7 +20,7 @@ export const Dialog = z.object({
   widgetPlacement: z.string().optional(),
   text: z.string().default(""),
   timeout: z.number().optional(),
-  notifyType: z.enum(["info", "warning", "error"]).catch("info"),
+  notifyType: z.enum(["info", "warning", "error"]).default("info").catch("info"),
 });
 
 /** Every field has a fallback, because a model in strict mode sends null for what it leaves out. */
