@@ -196,6 +196,11 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     return this.#observations.flush(undefined, false);
   }
 
+  /** Has an observer load for the daemon's first session, if there may be one. */
+  prepareSpare(): void {
+    if (!obstacleToObserving()) this.#observations.prepareFirst();
+  }
+
   /** Ends the processes that wait for a later session, as the daemon stops. */
   closeSpare(): Promise<void> {
     return this.#observations.closeSpare();

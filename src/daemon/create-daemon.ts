@@ -271,6 +271,7 @@ export function createDaemon({ driverOf, onStopped }: DaemonOptions): Daemon {
   const closePorts = servePorts(server, hosts, mirror, dirname(socket));
 
   async function start(): Promise<void> {
+    tracker.prepareSpare();
     await sessions.interruptAll({ failure: "daemon-crashed", cause: "the daemon ended unexpectedly" });
     await tracker.recover();
     await rewinder.transactions.recover(({ session, clone }) =>

@@ -304,7 +304,12 @@ test("a spare observer serves the next agent in its own folder, and one that has
   const world = await createWorld();
   const spareOf = () =>
     vi.waitUntil(() => world.observers({ spare: true }).find((pid) => !world.observers().includes(pid)), WAIT_LIMIT_MS);
-  for (const _ of [1, 2]) await world.turn([]);
+  await world.awb("ls");
+  const first = await spareOf();
+  await world.turn([]);
+  expect(world.observers({ spare: true })).toEqual([first]);
+
+  await world.turn([]);
   const used = await spareOf();
   const id = await world.turn([bash("touch a")]);
   expect([world.observers().includes(used), await world.changed(id)]).toEqual([true, ["added a"]]);

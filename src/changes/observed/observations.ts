@@ -107,6 +107,11 @@ export class Observations {
     );
   }
 
+  /** Prepares for the daemon's first agent. */
+  prepareFirst(): void {
+    this.#spare.prepareFirst();
+  }
+
   /** Prepares for the next agent. The end of a turn is a good time, because that turn's agent no longer needs a processor. */
   turnEnded(): void {
     this.#spare.prepare();

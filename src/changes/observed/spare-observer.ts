@@ -8,6 +8,8 @@ import { ObserverProcess } from "./observer-process.ts";
 
 /** A spare that no agent has needed for this long is ended, to give its memory back. */
 const LIFETIME_MS = 30 * 60_000;
+/** The spare that a daemon starts with is ended sooner, because the daemon may have been started only to list sessions. */
+const FIRST_LIFETIME_MS = 10_000;
 /** A standby is not started at once, because a script's next command would come before it had loaded. */
 const STANDBY_DELAY_MS = 500;
 /** A standby whose process has not started after this long is not used, so that no session waits for it. */
@@ -55,12 +57,16 @@ export class SpareObserver {
     return { observer: new ObserverProcess() };
   }
 
-  /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, keeps none. */
+  /** Starts a spare while the daemon itself starts, since a daemon is most often started for a session. */
+  prepareFirst(): void {
+    const spare = this.#keep(new ObserverProcess());
+    this.#after(FIRST_LIFETIME_MS, () => this.#forget(spare));
+  }
+
+  /** Starts a spare if there is none. A daemon that has started only one agent, as for a script, starts no other. */
   prepare(): void {
     if (this.#isClosed || this.#spare || this.#recentStandbys.length < 2) return;
-    const spare: Spare = { observer: new ObserverProcess({ isSpare: true }) };
-    this.#spare = spare;
-    void spare.observer.ended.then(() => this.#forget(spare));
+    const spare = this.#keep(new ObserverProcess({ isSpare: true }));
     const standby = isSameStandby(...this.#recentStandbys) && this.#recentStandbys[1];
     if (standby) this.#after(STANDBY_DELAY_MS, () => this.#load(spare, standby));
     else this.#after(LIFETIME_MS, () => this.#forget(spare));
@@ -70,6 +76,13 @@ export class SpareObserver {
   async close(): Promise<void> {
     this.#isClosed = true;
     if (this.#spare) await this.#forget(this.#spare);
+  }
+
+  #keep(observer: ObserverProcess): Spare {
+    const spare = { observer };
+    this.#spare = spare;
+    void observer.ended.then(() => this.#forget(spare));
+    return spare;
   }
 
   #load(spare: Spare, standby: Standby): void {
