@@ -1,6 +1,6 @@
 // Copies a file just before the agent first touches it, and again once the agent is done with it.
 import type { Stats } from "node:fs";
-import { orNothing, tryStat } from "../platform/disk.ts";
+import { orNothing, statWithoutLinks } from "../platform/disk.ts";
 import { type Age, type Allowance, Caps, hasRoom, spend } from "./caps.ts";
 import { type Copy, copyOf, isRecordable, isSame } from "./copies.ts";
 import { HardLinks } from "./hard-links.ts";
@@ -288,7 +288,7 @@ export class Recorder {
     const { path, location, before, allowance, expected } = file;
     const laterAge = file.age === "new" ? "new" : "changed";
     const eventsBeforeCopy = expected.unexpectedEvents;
-    const stat = tryStat(path);
+    const stat = statWithoutLinks(path);
     // Once the earlier version has been kept, the later one is worth keeping past the cap.
     const after =
       file.noCopyReason ??

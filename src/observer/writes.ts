@@ -78,7 +78,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
           `${oldPath}/${name}`,
           `${newPath}/${name}`,
           tryStat(`${oldPath}/${name}`),
-          tryStat(`${newPath}/${name}`),
+          known?.isDirectory() ? tryStat(`${newPath}/${name}`) : undefined,
           false,
         );
       return;

@@ -7,12 +7,14 @@ import {
   promises,
   readdirSync,
   readSync,
+  realpathSync,
   renameSync,
   rmSync,
   type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
+import { dirname } from "node:path";
 
 /** Returns the result of `look`, or undefined if it throws. */
 export function orNothing<T>(look: () => T): T | undefined {
@@ -25,6 +27,12 @@ export function orNothing<T>(look: () => T): T | undefined {
 
 /** Stats a path without following a link, or returns undefined on any error. */
 export const tryStat = (path: string): Stats | undefined => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
+
+/** Stats a path that had no link in it. If one of its folders has become a link, nothing is at that path any more. */
+export function statWithoutLinks(path: string): Stats | undefined {
+  const [stat, folder] = [tryStat(path), dirname(path)];
+  return stat && orNothing(() => realpathSync.native(folder)) === folder ? stat : undefined;
+}
 
 const statOfTarget = (path: string) => orNothing(() => statSync(path, { throwIfNoEntry: false }));
 

@@ -11,7 +11,8 @@ import { type Change, type ChangeLog, RENAME_MS } from "../change-log.ts";
 import type { Pair } from "../compare.ts";
 import { causeOf, realTarget } from "../files.ts";
 import type { Repository } from "../review/repository.ts";
-import { type Content, load, onDisk, sameContent, sameVersion, versionOf } from "../versions.ts";
+import { type Content, load, sameContent, sameVersion, versionOf } from "../versions.ts";
+import { fileIn } from "../worktrees/checkout-files.ts";
 import { type Entries, indexEntries, readAsWorkedOn, sameEntry, treeEntries } from "./entries.ts";
 import { type SessionStep, separate } from "./separate.ts";
 
@@ -70,7 +71,7 @@ export async function planCommit(
 
   async function planFile(name: string): Promise<void> {
     const { steps, names } = historyOf(byPath, join(root, name), Infinity);
-    const now = onDisk(join(root, name));
+    const now = fileIn(root, name);
     const known = { earlier: load(log.db, steps[0]?.before ?? null), now };
     let removed: Promise<Set<string>> | undefined;
     const history = {

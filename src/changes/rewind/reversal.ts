@@ -1,7 +1,7 @@
 // Plans the taking back of changes, against the files as they are now.
 import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
-import { namesIn, tryStat } from "../../platform/disk.ts";
+import { namesIn, statWithoutLinks } from "../../platform/disk.ts";
 import { writersOf } from "../../platform/procfs.ts";
 import { inSlices, type Progress } from "../../platform/slices.ts";
 import { Refusal } from "../../protocol/errors.ts";
@@ -76,7 +76,7 @@ export async function planReversal(
     const [oldest, path] = [names[0] as string, names.at(-1) as string];
     const undoes = names.flatMap((name) => byPath.get(name) ?? []);
     // Where a folder has taken a file's place, deleting what is in it comes first and may free the name.
-    const isDisplaced = !undoes.at(-1)?.after && tryStat(path)?.isDirectory() !== false;
+    const isDisplaced = !undoes.at(-1)?.after && statWithoutLinks(path)?.isDirectory() !== false;
     const current = isDisplaced ? null : onDisk(path);
     const steps = stepsOf(log.db, acrossRenames(names.map((name) => byPath.get(name) ?? [])));
     const { without: wanted, conflict } = takeBack(steps, current);
@@ -134,7 +134,7 @@ function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
   for (const [path, [first]] of byPath) {
     const origin = first?.kind === "agent" && !first.before ? first.origin : undefined;
     const last = origin === undefined ? undefined : byPath.get(origin)?.at(-1);
-    if (!origin || !last || last.after || renamed.has(origin) || tryStat(origin)) continue;
+    if (!origin || !last || last.after || renamed.has(origin) || statWithoutLinks(origin)) continue;
     earlierName.set(path, origin);
     renamed.add(origin);
   }
@@ -144,7 +144,7 @@ function namesOfFiles(byPath: Map<string, Change[]>): string[][] {
       const names = [path];
       for (let name = earlierName.get(path); name; name = earlierName.get(name)) names.unshift(name);
       // If the file is gone under its last name too, each name is planned separately.
-      return names.length === 1 || (tryStat(path) && byPath.get(path)?.at(-1)?.after)
+      return names.length === 1 || (statWithoutLinks(path) && byPath.get(path)?.at(-1)?.after)
         ? [names]
         : names.map((name) => [name]);
     });
@@ -170,11 +170,11 @@ export async function withoutBlocked({ writes, conflicts }: FilePlan): Promise<F
   const deleted = new Set(writes.filter(({ wanted }) => !wanted).map(({ path }) => path));
   const emptiesOut = (path: string): boolean =>
     deleted.has(path) ||
-    (tryStat(path)?.isDirectory() === true && namesIn(path).every((name) => emptiesOut(`${path}/${name}`)));
+    (statWithoutLinks(path)?.isDirectory() === true && namesIn(path).every((name) => emptiesOut(`${path}/${name}`)));
   const folders = new Map<string, string | undefined>();
   function obstacleIn(folder: string): string | undefined {
     if (!folders.has(folder)) {
-      const stat = deleted.has(folder) ? undefined : tryStat(folder);
+      const stat = deleted.has(folder) ? undefined : statWithoutLinks(folder);
       folders.set(
         folder,
         stat ? (stat.isDirectory() ? accessProblem(folder) : `${folder} is not a folder`) : obstacleIn(dirname(folder)),
@@ -190,7 +190,7 @@ export async function withoutBlocked({ writes, conflicts }: FilePlan): Promise<F
   const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
   await inSlices(writes, (write) => {
     const { path, current, undoes } = write;
-    const isTaken = () => !current && tryStat(path) !== undefined && !emptiesOut(path);
+    const isTaken = () => !current && statWithoutLinks(path) !== undefined && !emptiesOut(path);
     const reason =
       changesSomething(write) &&
       (isTaken() ? "a folder has taken its place" : writerOf(path) || obstacleIn(dirname(path)));

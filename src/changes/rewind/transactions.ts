@@ -4,7 +4,7 @@ import { mkdirSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { driverOf } from "../../agents/drivers.ts";
-import { namesIn, syncFile, tryStat } from "../../platform/disk.ts";
+import { namesIn, statWithoutLinks, syncFile, tryStat } from "../../platform/disk.ts";
 import { log } from "../../platform/log.ts";
 import { isInside } from "../../platform/paths.ts";
 import { inParallel, inSlices, type Progress } from "../../platform/slices.ts";
@@ -289,7 +289,7 @@ export function writeFile({ path, current, wanted, undoes: [first] }: FileWrite,
 
 /** Removes a folder that holds only empty folders, to make way for the file that had its name. */
 function removeEmptyTree(path: string): void {
-  if (!tryStat(path)?.isDirectory()) return;
+  if (!statWithoutLinks(path)?.isDirectory()) return;
   for (const name of namesIn(path)) removeEmptyTree(`${path}/${name}`);
   rmdirSync(path);
 }

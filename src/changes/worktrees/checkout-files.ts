@@ -20,9 +20,11 @@ const CONVERSIONS = ["eol", "filter", "ident", "working-tree-encoding"];
 /** Relative paths, each with the reason why it cannot be carried to another checkout, if there is one. */
 export type ChangedNames = Map<string, string | undefined>;
 
-/** Reads a file or link. A folder counts as no file, since the files in it are listed by themselves. */
-export function fileAt(path: string): Content {
-  return tryStat(path)?.isDirectory() ? null : onDisk(path);
+/** Reads a file or link as git sees it, so a folder counts as no file, and so does a path that leads through a link. */
+export function fileIn(root: string, name: string): Content {
+  const path = join(root, name);
+  const isBehindLink = foldersOf(name).some((folder) => tryStat(join(root, folder))?.isSymbolicLink());
+  return isBehindLink || tryStat(path)?.isDirectory() ? null : onDisk(path);
 }
 
 /**

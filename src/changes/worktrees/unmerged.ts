@@ -10,7 +10,7 @@ import type { MergeStyle } from "../merge-lines.ts";
 import { SUBMODULE } from "../review/repository.ts";
 import { type Conflict, type FilePlan, withoutBlocked } from "../rewind/reversal.ts";
 import { type Content, PLAIN, sameContent } from "../versions.ts";
-import { type ChangedNames, changedSince, fileAt, requireSameSettings } from "./checkout-files.ts";
+import { type ChangedNames, changedSince, fileIn, requireSameSettings } from "./checkout-files.ts";
 import { type Checkouts, type Common, type CommonVersion, commonVersion, readCommonCommit } from "./common-base.ts";
 
 const STYLE: MergeStyle = { labels: ["worktree", "main checkout"] };
@@ -70,7 +70,7 @@ async function compare(
       try {
         const problem = changed.get(name);
         if (problem) throw new Refusal(problem);
-        const now = { main: fileAt(join(main.root, name)), worktree: fileAt(join(worktree.root, name)) };
+        const now = { main: fileIn(main.root, name), worktree: fileIn(worktree.root, name) };
         const committed = committedOf(name);
         await visit(name, { committed, now, ...(await commonVersion(carried.get(name) ?? [], committed, now)) });
       } catch (error) {
@@ -93,7 +93,7 @@ function hasMarkers(content: Content | undefined, pattern = MARKER_LINE): boolea
 
 /** Lists the worktree's files, by relative path, in which an update or git itself has left a conflict that is still there. */
 export async function unresolvedIn({ worktree, actions }: Checkouts): Promise<string[]> {
-  const read = (name: string) => orNothing(() => fileAt(join(worktree.root, name)));
+  const read = (name: string) => orNothing(() => fileIn(worktree.root, name));
   const [marked, beside] = [new Set<string>(), new Set<string>()];
   for (const { update } of actions) {
     for (const name of update?.marked ?? []) marked.add(name);

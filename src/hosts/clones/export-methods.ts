@@ -8,7 +8,7 @@ import type { Rewinder } from "../../changes/rewind/rewinder.ts";
 import { pairOf, workOf } from "../../changes/session-diff.ts";
 import type { Tracker } from "../../changes/tracker.ts";
 import { type Content, sameContent } from "../../changes/versions.ts";
-import { changedSince, fileAt, readCommitted, requireSameSettings } from "../../changes/worktrees/checkout-files.ts";
+import { changedSince, fileIn, readCommitted, requireSameSettings } from "../../changes/worktrees/checkout-files.ts";
 import type { Checkouts } from "../../changes/worktrees/common-base.ts";
 import { type Merges, whileAllIdle, worktreeOf } from "../../changes/worktrees/merges.ts";
 import { describeUnresolved, unresolvedIn } from "../../changes/worktrees/unmerged.ts";
@@ -83,7 +83,7 @@ async function workOfWorktree(checkouts: Checkouts, since: string, also: string[
   return collect(worktree, changed.keys(), also, (name) => {
     const problem = changed.get(name);
     if (problem) throw new Refusal(problem);
-    return { before: committed.get(name) ?? null, after: fileAt(join(worktree.root, name)) };
+    return { before: committed.get(name) ?? null, after: fileIn(worktree.root, name) };
   });
 }
 
@@ -106,7 +106,7 @@ async function workOfSession(
   function read(name: string): Change {
     const changes = byPath.get(join(root, name));
     if (!changes) {
-      const now = fileAt(join(root, name));
+      const now = fileIn(root, name);
       return { before: now, after: now };
     }
     const pair = pairOf(log.db, root, changes);

@@ -7,7 +7,7 @@ import { type Step, takeBack } from "../../changes/net-change.ts";
 import type { Repository } from "../../changes/review/repository.ts";
 import { type Conflict, changesSomething, type FilePlan, withoutBlocked } from "../../changes/rewind/reversal.ts";
 import { type Content, kindOf, sameContent } from "../../changes/versions.ts";
-import { fileAt } from "../../changes/worktrees/checkout-files.ts";
+import { fileIn } from "../../changes/worktrees/checkout-files.ts";
 import { commonVersion } from "../../changes/worktrees/common-base.ts";
 import { inAsyncSlices, inSlices, type Progress } from "../../platform/slices.ts";
 import type { ExportedWork, FileVersion } from "../../protocol/clones.ts";
@@ -90,7 +90,7 @@ export async function planArrival({
 
   async function visit({ name, crlf = false, ...change }: (typeof files)[number]): Promise<void> {
     const path = join(root, name);
-    const current = fileAt(path);
+    const current = fileIn(root, name);
     const earlier = earlierOf(name);
     const versions: Content[] = [];
     for (const step of earlier) {
