@@ -1,6 +1,7 @@
 // Tells whether somebody else wrote a file while the agent did. inotify reports every write but not the writer, so we
 // count: an event that none of the agent's calls explains is somebody else's.
 import { constants } from "node:fs";
+import { basename, dirname } from "node:path";
 import { addressOf, lastError, libc, O_CLOEXEC } from "./libc.ts";
 
 const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
@@ -48,18 +49,46 @@ export class OtherWriters {
 
   /** Counts the events of `path` against `expected` from now on. */
   watch(path: string, expected: Expected): void {
-    const slash = path.lastIndexOf("/");
-    const folderPath = path.slice(0, slash);
+    const folderPath = dirname(path);
     const folder = this.#byPath.get(folderPath) ?? { path: folderPath, watch: -1, files: new Map() };
-    if (folder.watch < 0) {
-      folder.watch = libc.inotifyAdd(this.#inotify, folderPath || "/", EVENTS);
-      // A missing folder is no fault, since it may be one that a rename is about to make.
-      expected.mayHaveMissedEvents = folder.watch < 0 && lastError() !== "ENOENT";
-      this.#byPath.set(folderPath, folder);
-      this.#byWatch.set(folder.watch, folder);
-    }
+    this.#byPath.set(folderPath, folder);
     this.readEvents();
-    folder.files.set(path.slice(slash + 1), expected);
+    folder.files.set(basename(path), expected);
+    this.#follow(folder, folderPath);
+  }
+
+  /** Keeps a watched file watched, although its folder may have been moved away or made again. */
+  renew(path: string): void {
+    const folder = this.#byPath.get(dirname(path));
+    if (folder) this.#follow(folder, folder.path);
+  }
+
+  /** Counts the events in the folder `from` under the name `to`, which it is about to get. */
+  movesFolder(from: string, to: string): void {
+    const [leaving, arriving] = [this.#byPath.get(from), this.#byPath.get(to)];
+    if (arriving) this.#follow(arriving, from);
+    else if (leaving) this.#release(leaving);
+  }
+
+  /** Gives `folder` the events of whichever folder is at `path` now. A watch stays with a folder, not with its name. */
+  #follow(folder: Folder, path: string): void {
+    const watch = libc.inotifyAdd(this.#inotify, path, EVENTS);
+    // A missing folder is no fault, since it may be one that a rename is about to make.
+    if (watch < 0 && lastError() !== "ENOENT") markMissed(folder);
+    if (watch === folder.watch) return;
+    this.#release(folder);
+    if (watch < 0) return;
+    const former = this.#byWatch.get(watch);
+    if (former) former.watch = -1;
+    folder.watch = watch;
+    this.#byWatch.set(watch, folder);
+  }
+
+  /** Counts the events that have come so far, and then ends the folder's watch. */
+  #release(folder: Folder): void {
+    this.readEvents();
+    if (this.#byWatch.delete(folder.watch)) libc.inotifyRemove(this.#inotify, folder.watch);
+    folder.watch = -1;
   }
 
   /**
@@ -79,14 +108,10 @@ export class OtherWriters {
       if (uses > 0) this.#fileWatchUses.set(watch, uses);
       else if (this.#fileWatchUses.delete(watch)) libc.inotifyRemove(this.#inotify, watch);
     }
-    const slash = path.lastIndexOf("/");
-    const folder = this.#byPath.get(path.slice(0, slash));
-    if (!folder?.files.delete(path.slice(slash + 1)) || folder.files.size > 0) return;
+    const folder = this.#byPath.get(dirname(path));
+    if (!folder?.files.delete(basename(path)) || folder.files.size > 0) return;
     this.#byPath.delete(folder.path);
-    // A folder that was renamed has the same watch under both names.
-    if (this.#byWatch.get(folder.watch) !== folder) return;
-    this.#byWatch.delete(folder.watch);
-    libc.inotifyRemove(this.#inotify, folder.watch);
+    this.#release(folder);
   }
 
   readEvents(): void {
@@ -98,9 +123,7 @@ export class OtherWriters {
         // MODIFY is not counted, since setting a date causes it too. We watch it only to keep the kernel from merging
         // equal events on either side of it.
         if (event & MODIFY) continue;
-        if (event & QUEUE_OVERFLOW)
-          for (const { files } of this.#byPath.values())
-            for (const expected of files.values()) expected.mayHaveMissedEvents = true;
+        if (event & QUEUE_OVERFLOW) for (const each of this.#byPath.values()) markMissed(each);
         const folder = this.#byWatch.get(events.readInt32LE(at));
         if (!folder || events.readUInt32LE(at + 12) === 0) continue;
         const expected = folder.files.get(
@@ -110,6 +133,10 @@ export class OtherWriters {
       }
     }
   }
+}
+
+function markMissed({ files }: Folder): void {
+  for (const expected of files.values()) expected.mayHaveMissedEvents = true;
 }
 
 function count(expected: Expected, event: number): void {

@@ -36,6 +36,8 @@ export interface TouchedFile {
   allowance: Allowance;
   /** The path that the file was renamed from. */
   origin?: string;
+  /** True when the agent's latest call on the file removes it, or moves it away. */
+  isLeaving?: boolean;
   /** True when the file was opened in a way that allows a shared memory mapping. */
   mayBeMapped?: boolean;
   age: Age;
@@ -121,8 +123,11 @@ export class Recorder {
    * the agent opens the existing file, so anyone else who has that open writes the same bytes.
    */
   touch(path: string, stat: Stats | undefined, isInPlace = false): TouchedFile | undefined {
-    const file = this.#touched.get(path) ?? this.#copyBefore(path, stat, isInPlace);
+    const known = this.#touched.get(path);
+    const file = known ?? this.#copyBefore(path, stat, isInPlace);
     if (!file) return undefined;
+    if (known) this.#otherWriters.renew(path);
+    file.isLeaving = false;
     this.#backlog.delete(file);
     file.touchedAt = performance.now();
     file.dueAt = file.touchedAt + QUIET_MS;
@@ -150,6 +155,11 @@ export class Recorder {
     this.#otherWriters.readEvents();
     file.expected.arrivals++;
     this.#otherWriters.keepEventsApart(source, file.expected);
+  }
+
+  /** Notes that the folder `from`, whose files have been touched under both names, is about to become `to`. */
+  movesFolder(from: string, to: string): void {
+    this.#otherWriters.movesFolder(from, to);
   }
 
   /** Notes that `from` is about to become `to`. */
@@ -347,6 +357,8 @@ function hadOtherWriter(file: TouchedFile, after: Copy, isHeld: boolean): boolea
     (expected.mayHaveMissedEvents && performance.now() - firstTouchedAt > BLIND_TRUST_MS)
   )
     return true;
+  // Somebody else has put a file where the agent's has gone, perhaps in a new folder that we do not watch.
+  if (after && file.isLeaving && expected.removals === 0) return true;
   // A server that keeps its database open never closes it, so counting cannot tell its writes from the agent's.
   if (after && (before?.hasWriter || after.hasWriter)) return true;
   // If the agent still holds the file, then the close that we counted was somebody else's.

@@ -42,6 +42,7 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
   if (!file) return linked;
   if (action === "open" && flags & (O_WRONLY | O_RDWR)) recorder.opens(file, stat !== undefined);
   else if (action === "remove") file.expected.removals++;
+  file.isLeaving = action === "remove";
   file.mayBeMapped ||= action === "open" && (flags & O_RDWR) !== 0;
   return [file, ...linked];
 }
@@ -62,6 +63,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
   if (!source && !from.includes("\uFFFD")) return [];
   if (source && (source.isDirectory() || source.nlink > 1)) recorder.forgetHardLinks();
   const touched: TouchedFile[] = [];
+  const folders: [from: string, to: string][] = [];
 
   function move(
     oldPath: string,
@@ -73,6 +75,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
     if (stat?.isDirectory()) {
       if (!recorder.covers(oldPath) && !recorder.covers(newPath)) return;
       if (tryStat(`${oldPath}/.git`)) recorder.losesRepository(oldPath);
+      folders.push([oldPath, newPath]);
       for (const name of orNothing(() => readdirSync(oldPath)) ?? [])
         move(
           `${oldPath}/${name}`,
@@ -84,6 +87,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
       return;
     }
     const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, known)];
+    if (leaving) leaving.isLeaving = !(flags & RENAME_EXCHANGE);
     // The files inside a folder move with no event of their own.
     if (isTop && leaving) leaving.expected.removals++;
     if (isTop && arriving) recorder.replaces(arriving, oldPath);
@@ -92,5 +96,6 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
   }
   move(from, to, source, target, true);
   if (flags & RENAME_EXCHANGE) move(to, from, target, source, true);
+  for (const [oldPath, newPath] of folders) recorder.movesFolder(oldPath, newPath);
   return touched;
 }
