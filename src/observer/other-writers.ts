@@ -7,7 +7,7 @@ import { addressOf, lastError, libc, O_CLOEXEC } from "./libc.ts";
 const [MODIFY, CLOSE_WRITE, MOVED_FROM, MOVED_TO, DELETE, EXCL_UNLINK] = [2, 8, 0x40, 0x80, 0x200, 0x4000000];
 const EVENTS = MODIFY | CLOSE_WRITE | MOVED_FROM | MOVED_TO | DELETE | EXCL_UNLINK;
 const [MOVE_SELF, DONT_FOLLOW] = [0x800, 0x2000000];
-const QUEUE_OVERFLOW = 0x4000;
+const [QUEUE_OVERFLOW, IS_FOLDER] = [0x4000, 0x40000000];
 const HEADER_BYTES = 16;
 
 /** The events that the agent's calls on one file have yet to cause. */
@@ -125,7 +125,7 @@ export class OtherWriters {
         if (event & MODIFY) continue;
         if (event & QUEUE_OVERFLOW) for (const each of this.#byPath.values()) markMissed(each);
         const folder = this.#byWatch.get(events.readInt32LE(at));
-        if (!folder || events.readUInt32LE(at + 12) === 0) continue;
+        if (!folder || event & IS_FOLDER || events.readUInt32LE(at + 12) === 0) continue;
         const expected = folder.files.get(
           events.toString("utf8", at + HEADER_BYTES, events.indexOf(0, at + HEADER_BYTES)),
         );

@@ -1,6 +1,6 @@
 // Works out which files a paused call is about to change, and has the recorder copy them.
-import { constants, readdirSync, type Stats } from "node:fs";
-import { orNothing, tryStat } from "../platform/disk.ts";
+import { constants, type Stats } from "node:fs";
+import { namesIn, orNothing, tryStat } from "../platform/disk.ts";
 import { absolute, flagsOf, forgetFolder, nameOf, resolved } from "./arguments.ts";
 import { type Action, WRITING } from "./filter.ts";
 import type { PausedCall } from "./listener.ts";
@@ -56,10 +56,17 @@ function touchOtherNames(path: string, stat: Stats, action: Action, recorder: Re
   });
 }
 
+/** Whether a rename may put `source` where `target` is, at the path `to`. */
+function canReplace(source: Stats, target: Stats, to: string, flags: number): boolean {
+  if (flags & RENAME_EXCHANGE) return true;
+  if (flags & RENAME_NOREPLACE || source.isDirectory() !== target.isDirectory()) return false;
+  return !target.isDirectory() || namesIn(to).length === 0;
+}
+
 function renamed(from: string, to: string, flags: number, recorder: Recorder): TouchedFile[] {
   const [source, target] = [tryStat(from), tryStat(to)];
   if (!source?.isFile() || (target && !target.isFile())) forgetFolder();
-  if (from === to || (target && flags & RENAME_NOREPLACE)) return [];
+  if (`${to}/`.startsWith(`${from}/`) || (source && target && !canReplace(source, target, to, flags))) return [];
   if (!source && !from.includes("\uFFFD")) return [];
   if (source && (source.isDirectory() || source.nlink > 1)) recorder.forgetHardLinks();
   const touched: TouchedFile[] = [];
@@ -76,7 +83,7 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
       if (!recorder.covers(oldPath) && !recorder.covers(newPath)) return;
       if (tryStat(`${oldPath}/.git`)) recorder.losesRepository(oldPath);
       folders.push([oldPath, newPath]);
-      for (const name of orNothing(() => readdirSync(oldPath)) ?? [])
+      for (const name of namesIn(oldPath))
         move(
           `${oldPath}/${name}`,
           `${newPath}/${name}`,

@@ -15,7 +15,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { addAgents } from "../support/agents.ts";
-import { AWB, put } from "../support/scratch.ts";
+import { AWB, put, ROOT } from "../support/scratch.ts";
 import { bash, held, numbered, tool } from "../support/steps.ts";
 import { WAIT_LIMIT_MS } from "../support/wait-limit.ts";
 import { createWorld, isAlive } from "../support/world.ts";
@@ -190,6 +190,26 @@ test("every way of changing a file is seen and taken back", async () => {
   expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [] });
   const { swap: _, ...withoutEmptyFolder } = before;
   expect(world.tree()).toEqual(withoutEmptyFolder);
+});
+
+test("random calls on files, folders and links, failing ones too, are rewound exactly and with no conflict", async () => {
+  const world = await createWorld();
+  unsandboxed(world);
+  const [cases, script] = [150, join(ROOT, "test/support/file-calls.ts")];
+  await world.sh(`for n in $(seq 0 ${cases - 1}); do echo case$n/a case$n/b; done | xargs mkdir -p
+    for name in a/a a/b b/a; do for folder in case*; do echo "$folder $name" > $folder/$name; done; done
+    node ${script} 1000 ${cases} 4`);
+  // Empty folders are not recorded, so they are left out.
+  const listing = () => world.sh(`(find . -type f -exec grep -H . {} +; find . -type l -printf '%p -> %l\\n') | sort`);
+  const before = await listing();
+  const id = await world.turn([bash(`node $(echo ${script}) 0 ${cases} 20`)]);
+  const after = await listing();
+  expect(after).not.toBe(before);
+
+  expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [] });
+  expect(await listing()).toBe(before);
+  await world.json("rewind", id, "--undo", "--yes");
+  expect(await listing()).toBe(after);
 });
 
 test("ignored files come back, a flooded folder takes one line, and what is past the caps is named", async () => {
