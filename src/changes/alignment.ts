@@ -13,6 +13,7 @@ const STEM = /^[^(]*/;
 export const isBlank = (line: string): boolean => /^[ \t\r\n]*$/.test(line);
 export const indentOf = (line: string): number => line.search(/[^ \t]|$/);
 export const isCloser = (line: string): boolean => CLOSER.test(line);
+export const stemOf = (line: string): string => STEM.exec(line)?.[0] ?? "";
 
 /** One version of a file, prepared for aligning. Blank lines take no part in an alignment. */
 export interface Outline {
@@ -23,6 +24,8 @@ export interface Outline {
   keys: number[];
   /** Like `keys`, except that a key stays the same when an enclosing line's parameters change. */
   looseKeys: number[];
+  /** For each line in `filled`, the line that it is indented under, or "" at the top level. */
+  headers: string[];
   /** How many lines close a block that is not open. `unclosedBlocks` counts indented blocks that nothing closes. */
   strayClosers: number;
   unclosedBlocks: number;
@@ -34,8 +37,8 @@ export type Alignment = Int32Array;
 /** Builds a version's outline. Outlines that are to be aligned with each other must share `keyNumbers`. */
 export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Outline {
   const filled = lines.flatMap((line, index) => (isBlank(line) ? [] : index));
-  const outline: Outline = { lines, filled, keys: [], looseKeys: [], strayClosers: 0, unclosedBlocks: 0 };
-  const open: { indent: number; key: number; stem: () => number; closes: boolean }[] = [];
+  const outline: Outline = { lines, filled, keys: [], looseKeys: [], headers: [], strayClosers: 0, unclosedBlocks: 0 };
+  const open: { line: string; indent: number; key: number; stem: () => number; closes: boolean }[] = [];
   function numberOf(name: string): number {
     const number = keyNumbers.get(name) ?? keyNumbers.size;
     keyNumbers.set(name, number);
@@ -58,7 +61,8 @@ export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Out
     const key = numberOf(`${parent?.key} ${line}${firstInside}`);
     const above = parent?.stem();
     let stem: number | undefined;
-    open.push({ indent, key, closes, stem: () => (stem ??= numberOf(`(${above} ${STEM.exec(line)?.[0]}`)) });
+    outline.headers.push(open.at(-1)?.line ?? "");
+    open.push({ line, indent, key, closes, stem: () => (stem ??= numberOf(`(${above} ${stemOf(line)}`)) });
     outline.keys.push(key);
     outline.looseKeys.push(parent || isLone ? numberOf(`~${above} ${line}`) : key);
   }

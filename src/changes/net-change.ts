@@ -1,6 +1,11 @@
 // Works out what some changes of one file add up to, leaving in everything that happened between and after them.
+import { outlineOf } from "./alignment.ts";
+import { linesOf } from "./line-diff.ts";
 import { undoLines } from "./undo-lines.ts";
 import { type Content, isText, kindOf, sameContent } from "./versions.ts";
+
+/** Joining reads every version of the file in one go, so past this many bytes the conflict stands. */
+const MAX_JOINED_BYTES = 2 ** 20;
 
 export interface Step {
   before: Content;
@@ -25,9 +30,22 @@ export function takeBack(steps: Step[], now: Content): Reversal {
     reversal = { without, conflict: reversal.conflict ?? conflict };
   }
   // A conflict may lie in a state that never reaches the disk, such as lines that one step added and the next removed.
-  const joined = reversal.conflict && steps.length > 1 ? asOneStep(steps) : undefined;
+  const joined = reversal.conflict && canJoin(steps, now) ? asOneStep(steps) : undefined;
   const together = joined && takeBackOne(joined, now);
   return together && !together.conflict ? together : reversal;
+}
+
+/** Steps cannot be joined if `now` has a line that was gone after the last, as when an earlier version was restored. */
+function canJoin(steps: Step[], now: Content): boolean {
+  const versions = steps.flatMap(({ before, after }) => [before, after]);
+  const size = versions.reduce((sum, version) => sum + (version?.bytes.length ?? 0), 0);
+  if (steps.length < 2 || size > MAX_JOINED_BYTES) return false;
+  const keyNumbers = new Map<string, number>();
+  const trimmedLines = (content: Content) => linesOf(content?.bytes).map((line) => line.trimEnd());
+  const keysOf = (content: Content) => outlineOf(trimmedLines(content), keyNumbers).keys;
+  const added = new Set(keysOf(now));
+  for (const key of keysOf((steps.at(-1) as Step).after)) added.delete(key);
+  return versions.every((version) => !keysOf(version).some((key) => added.has(key)));
 }
 
 /**

@@ -178,6 +178,17 @@ test.each([
     [mine, a, editedB],
   ],
   [
+    "the agent added a function and removed it, and the user brought it back and changed it",
+    [
+      [a, b],
+      [d, a, b],
+      [d, a, editedB],
+      [a, editedB],
+      [[...d, "mine"], a, editedB],
+    ],
+    "conflict",
+  ],
+  [
     "the agent's first step was stashed during its second, and the user changed it when it was back",
     [
       [a, b],
@@ -200,6 +211,34 @@ test.each([
 test("a line that the user indents under the agent's new function is not left to the function above", () => {
   const [before, added] = ["def a():\n  one\n", "def b():\n  two\n"];
   expect(reverseText([[before, before + added]], `${before}${added}  mine\n`)).toBe("conflict");
+});
+
+/** A file of Python functions, each given as its name and the lines of its body. */
+const python = (...all) =>
+  all.map(([name, ...body]) => `def ${name}:\n${body.map((line) => `    ${line}\n`).join("")}`).join("\n\n");
+
+test.each([
+  ["a line returns to a function that the user deleted", [a, ["f", "x", "y"]], [a, ["f", "x"]], [a], "conflict"],
+  ["the same, in a file that is empty now", [["f", "x", "y"], a], [["f", "x"]], [], "conflict"],
+  ["the user added to a function that took another's place", [a, b], [a, c], [a, [...c, "mine"]], "conflict"],
+  [
+    "the user added to a function that the agent renamed",
+    [b],
+    [["B", "two"]],
+    [["B", "two", "mine"]],
+    [[...b, "mine"]],
+  ],
+  [
+    "a line returns to a function that the user renamed",
+    [["f", "x", "y"]],
+    [["f", "x"]],
+    [["g", "x"]],
+    [["g", "x", "y"]],
+  ],
+])("no line of Python goes into another function: %s", (_, before, after, now, expected) => {
+  expect(reverseText([[python(...before), python(...after)]], python(...now))).toBe(
+    expected === "conflict" ? expected : python(...expected),
+  );
 });
 
 // `AWB_CASES=20000 scripts/test net-change` is the long form.
