@@ -215,7 +215,10 @@ export class Checks {
         limitMs: readConfig().check.max_minutes * 60_000,
         signal,
         onOutput: (tail) => this.results.change(session, {}, tail),
-      }).finally(() => this.#writtenMeanwhile.delete(written));
+      })
+        // Observers report a write a little after it was made.
+        .finally(() => tracker.flushAll())
+        .finally(() => this.#writtenMeanwhile.delete(written));
       return { before, ended };
     });
     const after = await look();

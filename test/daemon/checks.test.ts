@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listenToNotifiers } from "../support/notifiers.ts";
 import { serve } from "../support/servers.ts";
-import { write } from "../support/steps.ts";
+import { bash, write } from "../support/steps.ts";
 import { createWorld } from "../support/world.ts";
 
 const checksOf = async (world, id) => (await world.json("show", id)).blocks.filter(({ kind }) => kind === "check");
@@ -79,6 +79,21 @@ test("a failure goes back to the agent until the check passes, and the result tu
   ])
     expect(await world.awb(...args)).toMatchObject({ code: 1, stderr: expect.stringContaining("There is no check") });
   expect((await world.awb("run", "x", "--check", "true", "--attempts", "21")).code).toBe(2);
+});
+
+test("a file that a busy session makes just before a check ends is not taken for the check's output @slow", async () => {
+  const world = await createWorld();
+  for (let n = 0; n < 200; n++) world.write(`many/${n}`, "0\n");
+  await world.sh("git init -q; echo many > .gitignore; git add .; git commit -qm first; mkfifo many/.began many/.made");
+  const id = await world.turn([]);
+  const flood = "(until [ -e many/.stop ]; do sed -i 's/$/a/' many/*; done) > /dev/null 2>&1 &";
+  const other = world.turn([
+    bash(`${flood} cat many/.began; sed -i 's/$/b/' many/1*; echo x > theirs; echo > many/.made`),
+  ]);
+  const { check } = await world.json("check", id, "echo > many/.began; cat many/.made");
+  world.write("many/.stop", "");
+  await other;
+  expect(check).toMatchObject({ passed: true, stale: true });
 });
 
 test("prompts wait for a check, which an abort, the time limit or the daemon's end cuts short @slow", async () => {
