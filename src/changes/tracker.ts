@@ -3,7 +3,7 @@
 import { EventEmitter } from "node:events";
 import { type AgentProcess, type LaunchOptions, spawnDirectly } from "../agents/process.ts";
 import { readConfig } from "../platform/config.ts";
-import { tryStat } from "../platform/disk.ts";
+import { orNothing, tryStat } from "../platform/disk.ts";
 import { unobservedCommand } from "../platform/install.ts";
 import { log } from "../platform/log.ts";
 import { isInside } from "../platform/paths.ts";
@@ -196,9 +196,9 @@ export class Tracker extends EventEmitter<TrackerEvents> {
     return this.#observations.flush(undefined, false);
   }
 
-  /** Has an observer load for the daemon's first session, if there may be one. */
+  /** Has an observer load for the daemon's first session. An invalid config must not stop the daemon from starting. */
   prepareSpare(): void {
-    if (!obstacleToObserving()) this.#observations.prepareFirst();
+    if (orNothing(() => !obstacleToObserving())) this.#observations.prepareFirst();
   }
 
   /** Ends the processes that wait for a later session, as the daemon stops. */

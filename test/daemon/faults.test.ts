@@ -190,6 +190,14 @@ test("a daemon that has lost its folder leaves the sockets of the next one alone
   expect(statSync(socket).birthtimeMs).toBe(made);
 });
 
+test("a daemon starts with a typo in the config, and rewinds", async () => {
+  const world = await createWorld();
+  const id = await world.turn([bash("touch made")]);
+  await world.awb("kill-server");
+  world.config("{ typo");
+  expect(await world.rewindFiles(id)).toMatchObject({ files: [{ path: "made", action: "delete" }] });
+});
+
 test("a config with a typo leaves running sessions on the last valid one, and tells them so", async () => {
   const world = await createWorld();
   const id = await world.turn([]);

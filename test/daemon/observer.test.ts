@@ -383,6 +383,22 @@ test("a spare observer serves the next agent in its own folder, and one that has
   expect([world.observers().length, await world.changed(next)]).toEqual([4, ["added b"]]);
 });
 
+test("a spare observer that dies as a session takes it is replaced", async () => {
+  const world = await createWorld();
+  await world.awb("ls");
+  const [spare] = world.observers({ spare: true });
+  process.kill(spare, "SIGSTOP");
+  const turn = world.turn([bash("touch a")]);
+  // The spool's folder is made once the observer has been taken.
+  await vi.waitUntil(() => existsSync(join(world.state, "spool")), WAIT_LIMIT_MS);
+  process.kill(spare, "SIGKILL");
+  const id = await turn;
+  expect([await world.changed(id), (await world.json("show", id)).recording]).toEqual([
+    ["added a"],
+    { method: "observed" },
+  ]);
+});
+
 /** A setuid shell. It prints `NoNewPrivs: 0` where sudo would work. */
 async function privilegedShell(world) {
   await world.sh("mkdir ../bin; cp /bin/sh ../bin/as-root; chmod u+s ../bin/as-root");

@@ -68,7 +68,7 @@ export class Observations {
     words: [string, ...string[]],
     options: LaunchOptions,
   ): Promise<AgentProcess | { refused: string }> {
-    const { observer, agent } = await this.#spare.take(options.standby?.(options.env));
+    const { observer, agent, wasSpare } = await this.#spare.take(options.standby?.(options.env));
     observer.on("event", (event) => this.#onEvent(session, spool, event));
     const name = `${observer.pid}_${startToken(observer.pid)}_${encodeURIComponent(session.id)}`;
     const [scope, named] = [new ScopeReader(options.env), new Set<string>()];
@@ -89,7 +89,9 @@ export class Observations {
         if (observer.crash) log(`session ${session.id}: ${observer.crash}`);
         return this.#read(spool);
       });
-      return await started;
+      const result = await started;
+      // A spare that has died says nothing about whether a new observer would work.
+      return "refused" in result && wasSpare && observer.crash ? this.launch(session, words, options) : result;
     } catch (error) {
       observer.abandon();
       throw error;

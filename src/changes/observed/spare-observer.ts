@@ -45,16 +45,18 @@ export class SpareObserver {
   #isClosed = false;
 
   /** Returns an observer. If it was running this standby, `agent` is that process, and otherwise it has no agent yet. */
-  async take(standby: Standby | undefined): Promise<{ observer: ObserverProcess; agent?: AgentProcess }> {
+  async take(
+    standby: Standby | undefined,
+  ): Promise<{ observer: ObserverProcess; agent?: AgentProcess; wasSpare: boolean }> {
     const spare = this.#spare;
     this.#spare = undefined;
     clearTimeout(this.#timer);
     this.#recentStandbys = [...this.#recentStandbys.slice(-1), standby];
-    if (spare && !spare.standby) return { observer: spare.observer };
+    if (spare && !spare.standby) return { observer: spare.observer, wasSpare: true };
     const agent = isSameStandby(spare?.standby, standby) && (await spare?.started);
-    if (spare && agent && standby?.assign(agent)) return { observer: spare.observer, agent };
+    if (spare && agent && standby?.assign(agent)) return { observer: spare.observer, agent, wasSpare: true };
     if (spare) void endSpare(spare);
-    return { observer: new ObserverProcess() };
+    return { observer: new ObserverProcess(), wasSpare: false };
   }
 
   /** Starts a spare while the daemon itself starts, since a daemon is most often started for a session. */
