@@ -132,6 +132,7 @@ export class Observer {
   #handle(call: PausedCall): void {
     const { action, paths } = call.syscall;
     if (action !== "execute") this.#waitForScope();
+    this.#recorder.callEnded(call.thread);
     let touched: TouchedFile[] = [];
     try {
       const name = paths[0] ? nameOf(call, paths[0]) : "";

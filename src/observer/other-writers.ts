@@ -47,20 +47,25 @@ export class OtherWriters {
   readonly #events = Buffer.alloc(64 * 1024);
   readonly #eventsAddress = addressOf(this.#events);
 
-  /** Counts the events of `path` against `expected` from now on. */
-  watch(path: string, expected: Expected): void {
+  /** Counts the events of `path` against `expected` from now on. It returns what `renew` would. */
+  watch(path: string, expected: Expected): number {
     const folderPath = dirname(path);
     const folder = this.#byPath.get(folderPath) ?? { path: folderPath, watch: -1, files: new Map() };
     this.#byPath.set(folderPath, folder);
     this.readEvents();
     folder.files.set(basename(path), expected);
     this.#follow(folder, folderPath);
+    return folder.watch;
   }
 
-  /** Keeps a watched file watched, although its folder may have been moved away or made again. */
-  renew(path: string): void {
+  /**
+   * Keeps a watched file watched, although its folder may have been moved away or made again. It returns the number of
+   * the folder's watch, which is then another, or -1 for none.
+   */
+  renew(path: string): number {
     const folder = this.#byPath.get(dirname(path));
     if (folder) this.#follow(folder, folder.path);
+    return folder?.watch ?? -1;
   }
 
   /** Counts the events in the folder `from` under the name `to`, which it is about to get. */

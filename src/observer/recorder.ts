@@ -36,8 +36,10 @@ export interface TouchedFile {
   allowance: Allowance;
   /** The path that the file was renamed from. */
   origin?: string;
-  /** True when the agent's latest call on the file removes it, or moves it away. */
-  isLeaving?: boolean;
+  /** The file's stamp, if the agent's latest call on it removes it or moves it away. */
+  leavingAs?: string;
+  /** The watch on the folder in which the agent last touched the file, or -1 if there is none to compare. */
+  folderWatch: number;
   /** True when the file was opened in a way that allows a shared memory mapping. */
   mayBeMapped?: boolean;
   age: Age;
@@ -73,6 +75,7 @@ export class Recorder {
   #scope = EMPTY_SCOPE;
   #files = new RecordedFiles(EMPTY_SCOPE);
   #turn: TurnNumbers = { turn: 0, seq: 0 };
+  #turnStartedAt = 0;
   #caps = new Caps();
   /** The files that this turn has changed, each with the reason if it was not kept. */
   #changed = new Map<string, { age: Age; noCopyReason?: string }>();
@@ -93,7 +96,7 @@ export class Recorder {
 
   startTurn(turn: TurnNumbers): void {
     this.settle("open");
-    this.#turn = turn;
+    [this.#turn, this.#turnStartedAt] = [turn, Date.now()];
     [this.#caps, this.#changed, this.#gaps] = [new Caps(), new Map(), new Set()];
     this.#files.forgetRules();
     this.#hardLinks.forget();
@@ -126,8 +129,8 @@ export class Recorder {
     const known = this.#touched.get(path);
     const file = known ?? this.#copyBefore(path, stat, isInPlace);
     if (!file) return undefined;
-    if (known) this.#otherWriters.renew(path);
-    file.isLeaving = false;
+    if (known) this.#noticeReplacement(file, stat);
+    file.leavingAs = undefined;
     this.#backlog.delete(file);
     file.touchedAt = performance.now();
     file.dueAt = file.touchedAt + QUIET_MS;
@@ -149,6 +152,11 @@ export class Recorder {
     if (exists) this.#otherWriters.keepEventsApart(file.path, file.expected);
   }
 
+  /** Notes that the agent is about to remove `file`, or move it away. */
+  leaves(file: TouchedFile, stat: Stats | undefined): void {
+    file.leavingAs = stampOf(stat);
+  }
+
   /** Notes that the agent is about to put what is at `source` in the place of `file`, which will cause one arrival. */
   replaces(file: TouchedFile, source: string): void {
     // An arrival that has happened already is somebody else's, and must not be joined with the agent's.
@@ -162,9 +170,14 @@ export class Recorder {
     this.#otherWriters.movesFolder(from, to);
   }
 
-  /** Notes that `from` is about to become `to`. */
-  renames(from: TouchedFile | undefined, to: TouchedFile | undefined): void {
-    if (!from || !to) return;
+  /** Notes that `from`, whose status is `stat`, is about to become `to`. */
+  renames(from: TouchedFile | undefined, to: TouchedFile | undefined, stat: Stats | undefined): void {
+    if (!to) return;
+    if (!from) {
+      // A file from outside the project that is older than the turn is somebody else's, and this may be its only copy.
+      if (stat && stat.birthtimeMs < this.#turnStartedAt) to.expected.unexpectedEvents++;
+      return;
+    }
     if (from.noCopyReason && !to.before) to.noCopyReason ??= "moved here from a file that was not kept";
     if (!to.before) to.origin ??= from.origin ?? (from.before ? from.path : undefined);
     to.mayBeMapped ||= from.mayBeMapped;
@@ -172,11 +185,22 @@ export class Recorder {
     // counted first, so that only the rest are expected there.
     if (from.expected.closes > 0) this.#otherWriters.readEvents();
     to.expected.closes += from.expected.closes;
+    to.expected.unexpectedEvents += from.expected.unexpectedEvents;
   }
 
-  /** Notes the call that a thread makes next, which also shows that its last one is over. */
+  /** Notes that a thread's last call is over. If it failed, its events must not be waited for and hide somebody's. */
+  callEnded(thread: number): void {
+    for (const file of this.#inFlight.get(thread)?.files ?? []) {
+      const { expected } = file;
+      if (--file.callsInFlight > 0 || expected.arrivals + expected.removals === 0) continue;
+      this.#otherWriters.readEvents();
+      [expected.arrivals, expected.removals] = [0, 0];
+    }
+    this.#inFlight.delete(thread);
+  }
+
+  /** Notes the call that a thread makes next. */
   resumes(thread: number, number: number, files: TouchedFile[]): void {
-    this.#callEnded(thread);
     for (const file of files) file.callsInFlight++;
     if (files.length > 0) this.#inFlight.set(thread, { number, files });
   }
@@ -200,7 +224,7 @@ export class Recorder {
   settle(which: "quiet" | "closed" | "open"): void {
     while (this.hasBacklog) this.copyFromBacklog();
     const now = performance.now();
-    for (const [thread, call] of this.#inFlight) if (hasFinished(thread, call)) this.#callEnded(thread);
+    for (const [thread, call] of this.#inFlight) if (hasFinished(thread, call)) this.callEnded(thread);
     const due = [...this.#touched.values()].filter(({ dueAt }) => which !== "quiet" || dueAt <= now);
     this.#otherWriters.readEvents();
     const mapped = due.some(({ mayBeMapped, expected }) => mayBeMapped && expected.closes > 0);
@@ -247,9 +271,15 @@ export class Recorder {
     this.#news = isUrgent || this.#news === "urgent" ? "urgent" : "some";
   }
 
-  #callEnded(thread: number): void {
-    for (const file of this.#inFlight.get(thread)?.files ?? []) file.callsInFlight--;
-    this.#inFlight.delete(thread);
+  /** Notices what causes no event in a watched folder: somebody moved the folder, or put the file in a new one. */
+  #noticeReplacement(file: TouchedFile, stat: Stats | undefined): void {
+    const earlierWatch = file.folderWatch;
+    file.folderWatch = this.#otherWriters.renew(file.path);
+    const isReplaced =
+      file.leavingAs === undefined
+        ? earlierWatch >= 0 && earlierWatch !== file.folderWatch
+        : isRecordable(stat) && stampOf(stat) !== file.leavingAs;
+    if (isReplaced) file.expected.unexpectedEvents++;
   }
 
   #copyBefore(path: string, stat: Stats | undefined, isInPlace: boolean): TouchedFile | undefined {
@@ -263,7 +293,7 @@ export class Recorder {
     const allowance = this.#caps.allowanceFor(this.#scope.caps, location, age);
     const expected = nothingExpected();
     // The watch is set before the copy is made, so that no write can fall between the two.
-    if (hasRoom(allowance, 0)) this.#otherWriters.watch(path, expected);
+    const folderWatch = hasRoom(allowance, 0) ? this.#otherWriters.watch(path, expected) : -1;
     // A file that we once failed to keep must not later seem to be new.
     const copy = this.#changed.get(path)?.noCopyReason ?? copyOf(path, stat, allowance, isInPlace);
     const [before, noCopyReason] = typeof copy === "string" ? [null, copy] : [copy, undefined];
@@ -275,6 +305,7 @@ export class Recorder {
       stamp: stampOf(stat),
       allowance,
       expected,
+      folderWatch,
       age,
       firstTouchedAt: performance.now(),
       callsInFlight: 0,
@@ -297,8 +328,11 @@ export class Recorder {
   #copyAfter(file: TouchedFile, isOpen: boolean, isHeld: boolean): void {
     const { path, location, before, allowance, expected } = file;
     const laterAge = file.age === "new" ? "new" : "changed";
-    const eventsBeforeCopy = expected.unexpectedEvents;
     const stat = statWithoutLinks(path);
+    // The path of a file that the agent has removed may lead through a link by now, to a folder with a watch of its own.
+    if (file.callsInFlight === 0 && (stat || file.leavingAs === undefined)) this.#noticeReplacement(file, stat);
+    const eventsBeforeCopy = expected.unexpectedEvents;
+    const isSameInode = `${stat?.ino}` === file.stamp.split(" ")[0];
     // Once the earlier version has been kept, the later one is worth keeping past the cap.
     const after =
       file.noCopyReason ??
@@ -307,7 +341,7 @@ export class Recorder {
       const hasChanged = stampOf(stat) !== file.stamp;
       if (hasChanged) this.#changed.set(path, { age: laterAge, noCopyReason: after });
       // A rewind must know when a file's bytes may now exist only in what the agent made of them.
-      const isLost = file.age === "original" && !before && (!stat || `${stat.ino}` !== file.stamp.split(" ")[0]);
+      const isLost = file.age === "original" && !before && !isSameInode;
       if (hasChanged) this.gap(isLost ? `${LOST} ${after}` : after, path, location, after === allowance.reason);
       if (!isOpen) this.#spool.add({ type: "closed", path, reason: hasChanged ? after : undefined });
     } else if (isSame(before, after)) {
@@ -317,10 +351,10 @@ export class Recorder {
       this.#otherWriters.readEvents();
       const uncertain = hadOtherWriter(file, after, isHeld) || undefined;
       const [mode, origin] = [after?.mode ?? 0, after && !before ? file.origin : undefined];
-      this.#spool.add(
-        { type: "after", path, mode, turn: this.#turn, at: Date.now(), origin, uncertain, isOpen },
-        after?.bytes,
-      );
+      const frame = { type: "after", path, turn: this.#turn, at: Date.now(), uncertain } as const;
+      // A name that now belongs to another file was removed and made anew, so that a rewind does not write into that file.
+      if (before && after && !isSameInode && stat?.nlink !== 1) this.#spool.add({ ...frame, mode: 0, isOpen: true });
+      this.#spool.add({ ...frame, mode, origin, isOpen }, after?.bytes);
       spend(allowance, before ? 0 : 1, after?.bytes.length ?? 0);
       this.#noteNews(!before);
       this.#changed.set(path, { age: laterAge });
@@ -357,8 +391,6 @@ function hadOtherWriter(file: TouchedFile, after: Copy, isHeld: boolean): boolea
     (expected.mayHaveMissedEvents && performance.now() - firstTouchedAt > BLIND_TRUST_MS)
   )
     return true;
-  // Somebody else has put a file where the agent's has gone, perhaps in a new folder that we do not watch.
-  if (after && file.isLeaving && expected.removals === 0) return true;
   // A server that keeps its database open never closes it, so counting cannot tell its writes from the agent's.
   if (after && (before?.hasWriter || after.hasWriter)) return true;
   // If the agent still holds the file, then the close that we counted was somebody else's.

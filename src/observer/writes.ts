@@ -42,7 +42,7 @@ export function touchedBy(call: PausedCall, firstName: string, recorder: Recorde
   if (!file) return linked;
   if (action === "open" && flags & (O_WRONLY | O_RDWR)) recorder.opens(file, stat !== undefined);
   else if (action === "remove") file.expected.removals++;
-  file.isLeaving = action === "remove";
+  if (action === "remove") recorder.leaves(file, stat);
   file.mayBeMapped ||= action === "open" && (flags & O_RDWR) !== 0;
   return [file, ...linked];
 }
@@ -94,12 +94,15 @@ function renamed(from: string, to: string, flags: number, recorder: Recorder): T
       return;
     }
     const [leaving, arriving] = [recorder.touch(oldPath, stat), recorder.touch(newPath, known)];
-    if (leaving) leaving.isLeaving = !(flags & RENAME_EXCHANGE);
+    if (leaving && !(flags & RENAME_EXCHANGE)) recorder.leaves(leaving, stat);
     // The files inside a folder move with no event of their own.
     if (isTop && leaving) leaving.expected.removals++;
     if (isTop && arriving) recorder.replaces(arriving, oldPath);
-    recorder.renames(leaving, arriving);
-    touched.push(...[leaving, arriving].filter((file) => file !== undefined));
+    recorder.renames(leaving, arriving, stat);
+    const files = [leaving, arriving].filter((file) => file !== undefined);
+    // The agent itself gives these names another folder, which must not look like somebody else's doing.
+    if (!isTop) for (const file of files) file.folderWatch = -1;
+    touched.push(...files);
   }
   move(from, to, source, target, true);
   if (flags & RENAME_EXCHANGE) move(to, from, target, source, true);

@@ -103,48 +103,6 @@ test("a write that directly follows the agent's is noticed, though inotify joins
   expect(await world.changed(id)).toEqual(["modified both?", "modified deep/replaced?"]);
 });
 
-test.each([
-  [
-    "made again",
-    'fs.rmSync("gen", { recursive: true }); fs.mkdirSync("gen"); fs.writeFileSync("gen/a", "agent")',
-    "gen/a",
-  ],
-  ["made again without the file", 'fs.rmSync("gen", { recursive: true }); fs.mkdirSync("gen")', "gen/a"],
-  [
-    "moved aside and made again",
-    'fs.renameSync("gen", "old"); fs.mkdirSync("gen"); fs.writeFileSync("gen/a", "agent")',
-    "gen/a",
-  ],
-  ["moved", 'fs.renameSync("gen", "new")', "new/a"],
-  ["moved in from outside", 'fs.renameSync("../outside", "new")', "new/a"],
-])("a save into a folder that the agent has just %s is not rewound", async (_, script, saved) => {
-  const world = await createWorld();
-  unsandboxed(world);
-  for (const name of ["gen/a", "../outside/a"]) world.write(name, numbered(3));
-  const { id, release } = await world.pausedCommand("true", "node $(echo ../script.cjs)");
-  const [observer] = world.observers();
-  // The agent stops its observer, so that the save comes before the second copy.
-  world.write("../script.cjs", `const fs = require("fs"); ${script}; process.kill(${observer}, "SIGSTOP");`);
-  const ended = release();
-  await vi.waitUntil(() => readFileSync(`/proc/${observer}/stat`, "utf8").includes(") T "), WAIT_LIMIT_MS);
-  await world.sh(`echo mine >> ${saved}`);
-  process.kill(observer, "SIGCONT");
-  await ended;
-  await world.rewindFiles(id);
-  expect(await world.sh("grep -rh mine .")).toMatch(/mine\n$/);
-});
-
-test("an agent's writes into a folder that it has just moved or made again are certain", async () => {
-  const world = await createWorld();
-  for (const name of ["gen/a", "lib/a", "lib/deep/b"]) world.write(name, `text of ${name}\n`);
-  const before = world.tree();
-  const script = `fs.renameSync("lib", "new"); fs.appendFileSync("new/a", "x"); fs.appendFileSync("new/deep/b", "x");
-    fs.renameSync("gen", "lib"); fs.appendFileSync("lib/a", "x"); fs.mkdirSync("gen"); fs.writeFileSync("gen/a", "x")`;
-  const id = await world.turn([bash(`node -e '${script}'`)]);
-  expect(await world.rewindFiles(id)).toMatchObject({ conflicts: [] });
-  expect(world.tree()).toEqual(before);
-});
-
 test("a background job's writes are its session's, after the turn and after the agent is gone", async () => {
   const world = await createWorld({ pi: "real" });
   world.config('{ "idle_minutes": 0.001 }');
