@@ -24,8 +24,8 @@ export interface Outline {
   keys: number[];
   /** Like `keys`, except that a key stays the same when an enclosing line's parameters change. */
   looseKeys: number[];
-  /** For each line in `filled`, the line that it is indented under, or "" at the top level. */
-  headers: string[];
+  /** For each line in `filled`, where in `filled` the line is that it is indented under, or -1 at the top level. */
+  headers: number[];
   /** How many lines close a block that is not open. `unclosedBlocks` counts indented blocks that nothing closes. */
   strayClosers: number;
   unclosedBlocks: number;
@@ -38,7 +38,7 @@ export type Alignment = Int32Array;
 export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Outline {
   const filled = lines.flatMap((line, index) => (isBlank(line) ? [] : index));
   const outline: Outline = { lines, filled, keys: [], looseKeys: [], headers: [], strayClosers: 0, unclosedBlocks: 0 };
-  const open: { line: string; indent: number; key: number; stem: () => number; closes: boolean }[] = [];
+  const open: { at: number; indent: number; key: number; stem: () => number; closes: boolean }[] = [];
   function numberOf(name: string): number {
     const number = keyNumbers.get(name) ?? keyNumbers.size;
     keyNumbers.set(name, number);
@@ -61,8 +61,8 @@ export function outlineOf(lines: string[], keyNumbers: Map<string, number>): Out
     const key = numberOf(`${parent?.key} ${line}${firstInside}`);
     const above = parent?.stem();
     let stem: number | undefined;
-    outline.headers.push(open.at(-1)?.line ?? "");
-    open.push({ line, indent, key, closes, stem: () => (stem ??= numberOf(`(${above} ${stemOf(line)}`)) });
+    outline.headers.push(open.at(-1)?.at ?? -1);
+    open.push({ at, indent, key, closes, stem: () => (stem ??= numberOf(`(${above} ${stemOf(line)}`)) });
     outline.keys.push(key);
     outline.looseKeys.push(parent || isLone ? numberOf(`~${above} ${line}`) : key);
   }

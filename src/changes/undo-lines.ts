@@ -9,11 +9,11 @@ import {
   isCloser,
   type Outline,
   outlineOf,
-  stemOf,
   unpaired,
   withBlankLines,
 } from "./alignment.ts";
 import { linesOf, runs } from "./line-diff.ts";
+import { hasMisplacedLine } from "./misplaced-lines.ts";
 
 /** The text before our change, after it, and now. */
 interface Three<T> {
@@ -70,7 +70,7 @@ export function undoLines(texts: Three<Buffer | undefined>): { bytes: Buffer; cl
     results.every((result) => result.clean && isSame(result.lines, lines)) &&
     !hasMovedLines(outlines, outcome) &&
     !breaksBlocks(outlines, outcome) &&
-    !putsLineInOtherBlock(outlines, outcome);
+    !hasMisplacedLine([outlines.before, outlines.after, outlines.now], outcome);
 
   const lacksEnd = (bytes: Buffer | undefined) => (bytes?.at(-1) ?? 0x0a) !== 0x0a;
   const isEndOurs =
@@ -129,27 +129,6 @@ function breaksBlocks({ before, after, now }: Three<Outline>, result: Outline): 
   const closesAll = before.unclosedBlocks + now.unclosedBlocks === 0;
   const allowed = now.strayClosers + Math.max(0, before.strayClosers - after.strayClosers);
   return result.strayClosers > allowed || (closesAll && result.unclosedBlocks > 0);
-}
-
-/**
- * Whether the result has a line in a block where no version had it. Without closing lines, as in Python, nothing else
- * shows that. Two first lines start the same block if they differ only in parameters, or alone enclose some line.
- */
-function putsLineInOtherBlock({ before, after, now }: Three<Outline>, result: Outline): boolean {
-  const known = new Set([...before.keys, ...now.keys]);
-  if (result.keys.every((key) => known.has(key))) return false;
-  const placed = ({ lines, filled, headers }: Outline) =>
-    filled.map((index, at) => ({ line: lines[index] as string, header: headers[at] as string }));
-  const headersOf = new Map<string, Set<string>>();
-  for (const { line, header } of [before, after, now].flatMap(placed))
-    if (!isCloser(line)) headersOf.set(line, (headersOf.get(line) ?? new Set<string>()).add(header));
-  const pairOf = (headers: Iterable<string>) => [...headers].sort().join("\0");
-  const renames = new Set([...headersOf.values()].filter(({ size }) => size === 2).map(pairOf));
-  const isSameBlock = (a: string, b: string) => stemOf(a) === stemOf(b) || renames.has(pairOf([a, b]));
-  return placed(result).some(({ line, header }) => {
-    const earlier = headersOf.get(line);
-    return earlier && !earlier.has(header) && !earlier.values().some((each) => isSameBlock(each, header));
-  });
 }
 
 function undoAligned({ before, after, now }: Three<Outline>, toBefore: Alignment, toNow: Alignment): Undone {
@@ -301,8 +280,13 @@ function theirChange(
     const isInside = removed.length > 0 && !removed.every(isBlank) && depthOf(removed) > depth;
     if (isWholeBlock && endsBlock && isInside) return { lines: [], clean: !wholeNow.includes(header.text) };
     const isBetweenBlocks = startsBlock(removed) && depthOf(removed) === depth;
+    // Others who deleted a paragraph with its blank line may have deleted the heading or function that our lines were of.
+    const isOfParagraph = removed.length > 0 && !removed.some(isBlank) && !startsBlock(removed);
+    const deleted = gap.filter(({ ours }) => !ours).map(({ text }) => text);
+    const losesParagraph = isOfParagraph && deleted.some(isBlank) && !deleted.every(isBlank);
     // Our old lines must not return without what replaced them, or without the lines around them.
-    return { lines: removed, clean: !(isEnclosed && !isBetweenBlocks) && !(removed.length > 0 && replacesOurs) };
+    const isOrphaned = losesParagraph || (isEnclosed && !isBetweenBlocks) || (removed.length > 0 && replacesOurs);
+    return { lines: removed, clean: !isOrphaned };
   }
 
   // Others may have put back some or all of what we had removed.

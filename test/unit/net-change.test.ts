@@ -241,6 +241,28 @@ test.each([
   );
 });
 
+// Each case gives a text, the line that the agent deleted, and the rest of its block, which the user then deleted.
+test.each([
+  [
+    "a service",
+    "web:\n  restart: always\ndb:\n  restart: always\n  root: true\n",
+    "  root: true\n",
+    "db:\n  restart: always\n",
+  ],
+  ["a list", "web:\n  ports:\n    - 80\ndb:\n  ports:\n    - 1\n    - 2\n", "    - 2\n", "db:\n  ports:\n    - 1\n"],
+  ["a condition", "if (a):\n  x()\nif (b):\n  y()\n  z()\n", "  z()\n", "if (b):\n  y()\n"],
+  ["a table", "[main]\na = 1\n\n[dev]\nb = 1\nc = 1\n", "c = 1\n", "\n[dev]\nb = 1\n"],
+  ["a decorated function", "@private\ndef a():\n  x()\n\ndef b():\n  y()\n", "@private\n", "def a():\n  x()\n\n"],
+])("a line of %s that is gone does not join the one beside it", (_, before, line, rest) => {
+  const after = before.replace(line, "");
+  expect(reverseText([[before, after]], after.replace(rest, ""))).toBe("conflict");
+});
+
+test("what the user has indented under a line that the agent changed stays under it", () => {
+  const [before, after, mine] = ["- uses: a@v3\n", "- uses: a@v4\n", "  with:\n    depth: 0\n"];
+  expect(reverseText([[before, after]], after + mine)).toBe(before + mine);
+});
+
 // `AWB_CASES=20000 scripts/test net-change` is the long form.
 test("whole functions edited by agent and user rewind to exactly the user's text, or are a conflict", () => {
   const cases = Number(process.env.AWB_CASES ?? 2000);
