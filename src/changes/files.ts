@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import { isFolder } from "../platform/disk.ts";
 import { withTempFile } from "../platform/temp-files.ts";
 import { messageOf, Refusal } from "../protocol/errors.ts";
 import { MAX_EDIT_BYTES } from "../protocol/limits.ts";
@@ -13,6 +14,13 @@ export function realTarget(path: string): string {
   const inRealFolder = join(realTarget(dirname(path)), basename(path));
   if (!fs.lstatSync(inRealFolder, { throwIfNoEntry: false })?.isSymbolicLink()) return inRealFolder;
   return realTarget(resolve(dirname(inRealFolder), fs.readlinkSync(inRealFolder)));
+}
+
+/** Lists a path as it is given, and then with more and more of its links to folders resolved. */
+export function spellingsOf(path: string): string[] {
+  if (dirname(path) === path) return [path];
+  const inFolders = spellingsOf(dirname(path)).map((folder) => join(folder, basename(path)));
+  return [...new Set([...inFolders, ...(isFolder(path) ? [realTarget(path)] : [])])];
 }
 
 /** Reads a file, or returns null if there is none. It throws for anything but a regular file of editable size. */

@@ -51,9 +51,20 @@ test.each(CHANGES)("a folder %s in a worktree is merged, and the merge is undone
 test.each(CHANGES)("a folder %s is committed @slow", async (_, script) => {
   const world = await createWorld();
   await world.sh(`${SETUP}; git config user.name t; git config user.email t@example.com`);
-  const id = await world.turn([bash(`node -e '${script}'`)]);
+  const id = await world.turn([bash("echo new > lib/new"), bash(`node -e '${script}'`)]);
   expect(await world.awb("commit", id, "--message", "Link")).toMatchObject({ code: 0, stderr: "" });
   expect(await world.sh("git status --short; git log --format=%s")).toBe("Link\nall\n");
+});
+
+test("a revert takes a path as the session changed it, and follows a link only where it did not", async () => {
+  const world = await createWorld();
+  await world.sh(SETUP);
+  const before = filesOf(world);
+  const id = await world.turn([bash("echo more >> shared/a; rm -r lib; ln -s shared lib")]);
+  await world.json("revert", id, "lib");
+  expect(await world.changed(id)).toEqual(["modified shared/a"]);
+  await world.json("revert", id, "alias/a");
+  expect(filesOf(world)).toEqual(before);
 });
 
 test("a rewind writes nothing through a link that the user has put in a folder's place", async () => {

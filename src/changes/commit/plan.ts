@@ -12,7 +12,7 @@ import type { Pair } from "../compare.ts";
 import { causeOf, realTarget } from "../files.ts";
 import type { Repository } from "../review/repository.ts";
 import { type Content, load, sameContent, sameVersion, versionOf } from "../versions.ts";
-import { fileIn } from "../worktrees/checkout-files.ts";
+import { fileIn, linkAbove } from "../worktrees/checkout-files.ts";
 import { type Entries, indexEntries, readAsWorkedOn, sameEntry, treeEntries } from "./entries.ts";
 import { type SessionStep, separate } from "./separate.ts";
 
@@ -154,11 +154,14 @@ async function removedLines(repository: Repository, parent: string | undefined, 
 }
 
 export async function ignoredAmong(repository: Repository, names: string[]): Promise<Set<string>> {
+  // git refuses a path that leads through a link, so the link answers for it.
+  const asked = names.map((name) => linkAbove(repository.root, name) ?? name);
   // The leading `./` keeps git from reading a name that starts with a colon as a pattern.
-  const input = names.map((name) => `./${name}\0`).join("");
+  const input = asked.map((name) => `./${name}\0`).join("");
   const { output, complaint, code } = await repository.run(["check-ignore", "-z", "--stdin"], { input });
   if (code !== 0 && code !== 1) throw new Refusal(`git check-ignore failed: ${complaint.trim()}`);
-  return new Set(nulSeparated(output).map((name) => name.slice(2)));
+  const ignored = new Set(nulSeparated(output).map((name) => name.slice(2)));
+  return new Set(names.filter((_, index) => ignored.has(asked[index] as string)));
 }
 
 /**

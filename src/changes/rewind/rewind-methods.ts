@@ -1,13 +1,10 @@
 // Serves rewind, undo and the tree.
-import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { requireRewinding } from "../../agents/drivers.ts";
-import { isFolder } from "../../platform/disk.ts";
 import type { Plan } from "../../protocol/changes.ts";
 import { Refusal } from "../../protocol/errors.ts";
 import type { Router } from "../../protocol/methods.ts";
 import type { Sessions } from "../../sessions/sessions.ts";
-import { realTarget } from "../files.ts";
 import { withProgress } from "./progress.ts";
 import type { Rewinder } from "./rewinder.ts";
 import { goTo } from "./tree.ts";
@@ -46,12 +43,8 @@ export function serveRewind(router: Router, sessions: Sessions, rewinder: Rewind
     );
   });
   router.handle("rewind.paths", ({ session, paths, apply }, peer) => {
-    // A link is reverted as itself, so only the folders are resolved. A folder that is a link is resolved whole.
-    const real = paths.map((path) =>
-      isFolder(path) ? realTarget(path) : join(realTarget(dirname(path)), basename(path)),
-    );
     return withProgress(peer, "Revert", async (progress) =>
-      rewinder.revertPaths(await sessions.open(session), real, { apply, progress }),
+      rewinder.revertPaths(await sessions.open(session), paths, { apply, progress }),
     );
   });
   router.handle("tree.list", async ({ session }) => {

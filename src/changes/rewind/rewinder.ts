@@ -11,6 +11,7 @@ import { counted } from "../../protocol/wording.ts";
 import type { Session } from "../../sessions/session.ts";
 import { toUnsent } from "../../sessions/typed-text.ts";
 import type { Change, TurnKey } from "../change-log.ts";
+import { spellingsOf } from "../files.ts";
 import { seqOfTurn } from "../session-diff.ts";
 import { currentTurn, rootOf } from "../session-roots.ts";
 import type { Tracker } from "../tracker.ts";
@@ -177,12 +178,16 @@ export class Rewinder {
   }
 
   /** Takes back all that the session changed in these files and folders. With a conflict in any, it changes none. */
-  async revertPaths(session: Session, paths: string[], { apply, progress }: RunOptions): Promise<Plan> {
+  async revertPaths(session: Session, given: string[], { apply, progress }: RunOptions): Promise<Plan> {
     const root = await rootOf(session);
+    let paths: string[] = [];
     function choose(all: Change[]): Change[] {
-      const unchanged = paths.find((path) => !all.some((change) => isInside(path, change.path)));
-      if (unchanged)
-        throw new Refusal(`This session has no change to ${nameIn(root, unchanged) || "."} that could be reverted.`);
+      paths = given.map(spellingsOf).map((spellings) => {
+        const changed = spellings.find((path) => all.some((change) => isInside(path, change.path)));
+        if (changed) return changed;
+        const name = nameIn(root, spellings.at(-1) as string) || ".";
+        throw new Refusal(`This session has no change to ${name} that could be reverted.`);
+      });
       return withRenames(all, (file) => paths.some((path) => isInside(path, file)));
     }
     const plan = await this.planSince(session, 0, { evenUncertain: true, progress }, choose);

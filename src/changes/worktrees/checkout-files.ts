@@ -23,8 +23,12 @@ export type ChangedNames = Map<string, string | undefined>;
 /** Reads a file or link as git sees it, so a folder counts as no file, and so does a path that leads through a link. */
 export function fileIn(root: string, name: string): Content {
   const path = join(root, name);
-  const isBehindLink = foldersOf(name).some((folder) => tryStat(join(root, folder))?.isSymbolicLink());
-  return isBehindLink || tryStat(path)?.isDirectory() ? null : onDisk(path);
+  return linkAbove(root, name) || tryStat(path)?.isDirectory() ? null : onDisk(path);
+}
+
+/** Returns the first of the folders around a relative path that is a link. */
+export function linkAbove(root: string, name: string): string | undefined {
+  return foldersOf(name).find((folder) => tryStat(join(root, folder))?.isSymbolicLink());
 }
 
 /**
