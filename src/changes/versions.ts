@@ -106,8 +106,9 @@ export class ChangedMeanwhile extends Refusal {
 /**
  * Makes `path` hold `wanted`, provided that it still holds `expected`. Both must be in the store, because the write
  * does not wait for the disk. A read-only file is replaced too, since the user asked for this very file to change.
+ * The file's other hard links change with it, unless `breaksLinks`.
  */
-export function putOnDisk(path: string, expected: Content, wanted: Content): void {
+export function putOnDisk(path: string, expected: Content, wanted: Content, breaksLinks = false): void {
   const requireUnchanged = () => {
     if (!sameContent(onDisk(path), expected)) throw new ChangedMeanwhile();
   };
@@ -117,7 +118,7 @@ export function putOnDisk(path: string, expected: Content, wanted: Content): voi
   if (!sameContent(found, expected)) throw new ChangedMeanwhile();
   if (!wanted) {
     if (expected) fs.unlinkSync(path);
-  } else if (expected && kindOf(expected.mode) !== LINK && kindOf(wanted.mode) !== LINK) {
+  } else if (expected && !breaksLinks && kindOf(expected.mode) !== LINK && kindOf(wanted.mode) !== LINK) {
     const runnable = kindOf(wanted.mode) === EXECUTABLE ? (expected.mode & 0o444) >> 2 : 0;
     const kept = kindOf(expected.mode) === kindOf(wanted.mode) ? expected.mode : (expected.mode & ~0o111) | runnable;
     // A secret must not come back readable by more people than it was.

@@ -11,9 +11,9 @@ import { type Step, takeBack } from "../net-change.ts";
 import { type StoredStep, stepsOf } from "../steps.ts";
 import { type Content, onDisk, sameContent } from "../versions.ts";
 import { type TurnGap, withoutLastCopies } from "./last-copies.ts";
+import { withoutStranded } from "./stranded.ts";
 import { renamedByUser } from "./user-renames.ts";
 
-const STRANDED = "it was renamed, and cannot go back to its old name";
 const UNCERTAIN = "it is uncertain who changed it; if you are sure, use `awb revert` or revert it from the diff";
 
 export interface FileWrite {
@@ -28,6 +28,8 @@ export interface FileWrite {
   origin?: string;
   /** True when the write is one half of a rename, and must not be made without the other. */
   isPaired?: boolean;
+  /** True when the file's other hard links must stay as they are. */
+  breaksLinks?: boolean;
 }
 
 export interface Conflict {
@@ -123,8 +125,27 @@ export async function planReversal(
     followed.add(path);
   }
   plan.conflicts = plan.conflicts.filter(({ path }) => !followed.has(path));
+  await markLinksToBreak(plan.writes);
   const spared = options.gaps ? withoutLastCopies(plan, options.gaps) : plan;
-  return withoutStranded(withWholeDatabases(await withoutBlocked(spared)));
+  return withWholeDatabases(await withoutStranded(log.db, withWholeDatabases(await withoutBlocked(spared))));
+}
+
+/**
+ * Marks the writes to names that may have been linked to another file, which never held the text that returns. Links
+ * that all go back to the same text stay linked.
+ */
+async function markLinksToBreak(writes: FileWrite[]): Promise<void> {
+  const linked: { write: FileWrite; file: string; links: number }[] = [];
+  await inSlices(writes, (write) => {
+    const mayBeRelinked = write.current && write.wanted && write.undoes.some((each) => each.inferred || !each.before);
+    const stat = mayBeRelinked ? statWithoutLinks(write.path) : undefined;
+    if (stat && stat.nlink > 1) linked.push({ write, file: `${stat.dev} ${stat.ino}`, links: stat.nlink });
+  });
+  for (const names of Map.groupBy(linked, ({ file }) => file).values()) {
+    const wanted = names[0]?.write.wanted ?? null;
+    const staysLinked = names.every(({ write, links }) => links === names.length && sameContent(write.wanted, wanted));
+    for (const { write } of names) write.breaksLinks = !staysLinked;
+  }
 }
 
 /** Lists, for each file, the paths that renames gave it in order. Most files have only one. */
@@ -219,21 +240,4 @@ function withWholeDatabases({ writes, conflicts }: FilePlan): FilePlan {
     writes: writes.filter((write) => !parts.has(write)),
     conflicts: [...conflicts, ...[...parts].map(({ path, undoes }) => ({ path, reason, changes: undoes }))],
   };
-}
-
-/** Turns the deletion of a renamed file into a conflict when the file cannot return to its old name. */
-function withoutStranded({ writes, conflicts }: FilePlan): FilePlan {
-  const stuck = new Set(conflicts.map(({ path }) => path));
-  const plan: FilePlan = { writes: [], conflicts: [...conflicts] };
-  for (const write of writes) {
-    const { path, current, wanted, undoes } = write;
-    const formerNames = undoes
-      .flatMap((change) => [change.path, change.origin ?? path])
-      .filter((name) => name !== path);
-    const isDeleted = current !== null && !wanted;
-    if (isDeleted && formerNames.some((name) => stuck.has(name)))
-      plan.conflicts.push({ path, reason: STRANDED, changes: undoes });
-    else plan.writes.push(isDeleted && formerNames.length > 0 ? { ...write, isPaired: true } : write);
-  }
-  return plan;
 }

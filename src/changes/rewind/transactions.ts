@@ -88,10 +88,9 @@ export class Transactions {
     const undoes = undone === undefined ? undefined : { action: undone, changes: changeLog.undoneBy(undone) };
     const pending = this.#actions.begin(owner.id, { name, recordEnd, moves, clone, undoes });
 
-    // Deletions come first, because one may free a name or a folder.
-    const writes = plan.writes
-      .filter(changesSomething)
-      .sort((a, b) => Number(a.wanted !== null) - Number(b.wanted !== null));
+    // Deletions come first, because one may free a name or a folder. Hard links are parted before either is written.
+    const rankOf = ({ wanted, breaksLinks }: FileWrite) => (!wanted ? 0 : breaksLinks ? 1 : 2);
+    const writes = plan.writes.filter(changesSomething).sort((a, b) => rankOf(a) - rankOf(b));
     const records = new Map<FileWrite, Change>();
     const written: Change[] = [];
     const skipped = new Set<FileWrite>();
@@ -266,7 +265,9 @@ export function keptFoldersOf(owner: Owner): string[] {
 }
 
 /** Makes one write. It restores the modes of folders that it makes, and removes those that it leaves empty. */
-export function writeFile({ path, current, wanted, undoes: [first] }: FileWrite, keptFolders: string[]): void {
+export function writeFile(write: FileWrite, keptFolders: string[]): void {
+  const { path, current, wanted, undoes, breaksLinks } = write;
+  const [first] = undoes;
   if (!current) removeEmptyTree(path);
   // A private folder that was removed must not come back open to everyone.
   for (const [level, mode] of Object.entries(
@@ -276,7 +277,7 @@ export function writeFile({ path, current, wanted, undoes: [first] }: FileWrite,
     mkdirSync(dirname(folder), { recursive: true });
     if (!tryStat(folder)) mkdirSync(folder, { mode: mode | 0o700 });
   }
-  putOnDisk(path, current, wanted);
+  putOnDisk(path, current, wanted, breaksLinks);
   if (wanted) return;
   const isRemovable = (folder: string) =>
     !keptFolders.includes(folder) && keptFolders.some((root) => isInside(root, folder));
